@@ -1,0 +1,90 @@
+package simd
+
+// The functions in this file work on as many values as their first source has.
+// Integers wrap, and dst may be one of the sources.
+
+// Convert sets dst[i] = D(src[i]) + add, widening or truncating.
+func Convert[D, S Lane](dst []D, src []S, add D) {
+	dst = prefix(dst, len(src))
+	if laneBytes[D]() > laneBytes[S]() && address(dst) == address(src) {
+		for i := len(src) - 1; i >= 0; i-- { // going forwards would overwrite unread values
+			dst[i] = D(src[i]) + add
+		}
+		return
+	}
+	for i := convertVector(dst, src, add); i < len(src); i++ {
+		dst[i] = D(src[i]) + add
+	}
+}
+
+// Add sets dst[i] = a[i] + b[i] + add.
+func Add[T Lane](dst, a, b []T, add T) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := addVector(dst, a, b, add); i < len(a); i++ {
+		dst[i] = a[i] + b[i] + add
+	}
+}
+
+// Sub sets dst[i] = a[i] - b[i] + add.
+func Sub[T Lane](dst, a, b []T, add T) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := subVector(dst, a, b, add); i < len(a); i++ {
+		dst[i] = a[i] - b[i] + add
+	}
+}
+
+// Mul sets dst[i] = a[i]*b[i] + add.
+func Mul[T Lane](dst, a, b []T, add T) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := mulVector(dst, a, b, add); i < len(a); i++ {
+		dst[i] = a[i]*b[i] + add
+	}
+}
+
+// Scale sets dst[i] = a[i]*factor + add.
+func Scale[T Lane](dst, a []T, factor, add T) {
+	dst = prefix(dst, len(a))
+	for i := scaleVector(dst, a, factor, add); i < len(a); i++ {
+		dst[i] = a[i]*factor + add
+	}
+}
+
+// MulAdd sets dst[i] = a[i]*factor + b[i], which packs two keys into one.
+func MulAdd[T Lane](dst, a []T, factor T, b []T) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := mulAddVector(dst, a, b, factor); i < len(a); i++ {
+		dst[i] = a[i]*factor + b[i]
+	}
+}
+
+// FloatAdd sets dst[i] = a[i] + b[i].
+func FloatAdd(dst, a, b []float64) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := floatVector('+', dst, a, b); i < len(a); i++ {
+		dst[i] = a[i] + b[i]
+	}
+}
+
+// FloatSub sets dst[i] = a[i] - b[i].
+func FloatSub(dst, a, b []float64) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := floatVector('-', dst, a, b); i < len(a); i++ {
+		dst[i] = a[i] - b[i]
+	}
+}
+
+// FloatMul sets dst[i] = a[i] * b[i].
+func FloatMul(dst, a, b []float64) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := floatVector('*', dst, a, b); i < len(a); i++ {
+		dst[i] = a[i] * b[i]
+	}
+}
+
+// FloatDiv sets dst[i] = a[i] / b[i].
+func FloatDiv(dst, a, b []float64) {
+	dst, b = prefix(dst, len(a)), prefix(b, len(a))
+	for i := floatVector('/', dst, a, b); i < len(a); i++ {
+		dst[i] = a[i] / b[i]
+	}
+}

@@ -1,0 +1,97 @@
+package column
+
+import "context"
+
+// A Catalog is the tables and views that one transaction sees. Names match in any letter case.
+type Catalog interface {
+	Table(name string) (Table, bool)
+	View(name string) (*ViewDef, bool)
+	// Names lists the tables and views, sorted.
+	Names() []string
+	// SchemaVersion is equal for two catalogs of a database only if their definitions are.
+	SchemaVersion() uint64
+	// Apply changes the definitions, as part of the transaction.
+	Apply(ctx context.Context, change Change) error
+}
+
+// A Table is a source that can be written to.
+//
+// It shows the rows as they were when the current statement began, whatever that statement writes,
+// and even after the statement has dropped or replaced it. Keys are checked when the statement
+// ends, with its deletes done first. A scan whose filters fix a whole key finds the rows by index.
+// All methods are safe for concurrent use.
+type Table interface {
+	Source
+	Def() *TableDef
+	// Append returns a sink for rows of all columns. It enforces NOT NULL.
+	Append(ctx context.Context) (Sink, error)
+	// Delete removes rows by their RowID, and returns how many had not been removed before.
+	Delete(ctx context.Context, rowIDs []int64) (int, error)
+	// Fetch returns some columns of at most BatchRows rows, in the order of their ids.
+	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*Batch, error)
+	// Lookup sets rowIDs[i] to the row whose Def().Keys[key] equals row i of values, or to -1.
+	Lookup(ctx context.Context, key int, values *Batch, rowIDs []int64) error
+	// NextIdentity reserves n consecutive numbers for an identity column and returns the first.
+	NextIdentity(column, n int) (int64, error)
+}
+
+// TableDef defines a table. Columns are referred to by position. It is never changed in place.
+type TableDef struct {
+	Name    string
+	Columns []ColumnDef
+	// Keys has the primary key, if there is one, first.
+	Keys    []KeyDef
+	Indexes []IndexDef
+	// OrderBy is the order in which loads and merges store rows.
+	OrderBy []SortColumn
+	// Temporary tables belong to one connection and are never written to disk.
+	Temporary bool
+}
+
+// ColumnDef defines a column.
+type ColumnDef struct {
+	Name    string
+	Type    Type
+	NotNull bool
+	// Default is the text of a SQL expression, or empty.
+	Default  string
+	Identity bool
+	// Dictionary names a shared dictionary, and Encoding forces an encoding. Either may be empty.
+	Dictionary, Encoding string
+}
+
+// KeyDef is a PRIMARY KEY or UNIQUE constraint. Name is set if CREATE UNIQUE INDEX made it.
+type KeyDef struct {
+	Name    string
+	Columns []int
+	Primary bool
+}
+
+// IndexDef names columns for which row groups keep a Bloom filter.
+type IndexDef struct {
+	Name    string
+	Columns []int
+}
+
+// SortColumn is one part of a table's order.
+type SortColumn struct {
+	Column     int
+	Descending bool
+}
+
+// Schema returns the names and types of the columns.
+func (d *TableDef) Schema() Schema {
+	schema := make(Schema, len(d.Columns))
+	for i, c := range d.Columns {
+		schema[i] = Field{Name: c.Name, Type: c.Type}
+	}
+	return schema
+}
+
+// ViewDef defines a view by the text of its query. Columns, if any, rename the query's.
+type ViewDef struct {
+	Name      string
+	Columns   []string
+	Query     string
+	Temporary bool
+}

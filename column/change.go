@@ -1,0 +1,79 @@
+package column
+
+// A Change alters the definitions in a Catalog. IF EXISTS and IF NOT EXISTS are carried along,
+// since only the catalog knows of indexes and dictionaries.
+type Change interface{ change() }
+
+// Object is a kind of thing that has a name in a catalog.
+type Object string
+
+// The objects.
+const (
+	ObjectTable      Object = "table"
+	ObjectView       Object = "view"
+	ObjectIndex      Object = "index"
+	ObjectDictionary Object = "dictionary"
+)
+
+type (
+	// CreateTable adds an empty table, in place of one with the same name if Replace is set.
+	CreateTable struct {
+		Def                  *TableDef
+		Replace, IfNotExists bool
+	}
+	// CreateView adds a view.
+	CreateView struct {
+		Def                  *ViewDef
+		Replace, IfNotExists bool
+	}
+	// CreateIndex adds an IndexDef or, if Unique, a KeyDef.
+	CreateIndex struct {
+		Name, Table         string
+		Columns             []int
+		Unique, IfNotExists bool
+	}
+	// CreateDictionary adds a dictionary for columns to share.
+	CreateDictionary struct {
+		Name        string
+		IfNotExists bool
+	}
+	// Drop removes an object.
+	Drop struct {
+		Object   Object
+		Name     string
+		IfExists bool
+	}
+	// Truncate removes all rows of a table.
+	Truncate struct{ Table string }
+	// RenameTable renames a table.
+	RenameTable struct{ Table, To string }
+	// AddColumn adds a last column, in which the rows that exist have the value Fill.
+	AddColumn struct {
+		Table  string
+		Column ColumnDef
+		Fill   Value
+	}
+	// DropColumn removes a column.
+	DropColumn struct {
+		Table  string
+		Column int
+	}
+	// AlterColumn gives a column another name, default, encoding or NOT NULL, with no rewrite.
+	// A change of type or dictionary replaces the table with a query over it instead.
+	AlterColumn struct {
+		Table  string
+		Column int
+		To     ColumnDef
+	}
+)
+
+func (CreateTable) change()      {}
+func (CreateView) change()       {}
+func (CreateIndex) change()      {}
+func (CreateDictionary) change() {}
+func (Drop) change()             {}
+func (Truncate) change()         {}
+func (RenameTable) change()      {}
+func (AddColumn) change()        {}
+func (DropColumn) change()       {}
+func (AlterColumn) change()      {}

@@ -1,0 +1,71 @@
+package column
+
+import (
+	"context"
+
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// A Source is rows that can be scanned: a table, files, or data in memory.
+type Source interface {
+	Schema() Schema
+	// EstimateRows is a cheap guess, for planning.
+	EstimateRows() int64
+	// Stats describes a column from what is known without reading it.
+	Stats(column int) Stats
+	Scan(ctx context.Context, request ScanRequest) (Scan, error)
+}
+
+// RowID stands for a column index, and yields a BIGINT that identifies the row within a Table
+// for as long as the statement runs.
+const RowID = -1
+
+// A ScanRequest says what a scan is to deliver.
+type ScanRequest struct {
+	// Columns indexes the schema. There may be none, when only the number of rows matters.
+	Columns []int
+	// Filters must all be applied, exactly, in any order. A Sieve does that to decoded batches.
+	Filters []Filter
+	// Memory is charged for the scan's buffers. It may be nil.
+	Memory *resource.Account
+}
+
+// A Scan is one pass over a source, cut into morsels that readers take in turn. The morsels in the
+// order of their numbers are the source's rows in order.
+type Scan interface {
+	// Parallelism is the most readers that could be kept busy; at least one.
+	Parallelism() int
+	// NewReader returns a reader for one goroutine. Concurrent calls are allowed.
+	NewReader() (Reader, error)
+	// Close ends the scan, finished or not, and frees its readers. None is in use by then.
+	Close() error
+}
+
+// A Reader delivers morsels of a scan.
+type Reader interface {
+	// NextMorsel claims the next morsel. Across all readers the numbers count up from zero without
+	// gaps; a morsel may turn out to be empty.
+	NextMorsel() (number int, ok bool, err error)
+	// Next returns the next batch of the morsel, or nil at its end. A batch has at most BatchRows
+	// rows, may have a Live mask, and is valid until the reader's next call.
+	Next() (*Batch, error)
+}
+
+// A Sink takes the rows of one statement: a table being loaded, or a file being written.
+// The engine cuts the rows into chunks, so a sink needs no buffering of its own.
+type Sink interface {
+	// ChunkRows is the size of chunk that the sink wants. A chunk is smaller if it is the last,
+	// or if its rows are so wide that it passes ChunkBytes.
+	ChunkRows() int
+	// Write takes the chunk with that number; the numbers count up from zero without gaps and give
+	// the order of the rows. Calls are concurrent, and may wait for those with lower numbers (see
+	// resource.Turns). The rows have the sink's types, and are valid only during the call.
+	Write(ctx context.Context, number int, rows Chunk) error
+	// Finish follows the last Write and makes the result whole.
+	Finish(ctx context.Context) error
+	// Abort discards everything. It is called instead of Finish, or after Finish has failed.
+	Abort()
+}
+
+// ChunkBytes is the size past which a chunk is cut short.
+const ChunkBytes = 64 << 20

@@ -1,0 +1,246 @@
+// Package column is the vocabulary that all of Cairn shares: types, schemas, values, vectors and
+// batches, and the contracts between storage, files and queries.
+//
+// Programs that use Cairn need [Type], [Schema] and [Value]. The rest serves the engine, and
+// those who write a [Source] or a [Sink] of their own.
+package column
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is a type without its parameters. The numbers are stored, so new kinds go last.
+type Kind uint8
+
+// The kinds. KindNull is the type of a NULL that nothing has given a type.
+const (
+	KindNull Kind = iota
+	KindBoolean
+	KindTinyInt
+	KindSmallInt
+	KindInteger
+	KindBigInt
+	KindHugeInt
+	KindUTinyInt
+	KindUSmallInt
+	KindUInteger
+	KindUBigInt
+	KindFloat
+	KindDouble
+	KindDecimal
+	KindVarchar
+	KindBlob
+	KindUUID
+	KindDate
+	KindTime
+	KindTimestamp
+	KindTimestampNS
+	KindTimestampTZ
+	KindInterval
+	KindJSON
+	KindList
+	KindStruct
+	KindMap
+)
+
+// Class says how values are held in memory. There are few classes, so that a function, an
+// operator or an encoding is written once for many types.
+type Class uint8
+
+const (
+	// ClassInt is int64: BOOLEAN (0 or 1), the integers that fit, DECIMAL to 18 digits (unscaled),
+	// DATE (days since 1970), TIME (microseconds since midnight) and the timestamps (microseconds
+	// or, for TIMESTAMP_NS, nanoseconds since 1970 UTC). The untyped NULL is here too.
+	ClassInt Class = iota
+	// ClassWide is Int128: HUGEINT, UBIGINT, longer DECIMALs and UUID (see Int128FromUUID).
+	ClassWide
+	// ClassFloat is float64: DOUBLE, and FLOAT, whose values are always rounded to 32 bits.
+	ClassFloat
+	// ClassInterval is IntervalValue.
+	ClassInterval
+	// ClassBytes is a Span of the vector's heap: VARCHAR, BLOB and JSON.
+	ClassBytes
+	// ClassList is a Span of the vector's one child: LIST, and MAP as a list of (key, value).
+	ClassList
+	// ClassStruct has only children, one per field.
+	ClassStruct
+)
+
+// The most digits of a DECIMAL, and of one that is held in an int64.
+const (
+	MaxPrecision    = 38
+	MaxIntPrecision = 18
+)
+
+// Type is a SQL type. Compare types with Equal.
+type Type struct {
+	Kind             Kind
+	Precision, Scale uint8 // of a DECIMAL
+	children         *Schema
+}
+
+// The types that have no parameters.
+var (
+	Null        = Type{Kind: KindNull}
+	Boolean     = Type{Kind: KindBoolean}
+	TinyInt     = Type{Kind: KindTinyInt}
+	SmallInt    = Type{Kind: KindSmallInt}
+	Integer     = Type{Kind: KindInteger}
+	BigInt      = Type{Kind: KindBigInt}
+	HugeInt     = Type{Kind: KindHugeInt}
+	UTinyInt    = Type{Kind: KindUTinyInt}
+	USmallInt   = Type{Kind: KindUSmallInt}
+	UInteger    = Type{Kind: KindUInteger}
+	UBigInt     = Type{Kind: KindUBigInt}
+	Float       = Type{Kind: KindFloat}
+	Double      = Type{Kind: KindDouble}
+	Varchar     = Type{Kind: KindVarchar}
+	Blob        = Type{Kind: KindBlob}
+	UUID        = Type{Kind: KindUUID}
+	Date        = Type{Kind: KindDate}
+	Time        = Type{Kind: KindTime}
+	Timestamp   = Type{Kind: KindTimestamp}
+	TimestampNS = Type{Kind: KindTimestampNS}
+	TimestampTZ = Type{Kind: KindTimestampTZ}
+	Interval    = Type{Kind: KindInterval}
+	JSON        = Type{Kind: KindJSON}
+)
+
+var kinds = [...]struct {
+	name  string
+	class Class
+}{
+	KindNull: {"NULL", ClassInt}, KindBoolean: {"BOOLEAN", ClassInt},
+	KindTinyInt: {"TINYINT", ClassInt}, KindSmallInt: {"SMALLINT", ClassInt},
+	KindInteger: {"INTEGER", ClassInt}, KindBigInt: {"BIGINT", ClassInt}, KindHugeInt: {"HUGEINT", ClassWide},
+	KindUTinyInt: {"UTINYINT", ClassInt}, KindUSmallInt: {"USMALLINT", ClassInt},
+	KindUInteger: {"UINTEGER", ClassInt}, KindUBigInt: {"UBIGINT", ClassWide},
+	KindFloat: {"FLOAT", ClassFloat}, KindDouble: {"DOUBLE", ClassFloat}, KindDecimal: {"DECIMAL", ClassInt},
+	KindVarchar: {"VARCHAR", ClassBytes}, KindBlob: {"BLOB", ClassBytes}, KindUUID: {"UUID", ClassWide},
+	KindDate: {"DATE", ClassInt}, KindTime: {"TIME", ClassInt}, KindTimestamp: {"TIMESTAMP", ClassInt},
+	KindTimestampNS: {"TIMESTAMP_NS", ClassInt}, KindTimestampTZ: {"TIMESTAMPTZ", ClassInt},
+	KindInterval: {"INTERVAL", ClassInterval}, KindJSON: {"JSON", ClassBytes},
+	KindList: {"LIST", ClassList}, KindStruct: {"STRUCT", ClassStruct}, KindMap: {"MAP", ClassList},
+}
+
+func (k Kind) String() string { return kinds[k].name }
+
+// Decimal returns the type with that many digits, scale of them after the point.
+func Decimal(precision, scale int) Type {
+	return Type{Kind: KindDecimal, Precision: uint8(precision), Scale: uint8(scale)}
+}
+
+// List returns the type of lists of element.
+func List(element Type) Type {
+	return Type{Kind: KindList, children: &Schema{{Name: "element", Type: element}}}
+}
+
+// Struct returns the type of records with those fields.
+func Struct(fields ...Field) Type {
+	return Type{Kind: KindStruct, children: (*Schema)(&fields)}
+}
+
+// Map returns the type of maps from key to value.
+func Map(key, value Type) Type {
+	entry := Struct(Field{Name: "key", Type: key}, Field{Name: "value", Type: value})
+	return Type{Kind: KindMap, children: &Schema{{Name: "entry", Type: entry}}}
+}
+
+// Class returns how the type's values are held.
+func (t Type) Class() Class {
+	if t.Precision > MaxIntPrecision {
+		return ClassWide
+	}
+	return kinds[t.Kind].class
+}
+
+// Children returns the fields of a STRUCT, or the one element of a LIST or MAP.
+func (t Type) Children() Schema {
+	if t.children == nil {
+		return nil
+	}
+	return *t.children
+}
+
+// Element returns the type of a LIST's elements, or the STRUCT of a MAP's entries.
+func (t Type) Element() Type { return t.Children()[0].Type }
+
+// IsInteger reports whether t is a signed or unsigned integer type.
+func (t Type) IsInteger() bool { return KindTinyInt <= t.Kind && t.Kind <= KindUBigInt }
+
+// IsUnsigned reports whether t is an unsigned integer type.
+func (t Type) IsUnsigned() bool { return KindUTinyInt <= t.Kind && t.Kind <= KindUBigInt }
+
+// IsNumeric reports whether t is an integer, floating-point or decimal type.
+func (t Type) IsNumeric() bool { return KindTinyInt <= t.Kind && t.Kind <= KindDecimal }
+
+// IsTimestamp reports whether t is one of the three timestamp types.
+func (t Type) IsTimestamp() bool { return KindTimestamp <= t.Kind && t.Kind <= KindTimestampTZ }
+
+// IsNested reports whether t is a LIST, STRUCT or MAP.
+func (t Type) IsNested() bool { return t.children != nil }
+
+// Equal reports whether two types are the same.
+func (t Type) Equal(other Type) bool {
+	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
+		(t.children == other.children || t.Children().Equal(other.Children()))
+}
+
+// String returns the type as SQL spells it.
+func (t Type) String() string {
+	switch t.Kind {
+	case KindDecimal:
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case KindList:
+		return t.Element().String() + "[]"
+	case KindStruct:
+		return "STRUCT(" + t.Children().String() + ")"
+	case KindMap:
+		entry := t.Element().Children()
+		return fmt.Sprintf("MAP(%s, %s)", entry[0].Type, entry[1].Type)
+	}
+	return t.Kind.String()
+}
+
+// A Field is a named column, or a member of a STRUCT.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// A Schema lists the columns of some rows.
+type Schema []Field
+
+// Index returns the position of the field with that name in any letter case, or -1.
+func (s Schema) Index(name string) int {
+	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Equal reports whether two schemas have the same names and types in the same order.
+func (s Schema) Equal(other Schema) bool {
+	return slices.EqualFunc(s, other, func(a, b Field) bool {
+		return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type)
+	})
+}
+
+func (s Schema) String() string {
+	parts := make([]string, len(s))
+	for i, field := range s {
+		parts[i] = QuoteName(field.Name) + " " + field.Type.String()
+	}
+	return strings.Join(parts, ", ")
+}
+
+// QuoteName puts a name in double quotes unless it is made of letters, digits and underscores.
+// It serves messages; text that will be parsed as SQL must quote keywords too.
+func QuoteName(name string) string {
+	for i, c := range name {
+		letter := c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z'
+		if !letter && (i == 0 || c < '0' || c > '9') {
+			return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+		}
+	}
+	return name
+}

@@ -1,0 +1,160 @@
+package column
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// The functions of this file copy rows. The result shares nothing with its input but a dictionary.
+
+// Clone returns a copy of v in the same form, in memory from arena.
+func (v *Vector) Clone(arena *resource.Arena) *Vector {
+	clone := NewVectorIn(arena)
+	switch {
+	case v.HasOffsets():
+		clone.shapeLike(v, v.Len)
+		copy(clone.data, v.data)
+		clone.addNulls(0, v)
+	case v.Form == Constant:
+		clone.ResetConstant(v.Value(0), v.Len)
+	default:
+		clone.concatFlat(v.Type, []*Vector{v}, v.Len)
+	}
+	return clone
+}
+
+// Concat makes v the rows of parts, one after another, in the most compact form that suits them all:
+// Narrow for numbers that fit in an int64, Coded for codes of one dictionary, or else Flat.
+func (v *Vector) Concat(t Type, parts []*Vector) {
+	rows := 0
+	for _, part := range parts {
+		rows += part.Len
+	}
+	lo, hi, dict, ok := commonBounds(parts)
+	if !ok || rows == 0 {
+		v.concatFlat(t, parts, rows)
+		return
+	}
+	v.ResetNarrow(t, rows, LaneFor(uint64(hi-lo)), lo, uint64(hi-lo))
+	if dict != nil {
+		v.SetDictionary(t, dict)
+	}
+	at := 0
+	for _, part := range parts {
+		if isNullConstant(part) {
+			clear(v.data[at*int(v.Lane) : (at+part.Len)*int(v.Lane)])
+		} else {
+			v.WriteOffsets(at, part)
+		}
+		v.addNulls(at, part)
+		at += part.Len
+	}
+}
+
+func isNullConstant(v *Vector) bool { return v.Len == 0 || v.Form == Constant && v.IsNull(0) }
+
+// commonBounds returns limits to the numbers in all parts, or to their codes in the longest of
+// their dictionaries, if these are one.
+func commonBounds(parts []*Vector) (lo, hi int64, dict Dictionary, ok bool) {
+	lo, hi = math.MaxInt64, math.MinInt64
+	for _, part := range parts {
+		if isNullConstant(part) {
+			continue
+		}
+		partLo, partHi, ok := part.Bounds()
+		if !ok || dict != nil && part.Dict.ID() != dict.ID() {
+			return 0, 0, nil, false
+		}
+		lo, hi = min(lo, partLo), max(hi, partHi)
+		if part.Form == Coded && (dict == nil || part.Dict.Entries().Len > dict.Entries().Len) {
+			dict = part.Dict
+		}
+	}
+	return lo, hi, dict, lo <= hi
+}
+
+func (v *Vector) concatFlat(t Type, parts []*Vector, rows int) {
+	v.Reset(t, rows)
+	var scratch Vector
+	if t.Class() == ClassBytes {
+		bytes := 0
+		for _, part := range parts {
+			bytes += totalLen(Values[Span](part.Flatten(&scratch)))
+		}
+		v.Heap = v.GrowHeap(bytes)[:0]
+	}
+	at := 0
+	for _, part := range parts {
+		v.writeFlat(at, part.Flatten(&scratch))
+		at += part.Len
+	}
+}
+
+func totalLen(spans []Span) int {
+	total := 0
+	for _, span := range spans {
+		total += span.Len()
+	}
+	return total
+}
+
+// Append copies the rows of src, in any form, to the end of a flat vector that was Reset.
+// Memory that the vector has outgrown is left as it was, so earlier views of it stay valid.
+func (v *Vector) Append(src *Vector) {
+	at := v.Len
+	v.Resize(at + src.Len)
+	v.writeFlat(at, src.Flatten(new(Vector)))
+}
+
+// writeFlat copies a flat vector into the rows that begin at `at`.
+func (v *Vector) writeFlat(at int, src *Vector) {
+	v.addNulls(at, src)
+	switch v.Type.Class() {
+	case ClassBytes:
+		v.writeBytes(Values[Span](v)[at:], src)
+	case ClassList:
+		v.writeLists(Values[Span](v)[at:], src)
+	case ClassStruct:
+		for i, child := range src.Children {
+			v.Children[i].writeFlat(at, child.Flatten(new(Vector)))
+		}
+	default:
+		copy(v.data[at*v.ElementSize():], src.data)
+	}
+}
+
+// writeBytes copies each stretch of adjacent strings in one move.
+func (v *Vector) writeBytes(dst []Span, src *Vector) {
+	spans := Values[Span](src)
+	next := len(v.Heap)
+	room := v.GrowHeap(totalLen(spans))
+	start, end := 0, 0
+	for i, span := range spans {
+		if span.Start() != end {
+			room = room[copy(room, src.Heap[start:end]):]
+			start = span.Start()
+		}
+		end = span.End()
+		dst[i] = NewSpan(next, span.Len())
+		next += span.Len()
+	}
+	copy(room, src.Heap[start:end])
+}
+
+func (v *Vector) writeLists(dst []Span, src *Vector) {
+	spans := Values[Span](src)
+	positions := make([]uint32, 0, totalLen(spans))
+	for i, span := range spans {
+		if src.IsNull(i) {
+			span = 0
+		}
+		dst[i] = NewSpan(v.Children[0].Len+len(positions), span.Len())
+		for element := span.Start(); element < span.End(); element++ {
+			positions = append(positions, uint32(element))
+		}
+	}
+	var elements Vector
+	Gather(&elements, src.Children[0], positions)
+	v.Children[0].Append(&elements)
+}

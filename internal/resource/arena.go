@@ -1,0 +1,50 @@
+package resource
+
+const (
+	firstArenaBlock = 4 << 10
+	lastArenaBlock  = 2 << 20
+)
+
+// An Arena cuts many buffers with one lifetime from a few pooled ones. It serves one goroutine.
+// A nil Arena allocates from the Go heap.
+type Arena struct {
+	account *Account
+	blocks  [][]byte
+	spare   []byte
+	bytes   int
+}
+
+// NewArena returns an empty arena that charges a.
+func NewArena(a *Account) *Arena { return &Arena{account: a} }
+
+// Take returns n pointer-free elements with arbitrary contents, valid until the arena is freed.
+func Take[T any](arena *Arena, n int) []T {
+	size := (n*sizeOf[T]() + 7) &^ 7
+	if arena == nil {
+		return Cast[T](make([]uint64, size/8))[:n:n]
+	}
+	if size > len(arena.spare) {
+		block := Alloc[byte](arena.account, max(size, min(max(arena.bytes, firstArenaBlock), lastArenaBlock)))
+		arena.blocks = append(arena.blocks, block)
+		arena.bytes += cap(block)
+		arena.spare = block[:cap(block)]
+	}
+	taken := arena.spare[:size]
+	if size == len(arena.spare) {
+		arena.spare = nil
+	} else {
+		arena.spare = arena.spare[size:]
+	}
+	return Cast[T](taken)[:n:n]
+}
+
+// Bytes returns the memory that the arena holds.
+func (arena *Arena) Bytes() int { return arena.bytes }
+
+// Free gives everything back. The arena can be used again.
+func (arena *Arena) Free() {
+	for _, block := range arena.blocks {
+		Free(arena.account, block)
+	}
+	*arena = Arena{account: arena.account}
+}

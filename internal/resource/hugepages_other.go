@@ -1,0 +1,5 @@
+//go:build !linux
+
+package resource
+
+func adviseHugePages([]byte) {}

@@ -1,0 +1,99 @@
+package resource
+
+import (
+	"math/bits"
+	"sync"
+	"unsafe"
+)
+
+// Buffers come in four sizes per power of two, so that rounding wastes at most a fifth.
+const (
+	minBufferBits = 8
+	classesPerBit = 4
+	hugePageBytes = 2 << 20
+)
+
+// pools hold idle buffers by size class. The collector empties them when they go unused.
+var pools [(48 - minBufferBits) * classesPerBit]sync.Pool
+
+func sizeClass(bytes int) (class, size int) {
+	if bytes <= 1<<minBufferBits {
+		return 0, 1 << minBufferBits
+	}
+	shift := bits.Len(uint(bytes-1)) - 3
+	steps := (bytes-1)>>shift + 1
+	return (shift+2-minBufferBits)*classesPerBit + steps - classesPerBit, steps << shift
+}
+
+func sizeOf[T any]() int {
+	var zero T
+	return int(unsafe.Sizeof(zero))
+}
+
+// Alloc returns n elements with arbitrary contents, charged to a. T must hold no pointers and be
+// at most 32 bytes long. A buffer that is never freed is collected like any other slice.
+func Alloc[T any](a *Account, n int) []T {
+	class, size := sizeClass(n * sizeOf[T]())
+	a.Charge(int64(size))
+	start, _ := pools[class].Get().(*uint64)
+	if start == nil {
+		words := make([]uint64, size/8)
+		if size >= hugePageBytes {
+			adviseHugePages(Cast[byte](words))
+		}
+		start = &words[0]
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]
+}
+
+// AllocZeroed is Alloc with the elements cleared.
+func AllocZeroed[T any](a *Account, n int) []T {
+	buffer := Alloc[T](a, n)
+	clear(buffer)
+	return buffer
+}
+
+// Free gives back a buffer from Alloc, whose start and capacity must be unchanged. It ignores nil.
+func Free[T any](a *Account, buffer []T) {
+	if cap(buffer) == 0 {
+		return
+	}
+	class, size := sizeClass(cap(buffer) * sizeOf[T]())
+	a.Release(int64(size))
+	pools[class].Put((*uint64)(unsafe.Pointer(unsafe.SliceData(buffer))))
+}
+
+// Grow lengthens a buffer from Alloc, or nil, to n elements. The new ones have arbitrary contents.
+func Grow[T any](a *Account, buffer []T, n int) []T {
+	if n <= cap(buffer) {
+		return buffer[:max(n, len(buffer))]
+	}
+	grown := Alloc[T](a, max(n, 2*cap(buffer)))[:n]
+	copy(grown, buffer)
+	Free(a, buffer)
+	return grown
+}
+
+// GrowFilled is Grow with the new elements set to fill.
+func GrowFilled[T any](a *Account, buffer []T, n int, fill T) []T {
+	old := len(buffer)
+	buffer = Grow(a, buffer, n)
+	Fill(buffer[old:], fill)
+	return buffer
+}
+
+// Fill sets every element to value.
+func Fill[T any](buffer []T, value T) {
+	if len(buffer) == 0 {
+		return
+	}
+	buffer[0] = value
+	for done := 1; done < len(buffer); {
+		done += copy(buffer[done:], buffer[:min(done, 4096)])
+	}
+}
+
+// Cast views the memory of a pointer-free slice as elements of another pointer-free type.
+func Cast[To, From any](s []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[From]()/sizeOf[To]())
+}

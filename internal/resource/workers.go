@@ -1,0 +1,99 @@
+package resource
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// PanicError is a panic that was stopped before it reached the host program.
+type PanicError struct {
+	Message string
+	Stack   []byte
+}
+
+func (e *PanicError) Error() string { return "internal error: " + e.Message + "\n" + string(e.Stack) }
+
+// Recover, when deferred, turns a panic into a *PanicError in *err.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = &PanicError{Message: fmt.Sprint(cause), Stack: debug.Stack()}
+	}
+}
+
+// Parallel runs work on that many workers and waits for all. The first error or panic cancels the
+// others' context and is returned. A single worker is the calling goroutine.
+func Parallel(ctx context.Context, workers int, work func(ctx context.Context, worker int) error) error {
+	guarded := func(ctx context.Context, worker int) (err error) {
+		defer Recover(&err)
+		return work(ctx, worker)
+	}
+	if workers <= 1 {
+		return guarded(ctx, 0)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for worker := range workers {
+		group.Go(func() error { return guarded(ctx, worker) })
+	}
+	return group.Wait()
+}
+
+// ForEach hands the tasks 0 to tasks-1, in order, to at most that many workers.
+func ForEach(ctx context.Context, workers, tasks int, work func(worker, task int) error) error {
+	var next atomic.Int64
+	return Parallel(ctx, min(workers, tasks), func(ctx context.Context, worker int) error {
+		for ctx.Err() == nil {
+			task := int(next.Add(1) - 1)
+			if task >= tasks {
+				return nil
+			}
+			if err := work(worker, task); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+// Turns lets concurrent workers take a step in the order 0, 1, 2 and so on. The zero value is ready.
+type Turns struct {
+	mu      sync.Mutex
+	current int
+	changed chan struct{}
+}
+
+// Wait returns when all earlier turns are done, or the context ends.
+func (t *Turns) Wait(ctx context.Context, turn int) error {
+	for {
+		t.mu.Lock()
+		if t.current >= turn {
+			t.mu.Unlock()
+			return nil
+		}
+		if t.changed == nil {
+			t.changed = make(chan struct{})
+		}
+		changed := t.changed
+		t.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Done ends the current turn.
+func (t *Turns) Done() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.current++
+	if t.changed != nil {
+		close(t.changed)
+		t.changed = nil
+	}
+}

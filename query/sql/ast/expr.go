@@ -1,5 +1,7 @@
 package ast
 
+import "github.com/cairn/cairn/column"
+
 // Expr is an expression. The position of an operator's node is that of the operator.
 //
 // Syntax that only spells a function call is a Call: EXTRACT, SUBSTRING, TRIM, POSITION, AT TIME ZONE, (a, b) as row,
@@ -52,6 +54,12 @@ type Literal struct {
 	Pos
 	Kind LiteralKind
 	Text string
+}
+
+// Constant is a value that a program gave. It adapts to the other operand's type just as a literal of its kind does.
+type Constant struct {
+	Pos
+	Value column.Value
 }
 
 // Param is a placeholder for a value given with the statement. Index counts from 0. Every use of a name has the same
@@ -187,6 +195,7 @@ type Cast struct {
 	Pos
 	X    Expr
 	Type *TypeName
+	To   column.Type // the target, if Type is nil
 	Try  bool
 }
 
@@ -300,6 +309,7 @@ type Bound struct {
 func (*ColumnRef) expr()  {}
 func (*Star) expr()       {}
 func (*Literal) expr()    {}
+func (*Constant) expr()   {}
 func (*Param) expr()      {}
 func (*Default) expr()    {}
 func (*Unary) expr()      {}

@@ -1,8 +1,11 @@
 package ast
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/column"
 )
 
 // Format returns e as SQL, in the form that DuckDB gives to the names of result columns.
@@ -108,6 +111,8 @@ func (p *printer) expr(e Expr) {
 		p.star(e)
 	case *Literal:
 		p.literal(e)
+	case *Constant:
+		p.constant(e.Value)
 	case *Param:
 		if e.Name != "" {
 			p.text("$", e.Name)
@@ -119,7 +124,11 @@ func (p *printer) expr(e Expr) {
 	case *Cast:
 		p.textIf(e.Try, "TRY_")
 		p.form("CAST(% AS ", e.X)
-		p.typeName(e.Type)
+		if e.Type != nil {
+			p.typeName(e.Type)
+		} else {
+			p.text(e.To.String())
+		}
 		p.text(")")
 	case *Interval:
 		p.form("to_"+e.Unit+"(CAST(trunc(CAST(% AS DOUBLE)) AS INTEGER))", e.Count)
@@ -192,6 +201,19 @@ func (p *printer) literal(e *Literal) {
 		p.text(QuoteString(e.Text))
 	default:
 		p.text(e.Text)
+	}
+}
+
+func (p *printer) constant(v column.Value) {
+	switch t := v.Type; {
+	case v.IsNull():
+		p.text("NULL")
+	case t.IsNumeric() || t.Kind == column.KindBoolean:
+		p.text(fmt.Sprint(v))
+	case t.Kind == column.KindVarchar:
+		p.text(QuoteString(v.Text()))
+	default:
+		p.text("CAST(", QuoteString(fmt.Sprint(v)), " AS ", t.String(), ")")
 	}
 }
 

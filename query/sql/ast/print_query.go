@@ -136,6 +136,9 @@ func (p *printer) tableRef(t TableRef) {
 	case *File:
 		p.text(QuoteString(t.Path))
 		p.alias(t.Alias)
+	case *Source:
+		p.text("source(", t.Source.Schema().String(), ")")
+		p.alias(t.Alias)
 	case *TableFunc:
 		p.text(QuoteName(t.Name), "(")
 		p.arguments(t.Args, t.Named)

@@ -1,5 +1,7 @@
 package ast
 
+import "github.com/cairn/cairn/column"
+
 // Query is anything that yields rows, with the clauses that apply to it as a whole.
 type Query struct {
 	Pos
@@ -206,6 +208,13 @@ type File struct {
 	Alias Alias
 }
 
+// Source is rows that a program gave.
+type Source struct {
+	Pos
+	Source column.Source
+	Alias  Alias
+}
+
 // TableFunc is a call of a table function.
 type TableFunc struct {
 	Pos
@@ -273,6 +282,7 @@ func (*Pivot) body()      {}
 
 func (*Table) tableRef()     {}
 func (*File) tableRef()      {}
+func (*Source) tableRef()    {}
 func (*TableFunc) tableRef() {}
 func (*Derived) tableRef()   {}
 func (*Sampled) tableRef()   {}

@@ -1,0 +1,3 @@
+package aggregate
+
+var definitions = [][]definition{}

@@ -1,0 +1,4 @@
+package aggregate
+
+// Rows says which rows of a batch go to which group.
+type Rows struct{}

@@ -1,0 +1,4 @@
+package function
+
+// implementation is how a Scalar computes.
+type implementation struct{}

@@ -1,0 +1,97 @@
+package bitmap
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+)
+
+// denseSetRows is the size from which a Set keeps a mask of itself for scans.
+const denseSetRows = 512
+
+// A Set is an immutable, compressed set of positions in a row group. The nil Set is empty.
+type Set struct {
+	rows     *roaring.Bitmap
+	expanded sync.Once
+	mask     Mask
+}
+
+// With returns the union of s and positions, which may repeat and come in any order.
+func (s *Set) With(positions []uint16) *Set {
+	rows := roaring.New()
+	if s != nil {
+		rows = s.rows.Clone()
+	}
+	for _, position := range positions {
+		rows.Add(uint32(position))
+	}
+	rows.RunOptimize()
+	return &Set{rows: rows}
+}
+
+// Has reports whether a position is in the set.
+func (s *Set) Has(position int) bool { return s != nil && s.rows.ContainsInt(position) }
+
+// Count returns the number of positions.
+func (s *Set) Count() int {
+	if s == nil {
+		return 0
+	}
+	return int(s.rows.GetCardinality())
+}
+
+// AppendPositions appends the positions to dst, ascending.
+func (s *Set) AppendPositions(dst []uint16) []uint16 {
+	if s != nil {
+		s.rows.Iterate(func(position uint32) bool {
+			dst = append(dst, uint16(position))
+			return true
+		})
+	}
+	return dst
+}
+
+// ClearIn clears the set's positions in m, and ignores those past its end.
+func (s *Set) ClearIn(m Mask) {
+	switch count := s.Count(); {
+	case count >= denseSetRows:
+		s.expanded.Do(func() { s.mask = s.rows.ToDense() })
+		m[:min(len(m), len(s.mask))].AndNot(s.mask)
+	case count > 0:
+		s.rows.Iterate(func(position uint32) bool {
+			inside := int(position>>6) < len(m)
+			if inside {
+				m.Clear(int(position))
+			}
+			return inside
+		})
+	}
+}
+
+// AppendBinary appends the set in the portable roaring format.
+func (s *Set) AppendBinary(dst []byte) ([]byte, error) {
+	if s == nil {
+		s = s.With(nil)
+	}
+	data, err := s.rows.ToBytes()
+	return append(dst, data...), err
+}
+
+// ParseSet undoes AppendBinary. The set does not refer to data.
+func ParseSet(data []byte) (*Set, error) {
+	rows := roaring.New()
+	err := rows.UnmarshalBinary(data)
+	if err == nil {
+		err = rows.Validate()
+	}
+	if err == nil && !rows.IsEmpty() && rows.Maximum() > math.MaxUint16 {
+		err = errors.New("a position is past the end of a row group")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("damaged row set: %w", err)
+	}
+	return &Set{rows: rows}, nil
+}

@@ -1,0 +1,97 @@
+package compress
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// ErrDamaged is wrapped by every error about bytes that no encoder wrote.
+var ErrDamaged = errors.New("damaged segment")
+
+// A Cursor reads untrusted bytes. After the first fault it returns zeros, so a parser checks Err
+// only before it relies on what it has read.
+type Cursor struct {
+	data []byte
+	err  error
+
+	depth int
+	held  int
+}
+
+// NewCursor returns a cursor at the start of data. What is parsed from it may refer to data.
+func NewCursor(data []byte) *Cursor { return &Cursor{data: data} }
+
+// Err returns the first fault.
+func (c *Cursor) Err() error { return c.err }
+
+// Rest returns the bytes that have not been read.
+func (c *Cursor) Rest() []byte { return c.data }
+
+// Require records a fault unless ok, and reports whether all is still well.
+func (c *Cursor) Require(ok bool, fault string) bool {
+	if !ok && c.err == nil {
+		c.data, c.err = nil, fmt.Errorf("%w: %s", ErrDamaged, fault)
+	}
+	return c.err == nil
+}
+
+// Hold counts memory that a parser has allocated and keeps.
+func (c *Cursor) Hold(bytes int) { c.held += bytes }
+
+// Held returns the sum of the calls to Hold.
+func (c *Cursor) Held() int { return c.held }
+
+// Bytes returns the next n bytes, or nil after a fault.
+func (c *Cursor) Bytes(n int) []byte {
+	if !c.Require(uint(n) <= uint(len(c.data)), "it ends too soon") {
+		return nil
+	}
+	taken := c.data[:n:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+// Byte returns the next byte.
+func (c *Cursor) Byte() byte {
+	if taken := c.Bytes(1); taken != nil {
+		return taken[0]
+	}
+	return 0
+}
+
+// Uint returns the next unsigned varint.
+func (c *Cursor) Uint() uint64 {
+	v, n := binary.Uvarint(c.data)
+	if !c.Require(n > 0, "a number is cut short") {
+		return 0
+	}
+	c.data = c.data[n:]
+	return v
+}
+
+// Int returns the next signed varint.
+func (c *Cursor) Int() int64 {
+	v := c.Uint()
+	return int64(v>>1) ^ -int64(v&1)
+}
+
+// Count returns the next unsigned varint, which must not be above limit.
+func (c *Cursor) Count(limit int) int {
+	v := c.Uint()
+	if !c.Require(v <= uint64(limit), "a count is out of range") {
+		return 0
+	}
+	return int(v)
+}
+
+// Sized returns bytes that AppendSized wrote.
+func (c *Cursor) Sized() []byte { return c.Bytes(c.Count(len(c.data))) }
+
+// AppendCount appends what Count reads.
+func AppendCount(dst []byte, n int) []byte { return binary.AppendUvarint(dst, uint64(n)) }
+
+// AppendSized appends data after its length.
+func AppendSized[S string | []byte](dst []byte, data S) []byte {
+	return append(AppendCount(dst, len(data)), data...)
+}

@@ -1,0 +1,205 @@
+package column
+
+// The files named text*.go hold the one text form of each type, which serves CAST, CSV and display.
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Formatter appends the text of a row that is not NULL. The vector may have any form.
+// It is safe for concurrent use.
+type Formatter func(dst []byte, v *Vector, row int) []byte
+
+// A Parser writes the value that text spells into a row of a flat vector that was Reset. If it
+// returns false, the caller must SetNull the row or drop the vector. It is safe for concurrent use.
+type Parser func(dst *Vector, row int, text []byte) bool
+
+// FormatterFor returns the formatter of a type. The zone, nil for UTC, serves TIMESTAMPTZ.
+func FormatterFor(t Type, zone *time.Location) Formatter {
+	switch t.Kind {
+	case KindNull:
+		return func(dst []byte, _ *Vector, _ int) []byte { return append(dst, "NULL"...) }
+	case KindBoolean:
+		return func(dst []byte, v *Vector, row int) []byte { return strconv.AppendBool(dst, v.Int(row) != 0) }
+	case KindFloat:
+		return func(dst []byte, v *Vector, row int) []byte { return AppendFloat(dst, v.Float(row), 32) }
+	case KindDouble:
+		return func(dst []byte, v *Vector, row int) []byte { return AppendFloat(dst, v.Float(row), 64) }
+	case KindVarchar, KindJSON:
+		return func(dst []byte, v *Vector, row int) []byte { return append(dst, v.Bytes(row)...) }
+	case KindBlob:
+		return func(dst []byte, v *Vector, row int) []byte { return appendBlob(dst, v.Bytes(row)) }
+	case KindUUID:
+		return func(dst []byte, v *Vector, row int) []byte { return appendUUID(dst, v.Wide(row)) }
+	case KindDate:
+		return func(dst []byte, v *Vector, row int) []byte { return AppendDate(dst, v.Int(row)) }
+	case KindTime:
+		return func(dst []byte, v *Vector, row int) []byte { return AppendTime(dst, v.Int(row)) }
+	case KindTimestamp:
+		return func(dst []byte, v *Vector, row int) []byte { return AppendTimestamp(dst, v.Int(row)) }
+	case KindTimestampNS:
+		return func(dst []byte, v *Vector, row int) []byte { return appendTimestampNS(dst, v.Int(row)) }
+	case KindTimestampTZ:
+		return func(dst []byte, v *Vector, row int) []byte { return appendTimestampTZ(dst, v.Int(row), zone) }
+	case KindInterval:
+		return func(dst []byte, v *Vector, row int) []byte { return appendInterval(dst, v.Interval(row)) }
+	case KindList, KindMap:
+		return listFormatter(t, zone)
+	case KindStruct:
+		return structFormatter(t, zone)
+	}
+	return exactFormatter(t)
+}
+
+// ParserFor returns the parser of a type. The zone, nil for UTC, is that of a TIMESTAMPTZ whose
+// text names none.
+func ParserFor(t Type, zone *time.Location) Parser {
+	switch t.Kind {
+	case KindNull:
+		return func(*Vector, int, []byte) bool { return false }
+	case KindBoolean:
+		return parserOf(parseBoolean)
+	case KindFloat:
+		return parserOf(func(text []byte) (float64, bool) { return parseAnyFloat(text, 32) })
+	case KindDouble:
+		return parserOf(ParseFloat)
+	case KindVarchar:
+		return validParser(utf8.Valid)
+	case KindJSON:
+		return validParser(func(text []byte) bool { return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) })
+	case KindBlob:
+		return parseBlob
+	case KindUUID:
+		return parserOf(parseUUID)
+	case KindDate:
+		return parserOf(ParseDate)
+	case KindTime:
+		return parserOf(parseTimeOfDay)
+	case KindTimestamp, KindTimestampNS, KindTimestampTZ:
+		return parserOf(func(text []byte) (int64, bool) {
+			m, ok := ParseMoment(text)
+			held, fits := m.As(t.Kind, zone)
+			return held, ok && fits
+		})
+	case KindInterval:
+		return parserOf(parseInterval)
+	case KindList, KindMap:
+		return listParser(t, zone)
+	case KindStruct:
+		return structParser(t, zone)
+	}
+	return exactParser(t)
+}
+
+func parserOf[T Element](parse func([]byte) (T, bool)) Parser {
+	return func(dst *Vector, row int, text []byte) (ok bool) {
+		Values[T](dst)[row], ok = parse(text)
+		return ok
+	}
+}
+
+func validParser(valid func([]byte) bool) Parser {
+	return func(dst *Vector, row int, text []byte) bool {
+		if len(text) > MaxValueBytes || !valid(text) {
+			return false
+		}
+		dst.SetBytes(row, text)
+		return true
+	}
+}
+
+// ParseValue returns the value of a type that text spells, as a cast from VARCHAR does.
+func ParseValue(t Type, text string, zone *time.Location) (Value, error) {
+	v := NewVector(t, 1)
+	if !ParserFor(t, zone)(v, 0, []byte(text)) {
+		return NullOf(t), fmt.Errorf("cannot convert %s to %s", QuoteText(text), t)
+	}
+	return v.Value(0), nil
+}
+
+// QuoteText quotes a user's text for a message: cut short, and with control characters escaped.
+func QuoteText(text string) string {
+	const most = 80
+	more := ""
+	if len(text) > most {
+		end := most
+		for end > most-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+			end--
+		}
+		text, more = text[:end], "..."
+	}
+	quoted := strconv.Quote(text)
+	return "'" + strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`) + more + "'"
+}
+
+// String returns what a cast to VARCHAR gives in UTC, or NULL.
+func (v Value) String() string {
+	switch {
+	case !v.valid:
+		return "NULL"
+	case v.Type.Kind == KindVarchar:
+		return v.text
+	}
+	return string(FormatterFor(v.Type, nil)(nil, VectorOf(v.Type, v), 0))
+}
+
+// SQL returns the value as a literal. Numbers are bare, so they may read back as a narrower type.
+func (v Value) SQL() string {
+	finite := v.Type.Class() != ClassFloat || math.Abs(v.Float()) <= math.MaxFloat64
+	switch {
+	case !v.valid, v.Type.Kind == KindBoolean, v.Type.IsNumeric() && finite:
+		return v.String()
+	case v.Type.Kind == KindVarchar:
+		return quoteLiteral(v.text)
+	case !v.Type.IsNested():
+		return quoteLiteral(v.String()) + "::" + v.Type.String()
+	}
+	parts := make([]string, len(v.items))
+	for i, item := range v.items {
+		switch v.Type.Kind {
+		case KindStruct:
+			parts[i] = quoteLiteral(v.Type.Children()[i].Name) + ": " + item.SQL()
+		case KindMap:
+			parts[i] = item.items[0].SQL() + ": " + item.items[1].SQL()
+		default:
+			parts[i] = item.SQL()
+		}
+	}
+	body := strings.Join(parts, ", ")
+	switch v.Type.Kind {
+	case KindStruct:
+		return "{" + body + "}"
+	case KindMap:
+		return "MAP {" + body + "}"
+	}
+	return "[" + body + "]"
+}
+
+func quoteLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+func isTextSpace(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
+
+func trimText(text []byte) []byte {
+	for len(text) > 0 && isTextSpace(text[0]) {
+		text = text[1:]
+	}
+	for len(text) > 0 && isTextSpace(text[len(text)-1]) {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+// textView views bytes as a string, which must not outlive the call that it is passed to.
+func textView(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
+
+func spellsWord(text []byte, word string) bool {
+	return len(text) == len(word) && strings.EqualFold(textView(text), word)
+}

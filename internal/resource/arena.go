@@ -24,10 +24,7 @@ func Take[T any](arena *Arena, n int) []T {
 		return Cast[T](make([]uint64, size/8))[:n:n]
 	}
 	if size > len(arena.spare) {
-		block := Alloc[byte](arena.account, max(size, min(max(arena.bytes, firstArenaBlock), lastArenaBlock)))
-		arena.blocks = append(arena.blocks, block)
-		arena.bytes += cap(block)
-		arena.spare = block[:cap(block)]
+		arena.Reserve(max(size, min(max(arena.bytes/4, firstArenaBlock), lastArenaBlock)))
 	}
 	taken := arena.spare[:size]
 	if size == len(arena.spare) {
@@ -36,6 +33,14 @@ func Take[T any](arena *Arena, n int) []T {
 		arena.spare = arena.spare[size:]
 	}
 	return Cast[T](taken)[:n:n]
+}
+
+// Reserve starts a block of that size, for an owner that knows how much it will take.
+func (arena *Arena) Reserve(bytes int) {
+	block := Alloc[byte](arena.account, bytes)
+	arena.blocks = append(arena.blocks, block)
+	arena.bytes += cap(block)
+	arena.spare = block[:cap(block)]
 }
 
 // Bytes returns the memory that the arena holds.

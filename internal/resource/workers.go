@@ -6,8 +6,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // PanicError is a panic that was stopped before it reached the host program.
@@ -26,20 +24,36 @@ func Recover(err *error) {
 }
 
 // Parallel runs work on that many workers and waits for all. The first error or panic cancels the
-// others' context and is returned. A single worker is the calling goroutine.
+// others' context and is returned. Worker zero is the calling goroutine.
 func Parallel(ctx context.Context, workers int, work func(ctx context.Context, worker int) error) error {
-	guarded := func(ctx context.Context, worker int) (err error) {
-		defer Recover(&err)
-		return work(ctx, worker)
-	}
 	if workers <= 1 {
-		return guarded(ctx, 0)
+		return guarded(ctx, 0, work)
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	for worker := range workers {
-		group.Go(func() error { return guarded(ctx, worker) })
+	ctx, cancel := context.WithCancel(ctx)
+	var (
+		others  sync.WaitGroup
+		failed  sync.Once
+		failure error
+	)
+	defer others.Wait() // in case the calling goroutine exits
+	defer cancel()
+	run := func(worker int) {
+		if err := guarded(ctx, worker, work); err != nil {
+			failed.Do(func() { failure = err })
+			cancel()
+		}
 	}
-	return group.Wait()
+	for worker := 1; worker < workers; worker++ {
+		others.Go(func() { run(worker) })
+	}
+	run(0)
+	others.Wait()
+	return failure
+}
+
+func guarded(ctx context.Context, worker int, work func(context.Context, int) error) (err error) {
+	defer Recover(&err)
+	return work(ctx, worker)
 }
 
 // ForEach hands the tasks 0 to tasks-1, in order, to at most that many workers.

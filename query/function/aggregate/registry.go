@@ -1,3 +1,3 @@
 package aggregate
 
-var definitions = [][]definition{}
+var definitions = [][]definition{counts, sums, extremes, picks}

@@ -1,0 +1,106 @@
+package column
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+
+	"github.com/cairn/cairn/simd"
+)
+
+// RowComparer returns a function that orders two rows of type t, neither NULL, as Compare does.
+func RowComparer(t Type) func(a *Vector, i int, b *Vector, j int) int {
+	switch t.Class() {
+	case ClassInt:
+		return func(a *Vector, i int, b *Vector, j int) int { return cmp.Compare(a.Int(i), b.Int(j)) }
+	case ClassWide:
+		return func(a *Vector, i int, b *Vector, j int) int { return a.Wide(i).Compare(b.Wide(j)) }
+	case ClassFloat:
+		return func(a *Vector, i int, b *Vector, j int) int {
+			return cmp.Compare(FloatKey(a.Float(i)), FloatKey(b.Float(j)))
+		}
+	case ClassBytes:
+		return func(a *Vector, i int, b *Vector, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
+	}
+	return func(a *Vector, i int, b *Vector, j int) int { return Compare(a.Value(i), b.Value(j)) }
+}
+
+// TightBounds is Bounds, read from the rows, of a vector that has some and for which Bounds works.
+func (v *Vector) TightBounds() (lo, hi int64) {
+	switch v.Lane {
+	case Lane8:
+		return tightBounds(Values[uint8](v), v.Base)
+	case Lane16:
+		return tightBounds(Values[uint16](v), v.Base)
+	case Lane32:
+		return tightBounds(Values[uint32](v), v.Base)
+	case Lane64:
+		return tightBounds(Values[uint64](v), v.Base)
+	}
+	lo, hi, _ = v.Bounds()
+	return lo, hi
+}
+
+func tightBounds[T simd.Lane](offsets []T, base int64) (lo, hi int64) {
+	least, greatest := simd.MinMax(offsets)
+	return base + int64(least), base + int64(greatest)
+}
+
+// The marks of an order key. The end of a list sorts before an element, and NULL after any value.
+const (
+	orderEnd byte = iota
+	orderValue
+	orderNull
+)
+
+// ResetToOrderKeys makes v a BLOB per row of src, of any type, such that the bytes compare as the
+// rows do in Compare. NULL rows stay NULL.
+func (v *Vector) ResetToOrderKeys(src *Vector) {
+	v.Reset(Blob, src.Len)
+	for row := range src.Len {
+		v.SetAppended(row, src.appendOrderKey(v.Heap, row))
+	}
+	v.addNulls(0, src)
+}
+
+func (v *Vector) appendOrderKey(key []byte, row int) []byte {
+	if v.IsNull(row) {
+		return append(key, orderNull)
+	}
+	key = append(key, orderValue)
+	switch v.Type.Class() {
+	case ClassInt:
+		return appendOrderedInt(key, v.Int(row))
+	case ClassWide:
+		return appendOrderedWide(key, v.Wide(row))
+	case ClassFloat:
+		return appendOrderedInt(key, FloatKey(v.Float(row)))
+	case ClassInterval:
+		return appendOrderedWide(key, v.Interval(row).Length())
+	case ClassBytes:
+		for _, c := range v.Bytes(row) {
+			if c <= 1 { // escaped, so that zero can end the string
+				key, c = append(key, 1), c+1
+			}
+			key = append(key, c)
+		}
+	case ClassList:
+		span := Values[Span](v)[v.index(row)]
+		for i := span.Start(); i < span.End(); i++ {
+			key = v.Children[0].appendOrderKey(key, i)
+		}
+	case ClassStruct:
+		for _, child := range v.Children {
+			key = child.appendOrderKey(key, v.index(row))
+		}
+	}
+	return append(key, orderEnd)
+}
+
+func appendOrderedInt(key []byte, v int64) []byte {
+	return binary.BigEndian.AppendUint64(key, uint64(v)^1<<63)
+}
+
+func appendOrderedWide(key []byte, v Int128) []byte {
+	return binary.BigEndian.AppendUint64(appendOrderedInt(key, v.Hi), v.Lo)
+}

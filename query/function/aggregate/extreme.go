@@ -1,0 +1,114 @@
+package aggregate
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/simd"
+)
+
+var extremes = []definition{
+	{names: []string{"min"}, resolve: func(args []function.Arg) (*Func, error) { return resolveExtreme(args, false), nil }},
+	{names: []string{"max"}, resolve: func(args []function.Arg) (*Func, error) { return resolveExtreme(args, true), nil }},
+}
+
+func resolveExtreme(args []function.Arg, greatest bool) *Func {
+	if len(args) != 1 {
+		return nil
+	}
+	t := args[0].Type
+	return &Func{
+		Params: []column.Type{t}, Result: t, IgnoresRepeats: true,
+		New: func(memory *resource.Account) Accumulator {
+			if class := t.Class(); class != column.ClassInt && class != column.ClassFloat {
+				return newPicker(memory, []column.Type{t}, byOrder(t, greatest))
+			}
+			e := &extreme{result: t, states: states[best]{memory: memory, empty: best{key: math.MinInt64}}}
+			if !greatest {
+				e.flip = -1
+			}
+			return e
+		},
+	}
+}
+
+// extreme is min or max of what can be ordered as an int64. A minimum is the maximum of the complements.
+type extreme struct {
+	states[best]
+	flip       int64
+	result     column.Type
+	flat, keys column.Vector
+}
+
+type best struct {
+	key  int64
+	seen bool
+}
+
+func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
+	v := args[0]
+	if !v.HasOffsets() {
+		v = v.Flatten(&e.flat)
+	}
+	if e.result.Class() == column.ClassFloat {
+		e.keys.Reset(column.BigInt, v.Len)
+		keys := column.Values[int64](&e.keys)
+		for i, value := range column.Values[float64](v) {
+			keys[i] = column.FloatKey(value)
+		}
+		v = &e.keys
+	}
+	if masks, _ := rows.Masks(); rows.masked && len(masks) == 1 && masks[0].Count == v.Len {
+		lo, hi := v.TightBounds()
+		state := &e.all[masks[0].Group]
+		*state = best{max(state.key, lo^e.flip, hi^e.flip), true}
+		return nil
+	}
+	switch v.ElementSize() {
+	case 1:
+		raise(e.all, column.Values[uint8](v), v.Base, e.flip, rows.Groups())
+	case 2:
+		raise(e.all, column.Values[uint16](v), v.Base, e.flip, rows.Groups())
+	case 4:
+		raise(e.all, column.Values[uint32](v), v.Base, e.flip, rows.Groups())
+	default:
+		raise(e.all, column.Values[uint64](v), v.Base, e.flip, rows.Groups())
+	}
+	return nil
+}
+
+func raise[T simd.Lane](all []best, offsets []T, base, flip int64, groups []uint32) {
+	groups = groups[:len(offsets)]
+	for i, offset := range offsets {
+		state := &all[groups[i]]
+		state.key, state.seen = max(state.key, (base+int64(offset))^flip), true
+	}
+}
+
+func (e *extreme) Merge(other Accumulator, from, to []uint32) error {
+	theirs := other.(*extreme).all
+	for i, group := range to {
+		if state := theirs[from[i]]; state.seen {
+			e.all[group] = best{max(e.all[group].key, state.key), true}
+		}
+	}
+	return nil
+}
+
+func (e *extreme) Finish(groups []uint32, out *column.Vector) error {
+	out.Reset(e.result, len(groups))
+	results, floats := column.Values[int64](out), e.result.Class() == column.ClassFloat
+	for i, group := range groups {
+		switch state := e.all[group]; {
+		case !state.seen:
+			out.SetNull(i)
+		case floats:
+			column.Values[float64](out)[i] = column.FloatFromKey(state.key ^ e.flip)
+		default:
+			results[i] = state.key ^ e.flip
+		}
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/function"
+)
+
+var picks = []definition{
+	{names: []string{"first", "arbitrary"}, resolve: resolveByPosition(Func{SeesNulls: true, Ordered: true}, false)},
+	{names: []string{"last"}, resolve: resolveByPosition(Func{SeesNulls: true, Ordered: true}, true)},
+	{names: []string{"any_value"}, resolve: resolveByPosition(Func{Ordered: true, IgnoresRepeats: true}, false)},
+	{names: []string{"arg_min", "argmin", "min_by"}, resolve: resolveByOrder(false)},
+	{names: []string{"arg_max", "argmax", "max_by"}, resolve: resolveByOrder(true)},
+}
+
+// A preference reports whether a new row replaces the one held, given the last argument of each.
+type preference func(candidate *column.Vector, candidateRow int, held *column.Vector, heldRow int) bool
+
+func resolveByPosition(traits Func, last bool) resolver {
+	prefer := func(*column.Vector, int, *column.Vector, int) bool { return last }
+	return func(args []function.Arg) (*Func, error) {
+		if len(args) != 1 {
+			return nil, nil
+		}
+		f := traits
+		f.Params, f.Result = []column.Type{args[0].Type}, args[0].Type
+		f.New = func(memory *resource.Account) Accumulator { return newPicker(memory, f.Params, prefer) }
+		return &f, nil
+	}
+}
+
+func resolveByOrder(greatest bool) resolver {
+	return func(args []function.Arg) (*Func, error) {
+		if len(args) != 2 {
+			return nil, nil
+		}
+		params := []column.Type{args[0].Type, args[1].Type}
+		return &Func{
+			Params: params, Result: params[0], IgnoresRepeats: true,
+			New: func(memory *resource.Account) Accumulator {
+				return newPicker(memory, params, byOrder(params[1], greatest))
+			},
+		}, nil
+	}
+}
+
+func byOrder(t column.Type, greatest bool) preference {
+	compare := column.RowComparer(t)
+	if greatest {
+		return func(a *column.Vector, i int, b *column.Vector, j int) bool { return compare(a, i, b, j) > 0 }
+	}
+	return func(a *column.Vector, i int, b *column.Vector, j int) bool { return compare(a, i, b, j) < 0 }
+}
+
+// A picker keeps the arguments of one row per group, of any type, and gives the first of them.
+type picker struct {
+	// states has each group's row of held. Row zero is NULL, for groups that have none.
+	states[uint32]
+	types  []column.Type
+	prefer preference
+	arena  *resource.Arena
+	held   []*column.Vector
+
+	winners []uint32
+	picked  column.Vector
+}
+
+func newPicker(memory *resource.Account, types []column.Type, prefer preference) *picker {
+	p := &picker{states: states[uint32]{memory: memory}, types: types, prefer: prefer}
+	p.startHolding()
+	return p
+}
+
+func (p *picker) startHolding() {
+	p.arena, p.held = resource.NewArena(p.memory), make([]*column.Vector, len(p.types))
+	for i, t := range p.types {
+		p.held[i] = column.NewVectorIn(p.arena)
+		p.held[i].Reset(t, 0)
+	}
+}
+
+func (p *picker) Grow(groups int) {
+	p.states.Grow(groups)
+	for _, v := range p.held {
+		if v.Len == 0 {
+			v.Resize(1)
+			v.SetNull(0)
+		}
+	}
+}
+
+func (p *picker) Free() {
+	p.states.Free()
+	p.arena.Free()
+	p.startHolding()
+}
+
+func (p *picker) Update(args []*column.Vector, rows *Rows) error {
+	p.offer(args, nil, rows.Groups())
+	return nil
+}
+
+func (p *picker) Merge(other Accumulator, from, to []uint32) error {
+	theirs := other.(*picker)
+	rows, groups := make([]uint32, len(from)), slices.Clone(to)
+	for i, group := range from {
+		if rows[i] = theirs.all[group]; rows[i] == 0 {
+			groups[i] = Discard
+		}
+	}
+	p.offer(theirs.held, rows, groups)
+	return nil
+}
+
+// offer gives rows of args, or all of them if rows is nil, to their groups. Only the rows that are
+// still the best at the end are copied.
+func (p *picker) offer(args []*column.Vector, rows, groups []uint32) {
+	candidate, held := args[len(args)-1], p.held[len(args)-1]
+	stored := uint32(held.Len)
+	p.winners = p.winners[:0]
+	for row, group := range groups {
+		if rows != nil {
+			row = int(rows[row])
+		}
+		switch at := p.all[group]; {
+		case group == Discard:
+		case at >= stored:
+			if winner := &p.winners[at-stored]; p.prefer(candidate, row, candidate, int(*winner)) {
+				*winner = uint32(row)
+			}
+		case at == 0 || p.prefer(candidate, row, held, int(at)):
+			p.all[group] = stored + uint32(len(p.winners))
+			p.winners = append(p.winners, uint32(row))
+		}
+	}
+	p.hold(args, p.winners)
+	if held.Len > 4*len(p.all)+column.BatchRows {
+		p.dropReplaced()
+	}
+}
+
+func (p *picker) hold(args []*column.Vector, rows []uint32) {
+	for i, arg := range args {
+		column.Gather(&p.picked, arg, rows)
+		p.held[i].Append(&p.picked)
+	}
+}
+
+func (p *picker) dropReplaced() {
+	arena, held, rows := p.arena, p.held, []uint32{0}
+	for group, at := range p.all {
+		if at != 0 {
+			p.all[group] = uint32(len(rows))
+			rows = append(rows, at)
+		}
+	}
+	p.startHolding()
+	p.hold(held, rows)
+	arena.Free()
+}
+
+func (p *picker) Finish(groups []uint32, out *column.Vector) error {
+	rows := make([]uint32, len(groups))
+	for i, group := range groups {
+		rows[i] = p.all[group]
+	}
+	column.Gather(out, p.held[0], rows)
+	return nil
+}

@@ -1,0 +1,202 @@
+package aggregate
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// exactSum adds integers or decimals. It adds in 64 bits with no checks for as long as the bounds of
+// its input prove that safe, and moves the sums into wider ones whenever the proof runs out.
+type exactSum struct {
+	states[total[int64]]
+	// reach bounds the magnitude of every 64-bit sum.
+	reach float64
+	// wide is empty until it is needed.
+	wide   states[wideSum]
+	result column.Type // DOUBLE for a mean
+	scale  int
+	flat   column.Vector
+}
+
+// safeReach leaves room for the rounding of reach.
+const safeReach = 1 << 62
+
+// wideSum has 192 bits, so that whether a sum overflows does not depend on the order of the rows.
+type wideSum struct{ lo, mid, hi uint64 }
+
+func (w *wideSum) add(other wideSum) {
+	var carry uint64
+	w.lo, carry = bits.Add64(w.lo, other.lo, 0)
+	w.mid, carry = bits.Add64(w.mid, other.mid, carry)
+	w.hi += other.hi + carry
+}
+
+func widen(v column.Int128) wideSum { return wideSum{v.Lo, uint64(v.Hi), uint64(v.Hi >> 63)} }
+
+func (w wideSum) int128() (column.Int128, bool) {
+	v := column.Int128{Lo: w.lo, Hi: int64(w.mid)}
+	return v, widen(v) == w
+}
+
+func (w wideSum) float64() float64 {
+	v, fits := w.int128()
+	if fits {
+		return v.Float64()
+	}
+	return math.Ldexp(column.Int128{Lo: w.mid, Hi: int64(w.hi)}.Float64(), 64)
+}
+
+func newExactSum(memory *resource.Account, result column.Type, scale int) *exactSum {
+	s := &exactSum{result: result, scale: scale}
+	s.memory, s.wide.memory = memory, memory
+	return s
+}
+
+func (s *exactSum) Free() {
+	s.states.Free()
+	s.wide.Free()
+	s.reach = 0
+}
+
+// extend makes room for each 64-bit sum to grow by that much, if it can be done cheaply.
+func (s *exactSum) extend(reach float64, rows int) bool {
+	if s.reach+reach >= safeReach {
+		// Moving the sums costs a pass over the groups, which must be rare compared with the rows.
+		if reach*max(1, float64(len(s.all))/float64(rows)) >= safeReach {
+			return false
+		}
+		s.wide.Grow(len(s.all))
+		for group := range s.all {
+			s.wide.all[group].add(widen(column.Int128From(s.all[group].sum)))
+			s.all[group].sum = 0
+		}
+		s.reach = 0
+	}
+	s.reach += reach
+	return true
+}
+
+func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
+	v := args[0]
+	if v.Form == column.Constant {
+		v = v.Narrowed(&s.flat)
+	}
+	lo, hi, ok := v.Bounds()
+	if !ok || !s.extend(max(-float64(lo), float64(hi))*float64(v.Len), v.Len) {
+		s.wide.Grow(len(s.all))
+		for row, group := range rows.Groups() {
+			s.wide.all[group].add(widen(v.Wide(row)))
+			s.all[group].count++
+		}
+		return nil
+	}
+	switch v.ElementSize() {
+	case 1:
+		addOffsets(s.all, column.Values[uint8](v), v.Base, rows)
+	case 2:
+		addOffsets(s.all, column.Values[uint16](v), v.Base, rows)
+	case 4:
+		addOffsets(s.all, column.Values[uint32](v), v.Base, rows)
+	default:
+		addOffsets(s.all, column.Values[uint64](v), v.Base, rows)
+	}
+	return nil
+}
+
+func addOffsets[T simd.Lane](all []total[int64], offsets []T, base int64, rows *Rows) {
+	if masks, ok := rows.Masks(); ok {
+		for _, m := range masks {
+			if m.Count == len(offsets) {
+				m.Rows = nil
+			}
+			all[m.Group].sum += int64(simd.Sum(offsets, m.Rows)) + base*int64(m.Count)
+			all[m.Group].count += int64(m.Count)
+		}
+		return
+	}
+	groups := rows.Groups()[:len(offsets)]
+	for i, offset := range offsets {
+		state := &all[groups[i]]
+		state.sum += base + int64(offset)
+		state.count++
+	}
+}
+
+func (s *exactSum) Merge(other Accumulator, from, to []uint32) error {
+	theirs := other.(*exactSum)
+	var reach float64
+	for _, group := range from {
+		reach += math.Abs(float64(theirs.all[group].sum))
+	}
+	if len(theirs.wide.all) == 0 && s.extend(reach, len(from)) {
+		mergeTotals(s.all, theirs.all, from, to)
+		return nil
+	}
+	s.wide.Grow(len(s.all))
+	for i, group := range to {
+		s.wide.all[group].add(theirs.sum(from[i]))
+		s.all[group].count += theirs.all[from[i]].count
+	}
+	return nil
+}
+
+func (s *exactSum) sum(group uint32) wideSum {
+	sum := widen(column.Int128From(s.all[group].sum))
+	if int(group) < len(s.wide.all) {
+		sum.add(s.wide.all[group])
+	}
+	return sum
+}
+
+func (s *exactSum) Finish(groups []uint32, out *column.Vector) error {
+	switch {
+	case s.result.Kind == column.KindDouble:
+		s.finishMeans(groups, out)
+	case len(s.wide.all) == 0:
+		s.finishNarrow(groups, out)
+	default:
+		out.Reset(s.result, len(groups))
+		least, greatest := s.result.Range()
+		for i, group := range groups {
+			sum, fits := s.sum(group).int128()
+			if !fits || sum.Compare(least) < 0 || sum.Compare(greatest) > 0 {
+				return fmt.Errorf("overflow: the sum does not fit in %s", s.result)
+			}
+			column.Values[column.Int128](out)[i] = sum
+		}
+	}
+	for i, group := range groups {
+		if s.all[group].count == 0 {
+			out.SetNull(i)
+		}
+	}
+	return nil
+}
+
+func (s *exactSum) finishMeans(groups []uint32, out *column.Vector) {
+	out.Reset(s.result, len(groups))
+	results, unit := column.Values[float64](out), math.Pow10(s.scale)
+	for i, group := range groups {
+		sum := float64(s.all[group].sum)
+		if len(s.wide.all) > 0 {
+			sum = s.sum(group).float64()
+		}
+		results[i] = sum / (float64(s.all[group].count) * unit)
+	}
+}
+
+func (s *exactSum) finishNarrow(groups []uint32, out *column.Vector) {
+	out.ResetNarrow(s.result, len(groups), column.Lane64, 0, 0)
+	results := column.Values[int64](out)
+	for i, group := range groups {
+		results[i] = s.all[group].sum
+	}
+	lo, hi := simd.MinMaxInt64(results)
+	column.ConvertOffsets(column.Values[uint64](out), out, uint64(-lo))
+	out.Base, out.Spread = lo, uint64(hi-lo)
+}

@@ -1,0 +1,147 @@
+// Package query builds queries in Go. A [Frame] stands for some rows and an [Expr] for a value in
+// each of them; package db runs a Frame.
+//
+//	top := q.Table("orders").
+//		Filter(q.Col("placed").Ge(since)).
+//		Join(q.Table("customers"), q.On("customer_id", "id")).
+//		GroupBy(q.Col("city")).Agg(q.Col("total").Sum().As("revenue")).
+//		Sort(q.Col("revenue").Desc()).Limit(10)
+//
+// Both types are immutable, so they can be kept, extended and shared between goroutines. A mistake
+// is carried along, and reported when the Frame is run.
+//
+// Each step works on the result of the one before, and means what its SQL counterpart means.
+// Names and values never pass through SQL text, so they need no quoting.
+//
+// After a join, a column can be named by its table, as in Col("orders.id"), up to and within the
+// first step that changes the columns. Rows keep their order through every step but joins,
+// groups, window functions and set operations other than UnionAll.
+package query
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/sql/parse"
+)
+
+// A Frame describes rows. It holds no data and does no work until it is run.
+type Frame struct {
+	query ast.Query
+	// name qualifies the columns in later steps. It is empty after a join.
+	name string
+	// ordersByWindow says that the order would change if fewer rows reached it.
+	ordersByWindow bool
+	tally
+}
+
+// maxParts bounds a tree in which a part that is used twice counts twice, as it does when bound.
+const maxParts = 1 << 24
+
+// A tally is what a builder carries along from its parts.
+type tally struct {
+	err          error
+	depth, parts int
+}
+
+// include makes t the tally of something that has the part within it.
+func (t *tally) include(part tally) {
+	t.depth, t.parts = max(t.depth, part.depth+1), min(t.parts+part.parts+1, maxParts)
+	t.fail(part.err)
+	if t.depth > parse.MaxDepth {
+		t.fail(errTooDeep)
+	}
+	if t.parts == maxParts {
+		t.fail(errTooLarge)
+	}
+}
+
+func (t *tally) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+var (
+	errTooDeep   = fmt.Errorf("the query is nested more than %d deep", parse.MaxDepth)
+	errTooLarge  = fmt.Errorf("the query has more than %d parts", maxParts)
+	errZeroFrame = errors.New("the zero Frame has no rows to read: start from Table, File, From or SQL")
+)
+
+func failed(err error) Frame { return Frame{tally: tally{err: err}} }
+
+// Err returns the first mistake made in building the frame. Unknown names and wrong types are
+// only found when it is run.
+func (f Frame) Err() error {
+	if f.err == nil && f.query.Body == nil {
+		return errZeroFrame
+	}
+	return f.err
+}
+
+// Syntax returns the frame as a statement. It serves package db.
+func (f Frame) Syntax() (ast.Statement, error) {
+	if err := f.Err(); err != nil {
+		return nil, err
+	}
+	return &f.query, nil
+}
+
+// As names the frame, for Col("name.column").
+func (f Frame) As(name string) Frame {
+	if s, ok := f.unchanged(); ok && s.Where == nil && f.unordered() {
+		if table, ok := s.From[0].(*ast.Table); ok {
+			renamed := *table
+			renamed.Alias.Name = name
+			return reading(&renamed, name, f.tally)
+		}
+	}
+	f.name = name
+	return f.nest()
+}
+
+var everyColumn = []ast.SelectItem{{Expr: &ast.Star{}}}
+
+func reading(from ast.TableRef, name string, t tally) Frame {
+	return Frame{query: ast.Query{Body: &ast.Select{Items: everyColumn, From: []ast.TableRef{from}}}, name: name, tally: t}
+}
+
+// within returns the frame's query, as a part of what t counts.
+func (f Frame) within(t *tally) *ast.Query {
+	f.err = f.Err()
+	t.include(f.tally)
+	return &f.query
+}
+
+// nest returns a frame of the same rows in which no clause is taken.
+func (f Frame) nest() Frame {
+	var t tally
+	rows := f.within(&t)
+	return reading(&ast.Derived{Query: rows, Alias: ast.Alias{Name: f.name}}, f.name, t)
+}
+
+// unchanged returns a copy of the frame's SELECT, and whether that gives the columns of one FROM
+// item as they are, with no clause but WHERE. The frame may have an order and a limit besides.
+func (f Frame) unchanged() (ast.Select, bool) {
+	s, ok := f.query.Body.(*ast.Select)
+	if !ok {
+		return ast.Select{}, false
+	}
+	return *s, len(s.Items) == 1 && s.Items[0] == everyColumn[0] &&
+		!s.Distinct && s.Sample == nil && s.GroupBy == nil && s.Qualify == nil
+}
+
+func (f Frame) unordered() bool { return f.query.OrderBy == nil && f.query.Limit == nil }
+
+// extend returns a frame of the same rows with a SELECT of its own, for a step to add a clause to.
+// That is a copy of f's, which keeps the names of joined tables, if the step fits there.
+func (f Frame) extend(fits bool) (Frame, *ast.Select) {
+	s, ok := f.unchanged()
+	if !ok || !fits {
+		f = f.nest()
+		s, _ = f.unchanged()
+	}
+	f.query.Body = &s
+	return f, &s
+}

@@ -8,14 +8,14 @@ import (
 // Sum adds up, in 64 bits, the values that mask selects; all if it is nil.
 func Sum[T Lane](values []T, mask []uint64) uint64 {
 	if mask == nil {
-		sum, done := sumVector(values)
+		sum, done := sumVector(values, nil)
 		for _, v := range values[done:] {
 			sum += uint64(v)
 		}
 		return sum
 	}
 	mask = prefix(mask, maskWords(len(values)))
-	sum, done := sumMaskedVector(values, mask)
+	sum, done := sumVector(values, mask)
 	for w := done / 64; w < len(mask); w++ {
 		rows := wordRows(values, w)
 		for live := mask[w] & lowBits(len(rows)); live != 0; live &= live - 1 {

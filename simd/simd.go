@@ -11,6 +11,8 @@
 // the bits past the last value alone.
 package simd
 
+//go:generate go run -C internal/gen . -out ../../kernels_amd64.s -stubs ../../kernels_amd64.go -pkg simd
+
 import (
 	"unsafe"
 

@@ -1,10 +1,12 @@
+//go:build !amd64 || purego
+
 package simd
 
 import "unsafe"
 
 // Without assembly, each vector step reports that it did none of the work.
 
-const accelerated = false
+var accelerated = false
 
 func packVector[T Lane]([]byte, []T, T, int) bool                    { return false }
 func unpackVector[T Lane]([]T, []byte, T, int) bool                  { return false }
@@ -25,8 +27,7 @@ func scaleVector[T Lane]([]T, []T, T, T) int                { return 0 }
 func mulAddVector[T Lane]([]T, []T, []T, T) int             { return 0 }
 func floatVector(byte, []float64, []float64, []float64) int { return 0 }
 
-func sumVector[T Lane]([]T) (uint64, int)                         { return 0, 0 }
-func sumMaskedVector[T Lane]([]T, []uint64) (uint64, int)         { return 0, 0 }
+func sumVector[T Lane]([]T, []uint64) (uint64, int)               { return 0, 0 }
 func sumFloatVector(*[floatSums]float64, []float64, []uint64) int { return 0 }
 func minMaxVector[T Lane]([]T, T) (T, T, int)                     { return ^T(0), 0, 0 }
 

@@ -1,0 +1,133 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	dword = lane(4)
+
+	// Below this many live rows in a word, testing them one by one beats eight gathers.
+	fewLiveRows = 16
+
+	setArguments = "(size int, mask *uint64, words int, values *byte, set *uint64, lo, span, first uint64)"
+)
+
+func setKernels() {
+	keepBytesInSet()
+
+	kernel("keepInSmallSet", setArguments, "is keepInLargeSetAVX2 for a set of 256 bits, held in a register.")
+	eachLane("size", allLanes[1:], func(l lane) {
+		values, set, test := pointer("values"), load(pointer("set")), newSetTest(l)
+		eachMaskWord(l, []Mem{values}, func(mask Mem, _ GPVirtual) {
+			ANDQ(test.word(values, func(index VecVirtual) VecVirtual { return apply(VPERMD, set, index) }), mask)
+		})
+		leave()
+	})
+
+	kernel("keepInLargeSet", setArguments, "keeps the rows with v-lo <= span and bit v-lo+first set. Bit numbers fit 32 bits.")
+	eachLane("size", allLanes[1:], func(l lane) {
+		keepInLargeSet(l)
+		leave()
+	})
+}
+
+func keepBytesInSet() {
+	powers := table("powersOfTwo", 1, registerBytes, func(i int) uint64 { return 1 << (i % 8) })
+	kernel("keepBytesInSet", "(mask *uint64, words int, values *byte, set *[4]uint64)", "keeps the bytes v with bit v of set.")
+	const l = lane(1)
+	values, set, lowHalf, highHalf := pointer("values"), pointer("set"), YMM(), YMM()
+	VBROADCASTI128(set, lowHalf)
+	VBROADCASTI128(set.Offset(16), highHalf)
+	nibble, bitOf := l.constant(15), load(powers)
+	eachMaskWord(l, []Mem{values}, func(mask Mem, _ GPVirtual) {
+		ANDQ(l.testWord(func(at int) VecVirtual {
+			v, setByte := load(values.Offset(at)), YMM()
+			index := and(l.shiftRight(v, U8(3)), nibble)
+			VPBLENDVB(v, apply(VPSHUFB, index, highHalf), apply(VPSHUFB, index, lowHalf), setByte)
+			bit := apply(VPSHUFB, and(v, nibble), bitOf)
+			return l.equal(and(setByte, bit), bit)
+		}), mask)
+	})
+	leave()
+}
+
+// setTest brings lanes of any size to 32 bits, and tests eight at a time.
+type setTest struct {
+	lane
+	lo, span, first, lastBit VecVirtual
+}
+
+func newSetTest(l lane) setTest {
+	return setTest{
+		l, max(l, dword).broadcast(argument("lo")), dword.broadcast(argument("span")),
+		dword.broadcast(argument("first")), dword.constant(31),
+	}
+}
+
+// word tests 64 rows. fetch returns the 32-bit words of the set with the given indexes.
+func (t setTest) word(values Mem, fetch func(index VecVirtual) VecVirtual) GPVirtual {
+	return dword.testWord(func(at int) VecVirtual {
+		offset := t.offsets(values.Offset(at / int(dword) * int(t.lane)))
+		clamped := apply(VPMINUD, t.span, offset)
+		bit := dword.add(clamped, t.first)
+		found := apply(VPSLLVD, without(t.lastBit, bit), fetch(dword.shiftRight(bit, U8(5))))
+		return and(found, dword.equal(clamped, offset))
+	})
+}
+
+// offsets returns v-lo for eight values, or all ones where that exceeds 32 bits.
+func (t setTest) offsets(values Mem) VecVirtual {
+	switch t.lane {
+	case 2:
+		return dword.sub(t.widen(values, dword), t.lo)
+	case 4:
+		return dword.sub(load(values), t.lo)
+	}
+	a, b := t.sub(load(values), t.lo), t.sub(load(values.Offset(registerBytes)), t.lo)
+	low, high, zero := YMM(), YMM(), zeroVector()
+	VSHUFPS(U8(0x88), b, a, low)
+	VSHUFPS(U8(0xdd), b, a, high)
+	return inOrder(or(low, dword.equal(dword.equal(high, zero), zero)))
+}
+
+func keepInLargeSet(l lane) {
+	values, set, test := pointer("values"), argument("set"), newSetTest(l)
+	lo, span, first := argument("lo"), argument("span"), argument("first")
+	eachMaskWord(l, []Mem{values}, func(mask Mem, word GPVirtual) {
+		few, done, live := newLabel("few"), newLabel("tested"), GP64()
+		POPCNTQ(word, live)
+		CMPQ(live, U8(fewLiveRows))
+		JB(few)
+		kept := test.word(values, func(index VecVirtual) VecVirtual {
+			words := zeroVector()
+			VPGATHERDD(dword.equal(index, index), Mem{Base: set, Index: index, Scale: 4}, words)
+			return words
+		})
+		JMP(done)
+
+		place(few)
+		XORL(kept.As32(), kept.As32())
+		repeat(live, func() {
+			row, inside := GP64(), zeroed()
+			TZCNTQ(word, row)
+			BLSRQ(word, word)
+			bit := l.loadScalar(values.Idx(row, uint8(l)))
+			SUBQ(lo, bit)
+			CMPQ(bit, span)
+			SETLS(inside.As8())
+			CMOVQHI(span, bit)
+			ADDQ(first, bit)
+			found := copyOf(bit)
+			SHRQ(U8(6), found)
+			SHRXQ(bit, Mem{Base: set, Index: found, Scale: 8}, found)
+			ANDQ(inside, found)
+			SHLXQ(row, found, found)
+			ORQ(found, kept)
+		})
+		place(done)
+		ANDQ(kept, mask)
+	})
+}

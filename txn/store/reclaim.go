@@ -1,0 +1,117 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Debris is the segments from First up to End, all from one file of a load, which are to be removed.
+type Debris struct{ First, End SegmentID }
+
+// WholeGroup returns all segments of a group as debris.
+func WholeGroup(group uint64) Debris { return Debris{Segment(group, 0), Segment(group+1, 0)} }
+
+func (d Debris) mark() []byte {
+	key := binary.BigEndian.AppendUint64([]byte{debrisPrefix}, uint64(d.First))
+	return binary.BigEndian.AppendUint64(key, uint64(d.End))
+}
+
+// Discard notes that segments are debris. They stay readable until Purge or the next open.
+func (b *Batch) Discard(d Debris) { b.Set(d.mark(), nil) }
+
+// sweep purges the debris that an earlier process left.
+func (s *Store) sweep() error {
+	var debris []Debris
+	err := s.Each(Prefix([]byte{debrisPrefix}), func(key, _ []byte) error {
+		if len(key) != len(Debris{}.mark()) {
+			return errors.New("damaged record of debris")
+		}
+		debris = append(debris, Debris{SegmentID(binary.BigEndian.Uint64(key[1:])), SegmentID(binary.BigEndian.Uint64(key[9:]))})
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// Debris that cannot be purged, for a full disk or a damaged neighbour, must not lock the user out.
+	if err := s.Purge(debris); err != nil {
+		s.options.Logger.Errorf("removing debris: %v", err)
+	}
+	return s.Err()
+}
+
+// Purge removes discarded segments and returns their space to the file system.
+func (s *Store) Purge(debris []Debris) error {
+	slices.SortFunc(debris, func(a, b Debris) int { return cmp.Compare(a.First, b.First) })
+	for len(debris) > 0 {
+		n := 1
+		for n < len(debris) && debris[n].First.group()/fileGroups == debris[0].First.group()/fileGroups {
+			n++
+		}
+		if err := s.purgeNeighbours(debris[:n]); err != nil {
+			return err
+		}
+		debris = debris[n:]
+	}
+	return nil
+}
+
+// purgeNeighbours ingests the tombstones. Flushed from the memtable they would share a file with
+// records, and compacting that file would rewrite every segment that sorts in between.
+func (s *Store) purgeNeighbours(debris []Debris) error {
+	file, err := s.newTableFile()
+	if err != nil {
+		return err
+	}
+	var marks Batch
+	var end SegmentID
+	for _, d := range debris {
+		if d.End > end {
+			// The writer keeps its first error for Close.
+			_ = file.writer.DeleteRange(max(d.First, end).key(), d.End.key())
+			end = d.End
+		}
+		marks.Delete(d.mark())
+	}
+	if err := s.ingest(file); err != nil {
+		return err
+	}
+	err = s.write(func() error { return s.db.Compact(context.Background(), debris[0].First.key(), end.key(), false) })
+	if err != nil {
+		return err
+	}
+	return s.Commit(&marks)
+}
+
+// Compact returns the space of deleted records, and of spent logs, to the file system.
+func (s *Store) Compact(ctx context.Context) error {
+	return s.write(func() error {
+		if err := s.flush(); err != nil {
+			return err
+		}
+		err := s.db.Compact(ctx, []byte{0}, []byte{segmentPrefix}, false)
+		s.db.TestOnlyWaitForCleaning() // the only way to wait until the old files are gone
+		return err
+	})
+}
+
+// flush empties the memtable and removes the logs that held it, which Pebble would keep for reuse.
+func (s *Store) flush() error {
+	names, err := s.dir.list()
+	if err != nil {
+		return err
+	}
+	if err := s.db.Flush(); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if _, err := strconv.Atoi(strings.TrimSuffix(name, ".log")); err == nil {
+			_ = s.guard.Remove(s.dir.join(name)) // Pebble may have been faster
+		}
+	}
+	return nil
+}

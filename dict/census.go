@@ -1,0 +1,174 @@
+package dict
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cairn/cairn/column"
+)
+
+const (
+	sampleRows  = 1000
+	censusSlots = 1 << 14 // mostly empty, so that a row outside the sample costs one probe
+)
+
+// A census is a sample of rows, and how often each sampled string occurs.
+//
+// A row whose string occurs m times stands for 1/m of a distinct value. Counting m over all
+// rows makes that exact, and so the estimates hold for sorted and clustered rows too.
+type census struct {
+	rows    float64 // not NULL
+	sampled int
+	strings []tally
+	slots   [censusSlots]uint16 // index in strings, plus one
+}
+
+type tally struct {
+	hash     uint64
+	length   int
+	inSample int
+	inRows   int  // equal to inSample until countAll
+	known    bool // the dictionary has it
+	earlier  bool // it was rare in an earlier row group
+}
+
+// takeCensus samples one row from each of equal stretches, the same ones for the same input.
+func takeCensus(parts []*column.Vector, dictionary *table) *census {
+	c, total := new(census), 0
+	for _, v := range parts {
+		total += v.Len
+		c.rows += float64(v.Len - nullRows(v))
+	}
+	if c.rows == 0 {
+		return c
+	}
+	draws := int(min(1, sampleRows/c.rows) * float64(total))
+	random, skipped := rand.New(rand.NewPCG(uint64(total), 0)), 0
+	for i := range int64(draws) {
+		start, end := i*int64(total)/int64(draws), (i+1)*int64(total)/int64(draws)
+		row := int(start + random.Int64N(end-start))
+		for row-skipped >= parts[0].Len {
+			skipped, parts = skipped+parts[0].Len, parts[1:]
+		}
+		if parts[0].IsNull(row - skipped) {
+			continue
+		}
+		value := parts[0].Bytes(row - skipped)
+		s := c.tallyOf(xxh3.Hash(value))
+		s.length, s.known = len(value), dictionary.find(value, hashOf(value)) != Absent
+		s.inSample++
+		s.inRows++
+		if c.sampled++; c.sampled == 2*sampleRows {
+			break
+		}
+	}
+	return c
+}
+
+func nullRows(v *column.Vector) int {
+	if v.Form == column.Constant && v.IsNull(0) {
+		return v.Len
+	}
+	return v.Nulls.Count()
+}
+
+func (c *census) slot(hash uint64) *uint16 {
+	i := hash % censusSlots
+	for c.slots[i] != 0 && c.strings[c.slots[i]-1].hash != hash {
+		i = (i + 1) % censusSlots
+	}
+	return &c.slots[i]
+}
+
+func (c *census) tallyOf(hash uint64) *tally {
+	slot := c.slot(hash)
+	if *slot == 0 {
+		c.strings = append(c.strings, tally{hash: hash})
+		*slot = uint16(len(c.strings))
+	}
+	return &c.strings[*slot-1]
+}
+
+// watch has countAll also look for the singletons of an earlier census.
+func (c *census) watch(hashes []uint64) {
+	for _, hash := range hashes {
+		c.tallyOf(hash).earlier = true
+	}
+}
+
+func (c *census) countAll(parts []*column.Vector) {
+	for i := range c.strings {
+		c.strings[i].inRows = 0
+	}
+	var scratch column.Vector
+	for _, part := range parts {
+		v := part.Flatten(&scratch)
+		for row, span := range column.Values[column.Span](v) {
+			if slot := *c.slot(xxh3.Hash(span.In(v.Heap))); slot != 0 && !v.IsNull(row) {
+				c.strings[slot-1].inRows++
+			}
+		}
+	}
+}
+
+// singletons returns the hashes of the sampled strings that occur once.
+func (c *census) singletons() (hashes []uint64) {
+	for _, s := range c.strings {
+		if s.inSample == 1 && s.inRows == 1 {
+			hashes = append(hashes, s.hash)
+		}
+	}
+	return hashes
+}
+
+// weight returns the number of distinct strings in the rows that s stands for.
+func (c *census) weight(s tally) float64 {
+	if s.inSample == 0 {
+		return 0
+	}
+	return c.rows / float64(c.sampled) * float64(s.inSample) / float64(s.inRows)
+}
+
+// additions estimates what the rows would add to the dictionary.
+func (c *census) additions() (entries, bytes float64) {
+	for _, s := range c.strings {
+		if !s.known {
+			entries += c.weight(s)
+			bytes += c.weight(s) * float64(s.length+spanBytes)
+		}
+	}
+	return entries, bytes
+}
+
+// population estimates the distinct strings of the whole column, seen or not, in two ways,
+// and returns the lesser.
+func (c *census) population() float64 {
+	var distinct, once, twice, marked, recaptured float64
+	for _, s := range c.strings {
+		distinct += c.weight(s)
+		switch s.inRows {
+		case 1:
+			once += c.weight(s)
+		case 2:
+			twice += c.weight(s)
+		}
+		if s.earlier {
+			marked++
+			recaptured += float64(min(s.inRows, 1))
+		}
+	}
+	if once == 0 {
+		return distinct
+	}
+	// Chao's estimator: the more strings occur once rather than twice, the more are still unseen.
+	estimate := distinct + once*once/(2*twice)
+	// Mark and recapture: the rows hold about the share of the column that they hold of the marked
+	// strings. This sees values that come round in a cycle longer than a row group.
+	const fewestRecaptured = 20
+	if recaptured >= fewestRecaptured {
+		return math.Min(estimate, distinct*marked/recaptured)
+	}
+	return estimate
+}

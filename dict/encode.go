@@ -1,0 +1,189 @@
+package dict
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// Encode sets codes[i] to the code of row i of v, a vector of ClassBytes in any form, and adds
+// the strings that are new. A NULL row adds nothing and gets zero or some other code.
+// If the new strings would pass the cap, it adds none of them and returns false.
+//
+// Only adding takes a lock, so that several loaders can encode at once.
+func (d *Dict) Encode(v *column.Vector, codes []uint32) (bool, error) {
+	codes = codes[:v.Len]
+	if v.Len == 0 {
+		return true, nil
+	}
+	if v.Form == column.Coded && v.Dict.ID() == d.id {
+		column.ConvertOffsets(codes, v, uint32(v.Base))
+		return true, nil
+	}
+	r, err := d.load()
+	if err != nil {
+		return false, err
+	}
+	w := workspaces.Get().(*workspace)
+	defer w.release()
+	switch v.Form {
+	case column.Coded:
+		return w.encodeForeign(r, v, codes)
+	case column.Constant:
+		ok, err := w.encodeFlat(r, v, codes[:1])
+		resource.Fill(codes, codes[0])
+		return ok, err
+	}
+	return w.encodeFlat(r, v, codes)
+}
+
+// A workspace holds the strings that one call of Encode has yet to find codes for.
+type workspace struct {
+	heap    []byte
+	pending []pendingRow
+	foreign []uint32
+}
+
+type pendingRow struct {
+	span      column.Span
+	row, hash uint32
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func (w *workspace) release() {
+	w.heap, w.pending = nil, w.pending[:0]
+	workspaces.Put(w)
+}
+
+// lookupRows is the number of rows whose slots are prefetched together.
+const lookupRows = 64
+
+// cachedSlots is the size up to which an index stays in the processor's nearer caches.
+const cachedSlots = 16 << 10
+
+func (w *workspace) encodeFlat(r *resident, v *column.Vector, codes []uint32) (bool, error) {
+	t, spans := r.indexed(), column.Values[column.Span](v)
+	w.heap = v.Heap
+	var hashes, homes [lookupRows]uint32
+	for start := 0; start < len(codes); start += lookupRows {
+		group := spans[start:min(start+lookupRows, len(codes))]
+		for i, span := range group {
+			hashes[i] = hashOf(span.In(v.Heap))
+			homes[i] = hashes[i] & uint32(len(t.slots)-1)
+		}
+		if len(t.slots) > cachedSlots {
+			simd.Prefetch(t.slots, homes[:len(group)])
+		}
+		for i, span := range group {
+			row := start + i
+			if v.Nulls != nil && v.Nulls.Has(row) {
+				codes[row] = 0
+			} else if codes[row] = t.find(span.In(v.Heap), hashes[i]); codes[row] == Absent {
+				w.pending = append(w.pending, pendingRow{span, uint32(row), hashes[i]})
+			}
+		}
+	}
+	return w.addPending(r.owner, codes)
+}
+
+// A codeMemo has our code plus one for each entry of another dictionary that rows have used.
+type codeMemo []atomic.Uint32
+
+func (m codeMemo) footprint() int64 { return 4 * int64(len(m)) }
+
+func (r *resident) memoFor(other column.Dictionary) codeMemo {
+	r.encodings.Lock()
+	defer r.encodings.Unlock()
+	memo := r.encodings.get(other.ID())
+	if length := other.Entries().Len; len(memo) < length {
+		grown := make(codeMemo, max(length, len(memo)+len(memo)/2))
+		for i := range memo {
+			if known := memo[i].Load(); known != 0 {
+				grown[i].Store(known)
+			}
+		}
+		memo = grown
+		r.meter.set(encodingMemory, r.encodings.put(other.ID(), memo))
+	}
+	return memo
+}
+
+func (w *workspace) encodeForeign(r *resident, v *column.Vector, codes []uint32) (bool, error) {
+	t, memo, entries := r.indexed(), r.memoFor(v.Dict), v.Dict.Entries()
+	spans := column.Values[column.Span](entries)
+	w.heap, w.foreign = entries.Heap, w.foreign[:0]
+	column.ConvertOffsets(codes, v, uint32(v.Base))
+	for row, foreign := range codes {
+		if v.Nulls != nil && v.Nulls.Has(row) {
+			codes[row] = 0
+			continue
+		}
+		if codes[row] = memo[foreign].Load() - 1; codes[row] != Absent {
+			continue
+		}
+		value := spans[foreign].In(w.heap)
+		hash := hashOf(value)
+		if codes[row] = t.find(value, hash); codes[row] != Absent {
+			memo[foreign].Store(codes[row] + 1)
+			continue
+		}
+		w.pending = append(w.pending, pendingRow{spans[foreign], uint32(row), hash})
+		w.foreign = append(w.foreign, foreign)
+	}
+	if ok, err := w.addPending(r.owner, codes); !ok {
+		return false, err
+	}
+	for i, p := range w.pending {
+		memo[w.foreign[i]].Store(codes[p.row] + 1)
+	}
+	return true, nil
+}
+
+// addPending gives codes to the pending rows: to all, or to none.
+func (w *workspace) addPending(d *Dict, codes []uint32) (bool, error) {
+	if len(w.pending) == 0 {
+		return true, nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	r, err := d.loadLocked() // it may have been evicted since the lookups
+	if err != nil {
+		return false, err
+	}
+	t := *r.indexedLocked()
+	if !w.fits(&t, d.options.MaxBytes-t.bytes()) {
+		return false, nil
+	}
+	for _, p := range w.pending {
+		codes[p.row] = t.intern(p.span.In(w.heap), p.hash)
+	}
+	r.publish(&t)
+	d.length.Store(int64(len(t.spans)))
+	return true, nil
+}
+
+// fits reports whether the pending strings that t lacks take at most room bytes.
+func (w *workspace) fits(t *table, room int64) bool {
+	var atMost int64
+	for _, p := range w.pending {
+		atMost += int64(p.span.Len()) + spanBytes
+	}
+	if atMost <= room {
+		return true
+	}
+	// That counted repeats, and strings that another loader has just added.
+	var fresh table
+	fresh.buildIndex()
+	for _, p := range w.pending {
+		if value := p.span.In(w.heap); t.find(value, p.hash) == Absent {
+			if fresh.intern(value, p.hash); fresh.bytes() > room {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,68 @@
+package dict
+
+import "github.com/cairn/cairn/column"
+
+const (
+	// A dictionary this small is used even if no string repeats: the names in a small
+	// table repeat as soon as it is joined, and then group and sort as codes.
+	smallEntries = 4096
+	smallBytes   = 128 << 10
+
+	// Rows that are mostly new still pay if the column has no more than this many
+	// distinct values for each of them, because later row groups will add few.
+	distinctPerRow = 4
+)
+
+// Pays reports whether the strings of one row group, given as vectors in any form, should be
+// encoded with d. Ask again for each row group, whatever the last answer was: each call
+// remembers its sample, which shows values that recur only from one row group to the next.
+func (d *Dict) Pays(parts ...*column.Vector) (bool, error) {
+	r, err := d.load()
+	if err != nil {
+		return false, err
+	}
+	t := r.indexed()
+	c := takeCensus(parts, t)
+	if c.sampled == 0 {
+		return len(t.spans) > 0, nil
+	}
+	// The sample alone overstates what is new, so a yes from it needs no second look.
+	if d.worthAdding(t, c, false) {
+		return true, nil
+	}
+	if earlier := d.lastSample.Load(); earlier != nil {
+		c.watch(*earlier)
+	}
+	c.countAll(parts)
+	rare := c.singletons()
+	d.lastSample.Store(&rare)
+	return d.worthAdding(t, c, true), nil
+}
+
+func (d *Dict) worthAdding(t *table, c *census, counted bool) bool {
+	newEntries, newBytes := c.additions()
+	entries, bytes := float64(len(t.spans))+newEntries, float64(t.bytes())+newBytes
+	switch limit := float64(d.options.MaxBytes); {
+	case newEntries == 0:
+		return true
+	case bytes > limit:
+		return false
+	case newEntries <= c.rows/2, entries <= smallEntries && bytes <= smallBytes:
+		return true
+	case !counted:
+		return false
+	default:
+		expected := max(entries, c.population())
+		return expected <= distinctPerRow*c.rows && expected*bytes/entries <= limit
+	}
+}
+
+// EstimateDistinct estimates the number of distinct strings in the column that the vectors are
+// a part of, from how often a sample of them repeats. It is +Inf if none does.
+func EstimateDistinct(parts ...*column.Vector) float64 {
+	var empty table
+	empty.buildIndex()
+	c := takeCensus(parts, &empty)
+	c.countAll(parts)
+	return c.population()
+}

@@ -1,0 +1,64 @@
+package dict
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/column"
+)
+
+// Snapshot returns an immutable picture of the first length entries, as VARCHAR.
+// It loads them if they are not in memory.
+func (d *Dict) Snapshot(length int) (column.Dictionary, error) {
+	r, t, err := d.loadUpTo(length)
+	if err != nil {
+		return nil, err
+	}
+	if s := r.recent.Load(); s != nil && s.entries.Len == length {
+		return s, nil
+	}
+	s := &snapshot{resident: r}
+	column.Wrap(&s.entries, column.Varchar, slices.Clip(t.spans[:length]))
+	if length > 0 {
+		s.entries.Heap = slices.Clip(t.heap[:t.spans[length-1].End()])
+	}
+	r.recent.Store(s)
+	return s, nil
+}
+
+// loadUpTo returns a table that has at least length entries.
+func (d *Dict) loadUpTo(length int) (*resident, *table, error) {
+	// Len comes first: whatever is resident afterwards has all the entries that it counted.
+	if have := d.Len(); length < 0 || length > have {
+		return nil, nil, fmt.Errorf("%w: %d entries are needed, and it has %d", ErrDamaged, length, have)
+	}
+	r, err := d.load()
+	if err != nil {
+		return nil, nil, err
+	}
+	return r, r.table.Load(), nil
+}
+
+type snapshot struct {
+	resident *resident
+	entries  column.Vector
+	ranked   sync.Once
+	ranks    []uint32
+}
+
+func (s *snapshot) ID() column.DictionaryID { return s.resident.owner.id }
+func (s *snapshot) Entries() *column.Vector { return &s.entries }
+func (s *snapshot) Unique() bool            { return true }
+
+func (s *snapshot) Lookup(value []byte) (uint32, bool) {
+	if code := s.resident.indexed().find(value, hashOf(value)); code < uint32(s.entries.Len) {
+		return code, true
+	}
+	return 0, false
+}
+
+func (s *snapshot) Ranks() []uint32 {
+	s.ranked.Do(func() { s.ranks = s.resident.ranksOf(s.entries.Len) })
+	return s.ranks
+}

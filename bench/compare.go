@@ -1,0 +1,127 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/bench/internal/worker"
+	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/sql/parse"
+)
+
+type row = []worker.Cell
+
+// floatTolerance is the relative difference below which two floats are the same answer.
+const floatTolerance = 1e-9
+
+// An ordering is what a query promises about the order of its rows.
+type ordering struct {
+	keys  []int // the result's columns in ORDER BY
+	limit int   // zero for none
+}
+
+func orderingOf(sql string, names []string) (order ordering, err error) {
+	statement, err := parse.One(sql)
+	if err != nil {
+		return order, err
+	}
+	q, ok := statement.Node.(*ast.Query)
+	if !ok {
+		return order, nil
+	}
+	for _, item := range q.OrderBy {
+		key := -1
+		switch e := item.Expr.(type) {
+		case *ast.ColumnRef:
+			key = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, e.Name) })
+		case *ast.Literal:
+			position, _ := strconv.Atoi(e.Text)
+			key = position - 1
+		}
+		if key < 0 {
+			return order, fmt.Errorf("ORDER BY %s must name a column of the result, so that ties can be told", ast.Format(item.Expr))
+		}
+		order.keys = append(order.keys, key)
+	}
+	if q.Limit != nil && q.Limit.Count != nil {
+		order.limit, err = strconv.Atoi(ast.Format(q.Limit.Count))
+	}
+	return order, err
+}
+
+// compare returns an error unless the answers have the same sort keys in the same order, and the same
+// rows as multisets. Where a LIMIT has cut among ties, only the keys of those rows count.
+func compare(got, want []row, order ordering) error {
+	if len(got) != len(want) {
+		return fmt.Errorf("the answers differ: Cairn has %d rows and DuckDB %d", len(got), len(want))
+	}
+	sameKeys := func(a, b row) bool {
+		return !slices.ContainsFunc(order.keys, func(key int) bool { return !sameCell(a[key], b[key]) })
+	}
+	for i := range want {
+		if len(got[i]) != len(want[i]) || !sameKeys(got[i], want[i]) {
+			return fmt.Errorf("the answers differ in row %d: Cairn has %v and DuckDB %v", i+1, got[i], want[i])
+		}
+	}
+	settled := len(want)
+	if settled == order.limit {
+		for settled > 0 && sameKeys(want[settled-1], want[len(want)-1]) {
+			settled--
+		}
+	}
+	got, want = slices.Clone(got[:settled]), slices.Clone(want[:settled])
+	floats := floatColumns(got, want)
+	sortRows(got, floats)
+	sortRows(want, floats)
+	for i := range want {
+		if !slices.EqualFunc(got[i], want[i], sameCell) {
+			return fmt.Errorf("the answers differ: Cairn has %v where DuckDB has %v", got[i], want[i])
+		}
+	}
+	return nil
+}
+
+func floatColumns(answers ...[]row) map[int]bool {
+	floats := map[int]bool{}
+	for _, r := range slices.Concat(answers...) {
+		for i, cell := range r {
+			floats[i] = floats[i] || cell.Float
+		}
+	}
+	return floats
+}
+
+// sortRows sorts by the exact columns first, so that rounding in a float seldom changes the order.
+func sortRows(rows []row, floats map[int]bool) {
+	slices.SortFunc(rows, func(a, b row) int {
+		byFloats := 0
+		for i := range a {
+			if floats[i] {
+				byFloats = cmp.Or(byFloats, cmp.Compare(number(a[i]), number(b[i])))
+			} else if order := strings.Compare(a[i].String(), b[i].String()); order != 0 {
+				return order
+			}
+		}
+		return byFloats
+	})
+}
+
+func number(c worker.Cell) float64 {
+	f, err := strconv.ParseFloat(c.Text, 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return f
+}
+
+func sameCell(a, b worker.Cell) bool {
+	if a.Null == b.Null && a.Text == b.Text {
+		return true
+	}
+	x, y := number(a), number(b)
+	return (a.Float || b.Float) && math.Abs(x-y) <= floatTolerance*min(math.Abs(x), math.Abs(y))
+}

@@ -1,0 +1,33 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+func measure(work func()) Usage {
+	resetPeak()
+	cpu, start := cpuTime(), time.Now()
+	work()
+	return Usage{Wall: time.Since(start), CPU: cpuTime() - cpu, Peak: peakBytes()}
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// resetPeak makes Linux start its high-water mark of resident memory again.
+func resetPeak() { _ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) }
+
+func peakBytes() int64 {
+	status, _ := os.ReadFile("/proc/self/status")
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, _ = fmt.Sscan(rest, &kibibytes)
+	return kibibytes << 10
+}

@@ -1,0 +1,123 @@
+// Package worker runs one engine in a process of its own, so that each has its own memory, CPU time
+// and build settings. The harness sends it requests, as gob, on standard input.
+package worker
+
+import (
+	"context"
+	"database/sql"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/pprof"
+	"time"
+)
+
+// Op is what a request asks for.
+type Op uint8
+
+// The operations.
+const (
+	Open         Op = iota // the database at Path
+	Close                  // the database
+	Exec                   // SQL that has no result
+	Drain                  // run SQL and read its rows into Go values
+	Fetch                  // Drain, and send the rows back
+	StartProfile           // of the CPU, to Path
+	StopProfile
+)
+
+// A Request is one step for a worker.
+type Request struct {
+	Op  Op
+	SQL string
+	// Label names the step in a CPU profile.
+	Label    string
+	Path     string
+	Settings Settings
+}
+
+// Settings are what both engines are opened with.
+type Settings struct {
+	Threads int
+	// MemoryLimit is a size such as 256MiB, or empty for the engine's default.
+	MemoryLimit string
+	// Files is the directory that SQL may read.
+	Files string
+}
+
+// Usage is what a request cost.
+type Usage struct {
+	Wall, CPU time.Duration
+	// Peak is the most resident bytes of the process during the request, or zero where unknown.
+	Peak int64
+}
+
+// A Response answers a request.
+type Response struct {
+	Usage
+	Result Result
+	Err    string
+}
+
+// Main serves requests until standard input ends. dsn gives the driver's name for a database.
+func Main(driver string, dsn func(path string, settings Settings) string) {
+	s := &server{driver: driver, dsn: dsn}
+	if err := s.serve(os.Stdin, os.Stdout); !errors.Is(err, io.EOF) {
+		fmt.Fprintln(os.Stderr, driver, "worker:", err)
+		os.Exit(1)
+	}
+}
+
+type server struct {
+	driver  string
+	dsn     func(string, Settings) string
+	pool    *sql.DB
+	conn    *sql.Conn // one, since it owns the TEMP tables
+	profile *os.File
+}
+
+func (s *server) serve(in io.Reader, out io.Writer) error {
+	requests, responses := gob.NewDecoder(in), gob.NewEncoder(out)
+	for {
+		var request Request
+		if err := requests.Decode(&request); err != nil {
+			return err
+		}
+		var response Response
+		pprof.Do(context.Background(), pprof.Labels("query", request.Label), func(ctx context.Context) {
+			var err error
+			response.Usage = measure(func() { response.Result, err = s.handle(ctx, request) })
+			if err != nil {
+				response.Err = err.Error()
+			}
+		})
+		if err := responses.Encode(response); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *server) handle(ctx context.Context, request Request) (result Result, err error) {
+	switch request.Op {
+	case Open:
+		if s.pool, err = sql.Open(s.driver, s.dsn(request.Path, request.Settings)); err == nil {
+			s.conn, err = s.pool.Conn(ctx)
+		}
+	case Close:
+		err = errors.Join(s.conn.Close(), s.pool.Close())
+	case Exec:
+		_, err = s.conn.ExecContext(ctx, request.SQL)
+	case Drain, Fetch:
+		return read(ctx, s.conn, request.SQL, request.Op == Fetch)
+	case StartProfile:
+		if s.profile, err = os.Create(request.Path); err == nil {
+			err = pprof.StartCPUProfile(s.profile)
+		}
+	case StopProfile:
+		pprof.StopCPUProfile()
+		err = s.profile.Close()
+	}
+	return Result{}, err
+}

@@ -1,0 +1,127 @@
+// Command bench compares Cairn with DuckDB: it makes the data, loads both engines, checks that their
+// answers are equal, and times them in alternation.
+//
+//	go run . [suite...] [flags]
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/bench/internal/worker"
+)
+
+// A suite measures one kind of work on both engines.
+type suite interface {
+	run(h *harness, name string) (*report, error)
+}
+
+var suites = map[string]suite{
+	"tpch":    tpch,
+	"groupby": groupBys,
+	"join":    joins,
+}
+
+type config struct {
+	suites, queries []string
+	data, profile   string
+	scale           float64
+	runs            int
+	reuse, json     bool
+	timeout         time.Duration
+	settings        worker.Settings
+}
+
+// A harness is what a suite works with.
+type harness struct {
+	*config
+	cairn, duckdb *engine
+}
+
+func (h *harness) engines() []*engine { return []*engine{h.cairn, h.duckdb} }
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+
+func main() {
+	c, err := parseFlags(os.Args[1:])
+	if err == nil {
+		err = runSuites(c)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parseFlags(args []string) (c *config, err error) {
+	c = new(config)
+	known := slices.Sorted(maps.Keys(suites))
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.Usage = func() {
+		progress("usage: go run . [suite...] [flags]\n\nThe suites are %s; the default is all.\n", strings.Join(known, ", "))
+		flags.PrintDefaults()
+	}
+	flags.StringVar(&c.data, "data", "data", "`folder` that keeps the generated data and the databases between runs")
+	flags.Float64Var(&c.scale, "scale", 1, "size of the data: TPC-H's scale factor, or tens of millions of rows")
+	flags.IntVar(&c.runs, "runs", 5, "timed runs of each query; 0 only checks the answers")
+	flags.Func("queries", "comma-separated `names` of the queries to run, such as q1,q6", func(names string) error {
+		c.queries = strings.Split(names, ",")
+		return nil
+	})
+	flags.BoolVar(&c.reuse, "reuse", false, "use the databases of an earlier run, where they exist, instead of loading")
+	flags.BoolVar(&c.json, "json", false, "print JSON instead of tables")
+	flags.StringVar(&c.profile, "profile", "", "write a CPU profile of Cairn's timed runs to this `file`, labelled by query")
+	flags.DurationVar(&c.timeout, "timeout", 10*time.Minute, "longest wait for one statement")
+	flags.IntVar(&c.settings.Threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")
+	flags.StringVar(&c.settings.MemoryLimit, "memory-limit", "", "memory limit of each engine, such as 256MiB (default: each engine's own)")
+	for len(args) > 0 {
+		_ = flags.Parse(args) // exits on an error
+		if args = flags.Args(); len(args) > 0 {
+			if suites[args[0]] == nil {
+				return nil, fmt.Errorf("there is no suite %q; the suites are %s", args[0], strings.Join(known, ", "))
+			}
+			c.suites, args = append(c.suites, args[0]), args[1:]
+		}
+	}
+	if c.suites == nil {
+		c.suites = known
+	}
+	switch {
+	case !(c.scale > 0) || c.runs < 0 || c.settings.Threads < 1:
+		return nil, errors.New("-scale and -threads must be above zero, and -runs not below")
+	case c.profile != "" && len(c.suites) > 1:
+		return nil, errors.New("-profile takes one suite at a time")
+	}
+	c.data, err = filepath.Abs(c.data)
+	c.settings.Files = c.data
+	return c, err
+}
+
+func runSuites(c *config) (err error) {
+	h := &harness{config: c}
+	progress("building the workers")
+	if h.duckdb, err = buildEngine("duckdb", true, c); err != nil {
+		return err
+	}
+	if h.cairn, err = buildEngine("cairn", false, c); err != nil {
+		return err
+	}
+	for _, name := range c.suites {
+		r, runErr := suites[name].run(h, name)
+		if r != nil {
+			runErr = errors.Join(runErr, r.print(os.Stdout, c.json), r.failures())
+		}
+		if runErr = errors.Join(runErr, h.cairn.close(), h.duckdb.close()); runErr != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", name, runErr))
+		}
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/cairn/cairn/bench/internal/worker"
+)
+
+// A report is what one suite found. A ratio is DuckDB's time over Cairn's, so above 1 Cairn is faster.
+type report struct {
+	Suite    string    `json:"suite"`
+	Scale    float64   `json:"scale"`
+	Threads  int       `json:"threads"`
+	Runs     int       `json:"runs"`
+	Cairn    storage   `json:"cairn"`
+	DuckDB   storage   `json:"duckdb"`
+	Outcomes []outcome `json:"queries"`
+	// The geometric means of the ratios of the queries that passed.
+	Ratio      float64 `json:"ratio"`
+	FirstRatio float64 `json:"first_ratio"`
+}
+
+type storage struct {
+	Load       *timing `json:"load,omitempty"` // nil if the database was reused
+	OpenMillis float64 `json:"open_ms"`
+	Bytes      int64   `json:"bytes"`
+}
+
+type outcome struct {
+	Name   string  `json:"name"`
+	Error  string  `json:"error,omitempty"`
+	Cairn  *timing `json:"cairn,omitempty"`
+	DuckDB *timing `json:"duckdb,omitempty"`
+	Ratio  float64 `json:"ratio,omitempty"`
+}
+
+// A timing is in milliseconds. First is the query's first run after the database was opened.
+type timing struct {
+	Median    float64 `json:"median_ms"`
+	Min       float64 `json:"min_ms"`
+	Max       float64 `json:"max_ms"`
+	First     float64 `json:"first_ms"`
+	CPU       float64 `json:"cpu_ms"`
+	PeakBytes int64   `json:"peak_bytes"`
+}
+
+func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func summarize(first worker.Usage, runs ...worker.Usage) *timing {
+	var wall, cpu []float64
+	var peak int64
+	for _, run := range runs {
+		wall, cpu, peak = append(wall, millis(run.Wall)), append(cpu, millis(run.CPU)), max(peak, run.Peak)
+	}
+	return &timing{median(wall), slices.Min(wall), slices.Max(wall), millis(first.Wall), median(cpu), peak}
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+func (r *report) add(o outcome) {
+	if o.Error == "" {
+		o.Ratio = o.DuckDB.Median / o.Cairn.Median
+	}
+	r.Outcomes = append(r.Outcomes, o)
+	var warm, first, passed float64
+	for _, o := range r.Outcomes {
+		if o.Error == "" {
+			warm, first, passed = warm+math.Log(o.Ratio), first+math.Log(o.DuckDB.First/o.Cairn.First), passed+1
+			r.Ratio, r.FirstRatio = math.Exp(warm/passed), math.Exp(first/passed)
+		}
+	}
+}
+
+func (r *report) failed() (names []string) {
+	for _, o := range r.Outcomes {
+		if o.Error != "" {
+			names = append(names, o.Name)
+		}
+	}
+	return names
+}
+
+func (r *report) failures() error {
+	if names := r.failed(); names != nil {
+		return fmt.Errorf("failed or differed: %s", strings.Join(names, ", "))
+	}
+	return nil
+}
+
+// columns returns the cells of one engine: median, spread, first run, CPU time and peak memory.
+func (t *timing) columns() string {
+	return fmt.Sprintf("%.1f\t±%.0f%%\t%.1f\t%.0f\t%d\t", t.Median, 50*(t.Max-t.Min)/t.Median, t.First, t.CPU, t.PeakBytes>>20)
+}
+
+func (r *report) print(w io.Writer, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(w).Encode(r)
+	}
+	fmt.Fprintf(w, "\n%s, scale %g, %d threads, median of %d runs; times in ms, memory in MiB\n\n", r.Suite, r.Scale, r.Threads, max(r.Runs, 1))
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintln(table, "\tratio\tCairn\tspread\tfirst\tCPU\tpeak\tDuckDB\tspread\tfirst\tCPU\tpeak\t")
+	line := func(name string, cairn, duckdb *timing) {
+		fmt.Fprintf(table, "%s\t%.2f\t%s%s\n", name, duckdb.Median/cairn.Median, cairn.columns(), duckdb.columns())
+	}
+	if r.Cairn.Load != nil && r.DuckDB.Load != nil {
+		line("load", r.Cairn.Load, r.DuckDB.Load)
+	}
+	for _, o := range r.Outcomes {
+		if o.Error == "" {
+			line(o.Name, o.Cairn, o.DuckDB)
+		} else {
+			fmt.Fprintf(table, "%s\tFAILED\t%s\n", o.Name, strings.Repeat("\t", 10))
+		}
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "\ngeometric mean of %d of %d queries: %.2f warm, %.2f on the first run\n",
+		len(r.Outcomes)-len(r.failed()), len(r.Outcomes), r.Ratio, r.FirstRatio)
+	fmt.Fprintf(w, "opening: Cairn %.1f ms, DuckDB %.1f ms\n", r.Cairn.OpenMillis, r.DuckDB.OpenMillis)
+	fmt.Fprintf(w, "on disk: Cairn %.1f MB, DuckDB %.1f MB (%.2f of its size)\n",
+		float64(r.Cairn.Bytes)/1e6, float64(r.DuckDB.Bytes)/1e6, float64(r.Cairn.Bytes)/float64(r.DuckDB.Bytes))
+	for _, o := range r.Outcomes {
+		if o.Error != "" {
+			fmt.Fprintf(w, "\n%s: %s\n", o.Name, o.Error)
+		}
+	}
+	return nil
+}

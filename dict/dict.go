@@ -38,9 +38,9 @@ type Dict struct {
 	id      column.DictionaryID
 	options Options
 
-	length, stored atomic.Int64
-	resident       atomic.Pointer[resident] // nil before the first use and after Evict
-	mu             sync.Mutex               // serialises loading, evicting, indexing and adding
+	stored   atomic.Int64
+	resident atomic.Pointer[resident] // nil before the first use and after Evict
+	mu       sync.Mutex               // serialises loading, evicting, indexing and adding
 
 	lastSample atomic.Pointer[[]uint64] // hashes of the rare values that Pays sampled last
 }
@@ -52,7 +52,6 @@ func New(options Options) *Dict {
 	}
 	options.MaxBytes = min(options.MaxBytes, largestCap)
 	d := &Dict{id: column.NewDictionaryID(), options: options}
-	d.length.Store(int64(options.Stored))
 	d.stored.Store(int64(options.Stored))
 	return d
 }
@@ -61,7 +60,12 @@ func New(options Options) *Dict {
 func (d *Dict) ID() column.DictionaryID { return d.id }
 
 // Len returns the number of entries, which is above every code given out so far.
-func (d *Dict) Len() int { return int(d.length.Load()) }
+func (d *Dict) Len() int {
+	if r := d.resident.Load(); r != nil {
+		return len(r.table.Load().spans)
+	}
+	return d.Stored()
+}
 
 // Stored returns the number of entries that Load can bring back.
 func (d *Dict) Stored() int { return int(d.stored.Load()) }

@@ -162,7 +162,6 @@ func (w *workspace) addPending(d *Dict, codes []uint32) (bool, error) {
 		codes[p.row] = t.intern(p.span.In(w.heap), p.hash)
 	}
 	r.publish(&t)
-	d.length.Store(int64(len(t.spans)))
 	return true, nil
 }
 

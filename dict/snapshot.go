@@ -29,15 +29,15 @@ func (d *Dict) Snapshot(length int) (column.Dictionary, error) {
 
 // loadUpTo returns a table that has at least length entries.
 func (d *Dict) loadUpTo(length int) (*resident, *table, error) {
-	// Len comes first: whatever is resident afterwards has all the entries that it counted.
-	if have := d.Len(); length < 0 || length > have {
-		return nil, nil, fmt.Errorf("%w: %d entries are needed, and it has %d", ErrDamaged, length, have)
-	}
 	r, err := d.load()
 	if err != nil {
 		return nil, nil, err
 	}
-	return r, r.table.Load(), nil
+	t := r.table.Load()
+	if length < 0 || length > len(t.spans) {
+		return nil, nil, fmt.Errorf("%w: %d entries are needed, and it has %d", ErrDamaged, length, len(t.spans))
+	}
+	return r, t, nil
 }
 
 type snapshot struct {

@@ -1,0 +1,108 @@
+package fsst
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"math/bits"
+	"unsafe"
+)
+
+// Slack is the room past the decoded bytes that lets decoding keep its full speed to the end.
+// It is never required.
+const Slack = 8*MaxSymbolLen + 1
+
+var (
+	errLoneEscape = fmt.Errorf("%w: a string ends in an escape", ErrDamaged)
+	errTooLong    = fmt.Errorf("%w: the strings are longer than their stated length", ErrDamaged)
+	errBadRange   = fmt.Errorf("%w: a string lies outside its block", ErrDamaged)
+)
+
+// Decode decodes src, which is any number of encoded strings end to end, into dst, and returns
+// the bytes that they take. It may overwrite the rest of dst. It is an error if they do not fit.
+func (t *Table) Decode(dst, src []byte) (int, error) { return t.decode(dst, 0, src, 0, len(src)) }
+
+// A Range is the bytes from Start up to End.
+type Range struct{ Start, End uint32 }
+
+// DecodeEach decodes the strings at the given ranges of src into dst, end to end, and changes
+// each range to its place in dst. In all else it is like Decode.
+func (t *Table) DecodeEach(dst, src []byte, ranges []Range) (int, error) {
+	dst = dst[:min(uint(len(dst)), math.MaxUint32)]
+	out := 0
+	for i, r := range ranges {
+		if r.Start > r.End || uint(r.End) > uint(len(src)) {
+			return 0, errBadRange
+		}
+		end, err := t.decode(dst, out, src, int(r.Start), int(r.End))
+		if err != nil {
+			return 0, err
+		}
+		ranges[i], out = Range{uint32(out), uint32(end)}, end
+	}
+	return out, nil
+}
+
+// decode decodes src[in:end] to dst[out:], and returns the new out.
+//
+// It takes eight codes a step. Those from an escape or from the end onwards are turned
+// into escapes, which have no length, so that every step runs the same straight code.
+func (t *Table) decode(dst []byte, out int, src []byte, in, end int) (int, error) {
+	const lows, highs = 0x0101010101010101, 0x8080808080808080
+	to := unsafe.Pointer(unsafe.SliceData(dst))
+	put := func(code byte) {
+		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(to, out))[:], t.values[code])
+		out += int(t.lengths[code])
+	}
+	for lastIn, lastOut := min(end-1, len(src)-8), len(dst)-Slack; in <= lastIn && out <= lastOut; {
+		codes, count := binary.LittleEndian.Uint64(src[in:in+8]), 8
+		if escapes := (^codes - lows) & codes & highs; escapes != 0 || end-in < 8 {
+			count = min(bits.TrailingZeros64(escapes)>>3, end-in)
+			codes |= math.MaxUint64 << (8 * count & 63)
+		}
+		put(byte(codes))
+		put(byte(codes >> 8))
+		put(byte(codes >> 16))
+		put(byte(codes >> 24))
+		put(byte(codes >> 32))
+		put(byte(codes >> 40))
+		put(byte(codes >> 48))
+		put(byte(codes >> 56))
+		if in += count; count < 8 && in < end {
+			if in+1 == end {
+				return 0, errLoneEscape
+			}
+			dst[out] = src[in+1]
+			in, out = in+2, out+1
+		}
+	}
+	if in == end {
+		return out, nil
+	}
+	return t.decodeExactly(dst, out, src[in:end])
+}
+
+// decodeExactly serves the ends of both buffers, where a step has no room.
+func (t *Table) decodeExactly(dst []byte, out int, src []byte) (int, error) {
+	for in := 0; in < len(src); in++ {
+		s := t.symbol(int(src[in]))
+		if src[in] == escape {
+			if in++; in == len(src) {
+				return 0, errLoneEscape
+			}
+			s = symbol{uint64(src[in]), 1}
+		}
+		switch room := len(dst) - out; {
+		case room >= 8:
+			binary.LittleEndian.PutUint64(dst[out:], s.value)
+		case room < int(s.length):
+			return 0, errTooLong
+		default:
+			for i := range int(s.length) {
+				dst[out+i] = byte(s.value >> (8 * i))
+			}
+		}
+		out += int(s.length)
+	}
+	return out, nil
+}

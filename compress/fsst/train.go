@@ -1,0 +1,177 @@
+package fsst
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+)
+
+const (
+	// SampleBytes is about as much of a sample as Train reads.
+	SampleBytes = 32 << 10
+	// Long strings are cut into pieces, so that a few do not use up the sample.
+	pieceBytes = 512
+
+	// While counting, a unit is a code, or firstByteUnit plus a single byte.
+	firstByteUnit = 256
+	units         = 512
+)
+
+// Round i reads one in strides[i] of the pieces. Each round but the last can double the
+// length of symbols; the early ones only have to find the commonest.
+var strides = [...]int{8, 4, 3, 2, 1, 1}
+
+// Train returns a table that suits strings like the sample's. The same sample gives the same table.
+func Train(sample [][]byte) *Table {
+	tr := trainers.Get().(*trainer)
+	defer trainers.Put(tr)
+	tr.cut(sample)
+	defer clear(tr.pieces)
+
+	t := newTable(nil)
+	for round, stride := range strides {
+		tr.index.build(t)
+		if tr.sampleBytes < SampleBytes/8 {
+			stride = 1
+		}
+		for i := round % stride; i < len(tr.pieces); i += stride {
+			tr.count(tr.pieces[i])
+		}
+		tr.propose(t, round < len(strides)-1)
+		t = newTable(tr.choose())
+	}
+	return t
+}
+
+// A trainer is the working memory of Train. Its counts are zero between rounds.
+type trainer struct {
+	pieces      [][]byte
+	sampleBytes int
+	index       index
+
+	unitCounts [units]uint32
+	pairCounts [units * units]uint16
+	pairs      []uint32 // the pairs with a count
+
+	candidates []candidate
+	places     map[symbol]int // in candidates
+}
+
+type candidate struct {
+	symbol
+	gain uint32
+}
+
+var trainers = sync.Pool{New: func() any { return &trainer{places: map[symbol]int{}} }}
+
+// cut takes pieces from all over the sample, of about SampleBytes together.
+func (tr *trainer) cut(sample [][]byte) {
+	var total, passed int64
+	for _, s := range sample {
+		total += int64(len(s))
+	}
+	tr.pieces, tr.sampleBytes = tr.pieces[:0], 0
+	for _, s := range sample {
+		for piece := range slices.Chunk(s, pieceBytes) {
+			if int64(tr.sampleBytes)*total <= passed*SampleBytes {
+				tr.pieces, tr.sampleBytes = append(tr.pieces, piece), tr.sampleBytes+len(piece)
+			}
+			passed += int64(len(piece))
+		}
+	}
+}
+
+// count encodes a piece, and counts its units and the pairs of neighbouring ones.
+// A symbol also counts for its first byte, so that a shorter choice can win again.
+func (tr *trainer) count(piece []byte) {
+	var previous uint32
+	for at := 0; at < len(piece); {
+		word := wordAt(piece, at)
+		m := tr.index.findWithin(word, len(piece)-at)
+		unit := firstByteUnit + uint32(byte(word))
+		tr.countUnit(previous, unit, at > 0)
+		if m>>8 > 1 {
+			unit = uint32(byte(m))
+			tr.countUnit(previous, unit, at > 0)
+		}
+		previous, at = unit, at+int(m>>8)
+	}
+}
+
+func (tr *trainer) countUnit(previous, unit uint32, paired bool) {
+	tr.unitCounts[unit]++
+	if pair := previous*units + unit; paired {
+		if tr.pairCounts[pair]++; tr.pairCounts[pair] == 1 {
+			tr.pairs = append(tr.pairs, pair)
+		}
+	}
+}
+
+// propose turns the counts into candidates: the units, and if join is set their pairs.
+func (tr *trainer) propose(t *Table, join bool) {
+	symbolOf := func(unit uint32) symbol {
+		if unit >= firstByteUnit {
+			return symbol{uint64(byte(unit)), 1}
+		}
+		return t.symbol(int(unit))
+	}
+	tr.candidates = tr.candidates[:0]
+	clear(tr.places)
+	for unit, count := range tr.unitCounts {
+		if count > 0 {
+			tr.add(symbolOf(uint32(unit)), count)
+		}
+	}
+	const rarestPair = 3
+	for _, pair := range tr.pairs {
+		if count := tr.pairCounts[pair]; join && count >= rarestPair {
+			if a, b := symbolOf(pair/units), symbolOf(pair%units); a.length < MaxSymbolLen {
+				tr.add(symbol{a.value | b.value<<(8*a.length), min(a.length+b.length, MaxSymbolLen)}, uint32(count))
+			}
+		}
+		tr.pairCounts[pair] = 0
+	}
+	tr.pairs, tr.unitCounts = tr.pairs[:0], [units]uint32{}
+}
+
+func (tr *trainer) add(s symbol, count uint32) {
+	// A single byte is worth more than its length: without it the byte costs two, and a slow step.
+	const singleWeight = 8
+	gain := count * uint32(s.length)
+	if s.length == 1 {
+		gain *= singleWeight
+	}
+	if place, ok := tr.places[s]; ok {
+		tr.candidates[place].gain += gain
+		return
+	}
+	tr.places[s] = len(tr.candidates)
+	tr.candidates = append(tr.candidates, candidate{s, gain})
+}
+
+// choose returns the candidates of highest gain that the index can hold together, shortest first.
+func (tr *trainer) choose() []symbol {
+	ranking := make([]uint64, len(tr.candidates))
+	for i, c := range tr.candidates {
+		ranking[i] = uint64(^c.gain)<<32 | uint64(i)
+	}
+	slices.Sort(ranking)
+	chosen := make([]symbol, 0, maxSymbols)
+	var taken [1 << longBits]bool
+	for _, rank := range ranking {
+		s := tr.candidates[uint32(rank)].symbol
+		if slot := longSlot(s.value); s.length > 2 {
+			if taken[slot] {
+				continue
+			}
+			taken[slot] = true
+		}
+		if chosen = append(chosen, s); len(chosen) == maxSymbols {
+			break
+		}
+	}
+	slices.SortFunc(chosen, func(a, b symbol) int {
+		return cmp.Or(cmp.Compare(a.length, b.length), cmp.Compare(a.value, b.value))
+	})
+	return chosen
+}

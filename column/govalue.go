@@ -51,10 +51,10 @@ func reflectedValue(x reflect.Value, depth int) (Value, error) {
 			return nullOfGo(x.Type()), nil
 		}
 	}
-	if x.Kind() == reflect.Interface || x.Kind() == reflect.Pointer && !x.Type().Implements(valuerType) {
+	if x.Kind() == reflect.Interface || x.Kind() == reflect.Pointer && (!x.Type().Implements(valuerType) || x.Type().Elem().Implements(valuerType)) {
 		return reflectedValue(x.Elem(), depth+1)
 	}
-	if isSQLNull(x.Type()) {
+	if IsSQLNull(x.Type()) {
 		if !x.Field(1).Bool() {
 			return nullOfGo(x.Type()), nil
 		}

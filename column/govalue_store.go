@@ -124,7 +124,7 @@ func (v Value) store(dst reflect.Value) error {
 
 // storeSpecial deals with NULLs and with the Go types that have a meaning of their own.
 func (v Value) storeSpecial(dst reflect.Value) error {
-	if isSQLNull(dst.Type()) {
+	if IsSQLNull(dst.Type()) {
 		dst.SetZero()
 		if !v.valid {
 			return nil

@@ -51,9 +51,9 @@ func typeOf(t reflect.Type, depth int) (Type, error) {
 		return Null, errGoDepth(t)
 	case kind == reflect.Pointer:
 		return typeOf(t.Elem(), depth+1)
-	case isSQLNull(t):
+	case IsSQLNull(t):
 		return typeOf(t.Field(0).Type, depth+1)
-	case t.Implements(valuerType) && !isUUID(t), t == reflect.TypeFor[Value]():
+	case reflect.PointerTo(t).Implements(valuerType) && !isUUID(t), t == reflect.TypeFor[Value]():
 		return Null, fmt.Errorf("the Go type %s does not say which SQL type it has", t)
 	case kind == reflect.Struct:
 		return structType(t, depth)
@@ -112,8 +112,8 @@ func isUUID(t reflect.Type) bool {
 	return t.Kind() == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8
 }
 
-// isSQLNull reports whether t is sql.Null[T] or one like sql.NullString: a value, then Valid.
-func isSQLNull(t reflect.Type) bool {
+// IsSQLNull reports whether t is sql.Null[T] or one like sql.NullString: a value, then Valid.
+func IsSQLNull(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t.PkgPath() == "database/sql" && strings.HasPrefix(t.Name(), "Null")
 }
 

@@ -44,7 +44,8 @@ func (d *Dict) Encode(v *column.Vector, codes []uint32) (bool, error) {
 type workspace struct {
 	heap    []byte
 	pending []pendingRow
-	foreign []uint32
+	foreign []uint32 // for each pending row of a Coded vector, its code there
+	short   *shortCache
 }
 
 type pendingRow struct {
@@ -66,8 +67,18 @@ const lookupRows = 64
 const cachedSlots = 16 << 10
 
 func (w *workspace) encodeFlat(r *resident, v *column.Vector, codes []uint32) (bool, error) {
-	t, spans := r.indexed(), column.Values[column.Span](v)
 	w.heap = v.Heap
+	if t := r.indexed(); len(t.spans) <= shortCacheEntries && len(codes) >= shortCacheRows {
+		w.lookUpShort(t, v, codes)
+	} else {
+		w.lookUp(t, v, codes)
+	}
+	return w.addPending(r.owner, codes)
+}
+
+// lookUp sets the codes of the rows whose strings t has, and leaves the others pending.
+func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
+	spans := column.Values[column.Span](v)
 	var hashes, homes [lookupRows]uint32
 	for start := 0; start < len(codes); start += lookupRows {
 		group := spans[start:min(start+lookupRows, len(codes))]
@@ -79,15 +90,21 @@ func (w *workspace) encodeFlat(r *resident, v *column.Vector, codes []uint32) (b
 			simd.Prefetch(t.slots, homes[:len(group)])
 		}
 		for i, span := range group {
-			row := start + i
-			if v.Nulls != nil && v.Nulls.Has(row) {
-				codes[row] = 0
-			} else if codes[row] = t.find(span.In(v.Heap), hashes[i]); codes[row] == Absent {
-				w.pending = append(w.pending, pendingRow{span, uint32(row), hashes[i]})
-			}
+			codes[start+i] = w.codeOf(t, v, start+i, span, hashes[i])
 		}
 	}
-	return w.addPending(r.owner, codes)
+}
+
+// codeOf returns the code of one row, or Absent after making the row pending.
+func (w *workspace) codeOf(t *table, v *column.Vector, row int, span column.Span, hash uint32) uint32 {
+	if v.Nulls != nil && v.Nulls.Has(row) {
+		return 0
+	}
+	code := t.find(span.In(v.Heap), hash)
+	if code == Absent {
+		w.pending = append(w.pending, pendingRow{span, uint32(row), hash})
+	}
+	return code
 }
 
 // A codeMemo has our code plus one for each entry of another dictionary that rows have used.

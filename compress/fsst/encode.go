@@ -2,11 +2,12 @@ package fsst
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 )
 
 // A match is a symbol's length above its code. An escape has length 1.
-type match = uint16
+type match = uint32
 
 func newMatch(code int, length uint8) match { return match(length)<<8 | match(code) }
 
@@ -16,55 +17,61 @@ const longBits = 10
 type index struct {
 	// Symbols of three bytes or more, by a hash of the first three. Training admits one to a slot.
 	long [1 << longBits]longSymbol
-	// The best shorter symbol is short[rowOf[first byte]+second byte]. Bytes that begin no
-	// two-byte symbol share a row of zeros, which stand for single[first byte].
-	rowOf  [256]uint32
-	short  []match
+	// The best shorter symbol is single[first byte] ^ pairs[rowOf[first byte]+second byte].
+	// Bytes that begin no two-byte symbol share a row of zeros.
 	single [256]match
+	rowOf  [256]uint32
+	pairs  []match
 }
 
 type longSymbol struct {
-	value  uint64
-	unused uint8 // the bits of a word that lie past the symbol
-	match  match
+	value, mask uint64
+	match       match
 }
 
-func longSlot(word uint64) uint32 { return uint32(word) << 8 * 0x9e3779b1 >> (32 - longBits) }
+func longSlot(word uint64) uint32 {
+	return uint32(word) * (0x9e3779b1 << 8 & math.MaxUint32) >> (32 - longBits)
+}
 
 func (x *index) build(t *Table) {
-	clear(x.long[:])
+	for i := range x.long {
+		x.long[i] = longSymbol{value: 1} // with no mask, it matches nothing
+	}
 	for b := range x.single {
 		x.single[b], x.rowOf[b] = newMatch(escape, 1), 0
 	}
-	x.short = append(x.short[:0], make([]match, 256)...)
-	for code := range maxSymbols {
+	for code, length := range t.lengths {
+		if length == 1 {
+			x.single[byte(t.values[code])] = newMatch(code, 1)
+		}
+	}
+	x.pairs = append(x.pairs[:0], make([]match, 256)...)
+	for code := range t.learned {
 		s := t.symbol(code)
 		m, first := newMatch(code, s.length), byte(s.value)
-		switch s.length {
-		case 1:
-			x.single[first] = m
-		case 2:
+		switch {
+		case s.length > 2:
+			x.long[longSlot(s.value)] = longSymbol{s.value, 1<<(8*s.length) - 1, m}
+		case s.length == 2:
 			if x.rowOf[first] == 0 {
-				x.rowOf[first] = uint32(len(x.short))
-				x.short = append(x.short, make([]match, 256)...)
+				x.rowOf[first] = uint32(len(x.pairs))
+				x.pairs = append(x.pairs, make([]match, 256)...)
 			}
-			x.short[x.rowOf[first]+uint32(s.value>>8)] = m
-		default:
-			unused := 64 - 8*s.length
-			x.long[longSlot(s.value)] = longSymbol{s.value << unused, unused, m}
+			x.pairs[x.rowOf[first]+uint32(s.value>>8)] = m ^ x.single[first]
 		}
 	}
 }
 
 // find returns the longest symbol that word begins with, and the longest of up to two bytes.
+// It selects by masking, since the compiler would turn an if into an unpredictable branch.
 func (x *index) find(word uint64) (longest, short match) {
-	short = max(x.single[byte(word)], x.short[x.rowOf[byte(word)]+uint32(byte(word>>8))])
+	short = x.single[byte(word)] ^ x.pairs[x.rowOf[byte(word)]+uint32(byte(word>>8))]
 	long := &x.long[longSlot(word)]
-	return max(short, long.match&-isZero(word<<(long.unused&63)^long.value)), short
+	return short ^ (short^long.match)&-bit(word&long.mask == long.value), short
 }
 
-func isZero(word uint64) match {
-	if word == 0 {
+func bit(b bool) match {
+	if b {
 		return 1
 	}
 	return 0
@@ -73,13 +80,8 @@ func isZero(word uint64) match {
 // findWithin is find for a word of which only the first left bytes count.
 func (x *index) findWithin(word uint64, left int) match {
 	longest, short := x.find(word)
-	switch {
-	case int(longest>>8) <= left:
-		return longest
-	case left > 1:
-		return short
-	}
-	return x.single[byte(word)]
+	short ^= (short ^ x.single[byte(word)]) & -bit(left < 2)
+	return longest ^ (longest^short)&-bit(left < int(longest>>8))
 }
 
 // AppendEncoded appends the encoded form of one string, which is at most twice as long.
@@ -93,7 +95,7 @@ func (t *Table) AppendEncoded(dst, src []byte) []byte {
 	dst = slices.Grow(dst, 2*len(src))[:out+2*len(src)]
 	// The literal is always written, and kept only after an escape.
 	emit := func(m match, word uint64) {
-		binary.LittleEndian.PutUint16(dst[out:out+2], m&0xff|uint16(word)<<8)
+		binary.LittleEndian.PutUint16(dst[out:out+2], uint16(m&0xff)|uint16(word)<<8)
 		out += 1 + int(m&0xff+1)>>8
 		in += int(m >> 8)
 	}

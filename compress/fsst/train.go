@@ -19,7 +19,7 @@ const (
 
 // Round i reads one in strides[i] of the pieces. Each round but the last can double the
 // length of symbols; the early ones only have to find the commonest.
-var strides = [...]int{8, 4, 3, 2, 1, 1}
+var strides = [...]int{8, 4, 3, 2, 2, 2, 1, 1}
 
 // Train returns a table that suits strings like the sample's. The same sample gives the same table.
 func Train(sample [][]byte) *Table {
@@ -136,7 +136,7 @@ func (tr *trainer) propose(t *Table, join bool) {
 
 func (tr *trainer) add(s symbol, count uint32) {
 	// A single byte is worth more than its length: without it the byte costs two, and a slow step.
-	const singleWeight = 8
+	const singleWeight = 2
 	gain := count * uint32(s.length)
 	if s.length == 1 {
 		gain *= singleWeight

@@ -165,11 +165,13 @@ type In struct {
 	Not  bool
 }
 
-// InList is X [NOT] IN List, where List is one expression of a list type. X = ANY(List) is the same.
+// InList is X [NOT] IN List, where List is one expression of a list type.
 type InList struct {
 	Pos
 	X, List Expr
 	Not     bool
+	// Any marks X = ANY(List), for which a NULL in the list makes a miss NULL instead of false.
+	Any bool
 }
 
 // Like is X [NOT] LIKE or ILIKE Pattern [ESCAPE Escape].

@@ -272,7 +272,8 @@ func (p *printer) call(e *Call) {
 	p.textIf(e.Distinct, "DISTINCT ")
 	p.arguments(e.Args, e.Named)
 	p.textIf(e.WithinGroup, ") WITHIN GROUP (")
-	join(p, " ORDER BY ", e.OrderBy, p.orderItem, "")
+	p.textIf(!e.WithinGroup && len(e.OrderBy) > 0, " ")
+	join(p, "ORDER BY ", e.OrderBy, p.orderItem, "")
 	p.textIf(e.IgnoreNulls, " IGNORE NULLS")
 	p.text(")")
 	if e.Filter != nil {

@@ -60,7 +60,13 @@ type Update struct {
 	Returning []SelectItem
 }
 
-// Delete is DELETE FROM, or TRUNCATE, which is the same without a condition.
+// Truncate is TRUNCATE.
+type Truncate struct {
+	Pos
+	Table ObjectName
+}
+
+// Delete is DELETE FROM.
 type Delete struct {
 	Pos
 	With      *With
@@ -305,6 +311,7 @@ type Explain struct {
 func (*Query) statement()            {}
 func (*Insert) statement()           {}
 func (*Update) statement()           {}
+func (*Truncate) statement()         {}
 func (*Delete) statement()           {}
 func (*CreateTable) statement()      {}
 func (*CreateView) statement()       {}

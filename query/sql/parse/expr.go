@@ -213,7 +213,7 @@ func (p *parser) quantified(pos ast.Pos, x ast.Expr, op ast.BinaryOp, all bool) 
 	if op != pick(all, ast.Ne, ast.Eq) {
 		p.failAt(pos, "only = ANY and <> ALL are supported over a list")
 	}
-	return &ast.InList{Pos: pos, X: x, List: set, Not: all}
+	return &ast.InList{Pos: pos, X: x, List: set, Not: all, Any: true}
 }
 
 func (p *parser) match(x ast.Expr) ast.Expr {

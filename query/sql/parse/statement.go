@@ -19,7 +19,7 @@ func (p *parser) statement() ast.Statement {
 	case "TRUNCATE":
 		pos := p.next()
 		p.accept("TABLE")
-		return &ast.Delete{Pos: pos, Table: &ast.Table{ObjectName: p.objectName()}}
+		return &ast.Truncate{Pos: pos, Table: p.objectName()}
 	case "COPY":
 		return p.copy()
 	case "BEGIN", "START":

@@ -1,0 +1,149 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+// report returns rows about the catalog.
+func (b *binder) report(schema column.Schema, rows [][]column.Value) relation {
+	return b.literalRows(schema, mapped(rows, func(row []column.Value) []expr.Expr {
+		return mapped(row, func(v column.Value) expr.Expr { return &expr.Literal{Value: v} })
+	}))
+}
+
+func fieldsOf(t column.Type, names ...string) column.Schema {
+	return mapped(names, func(name string) column.Field { return column.Field{Name: name, Type: t} })
+}
+
+func textOrNull(s string) column.Value {
+	if s == "" {
+		return column.NullOf(column.Varchar)
+	}
+	return text(s)
+}
+
+func yesOrNo(yes bool) column.Value {
+	if yes {
+		return text("YES")
+	}
+	return text("NO")
+}
+
+func (b *binder) showTables() relation {
+	return b.report(fieldsOf(column.Varchar, "name"), mapped(b.catalogNames(), func(name string) []column.Value {
+		return []column.Value{text(name)}
+	}))
+}
+
+// definitionOf returns a table's definition, or makes one up for anything else.
+func (b *binder) definitionOf(t ast.TableRef, outer *env) *column.TableDef {
+	if table, ok := t.(*ast.Table); ok && findCTE(table.Name, outer) == nil && !sameName(table.Schema, "information_schema") {
+		if def, _ := b.lookup(table.ObjectName); def != nil {
+			return def
+		}
+	}
+	def := new(column.TableDef)
+	for _, e := range b.tableRef(t, outer).entries {
+		if !e.hidden {
+			def.Columns = append(def.Columns, column.ColumnDef{Name: e.name, Type: e.value.Type()})
+		}
+	}
+	return def
+}
+
+func (b *binder) describe(d *ast.Describe, outer *env) relation {
+	def := b.definitionOf(d.Table, outer)
+	keys := make([]string, len(def.Columns))
+	for _, key := range slices.Backward(def.Keys) {
+		for _, i := range key.Columns {
+			if keys[i] = "UNI"; key.Primary {
+				keys[i] = "PRI"
+			}
+		}
+	}
+	rows := make([][]column.Value, len(def.Columns))
+	for i, c := range def.Columns {
+		rows[i] = []column.Value{
+			text(c.Name), text(c.Type.String()), yesOrNo(!c.NotNull), textOrNull(keys[i]), textOrNull(c.Default), textOrNull(""),
+		}
+	}
+	return b.report(fieldsOf(column.Varchar, "column_name", "column_type", "null", "key", "default", "extra"), rows)
+}
+
+// The columns of information_schema are those of the standard that can have a value here.
+var (
+	tablesSchema = fieldsOf(column.Varchar, "table_catalog", "table_schema", "table_name", "table_type", "is_insertable_into")
+
+	columnsSchema = slices.Concat(
+		tablesSchema[:3], fieldsOf(column.Varchar, "column_name"), fieldsOf(column.Integer, "ordinal_position"),
+		fieldsOf(column.Varchar, "column_default", "is_nullable", "data_type"),
+		fieldsOf(column.Integer, "character_maximum_length", "numeric_precision", "numeric_precision_radix", "numeric_scale"),
+		fieldsOf(column.Boolean, "is_identity"))
+)
+
+func (b *binder) informationSchema(name ast.ObjectName) relation {
+	schema, rowsOf := tablesSchema, b.tablesRows
+	switch fold(name.Name) {
+	case "tables":
+	case "columns":
+		schema, rowsOf = columnsSchema, b.columnsRows
+	default:
+		fail(name, "information_schema has no table %q, only tables and columns", name.Name)
+	}
+	var rows [][]column.Value
+	for _, table := range b.catalogNames() {
+		for _, row := range rowsOf(ast.ObjectName{Name: table}) {
+			rows = append(rows, append([]column.Value{text("cairn"), text("main"), text(table)}, row...))
+		}
+	}
+	return b.report(schema, rows)
+}
+
+func (b *binder) tablesRows(name ast.ObjectName) [][]column.Value {
+	def, _ := b.lookup(name)
+	kind := "VIEW"
+	if def != nil {
+		if kind = "BASE TABLE"; def.Temporary {
+			kind = "LOCAL TEMPORARY"
+		}
+	}
+	return [][]column.Value{{text(kind), yesOrNo(def != nil)}}
+}
+
+func (b *binder) columnsRows(name ast.ObjectName) (rows [][]column.Value) {
+	// A view that no longer binds has no columns to list. A copy of the binder keeps its failure apart.
+	var def *column.TableDef
+	if trial := *b; attempt(func() { def = trial.definitionOf(&ast.Table{ObjectName: name}, nil) }) != nil {
+		return nil
+	}
+	for i, c := range def.Columns {
+		rows = append(rows, slices.Concat([]column.Value{
+			text(c.Name), column.NewInt(column.Integer, int64(i+1)), textOrNull(c.Default), yesOrNo(!c.NotNull),
+			text(c.Type.String()), column.NullOf(column.Integer),
+		}, numericFacts(c.Type), []column.Value{column.NewBool(c.Identity)}))
+	}
+	return rows
+}
+
+var bitsOfPrecision = map[column.Kind]int64{
+	column.KindTinyInt: 8, column.KindSmallInt: 16, column.KindInteger: 32, column.KindBigInt: 64, column.KindHugeInt: 128,
+	column.KindFloat: 24, column.KindDouble: 53,
+}
+
+// numericFacts returns a type's precision, the radix that it counts in, and its scale.
+func numericFacts(t column.Type) []column.Value {
+	facts := []int64{bitsOfPrecision[t.Kind], 2, 0}
+	if t.Kind == column.KindDecimal {
+		facts = []int64{int64(t.Precision), 10, int64(t.Scale)}
+	}
+	return mapped(facts, func(n int64) column.Value {
+		if facts[0] == 0 {
+			return column.NullOf(column.Integer)
+		}
+		return column.NewInt(column.Integer, n)
+	})
+}

@@ -1,0 +1,257 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/function/aggregate"
+	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+// grouping is the keys and aggregates of a selection.
+type grouping struct {
+	keys       exprList
+	keyColumns []*expr.Column // once the Reduce is built
+	sets       [][]int        // positions in keys
+	// written has the spellings of the keys that are more than a name.
+	written map[string]bool
+	// groupingCalls has the calls of GROUPING.
+	groupingCalls []groupingCall
+
+	aggregates []plan.Aggregate
+	byArgument map[uint64][]int // positions in aggregates, by the hash of their arguments
+}
+
+func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
+	var usesBefore []int
+	for level := en; level != nil; level = level.outer {
+		usesBefore = append(usesBefore, level.uses)
+	}
+	var a plan.Aggregate
+	inner := clause{name: "the argument of an aggregate", noSubqueries: en.clause.noSubqueries}
+	en.in(inner, func() { a = b.aggregate(e, name, en) })
+
+	// The aggregate belongs to the innermost query whose columns it reads.
+	owner := en
+	for level, i := en, 0; level != nil; level, i = level.outer, i+1 {
+		if level.uses != usesBefore[i] && level.from != nil {
+			owner = level
+			break
+		}
+	}
+	if !owner.clause.aggregates {
+		fail(e, "an aggregate cannot be used in %s", owner.clause.name)
+	}
+	owner.sel.summaries++
+	return b.addAggregate(&owner.sel.grouping, a)
+}
+
+// aggregate binds a call of an aggregate, but for its column.
+func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
+	args := b.exprs(e.Args, en)
+	f, err := aggregate.Resolve(name, mapped(args, expr.ArgOf))
+	if err != nil {
+		if pinned := b.pin(args); pinned != nil {
+			args = pinned
+			f, err = aggregate.Resolve(name, mapped(args, expr.ArgOf))
+		}
+	}
+	check(e, err)
+	if e.Distinct && len(args) == 0 {
+		fail(e, "DISTINCT needs an expression")
+	}
+	a := plan.Aggregate{Func: f, Distinct: e.Distinct && !f.IgnoresRepeats}
+	for i, t := range f.Params {
+		a.Args = append(a.Args, cast(e, args[i], t))
+	}
+	if order := b.sortKeys(e.OrderBy, en); f.Ordered {
+		a.OrderBy = order
+	}
+	if e.Filter != nil {
+		a.Filter = b.condition(e.Filter, en)
+	}
+	// A function may have taken constants into itself, and then looks like another call of it.
+	if len(args) > len(f.Params) {
+		a.Column = b.namer.NewColumn(name, f.Result)
+	}
+	return a
+}
+
+// addAggregate returns the column of a, or of an equal aggregate that is already there.
+func (b *binder) addAggregate(g *grouping, a plan.Aggregate) *expr.Column {
+	if a.Column == nil {
+		var hash uint64
+		for _, arg := range append(slices.Clip(a.Args), a.Filter) {
+			if arg != nil {
+				hash = hash*31 + expr.Hash(arg)
+			}
+		}
+		for _, i := range g.byArgument[hash] {
+			if sameAggregate(&g.aggregates[i], &a) {
+				return g.aggregates[i].Column
+			}
+		}
+		if g.byArgument == nil {
+			g.byArgument = map[uint64][]int{}
+		}
+		g.byArgument[hash] = append(g.byArgument[hash], len(g.aggregates))
+		a.Column = b.namer.NewColumn(a.Func.Name, a.Func.Result)
+	}
+	g.aggregates = append(g.aggregates, a)
+	return a.Column
+}
+
+func sameAggregate(a, b *plan.Aggregate) bool {
+	return a.Func.Name == b.Func.Name && a.Func.Result.Equal(b.Func.Result) && a.Distinct == b.Distinct &&
+		slices.EqualFunc(a.Args, b.Args, sameValue) && sameValue(a.Filter, b.Filter) && sameOrder(a.OrderBy, b.OrderBy)
+}
+
+// sameValue reports whether one of two expressions, which may be nil, can stand for the other.
+func sameValue(a, b expr.Expr) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return expr.Equal(a, b) && !expr.Volatile(a)
+}
+
+func sameOrder(a, b []plan.SortKey) bool {
+	return slices.EqualFunc(a, b, func(a, b plan.SortKey) bool {
+		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && sameValue(a.Expr, b.Expr)
+	})
+}
+
+func (b *binder) groupBy(sel *selection) {
+	g := sel.syntax.GroupBy
+	switch {
+	case g == nil:
+	case g.All:
+		for _, it := range sel.items {
+			if !it.summary && !isConstant(it.value) {
+				sel.addKey(it.pos, &it)
+			}
+		}
+	default:
+		sel.clause = clause{name: "GROUP BY"}
+		sel.sets = b.groupingSets(g, sel)
+	}
+}
+
+// groupKey binds one expression of GROUP BY and returns its position among the keys.
+func (b *binder) groupKey(e ast.Expr, sel *selection) int {
+	i := sel.ordinal(e, "GROUP BY")
+	if ref, ok := e.(*ast.ColumnRef); ok && len(ref.Qualifier) == 0 {
+		columns := 0
+		if sel.from.each("", ref.Name, func(int) { columns++ }); columns != 1 {
+			i = sel.alias(ref.Name)
+		}
+	}
+	if i < 0 {
+		sel.noteWritten(e)
+		return sel.keys.add(b.expr(e, &sel.env))
+	}
+	if sel.items[i].summary {
+		fail(e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)
+	}
+	key := sel.addKey(e, &sel.items[i])
+	sel.values.exprs[i] = sel.keys.exprs[key] // a constant key is recognised only by its address
+	return key
+}
+
+// addKey groups by the value of an item.
+func (sel *selection) addKey(at ast.Node, it *item) int {
+	for _, u := range sel.unnests {
+		unnested := plan.Defined(u)
+		expr.EachColumn(it.value, func(c *expr.Column) {
+			if slices.Contains(unnested, c) {
+				fail(at, "the result of UNNEST cannot be grouped by in the same query; unnest in FROM or in a subquery")
+			}
+		})
+	}
+	sel.noteWritten(it.source)
+	return sel.keys.add(it.value)
+}
+
+func (g *grouping) noteWritten(key ast.Expr) {
+	if _, isName := key.(*ast.ColumnRef); isName || key == nil {
+		return
+	}
+	if g.written == nil {
+		g.written = map[string]bool{}
+	}
+	g.written[fold(ast.Format(key))] = true
+}
+
+// isWrittenAsKey reports whether e repeats a key. Its names then mean columns, as they did in GROUP BY, and not aliases.
+func (g *grouping) isWrittenAsKey(e ast.Expr) bool {
+	return g.written != nil && g.written[fold(ast.Format(e))]
+}
+
+// groupsBy reports whether a column of that name is a key.
+func (sel *selection) groupsBy(name string) (is bool) {
+	sel.from.each("", name, func(i int) { is = is || sel.keys.find(sel.from.entries[i].value) >= 0 })
+	return is
+}
+
+func (b *binder) group(sel *selection, input plan.Node) plan.Node {
+	reduce := &plan.Reduce{Input: input, Aggregates: sel.aggregates}
+	for _, key := range sel.keys.exprs {
+		output := b.output("", key)
+		if output.Column.Name == "" {
+			output.Column.Name = "key"
+		}
+		reduce.Keys, sel.keyColumns = append(reduce.Keys, output), append(sel.keyColumns, output.Column)
+	}
+	if len(sel.sets) > 1 || sel.groupingCalls != nil {
+		return b.reduceEachSet(sel, reduce)
+	}
+	if reduce.Keys == nil && reduce.Aggregates == nil {
+		return oneRow()
+	}
+	return reduce
+}
+
+// readKeys makes the nodes from top down to reduced, which were bound against FROM, read the keys instead.
+func (sel *selection) readKeys(top, reduced plan.Node) {
+	r := keyReader{sel: sel, ungrouped: make(map[*expr.Column]*entry, len(sel.from.entries))}
+	for i := range sel.from.entries {
+		if c, ok := sel.from.entries[i].value.(*expr.Column); ok && (r.ungrouped[c] == nil || sel.from.entries[i].usedAt != 0) {
+			r.ungrouped[c] = &sel.from.entries[i]
+		}
+	}
+	for node := top; node != reduced; node = *node.Inputs()[0] {
+		r.node(node)
+	}
+}
+
+type keyReader struct {
+	sel       *selection
+	ungrouped map[*expr.Column]*entry
+}
+
+func (r *keyReader) node(node plan.Node) {
+	for _, place := range node.Exprs() {
+		*place = r.rewrite(*place)
+	}
+}
+
+// rewrite goes from the top down, so that GROUP BY a + b serves a + b although neither a nor b is a key.
+func (r *keyReader) rewrite(e expr.Expr) expr.Expr {
+	if i := r.sel.keys.find(e); i >= 0 && (r.sel.keys.exprs[i] == e || !isConstant(e) || expr.Volatile(e)) {
+		return r.sel.keyColumns[i]
+	}
+	switch e := e.(type) {
+	case *expr.Column:
+		if entry := r.ungrouped[e]; entry != nil {
+			fail(cmp.Or(entry.usedAt, r.sel.syntax.Pos), "column %q must be in GROUP BY or inside an aggregate", entry.name)
+		}
+	case *plan.Subquery:
+		plan.Walk(e.Plan, r.node)
+	}
+	children := mapped(e.Children(), r.rewrite)
+	if slices.Equal(children, e.Children()) {
+		return e
+	}
+	return e.WithChildren(children)
+}

@@ -1,0 +1,122 @@
+package bind
+
+import (
+	"context"
+	"math"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+// series binds range, which stops short of its end, or generate_series, which includes it.
+func (b *binder) series(f *ast.TableFunc, name string, args []expr.Expr) column.Source {
+	if len(args) > 3 {
+		fail(f, "%s takes an end, or a start, an end and a step", name)
+	}
+	s := &seriesSource{name: name}
+	numbers := []int64{0, 0, 1}
+	given := numbers
+	if len(args) == 1 {
+		given = numbers[1:]
+	}
+	for i, arg := range args {
+		v, err := b.evaluate(cast(f.Args[i], arg, column.BigInt))
+		check(f.Args[i], err)
+		if given[i] = v.Int(); v.IsNull() {
+			return s
+		}
+	}
+	start, end, step := numbers[0], numbers[1], numbers[2]
+	if step == 0 {
+		fail(f.Args[2], "the step of %s cannot be zero", name)
+	}
+	if step > 0 && start > end || step < 0 && start < end || start == end && name == "range" {
+		return s
+	}
+	// Unsigned, the distance is right even where it passes the range of int64.
+	distance, stride := uint64(end-start), uint64(step)
+	if step < 0 {
+		distance, stride = -distance, -stride
+	}
+	if name == "range" {
+		distance--
+	}
+	if distance/stride >= math.MaxInt64/2 {
+		fail(f, "%s has too many rows", name)
+	}
+	s.start, s.step, s.rows = start, step, int64(distance/stride)+1
+	return s
+}
+
+// A seriesSource is evenly spaced BIGINTs, made as they are read.
+type seriesSource struct {
+	name              string
+	start, step, rows int64
+}
+
+const seriesMorselRows = 32 * column.BatchRows
+
+func (s *seriesSource) Schema() column.Schema {
+	return column.Schema{{Name: s.name, Type: column.BigInt}}
+}
+func (s *seriesSource) EstimateRows() int64 { return s.rows }
+
+func (s *seriesSource) Stats(int) column.Stats {
+	last := s.start + max(s.rows-1, 0)*s.step
+	return column.Stats{
+		Min: column.NewInt(column.BigInt, min(s.start, last)), Max: column.NewInt(column.BigInt, max(s.start, last)),
+		NoNulls: true, Distinct: s.rows,
+	}
+}
+
+func (s *seriesSource) Scan(_ context.Context, request column.ScanRequest) (column.Scan, error) {
+	return &seriesScan{seriesSource: s, request: request}, nil
+}
+
+type seriesScan struct {
+	*seriesSource
+	request column.ScanRequest
+	claimed atomic.Int64
+}
+
+func (s *seriesScan) Parallelism() int { return int(min(s.rows/seriesMorselRows+1, math.MaxInt32)) }
+func (s *seriesScan) Close() error     { return nil }
+
+func (s *seriesScan) NewReader() (column.Reader, error) {
+	sieve, err := column.NewSieve(s.request)
+	if err != nil {
+		return nil, err
+	}
+	return &seriesReader{scan: s, sieve: sieve, batch: column.NewBatch(len(sieve.Columns))}, nil
+}
+
+type seriesReader struct {
+	scan     *seriesScan
+	sieve    *column.Sieve
+	batch    *column.Batch
+	row, end int64
+}
+
+func (r *seriesReader) NextMorsel() (number int, ok bool, err error) {
+	n := r.scan.claimed.Add(1) - 1
+	r.row, r.end = n*seriesMorselRows, min((n+1)*seriesMorselRows, r.scan.rows)
+	return int(n), r.row < r.end, nil
+}
+
+func (r *seriesReader) Next() (*column.Batch, error) {
+	if r.row >= r.end {
+		return nil, nil
+	}
+	r.batch.Len = int(min(r.end-r.row, column.BatchRows))
+	for _, v := range r.batch.Columns {
+		v.Reset(column.BigInt, r.batch.Len)
+		values, step := column.Values[int64](v), r.scan.step
+		for i, n := 0, r.scan.start+r.row*step; i < len(values); i, n = i+1, n+step {
+			values[i] = n
+		}
+	}
+	r.row += int64(r.batch.Len)
+	return r.sieve.Apply(r.batch)
+}

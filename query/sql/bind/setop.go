@@ -1,0 +1,169 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+func (b *binder) setOp(op *ast.SetOp, outer *env) relation {
+	if self := recursionAt(op, outer); self != nil {
+		return b.recursive(op, self, outer)
+	}
+	return b.combine(op, b.operands(op.Operands, outer))
+}
+
+func (b *binder) operands(bodies []ast.Body, outer *env) []relation {
+	return mapped(bodies, func(body ast.Body) relation { return b.body(body, outer) })
+}
+
+// combine applies a set operator to the first so many of its operands.
+func (b *binder) combine(op *ast.SetOp, operands []relation) relation {
+	if len(operands) == 1 {
+		return operands[0]
+	}
+	if op.Op != ast.Union && len(operands) > maxDepth {
+		fail(op, "%s has more than %d operands", op.Op, maxDepth)
+	}
+	names, values := align(op, operands)
+	schema := make(column.Schema, len(names))
+	for c, name := range names {
+		schema[c] = column.Field{Name: name, Type: commonType(op, name, mapped(values, func(v []expr.Expr) function.Arg {
+			return function.Arg{Type: v[c].Type()}
+		}))}
+	}
+	parts := make([]plan.Node, len(operands))
+	for i, operand := range operands {
+		parts[i] = b.conform(op.Operands[i], operand, values[i], schema)
+	}
+	r := relation{names: names}
+	if op.Op != ast.Union {
+		r.node, r.columns = parts[0], parts[0].Columns()
+		for _, right := range parts[1:] {
+			r.node = &plan.SetOp{Left: r.node, Right: right, Except: op.Op == ast.Except, All: op.All}
+		}
+		return r
+	}
+	r.columns = b.columnsOf(schema)
+	if r.node = (&plan.Union{Parts: parts, Out: r.columns}); !op.All {
+		r.node, r.columns = b.distinct(r.node, r.columns)
+	}
+	return r
+}
+
+// align returns the names of the result and, for each operand, its value for each of them.
+func align(op *ast.SetOp, operands []relation) (names []string, values [][]expr.Expr) {
+	if !op.ByName {
+		for i, r := range operands {
+			sameWidth(op, op.Operands[i], operands[0], r)
+		}
+		return operands[0].names, mapped(operands, func(r relation) []expr.Expr { return expr.Columns(r.columns) })
+	}
+	if op.Op != ast.Union {
+		unsupported(op, string(op.Op)+" BY NAME")
+	}
+	positions := map[string]int{}
+	for _, r := range operands {
+		for _, name := range r.names {
+			if _, seen := positions[fold(name)]; !seen {
+				positions[fold(name)], names = len(names), append(names, name)
+			}
+		}
+	}
+	absent := null(column.Null)
+	for i, r := range operands {
+		row := slices.Repeat([]expr.Expr{absent}, len(names))
+		for c, name := range r.names {
+			if row[positions[fold(name)]] != absent {
+				fail(op.Operands[i], "this query has two columns named %q, so it cannot be matched by name", name)
+			}
+			row[positions[fold(name)]] = r.columns[c]
+		}
+		values = append(values, row)
+	}
+	return names, values
+}
+
+func sameWidth(op *ast.SetOp, at ast.Node, first, other relation) {
+	if len(other.columns) != len(first.columns) {
+		fail(at, "this side of %s has %d columns, but the first has %d", op.Op, len(other.columns), len(first.columns))
+	}
+}
+
+// commonType returns the type of one column of a set operation. Unlike elsewhere, anything can become text.
+func commonType(at ast.Node, name string, args []function.Arg) column.Type {
+	t, err := function.CommonType(args)
+	if err == nil {
+		return t
+	}
+	if !slices.ContainsFunc(args, func(arg function.Arg) bool { return arg.Type.Kind == column.KindVarchar }) {
+		fail(at, "in column %q: %w", name, err)
+	}
+	return column.Varchar
+}
+
+// conform returns a plan that gives values, which read r, in the types of a schema.
+func (b *binder) conform(at ast.Node, r relation, values []expr.Expr, schema column.Schema) plan.Node {
+	for c := range values {
+		values[c] = cast(at, values[c], schema[c].Type)
+	}
+	if slices.Equal(values, expr.Columns(r.columns)) {
+		return r.node
+	}
+	return mapTo(r.node, values, b.columnsOf(schema))
+}
+
+// operandOrder returns the ORDER BY of a set operation, with an ordinal for each key that is written as an item of one of
+// its SELECTs.
+func operandOrder(q *ast.Query) []ast.OrderItem {
+	ordinals := map[string]int{}
+	noteOrdinals(q.Body, ordinals)
+	return mapped(q.OrderBy, func(o ast.OrderItem) ast.OrderItem {
+		if _, literal := o.Expr.(*ast.Literal); literal || o.Expr == nil {
+			return o
+		}
+		if n := ordinals[spelling(o.Expr)]; n > 0 {
+			o.Expr = &ast.Literal{Pos: o.Expr.Position(), Kind: ast.Integer, Text: strconv.Itoa(n)}
+		}
+		return o
+	})
+}
+
+// spelling is equal for two expressions that are written alike.
+func spelling(e ast.Expr) string {
+	if ref, ok := e.(*ast.ColumnRef); ok {
+		return fold(ast.Format(ref))
+	}
+	return ast.Format(e)
+}
+
+// noteOrdinals records the items of the SELECTs in body, the earlier winning. It stops, and returns false, at the first
+// whose columns cannot be told from its text, since a later one could then hide a name of the result.
+func noteOrdinals(body ast.Body, ordinals map[string]int) bool {
+	switch body := body.(type) {
+	case *ast.Query:
+		return noteOrdinals(body.Body, ordinals)
+	case *ast.SetOp:
+		return !body.ByName && !slices.ContainsFunc(body.Operands, func(b ast.Body) bool { return !noteOrdinals(b, ordinals) })
+	case *ast.Select:
+		var names, written []string
+		for _, s := range body.Items {
+			if _, star := s.Expr.(*ast.Star); star {
+				return false
+			}
+			names, written = append(names, spelling(&ast.ColumnRef{Name: itemOf(s).name})), append(written, spelling(s.Expr))
+		}
+		for i, key := range slices.Concat(names, written) {
+			if ordinals[key] == 0 {
+				ordinals[key] = i%len(names) + 1
+			}
+		}
+		return true
+	}
+	return false
+}

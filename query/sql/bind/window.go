@@ -1,0 +1,200 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+var windowFunctions = map[string]struct {
+	kind        plan.WindowKind
+	least, most int // arguments
+}{
+	"row_number": {plan.RowNumber, 0, 0}, "rank": {plan.Rank, 0, 0},
+	"dense_rank": {plan.DenseRank, 0, 0}, "rank_dense": {plan.DenseRank, 0, 0},
+	"percent_rank": {plan.PercentRank, 0, 0}, "cume_dist": {plan.CumeDist, 0, 0}, "ntile": {plan.Ntile, 1, 1},
+	"lag": {plan.Lag, 1, 3}, "lead": {plan.Lead, 1, 3}, "nth_value": {plan.NthValue, 2, 2},
+	"first_value": {plan.FirstValue, 1, 1}, "first": {plan.FirstValue, 1, 1},
+	"last_value": {plan.LastValue, 1, 1}, "last": {plan.LastValue, 1, 1},
+}
+
+func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
+	if !en.clause.windows {
+		fail(e, "a window function cannot be used in %s", en.clause.name)
+	}
+	sel, w := en.sel, new(plan.Window)
+	spec := sel.windowOf(e.Over, len(sel.syntax.Windows))
+	var call plan.WindowCall
+	en.in(clause{name: "another window function", aggregates: true}, func() {
+		call = b.windowFunction(e, name, en)
+		w.Partition, w.Order = b.exprs(spec.PartitionBy, en), b.sortKeys(spec.OrderBy, en)
+		call.Start, call.End = b.frame(spec, w, en)
+	})
+	sel.summaries++
+
+	// Calls over one window share its sort.
+	i := slices.IndexFunc(sel.windows, func(other *plan.Window) bool {
+		return slices.EqualFunc(other.Partition, w.Partition, sameValue) && sameOrder(other.Order, w.Order)
+	})
+	if i < 0 {
+		sel.windows = append(sel.windows, w)
+	} else {
+		w = sel.windows[i]
+	}
+	for _, other := range w.Calls {
+		if sameWindowCall(&other, &call) {
+			return other.Column
+		}
+	}
+	w.Calls = append(w.Calls, call)
+	return call.Column
+}
+
+// sameWindowCall recognises the repeats that an alias in QUALIFY or ORDER BY makes. Aggregates are left alone, since
+// their functions may have taken constants into themselves.
+func sameWindowCall(a, b *plan.WindowCall) bool {
+	return a.Kind == b.Kind && a.Kind != plan.WindowAggregate && a.IgnoreNulls == b.IgnoreNulls &&
+		slices.EqualFunc(a.Args, b.Args, sameValue) &&
+		a.Start.Kind == b.Start.Kind && sameValue(a.Start.Expr, b.Start.Expr) &&
+		a.End.Kind == b.End.Kind && sameValue(a.End.Expr, b.End.Expr)
+}
+
+// windowOf completes a window from the one that it names, which is among the first n of the WINDOW clause.
+func (sel *selection) windowOf(w *ast.Window, n int) ast.Window {
+	if w.Base.Name == "" {
+		return *w
+	}
+	names := nameList{names: mapped(sel.syntax.Windows[:n], func(w ast.NamedWindow) string { return w.Name.Name })}
+	i := names.find(w.Base.Name)
+	if i < 0 {
+		fail(w.Base, "there is no window %q%s", w.Base.Name, suggest(w.Base.Name, names.names))
+	}
+	base := sel.windowOf(sel.syntax.Windows[i].Window, i)
+	if w.PartitionBy != nil || w.OrderBy != nil && base.OrderBy != nil || (w.Frame != nil || w.OrderBy != nil) && base.Frame != nil {
+		fail(w, "this window can only add an order or a frame that %q lacks", w.Base.Name)
+	}
+	if w.OrderBy != nil {
+		base.OrderBy = w.OrderBy
+	}
+	if w.Frame != nil {
+		base.Frame = w.Frame
+	}
+	return base
+}
+
+func (b *binder) windowFunction(e *ast.Call, name string, en *env) plan.WindowCall {
+	f, builtin := windowFunctions[name]
+	call := plan.WindowCall{Kind: f.kind, IgnoreNulls: e.IgnoreNulls}
+	if e.IgnoreNulls && f.kind < plan.Lag {
+		fail(e, "%s does not take IGNORE NULLS", name)
+	}
+	if !builtin {
+		call.Aggregate = b.aggregate(e, name, en)
+		call.Column = b.namer.NewColumn(name, call.Func.Result)
+		return call
+	}
+	if e.Distinct || e.Filter != nil || e.OrderBy != nil {
+		unsupported(e, "DISTINCT, FILTER or ORDER BY in the window function "+name)
+	}
+	wantArguments(e, f.least, f.most)
+	args, result := b.exprs(e.Args, en), column.BigInt
+	if f.kind >= plan.Lag {
+		result = args[0].Type()
+	}
+	switch f.kind {
+	case plan.PercentRank, plan.CumeDist:
+		result = column.Double
+	case plan.Ntile, plan.NthValue:
+		args[len(args)-1] = cast(e, args[len(args)-1], column.BigInt)
+	case plan.Lag, plan.Lead:
+		args = append(args, []expr.Expr{bigint(1), null(result)}[len(args)-1:]...)
+		args[1], args[2] = cast(e, args[1], column.BigInt), cast(e, args[2], result)
+	default:
+	}
+	call.Args, call.Column = args, b.namer.NewColumn(name, result)
+	return call
+}
+
+func (b *binder) frame(spec ast.Window, w *plan.Window, en *env) (start, end plan.FrameBound) {
+	f := spec.Frame
+	switch {
+	case f == nil:
+		return plan.FrameBound{Kind: plan.Unbounded}, plan.FrameBound{Kind: plan.Peers}
+	case f.Exclude != "":
+		unsupported(f, "EXCLUDE in a window's frame")
+	case f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding || f.End.Kind < f.Start.Kind:
+		fail(f, "this frame ends before it starts")
+	}
+	start, end = b.frameBound(spec, f.Start, en), b.frameBound(spec, f.End, en)
+	if start.Kind != plan.AtValue && end.Kind != plan.AtValue {
+		return start, end
+	}
+	// A bound can be finer than the key, as a DATE less an hour is. The key then takes the finer type.
+	places := slices.DeleteFunc([]*expr.Expr{&w.Order[0].Expr, &start.Expr, &end.Expr}, func(e *expr.Expr) bool { return *e == nil })
+	for i, e := range unify(f, mapped(places, func(e *expr.Expr) expr.Expr { return *e })...) {
+		*places[i] = e
+	}
+	return start, end
+}
+
+func (b *binder) frameBound(spec ast.Window, bound ast.Bound, en *env) plan.FrameBound {
+	unit := spec.Frame.Unit
+	switch {
+	case bound.Kind == ast.UnboundedPreceding || bound.Kind == ast.UnboundedFollowing:
+		return plan.FrameBound{Kind: plan.Unbounded}
+	case bound.Kind == ast.CurrentRow && unit == ast.Rows:
+		return plan.FrameBound{Kind: plan.RowsPreceding, Expr: bigint(0)}
+	case bound.Kind == ast.CurrentRow:
+		return plan.FrameBound{Kind: plan.Peers}
+	case unit == ast.Groups:
+		unsupported(spec.Frame, "a GROUPS frame with an offset")
+	}
+	offset := b.expr(bound.Offset, en)
+	if isNegative(offset) {
+		fail(bound.Offset, "the offset of a frame cannot be negative")
+	}
+	if unit == ast.Range {
+		return plan.FrameBound{Kind: plan.AtValue, Expr: b.rangeBound(spec, bound, offset, en)}
+	}
+	if bound.Kind == ast.Following {
+		return plan.FrameBound{Kind: plan.RowsFollowing, Expr: cast(bound.Offset, offset, column.BigInt)}
+	}
+	return plan.FrameBound{Kind: plan.RowsPreceding, Expr: cast(bound.Offset, offset, column.BigInt)}
+}
+
+func isNegative(e expr.Expr) bool {
+	literal, ok := e.(*expr.Literal)
+	if !ok || !literal.Type().IsNumeric() {
+		return false
+	}
+	if literal.Type().Class() == column.ClassFloat {
+		return literal.Value.Float() < 0
+	}
+	return literal.Value.Wide().Hi < 0
+}
+
+// rangeBound returns the value of the order key at one end of a RANGE frame.
+func (b *binder) rangeBound(spec ast.Window, bound ast.Bound, offset expr.Expr, en *env) expr.Expr {
+	if len(spec.OrderBy) != 1 {
+		fail(spec.Frame, "a RANGE frame with an offset needs exactly one ORDER BY key")
+	}
+	key := b.expr(spec.OrderBy[0].Expr, en)
+	if expr.Volatile(key) {
+		unsupported(spec.Frame, "a RANGE frame over a key that changes each time it is computed")
+	}
+	// A bound may lie outside the range of the key's own type.
+	if t := key.Type(); t.Kind == column.KindUBigInt {
+		key = cast(spec.Frame, key, column.HugeInt)
+	} else if t.IsInteger() && t.Class() == column.ClassInt {
+		key = cast(spec.Frame, key, column.BigInt)
+	} else if !t.IsNumeric() && offset.Type().Kind == column.KindVarchar {
+		offset = cast(bound.Offset, offset, column.Interval)
+	}
+	if (bound.Kind == ast.Preceding) == (spec.OrderBy[0].Direction == ast.Descending) {
+		return b.call(bound.Offset, "+", key, offset)
+	}
+	return b.call(bound.Offset, "-", key, offset)
+}

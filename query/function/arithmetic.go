@@ -1,0 +1,416 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
+)
+
+func arithmeticOperators() []definition {
+	return []definition{
+		{"+, add", "Adds numbers, or days or an interval to a date or time.", "1.5 + 2", "3.5",
+			either(unaryPlus, sumOrProduct('+'), overloads(temporalSums()...))},
+		{"-, subtract", "Subtracts or negates. Two dates differ by days, two timestamps by an interval.", "DATE '2024-03-01' - DATE '2024-02-01'", "29",
+			either(negation, sumOrProduct('-'), overloads(temporalDifferences()...))},
+		{"*, multiply", "Multiplies numbers, or an interval by a number.", "1.5 * 0.25", "0.375",
+			either(sumOrProduct('*'), overloads(intervalProducts()...))},
+		{"/", "Divides in floating point.", "7 / 2", "3.5", either(division, overloads(intervalQuotient()))},
+		{"//, divide", "Divides integers and drops the remainder.", "7 // 2", "3", integerDivision},
+		{"%, mod", "The remainder of a division, with the sign of the dividend.", "-7 % 4", "-3", remainder},
+		{"&", "Bitwise and.", "12 & 10", "8", bitwise(func(a, b uint64) uint64 { return a & b })},
+		{"|", "Bitwise or.", "12 | 10", "14", bitwise(func(a, b uint64) uint64 { return a | b })},
+		{"xor", "Bitwise exclusive or.", "xor(12, 10)", "6", bitwise(func(a, b uint64) uint64 { return a ^ b })},
+		{"~", "Bitwise not.", "~5", "-6", complement},
+		{"<<", "Shifts bits left.", "3 << 4", "48", shift(true)},
+		{">>", "Shifts bits right.", "48 >> 4", "3", shift(false)},
+	}
+}
+
+func addInt(a, b int64) (int64, bool) {
+	sum := a + b
+	return sum, (a^sum)&(b^sum) >= 0
+}
+
+func subInt(a, b int64) (int64, bool) {
+	difference := a - b
+	return difference, (a^b)&(a^difference) >= 0
+}
+
+func mulInt(a, b int64) (int64, bool) {
+	hi, lo := bits.Mul64(uint64(a), uint64(b))
+	return int64(lo), int64(hi)-a>>63&b-b>>63&a == int64(lo)>>63
+}
+
+// checked turns the result of an operation that reports whether it fits into one with an error.
+func checked[T any](v T, fits bool) (T, error) {
+	if !fits {
+		return v, errOverflow
+	}
+	return v, nil
+}
+
+func unaryPlus(args []Arg, _ Settings) (Scalar, error) {
+	if len(args) != 1 || !args[0].Type.IsNumeric() {
+		return Scalar{}, nil
+	}
+	return signature(args[0].Type, relabel, args[0].Type).ascending(), nil
+}
+
+// ownNumericType is numericType for a function that keeps the type of its first argument.
+func ownNumericType(args []Arg, count int) (column.Type, bool) {
+	if len(args) != count {
+		return column.Null, false
+	}
+	if args[0].Type.IsNumeric() {
+		return args[0].Type, true
+	}
+	return numericType(args[:1])
+}
+
+func negation(args []Arg, _ Settings) (Scalar, error) {
+	t, ok := ownNumericType(args, 1)
+	switch {
+	case !ok:
+		return Scalar{}, nil
+	case isFloat(t):
+		return signature(t, whole(func(out, in []float64) {
+			for i, v := range in {
+				out[i] = -v
+			}
+		}), t), nil
+	}
+	k := exactUnary(t, func(v column.Int128) (column.Int128, bool) { return column.Int128{}.Sub(v) })
+	k.direct = func(c *call, args []*column.Vector) bool { return scaleLanes(c, args[0], -1) }
+	return signature(t, k, t).failsIf(!isDecimal(t)), nil
+}
+
+// exactUnary makes a kernel for integers and decimals of either class, and checks its results against t.
+func exactUnary(t column.Type, f func(column.Int128) (column.Int128, bool)) kernel {
+	return exactRows(t, func(c *call, row int) (column.Int128, error) { return checked(f(c.args[0].Wide(row))) })
+}
+
+// exactRows is the slow but general kernel behind the short cuts for integers and decimals.
+func exactRows(t column.Type, f func(c *call, row int) (column.Int128, error)) kernel {
+	return kernel{compute: func(c *call) error {
+		lo, hi := t.Range()
+		wide := t.Class() == column.ClassWide
+		for _, i := range c.rows {
+			v, err := f(c, int(i))
+			if err == nil && (v.Compare(lo) < 0 || v.Compare(hi) > 0) {
+				err = errOverflow
+			}
+			switch {
+			case err != nil:
+				if err := c.reject(i, err); err != nil {
+					return err
+				}
+			case wide:
+				column.Values[column.Int128](c.out)[i] = v
+			default:
+				column.Values[int64](c.out)[i] = int64(v.Lo)
+			}
+		}
+		return nil
+	}}
+}
+
+func sumOrProduct(op byte) resolver {
+	exact, float := exactArithmetic(op), floatArithmetic(op)
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		t, ok := numericType(args)
+		switch {
+		case !ok || len(args) != 2:
+			return Scalar{}, nil
+		case isFloat(t):
+			return signature(t, float, t, t), nil
+		case !isDecimal(t):
+			return signature(t, exact, t, t).fallible(), nil
+		}
+		return decimalArithmetic(op, exact, args[0].Type, args[1].Type)
+	}
+}
+
+func decimalArithmetic(op byte, k kernel, a, b column.Type) (Scalar, error) {
+	if a.Kind == column.KindNull {
+		a = b
+	} else if b.Kind == column.KindNull {
+		b = a
+	}
+	aPrecision, aScale := digits(a)
+	bPrecision, bScale := digits(b)
+	needed, scale, most := aPrecision+bPrecision, aScale+bScale, column.MaxPrecision
+	if op != '*' {
+		scale = max(aScale, bScale)
+		needed, aScale, bScale = max(aPrecision-aScale, bPrecision-bScale)+scale+1, scale, scale
+	} else if max(aPrecision, bPrecision) <= column.MaxIntPrecision && scale < column.MaxIntPrecision {
+		most = column.MaxIntPrecision
+	}
+	if scale > column.MaxPrecision {
+		return Scalar{}, fmt.Errorf("the product of %s and %s needs more than %d digits after the point", a, b, column.MaxPrecision)
+	}
+	result := column.Decimal(min(needed, most), scale)
+	operand := func(t column.Type, scale int) column.Type {
+		if int(t.Scale) == scale && t.Class() == result.Class() {
+			return t
+		}
+		return column.Decimal(int(result.Precision), scale)
+	}
+	return signature(result, k, operand(a, aScale), operand(b, bScale)).failsIf(needed > most), nil
+}
+
+// exactArithmetic is the kernel of +, - or * on the numbers that two arguments of the result's class are held as.
+func exactArithmetic(op byte) kernel {
+	wide := map[byte]func(a, b column.Int128) (column.Int128, bool){'+': column.Int128.Add, '-': column.Int128.Sub, '*': column.Int128.Mul}[op]
+	return kernel{
+		direct: func(c *call, args []*column.Vector) bool { return combineLanes(c, op, args[0], args[1]) },
+		compute: func(c *call) error {
+			if c.f.Result.Class() == column.ClassInt {
+				return combineInts(c, op)
+			}
+			lo, hi := c.f.Result.Range()
+			out, a, b := column.Values[column.Int128](c.out), column.Values[column.Int128](c.args[0]), column.Values[column.Int128](c.args[1])
+			for _, i := range c.rows {
+				v, fits := wide(a[i], b[i])
+				if !fits || v.Compare(lo) < 0 || v.Compare(hi) > 0 {
+					return c.explain(i, errOverflow)
+				}
+				out[i] = v
+			}
+			return nil
+		},
+	}
+}
+
+func combineInts(c *call, op byte) error {
+	out, a, b, limits := column.Values[int64](c.out), c.ints(0), c.ints(1), limitsOf(c.f.Result)
+	for _, i := range c.rows {
+		var fits bool
+		switch op {
+		case '+':
+			out[i], fits = addInt(a[i], b[i])
+		case '-':
+			out[i], fits = subInt(a[i], b[i])
+		default:
+			out[i], fits = mulInt(a[i], b[i])
+		}
+		if !fits || !limits.has(out[i]) {
+			return c.explain(i, errOverflow)
+		}
+	}
+	return nil
+}
+
+func floatArithmetic(op byte) kernel {
+	apply := map[byte]func(dst, a, b []float64){'+': simd.FloatAdd, '-': simd.FloatSub, '*': simd.FloatMul, '/': simd.FloatDiv}[op]
+	return kernel{compute: func(c *call) error {
+		apply(column.Values[float64](c.out), c.floats(0), c.floats(1))
+		roundToType(c.out)
+		return nil
+	}}
+}
+
+// roundToType rounds a flat vector of FLOATs to 32 bits.
+func roundToType(v *column.Vector) {
+	if v.Type.Kind == column.KindFloat {
+		values := column.Values[float64](v)
+		for i, f := range values {
+			values[i] = float64(float32(f))
+		}
+	}
+}
+
+// floatBinary makes a kernel for FLOAT and DOUBLE.
+func floatBinary(f func(a, b float64) (float64, error)) kernel {
+	compute := pairwise(f).compute
+	return kernel{compute: func(c *call) error {
+		defer roundToType(c.out)
+		return compute(c)
+	}}
+}
+
+func division(args []Arg, settings Settings) (Scalar, error) {
+	t, ok := numericType(args)
+	switch {
+	case !ok || len(args) != 2:
+		return Scalar{}, nil
+	case settings.IntegerDivision && t.IsInteger():
+		return integerDivision(args, settings)
+	case t.Kind != column.KindFloat:
+		t = column.Double
+	}
+	return signature(t, floatArithmetic('/'), t, t), nil
+}
+
+func integerDivision(args []Arg, _ Settings) (Scalar, error) {
+	t, ok := numericType(args)
+	switch {
+	case !ok || len(args) != 2:
+		return Scalar{}, nil
+	case t.IsInteger():
+		return exactDivision(t, args[1], false), nil
+	case isDecimal(t):
+		t = column.Double
+	}
+	return signature(t, floatBinary(func(a, b float64) (float64, error) {
+		if b == 0 {
+			return 0, errDivisionByZero
+		}
+		return a / b, nil
+	}), t, t).fallible(), nil
+}
+
+func remainder(args []Arg, _ Settings) (Scalar, error) {
+	t, ok := numericType(args)
+	if !ok || len(args) != 2 {
+		return Scalar{}, nil
+	}
+	if isDecimal(t) {
+		t, _ = combine(args[0].Type, args[1].Type)
+	}
+	if !isFloat(t) {
+		return exactDivision(t, args[1], true), nil
+	}
+	return signature(t, floatBinary(func(a, b float64) (float64, error) { return math.Mod(a, b), nil }), t, t), nil
+}
+
+// exactDivision returns the overload that gives the quotient, or else the rest.
+func exactDivision(t column.Type, divisor Arg, rest bool) Scalar {
+	k := exactRows(t, func(c *call, row int) (column.Int128, error) {
+		a, b := c.args[0].Wide(row), c.args[1].Wide(row)
+		if b == (column.Int128{}) {
+			return b, errDivisionByZero
+		}
+		quotient, left := a.QuoRem(b)
+		if rest {
+			return left, nil
+		}
+		return checked(quotient, a.Hi >= 0 || b.Hi >= 0 || quotient.Hi >= 0)
+	})
+	if t.Class() == column.ClassInt {
+		k.compute = func(c *call) error { return divideInts(c, rest) }
+	}
+	k.direct = func(c *call, args []*column.Vector) bool { return divideLanes(c, args[0], args[1], rest) }
+	by, known := divisor.known()
+	f := signature(t, k, t, t).failsIf(!known || !isExact(by.Type) || by.Wide().Compare(column.Int128{}) <= 0)
+	f.Ascending = !rest && !f.Fallible
+	return f
+}
+
+func divideInts(c *call, rest bool) error {
+	out, a, b, least := column.Values[int64](c.out), c.ints(0), c.ints(1), limitsOf(c.f.Result).lo
+	for _, i := range c.rows {
+		switch {
+		case b[i] == 0:
+			return c.explain(i, errDivisionByZero)
+		case rest:
+			out[i] = a[i] % b[i]
+		case b[i] == -1 && a[i] == least:
+			return c.explain(i, errOverflow)
+		default:
+			out[i] = a[i] / b[i]
+		}
+	}
+	return nil
+}
+
+// divideLanes divides numbers of 32 unsigned bits by a constant, by multiplying with its reciprocal.
+func divideLanes(c *call, a, b *column.Vector, rest bool) bool {
+	if b.Form != column.Constant || !hasLanes(a) {
+		return false
+	}
+	in, _ := boundsOf(a)
+	by, ok := boundsOf(b)
+	if !ok || in.lo < 0 || in.hi > math.MaxUint32 || by.lo < 2 || by.lo > math.MaxUint32 {
+		return false
+	}
+	r := bounds{in.lo / by.lo, in.hi / by.lo}
+	if rest {
+		r = bounds{0, min(by.lo-1, in.hi)}
+	}
+	room := c.room(0, column.Lane32)
+	room.Base, room.Spread = r.lo, r.spread()
+	out, divisor, reciprocal := column.Values[uint32](room), uint32(by.lo), math.MaxUint64/uint64(by.lo)+1
+	for i, v := range offsetsIn(room, a, uint32(a.Base)) {
+		quotient, _ := bits.Mul64(reciprocal, uint64(v))
+		if out[i] = uint32(quotient) - uint32(r.lo); rest {
+			out[i] = v - uint32(quotient)*divisor
+		}
+	}
+	c.resetNarrow(r)
+	c.out.WriteOffsets(0, room)
+	return true
+}
+
+func integerType(args []Arg, count int) (column.Type, bool) {
+	t, ok := numericType(args)
+	return t, ok && len(args) == count && t.IsInteger()
+}
+
+// bitwise works on the words of either class alike.
+func bitwise(f func(a, b uint64) uint64) resolver {
+	k := kernel{compute: func(c *call) error {
+		out, b := column.Values[uint64](c.out), column.Values[uint64](c.args[1])
+		for i, a := range column.Values[uint64](c.args[0]) {
+			out[i] = f(a, b[i])
+		}
+		return nil
+	}}
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if t, ok := integerType(args, 2); ok {
+			return signature(t, k, t, t), nil
+		}
+		return Scalar{}, nil
+	}
+}
+
+func complement(args []Arg, _ Settings) (Scalar, error) {
+	t, ok := integerType(args, 1)
+	if !ok {
+		return Scalar{}, nil
+	}
+	lo, hi := t.Range()
+	ones, _ := lo.Add(hi)
+	return signature(t, exactUnary(t, ones.Sub), t), nil
+}
+
+func shift(left bool) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		t, ok := integerType(args, 2)
+		if !ok {
+			return Scalar{}, nil
+		}
+		_, greatest := t.Range()
+		width := uint64(bits.Len64(greatest.Lo) + bits.Len64(uint64(greatest.Hi)))
+		return signature(t, exactRows(t, func(c *call, row int) (column.Int128, error) {
+			v, by := c.args[0].Wide(row), c.args[1].Wide(row)
+			tooFar := by.Hi != 0 || by.Lo > width
+			switch {
+			case left && (v.Hi < 0 || by.Hi < 0):
+				return v, errNegative
+			case tooFar:
+				return checked(column.Int128{}, !left || v == column.Int128{})
+			case left:
+				shifted := shiftLeft(v, by.Lo)
+				return checked(shifted, shiftRight(shifted, by.Lo) == v)
+			}
+			return shiftRight(v, by.Lo), nil
+		}), t, t).failsIf(left), nil
+	}
+}
+
+func shiftLeft(v column.Int128, by uint64) column.Int128 {
+	if by >= 64 {
+		return column.Int128{Hi: int64(v.Lo << (by - 64))}
+	}
+	return column.Int128{Lo: v.Lo << by, Hi: v.Hi<<by | int64(v.Lo>>(64-by))}
+}
+
+func shiftRight(v column.Int128, by uint64) column.Int128 {
+	if by >= 64 {
+		return column.Int128From(v.Hi >> (by - 64))
+	}
+	return column.Int128{Lo: v.Lo>>by | uint64(v.Hi)<<(64-by), Hi: v.Hi >> by}
+}

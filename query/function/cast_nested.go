@@ -1,0 +1,113 @@
+package function
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+)
+
+// castNested casts the children of a LIST, MAP or STRUCT. Fields are matched by name if the two
+// types share one, and else by position.
+func castNested(from, to column.Type, try bool) Scalar {
+	if from.Kind != to.Kind {
+		return Scalar{}
+	}
+	var f Scalar
+	inputs, outputs := from.Children(), to.Children()
+	byName := slices.ContainsFunc(outputs, func(field column.Field) bool { return inputs.Index(field.Name) >= 0 })
+	if !byName && len(inputs) != len(outputs) {
+		return f
+	}
+	casts, sources := make([]*Scalar, len(outputs)), make([]int, len(outputs))
+	for i, field := range outputs {
+		if sources[i] = i; byName {
+			sources[i] = inputs.Index(field.Name)
+		}
+		if sources[i] < 0 {
+			continue
+		}
+		cast, err := Cast(inputs[sources[i]].Type, field.Type, try)
+		if err != nil {
+			return Scalar{}
+		}
+		casts[i], f.Fallible, f.ReadsEnv = cast, f.Fallible || cast.Fallible, f.ReadsEnv || cast.ReadsEnv
+	}
+	f.setup = func(c *call) (kernel, error) {
+		if to.Kind == column.KindStruct {
+			return castFields(c, casts, sources), nil
+		}
+		return castElements(casts[0].NewInvoker(0, c.env)), nil
+	}
+	return f
+}
+
+func castFields(c *call, casts []*Scalar, sources []int) kernel {
+	invokers, children := make([]*Invoker, len(casts)), make([]*column.Vector, len(casts))
+	for i, cast := range casts {
+		if cast != nil {
+			invokers[i] = cast.NewInvoker(0, c.env)
+		}
+	}
+	var active bitmap.Mask
+	return kernel{compute: func(c *call) (err error) {
+		active = active.Cleared(c.len)
+		for _, row := range c.rows {
+			active.Set(int(row))
+		}
+		for i, invoker := range invokers {
+			if invoker == nil {
+				children[i] = c.temp(i)
+				children[i].ResetConstant(column.NullOf(c.f.Result.Children()[i].Type), c.len)
+			} else if children[i], err = invoker.Eval(c.args[0].Children[sources[i]:][:1], c.len, active); err != nil {
+				return err
+			}
+		}
+		c.out.Children = children
+		return nil
+	}}
+}
+
+func castElements(cast *Invoker) kernel {
+	var elements picker
+	return kernel{compute: func(c *call) error {
+		in := column.Values[column.Span](c.args[0])
+		for _, row := range c.rows {
+			elements.addSpan(in[row])
+			elements.endList(c, row)
+		}
+		defer elements.reset()
+		picked := grown(&c.scratch, 1)
+		for part := range slices.Chunk(elements.positions, column.BatchRows) {
+			column.Gather(picked[0], c.args[0].Children[0], part)
+			v, err := cast.Eval(picked, len(part), nil)
+			if err != nil {
+				return err
+			}
+			c.out.Children[0].Append(v)
+		}
+		return nil
+	}}
+}
+
+// A picker makes lists from the positions of their elements in some vector.
+type picker struct {
+	positions []uint32
+	start     int
+}
+
+func (p *picker) add(position int) { p.positions = append(p.positions, uint32(position)) }
+
+func (p *picker) addSpan(span column.Span) {
+	for position := span.Start(); position < span.End(); position++ {
+		p.add(position)
+	}
+}
+
+// endList makes a row of the result the list of the elements added since the last one.
+func (p *picker) endList(c *call, row uint16) {
+	column.Values[column.Span](c.out)[row] = column.NewSpan(p.start, len(p.positions)-p.start)
+	p.start = len(p.positions)
+}
+
+func (p *picker) reset() { p.positions, p.start = p.positions[:0], 0 }

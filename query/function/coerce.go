@@ -1,0 +1,239 @@
+package function
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+)
+
+// impossible is the cost of a cast that must be explicit. Sums of a few costs do not overflow.
+const impossible = 1 << 20
+
+// implicitCost says how unwilling overload resolution is to cast an argument to a type.
+func implicitCost(arg Arg, to column.Type) int {
+	from := arg.Type
+	switch {
+	case from.Equal(to):
+		return 0
+	case from.Kind == column.KindNull:
+		return preference(to)
+	case arg.isUntypedText():
+		return 20 + preference(to)
+	case arg.fitsInteger(to):
+		return 10 + preference(to)
+	case widens(from, to):
+		return 100 + preference(to)
+	}
+	return impossible
+}
+
+// preference breaks ties between the types that an argument could be cast to.
+func preference(t column.Type) int {
+	switch t.Kind {
+	case column.KindBigInt:
+		return 1
+	case column.KindInteger:
+		return 2
+	case column.KindHugeInt:
+		return 3
+	case column.KindDouble:
+		return 4
+	case column.KindTimestamp:
+		return 5
+	case column.KindTimestampTZ:
+		return 12
+	}
+	return 10
+}
+
+func (a Arg) isUntypedText() bool { return a.Untyped && a.Type.Kind == column.KindVarchar }
+
+// yields reports whether the argument takes whatever type is wanted.
+func (a Arg) yields() bool { return a.Type.Kind == column.KindNull || a.isUntypedText() }
+
+// fitsInteger reports whether a is an untyped integer that an integer type holds.
+func (a Arg) fitsInteger(to column.Type) bool {
+	return a.Untyped && a.Constant != nil && a.Type.IsInteger() && to.IsInteger() && inRange(a.Constant.Wide(), to)
+}
+
+// known returns the argument's value if planning knows it and it is not NULL.
+func (a Arg) known() (column.Value, bool) {
+	if a.Constant == nil || a.Constant.IsNull() {
+		return column.Value{}, false
+	}
+	return *a.Constant, true
+}
+
+func inRange(v column.Int128, t column.Type) bool {
+	lo, hi := t.Range()
+	return v.Compare(lo) >= 0 && v.Compare(hi) <= 0
+}
+
+func holds(to, from column.Type) bool {
+	lo, hi := from.Range()
+	return inRange(lo, to) && inRange(hi, to)
+}
+
+func isFloat(t column.Type) bool   { return t.Class() == column.ClassFloat }
+func isDecimal(t column.Type) bool { return t.Kind == column.KindDecimal }
+
+// isExact reports whether t holds numbers as scaled integers.
+func isExact(t column.Type) bool {
+	return t.IsInteger() || isDecimal(t) || t.Kind == column.KindBoolean
+}
+
+// widens reports whether a cast between two different types may be implicit.
+func widens(from, to column.Type) bool {
+	switch {
+	case from.IsInteger() && to.IsInteger():
+		return holds(to, from)
+	case from.IsNumeric():
+		return to.Kind == column.KindDouble || !isFloat(from) && (isFloat(to) || isDecimal(to))
+	case from.Kind == column.KindDate:
+		return to.IsTimestamp()
+	case from.IsTimestamp():
+		return to.IsTimestamp() && from.Kind != column.KindTimestampTZ
+	case from.Kind == column.KindJSON:
+		return to.Kind == column.KindVarchar
+	case from.Kind == column.KindVarchar:
+		return to.Kind == column.KindJSON
+	case from.Kind == column.KindList && to.Kind == column.KindList:
+		return implicitCost(Arg{Type: from.Element()}, to.Element()) < impossible
+	}
+	return false
+}
+
+// digits returns the precision and scale of the DECIMAL that stands in for an exact type.
+func digits(t column.Type) (precision, scale int) {
+	if isDecimal(t) {
+		return int(t.Precision), int(t.Scale)
+	}
+	_, hi := t.Range()
+	for precision = 1; precision < column.MaxPrecision && column.Pow10(precision).Compare(hi) <= 0; {
+		precision++
+	}
+	return precision, 0
+}
+
+// CommonType returns the type that all the arguments can be cast to implicitly.
+func CommonType(args []Arg) (column.Type, error) {
+	common := Arg{Type: column.Null}
+	for _, arg := range args {
+		switch {
+		case arg.Type.Kind == column.KindNull:
+		case common.Type.Kind == column.KindNull, common.isUntypedText() && !arg.isUntypedText():
+			common = arg
+		case arg.isUntypedText():
+		case arg.fitsInteger(common.Type) && !common.Untyped:
+		case common.fitsInteger(arg.Type) && !arg.Untyped:
+			common = arg
+		default:
+			t, ok := combine(common.Type, arg.Type)
+			if !ok {
+				return t, fmt.Errorf("%s and %s cannot be mixed without a cast", common.Type, arg.Type)
+			}
+			common = Arg{Type: t}
+		}
+	}
+	return common.Type, nil
+}
+
+// combine returns the narrowest type that two types widen to.
+func combine(a, b column.Type) (column.Type, bool) {
+	if a.Kind > b.Kind {
+		a, b = b, a
+	}
+	switch {
+	case a.Kind == column.KindNull:
+		return b, true
+	case a.Equal(b):
+		return a, true
+	case a.Kind == column.KindBoolean:
+		return b, b.IsNumeric()
+	case a.IsInteger() && b.IsInteger():
+		candidates := []column.Type{a, b, column.SmallInt, column.Integer, column.BigInt, column.HugeInt}
+		return candidates[slices.IndexFunc(candidates, func(t column.Type) bool { return holds(t, a) && holds(t, b) })], true
+	case isExact(a) && isDecimal(b):
+		return combineDecimals(a, b), true
+	case a.Kind == column.KindVarchar && b.Kind == column.KindJSON:
+		return b, true
+	case a.IsNested() && a.Kind == b.Kind:
+		return combineNested(a, b)
+	case widens(a, b):
+		return b, true
+	}
+	return a, widens(b, a)
+}
+
+// combineDecimals keeps all digits after the point, so a value that does not fit fails rather than rounds.
+func combineDecimals(a, b column.Type) column.Type {
+	aPrecision, aScale := digits(a)
+	bPrecision, bScale := digits(b)
+	whole, scale := max(aPrecision-aScale, bPrecision-bScale), max(aScale, bScale)
+	return column.Decimal(min(whole+scale, column.MaxPrecision), scale)
+}
+
+func combineNested(a, b column.Type) (column.Type, bool) {
+	if a.Kind != column.KindStruct {
+		element, ok := combine(a.Element(), b.Element())
+		if a.Kind == column.KindList || !ok {
+			return column.List(element), ok
+		}
+		return column.Map(element.Children()[0].Type, element.Children()[1].Type), true
+	}
+	fields := slices.Clone(a.Children())
+	for _, field := range b.Children() {
+		at := fields.Index(field.Name)
+		if at < 0 {
+			fields = append(fields, field)
+			continue
+		}
+		t, ok := combine(fields[at].Type, field.Type)
+		if !ok {
+			return a, false
+		}
+		fields[at].Type = t
+	}
+	return column.Struct(fields...), true
+}
+
+var numericTypes = []column.Type{
+	column.BigInt, column.Integer, column.HugeInt, column.Double, column.Float, column.SmallInt, column.TinyInt,
+	column.UBigInt, column.UInteger, column.USmallInt, column.UTinyInt,
+}
+
+// numericType returns the type in which to compute on numbers. For decimals only its Kind counts.
+func numericType(args []Arg) (best column.Type, ok bool) {
+	var decimal, float, number, text bool
+	for _, arg := range args {
+		if !arg.Type.IsNumeric() && !arg.yields() {
+			return best, false
+		}
+		decimal, float = decimal || isDecimal(arg.Type), float || isFloat(arg.Type)
+		number, text = number || arg.Type.IsNumeric(), text || arg.isUntypedText()
+	}
+	switch {
+	case text && (!number || decimal): // nothing says how many digits the text has
+		return column.Double, true
+	case decimal && !float:
+		return column.Decimal(column.MaxPrecision, 0), true
+	}
+	least := impossible
+	for _, t := range numericTypes {
+		cost := 0
+		for _, arg := range args {
+			cost += implicitCost(arg, t)
+		}
+		if cost < least {
+			best, least = t, cost
+		}
+		if cost == 0 {
+			break
+		}
+	}
+	return best, least < impossible
+}
+
+// repeated returns a list of n times the same type.
+func repeated(t column.Type, n int) []column.Type { return slices.Repeat([]column.Type{t}, n) }

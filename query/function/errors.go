@@ -1,0 +1,66 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+)
+
+var (
+	errOverflow       = errors.New("overflow")
+	errDivisionByZero = errors.New("division by zero")
+	errNegative       = errors.New("negative number")
+	errTooLong        = fmt.Errorf("the result is longer than the limit of %d", column.MaxValueBytes)
+)
+
+// explain adds to a kernel's error the call that caused it.
+func (c *call) explain(row uint16, err error) error {
+	args := make([]string, len(c.args))
+	for i, v := range c.args {
+		args[i] = quote(v.Value(int(row)))
+	}
+	if errors.Is(err, errOverflow) {
+		return fmt.Errorf("%w: %s is out of range for %s", err, c.f.Format(args), c.f.Result)
+	}
+	return fmt.Errorf("%w in %s", err, c.f.Format(args))
+}
+
+// quote shows a value in a message, cut short if it is long.
+func quote(v column.Value) string {
+	const most = 80
+	text := v.String()
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "..."
+	}
+	if v.IsNull() || v.Type.IsNumeric() || v.Type.IsNested() {
+		return text
+	}
+	return "'" + text + "'"
+}
+
+// Format spells a call of f, given the spelling of its arguments.
+func (f *Scalar) Format(args []string) string {
+	switch f.Op {
+	case OpCast:
+		return fmt.Sprintf("CAST(%s AS %s)", args[0], f.Result)
+	case OpTryCast:
+		return fmt.Sprintf("TRY_CAST(%s AS %s)", args[0], f.Result)
+	case OpNot:
+		return "(NOT " + args[0] + ")"
+	case OpIsNull:
+		return "(" + args[0] + " IS NULL)"
+	case OpIsNotNull:
+		return "(" + args[0] + " IS NOT NULL)"
+	}
+	symbol := f.Name[0] < 'a' || f.Name[0] > 'z'
+	switch {
+	case symbol && len(args) == 1:
+		return "(" + f.Name + args[0] + ")"
+	case symbol && len(args) == 2, f.Op == OpDistinct, f.Op == OpNotDistinct:
+		infix := strings.NewReplacer("~~*", "ILIKE", "~~", "LIKE").Replace(strings.ToUpper(f.Name))
+		return "(" + args[0] + " " + infix + " " + args[1] + ")"
+	}
+	return f.Name + "(" + strings.Join(args, ", ") + ")"
+}

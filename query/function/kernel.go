@@ -1,0 +1,219 @@
+package function
+
+import (
+	"time"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+)
+
+// implementation is how a Scalar computes.
+type implementation struct {
+	kernel
+	// setup, if set, makes the kernel of one Invoker, which may then have state. It can ask the
+	// call which arguments are constant.
+	setup func(c *call) (kernel, error)
+	// inUTC does the same job where the time zone is UTC, with stronger traits.
+	inUTC *Scalar
+	// factor, unless zero, is what a widening cast multiplies the held number by.
+	factor column.Int128
+	// prefix tells from the other arguments what a string must start with to pass a predicate.
+	prefix func(others []column.Value) (prefix string, extent Extent)
+}
+
+// A kernel computes a batch. Most have only compute or, if they are predicates, only test.
+type kernel struct {
+	// compute writes c.rows of c.out from c.args.
+	compute func(c *call) error
+	// test clears in keep those of c.rows for which c.args give false.
+	test func(c *call, keep bitmap.Mask) error
+
+	// direct and directTest are short cuts that take vectors in any form, cannot fail, and report
+	// whether they did the work. direct makes all of c.out, but for the arguments' NULLs.
+	direct     func(c *call, args []*column.Vector) bool
+	directTest func(c *call, args []*column.Vector, keep bitmap.Mask) bool
+}
+
+func (k *kernel) isPredicate() bool { return k.test != nil || k.directTest != nil }
+
+// A call is what a kernel works on.
+type call struct {
+	f   *Scalar
+	env *Env
+	// len is the length of the arguments and of the result.
+	len int
+	// args are flat.
+	args []*column.Vector
+	// rows are the active rows in which no argument is NULL, unless the function SeesNulls.
+	// The others hold safe elements, so a kernel that cannot fail may compute them too.
+	rows []uint16
+	// out is flat, and blank outside rows. The Invoker adds the NULLs of the arguments.
+	out *column.Vector
+
+	fixed   Fixed
+	given   []*column.Vector // the arguments during setup
+	scratch []*column.Vector
+}
+
+// constant tells setup an argument's value, if that is the same in every batch.
+func (c *call) constant(arg int) (column.Value, bool) {
+	if !c.fixed.has(arg) {
+		return column.Value{}, false
+	}
+	return c.given[arg].Value(0), true
+}
+
+// temp returns the kernel's i-th scratch vector.
+func (c *call) temp(i int) *column.Vector { return grown(&c.scratch, i+1)[i] }
+
+// grown returns the first n vectors of a list, after adding those that it lacks.
+func grown(vectors *[]*column.Vector, n int) []*column.Vector {
+	for len(*vectors) < n {
+		*vectors = append(*vectors, new(column.Vector))
+	}
+	return (*vectors)[:n]
+}
+
+func (c *call) zone() *time.Location {
+	if c.env == nil || c.env.Settings.Zone == nil {
+		return time.UTC
+	}
+	return c.env.Settings.Zone
+}
+
+func (c *call) ints(arg int) []int64     { return column.Values[int64](c.args[arg]) }
+func (c *call) floats(arg int) []float64 { return column.Values[float64](c.args[arg]) }
+
+// texts are the strings of a flat vector.
+type texts struct {
+	spans []column.Span
+	heap  []byte
+}
+
+func (c *call) texts(arg int) texts {
+	return texts{column.Values[column.Span](c.args[arg]), c.args[arg].Heap}
+}
+
+func (t texts) at(row uint16) []byte { return t.spans[row].In(t.heap) }
+
+// setText takes c.out.Heap with a row's bytes appended.
+func (c *call) setText(row uint16, heap []byte) error {
+	if len(heap)-len(c.out.Heap) > column.MaxValueBytes {
+		return errTooLong
+	}
+	c.out.SetAppended(int(row), heap)
+	return nil
+}
+
+// keepIf clears a row unless it passed, without a branch.
+func keepIf(keep bitmap.Mask, row uint16, passed bool) {
+	var failed uint64
+	if !passed {
+		failed = 1
+	}
+	keep[row>>6] &^= failed << (row & 63)
+}
+
+// signature returns an overload whose kernel has no state.
+func signature(result column.Type, k kernel, params ...column.Type) Scalar {
+	return Scalar{Params: params, Result: result, implementation: implementation{kernel: k}}
+}
+
+// stateful returns an overload whose kernel is made for each Invoker.
+func stateful(result column.Type, setup func(*call) (kernel, error), params ...column.Type) Scalar {
+	return Scalar{Params: params, Result: result, implementation: implementation{setup: setup}}
+}
+
+func (f Scalar) fallible() Scalar  { f.Fallible = true; return f }
+func (f Scalar) ascending() Scalar { f.Ascending = true; return f }
+func (f Scalar) seesNulls() Scalar { f.SeesNulls = true; return f }
+func (f Scalar) readsEnv() Scalar  { f.ReadsEnv = true; return f }
+
+// failsIf sets whether the overload is Fallible.
+func (f Scalar) failsIf(fallible bool) Scalar { f.Fallible = fallible; return f }
+
+// whole makes a kernel of a loop over all rows, for work too small to bear a call per row.
+func whole[A, R column.Element](loop func(out []R, in []A)) kernel {
+	return kernel{compute: func(c *call) error {
+		loop(column.Values[R](c.out), column.Values[A](c.args[0]))
+		return nil
+	}}
+}
+
+// unary makes a kernel of a function of one fixed-size value.
+func unary[A, R column.Element](f func(A) R) kernel {
+	return kernel{compute: func(c *call) error {
+		out, in := column.Values[R](c.out), column.Values[A](c.args[0])
+		for _, i := range c.rows {
+			out[i] = f(in[i])
+		}
+		return nil
+	}}
+}
+
+// tryUnary is unary for a function that can fail.
+func tryUnary[A, R column.Element](f func(A) (R, error)) kernel {
+	return kernel{compute: func(c *call) (err error) {
+		out, in := column.Values[R](c.out), column.Values[A](c.args[0])
+		for _, i := range c.rows {
+			if out[i], err = f(in[i]); err != nil {
+				return c.explain(i, err)
+			}
+		}
+		return nil
+	}}
+}
+
+// pairwise makes a kernel of a function of two fixed-size values.
+func pairwise[A, B, R column.Element](f func(A, B) (R, error)) kernel {
+	return kernel{compute: func(c *call) (err error) {
+		out, a, b := column.Values[R](c.out), column.Values[A](c.args[0]), column.Values[B](c.args[1])
+		for _, i := range c.rows {
+			if out[i], err = f(a[i], b[i]); err != nil {
+				return c.explain(i, err)
+			}
+		}
+		return nil
+	}}
+}
+
+// building makes a kernel of a function that appends a row's string to dst.
+func building(f func(dst []byte, c *call, row uint16) ([]byte, error)) kernel {
+	return kernel{compute: func(c *call) error {
+		for _, i := range c.rows {
+			heap, err := f(c.out.Heap, c, i)
+			if err == nil {
+				err = c.setText(i, heap)
+			}
+			if err != nil {
+				return c.explain(i, err)
+			}
+		}
+		return nil
+	}}
+}
+
+// byValue makes a kernel of a function of Values. It allocates, so it is for rare work.
+func byValue(f func(result column.Type, args []column.Value) (column.Value, error)) kernel {
+	return kernel{compute: func(c *call) error {
+		args := make([]column.Value, len(c.args))
+		for _, i := range c.rows {
+			for a, v := range c.args {
+				args[a] = v.Value(int(i))
+			}
+			value, err := f(c.f.Result, args)
+			if err != nil {
+				return c.explain(i, err)
+			}
+			c.out.SetValue(int(i), value)
+		}
+		return nil
+	}}
+}
+
+// relabel is the kernel of a function that changes only the type.
+var relabel = kernel{direct: func(c *call, args []*column.Vector) bool {
+	c.out.Alias(args[0])
+	c.out.Type = c.f.Result
+	return true
+}}

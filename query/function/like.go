@@ -1,0 +1,336 @@
+package function
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
+)
+
+func patternFunctions() []definition {
+	return []definition{
+		{"~~, like_escape", "LIKE: % matches any text and _ one character. There is no escape character unless ESCAPE names one.",
+			"'naïve' LIKE 'na_v%'", "true", like(false)},
+		{"~~*, ilike_escape", "ILIKE: LIKE in any letter case.", "'École' ILIKE 'éc%'", "true", like(true)},
+		{"starts_with, prefix, ^@", "Whether text begins with a string.", "starts_with('cairn', 'ca')", "true", overloads(startsWith())},
+		{"ends_with, suffix", "Whether text ends with a string.", "ends_with('cairn', 'ca')", "false", overloads(textPredicate(bytes.HasSuffix))},
+	}
+}
+
+func textPredicate(f func(text, other []byte) bool) Scalar {
+	return signature(column.Boolean, kernel{test: func(c *call, keep bitmap.Mask) error {
+		in, other := c.texts(0), c.texts(1)
+		for _, i := range c.rows {
+			keepIf(keep, i, f(in.at(i), other.at(i)))
+		}
+		return nil
+	}}, column.Varchar, column.Varchar)
+}
+
+func startsWith() Scalar {
+	f := textPredicate(bytes.HasPrefix)
+	f.prefix = func(others []column.Value) (string, Extent) { return others[0].Text(), Sufficient }
+	return f
+}
+
+func containsText() Scalar {
+	f := textPredicate(bytes.Contains)
+	general := f.kernel
+	f.setup = func(c *call) (kernel, error) {
+		if needle, ok := c.constant(1); ok {
+			return (&pattern{pieces: []piece{{}, {text: []byte(needle.Text())}, {}}}).kernel(), nil
+		}
+		return general, nil
+	}
+	return f
+}
+
+// A pattern is a LIKE pattern, split at each %.
+type pattern struct {
+	pieces []piece
+	buffer []byte
+}
+
+// A piece is text to match. If it is wild, the byte anyCharacter in it stands for _.
+type piece struct {
+	text []byte
+	wild bool
+}
+
+// anyCharacter never occurs in UTF-8.
+const anyCharacter = 0xff
+
+func (p *pattern) parse(source, escape []byte, fold bool) error {
+	if utf8.RuneCount(escape) > 1 {
+		return errors.New("the escape string is longer than one character")
+	}
+	p.pieces, p.buffer = append(p.pieces[:0], piece{}), p.buffer[:0]
+	for start := 0; len(source) > 0; {
+		escaped := len(escape) > 0 && bytes.HasPrefix(source, escape)
+		if escaped {
+			if source = source[len(escape):]; len(source) == 0 {
+				return errors.New("the pattern ends with its escape character")
+			}
+		}
+		_, size := utf8.DecodeRune(source)
+		last := &p.pieces[len(p.pieces)-1]
+		switch {
+		case source[0] == '%' && !escaped:
+			p.pieces, start = append(p.pieces, piece{}), len(p.buffer)
+		case source[0] == '_' && !escaped:
+			p.buffer, last.wild = append(p.buffer, anyCharacter), true
+		case fold:
+			p.buffer = appendLower(p.buffer, source[:size])
+		default:
+			p.buffer = append(p.buffer, source[:size]...)
+		}
+		p.pieces[len(p.pieces)-1].text, source = p.buffer[start:], source[size:]
+	}
+	return nil
+}
+
+// front returns the length of the piece's match at the start of text, or -1.
+func (p piece) front(text []byte) int {
+	if !p.wild {
+		if bytes.HasPrefix(text, p.text) {
+			return len(p.text)
+		}
+		return -1
+	}
+	at := 0
+	for _, b := range p.text {
+		if at == len(text) || b != anyCharacter && b != text[at] {
+			return -1
+		}
+		for at++; b == anyCharacter && at < len(text) && !utf8.RuneStart(text[at]); {
+			at++
+		}
+	}
+	return at
+}
+
+// back returns where the piece's match at the end of text starts, or -1.
+func (p piece) back(text []byte) int {
+	at := len(text)
+	for i := len(p.text) - 1; i >= 0; i-- {
+		wild := p.wild && p.text[i] == anyCharacter
+		if at == 0 || !wild && p.text[i] != text[at-1] {
+			return -1
+		}
+		for at--; wild && at > 0 && !utf8.RuneStart(text[at]); {
+			at--
+		}
+	}
+	return at
+}
+
+// find returns where the piece's first match in text ends, or -1.
+func (p piece) find(text []byte) int {
+	if !p.wild {
+		if at := bytes.Index(text, p.text); at >= 0 {
+			return at + len(p.text)
+		}
+		return -1
+	}
+	for at, b := range text {
+		if utf8.RuneStart(b) {
+			if n := p.front(text[at:]); n >= 0 {
+				return at + n
+			}
+		}
+	}
+	return -1
+}
+
+func (p *pattern) matches(text []byte) bool {
+	start := p.pieces[0].front(text)
+	if start < 0 || len(p.pieces) == 1 {
+		return start == len(text)
+	}
+	text = text[start:]
+	end := p.pieces[len(p.pieces)-1].back(text)
+	if end < 0 {
+		return false
+	}
+	text = text[:end]
+	for _, middle := range p.pieces[1 : len(p.pieces)-1] {
+		if start = middle.find(text); start < 0 {
+			return false
+		}
+		text = text[start:]
+	}
+	return true
+}
+
+// needle returns the longest text that a match must contain, unless testing its ends is cheaper.
+func (p *pattern) needle() (longest []byte) {
+	if len(p.pieces) < 3 || len(p.pieces[0].text) > 0 {
+		return nil
+	}
+	for _, middle := range p.pieces {
+		for part := range bytes.SplitSeq(middle.text, []byte{anyCharacter}) {
+			if len(part) > len(longest) {
+				longest = part
+			}
+		}
+	}
+	return longest
+}
+
+func (p *pattern) kernel() kernel {
+	needle := p.needle()
+	return kernel{test: func(c *call, keep bitmap.Mask) error {
+		p.keep(c.texts(0), c.rows, needle, keep)
+		return nil
+	}}
+}
+
+func (p *pattern) keep(in texts, rows []uint16, needle []byte, keep bitmap.Mask) {
+	end, dense := denseEnd(in, rows)
+	if len(needle) == 0 || !dense {
+		for _, i := range rows {
+			keepIf(keep, i, p.matches(in.at(i)))
+		}
+		return
+	}
+	// One search runs over many strings, and only those that it stops in are matched.
+	found := -1
+	for _, i := range rows {
+		span := in.spans[i]
+		if found < span.Start() {
+			if found = span.Start() + simd.Index(in.heap[span.Start():end], needle); found < span.Start() {
+				found = end
+			}
+		}
+		keepIf(keep, i, found+len(needle) <= span.End() && p.matches(span.In(in.heap)))
+	}
+}
+
+// denseEnd returns where the strings of some rows end, if they lie in order and fill much of that part of the heap.
+func denseEnd(in texts, rows []uint16) (end int, dense bool) {
+	used := 0
+	for _, i := range rows {
+		span := in.spans[i]
+		if span.Start() < end {
+			return 0, false
+		}
+		end, used = span.End(), used+span.Len()
+	}
+	return end, len(rows) > 0 && end-in.spans[rows[0]].Start() <= 4*used
+}
+
+func like(fold bool) resolver {
+	setup := func(c *call) (kernel, error) { return setUpLike(c, fold) }
+	resolve := overloads(
+		stateful(column.Boolean, setup, column.Varchar, column.Varchar),
+		stateful(column.Boolean, setup, column.Varchar, column.Varchar, column.Varchar).fallible(),
+	)
+	return func(args []Arg, settings Settings) (Scalar, error) {
+		f, err := resolve(args, settings)
+		if f.Fallible && args[1].Constant != nil && args[2].Constant != nil {
+			f.Fallible, err = false, new(pattern).parse([]byte(args[1].Constant.Text()), []byte(args[2].Constant.Text()), fold)
+		}
+		if !fold {
+			f.prefix = likePrefix
+		}
+		return f, err
+	}
+}
+
+func setUpLike(c *call, fold bool) (kernel, error) {
+	var p pattern
+	var needle []byte
+	fixed, parsed := c.fixed.has(1) && (len(c.given) == 2 || c.fixed.has(2)), false
+	parse := func(c *call, row uint16) error {
+		var escape []byte
+		if len(c.args) > 2 {
+			escape = c.texts(2).at(row)
+		}
+		if err := p.parse(c.texts(1).at(row), escape, fold); err != nil {
+			return c.explain(row, err)
+		}
+		return nil
+	}
+	return kernel{test: func(c *call, keep bitmap.Mask) error {
+		in := c.texts(0)
+		if fold {
+			in = lowered(c.temp(0), in, c.rows)
+		}
+		for _, i := range c.rows {
+			if !parsed {
+				if err := parse(c, i); err != nil {
+					return err
+				}
+			}
+			if fixed {
+				if !parsed {
+					needle, parsed = p.needle(), true
+				}
+				p.keep(in, c.rows, needle, keep)
+				break
+			}
+			keepIf(keep, i, p.matches(in.at(i)))
+		}
+		return nil
+	}}, nil
+}
+
+// lowered returns some rows in lower case, in the memory of room.
+func lowered(room *column.Vector, in texts, rows []uint16) texts {
+	room.Reset(column.Varchar, len(in.spans))
+	for _, i := range rows {
+		room.SetAppended(int(i), appendLower(room.Heap, in.at(i)))
+	}
+	return texts{column.Values[column.Span](room), room.Heap}
+}
+
+func likePrefix(others []column.Value) (string, Extent) {
+	var p pattern
+	var escape []byte
+	if len(others) > 1 {
+		escape = []byte(others[1].Text())
+	}
+	if p.parse([]byte(others[0].Text()), escape, false) != nil {
+		return "", Necessary
+	}
+	prefix, _, wild := bytes.Cut(p.pieces[0].text, []byte{anyCharacter})
+	switch {
+	case !wild && len(p.pieces) == 1:
+		return string(prefix), Entire
+	case !wild && len(p.buffer) == len(prefix):
+		return string(prefix), Sufficient
+	}
+	return string(prefix), Necessary
+}
+
+func appendLower(dst, text []byte) []byte { return appendCased(dst, text, 'A', unicode.ToLower) }
+func appendUpper(dst, text []byte) []byte { return appendCased(dst, text, 'a', unicode.ToUpper) }
+
+// appendCased changes the case of text. It takes ASCII eight bytes at a time, and flips the 26 letters from first on.
+func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for len(text) > 0 {
+		if len(text) >= 8 {
+			if word := binary.LittleEndian.Uint64(text); word&tops == 0 {
+				letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-26-first)) & tops
+				dst, text = binary.LittleEndian.AppendUint64(dst, word^letters>>2), text[8:]
+				continue
+			}
+		}
+		if b := text[0]; b < utf8.RuneSelf {
+			if b-first < 26 {
+				b ^= 0x20
+			}
+			dst, text = append(dst, b), text[1:]
+			continue
+		}
+		r, size := utf8.DecodeRune(text)
+		dst, text = utf8.AppendRune(dst, change(r)), text[size:]
+	}
+	return dst
+}

@@ -1,0 +1,295 @@
+package function
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
+)
+
+const (
+	// maxMemoSpread bounds the numbers, and maxMemoCodes the codes, that a table of results covers.
+	maxMemoSpread = 1 << 15
+	maxMemoCodes  = 1 << 22
+	// maxMemoBytes is the size at which remembered strings are dropped.
+	maxMemoBytes = 32 << 20
+	// A memo is set up once the rows seen pay for clearing it: this many slots a row.
+	valueSlotsPerRow, bitSlotsPerRow = 4, 64
+	// minMemoRows keeps small queries from setting one up at all.
+	minMemoRows = 16
+)
+
+// A memo holds a function's result for each code of a dictionary, or each number of a small range,
+// when that is its only varying argument. Slot i stands for the code or number first+i.
+type memo struct {
+	arg   int
+	dict  column.DictionaryID
+	first int64
+	slots int
+	seen  int // rows met under this dictionary
+
+	unknown bitmap.Mask
+	// marked has the slots that pass a predicate, or for which another function gives NULL.
+	marked  bitmap.Mask
+	anyNull bool
+	// table has numbers, the bits of floats, or codes of strings; lo and hi bound the integers.
+	table   []uint64
+	lo, hi  int64
+	strings *column.Vector
+	result  column.Dictionary
+
+	pending []uint32
+	mask    bitmap.Mask
+	args    []*column.Vector
+}
+
+// memoises reports whether in.memo will serve these arguments, and makes it ready if so.
+func (in *Invoker) memoises(args []*column.Vector, rows int) bool {
+	varying := -1
+	for i, v := range args {
+		if in.fixed.has(i) {
+			continue
+		}
+		if varying >= 0 || !v.HasOffsets() || in.f.SeesNulls && v.Nulls != nil {
+			return false
+		}
+		varying = i
+	}
+	class := in.f.Result.Class()
+	if varying < 0 || in.f.Volatile || rows < minMemoRows && in.memo == nil ||
+		class != column.ClassInt && class != column.ClassFloat && class != column.ClassBytes {
+		return false
+	}
+	if in.memo == nil {
+		in.memo = &memo{arg: varying}
+	}
+	return in.memo.cover(args[varying], in.isPredicate())
+}
+
+// cover gives every code or number of v a slot, unless that would not pay.
+func (m *memo) cover(v *column.Vector, predicate bool) bool {
+	first, slots := m.first, m.slots
+	if v.Form == column.Coded {
+		if v.Dict.ID() != m.dict {
+			m.dict, m.seen = v.Dict.ID(), 0
+			m.forget()
+		}
+		first, slots = 0, max(m.slots, v.Dict.Entries().Len)
+	} else if lo, hi := v.Base, v.Max(); slots == 0 || lo < first || hi >= first+int64(slots) {
+		if v.Spread > maxMemoSpread || lo < math.MinInt64/4 || hi > math.MaxInt64/4 {
+			return false
+		}
+		if slots > 0 { // the range has moved, so leave room for it to move on
+			lo, hi = min(lo, first)-int64(slots/2), max(hi, first+int64(slots))+int64(slots/2)
+		}
+		if hi-lo > 4*maxMemoSpread {
+			return false
+		}
+		first, slots = lo, int(hi-lo)+1
+	}
+	m.seen += v.Len
+	if slots == 0 || predicate && slots > m.seen*bitSlotsPerRow ||
+		!predicate && (slots > m.seen*valueSlotsPerRow || slots > maxMemoCodes) {
+		return false
+	}
+	if first != m.first || m.strings != nil && len(m.strings.Heap) > maxMemoBytes {
+		m.forget()
+	}
+	if m.first = first; slots > m.slots {
+		m.extend(slots, predicate)
+	}
+	return true
+}
+
+func (m *memo) forget() {
+	m.slots, m.unknown, m.marked, m.table = 0, m.unknown[:0], m.marked[:0], m.table[:0]
+	m.lo, m.hi, m.anyNull, m.strings, m.result = math.MaxInt64, math.MinInt64, false, nil, nil
+}
+
+func (m *memo) extend(slots int, predicate bool) {
+	if m.slots == 0 {
+		m.forget()
+	}
+	words := bitmap.Words(slots) - len(m.unknown)
+	m.unknown = append(m.unknown, make(bitmap.Mask, words)...)
+	m.marked = append(m.marked, make(bitmap.Mask, words)...)
+	m.unknown.SetRange(m.slots, slots)
+	if !predicate {
+		m.table = append(m.table, make([]uint64, slots-m.slots)...)
+	}
+	m.slots = slots
+}
+
+// learn computes the slots that the live rows need and that are unknown.
+func (m *memo) learn(in *Invoker, args []*column.Vector, live bitmap.Mask) error {
+	v := args[m.arg]
+	start := int(v.Base - m.first)
+	end := int(min(uint64(start)+v.Spread, uint64(m.slots-1))) + 1
+	if end-start <= 64*v.Len && !m.unknown[start>>6:bitmap.Words(end)].Any() {
+		return nil
+	}
+	m.pending = m.pending[:0]
+	// Computing a small range whole spares later batches the search for unknown slots. A function
+	// that can fail must not meet entries that no row uses.
+	if !in.f.Fallible && end-start <= min(m.seen/4, 2*column.BatchRows) {
+		limits := limitsOf(v.Type)
+		for slot := start &^ 63; slot < min(m.slots, (end+63)&^63); slot++ {
+			if limits.has(m.first + int64(slot)) {
+				m.want(slot)
+			}
+			m.unknown.Clear(slot)
+		}
+	} else {
+		m.mask = append(m.mask[:0], live...)
+		keepInSet(m.mask, v, m.first, m.unknown)
+		for row := range m.mask.Rows() {
+			m.want(int(v.Int(row) - m.first))
+		}
+	}
+	if len(m.pending) == 0 {
+		return nil
+	}
+	err := m.computePending(in, args)
+	if err != nil {
+		m.forget()
+	}
+	return err
+}
+
+func (m *memo) want(slot int) {
+	if m.unknown.Has(slot) {
+		m.unknown.Clear(slot)
+		m.pending = append(m.pending, uint32(slot))
+	}
+}
+
+func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
+	rows, inputs := len(m.pending), grown(&m.args, len(args))
+	for i, v := range args {
+		switch {
+		case i != m.arg:
+			inputs[i].Slice(v, 0, rows)
+		case v.Form == column.Coded:
+			column.Gather(inputs[i], v.Dict.Entries(), m.pending)
+			inputs[i].Type = v.Type
+		default:
+			column.WrapNarrow(inputs[i], v.Type, m.pending, m.first, uint64(m.slots-1))
+		}
+	}
+	if !in.isPredicate() {
+		err := in.computeFlat(inputs, rows, nil)
+		if err == nil {
+			m.store(in.out)
+		}
+		return err
+	}
+	m.mask = m.mask.Filled(rows)
+	in.load(inputs, rows, m.mask)
+	err := in.test(&in.call, m.mask)
+	for row := range m.mask.Rows() {
+		m.marked.Set(int(m.pending[row]))
+	}
+	return err
+}
+
+func (m *memo) store(results *column.Vector) {
+	text := results.Type.Class() == column.ClassBytes
+	if text && m.strings == nil {
+		m.strings = column.NewVector(results.Type, 0)
+	}
+	words := column.Values[uint64](results)
+	for row, slot := range m.pending {
+		if results.IsNull(row) {
+			m.marked.Set(int(slot))
+			m.anyNull = true
+			continue
+		}
+		word := words[row]
+		if text {
+			word = uint64(m.strings.Len + row)
+		}
+		m.table[slot], m.lo, m.hi = word, min(m.lo, int64(word)), max(m.hi, int64(word))
+	}
+	if !text {
+		return
+	}
+	results.Nulls = nil
+	m.strings.Append(results)
+	id, entries := column.NewDictionaryID(), new(column.Vector)
+	if m.result != nil {
+		id = m.result.ID()
+	}
+	entries.Alias(m.strings)
+	m.result = column.NewDictionary(id, entries)
+}
+
+// match is Invoker.match through the memo.
+func (m *memo) match(in *Invoker, args []*column.Vector, keep bitmap.Mask) error {
+	if err := m.learn(in, args, keep); err != nil {
+		return err
+	}
+	keepInSet(keep, args[m.arg], m.first, m.marked)
+	return nil
+}
+
+// values makes in.out from the memo.
+func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) error {
+	if err := m.learn(in, args, live); err != nil {
+		return err
+	}
+	v, out, t := args[m.arg], in.out, in.f.Result
+	table := m.table[v.Base-m.first:]
+	switch {
+	case m.lo > m.hi: // no row has had a value yet
+		out.Reset(t, v.Len)
+		blank(out)
+	case t.Class() == column.ClassFloat:
+		out.Reset(t, v.Len)
+		lookUp(column.Values[uint64](out), v, table, 0, math.MaxUint64)
+	default:
+		spread := uint64(m.hi - m.lo)
+		out.ResetNarrow(t, v.Len, column.LaneFor(spread), m.lo, spread)
+		switch out.Lane {
+		case column.Lane8:
+			lookUp(column.Values[uint8](out), v, table, uint64(m.lo), spread)
+		case column.Lane16:
+			lookUp(column.Values[uint16](out), v, table, uint64(m.lo), spread)
+		case column.Lane32:
+			lookUp(column.Values[uint32](out), v, table, uint64(m.lo), spread)
+		default:
+			lookUp(column.Values[uint64](out), v, table, uint64(m.lo), spread)
+		}
+		if m.result != nil {
+			out.SetDictionary(t, m.result)
+		}
+	}
+	if m.anyNull {
+		if keepInSet(live, v, m.first, m.marked); live.Any() {
+			out.Nulls = live
+		}
+	}
+	return nil
+}
+
+// lookUp sets each row to its entry in table, less base. Capping that at spread makes the rows
+// of unknown slots safe.
+func lookUp[T simd.Lane](out []T, v *column.Vector, table []uint64, base, spread uint64) {
+	switch v.Lane {
+	case column.Lane8:
+		lookUpLane(out, column.Values[uint8](v), table, base, spread)
+	case column.Lane16:
+		lookUpLane(out, column.Values[uint16](v), table, base, spread)
+	case column.Lane32:
+		lookUpLane(out, column.Values[uint32](v), table, base, spread)
+	default:
+		lookUpLane(out, column.Values[uint64](v), table, base, spread)
+	}
+}
+
+func lookUpLane[T, S simd.Lane](out []T, offsets []S, table []uint64, base, spread uint64) {
+	out = out[:len(offsets)]
+	for i, offset := range offsets {
+		out[i] = T(min(table[offset]-base, spread))
+	}
+}

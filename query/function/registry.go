@@ -1,0 +1,180 @@
+package function
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cairn/cairn/column"
+)
+
+// topics lists every function, under the headings of the reference page.
+var topics = []struct {
+	name        string
+	definitions func() []definition
+}{
+	{"Arithmetic", arithmeticOperators},
+	{"Comparison", comparisons},
+	{"Patterns", patternFunctions},
+	{"Text", textFunctions},
+}
+
+// A definition is one function with all its overloads.
+type definition struct {
+	// names has the main name, then its aliases, with commas between.
+	names       string
+	description string
+	// example is a SQL expression, and result its value as text.
+	example, result string
+	resolve         resolver
+}
+
+// A resolver picks the overload for some arguments. It returns the zero Scalar if there is none.
+type resolver func(args []Arg, settings Settings) (Scalar, error)
+
+func (f *Scalar) found() bool {
+	return f.compute != nil || f.direct != nil || f.setup != nil || f.isPredicate()
+}
+
+type entry struct {
+	name    string
+	resolve resolver
+}
+
+var byName = sync.OnceValue(func() map[string]entry {
+	index := make(map[string]entry)
+	for _, topic := range topics {
+		for _, d := range topic.definitions() {
+			names := strings.Split(d.names, ", ")
+			for _, name := range names {
+				index[name] = entry{names[0], d.resolve}
+			}
+		}
+	}
+	return index
+})
+
+// Exists reports whether there is a function or operator with that lower-case name.
+func Exists(name string) bool { return byName()[name].resolve != nil }
+
+// Names lists the functions and operators, with their aliases.
+func Names() []string { return slices.Sorted(maps.Keys(byName())) }
+
+// A Doc describes a function for the reference page.
+type Doc struct {
+	Topic string
+	// Names has the main name, then its aliases.
+	Names       []string
+	Description string
+	// Example is a SQL expression, and Result its value as text.
+	Example, Result string
+}
+
+// Docs describes every function, topic by topic.
+func Docs() (docs []Doc) {
+	for _, topic := range topics {
+		for _, d := range topic.definitions() {
+			docs = append(docs, Doc{topic.name, strings.Split(d.names, ", "), d.description, d.example, d.result})
+		}
+	}
+	return docs
+}
+
+// Resolve picks the overload of a function, given its lower-case name, or of an operator.
+func Resolve(name string, args []Arg, settings Settings) (*Scalar, error) {
+	e := byName()[name]
+	if e.resolve == nil {
+		return nil, fmt.Errorf("there is no function %s", name)
+	}
+	f, err := e.resolve(args, settings)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if !f.found() {
+		types := make([]string, len(args))
+		for i, arg := range args {
+			types[i] = arg.Type.String()
+		}
+		return nil, fmt.Errorf("%s does not take the arguments (%s)", name, strings.Join(types, ", "))
+	}
+	f.Name = e.name
+	if f.inUTC != nil {
+		utc := *f.inUTC
+		utc.Name, utc.Params, utc.Result, f.inUTC = f.Name, f.Params, f.Result, &utc
+	}
+	return &f, nil
+}
+
+// overloads resolves to the signature whose implicit casts cost least, or the first of several.
+func overloads(signatures ...Scalar) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) { return cheapest(args, signatures), nil }
+}
+
+func cheapest(args []Arg, signatures []Scalar) (best Scalar) {
+	least := impossible
+	for i := range signatures {
+		f := &signatures[i]
+		if len(f.Params) != len(args) {
+			continue
+		}
+		cost := 0
+		for a, arg := range args {
+			cost += implicitCost(arg, f.Params[a])
+		}
+		if cost < least {
+			best, least = *f, cost
+		}
+	}
+	return best
+}
+
+// either resolves with the first resolver that has an overload.
+func either(resolvers ...resolver) resolver {
+	return func(args []Arg, settings Settings) (f Scalar, err error) {
+		for _, resolve := range resolvers {
+			if f, err = resolve(args, settings); err != nil || f.found() {
+				break
+			}
+		}
+		return f, err
+	}
+}
+
+// In returns f, or an equivalent that is cheaper or has stronger traits in that environment.
+func (f *Scalar) In(env *Env) *Scalar {
+	if f.inUTC != nil && (env.Settings.Zone == nil || env.Settings.Zone.String() == "UTC") {
+		return f.inUTC
+	}
+	return f
+}
+
+// Same reports whether two overloads compute the same from the same arguments.
+func (f *Scalar) Same(other *Scalar) bool {
+	return f == other || f.Name == other.Name && f.Op == other.Op && f.Result.Equal(other.Result) &&
+		slices.EqualFunc(f.Params, other.Params, column.Type.Equal)
+}
+
+// Factor returns what a widening cast multiplies the held number by, if that is all it does.
+func (f *Scalar) Factor() (column.Int128, bool) { return f.factor, f.factor != column.Int128{} }
+
+// Extent says how much of a predicate a prefix captures.
+type Extent uint8
+
+const (
+	// Necessary prefixes start every string that passes.
+	Necessary Extent = iota
+	// Sufficient prefixes start exactly the strings that pass.
+	Sufficient
+	// Entire prefixes are the only string that passes.
+	Entire
+)
+
+// Prefix returns what f's first argument must start with for f to be true, given the others.
+func (f *Scalar) Prefix(others []column.Value) (string, Extent) {
+	if f.prefix == nil || slices.ContainsFunc(others, column.Value.IsNull) {
+		return "", Necessary
+	}
+	return f.prefix(others)
+}

@@ -1,0 +1,200 @@
+package function
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+const (
+	microsPerSecond = 1_000_000
+	microsPerMinute = 60 * microsPerSecond
+	microsPerHour   = 60 * microsPerMinute
+	microsPerDay    = column.MicrosPerDay
+)
+
+type interval = column.IntervalValue
+
+func floorDiv(a, b int64) int64 { return a/b + a%b>>63 }
+func floorMod(a, b int64) int64 { return a%b + a%b>>63&b }
+
+// toWall returns what the clocks of a zone show at an instant.
+func toWall(zone *time.Location, instant int64) int64 {
+	return instant + column.ZoneOffset(zone, floorDiv(instant, microsPerSecond))*microsPerSecond
+}
+
+// fromWall undoes toWall.
+func fromWall(zone *time.Location, reading int64) int64 {
+	return reading - column.WallClockOffset(zone, floorDiv(reading, microsPerSecond))*microsPerSecond
+}
+
+func temporalSums() []Scalar {
+	sums := []Scalar{
+		signature(column.Date, exactArithmetic('+'), column.Date, column.BigInt).fallible(),
+		signature(column.Timestamp, pairwise(func(days, micros int64) (int64, error) {
+			return addToTimestamp(micros, interval{Days: int32(days)})
+		}), column.Date, column.Time).fallible(),
+	}
+	sums = append(sums, intervalShifts(1)...)
+	for _, f := range slices.Clone(sums) {
+		sums = append(sums, commuted(f))
+	}
+	return append(sums, signature(column.Interval, pairwise(func(a, b interval) (interval, error) {
+		return addIntervals(a, b, 1)
+	}), column.Interval, column.Interval).fallible())
+}
+
+// commuted swaps the two arguments of an overload that has no setup.
+func commuted(f Scalar) Scalar {
+	compute := f.compute
+	f.Params = []column.Type{f.Params[1], f.Params[0]}
+	f.compute = func(c *call) error {
+		slices.Reverse(c.args)
+		return compute(c)
+	}
+	return f
+}
+
+func temporalDifferences() []Scalar {
+	elapsed := func(a, b int64) (interval, error) {
+		micros, fits := subInt(a, b)
+		return checked(interval{Days: int32(micros / microsPerDay), Micros: micros % microsPerDay}, fits)
+	}
+	return append(intervalShifts(-1),
+		signature(column.BigInt, exactArithmetic('-'), column.Date, column.Date),
+		signature(column.Date, exactArithmetic('-'), column.Date, column.BigInt).fallible(),
+		signature(column.Interval, pairwise(elapsed), column.Timestamp, column.Timestamp).fallible(),
+		stateful(column.Interval, func(c *call) (kernel, error) {
+			return pairwise(func(a, b int64) (interval, error) { return elapsedIn(c.zone(), a, b) }), nil
+		}, column.TimestampTZ, column.TimestampTZ).fallible().readsEnv(),
+		signature(column.Interval, pairwise(func(a, b interval) (interval, error) {
+			return addIntervals(a, b, -1)
+		}), column.Interval, column.Interval).fallible(),
+		signature(column.Interval, tryUnary(func(a interval) (interval, error) {
+			return addIntervals(interval{}, a, -1)
+		}), column.Interval).fallible(),
+	)
+}
+
+// elapsedIn returns a-b as the whole days of a zone's calendar, and the time that is left.
+func elapsedIn(zone *time.Location, a, b int64) (interval, error) {
+	if a < b {
+		span, err := elapsedIn(zone, b, a)
+		return interval{Days: -span.Days, Micros: -span.Micros}, err
+	}
+	start := toWall(zone, b)
+	wall, fits := subInt(toWall(zone, a), start)
+	days := wall / microsPerDay
+	if days > 0 {
+		b = fromWall(zone, start+days*microsPerDay)
+	}
+	return checked(interval{Days: int32(days), Micros: a - b}, fits)
+}
+
+// intervalShifts returns the overloads that add an interval, times a sign, to a point in time.
+func intervalShifts(sign int64) []Scalar {
+	shifting := func(add func(c *call, at int64, by interval) (int64, error)) kernel {
+		return kernel{compute: func(c *call) error {
+			return pairwise(func(at int64, by interval) (_ int64, err error) {
+				if sign < 0 {
+					if by, err = addIntervals(interval{}, by, sign); err != nil {
+						return 0, err
+					}
+				}
+				return add(c, at, by)
+			}).compute(c)
+		}}
+	}
+	plain := shifting(func(_ *call, at int64, by interval) (int64, error) { return addToTimestamp(at, by) })
+	plain.direct = func(c *call, args []*column.Vector) bool { return shiftLanes(c, args[0], args[1], sign) }
+	return []Scalar{
+		signature(column.Timestamp, plain, column.Timestamp, column.Interval).fallible(),
+		signature(column.TimestampTZ, shifting(func(c *call, at int64, by interval) (_ int64, err error) {
+			if by.Months != 0 || by.Days != 0 {
+				if at, err = addToTimestamp(toWall(c.zone(), at), interval{Months: by.Months, Days: by.Days}); err != nil {
+					return 0, err
+				}
+				at = fromWall(c.zone(), at)
+			}
+			return checked(addInt(at, by.Micros))
+		}), column.TimestampTZ, column.Interval).fallible().readsEnv(),
+		signature(column.Time, pairwise(func(at int64, by interval) (int64, error) {
+			return floorMod(at+sign*(by.Micros%microsPerDay), microsPerDay), nil
+		}), column.Time, column.Interval),
+	}
+}
+
+// shiftLanes adds a constant interval of fixed length to timestamps.
+func shiftLanes(c *call, at, by *column.Vector, sign int64) bool {
+	if by.Form != column.Constant || by.Type.Kind != column.KindInterval || by.Interval(0).Months != 0 {
+		return false
+	}
+	micros, fits := by.Interval(0).Length().Int64()
+	if !fits || micros == math.MinInt64 {
+		return false
+	}
+	c.temp(1).ResetConstant(column.NewInt(column.BigInt, sign*micros), c.len)
+	return combineLanes(c, '+', at, c.temp(1))
+}
+
+func addToTimestamp(at int64, by interval) (int64, error) {
+	days, micros := floorDiv(at, microsPerDay), floorMod(at, microsPerDay)
+	if by.Months != 0 {
+		year, month, day := column.CivilFromDays(days)
+		months := int64(year)*12 + int64(month-1) + int64(by.Months)
+		year, month = int(floorDiv(months, 12)), int(floorMod(months, 12))+1
+		days = column.DaysFromCivil(year, month, min(day, column.DaysInMonth(year, month)))
+	}
+	midnight, dayFits := mulInt(days+int64(by.Days), microsPerDay)
+	at, timeFits := addInt(midnight, micros)
+	at, fits := addInt(at, by.Micros)
+	return checked(at, dayFits && timeFits && fits)
+}
+
+func makeInterval(months, days, micros int64, fits bool) (interval, error) {
+	v := interval{Months: int32(months), Days: int32(days), Micros: micros}
+	return checked(v, fits && int64(v.Months) == months && int64(v.Days) == days)
+}
+
+func addIntervals(a, b interval, sign int64) (interval, error) {
+	micros, signFits := mulInt(b.Micros, sign)
+	micros, fits := addInt(a.Micros, micros)
+	return makeInterval(int64(a.Months)+sign*int64(b.Months), int64(a.Days)+sign*int64(b.Days), micros, signFits && fits)
+}
+
+func intervalProducts() []Scalar {
+	exact := signature(column.Interval, pairwise(func(v interval, n int64) (interval, error) {
+		months, monthsFit := mulInt(int64(v.Months), n)
+		days, daysFit := mulInt(int64(v.Days), n)
+		micros, fits := mulInt(v.Micros, n)
+		return makeInterval(months, days, micros, monthsFit && daysFit && fits)
+	}), column.Interval, column.BigInt).fallible()
+	fractional := signature(column.Interval, pairwise(func(v interval, factor float64) (interval, error) {
+		return scaleInterval(v, func(part float64) float64 { return part * factor })
+	}), column.Interval, column.Double).fallible()
+	return []Scalar{exact, commuted(exact), fractional, commuted(fractional)}
+}
+
+func intervalQuotient() Scalar {
+	return signature(column.Interval, pairwise(func(v interval, divisor float64) (interval, error) {
+		if divisor == 0 {
+			return v, errDivisionByZero
+		}
+		return scaleInterval(v, func(part float64) float64 { return part / divisor })
+	}), column.Interval, column.Double).fallible()
+}
+
+// scaleInterval carries fractions of months into days, and of days into the time.
+func scaleInterval(v interval, scale func(float64) float64) (interval, error) {
+	toMillionths := func(f float64) float64 { return math.RoundToEven(f*1e6) / 1e6 }
+	months, monthPart := math.Modf(scale(float64(v.Months)))
+	days, dayPart := math.Modf(scale(float64(v.Days)))
+	carried, carriedPart := math.Modf(toMillionths(monthPart * column.DaysPerMonth))
+	seconds := toMillionths((dayPart + carriedPart) * (microsPerDay / microsPerSecond))
+	extra := math.Trunc(seconds / (microsPerDay / microsPerSecond))
+	micros := math.RoundToEven(scale(float64(v.Micros)) + seconds*microsPerSecond - extra*microsPerDay)
+	days += carried + extra
+	return makeInterval(int64(months), int64(days), int64(micros), max(math.Abs(months), math.Abs(days), math.Abs(micros)) < 1<<63)
+}

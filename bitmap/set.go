@@ -44,15 +44,7 @@ func (s *Set) Count() int {
 }
 
 // AppendPositions appends the positions to dst, ascending.
-func (s *Set) AppendPositions(dst []uint16) []uint16 {
-	if s != nil {
-		s.rows.Iterate(func(position uint32) bool {
-			dst = append(dst, uint16(position))
-			return true
-		})
-	}
-	return dst
-}
+func (s *Set) AppendPositions(dst []uint16) []uint16 { return s.AppendRange(dst, 0, MaxSetRows) }
 
 // ClearIn clears the set's positions in m, and ignores those past its end.
 func (s *Set) ClearIn(m Mask) {
@@ -94,4 +86,23 @@ func ParseSet(data []byte) (*Set, error) {
 		return nil, fmt.Errorf("damaged row set: %w", err)
 	}
 	return &Set{rows: rows}, nil
+}
+
+// MaxSetRows is the number of positions that a Set can hold.
+const MaxSetRows = math.MaxUint16 + 1
+
+var iterators = sync.Pool{New: func() any { return new(roaring.IntIterator) }}
+
+// AppendRange appends the positions from start up to end to dst, ascending.
+func (s *Set) AppendRange(dst []uint16, start, end int) []uint16 {
+	if s == nil {
+		return dst
+	}
+	it := iterators.Get().(*roaring.IntIterator)
+	defer iterators.Put(it)
+	it.Initialize(s.rows)
+	for it.AdvanceIfNeeded(uint32(start)); it.HasNext() && int(it.PeekNext()) < end; {
+		dst = append(dst, uint16(it.Next()))
+	}
+	return dst
 }

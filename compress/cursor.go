@@ -17,6 +17,7 @@ type Cursor struct {
 
 	depth int
 	held  int
+	toll  float64 // of the streams parsed so far, in bits
 }
 
 // NewCursor returns a cursor at the start of data. What is parsed from it may refer to data.

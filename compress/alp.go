@@ -1,0 +1,146 @@
+package compress
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// ALP stores floats that began as decimals as integers and one power of ten. We decode by dividing,
+// which rounds as parsing does, so a decimal of up to 15 digits always comes back.
+//
+//	exponent, integers, exceptions with the bit patterns of the values that do not come back
+
+const (
+	maxExponent = 22 // the last power of ten that a float64 holds exactly
+	// Adding an integer below maxDigits to the bits of magic gives the float magic plus that integer.
+	magic     = 3 << 51
+	maxDigits = 1 << 51
+	// vectorLen is the length of the operands that stand for one number in every lane.
+	vectorLen = 256
+)
+
+var (
+	magics = slices.Repeat([]float64{magic}, vectorLen)
+	powers = sync.OnceValue(func() (powers [maxExponent + 1][]float64) {
+		for exponent := range powers {
+			powers[exponent] = slices.Repeat([]float64{math.Pow10(exponent)}, vectorLen)
+		}
+		return powers
+	})
+)
+
+func fromDigits(digits int64, power float64, single bool) float64 {
+	if single {
+		return float64(float32(float64(digits) / power))
+	}
+	return float64(digits) / power
+}
+
+func toDigits(v, power float64, single bool) (digits int64, ok bool) {
+	scaled := math.RoundToEven(v * power)
+	if math.Abs(scaled) < maxDigits {
+		digits = int64(scaled)
+	}
+	return digits, math.Float64bits(fromDigits(digits, power, single)) == math.Float64bits(v)
+}
+
+// chooseExponent finds the power of ten that stores a sample best, if that beats cutting the floats in two.
+func chooseExponent(values []float64, single bool) (best int, ok bool) {
+	const sampleLen = 256
+	step := len(values)/sampleLen | 1
+	least := float64(lowBits(single))
+	for exponent := 0; exponent <= maxExponent; exponent++ {
+		lo, hi, seen, failed := int64(maxDigits), int64(-maxDigits), 0, 0
+		for i := 0; i < len(values); i += step {
+			seen++
+			if digits, ok := toDigits(values[i], math.Pow10(exponent), single); ok {
+				lo, hi = min(lo, digits), max(hi, digits)
+			} else {
+				failed++
+			}
+		}
+		if bits := float64(width(uint64(hi-lo))) + float64(failed*(64+positionBits))/float64(seen); bits < least {
+			best, ok, least = exponent, true, bits
+		}
+		if failed == 0 {
+			break
+		}
+	}
+	return best, ok
+}
+
+func appendDecimals(dst []byte, values []float64, exponent int, single bool) []byte {
+	integers, power := borrow[int64](len(values)), math.Pow10(exponent)
+	defer release(integers)
+	var others exceptions[uint64]
+	var last int64 // stands in for an exception, so that it widens no block
+	for _, v := range values {
+		if digits, ok := toDigits(v, power, single); ok {
+			last = digits
+			break
+		}
+	}
+	for i, v := range values {
+		if digits, ok := toDigits(v, power, single); ok {
+			last = digits
+		} else {
+			others.add(i, math.Float64bits(v))
+		}
+		integers[i] = last
+	}
+	dst, _ = AppendInts(AppendCount(dst, exponent), integers, Options{})
+	return others.append(dst, len(values), plan{})
+}
+
+// Decimals is the Floats that ALP stores as integers.
+type Decimals struct {
+	single   bool
+	powers   []float64
+	integers *Ints
+	others   exceptions[uint64]
+}
+
+func parseDecimals(c *Cursor, rows int, single bool) *Decimals {
+	d := &Decimals{single: single, powers: powers()[c.Count(maxExponent)], integers: ParseInts(c, rows)}
+	d.others = parseExceptions[uint64](c, rows)
+	c.Require(-maxDigits < d.integers.Base && d.integers.Max() < maxDigits, "a float has too many digits")
+	return d
+}
+
+// Read fills dst with the values of pieces, one after another.
+func (d *Decimals) Read(dst []float64, pieces []Piece) {
+	patterns := resource.Cast[uint64](dst)
+	d.integers.offsets.readWide(patterns, pieces, math.Float64bits(magic)+uint64(d.integers.Base))
+	for part := range slices.Chunk(dst, vectorLen) {
+		simd.FloatSub(part, part, magics)
+		simd.FloatDiv(part, part, d.powers)
+	}
+	if d.single {
+		for i, v := range dst {
+			dst[i] = float64(float32(v))
+		}
+	}
+	for i := range pieces {
+		if p := &pieces[i]; p.Positions == nil {
+			d.others.patch(patterns, p.Block)
+		} else {
+			d.others.patchGathered(patterns, p.Block, p.Positions)
+		}
+		patterns = patterns[pieces[i].Rows:]
+	}
+}
+
+// Integers returns the stream that Value maps to the floats, or nil if some float is an exception.
+func (d *Decimals) Integers() *Ints {
+	if len(d.others.values) > 0 {
+		return nil
+	}
+	return d.integers
+}
+
+// Value returns the float that an integer stands for. It never falls as the integer rises.
+func (d *Decimals) Value(integer int64) float64 { return fromDigits(integer, d.powers[0], d.single) }

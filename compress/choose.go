@@ -1,0 +1,150 @@
+package compress
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/simd"
+)
+
+const (
+	// never is the estimate of an encoding that does not apply.
+	never = math.MaxFloat32
+	// maxDepth is the number of encodings that may lie above a bit-packed stream.
+	maxDepth     = 3
+	sampleBlocks = 3
+	// An encoding replaces bitpack only if it takes at most this share of the space.
+	realSaving = 0.9
+	// loadShare is how much of an encoding's toll counts against it here. The rest is avoided by
+	// repacking when a stream is opened, so the toll is paid once and not by every scan.
+	loadShare = 1.0 / 48
+)
+
+// Options guides the encoding of integers.
+type Options struct {
+	// Force names the outermost encoding. One that cannot hold the values is passed over.
+	Force string
+	// UnitsPerSecond is set for timestamps.
+	UnitsPerSecond int64
+}
+
+// A plan is what an encoding is told about its stream. It passes it on with those that it derives.
+type plan struct {
+	Options
+	base     int64 // what the values are offsets from
+	depth    int
+	excluded uint32 // by id
+}
+
+// below returns the plan for an encoding, which is not used again beneath itself.
+func (p plan) below(id int) plan {
+	if p.depth > 0 {
+		p.UnitsPerSecond = 0
+	}
+	p.Force, p.depth, p.excluded = "", p.depth+1, p.excluded|1<<id
+	return p
+}
+
+// A sample is some whole blocks of a stream, so that runs and clusters show in it.
+type sample[T simd.Lane] struct {
+	plan
+	values []T
+	rows   int     // of the stream
+	packed float64 // the bits that bitpack takes for a value
+	census *census[T]
+}
+
+func newSample[T simd.Lane](values []T, p plan) *sample[T] {
+	s := &sample[T]{plan: p, rows: len(values), values: borrow[T](sampleBlocks * BlockLen)[:0]}
+	if len(values) <= sampleBlocks*BlockLen {
+		s.values = append(s.values, values...)
+	} else {
+		for i := range sampleBlocks {
+			block := (2*i + 1) * (len(values) / BlockLen) / (2 * sampleBlocks)
+			s.values = append(s.values, values[block*BlockLen:][:BlockLen]...)
+		}
+	}
+	s.packed = packedBits(s.values)
+	return s
+}
+
+// perValue spreads the bits of something that occurs count times in the sample over its values.
+func (s *sample[T]) perValue(count int, bits float64) float64 {
+	return bits * float64(count) / float64(len(s.values))
+}
+
+// counted returns the sample's different values and their counts.
+func (s *sample[T]) counted() *census[T] {
+	if s.census == nil {
+		s.census = takeCensus(s.values, nil)
+	}
+	return s.census
+}
+
+func (s *sample[T]) free() {
+	release(s.values)
+	if s.census != nil {
+		s.census.free()
+	}
+}
+
+// derivedBits estimates the bits for a value of a stream that an encoding derives from a sample.
+func derivedBits[T simd.Lane](values []T) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	s := &sample[T]{values: values, rows: len(values), packed: packedBits(values)}
+	bits := s.packed
+	for _, e := range registry[T]()[:firstCompoundID] {
+		bits = min(bits, e.estimate(s))
+	}
+	return bits
+}
+
+// appendStream appends values in the encoding that suits them best.
+func appendStream[T simd.Lane](dst []byte, values []T, p plan) []byte {
+	if len(values) == 0 {
+		return dst
+	}
+	encodings := registry[T]()
+	encode := func(id int) []byte {
+		return encodings[id].encode(append(dst, byte(id)), values, p.below(id))
+	}
+	if id := slices.IndexFunc(encodings, func(e registered[T]) bool { return e.name == p.Force }); id >= 0 {
+		if out := encode(id); out != nil {
+			return out
+		}
+	}
+	if out := encode(constantID); out != nil {
+		return out
+	}
+	if id := choose(encodings, values, p); id != bitpackID {
+		// The sample may have misled, so the result must prove itself.
+		if out := encode(id); out != nil && float64(len(out)-len(dst)) < realSaving*float64(packedSize(values)) {
+			return out
+		}
+	}
+	return encode(bitpackID)
+}
+
+func choose[T simd.Lane](encodings []registered[T], values []T, p plan) int {
+	const tooFew = 32 // values, for which bitpack takes a register or two
+	if p.depth >= maxDepth || len(values) <= tooFew {
+		return bitpackID
+	}
+	s := newSample(values, p)
+	defer s.free()
+	best, least := bitpackID, realSaving*s.packed
+	if s.packed == 0 { // the few values that differ lie outside the sample
+		best = patchedID
+	}
+	for id, e := range encodings {
+		if p.excluded>>id&1 != 0 || loadShare*e.toll >= least {
+			continue
+		}
+		if bits := e.estimate(s) + loadShare*e.toll; bits < least {
+			best, least = id, bits
+		}
+	}
+	return best
+}

@@ -1,0 +1,89 @@
+package compress
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// FloatEncoding is the name that Options.Force takes for floats, besides those for integers.
+const FloatEncoding = "alp"
+
+// Floats is a parsed stream of floats. It is immutable.
+type Floats interface {
+	// Read fills dst with the values of pieces, one after another.
+	Read(dst []float64, pieces []Piece)
+}
+
+// The forms of a stream of floats. Each gives back every bit.
+const (
+	floatBits    = iota // the bit patterns as integers, which suits runs and few different values
+	floatDecimal        // see alp.go
+	floatSplit          // see alp_split.go
+)
+
+// AppendFloats appends values, which have been rounded to 32 bits if single is set, and returns
+// the name of their encoding.
+func AppendFloats(dst []byte, values []float64, single bool, options Options) (out []byte, encoding string) {
+	patterns := resource.Cast[int64](values)
+	if single {
+		patterns = borrow[int64](len(values))
+		defer release(patterns)
+		for i, v := range values {
+			short := float32(v)
+			patterns[i] = int64(math.Float32bits(short))
+			single = single && math.Float64bits(float64(short)) == math.Float64bits(v)
+		}
+		if !single { // a NaN has a payload that 32 bits would lose
+			patterns = resource.Cast[int64](values)
+		}
+	}
+	dst = append(dst, byte(bit(single)))
+	forced := options.Force == FloatEncoding
+	if len(values) == 0 || options.Force != "" && !forced {
+		return AppendInts(append(dst, floatBits), patterns, options)
+	}
+	if exponent, ok := chooseExponent(values, single); ok {
+		return appendDecimals(append(dst, floatDecimal), values, exponent, single), FloatEncoding
+	}
+	buffer := borrow[byte](9 * len(values))
+	defer release(buffer)
+	split := appendSplit(append(buffer[:0], floatSplit), patterns, single)
+	if !forced {
+		if out, encoding = AppendInts(append(dst, floatBits), patterns, options); len(out)-len(dst) <= len(split)+len(split)/50 {
+			return out, encoding
+		}
+	}
+	return append(dst, split...), FloatEncoding
+}
+
+// ParseFloats reads that many values that AppendFloats wrote. The result may be used only if c has no fault.
+func ParseFloats(c *Cursor, rows int) Floats {
+	single := c.Byte() != 0
+	switch c.Count(floatSplit) {
+	case floatDecimal:
+		return parseDecimals(c, rows, single)
+	case floatSplit:
+		return &splitFloats{single: single, high: ParseInts(c, rows), low: ParseInts(c, rows)}
+	}
+	return &patternFloats{single: single, patterns: ParseInts(c, rows)}
+}
+
+type patternFloats struct {
+	single   bool
+	patterns *Ints
+}
+
+func (f *patternFloats) Read(dst []float64, pieces []Piece) {
+	f.patterns.ReadValues(resource.Cast[int64](dst), pieces)
+	if f.single {
+		widenPatterns(dst)
+	}
+}
+
+// widenPatterns turns the bit patterns of float32s into float64s.
+func widenPatterns(values []float64) {
+	for i, pattern := range resource.Cast[uint64](values) {
+		values[i] = float64(math.Float32frombits(uint32(pattern)))
+	}
+}

@@ -1,0 +1,194 @@
+package compress
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// AppendInts appends values, and returns the name of their outermost encoding.
+//
+//	base, spread, whether the encoding was forced, stream of offsets in the lane for the spread
+func AppendInts(dst []byte, values []int64, options Options) (out []byte, encoding string) {
+	lo, hi := simd.MinMaxInt64(values)
+	dst = binary.AppendUvarint(binary.AppendVarint(dst, lo), uint64(hi-lo))
+	dst = append(dst, byte(bit(options.Force != "")))
+	p, numbers := plan{Options: options, base: lo}, resource.Cast[uint64](values)
+	switch column.LaneFor(uint64(hi - lo)) {
+	case column.Lane8:
+		return appendOffsets[uint8](dst, numbers, p)
+	case column.Lane16:
+		return appendOffsets[uint16](dst, numbers, p)
+	case column.Lane32:
+		return appendOffsets[uint32](dst, numbers, p)
+	}
+	return appendOffsets[uint64](dst, numbers, p)
+}
+
+func appendOffsets[T simd.Lane](dst []byte, numbers []uint64, p plan) ([]byte, string) {
+	id := byte(constantID)
+	offsets := borrow[T](len(numbers))
+	defer release(offsets)
+	simd.Convert(offsets, numbers, T(-p.base))
+	out := appendStream(dst, offsets, p)
+	if len(offsets) > 0 {
+		id = out[len(dst)]
+	}
+	return out, registry[T]()[id].name
+}
+
+// A Piece is some rows of one block.
+type Piece struct {
+	Block int
+	// Rows is the number of rows in the piece. Positions lists them, modulo BlockLen, or is nil
+	// for the whole block.
+	Rows      int
+	Positions []uint16
+	// Mask may give the same rows as ascending Positions do.
+	Mask []uint64
+}
+
+// Ints is a parsed stream of integers, each Base plus an offset that is not above Spread.
+// It is immutable.
+type Ints struct {
+	Base   int64
+	Spread uint64
+	Lane   column.Lane
+
+	offsets offsets
+	bounds  []blockBounds
+}
+
+type blockBounds struct{ lo, hi int64 }
+
+// offsets is a stream of any lane.
+type offsets interface {
+	read(dst []byte, pieces []Piece)
+	readWide(dst []uint64, pieces []Piece, add uint64)
+	keepOffsets(mask []uint64, block int, lo, hi uint64)
+}
+
+// ParseInts reads that many values that AppendInts wrote. It decodes every block once, to check
+// it and to learn its bounds. The result may be used only if c has no fault.
+func ParseInts(c *Cursor, rows int) *Ints {
+	x := &Ints{Base: c.Int(), Spread: c.Uint()}
+	x.Lane = column.LaneFor(x.Spread)
+	forced := c.Byte() != 0
+	c.Require(x.Spread <= uint64(math.MaxInt64-x.Base), "the values pass 64 bits")
+	switch x.Lane {
+	case column.Lane8:
+		parseOffsets[uint8](c, x, rows, forced)
+	case column.Lane16:
+		parseOffsets[uint16](c, x, rows, forced)
+	case column.Lane32:
+		parseOffsets[uint32](c, x, rows, forced)
+	default:
+		parseOffsets[uint64](c, x, rows, forced)
+	}
+	return x
+}
+
+// parseOffsets repacks a stream whose encoding saves less memory than its decoding is worth.
+// The disk then gets the small form, and scans the fast one.
+func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
+	unread, held := len(c.data), c.held
+	c.toll = 0
+	s := parseStream[T](c, rows)
+	if c.err != nil {
+		return
+	}
+	x.offsets, x.bounds = s, make([]blockBounds, Blocks(rows))
+	var all []T
+	if c.toll > 0 && !forced {
+		all = borrow[T](rows)
+		defer release(all)
+	}
+	buffer, packed := borrow[T](BlockLen), 0
+	defer release(buffer)
+	for block := range x.bounds {
+		values := buffer[:blockRows(rows, block)]
+		if all != nil {
+			values = all[block*BlockLen:][:len(values)]
+		}
+		s.decode(values, block)
+		lo, hi := simd.MinMax(values)
+		c.Require(uint64(hi) <= x.Spread, "a value is out of range")
+		x.bounds[block] = blockBounds{x.Base + int64(lo), x.Base + int64(hi)}
+		packed += simd.PackedSize(width(hi - lo))
+	}
+	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-held)+c.toll/8 {
+		const blockHeader = 1 + binary.MaxVarintLen64
+		repacked := NewCursor(bitpack[T]{}.encode(make([]byte, 0, packed+blockHeader*len(x.bounds)), all, plan{}))
+		x.offsets = newStream(bitpack[T]{}.parse(repacked, rows), rows)
+		c.held = held + packed + repacked.held
+	}
+	c.Hold(16 * len(x.bounds))
+}
+
+// Bounds returns the least and greatest value of a block.
+func (x *Ints) Bounds(block int) (lo, hi int64) { return x.bounds[block].lo, x.bounds[block].hi }
+
+// Max returns a number that no value is above.
+func (x *Ints) Max() int64 { return x.Base + int64(x.Spread) }
+
+// Read writes the offsets of pieces, one after another, to memory that is aligned for the Lane.
+func (x *Ints) Read(dst []byte, pieces []Piece) {
+	x.offsets.read(dst, pieces)
+}
+
+// ReadValues is Read for the values themselves.
+func (x *Ints) ReadValues(dst []int64, pieces []Piece) {
+	x.offsets.readWide(resource.Cast[uint64](dst), pieces, uint64(x.Base))
+}
+
+// Keep clears, in the mask of a block, the rows whose values are not between lo and hi.
+func (x *Ints) Keep(mask []uint64, block int, lo, hi int64) {
+	b := x.bounds[block]
+	switch lo, hi = max(lo, b.lo), min(hi, b.hi); {
+	case lo > hi:
+		clear(mask)
+	case lo > b.lo || hi < b.hi:
+		x.offsets.keepOffsets(mask, block, uint64(lo-x.Base), uint64(hi-x.Base))
+	}
+}
+
+func (s *stream[T]) keepOffsets(mask []uint64, block int, lo, hi uint64) {
+	s.keep(mask, block, T(lo), T(hi))
+}
+
+func (s *stream[T]) read(dst []byte, pieces []Piece) {
+	values := resource.Cast[T](dst)
+	for i := range pieces {
+		s.readPiece(values[:pieces[i].Rows], &pieces[i])
+		values = values[pieces[i].Rows:]
+	}
+}
+
+func (s *stream[T]) readWide(dst []uint64, pieces []Piece, add uint64) {
+	for i := range pieces {
+		values := borrow[T](pieces[i].Rows)
+		s.readPiece(values, &pieces[i])
+		simd.Convert(dst, values, add)
+		dst = dst[len(values):]
+		release(values)
+	}
+}
+
+// compactFrom is the number of rows from which unpacking and compacting a block beats gathering.
+const compactFrom = 128
+
+func (s *stream[T]) readPiece(dst []T, p *Piece) {
+	switch {
+	case p.Positions == nil:
+		s.decode(dst, p.Block)
+	case p.Mask != nil && p.Rows >= compactFrom:
+		values := s.decoded(p.Block)
+		simd.Compact(dst, values, p.Mask)
+		release(values)
+	default:
+		s.gather(dst, p.Block, p.Positions)
+	}
+}

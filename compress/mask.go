@@ -1,0 +1,35 @@
+package compress
+
+import (
+	"github.com/cairn/cairn/bitmap"
+)
+
+// AppendMask appends a mask of that many rows, as a stream of zeros and ones.
+func AppendMask(dst []byte, mask bitmap.Mask, rows int) []byte {
+	return appendMask(dst, mask, rows, plan{})
+}
+
+func appendMask(dst []byte, mask bitmap.Mask, rows int, p plan) []byte {
+	flags := borrow[uint8](rows)
+	defer release(flags)
+	clear(flags)
+	for row := range mask.Rows() {
+		flags[row] = 1
+	}
+	return appendStream(dst, flags, p)
+}
+
+// ParseMask reads what AppendMask wrote. It is nil after a fault.
+func ParseMask(c *Cursor, rows int) bitmap.Mask {
+	toll := c.toll
+	flags := parseStream[uint8](c, rows)
+	if c.toll = toll; c.err != nil {
+		return nil
+	}
+	mask := bitmap.Mask(nil).Filled(rows)
+	c.Hold(8 * len(mask))
+	for block := range Blocks(rows) {
+		flags.keep(BlockMask(mask, block), block, 1, 1)
+	}
+	return mask
+}

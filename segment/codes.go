@@ -1,0 +1,99 @@
+package segment
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// codes are strings as a stream of their codes in the column's dictionary.
+type codes struct{ *compress.Ints }
+
+// writeCodes appends the rows as codes, and reports false if they are not for the dictionary.
+func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, options Options) (summary, bool) {
+	if options.Dict == nil || t.Class() != column.ClassBytes || b.force == fsstName {
+		return summary{}, false
+	}
+	nulls := joinNulls(parts, rows)
+	s := newSummary(t, rows, nulls)
+	if s.Nulls == rows {
+		return s, true
+	}
+	ok := options.Shared || b.force != "" && b.force != constantName
+	if !ok {
+		ok, b.err = options.Dict.Pays(parts...)
+	}
+	encoded := resource.Take[uint32](&b.arena, rows)
+	for at, i := 0, 0; i < len(parts) && ok && b.err == nil; at, i = at+parts[i].Len, i+1 {
+		ok, b.err = options.Dict.Encode(parts[i], encoded[at:at+parts[i].Len])
+	}
+	if !ok || b.err != nil {
+		return s, false
+	}
+	fillNulls(encoded, nulls)
+	lo, hi := simd.MinMax(encoded)
+	s.UsesDictionary, s.MaxCode, s.uniform = true, hi, lo == hi
+	var snapshot column.Dictionary
+	if snapshot, b.err = options.Dict.Snapshot(int(hi) + 1); b.err != nil {
+		return s, false
+	}
+	s.describeCodes(encoded, lo, snapshot.Entries())
+
+	values := b.int64s(rows)
+	simd.Convert(resource.Cast[uint64](values), encoded, 0)
+	force := b.force
+	if force == dictName {
+		force = bitpackName
+	}
+	b.writeHeader(layoutCodes, &s)
+	b.out, s.Encoding = compress.AppendInts(b.out, values, compress.Options{Force: force})
+	if s.Encoding != b.force && (s.Encoding == bitpackName || s.Encoding == constantName) {
+		s.Encoding = dictName // nothing more is done to the codes
+	}
+	return s, true
+}
+
+func joinNulls(parts []*column.Vector, rows int) bitmap.Mask {
+	nulls, at := bitmap.New(rows), 0
+	for _, part := range parts {
+		if part.Form != column.Constant {
+			nulls.OrAt(at, part.Nulls)
+		} else if part.IsNull(0) {
+			nulls.SetRange(at, at+part.Len)
+		}
+		at += part.Len
+	}
+	return nulls
+}
+
+// describeCodes looks at each string once, however many rows have it.
+func (s *summary) describeCodes(codes []uint32, least uint32, entries *column.Vector) {
+	spans := column.Values[column.Span](entries)
+	used := bitmap.New(int(s.MaxCode-least) + 1)
+	lo, hi := spans[least].In(entries.Heap), spans[least].In(entries.Heap)
+	for _, code := range codes {
+		if !used.Has(int(code - least)) {
+			used.Set(int(code - least))
+			if text := spans[code].In(entries.Heap); bytes.Compare(text, lo) < 0 {
+				lo = text
+			} else if bytes.Compare(text, hi) > 0 {
+				hi = text
+			}
+		}
+	}
+	s.setTextBounds(lo, hi)
+	s.Distinct = used.Count()
+	s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(codes, func(a, b uint32) int {
+		return bytes.Compare(spans[a].In(entries.Heap), spans[b].In(entries.Heap))
+	})
+}
+
+func (x codes) read(v *column.Vector, t column.Type, rows *selection) {
+	integers(x).read(v, t, rows)
+	v.SetDictionary(t, rows.dictionary)
+}

@@ -1,0 +1,94 @@
+package segment
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/columntest"
+)
+
+var damageTypes = []column.Type{
+	column.TinyInt, column.Integer, column.Timestamp, column.UUID, column.Double, column.Float,
+	column.Interval, column.Varchar, columntest.NestedTypes[1], columntest.NestedTypes[2],
+}
+
+// soundSegments yields stored bytes in every encoding, with the index of their type.
+func soundSegments(t testing.TB, yield func(typ int, data []byte)) {
+	r := rand.New(rand.NewPCG(9, 10))
+	for i, typ := range damageTypes {
+		for _, encoding := range append(Encodings(), "") {
+			if encoding == "" || CheckEncoding(encoding, typ) == nil {
+				g := new(testGroup)
+				g.add(t, Options{Encoding: encoding, Dict: newDict()}, column.VectorOf(typ, shapedValues(r, typ, []int{40, 70, 90, 1100}[r.IntN(4)])...))
+				yield(i, g.data[0])
+			}
+		}
+	}
+}
+
+var damageDict = newDict()
+
+// readDamaged requires that bytes are refused as damaged, or give safe vectors however they are read.
+func readDamaged(t *testing.T, typ column.Type, data []byte) {
+	s, err := Open(data, typ)
+	if err != nil {
+		if !errors.Is(err, ErrDamaged) {
+			t.Fatal(err)
+		}
+		return
+	}
+	if damageDict.Len() == 0 {
+		if _, err := damageDict.Encode(strs(200, func(row int) string { return string(rune(row)) }), make([]uint32, 200)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, coded := s.root.values.(codes)
+	g := &testGroup{metas: []Meta{{Rows: s.root.rows, Size: len(data), UsesDictionary: coded}}, segments: []*Segment{s}}
+	g.dicts = append(g.dicts, damageDict)
+	var v column.Vector
+	r := rand.New(rand.NewPCG(uint64(len(data)), 0))
+	if err := new(Fetcher).Fetch(&v, g, 0, randomPositions(r, g.Rows(), 8)); err != nil {
+		if !coded || !errors.Is(err, ErrDamaged) {
+			t.Fatal(err)
+		}
+		return
+	}
+	checkSafe(t, &v)
+	filters := []column.Filter{columntest.DomainFilter(0, &column.Domain{Min: v.Value(0), Max: v.Value(r.IntN(2))})}
+	filters[0].NewMatcher = matching(func(_ *column.Batch, row int) bool { return row%3 == 0 }).NewMatcher
+	for n := range 2 {
+		scanner, _ := NewScanner(column.ScanRequest{Columns: []int{0}, Filters: filters[:n]})
+		if err := scanner.Start(g); err != nil {
+			t.Fatal(err)
+		}
+		for b, _ := scanner.Next(); b != nil; b, _ = scanner.Next() {
+			checkSafe(t, b.Columns[0])
+		}
+		scanner.Close()
+	}
+}
+
+func TestDamagedBytes(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 12))
+	soundSegments(t, func(typ int, data []byte) {
+		for i := 0; i < 60 && len(data) > 0; i++ {
+			damaged := slices.Clone(data)
+			at := r.IntN(1 + r.IntN(len(data))) // the headers are at the start
+			damaged[at] = []byte{byte(r.Uint32()), damaged[at] ^ 1<<r.IntN(8), damaged[at] + 1}[r.IntN(3)]
+			readDamaged(t, damageTypes[typ], damaged)
+			if _, err := Open(data[:at], damageTypes[typ]); i < 5 && !errors.Is(err, ErrDamaged) {
+				t.Fatalf("%d of %d bytes: %v", at, len(data), err)
+			}
+		}
+	})
+}
+
+func FuzzOpen(f *testing.F) {
+	soundSegments(f, func(typ int, data []byte) { f.Add(uint8(typ), data) })
+	f.Fuzz(func(t *testing.T, typ uint8, data []byte) {
+		readDamaged(t, damageTypes[int(typ)%len(damageTypes)], data)
+	})
+}

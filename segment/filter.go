@@ -1,0 +1,74 @@
+package segment
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A filter is a column.Filter with what one scanner has made for it and learnt about it.
+type filter struct {
+	column.Filter
+	inputs  []*input
+	overlap column.Overlap // with the current row group
+	domain  domainTest
+	matcher column.Matcher
+	args    column.Batch
+
+	// The time spent and the rows removed. Both fade, so that the order follows the data.
+	nanos, removed float64
+}
+
+func newFilter(f column.Filter, inputs []*input) *filter {
+	made := &filter{Filter: f, inputs: inputs, domain: domainTest{Domain: f.Domain}, nanos: 10, removed: 1}
+	if f.Domain != nil && f.Exact {
+		made.nanos = 0.1 // until it is measured, what may run on packed values goes first
+	}
+	return made
+}
+
+// rank is the time that the filter takes to remove a row. The lowest goes first.
+func (f *filter) rank() float64 { return f.nanos / f.removed }
+
+// apply clears the rows that fail a filter, and returns how many of those before it are left.
+func (s *Scanner) apply(f *filter, before int) (int, error) {
+	if err := s.load(f.inputs); err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	tested := f.Domain != nil && f.inputs[0].root != nil && f.domain.keep(s.live, f.inputs[0], f.Exact)
+	if !tested {
+		if err := s.match(f); err != nil {
+			return 0, err
+		}
+	}
+	const fade = 0.75
+	after := s.live.Count()
+	f.nanos = fade*f.nanos + float64(time.Since(began))
+	f.removed = fade*f.removed + float64(before-after) + 1
+	return after, nil
+}
+
+// match decodes the filter's columns for its matcher.
+func (s *Scanner) match(f *filter) error {
+	if f.matcher == nil {
+		matcher, err := f.NewMatcher()
+		if err != nil {
+			return err
+		}
+		f.matcher, f.args.Columns = matcher, s.vectors(len(f.inputs))
+	}
+	denseFrom := denseForTest
+	if slices.ContainsFunc(f.inputs, (*input).slowToDecode) {
+		denseFrom = denseForOutput
+	}
+	b := &s.batches
+	for b.start(s.live, s.group.Rows(), denseFrom); b.next(); b.applyVerdicts() {
+		s.read(&f.args, f.inputs)
+		if err := f.matcher.Match(&f.args, b.verdicts()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package segment
+
+import (
+	"fmt"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
+)
+
+// An input is a column of a row group, ready to be read: a segment, a constant or the row ids.
+type input struct {
+	index  int
+	loaded bool
+
+	root       *node
+	dictionary column.Dictionary
+	constant   *column.Value
+	firstRowID int64
+	rows       int
+}
+
+// load does nothing if it has been done for this row group.
+func (in *input) load(g RowGroup) error {
+	if in.loaded {
+		return nil
+	}
+	*in = input{index: in.index, rows: g.Rows()}
+	if in.index == column.RowID {
+		in.firstRowID = g.FirstRowID()
+	} else if m := g.Meta(in.index); m.IsConstant() {
+		in.constant = &m.Min
+	} else if err := in.loadSegment(g, m); err != nil {
+		return err
+	}
+	in.loaded = true
+	return nil
+}
+
+func (in *input) loadSegment(g RowGroup, m *Meta) error {
+	s, err := g.Segment(in.index)
+	if err != nil {
+		return err
+	}
+	in.root = s.root
+	x, coded := s.root.values.(codes)
+	if s.root.rows != in.rows || coded != m.UsesDictionary {
+		return fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
+	}
+	if !coded {
+		return nil
+	}
+	if in.dictionary, err = g.Dictionary(in.index); err != nil {
+		return err
+	}
+	if entries := in.dictionary.Entries().Len; x.Base < 0 || x.Max() >= int64(entries) {
+		return fmt.Errorf("%w: it has codes from %d to %d, and its dictionary %d entries", ErrDamaged, x.Base, x.Max(), entries)
+	}
+	return nil
+}
+
+func (in *input) read(v *column.Vector, rows *selection) {
+	switch {
+	case in.root != nil:
+		rows.dictionary = in.dictionary
+		in.root.read(v, rows)
+	case in.constant != nil:
+		v.ResetConstant(*in.constant, rows.count)
+	default:
+		in.readRowIDs(v, rows)
+	}
+}
+
+var countingUp = func() (numbers [blockLen]uint16) {
+	for i := range numbers {
+		numbers[i] = uint16(i)
+	}
+	return numbers
+}()
+
+func (in *input) readRowIDs(v *column.Vector, rows *selection) {
+	v.ResetNarrow(column.BigInt, rows.count, column.Lane16, in.firstRowID, uint64(in.rows-1))
+	dst := column.Values[uint16](v)
+	for i := range rows.pieces {
+		if p := &rows.pieces[i]; p.Positions == nil {
+			simd.Convert(dst, countingUp[:p.Rows], uint16(p.Block*blockLen))
+		} else {
+			copy(dst, p.Positions)
+		}
+		dst = dst[rows.pieces[i].Rows:]
+	}
+}
+
+// slowToDecode reports whether a row costs so much that dead ones should be left out.
+func (in *input) slowToDecode() bool {
+	if in.root == nil {
+		return false
+	}
+	switch in.root.values.(type) {
+	case integers, codes, floats:
+		return false
+	}
+	return true
+}

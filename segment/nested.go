@@ -1,0 +1,120 @@
+package segment
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// maxElements is the most elements that the lists of a segment have together.
+const maxElements = column.MaxValueBytes
+
+// lists are a stream of lengths, then a node of all their elements.
+type lists struct {
+	starts   []uint32 // of each list, and of the end
+	elements *node
+}
+
+func (b *Builder) writeLists(s *summary, v *column.Vector) {
+	if elements := v.Children[0].Len; elements > maxElements {
+		b.err = fmt.Errorf("%d lists have %d elements, and a segment holds at most %d", v.Len, elements, maxElements)
+		return
+	}
+	lengths := b.int64s(v.Len)
+	for i, span := range column.Values[column.Span](v) { // Concat has put the lists one after another
+		lengths[i] = int64(span.Len())
+	}
+	b.writeHeader(layoutLists, s)
+	s.Encoding = b.writeInts(lengths)
+	b.writeNode(s.typ.Element(), v.Children)
+}
+
+func parseLists(c *compress.Cursor, t column.Type, rows int) *lists {
+	starts := parseStarts(c, rows, maxElements)
+	if c.Err() != nil {
+		return nil
+	}
+	return &lists{starts: starts, elements: parseChild(c, t.Element(), int(starts[rows]))}
+}
+
+// parseStarts reads a stream of lengths, and returns their running sums from zero, none above limit.
+func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
+	held := c.Held()
+	lengths := compress.ParseInts(c, rows)
+	c.Hold(held - c.Held()) // the stream is not kept
+	if !c.Require(lengths.Base >= 0 && lengths.Max() <= int64(limit), "a length is out of range") {
+		return nil
+	}
+	starts, total := make([]uint32, rows+1), 0
+	c.Hold(4 * len(starts))
+	buffer := resource.Alloc[int64](nil, blockLen)
+	defer resource.Free(nil, buffer)
+	piece := make([]compress.Piece, 1)
+	for start := 0; start < rows; start += blockLen {
+		piece[0] = compress.Piece{Block: start / blockLen, Rows: min(blockLen, rows-start)}
+		lengths.ReadValues(buffer, piece)
+		for i, length := range buffer[:piece[0].Rows] {
+			total += int(length)
+			starts[start+i+1] = uint32(total)
+		}
+	}
+	c.Require(total <= limit, "the lengths add up to too much")
+	return starts
+}
+
+func parseChild(c *compress.Cursor, t column.Type, rows int) *node {
+	child := parseNode(c, t, rows)
+	_, coded := child.values.(codes)
+	c.Require(!coded, "a nested string has a code")
+	return child
+}
+
+var selections = sync.Pool{New: func() any { return new(selection) }}
+
+func (x *lists) read(v *column.Vector, t column.Type, rows *selection) {
+	v.Reset(t, rows.count)
+	spans, total := column.Values[column.Span](v)[:0], 0
+	for start, end := range rows.ranges {
+		for row := start; row < end; row++ {
+			length := int(x.starts[row+1] - x.starts[row])
+			spans = append(spans, column.NewSpan(total, length))
+			total += length
+		}
+	}
+	elements := selections.Get().(*selection)
+	defer selections.Put(elements)
+	elements.reset(total)
+	for start, end := range rows.ranges {
+		elements.addRange(int(x.starts[start]), int(x.starts[end]))
+	}
+	x.elements.read(v.Children[0], elements)
+}
+
+// structs are a node for each field.
+type structs []*node
+
+func (b *Builder) writeStructs(s *summary, v *column.Vector) {
+	b.writeHeader(layoutStructs, s)
+	for i, field := range s.typ.Children() {
+		if child := b.writeNode(field.Type, v.Children[i:i+1]); i == 0 {
+			s.Encoding = child.Encoding
+		}
+	}
+}
+
+func parseStructs(c *compress.Cursor, t column.Type, rows int) (fields structs) {
+	for _, field := range t.Children() {
+		fields = append(fields, parseChild(c, field.Type, rows))
+	}
+	return fields
+}
+
+func (x structs) read(v *column.Vector, t column.Type, rows *selection) {
+	v.Reset(t, rows.count)
+	for i, field := range x {
+		field.read(v.Children[i], rows)
+	}
+}

@@ -1,0 +1,165 @@
+package segment
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// A Scanner filters and decodes one row group after another, for one goroutine.
+//
+// It runs the filters one by one over the whole row group, into one mask, and only then decodes the
+// wanted columns for the rows that are left. A segment is loaded when the first row needs it.
+type Scanner struct {
+	arena   *resource.Arena
+	inputs  []*input
+	wanted  []*input
+	filters []*filter
+
+	group   RowGroup
+	live    bitmap.Mask
+	left    int // live rows that have not been delivered
+	batches batcher
+	out     column.Batch
+}
+
+// NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
+func NewScanner(request column.ScanRequest) (*Scanner, error) {
+	s := &Scanner{arena: resource.NewArena(request.Memory)}
+	s.wanted, s.out.Columns = s.locate(request.Columns), s.vectors(len(request.Columns))
+	for _, f := range request.Filters {
+		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns)))
+	}
+	return s, nil
+}
+
+// locate returns the inputs for columns, so that each is loaded once however many use it.
+func (s *Scanner) locate(columns []int) []*input {
+	located := make([]*input, len(columns))
+	for i, index := range columns {
+		at := slices.IndexFunc(s.inputs, func(in *input) bool { return in.index == index })
+		if at < 0 {
+			at, s.inputs = len(s.inputs), append(s.inputs, &input{index: index})
+		}
+		located[i] = s.inputs[at]
+	}
+	return located
+}
+
+func (s *Scanner) vectors(n int) []*column.Vector {
+	vectors := make([]*column.Vector, n)
+	for i := range vectors {
+		vectors[i] = column.NewVectorIn(s.arena)
+	}
+	return vectors
+}
+
+// Start moves to a row group and applies the filters to it.
+func (s *Scanner) Start(g RowGroup) error {
+	if !s.begin(g) {
+		return nil
+	}
+	s.live = s.live.Filled(g.Rows())
+	return s.filter()
+}
+
+// StartAt is Start for only the rows at positions, in any order. They come out in the row group's order.
+func (s *Scanner) StartAt(g RowGroup, positions []uint16) error {
+	if err := checkPositions(g, positions); err != nil || !s.begin(g) {
+		s.left = 0
+		return err
+	}
+	s.live = s.live.Cleared(g.Rows())
+	for _, position := range positions {
+		s.live.Set(int(position))
+	}
+	return s.filter()
+}
+
+// begin reports false if statistics rule the row group out.
+func (s *Scanner) begin(g RowGroup) bool {
+	s.group, s.left = g, 0
+	for _, f := range s.filters {
+		if f.overlap = overlap(g, &f.Filter); f.overlap == column.OverlapNone {
+			return false
+		}
+	}
+	for _, in := range s.inputs {
+		in.loaded = false
+	}
+	if s.live == nil {
+		s.live = resource.Take[uint64](s.arena, bitmap.Words(MaxRows))
+		s.batches.positions = resource.Take[uint16](s.arena, column.BatchRows)
+	}
+	return true
+}
+
+func (s *Scanner) filter() error {
+	s.group.ClearDeleted(s.live)
+	left := s.live.Count()
+	slices.SortStableFunc(s.filters, func(a, b *filter) int { return cmp.Compare(a.rank(), b.rank()) })
+	for _, f := range s.filters {
+		if left == 0 || f.overlap == column.OverlapAll {
+			continue
+		}
+		var err error
+		if left, err = s.apply(f, left); err != nil {
+			return err
+		}
+	}
+	if left == 0 {
+		return nil
+	}
+	if err := s.load(s.wanted); err != nil {
+		return err
+	}
+	s.left = left
+	s.batches.start(s.live, s.group.Rows(), denseForOutput)
+	return nil
+}
+
+func (s *Scanner) load(inputs []*input) error {
+	for _, in := range inputs {
+		if err := in.load(s.group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Next returns the next batch, valid until the next call, or nil at the end of the row group.
+func (s *Scanner) Next() (*column.Batch, error) {
+	if s.left == 0 {
+		return nil, nil
+	}
+	s.out.Live = nil
+	if len(s.wanted) == 0 {
+		s.out.Len = min(s.left, column.BatchRows)
+		s.left -= s.out.Len
+		return &s.out, nil
+	}
+	b := &s.batches
+	b.next()
+	s.left -= b.survivors
+	s.read(&s.out, s.wanted)
+	if b.survivors < b.count {
+		s.out.Live = b.mask
+	}
+	return &s.out, nil
+}
+
+func (s *Scanner) read(dst *column.Batch, inputs []*input) {
+	dst.Len = s.batches.count
+	for i, in := range inputs {
+		in.read(dst.Columns[i], &s.batches.selection)
+	}
+}
+
+// Close gives the scanner's memory back. Neither it nor its batches may be used afterwards.
+func (s *Scanner) Close() {
+	s.arena.Free()
+	*s = Scanner{arena: s.arena}
+}

@@ -1,0 +1,146 @@
+// Package segment is one column of one row group: its format, its statistics and its filtered scan.
+//
+// A [Builder] turns vectors into bytes and a [Meta]. [Open] checks the bytes once and gives a
+// [Segment], which a [Scanner] or a [Fetcher] reads in its encoded form. docs/encodings.md draws the layout.
+package segment
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/compress"
+)
+
+// MaxRows is the most rows in a row group.
+const MaxRows = 1 << 16
+
+const (
+	maxBytes = 1<<31 - 1
+	blockLen = compress.BlockLen
+	// nodeBytes is roughly what the small structures of a parsed node take.
+	nodeBytes = 384
+)
+
+// ErrDamaged is wrapped by every error about bytes that Build did not write.
+var ErrDamaged = compress.ErrDamaged
+
+// A Segment is parsed, immutable and safe for concurrent use.
+type Segment struct {
+	root *node
+	size int
+}
+
+// Open validates the bytes that Build gave for a type. The segment may keep data, which must not change.
+func Open(data []byte, t column.Type) (*Segment, error) {
+	body, err := unwrap(data)
+	if err != nil {
+		return nil, err
+	}
+	c := compress.NewCursor(body)
+	rows := c.Count(MaxRows)
+	root := parseNode(c, t, rows)
+	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {
+		return nil, c.Err()
+	}
+	return &Segment{root: root, size: len(body) + c.Held()}, nil
+}
+
+// Size returns the bytes of memory that the segment holds.
+func (s *Segment) Size() int { return s.size }
+
+// A node is the rows of a segment, or of a child of a nested type.
+//
+//	layout, whether there are NULLs, their mask if so, the values
+type node struct {
+	typ    column.Type
+	rows   int
+	nulls  bitmap.Mask
+	values values
+}
+
+// values are those of a node, in one of the layouts.
+type values interface {
+	// read makes v the selected rows, without their NULLs.
+	read(v *column.Vector, t column.Type, rows *selection)
+}
+
+// The layouts. The numbers are stored.
+const (
+	layoutIntegers = iota
+	layoutWide
+	layoutFloats
+	layoutIntervals
+	layoutCodes
+	layoutTexts
+	layoutLists
+	layoutStructs
+)
+
+func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
+	n := &node{typ: t, rows: rows}
+	layout, class := c.Byte(), t.Class()
+	if c.Byte() != 0 {
+		n.nulls = compress.ParseMask(c, rows)
+	}
+	c.Hold(nodeBytes)
+	switch {
+	case c.Err() != nil:
+	case layout == layoutIntegers && class <= column.ClassWide:
+		n.values = integers{compress.ParseInts(c, rows)}
+	case layout == layoutWide && class == column.ClassWide:
+		n.values = wideIntegers{low: compress.ParseInts(c, rows), high: compress.ParseInts(c, rows)}
+	case layout == layoutFloats && class == column.ClassFloat:
+		n.values = floats{compress.ParseFloats(c, rows)}
+	case layout == layoutIntervals && class == column.ClassInterval:
+		n.values = intervals{months: compress.ParseInts(c, rows), days: compress.ParseInts(c, rows), micros: compress.ParseInts(c, rows)}
+	case layout == layoutCodes && class == column.ClassBytes:
+		n.values = codes{compress.ParseInts(c, rows)}
+	case layout == layoutTexts && class == column.ClassBytes:
+		n.values = parseTexts(c, rows)
+	case layout == layoutLists && class == column.ClassList:
+		n.values = parseLists(c, t, rows)
+	case layout == layoutStructs && class == column.ClassStruct:
+		n.values = parseStructs(c, t, rows)
+	default:
+		c.Require(false, fmt.Sprintf("layout %d does not hold %s", layout, t))
+	}
+	return n
+}
+
+func (n *node) read(v *column.Vector, rows *selection) {
+	n.values.read(v, n.typ, rows)
+	if n.nulls == nil {
+		return
+	}
+	nulls, at := v.OwnNulls(), 0
+	for i := range rows.pieces {
+		p := &rows.pieces[i]
+		block := bitmap.Mask(compress.BlockMask(n.nulls, p.Block))
+		switch {
+		case p.Positions == nil:
+			nulls.OrAt(at, block)
+		case p.Mask != nil:
+			compactBits(nulls, at, block, p.Mask)
+		default:
+			for j, position := range p.Positions {
+				nulls[(at+j)>>6] |= block.Bit(int(position%blockLen)) << ((at + j) & 63)
+			}
+		}
+		at += p.Rows
+	}
+	if !nulls.Any() {
+		v.Nulls = nil
+	}
+}
+
+// compactBits sets bit at+i of dst if src has the i-th row of selected.
+func compactBits(dst bitmap.Mask, at int, src, selected bitmap.Mask) {
+	for i, word := range selected {
+		for both := word & src[i]; both != 0; both &= both - 1 {
+			dst.Set(at + bits.OnesCount64(word&(both&-both-1)))
+		}
+		at += bits.OnesCount64(word)
+	}
+}

@@ -1,0 +1,94 @@
+package segment
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/simd"
+)
+
+// A selection is the rows of a node that one vector is to get, in its order.
+type selection struct {
+	count  int
+	pieces []compress.Piece
+	// positions holds those of all pieces. It never grows once a piece refers to it.
+	positions []uint16
+	// dictionary is that of the column being read.
+	dictionary column.Dictionary
+}
+
+// reset empties the selection, and makes room for that many positions.
+func (s *selection) reset(positions int) {
+	s.count, s.pieces, s.positions = 0, s.pieces[:0], slices.Grow(s.positions[:0], positions)
+}
+
+func (s *selection) addBlock(block, rows int) {
+	s.pieces = append(s.pieces, compress.Piece{Block: block, Rows: rows})
+	s.count += rows
+}
+
+// addMasked adds the rows, count of them, that the mask of a block has.
+func (s *selection) addMasked(block int, mask bitmap.Mask, count int) {
+	at := len(s.positions)
+	s.positions = s.positions[:at+count]
+	simd.Positions(s.positions[at:], mask, uint16(block*blockLen))
+	s.pieces = append(s.pieces, compress.Piece{Block: block, Rows: count, Positions: s.positions[at:], Mask: mask})
+	s.count += count
+}
+
+// addRow must not follow addMasked.
+func (s *selection) addRow(row int) {
+	last := len(s.pieces) - 1
+	if last < 0 || s.pieces[last].Block != row/blockLen || s.pieces[last].Positions == nil {
+		s.pieces = append(s.pieces, compress.Piece{Block: row / blockLen})
+		last++
+	}
+	p := &s.pieces[last]
+	s.positions = append(s.positions, uint16(row))
+	p.Rows++
+	p.Positions = s.positions[len(s.positions)-p.Rows:]
+	s.count++
+}
+
+func (s *selection) addRange(start, end int) {
+	for start < end {
+		if start%blockLen == 0 && end-start >= blockLen {
+			s.addBlock(start/blockLen, blockLen)
+			start += blockLen
+		} else {
+			s.addRow(start)
+			start++
+		}
+	}
+}
+
+// ranges yields the rows as stretches of neighbours.
+func (s *selection) ranges(yield func(start, end int) bool) {
+	start, end := 0, 0
+	add := func(row, count int) bool {
+		if row != end {
+			if start < end && !yield(start, end) {
+				return false
+			}
+			start = row
+		}
+		end = row + count
+		return true
+	}
+	for i := range s.pieces {
+		p := &s.pieces[i]
+		if p.Positions == nil && !add(p.Block*blockLen, p.Rows) {
+			return
+		}
+		for _, position := range p.Positions {
+			if !add(p.Block*blockLen+int(position%blockLen), 1) {
+				return
+			}
+		}
+	}
+	if start < end {
+		yield(start, end)
+	}
+}

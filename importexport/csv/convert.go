@@ -1,0 +1,261 @@
+package csv
+
+import (
+	"fmt"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+)
+
+// A converter turns one column of a splitter's batch into a vector.
+type converter struct {
+	*columnPlan
+	index    int
+	table    *table
+	splitter *splitter
+	vector   column.Vector
+
+	// quick converts rows from one on, for as long as they have the commonest spelling, and
+	// returns the first that does not. It is nil if the type has no such loop.
+	quick func(spans []column.Span, row int) int
+	cast  column.Parser
+
+	unescaped, plain []byte
+}
+
+func newConverter(plan *columnPlan, index int, t *table, p *splitter) *converter {
+	c := &converter{columnPlan: plan, index: index, table: t, splitter: p, cast: column.ParserFor(plan.Type, t.zone)}
+	for _, null := range t.nulls {
+		if looksTyped([]byte(null)) {
+			return c // such as -999, which a quick loop would take for a value
+		}
+	}
+	switch kind, as := c.Type.Kind, c.reading.spelling; {
+	case as == asPatterned, as == asComma && !c.Type.IsInteger(), t.spellings.excluded&asPlain != 0 && !c.Type.IsInteger():
+	case c.Type.IsNumeric() && c.Type.Class() == column.ClassInt:
+		c.quick = c.quickExact
+	case kind == column.KindDouble:
+		c.quick = c.quickDoubles
+	case kind == column.KindDate:
+		c.quick = c.quickDates
+	case c.Type.IsTimestamp():
+		c.quick = c.quickTimestamps
+	}
+	return c
+}
+
+// convertFrom converts the rows from one on, and returns the first that it cannot, or their number.
+func (c *converter) convertFrom(row int) int {
+	spans := c.splitter.column(c.index)
+	if row == 0 {
+		c.vector.Reset(c.Type, len(spans))
+	}
+	for ; row < len(spans); row++ {
+		if c.quick != nil {
+			if row = c.quick(spans, row); row == len(spans) {
+				break
+			}
+		}
+		if !c.convertAny(row, spans[row]) {
+			break
+		}
+	}
+	return row
+}
+
+func (c *converter) quickExact(spans []column.Span, row int) int {
+	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
+	least, greatest := c.Type.Range()
+	lo, hi, scale := int64(least.Lo), int64(greatest.Lo), int(c.Type.Scale)
+	if scale == 0 {
+		for ; row < len(spans); row++ {
+			n, written, ok := shortNumber(data, spans[row])
+			if !ok || written != noPoint || n < lo || n > hi {
+				break
+			}
+			values[row] = n
+		}
+		return row
+	}
+	for ; row < len(spans); row++ {
+		n, written, ok := shortNumber(data, spans[row])
+		missing := scale - max(written, 0)
+		if !ok || missing < 0 || spans[row].Len()+missing > column.MaxIntPrecision {
+			break
+		}
+		if n *= intPowers[missing]; n < lo || n > hi {
+			break
+		}
+		values[row] = n
+	}
+	return row
+}
+
+func (c *converter) quickDoubles(spans []column.Span, row int) int {
+	data, values := c.splitter.data, column.Values[float64](&c.vector)[:len(spans)]
+	for ; row < len(spans); row++ {
+		n, scale, ok := shortNumber(data, spans[row])
+		if !ok {
+			break
+		}
+		values[row] = float64(n) / floatPowers[scale+1] // both are exact, so this rounds once
+	}
+	return row
+}
+
+func (c *converter) quickDates(spans []column.Span, row int) int {
+	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
+	for ; row < len(spans); row++ {
+		days, ok := column.ParseISODate(spans[row].In(data))
+		if !ok {
+			break
+		}
+		values[row] = days
+	}
+	return row
+}
+
+func (c *converter) quickTimestamps(spans []column.Span, row int) int {
+	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
+	for ; row < len(spans); row++ {
+		m, ok := isoMoment(spans[row].In(data))
+		if !ok || !c.declared && momentTraits(m)&^c.evidence.traits != 0 {
+			break
+		}
+		if values[row], ok = m.As(c.Type.Kind, c.table.zone); !ok {
+			break
+		}
+	}
+	return row
+}
+
+// text returns a field without its escapes.
+func (c *converter) text(span column.Span) []byte {
+	p := c.splitter
+	if p.escaped[c.index] && p.isQuoted(span) {
+		c.unescaped = p.unescape(c.unescaped[:0], span.In(p.data))
+		return c.unescaped
+	}
+	return span.In(p.data)
+}
+
+// isNullText reports whether a field is NULL even in a column of text.
+func (c *converter) isNullText(span column.Span) bool {
+	marker := span.Len() == 0
+	if c.table.nulls != nil {
+		marker = span == 0 && c.table.padRows && c.index > 0 || c.table.isNullMarker(span.In(c.splitter.data))
+	}
+	return marker && (c.table.quotedAreNull || !c.splitter.isQuoted(span))
+}
+
+// convertAny converts a field in any spelling that the column may have.
+func (c *converter) convertAny(row int, span column.Span) bool {
+	text := c.text(span)
+	if c.Type.Class() == column.ClassBytes {
+		if !c.isNullText(span) {
+			return c.cast(&c.vector, row, text)
+		}
+	} else if trimmed := trimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(text) {
+		return (c.declared || c.table.exact || !c.changesReading(trimmed)) && c.parse(row, trimmed)
+	}
+	c.vector.SetNull(row)
+	return true
+}
+
+// changesReading reports whether inference would have concluded otherwise had it seen a value.
+func (c *converter) changesReading(text []byte) bool {
+	e := c.evidence
+	c.weigh(&e, &c.table.spellings, text)
+	if e == c.evidence {
+		return false
+	}
+	r := c.table.spellings.conclude(e)
+	return r.spelling != c.reading.spelling || !c.declared && r.kind != c.reading.kind
+}
+
+func (c *converter) parse(row int, text []byte) (ok bool) {
+	switch kind := c.Type.Kind; {
+	case c.Type.IsNumeric():
+		return c.parseNumber(row, text)
+	case kind == column.KindDate || c.Type.IsTimestamp():
+		m, ok := c.table.spellings.moment(text, c.reading.spelling)
+		if !ok && c.reading.spelling != asPatterned && c.declared {
+			m, ok = c.table.spellings.moment(text, asPatterned)
+		}
+		held, fits := m.As(kind, c.table.zone)
+		column.Values[int64](&c.vector)[row] = held
+		return ok && fits && (kind != column.KindDate || m.Nanos == 0)
+	case kind == column.KindTime:
+		if nanos, ok := parseTime(text); ok {
+			column.Values[int64](&c.vector)[row] = nanos / 1000
+			return true
+		}
+	}
+	return c.cast(&c.vector, row, text)
+}
+
+func (c *converter) parseNumber(row int, text []byte) bool {
+	as := c.reading.spelling
+	if c.table.spellings.excluded&asPlain != 0 {
+		as = asComma
+	}
+	if as == asGrouped || as == asComma {
+		plain, ok := c.table.spellings.plainNumber(c.plain[:0], text, as)
+		if !ok {
+			return false
+		}
+		c.plain, text = plain, plain
+	}
+	if !c.cast(&c.vector, row, text) {
+		return false
+	}
+	// A cast would round a fraction away without a word.
+	f, isFloat := 0.0, false
+	if c.Type.IsInteger() && countDigits(text) < len(text) {
+		f, isFloat = column.ParseFloat(text)
+	}
+	return !isFloat || f == c.vector.Wide(row).Float64()
+}
+
+// explain says why a row could not be converted.
+func (c *converter) explain(row int) *format.RowError {
+	text := c.text(c.splitter.column(c.index)[row])
+	bad := &format.RowError{Column: c.Name, Problem: fmt.Sprintf("cannot read %s as %s", column.QuoteText(string(text)), c.Type)}
+	switch {
+	case !c.table.exact && !c.table.whole && c.changesReading(trimSpaces(text)):
+		bad.Problem += ", as the first rows suggested; set sample_size=-1 to infer from all rows"
+		bad.Cause = column.ErrSchemaWidened
+	case c.reading.spelling == 0 && c.reading.doubt != "":
+		bad.Problem += ": " + c.reading.doubt
+	case c.family() == anyDate:
+		bad.Problem += "; set dateformat or timestampformat, nullstr if it means NULL, or ignore_errors=true"
+	case c.family() == anyNumber:
+		bad.Problem += "; choose a wider type, or set decimal_separator, nullstr if it means NULL, or ignore_errors=true"
+	default:
+		bad.Problem += "; choose another type, or set nullstr if it means NULL, or ignore_errors=true"
+	}
+	return bad
+}
+
+// convertText makes the vector a view of the chunk.
+func (c *converter) convertText() {
+	p := c.splitter
+	spans := p.column(c.index)
+	column.Wrap(&c.vector, c.Type, spans)
+	c.vector.Heap = p.data
+	for row, span := range spans {
+		if (span.Len() == 0 || c.table.nulls != nil) && c.isNullText(span) {
+			c.vector.OwnNulls().Set(row)
+		}
+	}
+	if !p.escaped[c.index] {
+		return
+	}
+	for row, span := range spans {
+		if text := span.In(p.data); p.isQuoted(span) {
+			plain := p.unescape(text[:0], text)
+			clear(text[len(plain):]) // so that no line break is counted twice
+			spans[row] = column.NewSpan(span.Start(), len(plain))
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package csv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// sampleBytes is how much of a table's files types are first inferred from.
+const sampleBytes = 1 << 20
+
+// A table is the files that are read together. Columns of one name share their type.
+type table struct {
+	in *format.Input
+	*settings
+	sources []*source
+	columns []*columnPlan
+	byName  map[string]*columnPlan
+	// exact says that the evidence comes from every row.
+	exact bool
+	mu    sync.Mutex // of the evidence, while it is gathered
+}
+
+// A columnPlan says how the texts of a column become values.
+type columnPlan struct {
+	column.Field
+	// declared says that the type was given, so that only the spelling is inferred.
+	declared bool
+	evidence evidence
+	reading  reading
+}
+
+// family returns the spellings that the column's values may have.
+func (c *columnPlan) family() spelling {
+	switch {
+	case !c.declared:
+		return anySpelling
+	case c.Type.IsNumeric():
+		return anyNumber
+	case c.Type.Kind == column.KindDate || c.Type.IsTimestamp():
+		return anyDate
+	}
+	return 0
+}
+
+// weigh adds a value to some evidence. In a declared column, one that no spelling reads is an
+// error for the scan to report, and says nothing of the others.
+func (c *columnPlan) weigh(e *evidence, s *spellings, text []byte) {
+	candidates := c.family() &^ e.ruledOut
+	if c.declared {
+		candidates = c.family()
+	}
+	if more := s.examine(text, candidates); !c.declared || candidates&^more.ruledOut != 0 {
+		more.ruledOut |= anySpelling &^ c.family()
+		e.merge(more)
+	}
+}
+
+func (t *table) add(l *layout) {
+	s := &source{table: t, layout: l}
+	for _, name := range l.names {
+		key := strings.ToLower(name)
+		if t.byName[key] == nil {
+			t.byName[key] = &columnPlan{Field: column.Field{Name: name, Type: column.Varchar}, declared: t.allText}
+			t.columns = append(t.columns, t.byName[key])
+		}
+		s.columns = append(s.columns, t.byName[key])
+	}
+	t.sources = append(t.sources, s)
+}
+
+func (t *table) declareTypes() error {
+	for _, field := range slices.Concat(t.target, t.settings.columns) {
+		if c := t.byName[strings.ToLower(field.Name)]; c != nil {
+			c.Type, c.declared = field.Type, true
+		}
+	}
+	for i, field := range t.types {
+		c := t.byName[strings.ToLower(field.Name)]
+		switch {
+		case field.Name == "" && i < len(t.columns):
+			c = t.columns[i]
+		case field.Name == "":
+			return fmt.Errorf("%s: option types has %d types for %d columns", t.in.Files[0].Name, len(t.types), len(t.columns))
+		case c == nil:
+			return fmt.Errorf("%s: option types names %s, which is not a column", t.in.Files[0].Name, column.QuoteName(field.Name))
+		}
+		c.Type, c.declared = field.Type, true
+	}
+	return nil
+}
+
+// infer concludes from a sample, unless that leaves a column open or all rows were asked for.
+func (t *table) infer(ctx context.Context) error {
+	t.exact = true
+	for _, s := range t.sources {
+		ended, err := s.survey(ctx, max(sampleBytes/len(t.sources), headBytes))
+		if err != nil {
+			return err
+		}
+		t.exact = t.exact && ended
+	}
+	if open, typed := t.conclude(); !t.exact && (open || typed && t.whole) {
+		for _, s := range t.sources {
+			if _, err := s.survey(ctx, 0); err != nil {
+				return err
+			}
+		}
+		t.exact = true
+		t.conclude()
+	}
+	for _, c := range t.columns {
+		if !c.declared && c.reading.doubt != "" {
+			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", column.QuoteName(c.Name), c.reading.doubt))
+		}
+	}
+	return nil
+}
+
+// conclude reports whether more rows could give some column its type, and whether they could change any.
+func (t *table) conclude() (open, typed bool) {
+	for _, c := range t.columns {
+		c.reading = t.spellings.conclude(c.evidence)
+		if !c.declared {
+			c.Type = column.Type{Kind: c.reading.kind}
+		}
+		open = open || c.reading.open && (!c.declared || c.evidence.traits != 0)
+		typed = typed || c.family()&^c.evidence.ruledOut != 0
+	}
+	return open, typed
+}
+
+// survey gathers evidence from about that many bytes, or from all if zero, and reports whether that was all.
+func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) {
+	if len(s.columns) == 0 {
+		return true, nil
+	}
+	chunks, err := s.chunks(s.table.settings, nil)
+	if err != nil {
+		return false, err
+	}
+	workers := min(runtime.GOMAXPROCS(0), int(s.size)/chunks.size+1)
+	if bytes > 0 {
+		workers, chunks.size = 1, min(chunks.size, bytes)
+	}
+	err = resource.Parallel(ctx, workers, func(ctx context.Context, _ int) error {
+		var c chunk
+		p := newSplitter(s.layout, s.table.settings, nil)
+		defer func() {
+			p.free()
+			resource.Free(nil, c.data)
+		}()
+		for ctx.Err() == nil {
+			if ok, err := chunks.next(&c); !ok {
+				return err
+			}
+			if rows := s.surveyChunk(p, c.data); bytes > 0 {
+				if s.rows = rows; !chunks.ended {
+					s.rows = rows * s.size / int64(len(c.data))
+				}
+				return nil
+			}
+		}
+		return ctx.Err()
+	})
+	return chunks.ended, errors.Join(err, chunks.close())
+}
+
+func (s *source) surveyChunk(p *splitter, data []byte) (rows int64) {
+	t, found := s.table, make([]evidence, len(s.columns))
+	exchange := func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		for i, c := range s.columns {
+			c.evidence.merge(found[i])
+			found[i] = c.evidence
+		}
+	}
+	exchange()
+	for p.start(data); p.next(); rows += int64(p.rows) {
+		for i, c := range s.columns {
+			t.surveyColumn(c, &found[i], data, p.column(i))
+		}
+	}
+	exchange()
+	return rows
+}
+
+func (t *table) surveyColumn(c *columnPlan, e *evidence, data []byte, spans []column.Span) {
+	for _, span := range spans {
+		fits := c.family() &^ e.ruledOut
+		if fits == 0 {
+			return
+		}
+		// The commonest values add nothing once one of their kind has been seen.
+		if fits&^anyNumber == 0 && e.traits != 0 {
+			if _, scale, ok := shortNumber(data, span); ok && (scale < 0 || fits&asComma == 0 && e.traits&hasFraction != 0) {
+				continue
+			}
+		}
+		text := trimSpaces(span.In(data))
+		if t.isNullMarker(span.In(data)) || t.isMissing(text) {
+			continue
+		}
+		c.weigh(e, &t.spellings, text)
+	}
+}
+
+// isNullMarker reports whether text is one that the option nullstr lists.
+func (s *settings) isNullMarker(text []byte) bool {
+	for _, null := range s.nulls {
+		if string(text) == null {
+			return true
+		}
+	}
+	return false
+}
+
+// isMissing reports whether trimmed text is NULL in a column that is not text.
+func (s *settings) isMissing(text []byte) bool {
+	return len(text) == 0 || s.nulls == nil && isMissing(text)
+}

@@ -1,0 +1,199 @@
+package csv
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+const (
+	headBytes  = 64 << 10
+	maxColumns = 100_000
+)
+
+const encodingAdvice = "the text is not UTF-8; set encoding, such as 'windows-1252' or 'utf-16'"
+
+// A layout says where a file's table lies and how it is cut.
+type layout struct {
+	file *format.File
+	dialect
+	// offset and line are those of the first row, in the decoded text, whose size may be a guess.
+	offset, line, size int64
+	// names is empty for an empty file.
+	names []string
+	// named is the number of columns up to the last whose name was not made up, and least the
+	// number of fields that a record must have.
+	named, least int
+	hasHeader    bool
+}
+
+// findLayout detects from the head of a file what the settings leave open.
+func findLayout(file *format.File, set *settings, note func(string)) (_ *layout, err error) {
+	c, err := newChunker(file, set, 0, nil)
+	if err != nil {
+		return nil, err
+	}
+	var head []byte
+	defer func() {
+		resource.Free(nil, head)
+		err = errors.Join(err, c.close())
+	}()
+	for length := headBytes; ; length *= 4 {
+		if head, err = c.fill(head, length); err != nil {
+			return nil, err
+		}
+		s := sniffHead(file.Name, *set, head, c.ended)
+		// Long records need a longer head, but one that never ends is left for the scan to refuse.
+		if n := len(s.records); c.ended || n > 2 || n > 0 && s.records[0].end < len(head) && length >= 16*headBytes {
+			l := &layout{file: file, dialect: s.dialect, size: c.stream.Size}
+			return l, l.place(s, set, note)
+		}
+		if length > set.recordBytes {
+			return nil, &format.RowError{File: file.Name, Line: max(set.skip, 0) + 1, Problem: longRecord(set.recordBytes)}
+		}
+	}
+}
+
+// sniffHead passes the lines to skip, and the one by which spreadsheets name the delimiter.
+func sniffHead(name string, set settings, head []byte, complete bool) *sample {
+	at := 0
+	for line := int64(0); line < set.skip && at < len(head); line++ {
+		at = afterLineBreak(head, indexLineBreak(head, at))
+	}
+	end := indexLineBreak(head, at)
+	if hint, ok := bytes.CutPrefix(bytes.Trim(head[at:end], `"`), []byte("sep=")); ok && len(hint) == 1 && hint[0] != set.dialect.quote {
+		if at = afterLineBreak(head, end); set.dialect.delimiter == "" {
+			set.dialect.delimiter = string(hint)
+		}
+	}
+	return sniffDialect(name, &set, head, at, complete)
+}
+
+// place finds the header and the first row.
+func (l *layout) place(s *sample, set *settings, note func(string)) error {
+	known := set.columns
+	if known == nil {
+		known = set.target
+	}
+	if len(s.records) == 0 {
+		l.offset = int64(len(s.data))
+		return l.name(make([]string, len(known)), set, known)
+	}
+	start := 0
+	if set.skip < 0 && set.header {
+		start = s.tableStart()
+	}
+	first := &s.records[start]
+	if start > 0 {
+		note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.file.Name, countLines(s.data[:first.start])))
+	}
+	if l.hasHeader = set.header; !set.hasHeader && start == 0 {
+		l.hasHeader = s.isHeader(start, set, known)
+		if names, values := s.votes(start, &set.spellings); !l.hasHeader && names+values == 0 {
+			note(l.file.Name + ": the first line was taken for a row; set header=true if it holds names")
+		}
+	}
+	names, offset := make([]string, len(first.fields)), first.start
+	if l.hasHeader {
+		if err := l.checkHeader(s, first); err != nil {
+			return err
+		}
+		for i, f := range first.fields {
+			names[i] = strings.TrimSpace(string(s.text(f)))
+		}
+		offset = first.end
+	} else if set.hasHeader && start == 0 {
+		offset = s.begin
+	}
+	l.offset, l.line = int64(offset), 1+countLines(s.data[:offset])
+	return l.name(l.resize(names, s, set, known), set, known)
+}
+
+func (l *layout) checkHeader(s *sample, header *sampleRecord) error {
+	bad := &format.RowError{File: l.file.Name, Line: 1 + countLines(s.data[:header.start])}
+	switch text := s.data[header.start:header.end]; {
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		bad.Problem = encodingAdvice
+	case header.fault != noFlaw:
+		bad.Problem = l.describe(badRecord{fault: header.fault}, 0)
+	default:
+		return nil
+	}
+	return bad
+}
+
+// resize settles the number of columns, given the names in the first record.
+func (l *layout) resize(names []string, s *sample, set *settings, known column.Schema) []string {
+	width := len(names)
+	switch {
+	case set.columns != nil:
+		width = len(known)
+	case set.padRows:
+		for _, r := range s.records {
+			width = max(width, r.used)
+		}
+	case !l.hasHeader && 0 < len(known) && len(known) < width && s.usedWidth() <= len(known):
+		width = len(known)
+	case l.hasHeader && width > s.width && strings.Join(names[s.width:], "") == "":
+		width = s.width
+	}
+	return append(names, make([]string, max(0, width-len(names)))...)[:width]
+}
+
+// name applies the options that name columns.
+func (l *layout) name(names []string, set *settings, known column.Schema) error {
+	if len(names) > maxColumns {
+		return fmt.Errorf("%s: %d columns are more than the limit of %d", l.file.Name, len(names), maxColumns)
+	}
+	if len(set.names) > len(names) && len(names) > 0 {
+		return fmt.Errorf("%s: option names has %d names for %d columns", l.file.Name, len(set.names), len(names))
+	}
+	if set.columns != nil || !l.hasHeader {
+		for i, field := range known[:min(len(known), len(names))] {
+			names[i] = field.Name
+		}
+	}
+	copy(names, set.names)
+	for i, name := range names {
+		if name != "" {
+			l.named = i + 1
+		}
+	}
+	if l.names, l.least = uniqueNames(names), len(names); set.padRows {
+		l.least = 0
+	}
+	return nil
+}
+
+// describe says what is wrong with a record, and what would help.
+func (l *layout) describe(bad badRecord, limit int) string {
+	counts := fmt.Sprintf("the record has %d field(s) and the table %d", bad.fields, len(l.names))
+	switch bad.fault {
+	case openQuote:
+		return "a quote is never closed; set quote='' if quotes are plain text here"
+	case textAfterQuote:
+		return "text follows a closing quote; set escape if quotes are not doubled, or quote='' if they are plain text"
+	case tooFewFields:
+		return counts + "; set null_padding=true to fill it with NULLs, skip to pass a title, or ignore_errors=true to leave it out"
+	case tooManyFields:
+		return fmt.Sprintf("%s; quote the values that hold %s, or set delim, skip or ignore_errors=true", counts, column.QuoteText(l.delimiter))
+	case tooLong:
+		return longRecord(limit)
+	}
+	return encodingAdvice
+}
+
+// chunks opens the file at its first row.
+func (l *layout) chunks(set *settings, memory *resource.Account) (*chunker, error) {
+	c, err := newChunker(l.file, set, l.offset, memory)
+	if err == nil {
+		c.dialect, c.line = l.dialect, l.line
+	}
+	return c, err
+}

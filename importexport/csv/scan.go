@@ -1,0 +1,210 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// A source is one file of a table.
+type source struct {
+	*layout
+	table   *table
+	columns []*columnPlan
+	schema  column.Schema
+	rows    int64
+}
+
+// settle fixes the schema, without the empty column that a delimiter at the end of each line makes.
+func (s *source) settle() {
+	width := len(s.columns)
+	for width > max(s.named, 1) && (s.hasHeader || s.delimiter == "|") && s.columns[width-1].evidence.traits == 0 && !s.columns[width-1].declared {
+		width--
+	}
+	s.columns, s.names, s.least = s.columns[:width], s.names[:width], min(s.least, width)
+	for _, c := range s.columns {
+		s.schema = append(s.schema, c.Field)
+	}
+}
+
+func (s *source) Schema() column.Schema  { return s.schema }
+func (s *source) EstimateRows() int64    { return s.rows }
+func (s *source) Stats(int) column.Stats { return column.Stats{} }
+
+func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
+	chunks, err := s.chunks(s.table.settings, request.Memory)
+	if err != nil {
+		return nil, err
+	}
+	return &scan{ctx: ctx, source: s, request: request, chunks: chunks}, nil
+}
+
+// A scan has a chunk for each morsel.
+type scan struct {
+	ctx     context.Context
+	source  *source
+	request column.ScanRequest
+	chunks  *chunker
+
+	mu      sync.Mutex
+	readers []*reader
+}
+
+func (s *scan) Parallelism() int { return int(s.source.size)/s.chunks.size + 1 }
+
+func (s *scan) NewReader() (column.Reader, error) {
+	sieve, err := column.NewSieve(s.request)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{scan: s, source: s.source, sieve: sieve, splitter: newSplitter(s.source.layout, s.source.table.settings, s.request.Memory)}
+	r.planConversions()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readers = append(s.readers, r)
+	return r, nil
+}
+
+func (s *scan) Close() error {
+	for _, r := range s.readers {
+		r.splitter.free()
+		resource.Free(s.request.Memory, r.chunk.data)
+	}
+	s.readers = nil
+	return s.chunks.close()
+}
+
+type reader struct {
+	scan     *scan
+	source   *source
+	sieve    *column.Sieve
+	splitter *splitter
+	// Text is converted last, since it is unescaped in place and errors quote the record as it was.
+	typed, text []*converter
+
+	chunk   chunk
+	started bool
+	batch   column.Batch
+	live    bitmap.Mask
+	// counted and lines remember how far the chunk's lines have been counted.
+	counted int
+	lines   int64
+}
+
+func (r *reader) planConversions() {
+	t, indexes := r.source.table, r.sieve.Columns
+	if t.in.Reject != nil { // which rows are bad must not depend on the columns asked for
+		for i, c := range r.source.columns {
+			if c.declared && !slices.Contains(r.sieve.Columns, i) {
+				indexes = append(slices.Clip(indexes), i)
+			}
+		}
+	}
+	for i, index := range indexes {
+		c := newConverter(r.source.columns[index], index, t, r.splitter)
+		if i < len(r.sieve.Columns) {
+			r.batch.Columns = append(r.batch.Columns, &c.vector)
+		}
+		if c.Type.Kind == column.KindVarchar {
+			r.text = append(r.text, c)
+		} else {
+			r.typed = append(r.typed, c)
+		}
+	}
+}
+
+func (r *reader) NextMorsel() (int, bool, error) {
+	if err := r.scan.ctx.Err(); err != nil {
+		return 0, false, err
+	}
+	ok, err := r.scan.chunks.next(&r.chunk)
+	r.started, r.counted, r.lines = false, 0, 0
+	return r.chunk.number, ok, err
+}
+
+func (r *reader) Next() (*column.Batch, error) {
+	p := r.splitter
+	if !r.started {
+		r.started = true
+		p.start(r.chunk.data)
+	}
+	for p.next() {
+		if err := r.convert(); err != nil {
+			return nil, err
+		}
+		if p.rows > 0 {
+			return r.sieve.Apply(&r.batch)
+		}
+	}
+	if p.emptyRows {
+		r.source.table.in.Note(r.source.file.Name + ": lines of only delimiters are rows of NULLs; set skip_empty_rows=true to leave them out")
+	}
+	return nil, nil
+}
+
+// A refusal is a record of the batch that cannot be read.
+type refusal struct {
+	start int
+	err   *format.RowError
+}
+
+func (r *reader) convert() error {
+	p, t := r.splitter, r.source.table
+	r.batch.Len, r.batch.Live = p.rows, nil
+	var refusals []refusal
+	for _, bad := range p.bad {
+		refusals = append(refusals, refusal{bad.start, &format.RowError{Problem: r.source.describe(bad, t.recordBytes)}})
+	}
+	for _, c := range r.typed {
+		for row := c.convertFrom(0); row < p.rows; row = c.convertFrom(row + 1) {
+			bad := c.explain(row)
+			if bad.Cause != nil {
+				return r.locate(refusal{p.starts[row], bad})
+			}
+			if c.vector.SetNull(row); r.drop(row) {
+				refusals = append(refusals, refusal{p.starts[row], bad})
+			}
+		}
+	}
+	slices.SortFunc(refusals, func(a, b refusal) int { return a.start - b.start })
+	for _, bad := range refusals {
+		if t.in.Reject == nil {
+			return r.locate(bad)
+		}
+		if err := t.in.Reject(r.locate(bad)); err != nil {
+			return err
+		}
+	}
+	for _, c := range r.text {
+		c.convertText()
+	}
+	return nil
+}
+
+// drop takes a row out of the batch, and reports whether it was still in.
+func (r *reader) drop(row int) bool {
+	if r.batch.Live == nil {
+		r.live = r.live.Filled(r.batch.Len)
+		r.batch.Live = r.live
+	}
+	live := r.live.Has(row)
+	r.live.Clear(row)
+	return live
+}
+
+// locate completes an error with its place. The records of a chunk come to it in order.
+func (r *reader) locate(bad refusal) *format.RowError {
+	data := r.chunk.data
+	r.lines += countLines(data[r.counted:bad.start])
+	r.counted = bad.start
+	_, end, _ := r.splitter.record(nil, data, bad.start)
+	bad.err.File, bad.err.Line = r.source.file.Name, r.chunk.line+r.lines
+	bad.err.Record = string(bytes.TrimRight(data[bad.start:end], "\r\n"))
+	return bad.err
+}

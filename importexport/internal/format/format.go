@@ -1,0 +1,56 @@
+// Package format is the contract between package importexport, which finds, opens and replaces
+// files, and the packages that each know one file format.
+package format
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A Format reads and writes one kind of file.
+type Format struct {
+	// Name and Extensions, which have no dot, are in lower case.
+	Name       string
+	Extensions []string
+	// Text says that a file may be compressed as a whole. The option named compression is then
+	// not the format's: File.Stream and Output.Writer heed it.
+	Text bool
+	// Open returns one source for each file, in order. They hold nothing open between scans. The
+	// caller joins them by column name, and widens numbers and dates whose types differ.
+	// Calls of NextMorsel on several files' readers take turns, so heavy work belongs in Next.
+	Open func(ctx context.Context, in *Input) ([]column.Source, error)
+	// Create returns a sink that has written all its bytes when Finish returns.
+	Create func(ctx context.Context, out *Output) (column.Sink, error)
+}
+
+// Input is the files of one table, and how to read them.
+type Input struct {
+	Files []*File
+	// Options are read first, and then Options.Err is checked.
+	Options *Options
+	// Target is that of column.FileSpec.
+	Target column.Schema
+	Zone   *time.Location
+	// Whole asks that types be inferred from all rows. Without it a format may use a sample, and
+	// fail a scan with column.ErrSchemaWidened; the files are then opened again with Whole set.
+	Whole bool
+	// Note adds a sentence to the import's report, once. It is safe for concurrent use.
+	Note func(text string)
+	// Reject, unless nil, takes the bad rows that would otherwise fail a scan, which leaves them out.
+	// It is safe for concurrent use. Only Text formats get it.
+	Reject func(bad *RowError) error
+}
+
+// Output is a file being written.
+type Output struct {
+	Name string
+	// Writer has no buffer, and serves one goroutine at a time. The caller closes it.
+	Writer io.Writer
+	Schema column.Schema
+	// Options are read first, and then Options.Err is checked.
+	Options *Options
+	Zone    *time.Location
+}

@@ -1,0 +1,73 @@
+package importexport
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// A pendingFile is written under a hidden name beside its own, which it takes only when it is whole.
+// A pipe or device cannot be replaced, so it is written directly.
+type pendingFile struct {
+	disk            fileSystem
+	file            *os.File
+	path, temporary string
+}
+
+func createPending(disk fileSystem, path string) (*pendingFile, error) {
+	p, perm := &pendingFile{disk: disk, path: path}, fs.FileMode(0o666)
+	old, err := disk.stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return nil, err
+	case old.IsDir():
+		return nil, fmt.Errorf("%s: is a directory", path)
+	case !old.Mode().IsRegular():
+		p.file, err = disk.open(path, os.O_WRONLY, 0)
+		return p, err
+	default:
+		perm = old.Mode().Perm()
+	}
+	dir, _ := filepath.Split(path)
+	p.temporary = dir + ".cairn-" + rand.Text() + ".tmp"
+	if p.file, err = disk.open(p.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm); err != nil {
+		return nil, pathError(path, errors.Unwrap(err))
+	}
+	return p, nil
+}
+
+func (p *pendingFile) Write(data []byte) (int, error) {
+	n, err := p.file.Write(data)
+	return n, pathError(p.path, err)
+}
+
+func (p *pendingFile) commit() error {
+	if p.temporary == "" {
+		return pathError(p.path, p.file.Close())
+	}
+	err := errors.Join(p.file.Sync(), p.file.Close())
+	if err == nil {
+		err = p.disk(func(d directory) error { return d.Rename(p.temporary, p.path) })
+	}
+	if err != nil {
+		return pathError(p.path, err)
+	}
+	// Not every system can sync a directory, and the file is whole either way.
+	if dir, err := p.disk.open(filepath.Dir(p.path), os.O_RDONLY, 0); err == nil {
+		_ = dir.Sync()
+		_ = dir.Close()
+	}
+	return nil
+}
+
+// discard follows a failure that has been reported, so it reports none of its own.
+func (p *pendingFile) discard() {
+	_ = p.file.Close()
+	if p.temporary != "" {
+		_ = p.disk(func(d directory) error { return d.Remove(p.temporary) })
+	}
+}

@@ -1,0 +1,64 @@
+package importexport
+
+import (
+	"encoding/csv"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// rejects counts the bad rows of the latest scan and, if it has a path, lists them in a CSV file.
+type rejects struct {
+	disk  fileSystem
+	path  string
+	count atomic.Int64
+
+	mu     sync.Mutex
+	scans  int
+	file   *pendingFile
+	writer *csv.Writer
+}
+
+func (r *rejects) begin() (err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.scans == 0 {
+		r.count.Store(0)
+	}
+	if r.scans == 0 && r.path != "" {
+		if r.file, err = createPending(r.disk, r.path); err != nil {
+			return err
+		}
+		r.writer = csv.NewWriter(r.file)
+		err = r.writer.Write([]string{"file", "line", "column", "error", "record"})
+	}
+	r.scans++
+	return err
+}
+
+func (r *rejects) add(bad *RowError) error {
+	r.count.Add(1)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.writer == nil {
+		return nil
+	}
+	return r.writer.Write([]string{bad.File, strconv.FormatInt(bad.Line, 10), bad.Column, bad.Problem, bad.Record})
+}
+
+func (r *rejects) end() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.scans--; r.scans > 0 || r.writer == nil {
+		return nil
+	}
+	r.writer.Flush()
+	err := r.writer.Error()
+	if r.writer = nil; err == nil {
+		err = r.file.commit()
+	}
+	if err != nil {
+		r.file.discard()
+	}
+	return err
+}

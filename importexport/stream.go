@@ -1,0 +1,113 @@
+package importexport
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// A Table is the rows of a stream. It can be scanned any number of times until it is closed.
+type Table struct {
+	column.Source
+	opener *Opener
+}
+
+// Report tells what reading decided and left out.
+func (t *Table) Report() Report { return t.opener.Report() }
+
+// Close removes the temporary copy of the stream.
+func (t *Table) Close() error { return t.opener.Close() }
+
+// Read reads r to its end and returns its rows. The spec needs no Paths; its Format defaults to CSV.
+func Read(ctx context.Context, r io.Reader, spec column.FileSpec) (*Table, error) {
+	opener := NoFiles(Config{Input: r, InferWhole: true})
+	spec.Paths = []string{StreamPath}
+	source, err := opener.OpenSource(ctx, spec)
+	if err != nil {
+		return nil, errors.Join(err, opener.Close())
+	}
+	return &Table{source, opener}, nil
+}
+
+// Write writes all rows of a source to w. The spec needs no Paths; its Format defaults to CSV.
+func Write(ctx context.Context, w io.Writer, spec column.FileSpec, source column.Source) error {
+	spec.Paths = []string{StreamPath}
+	sink, err := NoFiles(Config{Output: w}).CreateSink(ctx, spec, source.Schema())
+	if err != nil {
+		return err
+	}
+	if err = copyRows(ctx, sink, source); err == nil {
+		err = sink.Finish(ctx)
+	}
+	if err != nil {
+		sink.Abort()
+	}
+	return err
+}
+
+func copyRows(ctx context.Context, sink column.Sink, source column.Source) (err error) {
+	var request column.ScanRequest
+	for i := range source.Schema() {
+		request.Columns = append(request.Columns, i)
+	}
+	scan, err := source.Scan(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, scan.Close()) }()
+	reader, err := scan.NewReader()
+	c := chunker{sink: sink, arena: resource.NewArena(nil)}
+	defer c.arena.Free()
+	for more := true; more && err == nil; {
+		if _, more, err = reader.NextMorsel(); more && err == nil {
+			err = c.takeMorsel(ctx, reader)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.flush(ctx)
+}
+
+// A chunker cuts batches into the chunks that a sink wants.
+type chunker struct {
+	sink         column.Sink
+	arena        *resource.Arena
+	compactor    column.Compactor
+	part         column.Batch
+	chunk        column.Chunk
+	rows, number int
+}
+
+func (c *chunker) takeMorsel(ctx context.Context, reader column.Reader) error {
+	for {
+		batch, err := reader.Next()
+		if batch == nil || err != nil {
+			return err
+		}
+		batch = c.compactor.Compact(batch)
+		for start := 0; start < batch.Len; start += c.part.Len {
+			c.part.Slice(batch, start, min(batch.Len, start+c.sink.ChunkRows()-c.rows))
+			c.chunk, c.rows = append(c.chunk, c.part.Clone(c.arena)), c.rows+c.part.Len
+			if c.rows < c.sink.ChunkRows() && c.arena.Bytes() < column.ChunkBytes {
+				continue
+			}
+			if err := c.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (c *chunker) flush(ctx context.Context) error {
+	if c.rows == 0 {
+		return nil
+	}
+	err := c.sink.Write(ctx, c.number, c.chunk)
+	c.chunk, c.rows, c.number = nil, 0, c.number+1
+	c.arena.Free()
+	return err
+}

@@ -317,7 +317,7 @@ func TestRanksAndTranslationsFollowGrowth(t *testing.T) {
 		checkTranslation(t, from, to)
 	}
 	from, to := snapshotOf(t, sides[0], sides[0].Len()), snapshotOf(t, sides[1], sides[1].Len())
-	if &Translate(from, to)[0] != &Translate(from, to)[0] {
+	if first := Translate(from, to); &first[0] != &Translate(from, to)[0] {
 		t.Error("the translation was not kept")
 	}
 	checkTranslation(t, from, struct{ column.Dictionary }{to})

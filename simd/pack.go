@@ -73,7 +73,8 @@ func unpackPrefix[T Lane](dst []T, src []byte, base T, width int) {
 	copy(dst, block[:])
 }
 
-func fill[T Lane](dst []T, value T) { Scale(dst, dst, 0, value) }
+// fill computes dst-dst+value, which needs no kernel of its own.
+func fill[T Lane](dst []T, value T) { Sub(dst, dst, dst, value) }
 
 // KeepPackedRange keeps the rows of a block whose packed offset v has
 // lo <= v <= hi. The mask may be shorter than the block.

@@ -23,15 +23,15 @@ var generators = map[string]func(r *rand.Rand) []byte{
 	},
 	"ids":   func(r *rand.Rand) []byte { return fmt.Appendf(nil, "customer#%09d", r.IntN(1e6)) },
 	"hex":   func(r *rand.Rand) []byte { return fmt.Appendf(nil, "%016x", r.Uint64()) },
-	"noise": func(r *rand.Rand) []byte { return randomBytes(r, r.IntN(40), func() byte { return byte(r.Uint32()) }) },
+	"noise": func(r *rand.Rand) []byte { return randomBytes(r.IntN(40), func() byte { return byte(r.Uint32()) }) },
 	"extreme": func(r *rand.Rand) []byte {
-		return randomBytes(r, r.IntN(20), func() byte { return -byte(r.IntN(5) / 3) })
+		return randomBytes(r.IntN(20), func() byte { return -byte(r.IntN(5) / 3) })
 	},
 	"long":  func(r *rand.Rand) []byte { return bytes.Repeat([]byte(words[r.IntN(len(words))]), r.IntN(200)) },
 	"empty": func(*rand.Rand) []byte { return nil },
 }
 
-func randomBytes(r *rand.Rand, n int, next func() byte) []byte {
+func randomBytes(n int, next func() byte) []byte {
 	s := make([]byte, n)
 	for i := range s {
 		s[i] = next()

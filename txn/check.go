@@ -1,0 +1,183 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/segment"
+)
+
+// DamageError lists what Check found, each with its table, row group and column, or its dictionary.
+type DamageError struct{ Faults []error }
+
+func (e *DamageError) Error() string {
+	var text strings.Builder
+	text.WriteString("the database is damaged:")
+	for _, fault := range e.Faults {
+		text.WriteString("\n  " + fault.Error())
+	}
+	return text.String()
+}
+
+func (e *DamageError) Unwrap() []error { return e.Faults }
+
+// Check reads every segment, dictionary and key index from the store, past the cache, and holds
+// them against the statistics and the constraints. It returns a *DamageError if any is wrong.
+func (db *DB) Check(ctx context.Context) error {
+	tx, err := db.Begin(TxOptions{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback()
+	var faults []error
+	report := func(err error) {
+		if err != nil {
+			faults = append(faults, err)
+		}
+	}
+	for _, use := range tx.main.dictionaries() {
+		if err := db.checkDictionary(use.dictionary); err != nil {
+			report(fmt.Errorf("dictionary %s: %w", use.name(), err))
+		}
+	}
+	for _, t := range tx.main.tables.all() {
+		if err := tx.reader(t).check(ctx, report); err != nil {
+			return err
+		}
+	}
+	if err := tx.usable(); err != nil || len(faults) == 0 {
+		return err
+	}
+	return &DamageError{faults}
+}
+
+func (db *DB) checkDictionary(d *dictionary) error {
+	length := d.Stored()
+	stored := db.openDictionary(d.id, d.name, length)
+	defer stored.Close()
+	picture, err := stored.Snapshot(length)
+	if err != nil {
+		return err
+	}
+	for code := range length {
+		if found, ok := picture.Lookup(picture.Entries().Bytes(code)); !ok || int(found) != code {
+			return fmt.Errorf("entry %d is there twice", code)
+		}
+	}
+	return nil
+}
+
+func (r tableReader) check(ctx context.Context, report func(error)) error {
+	t, parts, live := r.table, r.table.parts(), int64(0)
+	faults := make([][]error, len(parts))
+	err := resource.ForEach(ctx, r.db.threads, len(parts), func(_, task int) error {
+		v := r.view(parts[task])
+		for index := range t.schema.fields {
+			faults[task] = append(faults[task], v.checkColumn(index))
+		}
+		for key := range t.schema.keys {
+			if errors.Join(faults[task]...) == nil {
+				faults[task] = append(faults[task], v.checkKey(key))
+			}
+		}
+		return nil
+	})
+	sound := true
+	for i, p := range parts {
+		live += int64(t.liveRows(p))
+		for _, fault := range faults[i] {
+			report(fault)
+			sound = sound && fault == nil
+		}
+	}
+	if live != t.live {
+		report(fmt.Errorf("table %s has %d rows and counts %d", column.QuoteName(t.name()), live, t.live))
+	}
+	for key := range t.schema.keys {
+		if sound && err == nil {
+			report(r.checkUnique(ctx, key, parts))
+		}
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+// A storedView reads a column from the store, whatever the cache has.
+type storedView struct{ *partView }
+
+func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index) }
+
+func (v *partView) checkColumn(index int) error {
+	if v.part.sealed() {
+		if err := v.checkSegment(index); err != nil {
+			return err
+		}
+	}
+	if v.table.schema.def.Columns[index].NotNull {
+		return v.checkNoNulls(index)
+	}
+	return nil
+}
+
+func (v *partView) checkSegment(index int) error {
+	scanner, err := segment.NewScanner(column.ScanRequest{Columns: []int{index}, Memory: v.db.memory})
+	if err != nil {
+		return err
+	}
+	defer scanner.Close()
+	if err := scanner.Start(storedView{&partView{tableReader: v.tableReader, part: v.part}}); err != nil {
+		return err
+	}
+	meta, rows, nulls := v.Meta(index), 0, 0
+	for {
+		b, err := scanner.Next()
+		if err != nil {
+			return err
+		}
+		if b == nil {
+			break
+		}
+		values := b.Columns[0].Flatten(new(column.Vector))
+		rows, nulls = rows+b.Len, nulls+values.Nulls.Count()
+		found := vectorStats(values)
+		if column.Compare(found.Min, meta.Min) < 0 && !meta.Min.IsNull() || column.Compare(found.Max, meta.Max) > 0 && !found.Max.IsNull() {
+			return v.columnError(index, errors.New("a value lies outside the statistics"))
+		}
+	}
+	if rows != v.part.rows || nulls != meta.Nulls {
+		return v.columnError(index, fmt.Errorf("%d rows with %d NULLs where %d with %d belong", rows, nulls, v.part.rows, meta.Nulls))
+	}
+	return nil
+}
+
+// checkKey holds what a row group has stored for a key against its rows.
+func (v *partView) checkKey(key int) error {
+	described := v.part.key(v.table.schema.keys[key])
+	if described == nil {
+		return nil
+	}
+	values, err := v.readKeys(v.table.schema.def.Keys[key].Columns, false, nil)
+	if err != nil {
+		return err
+	}
+	rebuilt := newKeyIndex(values)
+	if row, found := rebuilt.duplicate(values); found {
+		return v.locate(duplicateError(v.table.schema.def, key, values.batch.Columns, row))
+	}
+	agrees := slices.IsSorted(values.ordinals)
+	if described.size > 0 {
+		stored, err := v.readIndex(described)
+		if err != nil {
+			return err
+		}
+		agrees = slices.Equal(stored.data, rebuilt.data)
+	}
+	if !agrees || values.keyRange != described.keyRange {
+		return v.locate(errors.New("the index of a key does not match the rows"))
+	}
+	return nil
+}

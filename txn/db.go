@@ -1,0 +1,170 @@
+// Package txn keeps tables, and changes them in transactions with snapshot isolation.
+//
+// A [DB] has a chain of immutable versions. A [Tx] pins one and edits a private copy, which shares
+// all that it leaves alone; a commit replays those edits on the newest version, and the first
+// committer wins. A table is a list of parts: encoded row groups in the store, and tails in memory
+// that take small writes. A background merger turns tails and worn row groups into fresh ones.
+//
+// docs/format.md describes what is stored.
+package txn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/segment"
+	"github.com/cairn/cairn/txn/store"
+)
+
+// InMemory is the path of a database that is never written to disk.
+const InMemory = store.InMemory
+
+// Options configures a database. The zero value is valid.
+type Options struct {
+	// Memory is charged for caches, dictionaries, tails and temporary tables, which scale with its limit.
+	Memory *resource.Account
+	// Threads bounds the workers that merge and check keys. Zero means GOMAXPROCS.
+	Threads int
+	// Logger hears of errors in background work. Nil discards them.
+	Logger *slog.Logger
+	// MustExist refuses to create a database.
+	MustExist bool
+	// FS replaces the operating system's files, for tests.
+	FS store.FS
+
+	// groupRows lets tests reach, with few rows, what takes many.
+	groupRows int
+}
+
+// limits are the sizes at which storage changes its ways.
+type limits struct {
+	groupRows       int
+	smallRows       int   // fewer rows than this go to the tail
+	smallBytes      int   // unless they are larger than this
+	tailBytes       int   // of one tail
+	allTailBytes    int64 // writers wait above this
+	cacheBytes      int64
+	dictionaryBytes int64
+}
+
+func limitsFor(options Options) limits {
+	memory := cmp.Or(options.Memory.Limit(), 4<<30)
+	l := limits{
+		groupRows:       cmp.Or(options.groupRows, segment.MaxRows),
+		tailBytes:       int(min(memory/64, 16<<20)),
+		allTailBytes:    memory / 16,
+		cacheBytes:      memory / 3 / store.HeapFactor,
+		dictionaryBytes: min(memory/16, dict.DefaultMaxBytes),
+	}
+	l.smallRows, l.smallBytes = l.groupRows/16, min(l.tailBytes, 1<<20)
+	return l
+}
+
+// A DB is an open database. It is safe for concurrent use.
+type DB struct {
+	store   *store.Store
+	cache   *store.Cache[cached]
+	memory  *resource.Account
+	logger  *slog.Logger
+	threads int
+	limits  limits
+
+	main   space
+	turns  turns
+	merger merger
+	closed atomic.Bool
+
+	// tailMemory is charged for the tails of the newest version of main.
+	tailMemory                 *resource.Account
+	commits, conflicts, merges atomic.Int64
+}
+
+// Open opens the database in a directory, or creates it there if the directory is missing or empty.
+func Open(path string, options Options) (*DB, error) {
+	db := &DB{
+		memory:  options.Memory.Child(),
+		logger:  cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)),
+		limits:  limitsFor(options),
+	}
+	db.tailMemory = db.memory.Child()
+	var err error
+	db.store, err = store.Open(path, store.Options{Memory: options.Memory, Logger: db.logger, MustExist: options.MustExist, FS: options.FS})
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := db.load()
+	if err == nil {
+		db.cache, err = store.NewCache[cached](db.limits.cacheBytes, db.memory)
+	}
+	if err != nil {
+		_ = db.store.Close() // the first error is the cause
+		db.memory.Close()
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	db.main.start(loaded, db.merger.nudge)
+	db.merger.start(db)
+	return db, nil
+}
+
+// Close releases the directory. Transactions that are still open are lost, and get ErrClosed, as
+// does a second Close.
+func (db *DB) Close() error {
+	if db.closed.Swap(true) {
+		return ErrClosed
+	}
+	db.merger.stop()
+	db.turns.changed.broadcast()
+	// Sealing long tails keeps the next open quick. Their rows are durable whether or not it works.
+	if err := db.maintain(context.Background(), mergeAtClose); err != nil {
+		db.logger.Error("merging at close failed", "error", err)
+	}
+	err := db.store.Close()
+	db.cache.Close()
+	db.memory.Close()
+	return err
+}
+
+// Checkpoint encodes the tails now, and joins small row groups.
+func (db *DB) Checkpoint(ctx context.Context) error {
+	if db.closed.Load() {
+		return ErrClosed
+	}
+	return db.maintain(ctx, mergeAtCheckpoint)
+}
+
+// Backup copies what has been committed to a directory that is missing or empty, while work goes on.
+func (db *DB) Backup(ctx context.Context, path string) error {
+	if err := db.store.Backup(ctx, path); err != nil {
+		return fmt.Errorf("backing up to %s: %w", path, err)
+	}
+	return nil
+}
+
+// Stats are measures of an open database. The counts start at Open.
+type Stats struct {
+	CacheBytes, CacheHits, CacheMisses int64
+	DiskBytes                          int64
+	RowGroups, TailRows, TailBytes     int64
+	Commits, Conflicts, Merges         int64
+}
+
+// Stats returns the current measures.
+func (db *DB) Stats() Stats {
+	s := Stats{DiskBytes: db.store.DiskBytes(), Commits: db.commits.Load(), Conflicts: db.conflicts.Load(), Merges: db.merges.Load()}
+	s.CacheBytes, s.CacheHits, s.CacheMisses = db.cache.Stats()
+	for _, t := range db.main.visible.Load().tables.all() {
+		s.RowGroups += int64(len(t.groups.list))
+		for _, tail := range t.tails {
+			s.TailRows += int64(tail.rows)
+			s.TailBytes += int64(tail.bytes)
+		}
+	}
+	return s
+}

@@ -1,0 +1,105 @@
+package txn
+
+import (
+	"sync"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/txn/store"
+)
+
+// A dictionary belongs to one column or, if it has a name, to all that ask for it.
+type dictionary struct {
+	*dict.Dict
+	id   uint64
+	name string
+	// logged is the length that submitted commits have stored. The main space's mutex guards it.
+	logged int
+}
+
+func (db *DB) openDictionary(id uint64, name string, stored int) *dictionary {
+	return &dictionary{id: id, name: name, logged: stored, Dict: dict.New(dict.Options{
+		Account: db.memory, MaxBytes: db.limits.dictionaryBytes, Stored: stored,
+		Load: func(add func([]byte) error) error {
+			return db.store.Each(store.Prefix(recordKey(chunkRecord, id)), func(_, chunk []byte) error { return add(chunk) })
+		},
+	})}
+}
+
+func (d *dictionary) private() bool { return d != nil && d.name == "" }
+
+// eraseDictionary logs the removal of a dictionary's records.
+func eraseDictionary(b *store.Batch, id uint64) {
+	b.DeleteSpan(store.Prefix(recordKey(chunkRecord, id)))
+	b.Delete(recordKey(lengthRecord, id))
+}
+
+// pictures gives all reads of a statement the same picture of a dictionary. The zero value is ready.
+type pictures struct {
+	mu    sync.Mutex
+	taken map[*dictionary]column.Dictionary
+}
+
+// of returns a picture that has a code.
+func (p *pictures) of(d *dictionary, code uint32) (column.Dictionary, error) {
+	p.mu.Lock()
+	picture := p.taken[d]
+	p.mu.Unlock()
+	if picture != nil && int(code) < picture.Entries().Len {
+		return picture, nil
+	}
+	if int(code) >= d.Len() {
+		return nil, dict.ErrDamaged
+	}
+	picture, err := d.Snapshot(d.Len())
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if other := p.taken[d]; other != nil && int(code) < other.Entries().Len {
+		return other, nil
+	}
+	if p.taken == nil {
+		p.taken = map[*dictionary]column.Dictionary{}
+	}
+	p.taken[d] = picture
+	return picture, nil
+}
+
+func (p *pictures) forget() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.taken)
+}
+
+// newEntries are the entries of a dictionary that a commit's row groups need and the store may lack.
+type newEntries struct {
+	length int
+	chunks []dict.Chunk
+}
+
+// entriesFor serialises what the parts of a table that a transaction added need of their
+// dictionaries. That includes entries from transactions that did not commit.
+func entriesFor(t *table, added []*part, entries map[*dictionary]newEntries) error {
+	for i, c := range t.schema.columns {
+		if c.dictionary == nil {
+			continue
+		}
+		length := 0
+		for _, p := range added {
+			if slot := p.layout.find(t.schema.layout, i); p.sealed() && slot >= 0 && p.metas[slot].UsesDictionary {
+				length = max(length, int(p.metas[slot].MaxCode)+1)
+			}
+		}
+		e := entries[c.dictionary]
+		if from := max(e.length, c.dictionary.Stored()); length > from {
+			chunks, err := c.dictionary.Chunks(from, length)
+			if err != nil {
+				return err
+			}
+			entries[c.dictionary] = newEntries{length, append(e.chunks, chunks...)}
+		}
+	}
+	return nil
+}

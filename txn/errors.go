@@ -1,0 +1,92 @@
+package txn
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/txn/store"
+)
+
+// The errors that carry no detail.
+var (
+	ErrClosed      = store.ErrClosed
+	ErrInUse       = store.ErrInUse
+	ErrNotDatabase = store.ErrNotDatabase
+	ErrTxDone      = errors.New("the transaction has already ended")
+	ErrReadOnly    = errors.New("the transaction is read-only")
+
+	errNoStatement = errors.New("a write needs a running statement")
+)
+
+// FailedError reports a write that was refused, with nothing changed, after an I/O error.
+type FailedError = store.FailedError
+
+// ConflictError reports a transaction that lost to a concurrent one. It changed nothing, and may
+// well succeed if run again.
+type ConflictError struct {
+	// Object names the table, view or dictionary.
+	Object string
+	Reason string
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("transaction conflict on %s: a concurrent transaction %s", column.QuoteName(e.Object), e.Reason)
+}
+
+// UnknownOutcomeError reports a commit that met an I/O error. After the database is reopened the
+// transaction is there whole or not at all. It must not simply be run again.
+type UnknownOutcomeError struct{ Cause error }
+
+func (e *UnknownOutcomeError) Error() string {
+	return "the outcome of the commit is unknown: " + e.Cause.Error()
+}
+
+func (e *UnknownOutcomeError) Unwrap() error { return e.Cause }
+
+// Constraint is a kind of rule for the rows of a table.
+type Constraint string
+
+// The constraints.
+const (
+	NotNull    Constraint = "NOT NULL"
+	PrimaryKey Constraint = "PRIMARY KEY"
+	Unique     Constraint = "UNIQUE"
+)
+
+// ConstraintError reports a statement that would have broken a constraint.
+type ConstraintError struct {
+	Table      string
+	Constraint Constraint
+	Columns    []string
+	// Values has the repeated key.
+	Values []column.Value
+}
+
+func (e *ConstraintError) Error() string {
+	if e.Constraint == NotNull {
+		return fmt.Sprintf("NOT NULL constraint failed: %s.%s", column.QuoteName(e.Table), column.QuoteName(e.Columns[0]))
+	}
+	parts := make([]string, len(e.Values))
+	for i, value := range e.Values {
+		parts[i] = fmt.Sprintf("%s = %.200s", column.QuoteName(e.Columns[i]), value.SQL())
+	}
+	return fmt.Sprintf("duplicate key (%s) violates the %s constraint of %s", strings.Join(parts, ", "), e.Constraint, column.QuoteName(e.Table))
+}
+
+func notNullError(def *column.TableDef, index int) error {
+	return &ConstraintError{Table: def.Name, Constraint: NotNull, Columns: []string{def.Columns[index].Name}}
+}
+
+func duplicateError(def *column.TableDef, key int, values []*column.Vector, row int) error {
+	err := &ConstraintError{Table: def.Name, Constraint: Unique}
+	if def.Keys[key].Primary {
+		err.Constraint = PrimaryKey
+	}
+	for i, index := range def.Keys[key].Columns {
+		err.Columns = append(err.Columns, def.Columns[index].Name)
+		err.Values = append(err.Values, values[i].Value(row))
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package txn
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A handle is a column.Table: one version of a table, and the transaction that its writes go to.
+type handle struct {
+	tx        *Tx
+	workspace *workspace
+	table     *table
+}
+
+func (h *handle) Def() *column.TableDef { return h.table.schema.def }
+func (h *handle) Schema() column.Schema { return h.table.schema.fields }
+func (h *handle) EstimateRows() int64   { return h.table.live }
+
+func (h *handle) Stats(index int) column.Stats {
+	if index == column.RowID {
+		return column.Stats{NoNulls: true, Distinct: h.table.live}
+	}
+	h.noteRead()
+	return h.table.columnStats(index)
+}
+
+func (h *handle) noteRead() {
+	if tx := h.tx; tx.options.Serializable && h.workspace == &tx.main {
+		tx.mu.Lock()
+		defer tx.mu.Unlock()
+		tx.read = tx.read.with(h.table.id, true)
+	}
+}
+
+func (h *handle) read() (tableReader, error) {
+	h.noteRead()
+	return h.tx.reader(h.table), h.tx.usable()
+}
+
+func (h *handle) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
+	r, err := h.read()
+	if err != nil {
+		return nil, err
+	}
+	if key, values := fixedKey(h.table.schema, request.Filters); values != nil {
+		return r.scanKeys(key, values, request)
+	}
+	return r.scan(ctx, request), nil
+}
+
+func (h *handle) Fetch(_ context.Context, rowIDs []int64, columns []int) (*column.Batch, error) {
+	r, err := h.read()
+	if err != nil {
+		return nil, err
+	}
+	return r.fetch(rowIDs, columns)
+}
+
+func (h *handle) Lookup(_ context.Context, key int, values *column.Batch, rowIDs []int64) error {
+	r, err := h.read()
+	if err != nil {
+		return err
+	}
+	for i := range rowIDs[:values.Len] {
+		rowIDs[i] = -1
+	}
+	return r.find(key, newProbes(values), nil, func(row int, id int64) error {
+		rowIDs[row] = id
+		return nil
+	})
+}
+
+func (h *handle) Append(context.Context) (column.Sink, error) {
+	tx := h.tx
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if err := tx.writable(); err != nil {
+		return nil, err
+	}
+	return &sink{handle: h}, nil
+}
+
+func (h *handle) Delete(_ context.Context, rowIDs []int64) (removed int, _ error) {
+	h.tx.mu.Lock()
+	defer h.tx.mu.Unlock()
+	writes, err := h.tx.writesTo(h)
+	if err != nil {
+		return 0, err
+	}
+	var p *part
+	var deleted deletion
+	var set *positionSet
+	for _, id := range rowIDs {
+		if p == nil || p.id != partOf(id) {
+			p, deleted, set = h.table.part(partOf(id)), h.table.deleted.get(partOf(id)), writes.deletes[partOf(id)]
+		}
+		if p == nil || int(uint16(id)) >= p.rows {
+			return removed, h.table.noRow(id)
+		}
+		if deleted.rows.Has(int(uint16(id))) {
+			continue
+		}
+		if set == nil {
+			if writes.deletes == nil {
+				writes.deletes = map[uint64]*positionSet{}
+			}
+			set = new(positionSet)
+			writes.deletes[p.id] = set
+		}
+		if set.add(uint16(id)) {
+			removed++
+		}
+	}
+	return removed, nil
+}
+
+func (t *table) noRow(id int64) error {
+	return fmt.Errorf("table %s has no row with id %d", column.QuoteName(t.name()), id)
+}
+
+func (h *handle) NextIdentity(index, n int) (int64, error) {
+	s := h.table.schema
+	if s.columns[index].identity == nil {
+		return 0, fmt.Errorf("%s is not an identity column", column.QuoteName(s.fields[index].Name))
+	}
+	return s.columns[index].identity.reserve(s.def.Columns[index], n)
+}

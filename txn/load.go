@@ -1,0 +1,197 @@
+package txn
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/segment"
+	"github.com/cairn/cairn/txn/store"
+)
+
+// A load makes large parts, and owns them until a commit adopts it. It is safe for concurrent use.
+type load struct {
+	db        *DB
+	temporary bool
+	loader    *store.Loader // unless temporary
+	finished  bool
+
+	mu       sync.Mutex
+	parts    []*part
+	searched []*groupKey // the keys that it gave no index
+}
+
+func (db *DB) newLoad(temporary bool) *load {
+	if temporary {
+		return &load{db: db, temporary: true}
+	}
+	return &load{db: db, loader: db.store.NewLoader()}
+}
+
+var builders = sync.Pool{New: func() any { return new(segment.Builder) }}
+
+// add makes a part of some rows for a table. If they are fresh, their keys may repeat.
+func (l *load) add(t *table, rows column.Chunk, fresh bool) (p *part, err error) {
+	if l.temporary {
+		p = newPooledTail(l.db.store.NewID(), t.schema.layout, rows, l.db.memory)
+		err = l.db.memory.Err()
+	} else if p, err = l.encode(t, rows, fresh); err != nil {
+		return nil, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.parts = append(l.parts, p)
+	return p, err
+}
+
+func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err error) {
+	s := t.schema
+	p := &part{rows: rows.Rows(), bytes: rawBytes(rows), layout: s.layout, metas: make([]segment.Meta, len(s.columns))}
+	segments := make([][]byte, len(s.columns), len(s.columns)+len(s.keys))
+	arena := resource.NewArena(l.db.memory)
+	defer arena.Free()
+	builder := builders.Get().(*segment.Builder)
+	defer builders.Put(builder)
+	for i, def := range s.def.Columns {
+		options := segment.Options{Encoding: def.Encoding}
+		if d := s.columns[i].dictionary; d != nil {
+			options.Dict, options.Shared = d.Dict, !d.private()
+		}
+		var data []byte
+		if data, p.metas[i], err = builder.Build(def.Type, rows.Column(i), options); err != nil {
+			return nil, fmt.Errorf("column %s of %s: %w", column.QuoteName(def.Name), column.QuoteName(t.name()), err)
+		}
+		segments[i] = resource.Take[byte](arena, len(data))
+		copy(segments[i], data)
+	}
+	for key, def := range s.def.Keys {
+		values := newProbes(joinColumns(s, def.Columns, rows, def.Columns, arena))
+		described, index, err := l.describeKey(t, key, values, p.metas[def.Columns[0]].Ascending, fresh)
+		if err != nil {
+			return nil, err
+		}
+		p.keys, segments = append(p.keys, described), append(segments, index)
+	}
+	p.id, err = l.loader.Add(segments)
+	return p, err
+}
+
+// joinColumns returns columns of a schema as one batch. In rows they are found at from.
+func joinColumns(s *schema, columns []int, rows column.Chunk, from []int, arena *resource.Arena) *column.Batch {
+	joined := &column.Batch{Len: rows.Rows(), Columns: make([]*column.Vector, len(columns))}
+	for i, index := range columns {
+		joined.Columns[i] = column.NewVectorIn(arena)
+		joined.Columns[i].Concat(s.fields[index].Type, rows.Column(from[i]))
+	}
+	return joined
+}
+
+// A row group whose keys ascend needs no index, unless a search meets long runs or many such groups.
+const (
+	longestSearchedRun = 64
+	mostSearchedGroups = 4
+)
+
+// describeKey returns how a new row group's rows are found by a key, and its index if it needs one.
+func (l *load) describeKey(t *table, key int, values *probes, ascending, fresh bool) (*groupKey, []byte, error) {
+	described := &groupKey{id: t.schema.keys[key], keyRange: values.keyRange}
+	run := values.longestRun()
+	searched := ascending && len(values.rows) == values.batch.Len && run <= longestSearchedRun && l.claimSearch(t, key, described)
+	if searched && (run == 1 || !fresh) {
+		return described, nil, nil
+	}
+	index := newKeyIndex(values)
+	if fresh {
+		if row, found := index.duplicate(values); found {
+			return nil, nil, duplicateError(t.schema.def, key, values.batch.Columns, row)
+		}
+	}
+	if searched {
+		return described, nil, nil
+	}
+	described.size = len(index.data)
+	return described, index.data, nil
+}
+
+func (l *load) claimSearch(t *table, key int, described *groupKey) bool {
+	overlaps := 0
+	for _, route := range t.routes(key) {
+		if route.key != nil && route.key.size == 0 && route.overlaps(described.keyRange) {
+			overlaps++
+		}
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, other := range l.searched {
+		if other.id == described.id && other.overlaps(described.keyRange) {
+			overlaps++
+		}
+	}
+	if overlaps >= mostSearchedGroups {
+		return false
+	}
+	l.searched = append(l.searched, described)
+	return true
+}
+
+// rewrite makes one part, in the place of the first, of the live rows of neighbouring parts. It
+// returns none, and reads nothing, if there are no such rows.
+func (l *load) rewrite(r tableReader, parts []*part) ([]*part, error) {
+	arena := resource.NewArena(l.db.memory)
+	defer arena.Free()
+	rows, err := r.readLive(parts, r.table.schema.allColumns(), arena)
+	if err != nil {
+		for _, p := range parts {
+			p.unreadable.Store(p.sealed())
+		}
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	p, err := l.add(r.table, rows, false)
+	if err != nil {
+		return nil, err
+	}
+	p.order = parts[0].order
+	return []*part{p}, nil
+}
+
+// finish makes the parts readable.
+func (l *load) finish() (err error) {
+	if !l.temporary {
+		err = l.loader.Finish()
+	}
+	l.finished = err == nil
+	return err
+}
+
+// abandon frees the parts. It may be called again.
+func (l *load) abandon() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, p := range l.parts {
+		l.db.forget(p)
+	}
+	l.parts = nil
+	if !l.temporary {
+		l.db.merger.purgeLater(l.loader.Abandon()...)
+	}
+}
+
+// forget frees the memory of a sealed or pooled part that will not be read again.
+func (db *DB) forget(p *part) {
+	if p.arena != nil {
+		p.arena.Free()
+		return
+	}
+	for slot := range len(p.metas) + len(p.keys) {
+		db.cache.Forget(store.Segment(p.id, slot))
+	}
+	for _, key := range p.keys {
+		if filter := key.filter.Swap(nil); filter != nil {
+			db.memory.Release(filter.cost())
+		}
+	}
+}

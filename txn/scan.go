@@ -1,0 +1,178 @@
+package txn
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/segment"
+)
+
+// A tableScan has a morsel for each part that statistics do not rule out.
+type tableScan struct {
+	ctx     context.Context
+	request column.ScanRequest
+	morsels []partView
+	next    atomic.Int64
+
+	mu      sync.Mutex
+	readers []*scanReader
+}
+
+func (r tableReader) scan(ctx context.Context, request column.ScanRequest) *tableScan {
+	parts := r.table.parts()
+	s := &tableScan{ctx: ctx, request: request, morsels: make([]partView, 0, len(parts))}
+	for _, p := range parts {
+		s.morsels = append(s.morsels, *r.view(p))
+		last := len(s.morsels) - 1
+		if v := &s.morsels[last]; v.deleted.Count() == p.rows || p.sealed() && segment.Pruned(v, request.Filters) {
+			s.morsels = s.morsels[:last]
+		}
+	}
+	return s
+}
+
+func (s *tableScan) Parallelism() int { return max(1, len(s.morsels)) }
+
+func (s *tableScan) NewReader() (column.Reader, error) {
+	reader := &scanReader{scan: s, scanner: partScanner{request: s.request}}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readers = append(s.readers, reader)
+	return reader, nil
+}
+
+func (s *tableScan) Close() error {
+	for _, reader := range s.readers {
+		reader.scanner.close()
+	}
+	s.readers = nil
+	return nil
+}
+
+type scanReader struct {
+	scan    *tableScan
+	scanner partScanner
+	claimed *partView // until the first Next, which does the work
+}
+
+func (r *scanReader) NextMorsel() (int, bool, error) {
+	s := r.scan
+	if err := s.ctx.Err(); err != nil {
+		return 0, false, err
+	}
+	number := int(s.next.Add(1) - 1)
+	if number >= len(s.morsels) {
+		return 0, false, nil
+	}
+	r.claimed = &s.morsels[number]
+	return number, true, nil
+}
+
+func (r *scanReader) Next() (*column.Batch, error) {
+	if v := r.claimed; v != nil {
+		r.claimed = nil
+		if err := r.scanner.start(v); err != nil {
+			return nil, err
+		}
+	}
+	return r.scanner.next()
+}
+
+// A partScanner filters one part after another. It sets up only for the kinds of part that it meets.
+type partScanner struct {
+	request column.ScanRequest
+	view    *partView
+	groups  *segment.Scanner
+
+	sieve      *column.Sieve
+	left       []*tailBatch
+	batch      column.Batch
+	computed   []column.Vector // row ids and fills
+	live, mask bitmap.Mask     // of the tail, if it has deletes, and of the batch
+}
+
+func (s *partScanner) start(v *partView) (err error) {
+	s.view = nil
+	if v.part.sealed() {
+		if s.groups == nil {
+			if s.groups, err = segment.NewScanner(s.request); err != nil {
+				return err
+			}
+		}
+		s.view = v
+		return s.groups.Start(v)
+	}
+	if s.sieve == nil {
+		if s.sieve, err = column.NewSieve(s.request); err != nil {
+			return err
+		}
+		s.batch.Columns = make([]*column.Vector, len(s.sieve.Columns))
+	}
+	s.view, s.left = v, v.part.batches
+	if v.deleted != nil {
+		s.live = s.live.Filled(v.part.rows)
+		v.deleted.ClearIn(s.live)
+	}
+	return nil
+}
+
+func (s *partScanner) next() (*column.Batch, error) {
+	if s.view == nil {
+		return nil, nil
+	}
+	if s.view.part.sealed() {
+		return s.groups.Next()
+	}
+	for len(s.left) > 0 {
+		s.project(s.left[0])
+		s.left = s.left[1:]
+		if b, err := s.sieve.Apply(&s.batch); err != nil || b.Live == nil || b.Live.Any() {
+			return b, err
+		}
+	}
+	return nil, nil
+}
+
+// project makes s.batch the columns of a tail's batch that the sieve needs.
+func (s *partScanner) project(b *tailBatch) {
+	v := s.view
+	s.batch.Len, s.batch.Live = b.Len, nil
+	if v.deleted != nil {
+		s.mask = s.mask.Cleared(b.Len)
+		s.mask.Extract(s.live, b.start, b.Len)
+		s.batch.Live = s.mask
+	}
+	for i, index := range s.sieve.Columns {
+		if index != column.RowID && v.slot(index) >= 0 {
+			s.batch.Columns[i] = b.Columns[v.slot(index)]
+			continue
+		}
+		if s.computed == nil {
+			s.computed = make([]column.Vector, len(s.sieve.Columns))
+		}
+		s.batch.Columns[i] = &s.computed[i]
+		if index == column.RowID {
+			column.WrapNarrow(&s.computed[i], column.BigInt, counting[:b.Len], rowID(v.part.id, b.start), uint64(b.Len-1))
+		} else {
+			s.computed[i].ResetConstant(v.table.schema.columns[index].fill, b.Len)
+		}
+	}
+}
+
+func (s *partScanner) close() {
+	if s.groups != nil {
+		s.groups.Close()
+	}
+}
+
+// counting has each position of a batch at that position.
+var counting = func() []uint16 {
+	positions := make([]uint16, column.BatchRows)
+	for i := range positions {
+		positions[i] = uint16(i)
+	}
+	return positions
+}()

@@ -1,0 +1,100 @@
+package txn
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A schema is a table's definition, with the ids and the state that go with it. It is immutable.
+type schema struct {
+	def     *column.TableDef
+	fields  column.Schema
+	layout  *layout
+	columns []tableColumn
+	keys    []uint64 // the id of each of def.Keys
+	// rules changes with a constraint that rows written under the old schema may break.
+	rules uint64
+}
+
+type tableColumn struct {
+	fill       column.Value // the value in parts that are older than the column
+	dictionary *dictionary
+	identity   *identity
+}
+
+// edited returns a copy whose lists the caller may change. It must then set fields again.
+func (s *schema) edited() *schema {
+	c, def := *s, *s.def
+	def.Columns, def.Keys, def.Indexes = slices.Clone(def.Columns), slices.Clone(def.Keys), slices.Clone(def.Indexes)
+	def.OrderBy = slices.Clone(def.OrderBy)
+	c.def, c.columns, c.keys = &def, slices.Clone(s.columns), slices.Clone(s.keys)
+	return &c
+}
+
+func (s *schema) allColumns() []int {
+	all := make([]int, len(s.columns))
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+func (s *schema) uses(d *dictionary) bool {
+	return slices.ContainsFunc(s.columns, func(c tableColumn) bool { return c.dictionary == d })
+}
+
+// A layout lists columns by id, in the order of a part's slots. Ids outlast renames and drops.
+type layout struct {
+	ids   []uint64
+	slots map[uint64]int
+}
+
+func newLayout(ids []uint64) *layout {
+	l := &layout{ids: ids, slots: make(map[uint64]int, len(ids))}
+	for slot, id := range ids {
+		l.slots[id] = slot
+	}
+	return l
+}
+
+// find returns the slot of the column that has that slot in other, or -1.
+func (l *layout) find(other *layout, slot int) int {
+	if l == other {
+		return slot
+	}
+	if slot, ok := l.slots[other.ids[slot]]; ok {
+		return slot
+	}
+	return -1
+}
+
+// An identity numbers the rows of a column. All versions share it, so no number is given twice.
+type identity struct{ last atomic.Int64 }
+
+func (c *identity) reserve(def column.ColumnDef, n int) (int64, error) {
+	_, greatest := def.Type.Range()
+	limit, fits := greatest.Int64()
+	if !fits {
+		limit = math.MaxInt64
+	}
+	for {
+		last := c.last.Load()
+		if last > limit-int64(n) {
+			return 0, fmt.Errorf("identity column %s has reached the greatest %s", column.QuoteName(def.Name), def.Type)
+		}
+		if c.last.CompareAndSwap(last, last+int64(n)) {
+			return last + 1, nil
+		}
+	}
+}
+
+// pass makes later numbers greater than one that was written.
+func (c *identity) pass(number int64) {
+	for last := c.last.Load(); last < number && !c.last.CompareAndSwap(last, number); {
+		last = c.last.Load()
+	}
+}

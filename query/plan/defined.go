@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"slices"
-
-	"github.com/cairn/cairn/query/expr"
-)
+import "github.com/cairn/cairn/query/expr"
 
 // Passes reports whether the output hands on an input column instead of defining one.
 func (o Output) Passes() bool {
@@ -15,41 +11,54 @@ func (o Output) Passes() bool {
 // Defined returns the columns that a node makes itself, rather than takes from its inputs.
 func Defined(node Node) []*expr.Column {
 	var columns []*expr.Column
-	addOutputs := func(outputs []Output) {
-		for _, o := range outputs {
-			if !o.Passes() {
-				columns = append(columns, o.Column)
-			}
+	eachOutput(node, func(place **expr.Column, passes bool) {
+		if !passes {
+			columns = append(columns, *place)
+		}
+	})
+	return columns
+}
+
+// eachOutput visits the places where a node itself lists columns.
+func eachOutput(node Node, visit func(place **expr.Column, passes bool)) {
+	columns := func(list []*expr.Column) {
+		for i := range list {
+			visit(&list[i], false)
+		}
+	}
+	outputs := func(list []Output) {
+		for i := range list {
+			visit(&list[i].Column, list[i].Passes())
 		}
 	}
 	switch n := node.(type) {
 	case *Read, *Values, *Union, *Recursive, *Reference, *Update, *Delete:
-		return n.Columns()
+		columns(n.Columns())
 	case *Insert:
+		columns(n.Out)
 		if n.OnConflict != nil {
-			return slices.Concat(n.Out, n.OnConflict.Existing, n.OnConflict.Excluded)
+			columns(n.OnConflict.Existing)
+			columns(n.OnConflict.Excluded)
 		}
-		return n.Out
 	case *Map:
-		addOutputs(n.Outputs)
+		outputs(n.Outputs)
 	case *Unnest:
-		addOutputs(n.Lists)
+		outputs(n.Lists)
 		if n.Index != nil {
-			columns = append(columns, n.Index)
+			visit(&n.Index, false)
 		}
 	case *Reduce:
-		addOutputs(n.Keys)
-		for _, a := range n.Aggregates {
-			columns = append(columns, a.Column)
+		outputs(n.Keys)
+		for i := range n.Aggregates {
+			visit(&n.Aggregates[i].Column, false)
 		}
 	case *Window:
-		for _, call := range n.Calls {
-			columns = append(columns, call.Column)
+		for i := range n.Calls {
+			visit(&n.Calls[i].Column, false)
 		}
 	case *Join:
 		if n.Mark != nil {
-			columns = append(columns, n.Mark)
+			visit(&n.Mark, false)
 		}
 	}
-	return columns
 }

@@ -1,0 +1,166 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// A columnSet is a bitmap of column ids. The zero value is empty.
+type columnSet []uint64
+
+func setOf(columns []*expr.Column) (s columnSet) {
+	for _, c := range columns {
+		s.add(c)
+	}
+	return s
+}
+
+func (s *columnSet) add(c *expr.Column) {
+	word := int(c.ID / 64)
+	if word >= len(*s) {
+		*s = append(*s, make([]uint64, word+1-len(*s))...)
+	}
+	(*s)[word] |= 1 << (c.ID % 64)
+}
+
+func (s columnSet) has(c *expr.Column) bool {
+	return int(c.ID/64) < len(s) && s[c.ID/64]&(1<<(c.ID%64)) != 0
+}
+
+// addReadBy adds the columns that a node's own expressions read.
+func (s *columnSet) addReadBy(node plan.Node) {
+	for _, e := range rowExprs(node) {
+		expr.EachColumn(*e, s.add)
+	}
+}
+
+// A reach says where the columns of an expression lie with respect to a set.
+type reach uint8
+
+const (
+	inside reach = 1 << iota
+	outside
+	nowhere   reach = 0
+	bothSides       = inside | outside
+)
+
+func (s columnSet) reach(e expr.Expr) (r reach) {
+	expr.EachColumn(e, func(c *expr.Column) {
+		if s.has(c) {
+			r |= inside
+		} else {
+			r |= outside
+		}
+	})
+	return r
+}
+
+func (s columnSet) readBy(e expr.Expr) bool { return s.reach(e)&inside != 0 }
+func (s columnSet) covers(e expr.Expr) bool { return s.reach(e)&outside == 0 }
+
+// A substitution says what to put in place of some columns.
+type substitution map[expr.ColumnID]expr.Expr
+
+// definitions returns what the columns that outputs define stand for.
+func definitions(outputs []plan.Output) substitution {
+	s := substitution{}
+	for _, output := range outputs {
+		if !output.Passes() {
+			s[output.Column.ID] = output.Expr
+		}
+	}
+	return s
+}
+
+// pairing returns the substitution of each column in from by the one at its position in to.
+func pairing(from, to []*expr.Column) substitution {
+	s := make(substitution, len(from))
+	for i, c := range from {
+		s[c.ID] = to[i]
+	}
+	return s
+}
+
+func (s substitution) apply(e expr.Expr) expr.Expr {
+	if len(s) == 0 || e == nil {
+		return e
+	}
+	return expr.Rewrite(e, func(e expr.Expr) expr.Expr {
+		if c, ok := e.(*expr.Column); ok && s[c.ID] != nil {
+			return s[c.ID]
+		}
+		return e
+	})
+}
+
+func (s substitution) applyTo(node plan.Node) {
+	if len(s) > 0 {
+		for _, e := range rowExprs(node) {
+			*e = s.apply(*e)
+		}
+	}
+}
+
+// rowExprs is Exprs without those of Values, which can be very many and read no column.
+func rowExprs(node plan.Node) []*expr.Expr {
+	if _, ok := node.(*plan.Values); ok {
+		return nil
+	}
+	return node.Exprs()
+}
+
+func anyExpr(node plan.Node, test func(expr.Expr) bool) bool {
+	if values, ok := node.(*plan.Values); ok {
+		return slices.ContainsFunc(values.Rows, func(row []expr.Expr) bool { return slices.ContainsFunc(row, test) })
+	}
+	return slices.ContainsFunc(node.Exprs(), func(e *expr.Expr) bool { return test(*e) })
+}
+
+func passing(columns []*expr.Column) []plan.Output {
+	outputs := make([]plan.Output, len(columns))
+	for i, c := range columns {
+		outputs[i] = plan.Output{Column: c, Expr: c}
+	}
+	return outputs
+}
+
+func project(input plan.Node, columns []*expr.Column) *plan.Map {
+	return &plan.Map{Input: input, Outputs: passing(columns)}
+}
+
+func filter(input plan.Node, conditions ...expr.Expr) plan.Node {
+	if len(conditions) == 0 {
+		return input
+	}
+	return &plan.Filter{Input: input, Predicate: expr.And(conditions...)}
+}
+
+// emptyRow returns the one row of no columns that a SELECT without FROM reads.
+func emptyRow() plan.Node { return &plan.Values{Rows: [][]expr.Expr{nil}} }
+
+func isEmptyRow(node plan.Node) bool {
+	values, ok := node.(*plan.Values)
+	return ok && len(values.Rows) == 1 && len(values.Out) == 0
+}
+
+func (o *optimizer) newColumns(like []*expr.Column) []*expr.Column {
+	columns := make([]*expr.Column, len(like))
+	for i, c := range like {
+		columns[i] = o.namer.NewColumn(c.Name, c.Of)
+	}
+	return columns
+}
+
+// source returns what a Read scans, or nil if its table is unknown.
+func (o *optimizer) source(read *plan.Read) column.Source {
+	if read.Source != nil {
+		return read.Source
+	}
+	if table, ok := o.catalog.Table(read.Name); ok {
+		return table
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// mergeMaps makes one Map of two, unless something would be computed twice, and removes a Map
+// that changes nothing.
+func (o *optimizer) mergeMaps(node plan.Node) plan.Node {
+	upper, ok := node.(*plan.Map)
+	if !ok || isWrite(upper.Input) {
+		return node
+	}
+	if lower, ok := upper.Input.(*plan.Map); ok {
+		if defined := definitions(lower.Outputs); !repeatsWork(upper, defined) {
+			defined.applyTo(upper)
+			upper.Input = lower.Input
+		}
+	}
+	if every(upper.Outputs, plan.Output.Passes) && slices.EqualFunc(upper.Outputs, upper.Input.Columns(),
+		func(output plan.Output, c *expr.Column) bool { return output.Column.ID == c.ID }) {
+		return upper.Input
+	}
+	return upper
+}
+
+func repeatsWork(m *plan.Map, defined substitution) (repeats bool) {
+	var seen columnSet
+	for _, output := range m.Outputs {
+		expr.EachColumn(output.Expr, func(c *expr.Column) {
+			if e := defined[c.ID]; e != nil && seen.has(c) && (len(e.Children()) > 0 || expr.Volatile(e)) {
+				repeats = true
+			}
+			seen.add(c)
+		})
+	}
+	return repeats
+}

@@ -77,11 +77,11 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 func wantArguments(e *ast.Call, least, most int) {
 	switch n := len(e.Args); {
 	case n != least && least == most:
-		fail(e, "%s has %d arguments, but takes %d", e.Name, n, least)
+		fail(e, "%s has %s, but takes %d", e.Name, counted(n, "argument"), least)
 	case n < least:
-		fail(e, "%s has %d arguments, but takes at least %d", e.Name, n, least)
+		fail(e, "%s has %s, but takes at least %d", e.Name, counted(n, "argument"), least)
 	case n > most:
-		fail(e, "%s has %d arguments, but takes at most %d", e.Name, n, most)
+		fail(e, "%s has %s, but takes at most %d", e.Name, counted(n, "argument"), most)
 	}
 }
 

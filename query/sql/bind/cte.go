@@ -88,7 +88,7 @@ func (b *binder) cteQuery(level *env) relation {
 // renamed gives the first columns of r other names, and makes all names distinct.
 func renamed(r relation, table string, names []ast.Ident) relation {
 	if len(names) > len(r.names) {
-		fail(names[len(r.names)], "%q has %d columns, but %d names are given", table, len(r.names), len(names))
+		fail(names[len(r.names)], "%q has %s, but %d names are given", table, counted(len(r.names), "column"), len(names))
 	}
 	if len(names) > 0 {
 		r.names = append(mapped(names, func(id ast.Ident) string { return id.Name }), r.names[len(names):]...)

@@ -87,7 +87,7 @@ func (b *binder) insertedQuery(q *ast.Query, target column.Schema, outer *env) r
 func (b *binder) insertedValues(v *ast.Values, def *column.TableDef, targets []int, outer *env) (relation, []int) {
 	for _, row := range v.Rows {
 		if len(row) != len(targets) {
-			fail(rowPos(v, row), "this row has %d values for %d columns of %q", len(row), len(targets), def.Name)
+			fail(rowPos(v, row), "this row has %s for %s of %q", counted(len(row), "value"), counted(len(targets), "column"), def.Name)
 		}
 	}
 	given := slices.DeleteFunc(sequence(len(targets)), func(c int) bool {
@@ -159,7 +159,7 @@ func refuseGenerated(at ast.Node, c *column.ColumnDef) {
 // insertInto appends the rows of r, whose columns go to those at targets.
 func (b *binder) insertInto(at ast.Node, def *column.TableDef, targets []int, r relation) *plan.Insert {
 	if len(r.columns) != len(targets) {
-		fail(at, "there are %d values for %d columns of %q", len(r.columns), len(targets), def.Name)
+		fail(at, "each row has %s for %s of %q", counted(len(r.columns), "value"), counted(len(targets), "column"), def.Name)
 	}
 	row := make([]expr.Expr, len(def.Columns))
 	for i, target := range targets {

@@ -92,6 +92,14 @@ func uniqueNames(names []string) []string {
 	})
 }
 
+// counted returns "1 column" or "2 columns".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
 // localName returns the name of an object in the only schema.
 func localName(name ast.ObjectName) string {
 	if name.Schema != "" && !sameName(name.Schema, "main") {

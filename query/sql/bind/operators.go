@@ -237,7 +237,7 @@ func (b *binder) quantified(e *ast.Quantified, en *env) expr.Expr {
 		members = []ast.Expr{e.X}
 	}
 	if len(members) != len(r.columns) {
-		fail(e, "this subquery gives %d columns to compare with %d", len(r.columns), len(members))
+		fail(e, "this subquery gives %s to compare with %d", counted(len(r.columns), "column"), len(members))
 	}
 	op := e.Op
 	if e.All {

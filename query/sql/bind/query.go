@@ -104,7 +104,7 @@ func (b *binder) values(v *ast.Values, outer *env) relation {
 	en := &env{outer: outer, clause: clause{name: "VALUES"}}
 	rows := mapped(v.Rows, func(row []ast.Expr) []expr.Expr {
 		if len(row) != len(v.Rows[0]) {
-			fail(rowPos(v, row), "this row has %d values, but the first has %d", len(row), len(v.Rows[0]))
+			fail(rowPos(v, row), "this row has %s, but the first has %d", counted(len(row), "value"), len(v.Rows[0]))
 		}
 		return b.exprs(row, en)
 	})

@@ -126,23 +126,35 @@ func (b *binder) selectList(sel *selection) {
 	}
 }
 
-// lastItem returns the last visible item of that name that passes a test, or -1.
-func (sel *selection) lastItem(name string, test func(*item) bool) int {
-	found := -1
+// eachItem visits the visible items that have a name.
+func (sel *selection) eachItem(name string, visit func(i int)) {
 	sel.itemIndex.each(name, len(sel.items), func(i int) string { return sel.items[i].name }, func(i int) {
-		if i < sel.visible && test(&sel.items[i]) {
-			found = i
+		if i < sel.visible {
+			visit(i)
 		}
 	})
+}
+
+// onlyItem returns the item that has a name, or -1 if none or several have.
+func (sel *selection) onlyItem(name string) int {
+	found, count := -1, 0
+	if sel.eachItem(name, func(i int) { found, count = i, count+1 }); count != 1 {
+		return -1
+	}
 	return found
 }
 
-// alias returns the item that has name as its alias, or -1. sel may be nil.
+// alias returns the last item that has name as its alias, or -1. sel may be nil.
 func (sel *selection) alias(name string) int {
-	if sel == nil {
-		return -1
+	found := -1
+	if sel != nil {
+		sel.eachItem(name, func(i int) {
+			if sel.items[i].aliased {
+				found = i
+			}
+		})
 	}
-	return sel.lastItem(name, func(it *item) bool { return it.aliased })
+	return found
 }
 
 func (b *binder) expandAlias(ref *ast.ColumnRef, i int, level *env) (e expr.Expr) {
@@ -189,7 +201,7 @@ func (b *binder) selected(e ast.Expr, sel *selection, place string) int {
 		if i := sel.alias(e.Name); i >= 0 {
 			return i
 		}
-		if i := sel.lastItem(e.Name, func(*item) bool { return true }); i >= 0 {
+		if i := sel.onlyItem(e.Name); i >= 0 {
 			return i
 		}
 	case *ast.Literal:

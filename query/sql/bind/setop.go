@@ -91,7 +91,7 @@ func align(op *ast.SetOp, operands []relation) (names []string, values [][]expr.
 
 func sameWidth(op *ast.SetOp, at ast.Node, first, other relation) {
 	if len(other.columns) != len(first.columns) {
-		fail(at, "this side of %s has %d columns, but the first has %d", op.Op, len(other.columns), len(first.columns))
+		fail(at, "this side of %s has %s, but the first has %d", op.Op, counted(len(other.columns), "column"), len(first.columns))
 	}
 }
 

@@ -44,9 +44,9 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 	} else {
 		w = sel.windows[i]
 	}
-	for _, other := range w.Calls {
-		if sameWindowCall(&other, &call) {
-			return other.Column
+	for i := 0; b.rebinding > 0 && i < len(w.Calls); i++ {
+		if sameWindowCall(&w.Calls[i], &call) {
+			return w.Calls[i].Column
 		}
 	}
 	w.Calls = append(w.Calls, call)

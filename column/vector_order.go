@@ -46,6 +46,16 @@ func tightBounds[T simd.Lane](offsets []T, base int64) (lo, hi int64) {
 	return base + int64(least), base + int64(greatest)
 }
 
+// ResetToFloatKeys makes v the BIGINTs that FloatKey gives for a flat vector of floats.
+func (v *Vector) ResetToFloatKeys(src *Vector) {
+	v.Reset(BigInt, src.Len)
+	keys := Values[int64](v)
+	for i, value := range Values[float64](src) {
+		keys[i] = FloatKey(value)
+	}
+	v.addNulls(0, src)
+}
+
 // The marks of an order key. The end of a list sorts before an element, and NULL after any value.
 const (
 	orderEnd byte = iota

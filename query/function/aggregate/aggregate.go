@@ -24,6 +24,8 @@ type Func struct {
 	SeesNulls bool
 	// Ordered marks functions whose result depends on the order of the rows.
 	Ordered bool
+	// Holistic marks functions, like median, whose state grows with the rows.
+	Holistic bool
 	// IgnoresRepeats marks functions, like min, to which DISTINCT makes no difference.
 	IgnoresRepeats bool
 	// New returns an accumulator with no groups.
@@ -38,7 +40,8 @@ type Accumulator interface {
 	// Update adds rows to their groups.
 	Update(args []*column.Vector, rows *Rows) error
 	// Merge adds the group from[i] of another accumulator of the same Func to the group to[i].
-	// The other's rows count as the later ones.
+	// The other's rows count as the later ones. Unless the Func is Ordered or Holistic, the other
+	// may be this one, if no group is in both lists.
 	Merge(other Accumulator, from, to []uint32) error
 	// Finish resets out to the results of some groups.
 	Finish(groups []uint32, out *column.Vector) error

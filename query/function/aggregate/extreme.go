@@ -53,11 +53,7 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 		v = v.Flatten(&e.flat)
 	}
 	if e.result.Class() == column.ClassFloat {
-		e.keys.Reset(column.BigInt, v.Len)
-		keys := column.Values[int64](&e.keys)
-		for i, value := range column.Values[float64](v) {
-			keys[i] = column.FloatKey(value)
-		}
+		e.keys.ResetToFloatKeys(v)
 		v = &e.keys
 	}
 	if masks, _ := rows.Masks(); rows.masked && len(masks) == 1 && masks[0].Count == v.Len {

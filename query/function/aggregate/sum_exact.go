@@ -133,7 +133,7 @@ func (s *exactSum) Merge(other Accumulator, from, to []uint32) error {
 	for _, group := range from {
 		reach += math.Abs(float64(theirs.all[group].sum))
 	}
-	if len(theirs.wide.all) == 0 && s.extend(reach, len(from)) {
+	if s.extend(reach, len(from)) && len(theirs.wide.all) == 0 {
 		mergeTotals(s.all, theirs.all, from, to)
 		return nil
 	}

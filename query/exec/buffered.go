@@ -1,0 +1,170 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/exec/keys"
+	"github.com/cairn/cairn/query/exec/order"
+	"github.com/cairn/cairn/query/function/aggregate"
+	"github.com/cairn/cairn/simd"
+)
+
+// buffered adds DISTINCT and ORDER BY to any aggregate. It keeps each group's rows, and only gives
+// them to the function when the result is asked for.
+type buffered struct {
+	*aggregation
+	memory *resource.Account
+	arena  *resource.Arena
+	held   []*column.Vector
+	// Each group's rows are a chain from its last to its first. Links count rows from one.
+	last, previous []uint32
+
+	// seen has each group's distinct arguments.
+	seen    *keys.Table
+	codec   *keys.Codec
+	encoder *keys.Encoder
+
+	live      bitmap.Mask
+	positions []uint16
+	numbers   []*column.Vector
+	scratch   column.Vector
+}
+
+func newBuffered(memory *resource.Account, a *aggregation) *buffered {
+	return &buffered{aggregation: a, memory: memory, arena: resource.NewArena(memory)}
+}
+
+func (b *buffered) Grow(groups int) {
+	b.last = resource.GrowFilled(b.memory, b.last, groups, 0)
+	if b.held != nil {
+		return
+	}
+	for _, t := range b.types {
+		v := column.NewVectorIn(b.arena)
+		v.Reset(t, 0)
+		b.held = append(b.held, v)
+	}
+	if b.distinct {
+		b.codec = keys.NewCodec(b.memory, b.function.Params, 1)
+		b.seen, b.encoder = keys.NewTable(b.memory, b.codec.Numbers()+1), b.codec.NewEncoder()
+	}
+}
+
+func (b *buffered) Free() {
+	resource.Free(b.memory, b.last)
+	resource.Free(b.memory, b.previous)
+	b.arena.Free()
+	if b.seen != nil {
+		b.seen.Free()
+		b.codec.Free()
+	}
+	b.last, b.previous, b.held, b.seen = nil, nil, nil, nil
+}
+
+func (b *buffered) Update(args []*column.Vector, rows *aggregate.Rows) error {
+	b.add(args, rows.Groups())
+	return nil
+}
+
+func (b *buffered) add(args []*column.Vector, groups []uint32) {
+	b.live = b.live.Filled(len(groups))
+	simd.KeepRange(b.live, groups, aggregate.Discard+1, ^uint32(0))
+	if b.distinct {
+		column.WrapNarrow(&b.scratch, column.BigInt, groups, 0, uint64(len(b.last)-1))
+		b.numbers = append(append(b.numbers[:0], &b.scratch), b.encoder.Encode(args[:len(b.function.Params)], b.live)...)
+		b.seen.InsertNew(b.numbers, len(groups), b.live)
+	}
+	b.positions = slices.Grow(b.positions[:0], len(groups))[:b.live.Count()]
+	simd.Positions(b.positions, b.live, 0)
+	for i, arg := range args {
+		column.Gather(&b.scratch, arg, b.positions)
+		b.held[i].Append(&b.scratch)
+	}
+	first := len(b.previous)
+	b.previous = resource.Grow(b.memory, b.previous, first+len(b.positions))
+	for i, position := range b.positions {
+		group := groups[position]
+		b.previous[first+i], b.last[group] = b.last[group], uint32(first+i+1)
+	}
+}
+
+// rowsOf returns the rows of each group of from, in order, and beside each row its group in to.
+func (b *buffered) rowsOf(from, to []uint32) (rows, groups []uint32) {
+	for i, group := range from {
+		first := len(rows)
+		for link := b.last[group]; link != 0; link = b.previous[link-1] {
+			rows, groups = append(rows, link-1), append(groups, to[i])
+		}
+		slices.Reverse(rows[first:])
+	}
+	return rows, groups
+}
+
+// eachBatch visits some rows, with their groups, a batch at a time.
+func (b *buffered) eachBatch(rows, groups []uint32, visit func(args []*column.Vector, groups []uint32) error) error {
+	var args column.Batch
+	for start := 0; start < len(rows); start += column.BatchRows {
+		end := min(start+column.BatchRows, len(rows))
+		if err := visit(gatherRows(&args, b.held, rows[start:end]).Columns, groups[start:end]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *buffered) Merge(other aggregate.Accumulator, from, to []uint32) error {
+	theirs := other.(*buffered)
+	rows, groups := theirs.rowsOf(from, to)
+	return theirs.eachBatch(rows, groups, func(args []*column.Vector, groups []uint32) error {
+		b.add(args, groups)
+		return nil
+	})
+}
+
+func (b *buffered) Finish(wanted []uint32, out *column.Vector) (err error) {
+	local := make([]uint32, len(wanted))
+	for i := range local {
+		local[i] = uint32(i + 1)
+	}
+	rows, groups := b.rowsOf(wanted, local)
+	if len(b.order) > 0 {
+		if rows, groups, err = b.sort(rows, groups); err != nil {
+			return err
+		}
+	}
+	accumulator := b.function.New(b.memory)
+	defer accumulator.Free()
+	accumulator.Grow(len(local) + 1)
+	var batch aggregate.Rows
+	err = b.eachBatch(rows, groups, func(args []*column.Vector, groups []uint32) error {
+		batch.SetGroups(groups)
+		return accumulator.Update(args[:len(b.function.Params)], &batch)
+	})
+	var results column.Vector
+	if err == nil {
+		err = accumulator.Finish(local, &results)
+	}
+	if err == nil {
+		out.Concat(b.function.Result, []*column.Vector{&results}) // a copy, which outlives the accumulator
+	}
+	return err
+}
+
+func (b *buffered) sort(rows, groups []uint32) (sortedRows, sortedGroups []uint32, err error) {
+	values := gatherRows(new(column.Batch), b.held[len(b.function.Params):], rows)
+	by := make([]order.Key, len(b.order))
+	for i, key := range b.order {
+		by[i] = order.Key{Values: values.Columns[i], Descending: key.Descending, NullsFirst: key.NullsFirst}
+	}
+	sorter := order.NewSorter(b.memory, by, len(rows))
+	defer sorter.Free()
+	sorted, err := sorter.Sort(context.Background(), 1)
+	for _, i := range sorted {
+		sortedRows, sortedGroups = append(sortedRows, rows[i]), append(sortedGroups, groups[i])
+	}
+	return sortedRows, sortedGroups, err
+}

@@ -1,0 +1,63 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// A Profile records what each node of a plan did. The zero value is ready for one run.
+type Profile struct {
+	nodes map[plan.Node]*nodeProfile
+}
+
+type nodeProfile struct {
+	rows atomic.Int64
+	// elapsed is the time taken by the node and all beneath it.
+	elapsed time.Duration
+}
+
+// observe returns op, changed to record what it does if there is a profile.
+func (p *Profile) observe(node plan.Node, op *operator) *operator {
+	if p == nil || op == nil {
+		return op
+	}
+	if p.nodes == nil {
+		p.nodes = make(map[plan.Node]*nodeProfile)
+	}
+	record, observed := new(nodeProfile), *op
+	p.nodes[node] = record
+	observed.run = func(ctx context.Context, filters []sideFilter, to *outlet) error {
+		var above atomic.Int64 // spent in the stages above, by all workers
+		start, workers := time.Now(), 1
+		err := op.run(ctx, filters, to.through(func(worker int, next push) (push, error) {
+			workers = worker + 1
+			return func(b *column.Batch) error {
+				record.rows.Add(int64(b.Rows()))
+				defer func(start time.Time) { above.Add(int64(time.Since(start))) }(time.Now())
+				return next(b)
+			}, nil
+		}))
+		record.elapsed += time.Since(start) - time.Duration(above.Load()/int64(workers))
+		return err
+	}
+	return &observed
+}
+
+// Explain returns a statement's plan as text, with the figures of env.Profile if a run has filled it.
+func Explain(q *plan.Query, env *Env) string {
+	if q.Root == nil {
+		return ""
+	}
+	return plan.Format(q.Root, func(node plan.Node) string {
+		if env.Profile == nil || env.Profile.nodes[node] == nil {
+			return ""
+		}
+		record := env.Profile.nodes[node]
+		return fmt.Sprintf("rows=%d time=%.2fms", record.rows.Load(), record.elapsed.Seconds()*1000)
+	})
+}

@@ -1,0 +1,161 @@
+package keys
+
+import (
+	"math/bits"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// hashTable is open addressing with linear probing, at most half full.
+type hashTable struct {
+	slots []hashSlot
+	shift int
+}
+
+// A hashSlot has a key of one word itself, and the hash of a longer one.
+type hashSlot struct {
+	key   uint64
+	group uint32
+}
+
+const (
+	// probeStride is how many slots are prefetched at once, in tables larger than cachedSlots.
+	probeStride = 128
+	cachedSlots = 8 << 10
+)
+
+// mix spreads every bit of x over the high ones, whatever pattern the keys follow.
+func mix(x uint64) uint64 {
+	hi, lo := bits.Mul64(x^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
+	return (hi ^ lo) * 0xd6e8feb86659fd93
+}
+
+func (h *hashTable) start(key uint64) uint32 { return uint32(mix(key) >> (h.shift & 63)) }
+
+// slotKeys returns, from start up to end, the keys of one word or else hashes in scratch.
+func slotKeys(words [][]uint64, start, end int, scratch *[]uint64) []uint64 {
+	if len(words) == 1 {
+		return words[0][start:end]
+	}
+	hashes := append((*scratch)[:0], words[0][start:end]...)
+	for _, word := range words[1:] {
+		for i, value := range word[start:end] {
+			hashes[i] = mix(hashes[i]) + value
+		}
+	}
+	*scratch = hashes
+	return hashes
+}
+
+func (t *Table) indexByHash(groups int) {
+	t.dropIndex()
+	size := powerOfTwoFrom(2 * groups)
+	t.hashed = hashTable{resource.AllocZeroed[hashSlot](t.memory, size), 64 - bits.TrailingZeros(uint(size))}
+	slots, mask := t.hashed.slots, uint32(size-1)
+	var starts [probeStride]uint32
+	for first := 1; first <= t.groups; first += probeStride {
+		keys := slotKeys(t.words, first, min(first+probeStride, t.groups+1), &t.cursor.hashes)
+		for i, key := range keys {
+			starts[i] = t.hashed.start(key)
+		}
+		simd.Prefetch(slots, starts[:len(keys)])
+		for i, key := range keys {
+			at := starts[i]
+			for slots[at].group != 0 {
+				at = (at + 1) & mask
+			}
+			slots[at] = hashSlot{key, uint32(first + i)}
+		}
+	}
+}
+
+// probe sets c.groups for the live rows. A key that is missing is added, or gets zero.
+func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add bool) {
+	t := c.table
+	for len(c.wide) < t.layout.words {
+		c.wide = append(c.wide, packer[uint64]{})
+	}
+	c.words = c.words[:0]
+	for word := range t.layout.words {
+		c.words = append(c.words, c.wide[word].pack(&t.layout, word, numbers, rows))
+	}
+	keys := slotKeys(c.words, 0, rows, &c.hashes)
+	left := allRows[:rows]
+	if live != nil {
+		c.rows = positionsOf(c.rows, live)
+		left = c.rows
+	}
+	var starts [probeStride]uint32
+	for len(left) > 0 {
+		now := left[:min(len(left), probeStride)]
+		left = left[len(now):]
+		for i, row := range now {
+			starts[i] = t.hashed.start(keys[row])
+		}
+		if len(t.hashed.slots) > cachedSlots {
+			simd.Prefetch(t.hashed.slots, starts[:len(now)])
+		}
+		c.probeFrom(starts[:len(now)], now, keys, add)
+	}
+}
+
+func (c *Cursor) probeFrom(starts []uint32, rows []uint16, keys []uint64, add bool) {
+	t := c.table
+	slots, mask, short, groups := t.hashed.slots, uint32(len(t.hashed.slots)-1), len(c.words) == 1, c.groups
+	for i, row := range rows {
+		at, key := starts[i], keys[row]
+		slot := &slots[at]
+		for slot.group != 0 && (slot.key != key || !short && !c.sameWords(slot.group, row)) {
+			at = (at + 1) & mask
+			slot = &slots[at]
+		}
+		if slot.group == 0 && add {
+			t.groups++
+			*slot = hashSlot{key, uint32(t.groups)}
+			for w, word := range c.words {
+				t.words[w][t.groups] = word[row]
+			}
+		}
+		groups[row] = slot.group
+	}
+}
+
+func (c *Cursor) sameWords(group uint32, row uint16) bool {
+	for w, word := range c.words {
+		if c.table.words[w][group] != word[row] {
+			return false
+		}
+	}
+	return true
+}
+
+var allRows = func() (rows [column.BatchRows]uint16) {
+	for i := range rows {
+		rows[i] = uint16(i)
+	}
+	return rows
+}()
+
+// Partitions is the number of parts into which a Partitioner divides keys.
+const Partitions = 256
+
+// A Partitioner divides keys by a hash that depends on no layout. The zero value is ready.
+type Partitioner struct{ hashes, values []uint64 }
+
+// Partition sets the part of each of len(parts) rows.
+func (p *Partitioner) Partition(parts []uint8, numbers []*column.Vector) {
+	const factor, nullHash = 0xa0761d6478bd642f, 0x8ebc6af09c88c6e3
+	p.hashes, p.values = sized(p.hashes, len(parts)), sized(p.values, len(parts))
+	clear(p.hashes)
+	for _, v := range numbers {
+		offsetsFrom(p.values, v, 0)
+		addToNulls(p.values, v, nullHash)
+		simd.MulAdd(p.hashes, p.hashes, factor, p.values)
+	}
+	for i, hash := range p.hashes {
+		parts[i] = uint8(mix(^hash) >> 56)
+	}
+}

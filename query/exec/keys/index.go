@@ -1,0 +1,225 @@
+package keys
+
+import (
+	"math/bits"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// An Index finds the rows of a join's build side that have a key. It first finds the key's id, which
+// is dense: the rank of its bit in an exact Set if there is one, or else its group in a Table, less one.
+type Index struct {
+	memory *resource.Account
+
+	set   *Set
+	ranks []uint32 // the members before each word of the set; nil if it is full
+	table *Table
+
+	// The rows with id i are rows[starts[i]:starts[i+1]], ascending. If keys are unique there are
+	// no starts; if ids are also the rows' own numbers there are no rows either.
+	starts, rows []uint32
+	unique       bool
+}
+
+// IndexInput is what an index is built from.
+type IndexInput struct {
+	// Numbers are Narrow vectors of Rows rows, of which there is at least one. With no numbers, all
+	// rows have the same key.
+	Numbers []*column.Vector
+	Rows    int
+	// Valid has the rows that can match, or is nil for all.
+	Valid bitmap.Mask
+	// Set, which may be nil, is that of the only number, if none of the valid rows is NULL.
+	Set *Set
+	// KeysOnly says that Find will not be asked for ids.
+	KeysOnly bool
+}
+
+// NewIndex builds an index.
+func NewIndex(memory *resource.Account, in IndexInput) *Index {
+	x := &Index{memory: memory}
+	if in.Set != nil && in.Set.exact {
+		if x.set = in.Set; in.KeysOnly {
+			return x
+		}
+	}
+	ids := resource.Alloc[uint32](memory, in.Rows)[:0]
+	defer resource.Free(memory, ids)
+	if x.set != nil {
+		x.listRows(x.rankRows(in, ids), x.set.count, in.Valid)
+	} else if ids = x.groupRows(in, ids); !in.KeysOnly {
+		x.listRows(ids, x.table.Len(), in.Valid)
+	}
+	return x
+}
+
+// rankRows appends the id of each valid row.
+func (x *Index) rankRows(in IndexInput, ids []uint32) []uint32 {
+	if !x.set.Full() {
+		x.ranks = resource.Alloc[uint32](x.memory, len(x.set.words))
+		members := 0
+		for i, word := range x.set.words {
+			x.ranks[i] = uint32(members)
+			members += bits.OnesCount64(word)
+		}
+	}
+	eachOffsets(in.Numbers[0], in.Valid, x.set.Min, func(offsets []uint64) {
+		for _, offset := range offsets {
+			ids = append(ids, x.rank(uint32(offset)))
+		}
+	})
+	return ids
+}
+
+func (x *Index) rank(offset uint32) uint32 {
+	if x.ranks == nil {
+		return offset
+	}
+	return x.ranks[offset>>6] + uint32(bits.OnesCount64(x.set.words[offset>>6]&(1<<(offset&63)-1)))
+}
+
+// groupRows appends the id of each valid row.
+func (x *Index) groupRows(in IndexInput, ids []uint32) []uint32 {
+	x.table = NewTable(x.memory, len(in.Numbers))
+	x.table.ExpectRows(in.Rows)
+	all, part := &column.Batch{Len: in.Rows, Columns: in.Numbers}, new(column.Batch)
+	x.table.prepare(in.Numbers, in.Rows)
+	for start := 0; start < in.Rows; start += column.BatchRows {
+		part.Slice(all, start, min(start+column.BatchRows, in.Rows))
+		if in.Valid != nil {
+			part.Live = maskOf(in.Valid, start, part.Len)
+		}
+		for _, group := range x.table.insert(part.Columns, part.Len, part.Live) {
+			if group != 0 {
+				ids = append(ids, group-1)
+			}
+		}
+	}
+	return ids
+}
+
+// listRows sorts the valid rows by their ids, of which there are that many.
+func (x *Index) listRows(ids []uint32, distinct int, valid bitmap.Mask) {
+	x.unique = distinct == len(ids)
+	if x.unique && valid == nil && ascending(ids) {
+		return
+	}
+	x.rows = resource.Alloc[uint32](x.memory, len(ids))
+	var next []uint32
+	if !x.unique {
+		// Shifted by one, so that each id's cursor ends up as the start of the next.
+		x.starts = resource.AllocZeroed[uint32](x.memory, distinct+2)
+		for _, id := range ids {
+			x.starts[id+2]++
+		}
+		for id := 2; id < len(x.starts); id++ {
+			x.starts[id] += x.starts[id-1]
+		}
+		next = x.starts[1:]
+	}
+	row := 0
+	for _, at := range ids {
+		for valid != nil && !valid.Has(row) {
+			row++
+		}
+		if next != nil {
+			id := at
+			at = next[id]
+			next[id]++
+		}
+		x.rows[at] = uint32(row)
+		row++
+	}
+}
+
+func ascending(ids []uint32) bool {
+	for i, id := range ids {
+		if id != uint32(i) {
+			return false
+		}
+	}
+	return true
+}
+
+// Free gives back the index's memory, but not that of its Set.
+func (x *Index) Free() {
+	resource.Free(x.memory, x.ranks)
+	resource.Free(x.memory, x.starts)
+	resource.Free(x.memory, x.rows)
+	if x.table != nil {
+		x.table.Free()
+	}
+}
+
+// Unique reports whether no two rows have the same key.
+func (x *Index) Unique() bool { return x.unique }
+
+// RowsOf returns the rows that have an id, in an index that is not Unique.
+func (x *Index) RowsOf(id uint32) []uint32 { return x.rows[x.starts[id]:x.starts[id+1]] }
+
+// ToRows replaces each id by its row, in an index that is Unique.
+func (x *Index) ToRows(ids []uint32) {
+	if rows := x.rows; rows != nil {
+		for i, id := range ids {
+			ids[i] = rows[id]
+		}
+	}
+}
+
+// A Prober reads an index on one goroutine.
+type Prober struct {
+	index   *Index
+	cursor  *Cursor
+	number  *column.Vector
+	groups  []uint32
+	hits    []uint16
+	ids     []uint32
+	scratch column.Vector
+}
+
+// NewProber returns a prober for one goroutine.
+func (x *Index) NewProber() *Prober {
+	p := &Prober{index: x}
+	if x.table != nil {
+		p.cursor = x.table.NewCursor()
+	}
+	return p
+}
+
+// Find leaves in live the rows whose keys the index has.
+func (p *Prober) Find(numbers []*column.Vector, rows int, live bitmap.Mask) {
+	if p.cursor != nil {
+		p.groups = p.cursor.Find(numbers, rows, live)
+		return
+	}
+	p.number = numbers[0]
+	p.index.set.Keep(p.number, live, &p.scratch)
+}
+
+// Hits returns the rows that Find has just left in live, and their ids. The caller may change both.
+func (p *Prober) Hits(live bitmap.Mask) (rows []uint16, ids []uint32) {
+	x := p.index
+	p.hits = positionsOf(p.hits, live)
+	p.ids = sized(p.ids, len(p.hits))
+	rows, ids = p.hits, p.ids
+	if p.cursor != nil {
+		for i, row := range rows {
+			ids[i] = p.groups[row] - 1
+		}
+		return rows, ids
+	}
+	number := p.number
+	if len(rows) < number.Len {
+		column.Gather(&p.scratch, number, rows)
+		number = &p.scratch
+	}
+	offsetsFrom(ids, number, x.set.Min)
+	if x.ranks != nil {
+		for i, offset := range ids {
+			ids[i] = x.rank(offset)
+		}
+	}
+	return rows, ids
+}

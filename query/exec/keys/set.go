@@ -1,0 +1,150 @@
+package keys
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+const (
+	// A bitmap is worth clearing if it has at most so many bits per row that builds or probes it.
+	bitsPerBuildRow = 256
+	bitsPerProbeRow = 8
+	maxBitmapBits   = 1 << 30
+	bloomBitsPerRow = 16
+)
+
+// A Set tests for the values of one number: exactly with a bitmap where their range allows, and
+// roughly with a Bloom filter elsewhere. NULL is never a member. It is safe for concurrent use.
+type Set struct {
+	Min, Max int64
+
+	memory *resource.Account
+	words  []uint64
+	exact  bool
+	count  int // of members, if exact
+	shift  int // from a hash to its word
+}
+
+// NewSet returns the set of the numbers in the valid rows of a Narrow vector, which has some.
+// About that many rows will be tested.
+func NewSet(memory *resource.Account, v *column.Vector, valid bitmap.Mask, probes int64) *Set {
+	s := &Set{memory: memory}
+	s.Min, s.Max = v.TightBounds()
+	s.exact = bitmapPays(v, probes)
+	if s.exact {
+		s.words = resource.AllocZeroed[uint64](memory, bitmap.Words(int(s.Max-s.Min+1)))
+	} else {
+		s.words = resource.AllocZeroed[uint64](memory, powerOfTwoFrom(v.Len*bloomBitsPerRow/64))
+		s.shift = 64 - bits.TrailingZeros(uint(len(s.words)))
+	}
+	eachOffsets(v, valid, s.Min, func(offsets []uint64) {
+		if s.exact {
+			for _, offset := range offsets {
+				s.words[offset>>6] |= 1 << (offset & 63)
+			}
+			return
+		}
+		for _, offset := range offsets {
+			word, pattern := s.bloom(offset)
+			s.words[word] |= pattern
+		}
+	})
+	if s.exact {
+		s.count = bitmap.Mask(s.words).Count()
+	}
+	return s
+}
+
+func bitmapPays(v *column.Vector, probes int64) bool {
+	lo, hi := v.TightBounds()
+	return uint64(hi-lo) < uint64(min(bitsPerBuildRow*int64(v.Len)+bitsPerProbeRow*min(probes, math.MaxInt32), maxBitmapBits))
+}
+
+// eachOffsets visits the valid rows of a vector of any length, as distances from base.
+func eachOffsets(v *column.Vector, valid bitmap.Mask, base int64, visit func(offsets []uint64)) {
+	var part column.Vector
+	buffer := make([]uint64, min(v.Len, column.BatchRows))
+	for start := 0; start < v.Len; start += column.BatchRows {
+		part.Slice(v, start, min(start+column.BatchRows, v.Len))
+		offsets := buffer[:part.Len]
+		column.ConvertOffsets(offsets, &part, uint64(v.Base-base))
+		if valid != nil {
+			offsets = offsets[:simd.Compact(offsets, offsets, maskOf(valid, start, part.Len))]
+		}
+		visit(offsets)
+	}
+}
+
+// maskOf returns the part of a mask for the batch that begins at start.
+func maskOf(mask bitmap.Mask, start, rows int) bitmap.Mask {
+	return mask[start/64:][:bitmap.Words(rows)]
+}
+
+func (s *Set) bloom(offset uint64) (word, pattern uint64) {
+	hi, lo := bits.Mul64(offset^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
+	hash := hi ^ lo
+	return hash >> (s.shift & 63), 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
+}
+
+// Free gives back the set's memory.
+func (s *Set) Free() {
+	resource.Free(s.memory, s.words)
+	s.words = nil
+}
+
+// Exact reports whether only members pass.
+func (s *Set) Exact() bool { return s.exact }
+
+// Full reports whether every number from Min to Max is a member.
+func (s *Set) Full() bool { return s.exact && int64(s.count) == s.Max-s.Min+1 }
+
+// Keep clears in live the rows of v that are certainly not members.
+func (s *Set) Keep(v *column.Vector, live bitmap.Mask, scratch *column.Vector) {
+	if v.Form == column.Constant {
+		v = v.Narrowed(scratch)
+	}
+	live.AndNot(v.Nulls)
+	switch v.ElementSize() {
+	case 1:
+		keepMembers(s, column.Values[uint8](v), v.Base, live)
+	case 2:
+		keepMembers(s, column.Values[uint16](v), v.Base, live)
+	case 4:
+		keepMembers(s, column.Values[uint32](v), v.Base, live)
+	default:
+		keepMembers(s, column.Values[uint64](v), v.Base, live)
+	}
+}
+
+func keepMembers[T simd.Lane](s *Set, offsets []T, base int64, live bitmap.Mask) {
+	add := uint64(base - s.Min)
+	if s.exact {
+		simd.KeepInSet(live, offsets, add, s.words)
+		return
+	}
+	for i, left := range live {
+		var kept uint64
+		for ; left != 0; left &= left - 1 {
+			bit := bits.TrailingZeros64(left)
+			word, pattern := s.bloom(uint64(offsets[i<<6+bit]) + add)
+			missing := pattern &^ s.words[word]
+			kept |= ((missing - 1) &^ missing) >> 63 << (bit & 63) // one if nothing is missing
+		}
+		live[i] = kept
+	}
+}
+
+// Members returns the members, ascending, if the set is exact and has at most that many.
+func (s *Set) Members(most int) (members []int64) {
+	if s.exact && s.count <= most {
+		for offset := range bitmap.Mask(s.words).Rows() {
+			members = append(members, s.Min+int64(offset))
+		}
+	}
+	return members
+}

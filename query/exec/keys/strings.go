@@ -1,0 +1,146 @@
+package keys
+
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
+)
+
+// A stringEncoder is one goroutine's way to an interner.
+type stringEncoder struct {
+	shared *interner
+
+	// memo translates the codes of the last foreign dictionary. It holds each of our codes plus two,
+	// so that absent is one and an entry not yet met is zero.
+	memo     []uint32
+	memoOf   column.DictionaryID
+	memoRows int
+
+	flat    column.Vector
+	wanted  bitmap.Mask
+	rows    []uint16
+	foreign []uint32
+	queries [][]query
+}
+
+// A memo pays once a dictionary has at most this many entries per row met.
+const memoEntriesPerRow = 64
+
+func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool) {
+	in := e.shared
+	if add {
+		in.adopt(v)
+	}
+	if v.Form == column.Coded && in.base != nil && v.Dict.ID() == in.base.ID() && v.Max() < int64(in.baseLen) {
+		out.Alias(v)
+		out.Type, out.Form, out.Dict = column.BigInt, column.Narrow, nil
+		return
+	}
+	if v.Form != column.Coded || !e.prepareMemo(v) {
+		v = v.Flatten(&e.flat)
+	}
+	e.wanted = (&column.Batch{Len: v.Len, Live: live}).LiveCopy(e.wanted)
+	e.wanted.AndNot(v.Nulls)
+	e.rows = positionsOf(e.rows, e.wanted)
+
+	out.ResetNarrow(column.BigInt, v.Len, column.Lane32, 0, 0)
+	codes := column.Values[uint32](out)
+	clear(codes)
+	if v.Form == column.Coded {
+		e.translate(v, codes, add)
+	} else {
+		e.intern(v, e.rows, codes, add)
+	}
+	if !add {
+		simd.KeepRange(live, codes, 0, absent-1)
+		for i, code := range codes {
+			if code == absent {
+				codes[i] = 0
+			}
+		}
+	}
+	out.Spread = uint64(max(in.next.Load(), 1) - 1)
+	if v.Nulls != nil {
+		copy(out.OwnNulls(), v.Nulls)
+	}
+}
+
+func positionsOf(scratch []uint16, mask bitmap.Mask) []uint16 {
+	scratch = sized(scratch, mask.Count())
+	simd.Positions(scratch, mask, 0)
+	return scratch
+}
+
+// sized returns n elements with arbitrary contents, in scratch's memory if it can.
+func sized[T any](scratch []T, n int) []T { return slices.Grow(scratch[:0], n)[:n] }
+
+// prepareMemo reports whether the memo is worth having for v's dictionary, and then makes it ready.
+func (e *stringEncoder) prepareMemo(v *column.Vector) bool {
+	if v.Dict.ID() != e.memoOf {
+		e.memo, e.memoOf, e.memoRows = e.memo[:0], v.Dict.ID(), 0
+	}
+	e.memoRows += v.Len
+	entries := v.Dict.Entries().Len
+	if entries > memoEntriesPerRow*e.memoRows {
+		return false
+	}
+	if in := e.shared; e.memo == nil {
+		in.mu.Lock()
+		in.memos = append(in.memos, &e.memo)
+		in.mu.Unlock()
+	}
+	e.memo = resource.GrowFilled(e.shared.memory, e.memo, max(entries, 1), 0)
+	return true
+}
+
+func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
+	e.foreign = sized(e.foreign, v.Len)
+	column.ConvertOffsets(e.foreign, v, uint32(v.Base))
+	memo, foreign, unknown := e.memo, e.foreign, e.rows[:0]
+	for _, row := range e.rows {
+		known := memo[foreign[row]]
+		codes[row] = known - 2
+		if known == 0 {
+			unknown = append(unknown, row)
+		}
+	}
+	if len(unknown) == 0 {
+		return
+	}
+	e.intern(v.Flatten(&e.flat), unknown, codes, add)
+	for _, row := range unknown {
+		memo[foreign[row]] = codes[row] + 2
+	}
+}
+
+// intern sets the codes of some rows of a flat vector, visiting each shard once.
+func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, add bool) {
+	in := e.shared
+	if e.queries == nil {
+		e.queries = make([][]query, len(in.shards))
+	}
+	spans := column.Values[column.Span](v)
+	for _, row := range rows {
+		value := spans[row].In(v.Heap)
+		if in.base != nil {
+			if code, ok := in.base.Lookup(value); ok && code < in.baseLen {
+				codes[row] = code
+				continue
+			}
+		}
+		hash := xxh3.Hash(value)
+		queries := &e.queries[int(hash>>32)&(len(e.queries)-1)]
+		*queries = append(*queries, query{spans[row], uint32(hash), uint32(row)})
+	}
+	for i, queries := range e.queries {
+		if len(queries) > 0 {
+			in.resolve(&in.shards[i], v.Heap, queries, codes, add)
+			e.queries[i] = queries[:0]
+		}
+	}
+}

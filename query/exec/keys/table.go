@@ -1,0 +1,275 @@
+package keys
+
+import (
+	"iter"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/function/aggregate"
+	"github.com/cairn/cairn/simd"
+)
+
+const (
+	// Packed keys index an array directly if they have at most maxDirectBits, and the rows are
+	// enough to pay for clearing it.
+	maxDirectBits     = 24
+	directSlotsPerRow = 32
+	// With at most maxMaskBits, a pass of SIMD per group beats a pass of scatter.
+	maxMaskBits = 3
+)
+
+// A Table gives each distinct key a group, counting from one in the order met. Group zero is
+// aggregate.Discard. One goroutine adds to a table; after that many may read it through a Cursor.
+type Table struct {
+	memory *resource.Account
+	layout layout
+	// words has each word of the packed keys, by group.
+	words  [][]uint64
+	groups int
+	rows   int // met or expected
+
+	direct []uint32 // the group of each packed key; nil while hashing
+	hashed hashTable
+
+	cursor Cursor
+}
+
+// NewTable returns an empty table for keys of that many numbers.
+func NewTable(memory *resource.Account, numbers int) *Table {
+	t := &Table{memory: memory, layout: newLayout(numbers)}
+	t.cursor.table = t
+	return t
+}
+
+// Expect tells an empty table the likely bounds of a number, which saves repacking as they widen.
+func (t *Table) Expect(number int, lo, hi int64) {
+	t.layout.fields[number].widen(lo, hi)
+	t.layout.place()
+}
+
+// ExpectRows tells an empty table how many rows will come, at least.
+func (t *Table) ExpectRows(rows int) { t.rows = rows }
+
+// Len returns the number of groups, which is also the last.
+func (t *Table) Len() int { return t.groups }
+
+// Hashing reports whether the table has to hash its keys.
+func (t *Table) Hashing() bool { return t.direct == nil }
+
+// Clear drops the groups, and keeps the layout and the size for a similar set of keys.
+func (t *Table) Clear() {
+	t.groups = 0
+	clear(t.direct)
+	clear(t.hashed.slots)
+}
+
+// Free gives back the table's memory.
+func (t *Table) Free() {
+	t.freeWords(t.words)
+	resource.Free(t.memory, t.direct)
+	resource.Free(t.memory, t.hashed.slots)
+	t.words, t.direct, t.hashed.slots = nil, nil, nil
+}
+
+func (t *Table) freeWords(words [][]uint64) {
+	for _, word := range words {
+		resource.Free(t.memory, word)
+	}
+}
+
+// Assign adds the keys of the live rows, and describes in out which rows have which group.
+func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out *aggregate.Rows) {
+	t.prepare(numbers, rows)
+	if t.layout.bits > maxMaskBits || t.direct == nil {
+		out.SetGroups(t.insert(numbers, rows, live))
+		return
+	}
+	out.ResetMasks(rows)
+	packed := t.cursor.bytes.pack(&t.layout, 0, numbers, rows)
+	for key := range t.direct {
+		mask := out.NextMask(live)
+		if len(t.direct) > 1 {
+			simd.KeepRange(mask, packed, uint8(key), uint8(key))
+		}
+		if mask.Any() {
+			if t.direct[key] == 0 {
+				t.addDirect(uint32(key))
+			}
+			out.AddMask(t.direct[key], mask)
+		}
+	}
+}
+
+// Insert adds the keys of the live rows, and returns each row's group, valid until the next call.
+func (t *Table) Insert(numbers []*column.Vector, rows int, live bitmap.Mask) []uint32 {
+	t.prepare(numbers, rows)
+	return t.insert(numbers, rows, live)
+}
+
+// InsertNew adds the keys of the live rows, and leaves in live those that were the first with theirs.
+func (t *Table) InsertNew(numbers []*column.Vector, rows int, live bitmap.Mask) {
+	last := uint32(t.groups)
+	for row, group := range t.Insert(numbers, rows, live) {
+		if group > last {
+			last = group
+		} else {
+			live.Clear(row)
+		}
+	}
+}
+
+// prepare makes room for that many new keys.
+func (t *Table) prepare(numbers []*column.Vector, rows int) {
+	before := t.layout.admit(numbers)
+	if before != nil || t.words == nil {
+		t.repack(before)
+	}
+	for i := range t.words {
+		t.words[i] = resource.Grow(t.memory, t.words[i], t.groups+rows+1)
+	}
+	t.rows += rows
+	bits := t.layout.bits
+	direct := bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows
+	switch {
+	case direct && (before != nil || t.direct == nil):
+		t.indexDirectly()
+	case !direct && (before != nil || 2*(t.groups+rows) > len(t.hashed.slots)):
+		t.indexByHash(t.groups + rows)
+	}
+}
+
+// repack moves the keys from an earlier layout to the present one.
+func (t *Table) repack(before *layout) {
+	old := t.words
+	t.words = make([][]uint64, t.layout.words)
+	for i := range t.words {
+		t.words[i] = resource.Alloc[uint64](t.memory, t.groups+1)
+	}
+	if t.groups > 0 {
+		numbers, wide := column.NewBatch(len(t.layout.fields)).Columns, new(packer[uint64])
+		for groups := range Range(1, t.groups+1) {
+			before.unpack(numbers, old, groups)
+			for i, word := range t.words {
+				copy(word[groups[0]:], wide.pack(&t.layout, i, numbers, len(groups)))
+			}
+		}
+	}
+	t.freeWords(old)
+}
+
+// Range yields the numbers from start up to end, a batch at a time.
+func Range(start, end int) iter.Seq[[]uint32] {
+	return func(yield func([]uint32) bool) {
+		groups := make([]uint32, min(end-start, column.BatchRows))
+		for ; start < end; start += len(groups) {
+			groups = groups[:min(len(groups), end-start)]
+			for i := range groups {
+				groups[i] = uint32(start + i)
+			}
+			if !yield(groups) {
+				return
+			}
+		}
+	}
+}
+
+func (t *Table) dropIndex() {
+	resource.Free(t.memory, t.direct)
+	resource.Free(t.memory, t.hashed.slots)
+	t.direct, t.hashed.slots = nil, nil
+}
+
+func (t *Table) indexDirectly() {
+	t.dropIndex()
+	t.direct = resource.AllocZeroed[uint32](t.memory, 1<<t.layout.bits)
+	for group := 1; group <= t.groups; group++ {
+		t.direct[t.words[0][group]] = uint32(group)
+	}
+}
+
+func (t *Table) addDirect(key uint32) uint32 {
+	t.groups++
+	t.direct[key], t.words[0][t.groups] = uint32(t.groups), uint64(key)
+	return uint32(t.groups)
+}
+
+func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []uint32 {
+	c := &t.cursor
+	c.groups = sized(c.groups, rows)
+	if t.direct == nil {
+		if live != nil {
+			clear(c.groups)
+		}
+		c.probe(numbers, rows, live, true)
+		return c.groups
+	}
+	packed := c.narrow.pack(&t.layout, 0, numbers, rows)
+	groups, direct := c.groups[:len(packed)], t.direct
+	if live != nil {
+		clear(groups)
+		for row := range live.Rows() {
+			group := direct[packed[row]]
+			if group == 0 {
+				group = t.addDirect(packed[row])
+			}
+			groups[row] = group
+		}
+		return groups
+	}
+	for row, key := range packed {
+		group := direct[key]
+		if group == 0 {
+			group = t.addDirect(key)
+		}
+		groups[row] = group
+	}
+	return groups
+}
+
+// A Cursor is the scratch space with which one goroutine reads a table.
+type Cursor struct {
+	table   *Table
+	bytes   packer[uint8]
+	narrow  packer[uint32]
+	wide    []packer[uint64]
+	words   [][]uint64
+	hashes  []uint64
+	rows    []uint16
+	groups  []uint32
+	numbers column.Batch
+	scratch column.Vector
+}
+
+// NewCursor returns a cursor for one goroutine.
+func (t *Table) NewCursor() *Cursor { return &Cursor{table: t} }
+
+// Keys returns the numbers of some groups, Narrow, valid until the next call.
+func (c *Cursor) Keys(groups []uint32) []*column.Vector {
+	c.numbers.SetWidth(len(c.table.layout.fields))
+	c.table.layout.unpack(c.numbers.Columns, c.table.words, groups)
+	return c.numbers.Columns
+}
+
+// Find leaves in live the rows whose keys the table has, and returns by row the groups of those.
+func (c *Cursor) Find(numbers []*column.Vector, rows int, live bitmap.Mask) []uint32 {
+	t := c.table
+	c.groups = sized(c.groups, rows)
+	if t.groups == 0 {
+		clear(live)
+		return c.groups
+	}
+	t.layout.keepWithin(numbers, live, &c.scratch)
+	if t.direct == nil {
+		c.probe(numbers, rows, live, false)
+	} else {
+		// Rows that are not live may lie outside the array; the mask brings them inside.
+		packed := c.narrow.pack(&t.layout, 0, numbers, rows)
+		groups, direct, mask := c.groups[:len(packed)], t.direct, uint32(len(t.direct)-1)
+		for row, key := range packed {
+			groups[row] = direct[key&mask]
+		}
+	}
+	simd.KeepRange(live, c.groups, 1, ^uint32(0))
+	return c.groups
+}

@@ -1,0 +1,96 @@
+package exec
+
+import (
+	"context"
+	"math"
+
+	"github.com/cairn/cairn/query/exec/order"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/plan"
+)
+
+const (
+	noLimit = math.MaxInt64
+	// With a limit of maxTopRows or more, trimming as the rows come costs more than it saves.
+	maxTopRows = 1 << 22
+)
+
+// A sortColumn is a sort key that has been computed.
+type sortColumn struct {
+	position               int
+	descending, nullsFirst bool
+}
+
+func (x *execution) addSortKeys(list *exprList, keys []plan.SortKey) []sortColumn {
+	columns := make([]sortColumn, len(keys))
+	for i, key := range keys {
+		columns[i] = sortColumn{list.add(x.bind(key.Expr)), key.Descending, key.NullsFirst}
+	}
+	return columns
+}
+
+func (x *execution) newSorter(rows *relation, by []sortColumn) *order.Sorter {
+	keys := make([]order.Key, len(by))
+	for i, c := range by {
+		keys[i] = order.Key{Values: rows.Columns[c.position], Descending: c.descending, NullsFirst: c.nullsFirst}
+	}
+	return order.NewSorter(x.memory, keys, rows.Len)
+}
+
+// compileSort returns an operator that gives at least the first `limit` rows in order.
+func (x *execution) compileSort(n *plan.Sort, limit int64) (*operator, error) {
+	input, err := x.compileFor(n.Input, derefAll(n.Exprs())...)
+	if err != nil {
+		return nil, err
+	}
+	return x.sort(input, x.used(input.columns), n.Keys, limit), nil
+}
+
+func derefAll(places []*expr.Expr) []expr.Expr {
+	exprs := make([]expr.Expr, len(places))
+	for i, place := range places {
+		exprs[i] = *place
+	}
+	return exprs
+}
+
+// sort returns an operator that gives some of the input's columns, for at least its first `limit` rows in order.
+func (x *execution) sort(input *operator, columns []*expr.Column, keys []plan.SortKey, limit int64) *operator {
+	list := listOf(columns)
+	by := x.addSortKeys(list, keys)
+	keyed := x.compute(input, list.exprs)
+	run := func(ctx context.Context, filters []sideFilter, to *outlet) error {
+		var rows *relation
+		var err error
+		by := by
+		if limit != noLimit {
+			filters = nil // they would change which rows are the first
+		}
+		if 0 < limit && limit < maxTopRows && len(by) > 0 {
+			rows, by, err = x.keepBest(ctx, keyed, by, int(limit))
+		} else {
+			rows, err = x.materialize(ctx, keyed, filters)
+		}
+		if err != nil {
+			return err
+		}
+		defer rows.free()
+		sorter := x.newSorter(rows, by)
+		defer sorter.Free()
+		sorted, err := sorter.Sort(ctx, x.workersFor(rows.Len))
+		if err != nil {
+			return err
+		}
+		return x.feedRows(ctx, to, rows.Columns[:len(columns)], sorted[:min(int64(len(sorted)), limit)])
+	}
+	return &operator{columns: columns, rows: min(input.rows, limit), stats: input.stats, run: run}
+}
+
+// listOf returns a list that starts with some columns, even if one of them repeats.
+func listOf(columns []*expr.Column) *exprList {
+	list := &exprList{exprs: expr.Columns(columns), byHash: make(map[uint64]int, len(columns))}
+	for i, c := range columns {
+		list.byHash[expr.Hash(c)] = i
+	}
+	return list
+}

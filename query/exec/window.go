@@ -1,0 +1,233 @@
+package exec
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// A window sorts its input by partition and order. Each call then prepares what it needs of all the
+// rows, and the workers compute the results a batch at a time.
+type window struct {
+	x *execution
+	// input has that many kept columns, then all that the calls need.
+	input            *operator
+	kept             int
+	partition, order []sortColumn
+	calls            []*windowCall
+}
+
+// A windowCall is a call whose expressions have become positions in the input.
+type windowCall struct {
+	*plan.WindowCall
+	aggregation aggregation
+	args        []int
+	start, end  int
+}
+
+func (x *execution) compileWindow(n *plan.Window) (*operator, error) {
+	input, err := x.compileFor(n.Input, derefAll(n.Exprs())...)
+	if err != nil {
+		return nil, err
+	}
+	columns := x.used(input.columns)
+	w, list := &window{x: x, kept: len(columns)}, listOf(columns)
+	for _, e := range n.Partition {
+		w.partition = append(w.partition, sortColumn{position: list.add(x.bind(e))})
+	}
+	w.order = x.addSortKeys(list, n.Order)
+	for i := range n.Calls {
+		if call := &n.Calls[i]; x.inUse(call.Column) {
+			w.calls, columns = append(w.calls, x.newWindowCall(call, list)), append(columns, call.Column)
+		}
+	}
+	w.input = x.compute(input, list.exprs)
+	return &operator{columns: columns, rows: input.rows, stats: input.stats, run: w.run}, nil
+}
+
+func (x *execution) newWindowCall(n *plan.WindowCall, list *exprList) *windowCall {
+	call := &windowCall{WindowCall: n}
+	if n.Kind == plan.WindowAggregate {
+		call.aggregation = x.newAggregation(n.Aggregate, list)
+	} else {
+		for _, arg := range n.Args {
+			call.args = append(call.args, list.add(x.bind(arg)))
+		}
+	}
+	if n.Start.Expr != nil {
+		call.start = list.add(x.bind(n.Start.Expr))
+	}
+	if n.End.Expr != nil {
+		call.end = list.add(x.bind(n.End.Expr))
+	}
+	return call
+}
+
+// sortedRows is the input of a window. A place is a position in sorted.
+type sortedRows struct {
+	*window
+	*relation
+	sorted []uint32
+	// partitions and peers have the place where each partition, or run of ties, starts; then the end.
+	partitions, peers []uint32
+
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+func (s *sortedRows) cleanUpWith(cleanup func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cleanups = append(s.cleanups, cleanup)
+}
+
+func (w *window) run(ctx context.Context, _ []sideFilter, to *outlet) error {
+	rows, err := w.x.materialize(ctx, w.input, nil)
+	if err != nil {
+		return err
+	}
+	s := &sortedRows{window: w, relation: rows}
+	defer s.free()
+	if rows.Len == 0 {
+		return nil
+	}
+	if err := s.sort(ctx); err != nil {
+		return err
+	}
+	makers := make([]func() windowFunction, len(w.calls))
+	for i, call := range w.calls {
+		if makers[i], err = s.prepare(ctx, call); err != nil {
+			return err
+		}
+	}
+	return w.x.feedRange(ctx, to, rows.Len, func() batchMaker {
+		var functions []windowFunction
+		for _, newFunction := range makers {
+			functions = append(functions, newFunction())
+		}
+		out, at := column.NewBatch(w.kept+len(functions)), &places{sortedRows: s}
+		return func(start, end int) (*column.Batch, error) {
+			at.locate(start, end)
+			out.Len = end - start
+			for i, v := range out.Columns {
+				if i < w.kept {
+					column.Gather(v, rows.Columns[i], s.sorted[start:end])
+				} else if err := functions[i-w.kept](at, v); err != nil {
+					return nil, err
+				}
+			}
+			return out, nil
+		}
+	})
+}
+
+func (s *sortedRows) free() {
+	for _, cleanup := range s.cleanups {
+		cleanup()
+	}
+	s.relation.free()
+}
+
+func (s *sortedRows) sort(ctx context.Context) (err error) {
+	sorter := s.x.newSorter(s.relation, slices.Concat(s.partition, s.order))
+	s.cleanUpWith(sorter.Free)
+	if s.sorted, err = sorter.Sort(ctx, s.x.workersFor(s.Len)); err != nil {
+		return err
+	}
+	starts := s.startsBy(s.partition)
+	s.partitions = s.listPlaces(starts)
+	s.peers = s.partitions
+	if len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
+		starts.Or(s.startsBy(s.order))
+		s.peers = s.listPlaces(starts)
+	}
+	return nil
+}
+
+func (c *windowCall) needsPeers() bool {
+	return c.Kind != plan.RowNumber && c.Kind != plan.Ntile && c.Kind != plan.Lag && c.Kind != plan.Lead
+}
+
+func (s *sortedRows) startsBy(by []sortColumn) bitmap.Mask {
+	sorter := s.x.newSorter(s.relation, by)
+	defer sorter.Free()
+	return slices.Clone(sorter.Starts(s.sorted))
+}
+
+// listPlaces returns the places in a mask, and then the end.
+func (s *sortedRows) listPlaces(mask bitmap.Mask) []uint32 {
+	list := resource.Take[uint32](s.arenas[0], mask.Count()+1)[:0]
+	for place := range mask.Rows() {
+		list = append(list, uint32(place))
+	}
+	return append(list, uint32(s.Len))
+}
+
+// A windowFunction computes a call for a batch of places, on one goroutine.
+type windowFunction func(at *places, out *column.Vector) error
+
+func (s *sortedRows) prepare(ctx context.Context, call *windowCall) (func() windowFunction, error) {
+	switch call.Kind {
+	case plan.WindowAggregate:
+		return s.prepareAggregate(ctx, call)
+	case plan.Lag, plan.Lead, plan.FirstValue, plan.LastValue, plan.NthValue:
+		return s.prepareValue(call), nil
+	}
+	return func() windowFunction { return call.rank }, nil
+}
+
+// places describes a batch of consecutive places.
+type places struct {
+	*sortedRows
+	first int
+	// inPartition and inPeers have, for each place, its index in partitions and in peers.
+	inPartition, inPeers []uint32
+	frames               []frame
+}
+
+// A frame is the places from start up to end.
+type frame struct{ start, end int }
+
+func (p *places) locate(start, end int) {
+	p.first = start
+	p.inPartition = locateIn(p.inPartition[:0], p.partitions, start, end)
+	p.inPeers = locateIn(p.inPeers[:0], p.peers, start, end)
+}
+
+func locateIn(indexes, starts []uint32, start, end int) []uint32 {
+	index := runOf(starts, start)
+	for place := start; place < end; place++ {
+		if int(starts[index+1]) <= place {
+			index++
+		}
+		indexes = append(indexes, uint32(index))
+	}
+	return indexes
+}
+
+// runOf returns the index of the last start that is not after a place.
+func runOf(starts []uint32, place int) int {
+	index, _ := slices.BinarySearch(starts, uint32(place)+1)
+	return index - 1
+}
+
+func (p *places) len() int { return len(p.inPartition) }
+
+func (p *places) partitionOf(i int) frame {
+	return frame{int(p.partitions[p.inPartition[i]]), int(p.partitions[p.inPartition[i]+1])}
+}
+
+func (p *places) peersOf(i int) frame {
+	return frame{int(p.peers[p.inPeers[i]]), int(p.peers[p.inPeers[i]+1])}
+}
+
+// intAt returns the value of a BIGINT column at the batch's i-th place, unless it is NULL.
+func (p *places) intAt(position, i int) (int64, bool) {
+	v, row := p.Columns[position], int(p.sorted[p.first+i])
+	return v.Int(row), !v.IsNull(row)
+}

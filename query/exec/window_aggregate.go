@@ -1,0 +1,248 @@
+package exec
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/exec/keys"
+	"github.com/cairn/cairn/query/function/aggregate"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// A frameAggregator computes an aggregate over each row's frame, from nothing but Update and Merge.
+type frameAggregator struct {
+	*sortedRows
+	call *windowCall
+	ctx  context.Context
+}
+
+func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (func() windowFunction, error) {
+	a := &frameAggregator{sortedRows: s, call: call, ctx: ctx}
+	unbounded := func(b plan.FrameBound) bool {
+		return b.Kind == plan.Unbounded || b.Kind == plan.Peers && len(s.order) == 0
+	}
+	switch {
+	case unbounded(call.Start) && unbounded(call.End):
+		return a.wholePartitions()
+	case call.Func.Ordered || call.Func.Holistic || call.aggregation.distinct:
+		return a.frameByFrame, nil
+	case unbounded(call.Start):
+		return a.prefixes()
+	}
+	return a.tree()
+}
+
+// An adder gives rows of the window to groups.
+type adder struct {
+	*frameAggregator
+	*feeder
+	batch column.Batch
+	rows  aggregate.Rows
+}
+
+func (a *frameAggregator) newAdder(groups int) *adder {
+	f := a.call.aggregation.newFeeder(a.x.memory)
+	f.accumulator.Grow(groups + 1)
+	a.cleanUpWith(f.accumulator.Free)
+	return &adder{frameAggregator: a, feeder: f}
+}
+
+// add gives the rows at the places from first on to groups, at most a batch of them.
+func (a *adder) add(first int, groups []uint32) error {
+	if err := a.x.check(a.ctx); err != nil {
+		return err
+	}
+	a.batch.SetWidth(len(a.Columns))
+	gather := func(position int) {
+		column.Gather(a.batch.Columns[position], a.Columns[position], a.sorted[first:first+len(groups)])
+	}
+	for _, position := range a.inputs {
+		gather(position)
+	}
+	if a.filter >= 0 {
+		gather(a.filter)
+	}
+	a.rows.SetGroups(groups)
+	return a.update(&a.batch, &a.rows)
+}
+
+// addEach gives the row at each place to a group of its own, counting from first.
+func (a *adder) addEach(first int) error {
+	for groups := range keys.Range(first, first+a.Len) {
+		if err := a.add(int(groups[0])-first, groups); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *frameAggregator) wholePartitions() (func() windowFunction, error) {
+	count := len(a.partitions) - 1
+	all := a.newAdder(count)
+	var groups []uint32
+	for start := 0; start < a.Len; start += column.BatchRows {
+		groups = locateIn(groups[:0], a.partitions, start, min(start+column.BatchRows, a.Len))
+		for i := range groups {
+			groups[i]++
+		}
+		if err := all.add(start, groups); err != nil {
+			return nil, err
+		}
+	}
+	var parts []*column.Vector
+	for groups := range keys.Range(1, count+1) {
+		parts = append(parts, column.NewVectorIn(a.arenas[0]))
+		if err := all.accumulator.Finish(groups, parts[len(parts)-1]); err != nil {
+			return nil, err
+		}
+	}
+	results := column.NewVectorIn(a.arenas[0])
+	results.Concat(a.call.Column.Of, parts)
+	return func() windowFunction {
+		return func(at *places, out *column.Vector) error {
+			column.Gather(out, results, at.inPartition)
+			return nil
+		}
+	}, nil
+}
+
+// frameByFrame serves the functions whose states cannot be merged cheaply or in any order.
+func (a *frameAggregator) frameByFrame() windowFunction {
+	own := a.newAdder(0)
+	var groups, repeated []uint32
+	return func(at *places, out *column.Vector) error {
+		frames, err := at.framesOf(a.call)
+		own.accumulator.Free()
+		own.accumulator.Grow(len(frames) + 1)
+		groups = groups[:0]
+		for i, f := range frames {
+			if i > 0 && f == frames[i-1] {
+				groups = append(groups, groups[i-1])
+				continue
+			}
+			groups = append(groups, uint32(i+1))
+			for start := f.start; start < f.end && err == nil; start += column.BatchRows {
+				repeated = repeated[:0]
+				for range min(f.end-start, column.BatchRows) {
+					repeated = append(repeated, groups[i])
+				}
+				err = own.add(start, repeated)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return own.accumulator.Finish(groups, out)
+	}
+}
+
+// A merger queues merges between accumulators, and does them a batch at a time.
+type merger struct {
+	into, source aggregate.Accumulator
+	from, to     []uint32
+	err          error
+}
+
+func (m *merger) add(from, to int) {
+	if m.from, m.to = append(m.from, uint32(from)), append(m.to, uint32(to)); len(m.from) == column.BatchRows {
+		m.flush()
+	}
+}
+
+func (m *merger) flush() {
+	if m.err == nil && len(m.from) > 0 {
+		m.err = m.into.Merge(m.source, m.from, m.to)
+	}
+	m.from, m.to = m.from[:0], m.to[:0]
+}
+
+// prefixes makes group i hold its partition's rows among the first i, by a Brent-Kung scan: blocks
+// of doubling size are summed into their last group, and then handed down. A last group stays empty.
+func (a *frameAggregator) prefixes() (func() windowFunction, error) {
+	all := a.newAdder(a.Len + 1)
+	if err := all.addEach(1); err != nil {
+		return nil, err
+	}
+	m := merger{into: all.accumulator, source: all.accumulator}
+	sweep := func(first, distance int) {
+		partition := 0
+		for group := first; group <= a.Len; group += 2 * distance {
+			for int(a.partitions[partition+1]) < group {
+				partition++
+			}
+			if group-distance > int(a.partitions[partition]) {
+				m.add(group-distance, group)
+			}
+		}
+		m.flush()
+	}
+	longest, distance := 0, 1
+	for i, start := range a.partitions[1:] {
+		longest = max(longest, int(start-a.partitions[i]))
+	}
+	for ; distance < longest; distance *= 2 {
+		sweep(2*distance, distance)
+	}
+	for distance /= 2; distance > 0; distance /= 2 {
+		sweep(3*distance, distance)
+	}
+	return func() windowFunction {
+		var groups []uint32
+		return func(at *places, out *column.Vector) error {
+			frames, err := at.framesOf(a.call)
+			if err != nil {
+				return err
+			}
+			groups = groups[:0]
+			for _, f := range frames {
+				if f.start == f.end {
+					f.end = a.Len + 1
+				}
+				groups = append(groups, uint32(f.end))
+			}
+			return all.accumulator.Finish(groups, out)
+		}
+	}, m.err
+}
+
+// tree builds a segment tree: the places are the groups from Len on, and group i joins 2i and 2i+1.
+func (a *frameAggregator) tree() (func() windowFunction, error) {
+	all := a.newAdder(2 * a.Len)
+	if err := all.addEach(a.Len); err != nil {
+		return nil, err
+	}
+	m := merger{into: all.accumulator, source: all.accumulator}
+	for end := a.Len; end > 1; end = (end + 1) / 2 {
+		for group := (end + 1) / 2; group < end; group++ {
+			m.add(2*group, group)
+			m.add(2*group+1, group)
+		}
+		m.flush()
+	}
+	return func() windowFunction {
+		m := merger{into: a.newAdder(0).accumulator, source: all.accumulator}
+		var groups []uint32
+		return func(at *places, out *column.Vector) error {
+			frames, err := at.framesOf(a.call)
+			m.into.Free()
+			m.into.Grow(len(frames) + 1)
+			groups = groups[:0]
+			for i, f := range frames {
+				groups = append(groups, uint32(i+1))
+				for lo, hi := f.start+a.Len, f.end+a.Len; lo < hi; lo, hi = (lo+1)/2, hi/2 {
+					if lo&1 == 1 {
+						m.add(lo, i+1)
+					}
+					if hi&1 == 1 {
+						m.add(hi-1, i+1)
+					}
+				}
+			}
+			if m.flush(); err == nil && m.err == nil {
+				return m.into.Finish(groups, out)
+			}
+			return errors.Join(err, m.err)
+		}
+	}, m.err
+}

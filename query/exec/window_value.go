@@ -1,0 +1,111 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// A valuePicker computes the window functions that give the value of another row.
+type valuePicker struct {
+	*sortedRows
+	call *windowCall
+	// values has the argument by row, then any default by row.
+	values *column.Vector
+	// candidates has the places that count, then the end; nil if all do.
+	candidates []uint32
+}
+
+func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
+	p := &valuePicker{sortedRows: s, call: call, values: s.Columns[call.args[0]]}
+	if call.IgnoreNulls && p.values.Nulls != nil {
+		present := bitmap.New(s.Len)
+		for place, row := range s.sorted {
+			if !p.values.IsNull(int(row)) {
+				present.Set(place)
+			}
+		}
+		p.candidates = s.listPlaces(present)
+	}
+	if len(call.args) == 3 && s.Columns[call.args[2]].Nulls.Count() < s.Len {
+		both := column.NewVectorIn(s.arenas[0])
+		both.Concat(p.values.Type, []*column.Vector{p.values, s.Columns[call.args[2]]})
+		p.values = both
+	}
+	return func() windowFunction {
+		var rows []uint32
+		return func(at *places, out *column.Vector) (err error) {
+			if rows, err = p.pick(at, rows[:0]); err == nil {
+				gatherOrNull(out, p.values, rows)
+			}
+			return err
+		}
+	}
+}
+
+func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
+	if p.call.Kind == plan.Lag || p.call.Kind == plan.Lead {
+		for i := range at.len() {
+			rows = append(rows, p.shifted(at, i))
+		}
+		return rows, nil
+	}
+	frames, err := at.framesOf(p.call)
+	for i, f := range frames {
+		n := int64(1)
+		switch p.call.Kind {
+		case plan.LastValue:
+			n = -1
+		case plan.NthValue:
+			var ok bool
+			if n, ok = at.intAt(p.call.args[1], i); !ok || n < 1 {
+				n = 0
+			}
+		}
+		rows = append(rows, p.nth(f, n))
+	}
+	return rows, err
+}
+
+func (p *valuePicker) shifted(at *places, i int) uint32 {
+	offset, ok := at.intAt(p.call.args[1], i)
+	if !ok {
+		return noRow
+	}
+	if p.call.Kind == plan.Lag {
+		offset = -offset
+	}
+	place, partition := at.first+i, at.partitionOf(i)
+	row := p.sorted[place]
+	switch {
+	case offset > 0:
+		row = p.nth(frame{place + 1, partition.end}, offset)
+	case offset < 0:
+		row = p.nth(frame{partition.start, place}, offset)
+	}
+	if row == noRow && p.values.Len > p.Len {
+		return uint32(p.Len) + p.sorted[place]
+	}
+	return row
+}
+
+// nth returns the row of a frame's n-th candidate, counting from its end if n is negative.
+func (p *valuePicker) nth(f frame, n int64) uint32 {
+	if p.candidates != nil {
+		f.start, _ = slices.BinarySearch(p.candidates, uint32(f.start))
+		f.end, _ = slices.BinarySearch(p.candidates, uint32(f.end))
+	}
+	if size := int64(f.end - f.start); n == 0 || n > size || n < -size {
+		return noRow
+	}
+	index := f.start + int(n) - 1
+	if n < 0 {
+		index = f.end + int(n)
+	}
+	if p.candidates != nil {
+		index = int(p.candidates[index])
+	}
+	return p.sorted[index]
+}

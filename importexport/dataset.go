@@ -52,6 +52,9 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		}
 	}
 	for _, name := range names {
+		if d.rejects.wouldReplace(name) {
+			in.Options.Fail("rejects", "names %s, which is being read", name)
+		}
 		file, err := d.file(ctx, name)
 		if err != nil {
 			return err

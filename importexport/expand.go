@@ -104,6 +104,9 @@ func (e *expansion) list(dir string) ([]fs.DirEntry, error) {
 	if err := e.ctx.Err(); err != nil {
 		return nil, err
 	}
+	if info, err := e.disk.stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
+		return nil, err
+	}
 	file, err := e.disk.open(dir, os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ type fileSystem func(operation func(directory) error) error
 type directory interface {
 	Stat(name string) (fs.FileInfo, error)
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Readlink(name string) (string, error)
 	Rename(from, to string) error
 	Remove(name string) error
 }
@@ -26,6 +27,7 @@ func unconfined(operation func(directory) error) error { return operation(host{}
 type host struct{}
 
 func (host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (host) Readlink(name string) (string, error)  { return os.Readlink(name) }
 func (host) Rename(from, to string) error          { return os.Rename(from, to) }
 func (host) Remove(name string) error              { return os.Remove(name) }
 
@@ -59,6 +61,7 @@ func (j jail) local(name string) string {
 }
 
 func (j jail) Stat(name string) (fs.FileInfo, error) { return j.root.Stat(j.local(name)) }
+func (j jail) Readlink(name string) (string, error)  { return j.root.Readlink(j.local(name)) }
 func (j jail) Rename(from, to string) error          { return j.root.Rename(j.local(from), j.local(to)) }
 func (j jail) Remove(name string) error              { return j.root.Remove(j.local(name)) }
 
@@ -80,6 +83,25 @@ func (disk fileSystem) open(name string, flag int, perm fs.FileMode) (file *os.F
 		return err
 	})
 	return file, pathError(name, err)
+}
+
+// target follows the links from a name that exists to the file itself.
+func (disk fileSystem) target(name string) string {
+	const maxLinks = 40
+	_ = disk(func(d directory) error { // the error says that name is no link
+		for range maxLinks {
+			link, err := d.Readlink(name)
+			if err != nil {
+				return err
+			}
+			if dir, _ := filepath.Split(name); !filepath.IsAbs(link) {
+				link = dir + link
+			}
+			name = link
+		}
+		return nil
+	})
+	return name
 }
 
 // pathError names the user's path in place of the system call and its argument.

@@ -30,9 +30,9 @@ func createPending(disk fileSystem, path string) (*pendingFile, error) {
 		p.file, err = disk.open(path, os.O_WRONLY, 0)
 		return p, err
 	default:
-		perm = old.Mode().Perm()
+		p.path, perm = disk.target(path), old.Mode().Perm()
 	}
-	dir, _ := filepath.Split(path)
+	dir, _ := filepath.Split(p.path)
 	p.temporary = dir + ".cairn-" + rand.Text() + ".tmp"
 	if p.file, err = disk.open(p.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm); err != nil {
 		return nil, pathError(path, errors.Unwrap(err))

@@ -2,6 +2,7 @@ package importexport
 
 import (
 	"encoding/csv"
+	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,15 @@ type rejects struct {
 	scans  int
 	file   *pendingFile
 	writer *csv.Writer
+}
+
+func (r *rejects) wouldReplace(name string) bool {
+	if r.path == "" {
+		return false
+	}
+	own, ownErr := r.disk.stat(r.path)
+	other, err := r.disk.stat(name)
+	return ownErr == nil && err == nil && os.SameFile(own, other)
 }
 
 func (r *rejects) begin() (err error) {

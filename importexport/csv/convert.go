@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"fmt"
 
 	"github.com/cairn/cairn/column"
@@ -31,7 +32,8 @@ func newConverter(plan *columnPlan, index int, t *table, p *splitter) *converter
 		}
 	}
 	switch kind, as := c.Type.Kind, c.reading.spelling; {
-	case as == asPatterned, as == asComma && !c.Type.IsInteger(), t.spellings.excluded&asPlain != 0 && !c.Type.IsInteger():
+	case c.reading.isAmbiguous() && c.Type.IsNumeric():
+	case t.spellings.patterns != nil && c.reading.spelling&anyDate != 0, as == asComma && !c.Type.IsInteger(), t.spellings.excluded&asPlain != 0 && !c.Type.IsInteger():
 	case c.Type.IsNumeric() && c.Type.Class() == column.ClassInt:
 		c.quick = c.quickExact
 	case kind == column.KindDouble:
@@ -156,7 +158,9 @@ func (c *converter) convertAny(row int, span column.Span) bool {
 			return c.cast(&c.vector, row, text)
 		}
 	} else if trimmed := trimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(text) {
-		return (c.declared || c.table.exact || !c.changesReading(trimmed)) && c.parse(row, trimmed)
+		// A declared number in another spelling fails to parse, but a date might be misread.
+		settled := c.table.exact || c.declared && c.family() != anyDate
+		return (settled || !c.changesReading(trimmed)) && c.parse(row, trimmed)
 	}
 	c.vector.SetNull(row)
 	return true
@@ -170,7 +174,7 @@ func (c *converter) changesReading(text []byte) bool {
 		return false
 	}
 	r := c.table.spellings.conclude(e)
-	return r.spelling != c.reading.spelling || !c.declared && r.kind != c.reading.kind
+	return r.spelling != c.reading.spelling || r.isAmbiguous() != c.reading.isAmbiguous() || !c.declared && r.kind != c.reading.kind
 }
 
 func (c *converter) parse(row int, text []byte) (ok bool) {
@@ -179,9 +183,6 @@ func (c *converter) parse(row int, text []byte) (ok bool) {
 		return c.parseNumber(row, text)
 	case kind == column.KindDate || c.Type.IsTimestamp():
 		m, ok := c.table.spellings.moment(text, c.reading.spelling)
-		if !ok && c.reading.spelling != asPatterned && c.declared {
-			m, ok = c.table.spellings.moment(text, asPatterned)
-		}
 		held, fits := m.As(kind, c.table.zone)
 		column.Values[int64](&c.vector)[row] = held
 		return ok && fits && (kind != column.KindDate || m.Nanos == 0)
@@ -198,6 +199,9 @@ func (c *converter) parseNumber(row int, text []byte) bool {
 	as := c.reading.spelling
 	if c.table.spellings.excluded&asPlain != 0 {
 		as = asComma
+	}
+	if c.reading.isAmbiguous() && bytes.ContainsAny(text, ".,") {
+		return false
 	}
 	if as == asGrouped || as == asComma {
 		plain, ok := c.table.spellings.plainNumber(c.plain[:0], text, as)
@@ -222,10 +226,10 @@ func (c *converter) explain(row int) *format.RowError {
 	text := c.text(c.splitter.column(c.index)[row])
 	bad := &format.RowError{Column: c.Name, Problem: fmt.Sprintf("cannot read %s as %s", column.QuoteText(string(text)), c.Type)}
 	switch {
-	case !c.table.exact && !c.table.whole && c.changesReading(trimSpaces(text)):
+	case !c.table.exact && c.changesReading(trimSpaces(text)):
 		bad.Problem += ", as the first rows suggested; set sample_size=-1 to infer from all rows"
 		bad.Cause = column.ErrSchemaWidened
-	case c.reading.spelling == 0 && c.reading.doubt != "":
+	case c.reading.isAmbiguous():
 		bad.Problem += ": " + c.reading.doubt
 	case c.family() == anyDate:
 		bad.Problem += "; set dateformat or timestampformat, nullstr if it means NULL, or ignore_errors=true"

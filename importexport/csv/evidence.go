@@ -216,11 +216,37 @@ type reading struct {
 	spelling spelling
 	// doubt says why values that look like numbers or dates stay text.
 	doubt string
-	// open says that more values could yet give the column a type other than VARCHAR.
+	// open says that more values could yet settle what these leave in doubt.
 	open bool
 }
 
-var asText = reading{kind: column.KindVarchar}
+func (r reading) isAmbiguous() bool { return r.spelling == 0 && r.doubt != "" }
+
+// decimalSeparator returns asPlain or asComma if a column shows beyond doubt which its file uses.
+func (e evidence) decimalSeparator() spelling {
+	switch fits := anyNumber &^ e.ruledOut; {
+	case fits == asComma && e.traits&hasComma != 0:
+		return asComma
+	case fits != 0 && fits&asComma == 0 && e.traits&hasFraction != 0:
+		return asPlain
+	}
+	return 0
+}
+
+// concludeAmong is conclude, given the decimal separators of which a table's columns are certain.
+// Beside 0.75, 1,200 is a whole number; beside 0,75, so may 1.200 be.
+func (s *spellings) concludeAmong(e evidence, certain spelling) reading {
+	r, fits := s.conclude(e), anyNumber&^e.ruledOut
+	switch {
+	case certain == asPlain && fits == asGrouped|asComma:
+		e.ruledOut |= asComma
+		r = s.conclude(e)
+		r.open = true
+	case certain&asComma != 0 && (fits == anyNumber && e.traits&hasFraction != 0 || fits == asComma && r.open):
+		r = reading{kind: column.KindVarchar, open: true, doubt: "a point or space may stand between thousands; set decimal_separator"}
+	}
+	return r
+}
 
 func (s *spellings) conclude(e evidence) reading {
 	fits := anySpelling &^ e.ruledOut
@@ -238,7 +264,7 @@ func (s *spellings) conclude(e evidence) reading {
 	case fits&asTime != 0 && e.traits&hasNanos == 0:
 		return reading{kind: column.KindTime, spelling: asTime}
 	}
-	return asText
+	return reading{kind: column.KindVarchar}
 }
 
 func (s *spellings) concludeNumber(fits spelling, traits trait) reading {

@@ -31,7 +31,7 @@ func (s *sample) tableStart() int {
 			fullest = max(fullest, r.filled)
 		}
 		loneCells = loneCells && (r.filled == 1 || s.data[r.start] == '#')
-		if i == 0 && s.fits(r) && (r.filled > 1 && s.namesTypedColumns(0) && r.used > 2 || s.isData(0)) {
+		if i == 0 && s.fits(r) && s.isData(0) {
 			return 0
 		}
 	}

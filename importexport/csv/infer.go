@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,8 @@ type columnPlan struct {
 	declared bool
 	evidence evidence
 	reading  reading
+	// spoiler describes a value that keeps a column of mostly numbers or dates from its type.
+	spoiler string
 }
 
 // family returns the spellings that the column's values may have.
@@ -118,8 +121,8 @@ func (t *table) infer(ctx context.Context) error {
 		t.conclude()
 	}
 	for _, c := range t.columns {
-		if !c.declared && c.reading.doubt != "" {
-			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", column.QuoteName(c.Name), c.reading.doubt))
+		if why := cmp.Or(c.reading.doubt, c.spoiler); !c.declared && why != "" {
+			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", column.QuoteName(c.Name), why))
 		}
 	}
 	return nil
@@ -127,8 +130,12 @@ func (t *table) infer(ctx context.Context) error {
 
 // conclude reports whether more rows could give some column its type, and whether they could change any.
 func (t *table) conclude() (open, typed bool) {
+	var certain spelling
 	for _, c := range t.columns {
-		c.reading = t.spellings.conclude(c.evidence)
+		certain |= c.evidence.decimalSeparator()
+	}
+	for _, c := range t.columns {
+		c.reading = t.spellings.concludeAmong(c.evidence, certain)
 		if !c.declared {
 			c.Type = column.Type{Kind: c.reading.kind}
 		}
@@ -206,12 +213,37 @@ func (t *table) surveyColumn(c *columnPlan, e *evidence, data []byte, spans []co
 				continue
 			}
 		}
+		if fits == asDayFirst|asMonthFirst {
+			if days, ok := column.ParseISODate(span.In(data)); ok {
+				e.traits |= momentTraits(column.Moment{Days: days})
+				continue
+			}
+		}
 		text := trimSpaces(span.In(data))
 		if t.isNullMarker(span.In(data)) || t.isMissing(text) {
 			continue
 		}
-		c.weigh(e, &t.spellings, text)
+		if c.weigh(e, &t.spellings, text); e.ruledOut == anySpelling && t.mostlyTyped(data, spans) {
+			t.mu.Lock()
+			c.spoiler = column.QuoteText(string(text)) + " is unlike its other values; set nullstr if it means NULL, or types"
+			t.mu.Unlock()
+		}
 	}
+}
+
+func (t *table) mostlyTyped(data []byte, spans []column.Span) bool {
+	const enough = 32
+	balance := 0
+	for _, span := range spans[:min(len(spans), enough)] {
+		switch text := trimSpaces(span.In(data)); {
+		case t.isMissing(text) || t.isNullMarker(text):
+		case t.spellings.examine(text, anySpelling).ruledOut != anySpelling:
+			balance++
+		default:
+			balance--
+		}
+	}
+	return balance > 0
 }
 
 // isNullMarker reports whether text is one that the option nullstr lists.

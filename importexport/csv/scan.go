@@ -143,7 +143,7 @@ func (r *reader) Next() (*column.Batch, error) {
 		}
 	}
 	if p.emptyRows {
-		r.source.table.in.Note(r.source.file.Name + ": lines of only delimiters are rows of NULLs; set skip_empty_rows=true to leave them out")
+		r.source.table.in.Note(r.source.file.Name + ": lines without a value were read as rows of NULLs; set skip_empty_rows=true to leave them out")
 	}
 	return nil, nil
 }

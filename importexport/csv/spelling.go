@@ -142,12 +142,14 @@ func isoMoment(text []byte) (column.Moment, bool) {
 
 // moment reads a date, with perhaps a time, in one spelling.
 func (s *spellings) moment(text []byte, as spelling) (m column.Moment, ok bool) {
-	switch as {
-	case asPatterned:
+	switch {
+	case as == asPatterned:
 		return parseMoment(text, s.patterns)
-	case asDayFirst:
+	case s.patterns != nil: // the user has said which comes first
+		m, ok = parseMoment(text, s.patterns)
+	case as == asDayFirst:
 		m, ok = parseMoment(text, dayFirstDates)
-	case asMonthFirst:
+	case as == asMonthFirst:
 		m, ok = parseMoment(text, monthFirstDates)
 	}
 	if !ok {

@@ -44,7 +44,7 @@ type splitter struct {
 	escaped []bool
 	// bad has the records left out of the batch.
 	bad []badRecord
-	// emptyRows says that some record had only delimiters.
+	// emptyRows says that some record had no text.
 	emptyRows bool
 
 	fields []field
@@ -213,7 +213,7 @@ func (p *splitter) splitAny() {
 		p.spans[c*p.stride+p.rows] = column.NewSpan(f.start, f.end-f.start)
 		p.escaped[c] = p.escaped[c] || f.escaped
 	}
-	p.emptyRows = p.emptyRows || empty && p.width > 1
+	p.emptyRows = p.emptyRows || empty
 	p.starts[p.rows] = start
 	p.rows++
 }

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"slices"
@@ -197,6 +198,12 @@ func (w *writer) finishField(dst []byte, start int, cell *cellWriter) []byte {
 		return dst
 	}
 	end := len(dst)
+	if bytes.IndexByte(text, w.quote) < 0 && (w.escape == w.quote || bytes.IndexByte(text, w.escape) < 0) {
+		dst = append(dst, 0, w.quote)
+		copy(dst[start+1:], dst[start:end])
+		dst[start] = w.quote
+		return dst
+	}
 	dst = append(dst, w.quote)
 	for _, c := range text {
 		if c == w.quote || c == w.escape {

@@ -48,8 +48,17 @@ func toDigits(v, power float64, single bool) (digits int64, ok bool) {
 	return digits, math.Float64bits(fromDigits(digits, power, single)) == math.Float64bits(v)
 }
 
-// chooseExponent finds the power of ten that stores a sample best, if that beats cutting the floats in two.
-func chooseExponent(values []float64, single bool) (best int, ok bool) {
+// A fit says how floats take to a power of ten.
+type fit uint8
+
+const (
+	fitsBadly  fit = iota // cutting them in two is better
+	fitsPartly            // there are many exceptions
+	fitsWell
+)
+
+// chooseExponent finds the power of ten that stores a sample best.
+func chooseExponent(values []float64, single bool) (best int, how fit) {
 	const sampleLen = 256
 	step := len(values)/sampleLen | 1
 	least := float64(lowBits(single))
@@ -64,13 +73,13 @@ func chooseExponent(values []float64, single bool) (best int, ok bool) {
 			}
 		}
 		if bits := float64(width(uint64(hi-lo))) + float64(failed*(64+positionBits))/float64(seen); bits < least {
-			best, ok, least = exponent, true, bits
+			best, how, least = exponent, fitsPartly+fit(bit(20*failed < seen)), bits
 		}
 		if failed == 0 {
 			break
 		}
 	}
-	return best, ok
+	return best, how
 }
 
 func appendDecimals(dst []byte, values []float64, exponent int, single bool) []byte {

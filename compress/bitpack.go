@@ -83,7 +83,7 @@ func (bitpack[T]) parse(c *Cursor, rows int) decoder[T] {
 	}
 	for i := range blocks {
 		b := &blocks[i]
-		b.data = c.Bytes(storedSize[T](blockRows(rows, i), int(b.width)))
+		b.data = c.Pin(storedSize[T](blockRows(rows, i), int(b.width)))
 		if size := simd.PackedSize(int(b.width)); len(b.data) < size && c.err == nil {
 			b.data = append(make([]byte, 0, size), b.data...)[:size]
 			c.Hold(size)

@@ -14,10 +14,10 @@ const (
 	maxDepth     = 3
 	sampleBlocks = 3
 	// An encoding replaces bitpack only if it takes at most this share of the space.
-	realSaving = 0.9
+	realSaving = 0.97
 	// loadShare is how much of an encoding's toll counts against it here. The rest is avoided by
 	// repacking when a stream is opened, so the toll is paid once and not by every scan.
-	loadShare = 1.0 / 48
+	loadShare = 1.0 / 32
 )
 
 // Options guides the encoding of integers.
@@ -73,6 +73,12 @@ func (s *sample[T]) perValue(count int, bits float64) float64 {
 	return bits * float64(count) / float64(len(s.values))
 }
 
+// charge returns the bits a value that a toll counts for. A short stream keeps nobody waiting.
+func (s *sample[T]) charge(toll float64) float64 {
+	const long = 1 << 16
+	return loadShare * toll * min(1, float64(s.rows)/long)
+}
+
 // counted returns the sample's different values and their counts.
 func (s *sample[T]) counted() *census[T] {
 	if s.census == nil {
@@ -89,14 +95,14 @@ func (s *sample[T]) free() {
 }
 
 // derivedBits estimates the bits for a value of a stream that an encoding derives from a sample.
-func derivedBits[T simd.Lane](values []T) float64 {
+func derivedBits[T, P simd.Lane](parent *sample[P], values []T) float64 {
 	if len(values) == 0 {
 		return 0
 	}
-	s := &sample[T]{values: values, rows: len(values), packed: packedBits(values)}
+	s := &sample[T]{values: values, rows: len(values) * parent.rows / len(parent.values), packed: packedBits(values)}
 	bits := s.packed
 	for _, e := range registry[T]()[:firstCompoundID] {
-		bits = min(bits, e.estimate(s))
+		bits = min(bits, e.estimate(s)+s.charge(e.toll))
 	}
 	return bits
 }
@@ -139,10 +145,10 @@ func choose[T simd.Lane](encodings []registered[T], values []T, p plan) int {
 		best = patchedID
 	}
 	for id, e := range encodings {
-		if p.excluded>>id&1 != 0 || loadShare*e.toll >= least {
+		if p.excluded>>id&1 != 0 || s.charge(e.toll) >= least {
 			continue
 		}
-		if bits := e.estimate(s) + loadShare*e.toll; bits < least {
+		if bits := e.estimate(s) + s.charge(e.toll); bits < least {
 			best, least = id, bits
 		}
 	}

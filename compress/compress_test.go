@@ -33,6 +33,7 @@ func shapes(r *rand.Rand, bits int) map[string]func(row int) int64 {
 		"constant": func(int) int64 { return pool[0] },
 		"scaled":   func(int) int64 { return random() >> 12 * 1000 },
 		"patched":  func(int) int64 { return sometimes(100, r.Int64N(16)) },
+		"huffman":  func(int) int64 { return int64(r.ExpFloat64() * r.ExpFloat64() * 2000) },
 		"rle":      func(int) int64 { run = sometimes(30, run); return run },
 		"dict":     func(int) int64 { return pool[r.IntN(500)] },
 		"delta":    func(int) int64 { clock += 60 * r.Int64N(4); return clock },

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // ErrDamaged is wrapped by every error about bytes that no encoder wrote.
@@ -16,8 +17,14 @@ type Cursor struct {
 	err  error
 
 	depth int
-	held  int
-	toll  float64 // of the streams parsed so far, in bits
+	burden
+}
+
+// A burden is what it costs to keep and to read all that has been parsed.
+type burden struct {
+	held   int     // bytes allocated
+	pinned bool    // something refers to the cursor's data
+	toll   float64 // in bits
 }
 
 // NewCursor returns a cursor at the start of data. What is parsed from it may refer to data.
@@ -40,8 +47,22 @@ func (c *Cursor) Require(ok bool, fault string) bool {
 // Hold counts memory that a parser has allocated and keeps.
 func (c *Cursor) Hold(bytes int) { c.held += bytes }
 
-// Held returns the sum of the calls to Hold.
-func (c *Cursor) Held() int { return c.held }
+// Footprint returns the memory that the parsed results keep alive, if the cursor's data had that size.
+func (c *Cursor) Footprint(dataBytes int) int { return c.held + dataBytes*bit(c.pinned) }
+
+// Temporary calls a parser whose result will not be kept, and so does not count.
+func Temporary[R any](c *Cursor, parse func(c *Cursor, rows int) R, rows int) R {
+	before := c.burden
+	result := parse(c, rows)
+	c.burden = before
+	return result
+}
+
+// Pin is Bytes for a parser that keeps them.
+func (c *Cursor) Pin(n int) []byte {
+	c.pinned = true
+	return c.Bytes(n)
+}
 
 // Bytes returns the next n bytes, or nil after a fault.
 func (c *Cursor) Bytes(n int) []byte {
@@ -51,6 +72,18 @@ func (c *Cursor) Bytes(n int) []byte {
 	taken := c.data[:n:n]
 	c.data = c.data[n:]
 	return taken
+}
+
+// padded is Pin, with eight more bytes of any value after them, so that words can be loaded anywhere.
+func (c *Cursor) padded(n int) []byte {
+	const padding = 8
+	all := c.data
+	taken := c.Pin(n)
+	if len(all) >= len(taken)+padding {
+		return all[:len(taken)+padding]
+	}
+	c.Hold(n)
+	return slices.Concat(taken, make([]byte, padding))
 }
 
 // Byte returns the next byte.

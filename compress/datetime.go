@@ -40,7 +40,7 @@ func (datetime[T]) estimate(s *sample[T]) float64 {
 	}
 	var bits float64
 	for _, part := range splitTimes(s.values, s.plan).parts {
-		bits += derivedBits(part)
+		bits += derivedBits(s, part)
 		release(part)
 	}
 	return bits

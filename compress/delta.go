@@ -27,13 +27,13 @@ func findSteps[T simd.Lane](values []T) (steps []T, least T) {
 	return steps, least - sign
 }
 
-func deltaBits[T simd.Lane](values []T) float64 {
+func deltaBits[T simd.Lane](s *sample[T], values []T) float64 {
 	steps, _ := findSteps(values)
 	defer release(steps)
-	return derivedBits(steps)
+	return derivedBits(s, steps)
 }
 
-func (delta[T]) estimate(s *sample[T]) float64 { return deltaBits(s.values) }
+func (delta[T]) estimate(s *sample[T]) float64 { return deltaBits(s, s.values) }
 
 func (delta[T]) encode(dst []byte, values []T, p plan) []byte {
 	steps, least := findSteps(values)

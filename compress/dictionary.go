@@ -36,7 +36,11 @@ func (dictionary[T]) estimate(s *sample[T]) float64 {
 	lo, hi := simd.MinMax(s.values)
 	codeBits := width(uint64(entries - 1))
 	entryBits := max(width(hi-lo)-codeBits, 0) + 3 // as differences
-	return float64(codeBits) + float64(entries*entryBits)/float64(s.rows)
+	bits := float64(codeBits)
+	if entries <= maxBins { // huffman will then give each code a length of its own
+		bits = min(bits, entropy(s.counted().counts, len(s.values))+s.charge(huffmanToll))
+	}
+	return bits + float64(entries*entryBits)/float64(s.rows)
 }
 
 func (dictionary[T]) encode(dst []byte, values []T, p plan) []byte {

@@ -54,6 +54,7 @@ const (
 	constantID
 	scaledID
 	patchedID
+	huffmanID
 	firstCompoundID // those from here on are too slow to estimate for a derived stream
 )
 
@@ -64,6 +65,7 @@ func registry[T simd.Lane]() []registered[T] {
 		constantID: {"constant", constant[T]{}, 0},
 		scaledID:   {"scaled", scaled[T]{}, 1},
 		patchedID:  {"patched", patched[T]{}, 2},
+		huffmanID:  {"huffman", huffman[T]{}, huffmanToll},
 		{"rle", rle[T]{}, 3},
 		{"dict", dictionary[T]{}, 12},
 		{"delta", delta[T]{}, 24},
@@ -119,9 +121,8 @@ func parseStream[T simd.Lane](c *Cursor, rows int) *stream[T] {
 
 // parseAll reads a short stream, such as a table, and decodes the whole of it. It is nil after a fault.
 func parseAll[T simd.Lane](c *Cursor, rows int) []T {
-	toll := c.toll
-	s := parseStream[T](c, rows)
-	if c.toll = toll; c.err != nil {
+	s := Temporary(c, parseStream[T], rows)
+	if c.err != nil {
 		return nil
 	}
 	values := make([]T, rows)

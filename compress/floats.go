@@ -43,18 +43,25 @@ func AppendFloats(dst []byte, values []float64, single bool, options Options) (o
 	if len(values) == 0 || options.Force != "" && !forced {
 		return AppendInts(append(dst, floatBits), patterns, options)
 	}
-	if exponent, ok := chooseExponent(values, single); ok {
+	exponent, fit := chooseExponent(values, single)
+	if fit == fitsWell || fit == fitsPartly && forced {
 		return appendDecimals(append(dst, floatDecimal), values, exponent, single), FloatEncoding
 	}
-	buffer := borrow[byte](9 * len(values))
-	defer release(buffer)
-	split := appendSplit(append(buffer[:0], floatSplit), patterns, single)
-	if !forced {
-		if out, encoding = AppendInts(append(dst, floatBits), patterns, options); len(out)-len(dst) <= len(split)+len(split)/50 {
-			return out, encoding
+	out, encoding = appendSplit(append(dst, floatSplit), patterns, single), FloatEncoding
+	if forced {
+		return out, encoding
+	}
+	// Each rival is written after the best so far, and moved down if it is smaller.
+	contest := func(both []byte, name string) {
+		if rival := both[len(out):]; len(rival) < len(out)-len(dst) {
+			out, encoding = append(both[:len(dst)], rival...), name
 		}
 	}
-	return append(dst, split...), FloatEncoding
+	contest(AppendInts(append(out, floatBits), patterns, options))
+	if fit == fitsPartly {
+		contest(appendDecimals(append(out, floatDecimal), values, exponent, single), FloatEncoding)
+	}
+	return out, encoding
 }
 
 // ParseFloats reads that many values that AppendFloats wrote. The result may be used only if c has no fault.

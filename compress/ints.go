@@ -15,7 +15,6 @@ import (
 func AppendInts(dst []byte, values []int64, options Options) (out []byte, encoding string) {
 	lo, hi := simd.MinMaxInt64(values)
 	dst = binary.AppendUvarint(binary.AppendVarint(dst, lo), uint64(hi-lo))
-	dst = append(dst, byte(bit(options.Force != "")))
 	p, numbers := plan{Options: options, base: lo}, resource.Cast[uint64](values)
 	switch column.LaneFor(uint64(hi - lo)) {
 	case column.Lane8:
@@ -29,15 +28,16 @@ func AppendInts(dst []byte, values []int64, options Options) (out []byte, encodi
 }
 
 func appendOffsets[T simd.Lane](dst []byte, numbers []uint64, p plan) ([]byte, string) {
-	id := byte(constantID)
 	offsets := borrow[T](len(numbers))
 	defer release(offsets)
 	simd.Convert(offsets, numbers, T(-p.base))
-	out := appendStream(dst, offsets, p)
+	out, id := appendStream(append(dst, 0), offsets, p), byte(constantID)
 	if len(offsets) > 0 {
-		id = out[len(dst)]
+		id = out[len(dst)+1]
 	}
-	return out, registry[T]()[id].name
+	name := registry[T]()[id].name
+	out[len(dst)] = byte(bit(name == p.Force))
+	return out, name
 }
 
 // A Piece is some rows of one block.
@@ -91,10 +91,13 @@ func ParseInts(c *Cursor, rows int) *Ints {
 	return x
 }
 
+// maxRepackedRows bounds the memory that repacking the elements of long lists would take.
+const maxRepackedRows = 1 << 22
+
 // parseOffsets repacks a stream whose encoding saves less memory than its decoding is worth.
 // The disk then gets the small form, and scans the fast one.
 func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
-	unread, held := len(c.data), c.held
+	unread, before := len(c.data), c.burden
 	c.toll = 0
 	s := parseStream[T](c, rows)
 	if c.err != nil {
@@ -102,7 +105,7 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	}
 	x.offsets, x.bounds = s, make([]blockBounds, Blocks(rows))
 	var all []T
-	if c.toll > 0 && !forced {
+	if c.toll > 0 && !forced && rows <= maxRepackedRows {
 		all = borrow[T](rows)
 		defer release(all)
 	}
@@ -119,11 +122,12 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 		x.bounds[block] = blockBounds{x.Base + int64(lo), x.Base + int64(hi)}
 		packed += simd.PackedSize(width(hi - lo))
 	}
-	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-held)+c.toll/8 {
+	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-before.held)+c.toll/8 {
 		const blockHeader = 1 + binary.MaxVarintLen64
 		repacked := NewCursor(bitpack[T]{}.encode(make([]byte, 0, packed+blockHeader*len(x.bounds)), all, plan{}))
 		x.offsets = newStream(bitpack[T]{}.parse(repacked, rows), rows)
-		c.held = held + packed + repacked.held
+		c.burden = before
+		c.Hold(repacked.Footprint(packed))
 	}
 	c.Hold(16 * len(x.bounds))
 }

@@ -21,9 +21,8 @@ func appendMask(dst []byte, mask bitmap.Mask, rows int, p plan) []byte {
 
 // ParseMask reads what AppendMask wrote. It is nil after a fault.
 func ParseMask(c *Cursor, rows int) bitmap.Mask {
-	toll := c.toll
-	flags := parseStream[uint8](c, rows)
-	if c.toll = toll; c.err != nil {
+	flags := Temporary(c, parseStream[uint8], rows)
+	if c.err != nil {
 		return nil
 	}
 	mask := bitmap.Mask(nil).Filled(rows)

@@ -13,17 +13,12 @@ import (
 type patched[T simd.Lane] struct{}
 
 // ordinaryRange returns the values that a block should pack, and its bits if the rest are exceptions.
-// The range starts at the least value or lies around a typical one, so outliers may be on both sides.
+// The range lies around a typical value, so outliers may be on both sides.
 func ordinaryRange[T simd.Lane](block []T) (lo, hi T, bits int) {
 	least, greatest := simd.MinMax(block)
 	full := width(greatest - least)
 	lo, hi, bits = least, greatest, full*len(block)
-	var probes [9]T
-	for i := range probes {
-		probes[i] = block[(2*i+1)*len(block)/(2*len(probes))]
-	}
-	slices.Sort(probes[:])
-	median := probes[len(probes)/2]
+	median := typical(block)
 	var words [BlockLen / 64]uint64
 	for w := full - 1; w >= 0; w-- {
 		span := T(1)<<w - 1
@@ -38,7 +33,15 @@ func ordinaryRange[T simd.Lane](block []T) (lo, hi T, bits int) {
 			lo, hi, bits = from, from+span, size
 		}
 	}
-	return lo, hi, bits
+	if hi-lo == greatest-least {
+		return lo, hi, bits
+	}
+	// The values within the range may need a bit less than it does.
+	mask, ordinary := bitmap.Mask(words[:]).Filled(len(block)), borrow[T](len(block))
+	defer release(ordinary)
+	simd.KeepRange(mask, block, lo, hi)
+	least, greatest = simd.MinMax(ordinary[:simd.Compact(ordinary, block, mask)])
+	return least, greatest, bits - len(block)*(width(hi-lo)-width(greatest-least))
 }
 
 func (patched[T]) estimate(s *sample[T]) float64 {

@@ -29,7 +29,7 @@ func (prefix[T]) estimate(s *sample[T]) float64 {
 	if 10*len(rest) > 9*len(s.values) {
 		return never
 	}
-	return s.perValue(len(openings), float64(positionBits+laneBits[T]())) + s.perValue(len(rest), derivedBits(rest))
+	return s.perValue(len(openings), float64(positionBits+laneBits[T]())) + s.perValue(len(rest), derivedBits(s, rest))
 }
 
 func (prefix[T]) encode(dst []byte, values []T, p plan) []byte {

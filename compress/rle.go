@@ -39,7 +39,7 @@ func (rle[T]) estimate(s *sample[T]) float64 {
 	if 5*len(heads) > 4*len(s.values) {
 		return never
 	}
-	return s.perValue(len(heads), derivedBits(lengths)+min(derivedBits(heads), deltaBits(heads)))
+	return s.perValue(len(heads), derivedBits(s, lengths)+min(derivedBits(s, heads), deltaBits(s, heads)))
 }
 
 func (rle[T]) encode(dst []byte, values []T, p plan) []byte {

@@ -52,7 +52,7 @@ func (scaled[T]) estimate(s *sample[T]) float64 {
 	}
 	quotients, _, _ := divide(s.values)
 	defer release(quotients)
-	return derivedBits(quotients)
+	return derivedBits(s, quotients)
 }
 
 func (scaled[T]) encode(dst []byte, values []T, p plan) []byte {

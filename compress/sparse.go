@@ -27,7 +27,7 @@ func (sparse[T]) estimate(s *sample[T]) float64 {
 	}
 	_, others := uncommon(s.values, common)
 	defer release(others)
-	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), derivedBits(others))
+	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), derivedBits(s, others))
 }
 
 func (sparse[T]) encode(dst []byte, values []T, p plan) []byte {

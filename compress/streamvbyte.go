@@ -2,7 +2,6 @@ package compress
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"github.com/cairn/cairn/simd"
 )
@@ -48,7 +47,7 @@ func (streamVByte[T]) encode(dst []byte, values []T, _ plan) []byte {
 }
 
 func (streamVByte[T]) parse(c *Cursor, rows int) decoder[T] {
-	d := &sizedBytes[T]{controls: c.Bytes((rows + 3) / 4)}
+	d := &sizedBytes[T]{controls: c.Pin((rows + 3) / 4)}
 	if c.err != nil {
 		return nil
 	}
@@ -59,9 +58,7 @@ func (streamVByte[T]) parse(c *Cursor, rows int) decoder[T] {
 		}
 		total += sizes[d.controls[i/4]>>(i%4*2)&3]
 	}
-	// The padding lets decode load eight bytes for every value.
-	d.data = slices.Concat(c.Bytes(total), make([]byte, 8))
-	c.Hold(len(d.data))
+	d.data = c.padded(total)
 	return d
 }
 

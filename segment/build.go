@@ -18,6 +18,7 @@ const (
 	bitpackName  = "bitpack"
 	dictName     = "dict"
 	datetimeName = "datetime"
+	huffmanName  = "huffman"
 	fsstName     = "fsst"
 	zstdName     = "zstd"
 )

@@ -52,8 +52,8 @@ func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, op
 	}
 	b.writeHeader(layoutCodes, &s)
 	b.out, s.Encoding = compress.AppendInts(b.out, values, compress.Options{Force: force})
-	if s.Encoding != b.force && (s.Encoding == bitpackName || s.Encoding == constantName) {
-		s.Encoding = dictName // nothing more is done to the codes
+	if s.Encoding != b.force && slices.Contains([]string{bitpackName, constantName, huffmanName}, s.Encoding) {
+		s.Encoding = dictName // the codes are merely stored
 	}
 	return s, true
 }

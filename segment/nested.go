@@ -42,9 +42,7 @@ func parseLists(c *compress.Cursor, t column.Type, rows int) *lists {
 
 // parseStarts reads a stream of lengths, and returns their running sums from zero, none above limit.
 func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
-	held := c.Held()
-	lengths := compress.ParseInts(c, rows)
-	c.Hold(held - c.Held()) // the stream is not kept
+	lengths := compress.Temporary(c, compress.ParseInts, rows)
 	if !c.Require(lengths.Base >= 0 && lengths.Max() <= int64(limit), "a length is out of range") {
 		return nil
 	}

@@ -124,6 +124,20 @@ func TestScanLoadsOnlyWhatItNeeds(t *testing.T) {
 	}
 }
 
+func TestSelectiveFilterMovesToTheFront(t *testing.T) {
+	g, tested := orders(t), 0
+	s, _ := NewScanner(column.ScanRequest{Filters: []column.Filter{
+		matching(func(*column.Batch, int) bool { tested++; return true }, orderPrice),
+		matching(func(b *column.Batch, row int) bool { return b.Columns[0].Int(row) < 30 }, orderKey),
+	}})
+	for _, want := range []int{MaxRows, 40} {
+		tested = 0
+		if err := s.Start(g); err != nil || tested != want {
+			t.Fatalf("the filter that removes nothing saw %d rows, not %d: %v", tested, want, err)
+		}
+	}
+}
+
 func TestStartAt(t *testing.T) {
 	g := orders(t)
 	g.deleted = g.deleted.With([]uint16{8})

@@ -44,7 +44,7 @@ func Open(data []byte, t column.Type) (*Segment, error) {
 	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {
 		return nil, c.Err()
 	}
-	return &Segment{root: root, size: len(body) + c.Held()}, nil
+	return &Segment{root: root, size: c.Footprint(len(body))}, nil
 }
 
 // Size returns the bytes of memory that the segment holds.

@@ -72,7 +72,7 @@ func parseTexts(c *compress.Cursor, rows int) *texts {
 	if c.Err() != nil {
 		return nil
 	}
-	x.data = c.Bytes(int(x.starts[rows]))
+	x.data = c.Pin(int(x.starts[rows]))
 	lengths := resource.Alloc[int64](nil, rows)
 	defer resource.Free(nil, lengths)
 	if !c.Require(table.Measure(lengths, x.data, x.starts) == nil, "a string is malformed") {

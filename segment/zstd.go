@@ -16,7 +16,7 @@ const (
 )
 
 const (
-	// zstdProbeBytes of a large body are tried first, since most bodies do not shrink.
+	// A part of a large body, at least zstdProbeBytes, is tried first, since most bodies do not shrink.
 	zstdProbeBytes = 16 << 10
 	// A body above zstdSmallBytes takes long enough to load that it must save more.
 	zstdSmallBytes = 160 << 10
@@ -39,14 +39,14 @@ func appendZstd(dst, body []byte, forced bool) (out []byte, ok bool, err error) 
 	if err != nil {
 		return dst, false, err
 	}
-	share := 0.94
+	share := 0.96
 	if len(body) > zstdSmallBytes {
-		share = 0.8
+		share = 0.9
 	}
 	if !forced && len(body) > 2*zstdProbeBytes {
-		const slack = 0.03 // the whole has more to match against than a part
-		out = encoder.EncodeAll(body[len(body)/2:][:zstdProbeBytes], dst)
-		if float64(len(out)-len(dst)) > (share+slack)*zstdProbeBytes {
+		const promising = 0.97 // the whole has more to match against than a part
+		probe := body[len(body)/2:][:max(zstdProbeBytes, len(body)/12)]
+		if out = encoder.EncodeAll(probe, dst); float64(len(out)-len(dst)) > promising*float64(len(probe)) {
 			return out, false, nil
 		}
 	}

@@ -33,7 +33,7 @@ type Func struct {
 }
 
 // An Accumulator holds one aggregate's state for groups that are numbered from zero.
-// It serves one goroutine, but several may read it in Merge and Finish.
+// It serves one goroutine, but several may read it in Merge and Finish; different groups, if Holistic.
 type Accumulator interface {
 	// Grow adds empty groups, up to that many in all.
 	Grow(groups int)
@@ -53,15 +53,18 @@ type Accumulator interface {
 type resolver func(args []function.Arg) (*Func, error)
 
 type definition struct {
-	// names has the main name, then its aliases.
-	names   []string
-	resolve resolver
+	// names has the main name, then its aliases, with commas between.
+	names       string
+	description string
+	// example is a SQL expression over ExampleRows, and result its value as text.
+	example, result string
+	resolve         resolver
 }
 
 var byName = func() map[string]*definition {
 	index := make(map[string]*definition)
-	for _, d := range slices.Concat(definitions...) {
-		for _, name := range d.names {
+	for _, d := range definitions {
+		for name := range strings.SplitSeq(d.names, ", ") {
 			index[name] = &d
 		}
 	}
@@ -91,7 +94,7 @@ func Resolve(name string, args []function.Arg) (*Func, error) {
 		}
 		return nil, fmt.Errorf("%s does not take the arguments (%s)", name, strings.Join(types, ", "))
 	}
-	f.Name = d.names[0]
+	f.Name, _, _ = strings.Cut(d.names, ", ")
 	if f.Empty.IsNull() {
 		f.Empty = column.NullOf(f.Result)
 	}

@@ -6,7 +6,9 @@ import (
 	"github.com/cairn/cairn/query/function"
 )
 
-var counts = []definition{{names: []string{"count", "count_star"}, resolve: resolveCount}}
+var counts = []definition{
+	{"count, count_star", "The number of rows or, with an argument, of values that are not NULL.", "count(*)", "4", resolveCount},
+}
 
 func resolveCount(args []function.Arg) (*Func, error) {
 	if len(args) > 1 {

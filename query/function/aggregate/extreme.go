@@ -10,11 +10,17 @@ import (
 )
 
 var extremes = []definition{
-	{names: []string{"min"}, resolve: func(args []function.Arg) (*Func, error) { return resolveExtreme(args, false), nil }},
-	{names: []string{"max"}, resolve: func(args []function.Arg) (*Func, error) { return resolveExtreme(args, true), nil }},
+	{"min", "The least value.", "min(x)", "1", resolveExtreme(false)},
+	{"max", "The greatest value.", "max(s)", "d", resolveExtreme(true)},
+	{"bool_and", "Whether every value is true.", "bool_and(x > 1)", "false", onBooleans(resolveExtreme(false))},
+	{"bool_or", "Whether some value is true.", "bool_or(x > 1)", "true", onBooleans(resolveExtreme(true))},
 }
 
-func resolveExtreme(args []function.Arg, greatest bool) *Func {
+func resolveExtreme(greatest bool) resolver {
+	return func(args []function.Arg) (*Func, error) { return extremeOf(args, greatest), nil }
+}
+
+func extremeOf(args []function.Arg, greatest bool) *Func {
 	if len(args) != 1 {
 		return nil
 	}

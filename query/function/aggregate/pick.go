@@ -9,11 +9,11 @@ import (
 )
 
 var picks = []definition{
-	{names: []string{"first", "arbitrary"}, resolve: resolveByPosition(Func{SeesNulls: true, Ordered: true}, false)},
-	{names: []string{"last"}, resolve: resolveByPosition(Func{SeesNulls: true, Ordered: true}, true)},
-	{names: []string{"any_value"}, resolve: resolveByPosition(Func{Ordered: true, IgnoresRepeats: true}, false)},
-	{names: []string{"arg_min", "argmin", "min_by"}, resolve: resolveByOrder(false)},
-	{names: []string{"arg_max", "argmax", "max_by"}, resolve: resolveByOrder(true)},
+	{"first, arbitrary", "The first value, even if NULL.", "first(s)", "a", resolveByPosition(Func{SeesNulls: true, Ordered: true}, false)},
+	{"last", "The last value, even if NULL.", "last(s ORDER BY x)", "d", resolveByPosition(Func{SeesNulls: true, Ordered: true}, true)},
+	{"any_value", "The first value that is not NULL.", "any_value(s)", "a", resolveByPosition(Func{Ordered: true, IgnoresRepeats: true}, false)},
+	{"arg_min, argmin, min_by", "The first argument of the row with the least second.", "arg_min(s, x)", "a", resolveByOrder(false)},
+	{"arg_max, argmax, max_by", "The first argument of the row with the greatest second.", "arg_max(s, x)", "d", resolveByOrder(true)},
 }
 
 // A preference reports whether a new row replaces the one held, given the last argument of each.

@@ -8,11 +8,26 @@ import (
 )
 
 var sums = []definition{
-	{names: []string{"sum"}, resolve: func(args []function.Arg) (*Func, error) { return resolveSum(args, false), nil }},
-	{names: []string{"avg", "mean"}, resolve: func(args []function.Arg) (*Func, error) { return resolveSum(args, true), nil }},
+	{"sum", "The sum; exact for integers and decimals.", "sum(x)", "12", resolveSum(false)},
+	{"avg, mean", "The mean, as a DOUBLE.", "avg(x)", "3.0", resolveSum(true)},
+	{"count_if, countif", "The number of true values.", "count_if(x > 1)", "3", onBooleans(resolveSum(false))},
 }
 
-func resolveSum(args []function.Arg, mean bool) *Func {
+func resolveSum(mean bool) resolver {
+	return func(args []function.Arg) (*Func, error) { return sumOf(args, mean), nil }
+}
+
+// onBooleans restricts a function of one argument to BOOLEAN.
+func onBooleans(resolve resolver) resolver {
+	return func(args []function.Arg) (*Func, error) {
+		if len(args) != 1 || args[0].Type.Kind > column.KindBoolean {
+			return nil, nil
+		}
+		return resolve([]function.Arg{{Type: column.Boolean}})
+	}
+}
+
+func sumOf(args []function.Arg, mean bool) *Func {
 	if len(args) != 1 {
 		return nil
 	}

@@ -1,0 +1,235 @@
+package aggregate
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/function"
+)
+
+var quantiles = []definition{
+	{"median", "The middle value; for numbers and times, halfway between the middle two.", "median(x)", "2.0", resolveMedian},
+	{
+		"quantile_cont", "The value at a fraction, or a list of fractions, of the way through the sorted values, interpolated.",
+		"quantile_cont(x, 0.75)", "3.25", resolveQuantile(true),
+	},
+	{
+		"quantile_disc, quantile, approx_quantile", "The first of the sorted values that has at least a fraction of them at or before it.",
+		"quantile_disc(x, [0.25, 0.9])", "[1, 7]", resolveQuantile(false),
+	},
+	{"mode", "The commonest value; of several, the first.", "mode(x)", "2", resolveMode},
+}
+
+// interpolated returns the types that an interpolating quantile takes and gives for an argument.
+func interpolated(t column.Type) (param, result column.Type, ok bool) {
+	switch {
+	case t.IsInteger() && t.Class() == column.ClassInt:
+		return t, column.Double, true
+	case t.IsInteger() || t.Kind == column.KindNull:
+		return column.Double, column.Double, true
+	case t.Kind == column.KindDate:
+		return column.Timestamp, column.Timestamp, true
+	}
+	return t, t, t.IsNumeric() || t.IsTimestamp() || t.Kind == column.KindTime || t.Kind == column.KindInterval
+}
+
+func resolveMedian(args []function.Arg) (*Func, error) {
+	if len(args) != 1 {
+		return nil, nil
+	}
+	_, _, continuous := interpolated(args[0].Type)
+	return quantileOf(args, []float64{0.5}, false, continuous), nil
+}
+
+func resolveQuantile(continuous bool) resolver {
+	return func(args []function.Arg) (*Func, error) {
+		if len(args) != 2 {
+			return nil, nil
+		}
+		if args[1].Constant == nil {
+			return nil, errors.New("the fraction must be a constant")
+		}
+		values, isList := []column.Value{*args[1].Constant}, args[1].Type.Kind == column.KindList
+		if isList {
+			values = values[0].Items()
+		}
+		fractions := make([]float64, len(values))
+		for i, value := range values {
+			f, err := strconv.ParseFloat(value.String(), 64)
+			if fractions[i] = f; err != nil || !(f >= 0 && f <= 1) {
+				return nil, fmt.Errorf("the fraction must be from 0 to 1, but is %s", value)
+			}
+		}
+		return quantileOf(args, fractions, isList, continuous), nil
+	}
+}
+
+func quantileOf(args []function.Arg, fractions []float64, isList, continuous bool) *Func {
+	param, single := args[0].Type, args[0].Type
+	if continuous {
+		var ok bool
+		if param, single, ok = interpolated(param); !ok {
+			return nil
+		}
+	}
+	f := Func{Params: []column.Type{param}, Result: single}
+	if len(args) > 1 {
+		f.Params = append(f.Params, args[1].Type)
+	}
+	if isList {
+		f.Result = column.List(single)
+	}
+	return holistic(f, false, eachList(f.Result, func(l *valueLists, list []int64) column.Value {
+		if l.held != nil {
+			slices.SortFunc(list, l.compareHeld())
+		}
+		if !isList {
+			return l.quantile(list, fractions[0], continuous, single)
+		}
+		results := make([]column.Value, len(fractions))
+		for i, fraction := range fractions {
+			results[i] = l.quantile(list, fraction, continuous, single)
+		}
+		return column.NewNested(f.Result, results)
+	}))
+}
+
+// quantile takes a list that is sorted already if its items are rows.
+func (l *valueLists) quantile(list []int64, fraction float64, continuous bool, result column.Type) column.Value {
+	n := float64(len(list))
+	position := (n - 1) * fraction
+	if !continuous {
+		// The factor keeps a product such as 0.7 × 10 from rounding up past its whole number.
+		position = max(math.Ceil(n*fraction*(1-0x1p-52)), 1) - 1
+	}
+	below := int(position)
+	share := position - float64(below)
+	above := below + int(math.Ceil(share))
+	if l.held != nil {
+		return between(l.value(list[below]), l.value(list[above]), share, result)
+	}
+	selectNth(list, below)
+	next := list[below]
+	if above > below {
+		next = slices.Min(list[above:])
+	}
+	return between(l.value(list[below]), l.value(next), share, result)
+}
+
+// between returns the value that lies a share of the way from lo to hi.
+func between(lo, hi column.Value, share float64, result column.Type) column.Value {
+	if result.Class() == column.ClassFloat {
+		a, b := lo.Float(), hi.Float()
+		if lo.Type.Class() == column.ClassInt {
+			a, b = float64(lo.Int()), float64(hi.Int())
+		}
+		if share > 0 && a != b {
+			a = a*(1-share) + b*share
+		}
+		if result.Kind == column.KindFloat {
+			a = float64(float32(a))
+		}
+		return column.NewFloat(result, a)
+	}
+	if share == 0 {
+		return lo
+	}
+	if result.Kind == column.KindInterval {
+		micros := betweenNumbers(lo.Interval().Length(), hi.Interval().Length(), share, 0.5)
+		days, rest := micros.QuoRem(column.Int128From(column.MicrosPerDay))
+		return column.NewInterval(column.IntervalValue{Days: int32(days.Lo), Micros: int64(rest.Lo)})
+	}
+	rounding := 0.5
+	if result.Kind == column.KindDecimal {
+		rounding = 0
+	}
+	return column.NewWide(result, betweenNumbers(lo.Wide(), hi.Wide(), share, rounding))
+}
+
+// betweenNumbers interpolates, moves the result away from zero by rounding, and drops its fraction.
+func betweenNumbers(lo, hi column.Int128, share, rounding float64) column.Int128 {
+	gap, _ := new(big.Float).SetInt(new(big.Int).Sub(hi.Big(), lo.Big())).Float64()
+	exact := new(big.Float).SetPrec(200).SetInt(lo.Big())
+	exact.Add(exact, big.NewFloat(gap*share))
+	whole, _ := exact.Add(exact, big.NewFloat(rounding*float64(exact.Sign()))).Int(nil)
+	result, _ := column.Int128FromBig(whole)
+	return result
+}
+
+// selectNth moves the item that sorts at n there, with none greater before it and none less after.
+func selectNth(list []int64, n int) {
+	const smallList = 12
+	// The rounds are counted so that no input takes quadratic time.
+	for rounds := 4 * bits.Len(uint(len(list))); len(list) > smallList && rounds > 0; rounds-- {
+		a, b, c := list[0], list[len(list)/2], list[len(list)-1]
+		pivot := max(min(a, b), min(max(a, b), c))
+		less := moveLessToFront(list, pivot)
+		if less == 0 { // the pivot is the least, so set apart its equals
+			if less = len(list); pivot < math.MaxInt64 {
+				less = moveLessToFront(list, pivot+1)
+			}
+			if n < less {
+				return
+			}
+		}
+		if n < less {
+			list = list[:less]
+		} else {
+			list, n = list[less:], n-less
+		}
+	}
+	slices.Sort(list)
+}
+
+// moveLessToFront has no branch on the values, which would be mispredicted half the time.
+func moveLessToFront(list []int64, pivot int64) (less int) {
+	for i, item := range list {
+		list[i], list[less] = list[less], item
+		if item < pivot {
+			less++
+		}
+	}
+	return less
+}
+
+func resolveMode(args []function.Arg) (*Func, error) {
+	if len(args) != 1 {
+		return nil, nil
+	}
+	t := args[0].Type
+	f := Func{Params: []column.Type{t}, Result: t, Ordered: true}
+	return holistic(f, false, eachList(t, func(l *valueLists, list []int64) column.Value {
+		if l.held == nil {
+			return l.value(commonest(list, func(item int64) int64 { return item }))
+		}
+		var keys column.Vector
+		keys.ResetToOrderKeys(l.gather(new(column.Vector), list))
+		row := -1
+		return l.value(commonest(list, func(int64) string { row++; return string(keys.Bytes(row)) }))
+	})), nil
+}
+
+// commonest returns the first item whose key comes most often. It asks for each key once, in order.
+func commonest[K comparable](list []int64, keyOf func(int64) K) int64 {
+	type tally struct {
+		item  int64
+		count int
+	}
+	var tallies []tally
+	index := make(map[K]int)
+	for _, item := range list {
+		key := keyOf(item)
+		at, ok := index[key]
+		if !ok {
+			at, index[key], tallies = len(tallies), len(tallies), append(tallies, tally{item: item})
+		}
+		tallies[at].count++
+	}
+	return slices.MaxFunc(tallies, func(a, b tally) int { return a.count - b.count }).item
+}

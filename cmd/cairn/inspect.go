@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/db"
+	q "github.com/cairn/cairn/query"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+func (a *app) inspectCommand() *cobra.Command {
+	var format outputFormat
+	cmd := &cobra.Command{
+		Use:   "inspect DB [TABLE] | FILE",
+		Short: "Show how tables are stored, or the columns of a file",
+		Long: "Shows the rows and bytes of each table; or the encodings and bytes of each column of one; or the names and types\n" +
+			"that an import of a file would give. The bytes include private dictionaries; rows that are not encoded yet show as \"tail\".",
+		Example: `  cairn inspect shop.cairn
+  cairn inspect shop.cairn orders
+  cairn inspect orders.parquet`,
+		Args: arguments(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, describe := args[0], describeTables
+			if info, err := os.Stat(path); err == nil && !info.IsDir() && len(args) == 1 {
+				path, describe = db.InMemory, describeFile
+			} else if len(args) == 2 {
+				describe = describeColumns
+			}
+			return a.withDatabase(cmd.Context(), path, mustExist, func(ctx context.Context, store *db.DB) error {
+				rows, err := describe(ctx, store, args[len(args)-1])
+				if err != nil {
+					return err
+				}
+				return a.print(ctx, rows, format)
+			})
+		},
+	}
+	format.addFlag(cmd)
+	return cmd
+}
+
+func describeFile(ctx context.Context, store *db.DB, path string) (*db.Rows, error) {
+	return store.Query(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+ast.QuoteString(path)+")")
+}
+
+// columnSizes has a row for each column of the table $table.
+const columnSizes = `
+	SELECT c.ordinal_position AS place, c.column_name AS "column", c.data_type AS type, coalesce(s.encodings, '') AS encodings,
+		coalesce(s.live, 0) AS live, coalesce(s.bytes, 0) + coalesce(d.bytes, 0) AS bytes
+	FROM information_schema.columns c
+	LEFT JOIN (
+		SELECT "column", string_agg(encoding, ', ' ORDER BY encoding) AS encodings, sum(live) AS live, sum(bytes) AS bytes
+		FROM (SELECT "column", encoding, sum("rows" - deleted) AS live, sum(bytes) AS bytes FROM cairn_segments($table) GROUP BY ALL)
+		GROUP BY ALL
+	) s ON s."column" = c.column_name
+	LEFT JOIN cairn_dictionaries() d ON NOT d.shared AND d.name = c.table_name || '.' || c.column_name
+	WHERE lower(c.table_name) = lower($table)`
+
+const barWidth = 20
+
+func describeColumns(ctx context.Context, store *db.DB, table string) (*db.Rows, error) {
+	return store.Query(ctx, fmt.Sprintf(`
+		SELECT "column", type, encodings, bytes, round(bytes / nullif(live, 0), 2) AS bytes_per_row,
+			repeat('█', coalesce(round(%d * bytes / nullif(sum(bytes) OVER (), 0)), 0)::INTEGER) AS share
+		FROM (%s) ORDER BY place`, barWidth, columnSizes), table)
+}
+
+func describeTables(ctx context.Context, store *db.DB, _ string) (*db.Rows, error) {
+	tables, err := db.Collect[string](ctx, store, q.SQL("SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'"))
+	if err != nil {
+		return nil, err
+	}
+	type totals struct{ Columns, Live, Bytes int64 }
+	sizes := [][]any{{"", 0, 0, 0}} // gives the types, should there be no table
+	for _, table := range tables {
+		sums, err := db.Collect[totals](ctx, store, q.SQL(`SELECT count(*) AS "columns", max(live) AS live, sum(bytes) AS bytes FROM (`+columnSizes+")", table))
+		if err != nil {
+			return nil, err
+		}
+		sizes = append(sizes, []any{table, sums[0].Columns, sums[0].Live, sums[0].Bytes})
+	}
+	return store.Run(ctx, q.Values([]string{"table", "columns", "rows", "bytes"}, sizes...).Filter(q.Col("columns").Gt(0)))
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/db"
+)
+
+// maintenance completes a command that works on a database that exists, and then says what it did.
+func (a *app) maintenance(cmd *cobra.Command, work func(ctx context.Context, store *db.DB, args []string) (summary string, err error)) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.withDatabase(cmd.Context(), args[0], mustExist, func(ctx context.Context, store *db.DB) error {
+			summary, err := work(ctx, store, args)
+			if err == nil {
+				a.note("%s", summary)
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return a.maintenance(&cobra.Command{
+		Use:     "check DB",
+		Short:   "Verify every segment, dictionary and key, and name what is damaged",
+		Example: "  cairn check shop.cairn",
+		Args:    arguments(1, 1),
+	}, func(ctx context.Context, store *db.DB, _ []string) (string, error) {
+		return "no damage found", store.Check(ctx)
+	})
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	return a.maintenance(&cobra.Command{
+		Use:     "backup DB DEST",
+		Short:   "Copy a database to a directory that is missing or empty",
+		Example: "  cairn backup shop.cairn backups/monday.cairn",
+		Args:    arguments(2, 2),
+	}, func(ctx context.Context, store *db.DB, args []string) (string, error) {
+		return "copied to " + args[1], store.Backup(ctx, args[1])
+	})
+}
+
+func (a *app) vacuumCommand() *cobra.Command {
+	return a.maintenance(&cobra.Command{
+		Use:     "vacuum DB",
+		Short:   "Return the space of deleted rows to the file system",
+		Example: "  cairn vacuum shop.cairn",
+		Args:    arguments(1, 1),
+	}, func(ctx context.Context, store *db.DB, _ []string) (string, error) {
+		before := store.Stats().DiskBytes
+		err := store.Vacuum(ctx)
+		return size(before) + " before, " + size(store.Stats().DiskBytes) + " after", err
+	})
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"github.com/cairn/cairn/db"
+)
+
+// An outputFormat is the value of --format. Empty means a table on a terminal, and otherwise CSV.
+type outputFormat string
+
+var outputFormats = []string{"table", "csv", "json", "ndjson"}
+
+func (f *outputFormat) String() string { return string(*f) }
+func (f *outputFormat) Type() string   { return "name" }
+
+func (f *outputFormat) Set(name string) error {
+	if name = strings.ToLower(name); !slices.Contains(outputFormats, name) {
+		return fmt.Errorf("the formats are %s", strings.Join(outputFormats, ", "))
+	}
+	*f = outputFormat(name)
+	return nil
+}
+
+func (f *outputFormat) addFlag(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "format", "table, csv, json or ndjson (default: table on a terminal, and otherwise csv)")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(outputFormats, cobra.ShellCompDirectiveNoFileComp))
+}
+
+// print shows a result, if the statement has one.
+func (a *app) print(ctx context.Context, rows *db.Rows, format outputFormat) (err error) {
+	defer rows.Close()
+	screen, schema := terminalWidth(a.out), rows.Schema()
+	switch {
+	case len(schema) == 0:
+	case len(schema) == 1 && schema[0].Name == db.PlanColumn && (format == "" || format == "table"):
+		err = printLines(a.out, rows)
+	case format == "table" || format == "" && screen > 0:
+		err = printTable(a.out, rows, screen)
+	case screen > 0:
+		safe := transform.NewWriter(a.out, runes.Map(keepHarmless))
+		err = errors.Join(rows.Encode(ctx, safe, &db.FileOptions{Format: string(format)}), safe.Close())
+	default:
+		err = rows.Encode(ctx, a.out, &db.FileOptions{Format: string(format)})
+	}
+	if err == nil {
+		a.printReport(rows.FileReport())
+	}
+	return err
+}
+
+func printLines(w io.Writer, rows *db.Rows) error {
+	lines, err := db.ScanAll[string](rows)
+	if err == nil && len(lines) > 0 {
+		_, err = fmt.Fprintln(w, harmlessLines(strings.Join(lines, "\n")))
+	}
+	return err
+}
+
+func (a *app) printReport(report db.FileReport) {
+	for _, note := range report.Notes {
+		a.note("note: %s", note)
+	}
+	if report.Rejected > 0 {
+		a.note("skipped %s", counted(report.Rejected, "bad row"))
+	}
+}
+
+// isHarmful reports whether a character would drive a terminal, or reorder the text around it.
+func isHarmful(c rune) bool {
+	return unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+func keepHarmless(c rune) rune {
+	if c != '\n' && c != '\t' && isHarmful(c) {
+		return unicode.ReplacementChar
+	}
+	return c
+}
+
+func harmlessLines(text string) string { return strings.Map(keepHarmless, text) }
+
+// harmless spells out harmful characters and line breaks, as in \x1b and \n.
+func harmless(text string) string {
+	var safe strings.Builder
+	for _, c := range text {
+		if isHarmful(c) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
+		} else {
+			safe.WriteRune(c)
+		}
+	}
+	return safe.String()
+}

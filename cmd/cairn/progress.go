@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+)
+
+const (
+	progressInterval = 200 * time.Millisecond
+	eraseLine        = "\r\x1b[K"
+)
+
+// A progress keeps one line of a terminal up to date. Elsewhere it writes nothing.
+type progress struct {
+	terminal     io.Writer // nil if there is none
+	start, shown time.Time
+}
+
+func newProgress(w io.Writer) *progress {
+	p := &progress{start: time.Now()}
+	if p.shown = p.start; terminalWidth(w) > 0 {
+		p.terminal = w
+	}
+	return p
+}
+
+func (p *progress) update(done, total int64) {
+	if p.terminal == nil || done == 0 || time.Since(p.shown) < progressInterval {
+		return
+	}
+	p.shown = time.Now()
+	rate := float64(done) / time.Since(p.start).Seconds()
+	line := fmt.Sprintf("%s, %s/s", size(done), size(int64(rate)))
+	if total >= done {
+		left := time.Duration(float64(total-done)/rate+0.5) * time.Second
+		line = fmt.Sprintf("%d%% of %s, %s/s, %s left", 100*done/total, size(total), size(int64(rate)), left)
+	}
+	fmt.Fprint(p.terminal, eraseLine, line)
+}
+
+func (p *progress) clear() {
+	if p.shown != p.start {
+		fmt.Fprint(p.terminal, eraseLine)
+	}
+}
+
+func size(bytes int64) string {
+	number, units := float64(bytes), []string{"kB", "MB", "GB", "TB"}
+	for number /= 1000; number >= 1000 && len(units) > 1; units = units[1:] {
+		number /= 1000
+	}
+	return fmt.Sprintf("%.1f %s", number, units[0])
+}

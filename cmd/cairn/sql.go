@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/db"
+)
+
+func (a *app) sqlCommand() *cobra.Command {
+	var format outputFormat
+	cmd := &cobra.Command{
+		Use:   "sql DB [SQL]",
+		Short: "Run SQL",
+		Long: "Runs statements, and stops at the first that fails. Without SQL it reads a script from standard input,\n" +
+			"or starts a shell on a terminal. Only statements that return rows print anything.",
+		Example: `  cairn sql shop.cairn "SELECT * FROM orders LIMIT 5"
+  cairn sql :memory: "SELECT count(*) FROM 'orders.csv'" --format json
+  cairn sql shop.cairn < report.sql`,
+		Args: arguments(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && terminalWidth(a.in) > 0 {
+				return a.open(args[0], mayCreate, func(store *db.DB) error { return a.shell(cmd.Context(), store, format) })
+			}
+			if len(args) == 1 {
+				script, err := io.ReadAll(a.in)
+				if err != nil {
+					return err
+				}
+				args = append(args, strings.TrimPrefix(string(script), "\uFEFF"))
+			}
+			return a.withDatabase(cmd.Context(), args[0], mayCreate, func(ctx context.Context, store *db.DB) error {
+				conn := store.Conn()
+				defer conn.Close()
+				if err := a.runScript(ctx, conn, args[1], format); err != nil || !conn.InTransaction() {
+					return err
+				}
+				return errUncommitted
+			})
+		},
+	}
+	format.addFlag(cmd)
+	return cmd
+}
+
+var errUncommitted = errors.New("the SQL ended without COMMIT, so its open transaction was rolled back")
+
+func (a *app) runScript(ctx context.Context, conn *db.Conn, script string, format outputFormat) error {
+	for rows, err := range conn.Script(ctx, script) {
+		if err == nil {
+			err = a.print(ctx, rows, format)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

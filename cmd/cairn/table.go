@@ -1,0 +1,144 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/db"
+)
+
+const (
+	// screenRows is how many rows a table on a terminal shows from each end of a longer result.
+	screenRows = 20
+	// minColumnWidth is how far a column of text is squeezed to fit the terminal.
+	minColumnWidth = 12
+	columnGap      = "  "
+	ellipsis       = "…"
+)
+
+// A table is a result as text, with its names and types as the first two rows.
+type table struct {
+	cells   [][]string
+	numeric []bool
+	rows    int // in the result, shown or not
+}
+
+const headerRows = 2
+
+// printTable fits a result to a terminal of that width or, with zero, prints it in full.
+func printTable(w io.Writer, rows *db.Rows, screen int) error {
+	t, err := readTable(rows, screen > 0)
+	if err != nil {
+		return err
+	}
+	return t.print(w, screen)
+}
+
+// readTable keeps all rows or, if elide is set, only those at the two ends.
+func readTable(rows *db.Rows, elide bool) (*table, error) {
+	t := &table{cells: make([][]string, headerRows)}
+	var formats []column.Formatter
+	for _, field := range rows.Schema() {
+		t.cells[0] = append(t.cells[0], harmless(field.Name))
+		t.cells[1] = append(t.cells[1], harmless(strings.ToLower(field.Type.String())))
+		t.numeric = append(t.numeric, field.Type.IsNumeric())
+		formats = append(formats, column.FormatterFor(field.Type, rows.Zone()))
+	}
+	for b := rows.NextBatch(); b != nil; b = rows.NextBatch() {
+		for row := range b.Len {
+			if elide && t.rows+row >= screenRows && row < b.Len-screenRows {
+				continue
+			}
+			t.cells = append(t.cells, formatRow(b, row, formats))
+		}
+		t.rows += b.Len
+		if head := headerRows + screenRows; elide && len(t.cells) > head+screenRows {
+			t.cells = slices.Delete(t.cells, head, len(t.cells)-screenRows)
+		}
+	}
+	return t, rows.Err()
+}
+
+func formatRow(b *column.Batch, row int, formats []column.Formatter) []string {
+	cells := make([]string, len(formats))
+	for i, v := range b.Columns {
+		if cells[i] = "NULL"; !v.IsNull(row) {
+			cells[i] = harmless(string(formats[i](nil, v, row)))
+		}
+	}
+	return cells
+}
+
+// widths narrows the widest columns of text until the table fits the screen, if there is one.
+// Numbers are never cut.
+func (t *table) widths(screen int) []int {
+	widths := make([]int, len(t.numeric))
+	total := len(columnGap) * (len(widths) - 1)
+	for i := range widths {
+		for _, row := range t.cells {
+			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
+		}
+		if screen > 0 && !t.numeric[i] {
+			widths[i] = min(widths[i], max(screen, minColumnWidth))
+		}
+		total += widths[i]
+	}
+	for ; screen > 0 && total > screen; total-- {
+		widest := -1
+		for i, width := range widths {
+			if !t.numeric[i] && width > minColumnWidth && (widest < 0 || width > widths[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			break
+		}
+		widths[widest]--
+	}
+	return widths
+}
+
+func (t *table) print(w io.Writer, screen int) error {
+	out := bufio.NewWriter(w)
+	widths := t.widths(screen)
+	line := func(cell func(i int) string) {
+		cells := make([]string, len(widths))
+		for i, width := range widths {
+			if cells[i] = runewidth.Truncate(cell(i), width, ellipsis); t.numeric[i] {
+				cells[i] = runewidth.FillLeft(cells[i], width)
+			} else if i < len(widths)-1 {
+				cells[i] = runewidth.FillRight(cells[i], width)
+			}
+		}
+		fmt.Fprintln(out, strings.Join(cells, columnGap))
+	}
+	shown := len(t.cells) - headerRows
+	for n, row := range t.cells {
+		if n == headerRows+screenRows && shown < t.rows {
+			line(func(int) string { return ellipsis })
+		}
+		line(func(i int) string { return row[i] })
+		if n == headerRows-1 {
+			line(func(i int) string { return strings.Repeat("-", widths[i]) })
+		}
+	}
+	if shown < t.rows {
+		fmt.Fprintf(out, "(%s, %d shown; --format csv prints all)\n", counted(int64(t.rows), "row"), shown)
+	} else {
+		fmt.Fprintf(out, "(%s)\n", counted(int64(t.rows), "row"))
+	}
+	return out.Flush()
+}
+
+func counted(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/query"
+)
+
+// fileFlags are those of import and export.
+type fileFlags struct {
+	format  string
+	options []string
+}
+
+func (f *fileFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.format, "format", "", "`name` of the file format (default: by the extension)")
+	cmd.Flags().StringArrayVarP(&f.options, "option", "o", nil, "an option of the format, as `name=value`; may be repeated")
+}
+
+func (f *fileFlags) parse() (*db.FileOptions, error) {
+	options := &db.FileOptions{Format: f.format, Options: map[string]any{}}
+	for _, option := range f.options {
+		name, value, ok := strings.Cut(option, "=")
+		if !ok {
+			return nil, fmt.Errorf("the option %q is not of the form name=value", option)
+		}
+		options.Options[name] = value
+	}
+	return options, nil
+}
+
+// transfer runs an import or export with a line of progress.
+func (a *app) transfer(ctx context.Context, path string, mode openMode, flags *fileFlags,
+	work func(context.Context, *db.DB, *db.FileOptions) (summary string, err error),
+) error {
+	options, err := flags.parse()
+	if err != nil {
+		return err
+	}
+	return a.withDatabase(ctx, path, mode, func(ctx context.Context, store *db.DB) error {
+		p := newProgress(a.log)
+		options.Progress = p.update
+		summary, err := work(ctx, store, options)
+		p.clear()
+		if err == nil {
+			a.note("%s in %s", summary, time.Since(p.start).Round(time.Millisecond))
+		}
+		return err
+	})
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var flags fileFlags
+	cmd := &cobra.Command{
+		Use:   "import DB TABLE FILE...",
+		Short: "Load files into a table",
+		Long: "Loads all the files or none. It creates the table with inferred types or, if it exists, appends by column name.\n" +
+			"A FILE may also be a directory, a glob, or - for standard input.",
+		Example: `  cairn import shop.cairn orders orders.csv
+  cairn import shop.cairn logs 'logs/*.ndjson.gz'
+  cairn import shop.cairn prices prices.txt --format csv -o delim=';' -o header=false`,
+		Args: arguments(3, math.MaxInt),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var imported db.Imported
+			err := a.transfer(cmd.Context(), args[0], mayCreate, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (_ string, err error) {
+				imported, err = store.Import(ctx, args[1], args[2:], options)
+				return fmt.Sprintf("imported %s into %s", counted(imported.Rows, "row"), args[1]), err
+			})
+			a.printReport(imported.FileReport)
+			return err
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var flags fileFlags
+	cmd := &cobra.Command{
+		Use:   "export DB TABLE_OR_QUERY FILE",
+		Short: "Write a table or the result of a query to a file",
+		Long:  "The format follows the extension. The file appears, or replaces an older one, only when it is whole.\nA FILE of - is standard output.",
+		Example: `  cairn export shop.cairn orders orders.parquet
+  cairn export shop.cairn "SELECT * FROM orders WHERE total > 100" large.csv.gz
+  cairn export :memory: "FROM 'orders.csv'" orders.ndjson`,
+		Args: arguments(3, 3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.transfer(cmd.Context(), args[0], mustExist, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (string, error) {
+				frame, err := tableOrQuery(ctx, store, args[1])
+				if err != nil {
+					return "", err
+				}
+				rows, err := store.Export(ctx, frame, args[2], options)
+				return fmt.Sprintf("exported %s to %s", counted(rows, "row"), args[2]), err
+			})
+		},
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+// tableOrQuery takes text for a table's name if there is such a table, or if it is one word.
+func tableOrQuery(ctx context.Context, store *db.DB, text string) (query.Frame, error) {
+	tables, err := db.Collect[string](ctx, store, query.SQL("SHOW TABLES"))
+	if len(strings.Fields(text)) == 1 || slices.ContainsFunc(tables, func(name string) bool { return strings.EqualFold(name, text) }) {
+		return query.Table(text), err
+	}
+	return query.SQL(text), err
+}

@@ -1,0 +1,156 @@
+// Package db opens Cairn databases and runs SQL and frames on them. Importing it also registers the
+// database/sql driver "cairn".
+//
+// A [DB] is an open database, which a program keeps until it ends. A [Conn] adds the state of SQL's
+// connections: settings, TEMP tables and BEGIN. A [Tx] is a transaction with snapshot isolation.
+// All three are a [Querier], and are safe for concurrent use. A statement outside a transaction
+// commits by itself, and is run again if it loses a conflict.
+//
+// [Rows] hold a snapshot and memory until they are read to the end or closed. [Collect], [All] and
+// [Insert] move Go structs instead.
+package db
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/txn"
+)
+
+// InMemory is the path of a database that is never written to disk.
+const InMemory = txn.InMemory
+
+// A DB is an open database. Each call on it has a connection to itself, which ends with the call.
+type DB struct {
+	scope
+	options         Options
+	store           *txn.DB
+	memory, queries *resource.Account
+
+	mu      sync.Mutex
+	closed  bool
+	running map[*operation]struct{}
+	idle    sync.WaitGroup
+}
+
+var errNoPath = errors.New(`a database needs a path, or "` + InMemory + `"`)
+
+// Open opens the database in a directory, or creates it there if the directory is missing or empty.
+// Nil options are the defaults. One process at a time can have a database open, once.
+func Open(path string, options *Options) (_ *DB, err error) {
+	defer resource.Recover(&err)
+	if path == "" {
+		return nil, errNoPath
+	}
+	d := &DB{running: map[*operation]struct{}{}}
+	if d.options, err = options.withDefaults(); err != nil {
+		return nil, err
+	}
+	d.scope, d.memory = scope{db: d}, resource.NewAccount(d.options.MemoryLimit)
+	d.queries = d.memory.Child()
+	d.store, err = txn.Open(path, txn.Options{
+		Memory: d.memory.Child(), Threads: d.options.Threads, Logger: d.options.Logger, MustExist: d.options.MustExist,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// Close stops the statements that are running, drops open transactions and releases the directory.
+// They and all later calls get ErrClosed. Closing again does nothing.
+func (d *DB) Close() (err error) {
+	defer resource.Recover(&err)
+	d.mu.Lock()
+	wasClosed := d.closed
+	d.closed = true
+	for op := range d.running {
+		op.cancel(ErrClosed)
+	}
+	d.mu.Unlock()
+	if wasClosed {
+		return nil
+	}
+	d.idle.Wait()
+	return d.store.Close()
+}
+
+// An operation is work that Close cancels and waits for.
+type operation struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+}
+
+func (d *DB) start(ctx context.Context, op *operation) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	op.ctx, op.cancel = context.WithCancelCause(ctx)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.closed {
+		op.cancel(nil)
+		return ErrClosed
+	}
+	d.running[op] = struct{}{}
+	d.idle.Add(1)
+	return nil
+}
+
+// finish ends an operation. If we cancelled it ourselves, it replaces the error by the reason.
+func (d *DB) finish(op *operation, err *error) {
+	if errors.Is(*err, context.Canceled) {
+		if cause := context.Cause(op.ctx); errors.Is(cause, ErrClosed) || errors.Is(cause, ErrTxDone) {
+			*err = cause
+		}
+	}
+	op.cancel(nil)
+	d.mu.Lock()
+	delete(d.running, op)
+	d.mu.Unlock()
+	d.idle.Done()
+}
+
+func (d *DB) do(ctx context.Context, work func(context.Context) error) (err error) {
+	var op operation
+	if err := d.start(ctx, &op); err != nil {
+		return err
+	}
+	defer d.finish(&op, &err)
+	defer resource.Recover(&err)
+	return work(op.ctx)
+}
+
+// Backup copies what has been committed to a directory that is missing or empty, while work goes on.
+// The copy is a database like any other.
+func (d *DB) Backup(ctx context.Context, path string) error {
+	return d.do(ctx, func(ctx context.Context) error { return d.store.Backup(ctx, path) })
+}
+
+// Check reads every segment, dictionary and key, and returns a *DamageError that names what is wrong.
+func (d *DB) Check(ctx context.Context) error { return d.do(ctx, d.store.Check) }
+
+// Vacuum drops deleted rows and unused dictionary entries, and returns their space to the file system.
+func (d *DB) Vacuum(ctx context.Context) error { return d.do(ctx, d.store.Vacuum) }
+
+// Stats are measures of an open database.
+type Stats struct {
+	// MemoryBytes is all that counts against MemoryLimit; QueryBytes is the running statements' part.
+	MemoryLimit, MemoryBytes, QueryBytes int64
+	StorageStats
+}
+
+// StorageStats are those of the cache, the disk, the tails and, since Open, commits and merges.
+type StorageStats = txn.Stats
+
+// Stats returns the current measures. After Close those of storage are zero.
+func (d *DB) Stats() Stats {
+	stats := Stats{MemoryLimit: d.options.MemoryLimit, MemoryBytes: d.memory.Used(), QueryBytes: d.queries.Used()}
+	_ = d.do(context.Background(), func(context.Context) error {
+		stats.StorageStats = d.store.Stats()
+		return nil
+	})
+	return stats
+}

@@ -1,0 +1,172 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+func init() { sql.Register("cairn", sqlDriver{}) }
+
+type sqlDriver struct{}
+
+func (sqlDriver) OpenConnector(dsn string) (driver.Connector, error) { return parseDSN(dsn) }
+
+func (sqlDriver) Open(dsn string) (driver.Conn, error) {
+	c, err := parseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	conn.owned = c
+	return conn, nil
+}
+
+// Connector lets database/sql use a database that is already open, as in sql.OpenDB(store.Connector()).
+// Closing that pool leaves the database open.
+func (d *DB) Connector() driver.Connector { return &connector{db: d, options: d.options} }
+
+// A connector opens its database with the first connection.
+type connector struct {
+	path    string // empty if the database is someone else's
+	options Options
+
+	mu sync.Mutex
+	db *DB
+}
+
+// parseDSN reads a path, then perhaps a question mark and parameters as in a URL.
+func parseDSN(dsn string) (*connector, error) {
+	c := &connector{path: dsn}
+	var parameters url.Values
+	var err error
+	if mark := strings.IndexByte(dsn, '?'); mark >= 0 {
+		c.path = dsn[:mark]
+		parameters, err = url.ParseQuery(dsn[mark+1:])
+	}
+	for name := range parameters {
+		if err == nil {
+			err = c.options.setParameter(name, parameters.Get(name))
+		}
+	}
+	if err == nil && c.path == "" {
+		err = errNoPath
+	}
+	if err == nil {
+		_, err = c.options.withDefaults()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("data source name %q: %w", dsn, err)
+	}
+	return c, nil
+}
+
+func (o *Options) setParameter(name, value string) (err error) {
+	switch name {
+	case "memory_limit":
+		o.MemoryLimit, err = ParseSize(value)
+	case "threads":
+		if o.Threads, err = strconv.Atoi(value); err != nil {
+			err = fmt.Errorf("threads is %q, which is not a number", value)
+		}
+	case "files":
+		o.Files = value
+	default:
+		err = fmt.Errorf("there is no parameter %q; the parameters are files, memory_limit and threads", name)
+	}
+	return err
+}
+
+func (*connector) Driver() driver.Driver { return sqlDriver{} }
+
+func (c *connector) Connect(context.Context) (driver.Conn, error) {
+	conn, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (c *connector) connect() (conn *driverConn, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.db == nil {
+		if c.db, err = pools.acquire(c.path, c.options); err != nil {
+			return nil, err
+		}
+	}
+	options, err := c.options.withDefaults()
+	return &driverConn{conn: c.db.connWith(&options)}, err
+}
+
+func (c *connector) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.path == "" || c.db == nil {
+		return nil
+	}
+	d := c.db
+	c.db = nil
+	return pools.release(d)
+}
+
+// pools has the databases that the driver opened, so that all pools on one directory share one.
+var pools = sharing{open: map[*DB]*share{}}
+
+type sharing struct {
+	mu   sync.Mutex
+	open map[*DB]*share
+}
+
+type share struct {
+	directory os.FileInfo // nil in memory
+	users     int
+}
+
+func (s *sharing) acquire(path string, options Options) (*DB, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	directory := directoryOf(path)
+	for d, shared := range s.open {
+		if !os.SameFile(directory, shared.directory) {
+			continue
+		}
+		if options.MemoryLimit != 0 && options.MemoryLimit != d.options.MemoryLimit {
+			return nil, fmt.Errorf("%s is already open with another memory_limit, of %d MiB", path, d.options.MemoryLimit>>20)
+		}
+		shared.users++
+		return d, nil
+	}
+	d, err := Open(path, &options)
+	if err == nil {
+		s.open[d] = &share{directory: directoryOf(path), users: 1}
+	}
+	return d, err
+}
+
+func directoryOf(path string) os.FileInfo {
+	if path == InMemory {
+		return nil
+	}
+	info, _ := os.Stat(path) // Open reports what is wrong with the path
+	return info
+}
+
+func (s *sharing) release(d *DB) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.open[d].users--; s.open[d].users > 0 {
+		return nil
+	}
+	delete(s.open, d)
+	return d.Close()
+}

@@ -1,0 +1,109 @@
+package db
+
+import (
+	"cmp"
+	"database/sql/driver"
+	"io"
+	"math"
+	"reflect"
+
+	"github.com/cairn/cairn/column"
+)
+
+type driverRows struct {
+	rows   *Rows
+	boxers []boxer // made for the first batch of several rows
+}
+
+var (
+	_ driver.RowsColumnTypeDatabaseTypeName = (*driverRows)(nil)
+	_ driver.RowsColumnTypeScanType         = (*driverRows)(nil)
+	_ driver.RowsColumnTypePrecisionScale   = (*driverRows)(nil)
+	_ driver.RowsColumnTypeLength           = (*driverRows)(nil)
+)
+
+func (r *driverRows) Columns() []string {
+	names := make([]string, len(r.rows.schema))
+	for i, field := range r.rows.schema {
+		names[i] = field.Name
+	}
+	return names
+}
+
+func (r *driverRows) Close() error { return r.rows.Close() }
+
+func (r *driverRows) Next(values []driver.Value) error {
+	if !r.rows.Next() {
+		return cmp.Or(r.rows.err, io.EOF)
+	}
+	b, row := r.rows.batch, r.rows.row
+	if r.boxers == nil && b.Len > 1 {
+		for _, field := range r.rows.schema {
+			r.boxers = append(r.boxers, boxerFor(field.Type))
+		}
+	}
+	for i, v := range b.Columns {
+		switch {
+		case v.IsNull(row):
+			values[i] = nil
+		case r.boxers == nil:
+			values[i] = boxAny(v, row)
+		default:
+			values[i] = r.boxers[i](v, row)
+		}
+	}
+	return nil
+}
+
+// A boxer gives what Value.Go does, for a row that is not NULL, but faster.
+type boxer func(v *column.Vector, row int) any
+
+func boxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
+
+func boxerFor(t column.Type) boxer {
+	switch {
+	case t.IsInteger() && t.Class() == column.ClassInt:
+		return func(v *column.Vector, row int) any { return v.Int(row) }
+	case t.Kind == column.KindDouble:
+		return func(v *column.Vector, row int) any { return v.Float(row) }
+	case t.Kind == column.KindVarchar:
+		return newStrings(func(s string) any { return s }).at
+	case t.IsMoment():
+		return func(v *column.Vector, row int) any { return column.GoTime(t.Kind, v.Int(row)) }
+	case t.Kind == column.KindDecimal, t.Kind == column.KindUUID:
+		format := column.FormatterFor(t, nil)
+		var text []byte
+		return func(v *column.Vector, row int) any {
+			text = format(text[:0], v, row)
+			return string(text)
+		}
+	}
+	return boxAny
+}
+
+func (r *driverRows) ColumnTypeDatabaseTypeName(i int) string { return r.rows.schema[i].Type.String() }
+
+func (r *driverRows) ColumnTypeScanType(i int) reflect.Type {
+	t := r.rows.schema[i].Type
+	switch {
+	case t.Kind == column.KindNull, t.Kind == column.KindHugeInt, t.Kind == column.KindInterval:
+		return reflect.TypeFor[any]()
+	case t.Kind == column.KindUBigInt:
+		return reflect.TypeFor[uint64]()
+	case t.Kind == column.KindStruct:
+		return reflect.TypeFor[map[string]any]()
+	}
+	return reflect.TypeOf(column.NewInt(t, 0).Go())
+}
+
+func (r *driverRows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
+	t := r.rows.schema[i].Type
+	return int64(t.Precision), int64(t.Scale), t.Kind == column.KindDecimal
+}
+
+func (r *driverRows) ColumnTypeLength(i int) (length int64, ok bool) {
+	if r.rows.schema[i].Type.Class() != column.ClassBytes {
+		return 0, false
+	}
+	return math.MaxInt64, true
+}

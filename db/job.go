@@ -1,0 +1,264 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/exec"
+	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/txn"
+)
+
+type resultMode bool
+
+const (
+	discardRows resultMode = false
+	returnRows  resultMode = true
+)
+
+// A job is one execution of a statement, with its retries.
+type job struct {
+	operation
+	conn      *Conn
+	statement *statement
+	mode      resultMode
+	env       exec.Env
+	files     *importexport.Opener // made when the statement is first bound
+	snapshot  *txn.Tx              // the job's own, if it reads outside a transaction
+
+	// rows is the job's until its first batch is sent or it has ended.
+	rows Rows
+	// streaming says that a batch, once emitted, cannot be taken back.
+	streaming, emitted bool
+	report             importexport.Report
+}
+
+// execute runs a statement in the connection's transaction, which must be within, if that is given.
+func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []column.Value, mode resultMode) (*Rows, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case within != nil && within != c.current:
+		return nil, ErrTxDone
+	case c.closed:
+		return nil, errConnClosed
+	}
+	j := &job{conn: c, statement: st, mode: mode}
+	if err := c.db.start(ctx, &j.operation); err != nil {
+		return nil, err
+	}
+	j.env.Settings, j.env.Params, j.env.Now = c.settings.Settings, params, time.Now()
+	j.env.Memory, j.env.Threads = c.db.queries.Child(), cmp.Or(c.settings.threads, c.options.Threads)
+	if c.current != nil {
+		j.env.Now = c.current.began
+	}
+	j.rows.zone, j.rows.report = c.settings.Zone, &j.report
+	err := j.begin()
+	if j.rows.stream != nil {
+		j.rows.await()
+		err = j.rows.err
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &j.rows, nil
+}
+
+// begin runs the job to its end, or hands it over to a stream.
+func (j *job) begin() (err error) {
+	defer func() {
+		if !j.streaming {
+			j.end(&err)
+		}
+	}()
+	defer resource.Recover(&err)
+	switch j.statement.kind {
+	case controls:
+		return j.control()
+	case writes:
+		return j.write()
+	}
+	return j.read()
+}
+
+func (j *job) end(err *error) {
+	defer j.conn.db.finish(&j.operation, err)
+	defer resource.Recover(err)
+	j.env.Memory.Close()
+	if j.snapshot != nil {
+		j.snapshot.Rollback()
+	}
+	if j.files == nil {
+		return
+	}
+	j.report = j.files.Report()
+	if closeErr := j.files.Close(); closeErr != nil { // the statement has had its effect, so it must not seem to fail
+		j.conn.options.Logger.Warn("a temporary copy of the input was not removed", "error", closeErr)
+	}
+}
+
+// reader returns the connection's transaction, or else a snapshot that ends with the job.
+func (j *job) reader() (_ *txn.Tx, err error) {
+	if j.conn.current != nil {
+		return j.conn.current.inner, nil
+	}
+	j.snapshot, err = j.conn.db.store.Begin(txn.TxOptions{ReadOnly: true, Owner: j.conn.owner})
+	return j.snapshot, err
+}
+
+// write keeps the rows of RETURNING back until the statement is done, and committed if it is on its own.
+func (j *job) write() error {
+	attempt := func(tx *txn.Tx) error {
+		if tx.ReadOnly() {
+			return ErrReadOnly
+		}
+		return j.widening(func() error {
+			return tx.Statement(j.ctx, func() error { return j.run(tx, j.keep) })
+		})
+	}
+	if j.conn.current != nil {
+		return attempt(j.conn.current.inner)
+	}
+	return j.conn.db.store.Update(j.ctx, txn.TxOptions{Owner: j.conn.owner}, attempt)
+}
+
+func (j *job) keep(b *column.Batch) error {
+	if j.mode == discardRows || b.Len == 0 {
+		return nil
+	}
+	b = b.Clone(nil)
+	j.rows.ready = append(j.rows.ready, b)
+	for _, v := range b.Columns {
+		j.env.Memory.Charge(2 * int64(v.Footprint())) // bytes on the Go heap count double
+	}
+	return j.env.Memory.Err()
+}
+
+var errManyRows = errors.New("the result is longer than it was before")
+
+// read spares a kept plan with short results the goroutine of a stream, which would cost as much as
+// a lookup. The first time that its result is long, it starts again as a stream, and stays one.
+func (j *job) read() error {
+	tx, err := j.reader()
+	if err != nil {
+		return err
+	}
+	if j.mode == discardRows {
+		return j.widening(func() error { return j.run(tx, j.keep) })
+	}
+	if st := j.statement; st.fewRows.Load() && !st.manyRows.Load() {
+		err := j.widening(func() error { return j.run(tx, j.keepFew) })
+		if !errors.Is(err, errManyRows) {
+			return err
+		}
+		st.manyRows.Store(true)
+	}
+	j.startStream(tx)
+	return nil
+}
+
+func (j *job) keepFew(b *column.Batch) error {
+	if column.Chunk(j.rows.ready).Rows()+b.Len > column.BatchRows {
+		return errManyRows
+	}
+	return j.keep(b)
+}
+
+func (j *job) startStream(tx *txn.Tx) {
+	s := newStream(j.cancel)
+	j.streaming, j.rows.ready, j.rows.stream = true, nil, s
+	if j.conn.current != nil {
+		j.conn.current.watch(s)
+	}
+	go s.produce(func() (err error) {
+		defer j.end(&err)
+		defer resource.Recover(&err)
+		sent := 0
+		err = j.widening(func() error {
+			return j.run(tx, func(b *column.Batch) error {
+				sent += b.Len
+				j.emitted = sent > 0
+				return s.send(j.ctx, b)
+			})
+		})
+		if err == nil && sent <= column.BatchRows && j.statement.keptPlans() != nil {
+			j.statement.fewRows.Store(true)
+		}
+		return err
+	})
+}
+
+// maxWidenings is far more than a statement needs, since each of its files widens once.
+const maxWidenings = 100
+
+// widening repeats an attempt that met a value outside the type that was inferred for a file.
+func (j *job) widening(attempt func() error) (err error) {
+	for range maxWidenings {
+		if err = attempt(); !errors.Is(err, column.ErrSchemaWidened) || j.emitted {
+			break
+		}
+	}
+	return err
+}
+
+// run plans the statement and runs it once.
+func (j *job) run(tx *txn.Tx, emit func(*column.Batch) error) error {
+	j.env.Catalog = tx
+	bound, err := j.plan(tx)
+	if err != nil {
+		return err
+	}
+	j.rows.schema = bound.schema
+	if !j.streaming {
+		j.rows.ready = nil
+		j.env.Memory.Close()
+	}
+	if bound.explain != nil {
+		return j.explain(bound.explain, emit)
+	}
+	changed, err := exec.Run(j.ctx, bound.query, &j.env, emit)
+	if !j.emitted {
+		j.rows.changed = changed
+	}
+	return err
+}
+
+// control binds a statement that has no plan, and then acts on it with no snapshot held.
+func (j *job) control() error {
+	tx, err := j.reader()
+	if err != nil {
+		return err
+	}
+	bound, err := j.bind(j.binding(tx))
+	if err != nil {
+		return err
+	}
+	if j.snapshot != nil {
+		j.snapshot.Rollback()
+	}
+	c := j.conn
+	switch s := bound.(type) {
+	case *plan.Set:
+		return c.settings.set(s)
+	case *plan.Begin:
+		_, err := c.begin(context.Background(), TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable})
+		return err
+	case *plan.Commit, *plan.Rollback:
+		if c.current == nil {
+			return errNoTx
+		}
+		_, commit := s.(*plan.Commit)
+		return c.current.end(j.ctx, commit)
+	case *plan.Checkpoint:
+		if s.Vacuum {
+			return c.db.store.Vacuum(j.ctx)
+		}
+		return c.db.store.Checkpoint(j.ctx)
+	}
+	return errors.New("OPTIMIZE is not supported; give the table an ORDER BY to choose how its rows are stored")
+}

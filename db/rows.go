@@ -1,0 +1,103 @@
+package db
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// Rows is the result of a statement, for one goroutine to read. The query runs only a little ahead of
+// the reader, and holds its snapshot and memory until the last row is read, Close is called or its
+// context ends.
+type Rows struct {
+	schema  column.Schema
+	zone    *time.Location
+	changed int64
+	report  *FileReport // filled when the statement ends
+
+	ready  []*column.Batch // come before those of the stream
+	stream *stream         // nil if the statement has ended
+	batch  *column.Batch
+	row    int
+	err    error
+}
+
+// Schema returns the names and types of the columns. It is empty if the statement has no result.
+func (r *Rows) Schema() column.Schema { return r.schema }
+
+// Zone returns the connection's time zone, in which a TIMESTAMPTZ is to be shown.
+func (r *Rows) Zone() *time.Location {
+	if r.zone == nil {
+		return time.UTC
+	}
+	return r.zone
+}
+
+// RowsChanged returns how many rows the statement inserted, updated, deleted or exported.
+func (r *Rows) RowsChanged() int64 { return r.changed }
+
+// Next moves to the next row, and reports whether there is one. After false, see Err.
+func (r *Rows) Next() bool {
+	if r.row++; r.batch != nil && r.row < r.batch.Len {
+		return true
+	}
+	return r.NextBatch() != nil
+}
+
+// NextBatch returns the next rows by column, or nil at the end. They are the caller's to keep, but
+// not to change. It skips what Next has left of the batch before.
+func (r *Rows) NextBatch() *column.Batch {
+	r.batch, r.row = nil, 0
+	if r.await(); len(r.ready) > 0 {
+		r.batch, r.ready[0], r.ready = r.ready[0], nil, r.ready[1:]
+	}
+	return r.batch
+}
+
+// await returns when a batch is ready or the statement has ended.
+func (r *Rows) await() {
+	if len(r.ready) > 0 || r.stream == nil {
+		return
+	}
+	if b, ok := <-r.stream.batches; ok {
+		r.ready = append(r.ready, b)
+		return
+	}
+	r.err, r.stream = r.stream.err, nil
+}
+
+// Scan stores the current row, one column in each target, as [column.Value.Store] does.
+func (r *Rows) Scan(targets ...any) (err error) {
+	defer resource.Recover(&err)
+	switch {
+	case r.batch == nil:
+		return errors.New("there is no row to scan: call Next first")
+	case len(targets) != len(r.schema):
+		return fmt.Errorf("the result has %d columns, but Scan was given %d targets", len(r.schema), len(targets))
+	}
+	for i, target := range targets {
+		if err := r.batch.Columns[i].Value(r.row).Store(target); err != nil {
+			return inColumn(r.schema[i].Name, err)
+		}
+	}
+	return nil
+}
+
+func inColumn(name string, err error) error {
+	return fmt.Errorf("column %s: %w", column.QuoteName(name), err)
+}
+
+// Err returns the error that ended the rows early, if any.
+func (r *Rows) Err() error { return r.err }
+
+// Close stops the query and frees what it holds. It returns Err, and may be called again.
+func (r *Rows) Close() error {
+	if r.stream != nil {
+		r.stream.stop(nil)
+	}
+	r.ready, r.stream, r.batch = nil, nil, nil
+	return r.err
+}

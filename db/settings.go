@@ -1,0 +1,94 @@
+package db
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// settings are what SET changes. The zero value has the defaults.
+type settings struct {
+	function.Settings
+	threads int // zero for the database's
+}
+
+type setting struct {
+	initial string
+	apply   func(s *settings, text string) error
+}
+
+var knownSettings = map[string]setting{
+	"default_null_order": {"nulls_last", setNullOrder},
+	"integer_division":   {"false", setIntegerDivision},
+	"threads":            {"0", setThreads},
+	"timezone":           {"UTC", setTimeZone},
+}
+
+func (s *settings) set(change *plan.Set) error {
+	known, ok := knownSettings[change.Name]
+	switch {
+	case change.Name == "memory_limit":
+		return fmt.Errorf("memory_limit is shared by all connections, and can only be given when the database is opened")
+	case !ok:
+		names := strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ")
+		return fmt.Errorf("there is no setting %s; the settings are %s", column.QuoteText(change.Name), names)
+	case change.Value.IsNull():
+		return known.apply(s, known.initial)
+	}
+	if err := known.apply(s, change.Value.String()); err != nil {
+		return fmt.Errorf("cannot set %s: %w", change.Name, err)
+	}
+	return nil
+}
+
+func setNullOrder(s *settings, text string) error {
+	switch strings.ReplaceAll(strings.ToLower(text), " ", "_") {
+	case "nulls_last", "last":
+		s.NullsFirstAscending, s.NullsFirstDescending = false, false
+	case "nulls_first", "first":
+		s.NullsFirstAscending, s.NullsFirstDescending = true, true
+	case "nulls_first_on_asc_last_on_desc", "sqlite", "mysql":
+		s.NullsFirstAscending, s.NullsFirstDescending = true, false
+	case "nulls_last_on_asc_first_on_desc", "postgres":
+		s.NullsFirstAscending, s.NullsFirstDescending = false, true
+	default:
+		return fmt.Errorf("%s is not nulls_first, nulls_last, nulls_first_on_asc_last_on_desc or nulls_last_on_asc_first_on_desc",
+			column.QuoteText(text))
+	}
+	return nil
+}
+
+func setIntegerDivision(s *settings, text string) error {
+	on, err := column.ParseValue(column.Boolean, text, nil)
+	if err == nil {
+		s.IntegerDivision = on.Bool()
+	}
+	return err
+}
+
+func setThreads(s *settings, text string) error {
+	threads, err := strconv.Atoi(text)
+	if err != nil || threads < 0 || threads > maxThreads {
+		return fmt.Errorf("%s is not a number from 1 to %d, or 0 for the database's", column.QuoteText(text), maxThreads)
+	}
+	s.threads = threads
+	return nil
+}
+
+func setTimeZone(s *settings, text string) error {
+	if strings.EqualFold(text, "UTC") {
+		s.Zone = nil
+		return nil
+	}
+	zone, err := column.LoadZone(text)
+	if err == nil {
+		s.Zone = zone
+	}
+	return err
+}

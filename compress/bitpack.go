@@ -54,9 +54,9 @@ func packedSize[T simd.Lane](values []T) int {
 	return size
 }
 
-func (bitpack[T]) estimate(s *sample[T]) float64 { return s.packed }
+func (bitpack[T]) Estimate(s *sample[T]) float64 { return s.packed }
 
-func (bitpack[T]) encode(dst []byte, values []T, _ plan) []byte {
+func (bitpack[T]) Encode(dst []byte, values []T, _ plan) []byte {
 	frames := make([]packedBlock[T], 0, 64)
 	for block := range slices.Chunk(values, BlockLen) {
 		reference, bits := frame(simd.MinMax(block))
@@ -72,7 +72,7 @@ func (bitpack[T]) encode(dst []byte, values []T, _ plan) []byte {
 	return dst
 }
 
-func (bitpack[T]) parse(c *Cursor, rows int) decoder[T] {
+func (bitpack[T]) Parse(c *Cursor, rows int) decoder[T] {
 	if !c.Require(Blocks(rows) <= len(c.data), "it ends too soon") {
 		return nil
 	}
@@ -100,17 +100,17 @@ type packedBlock[T simd.Lane] struct {
 
 type packedBlocks[T simd.Lane] []packedBlock[T]
 
-func (p packedBlocks[T]) decode(dst []T, block int) {
+func (p packedBlocks[T]) Decode(dst []T, block int) {
 	b := &p[block]
 	simd.Unpack(dst, b.data, b.reference, int(b.width))
 }
 
-func (p packedBlocks[T]) gather(dst []T, block int, positions []uint16) {
+func (p packedBlocks[T]) Gather(dst []T, block int, positions []uint16) {
 	b := &p[block]
 	simd.GatherPacked(dst, b.data, b.reference, int(b.width), positions)
 }
 
-func (p packedBlocks[T]) keep(mask []uint64, block int, lo, hi T) {
+func (p packedBlocks[T]) Keep(mask []uint64, block int, lo, hi T) {
 	b := &p[block]
 	if hi < b.reference {
 		clear(mask)

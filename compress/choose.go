@@ -102,7 +102,7 @@ func derivedBits[T, P simd.Lane](parent *sample[P], values []T) float64 {
 	s := &sample[T]{values: values, rows: len(values) * parent.rows / len(parent.values), packed: packedBits(values)}
 	bits := s.packed
 	for _, e := range registry[T]()[:firstCompoundID] {
-		bits = min(bits, e.estimate(s)+s.charge(e.toll))
+		bits = min(bits, e.Estimate(s)+s.charge(e.toll))
 	}
 	return bits
 }
@@ -114,7 +114,7 @@ func appendStream[T simd.Lane](dst []byte, values []T, p plan) []byte {
 	}
 	encodings := registry[T]()
 	encode := func(id int) []byte {
-		return encodings[id].encode(append(dst, byte(id)), values, p.below(id))
+		return encodings[id].Encode(append(dst, byte(id)), values, p.below(id))
 	}
 	if id := slices.IndexFunc(encodings, func(e registered[T]) bool { return e.name == p.Force }); id >= 0 {
 		if out := encode(id); out != nil {
@@ -148,7 +148,7 @@ func choose[T simd.Lane](encodings []registered[T], values []T, p plan) int {
 		if p.excluded>>id&1 != 0 || s.charge(e.toll) >= least {
 			continue
 		}
-		if bits := e.estimate(s) + s.charge(e.toll); bits < least {
+		if bits := e.Estimate(s) + s.charge(e.toll); bits < least {
 			best, least = id, bits
 		}
 	}

@@ -10,9 +10,9 @@ import (
 type constant[T simd.Lane] struct{}
 
 // No sample can show that a stream is constant, so the chooser tries it first.
-func (constant[T]) estimate(*sample[T]) float64 { return never }
+func (constant[T]) Estimate(*sample[T]) float64 { return never }
 
-func (constant[T]) encode(dst []byte, values []T, _ plan) []byte {
+func (constant[T]) Encode(dst []byte, values []T, _ plan) []byte {
 	if values[0] != values[len(values)-1] {
 		return nil
 	}
@@ -22,12 +22,12 @@ func (constant[T]) encode(dst []byte, values []T, _ plan) []byte {
 	return binary.AppendUvarint(dst, uint64(values[0]))
 }
 
-func (constant[T]) parse(c *Cursor, _ int) decoder[T] { return repeated[T]{T(c.Uint())} }
+func (constant[T]) Parse(c *Cursor, _ int) decoder[T] { return repeated[T]{T(c.Uint())} }
 
 type repeated[T simd.Lane] struct{ value T }
 
-func (r repeated[T]) decode(dst []T, _ int) { fill(dst, r.value) }
+func (r repeated[T]) Decode(dst []T, _ int) { fill(dst, r.value) }
 
-func (r repeated[T]) gather(dst []T, _ int, positions []uint16) { fill(dst[:len(positions)], r.value) }
+func (r repeated[T]) Gather(dst []T, _ int, positions []uint16) { fill(dst[:len(positions)], r.value) }
 
 func fill[T simd.Lane](dst []T, value T) { simd.Scale(dst, dst, 0, value) }

@@ -34,7 +34,7 @@ func splitTimes[T simd.Lane](values []T, p plan) timeParts[T] {
 	return t
 }
 
-func (datetime[T]) estimate(s *sample[T]) float64 {
+func (datetime[T]) Estimate(s *sample[T]) float64 {
 	if s.UnitsPerSecond == 0 || s.depth > 0 {
 		return never
 	}
@@ -46,7 +46,7 @@ func (datetime[T]) estimate(s *sample[T]) float64 {
 	return bits
 }
 
-func (datetime[T]) encode(dst []byte, values []T, p plan) []byte {
+func (datetime[T]) Encode(dst []byte, values []T, p plan) []byte {
 	t := splitTimes(values, p)
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, t.second), t.shift)
 	for _, part := range t.parts {
@@ -56,7 +56,7 @@ func (datetime[T]) encode(dst []byte, values []T, p plan) []byte {
 	return dst
 }
 
-func (datetime[T]) parse(c *Cursor, rows int) decoder[T] {
+func (datetime[T]) Parse(c *Cursor, rows int) decoder[T] {
 	return &times[T]{
 		second: T(c.Uint()), shift: T(c.Uint()),
 		days: parseStream[T](c, rows), seconds: parseStream[T](c, rows), fractions: parseStream[T](c, rows),
@@ -68,12 +68,12 @@ type times[T simd.Lane] struct {
 	days, seconds, fractions *stream[T]
 }
 
-func (t *times[T]) decode(dst []T, block int) {
-	t.days.decode(dst, block)
+func (t *times[T]) Decode(dst []T, block int) {
+	t.days.Decode(dst, block)
 	part, perDay := t.seconds.decoded(block), uint64(secondsPerDay)
 	simd.MulAdd(dst, dst, T(perDay), part)
 	simd.Scale(dst, dst, t.second, -t.shift)
-	t.fractions.decode(part, block)
+	t.fractions.Decode(part, block)
 	simd.Add(dst, dst, part, 0)
 	release(part)
 }

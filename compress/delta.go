@@ -33,9 +33,9 @@ func deltaBits[T simd.Lane](s *sample[T], values []T) float64 {
 	return derivedBits(s, steps)
 }
 
-func (delta[T]) estimate(s *sample[T]) float64 { return deltaBits(s, s.values) }
+func (delta[T]) Estimate(s *sample[T]) float64 { return deltaBits(s, s.values) }
 
-func (delta[T]) encode(dst []byte, values []T, p plan) []byte {
+func (delta[T]) Encode(dst []byte, values []T, p plan) []byte {
 	steps, least := findSteps(values)
 	defer release(steps)
 	firsts := make([]T, Blocks(len(values)))
@@ -45,7 +45,7 @@ func (delta[T]) encode(dst []byte, values []T, p plan) []byte {
 	return appendStream(appendStream(binary.AppendUvarint(dst, uint64(least)), firsts, p), steps, p)
 }
 
-func (delta[T]) parse(c *Cursor, rows int) decoder[T] {
+func (delta[T]) Parse(c *Cursor, rows int) decoder[T] {
 	return &stepped[T]{least: T(c.Uint()), firsts: parseAll[T](c, Blocks(rows)), steps: parseStream[T](c, rows)}
 }
 
@@ -55,8 +55,8 @@ type stepped[T simd.Lane] struct {
 	steps  *stream[T]
 }
 
-func (s *stepped[T]) decode(dst []T, block int) {
-	s.steps.decode(dst, block)
+func (s *stepped[T]) Decode(dst []T, block int) {
+	s.steps.Decode(dst, block)
 	simd.Convert(dst, dst, s.least)
 	dst[0] = s.firsts[block]
 	var sum T

@@ -28,7 +28,7 @@ func appendEntries[T simd.Lane](entries, codes, values []T) []T {
 	return entries
 }
 
-func (dictionary[T]) estimate(s *sample[T]) float64 {
+func (dictionary[T]) Estimate(s *sample[T]) float64 {
 	entries := s.counted().extrapolate(len(s.values), s.rows)
 	if 2*entries > s.rows {
 		return never
@@ -43,14 +43,14 @@ func (dictionary[T]) estimate(s *sample[T]) float64 {
 	return bits + float64(entries*entryBits)/float64(s.rows)
 }
 
-func (dictionary[T]) encode(dst []byte, values []T, p plan) []byte {
+func (dictionary[T]) Encode(dst []byte, values []T, p plan) []byte {
 	codes := borrow[T](len(values))
 	defer release(codes)
 	entries := appendEntries(nil, codes, values)
 	return appendStream(appendStream(AppendCount(dst, len(entries)), entries, p), codes, p)
 }
 
-func (dictionary[T]) parse(c *Cursor, rows int) decoder[T] {
+func (dictionary[T]) Parse(c *Cursor, rows int) decoder[T] {
 	entries := parseAll[T](c, c.Count(rows))
 	return parseCodes(c, rows, &coded[T]{entries: entries})
 }
@@ -87,21 +87,21 @@ func (d *coded[T]) translate(codes []T, block int) {
 	}
 }
 
-func (d *coded[T]) decode(dst []T, block int) {
-	d.codes.decode(dst, block)
+func (d *coded[T]) Decode(dst []T, block int) {
+	d.codes.Decode(dst, block)
 	d.translate(dst, block)
 }
 
-func (d *coded[T]) gather(dst []T, block int, positions []uint16) {
-	d.codes.gather(dst, block, positions)
+func (d *coded[T]) Gather(dst []T, block int, positions []uint16) {
+	d.codes.Gather(dst, block, positions)
 	d.translate(dst[:len(positions)], block)
 }
 
-func (d *coded[T]) keep(mask []uint64, block int, lo, hi T) {
+func (d *coded[T]) Keep(mask []uint64, block int, lo, hi T) {
 	first, _ := slices.BinarySearch(d.in(block), lo)
 	end, found := slices.BinarySearch(d.in(block), hi)
 	if end += bit(found); first < end && T(first) <= T(end-1) {
-		d.codes.keep(mask, block, T(first), T(end-1))
+		d.codes.Keep(mask, block, T(first), T(end-1))
 	} else {
 		clear(mask)
 	}

@@ -15,30 +15,30 @@ const BlockLen = simd.BlockLen
 
 // An encoding stores a stream of one or more values. Its arithmetic wraps in T.
 type encoding[T simd.Lane] interface {
-	// estimate returns the bits that a value would take, or never.
-	estimate(s *sample[T]) float64
-	// encode appends the values, or returns nil if it cannot hold them.
-	encode(dst []byte, values []T, p plan) []byte
-	// parse reads what encode wrote. Unless it leaves a fault in c, the decoder never panics,
-	// and gather agrees with decode.
-	parse(c *Cursor, rows int) decoder[T]
+	// Estimate returns the bits that a value would take, or never.
+	Estimate(s *sample[T]) float64
+	// Encode appends the values, or returns nil if it cannot hold them.
+	Encode(dst []byte, values []T, p plan) []byte
+	// Parse reads what Encode wrote. Unless it leaves a fault in c, the decoder never panics,
+	// and Gather agrees with Decode.
+	Parse(c *Cursor, rows int) decoder[T]
 }
 
 // A decoder writes a block to dst, which has the block's length.
 type decoder[T simd.Lane] interface {
-	decode(dst []T, block int)
+	Decode(dst []T, block int)
 }
 
 // A gatherer is a decoder that finds some values without decoding their block. Positions count
 // modulo BlockLen.
 type gatherer[T simd.Lane] interface {
-	gather(dst []T, block int, positions []uint16)
+	Gather(dst []T, block int, positions []uint16)
 }
 
 // A keeper is a decoder that tests the encoded form. It clears, in the mask of a block, the rows
 // that are not between lo and hi, and lo is not above hi.
 type keeper[T simd.Lane] interface {
-	keep(mask []uint64, block int, lo, hi T)
+	Keep(mask []uint64, block int, lo, hi T)
 }
 
 type registered[T simd.Lane] struct {
@@ -113,7 +113,7 @@ func parseStream[T simd.Lane](c *Cursor, rows int) *stream[T] {
 		return nil
 	}
 	c.depth++
-	d := encodings[id].parse(c, rows)
+	d := encodings[id].Parse(c, rows)
 	c.depth--
 	c.toll += encodings[id].toll * float64(rows)
 	return newStream(d, rows)
@@ -134,7 +134,7 @@ func parseAll[T simd.Lane](c *Cursor, rows int) []T {
 // decoded returns a block in a buffer that the caller must release.
 func (s *stream[T]) decoded(block int) []T {
 	values := borrow[T](BlockLen)[:blockRows(s.rows, block)]
-	s.decode(values, block)
+	s.Decode(values, block)
 	return values
 }
 
@@ -144,7 +144,7 @@ func (s *stream[T]) decodeRange(dst []T, start int) {
 		block, skip := start/BlockLen, start%BlockLen
 		n := blockRows(s.rows, block)
 		if skip == 0 && n <= len(dst) {
-			s.decode(dst[:n], block)
+			s.Decode(dst[:n], block)
 		} else {
 			values := s.decoded(block)
 			n = copy(dst, values[skip:])
@@ -154,9 +154,9 @@ func (s *stream[T]) decodeRange(dst []T, start int) {
 	}
 }
 
-func (s *stream[T]) gather(dst []T, block int, positions []uint16) {
+func (s *stream[T]) Gather(dst []T, block int, positions []uint16) {
 	if s.gatherer != nil {
-		s.gatherer.gather(dst, block, positions)
+		s.gatherer.Gather(dst, block, positions)
 		return
 	}
 	values := s.decoded(block)
@@ -166,9 +166,9 @@ func (s *stream[T]) gather(dst []T, block int, positions []uint16) {
 	release(values)
 }
 
-func (s *stream[T]) keep(mask []uint64, block int, lo, hi T) {
+func (s *stream[T]) Keep(mask []uint64, block int, lo, hi T) {
 	if s.keeper != nil {
-		s.keeper.keep(mask, block, lo, hi)
+		s.keeper.Keep(mask, block, lo, hi)
 		return
 	}
 	values := s.decoded(block)

@@ -2,6 +2,7 @@ package compress
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -53,8 +54,8 @@ func AppendFloats(dst []byte, values []float64, single bool, options Options) (o
 	}
 	// Each rival is written after the best so far, and moved down if it is smaller.
 	contest := func(both []byte, name string) {
-		if rival := both[len(out):]; len(rival) < len(out)-len(dst) {
-			out, encoding = append(both[:len(dst)], rival...), name
+		if len(both)-len(out) < len(out)-len(dst) {
+			out, encoding = slices.Delete(both, len(dst), len(out)), name
 		}
 	}
 	contest(AppendInts(append(out, floatBits), patterns, options))

@@ -89,7 +89,7 @@ func entropy(counts []uint32, total int) float64 {
 	return bits / float64(total)
 }
 
-func (huffman[T]) estimate(s *sample[T]) float64 {
+func (huffman[T]) Estimate(s *sample[T]) float64 {
 	lo, hi := simd.MinMax(s.values)
 	if width(hi-lo) > maxHuffmanWidth || s.packed <= 1 || s.rows < maxBins {
 		return never
@@ -109,7 +109,7 @@ func (huffman[T]) estimate(s *sample[T]) float64 {
 
 var huffmanScratch = sync.Pool{New: func() any { return new(huff0.Scratch) }}
 
-func (huffman[T]) encode(dst []byte, values []T, _ plan) []byte {
+func (huffman[T]) Encode(dst []byte, values []T, _ plan) []byte {
 	lo, hi := simd.MinMax(values)
 	if width(hi-lo) > maxHuffmanWidth {
 		return nil
@@ -152,7 +152,7 @@ func appendPlaces[T simd.Lane](dst []byte, values []T, bins []uint8, b *binning)
 	return dst[:at+bit(count > 0)]
 }
 
-func (huffman[T]) parse(c *Cursor, rows int) decoder[T] {
+func (huffman[T]) Parse(c *Cursor, rows int) decoder[T] {
 	lo, toMedian, spread := c.Uint(), c.Uint(), c.Uint()
 	if !c.Require(toMedian <= spread && width(spread) <= maxHuffmanWidth && lo+spread >= lo, "bins are out of range") {
 		return nil
@@ -206,7 +206,7 @@ type binned[T simd.Lane] struct {
 	starts []int  // the bit at which each block's places begin
 }
 
-func (d *binned[T]) decode(dst []T, block int) {
+func (d *binned[T]) Decode(dst []T, block int) {
 	bins := d.bins[block*BlockLen:][:len(dst)]
 	if d.places == nil {
 		simd.Convert(dst, bins, T(d.first[0]))

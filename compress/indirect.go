@@ -11,7 +11,7 @@ import (
 //	stream of entries per block, stream of entries, stream of codes
 type indirect[T simd.Lane] struct{}
 
-func (indirect[T]) estimate(s *sample[T]) float64 {
+func (indirect[T]) Estimate(s *sample[T]) float64 {
 	if 2*len(s.counted().values) > len(s.values) {
 		return never
 	}
@@ -24,7 +24,7 @@ func (indirect[T]) estimate(s *sample[T]) float64 {
 	return bits
 }
 
-func (indirect[T]) encode(dst []byte, values []T, p plan) []byte {
+func (indirect[T]) Encode(dst []byte, values []T, p plan) []byte {
 	codes, entries := borrow[T](len(values)), borrow[T](len(values))[:0]
 	defer release(codes)
 	defer release(entries)
@@ -37,7 +37,7 @@ func (indirect[T]) encode(dst []byte, values []T, p plan) []byte {
 	return appendStream(appendStream(appendStarts(dst, starts, p), entries, p), codes, p)
 }
 
-func (indirect[T]) parse(c *Cursor, rows int) decoder[T] {
+func (indirect[T]) Parse(c *Cursor, rows int) decoder[T] {
 	starts := parseStarts(c, rows)
 	if c.err != nil {
 		return nil

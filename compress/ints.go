@@ -116,7 +116,7 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 		if all != nil {
 			values = all[block*BlockLen:][:len(values)]
 		}
-		s.decode(values, block)
+		s.Decode(values, block)
 		lo, hi := simd.MinMax(values)
 		c.Require(uint64(hi) <= x.Spread, "a value is out of range")
 		x.bounds[block] = blockBounds{x.Base + int64(lo), x.Base + int64(hi)}
@@ -124,8 +124,8 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	}
 	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-before.held)+c.toll/8 {
 		const blockHeader = 1 + binary.MaxVarintLen64
-		repacked := NewCursor(bitpack[T]{}.encode(make([]byte, 0, packed+blockHeader*len(x.bounds)), all, plan{}))
-		x.offsets = newStream(bitpack[T]{}.parse(repacked, rows), rows)
+		repacked := NewCursor(bitpack[T]{}.Encode(make([]byte, 0, packed+blockHeader*len(x.bounds)), all, plan{}))
+		x.offsets = newStream(bitpack[T]{}.Parse(repacked, rows), rows)
 		c.burden = before
 		c.Hold(repacked.Footprint(packed))
 	}
@@ -160,7 +160,7 @@ func (x *Ints) Keep(mask []uint64, block int, lo, hi int64) {
 }
 
 func (s *stream[T]) keepOffsets(mask []uint64, block int, lo, hi uint64) {
-	s.keep(mask, block, T(lo), T(hi))
+	s.Keep(mask, block, T(lo), T(hi))
 }
 
 func (s *stream[T]) read(dst []byte, pieces []Piece) {
@@ -187,12 +187,12 @@ const compactFrom = 128
 func (s *stream[T]) readPiece(dst []T, p *Piece) {
 	switch {
 	case p.Positions == nil:
-		s.decode(dst, p.Block)
+		s.Decode(dst, p.Block)
 	case p.Mask != nil && p.Rows >= compactFrom:
 		values := s.decoded(p.Block)
 		simd.Compact(dst, values, p.Mask)
 		release(values)
 	default:
-		s.gather(dst, p.Block, p.Positions)
+		s.Gather(dst, p.Block, p.Positions)
 	}
 }

@@ -28,7 +28,7 @@ func ParseMask(c *Cursor, rows int) bitmap.Mask {
 	mask := bitmap.Mask(nil).Filled(rows)
 	c.Hold(8 * len(mask))
 	for block := range Blocks(rows) {
-		flags.keep(BlockMask(mask, block), block, 1, 1)
+		flags.Keep(BlockMask(mask, block), block, 1, 1)
 	}
 	return mask
 }

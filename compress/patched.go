@@ -44,7 +44,7 @@ func ordinaryRange[T simd.Lane](block []T) (lo, hi T, bits int) {
 	return least, greatest, bits - len(block)*(width(hi-lo)-width(greatest-least))
 }
 
-func (patched[T]) estimate(s *sample[T]) float64 {
+func (patched[T]) Estimate(s *sample[T]) float64 {
 	total := 0
 	for block := range slices.Chunk(s.values, BlockLen) {
 		_, _, bits := ordinaryRange(block)
@@ -53,9 +53,10 @@ func (patched[T]) estimate(s *sample[T]) float64 {
 	return s.perValue(total, 1)
 }
 
-func (patched[T]) encode(dst []byte, values []T, p plan) []byte {
-	ordinary := append(borrow[T](len(values))[:0], values...)
+func (patched[T]) Encode(dst []byte, values []T, p plan) []byte {
+	ordinary := borrow[T](len(values))
 	defer release(ordinary)
+	copy(ordinary, values)
 	var outliers exceptions[T]
 	var words [BlockLen / 64]uint64
 	for start := 0; start < len(values); start += BlockLen {
@@ -69,12 +70,12 @@ func (patched[T]) encode(dst []byte, values []T, p plan) []byte {
 			block[row] = lo
 		}
 	}
-	return bitpack[T]{}.encode(outliers.append(dst, len(values), p), ordinary, p)
+	return bitpack[T]{}.Encode(outliers.append(dst, len(values), p), ordinary, p)
 }
 
-func (patched[T]) parse(c *Cursor, rows int) decoder[T] {
+func (patched[T]) Parse(c *Cursor, rows int) decoder[T] {
 	d := &patchedBlocks[T]{outliers: parseExceptions[T](c, rows)}
-	d.ordinary, _ = bitpack[T]{}.parse(c, rows).(packedBlocks[T])
+	d.ordinary, _ = bitpack[T]{}.Parse(c, rows).(packedBlocks[T])
 	return d
 }
 
@@ -83,20 +84,20 @@ type patchedBlocks[T simd.Lane] struct {
 	outliers exceptions[T]
 }
 
-func (p *patchedBlocks[T]) decode(dst []T, block int) {
-	p.ordinary.decode(dst, block)
+func (p *patchedBlocks[T]) Decode(dst []T, block int) {
+	p.ordinary.Decode(dst, block)
 	p.outliers.patch(dst, block)
 }
 
-func (p *patchedBlocks[T]) gather(dst []T, block int, positions []uint16) {
-	p.ordinary.gather(dst, block, positions)
+func (p *patchedBlocks[T]) Gather(dst []T, block int, positions []uint16) {
+	p.ordinary.Gather(dst, block, positions)
 	p.outliers.patchGathered(dst, block, positions)
 }
 
-func (p *patchedBlocks[T]) keep(mask []uint64, block int, lo, hi T) {
+func (p *patchedBlocks[T]) Keep(mask []uint64, block int, lo, hi T) {
 	var before [BlockLen / 64]uint64
 	copy(before[:], mask)
-	p.ordinary.keep(mask, block, lo, hi)
+	p.ordinary.Keep(mask, block, lo, hi)
 	positions, values := p.outliers.in(block)
 	for i, position := range positions {
 		word, own := position/64, uint64(1)<<(position%64)

@@ -23,7 +23,7 @@ func cutOpenings[T simd.Lane](values []T) (starts []uint32, openings, rest []T) 
 	return starts, openings, rest
 }
 
-func (prefix[T]) estimate(s *sample[T]) float64 {
+func (prefix[T]) Estimate(s *sample[T]) float64 {
 	_, openings, rest := cutOpenings(s.values)
 	defer release(rest)
 	if 10*len(rest) > 9*len(s.values) {
@@ -32,13 +32,13 @@ func (prefix[T]) estimate(s *sample[T]) float64 {
 	return s.perValue(len(openings), float64(positionBits+laneBits[T]())) + s.perValue(len(rest), derivedBits(s, rest))
 }
 
-func (prefix[T]) encode(dst []byte, values []T, p plan) []byte {
+func (prefix[T]) Encode(dst []byte, values []T, p plan) []byte {
 	starts, openings, rest := cutOpenings(values)
 	defer release(rest)
 	return appendStream(appendStream(appendStarts(dst, starts, p), openings, p), rest, p)
 }
 
-func (prefix[T]) parse(c *Cursor, rows int) decoder[T] {
+func (prefix[T]) Parse(c *Cursor, rows int) decoder[T] {
 	d := &opened[T]{starts: parseStarts(c, rows), openings: parseAll[T](c, Blocks(rows))}
 	if c.err == nil {
 		d.rest = parseStream[T](c, int(d.starts[Blocks(rows)]))
@@ -52,7 +52,7 @@ type opened[T simd.Lane] struct {
 	rest     *stream[T]
 }
 
-func (d *opened[T]) decode(dst []T, block int) {
+func (d *opened[T]) Decode(dst []T, block int) {
 	run := len(dst) - int(d.starts[block+1]-d.starts[block])
 	fill(dst[:run], d.openings[block])
 	d.rest.decodeRange(dst[run:], int(d.starts[block]))

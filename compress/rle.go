@@ -32,7 +32,7 @@ func findRuns[T simd.Lane](values []T) (starts []uint32, lengths []uint16, heads
 	return starts, lengths[:runs], heads[:runs]
 }
 
-func (rle[T]) estimate(s *sample[T]) float64 {
+func (rle[T]) Estimate(s *sample[T]) float64 {
 	_, lengths, heads := findRuns(s.values)
 	defer release(lengths)
 	defer release(heads)
@@ -42,14 +42,14 @@ func (rle[T]) estimate(s *sample[T]) float64 {
 	return s.perValue(len(heads), derivedBits(s, lengths)+min(derivedBits(s, heads), deltaBits(s, heads)))
 }
 
-func (rle[T]) encode(dst []byte, values []T, p plan) []byte {
+func (rle[T]) Encode(dst []byte, values []T, p plan) []byte {
 	starts, lengths, heads := findRuns(values)
 	defer release(lengths)
 	defer release(heads)
 	return appendStream(appendStream(appendStarts(dst, starts, p), lengths, p), heads, p)
 }
 
-func (rle[T]) parse(c *Cursor, rows int) decoder[T] {
+func (rle[T]) Parse(c *Cursor, rows int) decoder[T] {
 	r := &runs[T]{starts: parseStarts(c, rows)}
 	if c.err != nil {
 		return nil
@@ -83,7 +83,7 @@ func (r *runs[T]) in(block int) ([]uint16, []T) {
 	return r.ends[start:end], r.values[start:end]
 }
 
-func (r *runs[T]) decode(dst []T, block int) {
+func (r *runs[T]) Decode(dst []T, block int) {
 	const short = 8
 	ends, values := r.in(block)
 	at := 0
@@ -98,7 +98,7 @@ func (r *runs[T]) decode(dst []T, block int) {
 	}
 }
 
-func (r *runs[T]) gather(dst []T, block int, positions []uint16) {
+func (r *runs[T]) Gather(dst []T, block int, positions []uint16) {
 	ends, values := r.in(block)
 	run := 0
 	for i, position := range positions {
@@ -109,7 +109,7 @@ func (r *runs[T]) gather(dst []T, block int, positions []uint16) {
 	}
 }
 
-func (r *runs[T]) keep(mask []uint64, block int, lo, hi T) {
+func (r *runs[T]) Keep(mask []uint64, block int, lo, hi T) {
 	ends, values := r.in(block)
 	at := 0
 	for i, end := range ends {

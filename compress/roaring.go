@@ -18,7 +18,7 @@ const (
 	setBits, memberBits = 17 * 8, 16
 )
 
-func (postings[T]) estimate(s *sample[T]) float64 {
+func (postings[T]) Estimate(s *sample[T]) float64 {
 	c := s.counted()
 	if len(c.values) > maxPostings || s.rows > bitmap.MaxSetRows {
 		return never
@@ -27,7 +27,7 @@ func (postings[T]) estimate(s *sample[T]) float64 {
 	return s.perValue(len(s.values)-common, memberBits) + float64(len(c.values)*setBits)/float64(s.rows)
 }
 
-func (postings[T]) encode(dst []byte, values []T, p plan) []byte {
+func (postings[T]) Encode(dst []byte, values []T, p plan) []byte {
 	codes := borrow[T](len(values))
 	defer release(codes)
 	c := takeCensus(values, codes)
@@ -53,7 +53,7 @@ func (postings[T]) encode(dst []byte, values []T, p plan) []byte {
 	return dst
 }
 
-func (postings[T]) parse(c *Cursor, rows int) decoder[T] {
+func (postings[T]) Parse(c *Cursor, rows int) decoder[T] {
 	d := &valueSets[T]{rows: rows, values: parseAll[T](c, c.Count(maxPostings))}
 	if !c.Require(len(d.values) > 0, "no value has rows") {
 		return nil
@@ -77,7 +77,7 @@ type valueSets[T simd.Lane] struct {
 	sets   []*bitmap.Set // of values[1:]
 }
 
-func (d *valueSets[T]) decode(dst []T, block int) {
+func (d *valueSets[T]) Decode(dst []T, block int) {
 	fill(dst, d.values[0])
 	buffer := borrow[uint16](BlockLen)
 	for i, set := range d.sets {
@@ -88,8 +88,8 @@ func (d *valueSets[T]) decode(dst []T, block int) {
 	release(buffer)
 }
 
-// keep reads only the sets of the values whose verdict differs from the commonest's.
-func (d *valueSets[T]) keep(mask []uint64, block int, lo, hi T) {
+// Keep reads only the sets of the values whose verdict differs from the commonest's.
+func (d *valueSets[T]) Keep(mask []uint64, block int, lo, hi T) {
 	var words [BlockLen / 64]uint64
 	differing, commonPasses := bitmap.Mask(words[:]), d.values[0]-lo <= hi-lo
 	buffer := borrow[uint16](BlockLen)

@@ -45,7 +45,7 @@ func divide[T simd.Lane](values []T) (quotients []T, lo, divisor T) {
 	return quotients, lo, divisor
 }
 
-func (scaled[T]) estimate(s *sample[T]) float64 {
+func (scaled[T]) Estimate(s *sample[T]) float64 {
 	lo, _ := simd.MinMax(s.values)
 	if commonDivisor(s.values, lo) == 1 {
 		return never
@@ -55,13 +55,13 @@ func (scaled[T]) estimate(s *sample[T]) float64 {
 	return derivedBits(s, quotients)
 }
 
-func (scaled[T]) encode(dst []byte, values []T, p plan) []byte {
+func (scaled[T]) Encode(dst []byte, values []T, p plan) []byte {
 	quotients, lo, divisor := divide(values)
 	defer release(quotients)
 	return appendStream(binary.AppendUvarint(binary.AppendUvarint(dst, uint64(lo)), uint64(divisor)), quotients, p)
 }
 
-func (scaled[T]) parse(c *Cursor, rows int) decoder[T] {
+func (scaled[T]) Parse(c *Cursor, rows int) decoder[T] {
 	m := &multiples[T]{least: T(c.Uint()), divisor: T(c.Uint()), quotients: parseStream[T](c, rows)}
 	c.Require(m.divisor != 0, "a divisor is zero")
 	return m
@@ -72,25 +72,25 @@ type multiples[T simd.Lane] struct {
 	quotients      *stream[T]
 }
 
-func (m *multiples[T]) decode(dst []T, block int) {
-	m.quotients.decode(dst, block)
+func (m *multiples[T]) Decode(dst []T, block int) {
+	m.quotients.Decode(dst, block)
 	simd.Scale(dst, dst, m.divisor, m.least)
 }
 
-func (m *multiples[T]) gather(dst []T, block int, positions []uint16) {
-	m.quotients.gather(dst, block, positions)
+func (m *multiples[T]) Gather(dst []T, block int, positions []uint16) {
+	m.quotients.Gather(dst, block, positions)
 	for i, quotient := range dst[:len(positions)] {
 		dst[i] = quotient*m.divisor + m.least
 	}
 }
 
-func (m *multiples[T]) keep(mask []uint64, block int, lo, hi T) {
+func (m *multiples[T]) Keep(mask []uint64, block int, lo, hi T) {
 	var first T
 	if lo > m.least {
 		first = (lo-m.least-1)/m.divisor + 1
 	}
 	if last := (hi - m.least) / m.divisor; hi >= m.least && first <= last {
-		m.quotients.keep(mask, block, first, last)
+		m.quotients.Keep(mask, block, first, last)
 	} else {
 		clear(mask)
 	}

@@ -20,7 +20,7 @@ func uncommon[T simd.Lane](values []T, common T) (bitmap.Mask, []T) {
 	return mask, others[:simd.Compact(others, values, mask)]
 }
 
-func (sparse[T]) estimate(s *sample[T]) float64 {
+func (sparse[T]) Estimate(s *sample[T]) float64 {
 	common, count := s.counted().commonest()
 	if 5*count < len(s.values) {
 		return never
@@ -30,7 +30,7 @@ func (sparse[T]) estimate(s *sample[T]) float64 {
 	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), derivedBits(s, others))
 }
 
-func (sparse[T]) encode(dst []byte, values []T, p plan) []byte {
+func (sparse[T]) Encode(dst []byte, values []T, p plan) []byte {
 	s := newSample(values, p)
 	defer s.free()
 	common, _ := s.counted().commonest()
@@ -39,7 +39,7 @@ func (sparse[T]) encode(dst []byte, values []T, p plan) []byte {
 	return appendStream(appendMask(binary.AppendUvarint(dst, uint64(common)), mask, len(values), p), others, p)
 }
 
-func (sparse[T]) parse(c *Cursor, rows int) decoder[T] {
+func (sparse[T]) Parse(c *Cursor, rows int) decoder[T] {
 	s := &scattered[T]{common: T(c.Uint()), rows: ParseMask(c, rows)}
 	if c.err != nil {
 		return nil
@@ -71,7 +71,7 @@ func (s *scattered[T]) othersIn(block int) []T {
 	return others
 }
 
-func (s *scattered[T]) decode(dst []T, block int) {
+func (s *scattered[T]) Decode(dst []T, block int) {
 	fill(dst, s.common)
 	others, next := s.othersIn(block), 0
 	for row := range bitmap.Mask(BlockMask(s.rows, block)).Rows() {
@@ -81,7 +81,7 @@ func (s *scattered[T]) decode(dst []T, block int) {
 	release(others)
 }
 
-func (s *scattered[T]) keep(mask []uint64, block int, lo, hi T) {
+func (s *scattered[T]) Keep(mask []uint64, block int, lo, hi T) {
 	commonPasses := -uint64(bit(s.common-lo <= hi-lo))
 	others, next := s.othersIn(block), 0
 	for i, word := range BlockMask(s.rows, block) {

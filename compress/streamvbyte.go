@@ -26,7 +26,7 @@ func sizeCode(v uint64, sizes *[4]int) int {
 	return bit(v>>(8*sizes[0]) != 0) + bit(v>>(8*sizes[1]) != 0) + bit(v>>(8*sizes[2]) != 0)
 }
 
-func (streamVByte[T]) estimate(s *sample[T]) float64 {
+func (streamVByte[T]) Estimate(s *sample[T]) float64 {
 	sizes, total := byteSizes[T](), 0
 	some := s.values[:min(len(s.values), BlockLen)]
 	for _, v := range some {
@@ -35,7 +35,7 @@ func (streamVByte[T]) estimate(s *sample[T]) float64 {
 	return 2 + 8*float64(total)/float64(len(some))
 }
 
-func (streamVByte[T]) encode(dst []byte, values []T, _ plan) []byte {
+func (streamVByte[T]) Encode(dst []byte, values []T, _ plan) []byte {
 	sizes, controls := byteSizes[T](), len(dst)
 	dst = append(dst, make([]byte, (len(values)+3)/4)...)
 	for i, v := range values {
@@ -46,7 +46,7 @@ func (streamVByte[T]) encode(dst []byte, values []T, _ plan) []byte {
 	return dst
 }
 
-func (streamVByte[T]) parse(c *Cursor, rows int) decoder[T] {
+func (streamVByte[T]) Parse(c *Cursor, rows int) decoder[T] {
 	d := &sizedBytes[T]{controls: c.Pin((rows + 3) / 4)}
 	if c.err != nil {
 		return nil
@@ -67,7 +67,7 @@ type sizedBytes[T simd.Lane] struct {
 	starts         []int
 }
 
-func (d *sizedBytes[T]) decode(dst []T, block int) {
+func (d *sizedBytes[T]) Decode(dst []T, block int) {
 	sizes, controls, at := byteSizes[T](), d.controls[block*BlockLen/4:], d.starts[block]
 	for i := range dst {
 		size := sizes[controls[i/4]>>(i%4*2)&3]

@@ -79,12 +79,13 @@ func (b *Builder) Build(t column.Type, parts []*column.Vector, options Options) 
 	if !coded && b.err == nil {
 		s = b.writeNode(t, parts)
 	}
+	mustStore := coded && options.Shared || forced != "" && forced != constantName
 	switch {
 	case b.err != nil:
 		return nil, Meta{}, b.err
 	case s.Nulls == rows:
 		return nil, ConstantMeta(column.NullOf(t), rows), nil
-	case s.uniform && s.Nulls == 0 && !s.Truncated && !(coded && options.Shared) && (forced == "" || forced == constantName):
+	case s.uniform && s.Nulls == 0 && !s.Truncated && !mustStore:
 		return nil, ConstantMeta(s.Min, rows), nil
 	case len(b.out) > maxBytes:
 		return nil, Meta{}, fmt.Errorf("%d rows of %s take %d bytes, and a segment holds at most %d", rows, t, len(b.out), maxBytes)

@@ -35,7 +35,7 @@ type domainTest struct {
 func (d *domainTest) keep(live bitmap.Mask, in *input, exact bool) bool {
 	nulls := in.root.nulls
 	switch {
-	case d.OnlyNull && d.Null:
+	case d.Null && (d.OnlyNull || d.Values != nil && len(d.Values) == 0):
 		live.And(nulls)
 		return exact
 	case !d.Null:
@@ -58,7 +58,7 @@ func (d *domainTest) keep(live bitmap.Mask, in *input, exact bool) bool {
 	case floats:
 		decimals, ok := x.Floats.(*compress.Decimals)
 		return ok && decimals.Integers() != nil &&
-			d.keepRanges(live, decimals.Integers(), d.decimalRange(decimals, in.root.typ), exact && len(d.Values) <= 1)
+			d.keepRanges(live, decimals.Integers(), d.decimalRange(decimals, in.root.typ), exact && (d.Values == nil || len(d.Values) == 1))
 	case *texts:
 		if exact && d.listTexts() && len(d.texts) == 1 {
 			x.keepEqual(live, d.texts[0])

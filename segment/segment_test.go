@@ -302,6 +302,7 @@ func TestDomainsOnEncodedValues(t *testing.T) {
 		for _, typ := range []column.Type{column.Integer, column.HugeInt, column.Double, column.Float, column.Varchar} {
 			values, g := shapedValues(r, typ, 1+r.IntN(300)), new(testGroup)
 			g.add(t, Options{Dict: []*dict.Dict{nil, newDict()}[r.IntN(2)], Shared: true}, column.VectorOf(typ, values...))
+			checkScan(t, g, values, []*column.Domain{{Null: true, Values: []column.Value{}}}, true)
 			for range 10 {
 				domains := []*column.Domain{randomDomain(r, typ, values), randomDomain(r, typ, values)}
 				checkScan(t, g, values, domains[:1+r.IntN(2)], r.IntN(6) > 0)

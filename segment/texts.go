@@ -53,7 +53,11 @@ func (b *Builder) writeTexts(s *summary, spans []column.Span, heap []byte) {
 // sampleTexts returns strings from all over the segment, of about the bytes that training reads.
 func sampleTexts(spans []column.Span, heap []byte) [][]byte {
 	const fewest = 64
-	step := min(len(heap)/fsst.SampleBytes, len(spans)/fewest) | 1
+	total := 0
+	for _, span := range spans {
+		total += span.Len()
+	}
+	step := min(total/fsst.SampleBytes, len(spans)/fewest) | 1
 	sample := make([][]byte, 0, len(spans)/step+1)
 	for i := 0; i < len(spans); i += step {
 		if spans[i].Len() > 0 {

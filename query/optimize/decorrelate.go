@@ -202,3 +202,16 @@ func (h hoister) groupBy(reduce *plan.Reduce, term expr.Expr) expr.Expr {
 	reduce.Keys, sides[i] = append(reduce.Keys, key), key.Column
 	return term.WithChildren(sides)
 }
+
+// filterBeforeLateral copies to the left side of a lateral join the terms above it that read only
+// that side. Once the side is shared with a domain, no filter can enter it.
+func filterBeforeLateral(f *plan.Filter) {
+	join, ok := f.Input.(*plan.Join)
+	if !ok || join.Kind != plan.Inner && join.Kind != plan.Left || len(correlation(join)) == 0 {
+		return
+	}
+	left := setOf(join.Left.Columns())
+	join.Left = filter(join.Left, slices.DeleteFunc(expr.Conjuncts(f.Predicate), func(term expr.Expr) bool {
+		return !left.covers(term) || risky(term) || containsSubquery(term)
+	})...)
+}

@@ -16,7 +16,7 @@ func (o *optimizer) joinByDomain(join *plan.Join, outer []*expr.Column, sparse *
 	columns := join.Left.Columns()
 	with := &plan.With{
 		Label:  &plan.Label{Name: "outer"},
-		Shared: plan.NewCloner(o.namer).Node(project(join.Left, columns)),
+		Shared: plan.Clone(project(join.Left, columns), o.namer),
 		Input:  join,
 	}
 	d := &domain{

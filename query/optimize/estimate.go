@@ -13,8 +13,6 @@ const (
 	scanCost    = 0.3 // for each column
 	testCost    = 0.4 // of a join's filter within a scan
 	probeCost   = 1.5
-	missCost    = 4.0 // more, if the table has left the cache
-	cachedRows  = 500_000
 	buildCost   = 8.0
 	storeCost   = 2.0 // for each column that the build carries
 	emitCost    = 0.5
@@ -23,6 +21,9 @@ const (
 	groupCost   = 4.0
 	sortCost    = 20.0
 )
+
+// cachedRows is the size at which a hash table has left the cache, and all work on it costs double.
+const cachedRows = 1_000_000
 
 // unknownRows is assumed of a source that cannot say.
 const unknownRows = 1000

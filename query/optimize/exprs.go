@@ -9,11 +9,6 @@ import (
 	"github.com/cairn/cairn/query/plan"
 )
 
-var (
-	alwaysTrue  = literal(column.NewBool(true))
-	alwaysFalse = literal(column.NewBool(false))
-)
-
 func literal(v column.Value) expr.Expr { return &expr.Literal{Value: v} }
 func bigInt(n int64) expr.Expr         { return literal(column.NewInt(column.BigInt, n)) }
 
@@ -22,7 +17,7 @@ func (o *optimizer) call(name string, args ...expr.Expr) expr.Expr {
 	e, err := expr.NewCall(name, function.Settings{}, args...)
 	if err != nil {
 		o.fail(err)
-		return alwaysFalse
+		return literal(column.NullOf(column.Boolean))
 	}
 	return e
 }

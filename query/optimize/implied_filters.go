@@ -42,8 +42,8 @@ func (p *joinPush) addImplied(join *plan.Join) {
 func (p *joinPush) onOneSide(condition expr.Expr, side reach) expr.Expr {
 	logic, ok := condition.(*expr.Logic)
 	if !ok {
-		if p.rightColumns.reach(condition) == side && !risky(condition) {
-			return condition
+		if p.rightColumns.reach(condition) == side {
+			return p.prefilter(condition)
 		}
 		return nil
 	}

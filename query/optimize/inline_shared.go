@@ -21,7 +21,7 @@ func (o *optimizer) inlineSharedScan(node plan.Node) plan.Node {
 		if !ok || reference.Label != with.Label {
 			return node
 		}
-		rows := plan.NewCloner(o.namer).Node(with.Shared)
+		rows := plan.Clone(with.Shared, o.namer)
 		renamed, columns := project(rows, reference.Out), rows.Columns()
 		for i, field := range reference.Fields {
 			renamed.Outputs[i].Expr = columns[field]

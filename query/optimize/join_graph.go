@@ -39,7 +39,7 @@ type joinGraph struct {
 type relation struct {
 	node plan.Node
 	estimate
-	// payload counts the columns that a hash table of the relation has to carry.
+	// payload counts the columns that are needed above the relation, keys included.
 	payload    float64
 	attachment *attachment
 	// The rest is what estimating the size of a set needs to know of its member.
@@ -105,7 +105,6 @@ func newJoinGraph(j *joinOrderer, root plan.Node) *joinGraph {
 	g := &joinGraph{joinOrderer: j, owners: map[expr.ColumnID]relationSet{}}
 	g.gather(root, maxRelations)
 	g.formClasses()
-	// Keys are not counted as payload: most are dropped after the join that uses them.
 	for _, p := range g.predicates {
 		expr.EachColumn(p.term, g.wanted.add)
 	}

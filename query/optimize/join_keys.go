@@ -10,31 +10,32 @@ import (
 
 // extractKeys turns the equalities between the two sides of a join into its keys.
 //
-// A key is computed for every row of its side, matched or not. So an equality that can fail
-// stays behind the other keys, unless there are none: the join would then try every pair.
+// A key is computed for every row of its side, matched or not. So an equality that can fail is
+// one only if it comes first, or if the join would otherwise have to try every pair of rows.
 func (o *optimizer) extractKeys(node plan.Node) plan.Node {
 	join, ok := node.(*plan.Join)
 	if !ok {
 		return node
 	}
 	right := setOf(join.Right.Columns())
-	terms := expr.Conjuncts(join.On)
-	for _, fallible := range []bool{false, true} {
-		if len(join.Keys) > 0 {
-			break
+	var rest []expr.Expr
+	for i, term := range expr.Conjuncts(join.On) {
+		key, ok := asKey(term, right)
+		if ok && i > 0 && expr.Fallible(term) {
+			key, ok = lenientKey(key)
 		}
-		terms = slices.DeleteFunc(terms, func(term expr.Expr) bool {
-			key, ok := asKey(term, right)
-			if ok = ok && expr.Fallible(term) == fallible; ok {
-				join.Keys = append(join.Keys, key)
-			}
-			return ok
-		})
+		if ok {
+			join.Keys = append(join.Keys, key)
+		} else {
+			rest = append(rest, term)
+		}
 	}
-	join.On = expr.And(terms...)
-	if key, ok := asKey(join.Test, right); ok {
-		join.Test = join.Test.WithChildren([]expr.Expr{key.Left, key.Right})
+	for i := 0; i < len(rest) && len(join.Keys) == 0; i++ {
+		if key, ok := asKey(rest[i], right); ok {
+			join.Keys, rest = append(join.Keys, key), slices.Delete(rest, i, i+1)
+		}
 	}
+	join.On = expr.And(rest...)
 	return join
 }
 

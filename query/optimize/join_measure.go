@@ -44,8 +44,8 @@ func (g *joinGraph) scanOf(key expr.Expr) relationSet {
 
 func (g *joinGraph) measurePredicate(p *predicate) {
 	p.share = g.share(p.term)
-	if disjuncts(p.term) != nil {
-		// Most of what an OR rejects is gone already, by the filters that it implies.
+	if disjuncts(p.term) != nil || g.readBy(p.term).count() == 1 && expr.Fallible(p.term) {
+		// Most of what it rejects is gone already, by the filters that it implies.
 		p.share = max(p.share, rangeShare)
 	}
 	if a, b, ok := equality(p.term); ok && g.readBy(a) != 0 && g.readBy(b) != 0 && !g.readBy(a).meets(g.readBy(b)) {
@@ -98,7 +98,7 @@ func (g *joinGraph) measureClass(class *keyClass) {
 		}
 		class.scans |= g.scanOf(m.column)
 		r := &g.relations[m.relation.first()]
-		r.classes = append(r.classes, class)
+		r.classes, r.payload = append(r.classes, class), r.payload+1
 	}
 }
 

@@ -108,6 +108,8 @@ func (g *joinGraph) searchGreedily() *joinTree {
 type edge struct {
 	connected, hashed bool
 	scans             relationSet
+	// keys counts the classes between the sets, and lastKeys those that no later join needs.
+	keys, lastKeys float64
 	// attachment is set if one of the sets is an attached relation.
 	attachment *attachment
 }
@@ -128,11 +130,14 @@ func (g *joinGraph) edge(a, b relationSet) (e edge, ok bool) {
 		a, b = b, a
 	}
 	if at := g.attachment(b); at != nil {
-		return edge{true, at.hashed, at.scans, at}, at.needs.within(a) && g.attachment(a) == nil
+		return edge{connected: true, hashed: at.hashed, scans: at.scans, attachment: at}, at.needs.within(a) && g.attachment(a) == nil
 	}
 	for _, class := range g.classes {
 		if class.set.meets(a) && class.set.meets(b) {
 			e.connected, e.hashed, e.scans = true, true, e.scans|class.scans
+			if e.keys++; class.set.within(a | b) {
+				e.lastKeys++
+			}
 		}
 	}
 	for _, p := range g.predicates {
@@ -215,11 +220,12 @@ func costJoin(probe, build *joinTree, e edge, mayFilter bool, pairs, rows float6
 	probed, built := max(probe.rows, 1), max(build.rows, 1)
 	t := joinTree{
 		set: probe.set | build.set, probe: probe, build: build,
-		spine: probe.spine, payload: probe.payload + build.payload,
+		spine: probe.spine, payload: probe.payload + build.payload - e.keys - e.lastKeys,
 	}
 	t.rows, t.stream = rows, probe.stream
-	t.fixed = probe.fixed + build.cost() + built*(buildCost+storeCost*build.payload)
-	perProbe := probeCost + missCost*min(1, built/cachedRows)
+	carried, slowdown := build.payload-e.keys, 1+min(1, built/cachedRows)
+	t.fixed = probe.fixed + build.cost() + built*(buildCost+storeCost*carried)*slowdown
+	perProbe := probeCost * slowdown
 	switch {
 	case !e.hashed:
 		perProbe = built * compareCost
@@ -227,6 +233,6 @@ func costJoin(probe, build *joinTree, e edge, mayFilter bool, pairs, rows float6
 		t.stream = t.stream*pairs/probed + probed*testCost
 		probed = pairs
 	}
-	t.stream += probed*perProbe + rows*(emitCost+gatherCost*build.payload)
+	t.stream += probed*perProbe + rows*(emitCost+gatherCost*carried*slowdown)
 	return t
 }

@@ -16,6 +16,9 @@ func (o *optimizer) lower(root plan.Node) plan.Node {
 		for _, input := range positionalInputs(node) {
 			*input = pin(*input)
 		}
+		if f, ok := node.(*plan.Filter); ok && !o.options.Minimal {
+			filterBeforeLateral(f)
+		}
 	})
 	return o.bottomUp(root, (*optimizer).lowerNode)
 }

@@ -1,17 +1,14 @@
 package optimize
 
 import (
-	"slices"
-
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
 )
 
-// mergeMaps makes one Map of two, unless something would be computed twice, and removes a Map
-// that changes nothing.
+// mergeMaps makes one Map of two, unless something would be computed twice.
 func (o *optimizer) mergeMaps(node plan.Node) plan.Node {
 	upper, ok := node.(*plan.Map)
-	if !ok || isWrite(upper.Input) {
+	if !ok {
 		return node
 	}
 	if lower, ok := upper.Input.(*plan.Map); ok {
@@ -19,10 +16,6 @@ func (o *optimizer) mergeMaps(node plan.Node) plan.Node {
 			defined.applyTo(upper)
 			upper.Input = lower.Input
 		}
-	}
-	if every(upper.Outputs, plan.Output.Passes) && slices.EqualFunc(upper.Outputs, upper.Input.Columns(),
-		func(output plan.Output, c *expr.Column) bool { return output.Column.ID == c.ID }) {
-		return upper.Input
 	}
 	return upper
 }

@@ -40,12 +40,15 @@ var rules = []rule{
 	{name: "simplify", node: (*optimizer).simplifyNode},
 	{name: "inline shared scans", node: (*optimizer).inlineSharedScan, only: hasSets},
 	{name: "inline renames", plan: (*optimizer).inlineRenames},
+	{name: "relax single joins", node: (*optimizer).relaxSingle, only: hasSubquery},
+	{name: "connect large joins", plan: (*optimizer).connectLargeJoins, only: hasManyJoins},
 	{name: "push filters", plan: (*optimizer).pushFilters},
 	{name: "push subsets", node: (*optimizer).pushSubset, only: hasSubset},
 	{name: "prune columns", plan: (*optimizer).pruneColumns},
 	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "extract keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
 	{name: "merge maps", node: (*optimizer).mergeMaps},
+	{name: "drop renames", plan: (*optimizer).dropRenames},
 }
 
 type optimizer struct {
@@ -103,16 +106,21 @@ type features uint8
 
 const (
 	hasJoin features = 1 << iota
+	hasManyJoins
 	hasSubquery
 	hasSets
 	hasSubset
 )
 
 func survey(root plan.Node) (present features) {
+	joins := 0
 	plan.Walk(root, func(node plan.Node) {
 		switch node.(type) {
 		case *plan.Join:
 			present |= hasJoin
+			if joins++; joins == maxRelations {
+				present |= hasManyJoins
+			}
 		case *plan.SetOp:
 			present |= hasJoin | hasSets
 		case *plan.Union, *plan.With, *plan.Recursive:

@@ -149,13 +149,14 @@ func translate(terms []expr.Expr, columns []*expr.Column, part plan.Node) []expr
 
 // A joinPush sorts the terms at one join by where they go.
 type joinPush struct {
+	*optimizer
 	rightColumns           columnSet
 	above, on, left, right []expr.Expr
 }
 
 func (o *optimizer) pushJoin(join *plan.Join, terms []expr.Expr) plan.Node {
 	narrowOuterJoins(join, terms)
-	p := joinPush{rightColumns: setOf(join.Right.Columns())}
+	p := joinPush{optimizer: o, rightColumns: setOf(join.Right.Columns())}
 	if join.Mark != nil {
 		p.rightColumns.add(join.Mark)
 	}

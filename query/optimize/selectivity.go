@@ -122,6 +122,9 @@ func (e *estimator) shareByForm(term expr.Expr) float64 {
 	case function.OpEqual, function.OpNotDistinct:
 		return e.equalShare(args[0], args[1])
 	case function.OpNotEqual, function.OpDistinct:
+		if args[0].Type().Kind == column.KindBoolean && neverTrue(args[1]) {
+			return e.share(args[0])
+		}
 		return max(1-e.equalShare(args[0], args[1]), rangeShare)
 	case function.OpLess, function.OpLessOrEqual, function.OpGreater, function.OpGreaterOrEqual:
 		return rangeShare

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/function"
 	"github.com/cairn/cairn/query/plan"
@@ -22,21 +21,14 @@ func (o *optimizer) simplify(e expr.Expr) expr.Expr {
 	if isColumn(e) {
 		return e
 	}
-	if !containsSubquery(e) {
-		e = expr.Fold(e)
-	}
-	return expr.Rewrite(e, o.simplifyTop)
+	return expr.Rewrite(expr.Fold(e), o.simplifyTop)
 }
 
 // simplifyTop simplifies an expression whose operands are simple.
 func (o *optimizer) simplifyTop(e expr.Expr) expr.Expr {
 	switch e := e.(type) {
 	case *expr.Logic:
-		return o.simplifyLogic(e.Or, e.Terms)
-	case *expr.Case:
-		return simplifyCase(e)
-	case *expr.Coalesce:
-		return simplifyCoalesce(e)
+		return simplifyLogic(e.Or, e.Terms)
 	case *expr.In:
 		if len(e.Args) == 2 {
 			return o.call("=", e.Args...)
@@ -45,16 +37,8 @@ func (o *optimizer) simplifyTop(e expr.Expr) expr.Expr {
 		if e.Func.Op == function.OpNot {
 			return cmp.Or(o.negate(e.Args[0]), expr.Expr(e))
 		}
-		if !e.Func.SeesNulls && slices.ContainsFunc(e.Args, isNull) {
-			return literal(column.NullOf(e.Type()))
-		}
 	}
 	return e
-}
-
-func isNull(e expr.Expr) bool {
-	l, ok := e.(*expr.Literal)
-	return ok && l.Value.IsNull()
 }
 
 // opposites holds because every type is totally ordered, NaN included.
@@ -74,7 +58,7 @@ func (o *optimizer) negate(e expr.Expr) expr.Expr {
 				terms[i] = o.call("not", term)
 			}
 		}
-		return o.simplifyLogic(!logic.Or, terms)
+		return simplifyLogic(!logic.Or, terms)
 	}
 	switch op, args := operation(e); {
 	case op == function.OpNot:
@@ -85,23 +69,16 @@ func (o *optimizer) negate(e expr.Expr) expr.Expr {
 	return nil
 }
 
-func (o *optimizer) simplifyLogic(or bool, given []expr.Expr) expr.Expr {
+func simplifyLogic(or bool, given []expr.Expr) expr.Expr {
 	terms := make([]expr.Expr, 0, len(given))
 	for _, term := range given {
-		if l, ok := term.(*expr.Literal); ok && !l.Value.IsNull() {
-			if l.Value.Bool() == or {
-				return term
-			}
-		} else if logic, ok := term.(*expr.Logic); ok && logic.Or == or {
+		if logic, ok := term.(*expr.Logic); ok && logic.Or == or {
 			terms = append(terms, logic.Terms...)
 		} else {
 			terms = append(terms, term)
 		}
 	}
-	switch terms = withoutRepeats(terms); {
-	case len(terms) == 0:
-		return literal(column.NewBool(!or))
-	case or && len(terms) > 1:
+	if terms = withoutRepeats(terms); or && len(terms) > 1 {
 		return factor(terms)
 	}
 	return expr.And(terms...)
@@ -168,37 +145,4 @@ func membership(e expr.Expr) (*expr.Column, []expr.Expr) {
 		return c, args[1:]
 	}
 	return nil, nil
-}
-
-func simplifyCase(e *expr.Case) expr.Expr {
-	last := len(e.Parts) - 1
-	var parts []expr.Expr
-	otherwise := e.Parts[last]
-	for i := 0; i < last; i += 2 {
-		if isTrue(e.Parts[i]) {
-			otherwise = e.Parts[i+1]
-			break
-		}
-		if !neverTrue(e.Parts[i]) {
-			parts = append(parts, e.Parts[i:i+2]...)
-		}
-	}
-	switch len(parts) {
-	case 0:
-		return otherwise
-	case last:
-		return e
-	}
-	return &expr.Case{Parts: append(parts, otherwise)}
-}
-
-func simplifyCoalesce(e *expr.Coalesce) expr.Expr {
-	args := e.Args
-	for len(args) > 1 && isNull(args[0]) {
-		args = args[1:]
-	}
-	if _, constant := args[0].(*expr.Literal); constant || len(args) == 1 {
-		return args[0]
-	}
-	return e
 }

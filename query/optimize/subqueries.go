@@ -94,12 +94,10 @@ type outerRows struct {
 	node plan.Node
 	// sorted rows take only Single and Mark joins, which always stream their left side.
 	sorted bool
-	// values has the result of each subquery that needs no test, since one can occur repeatedly.
-	values map[*plan.Subquery]expr.Expr
 }
 
 func (o *optimizer) newOuterRows(node plan.Node) *outerRows {
-	return &outerRows{optimizer: o, node: node, sorted: isSorted(node), values: map[*plan.Subquery]expr.Expr{}}
+	return &outerRows{optimizer: o, node: node, sorted: isSorted(node)}
 }
 
 // isSorted reports whether the query has asked for an order of the node's rows.
@@ -173,16 +171,12 @@ func (r *outerRows) withoutSubqueries(e expr.Expr) expr.Expr {
 
 // value joins a subquery to the rows, and returns what stands for it there.
 func (r *outerRows) value(s *plan.Subquery) expr.Expr {
-	if r.values[s] == nil {
-		if s.Kind == plan.Scalar {
-			r.values[s] = r.scalar(s)
-		} else {
-			join := r.matching(s)
-			r.node = r.mark(join)
-			r.values[s] = join.Mark
-		}
+	if s.Kind == plan.Scalar {
+		return r.scalar(s.Plan)
 	}
-	return r.values[s]
+	join := r.matching(s)
+	r.node = r.mark(join)
+	return join.Mark
 }
 
 func (r *outerRows) mark(join *plan.Join) plan.Node {
@@ -193,10 +187,7 @@ func (r *outerRows) mark(join *plan.Join) plan.Node {
 // matching returns a join, of no kind yet, of the rows with those of an EXISTS or ANY subquery.
 // It has a Test only if that may be NULL.
 func (r *outerRows) matching(s *plan.Subquery) *plan.Join {
-	// The binder may have put one plan in several expressions, so we rewrite a copy.
-	cloner := plan.NewCloner(r.namer)
-	right := cloner.Node(s.Plan)
-	right, test := essentials(right, cloner.Expr(s.Test))
+	right, test := essentials(s.Plan, s.Test)
 	join := &plan.Join{Left: r.node, Right: r.lower(right), Test: test}
 	if test == nil && len(correlation(join)) == 0 {
 		join.Right = &plan.Subset{Input: join.Right, Count: bigInt(1)}
@@ -237,8 +228,7 @@ func essentials(node plan.Node, test expr.Expr) (plan.Node, expr.Expr) {
 	}
 }
 
-func (r *outerRows) scalar(s *plan.Subquery) expr.Expr {
-	right := plan.NewCloner(r.namer).Node(s.Plan)
+func (r *outerRows) scalar(right plan.Node) expr.Expr {
 	result := right.Columns()[0]
 	join := &plan.Join{Kind: plan.Single, Left: r.node, Right: r.lower(right)}
 	core, value, ok := onlyRow(join.Right, result)

@@ -7,60 +7,40 @@ import (
 	"github.com/cairn/cairn/query/expr"
 )
 
-// A Cloner copies one plan, giving new ids to the columns and labels that the plan defines.
-// Whatever the plan reads from outside, the copy reads too.
-type Cloner struct {
+// Clone returns a deep copy of a plan that has no subquery and writes nothing, with new columns and
+// labels for those that it defines. Whatever the plan reads from outside, the copy reads too.
+func Clone(root Node, namer *expr.Namer) Node {
+	c := cloner{namer: namer, columns: map[expr.ColumnID]*expr.Column{}, labels: map[*Label]*Label{}}
+	return c.node(root)
+}
+
+type cloner struct {
 	namer   *expr.Namer
 	columns map[expr.ColumnID]*expr.Column
 	labels  map[*Label]*Label
 }
 
-// NewCloner returns a cloner that takes its ids from namer.
-func NewCloner(namer *expr.Namer) *Cloner {
-	return &Cloner{namer: namer, columns: map[expr.ColumnID]*expr.Column{}, labels: map[*Label]*Label{}}
-}
-
-// Node returns a deep copy of a plan that writes nothing.
-func (c *Cloner) Node(node Node) Node {
+func (c *cloner) node(node Node) Node {
 	node = c.shallow(node)
 	for _, input := range node.Inputs() {
-		*input = c.Node(*input)
+		*input = c.node(*input)
 	}
 	for _, e := range node.Exprs() {
-		*e = c.Expr(*e)
+		*e = expr.Rewrite(*e, c.renamed)
 	}
 	c.define(node)
 	return node
 }
 
-// Expr returns e, which may be absent, as it reads in terms of the copy.
-func (c *Cloner) Expr(e expr.Expr) expr.Expr {
-	if e == nil {
-		return nil
+func (c *cloner) renamed(e expr.Expr) expr.Expr {
+	if old, ok := e.(*expr.Column); ok && c.columns[old.ID] != nil {
+		return c.columns[old.ID]
 	}
-	return expr.Rewrite(e, func(e expr.Expr) expr.Expr {
-		switch e := e.(type) {
-		case *expr.Column:
-			if copied := c.columns[e.ID]; copied != nil {
-				return copied
-			}
-		case *Subquery:
-			copied := &Subquery{Kind: e.Kind, Plan: c.Node(e.Plan)}
-			copied.Test = c.Expr(e.Test)
-			// A subquery can occur twice, and each copy needs ids of its own.
-			Walk(e.Plan, func(n Node) {
-				for _, defined := range Defined(n) {
-					delete(c.columns, defined.ID)
-				}
-			})
-			return copied
-		}
-		return e
-	})
+	return e
 }
 
 // shallow copies a node and its lists.
-func (c *Cloner) shallow(node Node) Node {
+func (c *cloner) shallow(node Node) Node {
 	switch n := node.(type) {
 	case *Read:
 		return &Read{Name: n.Name, Source: n.Source, Fields: slices.Clone(n.Fields), Out: slices.Clone(n.Out)}
@@ -119,7 +99,7 @@ func (c *Cloner) shallow(node Node) Node {
 func (a *Aggregate) ownLists() { a.Args, a.OrderBy = slices.Clone(a.Args), slices.Clone(a.OrderBy) }
 
 // define replaces the output columns of a copied node. One that it passes on has its copy already.
-func (c *Cloner) define(node Node) {
+func (c *cloner) define(node Node) {
 	eachOutput(node, func(place **expr.Column, _ bool) {
 		old := *place
 		if c.columns[old.ID] == nil {

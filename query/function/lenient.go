@@ -1,0 +1,51 @@
+package function
+
+import "github.com/cairn/cairn/column"
+
+// Lenient returns a function that gives NULL where f would fail. The optimizer uses it to discard
+// rows early, at places where f itself must not run.
+func (f *Scalar) Lenient() *Scalar {
+	if f.Op == OpCast {
+		if try, err := Cast(f.Params[0], f.Result, true); err == nil {
+			return try
+		}
+	}
+	lenient := stateful(f.Result, func(c *call) (kernel, error) {
+		strict := f
+		if c.env != nil {
+			strict = f.In(c.env)
+		}
+		return lenientKernel(strict.NewInvoker(c.fixed, c.env)), nil
+	}, f.Params...)
+	lenient.Name = "try_" + f.Name
+	lenient.Traits = Traits{Volatile: f.Volatile, ReadsEnv: f.ReadsEnv, SeesNulls: f.SeesNulls}
+	return &lenient
+}
+
+// lenientKernel tries the whole batch, and goes row by row only if that fails.
+func lenientKernel(strict *Invoker) kernel {
+	var single []*column.Vector
+	return kernel{
+		direct: func(c *call, args []*column.Vector) bool {
+			result, err := strict.Eval(args, c.len, nil)
+			if err == nil {
+				c.out.Alias(result)
+			}
+			return err == nil
+		},
+		compute: func(c *call) error {
+			row := grown(&single, len(c.args))
+			for _, i := range c.rows {
+				for a, v := range c.args {
+					row[a].Slice(v, int(i), int(i)+1)
+				}
+				if result, err := strict.Eval(row, 1, nil); err == nil {
+					c.out.SetValue(int(i), result.Value(0))
+				} else {
+					c.out.SetNull(int(i))
+				}
+			}
+			return nil
+		},
+	}
+}

@@ -75,7 +75,7 @@ func castBetween(from, to column.Type, try bool) Scalar {
 	case to.Kind == column.KindVarchar:
 		return Scalar{implementation: implementation{setup: setUpFormatting}, Traits: Traits{ReadsEnv: hasZone(from)}}
 	case from.Kind == column.KindJSON:
-		return castFromJSON(to, try)
+		return castFromJSON(to)
 	case to.Kind == column.KindJSON:
 		return castToJSON(from)
 	case from.IsNested():
@@ -290,7 +290,7 @@ func castTemporal(from, to column.Type) Scalar {
 	if from.Kind != column.KindTimestampTZ && to.Kind != column.KindTimestampTZ {
 		return utc
 	}
-	f := readingWall(utc, 0)
+	f := readingWall(utc)
 	if to.Kind == column.KindTimestampTZ {
 		f = casting(kernel{compute: func(c *call) error {
 			err := utc.compute(c)
@@ -302,22 +302,6 @@ func castTemporal(from, to column.Type) Scalar {
 		}}).failsIf(utc.Fallible).readsEnv()
 		f.inUTC = &utc
 	}
-	return f
-}
-
-// readingWall adapts an overload without setup that takes a TIMESTAMP to take a TIMESTAMPTZ there.
-func readingWall(utc Scalar, arg int) Scalar {
-	f := signature(utc.Result, kernel{compute: func(c *call) error {
-		wall, instants := c.temp(2), c.ints(arg)
-		wall.Reset(column.Timestamp, c.len)
-		readings := column.Values[int64](wall)
-		for _, i := range c.rows {
-			readings[i] = toWall(c.zone(), instants[i])
-		}
-		c.args[arg] = wall
-		return utc.compute(c)
-	}}, utc.Params...).failsIf(utc.Fallible).readsEnv()
-	f.inUTC = &utc
 	return f
 }
 

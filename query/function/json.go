@@ -1,6 +1,333 @@
 package function
 
-import "github.com/cairn/cairn/column"
+import (
+	"errors"
+	"slices"
 
-func castFromJSON(column.Type, bool) Scalar { return Scalar{} }
-func castToJSON(column.Type) Scalar         { return Scalar{} }
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+)
+
+func jsonFunctions() []definition {
+	return []definition{
+		{"->, json_extract, json_extract_path", "The JSON at a key, an index from 0, a pointer (/a/0) or a path ($.a[0]). A path with * gives a list.",
+			`'{"a": [1, "x"]}' -> '$.a[1]'`, `"x"`, atPath(column.JSON, func(out *column.Vector, row int, value []byte) {
+				out.SetAppended(row, appendMinified(out.Heap, value))
+			})},
+		{"->>, json_extract_string, json_extract_path_text", "Like ->, but gives text, with strings unquoted and null as NULL.",
+			`'{"a": "x"}' ->> 'a'`, "x", atPath(column.Varchar, func(out *column.Vector, row int, value []byte) {
+				if value[0] == 'n' {
+					out.SetNull(row)
+				} else {
+					out.SetAppended(row, appendJSONText(out.Heap, value))
+				}
+			})},
+		{"json_type", "The type of a document, or of the value at a path.", `json_type('[1]')`, "ARRAY", atPath(column.Varchar, func(out *column.Vector, row int, value []byte) {
+			out.SetAppended(row, append(out.Heap, jsonKind(value)...))
+		})},
+		{"json_array_length", "The number of elements of an array, or 0.", `json_array_length('[1, [2, 3]]')`, "2", atPath(column.UBigInt, func(out *column.Vector, row int, value []byte) {
+			out.SetValue(row, column.NewInt(column.UBigInt, int64(membersOf(value, '[').count())))
+		})},
+		{"json_keys", "The keys of an object.", `json_keys('{"a": 1, "b": 2}')`, "[a, b]", atPath(column.List(column.Varchar), func(out *column.Vector, row int, value []byte) {
+			var keys []column.Value
+			for m := membersOf(value, '{'); m.next(); {
+				keys = append(keys, column.NewText(column.Varchar, string(appendUnquoted(nil, m.key))))
+			}
+			out.SetValue(row, column.NewNested(out.Type, keys))
+		})},
+		{"json_exists", "Whether a document has a value at a path.", `json_exists('{"a": null}', 'a')`, "true", overloads(
+			stateful(column.Boolean, setUpJSONExists, column.JSON, column.Varchar).fallible())},
+		{"json_valid", "Whether text is JSON.", `json_valid('{a}')`, "false", overloads(stateful(column.Boolean, setUpJSONValid, column.Varchar))},
+		{"json", "Parses JSON, and drops its spaces.", `json(' [1, 2] ')`, "[1,2]", overloads(signature(column.JSON, mapping(appendMinified), column.JSON))},
+		{"to_json, json_quote", "Any value as JSON.", `to_json({'a': [1, 2]})`, `{"a":[1,2]}`, func(args []Arg, _ Settings) (Scalar, error) {
+			if len(args) != 1 {
+				return Scalar{}, nil
+			}
+			f := castToJSON(args[0].Type)
+			f.Params, f.Result = ownTypes(args), column.JSON
+			return f, nil
+		}},
+		{"json_array", "The array of the arguments.", `json_array(1, 'a', NULL)`, `[1,"a",null]`, jsonContainer("[]")},
+		{"json_object", "The object with some keys and values.", `json_object('a', 1)`, `{"a":1}`, jsonContainer("{}")},
+	}
+}
+
+func appendJSONText(dst, value []byte) []byte {
+	if value[0] == '"' {
+		return appendUnquoted(dst, value)
+	}
+	return appendMinified(dst, value)
+}
+
+func hasWildcard(path jsonPath) bool {
+	return slices.ContainsFunc(path, func(s pathStep) bool { return s.all })
+}
+
+// paths gives the path of each row, from the second argument if there is one.
+type paths struct {
+	latest recent[jsonPath]
+	index  [1]pathStep
+	// wild allows wildcards.
+	wild bool
+}
+
+func (p *paths) at(c *call, row uint16) (jsonPath, error) {
+	switch {
+	case len(c.args) == 1:
+		return nil, nil
+	case c.args[1].Type.IsInteger():
+		p.index[0] = pathStep{index: int(c.ints(1)[row]), byIndex: true}
+		return p.index[:], nil
+	}
+	return p.latest.get(c.texts(1).at(row), func(text string) (jsonPath, error) {
+		path, err := parseJSONPath(text)
+		if !p.wild && hasWildcard(path) {
+			err = errors.New("a JSON path with * must be a constant, and cannot be tested")
+		}
+		return path, err
+	})
+}
+
+// atPath resolves a function of the value at a path in a document. Where there is none it gives NULL.
+func atPath(result column.Type, write func(out *column.Vector, row int, value []byte)) resolver {
+	setup := func(c *call) (kernel, error) {
+		p := paths{wild: !c.f.Result.Equal(result)}
+		return kernel{compute: func(c *call) error {
+			docs := c.texts(0)
+			for _, i := range c.rows {
+				path, err := p.at(c, i)
+				if err != nil {
+					return c.explain(i, err)
+				}
+				if p.wild {
+					writeMatches(c.out, int(i), path, docs.at(i), write)
+				} else if value := path.find(docs.at(i)); len(value) > 0 {
+					write(c.out, int(i), value)
+				} else {
+					c.out.SetNull(int(i))
+				}
+			}
+			return nil
+		}}, nil
+	}
+	resolve := overloads(
+		stateful(result, setup, column.JSON),
+		stateful(result, setup, column.JSON, column.Varchar).fallible(),
+		stateful(result, setup, column.JSON, column.BigInt),
+	)
+	return func(args []Arg, settings Settings) (Scalar, error) {
+		f, err := resolve(args, settings)
+		if f.Fallible && args[1].Constant != nil {
+			var path jsonPath
+			if path, err = parseJSONPath(args[1].Constant.Text()); hasWildcard(path) {
+				f.Result = column.List(result)
+			}
+			f.Fallible = false
+		}
+		return f, err
+	}
+}
+
+func writeMatches(out *column.Vector, row int, path jsonPath, doc []byte, write func(*column.Vector, int, []byte)) {
+	elements := out.Children[0]
+	first := elements.Len
+	path.each(doc, func(value []byte) {
+		if len(value) > 0 {
+			elements.Resize(elements.Len + 1)
+			write(elements, elements.Len-1, value)
+		}
+	})
+	column.Values[column.Span](out)[row] = column.NewSpan(first, elements.Len-first)
+}
+
+func setUpJSONExists(*call) (kernel, error) {
+	var p paths
+	return perRow(func(c *call, row uint16) (int64, error) {
+		path, err := p.at(c, row)
+		return column.NewBool(path.find(c.texts(0).at(row)) != nil).Int(), err
+	}), nil
+}
+
+func setUpJSONValid(*call) (kernel, error) {
+	parse := column.ParserFor(column.JSON, nil)
+	return kernel{test: func(c *call, keep bitmap.Mask) error {
+		for _, i := range c.rows {
+			c.temp(0).Reset(column.JSON, 1)
+			keepIf(keep, i, parse(c.temp(0), 0, c.texts(0).at(i)))
+		}
+		return nil
+	}}, nil
+}
+
+func appendQuoted(dst, text []byte) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text) // what is invalid becomes U+FFFD
+	return dst
+}
+
+// jsonWriter returns the formatter of a type as JSON, which takes NULLs too.
+func jsonWriter(c *call, t column.Type) column.Formatter {
+	text := column.FormatterFor(t, c.zone())
+	var children []column.Formatter
+	for _, child := range t.Children() {
+		children = append(children, jsonWriter(c, child.Type))
+	}
+	var scratch []byte
+	return func(dst []byte, v *column.Vector, row int) []byte {
+		switch {
+		case v.IsNull(row):
+			return append(dst, "null"...)
+		case t.Kind == column.KindJSON:
+			return appendMinified(dst, v.Bytes(row))
+		case t.IsNested() && v.Form == column.Constant:
+			return appendNestedJSON(dst, c, v, 0, children)
+		case t.IsNested():
+			return appendNestedJSON(dst, c, v, row, children)
+		case isFloat(t) && v.Float(row)-v.Float(row) != 0: // JSON has no NaN or infinity
+		case isExact(t) || isFloat(t):
+			return text(dst, v, row)
+		}
+		scratch = text(scratch[:0], v, row)
+		return appendQuoted(dst, scratch)
+	}
+}
+
+func appendNestedJSON(dst []byte, c *call, v *column.Vector, row int, children []column.Formatter) []byte {
+	start, brackets := len(dst), "{}"
+	switch v.Type.Kind {
+	case column.KindStruct:
+		for i, field := range v.Type.Children() {
+			dst = children[i](append(appendQuoted(append(dst, ','), []byte(field.Name)), ':'), v.Children[i], row)
+		}
+	case column.KindList:
+		brackets = "[]"
+		for list, at := column.Values[column.Span](v)[row], 0; at < list.Len(); at++ {
+			dst = children[0](append(dst, ','), v.Children[0], list.Start()+at)
+		}
+	default:
+		write := jsonWriter(c, entryPart(v.Type, 1))
+		for _, entry := range v.Value(row).Items() {
+			key, value := entry.Items()[0], entry.Items()[1]
+			dst = write(append(appendQuoted(append(dst, ','), []byte(key.String())), ':'), column.VectorOf(value.Type, value), 0)
+		}
+	}
+	return enclose(dst, start, brackets)
+}
+
+// enclose puts brackets round the members from start on, each of which follows a comma.
+func enclose(dst []byte, start int, brackets string) []byte {
+	if len(dst) == start {
+		return append(dst, brackets...)
+	}
+	dst[start] = brackets[0]
+	return append(dst, brackets[1])
+}
+
+func castToJSON(from column.Type) Scalar {
+	f := stateful(column.JSON, func(c *call) (kernel, error) {
+		write := jsonWriter(c, from)
+		return building(func(dst []byte, c *call, row uint16) ([]byte, error) { return write(dst, c.args[0], int(row)), nil }), nil
+	})
+	f.ReadsEnv = hasZone(from)
+	return f
+}
+
+func jsonContainer(brackets string) resolver {
+	object := brackets == "{}"
+	setup := func(c *call) (kernel, error) {
+		writers := make([]column.Formatter, len(c.f.Params))
+		for i, t := range c.f.Params {
+			writers[i] = jsonWriter(c, t)
+		}
+		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
+			start := len(dst)
+			for i, v := range c.args {
+				separator := byte(',')
+				if object && i%2 == 1 {
+					separator = ':'
+				} else if object && v.IsNull(int(row)) {
+					return dst, errors.New("a key is NULL")
+				}
+				dst = writers[i](append(dst, separator), v, int(row))
+			}
+			return enclose(dst, start, brackets), nil
+		}), nil
+	}
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if object && len(args)%2 != 0 {
+			return Scalar{}, nil
+		}
+		f := stateful(column.JSON, setup, ownTypes(args)...).seesNulls().failsIf(object)
+		for i := 0; object && i < len(args); i += 2 {
+			f.Params[i] = column.Varchar
+		}
+		f.ReadsEnv = slices.ContainsFunc(f.Params, hasZone)
+		return f, nil
+	}
+}
+
+func castFromJSON(to column.Type) Scalar {
+	f := stateful(to, func(c *call) (kernel, error) {
+		parse := column.ParserFor(to, c.zone())
+		var text []byte
+		return kernel{compute: func(c *call) error {
+			for _, i := range c.rows {
+				value, ok := jsonPath(nil).find(c.texts(0).at(i)), true
+				if len(value) == 0 || value[0] == 'n' || to.IsNested() {
+					var v column.Value
+					if v, ok = readJSON(c, to, value); ok {
+						c.out.SetValue(int(i), v)
+					}
+				} else {
+					text = appendJSONText(text[:0], value)
+					ok = parse(c.out, int(i), text)
+				}
+				if !ok {
+					if err := c.reject(i, errInvalid); err != nil {
+						return err
+					}
+				}
+			}
+			return nil
+		}}, nil
+	}).fallible()
+	f.ReadsEnv = hasZone(to)
+	return f
+}
+
+// readJSON converts the value that doc starts with. A missing one is NULL.
+func readJSON(c *call, t column.Type, doc []byte) (column.Value, bool) {
+	value := jsonPath(nil).find(doc)
+	if len(value) == 0 || value[0] == 'n' {
+		return column.NullOf(t), true
+	}
+	var items []column.Value
+	bracket, ok := byte('{'), true
+	read := func(t column.Type, doc []byte) column.Value {
+		v, fits := readJSON(c, t, doc)
+		ok = ok && fits
+		return v
+	}
+	switch t.Kind {
+	case column.KindJSON:
+		return column.NewText(t, string(appendMinified(nil, value))), true
+	case column.KindList:
+		bracket = '['
+		for m := membersOf(value, bracket); m.next(); {
+			items = append(items, read(t.Element(), m.value))
+		}
+	case column.KindMap:
+		for m := membersOf(value, bracket); m.next(); {
+			items = append(items, column.NewNested(t.Element(), []column.Value{read(entryPart(t, 0), m.key), read(entryPart(t, 1), m.value)}))
+		}
+	case column.KindStruct:
+		for _, field := range t.Children() {
+			items = append(items, read(field.Type, pathStep{key: field.Name, byKey: true}.follow(value)))
+		}
+	default:
+		v, err := column.ParseValue(t, string(appendJSONText(nil, value)), c.zone())
+		return v, err == nil
+	}
+	return column.NewNested(t, items), ok && value[0] == bracket
+}

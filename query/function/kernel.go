@@ -81,6 +81,7 @@ func (c *call) zone() *time.Location {
 	return c.env.Settings.Zone
 }
 
+func (c *call) last() *column.Vector     { return c.args[len(c.args)-1] }
 func (c *call) ints(arg int) []int64     { return column.Values[int64](c.args[arg]) }
 func (c *call) floats(arg int) []float64 { return column.Values[float64](c.args[arg]) }
 
@@ -135,15 +136,15 @@ func (f Scalar) failsIf(fallible bool) Scalar { f.Fallible = fallible; return f 
 // whole makes a kernel of a loop over all rows, for work too small to bear a call per row.
 func whole[A, R column.Element](loop func(out []R, in []A)) kernel {
 	return kernel{compute: func(c *call) error {
-		loop(column.Values[R](c.out), column.Values[A](c.args[0]))
+		loop(column.Values[R](c.out), column.Values[A](c.last()))
 		return nil
 	}}
 }
 
-// unary makes a kernel of a function of one fixed-size value.
+// unary makes a kernel of a function of the last argument, which has a fixed size.
 func unary[A, R column.Element](f func(A) R) kernel {
 	return kernel{compute: func(c *call) error {
-		out, in := column.Values[R](c.out), column.Values[A](c.args[0])
+		out, in := column.Values[R](c.out), column.Values[A](c.last())
 		for _, i := range c.rows {
 			out[i] = f(in[i])
 		}
@@ -154,7 +155,7 @@ func unary[A, R column.Element](f func(A) R) kernel {
 // tryUnary is unary for a function that can fail.
 func tryUnary[A, R column.Element](f func(A) (R, error)) kernel {
 	return kernel{compute: func(c *call) (err error) {
-		out, in := column.Values[R](c.out), column.Values[A](c.args[0])
+		out, in := column.Values[R](c.out), column.Values[A](c.last())
 		for _, i := range c.rows {
 			if out[i], err = f(in[i]); err != nil {
 				return c.explain(i, err)
@@ -164,10 +165,10 @@ func tryUnary[A, R column.Element](f func(A) (R, error)) kernel {
 	}}
 }
 
-// pairwise makes a kernel of a function of two fixed-size values.
+// pairwise makes a kernel of a function of the last two arguments, which have a fixed size.
 func pairwise[A, B, R column.Element](f func(A, B) (R, error)) kernel {
 	return kernel{compute: func(c *call) (err error) {
-		out, a, b := column.Values[R](c.out), column.Values[A](c.args[0]), column.Values[B](c.args[1])
+		out, a, b := column.Values[R](c.out), column.Values[A](c.args[len(c.args)-2]), column.Values[B](c.last())
 		for _, i := range c.rows {
 			if out[i], err = f(a[i], b[i]); err != nil {
 				return c.explain(i, err)
@@ -188,6 +189,30 @@ func building(f func(dst []byte, c *call, row uint16) ([]byte, error)) kernel {
 			if err != nil {
 				return c.explain(i, err)
 			}
+		}
+		return nil
+	}}
+}
+
+// perRow makes a kernel of a function that reads a row's arguments itself, and gives a fixed-size value.
+func perRow[R column.Element](f func(c *call, row uint16) (R, error)) kernel {
+	return kernel{compute: func(c *call) (err error) {
+		out := column.Values[R](c.out)
+		for _, i := range c.rows {
+			if out[i], err = f(c, i); err != nil {
+				return c.explain(i, err)
+			}
+		}
+		return nil
+	}}
+}
+
+// giving is the kernel of a function whose result is known from the call alone.
+func giving(value func(c *call) column.Value) kernel {
+	return kernel{compute: func(c *call) error {
+		v := value(c)
+		for _, i := range c.rows {
+			c.out.SetValue(int(i), v)
 		}
 		return nil
 	}}

@@ -2,9 +2,7 @@ package function
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/bitmap"
@@ -43,7 +41,7 @@ func containsText() Scalar {
 	general := f.kernel
 	f.setup = func(c *call) (kernel, error) {
 		if needle, ok := c.constant(1); ok {
-			return (&pattern{pieces: []piece{{}, {text: []byte(needle.Text())}, {}}}).kernel(), nil
+			return (&pattern{pieces: []piece{{}, {text: []byte(needle.Text())}, {}}}).kernel(func(c *call) texts { return c.texts(0) }), nil
 		}
 		return general, nil
 	}
@@ -182,10 +180,10 @@ func (p *pattern) needle() (longest []byte) {
 	return longest
 }
 
-func (p *pattern) kernel() kernel {
+func (p *pattern) kernel(subjects func(*call) texts) kernel {
 	needle := p.needle()
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
-		p.keep(c.texts(0), c.rows, needle, keep)
+		p.keep(subjects(c), c.rows, needle, keep)
 		return nil
 	}}
 }
@@ -244,35 +242,28 @@ func like(fold bool) resolver {
 
 func setUpLike(c *call, fold bool) (kernel, error) {
 	var p pattern
-	var needle []byte
-	fixed, parsed := c.fixed.has(1) && (len(c.given) == 2 || c.fixed.has(2)), false
-	parse := func(c *call, row uint16) error {
+	parse := func(args []*column.Vector, row int) error {
 		var escape []byte
-		if len(c.args) > 2 {
-			escape = c.texts(2).at(row)
+		if len(args) > 2 {
+			escape = args[2].Bytes(row)
 		}
-		if err := p.parse(c.texts(1).at(row), escape, fold); err != nil {
-			return c.explain(row, err)
+		return p.parse(args[1].Bytes(row), escape, fold)
+	}
+	subjects := func(c *call) texts {
+		if fold {
+			return lowered(c.temp(0), c.texts(0), c.rows)
 		}
-		return nil
+		return c.texts(0)
+	}
+	if c.fixed.has(1) && (len(c.given) == 2 || c.fixed.has(2)) {
+		err := parse(c.given, 0)
+		return p.kernel(subjects), err
 	}
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
-		in := c.texts(0)
-		if fold {
-			in = lowered(c.temp(0), in, c.rows)
-		}
+		in := subjects(c)
 		for _, i := range c.rows {
-			if !parsed {
-				if err := parse(c, i); err != nil {
-					return err
-				}
-			}
-			if fixed {
-				if !parsed {
-					needle, parsed = p.needle(), true
-				}
-				p.keep(in, c.rows, needle, keep)
-				break
+			if err := parse(c.args, int(i)); err != nil {
+				return c.explain(i, err)
 			}
 			keepIf(keep, i, p.matches(in.at(i)))
 		}
@@ -306,31 +297,4 @@ func likePrefix(others []column.Value) (string, Extent) {
 		return string(prefix), Sufficient
 	}
 	return string(prefix), Necessary
-}
-
-func appendLower(dst, text []byte) []byte { return appendCased(dst, text, 'A', unicode.ToLower) }
-func appendUpper(dst, text []byte) []byte { return appendCased(dst, text, 'a', unicode.ToUpper) }
-
-// appendCased changes the case of text. It takes ASCII eight bytes at a time, and flips the 26 letters from first on.
-func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	for len(text) > 0 {
-		if len(text) >= 8 {
-			if word := binary.LittleEndian.Uint64(text); word&tops == 0 {
-				letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-26-first)) & tops
-				dst, text = binary.LittleEndian.AppendUint64(dst, word^letters>>2), text[8:]
-				continue
-			}
-		}
-		if b := text[0]; b < utf8.RuneSelf {
-			if b-first < 26 {
-				b ^= 0x20
-			}
-			dst, text = append(dst, b), text[1:]
-			continue
-		}
-		r, size := utf8.DecodeRune(text)
-		dst, text = utf8.AppendRune(dst, change(r)), text[size:]
-	}
-	return dst
 }

@@ -17,8 +17,21 @@ var topics = []struct {
 }{
 	{"Arithmetic", arithmeticOperators},
 	{"Comparison", comparisons},
-	{"Patterns", patternFunctions},
+	{"Mathematics", mathFunctions},
+	{"Rounding", roundingFunctions},
 	{"Text", textFunctions},
+	{"Parts of text", substringFunctions},
+	{"Patterns", patternFunctions},
+	{"Regular expressions", regexpFunctions},
+	{"Formatting", formatFunctions},
+	{"Parts of dates", datePartFunctions},
+	{"Units of time", timeUnitFunctions},
+	{"Making dates and intervals", timeConstructors},
+	{"Dates as text", timeFormatFunctions},
+	{"JSON", jsonFunctions},
+	{"Lists", listFunctions},
+	{"Structs and maps", recordFunctions},
+	{"Other", otherFunctions},
 }
 
 // A definition is one function with all its overloads.
@@ -128,6 +141,25 @@ func cheapest(args []Arg, signatures []Scalar) (best Scalar) {
 		}
 	}
 	return best
+}
+
+// configured resolves to the overloads that build makes from an argument that must be constant text.
+// If that is NULL, so is the result, and ifNull stands in.
+func configured(arg int, what, ifNull string, build func(text string) ([]Scalar, error)) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) <= arg || implicitCost(args[arg], column.Varchar) == impossible {
+			return Scalar{}, nil
+		}
+		if args[arg].Constant == nil {
+			return Scalar{}, fmt.Errorf("the %s must be a constant", what)
+		}
+		text := ifNull
+		if v, ok := args[arg].known(); ok {
+			text = v.Text()
+		}
+		signatures, err := build(text)
+		return cheapest(args, signatures), err
+	}
 }
 
 // either resolves with the first resolver that has an overload.

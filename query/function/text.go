@@ -1,20 +1,102 @@
 package function
 
 import (
+	"bytes"
+	"crypto/md5"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+
 	"github.com/cairn/cairn/column"
 )
 
 func textFunctions() []definition {
+	text, blob, integer := column.Varchar, column.Blob, column.BigInt
 	return []definition{
-		{"||", "Joins two strings or two lists.", "'cai' || 'rn'", "cairn", concatenation},
-		{"contains", "Whether text contains a string.", "contains('cairn', 'air')", "true", overloads(containsText())},
+		{"||", "Joins two strings or two lists.", "'cai' || 'rn'", "cairn", either(listConcatenation(false), concatenation)},
+		{"concat", "Joins any values as text, leaving out NULLs.", "concat('a', NULL, 1)", "a1", either(listConcatenation(true), ofTexts(concatenating))},
+		{"concat_ws", "Joins values with a separator, leaving out NULLs.", "concat_ws('-', 'a', NULL, 1)", "a-1", ofTexts(building(joinWithSeparator))},
+		{"length, len, char_length, character_length", "The characters in text, or the elements in a list.", "length('naïve')", "5",
+			either(listLength, overloads(signature(integer, kernel{compute: countCharacters}, text)))},
+		{"strlen, octet_length", "The bytes in a string.", "strlen('naïve')", "6", overloads(signature(integer, spanLength, text), signature(integer, spanLength, blob))},
+		{"lower, lcase", "Text in lower case.", "lower('ÉCOLE')", "école", overloads(signature(text, mapping(appendLower), text))},
+		{"upper, ucase", "Text in upper case.", "upper('école')", "ÉCOLE", overloads(signature(text, mapping(appendUpper), text))},
+		{"contains", "Whether text contains a string, or a list an element.", "contains('cairn', 'air')", "true", either(listSearch(false), overloads(containsText()))},
+		{"instr, strpos, position", "Where a string first occurs, counted from 1, or 0.", "position('v' IN 'naïve')", "4", overloads(signature(integer, perRow(position), text, text))},
+		{"replace", "Replaces every occurrence of a string.", "replace('banana', 'an', 'o')", "booa", overloads(signature(text, building(replace), text, text, text))},
+		{"translate", "Replaces each character of one string by its counterpart in another, or drops it.", "translate('cairn', 'cin', 'by')", "bayr",
+			overloads(signature(text, building(translate), text, text, text))},
+		{"reverse", "The characters in reverse order.", "reverse('naïve')", "evïan", overloads(signature(text, mapping(appendReversed), text))},
+		{"repeat", "Text, that many times.", "repeat('ab', 2)", "abab", overloads(signature(text, building(repeatText), text, integer).fallible())},
+		{"lpad", "Text cut or filled from the left to a length.", "lpad('7', 3, '0')", "007", overloads(signature(text, padding(true), text, integer, text).fallible())},
+		{"rpad", "Text cut or filled from the right to a length.", "rpad('a', 4, 'xy')", "axyx", overloads(signature(text, padding(false), text, integer, text).fallible())},
+		{"ascii", "The code point of the first character, or 0.", "ascii('A')", "65", firstCodePoint(0)},
+		{"unicode, ord", "The code point of the first character, or -1.", "unicode('é')", "233", firstCodePoint(-1)},
+		{"chr", "The character with a code point.", "chr(233)", "é", overloads(signature(text, building(character), integer).fallible())},
+		{"encode", "The bytes of text.", "encode('é')", `\xC3\xA9`, overloads(signature(blob, relabel, text))},
+		{"decode", "The text in some bytes of UTF-8.", `decode('\xC3\xA9'::BLOB)`, "é", overloads(signature(text, building(decode), blob).fallible())},
+		{"hex, to_hex", "A string or an integer in hexadecimal.", "hex(255)", "FF", either(
+			ofBytes(func(dst, s []byte) []byte { return upperFrom(hex.AppendEncode(dst, s), len(dst)) }),
+			overloads(signature(text, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
+				return upperFrom(strconv.AppendUint(dst, uint64(c.ints(0)[row]), 16), len(dst)), nil
+			}), integer)))},
+		{"unhex, from_hex", "The bytes that hexadecimal text spells.", "unhex('6869')", "hi", decoding(hex.AppendDecode)},
+		{"to_base64, base64", "Bytes in Base64.", "to_base64('hi'::BLOB)", "aGk=", ofBytes(base64.StdEncoding.AppendEncode)},
+		{"from_base64", "The bytes that Base64 text spells.", "from_base64('aGk=')", "hi", decoding(base64.StdEncoding.AppendDecode)},
+		{"md5", "The MD5 digest in hexadecimal.", "left(md5('a'), 8)", "0cc175b9", ofBytes(func(dst, s []byte) []byte {
+			sum := md5.Sum(s)
+			return hex.AppendEncode(dst, sum[:])
+		})},
+		{"sha256", "The SHA-256 digest in hexadecimal.", "left(sha256('a'), 8)", "ca978112", ofBytes(func(dst, s []byte) []byte {
+			sum := sha256.Sum256(s)
+			return hex.AppendEncode(dst, sum[:])
+		})},
+	}
+}
+
+// mapping makes a kernel of a function that appends a string made from another.
+func mapping(f func(dst, text []byte) []byte) kernel {
+	return kernel{compute: func(c *call) error {
+		in := c.texts(0)
+		for _, i := range c.rows {
+			if err := c.setText(i, f(c.out.Heap, in.at(i))); err != nil {
+				return c.explain(i, err)
+			}
+		}
+		return nil
+	}}
+}
+
+func ofBytes(f func(dst, text []byte) []byte) resolver {
+	return overloads(signature(column.Varchar, mapping(f), column.Varchar), signature(column.Varchar, mapping(f), column.Blob))
+}
+
+func decoding(f func(dst, text []byte) ([]byte, error)) resolver {
+	return overloads(signature(column.Blob, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
+		return f(dst, c.texts(0).at(row))
+	}), column.Varchar).fallible())
+}
+
+// ofTexts resolves a function of any number of values, each cast to VARCHAR, that deals with NULLs itself.
+func ofTexts(k kernel) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) == 0 {
+			return Scalar{}, nil
+		}
+		return signature(column.Varchar, k, repeated(column.Varchar, len(args))...).seesNulls(), nil
 	}
 }
 
 var concatenating = building(func(dst []byte, c *call, row uint16) ([]byte, error) {
-	for _, v := range c.args {
+	for arg, v := range c.args {
 		if !v.IsNull(int(row)) {
-			dst = append(dst, column.Values[column.Span](v)[row].In(v.Heap)...)
+			dst = append(dst, c.texts(arg).at(row)...)
 		}
 	}
 	return dst, nil
@@ -25,8 +107,175 @@ func concatenation(args []Arg, _ Settings) (Scalar, error) {
 		return Scalar{}, nil
 	}
 	t := column.Varchar
-	if common, _ := CommonType(args); common.Kind == column.KindBlob {
+	if common, err := CommonType(args); err == nil && common.Kind == column.KindBlob {
 		t = common
 	}
 	return signature(t, concatenating, t, t), nil
+}
+
+func joinWithSeparator(dst []byte, c *call, row uint16) ([]byte, error) {
+	if c.args[0].IsNull(int(row)) {
+		c.out.SetNull(int(row))
+		return dst, nil
+	}
+	var separator []byte
+	for arg := 1; arg < len(c.args); arg++ {
+		if !c.args[arg].IsNull(int(row)) {
+			dst, separator = append(append(dst, separator...), c.texts(arg).at(row)...), c.texts(0).at(row)
+		}
+	}
+	return dst, nil
+}
+
+var spanLength = whole(func(out []int64, in []column.Span) {
+	for i, span := range in {
+		out[i] = int64(span.Len())
+	}
+})
+
+func countCharacters(c *call) error {
+	out, in := column.Values[int64](c.out), c.texts(0)
+	for _, i := range c.rows {
+		out[i] = int64(characters(in.at(i)))
+	}
+	return nil
+}
+
+func appendLower(dst, text []byte) []byte { return appendCased(dst, text, 'A', unicode.ToLower) }
+
+func appendUpper(dst, text []byte) []byte {
+	return appendCased(dst, text, 'a', func(r rune) rune {
+		if r == 'ß' {
+			return 'ẞ'
+		}
+		return unicode.ToUpper(r)
+	})
+}
+
+// upperFrom puts the ASCII from a position on in upper case.
+func upperFrom(text []byte, start int) []byte { return appendUpper(text[:start], text[start:]) }
+
+// appendCased changes the case of text. It takes ASCII eight bytes at a time, and flips the 26 letters from first on.
+func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
+	const ones = 0x0101010101010101
+	for len(text) > 0 {
+		if len(text) >= 8 {
+			if word := binary.LittleEndian.Uint64(text); word&topBits == 0 {
+				letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-26-first)) & topBits
+				dst, text = binary.LittleEndian.AppendUint64(dst, word^letters>>2), text[8:]
+				continue
+			}
+		}
+		if b := text[0]; b < utf8.RuneSelf {
+			if b-first < 26 {
+				b ^= 0x20
+			}
+			dst, text = append(dst, b), text[1:]
+			continue
+		}
+		r, size := utf8.DecodeRune(text)
+		dst, text = utf8.AppendRune(dst, change(r)), text[size:]
+	}
+	return dst
+}
+
+func position(c *call, row uint16) (int64, error) {
+	text := c.texts(0).at(row)
+	if at := bytes.Index(text, c.texts(1).at(row)); at >= 0 {
+		return int64(characters(text[:at])) + 1, nil
+	}
+	return 0, nil
+}
+
+func replace(dst []byte, c *call, row uint16) ([]byte, error) {
+	text, old, with := c.texts(0).at(row), c.texts(1).at(row), c.texts(2).at(row)
+	for limit := len(dst) + column.MaxValueBytes; len(old) > 0 && len(dst) <= limit; {
+		at := bytes.Index(text, old)
+		if at < 0 {
+			break
+		}
+		dst, text = append(append(dst, text[:at]...), with...), text[at+len(old):]
+	}
+	return append(dst, text...), nil
+}
+
+func translate(dst []byte, c *call, row uint16) ([]byte, error) {
+	from, to := c.texts(1).at(row), c.texts(2).at(row)
+	for text := c.texts(0).at(row); len(text) > 0; {
+		character := text[:offsetOf(text, 1)]
+		text = text[len(character):]
+		if at := bytes.Index(from, character); at >= 0 {
+			character = to[offsetOf(to, int64(characters(from[:at]))):]
+			character = character[:offsetOf(character, 1)]
+		}
+		dst = append(dst, character...)
+	}
+	return dst, nil
+}
+
+func appendReversed(dst, text []byte) []byte {
+	for len(text) > 0 {
+		last := offsetOf(text, -1)
+		dst, text = append(dst, text[last:]...), text[:last]
+	}
+	return dst
+}
+
+// appendRepeated refuses a result that is too long before it takes the memory.
+func appendRepeated(dst, text []byte, times int64) ([]byte, error) {
+	if len(text) == 0 || times <= 0 {
+		return dst, nil
+	}
+	if times > column.MaxValueBytes/int64(len(text)) {
+		return dst, errTooLong
+	}
+	dst = slices.Grow(dst, len(text)*int(times))
+	for range times {
+		dst = append(dst, text...)
+	}
+	return dst, nil
+}
+
+func repeatText(dst []byte, c *call, row uint16) ([]byte, error) {
+	return appendRepeated(dst, c.texts(0).at(row), c.ints(1)[row])
+}
+
+func padding(left bool) kernel {
+	return building(func(dst []byte, c *call, row uint16) (_ []byte, err error) {
+		text, length, fill := c.texts(0).at(row), max(c.ints(1)[row], 0), c.texts(2).at(row)
+		missing, each := length-int64(characters(text)), int64(characters(fill))
+		switch {
+		case missing <= 0:
+			return append(dst, text[:offsetOf(text, length)]...), nil
+		case each == 0:
+			return dst, errors.New("there is nothing to pad with")
+		case !left:
+			dst, text = append(dst, text...), nil
+		}
+		dst, err = appendRepeated(dst, fill, missing/each)
+		return append(append(dst, fill[:offsetOf(fill, missing%each)]...), text...), err
+	})
+}
+
+func firstCodePoint(ifEmpty int64) resolver {
+	return overloads(signature(column.Integer, perRow(func(c *call, row uint16) (int64, error) {
+		if r, size := utf8.DecodeRune(c.texts(0).at(row)); size > 0 {
+			return int64(r), nil
+		}
+		return ifEmpty, nil
+	}), column.Varchar))
+}
+
+func character(dst []byte, c *call, row uint16) ([]byte, error) {
+	if n := c.ints(0)[row]; n == int64(rune(n)) && utf8.ValidRune(rune(n)) {
+		return utf8.AppendRune(dst, rune(n)), nil
+	}
+	return dst, errInvalid
+}
+
+func decode(dst []byte, c *call, row uint16) ([]byte, error) {
+	if text := c.texts(0).at(row); utf8.Valid(text) {
+		return append(dst, text...), nil
+	}
+	return dst, errors.New("invalid UTF-8")
 }

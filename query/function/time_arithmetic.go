@@ -164,13 +164,15 @@ func addIntervals(a, b interval, sign int64) (interval, error) {
 	return makeInterval(int64(a.Months)+sign*int64(b.Months), int64(a.Days)+sign*int64(b.Days), micros, signFits && fits)
 }
 
+func multiplyInterval(v interval, n int64) (interval, error) {
+	months, monthsFit := mulInt(int64(v.Months), n)
+	days, daysFit := mulInt(int64(v.Days), n)
+	micros, fits := mulInt(v.Micros, n)
+	return makeInterval(months, days, micros, monthsFit && daysFit && fits)
+}
+
 func intervalProducts() []Scalar {
-	exact := signature(column.Interval, pairwise(func(v interval, n int64) (interval, error) {
-		months, monthsFit := mulInt(int64(v.Months), n)
-		days, daysFit := mulInt(int64(v.Days), n)
-		micros, fits := mulInt(v.Micros, n)
-		return makeInterval(months, days, micros, monthsFit && daysFit && fits)
-	}), column.Interval, column.BigInt).fallible()
+	exact := signature(column.Interval, pairwise(multiplyInterval), column.Interval, column.BigInt).fallible()
 	fractional := signature(column.Interval, pairwise(func(v interval, factor float64) (interval, error) {
 		return scaleInterval(v, func(part float64) float64 { return part * factor })
 	}), column.Interval, column.Double).fallible()

@@ -1,0 +1,258 @@
+package function
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/cairn/cairn/column"
+)
+
+// This file walks documents that were checked when they became JSON values, so it only has to find
+// where things end. On other text it gives up without harm.
+
+func skipSpace(doc []byte) []byte {
+	for len(doc) > 0 && doc[0] <= ' ' {
+		doc = doc[1:]
+	}
+	return doc
+}
+
+// stringLength returns the length of the string that doc starts with, quotes included.
+func stringLength(doc []byte) int {
+	for i := 1; i < len(doc); i++ {
+		switch doc[i] {
+		case '"':
+			return i + 1
+		case '\\':
+			i++
+		}
+	}
+	return len(doc)
+}
+
+// valueLength returns the length of the value that doc starts with.
+func valueLength(doc []byte) int {
+	depth := 0
+	for i := 0; i < len(doc); i++ {
+		switch doc[i] {
+		case '"':
+			i += stringLength(doc[i:]) - 1
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return i
+			}
+		case ',', ':', ' ', '\t', '\r', '\n':
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(doc)
+}
+
+// members steps through an object or an array.
+type members struct {
+	rest   []byte
+	object bool
+	// key is quoted. value runs on to the end of the document.
+	key, value []byte
+}
+
+// membersOf starts on a value that opens with a bracket. Any other has no members.
+func membersOf(doc []byte, bracket byte) members {
+	if len(doc) == 0 || doc[0] != bracket {
+		return members{}
+	}
+	return members{rest: doc, object: bracket == '{'}
+}
+
+func (m *members) next() bool {
+	if m.value != nil {
+		m.rest = skipSpace(m.value[valueLength(m.value):])
+	}
+	if len(m.rest) == 0 || m.value != nil && m.rest[0] != ',' {
+		return false
+	}
+	m.value = skipSpace(m.rest[1:])
+	if m.object && len(m.value) > 0 && m.value[0] == '"' {
+		m.key = m.value[:stringLength(m.value)]
+		m.value = skipSpace(bytes.TrimPrefix(skipSpace(m.value[len(m.key):]), []byte(":")))
+	}
+	return len(m.value) > 0 && m.value[0] != ']' && m.value[0] != '}'
+}
+
+func (m members) count() (n int) {
+	for m.next() {
+		n++
+	}
+	return n
+}
+
+func appendUnquoted(dst, quoted []byte) []byte {
+	if len(quoted) >= 2 && bytes.IndexByte(quoted, '\\') < 0 {
+		return append(dst, quoted[1:len(quoted)-1]...)
+	}
+	dst, _ = jsontext.AppendUnquote(dst, quoted) // what is invalid becomes U+FFFD
+	return dst
+}
+
+func (m *members) keyIs(name string) bool {
+	if bytes.IndexByte(m.key, '\\') >= 0 {
+		return string(appendUnquoted(nil, m.key)) == name
+	}
+	return len(m.key) == len(name)+2 && string(m.key[1:len(m.key)-1]) == name
+}
+
+// A pathStep selects members of an object by key, of an array by index, or either.
+type pathStep struct {
+	key            string
+	index          int // from the end if negative
+	byKey, byIndex bool
+	all            bool
+}
+
+// follow returns the first member that the step selects, running on to the end of the document, or nil.
+func (s pathStep) follow(doc []byte) []byte {
+	for m := membersOf(doc, '{'); s.byKey && m.next(); {
+		if m.keyIs(s.key) {
+			return m.value
+		}
+	}
+	m, index := membersOf(doc, '['), s.index
+	if index < 0 {
+		index += m.count()
+	}
+	for ; s.byIndex && index >= 0 && m.next(); index-- {
+		if index == 0 {
+			return m.value
+		}
+	}
+	return nil
+}
+
+type jsonPath []pathStep
+
+// find returns the value at a path without wildcards, or nil.
+func (p jsonPath) find(doc []byte) []byte {
+	doc = skipSpace(doc)
+	for _, step := range p {
+		doc = step.follow(doc)
+	}
+	if len(doc) == 0 {
+		return nil
+	}
+	return doc[:valueLength(doc)]
+}
+
+// each visits every value that the path leads to.
+func (p jsonPath) each(doc []byte, visit func(value []byte)) {
+	for i, step := range p {
+		if !step.all {
+			continue
+		}
+		bracket := byte('[')
+		if step.byKey {
+			bracket = '{'
+		}
+		for m := membersOf(p[:i].find(doc), bracket); m.next(); {
+			p[i+1:].each(m.value, visit)
+		}
+		return
+	}
+	if value := p.find(doc); value != nil {
+		visit(value)
+	}
+}
+
+// parseJSONPath reads $.a[0], the pointer /a/0, or a bare key.
+func parseJSONPath(text string) (path jsonPath, err error) {
+	if pointer, ok := strings.CutPrefix(text, "/"); ok {
+		for part := range strings.SplitSeq(pointer, "/") {
+			index, err := strconv.Atoi(part)
+			key := strings.ReplaceAll(strings.ReplaceAll(part, "~1", "/"), "~0", "~")
+			path = append(path, pathStep{key: key, index: index, byKey: true, byIndex: err == nil && index >= 0})
+		}
+		return path, nil
+	}
+	rest, ok := strings.CutPrefix(text, "$")
+	if !ok && text != "" {
+		return jsonPath{{key: text, byKey: true}}, nil
+	}
+	for rest != "" {
+		var step pathStep
+		if step, rest, ok = cutStep(rest); !ok {
+			return nil, fmt.Errorf("the JSON path %q is invalid", text)
+		}
+		path = append(path, step)
+	}
+	return path, nil
+}
+
+func cutStep(text string) (step pathStep, rest string, ok bool) {
+	switch {
+	case strings.HasPrefix(text, `."`):
+		step.key, rest, ok = strings.Cut(text[2:], `"`)
+		step.byKey = true
+	case text[0] == '.':
+		end := 1 + strings.IndexAny(text[1:]+".", ".[")
+		key := text[1:end]
+		return pathStep{key: key, byKey: true, all: key == "*"}, text[end:], key != "" && key != "**"
+	case text[0] == '[':
+		var inside string
+		inside, rest, ok = strings.Cut(text[1:], "]")
+		index, err := strconv.Atoi(strings.TrimPrefix(inside, "#"))
+		step = pathStep{index: index, byIndex: true, all: inside == "*"}
+		ok = ok && (err == nil || step.all)
+	}
+	return step, rest, ok
+}
+
+// appendMinified appends a value without spaces, and with its fractions in their shortest form.
+func appendMinified(dst, value []byte) []byte {
+	for value = skipSpace(value); len(value) > 0; value = skipSpace(value) {
+		token := value[:1]
+		if b := value[0]; b == '"' {
+			token = value[:stringLength(value)]
+		} else if b == '-' || b > ',' && b != ':' && b|0x20 != '{' && b|0x20 != '}' {
+			token = value[:valueLength(value)]
+		}
+		value = value[len(token):]
+		if jsonKind(token) == "DOUBLE" && bytes.ContainsAny(token, ".eE") {
+			if f, err := strconv.ParseFloat(string(token), 64); err == nil {
+				dst = column.AppendFloat(dst, f, 64)
+				continue
+			}
+		}
+		dst = append(dst, token...)
+	}
+	return dst
+}
+
+// jsonKind names the type of a value.
+func jsonKind(value []byte) string {
+	switch value[0] {
+	case '{':
+		return "OBJECT"
+	case '[':
+		return "ARRAY"
+	case '"':
+		return "VARCHAR"
+	case 't', 'f':
+		return "BOOLEAN"
+	case 'n':
+		return "NULL"
+	}
+	switch {
+	case bytes.ContainsAny(value, ".eEIN"):
+		return "DOUBLE"
+	case value[0] == '-':
+		return "BIGINT"
+	}
+	return "UBIGINT"
+}

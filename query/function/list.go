@@ -1,0 +1,436 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+)
+
+func listFunctions() []definition {
+	text, integer := column.Varchar, column.BigInt
+	return []definition{
+		{"list_value, list_pack", "The list of the arguments.", "[1, NULL, 3]", "[1, NULL, 3]", listValue},
+		{"list_extract, list_element, array_extract", "The element or character at a position, counted from 1, or from the end if negative.", "[4, 5, 6][-1]", "6", either(
+			ofList(func(t column.Type) Scalar { return stateful(t.Element(), setUpExtract, t, integer) }),
+			overloads(signature(text, slicing(sliceText), text, integer)))},
+		{"list_slice, array_slice", "The elements or characters between two positions, both included.", "[4, 5, 6][2:3]", "[5, 6]", either(
+			ofList(func(t column.Type) Scalar { return signature(t, kernel{compute: sliceLists}, t, integer, integer) }),
+			overloads(signature(text, slicing(sliceText), text, integer, integer)))},
+		{"array_length", "The number of elements.", "array_length([4, 5])", "2", listLength},
+		{"list_contains, list_has, array_contains, array_has", "Whether a list has an element.", "list_contains([4, 5], 5)", "true", listSearch(false)},
+		{"list_position, list_indexof, array_position", "Where an element first occurs, or NULL.", "list_position([4, 5], 5)", "2", listSearch(true)},
+		{"list_has_any, array_has_any, &&", "Whether two lists share an element.", "list_has_any([1, 2], [2, 3])", "true", listOverlap(false)},
+		{"list_has_all, array_has_all, @>", "Whether a list has every element of another.", "list_has_all([1, 2], [2, 3])", "false", listOverlap(true)},
+		{"list_concat, list_cat, array_concat, array_cat", "Joins lists, leaving out NULL ones.", "list_concat([1], NULL, [2])", "[1, 2]", listConcatenation(true)},
+		{"list_append, array_append, array_push_back", "A list with an element added at the end.", "list_append([1], 2)", "[1, 2]", listExtension(0)},
+		{"list_prepend, array_prepend", "An element followed by those of a list.", "list_prepend(1, [2])", "[1, 2]", listExtension(1)},
+		{"list_reverse, array_reverse", "The elements in reverse order.", "list_reverse([1, 2])", "[2, 1]", rearranging(func(items []column.Value) []column.Value {
+			slices.Reverse(items)
+			return items
+		})},
+		{"list_sort, array_sort", "The elements in order, 'ASC' or 'DESC', with NULLs last.", "list_sort([2, NULL, 1])", "[1, 2, NULL]", either(rearranging(sorted), listSortBy)},
+		{"list_reverse_sort, array_reverse_sort", "The elements in descending order, with NULLs last.", "list_reverse_sort([1, 2])", "[2, 1]", rearranging(sortedDescending)},
+		{"list_distinct, array_distinct", "The different elements that are not NULL, in no promised order.", "list_distinct([1, NULL, 1])", "[1]", rearranging(distinct)},
+		{"list_unique, array_unique", "The number of different elements that are not NULL.", "list_unique([1, NULL, 1])", "1", counter(column.UBigInt, distinct)},
+		{"list_count", "The number of elements that are not NULL.", "list_count([1, NULL, 1])", "2", counter(integer, withoutNulls)},
+		{"list_min", "The least element.", "list_min([2, NULL, 1])", "1", listExtreme(slices.MinFunc)},
+		{"list_max", "The greatest element.", "list_max([2, NULL, 1])", "2", listExtreme(slices.MaxFunc)},
+		{"list_sum", "The sum of the elements.", "list_sum([1, NULL, 2])", "3", listTotal(false)},
+		{"list_avg", "The mean of the elements.", "list_avg([1, NULL, 2])", "1.5", listTotal(true)},
+		{"flatten", "The elements of a list's lists.", "flatten([[1], [2, 3]])", "[1, 2, 3]", ofList(func(t column.Type) Scalar {
+			if t.Element().Kind != column.KindList {
+				return Scalar{}
+			}
+			return signature(t.Element(), byValue(func(result column.Type, args []column.Value) (column.Value, error) {
+				return joinLists(result, args[0].Items())
+			}), t)
+		})},
+		{"array_to_string", "The elements that are not NULL as text, with a separator.", "array_to_string([1, 2], '-')", "1-2", ofList(func(column.Type) Scalar {
+			return signature(text, building(joinElements), column.List(text), text)
+		})},
+		{"range", "The integers from a start, or 0, up to an end, in steps.", "range(1, 7, 2)", "[1, 3, 5]", series(false)},
+		{"generate_series", "Like range, but the end is included.", "generate_series(1, 7, 2)", "[1, 3, 5, 7]", series(true)},
+	}
+}
+
+// ofList resolves a function of a LIST, given the overload for the list's type.
+func ofList(overload func(list column.Type) Scalar) resolver {
+	return ofKind(column.KindList, overload)
+}
+
+func ofKind(kind column.Kind, overload func(column.Type) Scalar) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) == 0 {
+			return Scalar{}, nil
+		}
+		t := args[0].Type
+		if t.Kind == column.KindNull && kind == column.KindList {
+			t = column.List(t)
+		}
+		if t.Kind != kind {
+			return Scalar{}, nil
+		}
+		f := overload(t)
+		if len(f.Params) != len(args) {
+			return Scalar{}, nil
+		}
+		for i, arg := range args[1:] {
+			if implicitCost(arg, f.Params[i+1]) == impossible {
+				return Scalar{}, nil
+			}
+		}
+		return f, nil
+	}
+}
+
+var listLength = ofList(func(t column.Type) Scalar { return signature(column.BigInt, spanLength, t) })
+
+func listValue(args []Arg, _ Settings) (Scalar, error) {
+	t, err := CommonType(args)
+	return stateful(column.List(t), func(*call) (kernel, error) {
+		var elements picker
+		return kernel{compute: func(c *call) error {
+			elements.reset()
+			for _, row := range c.rows {
+				for arg := range c.args {
+					elements.add(arg*c.len + int(row))
+				}
+				elements.endList(c, row)
+			}
+			c.temp(0).Concat(t, c.args)
+			column.Gather(c.out.Children[0], c.temp(0), elements.positions)
+			return nil
+		}}, nil
+	}, repeated(t, len(args))...).seesNulls(), err
+}
+
+// picking makes a kernel of a function that picks an element of a vector for each row, or -1 for NULL.
+func picking(source func(*call) *column.Vector, pick func(c *call, row uint16) int) kernel {
+	var positions []uint32
+	var missing []uint16
+	return kernel{compute: func(c *call) error {
+		positions, missing = append(positions[:0], make([]uint32, c.len)...), missing[:0]
+		for _, row := range c.rows {
+			if at := pick(c, row); at >= 0 {
+				positions[row] = uint32(at)
+			} else {
+				missing = append(missing, row)
+			}
+		}
+		if len(missing) == len(c.rows) {
+			blank(c.out)
+		} else {
+			column.Gather(c.temp(0), source(c), positions)
+			c.out.Alias(c.temp(0).Flatten(c.temp(1)))
+		}
+		for _, row := range missing {
+			c.out.OwnNulls().Set(int(row))
+		}
+		return nil
+	}}
+}
+
+func (c *call) list(row uint16) column.Span { return column.Values[column.Span](c.args[0])[row] }
+func (c *call) elements() *column.Vector    { return c.args[0].Children[0] }
+
+// fromOne returns a position, counted from 1 or from the end, as one counted from 1 only.
+func fromOne(position int64, length int) int64 {
+	if position < 0 {
+		return position + int64(length) + 1
+	}
+	return position
+}
+
+func setUpExtract(*call) (kernel, error) {
+	return picking((*call).elements, func(c *call, row uint16) int {
+		list := c.list(row)
+		if at := fromOne(c.ints(1)[row], list.Len()); 1 <= at && at <= int64(list.Len()) {
+			return list.Start() + int(at) - 1
+		}
+		return -1
+	}), nil
+}
+
+// sliceBounds returns the part of a sequence from the second argument to the last.
+func sliceBounds(c *call, row uint16, length int) (start, end int64) {
+	start = min(max(fromOne(c.ints(1)[row], length), 1)-1, int64(length))
+	return start, min(max(fromOne(c.ints(len(c.args) - 1)[row], length), start), int64(length))
+}
+
+func sliceText(c *call, row uint16, text []byte) (int, int) {
+	start, end := sliceBounds(c, row, characters(text))
+	return offsetOf(text, start), offsetOf(text, end)
+}
+
+func sliceLists(c *call) error {
+	out := column.Values[column.Span](c.out)
+	for _, row := range c.rows {
+		start, end := sliceBounds(c, row, c.list(row).Len())
+		out[row] = column.NewSpan(c.list(row).Start()+int(start), int(end-start))
+	}
+	c.out.Children = c.args[0].Children
+	return nil
+}
+
+// elementType returns the type that the elements of a list have in common with another value.
+func elementType(list, element Arg) (column.Type, bool, error) {
+	if list.Type.Kind == column.KindNull {
+		return element.Type, true, nil
+	}
+	if list.Type.Kind != column.KindList {
+		return column.Null, false, nil
+	}
+	t, err := CommonType([]Arg{{Type: list.Type.Element()}, element})
+	return t, err == nil, err
+}
+
+// finder returns the function that says where in the first argument's list a vector has the second argument, or -1.
+func finder(t column.Type, within func(*call) *column.Vector) func(c *call, row uint16) int {
+	compare := column.RowComparer(t)
+	return func(c *call, row uint16) int {
+		list, elements, wanted := c.list(row), within(c), c.args[1]
+		null := wanted.IsNull(int(row))
+		for at := list.Start(); at < list.End(); at++ {
+			if elements.IsNull(at) == null && (null || compare(elements, at, wanted, int(row)) == 0) {
+				return at
+			}
+		}
+		return -1
+	}
+}
+
+func listSearch(position bool) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) != 2 {
+			return Scalar{}, nil
+		}
+		t, ok, err := elementType(args[0], args[1])
+		if !ok {
+			return Scalar{}, err
+		}
+		find := finder(t, (*call).elements)
+		if !position {
+			return signature(column.Boolean, perRow(func(c *call, row uint16) (int64, error) {
+				return column.NewBool(find(c, row) >= 0).Int(), nil
+			}), column.List(t), t), nil
+		}
+		return signature(column.Integer, perRow(func(c *call, row uint16) (int64, error) {
+			if at := find(c, row); at >= 0 && !c.args[0].IsNull(int(row)) {
+				return int64(at - c.list(row).Start() + 1), nil
+			}
+			c.out.SetNull(int(row))
+			return 0, nil
+		}), column.List(t), t).seesNulls(), nil
+	}
+}
+
+// commonList returns the type of the arguments, if they are lists.
+func commonList(args []Arg) (column.Type, bool) {
+	t, err := CommonType(args)
+	return t, err == nil && t.Kind == column.KindList
+}
+
+func listOverlap(all bool) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		t, ok := commonList(args)
+		if !ok || len(args) != 2 {
+			return Scalar{}, nil
+		}
+		return signature(column.Boolean, byValue(func(_ column.Type, args []column.Value) (column.Value, error) {
+			have := sorted(args[0].Items())
+			return column.NewBool(all != slices.ContainsFunc(withoutNulls(args[1].Items()), func(v column.Value) bool {
+				_, found := slices.BinarySearchFunc(have, v, column.Compare)
+				return found != all
+			})), nil
+		}), t, t), nil
+	}
+}
+
+func joinLists(result column.Type, lists []column.Value) (column.Value, error) {
+	var items []column.Value
+	for _, list := range lists {
+		items = append(items, list.Items()...)
+	}
+	return column.NewNested(result, items), nil
+}
+
+func listConcatenation(skipNulls bool) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		t, ok := commonList(args)
+		if !ok {
+			return Scalar{}, nil
+		}
+		f := signature(t, byValue(joinLists), repeated(t, len(args))...)
+		f.SeesNulls = skipNulls
+		return f, nil
+	}
+}
+
+// listExtension adds an element to the list that is the argument at a position.
+func listExtension(list int) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) != 2 {
+			return Scalar{}, nil
+		}
+		t, ok, err := elementType(args[list], args[1-list])
+		if !ok {
+			return Scalar{}, err
+		}
+		params := repeated(t, 2)
+		params[list] = column.List(t)
+		return signature(params[list], byValue(func(result column.Type, args []column.Value) (column.Value, error) {
+			args[1-list] = column.NewNested(result, []column.Value{args[1-list]})
+			return joinLists(result, args)
+		}), params...).seesNulls(), nil
+	}
+}
+
+// ofItems makes a kernel of a function of a copy of a list's elements.
+func ofItems(f func(result column.Type, items []column.Value) column.Value) kernel {
+	return byValue(func(result column.Type, args []column.Value) (column.Value, error) {
+		return f(result, args[0].Items()), nil
+	})
+}
+
+func rearranged(f func([]column.Value) []column.Value) kernel {
+	return ofItems(func(result column.Type, items []column.Value) column.Value { return column.NewNested(result, f(items)) })
+}
+
+func rearranging(f func([]column.Value) []column.Value) resolver {
+	return ofList(func(t column.Type) Scalar { return signature(t, rearranged(f), t) })
+}
+
+func counter(result column.Type, f func([]column.Value) []column.Value) resolver {
+	k := ofItems(func(result column.Type, items []column.Value) column.Value {
+		return column.NewInt(result, int64(len(f(items))))
+	})
+	return ofList(func(t column.Type) Scalar { return signature(result, k, t) })
+}
+
+func withoutNulls(items []column.Value) []column.Value {
+	return slices.DeleteFunc(items, column.Value.IsNull)
+}
+
+func sorted(items []column.Value) []column.Value {
+	slices.SortStableFunc(items, column.Compare)
+	return items
+}
+
+func sortedDescending(items []column.Value) []column.Value {
+	end := slices.IndexFunc(sorted(items), column.Value.IsNull)
+	if end < 0 {
+		end = len(items)
+	}
+	slices.Reverse(items[:end])
+	return items
+}
+
+func distinct(items []column.Value) []column.Value {
+	return slices.CompactFunc(sorted(withoutNulls(items)), func(a, b column.Value) bool { return column.Compare(a, b) == 0 })
+}
+
+func listSortBy(args []Arg, settings Settings) (Scalar, error) {
+	return configured(1, "order", "asc", func(order string) ([]Scalar, error) {
+		sort := map[string]func([]column.Value) []column.Value{"asc": sorted, "desc": sortedDescending}[strings.ToLower(order)]
+		if t := args[0].Type; sort != nil && t.Kind == column.KindList {
+			return []Scalar{signature(t, rearranged(sort), t, column.Varchar)}, nil
+		}
+		return nil, errors.New("it takes a list, and 'ASC' or 'DESC'")
+	})(args, settings)
+}
+
+func listExtreme(pick func([]column.Value, func(a, b column.Value) int) column.Value) resolver {
+	k := ofItems(func(result column.Type, items []column.Value) column.Value {
+		if items = withoutNulls(items); len(items) > 0 {
+			return pick(items, column.Compare)
+		}
+		return column.NullOf(result)
+	})
+	return ofList(func(t column.Type) Scalar { return signature(t.Element(), k, t) })
+}
+
+func listTotal(mean bool) resolver {
+	k := byValue(func(result column.Type, args []column.Value) (column.Value, error) {
+		items := withoutNulls(args[0].Items())
+		var exact column.Int128
+		var sum float64
+		for _, item := range items {
+			fits := true
+			if isFloat(result) {
+				sum += item.Float()
+			} else if exact, fits = exact.Add(item.Wide()); !fits || !inRange(exact, result) {
+				return item, errOverflow
+			}
+		}
+		switch {
+		case len(items) == 0:
+			return column.NullOf(result), nil
+		case mean:
+			return column.NewFloat(result, sum/float64(len(items))), nil
+		case isFloat(result):
+			return column.NewFloat(result, sum), nil
+		}
+		return column.NewWide(result, exact), nil
+	})
+	return ofList(func(list column.Type) Scalar {
+		switch t := list.Element(); {
+		case !t.IsNumeric() && t.Kind != column.KindNull:
+			return Scalar{}
+		case mean || isFloat(t):
+			return signature(column.Double, k, column.List(column.Double))
+		case isDecimal(t):
+			return signature(column.Decimal(column.MaxPrecision, int(t.Scale)), k, list).fallible()
+		}
+		return signature(column.HugeInt, k, list).fallible()
+	})
+}
+
+func joinElements(dst []byte, c *call, row uint16) ([]byte, error) {
+	var separator []byte
+	for at, list := c.list(row).Start(), c.list(row); at < list.End(); at++ {
+		if !c.elements().IsNull(at) {
+			dst, separator = append(append(dst, separator...), c.elements().Bytes(at)...), c.texts(1).at(row)
+		}
+	}
+	return dst, nil
+}
+
+// maxSeriesElements bounds the elements that the series of one batch have in all.
+const maxSeriesElements = 1 << 25
+
+func series(closed bool) resolver {
+	k := perRow(func(c *call, row uint16) (column.Span, error) {
+		start, end, step := int64(0), c.ints(min(len(c.args)-1, 1))[row], int64(1)
+		if len(c.args) > 1 {
+			start = c.ints(0)[row]
+		}
+		if len(c.args) > 2 {
+			step = c.ints(2)[row]
+		}
+		if step == 0 || start == end && !closed || start != end && (start < end) != (step > 0) {
+			return 0, nil
+		}
+		distance := uint64(max(start, end) - min(start, end))
+		if !closed {
+			distance--
+		}
+		elements, steps := c.out.Children[0], distance/uint64(max(step, -step))
+		first := elements.Len
+		if steps >= uint64(maxSeriesElements-first) {
+			return 0, fmt.Errorf("more than %d elements", maxSeriesElements)
+		}
+		elements.Resize(first + int(steps) + 1)
+		for i := range int64(steps) + 1 {
+			column.Values[int64](elements)[first+int(i)] = start + i*step
+		}
+		return column.NewSpan(first, int(steps)+1), nil
+	})
+	var signatures []Scalar
+	for count := 1; count <= 3; count++ {
+		signatures = append(signatures, signature(column.List(column.BigInt), k, repeated(column.BigInt, count)...).fallible())
+	}
+	return overloads(signatures...)
+}

@@ -1,0 +1,163 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+)
+
+func recordFunctions() []definition {
+	return []definition{
+		{"struct_pack", "The struct with some named fields.", "{'a': 1, 'b': 'x'}", "{'a': 1, 'b': x}", structPack},
+		{"struct_extract", "A field of a struct.", "({'a': 1, 'b': 'x'}).b", "x", structExtract},
+		{"map", "The map from a list of keys to a list of values.", "map(['a', 'b'], [1, 2])", "{a=1, b=2}", mapFromLists},
+		{"map_extract_value", "The value of a key, or NULL.", "map(['a'], [1])['a']", "1", mapLookUp(func(t column.Type, find entryFinder) Scalar {
+			return stateful(entryPart(t, 1), func(*call) (kernel, error) { return picking(mapPart(1), find), nil })
+		})},
+		{"map_extract, element_at", "A list with the value of a key, or an empty one.", "map_extract(map(['a'], [1]), 'a')", "[1]", mapLookUp(func(t column.Type, find entryFinder) Scalar {
+			return signature(column.List(entryPart(t, 1)), perRow(func(c *call, row uint16) (column.Span, error) {
+				if at := find(c, row); at >= 0 {
+					c.out.Children = c.elements().Children[1:]
+					return column.NewSpan(at, 1), nil
+				}
+				return 0, nil
+			}))
+		})},
+		{"map_contains", "Whether a map has a key.", "map_contains(map(['a'], [1]), 'b')", "false", mapLookUp(func(_ column.Type, find entryFinder) Scalar {
+			return signature(column.Boolean, perRow(func(c *call, row uint16) (int64, error) { return column.NewBool(find(c, row) >= 0).Int(), nil }))
+		})},
+		{"map_keys", "The list of a map's keys.", "map_keys(map(['a'], [1]))", "[a]", mapListing(0)},
+		{"map_values", "The list of a map's values.", "map_values(map(['a'], [1]))", "[1]", mapListing(1)},
+		{"map_entries", "The list of a map's entries.", "map_entries(map(['a'], [1]))", "[{'key': a, 'value': 1}]",
+			ofKind(column.KindMap, func(t column.Type) Scalar { return signature(column.List(t.Element()), relabel, t) })},
+		{"cardinality", "The number of a map's entries.", "cardinality(map(['a'], [1]))", "1", ofKind(column.KindMap, func(t column.Type) Scalar {
+			return signature(column.UBigInt, unary(func(entries column.Span) column.Int128 { return column.Int128From(int64(entries.Len())) }), t)
+		})},
+	}
+}
+
+// structPack takes a name and a value for each field.
+func structPack(args []Arg, _ Settings) (Scalar, error) {
+	if len(args) == 0 || len(args)%2 != 0 {
+		return Scalar{}, nil
+	}
+	var fields column.Schema
+	for pair := range slices.Chunk(args, 2) {
+		name, ok := pair[0].known()
+		if !ok || name.Type.Kind != column.KindVarchar {
+			return Scalar{}, errors.New("the name of a field must be constant text")
+		}
+		if fields.Index(name.Text()) >= 0 {
+			return Scalar{}, fmt.Errorf("two fields are called %q", name.Text())
+		}
+		fields = append(fields, column.Field{Name: name.Text(), Type: pair[1].Type})
+	}
+	return signature(column.Struct(fields...), kernel{direct: func(c *call, args []*column.Vector) bool {
+		c.out.Reset(c.f.Result, c.len)
+		for i, child := range c.out.Children {
+			child.Alias(args[2*i+1])
+		}
+		return true
+	}}, ownTypes(args)...).seesNulls(), nil
+}
+
+func structExtract(args []Arg, _ Settings) (Scalar, error) {
+	if len(args) != 2 || args[0].Type.Kind != column.KindStruct {
+		return Scalar{}, nil
+	}
+	key, ok := args[1].known()
+	if !ok {
+		return Scalar{}, errors.New("the name of the field must be a constant")
+	}
+	fields := args[0].Type.Children()
+	at := fields.Index(key.Text())
+	if key.Type.IsInteger() {
+		at = int(saturate(key.Wide())) - 1
+	}
+	if at < 0 || at >= len(fields) {
+		return Scalar{}, fmt.Errorf("%s has no field %s", args[0].Type, quote(key))
+	}
+	return signature(fields[at].Type, kernel{direct: func(c *call, args []*column.Vector) bool {
+		child := args[0].Children[at]
+		if child.Form == column.Constant { // the struct's own NULLs need a bit each
+			child = child.Flatten(c.temp(0))
+		}
+		c.out.Alias(child)
+		return true
+	}}, ownTypes(args)...), nil
+}
+
+func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
+	if len(args) == 0 {
+		empty := column.NewNested(column.Map(column.Null, column.Null), nil)
+		return signature(empty.Type, giving(func(*call) column.Value { return empty })), nil
+	}
+	if len(args) != 2 || args[0].Type.Kind != column.KindList || args[1].Type.Kind != column.KindList {
+		return Scalar{}, nil
+	}
+	t := column.Map(args[0].Type.Element(), args[1].Type.Element())
+	return signature(t, byValue(func(result column.Type, args []column.Value) (column.Value, error) {
+		keys, values := args[0].Items(), args[1].Items()
+		if len(keys) != len(values) || len(distinct(slices.Clone(keys))) != len(keys) {
+			return column.Value{}, errors.New("a map needs one key for each value, none of them NULL or repeated")
+		}
+		entries := make([]column.Value, len(keys))
+		for i, key := range keys {
+			entries[i] = column.NewNested(result.Element(), []column.Value{key, values[i]})
+		}
+		return column.NewNested(result, entries), nil
+	}), ownTypes(args)...).fallible(), nil
+}
+
+// entryPart returns the type of a map's keys, for 0, or of its values, for 1.
+func entryPart(t column.Type, part int) column.Type { return t.Element().Children()[part].Type }
+
+func mapPart(part int) func(*call) *column.Vector {
+	return func(c *call) *column.Vector { return c.elements().Children[part] }
+}
+
+// flatEntries wraps a kernel on maps, so that it sees a key and a value for each entry.
+func flatEntries(k kernel) kernel {
+	return kernel{compute: func(c *call) error {
+		if c.elements().Form == column.Constant {
+			maps := c.temp(2)
+			maps.Alias(c.args[0])
+			c.elements().Flatten(c.temp(3))
+			maps.Children, c.args[0] = c.scratch[3:4], maps
+		}
+		return k.compute(c)
+	}}
+}
+
+// An entryFinder returns where a row's map has the key that is the second argument, or -1.
+type entryFinder = func(c *call, row uint16) int
+
+func mapLookUp(overload func(t column.Type, find entryFinder) Scalar) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) != 2 || args[0].Type.Kind != column.KindMap {
+			return Scalar{}, nil
+		}
+		key, err := CommonType([]Arg{{Type: entryPart(args[0].Type, 0)}, args[1]})
+		t := column.Map(key, entryPart(args[0].Type, 1))
+		inner := overload(t, finder(key, mapPart(0)))
+		return stateful(inner.Result, func(c *call) (kernel, error) {
+			if inner.setup == nil {
+				return flatEntries(inner.kernel), nil
+			}
+			k, err := inner.setup(c)
+			return flatEntries(k), err
+		}, t, key), err
+	}
+}
+
+func mapListing(part int) resolver {
+	return ofKind(column.KindMap, func(t column.Type) Scalar {
+		return signature(column.List(entryPart(t, part)), flatEntries(kernel{compute: func(c *call) error {
+			copy(column.Values[column.Span](c.out), column.Values[column.Span](c.args[0]))
+			c.out.Children = c.elements().Children[part : part+1]
+			return nil
+		}}), t)
+	})
+}

@@ -1,0 +1,118 @@
+package function
+
+import (
+	"errors"
+	"math"
+
+	"github.com/cairn/cairn/column"
+)
+
+func roundingFunctions() []definition {
+	return []definition{
+		{"round", "Rounds to some digits after the point, or to none. Halves go away from zero.", "round(1.25, 1)", "1.3", rounding{math.Round, divideRounding, true}.resolve},
+		{"round_even, roundbankers", "Like round, but halves go to the even neighbour.", "round_even(1.25, 1)", "1.2", rounding{math.RoundToEven, divideToEven, true}.resolve},
+		{"trunc", "Rounds towards zero.", "trunc(-1.7)", "-1", rounding{math.Trunc, func(v, unit column.Int128) column.Int128 {
+			quotient, _ := v.QuoRem(unit)
+			return quotient
+		}, true}.resolve},
+		{"floor", "Rounds down.", "floor(-1.2)", "-2", rounding{math.Floor, divideDown, false}.resolve},
+		{"ceil, ceiling", "Rounds up.", "ceil(1.2)", "2", rounding{math.Ceil, func(v, unit column.Int128) column.Int128 {
+			return divideDown(v.Neg(), unit).Neg()
+		}, false}.resolve},
+	}
+}
+
+// A rounding is one way to round floats, and quotients of integers.
+type rounding struct {
+	float  func(float64) float64
+	divide func(v, unit column.Int128) column.Int128
+	// takesDigits is false for functions that have no second argument, and treat integers as DOUBLE.
+	takesDigits bool
+}
+
+func divideDown(v, unit column.Int128) column.Int128 {
+	quotient, rest := v.QuoRem(unit)
+	quotient, _ = quotient.Add(column.Int128From(rest.Hi >> 63))
+	return quotient
+}
+
+func divideToEven(v, unit column.Int128) column.Int128 {
+	quotient, rest := v.QuoRem(unit)
+	if twice, _ := rest.Add(rest); quotient.Lo&1 == 0 && (twice == unit || twice == unit.Neg()) {
+		return quotient
+	}
+	return divideRounding(v, unit)
+}
+
+func (r rounding) resolve(args []Arg, _ Settings) (Scalar, error) {
+	hasDigits := len(args) == 2 && r.takesDigits && implicitCost(args[1], column.BigInt) < impossible
+	if len(args) != 1 && !hasDigits {
+		return Scalar{}, nil
+	}
+	t, ok := ownNumericType(args[:1], 1)
+	if t.IsInteger() && !r.takesDigits {
+		t = column.Double
+	}
+	params := []column.Type{t, column.BigInt}[:len(args)]
+	switch {
+	case !ok:
+		return Scalar{}, nil
+	case isFloat(t) && hasDigits:
+		return signature(t, kernel{compute: r.floatsToDigits}, params...), nil
+	case isFloat(t):
+		return signature(t, unary(r.float), t), nil
+	case isDecimal(t) && hasDigits && args[1].Constant == nil:
+		return Scalar{}, errors.New("the digits to which a DECIMAL is rounded must be a constant")
+	}
+	var kept column.Value
+	if hasDigits && args[1].Constant != nil {
+		var err error
+		if kept, err = CastValue(*args[1].Constant, column.BigInt, nil); err != nil {
+			return Scalar{}, err
+		}
+	}
+	result := t
+	result.Scale = uint8(min(max(kept.Int(), 0), int64(t.Scale)))
+	known := !hasDigits || args[1].Constant != nil
+	if known && kept.Int() >= int64(t.Scale) {
+		return signature(t, relabel, params...), nil
+	}
+	return signature(result, r.exact(result), params...).failsIf(!known || kept.Int() < 0), nil
+}
+
+func (r rounding) exact(result column.Type) kernel {
+	return exactRows(result, func(c *call, row int) (column.Int128, error) {
+		v, kept := c.args[0], int64(0)
+		if len(c.args) > 1 {
+			kept = min(c.ints(1)[row], int64(v.Type.Scale))
+		}
+		if kept < int64(v.Type.Scale)-column.MaxPrecision {
+			return column.Int128{}, nil
+		}
+		rounded := r.divide(v.Wide(row), column.Pow10(int(int64(v.Type.Scale)-kept)))
+		if kept >= 0 {
+			return rounded, nil
+		}
+		return checked(rounded.Mul(column.Pow10(int(-kept))))
+	})
+}
+
+func (r rounding) floatsToDigits(c *call) error {
+	out, in, digits := column.Values[float64](c.out), c.floats(0), c.ints(1)
+	kept, unit := int64(0), 1.0
+	for _, i := range c.rows {
+		if digits[i] != kept {
+			kept = digits[i]
+			unit = math.Pow10(int(min(uint64(max(kept, -kept)), 400)))
+		}
+		rounded, otherwise := r.float(in[i]*unit)/unit, in[i]
+		if kept < 0 {
+			rounded, otherwise = r.float(in[i]/unit)*unit, in[i]-in[i]
+		}
+		if out[i] = rounded; !(math.Abs(rounded) <= math.MaxFloat64) {
+			out[i] = otherwise
+		}
+	}
+	roundToType(c.out)
+	return nil
+}

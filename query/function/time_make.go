@@ -1,0 +1,150 @@
+package function
+
+import (
+	"math"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+func timeConstructors() []definition {
+	integer, double := column.BigInt, column.Double
+	definitions := []definition{
+		{"now, get_current_timestamp, transaction_timestamp", "When the transaction began.", "now() > DATE '2020-01-01'", "true", present(column.TimestampTZ)},
+		{"current_date, today", "The day on which the transaction began.", "current_date = now()::DATE", "true", present(column.Date)},
+		{"localtimestamp, current_localtimestamp", "When the transaction began, on the session's clock.", "localtimestamp = now()::TIMESTAMP", "true", present(column.Timestamp)},
+		{"localtime, current_localtime, current_time", "The time of day at which the transaction began.", "localtime = localtimestamp::TIME", "true", present(column.Time)},
+		{"timezone", "AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back.",
+			"TIMESTAMPTZ '2024-07-01 12:00:00+00' AT TIME ZONE 'Europe/Berlin'", "2024-07-01 14:00:00", atTimeZone},
+		{"make_date", "The date with a year, month and day.", "make_date(2024, 2, 29)", "2024-02-29",
+			overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible())},
+		{"make_time", "The time with an hour, minute and second.", "make_time(13, 5, 1.5)", "13:05:01.5",
+			overloads(signature(column.Time, perRow(makeTime), integer, integer, double).fallible())},
+		{"make_timestamp", "The timestamp with six parts, or some microseconds after 1970.", "make_timestamp(2024, 2, 29, 13, 5, 0)", "2024-02-29 13:05:00", overloads(
+			signature(column.Timestamp, relabel, integer).ascending(),
+			signature(column.Timestamp, perRow(makeTimestamp), integer, integer, integer, integer, integer, double).fallible())},
+		{"to_timestamp", "The instant some seconds after 1970.", "to_timestamp(90)", "1970-01-01 00:01:30+00", overloads(
+			signature(column.TimestampTZ, scaling(microsPerSecond), integer).fallible(),
+			signature(column.TimestampTZ, tryUnary(func(seconds float64) (int64, error) { return toMicros(seconds, microsPerSecond) }), double).fallible())},
+	}
+	for _, unit := range []struct {
+		name, result string
+		length       interval
+	}{
+		{"millennia", "2000 years", interval{Months: 12000}}, {"centuries", "200 years", interval{Months: 1200}},
+		{"decades", "20 years", interval{Months: 120}}, {"years", "2 years", interval{Months: 12}},
+		{"quarters", "6 months", interval{Months: 3}}, {"months", "2 months", interval{Months: 1}},
+		{"weeks", "14 days", interval{Days: 7}}, {"days", "2 days", interval{Days: 1}},
+		{"hours", "02:00:00", interval{Micros: microsPerHour}}, {"minutes", "00:02:00", interval{Micros: microsPerMinute}},
+		{"seconds", "00:00:02", interval{Micros: microsPerSecond}}, {"milliseconds", "00:00:00.002", interval{Micros: 1000}},
+		{"microseconds", "00:00:00.000002", interval{Micros: 1}},
+	} {
+		name := "to_" + unit.name
+		definitions = append(definitions, definition{name, "An interval of that many " + unit.name + ".", name + "(2)", unit.result, intervalsOf(unit.length)})
+	}
+	return definitions
+}
+
+func present(t column.Type) resolver {
+	return overloads(stateful(t, func(c *call) (kernel, error) {
+		now := time.Now()
+		if c.env != nil && !c.env.Now.IsZero() {
+			now = c.env.Now
+		}
+		v, err := CastValue(column.NewInt(column.TimestampTZ, now.UnixMicro()), t, c.env)
+		return giving(func(*call) column.Value { return v }), err
+	}).readsEnv())
+}
+
+func toMicros(count float64, unit int64) (int64, error) {
+	micros := math.RoundToEven(count * float64(unit))
+	return checked(int64(micros), math.Abs(micros) < 1<<63)
+}
+
+func intervalsOf(length interval) resolver {
+	exact := signature(column.Interval, tryUnary(func(n int64) (interval, error) { return multiplyInterval(length, n) }), column.BigInt).fallible()
+	if length.Micros == 0 {
+		return overloads(exact)
+	}
+	return overloads(exact, signature(column.Interval, tryUnary(func(count float64) (interval, error) {
+		micros, err := toMicros(count, length.Micros)
+		return interval{Micros: micros}, err
+	}), column.Double).fallible())
+}
+
+// civilDate returns the days since 1970 of a date, if there is one.
+func civilDate(year, month, day int64) (int64, error) {
+	const mostYears = 5_000_000
+	if year < -mostYears || year > mostYears || month < 1 || month > 12 || day < 1 || day > int64(column.DaysInMonth(int(year), int(month))) {
+		return 0, errInvalid
+	}
+	return column.DaysFromCivil(int(year), int(month), int(day)), nil
+}
+
+func makeDate(c *call, row uint16) (int64, error) {
+	return civilDate(c.ints(0)[row], c.ints(1)[row], c.ints(2)[row])
+}
+
+// makeTime reads the last three arguments.
+func makeTime(c *call, row uint16) (int64, error) {
+	first := len(c.args) - 3
+	hour, minute, second := c.ints(first)[row], c.ints(first + 1)[row], c.floats(first + 2)[row]
+	micros := hour*microsPerHour + minute*microsPerMinute + int64(math.Round(second*microsPerSecond))
+	if uint64(hour) > 24 || uint64(minute) > 59 || !(0 <= second && second <= 60) || micros > microsPerDay {
+		return 0, errInvalid
+	}
+	return micros, nil
+}
+
+func makeTimestamp(c *call, row uint16) (int64, error) {
+	days, err := makeDate(c, row)
+	if err != nil {
+		return 0, err
+	}
+	micros, err := makeTime(c, row)
+	if err != nil {
+		return 0, err
+	}
+	return addToTimestamp(micros, interval{Days: int32(days)})
+}
+
+// A recent holds what was last made from some text, such as a compiled pattern.
+type recent[T any] struct {
+	text  string
+	value T
+	valid bool
+}
+
+func (r *recent[T]) get(text []byte, build func(string) (T, error)) (_ T, err error) {
+	if !r.valid || r.text != string(text) {
+		r.text = string(text)
+		r.value, err = build(r.text)
+		r.valid = err == nil
+	}
+	return r.value, err
+}
+
+func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
+	converting := func(from, to column.Type, convert func(*time.Location, int64) int64) Scalar {
+		return stateful(to, func(*call) (kernel, error) {
+			var zones recent[*time.Location]
+			return perRow(func(c *call, row uint16) (int64, error) {
+				zone, err := zones.get(c.texts(0).at(row), column.LoadZone)
+				if err != nil {
+					return 0, err
+				}
+				return convert(zone, c.ints(1)[row]), nil
+			}), nil
+		}, column.Varchar, from).fallible()
+	}
+	f := cheapest(args, []Scalar{converting(column.Timestamp, column.TimestampTZ, fromWall), converting(column.TimestampTZ, column.Timestamp, toWall)})
+	if !f.found() {
+		return f, nil
+	}
+	var err error
+	if name, ok := args[0].known(); ok {
+		_, err = column.LoadZone(name.Text())
+		f.Fallible = false
+	}
+	return f, err
+}

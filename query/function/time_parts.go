@@ -1,0 +1,258 @@
+package function
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A datePart is a field of the calendar, if it has ofDay, or else of the clock.
+type datePart struct {
+	// functions are its names as a function, and spellings the others that date_part takes.
+	functions, spellings string
+	description, result  string
+	ofDay, ofClock       func(int64) int64
+	ofInterval           func(interval) int64
+	ascending            bool
+}
+
+func yearOf(days int64) int64 {
+	year, _, _ := column.CivilFromDays(days)
+	return int64(year)
+}
+
+func monthOf(days int64) int64 {
+	_, month, _ := column.CivilFromDays(days)
+	return int64(month)
+}
+
+func dayOf(days int64) int64 {
+	_, _, day := column.CivilFromDays(days)
+	return int64(day)
+}
+
+func weekdayOf(days int64) int64    { return floorMod(days+4, 7) }
+func isoWeekdayOf(days int64) int64 { return floorMod(days+3, 7) + 1 }
+func dayOfYear(days int64) int64    { return days - column.DaysFromCivil(int(yearOf(days)), 1, 1) + 1 }
+
+// An ISO week belongs to the year of its Thursday.
+func isoYearOf(days int64) int64 { return yearOf(days + 4 - isoWeekdayOf(days)) }
+func isoWeekOf(days int64) int64 { return (dayOfYear(days+4-isoWeekdayOf(days)) + 6) / 7 }
+
+// ordinalOf numbers the centuries or millennia, of which there is no zeroth.
+func ordinalOf(years int64) func(int64) int64 {
+	return func(days int64) int64 {
+		if year := yearOf(days); year <= 0 {
+			return year/years - 1
+		}
+		return (yearOf(days)-1)/years + 1
+	}
+}
+
+func monthsOver(n int64) func(interval) int64 {
+	return func(v interval) int64 { return int64(v.Months) / n }
+}
+
+const exampleMoment = "TIMESTAMP '2024-03-10 12:34:56.789'"
+
+var dateParts = [...]datePart{
+	{"year", "years y yr yrs", "The year.", "2024", yearOf, nil, monthsOver(12), true},
+	{"quarter", "quarters", "The quarter, from 1 to 4.", "1", func(d int64) int64 { return (monthOf(d) + 2) / 3 }, nil,
+		func(v interval) int64 { return int64(v.Months%12/3 + 1) }, false},
+	{"month", "months mon mons", "The month, from 1 to 12.", "3", monthOf, nil, func(v interval) int64 { return int64(v.Months % 12) }, false},
+	{"day, dayofmonth", "days d", "The day of the month.", "10", dayOf, nil, func(v interval) int64 { return int64(v.Days) }, false},
+	{"week, weekofyear", "weeks w", "The ISO week.", "10", isoWeekOf, nil, nil, false},
+	{"isoyear", "", "The year of the ISO week.", "2024", isoYearOf, nil, nil, true},
+	{"yearweek", "", "The ISO year and week as one number.", "202410", func(d int64) int64 {
+		if isoYearOf(d) <= 0 {
+			return isoYearOf(d)*100 - isoWeekOf(d)
+		}
+		return isoYearOf(d)*100 + isoWeekOf(d)
+	}, nil, nil, false},
+	{"dayofweek, weekday", "dow", "The day of the week, from Sunday, 0.", "0", weekdayOf, nil, nil, false},
+	{"isodow", "", "The day of the week, from Monday, 1.", "7", isoWeekdayOf, nil, nil, false},
+	{"dayofyear", "doy", "The day of the year.", "70", dayOfYear, nil, nil, false},
+	{"decade", "decades dec decs", "The year over ten.", "202", func(d int64) int64 { return yearOf(d) / 10 }, nil, monthsOver(120), true},
+	{"century", "centuries cent c", "The century.", "21", ordinalOf(100), nil, monthsOver(1200), true},
+	{"millennium", "millennia millenniums mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true},
+	{"era", "", "1 for AD and 0 for BC.", "1", func(d int64) int64 { return min(max(yearOf(d), 0), 1) }, nil, nil, true},
+	{"hour", "hours h hr hrs", "The hour.", "12", nil, func(t int64) int64 { return t / microsPerHour }, nil, false},
+	{"minute", "minutes m min mins", "The minute.", "34", nil, func(t int64) int64 { return t / microsPerMinute % 60 }, nil, false},
+	{"second", "seconds s sec secs", "The second.", "56", nil, func(t int64) int64 { return t / microsPerSecond % 60 }, nil, false},
+	{"millisecond", "milliseconds ms msec msecs", "The milliseconds within the minute.", "56789", nil,
+		func(t int64) int64 { return t / 1000 % 60_000 }, nil, false},
+	{"microsecond", "microseconds us usec usecs", "The microseconds within the minute.", "56789000", nil,
+		func(t int64) int64 { return t % microsPerMinute }, nil, false},
+}
+
+func (p *datePart) name() string {
+	name, _, _ := strings.Cut(p.functions, ",")
+	return name
+}
+
+func findDatePart(name string) (*datePart, error) {
+	for i := range dateParts {
+		for _, names := range [...]string{dateParts[i].functions, dateParts[i].spellings} {
+			for spelling := range strings.FieldsSeq(names) {
+				if strings.EqualFold(strings.TrimSuffix(spelling, ","), name) {
+					return &dateParts[i], nil
+				}
+			}
+		}
+	}
+	return nil, fmt.Errorf("there is no date part %q", name)
+}
+
+func datePartFunctions() []definition {
+	definitions := []definition{
+		{"date_part, datepart, extract", "A part of a date, time or interval: epoch, dow, doy, or one named like a function here.",
+			"extract(month FROM DATE '2024-03-10')", "3", configured(0, "date part", "year", datePartOverloads)},
+		{"epoch", "The seconds since 1970, or in an interval.", "epoch(DATE '1970-01-02')", "86400.0", overloads(epochOverloads()...)},
+		{"epoch_ms", "The milliseconds since 1970, or the timestamp that many after it.", "epoch_ms(1500)", "1970-01-01 00:00:01.5",
+			overloads(append(epochCounts(1000), signature(column.Timestamp, scaling(1000), column.BigInt).fallible())...)},
+		{"epoch_us", "The microseconds since 1970.", "epoch_us(TIMESTAMP '1970-01-01 00:00:01')", "1000000", overloads(epochCounts(1)...)},
+		{"epoch_ns", "The nanoseconds since 1970.", "epoch_ns(TIMESTAMP '1970-01-01 00:00:01')", "1000000000", overloads(
+			signature(column.BigInt, relabel, column.TimestampNS).ascending(),
+			signature(column.BigInt, scaling(1000), column.Timestamp).fallible(),
+			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())},
+		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", overloads(naming("%A")...)},
+		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", overloads(naming("%B")...)},
+		{"last_day", "The last day of the month.", "last_day(DATE '2024-02-10')", "2024-02-29", overloads(ofDays(column.Date, func(days int64) int64 {
+			year, month, day := column.CivilFromDays(days)
+			return min(days+int64(column.DaysInMonth(year, month)-day), limitsOf(column.Date).hi)
+		}, true, nil)...)},
+	}
+	for i := range dateParts {
+		p := &dateParts[i]
+		resolve := func(args []Arg, _ Settings) (Scalar, error) { return cheapest(args, p.overloads()), nil }
+		definitions = append(definitions, definition{p.functions, p.description, p.name() + "(" + exampleMoment + ")", p.result, resolve})
+	}
+	return definitions
+}
+
+func datePartOverloads(name string) ([]Scalar, error) {
+	if strings.EqualFold(name, "epoch") {
+		return epochOverloads(column.Varchar), nil
+	}
+	p, err := findDatePart(name)
+	if err != nil {
+		return nil, err
+	}
+	return p.overloads(column.Varchar), nil
+}
+
+// then returns a list of types with one more.
+func then(leading []column.Type, t column.Type) []column.Type { return append(slices.Clip(leading), t) }
+
+// ofDays returns the overloads of a function of the day of its last argument.
+func ofDays(result column.Type, f func(days int64) int64, ascending bool, leading []column.Type) []Scalar {
+	ofDate := signature(result, unary(f), then(leading, column.Date)...)
+	ofTimestamp := signature(result, kernel{compute: func(c *call) error {
+		out, in := column.Values[int64](c.out), column.Values[int64](c.last())
+		day, value := int64(0), f(0)
+		for _, i := range c.rows {
+			if next := floorDiv(in[i], microsPerDay); next != day { // neighbours often share their day
+				day, value = next, f(next)
+			}
+			out[i] = value
+		}
+		return nil
+	}}, then(leading, column.Timestamp)...)
+	ofDate.Ascending, ofTimestamp.Ascending = ascending, ascending
+	return []Scalar{ofDate, ofTimestamp, readingWall(ofTimestamp)}
+}
+
+func (p *datePart) overloads(leading ...column.Type) []Scalar {
+	if p.ofDay != nil {
+		all := ofDays(column.BigInt, p.ofDay, p.ascending, leading)
+		if p.ofInterval != nil {
+			all = append(all, signature(column.BigInt, unary(p.ofInterval), then(leading, column.Interval)...))
+		}
+		return all
+	}
+	ofTimestamp := signature(column.BigInt, kernel{compute: func(c *call) error {
+		out, in := column.Values[int64](c.out), column.Values[int64](c.last())
+		for _, i := range c.rows {
+			out[i] = p.ofClock(floorMod(in[i], microsPerDay))
+		}
+		return nil
+	}}, then(leading, column.Timestamp)...)
+	return []Scalar{
+		ofTimestamp, readingWall(ofTimestamp),
+		signature(column.BigInt, unary(p.ofClock), then(leading, column.Time)...),
+		signature(column.BigInt, unary(func(v interval) int64 { return p.ofClock(v.Micros) }), then(leading, column.Interval)...),
+	}
+}
+
+// zoned returns a list of types with TIMESTAMPTZ for each TIMESTAMP.
+func zoned(params []column.Type) []column.Type {
+	params = slices.Clone(params)
+	for i, t := range params {
+		if t.Kind == column.KindTimestamp {
+			params[i] = column.TimestampTZ
+		}
+	}
+	return params
+}
+
+// readingWall adapts an overload on TIMESTAMPs, which has no setup, to TIMESTAMPTZs in the session's zone.
+func readingWall(utc Scalar) Scalar {
+	f := signature(utc.Result, kernel{compute: func(c *call) error {
+		for arg, t := range c.f.Params {
+			if t.Kind != column.KindTimestampTZ {
+				continue
+			}
+			wall, instants := c.temp(arg), c.ints(arg)
+			wall.Reset(column.Timestamp, c.len)
+			readings := column.Values[int64](wall)
+			for _, i := range c.rows {
+				readings[i] = toWall(c.zone(), instants[i])
+			}
+			c.args[arg] = wall
+		}
+		return utc.compute(c)
+	}}, zoned(utc.Params)...).failsIf(utc.Fallible).readsEnv()
+	f.inUTC = &utc
+	return f
+}
+
+func epochOverloads(leading ...column.Type) []Scalar {
+	const secondsPerDay = microsPerDay / microsPerSecond
+	seconds := whole(func(out []float64, in []int64) {
+		for i, micros := range in {
+			out[i] = float64(micros) / microsPerSecond
+		}
+	})
+	return []Scalar{
+		signature(column.Double, seconds, then(leading, column.Timestamp)...).ascending(),
+		signature(column.Double, seconds, then(leading, column.TimestampTZ)...).ascending(),
+		signature(column.Double, seconds, then(leading, column.Time)...).ascending(),
+		signature(column.Double, unary(func(days int64) float64 { return float64(days * secondsPerDay) }), then(leading, column.Date)...).ascending(),
+		signature(column.Double, unary(func(v interval) float64 {
+			days := float64(v.Months/12)*365.25 + float64(v.Months%12*column.DaysPerMonth) + float64(v.Days)
+			return days*secondsPerDay + float64(v.Micros)/microsPerSecond
+		}), then(leading, column.Interval)...),
+	}
+}
+
+// epochCounts returns the overloads that count units of some microseconds.
+func epochCounts(unit int64) []Scalar {
+	count := unary(func(micros int64) int64 { return micros / unit })
+	return []Scalar{
+		signature(column.BigInt, count, column.Timestamp).ascending(),
+		signature(column.BigInt, count, column.TimestampTZ).ascending(),
+		signature(column.BigInt, count, column.Time).ascending(),
+		signature(column.BigInt, tryUnary(func(v interval) (int64, error) {
+			return checked(divideRounding(v.Length(), column.Int128From(unit)).Int64())
+		}), column.Interval).fallible(),
+	}
+}
+
+// scaling is the kernel that multiplies the held number by a factor.
+func scaling(factor int64) kernel {
+	k := tryUnary(func(v int64) (int64, error) { return checked(mulInt(v, factor)) })
+	k.direct = func(c *call, args []*column.Vector) bool { return scaleLanes(c, args[0], factor) }
+	return k
+}

@@ -1,0 +1,251 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+func timeUnitFunctions() []definition {
+	return []definition{
+		{"date_trunc, datetrunc", "The start of the year, month, week, hour or other unit.",
+			"date_trunc('week', DATE '2024-03-10')", "2024-03-04 00:00:00", withUnit(truncations)},
+		{"time_bucket", "The start of a bucket of constant width. A third argument gives an offset, an origin or a time zone.",
+			"time_bucket(INTERVAL 15 MINUTE, " + exampleMoment + ")", "2024-03-10 12:30:00", timeBucket},
+		{"date_diff, datediff", "The boundaries of a unit that lie between two times.",
+			"date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", "1", withUnit(func(g grid) []Scalar { return counting(g, g.boundaries) })},
+		{"date_sub, datesub", "The whole units between two times.",
+			"date_sub('month', DATE '2024-01-31', DATE '2024-02-01')", "0", withUnit(func(g grid) []Scalar { return counting(g, g.wholeSteps) })},
+		{"date_add", "Adds days or an interval.", "date_add(DATE '2024-01-31', INTERVAL 1 MONTH)", "2024-02-29 00:00:00", overloads(temporalSums()...)},
+		{"age", "The first time less the second, in years, months and days.", "age(DATE '2024-03-10', DATE '2020-01-31')", "4 years 1 month 10 days",
+			overloads(withZone(signature(column.Interval, pairwise(age), column.Timestamp, column.Timestamp))...)},
+	}
+}
+
+func withZone(f Scalar) []Scalar { return []Scalar{f, readingWall(f)} }
+
+// A grid divides time into steps of some months or some microseconds.
+type grid struct {
+	months, micros int64
+	// origin is a boundary, in months since year 0 or in microseconds since 1970.
+	origin int64
+	// offset moves the whole grid.
+	offset interval
+}
+
+const firstMonday = 4 * microsPerDay
+
+func withUnit(build func(grid) []Scalar) resolver {
+	units := map[string]grid{
+		"millennium": {months: 12000}, "century": {months: 1200}, "decade": {months: 120}, "year": {months: 12},
+		"quarter": {months: 3}, "month": {months: 1}, "week": {micros: 7 * microsPerDay, origin: firstMonday},
+		"day": {micros: microsPerDay}, "hour": {micros: microsPerHour}, "minute": {micros: microsPerMinute},
+		"second": {micros: microsPerSecond}, "millisecond": {micros: 1000}, "microsecond": {micros: 1},
+	}
+	return configured(0, "unit", "day", func(name string) ([]Scalar, error) {
+		p, err := findDatePart(name)
+		if err != nil || units[p.name()] == (grid{}) {
+			return nil, fmt.Errorf("%q is not a unit of time", name)
+		}
+		return build(units[p.name()]), nil
+	})
+}
+
+func monthNumber(at int64) int64 {
+	year, month, _ := column.CivilFromDays(floorDiv(at, microsPerDay))
+	return int64(year)*12 + int64(month-1)
+}
+
+// floor returns the last boundary up to a time, or the earliest time if there is none.
+func (g grid) floor(at int64) int64 {
+	start, fits := subInt(at, floorMod(at-g.origin, max(g.micros, 1)))
+	if g.months != 0 {
+		month := monthNumber(at)
+		month -= floorMod(month-g.origin, g.months)
+		start, fits = mulInt(column.DaysFromCivil(int(floorDiv(month, 12)), int(floorMod(month, 12))+1, 1), microsPerDay)
+	} else if _, near := subInt(at, g.origin); !near {
+		start, fits = subInt(at, floorMod(floorMod(at, g.micros)-floorMod(g.origin, g.micros), g.micros))
+	}
+	if !fits {
+		return math.MinInt64
+	}
+	return start
+}
+
+// floorIn is floor on the clocks of a zone. Within a day it keeps the offset, so that an hour
+// which the clocks show twice makes two buckets.
+func (g grid) floorIn(zone *time.Location, at int64) int64 {
+	wall := toWall(zone, at)
+	if g.months == 0 && g.micros < microsPerDay {
+		return at - (wall - g.floor(wall))
+	}
+	return fromWall(zone, g.floor(wall))
+}
+
+// kernel floors a timestamp argument. Neighbouring rows often share their step.
+func (g grid) kernel(arg int) kernel {
+	return kernel{compute: func(c *call) error {
+		out, in := column.Values[int64](c.out), c.ints(arg)
+		safe := g.micros + g.months*28*microsPerDay // no step is shorter
+		start := g.floor(in[c.rows[0]])
+		for _, i := range c.rows {
+			if at := in[i]; at < start || uint64(at-start) >= uint64(safe) || start == math.MinInt64 {
+				start = g.floor(at)
+			}
+			out[i] = start
+		}
+		return nil
+	}}
+}
+
+func truncations(g grid) []Scalar {
+	plain := signature(column.Timestamp, g.kernel(1), column.Varchar, column.Timestamp).ascending()
+	inZone := stateful(column.TimestampTZ, func(c *call) (kernel, error) {
+		return unary(func(at int64) int64 { return g.floorIn(c.zone(), at) }), nil
+	}, column.Varchar, column.TimestampTZ).readsEnv()
+	inZone.inUTC = &plain
+	return []Scalar{plain, inZone, signature(column.Timestamp, tryUnary(func(days int64) (int64, error) {
+		at, fits := mulInt(days, microsPerDay)
+		return checked(g.floor(at), fits)
+	}), column.Varchar, column.Date).fallible()}
+}
+
+func timeBucket(args []Arg, _ Settings) (Scalar, error) {
+	if len(args) < 2 || len(args) > 3 || implicitCost(args[0], column.Interval) == impossible {
+		return Scalar{}, nil
+	}
+	if args[0].Constant == nil || len(args) == 3 && args[2].Constant == nil {
+		return Scalar{}, errors.New("the width, and the offset, origin or zone, must be constants")
+	}
+	t := args[1].Type
+	if t.Kind != column.KindDate && t.Kind != column.KindTimestampTZ {
+		t = column.Timestamp
+	}
+	var signatures []Scalar
+	for _, more := range [][]column.Type{nil, {column.Interval}, {t}, {column.Varchar}} {
+		if len(more) == 0 || more[0].Kind != column.KindVarchar || t.Kind == column.KindTimestampTZ {
+			signatures = append(signatures, stateful(t, setUpBucket, append([]column.Type{column.Interval, t}, more...)...).fallible())
+		}
+	}
+	f := cheapest(args, signatures)
+	if width, err := CastValue(*args[0].Constant, column.Interval, nil); err == nil && len(args) == 2 && t.Kind != column.KindDate {
+		_, err = bucketGrid(width.Interval())
+		f.Fallible, f.Ascending = err != nil, true
+	}
+	return f, nil
+}
+
+func bucketGrid(width interval) (grid, error) {
+	const monday, january = 10959 * microsPerDay, 2000 * 12 // both at the start of 2000
+	switch micros, fits := width.Length().Int64(); {
+	case width.Months > 0 && width.Days == 0 && width.Micros == 0 && fits:
+		return grid{months: int64(width.Months), origin: january}, nil
+	case width.Months == 0 && micros > 0 && fits:
+		return grid{micros: micros, origin: monday}, nil
+	}
+	return grid{}, errors.New("the width of a time bucket must be positive, and either months or days and time")
+}
+
+func setUpBucket(c *call) (kernel, error) {
+	width, _ := c.constant(0)
+	g, err := bucketGrid(width.Interval())
+	if err != nil {
+		return kernel{}, err
+	}
+	unit, floor := microsPerDay/ticksPerDay(c.f.Result), func(at int64) int64 { return g.floor(at) }
+	switch third, _ := c.constant(2); {
+	case third.IsNull() && unit == 1:
+		return g.kernel(1), nil
+	case third.IsNull():
+	case third.Type.Kind == column.KindInterval:
+		g.offset = third.Interval()
+	case third.Type.Kind == column.KindVarchar:
+		zone, err := column.LoadZone(third.Text())
+		if err != nil {
+			return kernel{}, err
+		}
+		if floor = func(at int64) int64 { return g.floorIn(zone, at) }; g.months == 0 && width.Interval().Days == 0 {
+			g.origin = fromWall(zone, g.origin)
+			floor = g.floor
+		}
+	case g.months != 0:
+		g.origin = monthNumber(third.Int() * unit)
+	default:
+		g.origin = third.Int() * unit
+	}
+	back, err := addIntervals(interval{}, g.offset, -1)
+	return perRow(func(c *call, row uint16) (int64, error) {
+		at, fits := mulInt(c.ints(1)[row], unit)
+		at, err := addToTimestamp(at, back)
+		if err != nil || !fits {
+			return 0, errOverflow
+		}
+		at, err = addToTimestamp(floor(at), g.offset)
+		return floorDiv(at, unit), err
+	}), err
+}
+
+// counting returns the overloads of a function that counts steps from one time to another.
+func counting(g grid, count func(from, to int64) (int64, error)) []Scalar {
+	between := func(t column.Type) Scalar {
+		return signature(column.BigInt, pairwise(count), column.Varchar, t, t).fallible()
+	}
+	plain, inZone := between(column.Timestamp), between(column.TimestampTZ)
+	if g.months != 0 || g.micros >= microsPerDay {
+		inZone = readingWall(plain)
+	}
+	all := []Scalar{plain, inZone, between(column.Time)}
+	if g.micros == microsPerDay {
+		k := pairwise(func(from, to int64) (int64, error) { return to - from, nil })
+		k.direct = func(c *call, args []*column.Vector) bool { return combineLanes(c, '-', args[2], args[1]) }
+		all = append(all, signature(column.BigInt, k, column.Varchar, column.Date, column.Date))
+	}
+	return all
+}
+
+func (g grid) boundaries(from, to int64) (int64, error) {
+	switch {
+	case g.months != 0:
+		return floorDiv(monthNumber(to), g.months) - floorDiv(monthNumber(from), g.months), nil
+	case g.origin == firstMonday: // weeks count as seven days
+		return (floorDiv(to, microsPerDay) - floorDiv(from, microsPerDay)) / 7, nil
+	}
+	return checked(subInt(floorDiv(to, g.micros), floorDiv(from, g.micros)))
+}
+
+func (g grid) wholeSteps(from, to int64) (int64, error) {
+	if g.months == 0 {
+		micros, fits := subInt(to, from)
+		return checked(micros/g.micros, fits)
+	}
+	if from > to {
+		steps, err := g.wholeSteps(to, from)
+		return -steps, err
+	}
+	months := monthNumber(to) - monthNumber(from)
+	reached, err := addToTimestamp(from, interval{Months: int32(months)})
+	if reached > to {
+		months--
+	}
+	return months / g.months, err
+}
+
+func age(a, b int64) (interval, error) {
+	if a < b {
+		v, err := age(b, a)
+		return interval{Months: -v.Months, Days: -v.Days, Micros: -v.Micros}, err
+	}
+	year, month, day := column.CivilFromDays(floorDiv(b, microsPerDay))
+	months, days := monthNumber(a)-monthNumber(b), dayOf(floorDiv(a, microsPerDay))-int64(day)
+	micros := floorMod(a, microsPerDay) - floorMod(b, microsPerDay)
+	if micros < 0 {
+		days, micros = days-1, micros+microsPerDay
+	}
+	if days < 0 {
+		months, days = months-1, days+int64(column.DaysInMonth(year, month))
+	}
+	return makeInterval(months, days, micros, true)
+}

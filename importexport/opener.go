@@ -27,6 +27,8 @@ const StreamPath = "-"
 type Config struct {
 	// Zone is that of timestamps that name none. Nil is UTC.
 	Zone *time.Location
+	// Threads is the most goroutines that infer types. Zero is one for each processor.
+	Threads int
 	// InferWhole infers types from all rows before the first is delivered, so that no scan fails
 	// with column.ErrSchemaWidened. It is for statements that cannot be undone and run again, such
 	// as a query that streams its rows out, or an export to Output.

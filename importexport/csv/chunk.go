@@ -108,7 +108,8 @@ func (c *chunker) cut(dst *chunk) (err error) {
 		return nil
 	}
 	length := max(c.size-chunkSlack, 2*len(c.rest), 2)
-	dst.data = append(resource.Grow(c.memory, dst.data, length+chunkSlack)[:0], c.rest...)
+	dst.data = resource.Grow(c.memory, dst.data, length+chunkSlack)[:len(c.rest)]
+	copy(dst.data, c.rest)
 	c.rest = c.rest[:0]
 	for from := length - min(cutMargin, length/2); ; length *= 2 {
 		if dst.data, err = c.fill(dst.data, min(length, from+c.limit+2)); err != nil {

@@ -189,7 +189,12 @@ func (d *dialect) record(fields []field, data []byte, at int) (_ []field, next i
 		} else if len(trimSpaces(data[f.end+1:at])) > 0 {
 			fault = textAfterQuote
 		}
-		if fields = append(fields, f); at == len(data) || isLineBreak(data[at]) {
+		if len(fields) <= maxColumns {
+			fields = append(fields, f)
+		} else if !f.isBlank(data) { // one is enough to show that there are too many
+			fields[maxColumns] = f
+		}
+		if at == len(data) || isLineBreak(data[at]) {
 			return fields, afterLineBreak(data, at), fault
 		}
 		at += len(d.delimiter)

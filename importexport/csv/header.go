@@ -2,6 +2,7 @@ package csv
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -87,9 +88,11 @@ func (s *sample) votes(record int, set *spellings) (names, values int) {
 			continue
 		}
 		below, unquoted := s.columnBelow(record, i, set)
+		alike := below&^set.examine(text, anySpelling).ruledOut != 0 || isNumber(text) && below&anyNumber != 0
+		needlessQuotes := f.quoted && unquoted && !slices.Contains(text, ',')
 		switch {
 		case below == 0:
-		case below&^set.examine(text, anySpelling).ruledOut == 0 && !(isNumber(text) && below&anyNumber != 0), f.quoted && unquoted && !strings.Contains(string(text), ","):
+		case !alike || needlessQuotes:
 			names++
 		default:
 			values++

@@ -99,8 +99,13 @@ func lines(format string, n int) string {
 
 func write(t testing.TB, schema column.Schema, rows [][]column.Value, options ...string) string {
 	t.Helper()
+	return writeChunk(t, schema, column.Chunk{columntest.Batch(schema, rows)}, options...)
+}
+
+func writeChunk(t testing.TB, schema column.Schema, rows column.Chunk, options ...string) string {
+	t.Helper()
 	var text strings.Builder
-	source := column.NewMemorySource(schema, column.Chunk{columntest.Batch(schema, rows)})
+	source := column.NewMemorySource(schema, rows)
 	if err := importexport.Write(t.Context(), &text, specOf(options...), source); err != nil {
 		t.Fatal(err)
 	}

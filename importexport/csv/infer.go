@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -154,7 +153,7 @@ func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	workers := min(runtime.GOMAXPROCS(0), int(s.size)/chunks.size+1)
+	workers := min(s.table.in.Threads, int(s.size)/chunks.size+1)
 	if bytes > 0 {
 		workers, chunks.size = 1, min(chunks.size, bytes)
 	}

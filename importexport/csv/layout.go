@@ -149,7 +149,7 @@ func (l *layout) resize(names []string, s *sample, set *settings, known column.S
 // name applies the options that name columns.
 func (l *layout) name(names []string, set *settings, known column.Schema) error {
 	if len(names) > maxColumns {
-		return fmt.Errorf("%s: %d columns are more than the limit of %d", l.file.Name, len(names), maxColumns)
+		return fmt.Errorf("%s: the file has more than the limit of %d columns", l.file.Name, maxColumns)
 	}
 	if len(set.names) > len(names) && len(names) > 0 {
 		return fmt.Errorf("%s: option names has %d names for %d columns", l.file.Name, len(set.names), len(names))

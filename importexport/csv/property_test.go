@@ -139,14 +139,42 @@ func FuzzRead(f *testing.F) {
 	} {
 		f.Add(seed, uint8(7))
 	}
-	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		whole, wholeErr := read(t, text, specOf())
-		cut, cutErr := read(t, text, specOf(fmt.Sprint("buffer_size=", int(size)+1)))
-		if panicked := new(resource.PanicError); errors.As(errors.Join(wholeErr, cutErr), &panicked) {
-			t.Fatal(panicked)
+	f.Fuzz(func(t *testing.T, text string, size uint8) { checkChunking(t, text, int(size)+1) })
+}
+
+func TestChunkingChangesNothing(t *testing.T) {
+	r := rand.New(rand.NewPCG(6, 6))
+	dialects := []string{"", "delim=, escape=\\", "delim=,, comment=#", "delim=, quote=", "delim=, comment=#"}
+	for range 10_000 {
+		options := append(strings.Fields(dialects[r.IntN(len(dialects))]), "null_padding=true", "ignore_errors=true")
+		checkChunking(t, randomText(r, "a1.,,,\"\"\n\n\r \\#", 60), 1+r.IntN(40), options...)
+	}
+}
+
+// checkChunking requires the same rows from one chunk as from many, and no panic.
+func checkChunking(t *testing.T, text string, size int, options ...string) {
+	whole, wholeErr := read(t, text, specOf(options...))
+	cut, cutErr := read(t, text, specOf(append(options, fmt.Sprint("buffer_size=", size))...))
+	if panicked := new(resource.PanicError); errors.As(errors.Join(wholeErr, cutErr), &panicked) {
+		t.Fatal(panicked)
+	}
+	if (wholeErr == nil) != (cutErr == nil) || wholeErr == nil && whole.String() != cut.String() {
+		t.Fatalf("%q with %q\nas one chunk: %q, %v\nin chunks of %d: %q, %v", text, options, whole, wholeErr, size, cut, cutErr)
+	}
+}
+
+func TestEveryFormWritesTheSame(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 7))
+	for _, typ := range []column.Type{column.Boolean, column.TinyInt, column.Varchar} {
+		schema := column.Schema{{Name: "v", Type: typ}}
+		var flat, packed column.Chunk
+		for range 3 {
+			forms := columntest.Forms(typ, columntest.RandomValues(r, typ, 1000))
+			flat = append(flat, &column.Batch{Len: 1000, Columns: forms[:1]})
+			packed = append(packed, &column.Batch{Len: 1000, Columns: forms[1:2]})
 		}
-		if (wholeErr == nil) != (cutErr == nil) || wholeErr == nil && whole.String() != cut.String() {
-			t.Fatalf("as one chunk: %q, %v\nas many: %q, %v", whole, wholeErr, cut, cutErr)
+		if writeChunk(t, schema, flat) != writeChunk(t, schema, packed) {
+			t.Errorf("%s is written otherwise when it is not flat", typ)
 		}
-	})
+	}
 }

@@ -90,6 +90,7 @@ func TestErrors(t *testing.T) {
 		{"a\n12345678901\n", "max_line_size=10", "line 2: the record is longer than 10 bytes"},
 		{long + "1,\"" + strings.Repeat("x", 50_000), "max_line_size=100 buffer_size=1000", "line 10002: the record is longer than 100 bytes"},
 		{"", "", "the file is empty"},
+		{"a" + strings.Repeat(",a", 100_000), "", "the limit of 100000 columns"},
 		{"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\x4b", "", "input: unexpected EOF"},
 		{"a\n", "heder=true", "unknown option heder"},
 		{"a\n", "header=maybe", "option header must be true or false"},

@@ -32,8 +32,15 @@ type writer struct {
 	header  []byte
 	cells   []cellWriter
 
-	turns   resource.Turns
-	buffers sync.Pool
+	turns resource.Turns
+	pages sync.Pool
+}
+
+// A writerPage is what one call of Write works with.
+type writerPage struct {
+	text   []byte
+	memos  []memo
+	budget int
 }
 
 // A cellWriter appends the fields of one column.
@@ -131,14 +138,17 @@ func (w *writer) appendHeader(schema column.Schema) {
 func (w *writer) ChunkRows() int { return writeChunkRows }
 
 func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error {
-	buffer, _ := w.buffers.Get().(*[]byte)
-	if buffer == nil {
-		buffer = new([]byte)
+	page, _ := w.pages.Get().(*writerPage)
+	if page == nil {
+		page = &writerPage{memos: make([]memo, len(w.cells)), budget: memoBudget}
 	}
-	defer w.buffers.Put(buffer)
-	*buffer = (*buffer)[:0]
+	defer w.pages.Put(page)
+	page.text = page.text[:0]
 	for _, batch := range rows {
-		*buffer = w.appendBatch(*buffer, batch)
+		for i, v := range batch.Columns {
+			page.memos[i].prepare(v, &page.budget)
+		}
+		page.text = w.appendBatch(page.text, batch, page.memos)
 	}
 	if err := w.turns.Wait(ctx, number); err != nil {
 		return err
@@ -147,7 +157,7 @@ func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error
 	if err := w.writeHeader(); err != nil {
 		return err
 	}
-	_, err := w.out.Write(*buffer)
+	_, err := w.out.Write(page.text)
 	return err
 }
 
@@ -163,7 +173,7 @@ func (w *writer) Finish(context.Context) error { return w.writeHeader() }
 
 func (w *writer) Abort() {}
 
-func (w *writer) appendBatch(dst []byte, batch *column.Batch) []byte {
+func (w *writer) appendBatch(dst []byte, batch *column.Batch, memos []memo) []byte {
 	for row := range batch.Len {
 		for i, v := range batch.Columns {
 			switch {
@@ -176,6 +186,15 @@ func (w *writer) appendBatch(dst []byte, batch *column.Batch) []byte {
 			switch cell := &w.cells[i]; {
 			case v.IsNull(row):
 				dst = append(dst, w.null...)
+			case memos[i].active:
+				key := v.Int(row)
+				if entry := memos[i].entry(key); entry.key == key && entry.length > 0 {
+					dst = entry.appendTo(dst)
+				} else {
+					start := len(dst)
+					dst = w.finishField(cell.format(dst, v, row), start, cell)
+					entry.keep(key, dst[start:])
+				}
 			case cell.plain:
 				dst = cell.format(dst, v, row)
 			default:

@@ -34,6 +34,8 @@ type Input struct {
 	// Target is that of column.FileSpec.
 	Target column.Schema
 	Zone   *time.Location
+	// Threads is the most goroutines that Open may keep busy.
+	Threads int
 	// Whole asks that types be inferred from all rows. Without it a format may use a sample, and
 	// fail a scan with column.ErrSchemaWidened; the files are then opened again with Whole set.
 	Whole bool

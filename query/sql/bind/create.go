@@ -102,7 +102,7 @@ func (b *binder) setDefault(c *column.ColumnDef, value *ast.Stored) {
 	if c.Identity {
 		fail(value.Expr, "the identity column %q cannot have a default", c.Name)
 	}
-	assign(value.Expr, b.standalone(value.Expr, "a default"), c)
+	b.assign(value.Expr, b.standalone(value.Expr, "a default"), c)
 	c.Default = value.Text
 }
 

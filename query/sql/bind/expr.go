@@ -99,7 +99,31 @@ func (b *binder) call(at ast.Node, name string, args ...expr.Expr) expr.Expr {
 		}
 	}
 	check(at, err)
+	if call, ok := e.(*expr.Call); ok {
+		b.settleText(at, args, call.Args)
+	}
 	return e
+}
+
+// settleText reads the string literals among operands as the types that they were cast to, so that a malformed one is
+// reported at its place and not when the query runs.
+func (b *binder) settleText(at ast.Node, operands, cast []expr.Expr) {
+	for i, operand := range operands {
+		if literal, ok := operand.(*expr.Literal); ok && literal.Untyped && literal.Type().Kind == column.KindVarchar {
+			var err error
+			cast[i], err = b.settle(literal, cast[i])
+			check(at, err)
+		}
+	}
+}
+
+// settle computes the cast of a literal that was left for later, because it fails or depends on the time zone.
+func (b *binder) settle(literal *expr.Literal, cast expr.Expr) (expr.Expr, error) {
+	if _, done := cast.(*expr.Literal); done {
+		return cast, nil
+	}
+	v, err := function.CastValue(literal.Value, cast.Type(), &function.Env{Settings: b.Settings})
+	return &expr.Literal{Value: v}, err
 }
 
 // pin replaces the arguments that read no column by their values, for a function that has refused them as they were. It
@@ -188,7 +212,12 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	if e.Type != nil {
 		to = typeOf(e.Type)
 	}
-	bound, err := expr.NewCast(b.expr(e.X, en), to, e.Try)
+	x := b.expr(e.X, en)
+	bound, err := expr.NewCast(x, to, e.Try)
+	// A literal date or time is checked here. Other casts may stand where no row reaches them.
+	if literal, ok := x.(*expr.Literal); ok && err == nil && !e.Try && isTemporal(to) {
+		bound, err = b.settle(literal, bound)
+	}
 	check(e, err)
 	// A constant that had the type already must stop adapting too.
 	switch bound := bound.(type) {
@@ -198,6 +227,10 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 		return &expr.Param{Index: bound.Index, Of: bound.Of}
 	}
 	return bound
+}
+
+func isTemporal(t column.Type) bool {
+	return column.KindDate <= t.Kind && t.Kind <= column.KindInterval
 }
 
 func (b *binder) caseExpr(e *ast.Case, en *env) expr.Expr {

@@ -99,7 +99,7 @@ func (b *binder) insertedValues(v *ast.Values, def *column.TableDef, targets []i
 		for _, c := range given {
 			target := &def.Columns[targets[c]]
 			if !isDefault(row[c]) {
-				cells = append(cells, assign(row[c], b.expr(row[c], en), target))
+				cells = append(cells, b.assign(row[c], b.expr(row[c], en), target))
 				continue
 			}
 			if defaults[c] == nil {
@@ -119,8 +119,12 @@ func isDefault(e ast.Expr) bool {
 }
 
 // assign casts a value to the type of the column that takes it.
-func assign(at ast.Node, value expr.Expr, target *column.ColumnDef) expr.Expr {
+func (b *binder) assign(at ast.Node, value expr.Expr, target *column.ColumnDef) expr.Expr {
+	literal, isLiteral := value.(*expr.Literal)
 	value, err := expr.NewCast(value, target.Type, false)
+	if err == nil && isLiteral {
+		value, err = b.settle(literal, value)
+	}
 	if err != nil {
 		fail(at, "in column %q: %w", target.Name, err)
 	}
@@ -145,7 +149,7 @@ func (b *binder) defaultOf(at ast.Node, c *column.ColumnDef) (value expr.Expr) {
 	}
 	b.inText(at, "the default of "+strconv.Quote(c.Name), c.Default, func() {
 		e := parsed(parse.Expr(c.Default))
-		value = assign(e, b.standalone(e, "a default"), c)
+		value = b.assign(e, b.standalone(e, "a default"), c)
 	})
 	return value
 }
@@ -164,7 +168,7 @@ func (b *binder) insertInto(at ast.Node, def *column.TableDef, targets []int, r 
 	row := make([]expr.Expr, len(def.Columns))
 	for i, target := range targets {
 		refuseGenerated(at, &def.Columns[target])
-		row[target] = assign(at, r.columns[i], &def.Columns[target])
+		row[target] = b.assign(at, r.columns[i], &def.Columns[target])
 	}
 	for i := range row {
 		if row[i] == nil {

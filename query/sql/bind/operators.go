@@ -172,13 +172,15 @@ func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {
 	if len(list) == 1 {
 		return b.call(at, "=", x, list[0])
 	}
-	args, err := expr.Unify(append([]expr.Expr{x}, list...))
+	operands := append([]expr.Expr{x}, list...)
+	args, err := expr.Unify(operands)
 	if err != nil && x.Type().Kind == column.KindVarchar {
 		// As with =, text is read as the type of what it is compared with.
 		list = unify(at, list...)
 		args, err = append([]expr.Expr{cast(at, x, list[0].Type())}, list...), nil
 	}
 	check(at, err)
+	b.settleText(at, operands, args)
 	return &expr.In{Args: args}
 }
 

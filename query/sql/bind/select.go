@@ -118,9 +118,7 @@ func (b *binder) selectList(sel *selection) {
 	sel.values.exprs = make([]expr.Expr, len(sel.items))
 	for i := range sel.items {
 		it, before := &sel.items[i], sel.summaries
-		if it.source != nil {
-			it.value = b.expr(it.source, &sel.env)
-		}
+		b.bindItem(it, &sel.env)
 		it.summary = sel.summaries > before
 		sel.values.exprs[i], sel.visible = it.value, i+1
 	}

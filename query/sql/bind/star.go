@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
@@ -36,6 +37,17 @@ func itemOf(s ast.SelectItem) item {
 		it.name = ast.DefaultName(s.Expr)
 	}
 	return it
+}
+
+// bindItem gives an item its value. A plain column is named as its table spells it.
+func (b *binder) bindItem(it *item, en *env) {
+	if it.source == nil {
+		return
+	}
+	it.value = b.expr(it.source, en)
+	if c, ok := it.value.(*expr.Column); ok && !it.aliased && sameName(c.Name, it.name) {
+		it.name = c.Name
+	}
 }
 
 func (b *binder) expandStar(star *ast.Star, en *env) []item {

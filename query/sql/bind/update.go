@@ -49,7 +49,7 @@ func (b *binder) assignments(set []ast.Assignment, def *column.TableDef, row []e
 		if isDefault(value) {
 			row[target] = b.explicitDefault(value, c)
 		} else {
-			row[target] = assign(value, b.expr(value, en), c)
+			row[target] = b.assign(value, b.expr(value, en), c)
 		}
 	}
 }
@@ -72,9 +72,7 @@ func (b *binder) returning(list []ast.SelectItem, table *ast.Table, def *column.
 	root := &plan.Map{Input: write}
 	q := &plan.Query{Root: root}
 	for _, it := range b.expandItems(list, en) {
-		if it.source != nil {
-			it.value = b.expr(it.source, en)
-		}
+		b.bindItem(&it, en)
 		root.Outputs, q.Names = append(root.Outputs, b.output(it.name, it.value)), append(q.Names, it.name)
 	}
 	if q.Names == nil {

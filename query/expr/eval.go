@@ -57,14 +57,14 @@ type input int
 func (s input) eval(b *column.Batch, _ bitmap.Mask) (*column.Vector, error) { return b.Columns[s], nil }
 
 type constant struct {
-	node
+	node   node
 	vector column.Vector
 }
 
 func newConstant(v column.Value) *node {
 	s := new(constant)
 	s.vector.ResetConstant(v, 0)
-	s.step = s
+	s.node.step = s
 	return &s.node
 }
 

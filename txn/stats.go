@@ -75,8 +75,7 @@ func (t *table) columnStats(index int) column.Stats {
 		for _, p := range t.tails {
 			t.summarizePart(&total, p, index)
 		}
-		stats := column.Stats{NoNulls: !total.nulls || t.schema.def.Columns[index].NotNull, OnlyNulls: total.nulls && !total.values}
-		stats.OnlyNulls = stats.OnlyNulls && !stats.NoNulls
+		stats := column.Stats{NoNulls: !total.nulls, OnlyNulls: total.nulls && !total.values}
 		if !total.unbounded {
 			stats.Min, stats.Max = total.min, total.max
 		}

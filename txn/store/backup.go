@@ -20,9 +20,9 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 			return err
 		}
 		// Pebble lists its tables first and copies its log last, so neither may change in between.
-		s.ingesting <- struct{}{}
+		s.changingFiles <- struct{}{}
 		s.log.writing <- struct{}{}
-		defer func() { <-s.log.writing; <-s.ingesting }()
+		defer func() { <-s.log.writing; <-s.changingFiles }()
 		return s.db.Checkpoint(snapshot.path)
 	})
 	if err != nil {

@@ -21,7 +21,7 @@ const (
 	formatFile  = "CAIRN"
 	formatDraft = "CAIRN.new"
 	formatText  = "Cairn database, format %d\n"
-	lockFile    = "LOCK"
+	lockName    = "LOCK"
 	scratchDir  = "scratch"
 
 	privateDir  = 0o700
@@ -162,31 +162,37 @@ var held struct {
 }
 
 type directoryLock struct {
-	dir  os.FileInfo // nil outside the operating system's files
+	dir  os.FileInfo
 	file io.Closer
 }
 
 func (d directory) lock() (_ io.Closer, err error) {
+	if d.fs != vfs.Default {
+		return d.lockFile()
+	}
+	lock := new(directoryLock)
+	if lock.dir, err = os.Stat(d.path); err != nil {
+		return nil, err
+	}
 	held.Lock()
 	defer held.Unlock()
-	lock := new(directoryLock)
-	if d.fs == vfs.Default {
-		if lock.dir, err = os.Stat(d.path); err != nil {
-			return nil, err
-		}
-	}
 	if slices.ContainsFunc(held.locks, func(l *directoryLock) bool { return os.SameFile(l.dir, lock.dir) }) {
 		return nil, fmt.Errorf("%s: %w in this process", d.path, ErrInUse)
 	}
-	if lock.file, err = d.fs.Lock(d.join(lockFile)); err != nil {
-		if _, unopened := errors.AsType[*fs.PathError](err); unopened {
-			return nil, err
-		}
-		return nil, fmt.Errorf("%s: %w in another process (%w)", d.path, ErrInUse, err)
+	if lock.file, err = d.lockFile(); err != nil {
+		return nil, err
 	}
-	d.makePrivate(d.join(lockFile))
 	held.locks = append(held.locks, lock)
 	return lock, nil
+}
+
+func (d directory) lockFile() (io.Closer, error) {
+	file, err := d.fs.Lock(d.join(lockName))
+	if _, unopened := errors.AsType[*fs.PathError](err); err != nil && !unopened {
+		return nil, fmt.Errorf("%s: %w in another process (%w)", d.path, ErrInUse, err)
+	}
+	d.makePrivate(d.join(lockName))
+	return file, err
 }
 
 func (l *directoryLock) Close() error {

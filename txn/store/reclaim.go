@@ -101,6 +101,8 @@ func (s *Store) Compact(ctx context.Context) error {
 
 // flush empties the memtable and removes the logs that held it, which Pebble would keep for reuse.
 func (s *Store) flush() error {
+	s.changingFiles <- struct{}{}
+	defer func() { <-s.changingFiles }()
 	names, err := s.dir.list()
 	if err != nil {
 		return err

@@ -209,8 +209,8 @@ func (s *Store) ingest(f *tableFile) error {
 	}
 	if err == nil {
 		err = s.write(func() error {
-			s.ingesting <- struct{}{}
-			defer func() { <-s.ingesting }()
+			s.changingFiles <- struct{}{}
+			defer func() { <-s.changingFiles }()
 			return s.db.Ingest(context.Background(), []string{f.path})
 		})
 	}

@@ -80,8 +80,8 @@ type Store struct {
 	// using is held for reading by every operation, since Pebble panics if used after Close.
 	using  sync.RWMutex
 	closed bool
-	// ingesting holds a token while files are ingested, which a backup must not overlap.
-	ingesting chan struct{}
+	// changingFiles holds a token while files are ingested or logs removed, which a backup must not overlap.
+	changingFiles chan struct{}
 }
 
 // Open opens or creates the database in a directory, and removes what a crash left in it.
@@ -95,7 +95,7 @@ func Open(path string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{host: host, dir: dir, guard: newGuard(dir), lock: lock, memory: options.Memory.Child(), ingesting: make(chan struct{}, 1)}
+	s := &Store{host: host, dir: dir, guard: newGuard(dir), lock: lock, memory: options.Memory.Child(), changingFiles: make(chan struct{}, 1)}
 	s.options = s.pebbleOptions(cmp.Or(options.Logger, slog.New(slog.DiscardHandler)))
 	if err := s.start(); err != nil {
 		_ = s.Close() // the first error is the cause

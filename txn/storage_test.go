@@ -1,0 +1,269 @@
+package txn
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// eventually waits for background work.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Fatalf("the error is %v, want one with %q", err, part)
+	}
+}
+
+func TestLoadsKeepTheirOrderAcrossReopen(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "new", "db")
+	db, rows := open(t, path, Options{}), series(0, 140_000)
+	must(t, exec(db, create(pairs("t", true)), insert("t", rows[:10]...)))
+	must(t, exec(db, onTable("t", func(table column.Table) error {
+		sink, err := table.Append(ctx)
+		must(t, err)
+		chunks := slices.Collect(slices.Chunk(rows[10:139_000], sink.ChunkRows()))
+		for number, chunk := range slices.Backward(chunks) {
+			var batches column.Chunk
+			for part := range slices.Chunk(chunk, column.BatchRows) {
+				batches = append(batches, columntest.Batch(table.Schema(), part))
+			}
+			must(t, sink.Write(ctx, number, batches))
+		}
+		return sink.Finish(ctx)
+	})))
+	must(t, exec(db, insert("t", rows[139_000:]...)))
+	wantRows(t, db, "t", rows...)
+	must(t, db.Close())
+
+	db = open(t, path, Options{MustExist: true})
+	wantRows(t, db, "t", rows...)
+	must(t, db.Checkpoint(ctx))
+	if stats := db.Stats(); stats.TailRows != 0 || stats.RowGroups != 4 {
+		t.Errorf("after a checkpoint: %+v", stats)
+	}
+	tx := begin(t, db, TxOptions{})
+	table, _ := tx.Table("T")
+	if ids, notes := table.Stats(0), table.Stats(2); ids.Max.Int() != 139_999 || ids.Distinct != 140_000 || !ids.NoNulls || notes.Distinct != 7 {
+		t.Errorf("the statistics are %+v and %+v", ids, notes)
+	}
+	dictionaries, err := tx.Dictionaries()
+	must(t, err)
+	if len(dictionaries) != 1 || dictionaries[0].Name != "t.note" || dictionaries[0].Entries != 7 {
+		t.Errorf("the dictionaries are %+v", dictionaries)
+	}
+	segments, err := tx.Segments("t")
+	must(t, err)
+	if len(segments) != 12 || segments[4].Column != "v" || segments[4].Rows != 65536 || segments[4].Bytes < 400_000 {
+		t.Errorf("the segments are %+v", segments)
+	}
+	must(t, filepath.WalkDir(path, func(name string, entry fs.DirEntry, _ error) error {
+		if info, err := entry.Info(); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+			t.Errorf("%s has mode %v", name, info.Mode())
+		}
+		return nil
+	}))
+}
+
+func TestSpaceReturnsByItself(t *testing.T) {
+	rows := series(0, 40_000)
+	abort := errors.New("abort")
+	for name, undo := range map[string]func(*DB) error{
+		"delete":      commitOf(remove("t", 100, 1e6)),
+		"drop":        commitOf(apply(column.Drop{Object: column.ObjectTable, Name: "t"})),
+		"truncate":    commitOf(apply(column.Truncate{Table: "t"})),
+		"drop column": commitOf(apply(column.DropColumn{Table: "t", Column: 1})),
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := open(t, t.TempDir(), Options{groupRows: 8192})
+			isSmall := func() bool { return db.Stats().DiskBytes < 150<<10 }
+			must(t, exec(db, create(pairs("t", false))))
+			if err := exec(db, insert("t", rows...), func(*Tx) error { return abort }); !errors.Is(err, abort) {
+				t.Fatal(err)
+			}
+			wantRows(t, db, "t")
+			eventually(t, "the aborted load is gone", isSmall)
+
+			must(t, exec(db, insert("t", rows...)))
+			reader := begin(t, db, TxOptions{ReadOnly: true})
+			must(t, undo(db))
+			must(t, db.Checkpoint(ctx))
+			if isSmall() {
+				t.Fatal("the space returned under an open snapshot")
+			}
+			wantSeen(t, reader, "t", rows)
+			reader.Rollback()
+			eventually(t, "the space returns", isSmall)
+		})
+	}
+}
+
+func TestDeletingARangeReadsNothing(t *testing.T) {
+	db := open(t, InMemory, Options{groupRows: 1024})
+	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 4096)...)))
+	must(t, exec(db, remove("t", 0, 3071)))
+	eventually(t, "the row groups are dropped", func() bool { return db.Stats().RowGroups == 1 })
+	if misses := db.Stats().CacheMisses; misses != 0 {
+		t.Errorf("%d segments were read", misses)
+	}
+}
+
+func TestTrickledRowsBecomeFullRowGroups(t *testing.T) {
+	db, rows := open(t, InMemory, Options{groupRows: 256}), series(0, 4000)
+	must(t, exec(db, create(pairs("t", true))))
+	for _, r := range rows[:2000] {
+		must(t, exec(db, insert("t", r)))
+		if tails := len(db.main.visible.Load().tables.root.value.tails); tails > mostTails {
+			t.Fatalf("there are %d tails", tails)
+		}
+	}
+	eventually(t, "the tails are sealed", func() bool { return db.Stats().TailRows <= 256 })
+	tx := begin(t, db, TxOptions{})
+	for _, r := range rows[2000:] {
+		must(t, run(tx, insert("t", r)))
+	}
+	if tails := len(tx.main.tables.root.value.tails); tails > 2 {
+		t.Errorf("a long transaction has %d tails", tails)
+	}
+	must(t, tx.Commit(ctx))
+	must(t, db.Checkpoint(ctx))
+	if groups := db.Stats().RowGroups; groups > 16 {
+		t.Errorf("there are %d row groups", groups)
+	}
+	wantRows(t, db, "t", rows...)
+}
+
+func TestTailsStayWithinTheirShareOfMemory(t *testing.T) {
+	db := open(t, InMemory, Options{Memory: resource.NewAccount(16 << 20)})
+	wide := row{num(1), num(1), text(strings.Repeat("x", 100<<10))}
+	for i := range 60 {
+		name := string(rune('a' + i%20))
+		must(t, exec(db, apply(column.CreateTable{Def: pairs(name, false), IfNotExists: true}), insert(name, wide)))
+		if bytes := db.Stats().TailBytes; bytes > 1<<20+110<<10 {
+			t.Fatalf("the tails take %d bytes", bytes)
+		}
+	}
+	wantRows(t, db, "a", wide, wide, wide)
+}
+
+func TestVacuumDropsDeadEntries(t *testing.T) {
+	path := t.TempDir()
+	db := open(t, path, Options{})
+	must(t, exec(db, apply(column.CreateDictionary{Name: "Notes"})))
+	for _, name := range []string{"a", "b"} {
+		def := pairs(name, true)
+		def.Columns[2].Dictionary = "notes"
+		must(t, exec(db, create(def), insert(name, pair(1, 1), pair(2, 2), pair(3, 3))))
+	}
+	must(t, db.Checkpoint(ctx))
+	wantError(t, exec(db, apply(column.Drop{Object: column.ObjectDictionary, Name: "notes"})), "in use by table a")
+	must(t, exec(db, remove("a", 2, 3), remove("b", 3, 3)))
+	before := begin(t, db, TxOptions{})
+	must(t, db.Vacuum(ctx))
+	wantSeen(t, before, "b", []row{pair(1, 1), pair(2, 2)})
+	must(t, db.Close())
+
+	db = open(t, path, Options{})
+	dictionaries, err := begin(t, db, TxOptions{}).Dictionaries()
+	must(t, err)
+	if len(dictionaries) != 1 || dictionaries[0].Entries != 2 || !slices.Equal(dictionaries[0].Users, []string{"a.note", "b.note"}) {
+		t.Errorf("the dictionaries are %+v", dictionaries)
+	}
+	wantRows(t, db, "b", pair(1, 1), pair(2, 2))
+}
+
+func TestDirectoriesThatAreRefused(t *testing.T) {
+	root := t.TempDir()
+	for file, want := range map[string]string{"notes.txt": "not a Cairn database", "CAIRN": "has format 2"} {
+		dir := filepath.Join(root, "with "+file)
+		must(t, os.Mkdir(dir, 0o700))
+		must(t, os.WriteFile(filepath.Join(dir, file), []byte("Cairn database, format 2\n"), 0o600))
+		_, err := Open(dir, Options{})
+		wantError(t, err, want)
+		if entries, _ := os.ReadDir(dir); len(entries) != 1 {
+			t.Errorf("the directory now has %v", entries)
+		}
+		_, err = Open(filepath.Join(dir, file), Options{})
+		wantError(t, err, "it is a file")
+	}
+	path := filepath.Join(root, "db")
+	if _, err := Open(path, Options{MustExist: true}); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing database gives %v", err)
+	}
+	open(t, path, Options{})
+	if _, err := Open(root+"/./db/", Options{}); !errors.Is(err, ErrInUse) {
+		t.Errorf("a second open gives %v", err)
+	}
+}
+
+func TestUseAfterClose(t *testing.T) {
+	path := t.TempDir()
+	db := open(t, path, Options{})
+	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 5000)...)))
+	forgotten := begin(t, db, TxOptions{})
+	must(t, run(forgotten, insert("t", series(5000, 10_000)...)))
+	must(t, db.Close())
+	_, scanErr := scanRows(forgotten, "t")
+	for i, err := range []error{
+		scanErr, forgotten.Commit(ctx), exec(db), db.Checkpoint(ctx), db.Vacuum(ctx), db.Check(ctx), db.Backup(ctx, t.TempDir()), db.Close(),
+	} {
+		if !errors.Is(err, ErrClosed) {
+			t.Errorf("call %d returns %v", i, err)
+		}
+	}
+	wantRows(t, open(t, path, Options{}), "t", series(0, 5000)...)
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	path := t.TempDir()
+	db := open(t, path, Options{})
+	must(t, exec(db, create(pairs("t", false)), insert("t", series(0, 20_000)...), create(pairs("u", false)), insert("u", pair(1, 1))))
+	must(t, db.Close())
+	files, err := filepath.Glob(filepath.Join(path, "*.sst"))
+	must(t, err)
+	for _, file := range files {
+		if data, _ := os.ReadFile(file); len(data) > 100_000 {
+			data[10_000] ^= 1
+			must(t, os.WriteFile(file, data, 0o600))
+		}
+	}
+	db = open(t, path, Options{})
+	err = db.Check(ctx)
+	if _, ok := errors.AsType[*DamageError](err); !ok {
+		t.Fatalf("Check returns %v", err)
+	}
+	wantError(t, err, "table t, row group 0: column v: damaged")
+	_, err = scanRows(begin(t, db, TxOptions{}), "t")
+	wantError(t, err, "damaged")
+	must(t, exec(db, insert("u", pair(2, 2))))
+	wantRows(t, db, "u", pair(1, 1), pair(2, 2))
+	must(t, db.Close())
+}
+
+func TestBackupTargets(t *testing.T) {
+	db, root := open(t, InMemory, Options{}), t.TempDir()
+	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 5000)...)))
+	must(t, db.Backup(ctx, filepath.Join(root, "copy")))
+	wantError(t, db.Backup(ctx, filepath.Join(root, "copy")), "not empty")
+	wantError(t, db.Backup(ctx, filepath.Join(root, "copy", "CAIRN", "beneath a file")), "backing up")
+	must(t, exec(db, insert("t", pair(-1, 0))))
+	wantRows(t, open(t, filepath.Join(root, "copy"), Options{}), "t", series(0, 5000)...)
+}

@@ -100,7 +100,7 @@ func recovered(fs vfs.FS, allowed []string) error {
 }
 
 func TestCrashAtEveryWrite(t *testing.T) {
-	w := mixedWorkload(3)
+	w := mixedWorkload(4)
 	states := w.states(t)
 	disk := vfs.NewCrashableMem()
 	var acknowledged atomic.Int64

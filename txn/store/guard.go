@@ -232,6 +232,11 @@ func (f *guardedFile) SyncData() error {
 	return nil
 }
 
+func (f *guardedFile) Stat() (info vfs.FileInfo, err error) {
+	f.guard.must(func() error { info, err = f.File.Stat(); return err })
+	return info, nil
+}
+
 // Preallocate does nothing, so that a small database is small on disk.
 func (f *guardedFile) Preallocate(_, _ int64) error { return nil }
 

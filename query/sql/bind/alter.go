@@ -137,7 +137,7 @@ func (a *alteration) setType(action *ast.SetType) *plan.Query {
 		if action.Using != nil {
 			row[i] = a.expr(action.Using, &env{from: old, clause: clause{name: "USING", noSubqueries: true}})
 		}
-		row[i] = b.assign(action, row[i], c)
+		row[i] = a.assign(action, row[i], c)
 	})
 }
 

@@ -9,11 +9,13 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/importexport/parquet"
 )
 
 // formats has a line for each format. The first serves names without an extension.
 var formats = []*format.Format{
 	csv.Format,
+	parquet.Format,
 }
 
 var compressedExtensions = map[string]format.Compression{"gz": format.Gzip, "zst": format.Zstd, "zstd": format.Zstd}

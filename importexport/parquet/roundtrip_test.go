@@ -1,0 +1,147 @@
+package parquet
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/importexport/internal/format"
+)
+
+// everyType lacks HUGEINT, which comes back as a DECIMAL.
+func everyType() (schema column.Schema) {
+	record := column.Struct(column.Field{Name: "x", Type: column.Struct(column.Field{Name: "y", Type: column.Boolean})}, column.Field{Name: "z", Type: column.Varchar})
+	deep := []column.Type{column.Decimal(4, 1), record, column.List(record), column.Map(column.Integer, column.List(record))}
+	for i, t := range slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, deep) {
+		if t.Kind != column.KindHugeInt {
+			schema = append(schema, column.Field{Name: fmt.Sprint("c", i), Type: t})
+		}
+	}
+	return schema
+}
+
+// randomRows draws each column from at most that many values.
+func randomRows(r *rand.Rand, schema column.Schema, count, distinct int) table {
+	rows := make(table, count)
+	for _, field := range schema {
+		pool := columntest.RandomValues(r, field.Type, distinct)
+		for i := range rows {
+			rows[i] = append(rows[i], pool[r.IntN(distinct)])
+		}
+	}
+	return rows
+}
+
+func TestRoundTrip(t *testing.T) {
+	schema := everyType()
+	for seed := range 3 * len(codecs) {
+		r := rand.New(rand.NewPCG(uint64(seed), 1))
+		rows := randomRows(r, schema, []int{0, 1, 9, 300, 2500}[seed%5], []int{1, 7, 3000}[seed%3])
+		data := must(encode(t, schema, rows, "compression", codecs[seed%len(codecs)].name, "row_group_size", strconv.Itoa(50+r.IntN(3000))))
+		source := must(openBytes(data)).Source()
+		if !source.Schema().Equal(schema) || source.EstimateRows() != int64(len(rows)) {
+			t.Fatalf("seed %d: %d rows of %s", seed, source.EstimateRows(), source.Schema())
+		}
+		requireRows(t, must(scanAll(t, source)), rows)
+		requireTrueStats(t, source, rows)
+	}
+}
+
+func requireTrueStats(t *testing.T, source column.Source, rows table) {
+	t.Helper()
+	for i, field := range source.Schema() {
+		s := source.Stats(i)
+		for _, row := range rows {
+			v := row[i]
+			if v.IsNull() && s.NoNulls || !v.IsNull() && (s.OnlyNulls || !s.Min.IsNull() && column.Compare(v, s.Min) < 0 || column.Compare(v, s.Max) > 0) {
+				t.Fatalf("column %s has %s, against the statistics %v", field.Name, v, s)
+			}
+		}
+	}
+}
+
+func TestRoundTripAcrossPages(t *testing.T) {
+	schema := column.Schema{{Name: "n", Type: column.BigInt}, {Name: "s", Type: column.Varchar}, {Name: "l", Type: columntest.NestedTypes[1]}}
+	for _, distinct := range []int{300, 70_000} {
+		rows := randomRows(rand.New(rand.NewPCG(2, 2)), schema, 70_000, distinct)
+		for i := 0; i < len(rows) && distinct > 300; i += 2 {
+			rows[i][1] = text(strings.Repeat(strconv.Itoa(i), 20))
+		}
+		requireRows(t, must(decodeAll(t, must(encode(t, schema, rows)))), rows)
+	}
+}
+
+func TestEveryFormIsWritten(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for _, field := range everyType() {
+		values := columntest.RandomValues(r, field.Type, 200)
+		schema, rows := oneColumn(values...)
+		constant := new(column.Vector)
+		constant.ResetConstant(values[0], 900)
+		for _, v := range columntest.Forms(field.Type, values) {
+			var out bytes.Buffer
+			sink := must(create(t.Context(), &format.Output{Writer: &out, Schema: schema, Options: options()}))
+			b := &column.Batch{Len: v.Len, Columns: []*column.Vector{v}}
+			for number, chunk := range []column.Chunk{{b}, {b, b, b, b, b}, {b, {Len: 900, Columns: []*column.Vector{constant}}}} {
+				must(0, sink.Write(t.Context(), number, chunk))
+			}
+			must(0, sink.Finish(t.Context()))
+			requireRows(t, must(decodeAll(t, out.Bytes())), append(slices.Repeat(rows, 7), slices.Repeat(rows[:1], 900)...))
+		}
+	}
+}
+
+func TestRepeatedStringsArriveAsCodes(t *testing.T) {
+	schema, rows := oneColumn(slices.Repeat([]column.Value{text("red"), text("blue"), column.NullOf(column.Varchar)}, 1000)...)
+	source := must(openBytes(must(encode(t, schema, rows)))).Source()
+	scan := must(source.Scan(t.Context(), columntest.All(source)))
+	defer scan.Close()
+	reader := must(scan.NewReader())
+	if _, ok, _ := reader.NextMorsel(); !ok {
+		t.Fatal("no morsel")
+	}
+	first := *must(reader.Next()).Columns[0]
+	second := must(reader.Next()).Columns[0]
+	if first.Form != column.Coded || second.Dict.ID() != first.Dict.ID() || first.Dict.Entries().Len != 2 {
+		t.Fatalf("got the form %d", first.Form)
+	}
+}
+
+func TestHugeIntIsADecimal(t *testing.T) {
+	schema, rows := oneColumn(column.NewWide(column.HugeInt, column.Pow10(37).Neg()))
+	_, want := oneColumn(column.NewWide(column.Decimal(38, 0), column.Pow10(37).Neg()))
+	requireRows(t, must(decodeAll(t, must(encode(t, schema, rows)))), want)
+}
+
+func TestExportRefusals(t *testing.T) {
+	for _, c := range []struct {
+		value   column.Value
+		options []string
+		want    string
+	}{
+		{column.NewWide(column.HugeInt, column.Pow10(38)), nil, "out.parquet: column v: 1000"},
+		{column.NewInterval(column.IntervalValue{Days: -1}), nil, "has no sign"},
+		{column.NewInterval(column.IntervalValue{Micros: 1}), nil, "in milliseconds"},
+		{integer(1), []string{"compression", "lzo"}, "must be one of snappy"},
+		{integer(1), []string{"compression_level", "3"}, "does not apply"},
+		{integer(1), []string{"codec", "zstd", "compression_level", "40"}, "from 1 to 22"},
+		{integer(1), []string{"row_group_size", "0"}, "must be from 1"},
+	} {
+		schema, rows := oneColumn(c.value)
+		_, err := encode(t, schema, rows, c.options...)
+		requireError(t, err, c.want)
+	}
+}
+
+func requireError(t testing.TB, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want one with %q", err, want)
+	}
+}

@@ -1,0 +1,194 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// A source is some row groups of a file.
+type source struct {
+	*File
+	groups []int
+}
+
+// Source returns all rows of the file.
+func (f *File) Source() column.Source {
+	all := make([]int, len(f.footer.RowGroups))
+	for i := range all {
+		all[i] = i
+	}
+	return &source{f, all}
+}
+
+// RowGroups returns the rows of some row groups, which count from zero, in the order given.
+// With none the source has the schema and no rows. It refuses an index that repeats or does not exist.
+func (f *File) RowGroups(indexes ...int) (column.Source, error) {
+	seen := make([]bool, len(f.footer.RowGroups))
+	for _, index := range indexes {
+		switch {
+		case index < 0 || index >= len(seen):
+			return nil, fmt.Errorf("%s has no row group %d: there are %d, counted from zero", f.stored.Name, index, len(seen))
+		case seen[index]:
+			return nil, fmt.Errorf("%s: row group %d is asked for twice", f.stored.Name, index)
+		}
+		seen[index] = true
+	}
+	return &source{f, append([]int(nil), indexes...)}, nil
+}
+
+func (s *source) Schema() column.Schema { return s.fields }
+
+func (s *source) EstimateRows() (rows int64) {
+	for _, index := range s.groups {
+		rows += s.footer.RowGroups[index].Rows
+	}
+	return rows
+}
+
+func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
+	handle, err := s.stored.Open()
+	if err != nil {
+		return nil, err
+	}
+	return &scan{source: s, ctx: ctx, request: request, handle: handle}, nil
+}
+
+// A scan hands out row groups as morsels.
+type scan struct {
+	*source
+	ctx     context.Context
+	request column.ScanRequest
+	handle  format.Handle
+	claimed atomic.Int64
+
+	mu         sync.Mutex
+	workspaces []*workspace
+}
+
+func (s *scan) Parallelism() int { return max(1, len(s.groups)) }
+
+func (s *scan) NewReader() (column.Reader, error) {
+	sieve, err := column.NewSieve(s.request)
+	if err != nil {
+		return nil, err
+	}
+	memory := s.request.Memory
+	w := &workspace{file: s.handle, size: s.stored.Size, account: memory, arena: resource.NewArena(memory), pieces: resource.NewArena(memory)}
+	r := &reader{scan: s, sieve: sieve, batch: column.Batch{Columns: make([]*column.Vector, len(sieve.Columns))}}
+	for _, index := range sieve.Columns {
+		if index < 0 || index >= len(s.columns) {
+			return nil, fmt.Errorf("%s has no column %d", s.stored.Name, index)
+		}
+		n := s.columns[index]
+		if n.refusal != nil {
+			return nil, fmt.Errorf("%s, column %s: %w", s.stored.Name, column.QuoteName(n.name), n.refusal)
+		}
+		r.columns = append(r.columns, newAssembler(n, w, false, &r.leaves))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.workspaces = append(s.workspaces, w)
+	return r, nil
+}
+
+func (s *scan) Close() error {
+	for _, w := range s.workspaces {
+		w.arena.Free()
+		w.pieces.Free()
+	}
+	return s.handle.Close()
+}
+
+type reader struct {
+	scan    *scan
+	sieve   *column.Sieve
+	columns []*assembler
+	leaves  []*leafReader
+	batch   column.Batch
+
+	// group is nil until the first batch of the row group with that index is asked for.
+	index int
+	group *rowGroup
+	// row is where the leaves stand, and wanted has the rows to come that may pass the filters.
+	row    int64
+	wanted []rowRange
+}
+
+// A rowRange is the rows of a row group from start up to end.
+type rowRange struct{ start, end int64 }
+
+func (r *reader) NextMorsel() (int, bool, error) {
+	number := int(r.scan.claimed.Add(1) - 1)
+	if number >= len(r.scan.groups) {
+		return 0, false, nil
+	}
+	r.index, r.group = r.scan.groups[number], nil
+	return number, true, nil
+}
+
+func (r *reader) Next() (*column.Batch, error) {
+	if err := r.scan.ctx.Err(); err != nil {
+		return nil, err
+	}
+	more, err := r.decode()
+	if err != nil {
+		return nil, fmt.Errorf("%s, row group %d: %w", r.scan.stored.Name, r.index, err)
+	}
+	if !more {
+		return nil, nil
+	}
+	return r.sieve.Apply(&r.batch)
+}
+
+// decode fills r.batch, unless the row group has ended.
+func (r *reader) decode() (more bool, err error) {
+	defer resource.Recover(&err)
+	if r.group == nil {
+		if err := r.startGroup(); err != nil {
+			return false, err
+		}
+	}
+	if len(r.wanted) == 0 {
+		return false, nil
+	}
+	next := &r.wanted[0]
+	for _, l := range r.leaves {
+		if next.start == r.row {
+			break
+		}
+		if err := l.skip(next.start - r.row); err != nil {
+			return false, fmt.Errorf("column %s: %w", l.label(), err)
+		}
+	}
+	r.batch.Len = int(min(next.end-next.start, column.BatchRows))
+	r.row = next.start + int64(r.batch.Len)
+	if next.start = r.row; next.start == next.end {
+		r.wanted = r.wanted[1:]
+	}
+	for i, a := range r.columns {
+		v, err := a.read(r.batch.Len)
+		if err == nil && (v.Len != r.batch.Len || r.row == r.group.Rows && !a.first.exhausted()) {
+			err = errLevels
+		}
+		if err != nil {
+			return false, fmt.Errorf("column %s: %w", column.QuoteName(a.name), err)
+		}
+		r.batch.Columns[i] = v
+	}
+	return true, r.scan.request.Memory.Err()
+}
+
+func (r *reader) startGroup() (err error) {
+	r.group, r.row = &r.scan.footer.RowGroups[r.index], 0
+	for _, l := range r.leaves {
+		l.start(r.group)
+	}
+	r.wanted, err = r.scan.candidates(r.group)
+	return err
+}

@@ -1,0 +1,152 @@
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+const (
+	usualGroupRows   = 60 * column.BatchRows
+	maxGroupRowsOut  = 1 << 26
+	compressionLevel = "compression_level"
+)
+
+// A writer encodes each chunk of rows as a row group, in parallel, and writes them in turn.
+type writer struct {
+	*schema
+	name      string
+	out       io.Writer
+	groupRows int
+	codec     codec
+	level     int
+
+	mu   sync.Mutex
+	idle []*groupEncoder
+
+	turns   resource.Turns
+	written int64
+	footer  footer
+}
+
+func create(_ context.Context, out *format.Output) (column.Sink, error) {
+	w := &writer{name: out.Name, out: out.Writer, footer: footer{Version: 1, CreatedBy: "cairn"}}
+	if w.readOptions(out.Options); out.Options.Err() != nil {
+		return nil, out.Options.Err()
+	}
+	var err error
+	w.footer.Schema = schemaElements(out.Schema)
+	if w.schema, err = parseSchema(w.footer.Schema, readSettings{}); err != nil {
+		return nil, fmt.Errorf("%s: %w", w.name, err)
+	}
+	w.footer.ColumnOrders = slices.Repeat([]columnOrder{{TypeDefined: thrift.New(marker{})}}, len(w.leaves))
+	return w, nil
+}
+
+func (w *writer) readOptions(o *format.Options) {
+	names := make([]string, len(codecs))
+	for i, c := range codecs {
+		names[i] = c.name
+	}
+	w.codec = codecs[slices.Index(names, o.Choice(names, "compression", "codec"))]
+	switch w.level = int(o.Int(int64(w.codec.usualLevel), compressionLevel)); {
+	case w.codec.maxLevel == 0 && o.Has(compressionLevel):
+		o.Fail(compressionLevel, "does not apply to the compression %s", w.codec.name)
+	case w.level < w.codec.minLevel || w.level > w.codec.maxLevel:
+		o.Fail(compressionLevel, "must be from %d to %d for %s", w.codec.minLevel, w.codec.maxLevel, w.codec.name)
+	}
+	if w.groupRows = int(o.Int(usualGroupRows, "row_group_size")); w.groupRows < 1 || w.groupRows > maxGroupRowsOut {
+		o.Fail("row_group_size", "must be from 1 to %d", maxGroupRowsOut)
+	}
+}
+
+func (w *writer) ChunkRows() int { return w.groupRows }
+
+func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error {
+	e := w.takeEncoder()
+	defer w.returnEncoder(e)
+	group, err := e.encode(ctx, w.columns, rows)
+	if err != nil {
+		return fmt.Errorf("%s: %w", w.name, err)
+	}
+	if err := w.turns.Wait(ctx, number); err != nil {
+		return err
+	}
+	defer w.turns.Done()
+	if group.Rows == 0 {
+		return nil
+	}
+	if err := w.put(e.out); err != nil {
+		return err
+	}
+	group.moveTo(w.written - int64(len(e.out)))
+	w.footer.RowGroups, w.footer.Rows = append(w.footer.RowGroups, group), w.footer.Rows+group.Rows
+	return nil
+}
+
+// moveTo turns offsets within the group into offsets within the file.
+func (g *rowGroup) moveTo(offset int64) {
+	g.Offset = offset
+	for i := range g.Chunks {
+		meta := &g.Chunks[i].Meta
+		if meta.DictionaryPage == meta.DataPage {
+			meta.DictionaryPage = 0
+		} else {
+			meta.DictionaryPage += offset
+		}
+		meta.DataPage += offset
+	}
+}
+
+func (w *writer) takeEncoder() *groupEncoder {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	last := len(w.idle) - 1
+	if last < 0 {
+		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level)}
+	}
+	e := w.idle[last]
+	w.idle = w.idle[:last]
+	return e
+}
+
+func (w *writer) returnEncoder(e *groupEncoder) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.idle = append(w.idle, e)
+}
+
+// put writes data, after the magic if the file is still empty.
+func (w *writer) put(data []byte) error {
+	if w.written == 0 {
+		if _, err := io.WriteString(w.out, magic); err != nil {
+			return err
+		}
+		w.written = int64(len(magic))
+	}
+	w.written += int64(len(data))
+	_, err := w.out.Write(data)
+	return err
+}
+
+func (w *writer) Finish(context.Context) error {
+	data, err := thrift.Marshal(&compact, &w.footer)
+	if err != nil {
+		return err
+	}
+	if len(data) > maxFooterBytes {
+		return fmt.Errorf("%s: the footer would pass the limit of %d MiB; raise row_group_size", w.name, maxFooterBytes>>20)
+	}
+	return w.put(append(binary.LittleEndian.AppendUint32(data, uint32(len(data))), magic...))
+}
+
+func (w *writer) Abort() {}

@@ -1,0 +1,241 @@
+package parquet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math/bits"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	pq "github.com/parquet-go/parquet-go/format"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A page ends with the row in which it reaches either size.
+const (
+	usualPageEntries = 16 * column.BatchRows
+	usualPageBytes   = 1 << 20
+)
+
+// A groupEncoder turns rows into the bytes of a row group, reusing its memory from one to the next.
+type groupEncoder struct {
+	codec    pq.CompressionCodec
+	compress compressor
+	group    rowGroup
+	out      []byte
+
+	whole, present, distinct, part column.Vector
+	indexer                        indexer
+	plain                          plainEncoder
+	definitions, positions         []uint32
+	body, compressed               []byte
+}
+
+// shredded is the entries of a leaf, or of a node on the way to one. Levels that are nil are the
+// same for all entries: no repetition, and full definition.
+type shredded struct {
+	count                    int
+	definitions, repetitions []uint32
+	// positions has, for each entry that reaches the node, its row in the node's vector.
+	positions []uint32
+}
+
+// encode leaves the group's bytes in e.out. Its offsets count from their start.
+func (e *groupEncoder) encode(ctx context.Context, columns []*node, rows column.Chunk) (rowGroup, error) {
+	e.out, e.group = e.out[:0], rowGroup{Rows: int64(rows.Rows())}
+	for i, n := range columns {
+		if err := ctx.Err(); err != nil || e.group.Rows == 0 {
+			return e.group, err
+		}
+		parts := rows.Column(i)
+		e.whole.Concat(parts[0].Type, parts)
+		if err := e.column(n, &e.whole); err != nil {
+			return e.group, fmt.Errorf("column %s: %w", column.QuoteName(n.name), err)
+		}
+	}
+	e.group.CompressedBytes = int64(len(e.out))
+	return e.group, nil
+}
+
+func (e *groupEncoder) column(n *node, v *column.Vector) error {
+	if n.leaf != nil && v.Nulls == nil {
+		return e.chunk(n.leaf, v, shredded{count: v.Len})
+	}
+	e.definitions, e.positions = sized(nil, e.definitions, v.Len), sized(nil, e.positions, v.Len)
+	clear(e.definitions)
+	for row := range e.positions {
+		e.positions[row] = uint32(row)
+	}
+	return e.shred(n, v, shredded{count: v.Len, definitions: e.definitions, positions: e.positions}, 0)
+}
+
+// shred writes the leaves beneath a node, and may change the entries. Those that are defined to
+// the level `reach` get to the node.
+func (e *groupEncoder) shred(n *node, v *column.Vector, entries shredded, reach uint8) error {
+	kept, next := entries.positions[:0], 0
+	for i, level := range entries.definitions {
+		if level < uint32(reach) {
+			continue
+		}
+		if row := entries.positions[next]; !v.IsNull(int(row)) {
+			entries.definitions[i], kept = uint32(n.definition), append(kept, row)
+		} else if n.definition == reach {
+			return errors.New("a key of a map is NULL")
+		}
+		next++
+	}
+	entries.positions = kept
+	if n.leaf != nil {
+		column.Gather(&e.present, v, kept)
+		e.present.Nulls = nil
+		return e.chunk(n.leaf, &e.present, entries)
+	}
+	if n.typ.Class() == column.ClassList {
+		return e.shred(n.children[0], v.Children[0], entries.unnest(n, column.Values[column.Span](v)), n.definition+1)
+	}
+	for i, child := range n.children {
+		own := entries
+		own.definitions, own.positions = append([]uint32(nil), entries.definitions...), append([]uint32(nil), kept...)
+		if err := e.shred(child, v.Children[i], own, n.definition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unnest returns the entries with one for each element in place of each list that has some.
+func (s shredded) unnest(list *node, spans []column.Span) (out shredded) {
+	next := 0
+	for i, level := range s.definitions {
+		var span column.Span
+		if level == uint32(list.definition) {
+			span, next = spans[s.positions[next]], next+1
+		}
+		repetition := uint32(0)
+		if s.repetitions != nil {
+			repetition = s.repetitions[i]
+		}
+		if span.Len() == 0 {
+			out.definitions, out.repetitions = append(out.definitions, level), append(out.repetitions, repetition)
+		}
+		for element := span.Start(); element < span.End(); element++ {
+			out.definitions, out.repetitions = append(out.definitions, level+1), append(out.repetitions, repetition)
+			out.positions, repetition = append(out.positions, uint32(element)), uint32(list.repetition)+1
+		}
+	}
+	out.count = len(out.definitions)
+	return out
+}
+
+// chunk writes a leaf's entries, and their values, of which none is NULL.
+func (e *groupEncoder) chunk(l *leaf, values *column.Vector, entries shredded) (err error) {
+	start := int64(len(e.out))
+	meta := chunkMeta{
+		Type: l.physical, Path: l.path, Codec: e.codec, Values: int64(entries.count),
+		Encodings: []pq.Encoding{pq.Plain, pq.RLE}, DictionaryPage: start,
+	}
+	indexes, firstRows := e.indexer.index(values)
+	if indexes != nil {
+		column.Gather(&e.distinct, values, firstRows)
+		values, meta.Encodings = &e.distinct, append(meta.Encodings, pq.RLEDictionary)
+		if e.body, err = e.plain.append(e.body[:0], l, values); err != nil {
+			return err
+		}
+		header := pq.DictionaryPageHeader{NumValues: int32(values.Len), Encoding: pq.Plain}
+		if err := e.page(&meta, pageHeader{Type: pq.DictionaryPage, Dictionary: thrift.New(header)}); err != nil {
+			return err
+		}
+	}
+	meta.DataPage = int64(len(e.out))
+	present, err := e.dataPages(l, &meta, entries, values, indexes)
+	if err == nil {
+		meta.Statistics, err = e.plain.statistics(l, values)
+	}
+	meta.Statistics.Nulls.Set(int64(entries.count - present))
+	meta.CompressedBytes = int64(len(e.out)) - start
+	e.group.Chunks, e.group.Bytes = append(e.group.Chunks, chunk{Offset: thrift.New[int64](0), Meta: meta}), e.group.Bytes+meta.Bytes
+	return err
+}
+
+// dataPages writes indexes into values or, if those are nil, the values. It returns how many.
+func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, values *column.Vector, indexes []uint32) (from int, err error) {
+	var strings []column.Span
+	if indexes == nil && l.physical == pq.ByteArray {
+		values = values.Flatten(&e.distinct)
+		strings = column.Values[column.Span](values)
+	}
+	for first := 0; first < entries.count; {
+		end, to := entries.pageEnd(l, first, from, strings)
+		e.body = appendLevels(e.body[:0], entries.repetitions, first, end, l.repetition)
+		e.body = appendLevels(e.body, entries.definitions, first, end, l.definition)
+		header := dataHeader{Values: int32(end - first), Encoding: pq.Plain, Definitions: pq.RLE, Repetitions: pq.RLE}
+		if indexes != nil {
+			width := max(1, bits.Len(uint(values.Len-1)))
+			e.body, header.Encoding = appendHybrid(append(e.body, byte(width)), indexes[from:to], width), pq.RLEDictionary
+		} else {
+			e.part.Slice(values, from, to)
+			e.body, err = e.plain.append(e.body, l, &e.part)
+		}
+		if err == nil {
+			err = e.page(meta, pageHeader{Type: pq.DataPage, Data: thrift.New(header)})
+		}
+		if err != nil {
+			return 0, err
+		}
+		first, from = end, to
+	}
+	return from, nil
+}
+
+// pageEnd returns the entry and the value after the page that begins with those given.
+func (s shredded) pageEnd(l *leaf, entry, value int, strings []column.Span) (int, int) {
+	limit := min(entry+usualPageEntries, s.count)
+	if s.definitions == nil && strings == nil {
+		return limit, limit
+	}
+	for bytes := 0; entry < s.count; entry++ {
+		if (entry >= limit || bytes >= usualPageBytes) && (s.repetitions == nil || s.repetitions[entry] == 0) {
+			break
+		}
+		if s.definitions == nil || s.definitions[entry] == uint32(l.definition) {
+			if strings != nil {
+				bytes += strings[value].Len()
+			}
+			value++
+		}
+	}
+	return entry, value
+}
+
+func appendLevels(dst []byte, levels []uint32, first, end int, greatest uint8) []byte {
+	if greatest == 0 {
+		return dst
+	}
+	start, width := len(dst), bits.Len8(greatest)
+	if dst = append(dst, 0, 0, 0, 0); levels == nil {
+		dst = appendRun(dst, uint32(greatest), end-first, width)
+	} else {
+		dst = appendHybrid(dst, levels[first:end], width)
+	}
+	binary.LittleEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
+	return dst
+}
+
+// page writes e.body, compressed.
+func (e *groupEncoder) page(meta *chunkMeta, h pageHeader) (err error) {
+	if len(e.body) > maxPageBytes {
+		return pageTooLarge(len(e.body))
+	}
+	if e.compressed, err = e.compress(e.compressed, e.body); err != nil {
+		return err
+	}
+	h.Bytes, h.CompressedBytes = int32(len(e.body)), int32(len(e.compressed))
+	h.Checksum.Set(int32(crc32.ChecksumIEEE(e.compressed)))
+	header, err := thrift.Marshal(&compact, &h)
+	e.out = append(append(e.out, header...), e.compressed...)
+	meta.Bytes += int64(len(header) + len(e.body))
+	return err
+}

@@ -44,14 +44,8 @@ func NewCall(name string, settings function.Settings, args ...Expr) (Expr, error
 
 // NewCast returns e as a value of another type, or e itself if it has the type.
 func NewCast(e Expr, to column.Type, try bool) (Expr, error) {
-	literal, isLiteral := e.(*Literal)
 	if e.Type().Equal(to) {
 		return e, nil
-	}
-	if isLiteral && e.Type().IsNumeric() && to.IsNumeric() {
-		if v, err := function.CastValue(literal.Value, to, nil); err == nil {
-			return &Literal{Value: v}, nil
-		}
 	}
 	f, err := function.Cast(e.Type(), to, try)
 	if err != nil {

@@ -122,10 +122,17 @@ func foldCall(e *Call, env *Env) Expr {
 	case !constant || f.Volatile || f.ReadsEnv && env == nil:
 		return e
 	}
-	if v, err := f.Apply(args, env.functions()); err == nil {
-		return &Literal{Value: v}
+	var v column.Value
+	var err error
+	if f.Op == function.OpCast {
+		v, err = function.CastValue(args[0], f.Result, env.functions())
+	} else {
+		v, err = f.Apply(args, env.functions())
 	}
-	return e
+	if err != nil {
+		return e
+	}
+	return &Literal{Value: v}
 }
 
 // widened returns the operand of a widening cast, and what the cast multiplies it by.
@@ -136,15 +143,6 @@ func widened(e Expr) (operand Expr, factor column.Int128, ok bool) {
 		}
 	}
 	return operand, factor, ok
-}
-
-// divideDown returns v/factor rounded down, and whether that is exact.
-func divideDown(v, factor column.Int128) (column.Int128, bool) {
-	quotient, rest := v.QuoRem(factor)
-	if rest.Hi < 0 {
-		quotient, _ = quotient.Sub(column.Int128From(1))
-	}
-	return quotient, rest == column.Int128{}
 }
 
 // unwrapComparison moves a widening cast from one side of a comparison to the literal on the other.
@@ -160,7 +158,7 @@ func unwrapComparison(e *Call) Expr {
 	}
 	t := operand.Type()
 	lo, hi := t.Range()
-	bound, exact := divideDown(literal.Value.Wide(), factor)
+	bound, exact := function.DivideDown(literal.Value.Wide(), factor)
 	less, greater := op == function.OpLess || op == function.OpLessOrEqual, op == function.OpGreater || op == function.OpGreaterOrEqual
 	switch above, below := bound.Compare(hi) > 0, bound.Compare(lo) < 0; {
 	case above || below || !exact && !less && !greater: // the same for every value but NULL
@@ -194,7 +192,7 @@ func foldIn(e *In) Expr {
 	args := []Expr{operand}
 	for _, arg := range e.Args[1:] {
 		v := arg.(*Literal).Value
-		if n, exact := divideDown(v.Wide(), factor); v.IsNull() {
+		if n, exact := function.DivideDown(v.Wide(), factor); v.IsNull() {
 			args = append(args, &Literal{Value: column.NullOf(t)})
 		} else if exact && n.Compare(lo) >= 0 && n.Compare(hi) <= 0 {
 			args = append(args, &Literal{Value: column.NewWide(t, n)})

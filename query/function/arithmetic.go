@@ -154,25 +154,26 @@ func decimalArithmetic(op byte, k kernel, a, b column.Type) (Scalar, error) {
 	}
 	result := column.Decimal(min(needed, most), scale)
 	operand := func(t column.Type, scale int) column.Type {
-		if int(t.Scale) == scale && t.Class() == result.Class() {
+		precision, own := digits(t)
+		if own == scale {
 			return t
 		}
-		return column.Decimal(int(result.Precision), scale)
+		return column.Decimal(min(precision-own+scale, column.MaxPrecision), scale)
 	}
 	return signature(result, k, operand(a, aScale), operand(b, bScale)).failsIf(needed > most), nil
 }
 
-// exactArithmetic is the kernel of +, - or * on the numbers that two arguments of the result's class are held as.
+// exactArithmetic is the kernel of +, - or * on the numbers that two arguments are held as.
 func exactArithmetic(op byte) kernel {
 	wide := map[byte]func(a, b column.Int128) (column.Int128, bool){'+': column.Int128.Add, '-': column.Int128.Sub, '*': column.Int128.Mul}[op]
 	return kernel{
 		direct: func(c *call, args []*column.Vector) bool { return combineLanes(c, op, args[0], args[1]) },
 		compute: func(c *call) error {
-			if c.f.Result.Class() == column.ClassInt {
+			if c.f.Result.Class() == column.ClassInt { // and so are the arguments
 				return combineInts(c, op)
 			}
 			lo, hi := c.f.Result.Range()
-			out, a, b := column.Values[column.Int128](c.out), column.Values[column.Int128](c.args[0]), column.Values[column.Int128](c.args[1])
+			out, a, b := column.Values[column.Int128](c.out), c.wides(0), c.wides(1)
 			for _, i := range c.rows {
 				v, fits := wide(a[i], b[i])
 				if !fits || v.Compare(lo) < 0 || v.Compare(hi) > 0 {
@@ -183,6 +184,27 @@ func exactArithmetic(op byte) kernel {
 			return nil
 		},
 	}
+}
+
+// wides returns an argument of ClassInt or ClassWide in 128 bits.
+func (c *call) wides(arg int) []column.Int128 {
+	if c.args[arg].Type.Class() == column.ClassWide {
+		return column.Values[column.Int128](c.args[arg])
+	}
+	c.temp(arg).Reset(column.HugeInt, c.len)
+	wides := column.Values[column.Int128](c.temp(arg))
+	for i, v := range c.ints(arg) {
+		wides[i] = column.Int128From(v)
+	}
+	return wides
+}
+
+// quoRem is Int128.QuoRem, with a short cut for small numbers.
+func quoRem(a, b column.Int128) (quotient, rest column.Int128) {
+	if small, fits := a.Int64(); fits && b.Hi == 0 && int64(b.Lo) > 0 {
+		return column.Int128From(small / int64(b.Lo)), column.Int128From(small % int64(b.Lo))
+	}
+	return a.QuoRem(b)
 }
 
 func combineInts(c *call, op byte) error {
@@ -284,7 +306,7 @@ func exactDivision(t column.Type, divisor Arg, rest bool) Scalar {
 		if b == (column.Int128{}) {
 			return b, errDivisionByZero
 		}
-		quotient, left := a.QuoRem(b)
+		quotient, left := quoRem(a, b)
 		if rest {
 			return left, nil
 		}

@@ -20,7 +20,7 @@ func Cast(from, to column.Type, try bool) (*Scalar, error) {
 	params := []column.Type{from}
 	for g := &f; g != nil; g = g.inUTC {
 		g.Name, g.Op, g.Params, g.Result = "cast", OpCast, params, to
-		if try && g.Fallible {
+		if try && (g.Fallible || from.IsNested()) {
 			g.Name, g.Op, g.Fallible, g.Ascending, g.factor = "try_cast", OpTryCast, false, false, column.Int128{}
 		}
 	}
@@ -32,10 +32,18 @@ func CastValue(v column.Value, to column.Type, env *Env) (column.Value, error) {
 	if v.Type.Equal(to) {
 		return v, nil
 	}
-	// Literals and parameters mostly need no more than this.
+	if v.Type.Kind == column.KindNull {
+		return column.NullOf(to), nil
+	}
+	// Most literals and parameters take one of these short cuts.
 	if isExact(v.Type) && isExact(to) && to.Kind != column.KindBoolean && to.Scale >= v.Type.Scale && !v.IsNull() {
 		if n, fits := v.Wide().Mul(column.Pow10(int(to.Scale - v.Type.Scale))); fits && inRange(n, to) {
 			return column.NewWide(to, n), nil
+		}
+	}
+	if v.Type.Kind == column.KindVarchar && !v.IsNull() && to.Kind != column.KindNull && !hasZone(to) {
+		if parsed, err := column.ParseValue(to, v.Text(), nil); err == nil {
+			return parsed, nil
 		}
 	}
 	f, err := Cast(v.Type, to, false)
@@ -176,7 +184,7 @@ func scaleUp(from, to column.Type, factor column.Int128) Scalar {
 
 // divideRounding divides by a positive number, and rounds halves away from zero.
 func divideRounding(v, divisor column.Int128) column.Int128 {
-	quotient, rest := v.QuoRem(divisor)
+	quotient, rest := quoRem(v, divisor)
 	step := column.Int128From(1)
 	if v.Hi < 0 {
 		rest, step = rest.Neg(), step.Neg()

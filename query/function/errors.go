@@ -57,7 +57,7 @@ func (f *Scalar) Format(args []string) string {
 	symbol := f.Name[0] < 'a' || f.Name[0] > 'z'
 	switch {
 	case symbol && len(args) == 1:
-		return "(" + f.Name + args[0] + ")"
+		return f.Name + "(" + args[0] + ")"
 	case symbol && len(args) == 2, f.Op == OpDistinct, f.Op == OpNotDistinct:
 		infix := strings.NewReplacer("~~*", "ILIKE", "~~", "LIKE").Replace(strings.ToUpper(f.Name))
 		return "(" + args[0] + " " + infix + " " + args[1] + ")"

@@ -12,7 +12,7 @@ func roundingFunctions() []definition {
 		{"round", "Rounds to some digits after the point, or to none. Halves go away from zero.", "round(1.25, 1)", "1.3", rounding{math.Round, divideRounding, true}.resolve},
 		{"round_even, roundbankers", "Like round, but halves go to the even neighbour.", "round_even(1.25, 1)", "1.2", rounding{math.RoundToEven, divideToEven, true}.resolve},
 		{"trunc", "Rounds towards zero.", "trunc(-1.7)", "-1", rounding{math.Trunc, func(v, unit column.Int128) column.Int128 {
-			quotient, _ := v.QuoRem(unit)
+			quotient, _ := quoRem(v, unit)
 			return quotient
 		}, true}.resolve},
 		{"floor", "Rounds down.", "floor(-1.2)", "-2", rounding{math.Floor, divideDown, false}.resolve},
@@ -30,14 +30,20 @@ type rounding struct {
 	takesDigits bool
 }
 
-func divideDown(v, unit column.Int128) column.Int128 {
-	quotient, rest := v.QuoRem(unit)
+// DivideDown returns v over a positive unit, rounded down, and whether that is exact.
+func DivideDown(v, unit column.Int128) (quotient column.Int128, exact bool) {
+	quotient, rest := quoRem(v, unit)
 	quotient, _ = quotient.Add(column.Int128From(rest.Hi >> 63))
+	return quotient, rest == column.Int128{}
+}
+
+func divideDown(v, unit column.Int128) column.Int128 {
+	quotient, _ := DivideDown(v, unit)
 	return quotient
 }
 
 func divideToEven(v, unit column.Int128) column.Int128 {
-	quotient, rest := v.QuoRem(unit)
+	quotient, rest := quoRem(v, unit)
 	if twice, _ := rest.Add(rest); quotient.Lo&1 == 0 && (twice == unit || twice == unit.Neg()) {
 		return quotient
 	}

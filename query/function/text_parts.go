@@ -15,7 +15,7 @@ func substringFunctions() []definition {
 	text, integer := column.Varchar, column.BigInt
 	return []definition{
 		{"substring, substr", "The characters from a position, counted from 1, perhaps only that many. Negative numbers count backwards.",
-			"substring('naïve', 3, 2)", "ïv", overloads(signature(text, slicing(substring), text, integer), signature(text, slicing(substring), text, integer, integer))},
+			"substring('naïve', 3, 2)", "ïv", overloads(signature(text, slicing(substring), text, integer), stateful(text, setUpSubstring, text, integer, integer))},
 		{"left", "The first characters, or all but the last if the count is negative.", "left('naïve', 3)", "naï",
 			overloads(signature(text, slicing(func(c *call, row uint16, s []byte) (int, int) { return 0, offsetOf(s, c.ints(1)[row]) }), text, integer))},
 		{"right", "The last characters, or all but the first if the count is negative.", "right('naïve', 3)", "ïve",
@@ -122,6 +122,21 @@ func offsetOf(text []byte, n int64) int {
 		}
 	}
 	return at
+}
+
+func setUpSubstring(c *call) (kernel, error) {
+	from, _ := c.constant(1)
+	count, ok := c.constant(2)
+	if !ok || from.Int() < 1 || count.Int() < 0 {
+		return slicing(substring), nil
+	}
+	skipped, taken := from.Int()-1, count.Int()
+	return slicing(func(_ *call, _ uint16, text []byte) (start, end int) {
+		if skipped > 0 {
+			start = offsetOf(text, skipped)
+		}
+		return start, start + offsetOf(text[start:], taken)
+	}), nil
 }
 
 func substring(c *call, row uint16, text []byte) (start, end int) {

@@ -150,13 +150,16 @@ func bucketGrid(width interval) (grid, error) {
 }
 
 func setUpBucket(c *call) (kernel, error) {
-	width, _ := c.constant(0)
+	width, third := c.given[0].Value(0), column.Value{}
+	if len(c.given) > 2 {
+		third = c.given[2].Value(0)
+	}
 	g, err := bucketGrid(width.Interval())
 	if err != nil {
 		return kernel{}, err
 	}
 	unit, floor := microsPerDay/ticksPerDay(c.f.Result), func(at int64) int64 { return g.floor(at) }
-	switch third, _ := c.constant(2); {
+	switch {
 	case third.IsNull() && unit == 1:
 		return g.kernel(1), nil
 	case third.IsNull():

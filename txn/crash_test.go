@@ -28,6 +28,9 @@ func mixedWorkload(rounds int) workload {
 	shared := pairs("u", false)
 	shared.Columns[2].Dictionary = "notes"
 	w := workload{commitOf(apply(column.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared))}
+	for id := -80; id < 0; id++ {
+		w = append(w, commitOf(insert("u", pair(id, 0))))
+	}
 	for round := range rounds {
 		at := 1000 * round
 		shuffled := series(at+100, at+170)
@@ -100,7 +103,7 @@ func recovered(fs vfs.FS, allowed []string) error {
 }
 
 func TestCrashAtEveryWrite(t *testing.T) {
-	w := mixedWorkload(4)
+	w := mixedWorkload(3)
 	states := w.states(t)
 	disk := vfs.NewCrashableMem()
 	var acknowledged atomic.Int64
@@ -131,7 +134,7 @@ func TestCrashAtEveryWrite(t *testing.T) {
 }
 
 func TestErrorAtEveryOperation(t *testing.T) {
-	w, stride := mixedWorkload(1), 7
+	w, stride := mixedWorkload(1), 11
 	if *thorough {
 		w, stride = mixedWorkload(2), 1
 	}

@@ -44,23 +44,25 @@ type Options struct {
 
 // limits are the sizes at which storage changes its ways.
 type limits struct {
-	groupRows       int
-	smallRows       int   // fewer rows than this go to the tail
-	smallBytes      int   // unless they are larger than this
-	tailBytes       int   // of one tail
-	allTailBytes    int64 // writers wait above this
-	cacheBytes      int64
-	dictionaryBytes int64
+	groupRows          int
+	smallRows          int   // fewer rows than this go to the tail
+	smallBytes         int   // unless they are larger than this
+	tailBytes          int   // of one tail
+	allTailBytes       int64 // writers wait above this
+	cacheBytes         int64
+	dictionaryBytes    int64 // of one dictionary
+	allDictionaryBytes int64 // the least used are evicted above this
 }
 
 func limitsFor(options Options) limits {
 	memory := cmp.Or(options.Memory.Limit(), 4<<30)
 	l := limits{
-		groupRows:       cmp.Or(options.groupRows, segment.MaxRows),
-		tailBytes:       int(min(memory/64, 16<<20)),
-		allTailBytes:    memory / 16,
-		cacheBytes:      memory / 3 / store.HeapFactor,
-		dictionaryBytes: min(memory/16, dict.DefaultMaxBytes),
+		groupRows:          cmp.Or(options.groupRows, segment.MaxRows),
+		tailBytes:          int(min(memory/64, 16<<20)),
+		allTailBytes:       memory / 16,
+		cacheBytes:         memory / 3 / store.HeapFactor,
+		dictionaryBytes:    min(memory/16, dict.DefaultMaxBytes),
+		allDictionaryBytes: memory / 4,
 	}
 	l.smallRows, l.smallBytes = l.groupRows/16, min(l.tailBytes, 1<<20)
 	return l
@@ -82,6 +84,7 @@ type DB struct {
 
 	// tailMemory is charged for the tails of the newest version of main.
 	tailMemory                 *resource.Account
+	dictionaryMemory           *resource.Account
 	commits, conflicts, merges atomic.Int64
 }
 
@@ -93,7 +96,7 @@ func Open(path string, options Options) (*DB, error) {
 		threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)),
 		limits:  limitsFor(options),
 	}
-	db.tailMemory = db.memory.Child()
+	db.tailMemory, db.dictionaryMemory = db.memory.Child(), db.memory.Child()
 	var err error
 	db.store, err = store.Open(path, store.Options{Memory: options.Memory, Logger: db.logger, MustExist: options.MustExist, FS: options.FS})
 	if err != nil {

@@ -1,7 +1,10 @@
 package txn
 
 import (
+	"cmp"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
@@ -15,11 +18,15 @@ type dictionary struct {
 	name string
 	// logged is the length that submitted commits have stored. The main space's mutex guards it.
 	logged int
+	// used orders dictionaries by when a statement last read them.
+	used atomic.Int64
 }
+
+var lastDictionaryUse atomic.Int64
 
 func (db *DB) openDictionary(id uint64, name string, stored int) *dictionary {
 	return &dictionary{id: id, name: name, logged: stored, Dict: dict.New(dict.Options{
-		Account: db.memory, MaxBytes: db.limits.dictionaryBytes, Stored: stored,
+		Account: db.dictionaryMemory, MaxBytes: db.limits.dictionaryBytes, Stored: stored,
 		Load: func(add func([]byte) error) error {
 			return db.store.Each(store.Prefix(recordKey(chunkRecord, id)), func(_, chunk []byte) error { return add(chunk) })
 		},
@@ -27,6 +34,24 @@ func (db *DB) openDictionary(id uint64, name string, stored int) *dictionary {
 }
 
 func (d *dictionary) private() bool { return d != nil && d.name == "" }
+
+func (db *DB) dictionariesTakeTooMuch() bool {
+	return db.dictionaryMemory.Used() > db.limits.allDictionaryBytes
+}
+
+// evictDictionaries drops the least recently read from memory until the rest fit their share.
+func (db *DB) evictDictionaries() {
+	if !db.dictionariesTakeTooMuch() {
+		return
+	}
+	uses := db.main.visible.Load().dictionaries()
+	slices.SortFunc(uses, func(a, b *dictionaryUse) int { return cmp.Compare(a.dictionary.used.Load(), b.dictionary.used.Load()) })
+	for _, use := range uses {
+		if db.dictionariesTakeTooMuch() {
+			use.dictionary.Evict()
+		}
+	}
+}
 
 // eraseDictionary logs the removal of a dictionary's records.
 func eraseDictionary(b *store.Batch, id uint64) {
@@ -51,6 +76,7 @@ func (p *pictures) of(d *dictionary, code uint32) (column.Dictionary, error) {
 	if int(code) >= d.Len() {
 		return nil, dict.ErrDamaged
 	}
+	d.used.Store(lastDictionaryUse.Add(1))
 	picture, err := d.Snapshot(d.Len())
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 	"sync/atomic"
 
@@ -68,10 +69,12 @@ type finder struct {
 func (r tableReader) find(key int, values *probes, skip func(*part) bool, visit func(row int, id int64) error) error {
 	f := finder{tableReader: r, key: key, probes: values, visit: visit}
 	routes := r.table.routes(key)
-	for i := range routes {
-		if route := &routes[i]; route.overlaps(values.keyRange) && (skip == nil || !skip(route.part)) {
-			if err := f.inGroup(route); err != nil {
-				return err
+	for routes := range slices.Chunk(routes, 64) {
+		for open := openRoutes(routes, values); open != 0; open &= open - 1 {
+			if route := &routes[bits.TrailingZeros64(open)]; skip == nil || !skip(route.part) {
+				if err := f.inGroup(route); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -86,6 +89,36 @@ func (r tableReader) find(key int, values *probes, skip func(*part) bool, visit 
 		}
 	}
 	return f.compare()
+}
+
+// openRoutes has a bit for each of up to 64 routes that may lead to a probe. For a single probe it
+// asks the filters too, in a loop short enough that their cache misses overlap.
+func openRoutes(routes []route, values *probes) (open uint64) {
+	var words [64]*uint64
+	filtered := false
+	for i := range routes {
+		route := &routes[i]
+		if !route.overlaps(values.keyRange) {
+			continue
+		}
+		open |= 1 << i
+		if len(values.rows) == 1 && route.key != nil {
+			if filter := route.key.filter.Load(); filter != nil {
+				words[i], filtered = filter.word(values.hashed()[0]), true
+			}
+		}
+	}
+	if !filtered {
+		return open
+	}
+	want := filterBits(values.hashed()[0])
+	for i, word := range words[:len(routes)] {
+		if word != nil {
+			lacking := want &^ *word
+			open &^= (lacking | -lacking) >> 63 << i
+		}
+	}
+	return open
 }
 
 func (f *finder) columns() []int { return f.table.schema.def.Keys[f.key].Columns }
@@ -146,7 +179,7 @@ func (f *finder) inIndex(index *keyIndex, p *part, start int) error {
 }
 
 // searchesPerDecode is about how many searches of a column cost as much as decoding it.
-const searchesPerDecode = 512
+const searchesPerDecode = 128
 
 // search looks in a row group whose keys ascend.
 func (f *finder) search(v *partView, keys keyRange) (err error) {

@@ -136,8 +136,9 @@ func (l *load) claimSearch(t *table, key int, described *groupKey) bool {
 }
 
 // rewrite makes one part, in the place of the first, of the live rows of neighbouring parts. It
-// returns none, and reads nothing, if there are no such rows.
-func (l *load) rewrite(r tableReader, parts []*part) ([]*part, error) {
+// returns none, and reads nothing, if there are no such rows. If the table's order has moved the
+// rows, places says where each has gone.
+func (l *load) rewrite(r tableReader, parts []*part) (_ []*part, places []uint16, _ error) {
 	arena := resource.NewArena(l.db.memory)
 	defer arena.Free()
 	rows, err := r.readLive(parts, r.table.schema.allColumns(), arena)
@@ -145,17 +146,18 @@ func (l *load) rewrite(r tableReader, parts []*part) ([]*part, error) {
 		for _, p := range parts {
 			p.unreadable.Store(p.sealed())
 		}
-		return nil, err
+		return nil, nil, err
 	}
 	if len(rows) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
+	rows, places = sortRows(r.table.schema, rows, arena)
 	p, err := l.add(r.table, rows, false)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p.order = parts[0].order
-	return []*part{p}, nil
+	return []*part{p}, places, nil
 }
 
 // finish makes the parts readable.

@@ -83,6 +83,7 @@ func (g mergeGoal) runs(t *table, l *limits) (runs [][]*part) {
 type merge struct {
 	table    *table // as it was when the merge began
 	old, new []*part
+	places   []uint16 // as sortRows gives them
 }
 
 // A move says where a merge has put the rows of a part.
@@ -90,6 +91,7 @@ type move struct {
 	to      uint64
 	first   int      // the new position of the first row that was kept
 	dropped []uint16 // ascending
+	places  []uint16 // applied last, if the rows were sorted
 }
 
 // translate turns old positions into new ones, unless one of the rows was dropped.
@@ -99,7 +101,9 @@ func (m *move) translate(positions []uint16) bool {
 		if dropped {
 			return false
 		}
-		positions[i] = uint16(m.first + int(position) - before)
+		if positions[i] = uint16(m.first + int(position) - before); m.places != nil {
+			positions[i] = m.places[positions[i]]
+		}
 	}
 	return true
 }
@@ -171,7 +175,7 @@ func (db *DB) mergeRound(ctx context.Context, s *space, tables []uint64, goal me
 	}
 	err = resource.ForEach(ctx, workers, len(merges), func(_, task int) (err error) {
 		m := merges[task]
-		m.new, err = l.rewrite(tableReader{db, m.table, new(pictures)}, m.old)
+		m.new, m.places, err = l.rewrite(tableReader{db, m.table, new(pictures)}, m.old)
 		return err
 	})
 	if err == nil {
@@ -222,7 +226,7 @@ func (c *commit) applyMerge(m *merge) {
 			break
 		}
 		then := m.table.deleted.get(p.id).rows
-		moved := &move{to: m.new[0].id, first: first, dropped: then.AppendPositions(nil)}
+		moved := &move{to: m.new[0].id, first: first, dropped: then.AppendPositions(nil), places: m.places}
 		if now := head.deleted.get(p.id).rows; now != then {
 			since := slices.DeleteFunc(now.AppendPositions(nil), func(position uint16) bool { return then.Has(int(position)) })
 			moved.translate(since)

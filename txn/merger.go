@@ -125,6 +125,7 @@ func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) erro
 	}
 	err := m.db.mergeTables(ctx, &m.db.main, tables, goal)
 	m.db.main.collect()
+	m.db.evictDictionaries()
 	m.mu.Lock()
 	debris := m.debris
 	m.debris = nil

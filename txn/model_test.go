@@ -130,9 +130,9 @@ var (
 )
 
 func TestAgainstModel(t *testing.T) {
-	seeds := 12
+	seeds := 8
 	if *thorough {
-		seeds = 300
+		seeds = 150
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

@@ -166,7 +166,7 @@ func (tx *Tx) sealOwnTails(w *workspace, table uint64) error {
 		}
 		l := tx.db.newLoad(false)
 		tx.made.loads = append(tx.made.loads, l)
-		sealed, err := l.rewrite(tx.reader(t), []*part{tail})
+		sealed, _, err := l.rewrite(tx.reader(t), []*part{tail})
 		if err == nil {
 			err = l.finish()
 		}

@@ -267,3 +267,22 @@ func TestBackupTargets(t *testing.T) {
 	must(t, exec(db, insert("t", pair(-1, 0))))
 	wantRows(t, open(t, filepath.Join(root, "copy"), Options{}), "t", series(0, 5000)...)
 }
+
+func TestDictionariesAreEvictedAndComeBack(t *testing.T) {
+	db := open(t, InMemory, Options{Memory: resource.NewAccount(16 << 20)})
+	var rows []row
+	for i := range 5000 {
+		rows = append(rows, row{num(i), num(i), text(strings.Repeat(num(i%100).String(), 2000))})
+	}
+	for i := range 20 {
+		must(t, exec(db, create(pairs(num(i).String(), false)), insert(num(i).String(), rows...)))
+	}
+	eventually(t, "the dictionaries fit", func() bool { return !db.dictionariesTakeTooMuch() })
+	evicted := slices.DeleteFunc(db.main.visible.Load().dictionaries(), func(use *dictionaryUse) bool {
+		return use.dictionary.Len() == 0 || use.dictionary.Footprint() > 0
+	})
+	if len(evicted) == 0 {
+		t.Fatal("no dictionary was evicted")
+	}
+	wantRows(t, db, evicted[0].users[0].table.name(), rows...)
+}

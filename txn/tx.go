@@ -124,6 +124,9 @@ func (tx *Tx) Rollback() {
 	if tx.temp.space != nil {
 		tx.temp.space.release(tx.temp.base)
 	}
+	if tx.db.dictionariesTakeTooMuch() {
+		tx.db.merger.nudge()
+	}
 }
 
 // freeFrom frees what was made after an earlier value of tx.made.

@@ -283,3 +283,16 @@ func TestConcurrentWork(t *testing.T) {
 		t.Fatalf("the first account has %d, want %d: %v", first, want, err)
 	}
 }
+
+func TestMergesSortWithoutLosingADelete(t *testing.T) {
+	db, def := open(t, InMemory, Options{}), pairs("t", true)
+	def.OrderBy = []column.SortColumn{{Column: 1, Descending: true}}
+	null := row{num(0), column.NullOf(column.BigInt), text("")}
+	must(t, exec(db, create(def), insert("t", null, pair(1, 10), pair(2, 50), pair(3, 30), pair(4, 50), pair(5, 40))))
+	must(t, exec(db, remove("t", 1, 1)))
+	a := begin(t, db, TxOptions{})
+	must(t, run(a, remove("t", 3, 3)))
+	must(t, db.Checkpoint(ctx))
+	must(t, a.Commit(ctx))
+	wantRows(t, db, "t", pair(2, 50), pair(4, 50), pair(5, 40), null)
+}

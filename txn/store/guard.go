@@ -143,7 +143,13 @@ func (g *guard) openForWriting(path string, open func() (vfs.File, error)) (vfs.
 }
 
 func (g *guard) Create(path string, _ vfs.DiskWriteCategory) (vfs.File, error) {
-	return g.openForWriting(path, func() (vfs.File, error) { return g.dir.create(path) })
+	return g.openForWriting(path, func() (vfs.File, error) {
+		file, err := g.dir.create(path)
+		if err == nil && isLog(g.PathBase(path)) {
+			file = &paddedLog{File: file}
+		}
+		return file, err
+	})
 }
 
 func (g *guard) OpenReadWrite(path string, category vfs.DiskWriteCategory, options ...vfs.OpenOption) (vfs.File, error) {

@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Debris is the segments from First up to End, all from one file of a load, which are to be removed.
@@ -111,7 +109,7 @@ func (s *Store) flush() error {
 		return err
 	}
 	for _, name := range names {
-		if _, err := strconv.Atoi(strings.TrimSuffix(name, ".log")); err == nil {
+		if isLog(name) {
 			_ = s.guard.Remove(s.dir.join(name)) // Pebble may have been faster
 		}
 	}

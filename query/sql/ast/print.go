@@ -1,7 +1,7 @@
 package ast
 
 import (
-	"fmt"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -100,6 +100,16 @@ var unaryForms = [...]string{
 	IsNotFalse: "(CAST(% AS BOOLEAN) IS DISTINCT FROM false)",
 }
 
+const (
+	fractionalCount = "(CAST(% AS DOUBLE))"
+	longCount       = "(CAST(trunc(CAST(% AS DOUBLE)) AS BIGINT))"
+)
+
+var intervalForms = map[string]string{
+	"seconds": fractionalCount, "milliseconds": fractionalCount,
+	"hours": longCount, "minutes": longCount, "microseconds": longCount,
+}
+
 func (p *printer) expr(e Expr) {
 	switch e := e.(type) {
 	case *ColumnRef:
@@ -131,7 +141,7 @@ func (p *printer) expr(e Expr) {
 		}
 		p.text(")")
 	case *Interval:
-		p.form("to_"+e.Unit+"(CAST(trunc(CAST(% AS DOUBLE)) AS INTEGER))", e.Count)
+		p.form("to_"+e.Unit+cmp.Or(intervalForms[e.Unit], "(CAST(trunc(CAST(% AS DOUBLE)) AS INTEGER))"), e.Count)
 	case *Case:
 		p.caseExpr(e)
 	case *Call:
@@ -209,11 +219,11 @@ func (p *printer) constant(v column.Value) {
 	case v.IsNull():
 		p.text("NULL")
 	case t.IsNumeric() || t.Kind == column.KindBoolean:
-		p.text(fmt.Sprint(v))
+		p.text(v.String())
 	case t.Kind == column.KindVarchar:
 		p.text(QuoteString(v.Text()))
 	default:
-		p.text("CAST(", QuoteString(fmt.Sprint(v)), " AS ", t.String(), ")")
+		p.text("CAST(", QuoteString(v.String()), " AS ", t.String(), ")")
 	}
 }
 
@@ -265,6 +275,8 @@ func (p *printer) call(e *Call) {
 		p.text("count_star")
 	case name == "coalesce" || name == "ifnull":
 		p.text("COALESCE")
+	case name == "grouping":
+		p.text("GROUPING")
 	default:
 		p.text(QuoteName(name))
 	}
@@ -321,13 +333,20 @@ func (p *printer) orderItem(o OrderItem) {
 	p.textIf(o.Nulls == NullsLast, " NULLS LAST")
 }
 
+// standardTypes has the names of types that DuckDB respells. It leaves the others as written.
+var standardTypes = map[string]string{
+	"int": "INTEGER", "integer": "INTEGER", "smallint": "SMALLINT", "bigint": "BIGINT", "boolean": "BOOLEAN",
+	"real": "FLOAT", "float": "FLOAT", "double precision": "DOUBLE", "numeric": "DECIMAL", "decimal": "DECIMAL",
+	"char": "VARCHAR", "varchar": "VARCHAR", "time": "TIME", "timestamp": "TIMESTAMP", "interval": "INTERVAL",
+}
+
 func (p *printer) typeName(t *TypeName) {
 	if t.Name == "LIST" && len(t.Children) == 1 {
 		p.typeName(t.Children[0].Type)
 		p.text("[]")
 		return
 	}
-	p.text(t.Name)
+	p.text(cmp.Or(standardTypes[strings.ToLower(t.Name)], t.Name))
 	join(p, "(", t.Modifiers, func(n int) { p.text(strconv.Itoa(n)) }, ")")
 	join(p, "(", t.Children, func(f TypeField) {
 		p.textIf(f.Name != "", QuoteName(f.Name)+" ")

@@ -198,9 +198,12 @@ func TestTreeWithoutText(t *testing.T) {
 }
 
 func TestSeries(t *testing.T) {
+	const day = column.MicrosPerDay
 	for call, want := range map[string][]int64{
 		"range(3)": {0, 1, 2}, "range(0)": nil, "range(5, 1)": nil, "range(1, 7, 3)": {1, 4}, "range($1, 3, -2)": {7, 5},
 		"generate_series(1, 7, 3)": {1, 4, 7}, "generate_series(2, 2)": {2}, "range(NULL::INT)": nil,
+		"generate_series(DATE '1970-01-31', '1970-03-28', INTERVAL 1 MONTH)":              {30 * day, 58 * day, 86 * day},
+		"range(TIMESTAMP '1970-01-03', '1970-01-01', '-1 day')":                           {2 * day, day},
 		"generate_series(-9223372036854775808, 9223372036854775807, 9223372036854775807)": {math.MinInt64, -1, math.MaxInt64 - 1},
 	} {
 		if got := scanSeries(t, call); !slices.Equal(got, want) {

@@ -18,10 +18,7 @@ func (b *binder) expr(e ast.Expr, en *env) expr.Expr {
 		panic(ast.Errorf(0, "an expression is missing"))
 	}
 	b.enter(e)
-	aliasFirst := en.clause.aliasFirst
-	en.clause.aliasFirst = aliasFirst && !en.sel.isWrittenAsKey(e)
 	bound := b.operand(e, en)
-	en.clause.aliasFirst = aliasFirst
 	b.leave()
 	return bound
 }
@@ -192,6 +189,13 @@ func (b *binder) standalone(e ast.Expr, place string) expr.Expr {
 func (b *binder) constant(e ast.Expr, place string) column.Value {
 	v, err := b.evaluate(b.standalone(e, place))
 	check(e, err)
+	return v
+}
+
+// valueAs computes an expression that isConstant, in some type.
+func (b *binder) valueAs(at ast.Node, e expr.Expr, t column.Type) column.Value {
+	v, err := b.evaluate(cast(at, e, t))
+	check(at, err)
 	return v
 }
 

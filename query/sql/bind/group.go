@@ -15,8 +15,6 @@ type grouping struct {
 	keys       exprList
 	keyColumns []*expr.Column // once the Reduce is built
 	sets       [][]int        // positions in keys
-	// written has the spellings of the keys that are more than a name.
-	written map[string]bool
 	// groupingCalls has the calls of GROUPING.
 	groupingCalls []groupingCall
 
@@ -148,7 +146,6 @@ func (b *binder) groupKey(e ast.Expr, sel *selection) int {
 		}
 	}
 	if i < 0 {
-		sel.noteWritten(e)
 		return sel.keys.add(b.expr(e, &sel.env))
 	}
 	if sel.items[i].summary {
@@ -169,23 +166,7 @@ func (sel *selection) addKey(at ast.Node, it *item) int {
 			}
 		})
 	}
-	sel.noteWritten(it.source)
 	return sel.keys.add(it.value)
-}
-
-func (g *grouping) noteWritten(key ast.Expr) {
-	if _, isName := key.(*ast.ColumnRef); isName || key == nil {
-		return
-	}
-	if g.written == nil {
-		g.written = map[string]bool{}
-	}
-	g.written[fold(ast.Format(key))] = true
-}
-
-// isWrittenAsKey reports whether e repeats a key. Its names then mean columns, as they did in GROUP BY, and not aliases.
-func (g *grouping) isWrittenAsKey(e ast.Expr) bool {
-	return g.written != nil && g.written[fold(ast.Format(e))]
 }
 
 // groupsBy reports whether a column of that name is a key.

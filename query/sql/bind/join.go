@@ -123,10 +123,12 @@ func merge(joined *scope, kind ast.JoinKind, pairs []joinPair, leftWidth int) {
 			continue
 		}
 		joined.entries[leftWidth+p.rightAt].hidden = true
-		if kind == ast.RightJoin {
+		switch kind {
+		case ast.RightJoin:
 			replacements[p.leftAt] = p.right
-		} else if kind == ast.FullJoin {
+		case ast.FullJoin:
 			replacements[p.leftAt] = coalesce(p.at, p.left, p.right)
+		default:
 		}
 	}
 	if len(replacements) == 0 {

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/column"
@@ -79,7 +78,7 @@ func (b *binder) pivotValue(v ast.SelectItem) (name string, value ast.Expr) {
 	if v.Alias != "" {
 		return v.Alias, v.Expr
 	}
-	if name = fmt.Sprint(b.constant(v.Expr, "PIVOT")); name == "" {
+	if name = b.constant(v.Expr, "PIVOT").String(); name == "" {
 		name = "''"
 	}
 	return name, v.Expr

@@ -84,8 +84,7 @@ func (b *binder) sampled(input plan.Node, s *ast.Sample) plan.Node {
 	if !s.Percent || s.Size == nil {
 		return &plan.Subset{Input: input, Kind: plan.SampleRows, Count: b.count(s.Size, "the size of a sample"), Seed: seed}
 	}
-	percent, err := b.evaluate(cast(s.Size, b.standalone(s.Size, "a sample"), column.Double))
-	check(s.Size, err)
+	percent := b.valueAs(s.Size, b.standalone(s.Size, "a sample"), column.Double)
 	if p := percent.Float(); percent.IsNull() || !(0 <= p && p <= 100) {
 		fail(s.Size, "a sample is from 0 to 100 percent")
 	}

@@ -179,26 +179,30 @@ func (e *env) hasFields(name string) (has bool) {
 }
 
 func (b *binder) resolveBare(ref *ast.ColumnRef, name string, level *env) expr.Expr {
-	alias := -1
 	if level.clause.aliasFirst {
-		if alias = level.sel.alias(name); alias >= 0 && !level.sel.groupsBy(name) {
+		if alias := level.sel.alias(name); alias >= 0 && !level.sel.groupsBy(name) {
 			return b.expandAlias(ref, alias, level)
 		}
 	}
 	if i := level.from.find(ref, "", name); i >= 0 {
 		return level.use(i, ref.Pos)
 	}
-	if alias = level.sel.alias(name); alias >= 0 {
+	if alias := level.sel.alias(name); alias >= 0 {
 		return b.expandAlias(ref, alias, level)
 	}
 	return nil
 }
 
-func unknownColumn(ref *ast.ColumnRef, en *env) *ast.Error {
-	table := ""
+// tableOf returns the name before a column's, or "".
+func tableOf(ref *ast.ColumnRef) string {
 	if n := len(ref.Qualifier); n > 0 {
-		table = ref.Qualifier[n-1]
+		return ref.Qualifier[n-1]
 	}
+	return ""
+}
+
+func unknownColumn(ref *ast.ColumnRef, en *env) *ast.Error {
+	table := tableOf(ref)
 	var columns, tables []string
 	for level := en; level != nil; level = level.outer {
 		if level.from == nil {

@@ -210,7 +210,7 @@ func (b *binder) selected(e ast.Expr, sel *selection, place string) int {
 		fail(e, "%s a parameter has no effect: it is a value, and cannot name a column", place)
 	}
 	sel.clause = inOrderBy
-	sel.clause.name, sel.clause.aliasFirst = place, sel.syntax.GroupBy != nil || sel.aggregates != nil
+	sel.clause.name = place
 	return sel.values.add(b.expr(e, &sel.env))
 }
 

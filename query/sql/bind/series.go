@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/function"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
@@ -22,8 +23,10 @@ func (b *binder) series(f *ast.TableFunc, name string, args []expr.Expr) column.
 		given = numbers[1:]
 	}
 	for i, arg := range args {
-		v, err := b.evaluate(cast(f.Args[i], arg, column.BigInt))
-		check(f.Args[i], err)
+		if t := arg.Type(); !t.IsInteger() && !adapts(t) {
+			fail(f.Args[i], "%s takes integers, or two timestamps and an interval, and not %s", name, t)
+		}
+		v := b.valueAs(f.Args[i], arg, column.BigInt)
 		if given[i] = v.Int(); v.IsNull() {
 			return s
 		}
@@ -48,6 +51,40 @@ func (b *binder) series(f *ast.TableFunc, name string, args []expr.Expr) column.
 	}
 	s.start, s.step, s.rows = start, step, int64(distance/stride)+1
 	return s
+}
+
+// maxTimeSeries is the most rows in a series of timestamps, which is computed while binding.
+const maxTimeSeries = 1 << 22
+
+// timeSeries is series for timestamps. Each is a step after the one before, since months and days vary in length.
+func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) column.Source {
+	t := column.Timestamp
+	if args[0].Type().Kind == column.KindTimestampTZ || args[1].Type().Kind == column.KindTimestampTZ {
+		t = column.TimestampTZ
+	}
+	at, end := b.valueAs(f.Args[0], args[0], t), b.valueAs(f.Args[1], args[1], t)
+	step := b.valueAs(f.Args[2], args[2], column.Interval)
+	schema := column.Schema{{Name: name, Type: t}}
+	if at.IsNull() || end.IsNull() || step.IsNull() {
+		return column.NewMemorySource(schema, nil)
+	}
+	direction := step.Interval().Length().Compare(column.Int128{})
+	if direction == 0 {
+		fail(f.Args[2], "the step of %s cannot be zero", name)
+	}
+	add, err := function.Resolve("+", []function.Arg{{Type: t}, {Type: column.Interval}}, b.Settings)
+	check(f, err)
+	var times []int64
+	for env := (&function.Env{Settings: b.Settings}); column.Compare(at, end) == -direction || at.Int() == end.Int() && name != "range"; {
+		if times = append(times, at.Int()); len(times) > maxTimeSeries {
+			fail(f, "this series of timestamps has more than %d rows", maxTimeSeries)
+		}
+		at, err = add.Apply([]column.Value{at, step}, env)
+		check(f, err)
+	}
+	v := new(column.Vector)
+	column.Wrap(v, t, times)
+	return column.NewMemorySource(schema, column.Chunk{{Len: len(times), Columns: []*column.Vector{v}}})
 }
 
 // A seriesSource is evenly spaced BIGINTs, made as they are read.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
@@ -45,8 +44,8 @@ func (b *binder) bindItem(it *item, en *env) {
 		return
 	}
 	it.value = b.expr(it.source, en)
-	if c, ok := it.value.(*expr.Column); ok && !it.aliased && sameName(c.Name, it.name) {
-		it.name = c.Name
+	if ref, ok := it.source.(*ast.ColumnRef); ok && !it.aliased {
+		en.from.each(tableOf(ref), ref.Name, func(i int) { it.name = en.from.entries[i].name })
 	}
 }
 
@@ -57,11 +56,8 @@ func (b *binder) expandStar(star *ast.Star, en *env) []item {
 		items[i] = item{pos: star.Pos, name: e.name, value: e.value}
 	}
 	edit := func(ref *ast.ColumnRef, change func(*item)) {
-		table, found := "", false
-		if len(ref.Qualifier) > 0 {
-			table = ref.Qualifier[0]
-		}
-		columns.each(table, ref.Name, func(i int) {
+		found := false
+		columns.each(tableOf(ref), ref.Name, func(i int) {
 			found = true
 			change(&items[i])
 		})

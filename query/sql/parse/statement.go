@@ -192,10 +192,10 @@ func (p *parser) copyTo(pos ast.Pos, q *ast.Query) *ast.CopyTo {
 }
 
 func (p *parser) copyPath() ast.Expr {
-	switch {
-	case p.tok.kind == tokenQuoted:
+	if p.tok.kind == tokenQuoted {
 		return p.literal(ast.String)
-	case p.tok.kind == tokenWord:
+	}
+	if p.tok.kind == tokenWord {
 		p.expected("a path in quotes")
 	}
 	return p.primary()

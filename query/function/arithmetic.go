@@ -60,19 +60,19 @@ func unaryPlus(args []Arg, _ Settings) (Scalar, error) {
 	return signature(args[0].Type, relabel, args[0].Type).ascending(), nil
 }
 
-// ownNumericType is numericType for a function that keeps the type of its first argument.
-func ownNumericType(args []Arg, count int) (column.Type, bool) {
-	if len(args) != count {
+// ownNumericType is numericType for a function that keeps the type of its one argument.
+func ownNumericType(args []Arg) (column.Type, bool) {
+	if len(args) != 1 {
 		return column.Null, false
 	}
 	if args[0].Type.IsNumeric() {
 		return args[0].Type, true
 	}
-	return numericType(args[:1])
+	return numericType(args)
 }
 
 func negation(args []Arg, _ Settings) (Scalar, error) {
-	t, ok := ownNumericType(args, 1)
+	t, ok := ownNumericType(args)
 	switch {
 	case !ok:
 		return Scalar{}, nil

@@ -87,16 +87,11 @@ func comparison(op Op) resolver {
 // convertsExactly reports whether comparing in the type of other, which leaves that bare, gives
 // the same as comparing in the common type.
 func convertsExactly(constant, other Arg, common column.Type) bool {
-	value, ok := constant.known()
+	v, ok := constant.known()
 	if !ok || other.Constant != nil || other.Type.Equal(common) || other.Type.Kind == column.KindBoolean {
 		return false
 	}
-	_, ok = Narrow(value, other.Type)
-	return ok
-}
-
-// Narrow returns the value of a narrower type that stands in for v in comparisons with that type, if there is one.
-func Narrow(v column.Value, to column.Type) (column.Value, bool) {
+	to := other.Type
 	// Beyond this, several integers or decimals round to the same float.
 	distinct := 1e15
 	if v.Type.Kind == column.KindFloat {
@@ -104,14 +99,14 @@ func Narrow(v column.Value, to column.Type) (column.Value, bool) {
 	}
 	sameFamily := v.Type.IsNumeric() && to.IsNumeric() || v.Type.Kind == column.KindTimestamp && to.Kind == column.KindDate
 	if !sameFamily || isFloat(v.Type) && isExact(to) && !(math.Abs(v.Float())*column.Pow10(int(to.Scale)).Float64() < distinct) {
-		return v, false
+		return false
 	}
 	narrowed, err := CastValue(v, to, nil)
 	if err != nil {
-		return v, false
+		return false
 	}
 	back, err := CastValue(narrowed, v.Type, nil)
-	return narrowed, err == nil && column.Compare(back, v) == 0
+	return err == nil && column.Compare(back, v) == 0
 }
 
 func compareDirect(c *call, args []*column.Vector, keep bitmap.Mask) bool {
@@ -195,6 +190,11 @@ func compareFlat(c *call, keep bitmap.Mask) error {
 		c.temp(2).ResetToFloatKeys(a)
 		c.temp(3).ResetToFloatKeys(b)
 		compareLanes(c, op, c.temp(2), c.temp(3), keep)
+	case class == column.ClassWide:
+		left, right := c.wides(0), c.wides(1)
+		for _, i := range c.rows {
+			keepIf(keep, i, accepts>>(left[i].Compare(right[i])+1)&1 != 0)
+		}
 	default:
 		compare := column.RowComparer(a.Type)
 		for _, i := range c.rows {

@@ -8,11 +8,15 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
+// maxBatchBytes bounds the strings that a function makes for one batch.
+const maxBatchBytes = 1 << 31
+
 var (
 	errOverflow       = errors.New("overflow")
 	errDivisionByZero = errors.New("division by zero")
 	errNegative       = errors.New("negative number")
 	errTooLong        = fmt.Errorf("the result is longer than the limit of %d", column.MaxValueBytes)
+	errBatchTooLarge  = errors.New("the results for one batch of rows are over the limit of 2 GiB")
 )
 
 // explain adds to a kernel's error the call that caused it.

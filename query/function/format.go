@@ -91,7 +91,7 @@ func parseBraces(format string) ([]field, error) {
 }
 
 func formatting(parse func(string) ([]field, error)) resolver {
-	setup := func(*call) (kernel, error) {
+	var setup setupFunc = func(*call) (kernel, error) {
 		var formats recent[[]field]
 		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			fields, err := formats.get(c.texts(0).at(row), parse)

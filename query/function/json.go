@@ -235,7 +235,7 @@ func castToJSON(from column.Type) Scalar {
 
 func jsonContainer(brackets string) resolver {
 	object := brackets == "{}"
-	setup := func(c *call) (kernel, error) {
+	var setup setupFunc = func(c *call) (kernel, error) {
 		writers := make([]column.Formatter, len(c.f.Params))
 		for i, t := range c.f.Params {
 			writers[i] = jsonWriter(c, t)
@@ -273,7 +273,8 @@ func castFromJSON(to column.Type) Scalar {
 		var text []byte
 		return kernel{compute: func(c *call) error {
 			for _, i := range c.rows {
-				value, ok := jsonPath(nil).find(c.texts(0).at(i)), true
+				var ok bool
+				value := jsonPath(nil).find(c.texts(0).at(i))
 				if len(value) == 0 || value[0] == 'n' || to.IsNested() {
 					var v column.Value
 					if v, ok = readJSON(c, to, value); ok {

@@ -12,7 +12,7 @@ type implementation struct {
 	kernel
 	// setup, if set, makes the kernel of one Invoker, which may then have state. It can ask the
 	// call which arguments are constant.
-	setup func(c *call) (kernel, error)
+	setup setupFunc
 	// inUTC does the same job where the time zone is UTC, with stronger traits.
 	inUTC *Scalar
 	// factor, unless zero, is what a widening cast multiplies the held number by.
@@ -102,6 +102,9 @@ func (c *call) setText(row uint16, heap []byte) error {
 	if len(heap)-len(c.out.Heap) > column.MaxValueBytes {
 		return errTooLong
 	}
+	if int64(len(heap)) > maxBatchBytes {
+		return errBatchTooLarge
+	}
 	c.out.SetAppended(int(row), heap)
 	return nil
 }
@@ -120,8 +123,11 @@ func signature(result column.Type, k kernel, params ...column.Type) Scalar {
 	return Scalar{Params: params, Result: result, implementation: implementation{kernel: k}}
 }
 
+// A setupFunc makes the kernel of one Invoker.
+type setupFunc func(c *call) (kernel, error)
+
 // stateful returns an overload whose kernel is made for each Invoker.
-func stateful(result column.Type, setup func(*call) (kernel, error), params ...column.Type) Scalar {
+func stateful(result column.Type, setup setupFunc, params ...column.Type) Scalar {
 	return Scalar{Params: params, Result: result, implementation: implementation{setup: setup}}
 }
 

@@ -358,7 +358,7 @@ func listTotal(mean bool) resolver {
 		var exact column.Int128
 		var sum float64
 		for _, item := range items {
-			fits := true
+			var fits bool
 			if isFloat(result) {
 				sum += item.Float()
 			} else if exact, fits = exact.Add(item.Wide()); !fits || !inRange(exact, result) {

@@ -99,7 +99,7 @@ func log10(v float64) float64 {
 }
 
 func absolute(args []Arg, _ Settings) (Scalar, error) {
-	t, ok := ownNumericType(args, 1)
+	t, ok := ownNumericType(args)
 	switch {
 	case !ok:
 		return Scalar{}, nil
@@ -136,7 +136,7 @@ func absolute(args []Arg, _ Settings) (Scalar, error) {
 }
 
 func sign(args []Arg, _ Settings) (Scalar, error) {
-	t, ok := ownNumericType(args, 1)
+	t, ok := ownNumericType(args)
 	if !ok {
 		return Scalar{}, nil
 	}

@@ -55,7 +55,7 @@ func (r rounding) resolve(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) != 1 && !hasDigits {
 		return Scalar{}, nil
 	}
-	t, ok := ownNumericType(args[:1], 1)
+	t, ok := ownNumericType(args[:1])
 	if t.IsInteger() && !r.takesDigits {
 		t = column.Double
 	}

@@ -158,7 +158,7 @@ func setUpBucket(c *call) (kernel, error) {
 	if err != nil {
 		return kernel{}, err
 	}
-	unit, floor := microsPerDay/ticksPerDay(c.f.Result), func(at int64) int64 { return g.floor(at) }
+	unit, floor := microsPerDay/ticksPerDay(c.f.Result), g.floor
 	switch {
 	case third.IsNull() && unit == 1:
 		return g.kernel(1), nil
@@ -176,8 +176,10 @@ func setUpBucket(c *call) (kernel, error) {
 		}
 	case g.months != 0:
 		g.origin = monthNumber(third.Int() * unit)
+		floor = g.floor
 	default:
 		g.origin = third.Int() * unit
+		floor = g.floor
 	}
 	back, err := addIntervals(interval{}, g.offset, -1)
 	return perRow(func(c *call, row uint16) (int64, error) {

@@ -66,9 +66,13 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		in.Files = append(in.Files, file)
 		d.size.Add(file.Size)
 	}
+	hive := hiveOptions(in.Options)
 	sources, err := f.Open(ctx, in)
 	if err == nil {
 		err = in.Options.Err()
+	}
+	if err == nil {
+		err = hive.apply(in, sources)
 	}
 	if err == nil {
 		d.Source, err = newUnion(in, sources, withName)

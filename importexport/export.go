@@ -25,6 +25,9 @@ func (o *Opener) CreateSink(ctx context.Context, spec column.FileSpec, schema co
 	if err != nil {
 		return nil, err
 	}
+	if out.Options.Has(partitionBy) {
+		return o.createPartitioned(ctx, spec, f, out)
+	}
 	e, destination := new(export), o.config.Output
 	if out.Name != StreamPath || destination == nil {
 		if e.file, err = createPending(o.disk, out.Name); err != nil {

@@ -18,6 +18,8 @@ type directory interface {
 	Readlink(name string) (string, error)
 	Rename(from, to string) error
 	Remove(name string) error
+	Mkdir(name string, perm fs.FileMode) error
+	RemoveAll(name string) error
 }
 
 func forbidden(func(directory) error) error { return ErrNoFiles }
@@ -30,6 +32,9 @@ func (host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 func (host) Readlink(name string) (string, error)  { return os.Readlink(name) }
 func (host) Rename(from, to string) error          { return os.Rename(from, to) }
 func (host) Remove(name string) error              { return os.Remove(name) }
+
+func (host) Mkdir(name string, perm fs.FileMode) error { return os.Mkdir(name, perm) }
+func (host) RemoveAll(name string) error               { return os.RemoveAll(name) }
 
 func (host) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.OpenFile(name, flag, perm)
@@ -64,6 +69,9 @@ func (j jail) Stat(name string) (fs.FileInfo, error) { return j.root.Stat(j.loca
 func (j jail) Readlink(name string) (string, error)  { return j.root.Readlink(j.local(name)) }
 func (j jail) Rename(from, to string) error          { return j.root.Rename(j.local(from), j.local(to)) }
 func (j jail) Remove(name string) error              { return j.root.Remove(j.local(name)) }
+
+func (j jail) Mkdir(name string, perm fs.FileMode) error { return j.root.Mkdir(j.local(name), perm) }
+func (j jail) RemoveAll(name string) error               { return j.root.RemoveAll(j.local(name)) }
 
 func (j jail) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	return j.root.OpenFile(j.local(name), flag, perm)

@@ -56,12 +56,16 @@ func (p *pendingFile) commit() error {
 	if err != nil {
 		return pathError(p.path, err)
 	}
-	// Not every system can sync a directory, and the file is whole either way.
-	if dir, err := p.disk.open(filepath.Dir(p.path), os.O_RDONLY, 0); err == nil {
+	p.disk.syncDirectory(filepath.Dir(p.path))
+	return nil
+}
+
+// syncDirectory reports nothing: not every system can do it, and the files are whole either way.
+func (disk fileSystem) syncDirectory(path string) {
+	if dir, err := disk.open(path, os.O_RDONLY, 0); err == nil {
 		_ = dir.Sync()
 		_ = dir.Close()
 	}
-	return nil
 }
 
 // discard follows a failure that has been reported, so it reports none of its own.

@@ -39,6 +39,11 @@ func Write(ctx context.Context, w io.Writer, spec column.FileSpec, source column
 	if err != nil {
 		return err
 	}
+	return writeAll(ctx, sink, source)
+}
+
+// writeAll finishes or aborts the sink.
+func writeAll(ctx context.Context, sink column.Sink, source column.Source) (err error) {
 	if err = copyRows(ctx, sink, source); err == nil {
 		err = sink.Finish(ctx)
 	}

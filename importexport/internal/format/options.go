@@ -34,6 +34,9 @@ func (o *Options) Fail(name, problem string, args ...any) {
 	}
 }
 
+// Failure returns the first wrong value, for a caller that leaves some options to another.
+func (o *Options) Failure() error { return o.err }
+
 // Err returns the first wrong value, or else names an option that no getter has asked for.
 func (o *Options) Err() error {
 	if o.err != nil {

@@ -1,0 +1,317 @@
+package importexport
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+const (
+	partitionBy           = "partition_by"
+	writePartitionColumns = "write_partition_columns"
+	// partitionBufferBytes are held back at most, so that a partition's files are few and large.
+	partitionBufferBytes = 128 << 20
+	maxPartitions        = 100_000
+)
+
+// A partitionedExport writes a directory for each combination of the keys' values, beneath a hidden
+// one that takes its name when all is written. It keeps no file open: when its buffers are full,
+// the largest of them become whole files.
+type partitionedExport struct {
+	opener          *Opener
+	path, temporary string
+	// file is the spec of each file, whose name ends in suffix.
+	file   column.FileSpec
+	suffix string
+	keys   []partitionKey
+	// stored has the positions of the columns that go into the files, whose schema that is.
+	stored []int
+	schema column.Schema
+
+	turns       resource.Turns
+	partitions  map[string]*partition
+	directories map[string]bool
+	buffered    int
+	written     atomic.Int64
+}
+
+type partitionKey struct {
+	index  int
+	prefix []byte
+	field  column.Field
+}
+
+type partition struct {
+	directory    string
+	rows         *column.Batch
+	bytes, files int
+}
+
+func (o *Opener) createPartitioned(ctx context.Context, spec column.FileSpec, f *format.Format, out *format.Output) (column.Sink, error) {
+	e := &partitionedExport{
+		opener: o, path: filepath.Clean(out.Name), suffix: partitionSuffix(f, out), file: spec,
+		partitions: make(map[string]*partition), directories: map[string]bool{".": true},
+	}
+	e.file.Format, e.file.Options = f.Name, maps.Clone(spec.Options)
+	maps.DeleteFunc(e.file.Options, func(name string, _ column.Value) bool {
+		return slices.Contains([]string{partitionBy, writePartitionColumns, "format"}, strings.ToLower(name))
+	})
+	if err := e.chooseColumns(out); err != nil {
+		return nil, err
+	}
+	if err := e.checkOptions(ctx); err != nil {
+		return nil, err
+	}
+	if err := e.checkDestination(); err != nil {
+		return nil, err
+	}
+	e.temporary = filepath.Join(filepath.Dir(e.path), ".cairn-"+rand.Text()+".tmp")
+	if err := o.disk(func(d directory) error { return d.Mkdir(e.temporary, 0o777) }); err != nil {
+		return nil, pathError(e.path, err)
+	}
+	return e, nil
+}
+
+func partitionSuffix(f *format.Format, out *format.Output) string {
+	suffix := "." + f.Extensions[0]
+	if f.Text {
+		suffix += map[format.Compression]string{format.Gzip: ".gz", format.Zstd: ".zst"}[compressionOption(out.Options)]
+	}
+	return suffix
+}
+
+func (e *partitionedExport) chooseColumns(out *format.Output) error {
+	isKey := make([]bool, len(out.Schema))
+	for _, name := range out.Options.Texts(partitionBy) {
+		i := out.Schema.Index(name)
+		if i < 0 || isKey[i] || out.Schema[i].Type.IsNested() {
+			return fmt.Errorf("option %s names %s, which is not a column, is nested, or comes twice", partitionBy, column.QuoteName(name))
+		}
+		isKey[i] = true
+		e.keys = append(e.keys, partitionKey{index: i, field: out.Schema[i], prefix: append(appendEscaped(nil, []byte(out.Schema[i].Name)), '=')})
+	}
+	keepKeys := out.Options.Bool(false, writePartitionColumns)
+	for i, field := range out.Schema {
+		if keepKeys || !isKey[i] {
+			e.stored, e.schema = append(e.stored, i), append(e.schema, field)
+		}
+	}
+	if len(e.keys) == 0 || len(e.stored) == 0 {
+		return fmt.Errorf("option %s must name a column, and leave one for the files unless %s is set", partitionBy, writePartitionColumns)
+	}
+	return out.Options.Failure()
+}
+
+// checkOptions lets the format refuse its options before any row comes.
+func (e *partitionedExport) checkOptions(ctx context.Context) error {
+	trial := e.file
+	trial.Paths = []string{StreamPath}
+	sink, err := NoFiles(Config{Output: io.Discard}).CreateSink(ctx, trial, e.schema)
+	if err == nil {
+		sink.Abort()
+	}
+	return err
+}
+
+func (e *partitionedExport) checkDestination() error {
+	if e.path == StreamPath {
+		return errors.New("a partitioned export goes to a directory, not to a stream")
+	}
+	info, err := e.opener.disk.stat(e.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		entries, err := (&expansion{ctx: context.Background(), disk: e.opener.disk}).list(e.path)
+		if err != nil || len(entries) == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("%s: a partitioned export needs a directory that is missing or empty", e.path)
+}
+
+// appendEscaped percent-encodes all that could mean something in a path. That includes a first _
+// or dot, which would hide a directory or stand for NULL, and a last dot, which Windows drops.
+func appendEscaped(dst, text []byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for i, c := range text {
+		letter := 'a' <= c|0x20 && c|0x20 <= 'z'
+		if letter || '0' <= c && c <= '9' || c == '-' || i > 0 && (c == '_' || c == '.' && i < len(text)-1) {
+			dst = append(dst, c)
+		} else {
+			dst = append(dst, '%', digits[c>>4], digits[c&15])
+		}
+	}
+	return dst
+}
+
+func (e *partitionedExport) ChunkRows() int { return 32 * column.BatchRows }
+
+func (e *partitionedExport) Write(ctx context.Context, number int, rows column.Chunk) error {
+	groups, columns := e.group(rows), make([]column.Vector, len(e.stored))
+	for i, index := range e.stored {
+		columns[i].Concat(e.schema[i].Type, rows.Column(index))
+	}
+	if err := e.turns.Wait(ctx, number); err != nil {
+		return err
+	}
+	defer e.turns.Done()
+	for directory, positions := range groups {
+		p := e.partitions[directory]
+		if p == nil {
+			p = &partition{directory: directory}
+			e.partitions[directory] = p
+		}
+		e.buffered += p.add(columns, *positions)
+	}
+	if len(e.partitions) > maxPartitions {
+		return fmt.Errorf("%s: there are more than %d partitions; choose keys with fewer values", e.path, maxPartitions)
+	}
+	if e.buffered < partitionBufferBytes {
+		return nil
+	}
+	return e.flush(ctx, partitionBufferBytes/2)
+}
+
+// group returns the positions of the chunk's rows by the directory that they belong in.
+func (e *partitionedExport) group(rows column.Chunk) map[string]*[]uint32 {
+	formatters := make([]column.Formatter, len(e.keys))
+	for i, key := range e.keys {
+		formatters[i] = column.FormatterFor(key.field.Type, e.opener.config.Zone)
+	}
+	var (
+		groups               = make(map[string]*[]uint32)
+		current              *[]uint32
+		path, previous, text []byte
+		position             uint32
+	)
+	for _, batch := range rows {
+		for row := range batch.Len {
+			path, previous = previous[:0], path
+			for i, key := range e.keys {
+				if path = append(path, key.prefix...); batch.Columns[key.index].IsNull(row) {
+					path = append(path, hiveNull...)
+				} else {
+					text = formatters[i](text[:0], batch.Columns[key.index], row)
+					path = appendEscaped(path, text)
+				}
+				path = append(path, filepath.Separator)
+			}
+			if !bytes.Equal(path, previous) {
+				if current = groups[string(path)]; current == nil {
+					current = new([]uint32)
+					groups[string(path)] = current
+				}
+			}
+			*current, position = append(*current, position), position+1
+		}
+	}
+	return groups
+}
+
+// add returns the bytes by which the partition's buffer has grown.
+func (p *partition) add(columns []column.Vector, positions []uint32) int {
+	if p.rows == nil {
+		p.rows = column.NewBatch(len(columns))
+		for i, v := range p.rows.Columns {
+			v.Reset(columns[i].Type, 0)
+		}
+	}
+	var picked column.Vector
+	before := p.bytes
+	p.rows.Len, p.bytes = p.rows.Len+len(positions), 0
+	for i, v := range p.rows.Columns {
+		column.Gather(&picked, &columns[i], positions)
+		v.Append(&picked)
+		p.bytes += v.Footprint()
+	}
+	return p.bytes - before
+}
+
+// flush writes the largest buffers until at most that many bytes are left.
+func (e *partitionedExport) flush(ctx context.Context, leave int) error {
+	var chosen []*partition
+	for _, p := range slices.SortedFunc(maps.Values(e.partitions), func(a, b *partition) int { return cmp.Compare(b.bytes, a.bytes) }) {
+		if p.rows == nil || leave > 0 && e.buffered <= leave {
+			continue
+		}
+		if err := e.makeDirectory(filepath.Clean(p.directory)); err != nil {
+			return err
+		}
+		chosen, e.buffered = append(chosen, p), e.buffered-p.bytes
+	}
+	threads := cmp.Or(e.opener.config.Threads, runtime.GOMAXPROCS(0))
+	return resource.ForEach(ctx, threads, len(chosen), func(_, i int) error { return e.writeFile(ctx, chosen[i]) })
+}
+
+func (e *partitionedExport) makeDirectory(path string) error {
+	if e.directories[path] {
+		return nil
+	}
+	if err := e.makeDirectory(filepath.Dir(path)); err != nil {
+		return err
+	}
+	e.directories[path] = true
+	err := e.opener.disk(func(d directory) error { return d.Mkdir(filepath.Join(e.temporary, path), 0o777) })
+	if errors.Is(err, fs.ErrExist) {
+		err = errors.New("two partitions differ only in letter case, which this file system ignores")
+	}
+	return pathError(filepath.Join(e.path, path), err)
+}
+
+func (e *partitionedExport) writeFile(ctx context.Context, p *partition) error {
+	spec, files := e.file, &Opener{config: Config{Zone: e.opener.config.Zone}, disk: e.opener.disk}
+	spec.Paths = []string{filepath.Join(e.temporary, p.directory, fmt.Sprintf("data_%05d%s", p.files, e.suffix))}
+	sink, err := files.CreateSink(ctx, spec, e.schema)
+	if err != nil {
+		return err
+	}
+	if err := writeAll(ctx, sink, column.NewMemorySource(e.schema, column.Chunk{p.rows})); err != nil {
+		return err
+	}
+	p.rows, p.bytes, p.files = nil, 0, p.files+1
+	info, err := e.opener.disk.stat(spec.Paths[0])
+	if err == nil {
+		e.opener.report(Progress{Done: e.written.Add(info.Size())})
+	}
+	return err
+}
+
+func (e *partitionedExport) Finish(ctx context.Context) error {
+	if err := e.flush(ctx, 0); err != nil {
+		return err
+	}
+	for path := range e.directories {
+		e.opener.disk.syncDirectory(filepath.Join(e.temporary, path))
+	}
+	err := e.opener.disk(func(d directory) error {
+		if info, err := d.Stat(e.path); err == nil && info.IsDir() {
+			_ = d.Remove(e.path) // if it is no longer empty it stays, and the renaming fails
+		}
+		return d.Rename(e.temporary, e.path)
+	})
+	e.opener.disk.syncDirectory(filepath.Dir(e.path))
+	return pathError(e.path, err)
+}
+
+func (e *partitionedExport) Abort() {
+	_ = e.opener.disk(func(d directory) error { return d.RemoveAll(e.temporary) })
+}

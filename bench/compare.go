@@ -15,8 +15,12 @@ import (
 
 type row = []worker.Cell
 
-// floatTolerance is the relative difference below which two floats are the same answer.
-const floatTolerance = 1e-9
+const (
+	// floatTolerance is the relative difference below which two floats are the same answer.
+	floatTolerance = 1e-9
+	// zeroNoise is what rounding may leave in place of an exact zero, to which nothing is relatively close.
+	zeroNoise = 1e-24
+)
 
 // An ordering is what a query promises about the order of its rows.
 type ordering struct {
@@ -123,5 +127,6 @@ func sameCell(a, b worker.Cell) bool {
 		return true
 	}
 	x, y := number(a), number(b)
-	return (a.Float || b.Float) && math.Abs(x-y) <= floatTolerance*min(math.Abs(x), math.Abs(y))
+	bothZero := math.Abs(x) < zeroNoise && math.Abs(y) < zeroNoise
+	return (a.Float || b.Float) && (bothZero || math.Abs(x-y) <= floatTolerance*min(math.Abs(x), math.Abs(y)))
 }

@@ -31,6 +31,8 @@ func TestCompare(t *testing.T) {
 		{"", "a NULL", "a 0", false},
 		{"", "a ~1.0000000001", "a ~1", true},
 		{"", "a ~1.00000001", "a ~1", false},
+		{"", "a ~0", "a ~1e-34", true},
+		{"", "a ~0", "a ~1e-20", false},
 		{"", "a ~+Inf", "a ~1", false},
 		{"", "a 1.0000000001", "a 1", false},
 		{"ORDER BY n", "b 2; a 1", "a 1; b 2", false},

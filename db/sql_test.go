@@ -16,12 +16,12 @@ import (
 
 // TestScripts runs the scripts that testdata/sql/README.md describes.
 func TestScripts(t *testing.T) {
-	scripts, err := filepath.Glob("../testdata/sql/*.test")
+	scripts, err := filepath.Glob("../testdata/sql/*.txt")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no scripts: %v", err)
 	}
 	for _, name := range scripts {
-		t.Run(strings.TrimSuffix(filepath.Base(name), ".test"), func(t *testing.T) {
+		t.Run(strings.TrimSuffix(filepath.Base(name), ".txt"), func(t *testing.T) {
 			checkGoroutines(t)
 			s := &script{path: filepath.Join(t.TempDir(), "db"), scratch: t.TempDir()}
 			s.open(t)

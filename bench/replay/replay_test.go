@@ -18,12 +18,12 @@ import (
 )
 
 func TestScripts(t *testing.T) {
-	scripts, err := filepath.Glob("../../testdata/sql/*.test")
+	scripts, err := filepath.Glob("../../testdata/sql/*.txt")
 	if err != nil || len(scripts) == 0 {
 		t.Fatalf("no scripts: %v", err)
 	}
 	for _, script := range scripts {
-		t.Run(strings.TrimSuffix(filepath.Base(script), ".test"), func(t *testing.T) { replay(t, script) })
+		t.Run(strings.TrimSuffix(filepath.Base(script), ".txt"), func(t *testing.T) { replay(t, script) })
 	}
 }
 

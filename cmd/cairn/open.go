@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/query"
 )
 
 type openMode bool
@@ -25,7 +26,7 @@ func (a *app) withDatabase(ctx context.Context, path string, mode openMode, work
 	return a.open(path, mode, func(store *db.DB) error { return work(ctx, store) })
 }
 
-// open removes a directory that it has created if work fails or commits nothing.
+// open removes a directory that it has created if work fails or leaves nothing in it.
 func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err error) {
 	options := &db.Options{Threads: a.threads, AnyFile: true, MustExist: mode == mustExist && path != db.InMemory}
 	if a.memoryLimit != "" {
@@ -42,14 +43,20 @@ func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err err
 		return err
 	}
 	err = work(store)
-	unused := err != nil || store.Stats().Commits == 0
-	if err = errors.Join(err, store.Close()); unused && created != nil {
+	unwanted := created != nil && (err != nil || isEmpty(store))
+	if err = errors.Join(err, store.Close()); unwanted {
 		err = errors.Join(err, os.RemoveAll(created[0]))
 		for _, parent := range created[1:] {
 			_ = os.Remove(parent) // fails, as it should, if the command wrote a file there
 		}
 	}
 	return err
+}
+
+func isEmpty(store *db.DB) bool {
+	const objects = "SELECT table_name FROM information_schema.tables UNION ALL SELECT name FROM cairn_dictionaries()"
+	names, err := db.Collect[string](context.Background(), store, query.SQL(objects))
+	return err == nil && len(names) == 0
 }
 
 // missingFolders returns the path, if nothing is there, and then those of its parents that are missing too.

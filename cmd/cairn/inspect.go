@@ -18,7 +18,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		Use:   "inspect DB [TABLE] | FILE",
 		Short: "Show how tables are stored, or the columns of a file",
 		Long: "Shows the rows and bytes of each table; or the encodings and bytes of each column of one; or the names and types\n" +
-			"that an import of a file would give. The bytes include private dictionaries; rows that are not encoded yet show as \"tail\".",
+			"that an import of a file would give. The bytes include private dictionaries; rows that are not encoded yet show as \"tail\".\n" +
+			"For a Parquet file it shows the row groups, column chunks and statistics too.",
 		Example: `  cairn inspect shop.cairn
   cairn inspect shop.cairn orders
   cairn inspect orders.parquet`,
@@ -26,6 +27,9 @@ func (a *app) inspectCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path, describe := args[0], describeTables
 			if info, err := os.Stat(path); err == nil && !info.IsDir() && len(args) == 1 {
+				if db.IsParquet(path) {
+					return a.inspectParquet(cmd.Context(), path, format)
+				}
 				path, describe = db.InMemory, describeFile
 			} else if len(args) == 2 {
 				describe = describeColumns

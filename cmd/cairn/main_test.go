@@ -258,7 +258,7 @@ func TestExportImportAndUpkeep(t *testing.T) {
 	cairn(t, "backup", path, backup)
 	equal(t, cairn(t, "sql", backup, "SELECT * FROM customers WHERE id = 9"), "id,name,city,since\n9,,Lima,\n")
 	for want, args := range map[string][]string{
-		"\ncustomers,4,9,": {backup}, "\nsince,DATE,": {backup, "Customers"}, "\nplaced,TIMESTAMP\n": {filepath.Join(folder, "o.parquet")},
+		"\ncustomers,4,9,": {backup}, "\nsince,DATE,": {backup, "Customers"}, "\nplaced,TIMESTAMP,": {filepath.Join(folder, "o.parquet")},
 	} {
 		if out := cairn(t, append([]string{"inspect"}, args...)...); !strings.Contains(out, want) {
 			t.Errorf("inspect %q lacks %q:\n%s", args, want, out)

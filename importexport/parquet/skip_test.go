@@ -130,6 +130,15 @@ func TestUntrustedStatisticsSkipNothing(t *testing.T) {
 	}
 }
 
+func TestDecimalBoundsOfOldParquetCppAreIgnored(t *testing.T) {
+	schema, rows := oneColumn(column.NewInt(column.Decimal(30, 0), 200))
+	data := must(encode(t, schema, rows))
+	old := edited(data, func(f *footer) { f.CreatedBy = "parquet-cpp version 1.5.1-SNAPSHOT" })
+	if must(openBytes(data)).Source().Stats(0).Min.IsNull() || !must(openBytes(old)).Source().Stats(0).Min.IsNull() {
+		t.Error("only the old writer's bounds must be dropped")
+	}
+}
+
 type event struct {
 	ID    int64    `parquet:"id"`
 	Name  string   `parquet:"name"`

@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"math"
+	"strings"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	pq "github.com/parquet-go/parquet-go/format"
@@ -41,6 +42,8 @@ func (f *File) inTypeOrder(l *leaf, s *statistics) bool {
 	switch {
 	case l.unordered:
 		return false
+	case l.typ.Kind == column.KindDecimal && l.isBytes() && strings.HasPrefix(f.footer.CreatedBy, "parquet-cpp version"):
+		return false // it compared each byte as signed (PARQUET-1655)
 	case s.isLegacy() || len(f.footer.ColumnOrders) != len(f.leaves):
 		return !l.isBytes() && !l.typ.IsUnsigned() // all writers agree on signed numbers
 	}

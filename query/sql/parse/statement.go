@@ -223,7 +223,9 @@ func (p *parser) copyOptions() (options []ast.Option) {
 
 func (p *parser) copyOption() ast.Option {
 	option := ast.Option{Name: p.label()}
-	if p.accept("="); !p.is(",") && !p.is(")") {
+	if p.accept("="); p.is("(") { // a list of columns, as in PARTITION_BY (year, city)
+		option.Value = call(p.pos(), "list_value", parenthesized(p, p.settingValue)...)
+	} else if !p.is(",") && !p.is(")") {
 		option.Value = p.settingValue()
 	}
 	return option

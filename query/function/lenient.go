@@ -1,6 +1,9 @@
 package function
 
-import "github.com/cairn/cairn/column"
+import (
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+)
 
 // Lenient returns a function that gives NULL where f would fail. The optimizer uses it to discard
 // rows early, at places where f itself must not run.
@@ -22,9 +25,10 @@ func (f *Scalar) Lenient() *Scalar {
 	return &lenient
 }
 
-// lenientKernel tries the whole batch, and goes row by row only if that fails.
+// lenientKernel tries the whole batch, then the rows that count, and only then each of those alone.
 func lenientKernel(strict *Invoker) kernel {
 	var single []*column.Vector
+	var active bitmap.Mask
 	return kernel{
 		direct: func(c *call, args []*column.Vector) bool {
 			result, err := strict.Eval(args, c.len, nil)
@@ -34,6 +38,14 @@ func lenientKernel(strict *Invoker) kernel {
 			return err == nil
 		},
 		compute: func(c *call) error {
+			active = active.Cleared(c.len)
+			for _, i := range c.rows {
+				active.Set(int(i))
+			}
+			if result, err := strict.Eval(c.args, c.len, active); err == nil {
+				c.out.Alias(result)
+				return nil
+			}
 			row := grown(&single, len(c.args))
 			for _, i := range c.rows {
 				for a, v := range c.args {

@@ -18,6 +18,26 @@ func setOf(columns []*expr.Column) (s columnSet) {
 	return s
 }
 
+func outputsOf(node plan.Node) (s columnSet) {
+	eachOutput(node, s.add)
+	return s
+}
+
+// eachOutput visits a node's Columns without the copy that each join on the way would make.
+func eachOutput(node plan.Node, visit func(*expr.Column)) {
+	if join, ok := node.(*plan.Join); ok && slices.Contains([]plan.JoinKind{plan.Inner, plan.Left, plan.Single}, join.Kind) {
+		eachOutput(join.Left, visit)
+		eachOutput(join.Right, visit)
+	} else if ok && join.Kind == plan.Mark {
+		eachOutput(join.Left, visit)
+		visit(join.Mark)
+	} else {
+		for _, c := range node.Columns() {
+			visit(c)
+		}
+	}
+}
+
 func (s *columnSet) add(c *expr.Column) {
 	word := int(c.ID / 64)
 	if word >= len(*s) {

@@ -36,12 +36,12 @@ func correlation(join *plan.Join) []*expr.Column {
 	}
 	var outer []*expr.Column
 	var seen columnSet
-	for _, c := range join.Left.Columns() {
+	eachOutput(join.Left, func(c *expr.Column) {
 		if read.has(c) && !seen.has(c) {
 			seen.add(c)
 			outer = append(outer, c)
 		}
-	}
+	})
 	return outer
 }
 
@@ -179,7 +179,7 @@ func (h hoister) hoist(node plan.Node) (_ plan.Node, lifted []expr.Expr) {
 
 // passOn makes a Map hand on the input columns that some conditions read.
 func passOn(m *plan.Map, conditions []expr.Expr) {
-	available, given := setOf(m.Input.Columns()), setOf(m.Columns())
+	available, given := outputsOf(m.Input), outputsOf(m)
 	expr.EachColumn(expr.And(conditions...), func(c *expr.Column) {
 		if available.has(c) && !given.has(c) {
 			given.add(c)
@@ -210,7 +210,7 @@ func filterBeforeLateral(f *plan.Filter) {
 	if !ok || join.Kind != plan.Inner && join.Kind != plan.Left || len(correlation(join)) == 0 {
 		return
 	}
-	left := setOf(join.Left.Columns())
+	left := outputsOf(join.Left)
 	join.Left = filter(join.Left, slices.DeleteFunc(expr.Conjuncts(f.Predicate), func(term expr.Expr) bool {
 		return !left.covers(term) || risky(term) || containsSubquery(term)
 	})...)

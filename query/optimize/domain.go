@@ -72,7 +72,7 @@ func (d *domain) dependsOn(node plan.Node) (found bool) {
 // tag returns a plan for the rows that node gives for every value of the domain, and its columns
 // that hold those values.
 func (d *domain) tag(node plan.Node) (_ plan.Node, tags []*expr.Column) {
-	if !d.dependsOn(node) {
+	if !d.dependsOn(node) && !endsInSort(node) {
 		values, tags := d.rows()
 		return &plan.Join{Left: node, Right: values}, tags
 	}
@@ -117,6 +117,16 @@ func (d *domain) tag(node plan.Node) (_ plan.Node, tags []*expr.Column) {
 		}
 	}
 	return node, tags
+}
+
+// endsInSort reports whether rows have an order that a join above them would lose.
+func endsInSort(node plan.Node) bool {
+	switch node.(type) {
+	case *plan.Map, *plan.Filter:
+		return endsInSort(*node.Inputs()[0])
+	}
+	_, ok := node.(*plan.Sort)
+	return ok
 }
 
 // tagLast is tag for an input whose columns go by position. The tags follow them.

@@ -150,9 +150,7 @@ func (g *joinGraph) gather(node plan.Node, limit int) (set relationSet) {
 func (g *joinGraph) addRelation(node plan.Node) relationSet {
 	bit := relationSet(1) << len(g.relations)
 	g.relations = append(g.relations, relation{node: node})
-	for _, c := range node.Columns() {
-		g.owners[c.ID] = bit
-	}
+	eachOutput(node, func(c *expr.Column) { g.owners[c.ID] = bit })
 	return bit
 }
 

@@ -17,7 +17,7 @@ func (o *optimizer) extractKeys(node plan.Node) plan.Node {
 	if !ok {
 		return node
 	}
-	right := setOf(join.Right.Columns())
+	right := outputsOf(join.Right)
 	var rest []expr.Expr
 	for i, term := range expr.Conjuncts(join.On) {
 		key, ok := asKey(term, right)

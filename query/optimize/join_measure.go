@@ -64,7 +64,7 @@ func (g *joinGraph) measurePredicate(p *predicate) {
 }
 
 func (g *joinGraph) measureAttachment(a *attachment, rows float64) {
-	right := setOf(a.join.Right.Columns())
+	right := outputsOf(a.join.Right)
 	var match keyMatch
 	a.share = 1
 	for _, term := range expr.Conjuncts(allOf(a.join.On, a.join.Test)) {

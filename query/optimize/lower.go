@@ -114,7 +114,7 @@ func onlyFilters(join *plan.Join) bool {
 	for m, ok := right.(*plan.Map); ok; m, ok = right.(*plan.Map) {
 		right = m.Input
 	}
-	return join.Kind == plan.Semi && isEmptyRow(right) && !setOf(join.Right.Columns()).readBy(join.On)
+	return join.Kind == plan.Semi && isEmptyRow(right) && !outputsOf(join.Right).readBy(join.On)
 }
 
 // lowerValues turns each row that reads a column or has a subquery into a Map of its own.

@@ -99,7 +99,7 @@ func narrowOuterJoins(node plan.Node, conditions []expr.Expr) {
 	case *plan.Filter:
 		narrowOuterJoins(n.Input, conditions)
 	case *plan.Join:
-		rejects := func(side plan.Node) bool { return slices.ContainsFunc(conditions, setOf(side.Columns()).rejectsNulls) }
+		rejects := func(side plan.Node) bool { return slices.ContainsFunc(conditions, outputsOf(side).rejectsNulls) }
 		if n.Kind == plan.Full && rejects(n.Right) {
 			mirror(n)
 		}

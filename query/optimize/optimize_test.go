@@ -91,6 +91,12 @@ func BenchmarkQuery(b *testing.B) {
 		{"60 tables, one key", manyTables(60, oneKey)},
 		{"500 columns", "SELECT * FROM (SELECT * FROM wide500 WHERE c1 > 2) JOIN stores ON id = c7 ORDER BY c9"},
 		{"5000 columns", "SELECT * FROM (SELECT * FROM wide5000 WHERE c1 > 2) JOIN stores ON id = c7 ORDER BY c9"},
+		{"500 subqueries", "SELECT " + repeated(500, ", ", func(i int) string {
+			return fmt.Sprintf("(SELECT max(day) FROM orders WHERE customer = c.id AND id > %d)", i)
+		}) + " FROM customers c"},
+		{"10000 alternatives", "SELECT name FROM customers c, orders WHERE " + repeated(10_000, " OR ", func(i int) string {
+			return fmt.Sprintf("customer = c.id AND credit = %d AND day > %[1]d", i)
+		})},
 		{"100000 rows", "INSERT INTO stores VALUES " + repeated(100_000, ", ", func(i int) string { return fmt.Sprintf("(%d, 1)", i) })},
 	} {
 		// Binding takes part of each round, so the optimizer's share is reported apart.

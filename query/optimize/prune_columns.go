@@ -9,7 +9,7 @@ import (
 
 // pruneColumns drops what no later node reads, down to the fields of scans.
 func (o *optimizer) pruneColumns(root plan.Node) plan.Node {
-	p := pruner{used: setOf(root.Columns())}
+	p := pruner{used: outputsOf(root)}
 	return p.prune(root)
 }
 

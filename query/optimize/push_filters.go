@@ -109,7 +109,7 @@ func (o *optimizer) passage(node plan.Node) func(expr.Expr) expr.Expr {
 		}
 		return only(visible.covers)
 	case *plan.Unnest:
-		visible = setOf(n.Input.Columns())
+		visible = outputsOf(n.Input)
 		return only(func(term expr.Expr) bool { return visible.covers(term) && !risky(term) })
 	}
 	return func(expr.Expr) expr.Expr { return nil }
@@ -156,7 +156,7 @@ type joinPush struct {
 
 func (o *optimizer) pushJoin(join *plan.Join, terms []expr.Expr) plan.Node {
 	narrowOuterJoins(join, terms)
-	p := joinPush{optimizer: o, rightColumns: setOf(join.Right.Columns())}
+	p := joinPush{optimizer: o, rightColumns: outputsOf(join.Right)}
 	if join.Mark != nil {
 		p.rightColumns.add(join.Mark)
 	}

@@ -65,7 +65,7 @@ func domainOf(term expr.Expr) (*expr.Column, *column.Domain) {
 		_, isParam := e.(*expr.Param)
 		return isParam
 	})
-	if op, _ := operation(term); waits || op == function.OpNotEqual || op == function.OpNot {
+	if op, _ := operation(term); waits || disjuncts(term) != nil || op == function.OpNotEqual || op == function.OpNot {
 		return nil, nil
 	}
 	if c, d, exact := expr.DomainOf(term); exact {

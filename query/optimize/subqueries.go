@@ -52,7 +52,7 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 		join.On = nil
 		return o.lowerSubqueries(filter(o.lowerJoin(join), condition))
 	}
-	leftColumns, rightColumns := setOf(join.Left.Columns()), setOf(join.Right.Columns())
+	leftColumns, rightColumns := outputsOf(join.Left), outputsOf(join.Right)
 	left, right := o.newOuterRows(join.Left), o.newOuterRows(join.Right)
 	join.On = expr.Rewrite(condition, func(e expr.Expr) expr.Expr {
 		s, ok := e.(*plan.Subquery)
@@ -61,14 +61,14 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 			return e
 		case !rightColumns.readDeeplyBy(s):
 			e = left.value(s)
-			leftColumns = setOf(left.node.Columns())
+			leftColumns = outputsOf(left.node)
 			return e
 		case join.Kind == plan.Full && leftColumns.readDeeplyBy(s):
 			o.fail(errors.New("a subquery that reads both sides of a full join is not supported in its condition"))
 		}
 		// If it reads the left side too, the join becomes a lateral one.
 		e = right.value(s)
-		rightColumns = setOf(right.node.Columns())
+		rightColumns = outputsOf(right.node)
 		return e
 	})
 	join.Left, join.Right = left.node, right.node

@@ -16,7 +16,7 @@ func (o *optimizer) relaxSingle(node plan.Node) plan.Node {
 		return node
 	}
 	var fixed columnSet
-	right := setOf(join.Right.Columns())
+	right := outputsOf(join.Right)
 	for _, term := range expr.Conjuncts(join.On) {
 		if key, ok := asKey(term, right); ok && !key.NullsEqual && isColumn(key.Right) {
 			fixed.add(key.Right.(*expr.Column))

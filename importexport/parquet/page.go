@@ -11,6 +11,9 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
+// legacyDictionary is PLAIN_DICTIONARY, which older files have for both a dictionary and its indexes.
+const legacyDictionary pq.Encoding = 2
+
 // A page is a decoded data page. Each entry has levels, and a value if it is fully defined.
 type page struct {
 	entries, nextEntry, nextValue int
@@ -79,7 +82,7 @@ func (r *leafReader) loadDictionary(h *pageHeader) error {
 	if err != nil {
 		return err
 	}
-	if encoding := h.Dictionary.V.Encoding; encoding != pq.Plain && encoding != pq.PlainDictionary {
+	if encoding := h.Dictionary.V.Encoding; encoding != pq.Plain && encoding != legacyDictionary {
 		return fmt.Errorf("the encoding %s is not supported for a dictionary", encoding)
 	}
 	if err := r.decodePlain(pq.Plain, body, count); err != nil {
@@ -127,7 +130,7 @@ func (r *leafReader) decodePage(h *pageHeader, entries int) error {
 	if err != nil {
 		return err
 	}
-	p.full, p.indexed = count == entries, encoding == pq.RLEDictionary || encoding == pq.PlainDictionary
+	p.full, p.indexed = count == entries, encoding == pq.RLEDictionary || encoding == legacyDictionary
 	if p.indexed {
 		return r.loadIndexes(body, count)
 	}

@@ -32,10 +32,10 @@ func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) ([]byte, er
 	if v.Len == 0 {
 		return dst, nil
 	}
-	switch v = v.Flatten(&p.flat); {
-	case l.physical == pq.ByteArray:
+	switch v = v.Flatten(&p.flat); l.physical {
+	case pq.ByteArray:
 		return appendStrings(dst, column.Values[column.Span](v), v.Heap), nil
-	case l.physical == pq.Boolean:
+	case pq.Boolean:
 		p.bits = sized(nil, p.bits, v.Len)
 		simd.Convert(p.bits, column.Values[uint64](v), 0)
 		return appendBits(dst, p.bits, 1, (v.Len+7)/8), nil

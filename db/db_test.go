@@ -321,3 +321,46 @@ func TestParseSize(t *testing.T) {
 		}
 	}
 }
+
+func TestCloseDuringConcurrentUse(t *testing.T) {
+	checkGoroutines(t)
+	store, ctx := must(db.Open(filepath.Join(t.TempDir(), "db"), nil))(t), t.Context()
+	must(store.Exec(ctx, counters))(t)
+	lookup := must(store.Prepare("SELECT n FROM c WHERE id = ?"))(t)
+	use := func(on db.Querier) error {
+		rows, err := lookup.On(on).Query(ctx, 1)
+		if err == nil {
+			_, err = db.ScanAll[int](rows)
+		}
+		if err == nil {
+			_, err = on.Exec(ctx, "UPDATE c SET n = n + 1 WHERE id = 1")
+		}
+		return err
+	}
+	conn, tx := store.Conn(), must(store.Begin(ctx, nil))(t)
+	var users, started sync.WaitGroup
+	for _, step := range []func() error{
+		func() error { return use(store) },
+		func() error { return use(conn) },
+		func() error { return use(tx) },
+		func() error { return store.Update(ctx, func(tx *db.Tx) error { return use(tx) }) },
+	} {
+		for range 2 {
+			started.Add(1)
+			users.Go(func() {
+				var err error
+				for i := 0; i < 10 && err == nil; i++ {
+					err = step()
+				}
+				started.Done()
+				for err == nil {
+					err = step()
+				}
+				wantIs(t, err, db.ErrClosed)
+			})
+		}
+	}
+	started.Wait()
+	check(t, store.Close())
+	users.Wait()
+}

@@ -85,12 +85,12 @@ func (r *driverRows) ColumnTypeDatabaseTypeName(i int) string { return r.rows.sc
 
 func (r *driverRows) ColumnTypeScanType(i int) reflect.Type {
 	t := r.rows.schema[i].Type
-	switch {
-	case t.Kind == column.KindNull, t.Kind == column.KindHugeInt, t.Kind == column.KindInterval:
+	switch t.Kind {
+	case column.KindNull, column.KindHugeInt, column.KindInterval:
 		return reflect.TypeFor[any]()
-	case t.Kind == column.KindUBigInt:
+	case column.KindUBigInt:
 		return reflect.TypeFor[uint64]()
-	case t.Kind == column.KindStruct:
+	case column.KindStruct:
 		return reflect.TypeFor[map[string]any]()
 	}
 	return reflect.TypeOf(column.NewInt(t, 0).Go())

@@ -94,28 +94,23 @@ var plainConverters = map[reflect.Kind]func(goColumn, column.Type) *column.Vecto
 	reflect.Uint16: numbers[uint16, int64], reflect.Uint32: numbers[uint32, int64],
 	reflect.Uint: unsigned[uint], reflect.Uint64: unsigned[uint64],
 	reflect.Float32: numbers[float32, float64], reflect.Float64: numbers[float64, float64],
-	reflect.String: goColumn.texts,
+	reflect.String: goColumn.texts, reflect.Array: goColumn.uuids,
 }
 
 func numbers[From integer | float32 | float64, To int64 | float64](f goColumn, t column.Type) *column.Vector {
+	return converted(f, t, func(n From) To { return To(n) })
+}
+
+func unsigned[From uint | uint64](f goColumn, t column.Type) *column.Vector {
+	return converted(f, t, func(n From) column.Int128 { return column.Int128{Lo: uint64(n)} })
+}
+
+func converted[From any, To column.Element](f goColumn, t column.Type, convert func(From) To) *column.Vector {
 	v := column.NewVector(t, f.rows)
 	elements := column.Values[To](v)
 	for row := range elements {
 		if value := f.value(row); value != nil {
-			elements[row] = To(*(*From)(value))
-		} else {
-			v.SetNull(row)
-		}
-	}
-	return v
-}
-
-func unsigned[From uint | uint64](f goColumn, t column.Type) *column.Vector {
-	v := column.NewVector(t, f.rows)
-	elements := column.Values[column.Int128](v)
-	for row := range elements {
-		if value := f.value(row); value != nil {
-			elements[row] = column.Int128{Lo: uint64(*(*From)(value))}
+			elements[row] = convert(*(*From)(value))
 		} else {
 			v.SetNull(row)
 		}
@@ -145,6 +140,13 @@ func (f goColumn) texts(t column.Type) *column.Vector {
 		}
 	}
 	return v
+}
+
+func (f goColumn) uuids(t column.Type) *column.Vector {
+	if t.Kind != column.KindUUID {
+		return nil
+	}
+	return converted(f, t, column.Int128FromUUID)
 }
 
 func (f goColumn) times(t column.Type) (*column.Vector, error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strconv"
@@ -54,6 +55,8 @@ func (o *Options) withDefaults() (options Options, err error) {
 		err = fmt.Errorf("the memory limit is %d bytes, but must be at least %d MiB", options.MemoryLimit, minMemoryLimit>>20)
 	case options.Threads < 1 || options.Threads > maxThreads:
 		err = fmt.Errorf("threads is %d, but must be from 1 to %d", options.Threads, maxThreads)
+	case options.Files != "":
+		options.Files, err = filepath.Abs(options.Files) // so that it stays put if the working directory moves
 	}
 	return options, err
 }

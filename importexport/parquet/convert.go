@@ -118,16 +118,15 @@ func convertIntervals(dst []column.IntervalValue, src physicalValues) error {
 func (l *leaf) convertDecimals(dst *column.Vector, src physicalValues) error {
 	lo, hi := l.typ.Range()
 	isWide := l.typ.Class() == column.ClassWide
-	narrow, wide := column.Values[int64](dst), column.Values[column.Int128](dst)
 	for i, span := range src.spans {
 		v, fits := bigEndian(span.In(src.data))
 		switch {
 		case !fits || v.Compare(lo) < 0 || v.Compare(hi) > 0:
 			return l.outOfRange()
 		case isWide:
-			wide[i] = v
+			column.Values[column.Int128](dst)[i] = v
 		default:
-			narrow[i] = int64(v.Lo)
+			column.Values[int64](dst)[i] = int64(v.Lo)
 		}
 	}
 	return nil

@@ -1,8 +1,9 @@
-// Package resource holds what all work draws on: memory accounts, pooled buffers and workers.
+// Package resource holds what all work draws on: memory accounts, pooled buffers, workers and spill files.
 package resource
 
 import (
 	"fmt"
+	"math"
 	"sync/atomic"
 )
 
@@ -18,11 +19,13 @@ type Account struct {
 
 // MemoryError reports work that does not fit in the memory limit.
 type MemoryError struct {
-	Needed, Limit int64
+	// Needed bytes were more than Limit, which is the share of Total, the memory limit, that the work may use.
+	Needed, Limit, Total int64
 }
 
 func (e *MemoryError) Error() string {
-	return fmt.Sprintf("out of memory: %d MiB are needed and memory_limit is %d MiB", (e.Needed+1<<20-1)>>20, e.Limit>>20)
+	return fmt.Sprintf("out of memory: %d MiB are needed, and the memory_limit of %d MiB leaves %d MiB for this",
+		(e.Needed+1<<20-1)>>20, e.Total>>20, e.Limit>>20)
 }
 
 // NewAccount returns a root account. A limit of zero means none.
@@ -30,6 +33,9 @@ func NewAccount(limit int64) *Account { return &Account{limit: limit} }
 
 // Child returns an account that is bound by a's limit. Close it when its owner is done.
 func (a *Account) Child() *Account { return &Account{parent: a} }
+
+// LimitedChild is Child with a limit of its own too.
+func (a *Account) LimitedChild(limit int64) *Account { return &Account{parent: a, limit: limit} }
 
 // Charge adds bytes to the account.
 func (a *Account) Charge(bytes int64) {
@@ -62,11 +68,29 @@ func (a *Account) Limit() int64 {
 	return 0
 }
 
+func (a *Account) rootLimit() int64 {
+	for a != nil && a.parent != nil {
+		a = a.parent
+	}
+	return a.Limit()
+}
+
+// Spare returns how many more bytes can be charged within all limits.
+func (a *Account) Spare() int64 {
+	spare := int64(math.MaxInt64 / 1024) // leaves callers room to multiply
+	for ; a != nil; a = a.parent {
+		if a.limit > 0 {
+			spare = min(spare, a.limit-a.used.Load())
+		}
+	}
+	return max(spare, 0)
+}
+
 // Need returns a *MemoryError if that many more bytes would pass a limit.
 func (a *Account) Need(bytes int64) error {
 	for ; a != nil; a = a.parent {
 		if needed := a.used.Load() + bytes; a.limit > 0 && needed > a.limit {
-			return &MemoryError{Needed: needed, Limit: a.limit}
+			return &MemoryError{Needed: needed, Limit: a.limit, Total: a.rootLimit()}
 		}
 	}
 	return nil

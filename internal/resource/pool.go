@@ -13,8 +13,8 @@ const (
 	hugePageBytes = 2 << 20
 )
 
-// pools hold idle buffers by size class. The collector empties them when they go unused.
-var pools [(48 - minBufferBits) * classesPerBit]sync.Pool
+// pools hold the idle buffers below largeBytes, by size class.
+var pools [12 * classesPerBit]sync.Pool
 
 func sizeClass(bytes int) (class, size int) {
 	if bytes <= 1<<minBufferBits {
@@ -35,13 +35,18 @@ func sizeOf[T any]() int {
 func Alloc[T any](a *Account, n int) []T {
 	class, size := sizeClass(n * sizeOf[T]())
 	a.Charge(int64(size))
-	start, _ := pools[class].Get().(*uint64)
+	var start *byte
+	if size < largeBytes {
+		start, _ = pools[class].Get().(*byte)
+	} else {
+		start = unsafe.SliceData(idle.take(size))
+	}
 	if start == nil {
-		words := make([]uint64, size/8)
+		fresh := Cast[byte](make([]uint64, size/8))
 		if size >= hugePageBytes {
-			adviseHugePages(Cast[byte](words))
+			adviseHugePages(fresh)
 		}
-		start = &words[0]
+		start = &fresh[0]
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]
 }
@@ -60,7 +65,11 @@ func Free[T any](a *Account, buffer []T) {
 	}
 	class, size := sizeClass(cap(buffer) * sizeOf[T]())
 	a.Release(int64(size))
-	pools[class].Put((*uint64)(unsafe.Pointer(unsafe.SliceData(buffer))))
+	if start := (*byte)(unsafe.Pointer(unsafe.SliceData(buffer))); size < largeBytes {
+		pools[class].Put(start)
+	} else {
+		idle.put(unsafe.Slice(start, size), a.rootLimit())
+	}
 }
 
 // Grow lengthens a buffer from Alloc, or nil, to n elements. The new ones have arbitrary contents.

@@ -3,13 +3,10 @@ package exec
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/query/expr"
 )
 
 // held is the memory of rows that an operator keeps.
@@ -20,13 +17,6 @@ func (h *held) newArena(memory *resource.Account) *resource.Arena {
 	return h.arenas[len(h.arenas)-1]
 }
 
-func (h *held) bytes() (total int64) {
-	for _, arena := range h.arenas {
-		total += int64(arena.Bytes())
-	}
-	return total
-}
-
 func (h *held) free() {
 	for _, arena := range h.arenas {
 		arena.Free()
@@ -34,44 +24,162 @@ func (h *held) free() {
 	h.arenas = nil
 }
 
-// A collection is rows kept as the batches in which they came.
-type collection struct {
-	held
-	batches column.Chunk
+// crowded reports whether a worker that holds so many bytes should keep no more. Each operator stops
+// at about a third of what it found spare, which leaves the same choice to those that come after it.
+func (x *execution) crowded(bytes int) bool {
+	const negligibleBytes = 64 << 10
+	return bytes > negligibleBytes && 2*int64(bytes)*int64(x.Threads) > x.memory.Spare()
 }
 
-// collect runs an operator and keeps its rows, in order.
-func (x *execution) collect(ctx context.Context, op *operator, filters []sideFilter) (*collection, error) {
-	type numbered struct {
-		morsel int
-		batch  *column.Batch
+// A collection is rows kept in order as the batches in which they came: in memory, or else on disk.
+type collection struct {
+	held
+	spill *spill
+	items []item
+}
+
+// An item is a batch of a collection.
+type item struct {
+	morsel      int
+	rows, bytes int
+	batch       *column.Batch // nil if it is on disk
+	at          extent
+}
+
+func (c *collection) free() {
+	c.held.free()
+	c.spill.close()
+}
+
+func (c *collection) size() (rows int, bytes int64) {
+	for _, it := range c.items {
+		rows, bytes = rows+it.rows, bytes+int64(it.bytes)
 	}
-	c, byWorker := new(collection), make([][]numbered, x.workers)
+	return rows, bytes
+}
+
+// slice returns a view of some items, which is not freed.
+func (c *collection) slice(items []item) *collection {
+	return &collection{spill: c.spill, items: items}
+}
+
+// slices cuts the collection into views that fit in memory with that many more bytes per row.
+func (x *execution) slices(c *collection, extraPerRow int) (views []*collection) {
+	room, start, bytes := x.memory.Spare()/2/int64(x.peers()), 0, int64(0)
+	for i, it := range c.items {
+		if bytes += int64(2*it.bytes + extraPerRow*it.rows); bytes > room || i == len(c.items)-1 {
+			views, start, bytes = append(views, c.slice(c.items[start:i+1])), i+1, 0
+		}
+	}
+	return views
+}
+
+// fits reports whether there is memory to make a relation of a collection, and that many more bytes per row.
+func (x *execution) fits(c *collection, extraPerRow int) bool {
+	var copied, loaded, extra, held int64
+	for _, it := range c.items {
+		copied, extra = copied+int64(it.bytes), extra+int64(extraPerRow*it.rows)
+		if it.batch == nil {
+			loaded += int64(it.bytes)
+		} else {
+			held += int64(it.bytes)
+		}
+	}
+	// The batches are freed before the extra bytes are needed.
+	needed := copied + max(loaded, extra-held)
+	return len(c.items) <= 1 || needed*int64(x.peers()) < x.memory.Spare()*2/3
+}
+
+// collect runs an operator and keeps its rows.
+func (x *execution) collect(ctx context.Context, op *operator, filters []sideFilter) (*collection, error) {
+	c, byWorker := &collection{spill: x.newSpill(op.columns)}, make([][]item, x.workers)
 	var to *outlet
 	to = x.newOutlet(func(worker int) (push, error) {
-		arena, compactor := c.newArena(x.memory), new(column.Compactor)
-		return func(b *column.Batch) error {
-			byWorker[worker] = append(byWorker[worker], numbered{to.morsels[worker], compactor.Compact(b).Clone(arena)})
-			return nil
+		arena, compactor, writer := c.newArena(x.memory), new(column.Compactor), &spillWriter{spill: c.spill}
+		return func(b *column.Batch) (err error) {
+			b = compactor.Compact(b)
+			it := item{morsel: to.morsels[worker], rows: b.Len}
+			if x.crowded(arena.Bytes()) {
+				it.at, err = writer.write(b)
+				it.bytes = 8 * int(it.at.end-it.at.start)
+			} else {
+				it.batch = b.Clone(arena)
+				for _, v := range it.batch.Columns {
+					it.bytes += v.Footprint()
+				}
+			}
+			byWorker[worker] = append(byWorker[worker], it)
+			return err
 		}, nil
 	})
 	if err := op.run(ctx, filters, to); err != nil {
 		c.free()
 		return nil, err
 	}
-	all := slices.Concat(byWorker...)
-	slices.SortStableFunc(all, func(a, b numbered) int { return cmp.Compare(a.morsel, b.morsel) })
-	for _, n := range all {
-		c.batches = append(c.batches, n.batch)
-	}
+	c.items = slices.Concat(byWorker...)
+	slices.SortStableFunc(c.items, func(a, b item) int { return cmp.Compare(a.morsel, b.morsel) })
 	return c, nil
 }
 
-// replay returns an operator that gives batches in memory.
-func (x *execution) replay(columns []*expr.Column, batches column.Chunk) *operator {
-	return &operator{columns: columns, rows: int64(batches.Rows()), run: func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		return x.scan(ctx, column.NewMemorySource(nil, batches), column.ScanRequest{Columns: ascending(0, len(columns))}, to)
+// read returns an item's batch, valid until the reader's next use.
+func (c *collection) read(it item, reader *spillReader) (*column.Batch, error) {
+	if it.batch != nil {
+		return it.batch, nil
+	}
+	return reader.read(c.spill, it.at)
+}
+
+// replay returns an operator that gives the rows of a collection.
+func (x *execution) replay(c *collection) *operator {
+	rows, _ := c.size()
+	return &operator{columns: c.spill.columns, rows: int64(rows), run: func(ctx context.Context, _ []sideFilter, to *outlet) error {
+		return x.scanCollection(ctx, c, column.ScanRequest{Columns: ascending(0, len(c.spill.columns))}, to)
 	}}
+}
+
+func (x *execution) scanCollection(ctx context.Context, c *collection, request column.ScanRequest, to *outlet) error {
+	var morsels [][]item
+	for start, rows, i := 0, 0, 0; i < len(c.items); i++ {
+		if rows += c.items[i].rows; rows >= rangeMorselRows || i == len(c.items)-1 {
+			morsels, start, rows = append(morsels, c.items[start:i+1]), i+1, 0
+		}
+	}
+	return x.feedTasks(ctx, to.through(thinning), len(morsels), func(int) task {
+		sieve, sieveErr := column.NewSieve(request)
+		reader, wanted := new(spillReader), new(column.Batch)
+		return func(_ context.Context, morsel int, next push) error {
+			for _, it := range morsels[morsel] {
+				b, err := c.read(it, reader)
+				if err = cmp.Or(err, sieveErr); err == nil {
+					wanted.Project(b, sieve.Columns)
+					b, err = sieve.Apply(wanted)
+				}
+				if err == nil {
+					err = next(b)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
+
+// load returns all batches in memory. Those from disk belong to into.
+func (x *execution) load(ctx context.Context, c *collection, into *held) (column.Chunk, error) {
+	batches, reader, arena := make(column.Chunk, len(c.items)), new(spillReader), into.newArena(x.memory)
+	for i, it := range c.items {
+		if batches[i] = it.batch; it.batch != nil {
+			continue
+		}
+		b, err := c.read(it, reader)
+		if err = cmp.Or(err, x.check(ctx)); err != nil {
+			return nil, err
+		}
+		batches[i] = b.Clone(arena)
+	}
+	return batches, nil
 }
 
 func ascending(start, end int) []int {
@@ -82,63 +190,20 @@ func ascending(start, end int) []int {
 	return numbers
 }
 
-// A relation is rows kept as one vector per column, for access by position.
-type relation struct {
-	held
-	column.Batch
-}
-
-// materialize runs an operator and keeps its rows, in order.
-func (x *execution) materialize(ctx context.Context, op *operator, filters []sideFilter) (*relation, error) {
-	c, err := x.collect(ctx, op, filters)
-	if err != nil {
-		return nil, err
+// withMorsel returns an operator that adds the number of each row's morsel. That, and the order in
+// which one worker meets the rows, gives back the order of the input.
+func (x *execution) withMorsel(input *operator) *operator {
+	op := *input
+	op.columns = append(slices.Clip(input.columns), x.privateColumn(column.BigInt))
+	op.run = func(ctx context.Context, filters []sideFilter, to *outlet) error {
+		return input.run(ctx, filters, to.through(func(worker int, next push) (push, error) {
+			number, out := new(column.Vector), new(column.Batch)
+			return func(b *column.Batch) error {
+				number.ResetConstant(column.NewInt(column.BigInt, int64(to.morsels[worker])), b.Len)
+				out.Len, out.Live, out.Columns = b.Len, b.Live, append(append(out.Columns[:0], b.Columns...), number)
+				return next(out)
+			}, nil
+		}))
 	}
-	defer c.free()
-	if err := x.memory.Need(c.bytes()); err != nil {
-		return nil, err
-	}
-	return x.concat(ctx, op.columns, c.batches)
-}
-
-func (x *execution) concat(ctx context.Context, columns []*expr.Column, batches column.Chunk) (*relation, error) {
-	r := &relation{Batch: column.Batch{Len: batches.Rows(), Columns: make([]*column.Vector, len(columns))}}
-	if r.Len >= math.MaxUint32 {
-		return nil, fmt.Errorf("a sort, a window or one side of a join has %d rows; the limit is %d", r.Len, uint32(math.MaxUint32-1))
-	}
-	workers := x.workersFor(r.Len)
-	for range workers {
-		r.newArena(x.memory)
-	}
-	err := resource.ForEach(ctx, workers, len(columns), func(worker, i int) error {
-		r.Columns[i] = column.NewVectorIn(r.arenas[worker])
-		r.Columns[i].Concat(columns[i].Of, batches.Column(i))
-		return nil
-	})
-	if err != nil {
-		r.free()
-		return nil, err
-	}
-	return r, nil
-}
-
-// workersFor returns how many workers are worth starting for that many rows.
-func (x *execution) workersFor(rows int) int { return min(x.workers, 1+rows/rangeMorselRows) }
-
-// gatherRows makes out, which owns its vectors, some rows of columns.
-func gatherRows[P column.Position](out *column.Batch, columns []*column.Vector, rows []P) *column.Batch {
-	out.SetWidth(len(columns))
-	out.Len, out.Live = len(rows), nil
-	for i, v := range columns {
-		column.Gather(out.Columns[i], v, rows)
-	}
-	return out
-}
-
-// feedRows feeds an outlet with some rows of columns.
-func (x *execution) feedRows(ctx context.Context, to *outlet, columns []*column.Vector, rows []uint32) error {
-	return x.feedRange(ctx, to, len(rows), func() batchMaker {
-		out := new(column.Batch)
-		return func(start, end int) (*column.Batch, error) { return gatherRows(out, columns, rows[start:end]), nil }
-	})
+	return &op
 }

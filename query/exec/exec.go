@@ -23,6 +23,8 @@ type Env struct {
 	Files   column.FileOpener
 	Memory  *resource.Account
 	Threads int
+	// Spill takes what does not fit in memory. It may be nil if Memory has no limit.
+	Spill *resource.SpillDir
 	// Profile, if set, is told what each node did.
 	Profile *Profile
 }

@@ -15,9 +15,11 @@ import (
 // A join builds an index of its right side and streams the left past it. Without keys the index has
 // one entry with every row, so the same code serves as a nested loop.
 type join struct {
-	x           *execution
-	kind        plan.JoinKind
-	left, right *operator
+	x    *execution
+	kind plan.JoinKind
+	// built is the right side as the payload, and the keys at keyPositions.
+	left, built  *operator
+	keyPositions []int
 
 	leftKeys, rightKeys []expr.Expr
 	nullsEqual          []bool
@@ -29,6 +31,9 @@ type join struct {
 	payload []*expr.Column
 	// out, onPair and testPair are the columns of each side that the result, on and test need.
 	out, onPair, testPair pairColumns
+
+	// isPart marks the join of one part of both sides, and indivisible one that is most of the whole.
+	isPart, indivisible, otherPartsHaveNull bool
 }
 
 // pairColumns names some columns of the left side, then some of the payload.
@@ -64,12 +69,13 @@ func (x *execution) compileJoin(n *plan.Join) (op *operator, err error) {
 	if j.left, err = x.compileFor(n.Left, append(slices.Clip(j.leftKeys), j.on, j.test)...); err != nil {
 		return nil, err
 	}
-	if j.right, err = x.compileFor(n.Right, append(slices.Clip(j.rightKeys), j.on, j.test)...); err != nil {
+	right, err := x.compileFor(n.Right, append(slices.Clip(j.rightKeys), j.on, j.test)...)
+	if err != nil {
 		return nil, err
 	}
 	conditions := []expr.Expr{j.on, j.test}
 	x.use(conditions, 1)
-	j.payload = x.used(j.right.columns)
+	payload := x.used(right.columns)
 	x.use(conditions, -1)
 
 	var visible []*expr.Column
@@ -77,17 +83,25 @@ func (x *execution) compileJoin(n *plan.Join) (op *operator, err error) {
 		visible = x.used(j.left.columns)
 	}
 	if j.kind != plan.Semi && j.kind != plan.Anti && j.kind != plan.Mark {
-		visible = append(visible, x.used(j.payload)...)
+		visible = append(visible, x.used(payload)...)
 	}
-	j.out, j.onPair, j.testPair = j.pairOf(visible), j.pairOf(columnsIn(j.on)), j.pairOf(columnsIn(j.test))
-	op = &operator{columns: j.out.columns, rows: max(j.left.rows, j.right.rows), stats: j.stats, run: j.run}
+	j.arrange(right, payload, visible)
+	op = &operator{columns: j.out.columns, rows: max(j.left.rows, right.rows), stats: j.stats, run: j.run}
 	if len(j.leftKeys) == 0 {
-		op.rows = int64(min(float64(j.left.rows)*float64(j.right.rows), math.MaxInt32))
+		op.rows = int64(min(float64(j.left.rows)*float64(right.rows), math.MaxInt32))
 	}
 	if j.kind == plan.Mark {
 		op.columns = append(slices.Clip(op.columns), n.Mark)
 	}
 	return op, nil
+}
+
+// arrange settles where the columns are, given those of the right side that are kept and those of the result.
+func (j *join) arrange(right *operator, payload, visible []*expr.Column) {
+	list := listOf(payload)
+	j.payload, j.keyPositions = payload, list.addAll(j.rightKeys)
+	j.built = j.x.compute(right, list.exprs)
+	j.out, j.onPair, j.testPair = j.pairOf(visible), j.pairOf(columnsIn(j.on)), j.pairOf(columnsIn(j.test))
 }
 
 func (j *join) addKey(left, right expr.Expr, nullsEqual bool) {
@@ -114,7 +128,7 @@ func (j *join) hashTest(right []*expr.Column) {
 }
 
 func (j *join) stats(id expr.ColumnID) column.Stats {
-	side := j.right
+	side := j.built
 	if indexOf(j.left.columns, id) >= 0 {
 		side = j.left
 	}
@@ -143,13 +157,13 @@ func (j *join) splitFilters(filters []sideFilter) (left, right []sideFilter) {
 		left = redirect(filters, among(j.left.columns))
 	}
 	if !j.padsRight() {
-		right = redirect(filters, among(j.right.columns))
+		right = redirect(filters, among(j.payload))
 	}
 	if j.kind == plan.Inner || j.kind == plan.Semi {
 		right = append(right, redirect(filters, func(id expr.ColumnID) *expr.Column {
 			for i, key := range j.leftKeys {
 				if c, ok := key.(*expr.Column); ok && c.ID == id {
-					return sameNumbers(j.rightKeys[i])
+					return j.built.columns[j.keyPositions[i]]
 				}
 			}
 			return nil
@@ -160,7 +174,22 @@ func (j *join) splitFilters(filters []sideFilter) (left, right []sideFilter) {
 
 func (j *join) run(ctx context.Context, filters []sideFilter, to *outlet) error {
 	leftFilters, rightFilters := j.splitFilters(filters)
-	table, err := j.build(ctx, rightFilters)
+	right, err := j.x.collect(ctx, j.built, rightFilters)
+	if err != nil {
+		return err
+	}
+	defer right.free()
+	switch {
+	case j.x.fits(right, joinBytesPerRow):
+		return j.runInMemory(ctx, right, leftFilters, to)
+	case len(j.leftKeys) == 0 || j.indivisible || j.x.level == maxLevels:
+		return j.runInSlices(ctx, right, leftFilters, to)
+	}
+	return j.runInParts(ctx, right, leftFilters, to)
+}
+
+func (j *join) runInMemory(ctx context.Context, right *collection, leftFilters []sideFilter, to *outlet) error {
+	table, err := j.build(ctx, right)
 	if err != nil {
 		return err
 	}
@@ -191,7 +220,7 @@ func (j *join) run(ctx context.Context, filters []sideFilter, to *outlet) error 
 func (j *join) feedRight(ctx context.Context, table *joinTable, chosen bitmap.Mask, to *outlet) error {
 	var wanted column.Batch
 	wanted.Project(&table.rows.Batch, j.out.right)
-	to = to.through(func(_ int, next push) (push, error) { return thinned(next), nil })
+	to = to.through(thinning)
 	return j.x.feedRange(ctx, to, wanted.Len, func() batchMaker {
 		out := column.NewBatch(len(j.out.columns))
 		return func(start, end int) (*column.Batch, error) {

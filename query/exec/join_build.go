@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/keys"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
@@ -34,51 +35,68 @@ func (t *joinTable) free() {
 	t.rows.free()
 }
 
-// encodeKeys returns an operator in which the input's last columns, which are keys, have become numbers.
-func (x *execution) encodeKeys(input *operator, codec *keys.Codec, keyCount int) *operator {
-	kept := len(input.columns) - keyCount
-	columns := slices.Clone(input.columns[:kept])
-	for range codec.Numbers() {
-		columns = append(columns, x.privateColumn(column.BigInt))
+// joinBytesPerRow is a guess at what an index needs: a bitmap takes less, and a hash table up to twice that.
+const joinBytesPerRow = 32
+
+// encode returns the payload of each batch, and then the numbers of its keys, in memory from into.
+func (j *join) encode(ctx context.Context, batches column.Chunk, codec *keys.Codec, into *held) error {
+	encoders := make([]*keys.Encoder, j.x.workersFor(batches.Rows()))
+	arenas := make([]*resource.Arena, len(encoders))
+	for i := range encoders {
+		encoders[i], arenas[i] = codec.NewEncoder(), into.newArena(j.x.memory)
 	}
-	stage := func(_ int, next push) (push, error) {
-		encoder, out := codec.NewEncoder(), new(column.Batch)
-		return func(b *column.Batch) error {
-			out.Len, out.Live = b.Len, b.Live
-			out.Columns = append(append(out.Columns[:0], b.Columns[:kept]...), encoder.Encode(b.Columns[kept:], b.Live)...)
-			return next(out)
-		}, nil
-	}
-	return &operator{columns: columns, rows: input.rows, run: func(ctx context.Context, filters []sideFilter, to *outlet) error {
-		return input.run(ctx, filters, to.through(stage))
-	}}
+	plain := !slices.ContainsFunc(j.rightKeys, func(key expr.Expr) bool { return key.Type().Class() != column.ClassInt })
+	return resource.ForEach(ctx, len(encoders), len(batches), func(worker, i int) error {
+		var numbers column.Batch
+		if numbers.Project(batches[i], j.keyPositions); !plain {
+			numbers.Columns = encoders[worker].Encode(numbers.Columns, nil)
+			numbers = *numbers.Clone(arenas[worker])
+		}
+		batches[i] = &column.Batch{Len: numbers.Len, Columns: slices.Concat(batches[i].Columns[:len(j.payload)], numbers.Columns)}
+		return j.x.memory.Err()
+	})
 }
 
-func (j *join) build(ctx context.Context, filters []sideFilter) (t *joinTable, err error) {
+// buildRows makes a relation of the right side, whose memory it frees.
+func (j *join) buildRows(ctx context.Context, right *collection, codec *keys.Codec) (*relation, error) {
+	defer right.held.free()
+	batches, err := j.x.load(ctx, right, &right.held)
+	if err == nil {
+		err = j.encode(ctx, batches, codec, &right.held)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j.x.concat(ctx, slices.Concat(j.payload, slices.Repeat([]*expr.Column{{Of: column.BigInt}}, codec.Numbers())), batches)
+}
+
+func (j *join) build(ctx context.Context, right *collection) (t *joinTable, err error) {
 	x := j.x
-	t = &joinTable{codec: keys.NewCodec(x.memory, typesOf(j.rightKeys), x.workersFor(int(j.right.rows)))}
-	keyed := x.compute(j.right, append(expr.Columns(j.payload), j.rightKeys...))
-	if t.rows, err = x.materialize(ctx, x.encodeKeys(keyed, t.codec, len(j.rightKeys)), filters); err != nil {
+	rows, _ := right.size()
+	t = &joinTable{codec: keys.NewCodec(x.memory, typesOf(j.rightKeys), x.workersFor(rows))}
+	if t.rows, err = j.buildRows(ctx, right, t.codec); err != nil {
 		t.codec.Free()
 		return nil, err
 	}
-	in := keys.IndexInput{Numbers: t.rows.Columns[len(j.payload):], Rows: t.rows.Len, KeysOnly: j.needsNoPairs()}
+	in := keys.IndexInput{Numbers: t.rows.Columns[len(j.payload):], Rows: rows, KeysOnly: j.needsNoPairs()}
 	for i, v := range in.Numbers {
 		in.Numbers[i] = v.Narrowed(new(column.Vector))
 	}
 	in.Valid = j.rowsThatCanMatch(t.codec, in)
-	t.hasNullKey = in.Valid != nil
+	t.hasNullKey = in.Valid != nil || j.otherPartsHaveNull
 	if in.Rows == 0 || in.Valid != nil && !in.Valid.Any() {
 		return t, nil
 	}
 	for key, left := range j.leftKeys {
 		number := in.Numbers[t.codec.FirstNumber(key)]
 		only, c := len(in.Numbers) == 1, sameNumbers(left)
-		filtered := c != nil && j.dropsUnmatchedLeft()
+		filtered := c != nil && j.dropsUnmatchedLeft() && !j.isPart
 		if j.nullsEqual[key] && number.Nulls != nil || !only && !filtered {
 			continue
 		}
-		set := keys.NewSet(x.memory, number, in.Valid, j.left.rows)
+		lo, hi := number.TightBounds()
+		set := keys.NewSet(x.memory, lo, hi, rows, j.left.rows)
+		set.Add(number, in.Valid)
 		if t.sets = append(t.sets, set); only {
 			in.Set = set
 		}

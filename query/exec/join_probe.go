@@ -65,7 +65,7 @@ func (p *probe) push(b *column.Batch) error {
 	if p.kind == plan.Mark {
 		p.unknown = p.unknown.Cleared(b.Len)
 	}
-	if p.prober != nil {
+	if p.prober != nil || p.keyIsTest && p.isPart {
 		if err := p.match(b); err != nil {
 			return err
 		}
@@ -105,11 +105,14 @@ func (p *probe) match(b *column.Batch) error {
 	if err != nil {
 		return err
 	}
-	p.hit = b.LiveCopy(p.hit)
-	p.prober.Find(p.encoder.Lookup(keyValues, p.hit), b.Len, p.hit)
 	if p.keyIsTest {
 		p.unknown.Or(nullRows(keyValues[0], &p.keep))
 	}
+	if p.prober == nil { // this part is empty, but another is not
+		return nil
+	}
+	p.hit = b.LiveCopy(p.hit)
+	p.prober.Find(p.encoder.Lookup(keyValues, p.hit), b.Len, p.hit)
 	if p.needsNoPairs() {
 		p.matched.Or(p.hit)
 		return nil

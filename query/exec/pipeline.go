@@ -15,6 +15,8 @@ type execution struct {
 	*Env
 	memory  *resource.Account
 	workers int
+	// level is how often the rows have been partitioned.
+	level   int
 	changed atomic.Int64
 
 	uses        []int32 // by column id
@@ -206,6 +208,8 @@ func (x *execution) serially(input *operator, columns []*expr.Column, stage func
 		})
 	}}
 }
+
+func thinning(_ int, next push) (push, error) { return thinned(next), nil }
 
 // thinned returns a stage that drops empty batches, and compacts those with few live rows.
 func thinned(next push) push {

@@ -194,6 +194,14 @@ func (l *exprList) add(e expr.Expr) int {
 	return len(l.exprs) - 1
 }
 
+func (l *exprList) addAll(exprs []expr.Expr) []int {
+	positions := make([]int, len(exprs))
+	for i, e := range exprs {
+		positions[i] = l.add(e)
+	}
+	return positions
+}
+
 func typesOf(exprs []expr.Expr) []column.Type {
 	types := make([]column.Type, len(exprs))
 	for i, e := range exprs {

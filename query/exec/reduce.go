@@ -13,11 +13,8 @@ import (
 	"github.com/cairn/cairn/query/plan"
 )
 
-// A reduce groups rows. Each worker fills a table of its own, and the tables are merged at the end.
-// A worker whose table outgrows the caches partitions the rest of its rows instead, and then each
-// partition is grouped by itself.
+// A reduce groups rows.
 type reduce struct {
-	x *execution
 	// input has the arguments of the aggregates, then the keys.
 	input      *operator
 	keys       []expr.Expr
@@ -26,11 +23,8 @@ type reduce struct {
 	results []int
 }
 
-// maxHashedGroups is the most groups that a worker hashes into before it partitions.
-const maxHashedGroups = 1 << 19
-
 func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
-	r, op, args := &reduce{x: x}, new(operator), new(exprList)
+	r, op, args := new(reduce), new(operator), new(exprList)
 	give := func(c *expr.Column, position int) {
 		op.columns, r.results = append(op.columns, c), append(r.results, position)
 	}
@@ -77,198 +71,39 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 		op.rows = input.rows
 	}
 	op.run = func(ctx context.Context, filters []sideFilter, to *outlet) error {
-		return r.run(ctx, redirect(filters, keyColumn), to)
+		return r.run(ctx, x, redirect(filters, keyColumn), to)
 	}
 	return op, nil
 }
 
-func (r *reduce) keyColumn(key int) *expr.Column {
-	return r.input.columns[len(r.input.columns)-len(r.keys)+key]
-}
+func (r *reduce) firstKey() int { return len(r.input.columns) - len(r.keys) }
 
-// A grouping is one run of a reduce.
-type grouping struct {
-	*reduce
-	codec      *keys.Codec
-	columns    []*expr.Column // the arguments, then the numbers of the keys
-	groupers   []*grouper
-	partitions []*partitioner
-}
+func (r *reduce) keyColumn(key int) *expr.Column { return r.input.columns[r.firstKey()+key] }
 
-func (r *reduce) run(ctx context.Context, filters []sideFilter, to *outlet) error {
-	x := r.x
-	g := &grouping{reduce: r, codec: keys.NewCodec(x.memory, typesOf(r.keys), x.workersFor(int(r.input.rows)))}
+func (r *reduce) run(ctx context.Context, x *execution, filters []sideFilter, to *outlet) error {
+	g := r.newGrouping(x, func(memory *resource.Account) *keys.Codec {
+		return keys.NewCodec(memory, typesOf(r.keys), x.workersFor(int(r.input.rows)))
+	})
 	defer g.free()
-	encoded := x.encodeKeys(r.input, g.codec, len(r.keys))
-	g.columns = encoded.columns
-	if err := encoded.run(ctx, filters, x.newOutlet(g.newWorker)); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(g.partitions, (*partitioner).hasRows) {
-		return g.feedPartitions(ctx, to)
-	}
-	all, err := g.mergeAll(ctx)
+	err := r.input.run(ctx, filters, x.newOutlet(func(int) (push, error) {
+		own := g.newGrouper()
+		r.expectBounds(own.table, g.codec)
+		return g.newWorker(own), nil
+	}))
 	if err != nil {
 		return err
 	}
-	return x.feedRange(ctx, to, all.table.Len(), func() batchMaker {
-		results := g.newResults(all)
-		return results.batch
-	})
+	return g.feed(ctx, to)
 }
 
-func (g *grouping) free() {
-	for _, grouper := range g.groupers {
-		grouper.free()
-	}
-	for _, p := range g.partitions {
-		p.free()
-	}
-	g.codec.Free()
-}
-
-func (g *grouping) newWorker(int) (push, error) {
-	own, overflow := g.newGrouper(), newPartitioner(g.x.memory, g.columns, g.codec.Numbers())
-	g.groupers, g.partitions = append(g.groupers, own), append(g.partitions, overflow)
-	for key, e := range g.keys {
-		if e.Type().Class() != column.ClassInt || g.input.rows <= column.BatchRows {
+// expectBounds tells a table what statistics say of the keys.
+func (r *reduce) expectBounds(table *keys.Table, codec *keys.Codec) {
+	for key, e := range r.keys {
+		if e.Type().Class() != column.ClassInt || r.input.rows <= column.BatchRows {
 			continue
 		}
-		if stats := g.input.statsOf(g.keyColumn(key).ID); !stats.Min.IsNull() && !stats.Max.IsNull() {
-			own.table.Expect(g.codec.FirstNumber(key), stats.Min.Int(), stats.Max.Int())
+		if stats := r.input.statsOf(r.keyColumn(key).ID); !stats.Min.IsNull() && !stats.Max.IsNull() {
+			table.Expect(codec.FirstNumber(key), stats.Min.Int(), stats.Max.Int())
 		}
 	}
-	return func(b *column.Batch) error {
-		if own.table.Len() > maxHashedGroups && own.table.Hashing() {
-			overflow.add(b)
-			return nil
-		}
-		return own.add(b)
-	}, nil
-}
-
-// mergeAll merges the workers' groups, pair by pair, and returns the grouper that has them all.
-func (g *grouping) mergeAll(ctx context.Context) (*grouper, error) {
-	if len(g.groupers) == 0 {
-		g.groupers = append(g.groupers, g.newGrouper())
-	}
-	left := slices.Clone(g.groupers)
-	slices.SortStableFunc(left, func(a, b *grouper) int { return b.table.Len() - a.table.Len() })
-	for len(left) > 1 {
-		kept := (len(left) + 1) / 2
-		err := resource.ForEach(ctx, g.x.workersFor(left[0].table.Len()), len(left)-kept, func(_, i int) error {
-			from := left[kept+i]
-			cursor := from.table.NewCursor()
-			for groups := range keys.Range(1, from.table.Len()+1) {
-				if err := g.x.check(ctx); err != nil {
-					return err
-				}
-				if err := left[i].merge(from, cursor, groups); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		left = left[:kept]
-	}
-	if len(g.keys) == 0 {
-		left[0].table.Insert(nil, 1, nil)
-		left[0].grow()
-	}
-	return left[0], nil
-}
-
-// groupResults makes batches of a grouper's results, on one goroutine.
-type groupResults struct {
-	*grouping
-	from       *grouper
-	cursor     *keys.Cursor
-	encoder    *keys.Encoder
-	groups     []uint32
-	aggregates *column.Batch
-	all, out   column.Batch
-}
-
-func (g *grouping) newResults(from *grouper) *groupResults {
-	return &groupResults{
-		grouping: g, from: from, cursor: from.table.NewCursor(), encoder: g.codec.NewEncoder(),
-		aggregates: column.NewBatch(len(g.aggregates)),
-	}
-}
-
-// batch returns the results from start up to end, counting from zero.
-func (r *groupResults) batch(start, end int) (*column.Batch, error) {
-	r.groups = r.groups[:0]
-	for group := start + 1; group <= end; group++ {
-		r.groups = append(r.groups, uint32(group))
-	}
-	for i, f := range r.from.feeders {
-		if err := f.accumulator.Finish(r.groups, r.aggregates.Columns[i]); err != nil {
-			return nil, err
-		}
-	}
-	r.all.Len = len(r.groups)
-	r.all.Columns = append(append(r.all.Columns[:0], r.encoder.Decode(r.cursor.Keys(r.groups))...), r.aggregates.Columns...)
-	r.out.Project(&r.all, r.results)
-	return &r.out, nil
-}
-
-// A grouper is a table of groups with their aggregates.
-type grouper struct {
-	table    *keys.Table
-	firstKey int
-	feeders  []*feeder
-	rows     aggregate.Rows
-}
-
-func (g *grouping) newGrouper() *grouper {
-	own := &grouper{table: keys.NewTable(g.x.memory, g.codec.Numbers()), firstKey: len(g.columns) - g.codec.Numbers()}
-	for i := range g.aggregates {
-		own.feeders = append(own.feeders, g.aggregates[i].newFeeder(g.x.memory))
-	}
-	return own
-}
-
-func (g *grouper) grow() {
-	for _, f := range g.feeders {
-		f.accumulator.Grow(g.table.Len() + 1)
-	}
-}
-
-func (g *grouper) add(b *column.Batch) error {
-	g.table.Assign(b.Columns[g.firstKey:], b.Len, b.Live, &g.rows)
-	g.grow()
-	for _, f := range g.feeders {
-		if err := f.update(b, &g.rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// merge adds some groups of another grouper, at most a batch of them.
-func (g *grouper) merge(from *grouper, cursor *keys.Cursor, groups []uint32) error {
-	to := g.table.Insert(cursor.Keys(groups), len(groups), nil)
-	g.grow()
-	for i, f := range g.feeders {
-		if err := f.accumulator.Merge(from.feeders[i].accumulator, groups, to); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (g *grouper) clear() {
-	g.table.Clear()
-	for _, f := range g.feeders {
-		f.accumulator.Free()
-	}
-}
-
-func (g *grouper) free() {
-	g.table.Free()
-	g.clear()
 }

@@ -79,7 +79,9 @@ func (x *execution) compileRead(n *plan.Read, terms []expr.Expr) (*operator, err
 		source = table
 	}
 	s := &scanner{x: x, out: n.Out, fields: n.Fields}
-	op := s.operator(func() column.Source { return source }, terms)
+	op := s.operator(terms, func(ctx context.Context, request column.ScanRequest, to *outlet) error {
+		return x.scan(ctx, source, request, to)
+	})
 	op.rows = source.EstimateRows()
 	op.stats = func(id expr.ColumnID) column.Stats {
 		if i := indexOf(n.Out, id); i >= 0 && n.Fields[i] != column.RowID {
@@ -105,7 +107,7 @@ func (s *scanner) fieldsOf(columns []*expr.Column) []int {
 	return fields
 }
 
-func (s *scanner) operator(source func() column.Source, terms []expr.Expr) *operator {
+func (s *scanner) operator(terms []expr.Expr, scan func(context.Context, column.ScanRequest, *outlet) error) *operator {
 	columns := s.x.used(s.out)
 	request := column.ScanRequest{Columns: s.fieldsOf(columns), Filters: s.filters(terms), Memory: s.x.memory}
 	return &operator{columns: columns, run: func(ctx context.Context, filters []sideFilter, to *outlet) error {
@@ -116,7 +118,7 @@ func (s *scanner) operator(source func() column.Source, terms []expr.Expr) *oper
 				request.Filters = append(slices.Clip(request.Filters), f.filter)
 			}
 		}
-		return s.x.scan(ctx, source(), request, to)
+		return scan(ctx, request, to)
 	}}
 }
 
@@ -155,7 +157,7 @@ func (x *execution) scan(ctx context.Context, source column.Source, request colu
 			err = closeErr
 		}
 	}()
-	to = to.through(func(_ int, next push) (push, error) { return thinned(next), nil })
+	to = to.through(thinning)
 	return x.feed(ctx, to, scan.Parallelism(), func(int) (producer, error) {
 		reader, err := scan.NewReader()
 		if err != nil {

@@ -48,7 +48,7 @@ func (x *execution) compileUnion(n *plan.Union) (*operator, error) {
 // sharedRows is what the References to a label read.
 type sharedRows struct {
 	estimate int64
-	source   column.Source
+	rows     *collection
 }
 
 func (x *execution) share(label *plan.Label, estimate int64) *sharedRows {
@@ -61,7 +61,9 @@ func (x *execution) share(label *plan.Label, estimate int64) *sharedRows {
 
 func (x *execution) compileReference(n *plan.Reference) *operator {
 	shared := x.shared[n.Label]
-	op := (&scanner{x: x, out: n.Out, fields: n.Fields}).operator(func() column.Source { return shared.source }, nil)
+	op := (&scanner{x: x, out: n.Out, fields: n.Fields}).operator(nil, func(ctx context.Context, request column.ScanRequest, to *outlet) error {
+		return x.scanCollection(ctx, shared.rows, request, to)
+	})
 	op.rows = shared.estimate
 	return op
 }
@@ -83,7 +85,7 @@ func (x *execution) compileWith(n *plan.With) (*operator, error) {
 			return err
 		}
 		defer rows.free()
-		shared.source = column.NewMemorySource(nil, rows.batches)
+		shared.rows = rows
 		return input.run(ctx, filters, to)
 	}
 	return &op, nil
@@ -109,7 +111,7 @@ func (x *execution) compileRecursive(n *plan.Recursive) (*operator, error) {
 			defer seen.free()
 			round, step = x.unseen(anchor, seen), x.unseen(step, seen)
 		}
-		previous := new(collection)
+		previous := &collection{spill: new(spill)}
 		defer func() { previous.free() }()
 		for range maxRecursionRounds {
 			rows, err := x.collect(ctx, round, nil)
@@ -117,13 +119,13 @@ func (x *execution) compileRecursive(n *plan.Recursive) (*operator, error) {
 				return err
 			}
 			previous.free()
-			if previous = rows; rows.batches.Rows() == 0 {
+			if previous = rows; len(rows.items) == 0 {
 				return nil
 			}
-			if err := x.replay(n.Out, rows.batches).run(ctx, nil, to); err != nil {
+			if err := x.replay(rows).run(ctx, nil, to); err != nil {
 				return err
 			}
-			shared.source, round = column.NewMemorySource(nil, rows.batches), step
+			shared.rows, round = rows, step
 		}
 		return fmt.Errorf("the recursion of %s has not ended within the limit of %d rounds", n.Label.Name, maxRecursionRounds)
 	}

@@ -13,6 +13,10 @@ const (
 	noLimit = math.MaxInt64
 	// With a limit of maxTopRows or more, trimming as the rows come costs more than it saves.
 	maxTopRows = 1 << 22
+	// topBytesPerRow is a generous guess, for all workers, since trimming cannot spill.
+	topBytesPerRow = 4 << 10
+	// sortBytesPerRow is what a Sorter needs.
+	sortBytesPerRow = 48
 )
 
 // A sortColumn is a sort key that has been computed.
@@ -35,6 +39,18 @@ func (x *execution) newSorter(rows *relation, by []sortColumn) *order.Sorter {
 		keys[i] = order.Key{Values: rows.Columns[c.position], Descending: c.descending, NullsFirst: c.nullsFirst}
 	}
 	return order.NewSorter(x.memory, keys, rows.Len)
+}
+
+// useSorted passes on the order of some rows, and then frees them.
+func (x *execution) useSorted(ctx context.Context, rows *relation, by []sortColumn, use func(sorted []uint32) error) error {
+	defer rows.free()
+	sorter := x.newSorter(rows, by)
+	defer sorter.Free()
+	sorted, err := sorter.Sort(ctx, x.workersFor(rows.Len))
+	if err != nil {
+		return err
+	}
+	return use(sorted)
 }
 
 // compileSort returns an operator that gives at least the first `limit` rows in order.
@@ -60,28 +76,33 @@ func (x *execution) sort(input *operator, columns []*expr.Column, keys []plan.So
 	by := x.addSortKeys(list, keys)
 	keyed := x.compute(input, list.exprs)
 	run := func(ctx context.Context, filters []sideFilter, to *outlet) error {
-		var rows *relation
-		var err error
-		by := by
+		left := limit
+		give := func(rows *relation, by []sortColumn) error {
+			return x.useSorted(ctx, rows, by, func(sorted []uint32) error {
+				sorted = sorted[:min(int64(len(sorted)), left)]
+				left -= int64(len(sorted))
+				return x.feedRows(ctx, to, rows.Columns[:len(columns)], sorted)
+			})
+		}
 		if limit != noLimit {
 			filters = nil // they would change which rows are the first
 		}
-		if 0 < limit && limit < maxTopRows && len(by) > 0 {
-			rows, by, err = x.keepBest(ctx, keyed, by, int(limit))
-		} else {
-			rows, err = x.materialize(ctx, keyed, filters)
+		if 0 < limit && limit < min(maxTopRows, x.memory.Spare()/topBytesPerRow) && len(by) > 0 {
+			return x.keepBest(ctx, keyed, by, int(limit), give)
 		}
+		all, err := x.collect(ctx, keyed, filters)
 		if err != nil {
 			return err
 		}
-		defer rows.free()
-		sorter := x.newSorter(rows, by)
-		defer sorter.Free()
-		sorted, err := sorter.Sort(ctx, x.workersFor(rows.Len))
+		defer all.free()
+		if !x.fits(all, sortBytesPerRow) {
+			return x.sortInRanges(ctx, all, by, give)
+		}
+		rows, err := x.materialize(ctx, all)
 		if err != nil {
 			return err
 		}
-		return x.feedRows(ctx, to, rows.Columns[:len(columns)], sorted[:min(int64(len(sorted)), limit)])
+		return give(rows, by)
 	}
 	return &operator{columns: columns, rows: min(input.rows, limit), stats: input.stats, run: run}
 }

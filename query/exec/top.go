@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/expr"
 )
 
@@ -21,81 +22,79 @@ type topN struct {
 	cutoff  atomic.Pointer[column.Value]
 }
 
-// keepBest returns rows that include the input's first `limit`, and the keys to sort them by.
-func (x *execution) keepBest(ctx context.Context, input *operator, by []sortColumn, limit int) (*relation, []sortColumn, error) {
-	t := &topN{x: x, by: by, limit: limit, columns: append(slices.Clip(input.columns), x.privateColumn(column.BigInt))}
-	var candidates []*collection
-	defer func() {
-		for _, c := range candidates {
-			c.free()
-		}
-	}()
-	var to *outlet
-	to = x.newOutlet(func(worker int) (push, error) {
-		candidates = append(candidates, new(collection))
-		return t.gatherer(ctx, candidates[worker], &to.morsels[worker]), nil
-	})
+// candidates is the rows that one worker has kept.
+type candidates struct {
+	arena   *resource.Arena
+	batches column.Chunk
+	rows    int
+}
+
+// keepBest passes on rows that include the input's first `limit`, and the keys to sort them by.
+func (x *execution) keepBest(ctx context.Context, input *operator, by []sortColumn, limit int, give func(*relation, []sortColumn) error) error {
+	input = x.withMorsel(input)
+	t := &topN{x: x, by: by, limit: limit, columns: input.columns}
+	var memory held
+	defer memory.free()
+	var byWorker []*candidates
 	filter := sideFilter{input.columns[by[0].position].ID, column.Filter{
 		NewMatcher: func() (column.Matcher, error) { return &cutoffMatcher{top: t}, nil },
 	}}
-	if err := input.run(ctx, []sideFilter{filter}, to); err != nil {
-		return nil, nil, err
+	err := input.run(ctx, []sideFilter{filter}, x.newOutlet(func(worker int) (push, error) {
+		byWorker = append(byWorker, &candidates{arena: memory.newArena(x.memory)})
+		return t.gatherer(ctx, byWorker[worker]), nil
+	}))
+	if err != nil {
+		return err
 	}
 	var all column.Chunk
-	for _, c := range candidates {
+	for _, c := range byWorker {
 		all = append(all, c.batches...)
 	}
 	rows, err := x.concat(ctx, t.columns, all)
-	return rows, append(slices.Clip(by), sortColumn{position: len(input.columns)}), err
+	if memory.free(); err != nil {
+		return err
+	}
+	return give(rows, append(slices.Clip(by), sortColumn{position: len(t.columns) - 1}))
 }
 
-func (t *topN) gatherer(ctx context.Context, kept *collection, morsel *int) push {
+func (t *topN) gatherer(ctx context.Context, kept *candidates) push {
 	var (
 		matcher   = cutoffMatcher{top: t}
 		key, out  column.Batch
-		number    column.Vector
 		compactor column.Compactor
-		rows      int
 	)
-	kept.newArena(t.x.memory)
 	return func(b *column.Batch) error {
 		key.Project(b, []int{t.by[0].position})
-		out.Len, out.Live = b.Len, b.LiveCopy(out.Live)
+		out.Len, out.Columns, out.Live = b.Len, b.Columns, b.LiveCopy(out.Live)
 		if err := matcher.Match(&key, out.Live); err != nil || !out.Live.Any() {
 			return err
 		}
-		number.ResetConstant(column.NewInt(column.BigInt, int64(*morsel)), b.Len)
-		out.Columns = append(append(out.Columns[:0], b.Columns...), &number)
-		kept.batches = append(kept.batches, compactor.Compact(&out).Clone(kept.arenas[0]))
-		if rows += out.Rows(); rows < 2*t.limit+column.BatchRows/8 {
+		kept.batches = append(kept.batches, compactor.Compact(&out).Clone(kept.arena))
+		if kept.rows += out.Rows(); kept.rows < 2*t.limit+column.BatchRows/8 {
 			return nil
 		}
-		rows = t.limit
 		return t.trim(ctx, kept)
 	}
 }
 
-func (t *topN) trim(ctx context.Context, kept *collection) error {
+func (t *topN) trim(ctx context.Context, kept *candidates) error {
 	rows, err := t.x.concat(ctx, t.columns, kept.batches)
-	if err != nil {
+	if kept.arena.Free(); err != nil {
 		return err
 	}
-	defer rows.free()
-	sorter := t.x.newSorter(rows, t.by)
-	defer sorter.Free()
-	sorted, err := sorter.Sort(ctx, 1)
-	if err != nil {
-		return err
-	}
-	kept.arenas[0].Free()
-	best := gatherRows(new(column.Batch), rows.Columns, sorted[:t.limit]).Clone(kept.arenas[0])
-	kept.batches = append(kept.batches[:0], best)
+	return t.x.useSorted(ctx, rows, t.by, func(sorted []uint32) error {
+		best := gatherRows(new(column.Batch), rows.Columns, sorted[:t.limit]).Clone(kept.arena)
+		kept.batches, kept.rows = append(kept.batches[:0], best), t.limit
+		t.tighten(best.Columns[t.by[0].position].Value(t.limit - 1))
+		return nil
+	})
+}
 
-	worst := best.Columns[t.by[0].position].Value(t.limit - 1)
+func (t *topN) tighten(worst column.Value) {
 	for {
 		old := t.cutoff.Load()
 		if old != nil && !t.before(worst, *old) || t.cutoff.CompareAndSwap(old, &worst) {
-			return nil
+			return
 		}
 	}
 }

@@ -14,7 +14,6 @@ import (
 // A window sorts its input by partition and order. Each call then prepares what it needs of all the
 // rows, and the workers compute the results a batch at a time.
 type window struct {
-	x *execution
 	// input has that many kept columns, then all that the calls need.
 	input            *operator
 	kept             int
@@ -36,7 +35,7 @@ func (x *execution) compileWindow(n *plan.Window) (*operator, error) {
 		return nil, err
 	}
 	columns := x.used(input.columns)
-	w, list := &window{x: x, kept: len(columns)}, listOf(columns)
+	w, list := &window{kept: len(columns)}, listOf(columns)
 	for _, e := range n.Partition {
 		w.partition = append(w.partition, sortColumn{position: list.add(x.bind(e))})
 	}
@@ -47,7 +46,13 @@ func (x *execution) compileWindow(n *plan.Window) (*operator, error) {
 		}
 	}
 	w.input = x.compute(input, list.exprs)
-	return &operator{columns: columns, rows: input.rows, stats: input.stats, run: w.run}, nil
+	run := func(ctx context.Context, _ []sideFilter, to *outlet) error {
+		if len(w.partition) > 0 && (input.rows > runRows || input.rows*int64(len(list.exprs)) > x.memory.Spare()/windowBytesPerValue) {
+			return w.runInParts(ctx, x, x.withMorsel(w.input), to)
+		}
+		return w.run(ctx, x, w.input, to)
+	}
+	return &operator{columns: columns, rows: input.rows, stats: input.stats, run: run}, nil
 }
 
 func (x *execution) newWindowCall(n *plan.WindowCall, list *exprList) *windowCall {
@@ -72,6 +77,7 @@ func (x *execution) newWindowCall(n *plan.WindowCall, list *exprList) *windowCal
 type sortedRows struct {
 	*window
 	*relation
+	x      *execution
 	sorted []uint32
 	// partitions and peers have the place where each partition, or run of ties, starts; then the end.
 	partitions, peers []uint32
@@ -86,12 +92,37 @@ func (s *sortedRows) cleanUpWith(cleanup func()) {
 	s.cleanups = append(s.cleanups, cleanup)
 }
 
-func (w *window) run(ctx context.Context, _ []sideFilter, to *outlet) error {
-	rows, err := w.x.materialize(ctx, w.input, nil)
+// windowBytesPerValue is a generous guess, by which a window chooses to work in parts.
+const windowBytesPerValue = 256
+
+// runInParts hashes the window's partitions into parts, which fit in the caches and can wait on disk.
+// The input ends with the number of the morsel, which keeps ties in order.
+func (w *window) runInParts(ctx context.Context, x *execution, input *operator, to *outlet) error {
+	positions := make([]int, len(w.partition))
+	for i, key := range w.partition {
+		positions[i] = key.position
+	}
+	parts, err := x.partition(ctx, input, nil, positions)
 	if err != nil {
 		return err
 	}
-	s := &sortedRows{window: w, relation: rows}
+	defer parts.free()
+	return x.eachPart(ctx, to, func(ctx context.Context, alone *execution, part int, to *outlet) error {
+		return w.run(ctx, alone, parts.part(alone, part), to)
+	})
+}
+
+func (w *window) run(ctx context.Context, x *execution, input *operator, to *outlet) error {
+	all, err := x.collect(ctx, input, nil)
+	if err != nil {
+		return err
+	}
+	defer all.free()
+	rows, err := x.materialize(ctx, all)
+	if err != nil {
+		return err
+	}
+	s := &sortedRows{window: w, relation: rows, x: x}
 	defer s.free()
 	if rows.Len == 0 {
 		return nil
@@ -105,7 +136,7 @@ func (w *window) run(ctx context.Context, _ []sideFilter, to *outlet) error {
 			return err
 		}
 	}
-	return w.x.feedRange(ctx, to, rows.Len, func() batchMaker {
+	return x.feedRange(ctx, to, rows.Len, func() batchMaker {
 		var functions []windowFunction
 		for _, newFunction := range makers {
 			functions = append(functions, newFunction())
@@ -134,7 +165,11 @@ func (s *sortedRows) free() {
 }
 
 func (s *sortedRows) sort(ctx context.Context) (err error) {
-	sorter := s.x.newSorter(s.relation, slices.Concat(s.partition, s.order))
+	by := slices.Concat(s.partition, s.order)
+	if morsel := len(s.input.columns); morsel < len(s.Columns) {
+		by = append(by, sortColumn{position: morsel})
+	}
+	sorter := s.x.newSorter(s.relation, by)
 	s.cleanUpWith(sorter.Free)
 	if s.sorted, err = sorter.Sort(ctx, s.x.workersFor(s.Len)); err != nil {
 		return err

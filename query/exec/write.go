@@ -63,10 +63,7 @@ func (x *execution) completeRows(input *operator, row []expr.Expr, table column.
 					return err
 				}
 				v := numbers.Columns[i]
-				v.ResetNarrow(row[position].Type(), b.Len, column.Lane16, first, uint64(b.Len-1))
-				for offset := range b.Len {
-					column.Values[uint16](v)[offset] = uint16(offset)
-				}
+				column.WrapNarrow(v, row[position].Type(), offsets[:b.Len], first, uint64(b.Len-1))
 				out.Columns[position] = v
 			}
 			return next(out)
@@ -82,7 +79,7 @@ func (x *execution) appendRows(ctx context.Context, table column.Table, rows *op
 			return err
 		}
 		defer kept.free()
-		rows = x.replay(rows.columns, kept.batches)
+		rows = x.replay(kept)
 	}
 	stored := rows
 	if by := table.Def().OrderBy; len(by) > 0 {

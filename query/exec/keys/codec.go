@@ -6,6 +6,8 @@
 package keys
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -39,8 +41,8 @@ func NewCodec(memory *resource.Account, types []column.Type, workers int) *Codec
 	return c
 }
 
-// Decodable reports whether Decode can restore keys of a type. The others have several spellings
-// of one value, such as 1 day and 24 hours.
+// Decodable reports whether Decode restores keys of a type. The others have several spellings of one
+// value, such as 1 day and 24 hours.
 func Decodable(t column.Type) bool { return t.Class() != column.ClassInterval && !t.IsNested() }
 
 // Numbers returns how many numbers make a key.
@@ -54,6 +56,20 @@ func (c *Codec) Only(key int) *Codec {
 	only := NewCodec(c.memory, []column.Type{c.columns[key].t}, 1)
 	only.columns[0].strings = c.columns[key].strings
 	return only
+}
+
+// Fork returns an empty codec for one worker that prefers the same dictionaries. Encoding must be over.
+func (c *Codec) Fork(memory *resource.Account) *Codec {
+	fork := &Codec{memory: memory, columns: slices.Clone(c.columns), numbers: c.numbers}
+	for i, col := range c.columns {
+		if col.strings != nil {
+			fork.columns[i].strings = newInterner(memory, 1)
+			if col.strings.base != nil {
+				fork.columns[i].strings.adopt(&column.Vector{Form: column.Coded, Dict: col.strings.base})
+			}
+		}
+	}
+	return fork
 }
 
 // Free gives back the codec's memory, and that of its encoders.
@@ -139,7 +155,7 @@ func splitWide(low, excess, key, scratch *column.Vector) {
 }
 
 // Decode undoes Encode for Narrow numbers, after all encoding is over. Keys that are not Decodable
-// come out as NULLs.
+// come out as BLOBs, which stand for them in Encode and in a Partitioner.
 func (e *Encoder) Decode(numbers []*column.Vector) []*column.Vector {
 	if e.decoded == nil {
 		e.decoded = column.NewBatch(len(e.codec.columns))
@@ -148,7 +164,7 @@ func (e *Encoder) Decode(numbers []*column.Vector) []*column.Vector {
 		out, number := e.decoded.Columns[i], numbers[col.first]
 		switch class := col.t.Class(); {
 		case !Decodable(col.t):
-			out.ResetConstant(column.NullOf(col.t), number.Len)
+			col.strings.decode(out, column.Blob, number)
 		case class == column.ClassBytes:
 			col.strings.decode(out, col.t, number)
 		case class == column.ClassFloat:

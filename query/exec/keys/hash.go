@@ -138,24 +138,3 @@ var allRows = func() (rows [column.BatchRows]uint16) {
 	}
 	return rows
 }()
-
-// Partitions is the number of parts into which a Partitioner divides keys.
-const Partitions = 256
-
-// A Partitioner divides keys by a hash that depends on no layout. The zero value is ready.
-type Partitioner struct{ hashes, values []uint64 }
-
-// Partition sets the part of each of len(parts) rows.
-func (p *Partitioner) Partition(parts []uint8, numbers []*column.Vector) {
-	const factor, nullHash = 0xa0761d6478bd642f, 0x8ebc6af09c88c6e3
-	p.hashes, p.values = sized(p.hashes, len(parts)), sized(p.values, len(parts))
-	clear(p.hashes)
-	for _, v := range numbers {
-		offsetsFrom(p.values, v, 0)
-		addToNulls(p.values, v, nullHash)
-		simd.MulAdd(p.hashes, p.hashes, factor, p.values)
-	}
-	for i, hash := range p.hashes {
-		parts[i] = uint8(mix(^hash) >> 56)
-	}
-}

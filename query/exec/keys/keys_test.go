@@ -68,7 +68,7 @@ func TestTableGivesEqualKeysOneGroup(t *testing.T) {
 			var rows aggregate.Rows
 			numbers, parts := encoder.Encode(vectors, live), make([]uint8, len(texts))
 			table.Assign(numbers, len(texts), live, &rows)
-			new(Partitioner).Partition(parts, numbers)
+			new(Partitioner).Partition(parts, vectors)
 			for row, group := range rows.Groups() {
 				if known, ok := groupOf[texts[row]]; live.Has(row) == (group == 0) || ok && group != 0 && known != group {
 					t.Fatalf("seed %d, %v: row %d has group %d", seed, m.types, row, group)
@@ -83,10 +83,10 @@ func TestTableGivesEqualKeysOneGroup(t *testing.T) {
 		}
 		decodable := !slices.ContainsFunc(m.types, func(t column.Type) bool { return !Decodable(t) })
 		for text, group := range groupOf {
-			numbers, decoded := table.NewCursor().Keys([]uint32{group}), ""
+			vectors, decoded := encoder.Decode(table.NewCursor().Keys([]uint32{group})), ""
 			var part [1]uint8
-			new(Partitioner).Partition(part[:], numbers)
-			for _, v := range encoder.Decode(numbers) {
+			new(Partitioner).Partition(part[:], vectors)
+			for _, v := range vectors {
 				var spelled column.Vector
 				spelled.ResetToOrderKeys(v)
 				decoded += string(spelled.Bytes(0))
@@ -114,7 +114,9 @@ func TestIndexFindsAllRowsWithAKey(t *testing.T) {
 		}
 		if len(in.Numbers) == 1 {
 			valid.AndNot(in.Numbers[0].Nulls)
-			in.Set = NewSet(nil, in.Numbers[0], valid, 1000)
+			lo, hi := in.Numbers[0].TightBounds()
+			in.Set = NewSet(nil, lo, hi, in.Rows, 1000)
+			in.Set.Add(in.Numbers[0], valid)
 		}
 		rowsOf := map[string][]uint32{}
 		for row := range valid.Rows() {

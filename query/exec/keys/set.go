@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/cairn/cairn/bitmap"
@@ -14,7 +13,9 @@ const (
 	// A bitmap is worth clearing if it has at most so many bits per row that builds or probes it.
 	bitsPerBuildRow = 256
 	bitsPerProbeRow = 8
-	maxBitmapBits   = 1 << 30
+	maxSetBits      = 1 << 30
+	// A set takes at most this share of the memory that is left.
+	spareShare      = 4
 	bloomBitsPerRow = 16
 )
 
@@ -30,39 +31,38 @@ type Set struct {
 	shift  int // from a hash to its word
 }
 
-// NewSet returns the set of the numbers in the valid rows of a Narrow vector, which has some.
-// About that many rows will be tested.
-func NewSet(memory *resource.Account, v *column.Vector, valid bitmap.Mask, probes int64) *Set {
-	s := &Set{memory: memory}
-	s.Min, s.Max = v.TightBounds()
-	s.exact = bitmapPays(v, probes)
+// NewSet returns an empty set for that many numbers from lo to hi. About `probes` rows will be tested.
+func NewSet(memory *resource.Account, lo, hi int64, rows int, probes int64) *Set {
+	s := &Set{memory: memory, Min: lo, Max: hi}
+	affordable := min(8*memory.Spare()/spareShare, maxSetBits)
+	s.exact = uint64(hi-lo) < uint64(min(bitsPerBuildRow*int64(rows)+bitsPerProbeRow*min(probes, maxSetBits), affordable))
 	if s.exact {
-		s.words = resource.AllocZeroed[uint64](memory, bitmap.Words(int(s.Max-s.Min+1)))
+		s.words = resource.AllocZeroed[uint64](memory, bitmap.Words(int(hi-lo+1)))
 	} else {
-		s.words = resource.AllocZeroed[uint64](memory, powerOfTwoFrom(v.Len*bloomBitsPerRow/64))
+		s.words = resource.AllocZeroed[uint64](memory, powerOfTwoFrom(min(rows*bloomBitsPerRow, int(affordable/2))/64))
 		s.shift = 64 - bits.TrailingZeros(uint(len(s.words)))
-	}
-	eachOffsets(v, valid, s.Min, func(offsets []uint64) {
-		if s.exact {
-			for _, offset := range offsets {
-				s.words[offset>>6] |= 1 << (offset & 63)
-			}
-			return
-		}
-		for _, offset := range offsets {
-			word, pattern := s.bloom(offset)
-			s.words[word] |= pattern
-		}
-	})
-	if s.exact {
-		s.count = bitmap.Mask(s.words).Count()
 	}
 	return s
 }
 
-func bitmapPays(v *column.Vector, probes int64) bool {
-	lo, hi := v.TightBounds()
-	return uint64(hi-lo) < uint64(min(bitsPerBuildRow*int64(v.Len)+bitsPerProbeRow*min(probes, math.MaxInt32), maxBitmapBits))
+// Add adds the valid rows of a vector that is not Constant. A nil valid means all. It must precede all use.
+func (s *Set) Add(v *column.Vector, valid bitmap.Mask) {
+	eachOffsets(v, valid, s.Min, func(offsets []uint64) {
+		words, count := s.words, uint64(0)
+		if s.exact {
+			for _, offset := range offsets {
+				word := &words[offset>>6]
+				count += ^*word >> (offset & 63) & 1
+				*word |= 1 << (offset & 63)
+			}
+			s.count += int(count)
+			return
+		}
+		for _, offset := range offsets {
+			word, pattern := s.bloom(offset)
+			words[word] |= pattern
+		}
+	})
 }
 
 // eachOffsets visits the valid rows of a vector of any length, as distances from base.

@@ -15,6 +15,8 @@ const (
 	// enough to pay for clearing it.
 	maxDirectBits     = 24
 	directSlotsPerRow = 32
+	// The array takes at most a sixteenth of the memory that is left.
+	spareBytesPerDirectSlot = 64
 	// With at most maxMaskBits, a pass of SIMD per group beats a pass of scatter.
 	maxMaskBits = 3
 )
@@ -25,9 +27,10 @@ type Table struct {
 	memory *resource.Account
 	layout layout
 	// words has each word of the packed keys, by group.
-	words  [][]uint64
-	groups int
-	rows   int // met or expected
+	words    [][]uint64
+	groups   int
+	rows     int // met or expected
+	expected int // groups
 
 	direct []uint32 // the group of each packed key; nil while hashing
 	hashed hashTable
@@ -51,18 +54,14 @@ func (t *Table) Expect(number int, lo, hi int64) {
 // ExpectRows tells an empty table how many rows will come, at least.
 func (t *Table) ExpectRows(rows int) { t.rows = rows }
 
+// ExpectGroups tells an empty table about how many groups there will be, which saves rehashing.
+func (t *Table) ExpectGroups(groups int) { t.expected = groups }
+
 // Len returns the number of groups, which is also the last.
 func (t *Table) Len() int { return t.groups }
 
 // Hashing reports whether the table has to hash its keys.
 func (t *Table) Hashing() bool { return t.direct == nil }
-
-// Clear drops the groups, and keeps the layout and the size for a similar set of keys.
-func (t *Table) Clear() {
-	t.groups = 0
-	clear(t.direct)
-	clear(t.hashed.slots)
-}
 
 // Free gives back the table's memory.
 func (t *Table) Free() {
@@ -130,12 +129,13 @@ func (t *Table) prepare(numbers []*column.Vector, rows int) {
 	}
 	t.rows += rows
 	bits := t.layout.bits
-	direct := bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows
+	direct := t.direct != nil && before == nil ||
+		bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows && 1<<bits <= t.memory.Spare()/spareBytesPerDirectSlot
 	switch {
 	case direct && (before != nil || t.direct == nil):
 		t.indexDirectly()
 	case !direct && (before != nil || 2*(t.groups+rows) > len(t.hashed.slots)):
-		t.indexByHash(t.groups + rows)
+		t.indexByHash(max(t.groups+rows, t.expected))
 	}
 }
 

@@ -3,3 +3,5 @@
 package resource
 
 func adviseHugePages([]byte) {}
+
+func releasePages([]byte) {}

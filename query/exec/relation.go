@@ -1,0 +1,73 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/expr"
+)
+
+// A relation is rows kept as one vector per column, for access by position.
+type relation struct {
+	held
+	column.Batch
+}
+
+// materialize makes a relation of a collection, whose memory it frees.
+func (x *execution) materialize(ctx context.Context, c *collection) (*relation, error) {
+	defer c.held.free()
+	batches, err := x.load(ctx, c, &c.held)
+	if err != nil {
+		return nil, err
+	}
+	_, bytes := c.size()
+	if err := x.memory.Need(bytes); err != nil {
+		return nil, err
+	}
+	return x.concat(ctx, c.spill.columns, batches)
+}
+
+func (x *execution) concat(ctx context.Context, columns []*expr.Column, batches column.Chunk) (*relation, error) {
+	r := &relation{Batch: column.Batch{Len: batches.Rows(), Columns: make([]*column.Vector, len(columns))}}
+	if r.Len >= math.MaxUint32 {
+		return nil, fmt.Errorf("a sort, a window or one side of a join has %d rows in memory; the limit is %d", r.Len, uint32(math.MaxUint32-1))
+	}
+	workers := x.workersFor(r.Len)
+	for range workers {
+		r.newArena(x.memory)
+	}
+	err := resource.ForEach(ctx, workers, len(columns), func(worker, i int) error {
+		r.Columns[i] = column.NewVectorIn(r.arenas[worker])
+		r.Columns[i].Concat(columns[i].Of, batches.Column(i))
+		return nil
+	})
+	if err != nil {
+		r.free()
+		return nil, err
+	}
+	return r, nil
+}
+
+// workersFor returns how many workers are worth starting for that many rows.
+func (x *execution) workersFor(rows int) int { return min(x.workers, 1+rows/rangeMorselRows) }
+
+// gatherRows makes out, which owns its vectors, some rows of columns.
+func gatherRows[P column.Position](out *column.Batch, columns []*column.Vector, rows []P) *column.Batch {
+	out.SetWidth(len(columns))
+	out.Len, out.Live = len(rows), nil
+	for i, v := range columns {
+		column.Gather(out.Columns[i], v, rows)
+	}
+	return out
+}
+
+// feedRows feeds an outlet with some rows of columns.
+func (x *execution) feedRows(ctx context.Context, to *outlet, columns []*column.Vector, rows []uint32) error {
+	return x.feedRange(ctx, to, len(rows), func() batchMaker {
+		out := new(column.Batch)
+		return func(start, end int) (*column.Batch, error) { return gatherRows(out, columns, rows[start:end]), nil }
+	})
+}

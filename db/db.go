@@ -13,6 +13,7 @@ package db
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
@@ -28,6 +29,7 @@ type DB struct {
 	options         Options
 	store           *txn.DB
 	memory, queries *resource.Account
+	spill           resource.SpillDir
 
 	mu      sync.Mutex
 	closed  bool
@@ -49,7 +51,12 @@ func Open(path string, options *Options) (_ *DB, err error) {
 		return nil, err
 	}
 	d.scope, d.memory = scope{db: d}, resource.NewAccount(d.options.MemoryLimit)
-	d.queries = d.memory.Child()
+	d.queries = d.memory.LimitedChild(d.options.MemoryLimit / 2) // the rest is for caches, dictionaries and tails
+	if path != InMemory {
+		if d.spill.Path, err = filepath.Abs(filepath.Join(path, txn.ScratchDir)); err != nil {
+			return nil, err
+		}
+	}
 	d.store, err = txn.Open(path, txn.Options{
 		Memory: d.memory.Child(), Threads: d.options.Threads, Logger: d.options.Logger, MustExist: d.options.MustExist,
 	})
@@ -139,6 +146,8 @@ func (d *DB) Vacuum(ctx context.Context) error { return d.do(ctx, d.store.Vacuum
 type Stats struct {
 	// MemoryBytes is all that counts against MemoryLimit; QueryBytes is the running statements' part.
 	MemoryLimit, MemoryBytes, QueryBytes int64
+	// SpillFiles and SpillBytes count what statements have written to temporary files since Open.
+	SpillFiles, SpillBytes int64
 	StorageStats
 }
 
@@ -148,6 +157,7 @@ type StorageStats = txn.Stats
 // Stats returns the current measures. After Close those of storage are zero.
 func (d *DB) Stats() Stats {
 	stats := Stats{MemoryLimit: d.options.MemoryLimit, MemoryBytes: d.memory.Used(), QueryBytes: d.queries.Used()}
+	stats.SpillFiles, stats.SpillBytes = d.spill.Totals()
 	_ = d.do(context.Background(), func(context.Context) error {
 		stats.StorageStats = d.store.Stats()
 		return nil

@@ -25,6 +25,9 @@ import (
 // InMemory is the path of a database that is never written to disk.
 const InMemory = store.InMemory
 
+// ScratchDir is the subdirectory of a database for temporary files, which each open empties.
+const ScratchDir = store.ScratchDir
+
 // Options configures a database. The zero value is valid.
 type Options struct {
 	// Memory is charged for caches, dictionaries, tails and temporary tables, which scale with its limit.

@@ -27,6 +27,11 @@ type SpillFile struct {
 
 // Create returns a new file, to be closed by the caller.
 func (d *SpillDir) Create() (*SpillFile, error) {
+	if d.Path != "" {
+		if err := os.MkdirAll(d.Path, 0o700); err != nil {
+			return nil, spillError(err)
+		}
+	}
 	file, err := os.CreateTemp(d.Path, "cairn-spill-*")
 	if err != nil {
 		return nil, spillError(err)

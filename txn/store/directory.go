@@ -22,11 +22,13 @@ const (
 	formatDraft = "CAIRN.new"
 	formatText  = "Cairn database, format %d\n"
 	lockName    = "LOCK"
-	scratchDir  = "scratch"
 
 	privateDir  = 0o700
 	privateFile = 0o600
 )
+
+// ScratchDir is the subdirectory for temporary files, which each open empties.
+const ScratchDir = "scratch"
 
 // The reasons for which a directory is refused.
 var (
@@ -204,10 +206,10 @@ func (l *directoryLock) Close() error {
 
 // scratch returns a path for a temporary file, which the next open removes if nothing else does.
 func (d directory) scratch(id uint64) (string, error) {
-	return d.join(scratchDir, fmt.Sprint(id)), d.fs.MkdirAll(d.join(scratchDir), privateDir)
+	return d.join(ScratchDir, fmt.Sprint(id)), d.fs.MkdirAll(d.join(ScratchDir), privateDir)
 }
 
-func (d directory) clearScratch() error { return d.fs.RemoveAll(d.join(scratchDir)) }
+func (d directory) clearScratch() error { return d.fs.RemoveAll(d.join(ScratchDir)) }
 
 func (d directory) size() (bytes int64) {
 	names, _ := d.list()

@@ -31,7 +31,7 @@ type guard struct {
 }
 
 func newGuard(dir directory) *guard {
-	return &guard{FS: dir.fs, dir: dir, scratch: dir.join(scratchDir), failed: make(chan struct{}), files: map[*guardedFile]struct{}{}}
+	return &guard{FS: dir.fs, dir: dir, scratch: dir.join(ScratchDir), failed: make(chan struct{}), files: map[*guardedFile]struct{}{}}
 }
 
 func park() { select {} }

@@ -190,7 +190,7 @@ func TestKilledProcess(t *testing.T) {
 	output, err := victim.StdoutPipe()
 	must(t, err)
 	must(t, victim.Start())
-	defer victim.Process.Kill()
+	defer func() { _ = victim.Process.Kill() }() // in case the test fails first
 	lines, acknowledged := bufio.NewScanner(output), 0
 	for lines.Scan() {
 		if _, err := fmt.Sscan(lines.Text(), &acknowledged); err != nil {

@@ -286,3 +286,21 @@ func TestDictionariesAreEvictedAndComeBack(t *testing.T) {
 	}
 	wantRows(t, db, evicted[0].users[0].table.name(), rows...)
 }
+
+func TestVacuumOfManyRowGroups(t *testing.T) {
+	const groupRows, groups = 32, 3 * roundGroups
+	db, rows := open(t, InMemory, Options{groupRows: groupRows}), series(0, groupRows*groups)
+	must(t, exec(db, create(pairs("t", true)), insert("t", rows...)))
+	var deletes []step
+	for id := 0; id < len(rows); id += groupRows {
+		deletes = append(deletes, remove("t", id, id))
+	}
+	must(t, exec(db, deletes...))
+	must(t, db.Vacuum(ctx))
+	segments, err := begin(t, db, TxOptions{}).Segments("t")
+	must(t, err)
+	if slices.ContainsFunc(segments, func(s SegmentInfo) bool { return s.Deleted > 0 }) {
+		t.Error("deleted rows are left")
+	}
+	wantRows(t, db, "t", slices.DeleteFunc(rows, func(r row) bool { return r[0].Int()%groupRows == 0 })...)
+}

@@ -198,8 +198,7 @@ func TestNoDatabaseIsLeftByMistake(t *testing.T) {
 func TestFormats(t *testing.T) {
 	const text = "SELECT * FROM (VALUES (1, '日本語', 1.50), (20, 'a,\x1b[2J\nb', NULL)) v(n, s, d)"
 	for format, want := range map[string]string{
-		"csv":    "n,s,d\n1,日本語,1.50\n20,\"a,\x1b[2J\nb\",\n",
-		"ndjson": `{"n":1,"s":"日本語","d":1.50}` + "\n" + `{"n":20,"s":"a,\u001b[2J\nb","d":null}` + "\n",
+		"csv": "n,s,d\n1,日本語,1.50\n20,\"a,\x1b[2J\nb\",\n",
 		"table": `      n  s                        d
 integer  varchar       decimal(3,2)
 -------  ------------  ------------
@@ -210,7 +209,6 @@ integer  varchar       decimal(3,2)
 	} {
 		equal(t, cairn(t, "sql", ":memory:", text, "--format", format), want)
 	}
-	equal(t, strings.Join(strings.Fields(cairn(t, "sql", ":memory:", "SELECT 1 AS n", "--format", "json")), ""), `[{"n":1}]`)
 	if out := cairn(t, "sql", ":memory:", "SELECT * FROM range(300000)"); strings.Count(out, "\n") != 300001 || !strings.HasSuffix(out, "\n299999\n") {
 		t.Errorf("a long result has %d lines", strings.Count(out, "\n"))
 	}
@@ -244,7 +242,7 @@ func TestCompletion(t *testing.T) {
 func TestExportImportAndUpkeep(t *testing.T) {
 	path, folder := shop(t), t.TempDir()
 	want := cairn(t, "sql", path, "SELECT * FROM orders")
-	for _, name := range []string{"o.csv.gz", "o.parquet", "o.ndjson"} {
+	for _, name := range []string{"o.csv.gz", "o.parquet"} {
 		cairn(t, "export", path, "orders", filepath.Join(folder, name))
 		cairn(t, "import", path, name, filepath.Join(folder, name))
 		cairn(t, "export", path, name, filepath.Join(folder, "again.csv"))

@@ -81,6 +81,14 @@ func compare(got, want []row, order ordering) error {
 	floats := floatColumns(got, want)
 	sortRows(got, floats)
 	sortRows(want, floats)
+	return compareInOrder(got, want)
+}
+
+// compareInOrder returns an error unless the answers are equal row for row.
+func compareInOrder(got, want []row) error {
+	if len(got) != len(want) {
+		return fmt.Errorf("the answers differ: Cairn has %d rows and DuckDB %d", len(got), len(want))
+	}
 	for i := range want {
 		if !slices.EqualFunc(got[i], want[i], sameCell) {
 			return fmt.Errorf("the answers differ: Cairn has %v where DuckDB has %v", got[i], want[i])

@@ -14,6 +14,8 @@ type dataset struct {
 	tables []string
 	// generate returns DuckDB statements that create the tables.
 	generate func(scale float64) []string
+	// changes are statements that both engines run after the load's checkpoint.
+	changes []string
 }
 
 func parquetFile(folder, table string) string {
@@ -92,6 +94,9 @@ func (d dataset) load(e *engine, folder, home string) (*timing, error) {
 	}
 	usage, err := e.exec(append(statements, "CHECKPOINT")...)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := e.exec(d.changes...); err != nil {
 		return nil, err
 	}
 	if err := e.close(); err != nil {

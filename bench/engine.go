@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/cairn/cairn/bench/internal/worker"
@@ -18,6 +19,7 @@ import (
 type engine struct {
 	name     string
 	binary   string
+	build    func() error
 	settings worker.Settings
 	timeout  time.Duration
 	database string // empty while none is open
@@ -28,21 +30,32 @@ type engine struct {
 	responses *gob.Decoder
 }
 
-// buildEngine compiles a worker. Cairn's is built without cgo, as its users build it.
-func buildEngine(name string, cgo bool, c *config) (*engine, error) {
+// newEngine compiles its worker on first use, so that a suite without a peer needs no C compiler.
+// Cairn's is built without cgo, as its users build it.
+func newEngine(name string, cgo bool, c *config) *engine {
 	e := &engine{name: name, binary: filepath.Join(c.data, "bin", name), settings: c.settings, timeout: c.timeout}
-	build := exec.Command("go", "build", "-o", e.binary, "github.com/cairn/cairn/bench/internal/worker/"+name)
+	e.build = sync.OnceValue(func() error { return goBuild(e.binary, "bench/internal/worker/"+name, cgo) })
+	return e
+}
+
+// goBuild compiles a command, given by its path in the repository.
+func goBuild(binary, command string, cgo bool) error {
+	progress("building %s", command)
+	build := exec.Command("go", "build", "-o", binary, "github.com/cairn/cairn/"+command)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if cgo {
 		build.Env = append(os.Environ(), "CGO_ENABLED=1")
 	}
 	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building the %s worker: %w\n%s", name, err, output)
+		return fmt.Errorf("building %s: %w\n%s", command, err, output)
 	}
-	return e, nil
+	return nil
 }
 
 func (e *engine) start() error {
+	if err := e.build(); err != nil {
+		return err
+	}
 	process := exec.Command(e.binary)
 	process.Stderr = os.Stderr
 	input, err := process.StdinPipe()

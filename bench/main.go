@@ -28,7 +28,12 @@ var suites = map[string]suite{
 	"tpch":    tpch,
 	"groupby": groupBys,
 	"join":    joins,
+	"logs":    logs,
+	"sort":    sorts,
 }
+
+// defaultSuites are the analytical ones, which share a method and take a few minutes together.
+var defaultSuites = []string{"tpch", "groupby", "join", "logs", "sort"}
 
 type config struct {
 	suites, queries []string
@@ -36,6 +41,7 @@ type config struct {
 	scale           float64
 	runs            int
 	reuse, json     bool
+	first, scaling  bool
 	timeout         time.Duration
 	settings        worker.Settings
 }
@@ -66,7 +72,8 @@ func parseFlags(args []string) (c *config, err error) {
 	known := slices.Sorted(maps.Keys(suites))
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.Usage = func() {
-		progress("usage: go run . [suite...] [flags]\n\nThe suites are %s; the default is all.\n", strings.Join(known, ", "))
+		progress("usage: go run . [suite...] [flags]\n\nThe suites are %s, or all.\nThe default is %s.\n",
+			strings.Join(known, ", "), strings.Join(defaultSuites, " "))
 		flags.PrintDefaults()
 	}
 	flags.StringVar(&c.data, "data", "data", "`folder` that keeps the generated data and the databases between runs")
@@ -77,6 +84,8 @@ func parseFlags(args []string) (c *config, err error) {
 		return nil
 	})
 	flags.BoolVar(&c.reuse, "reuse", false, "use the databases of an earlier run, where they exist, instead of loading")
+	flags.BoolVar(&c.first, "first", false, "also time each query as the first after opening, in a fresh process")
+	flags.BoolVar(&c.scaling, "scaling", false, "also time each query on one thread, and report the speedup of -threads")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of tables")
 	flags.StringVar(&c.profile, "profile", "", "write a CPU profile of Cairn's timed runs to this `file`, labelled by query")
 	flags.DurationVar(&c.timeout, "timeout", 10*time.Minute, "longest wait for one statement")
@@ -85,14 +94,19 @@ func parseFlags(args []string) (c *config, err error) {
 	for len(args) > 0 {
 		_ = flags.Parse(args) // exits on an error
 		if args = flags.Args(); len(args) > 0 {
-			if suites[args[0]] == nil {
-				return nil, fmt.Errorf("there is no suite %q; the suites are %s", args[0], strings.Join(known, ", "))
+			switch name := args[0]; {
+			case name == "all":
+				c.suites = append(c.suites, known...)
+			case suites[name] != nil:
+				c.suites = append(c.suites, name)
+			default:
+				return nil, fmt.Errorf("there is no suite %q; the suites are %s", name, strings.Join(known, ", "))
 			}
-			c.suites, args = append(c.suites, args[0]), args[1:]
+			args = args[1:]
 		}
 	}
 	if c.suites == nil {
-		c.suites = known
+		c.suites = defaultSuites
 	}
 	switch {
 	case !(c.scale > 0) || c.runs < 0 || c.settings.Threads < 1:
@@ -106,14 +120,7 @@ func parseFlags(args []string) (c *config, err error) {
 }
 
 func runSuites(c *config) (err error) {
-	h := &harness{config: c}
-	progress("building the workers")
-	if h.duckdb, err = buildEngine("duckdb", true, c); err != nil {
-		return err
-	}
-	if h.cairn, err = buildEngine("cairn", false, c); err != nil {
-		return err
-	}
+	h := &harness{config: c, cairn: newEngine("cairn", false, c), duckdb: newEngine("duckdb", true, c)}
 	for _, name := range c.suites {
 		r, runErr := suites[name].run(h, name)
 		if r != nil {

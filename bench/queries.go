@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/bench/internal/worker"
-	"github.com/cairn/cairn/query/sql/ast"
 )
 
 // A querySuite times queries over a dataset.
@@ -31,7 +29,7 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 	if err := s.ensureFiles(h, folder); err != nil {
 		return nil, err
 	}
-	r := &report{Suite: name, Scale: h.scale, Threads: h.settings.Threads, Runs: h.runs}
+	r := &report{Suite: name, Scale: h.scale, Threads: h.settings.Threads, Runs: h.runs, Fresh: h.first}
 	var err error
 	if r.DuckDB, err = s.open(h, h.duckdb, folder); err != nil {
 		return nil, err
@@ -43,20 +41,54 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
+	trials, err := h.try(queries)
+	for _, t := range trials {
+		r.add(t.outcome(h))
+	}
+	return r, err
+}
+
+// try checks and times queries on the open databases.
+func (h *harness) try(queries []query) (trials []*trial, err error) {
 	progress("checking the answers")
-	trials := make([]trial, len(queries))
-	for i, q := range queries {
-		trials[i] = trial{query: q, runs: map[*engine][]worker.Usage{}}
-		trials[i].err = trials[i].check(h)
+	for _, q := range queries {
+		t := &trial{query: q, runs: map[*engine][]worker.Usage{}}
+		t.err = t.check(h)
+		trials = append(trials, t)
 	}
 	progress("timing")
 	err = h.profiled(func() {
-		for i := range trials {
-			trials[i].time(h)
-			r.add(trials[i].outcome(h))
+		for _, t := range trials {
+			t.time(h)
 		}
 	})
-	return r, err
+	if h.first && err == nil {
+		progress("timing first queries")
+		for _, t := range trials {
+			t.timeFirst(h)
+		}
+	}
+	if h.scaling && err == nil {
+		progress("timing on one thread")
+		err = h.onOneThread(func() {
+			for _, t := range trials {
+				t.timeSerial(h)
+			}
+		})
+	}
+	return trials, err
+}
+
+func (h *harness) onOneThread(work func()) error {
+	for _, e := range h.engines() {
+		e.settings.Threads = 1
+		defer func() { e.settings.Threads = h.settings.Threads }()
+		if _, err := e.open(e.database); err != nil {
+			return err
+		}
+	}
+	work()
+	return nil
 }
 
 func (s querySuite) chosen(h *harness) ([]query, error) {
@@ -92,7 +124,9 @@ func (h *harness) profiled(work func()) error {
 type trial struct {
 	query
 	runs map[*engine][]worker.Usage
-	err  error
+	// The runs after reopening, and those on one thread.
+	fresh, serial map[*engine][]worker.Usage
+	err           error
 }
 
 func (t *trial) check(h *harness) error {
@@ -104,18 +138,40 @@ func (t *trial) check(h *harness) error {
 	if err != nil {
 		return err
 	}
-	var order ordering
-	if !t.large {
-		if order, err = orderingOf(t.sql, want.Names); err != nil {
-			return err
-		}
+	if t.large {
+		return compareInOrder(got.Rows, want.Rows)
+	}
+	order, err := orderingOf(t.sql, want.Names)
+	if err != nil {
+		return err
 	}
 	return compare(got.Rows, want.Rows, order)
 }
 
-func (t *trial) time(h *harness) {
-	for range h.runs {
+func (t *trial) time(h *harness) { t.alternate(h, h.runs, false) }
+
+// firstRuns bounds the reopenings for one query, since each starts two processes.
+const firstRuns = 3
+
+func (t *trial) timeFirst(h *harness) {
+	again := trial{query: t.query, runs: map[*engine][]worker.Usage{}, err: t.err}
+	again.alternate(h, max(1, min(h.runs, firstRuns)), true)
+	t.fresh, t.err = again.runs, again.err
+}
+
+func (t *trial) timeSerial(h *harness) {
+	again := trial{query: t.query, runs: map[*engine][]worker.Usage{}, err: t.err}
+	again.alternate(h, 1+h.runs, false) // the first warms the caches
+	t.serial, t.err = again.runs, again.err
+}
+
+// alternate lets the engines take turns until a run fails.
+func (t *trial) alternate(h *harness, runs int, reopen bool) {
+	for range runs {
 		for _, e := range h.engines() {
+			if t.err == nil && reopen {
+				_, t.err = e.open(e.database)
+			}
 			if t.err == nil {
 				_, t.err = t.runOn(e, worker.Drain)
 			}
@@ -138,7 +194,7 @@ func (t *trial) runOn(e *engine, op worker.Op) (result worker.Result, err error)
 		return response.Result, nil
 	}
 	if op == worker.Fetch {
-		result, err = checksums(e)
+		result, err = digest(e, t.sql)
 	}
 	if _, dropErr := e.exec("DROP TABLE result"); err == nil {
 		err = dropErr
@@ -146,34 +202,24 @@ func (t *trial) runOn(e *engine, op worker.Op) (result worker.Result, err error)
 	return result, err
 }
 
-// checksums sums each column of the table "result", and its product with the one before, which
-// tells whether the values are in the right rows.
-func checksums(e *engine) (worker.Result, error) {
-	empty, err := e.fetch("SELECT * FROM result LIMIT 0")
-	if err != nil {
-		return empty, err
-	}
-	sums := []string{"count(*)"}
-	previous := "1"
-	for i, name := range empty.Names {
-		name = ast.QuoteName(name)
-		number := name
-		if empty.Types[i] == "VARCHAR" {
-			number = fmt.Sprintf("(length(%[1]s) + 10 * ascii(right(%[1]s, 1)) + 1000 * ascii(right(%[1]s, 2)))", name)
-		}
-		sums = append(sums, fmt.Sprintf("count(%[1]s), min(%[1]s), max(%[1]s), sum(%[2]s), sum(%[2]s::DOUBLE * %[3]s)", name, number, previous))
-		previous = number
-	}
-	return e.fetch("SELECT " + strings.Join(sums, ", ") + " FROM result")
-}
-
 func (t *trial) outcome(h *harness) outcome {
 	if t.err != nil {
 		return outcome{Name: t.name, Error: t.err.Error()}
 	}
 	timingOf := func(e *engine) *timing {
-		runs := t.runs[e]
-		return summarize(runs[0], runs[min(1, len(runs)-1):]...)
+		result := summarizeWarm(t.runs[e])
+		if t.fresh != nil {
+			result.First = summarize(t.fresh[e][0], t.fresh[e]...).Median
+		}
+		if t.serial != nil {
+			result.Speedup = summarizeWarm(t.serial[e]).Median / result.Median
+		}
+		return result
 	}
 	return outcome{Name: t.name, Cairn: timingOf(h.cairn), DuckDB: timingOf(h.duckdb)}
+}
+
+// summarizeWarm leaves the first run out of the median, unless it is the only one.
+func summarizeWarm(runs []worker.Usage) *timing {
+	return summarize(runs[0], runs[min(1, len(runs)-1):]...)
 }

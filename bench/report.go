@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -15,10 +16,12 @@ import (
 
 // A report is what one suite found. A ratio is DuckDB's time over Cairn's, so above 1 Cairn is faster.
 type report struct {
-	Suite    string    `json:"suite"`
-	Scale    float64   `json:"scale"`
-	Threads  int       `json:"threads"`
-	Runs     int       `json:"runs"`
+	Suite   string  `json:"suite"`
+	Scale   float64 `json:"scale"`
+	Threads int     `json:"threads"`
+	Runs    int     `json:"runs"`
+	// Fresh says that each first run came straight after opening, and not after other queries.
+	Fresh    bool      `json:"fresh,omitempty"`
 	Cairn    storage   `json:"cairn"`
 	DuckDB   storage   `json:"duckdb"`
 	Outcomes []outcome `json:"queries"`
@@ -49,6 +52,8 @@ type timing struct {
 	First     float64 `json:"first_ms"`
 	CPU       float64 `json:"cpu_ms"`
 	PeakBytes int64   `json:"peak_bytes"`
+	// Speedup is the median on one thread over Median, or zero if that was not measured.
+	Speedup float64 `json:"speedup,omitempty"`
 }
 
 func millis(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
@@ -59,7 +64,7 @@ func summarize(first worker.Usage, runs ...worker.Usage) *timing {
 	for _, run := range runs {
 		wall, cpu, peak = append(wall, millis(run.Wall)), append(cpu, millis(run.CPU)), max(peak, run.Peak)
 	}
-	return &timing{median(wall), slices.Min(wall), slices.Max(wall), millis(first.Wall), median(cpu), peak}
+	return &timing{Median: median(wall), Min: slices.Min(wall), Max: slices.Max(wall), First: millis(first.Wall), CPU: median(cpu), PeakBytes: peak}
 }
 
 func median(values []float64) float64 {
@@ -99,7 +104,38 @@ func (r *report) failures() error {
 
 // columns returns the cells of one engine: median, spread, first run, CPU time and peak memory.
 func (t *timing) columns() string {
-	return fmt.Sprintf("%.1f\t±%.0f%%\t%.1f\t%.0f\t%d\t", t.Median, 50*(t.Max-t.Min)/t.Median, t.First, t.CPU, t.PeakBytes>>20)
+	return fmt.Sprintf("%s\t±%.0f%%\t%s\t%s\t%d\t", figure(t.Median), t.spread(), figure(t.First), figure(t.CPU), t.PeakBytes>>20)
+}
+
+// spread is half the range, in percent of the median.
+func (t *timing) spread() float64 { return 50 * (t.Max - t.Min) / t.Median }
+
+// figure shows about three digits.
+func figure(x float64) string {
+	decimals := 0
+	for limit := 100.0; x < limit && decimals < 3; limit /= 10 {
+		decimals++
+	}
+	return strconv.FormatFloat(x, 'f', decimals, 64)
+}
+
+// speedups returns the geometric means of the engines' speedups over one thread, if they were measured.
+func (r *report) speedups() (cairn, duckdb float64, measured bool) {
+	var count float64
+	for _, o := range r.Outcomes {
+		if o.Error == "" && o.Cairn.Speedup > 0 {
+			cairn, duckdb, count = cairn+math.Log(o.Cairn.Speedup), duckdb+math.Log(o.DuckDB.Speedup), count+1
+		}
+	}
+	return math.Exp(cairn / count), math.Exp(duckdb / count), count > 0
+}
+
+func (r *report) summary() string {
+	first := "on the first run"
+	if r.Fresh {
+		first = "as the first query after opening"
+	}
+	return fmt.Sprintf("%d of %d queries: %.2f warm, %.2f %s", len(r.Outcomes)-len(r.failed()), len(r.Outcomes), r.Ratio, r.FirstRatio, first)
 }
 
 func (r *report) print(w io.Writer, asJSON bool) error {
@@ -108,9 +144,18 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 	}
 	fmt.Fprintf(w, "\n%s, scale %g, %d threads, median of %d runs; times in ms, memory in MiB\n\n", r.Suite, r.Scale, r.Threads, max(r.Runs, 1))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "\tratio\tCairn\tspread\tfirst\tCPU\tpeak\tDuckDB\tspread\tfirst\tCPU\tpeak\t")
+	header := "\tratio\tCairn\tspread\tfirst\tCPU\tpeak\tDuckDB\tspread\tfirst\tCPU\tpeak\t"
+	cairnSpeedup, duckdbSpeedup, scaled := r.speedups()
+	if scaled {
+		header += "Cairn's speedup\tDuckDB's\t"
+	}
+	fmt.Fprintln(table, header)
 	line := func(name string, cairn, duckdb *timing) {
-		fmt.Fprintf(table, "%s\t%.2f\t%s%s\n", name, duckdb.Median/cairn.Median, cairn.columns(), duckdb.columns())
+		fmt.Fprintf(table, "%s\t%.2f\t%s%s", name, duckdb.Median/cairn.Median, cairn.columns(), duckdb.columns())
+		if cairn.Speedup > 0 {
+			fmt.Fprintf(table, "%.2f\t%.2f\t", cairn.Speedup, duckdb.Speedup)
+		}
+		fmt.Fprintln(table)
 	}
 	if r.Cairn.Load != nil && r.DuckDB.Load != nil {
 		line("load", r.Cairn.Load, r.DuckDB.Load)
@@ -125,8 +170,10 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "\ngeometric mean of %d of %d queries: %.2f warm, %.2f on the first run\n",
-		len(r.Outcomes)-len(r.failed()), len(r.Outcomes), r.Ratio, r.FirstRatio)
+	fmt.Fprintf(w, "\ngeometric mean of %s\n", r.summary())
+	if scaled {
+		fmt.Fprintf(w, "%d threads against one: Cairn %.2f, DuckDB %.2f\n", r.Threads, cairnSpeedup, duckdbSpeedup)
+	}
 	fmt.Fprintf(w, "opening: Cairn %.1f ms, DuckDB %.1f ms\n", r.Cairn.OpenMillis, r.DuckDB.OpenMillis)
 	fmt.Fprintf(w, "on disk: Cairn %.1f MB, DuckDB %.1f MB (%.2f of its size)\n",
 		float64(r.Cairn.Bytes)/1e6, float64(r.DuckDB.Bytes)/1e6, float64(r.Cairn.Bytes)/float64(r.DuckDB.Bytes))

@@ -83,6 +83,8 @@ func (x *execution) compile(node plan.Node) (op *operator, err error) {
 		op, err = x.compileReduce(n)
 	case *plan.Window:
 		op, err = x.compileWindow(n)
+	case *bestPerGroup:
+		op, err = x.compileBestPerGroup(n)
 	case *plan.Sort:
 		op, err = x.compileSort(n, noLimit)
 	case *plan.Subset:

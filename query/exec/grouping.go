@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/keys"
-	"github.com/cairn/cairn/query/function/aggregate"
 )
 
 // maxHashedGroups is the most groups that a worker hashes into before it partitions.
@@ -65,20 +65,68 @@ func (g *grouping) newWorker(own *grouper) push {
 
 // feed gives the results, once all rows have come.
 func (g *grouping) feed(ctx context.Context, to *outlet) error {
-	if g.overflow.hasRows() || !g.canMerge() {
+	var err error
+	complete := g.groupers
+	switch {
+	case g.overflow.hasRows():
 		return g.feedParts(ctx, to)
+	case g.allAscend():
+		err = g.mergeCommon()
+	case g.mergesInParts():
+		return g.feedParts(ctx, to)
+	default:
+		complete = make([]*grouper, 1)
+		complete[0], err = g.mergeAll(ctx)
 	}
-	all, err := g.mergeAll(ctx)
-	if err != nil {
-		return err
+	for _, from := range complete {
+		if err == nil {
+			g.groups += from.table.Len()
+			err = g.x.feedRange(ctx, to, from.table.Len(), func() batchMaker { return g.newResults(from).batch })
+		}
 	}
-	g.groups = all.table.Len()
-	return g.x.feedRange(ctx, to, g.groups, func() batchMaker { return g.newResults(all).batch })
+	return err
 }
 
-// canMerge reports whether there is room for one table with the groups of all.
-func (g *grouping) canMerge() bool {
-	return len(g.groupers) < 2 || len(g.keys) == 0 || 3*g.memory.Used() < g.memory.Spare()
+// mergesInParts reports whether one table with all groups would not fit, or keep one worker busy for long.
+func (g *grouping) mergesInParts() bool {
+	const longListsBytes = 4 << 20
+	if len(g.groupers) < 2 || len(g.keys) == 0 {
+		return false
+	}
+	holistic := slices.ContainsFunc(g.aggregates, func(a aggregation) bool { return a.function.Holistic || a.distinct })
+	return 3*g.memory.Used() > g.memory.Spare() || holistic && g.memory.Used() > longListsBytes
+}
+
+func (g *grouping) allAscend() bool {
+	for _, other := range g.groupers {
+		if !keys.Comparable(g.groupers[0].table, other.table) {
+			return false
+		}
+	}
+	return len(g.groupers) > 0
+}
+
+// mergeCommon moves each group that several ascending tables have into the first of them.
+// The others, which are nearly all, stay where they are.
+func (g *grouping) mergeCommon() error {
+	for j, later := range g.groupers {
+		later.moved = bitmap.New(later.table.Len() + 1)
+		for _, earlier := range g.groupers[:j] {
+			to, from := keys.Common(earlier.table, later.table)
+			kept := 0
+			for i, group := range from {
+				if !later.moved.Has(int(group)) {
+					later.moved.Set(int(group))
+					to[kept], from[kept] = to[i], group
+					kept++
+				}
+			}
+			if err := earlier.mergeStates(later, from[:kept], to[:kept]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // mergeAll merges the workers' groups, pair by pair, and returns the grouper that has them all.
@@ -169,104 +217,4 @@ func (g *grouping) feedParts(ctx context.Context, to *outlet) error {
 		lastGroups.Store(int64(sub.groups))
 		return err
 	})
-}
-
-// groupResults makes batches of a grouper's results, on one goroutine.
-type groupResults struct {
-	*grouping
-	from       *grouper
-	cursor     *keys.Cursor
-	encoder    *keys.Encoder
-	wanted     []uint32
-	aggregates *column.Batch
-	all, out   column.Batch
-}
-
-func (g *grouping) newResults(from *grouper) *groupResults {
-	return &groupResults{
-		grouping: g, from: from, cursor: from.table.NewCursor(), encoder: g.codec.NewEncoder(),
-		aggregates: column.NewBatch(len(g.aggregates)),
-	}
-}
-
-// batch returns the results from start up to end, counting from zero.
-func (r *groupResults) batch(start, end int) (*column.Batch, error) {
-	r.wanted = slices.Grow(r.wanted[:0], end-start)
-	for group := start + 1; group <= end; group++ {
-		r.wanted = append(r.wanted, uint32(group))
-	}
-	for i, f := range r.from.feeders {
-		if err := f.accumulator.Finish(r.wanted, r.aggregates.Columns[i]); err != nil {
-			return nil, err
-		}
-	}
-	r.all.Len = len(r.wanted)
-	r.all.Columns = append(append(r.all.Columns[:0], r.encoder.Decode(r.cursor.Keys(r.wanted))...), r.aggregates.Columns...)
-	r.out.Project(&r.all, r.results)
-	return &r.out, nil
-}
-
-// A grouper is a table of groups with their aggregates.
-type grouper struct {
-	table    *keys.Table
-	encoder  *keys.Encoder
-	firstKey int
-	feeders  []*feeder
-	rows     aggregate.Rows
-}
-
-func (g *grouping) newGrouper() *grouper {
-	own := &grouper{table: keys.NewTable(g.memory, g.codec.Numbers()), encoder: g.codec.NewEncoder(), firstKey: g.firstKey()}
-	for i := range g.aggregates {
-		own.feeders = append(own.feeders, g.aggregates[i].newFeeder(g.memory))
-	}
-	g.groupers = append(g.groupers, own)
-	return own
-}
-
-func (g *grouper) grow() {
-	for _, f := range g.feeders {
-		f.accumulator.Grow(g.table.Len() + 1)
-	}
-}
-
-func (g *grouper) add(b *column.Batch) error {
-	g.table.Assign(g.encoder.Encode(b.Columns[g.firstKey:], b.Live), b.Len, b.Live, &g.rows)
-	g.grow()
-	for _, f := range g.feeders {
-		if err := f.update(b, &g.rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// merge adds some groups of another grouper, at most a batch of them, given the numbers of their keys.
-func (g *grouper) merge(from *grouper, groups []uint32, numbers []*column.Vector) error {
-	to := g.table.Insert(numbers, len(groups), nil)
-	g.grow()
-	for i, f := range g.feeders {
-		if err := f.accumulator.Merge(from.feeders[i].accumulator, groups, to); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// mergePart adds one part's groups from a grouper with another codec, which decoder uses.
-func (g *grouper) mergePart(parted partedGroups, part int, decoder *keys.Encoder) error {
-	cursor := parted.from.table.NewCursor()
-	for groups := range slices.Chunk(parted.groups[parted.starts[part]:parted.starts[part+1]], column.BatchRows) {
-		if err := g.merge(parted.from, groups, g.encoder.Encode(decoder.Decode(cursor.Keys(groups)), nil)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (g *grouper) free() {
-	g.table.Free()
-	for _, f := range g.feeders {
-		f.accumulator.Free()
-	}
 }

@@ -121,12 +121,18 @@ func (x *execution) evaluate(exprs []expr.Expr, layout []*expr.Column) func(int,
 func (x *execution) compileFilter(n *plan.Filter) (*operator, error) {
 	terms := expr.Conjuncts(x.bind(n.Predicate))
 	compileInput := func() (*operator, error) { return x.compile(n.Input) }
-	if read, ok := n.Input.(*plan.Read); ok {
+	switch input := n.Input.(type) {
+	case *plan.Read:
 		var pushed []expr.Expr
-		pushed, terms = splitForScan(read, terms)
+		pushed, terms = splitForScan(input, terms)
 		compileInput = func() (*operator, error) {
-			op, err := x.compileRead(read, pushed)
-			return x.Profile.observe(read, op), err
+			op, err := x.compileRead(input, pushed)
+			return x.Profile.observe(input, op), err
+		}
+	case *plan.Window:
+		compileInput = func() (*operator, error) {
+			op, err := x.compileWindow(withFewerRows(input, terms))
+			return x.Profile.observe(input, op), err
 		}
 	}
 	x.use(terms, 1)

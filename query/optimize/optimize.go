@@ -11,6 +11,7 @@ package optimize
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
@@ -44,6 +45,7 @@ var rules = []rule{
 	{name: "connect large joins", plan: (*optimizer).connectLargeJoins, only: hasManyJoins},
 	{name: "push filters", plan: (*optimizer).pushFilters},
 	{name: "push subsets", node: (*optimizer).pushSubset, only: hasSubset},
+	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
 	{name: "prune columns", plan: (*optimizer).pruneColumns},
 	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "extract keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
@@ -110,12 +112,17 @@ const (
 	hasSubquery
 	hasSets
 	hasSubset
+	hasDistinct
 )
 
 func survey(root plan.Node) (present features) {
 	joins := 0
 	plan.Walk(root, func(node plan.Node) {
-		switch node.(type) {
+		switch n := node.(type) {
+		case *plan.Reduce:
+			if slices.ContainsFunc(n.Aggregates, groupsFirst) {
+				present |= hasDistinct | hasJoin
+			}
 		case *plan.Join:
 			present |= hasJoin
 			if joins++; joins == maxRelations {

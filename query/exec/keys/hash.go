@@ -72,17 +72,22 @@ func (t *Table) indexByHash(groups int) {
 	}
 }
 
-// probe sets c.groups for the live rows. A key that is missing is added, or gets zero.
-func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add bool) {
-	t := c.table
-	for len(c.wide) < t.layout.words {
+func (c *Cursor) packWords(numbers []*column.Vector, rows int) [][]uint64 {
+	layout := &c.table.layout
+	for len(c.wide) < layout.words {
 		c.wide = append(c.wide, packer[uint64]{})
 	}
 	c.words = c.words[:0]
-	for word := range t.layout.words {
-		c.words = append(c.words, c.wide[word].pack(&t.layout, word, numbers, rows))
+	for word := range layout.words {
+		c.words = append(c.words, c.wide[word].pack(layout, word, numbers, rows))
 	}
-	keys := slotKeys(c.words, 0, rows, &c.hashes)
+	return c.words
+}
+
+// probe sets c.groups for the live rows. A key that is missing is added, or gets zero.
+func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add bool) {
+	t := c.table
+	keys := slotKeys(c.packWords(numbers, rows), 0, rows, &c.hashes)
 	left := allRows[:rows]
 	if live != nil {
 		c.rows = positionsOf(c.rows, live)

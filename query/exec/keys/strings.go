@@ -125,7 +125,12 @@ func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, 
 		e.queries = make([][]query, len(in.shards))
 	}
 	spans := column.Values[column.Span](v)
-	for _, row := range rows {
+	// A join repeats a row's span for each of its matches.
+	repeats := func(i int) bool { return i > 0 && spans[rows[i]] == spans[rows[i-1]] }
+	for i, row := range rows {
+		if repeats(i) {
+			continue
+		}
 		value := spans[row].In(v.Heap)
 		if in.base != nil {
 			if code, ok := in.base.Lookup(value); ok && code < in.baseLen {
@@ -141,6 +146,11 @@ func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, 
 		if len(queries) > 0 {
 			in.resolve(&in.shards[i], v.Heap, queries, codes, add)
 			e.queries[i] = queries[:0]
+		}
+	}
+	for i, row := range rows {
+		if repeats(i) {
+			codes[row] = codes[rows[i-1]]
 		}
 	}
 }

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -34,6 +35,8 @@ type Table struct {
 
 	direct []uint32 // the group of each packed key; nil while hashing
 	hashed hashTable
+	// indexed says that one of those is up to date, and ascending that Assign has met the keys in order.
+	indexed, ascending bool
 
 	cursor Cursor
 }
@@ -61,14 +64,13 @@ func (t *Table) ExpectGroups(groups int) { t.expected = groups }
 func (t *Table) Len() int { return t.groups }
 
 // Hashing reports whether the table has to hash its keys.
-func (t *Table) Hashing() bool { return t.direct == nil }
+func (t *Table) Hashing() bool { return t.direct == nil && !t.Ascending() }
 
 // Free gives back the table's memory.
 func (t *Table) Free() {
 	t.freeWords(t.words)
-	resource.Free(t.memory, t.direct)
-	resource.Free(t.memory, t.hashed.slots)
-	t.words, t.direct, t.hashed.slots = nil, nil, nil
+	t.dropIndex()
+	t.words = nil
 }
 
 func (t *Table) freeWords(words [][]uint64) {
@@ -79,7 +81,12 @@ func (t *Table) freeWords(words [][]uint64) {
 
 // Assign adds the keys of the live rows, and describes in out which rows have which group.
 func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out *aggregate.Rows) {
-	t.prepare(numbers, rows)
+	t.admit(numbers, rows)
+	if t.Ascending() && t.appendAscending(numbers, rows, live) {
+		out.SetGroups(t.cursor.groups)
+		return
+	}
+	t.index(rows)
 	if t.layout.bits > maxMaskBits || t.direct == nil {
 		out.SetGroups(t.insert(numbers, rows, live))
 		return
@@ -120,23 +127,33 @@ func (t *Table) InsertNew(numbers []*column.Vector, rows int, live bitmap.Mask) 
 
 // prepare makes room for that many new keys.
 func (t *Table) prepare(numbers []*column.Vector, rows int) {
-	before := t.layout.admit(numbers)
-	if before != nil || t.words == nil {
+	t.admit(numbers, rows)
+	t.index(rows)
+}
+
+func (t *Table) admit(numbers []*column.Vector, rows int) {
+	if before := t.layout.admit(numbers); before != nil || t.words == nil {
 		t.repack(before)
+		t.dropIndex()
+		t.ascending = t.layout.words == 1 && slices.IsSorted(t.words[0][1:t.groups+1])
 	}
 	for i := range t.words {
-		t.words[i] = resource.Grow(t.memory, t.words[i], t.groups+rows+1)
+		t.words[i] = resource.Grow(t.memory, t.words[i], max(t.groups+rows, t.expected)+1)
 	}
 	t.rows += rows
+}
+
+// index builds the array or the hash table, if that is missing, too small or no longer the better one.
+func (t *Table) index(rows int) {
 	bits := t.layout.bits
-	direct := t.direct != nil && before == nil ||
-		bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows && 1<<bits <= t.memory.Spare()/spareBytesPerDirectSlot
 	switch {
-	case direct && (before != nil || t.direct == nil):
+	case t.indexed && t.direct != nil:
+	case bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows && 1<<bits <= t.memory.Spare()/spareBytesPerDirectSlot:
 		t.indexDirectly()
-	case !direct && (before != nil || 2*(t.groups+rows) > len(t.hashed.slots)):
+	case !t.indexed || 2*(t.groups+rows) > len(t.hashed.slots):
 		t.indexByHash(max(t.groups+rows, t.expected))
 	}
+	t.indexed, t.ascending = true, false
 }
 
 // repack moves the keys from an earlier layout to the present one.
@@ -177,7 +194,7 @@ func Range(start, end int) iter.Seq[[]uint32] {
 func (t *Table) dropIndex() {
 	resource.Free(t.memory, t.direct)
 	resource.Free(t.memory, t.hashed.slots)
-	t.direct, t.hashed.slots = nil, nil
+	t.direct, t.hashed.slots, t.indexed = nil, nil, false
 }
 
 func (t *Table) indexDirectly() {

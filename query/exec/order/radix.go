@@ -8,8 +8,12 @@ import (
 )
 
 const (
-	insertionRows = 24
-	maxRadixBits  = 11
+	insertionRows = 16
+	// A stretch is finished by one pass if that takes at most maxRadixBits. A longer one is spread
+	// over as few buckets as will do, since each is a stream of writes.
+	maxRadixBits    = 14
+	fewestRadixBits = 5
+	spreadRadixBits = 11
 	// taskRows is the most rows that a worker sorts without sharing them or looking at the context.
 	taskRows = 1 << 17
 )
@@ -29,13 +33,14 @@ type stretch struct {
 
 func (r *radixSort) run(ctx context.Context, workers int) error {
 	large := []stretch{{end: len(r.items)}}
+	passes := make([]pass, workers)
 	for len(large) > 0 {
-		found := make([][]stretch, workers)
 		err := resource.ForEach(ctx, workers, len(large), func(worker, task int) error {
-			if st := large[task]; st.end-st.start > taskRows {
-				found[worker] = r.split(st, found[worker])
+			p := &passes[worker]
+			if p.radixSort = r; large[task].end-large[task].start > taskRows {
+				p.found = p.split(large[task], p.found)
 			} else {
-				r.finish(st)
+				p.finish(large[task])
 			}
 			return nil
 		})
@@ -43,21 +48,28 @@ func (r *radixSort) run(ctx context.Context, workers int) error {
 			return err
 		}
 		large = large[:0]
-		for _, stretches := range found {
-			large = append(large, stretches...)
+		for i := range passes {
+			large, passes[i].found = append(large, passes[i].found...), passes[i].found[:0]
 		}
 	}
 	return nil
 }
 
-func (r *radixSort) finish(st stretch) {
-	for left := []stretch{st}; len(left) > 0; {
-		left = r.split(left[len(left)-1], left[:len(left)-1])
+// A pass is one worker's scratch space.
+type pass struct {
+	*radixSort
+	found, left []stretch
+	ends        []uint32
+}
+
+func (r *pass) finish(st stretch) {
+	for r.left = append(r.left, st); len(r.left) > 0; {
+		r.left = r.split(r.left[len(r.left)-1], r.left[:len(r.left)-1])
 	}
 }
 
 // split does one pass over a stretch, and appends the parts of it that are still unsorted.
-func (r *radixSort) split(st stretch, unsorted []stretch) []stretch {
+func (r *pass) split(st stretch, unsorted []stretch) []stretch {
 	items := r.items[st.start:st.end]
 	if !st.loaded {
 		r.load(items, st.at)
@@ -70,10 +82,14 @@ func (r *radixSort) split(st stretch, unsorted []stretch) []stretch {
 	if sorted {
 		return r.appendTies(unsorted, st)
 	}
-	radix := min(bits.Len(uint(len(items)))-1, maxRadixBits)
+	// With more buckets than rows, the insertion sort has little to do.
+	radix := bits.Len(uint(len(items))) + 1
+	if radix > maxRadixBits {
+		radix = min(radix-maxRadixBits+fewestRadixBits, spreadRadixBits)
+	}
 	shift := max(bits.Len64(hi-lo)-radix, 0)
-	var counts [1 << maxRadixBits]uint32
-	ends := counts[:(hi-lo)>>shift+1]
+	r.ends = append(r.ends[:0], make([]uint32, (hi-lo)>>shift+1)...)
+	ends := r.ends
 	distribute(items, r.spare[st.start:st.end], ends, lo, shift)
 
 	// Neighbouring small buckets are nearly in order, so one insertion sort serves them all.

@@ -1,0 +1,166 @@
+package exec
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/plan"
+)
+
+// maxBestPerGroup is the greatest rank for which a heap per partition beats sorting everything.
+const maxBestPerGroup = 1024
+
+// bestPerGroup stands beneath a window of which only the first ranks are wanted. It drops rows that
+// already have that many strictly before them in their partition, which changes no wanted rank.
+type bestPerGroup struct {
+	plan.Node
+	partition []expr.Expr
+	by        plan.SortKey
+	ranks     int
+}
+
+// withFewerRows returns a window like n whose input lacks most rows that terms would drop, or n itself.
+func withFewerRows(n *plan.Window, terms []expr.Expr) *plan.Window {
+	countsOnlyEarlierRows := func(call plan.WindowCall) bool { return call.Kind == plan.RowNumber || call.Kind == plan.Rank }
+	if len(n.Order) == 0 || slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool { return !countsOnlyEarlierRows(call) }) {
+		return n
+	}
+	if class := n.Order[0].Expr.Type().Class(); class != column.ClassInt && class != column.ClassFloat || slices.ContainsFunc(derefAll(n.Exprs()), expr.Volatile) {
+		return n
+	}
+	for _, term := range terms {
+		c, domain, _ := expr.DomainOf(term)
+		if c == nil || !slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool { return call.Column.ID == c.ID }) {
+			continue
+		}
+		if _, last := domain.IntRange(); 0 < last && last <= maxBestPerGroup {
+			fewer := *n
+			fewer.Input = &bestPerGroup{n.Input, n.Partition, n.Order[0], int(last)}
+			return &fewer
+		}
+	}
+	return n
+}
+
+func (x *execution) compileBestPerGroup(n *bestPerGroup) (*operator, error) {
+	input, err := x.compile(n.Node)
+	if err != nil {
+		return nil, err
+	}
+	exprs, op := x.bindAll(append(slices.Clip(n.partition), n.by.Expr)), *input
+	op.run = func(ctx context.Context, filters []sideFilter, to *outlet) error {
+		var all []*rankFilter
+		defer func() {
+			for _, f := range all {
+				f.free()
+			}
+		}()
+		return input.run(ctx, filters, to.through(func(_ int, next push) (push, error) {
+			program, err := expr.Compile(exprs, input.columns, &x.Env.Env)
+			f := &rankFilter{bestPerGroup: n, x: x, program: program, next: thinned(next), groups: x.newKeySet(typesOf(n.partition))}
+			all = append(all, f)
+			return f.push, err
+		}))
+	}
+	return &op, nil
+}
+
+// A rankFilter is one worker's stage of a bestPerGroup.
+type rankFilter struct {
+	*bestPerGroup
+	x       *execution
+	program *expr.Program
+	next    push
+	groups  *keySet // nil once the filter has given up
+	// heaps has each group's least keys, with the greatest of them first.
+	heaps []int64
+
+	met          int
+	flat, floats column.Vector
+	keys         []int64
+	out          column.Batch
+}
+
+func (f *rankFilter) free() {
+	if f.groups != nil {
+		f.groups.free()
+		resource.Free(f.x.memory, f.heaps)
+		f.groups, f.heaps = nil, nil
+	}
+}
+
+func (f *rankFilter) push(b *column.Batch) error {
+	const trialRows = 1 << 20
+	if f.groups != nil && (f.met > trialRows && 2*len(f.heaps) > f.met || f.x.crowded(64*(f.groups.Len()+b.Len)*(f.ranks+3)/3)) {
+		f.free() // the partitions are too small to trim, or too many
+	}
+	if f.met += b.Len; f.groups == nil {
+		return f.next(b)
+	}
+	values, err := f.program.Eval(b)
+	if err != nil {
+		return err
+	}
+	last := len(values) - 1
+	groups := f.groups.Insert(f.groups.encoder.Encode(values[:last], b.Live), b.Len, b.Live)
+	f.heaps = resource.GrowFilled(f.x.memory, f.heaps, (f.groups.Len()+1)*f.ranks, math.MaxInt64)
+	f.out.Len, f.out.Columns, f.out.Live = b.Len, b.Columns, f.out.Live.Cleared(b.Len)
+	keys, heaps, keep := f.ascendingKeys(values[last]), f.heaps, f.out.Live
+	// The first pass has no branch, so its cache misses overlap.
+	for row, group := range groups {
+		var bit uint64
+		if keys[row] <= heaps[int(group)*f.ranks] {
+			bit = 1
+		}
+		keep[row>>6] |= bit << (row & 63)
+	}
+	if b.Live != nil {
+		keep.And(b.Live)
+	}
+	for row := range keep.Rows() {
+		if heap := heaps[int(groups[row])*f.ranks:][:f.ranks]; keys[row] <= heap[0] {
+			replaceGreatest(heap, keys[row])
+		} else {
+			keep.Clear(row)
+		}
+	}
+	return f.next(&f.out)
+}
+
+// ascendingKeys returns numbers that never disagree with the order. NULL may tie with a value.
+func (f *rankFilter) ascendingKeys(v *column.Vector) []int64 {
+	if v = v.Flatten(&f.flat); v.Type.Class() == column.ClassFloat {
+		f.floats.ResetToFloatKeys(v)
+		v = &f.floats
+	}
+	f.keys = append(f.keys[:0], column.Values[int64](v)...)
+	if f.by.Descending {
+		for row, key := range f.keys {
+			f.keys[row] = ^key
+		}
+	}
+	for row := range v.Nulls.Rows() {
+		if f.keys[row] = math.MaxInt64; f.by.NullsFirst {
+			f.keys[row] = math.MinInt64
+		}
+	}
+	return f.keys
+}
+
+func replaceGreatest(heap []int64, key int64) {
+	at := 0
+	for child := 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1] > heap[child] {
+			child++
+		}
+		if heap[child] <= key {
+			break
+		}
+		heap[at] = heap[child]
+	}
+	heap[at] = key
+}

@@ -1,0 +1,121 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/exec/keys"
+	"github.com/cairn/cairn/query/function/aggregate"
+)
+
+// A grouper is a table of groups with their aggregates.
+type grouper struct {
+	table    *keys.Table
+	encoder  *keys.Encoder
+	firstKey int
+	feeders  []*feeder
+	rows     aggregate.Rows
+	// moved, which may be nil, has the groups that another grouper has taken over.
+	moved bitmap.Mask
+}
+
+func (g *grouping) newGrouper() *grouper {
+	own := &grouper{table: keys.NewTable(g.memory, g.codec.Numbers()), encoder: g.codec.NewEncoder(), firstKey: g.firstKey()}
+	for i := range g.aggregates {
+		own.feeders = append(own.feeders, g.aggregates[i].newFeeder(g.memory))
+	}
+	g.groupers = append(g.groupers, own)
+	return own
+}
+
+func (g *grouper) grow() {
+	for _, f := range g.feeders {
+		f.accumulator.Grow(g.table.Len() + 1)
+	}
+}
+
+func (g *grouper) add(b *column.Batch) error {
+	g.table.Assign(g.encoder.Encode(b.Columns[g.firstKey:], b.Live), b.Len, b.Live, &g.rows)
+	g.grow()
+	for _, f := range g.feeders {
+		if err := f.update(b, &g.rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merge adds some groups of another grouper, at most a batch of them, given the numbers of their keys.
+func (g *grouper) merge(from *grouper, groups []uint32, numbers []*column.Vector) error {
+	to := g.table.Insert(numbers, len(groups), nil)
+	g.grow()
+	return g.mergeStates(from, groups, to)
+}
+
+func (g *grouper) mergeStates(from *grouper, groups, to []uint32) error {
+	for i, f := range g.feeders {
+		if err := f.accumulator.Merge(from.feeders[i].accumulator, groups, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergePart adds one part's groups from a grouper with another codec, which decoder uses.
+func (g *grouper) mergePart(parted partedGroups, part int, decoder *keys.Encoder) error {
+	cursor := parted.from.table.NewCursor()
+	for groups := range slices.Chunk(parted.groups[parted.starts[part]:parted.starts[part+1]], column.BatchRows) {
+		if err := g.merge(parted.from, groups, g.encoder.Encode(decoder.Decode(cursor.Keys(groups)), nil)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *grouper) free() {
+	g.table.Free()
+	for _, f := range g.feeders {
+		f.accumulator.Free()
+	}
+}
+
+// groupResults makes batches of a grouper's results, on one goroutine.
+type groupResults struct {
+	*grouping
+	from       *grouper
+	cursor     *keys.Cursor
+	encoder    *keys.Encoder
+	wanted     []uint32
+	aggregates *column.Batch
+	all, out   column.Batch
+}
+
+func (g *grouping) newResults(from *grouper) *groupResults {
+	return &groupResults{
+		grouping: g, from: from, cursor: from.table.NewCursor(), encoder: g.codec.NewEncoder(),
+		aggregates: column.NewBatch(len(g.aggregates)),
+	}
+}
+
+// batch returns the results from start up to end, counting from zero.
+func (r *groupResults) batch(start, end int) (*column.Batch, error) {
+	r.wanted = slices.Grow(r.wanted[:0], end-start)
+	for group := start + 1; group <= end; group++ {
+		if moved := r.from.moved; moved == nil || !moved.Has(group) {
+			r.wanted = append(r.wanted, uint32(group))
+		}
+	}
+	if len(r.wanted) == 0 {
+		return new(column.Batch), nil
+	}
+	for i, f := range r.from.feeders {
+		if err := f.accumulator.Finish(r.wanted, r.aggregates.Columns[i]); err != nil {
+			return nil, err
+		}
+	}
+	r.all.Len = len(r.wanted)
+	r.all.Columns = append(append(r.all.Columns[:0], r.encoder.Decode(r.cursor.Keys(r.wanted))...), r.aggregates.Columns...)
+	r.out.Project(&r.all, r.results)
+	return &r.out, nil
+}

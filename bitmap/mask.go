@@ -173,3 +173,16 @@ func (m Mask) Rows() iter.Seq[int] {
 		}
 	}
 }
+
+// Missing yields those of that many rows that are not set, ascending. For a nil mask it yields none.
+func (m Mask) Missing(rows int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range m {
+			for word = ^word; word != 0; word &= word - 1 {
+				if row := i<<6 + bits.TrailingZeros64(word); row >= rows || !yield(row) {
+					return
+				}
+			}
+		}
+	}
+}

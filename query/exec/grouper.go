@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/keys"
 	"github.com/cairn/cairn/query/function/aggregate"
 )
@@ -18,10 +19,15 @@ type grouper struct {
 	rows     aggregate.Rows
 	// moved, which may be nil, has the groups that another grouper has taken over.
 	moved bitmap.Mask
+
+	memory    *resource.Account
+	renumbers bool
+	rowsMet   int
 }
 
 func (g *grouping) newGrouper() *grouper {
 	own := &grouper{table: keys.NewTable(g.memory, g.codec.Numbers()), encoder: g.codec.NewEncoder(), firstKey: g.firstKey()}
+	own.memory, own.renumbers = g.memory, !g.holistic()
 	for i := range g.aggregates {
 		own.feeders = append(own.feeders, g.aggregates[i].newFeeder(g.memory))
 	}
@@ -40,6 +46,29 @@ func (g *grouper) add(b *column.Batch) error {
 	g.grow()
 	for _, f := range g.feeders {
 		if err := f.update(b, &g.rows); err != nil {
+			return err
+		}
+	}
+	if g.rowsMet += b.Len; g.renumbers && g.rowsMet > rowsPerGroupToRenumber*(g.table.Len()+column.BatchRows) && g.table.WantsRenumbering() {
+		return g.renumber()
+	}
+	return nil
+}
+
+// rowsPerGroupToRenumber is how many rows show that the groups are in use enough to be worth moving.
+const rowsPerGroupToRenumber = 8
+
+func (g *grouper) renumber() error {
+	old := &grouper{table: g.table, feeders: slices.Clone(g.feeders)}
+	defer old.free()
+	var from []uint32
+	g.table, from = old.table.Renumbered()
+	for i, f := range g.feeders {
+		g.feeders[i] = f.newFeeder(g.memory)
+	}
+	g.grow()
+	for to := range keys.Range(1, len(from)+1) {
+		if err := g.mergeStates(old, from[to[0]-1:][:len(to)], to); err != nil {
 			return err
 		}
 	}

@@ -93,8 +93,7 @@ func (g *grouping) mergesInParts() bool {
 	if len(g.groupers) < 2 || len(g.keys) == 0 {
 		return false
 	}
-	holistic := slices.ContainsFunc(g.aggregates, func(a aggregation) bool { return a.function.Holistic || a.distinct })
-	return 3*g.memory.Used() > g.memory.Spare() || holistic && g.memory.Used() > longListsBytes
+	return 3*g.memory.Used() > g.memory.Spare() || g.holistic() && g.memory.Used() > longListsBytes
 }
 
 func (g *grouping) allAscend() bool {

@@ -76,6 +76,11 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 	return op, nil
 }
 
+// holistic reports whether some state grows with the rows, so that moving it is costly.
+func (r *reduce) holistic() bool {
+	return slices.ContainsFunc(r.aggregates, func(a aggregation) bool { return a.function.Holistic || a.distinct || len(a.order) > 0 })
+}
+
 func (r *reduce) firstKey() int { return len(r.input.columns) - len(r.keys) }
 
 func (r *reduce) keyColumn(key int) *expr.Column { return r.input.columns[r.firstKey()+key] }

@@ -37,6 +37,8 @@ type Table struct {
 	hashed hashTable
 	// indexed says that one of those is up to date, and ascending that Assign has met the keys in order.
 	indexed, ascending bool
+	// inKeyOrder is how many groups there were when Renumbered made the table.
+	inKeyOrder int
 
 	cursor Cursor
 }
@@ -212,6 +214,12 @@ func (t *Table) addDirect(key uint32) uint32 {
 }
 
 func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []uint32 {
+	if groups := t.computeGroups(numbers, rows); groups != nil {
+		for dead := range live.Missing(rows) {
+			groups[dead] = aggregate.Discard
+		}
+		return groups
+	}
 	c := &t.cursor
 	c.groups = sized(c.groups, rows)
 	if t.direct == nil {

@@ -82,15 +82,12 @@ func (s *floatSum) Update(args []*column.Vector, rows *Rows) error {
 }
 
 func (s *floatSum) Merge(other Accumulator, from, to []uint32) error {
-	mergeTotals(s.all, other.(*floatSum).all, from, to)
-	return nil
-}
-
-func mergeTotals[T int64 | float64](ours, theirs []total[T], from, to []uint32) {
+	theirs := other.(*floatSum).all
 	for i, group := range to {
-		ours[group].sum += theirs[from[i]].sum
-		ours[group].count += theirs[from[i]].count
+		s.all[group].sum += theirs[from[i]].sum
+		s.all[group].count += theirs[from[i]].count
 	}
+	return nil
 }
 
 func (s *floatSum) Finish(groups []uint32, out *column.Vector) error {

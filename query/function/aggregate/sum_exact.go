@@ -14,6 +14,7 @@ import (
 // its input prove that safe, and moves the sums into wider ones whenever the proof runs out.
 type exactSum struct {
 	states[total[int64]]
+	packed packedTotals
 	// reach bounds the magnitude of every 64-bit sum.
 	reach float64
 	// wide is empty until it is needed.
@@ -53,14 +54,15 @@ func (w wideSum) float64() float64 {
 
 func newExactSum(memory *resource.Account, result column.Type, scale int) *exactSum {
 	s := &exactSum{result: result, scale: scale}
-	s.memory, s.wide.memory = memory, memory
+	s.memory, s.wide.memory, s.packed.memory = memory, memory, memory
 	return s
 }
 
 func (s *exactSum) Free() {
 	s.states.Free()
 	s.wide.Free()
-	s.reach = 0
+	s.packed.Free()
+	s.reach, s.packed.met, s.packed.rows, s.packed.reach = 0, 0, 0, 0
 }
 
 // extend makes room for each 64-bit sum to grow by that much, if it can be done cheaply.
@@ -70,6 +72,7 @@ func (s *exactSum) extend(reach float64, rows int) bool {
 		if reach*max(1, float64(len(s.all))/float64(rows)) >= safeReach {
 			return false
 		}
+		s.packed.emptyInto(s.all)
 		s.wide.Grow(len(s.all))
 		for group := range s.all {
 			s.wide.all[group].add(widen(column.Int128From(s.all[group].sum)))
@@ -87,7 +90,8 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 		v = v.Narrowed(&s.flat)
 	}
 	lo, hi, ok := v.Bounds()
-	if !ok || !s.extend(max(-float64(lo), float64(hi))*float64(v.Len), v.Len) {
+	reach := max(-float64(lo), float64(hi)) * float64(v.Len)
+	if !ok || !s.extend(reach, v.Len) {
 		s.wide.Grow(len(s.all))
 		for row, group := range rows.Groups() {
 			s.wide.all[group].add(widen(v.Wide(row)))
@@ -97,18 +101,19 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 	}
 	switch v.ElementSize() {
 	case 1:
-		addOffsets(s.all, column.Values[uint8](v), v.Base, rows)
+		addOffsets(s, reach, column.Values[uint8](v), v.Base, rows)
 	case 2:
-		addOffsets(s.all, column.Values[uint16](v), v.Base, rows)
+		addOffsets(s, reach, column.Values[uint16](v), v.Base, rows)
 	case 4:
-		addOffsets(s.all, column.Values[uint32](v), v.Base, rows)
+		addOffsets(s, reach, column.Values[uint32](v), v.Base, rows)
 	default:
-		addOffsets(s.all, column.Values[uint64](v), v.Base, rows)
+		addOffsets(s, reach, column.Values[uint64](v), v.Base, rows)
 	}
 	return nil
 }
 
-func addOffsets[T simd.Lane](all []total[int64], offsets []T, base int64, rows *Rows) {
+func addOffsets[T simd.Lane](s *exactSum, reach float64, offsets []T, base int64, rows *Rows) {
+	all := s.all
 	if masks, ok := rows.Masks(); ok {
 		for _, m := range masks {
 			if m.Count == len(offsets) {
@@ -120,6 +125,10 @@ func addOffsets[T simd.Lane](all []total[int64], offsets []T, base int64, rows *
 		return
 	}
 	groups := rows.Groups()[:len(offsets)]
+	if s.packed.admit(reach, len(offsets), all) {
+		addPacked(s.packed.all, offsets, base, groups)
+		return
+	}
 	for i, offset := range offsets {
 		state := &all[groups[i]]
 		state.sum += base + int64(offset)
@@ -131,22 +140,28 @@ func (s *exactSum) Merge(other Accumulator, from, to []uint32) error {
 	theirs := other.(*exactSum)
 	var reach float64
 	for _, group := range from {
-		reach += math.Abs(float64(theirs.all[group].sum))
+		reach += math.Abs(float64(theirs.total(group).sum))
 	}
 	if s.extend(reach, len(from)) && len(theirs.wide.all) == 0 {
-		mergeTotals(s.all, theirs.all, from, to)
+		for i, group := range to {
+			added := theirs.total(from[i])
+			s.all[group].sum += added.sum
+			s.all[group].count += added.count
+		}
 		return nil
 	}
 	s.wide.Grow(len(s.all))
 	for i, group := range to {
 		s.wide.all[group].add(theirs.sum(from[i]))
-		s.all[group].count += theirs.all[from[i]].count
+		s.all[group].count += theirs.total(from[i]).count
 	}
 	return nil
 }
 
+func (s *exactSum) total(group uint32) total[int64] { return s.packed.plus(s.all[group], group) }
+
 func (s *exactSum) sum(group uint32) wideSum {
-	sum := widen(column.Int128From(s.all[group].sum))
+	sum := widen(column.Int128From(s.total(group).sum))
 	if int(group) < len(s.wide.all) {
 		sum.add(s.wide.all[group])
 	}
@@ -171,7 +186,7 @@ func (s *exactSum) Finish(groups []uint32, out *column.Vector) error {
 		}
 	}
 	for i, group := range groups {
-		if s.all[group].count == 0 {
+		if s.total(group).count == 0 {
 			out.SetNull(i)
 		}
 	}
@@ -182,11 +197,11 @@ func (s *exactSum) finishMeans(groups []uint32, out *column.Vector) {
 	out.Reset(s.result, len(groups))
 	results, unit := column.Values[float64](out), math.Pow10(s.scale)
 	for i, group := range groups {
-		sum := float64(s.all[group].sum)
+		sum := float64(s.total(group).sum)
 		if len(s.wide.all) > 0 {
 			sum = s.sum(group).float64()
 		}
-		results[i] = sum / (float64(s.all[group].count) * unit)
+		results[i] = sum / (float64(s.total(group).count) * unit)
 	}
 }
 
@@ -194,7 +209,7 @@ func (s *exactSum) finishNarrow(groups []uint32, out *column.Vector) {
 	out.ResetNarrow(s.result, len(groups), column.Lane64, 0, 0)
 	results := column.Values[int64](out)
 	for i, group := range groups {
-		results[i] = s.all[group].sum
+		results[i] = s.total(group).sum
 	}
 	lo, hi := simd.MinMaxInt64(results)
 	column.ConvertOffsets(column.Values[uint64](out), out, uint64(-lo))

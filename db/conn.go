@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/optimize"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -19,6 +20,8 @@ type Conn struct {
 	scope
 	options *Options   // for threads and files
 	owner   *txn.Owner // nil if it is for one statement
+	// optimizer is changed only by tests.
+	optimizer optimize.Options
 
 	mu       sync.Mutex
 	settings settings

@@ -1,0 +1,159 @@
+//go:build cgo
+
+// Differ runs random queries on Cairn and on DuckDB, and prints those whose answers differ.
+//
+//	go -C bench run ./differ -seeds 400
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"time"
+
+	_ "github.com/duckdb/duckdb-go/v2"
+
+	_ "github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/sqlgen"
+)
+
+var (
+	first   = flag.Uint64("first", 1, "the first seed")
+	seeds   = flag.Uint64("seeds", 10, "the number of databases")
+	queries = flag.Int("queries", 300, "queries per database")
+	rows    = flag.Int("rows", 0, "rows in the largest table; by default from 40 to 150,000, by seed")
+	memory  = flag.String("memory", "1GiB", "Cairn's memory limit")
+	show    = flag.Bool("show", false, "print the statements that make the first database, and stop")
+	verbose = flag.Bool("v", false, "also print the queries that DuckDB fails")
+)
+
+const patience = time.Minute
+
+// A tally counts queries by their outcome.
+type tally struct{ equal, different, overflowed, failedInDuckDB int }
+
+func main() {
+	flag.Parse()
+	if *show {
+		size, _ := sizeOf(*first)
+		for _, statement := range sqlgen.New(*first).Database(size) {
+			fmt.Printf("%s;\n", statement.SQL)
+		}
+		return
+	}
+	var t tally
+	for seed := *first; seed < *first+*seeds; seed++ {
+		if err := t.run(seed); err != nil {
+			t.different++
+			fmt.Printf("seed %d: %v\n", seed, err)
+		}
+		fmt.Fprintf(os.Stderr, "after seed %d: %+v\n", seed, t)
+	}
+	if t.different > 0 {
+		os.Exit(1)
+	}
+}
+
+// sizeOf gives large databases fewer queries, since each takes longer.
+func sizeOf(seed uint64) (tableRows, queryCount int) {
+	switch {
+	case *rows > 0:
+		return *rows, *queries
+	case seed%50 == 0:
+		return 150_000, *queries / 10
+	case seed%10 == 0:
+		return 5000, *queries / 3
+	}
+	return 40 + int(seed%10)*10, *queries
+}
+
+func (t *tally) run(seed uint64) error {
+	cairn, err := sql.Open("cairn", ":memory:?threads=2&memory_limit="+*memory)
+	if err != nil {
+		return err
+	}
+	defer cairn.Close()
+	duck, err := sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false&threads=1&memory_limit=1GiB")
+	if err != nil {
+		return err
+	}
+	defer duck.Close()
+	g := sqlgen.New(seed)
+	size, count := sizeOf(seed)
+	for _, statement := range g.Database(size) {
+		if _, err := cairn.Exec(statement.SQL); err != nil {
+			return fmt.Errorf("%w\n%s", err, statement.SQL)
+		}
+		if statement.Portable == "" {
+			continue
+		}
+		if _, err := duck.Exec(statement.Portable); err != nil {
+			t.failedInDuckDB++
+			return nil
+		}
+	}
+	for range count {
+		t.compare(seed, g.Query(), cairn, duck)
+	}
+	return nil
+}
+
+func (t *tally) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB) {
+	got, ourErr := answer(cairn, q.SQL)
+	want, theirErr := answer(duck, q.SQL)
+	var difference string
+	switch {
+	case sqlgen.Overflowed(theirErr):
+		t.overflowed++
+		return
+	case theirErr != nil:
+		if t.failedInDuckDB++; *verbose {
+			fmt.Printf("seed %d: DuckDB: %.200q\n%s;\n", seed, theirErr, q.SQL)
+		}
+		return
+	case sqlgen.Overflowed(ourErr):
+		if t.overflowed++; *verbose {
+			fmt.Printf("seed %d: only Cairn: %.200q\n%s;\n", seed, ourErr, q.SQL)
+		}
+		return
+	case ourErr != nil:
+		difference = fmt.Sprintf("%.600q", ourErr)
+	default:
+		difference = q.Difference(got, want)
+	}
+	if difference == "" {
+		t.equal++
+		return
+	}
+	t.different++
+	fmt.Printf("seed %d: %s\n%s;\n", seed, difference, q.SQL)
+}
+
+func answer(engine *sql.DB, query string) (all [][]string, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	result, err := engine.QueryContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Close()
+	names, err := result.Columns()
+	cells, targets := make([]sql.NullString, len(names)), make([]any, len(names))
+	for i := range cells {
+		targets[i] = &cells[i]
+	}
+	for err == nil && result.Next() {
+		err = result.Scan(targets...)
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			if row[i] = cell.String; !cell.Valid {
+				row[i] = sqlgen.Null
+			}
+		}
+		all = append(all, row)
+	}
+	return all, errors.Join(err, result.Err())
+}

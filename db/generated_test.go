@@ -1,0 +1,102 @@
+package db_test
+
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/sqlgen"
+	"github.com/cairn/cairn/query/optimize"
+)
+
+var (
+	firstSeed = flag.Uint64("first", 1, "the first seed of the generated databases")
+	rounds    = flag.Uint64("rounds", 1, "how often to repeat the generated tests with new seeds")
+)
+
+// A variant is one way to run queries.
+type variant struct {
+	options   db.Options
+	optimizer optimize.Options
+}
+
+var usual = variant{db.Options{Threads: 3}, optimize.Options{Check: true}}
+
+func TestOptimizerChangesNoAnswer(t *testing.T) {
+	compareVariant(t, variant{db.Options{Threads: 1}, optimize.Options{Minimal: true, Check: true}}, 6, 80, 200)
+}
+
+func TestWorkersChangeNoAnswer(t *testing.T) {
+	compareVariant(t, variant{options: db.Options{Threads: 1}}, 1, 150_000, 25)
+}
+
+func TestMemoryLimitChangesNoAnswer(t *testing.T) {
+	compareVariant(t, variant{options: db.Options{Threads: 2, MemoryLimit: 32 << 20}}, 1, 200_000, 15)
+}
+
+// compareVariant holds a variant's answers to generated queries against the usual ones.
+func compareVariant(t *testing.T, other variant, databases uint64, rows, queries int) {
+	if testing.Short() && databases == 1 {
+		t.Skip("needs several row groups")
+	}
+	for seed := *firstSeed; seed < *firstSeed+databases**rounds; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			g := sqlgen.New(seed)
+			script := g.Database(rows)
+			a, b, compared := usual.load(t, script), other.load(t, script), 0
+			for range queries {
+				q := g.Query()
+				want, wantErr := textRows(t, a, q.SQL)
+				got, err := textRows(t, b, q.SQL)
+				if sqlgen.Overflowed(err) || sqlgen.Overflowed(wantErr) {
+					continue
+				}
+				if compared++; err != nil || wantErr != nil {
+					t.Errorf("got the error %v, and as usual %v\n%s;", err, wantErr, q.SQL)
+				} else if difference := q.Difference(got, want); difference != "" {
+					t.Errorf("%s\n%s;", difference, q.SQL)
+				}
+			}
+			if compared < queries/2 {
+				t.Errorf("only %d of %d queries ran", compared, queries)
+			}
+		})
+	}
+}
+
+func (v variant) load(t *testing.T, script []sqlgen.Statement) *db.Conn {
+	store := must(db.Open(filepath.Join(t.TempDir(), "db"), &v.options))(t)
+	conn := store.Conn()
+	t.Cleanup(func() {
+		conn.Close()
+		closeChecked(t, store)
+	})
+	conn.SetOptimizer(v.optimizer)
+	for _, statement := range script {
+		if _, err := conn.Exec(t.Context(), statement.SQL); err != nil {
+			t.Fatalf("%v\n%s", err, statement.SQL)
+		}
+	}
+	return conn
+}
+
+func textRows(t *testing.T, conn *db.Conn, text string) (all [][]string, err error) {
+	rows, err := conn.Query(t.Context(), text)
+	if err != nil {
+		return nil, err
+	}
+	for b := rows.NextBatch(); b != nil; b = rows.NextBatch() {
+		for row := range b.Len {
+			cells := make([]string, len(b.Columns))
+			for i, v := range b.Columns {
+				if cells[i] = sqlgen.Null; !v.IsNull(row) {
+					cells[i] = v.Value(row).String()
+				}
+			}
+			all = append(all, cells)
+		}
+	}
+	return all, rows.Close()
+}

@@ -34,14 +34,14 @@ type engine struct {
 // Cairn's is built without cgo, as its users build it.
 func newEngine(name string, cgo bool, c *config) *engine {
 	e := &engine{name: name, binary: filepath.Join(c.data, "bin", name), settings: c.settings, timeout: c.timeout}
-	e.build = sync.OnceValue(func() error { return goBuild(e.binary, "bench/internal/worker/"+name, cgo) })
+	e.build = sync.OnceValue(func() error { return goBuild(e.binary, "internal/worker/"+name, cgo) })
 	return e
 }
 
-// goBuild compiles a command, given by its path in the repository.
+// goBuild compiles the command in a folder, with the requirements of that folder's module.
 func goBuild(binary, command string, cgo bool) error {
 	progress("building %s", command)
-	build := exec.Command("go", "build", "-o", binary, "github.com/cairn/cairn/"+command)
+	build := exec.Command("go", "build", "-C", command, "-o", binary)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if cgo {
 		build.Env = append(os.Environ(), "CGO_ENABLED=1")

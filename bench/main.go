@@ -25,11 +25,16 @@ type suite interface {
 }
 
 var suites = map[string]suite{
-	"tpch":    tpch,
-	"groupby": groupBys,
-	"join":    joins,
-	"logs":    logs,
-	"sort":    sorts,
+	"tpch":          tpch,
+	"groupby":       groupBys,
+	"join":          joins,
+	"logs":          logs,
+	"sort":          sorts,
+	"wide":          wide,
+	"wide-1k":       atScale{wide, thousandRows},
+	"interfaces":    interfaces{},
+	"interfaces-1k": atScale{interfaces{}, thousandRows},
+	"kernels":       kernels{},
 }
 
 // defaultSuites are the analytical ones, which share a method and take a few minutes together.
@@ -37,6 +42,7 @@ var defaultSuites = []string{"tpch", "groupby", "join", "logs", "sort"}
 
 type config struct {
 	suites, queries []string
+	chart           string
 	data, profile   string
 	scale           float64
 	runs            int
@@ -58,7 +64,9 @@ func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", 
 
 func main() {
 	c, err := parseFlags(os.Args[1:])
-	if err == nil {
+	if err == nil && c.chart != "" {
+		err = publish(os.Stdin, os.Stdout, c.chart)
+	} else if err == nil {
 		err = runSuites(c)
 	}
 	if err != nil {
@@ -87,6 +95,7 @@ func parseFlags(args []string) (c *config, err error) {
 	flags.BoolVar(&c.first, "first", false, "also time each query as the first after opening, in a fresh process")
 	flags.BoolVar(&c.scaling, "scaling", false, "also time each query on one thread, and report the speedup of -threads")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of tables")
+	flags.StringVar(&c.chart, "chart", "", "run nothing: read the output of -json, draw it in this SVG `file`, and print Markdown tables")
 	flags.StringVar(&c.profile, "profile", "", "write a CPU profile of Cairn's timed runs to this `file`, labelled by query")
 	flags.DurationVar(&c.timeout, "timeout", 10*time.Minute, "longest wait for one statement")
 	flags.IntVar(&c.settings.Threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")

@@ -18,13 +18,16 @@ type query struct {
 	name, sql string
 	// large sends the result to a TEMP table, so that the time is the engine's and not the driver's.
 	large bool
+	// via and job tell the native worker which interface to use, and which Frame.
+	via, job string
 }
 
 func listed(queries ...query) func(*engine) ([]query, error) {
 	return func(*engine) ([]query, error) { return queries, nil }
 }
 
-func (s querySuite) run(h *harness, name string) (*report, error) {
+// prepare opens both engines on the dataset of that name, and starts a report.
+func (s querySuite) prepare(h *harness, name string) (*report, error) {
 	folder := filepath.Join(h.data, fmt.Sprintf("%s-%g", name, h.scale))
 	if err := s.ensureFiles(h, folder); err != nil {
 		return nil, err
@@ -34,7 +37,13 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 	if r.DuckDB, err = s.open(h, h.duckdb, folder); err != nil {
 		return nil, err
 	}
-	if r.Cairn, err = s.open(h, h.cairn, folder); err != nil {
+	r.Cairn, err = s.open(h, h.cairn, folder)
+	return r, err
+}
+
+func (s querySuite) run(h *harness, name string) (*report, error) {
+	r, err := s.prepare(h, name)
+	if err != nil {
 		return nil, err
 	}
 	queries, err := s.chosen(h)
@@ -181,7 +190,7 @@ func (t *trial) alternate(h *harness, runs int, reopen bool) {
 
 // runOn runs the query once. With Fetch it returns the rows or, of a large result, their checksums.
 func (t *trial) runOn(e *engine, op worker.Op) (result worker.Result, err error) {
-	request := worker.Request{Op: op, SQL: t.sql, Label: t.name}
+	request := worker.Request{Op: op, SQL: t.sql, Label: t.name, Via: t.via, Job: t.job}
 	if t.large {
 		request.Op, request.SQL = worker.Exec, "CREATE TEMP TABLE result AS "+t.sql
 	}

@@ -21,10 +21,11 @@ type report struct {
 	Threads int     `json:"threads"`
 	Runs    int     `json:"runs"`
 	// Fresh says that each first run came straight after opening, and not after other queries.
-	Fresh    bool      `json:"fresh,omitempty"`
-	Cairn    storage   `json:"cairn"`
-	DuckDB   storage   `json:"duckdb"`
-	Outcomes []outcome `json:"queries"`
+	Fresh    bool          `json:"fresh,omitempty"`
+	Cairn    storage       `json:"cairn"`
+	DuckDB   storage       `json:"duckdb"`
+	Outcomes []outcome     `json:"queries"`
+	Kernels  []kernelSpeed `json:"kernels,omitempty"`
 	// The geometric means of the ratios of the queries that passed.
 	Ratio      float64 `json:"ratio"`
 	FirstRatio float64 `json:"first_ratio"`
@@ -141,6 +142,9 @@ func (r *report) summary() string {
 func (r *report) print(w io.Writer, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(w).Encode(r)
+	}
+	if r.Kernels != nil {
+		return r.printKernels(w)
 	}
 	fmt.Fprintf(w, "\n%s, scale %g, %d threads, median of %d runs; times in ms, memory in MiB\n\n", r.Suite, r.Scale, r.Threads, max(r.Runs, 1))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)

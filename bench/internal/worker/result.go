@@ -28,7 +28,8 @@ func (c Cell) String() string {
 	return c.Text
 }
 
-func read(ctx context.Context, conn *sql.Conn, query string, keep bool) (result Result, err error) {
+// Read runs a query and scans its rows, which it returns if keep is set.
+func Read(ctx context.Context, conn *sql.Conn, query string, keep bool) (result Result, err error) {
 	rows, err := conn.QueryContext(ctx, query)
 	if err != nil {
 		return result, err
@@ -38,24 +39,39 @@ func read(ctx context.Context, conn *sql.Conn, query string, keep bool) (result 
 	if err != nil {
 		return result, err
 	}
-	values, targets := make([]any, len(columns)), make([]any, len(columns))
-	for i, c := range columns {
+	for _, c := range columns {
 		result.Names, result.Types = append(result.Names, c.Name()), append(result.Types, c.DatabaseTypeName())
+	}
+	err = result.ScanRows(rows, keep)
+	return result, err
+}
+
+// A Cursor is the rows of database/sql, or those of Cairn's own API.
+type Cursor interface {
+	Next() bool
+	Scan(targets ...any) error
+	Err() error
+}
+
+// ScanRows reads rows of the result's types into Go values, and adds them to it if keep is set.
+func (r *Result) ScanRows(rows Cursor, keep bool) error {
+	values, targets := make([]any, len(r.Types)), make([]any, len(r.Types))
+	for i := range values {
 		targets[i] = &values[i]
 	}
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
-			return result, err
+			return err
 		}
 		if keep {
 			row := make([]Cell, len(values))
 			for i, value := range values {
-				row[i] = cellOf(value, result.Types[i])
+				row[i] = cellOf(value, r.Types[i])
 			}
-			result.Rows = append(result.Rows, row)
+			r.Rows = append(r.Rows, row)
 		}
 	}
-	return result, rows.Err()
+	return rows.Err()
 }
 
 func cellOf(value any, sqlType string) Cell {

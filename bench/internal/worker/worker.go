@@ -36,6 +36,8 @@ type Request struct {
 	Label    string
 	Path     string
 	Settings Settings
+	// Via and Job tell the native worker which interface to use, and which Frame.
+	Via, Job string
 }
 
 // Settings are what both engines are opened with.
@@ -63,22 +65,28 @@ type Response struct {
 
 // Main serves requests until standard input ends. dsn gives the driver's name for a database.
 func Main(driver string, dsn func(path string, settings Settings) string) {
-	s := &server{driver: driver, dsn: dsn}
-	if err := s.serve(os.Stdin, os.Stdout); !errors.Is(err, io.EOF) {
-		fmt.Fprintln(os.Stderr, driver, "worker:", err)
+	Serve(driver, (&server{driver: driver, dsn: dsn}).handle)
+}
+
+// A Handler carries out any request but those for profiles.
+type Handler func(context.Context, Request) (Result, error)
+
+// Serve is Main for a worker that is more than a database/sql driver.
+func Serve(name string, handle Handler) {
+	if err := serve(os.Stdin, os.Stdout, withProfiles(handle)); !errors.Is(err, io.EOF) {
+		fmt.Fprintln(os.Stderr, name, "worker:", err)
 		os.Exit(1)
 	}
 }
 
 type server struct {
-	driver  string
-	dsn     func(string, Settings) string
-	pool    *sql.DB
-	conn    *sql.Conn // one, since it owns the TEMP tables
-	profile *os.File
+	driver string
+	dsn    func(string, Settings) string
+	pool   *sql.DB
+	conn   *sql.Conn // one, since it owns the TEMP tables
 }
 
-func (s *server) serve(in io.Reader, out io.Writer) error {
+func serve(in io.Reader, out io.Writer, handle Handler) error {
 	requests, responses := gob.NewDecoder(in), gob.NewEncoder(out)
 	for {
 		var request Request
@@ -88,7 +96,7 @@ func (s *server) serve(in io.Reader, out io.Writer) error {
 		var response Response
 		pprof.Do(context.Background(), pprof.Labels("query", request.Label), func(ctx context.Context) {
 			var err error
-			response.Usage = measure(func() { response.Result, err = s.handle(ctx, request) })
+			response.Usage = measure(func() { response.Result, err = handle(ctx, request) })
 			if err != nil {
 				response.Err = err.Error()
 			}
@@ -110,14 +118,24 @@ func (s *server) handle(ctx context.Context, request Request) (result Result, er
 	case Exec:
 		_, err = s.conn.ExecContext(ctx, request.SQL)
 	case Drain, Fetch:
-		return read(ctx, s.conn, request.SQL, request.Op == Fetch)
-	case StartProfile:
-		if s.profile, err = os.Create(request.Path); err == nil {
-			err = pprof.StartCPUProfile(s.profile)
-		}
-	case StopProfile:
-		pprof.StopCPUProfile()
-		err = s.profile.Close()
+		return Read(ctx, s.conn, request.SQL, request.Op == Fetch)
 	}
 	return Result{}, err
+}
+
+func withProfiles(handle Handler) Handler {
+	var profile *os.File
+	return func(ctx context.Context, request Request) (result Result, err error) {
+		switch request.Op {
+		case StartProfile:
+			if profile, err = os.Create(request.Path); err == nil {
+				err = pprof.StartCPUProfile(profile)
+			}
+			return result, err
+		case StopProfile:
+			pprof.StopCPUProfile()
+			return result, profile.Close()
+		}
+		return handle(ctx, request)
+	}
 }

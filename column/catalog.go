@@ -27,6 +27,9 @@ type Table interface {
 	Append(ctx context.Context) (Sink, error)
 	// Delete removes rows by their RowID, and returns how many had not been removed before.
 	Delete(ctx context.Context, rowIDs []int64) (int, error)
+	// DeleteCovered removes, without reading them, the stretches of rows that statistics show to pass
+	// all the filters. It returns the other rows, and how many it removed.
+	DeleteCovered(filters []Filter) (rest Source, removed int64, err error)
 	// Fetch returns some columns of at most BatchRows rows, in the order of their ids.
 	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*Batch, error)
 	// Lookup sets rowIDs[i] to the row whose Def().Keys[key] equals row i of values, or to -1.

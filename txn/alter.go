@@ -154,6 +154,7 @@ func (tx *Tx) createIndex(ctx context.Context, c column.CreateIndex) error {
 		}
 		s.def.Keys, s.keys = append(s.def.Keys, column.KeyDef{Name: c.Name, Columns: columns}), append(s.keys, tx.db.store.NewID())
 		tx.tighten(s)
+		tx.made.keys = append(tx.made.keys, madeKey{s.keys[len(s.keys)-1], t.groups.list})
 		return tx.reader(t).checkUnique(ctx, len(s.keys)-1, t.parts())
 	})
 }

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,7 +114,7 @@ func (v storedView) Segment(index int) (*segment.Segment, error) { return v.read
 
 func (v *partView) checkColumn(index int) error {
 	if v.part.sealed() {
-		if err := v.checkSegment(index); err != nil {
+		if err := cmp.Or(v.checkSegment(index), v.checkBloom(index)); err != nil {
 			return err
 		}
 	}

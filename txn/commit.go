@@ -34,6 +34,7 @@ func (tx *Tx) Commit(ctx context.Context) (err error) {
 	if _, lost := errors.AsType[*ConflictError](err); lost {
 		tx.db.conflicts.Add(1)
 	} else if err == nil {
+		tx.made.keys = nil
 		tx.db.commits.Add(1)
 	}
 	return err
@@ -174,7 +175,6 @@ func (db *DB) submit(build func(*commit) error) (c *commit, next *version, recei
 	for _, d := range c.logged {
 		d.logged = max(d.logged, c.entries[d].length)
 	}
-	db.tailMemory.Charge(store.HeapFactor * int64(c.tailGrowth))
 	s.receipt = receipt
 	return c, c.advance(), receipt, nil
 }
@@ -182,6 +182,7 @@ func (db *DB) submit(build func(*commit) error) (c *commit, next *version, recei
 // advance makes the commit the head of its space.
 func (c *commit) advance() *version {
 	s := c.space
+	s.tailMemory.Charge(store.HeapFactor * int64(c.tailGrowth))
 	for id, m := range c.moves {
 		s.moves.Store(id, m)
 		c.frees = append(c.frees, func() { s.moves.Delete(id) })
@@ -205,6 +206,7 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 			others = append(others, l)
 			continue
 		}
+		l.releaseDictionaries()
 		if c.batch != nil {
 			c.batch.Keep(l.loader)
 		}
@@ -220,11 +222,13 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 // discard frees a part once no version has it.
 func (c *commit) discard(p *part) {
 	db := c.db
-	switch {
-	case p.arena != nil:
-		c.frees = append(c.frees, p.arena.Free)
-	case p.sealed():
+	if p.sealed() {
 		c.discardSegments(store.WholeGroup(p.id))
+	}
+	for _, stored := range p.blooms.all {
+		c.discardBloom(stored)
+	}
+	if !p.extensible() {
 		c.frees = append(c.frees, func() { db.forget(p) })
 	}
 }

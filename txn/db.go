@@ -85,8 +85,7 @@ type DB struct {
 	merger merger
 	closed atomic.Bool
 
-	// tailMemory is charged for the tails of the newest version of main.
-	tailMemory                 *resource.Account
+	directories                directories
 	dictionaryMemory           *resource.Account
 	commits, conflicts, merges atomic.Int64
 }
@@ -99,7 +98,7 @@ func Open(path string, options Options) (*DB, error) {
 		threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)),
 		limits:  limitsFor(options),
 	}
-	db.tailMemory, db.dictionaryMemory = db.memory.Child(), db.memory.Child()
+	db.main.tailMemory, db.dictionaryMemory, db.directories.memory = db.memory.Child(), db.memory.Child(), db.memory.Child()
 	var err error
 	db.store, err = store.Open(path, store.Options{Memory: options.Memory, Logger: db.logger, MustExist: options.MustExist, FS: options.FS})
 	if err != nil {

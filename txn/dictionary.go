@@ -20,6 +20,8 @@ type dictionary struct {
 	logged int
 	// used orders dictionaries by when a statement last read them.
 	used atomic.Int64
+	// loads counts those that have encoded with it, and are neither committed nor abandoned.
+	loads atomic.Int64
 }
 
 var lastDictionaryUse atomic.Int64

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 )
@@ -45,9 +46,9 @@ func (h *handle) Scan(ctx context.Context, request column.ScanRequest) (column.S
 		return nil, err
 	}
 	if key, values := fixedKey(h.table.schema, request.Filters); values != nil {
-		return r.scanKeys(key, values, request)
+		return r.scanKeys(ctx, key, values, request)
 	}
-	return r.scan(ctx, request), nil
+	return r.scan(ctx, request)
 }
 
 func (h *handle) Fetch(_ context.Context, rowIDs []int64, columns []int) (*column.Batch, error) {
@@ -58,7 +59,7 @@ func (h *handle) Fetch(_ context.Context, rowIDs []int64, columns []int) (*colum
 	return r.fetch(rowIDs, columns)
 }
 
-func (h *handle) Lookup(_ context.Context, key int, values *column.Batch, rowIDs []int64) error {
+func (h *handle) Lookup(ctx context.Context, key int, values *column.Batch, rowIDs []int64) error {
 	r, err := h.read()
 	if err != nil {
 		return err
@@ -66,7 +67,7 @@ func (h *handle) Lookup(_ context.Context, key int, values *column.Batch, rowIDs
 	for i := range rowIDs[:values.Len] {
 		rowIDs[i] = -1
 	}
-	return r.find(key, newProbes(values), nil, func(row int, id int64) error {
+	return r.find(ctx, key, newProbes(values), nil, func(row int, id int64) error {
 		rowIDs[row] = id
 		return nil
 	})
@@ -103,17 +104,49 @@ func (h *handle) Delete(_ context.Context, rowIDs []int64) (removed int, _ error
 			continue
 		}
 		if set == nil {
-			if writes.deletes == nil {
-				writes.deletes = map[uint64]*positionSet{}
-			}
-			set = new(positionSet)
-			writes.deletes[p.id] = set
+			set = writes.deletesOf(p.id)
 		}
 		if set.add(uint16(id)) {
 			removed++
 		}
 	}
 	return removed, nil
+}
+
+func (h *handle) DeleteCovered(filters []column.Filter) (rest column.Source, removed int64, _ error) {
+	h.noteRead()
+	h.tx.mu.Lock()
+	defer h.tx.mu.Unlock()
+	writes, err := h.tx.writesTo(h)
+	if err != nil {
+		return nil, 0, err
+	}
+	left := h.table
+	if _, keys := fixedKey(left.schema, filters); keys != nil {
+		return h, 0, nil // a lookup is quicker than a look at every row group
+	}
+	for _, p := range h.table.groups.list {
+		if !p.sealed() || writes.deletes[p.id] != nil || h.table.liveRows(p) == 0 || !p.passesWhole(h.table.schema, filters) {
+			continue
+		}
+		if left == h.table {
+			left = h.table.edited()
+		}
+		writes.deletesOf(p.id).whole, removed = true, removed+int64(h.table.liveRows(p))
+		left.deleteWhole(p.id)
+	}
+	return &handle{tx: h.tx, workspace: h.workspace, table: left}, removed, nil
+}
+
+// passesWhole reports whether statistics show that all rows of a row group pass some filters.
+func (p *part) passesWhole(s *schema, filters []column.Filter) bool {
+	return !slices.ContainsFunc(filters, func(f column.Filter) bool {
+		if !f.Exact || f.Columns[0] == column.RowID {
+			return true
+		}
+		slot := p.layout.find(s.layout, f.Columns[0])
+		return slot < 0 || f.Domain.Overlap(p.metas[slot].Stats()) != column.OverlapAll
+	})
 }
 
 func (t *table) noRow(id int64) error {

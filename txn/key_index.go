@@ -6,78 +6,77 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/txn/store"
 )
 
-// A keyIndex maps the hashes of a key to positions in one part or batch. It is immutable, and lives
-// and dies with those rows. For n rows, and b the least power of two that is at least n/8:
+// A keyIndex maps the hashes of a key to positions in one part or batch. It is immutable. For n
+// rows, and b the least power of two that is at least n/8 and at least 16:
 //
-//	filter   2b uint64    a Bloom filter whose keys each touch one word
-//	starts   b+1 uint32   where each bucket's entries begin
-//	entries  ≤ n uint32   16 more bits of the hash, above the position
+//	starts     b+1 uint32   where each bucket's entries begin; the top bits of a hash pick the bucket
+//	checks     ≤ n uint32   the 32 bits of the hash that follow the first four
+//	positions  ≤ n uint16
 //
-// A lookup among keys in no order asks every row group, so the filters stay in memory and the rest
-// is left to the cache.
+// So it holds the first keptHashBits of each hash, from which a directory can be made.
 type keyIndex struct {
 	keyRange
-	data            []byte
-	filter          keyFilter
-	starts, entries []uint32
+	data           []byte
+	starts, checks []uint32
+	positions      []uint16
+	shift          uint8
+	filter         bloom // only for a batch of a tail, since a lookup asks all of those
 }
 
-type keyFilter []uint64
+const (
+	leastBucketBits = 4
+	keptHashBits    = leastBucketBits + 32
+	entryBytes      = 4 + 2
+	// batchIndexBytes is about what the index of a tail's batch takes for each row.
+	batchIndexBytes = entryBytes + 3
+)
 
-func filterBits(hash uint64) uint64 {
-	return 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63) | 1<<(hash>>18&63) | 1<<(hash>>24&63)
+func bucketBitsFor(rows int) int { return max(leastBucketBits, bits.Len(uint(rows-1)/8)) }
+
+func startsBytes(bucketBits int) int { return 4 * (1<<bucketBits + 1) }
+
+func layOutIndex(data []byte, bucketBits int) *keyIndex {
+	starts, entries := data[:startsBytes(bucketBits)], data[startsBytes(bucketBits):]
+	n := len(entries) / entryBytes
+	return &keyIndex{
+		data: data, shift: uint8(64 - bucketBits),
+		starts: resource.Cast[uint32](starts), checks: resource.Cast[uint32](entries[:4*n]), positions: resource.Cast[uint16](entries[4*n:]),
+	}
 }
 
-func (f keyFilter) word(hash uint64) *uint64 { return &f[int(hash>>48)&(len(f)-1)] }
-
-func (f keyFilter) mayHave(hash uint64) bool {
-	want := filterBits(hash)
-	return *f.word(hash)&want == want
-}
-
-func (f keyFilter) cost() int64 { return store.HeapFactor * 8 * int64(len(f)) }
-
-func bucketsFor(rows int) int { return 1 << bits.Len(uint(rows-1)/8) }
-
-func headerBytes(buckets int) int { return 16*buckets + 4*(buckets+1) }
-
-func layOutIndex(data []byte, buckets int) *keyIndex {
-	words := resource.Cast[uint32](data[16*buckets:])
-	return &keyIndex{data: data, filter: resource.Cast[uint64](data[:16*buckets]), starts: words[:buckets+1], entries: words[buckets+1:]}
-}
-
-func (x *keyIndex) bucket(hash uint64) int { return int(hash>>48) & (len(x.starts) - 2) }
-
-func fingerprint(hash uint64) uint32 { return uint32(uint16(hash >> 32)) }
+func checkOf(hash uint64) uint32 { return uint32(hash >> (64 - keptHashBits)) }
 
 // newKeyIndex indexes the rows of values by their place in its batch.
 func newKeyIndex(values *probes) *keyIndex {
-	buckets, hashes := bucketsFor(values.batch.Len), values.hashed()
-	x := layOutIndex(resource.Take[byte](nil, headerBytes(buckets)+4*len(hashes)), buckets)
+	bucketBits, hashes := bucketBitsFor(values.batch.Len), values.hashed()
+	x := layOutIndex(resource.Take[byte](nil, startsBytes(bucketBits)+entryBytes*len(hashes)), bucketBits)
 	x.keyRange = values.keyRange
 	for _, hash := range hashes {
-		*x.filter.word(hash) |= filterBits(hash)
-		x.starts[x.bucket(hash)]++
+		x.starts[hash>>x.shift]++
 	}
-	for i := range buckets {
-		x.starts[i+1] += x.starts[i]
-	}
+	accumulate(x.starts)
 	for i, hash := range hashes {
-		start := &x.starts[x.bucket(hash)]
+		start := &x.starts[hash>>x.shift]
 		*start--
-		x.entries[*start] = fingerprint(hash)<<positionBits | uint32(values.rows[i])
+		x.checks[*start], x.positions[*start] = checkOf(hash), values.rows[i]
 	}
 	return x
 }
 
+// accumulate turns the sizes of buckets into their ends.
+func accumulate(counts []uint32) {
+	for i := 1; i < len(counts); i++ {
+		counts[i] += counts[i-1]
+	}
+}
+
 func parseKeyIndex(data []byte, rows int) (*keyIndex, error) {
-	if buckets := bucketsFor(rows); len(data) >= headerBytes(buckets) {
-		x := layOutIndex(data, buckets)
-		outside := func(entry uint32) bool { return int(uint16(entry)) >= rows }
-		if slices.IsSorted(x.starts) && int(x.starts[buckets]) == len(x.entries) && !slices.ContainsFunc(x.entries, outside) {
+	if bucketBits := bucketBitsFor(rows); len(data) >= startsBytes(bucketBits) {
+		x := layOutIndex(data, bucketBits)
+		outside := func(position uint16) bool { return int(position) >= rows }
+		if slices.IsSorted(x.starts) && int(x.starts[1<<bucketBits]) == len(x.checks) && !slices.ContainsFunc(x.positions, outside) {
 			return x, nil
 		}
 	}
@@ -87,9 +86,22 @@ func parseKeyIndex(data []byte, rows int) (*keyIndex, error) {
 // candidates yields the positions whose key may have a hash.
 func (x *keyIndex) candidates(hash uint64) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
-		bucket, want := x.bucket(hash), fingerprint(hash)
-		for _, entry := range x.entries[x.starts[bucket]:x.starts[bucket+1]] {
-			if entry>>positionBits == want && !yield(int(uint16(entry))) {
+		bucket, want := hash>>x.shift, checkOf(hash)
+		start := x.starts[bucket]
+		for i, check := range x.checks[start:x.starts[bucket+1]] {
+			if check == want && !yield(int(x.positions[int(start)+i])) {
+				return
+			}
+		}
+	}
+}
+
+// hashes yields the kept bits of each hash, in the order of the buckets.
+func (x *keyIndex) hashes(yield func(uint64) bool) {
+	step := (len(x.starts) - 1) >> leastBucketBits
+	for top := range 1 << leastBucketBits {
+		for _, check := range x.checks[x.starts[top*step]:x.starts[(top+1)*step]] {
+			if !yield((uint64(top)<<32 | uint64(check)) << (64 - keptHashBits)) {
 				return
 			}
 		}

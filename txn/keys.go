@@ -2,9 +2,8 @@ package txn
 
 import (
 	"context"
-	"math/bits"
+
 	"slices"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -12,52 +11,12 @@ import (
 	"github.com/cairn/cairn/txn/store"
 )
 
-// A groupKey says how the rows of a row group are found by one key, under which they are unique.
-type groupKey struct {
-	id uint64
-	keyRange
-	// size is that of the index, whose slot follows the columns'. If it is zero the key's first
-	// column ascends, and is searched.
-	size   int
-	filter atomic.Pointer[keyFilter]
-}
-
-// key returns nil if the part is a tail, or is older than the key.
-func (p *part) key(id uint64) *groupKey {
-	for _, key := range p.keys {
-		if key.id == id {
-			return key
-		}
-	}
-	return nil
-}
-
-// A route is what a lookup needs of each part in a groupSet, packed for a quick pass over all.
-type route struct {
-	keyRange
-	part *part
-	key  *groupKey
-}
-
-func (t *table) routes(key int) []route {
-	id := t.schema.keys[key]
-	return *t.groups.routes.get(id, func() []route {
-		routes := make([]route, len(t.groups.list))
-		for i, p := range t.groups.list {
-			routes[i] = route{anyKey, p, p.key(id)}
-			if key := routes[i].key; key != nil {
-				routes[i].keyRange = key.keyRange
-			}
-		}
-		return routes
-	})
-}
-
 // A finder looks for probes in one part after another.
 type finder struct {
 	tableReader
 	key    int
 	probes *probes
+	skip   func(*part) bool
 	visit  func(row int, id int64) error
 
 	// Candidates wait here until there are enough to compare with their probes.
@@ -66,17 +25,10 @@ type finder struct {
 }
 
 // find visits each live row that has the key of a probe, outside the parts that skip names.
-func (r tableReader) find(key int, values *probes, skip func(*part) bool, visit func(row int, id int64) error) error {
-	f := finder{tableReader: r, key: key, probes: values, visit: visit}
-	routes := r.table.routes(key)
-	for routes := range slices.Chunk(routes, 64) {
-		for open := openRoutes(routes, values); open != 0; open &= open - 1 {
-			if route := &routes[bits.TrailingZeros64(open)]; skip == nil || !skip(route.part) {
-				if err := f.inGroup(route); err != nil {
-					return err
-				}
-			}
-		}
+func (r tableReader) find(ctx context.Context, key int, values *probes, skip func(*part) bool, visit func(row int, id int64) error) error {
+	f := finder{tableReader: r, key: key, probes: values, skip: skip, visit: visit}
+	if err := f.inGroups(ctx); err != nil {
+		return err
 	}
 	for _, p := range r.table.tails {
 		if skip != nil && skip(p) {
@@ -91,52 +43,88 @@ func (r tableReader) find(key int, values *probes, skip func(*part) bool, visit 
 	return f.compare()
 }
 
-// openRoutes has a bit for each of up to 64 routes that may lead to a probe. For a single probe it
-// asks the filters too, in a loop short enough that their cache misses overlap.
-func openRoutes(routes []route, values *probes) (open uint64) {
-	var words [64]*uint64
-	filtered := false
-	for i := range routes {
-		route := &routes[i]
-		if !route.overlaps(values.keyRange) {
-			continue
+func (f *finder) columns() []int { return f.table.schema.def.Keys[f.key].Columns }
+
+func (f *finder) wants(r *route) bool {
+	return r.overlaps(f.probes.keyRange) && r.part != nil && (f.skip == nil || !f.skip(r.part))
+}
+
+func (f *finder) inGroups(ctx context.Context) error {
+	all, err := f.routing(f.key)
+	if err != nil || !all.overlaps(f.probes.keyRange) {
+		return err
+	}
+	open, indexed := f.openRoutes(make([]*route, 0, looseInForeground), all)
+	if indexed >= looseInForeground {
+		if err := f.arrange(ctx, f.key, looseInForeground); err != nil {
+			return err
 		}
-		open |= 1 << i
-		if len(values.rows) == 1 && route.key != nil {
-			if filter := route.key.filter.Load(); filter != nil {
-				words[i], filtered = filter.word(values.hashed()[0]), true
+		if all, err = f.routing(f.key); err != nil {
+			return err
+		}
+		open, _ = f.openRoutes(open[:0], all)
+	} else if indexed >= looseInBackground && !all.asked.Swap(true) {
+		f.db.arrangeLater(keyOf{f.table.id, f.table.schema.keys[f.key]})
+	}
+	for _, route := range open {
+		if err := f.inGroup(route); err != nil {
+			return err
+		}
+	}
+	for _, c := range all.covered {
+		if err := f.inDirectory(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// openRoutes appends the loose routes that may lead to a probe, and counts those with an index.
+func (f *finder) openRoutes(open []*route, all *routing) (_ []*route, indexed int) {
+	keys := f.probes.keyRange
+	for i := range all.loose {
+		if route := &all.loose[i]; route.overlaps(keys) && f.wants(route) {
+			if open = append(open, route); route.key.indexed() {
+				indexed++
 			}
 		}
 	}
-	if !filtered {
-		return open
-	}
-	want := filterBits(values.hashed()[0])
-	for i, word := range words[:len(routes)] {
-		if word != nil {
-			lacking := want &^ *word
-			open &^= (lacking | -lacking) >> 63 << i
-		}
-	}
-	return open
+	return open, indexed
 }
 
-func (f *finder) columns() []int { return f.table.schema.def.Keys[f.key].Columns }
-
 func (f *finder) inGroup(route *route) error {
-	if route.key != nil && route.key.size == 0 {
+	if !route.key.indexed() {
 		return f.search(f.view(route.part), route.keyRange)
 	}
-	if route.key != nil {
-		if filter := route.key.filter.Load(); filter != nil && !slices.ContainsFunc(f.probes.hashed(), filter.mayHave) {
-			return nil
-		}
-	}
-	index, err := f.view(route.part).keyIndex(f.key, route.key)
+	index, err := f.keyIndex(route)
 	if err != nil {
 		return err
 	}
 	return f.inIndex(index, route.part, 0)
+}
+
+func (f *finder) inDirectory(c covered) error {
+	if !slices.ContainsFunc(c.routes, func(r route) bool { return f.wants(&r) }) {
+		return nil
+	}
+	leads := c.leads(make([]lead, 0, 4), f.probes.hashed())
+	leads = slices.DeleteFunc(leads, func(l lead) bool { return !f.wants(&c.routes[l.member]) })
+	slices.SortFunc(leads, func(a, b lead) int { return (int(a.member)-int(b.member))<<positionBits + int(a.probe) - int(b.probe) })
+	var index *keyIndex
+	var err error
+	for i, l := range slices.Compact(leads) {
+		route := &c.routes[l.member]
+		if i == 0 || l.member != leads[i-1].member {
+			index, err = f.keyIndex(route)
+		}
+		if err == nil {
+			err = f.considerAll(index, int(l.probe), route.part, 0)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *finder) batchIndex(p *part, b *tailBatch) *keyIndex {
@@ -152,7 +140,10 @@ func (f *finder) batchIndex(p *part, b *tailBatch) *keyIndex {
 			fill.ResetConstant(s.columns[index].fill, b.Len)
 			values.Columns = append(values.Columns, fill)
 		}
-		return *newKeyIndex(newProbes(values))
+		keys := newProbes(values)
+		index := newKeyIndex(keys)
+		index.filter = newBloom(keys.hashed())
+		return *index
 	})
 }
 
@@ -161,18 +152,25 @@ func (f *finder) inIndex(index *keyIndex, p *part, start int) error {
 	if !index.overlaps(f.probes.keyRange) {
 		return nil
 	}
-	deleted := f.table.deleted.get(p.id).rows
 	for i, hash := range f.probes.hashed() {
-		if !index.filter.mayHave(hash) {
+		if index.filter != nil && !index.filter.mayHave(hash) {
 			continue
 		}
-		for position := range index.candidates(hash) {
-			if deleted.Has(start + position) {
-				continue
-			}
-			if err := f.consider(i, rowID(p.id, start+position)); err != nil {
-				return err
-			}
+		if err := f.considerAll(index, i, p, start); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// considerAll considers the live rows that an index offers for one probe.
+func (f *finder) considerAll(index *keyIndex, probe int, p *part, start int) error {
+	for position := range index.candidates(f.probes.hashes[probe]) {
+		if f.table.deleted.get(p.id).rows.Has(start + position) {
+			continue
+		}
+		if err := f.consider(probe, rowID(p.id, start+position)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -276,33 +274,13 @@ func (v *partView) readKeys(columns []int, onlyLive bool, arena *resource.Arena)
 	return newProbes(values), nil
 }
 
-// keyIndex returns the stored index of a key or, if described is nil, one that it builds.
-func (v *partView) keyIndex(key int, described *groupKey) (*keyIndex, error) {
-	s, p := v.table.schema, v.part
-	if described == nil {
-		if index := p.indexes.load(s.keys[key]); index != nil {
-			return index, nil
-		}
-		values, err := v.readKeys(s.def.Keys[key].Columns, false, nil)
-		if err != nil {
-			return nil, err
-		}
-		return p.indexes.get(s.keys[key], func() keyIndex { return *newKeyIndex(values) }), nil
+func (r tableReader) keyIndex(route *route) (*keyIndex, error) {
+	if route.key.held != nil {
+		return route.key.held, nil
 	}
-	id := p.indexSegment(described)
-	entry, ok := v.db.cache.Get(id)
-	if ok {
-		return entry.index, nil
-	}
-	entry, err := v.db.cache.Load(id, func() (cached, int, error) {
-		index, err := v.readIndex(described)
-		if err != nil {
-			return cached{}, 0, err
-		}
-		if filter := slices.Clone(index.filter); described.filter.CompareAndSwap(nil, &filter) {
-			v.db.memory.Charge(filter.cost())
-		}
-		return cached{index: index}, described.size, nil
+	entry, err := r.db.throughCache(route.part.indexSegment(route.key), func() (cached, int, error) {
+		index, err := r.view(route.part).readIndex(route.key)
+		return cached{index: index}, route.key.size, err
 	})
 	return entry.index, err
 }
@@ -326,7 +304,7 @@ func (v *partView) readIndex(described *groupKey) (index *keyIndex, err error) {
 
 // findRowsOf visits the live rows of the table that have the key of a live row of a part, which
 // may be in another version. It reads nothing if no range of keys overlaps the part's.
-func (r tableReader) findRowsOf(v *partView, key int, skip func(*part) bool, visit func(values *probes, row int, id int64) error) error {
+func (r tableReader) findRowsOf(ctx context.Context, v *partView, key int, skip func(*part) bool, visit func(values *probes, row int, id int64) error) error {
 	if described := v.part.key(r.table.schema.keys[key]); described != nil && !r.mayHave(key, described.keyRange, skip) {
 		return nil
 	}
@@ -344,7 +322,7 @@ func (r tableReader) findRowsOf(v *partView, key int, skip func(*part) bool, vis
 			return err
 		}
 	}
-	return r.find(key, values, skip, func(row int, id int64) error { return visit(values, row, id) })
+	return r.find(ctx, key, values, skip, func(row int, id int64) error { return visit(values, row, id) })
 }
 
 func (r tableReader) mayHave(key int, keys keyRange, skip func(*part) bool) bool {
@@ -354,7 +332,10 @@ func (r tableReader) mayHave(key int, keys keyRange, skip func(*part) bool) bool
 			return true
 		}
 	}
-	return slices.ContainsFunc(r.table.routes(key), func(route route) bool { return route.overlaps(keys) && !skip(route.part) })
+	return slices.ContainsFunc(r.table.groups.list, func(p *part) bool {
+		described := p.key(r.table.schema.keys[key])
+		return (described == nil || described.overlaps(keys)) && !skip(p)
+	})
 }
 
 // checkUnique fails if a live row of some parts of the table has the key of an earlier one.
@@ -363,7 +344,7 @@ func (r tableReader) checkUnique(ctx context.Context, key int, parts []*part) er
 		p := parts[task]
 		uniqueWithin := p.rows == 1 || p.key(r.table.schema.keys[key]) != nil
 		skip := func(other *part) bool { return other.order > p.order || other == p && uniqueWithin }
-		return r.findRowsOf(r.view(p), key, skip, func(values *probes, row int, id int64) error {
+		return r.findRowsOf(ctx, r.view(p), key, skip, func(values *probes, row int, id int64) error {
 			if id == rowID(p.id, row) {
 				return nil
 			}

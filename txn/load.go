@@ -17,9 +17,10 @@ type load struct {
 	loader    *store.Loader // unless temporary
 	finished  bool
 
-	mu       sync.Mutex
-	parts    []*part
-	searched []*groupKey // the keys that it gave no index
+	mu           sync.Mutex
+	parts        []*part
+	searched     []*groupKey          // the keys that it gave no index
+	dictionaries map[*dictionary]bool // those that count it among their loads
 }
 
 func (db *DB) newLoad(temporary bool) *load {
@@ -56,6 +57,7 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	for i, def := range s.def.Columns {
 		options := segment.Options{Encoding: def.Encoding}
 		if d := s.columns[i].dictionary; d != nil {
+			l.use(d)
 			options.Dict, options.Shared = d.Dict, !d.private()
 		}
 		var data []byte
@@ -75,6 +77,27 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	}
 	p.id, err = l.loader.Add(segments)
 	return p, err
+}
+
+func (l *load) use(d *dictionary) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.dictionaries == nil {
+		l.dictionaries = map[*dictionary]bool{}
+	}
+	if !l.dictionaries[d] {
+		l.dictionaries[d] = true
+		d.loads.Add(1)
+	}
+}
+
+func (l *load) releaseDictionaries() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for d := range l.dictionaries {
+		d.loads.Add(-1)
+	}
+	l.dictionaries = nil
 }
 
 // joinColumns returns columns of a schema as one batch. In rows they are found at from.
@@ -97,7 +120,7 @@ const (
 func (l *load) describeKey(t *table, key int, values *probes, ascending, fresh bool) (*groupKey, []byte, error) {
 	described := &groupKey{id: t.schema.keys[key], keyRange: values.keyRange}
 	run := values.longestRun()
-	searched := ascending && len(values.rows) == values.batch.Len && run <= longestSearchedRun && l.claimSearch(t, key, described)
+	searched := ascending && len(values.rows) == values.batch.Len && run <= longestSearchedRun && l.claimSearch(t, described)
 	if searched && (run == 1 || !fresh) {
 		return described, nil, nil
 	}
@@ -114,10 +137,10 @@ func (l *load) describeKey(t *table, key int, values *probes, ascending, fresh b
 	return described, index.data, nil
 }
 
-func (l *load) claimSearch(t *table, key int, described *groupKey) bool {
+func (l *load) claimSearch(t *table, described *groupKey) bool {
 	overlaps := 0
-	for _, route := range t.routes(key) {
-		if route.key != nil && route.key.size == 0 && route.overlaps(described.keyRange) {
+	for _, p := range t.groups.list {
+		if other := p.key(described.id); other != nil && !other.indexed() && other.overlaps(described.keyRange) {
 			overlaps++
 		}
 	}
@@ -135,10 +158,10 @@ func (l *load) claimSearch(t *table, key int, described *groupKey) bool {
 	return true
 }
 
-// rewrite makes one part, in the place of the first, of the live rows of neighbouring parts. It
+// rewrite makes one part for target, in the place of the first, of the live rows of neighbours. It
 // returns none, and reads nothing, if there are no such rows. If the table's order has moved the
 // rows, places says where each has gone.
-func (l *load) rewrite(r tableReader, parts []*part) (_ []*part, places []uint16, _ error) {
+func (l *load) rewrite(r tableReader, target *table, parts []*part) (_ []*part, places []uint16, _ error) {
 	arena := resource.NewArena(l.db.memory)
 	defer arena.Free()
 	rows, err := r.readLive(parts, r.table.schema.allColumns(), arena)
@@ -152,7 +175,7 @@ func (l *load) rewrite(r tableReader, parts []*part) (_ []*part, places []uint16
 		return nil, nil, nil
 	}
 	rows, places = sortRows(r.table.schema, rows, arena)
-	p, err := l.add(r.table, rows, false)
+	p, err := l.add(target, rows, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -171,6 +194,7 @@ func (l *load) finish() (err error) {
 
 // abandon frees the parts. It may be called again.
 func (l *load) abandon() {
+	l.releaseDictionaries()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, p := range l.parts {
@@ -184,6 +208,9 @@ func (l *load) abandon() {
 
 // forget frees the memory of a sealed or pooled part that will not be read again.
 func (db *DB) forget(p *part) {
+	for id := range p.heldKeys.all {
+		db.forgetKey(p, id)
+	}
 	if p.arena != nil {
 		p.arena.Free()
 		return
@@ -192,8 +219,6 @@ func (db *DB) forget(p *part) {
 		db.cache.Forget(store.Segment(p.id, slot))
 	}
 	for _, key := range p.keys {
-		if filter := key.filter.Swap(nil); filter != nil {
-			db.memory.Release(filter.cost())
-		}
+		db.forgetKey(p, key.id)
 	}
 }

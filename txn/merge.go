@@ -82,6 +82,7 @@ func (g mergeGoal) runs(t *table, l *limits) (runs [][]*part) {
 // A merge is the rewriting of one run.
 type merge struct {
 	table    *table // as it was when the merge began
+	target   *table // has the dictionaries to encode with
 	old, new []*part
 	places   []uint16 // as sortRows gives them
 }
@@ -124,7 +125,7 @@ func (db *DB) planMerges(s *space, tables []uint64, goal mergeGoal) (merges []*m
 			if rows >= roundGroups*db.limits.groupRows {
 				return merges, tables[i:]
 			}
-			merges = append(merges, &merge{table: t, old: run})
+			merges = append(merges, &merge{table: t, target: t, old: run})
 			for _, p := range run {
 				s.sealing[p.id] = true
 				rows += t.liveRows(p)
@@ -173,28 +174,37 @@ func (db *DB) mergeRound(ctx context.Context, s *space, tables []uint64, goal me
 	if goal == mergeInBackground {
 		workers = 1
 	}
-	err = resource.ForEach(ctx, workers, len(merges), func(_, task int) (err error) {
-		m := merges[task]
-		m.new, m.places, err = l.rewrite(tableReader{db, m.table, new(pictures)}, m.old)
-		return err
-	})
-	if err == nil {
-		err = l.finish()
-	}
-	if err == nil {
-		adopted, err = db.commitMerges(s, merges, l)
+	if err = l.rewriteAll(ctx, workers, merges); err == nil {
+		adopted, err = db.commitMerges(s, merges, l, func(*commit) error { return nil })
 	}
 	return rest, err
 }
 
-func (db *DB) commitMerges(s *space, merges []*merge, l *load) (adopted bool, err error) {
+// rewriteAll makes the new parts of some merges, and finishes the load.
+func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) error {
+	err := resource.ForEach(ctx, workers, len(merges), func(_, task int) (err error) {
+		m := merges[task]
+		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(pictures)}, m.target, m.old)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return l.finish()
+}
+
+// commitMerges calls prepare on the commit before it applies the merges.
+func (db *DB) commitMerges(s *space, merges []*merge, l *load, prepare func(*commit) error) (adopted bool, err error) {
 	entries := map[*dictionary]newEntries{}
 	for _, m := range merges {
-		if err := entriesFor(m.table, m.new, entries); err != nil {
+		if err := entriesFor(m.target, m.new, entries); err != nil {
 			return false, err
 		}
 	}
 	build := func(c *commit) error {
+		if err := prepare(c); err != nil {
+			return err
+		}
 		c.entries, c.moves = entries, map[uint64]*move{}
 		for _, m := range merges {
 			c.applyMerge(m)

@@ -68,7 +68,7 @@ func (m *merger) consider(tables []uint64) {
 	m.nudge()
 }
 
-func (m *merger) tailBytes() int64    { return m.db.tailMemory.Used() / store.HeapFactor }
+func (m *merger) tailBytes() int64    { return m.db.main.tailMemory.Used() / store.HeapFactor }
 func (m *merger) shortOfMemory() bool { return 2*m.tailBytes() > m.db.limits.allTailBytes }
 
 func (m *merger) purgeLater(debris ...store.Debris) {
@@ -115,26 +115,40 @@ func (m *merger) run(ctx context.Context) {
 	m.passed.broadcast()
 }
 
-// pass merges some tables, and then returns all space that no version needs.
-func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
+// alone does some work while no one else merges or purges.
+func (m *merger) alone(ctx context.Context, work func() error) error {
 	select {
 	case m.working <- struct{}{}:
 		defer func() { <-m.working }()
+		return work()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	err := m.db.mergeTables(ctx, &m.db.main, tables, goal)
+}
+
+// pass merges and indexes some tables, and then returns all space that no version needs.
+func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
+	return m.alone(ctx, func() error {
+		err := cmp.Or(m.db.mergeTables(ctx, &m.db.main, tables, goal), m.db.addBlooms(ctx, tables))
+		if goal != mergeAtClose {
+			m.db.arrangeWanted(ctx)
+		}
+		return cmp.Or(err, m.reclaim())
+	})
+}
+
+func (m *merger) reclaim() error {
 	m.db.main.collect()
 	m.db.evictDictionaries()
 	m.mu.Lock()
 	debris := m.debris
 	m.debris = nil
 	m.mu.Unlock()
-	purgeErr := m.db.store.Purge(debris)
-	if purgeErr != nil {
+	err := m.db.store.Purge(debris)
+	if err != nil {
 		m.purgeLater(debris...)
 	}
-	return cmp.Or(err, purgeErr)
+	return err
 }
 
 // maintain makes a pass over all tables on the calling goroutine.

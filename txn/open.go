@@ -109,6 +109,10 @@ func (o *opener) readTable(key, p parser) error {
 	if !p.Require(len(o.parts) > 0 && o.parts[len(o.parts)-1].id == id, "its part has no header") {
 		return nil
 	}
+	if kind == bloomRecord {
+		o.parts[len(o.parts)-1].blooms.values.Store(key.id(), &storedBloom{group: p.Uint(), size: p.Count(math.MaxInt32)})
+		return nil
+	}
 	if kind == deleteRecord {
 		rows, err := bitmap.ParseSet(p.Rest())
 		if earlier := o.deleted[id]; earlier != nil {
@@ -184,7 +188,7 @@ func (o *opener) finishTable() {
 			t.setDeleted(p.id, deletion{rows: rows})
 		}
 	}
-	o.db.tailMemory.Charge(store.HeapFactor * int64(t.tailBytes()))
+	o.db.main.tailMemory.Charge(store.HeapFactor * int64(t.tailBytes()))
 	o.tables = o.tables.with(t.id, t)
 	o.bind(nameKey(t.name()), object{table: t.id})
 	o.table, o.parts = nil, nil

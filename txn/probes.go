@@ -14,8 +14,6 @@ import (
 // values of their first column do. It is empty if lo > hi.
 type keyRange struct{ lo, hi int64 }
 
-var anyKey = keyRange{math.MinInt64, math.MaxInt64}
-
 func (r keyRange) overlaps(o keyRange) bool { return max(r.lo, o.lo) <= min(r.hi, o.hi) }
 func (r keyRange) has(ordinal int64) bool   { return r.lo <= ordinal && ordinal <= r.hi }
 

@@ -13,10 +13,18 @@ import (
 	"github.com/cairn/cairn/txn/store"
 )
 
-// cached is what the cache holds under a segment's id: a column, or the index of a key.
+// cached is what the cache holds under a segment's id: a column, the index of a key, or a Bloom filter.
 type cached struct {
 	segment *segment.Segment
 	index   *keyIndex
+	bloom   bloom
+}
+
+func (db *DB) throughCache(id store.SegmentID, read func() (cached, int, error)) (cached, error) {
+	if entry, ok := db.cache.Get(id); ok {
+		return entry, nil
+	}
+	return db.cache.Load(id, read)
 }
 
 // A tableReader reads one version of a table, which its user keeps pinned.
@@ -53,12 +61,7 @@ func (v *partView) Meta(index int) *segment.Meta {
 }
 
 func (v *partView) Segment(index int) (*segment.Segment, error) {
-	id := store.Segment(v.part.id, v.slot(index))
-	entry, ok := v.db.cache.Get(id)
-	if ok {
-		return entry.segment, nil
-	}
-	entry, err := v.db.cache.Load(id, func() (cached, int, error) {
+	entry, err := v.db.throughCache(store.Segment(v.part.id, v.slot(index)), func() (cached, int, error) {
 		s, err := v.readSegment(index)
 		if err != nil {
 			return cached{}, 0, err

@@ -24,6 +24,7 @@ const (
 	partRecord     = 'p'
 
 	headerRecord = 'h'
+	bloomRecord  = 'm'
 	rowsRecord   = 'r'
 	deleteRecord = 'x'
 )
@@ -53,6 +54,10 @@ func partPrefix(table, part uint64) []byte {
 }
 
 func partKey(table, part uint64, kind byte) []byte { return append(partPrefix(table, part), kind) }
+
+func bloomKey(table, part, column uint64) []byte {
+	return binary.BigEndian.AppendUint64(partKey(table, part, bloomRecord), column)
+}
 
 func rowsKey(table, part uint64, position int) []byte {
 	return binary.BigEndian.AppendUint16(partKey(table, part, rowsRecord), uint16(position))

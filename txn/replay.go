@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -132,6 +133,9 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 		mine.schema = next.schema
 	}
 	added := own.partsFrom(base.nextOrder)
+	if mine != own && slices.ContainsFunc(added, func(p *part) bool { return p.hasStaleCodes(own.schema, next.schema) }) {
+		return &ConflictError{base.name(), "renewed one of its dictionaries"}
+	}
 	if head.writes != base.writes {
 		if err := checkNewKeys(tx.reader(next), tx.reader(mine), base, added); err != nil {
 			return err
@@ -167,6 +171,9 @@ func definitionConflict(base, own, head *table) (reason string) {
 func (c *commit) replaySchema(t *table, s *schema) {
 	old := t.schema
 	t.schema = s
+	if old != nil {
+		c.forgetKeys(t.groups.list, slices.DeleteFunc(slices.Clone(old.keys), func(id uint64) bool { return slices.Contains(s.keys, id) }))
+	}
 	if c.batch == nil {
 		return
 	}
@@ -184,8 +191,20 @@ func (c *commit) replaySchema(t *table, s *schema) {
 	}
 	for _, p := range t.groups.list {
 		c.discardUnused(p, old, s)
+		c.dropUnusedBlooms(t, p)
 	}
 	c.worn = append(c.worn, t.id)
+}
+
+func (c *commit) forgetKeys(parts []*part, keys []uint64) {
+	db := c.db
+	for _, id := range keys {
+		c.frees = append(c.frees, func() {
+			for _, p := range parts {
+				db.forgetKey(p, id)
+			}
+		})
+	}
 }
 
 // discardUnused frees the segments of a row group for columns and keys that a schema has lost.
@@ -257,7 +276,7 @@ func checkNewKeys(head, mine tableReader, base *table, added []*part) error {
 	}
 	for key := range head.table.schema.keys {
 		for _, p := range added {
-			err := head.findRowsOf(mine.view(p), key, checked, func(*probes, int, int64) error {
+			err := head.findRowsOf(context.Background(), mine.view(p), key, checked, func(*probes, int, int64) error {
 				return &ConflictError{head.table.name(), wroteSameKey}
 			})
 			if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/cairn/cairn/segment"
 )
 
-// A tableScan has a morsel for each part that statistics do not rule out.
+// A tableScan has a morsel for each part that statistics and Bloom filters do not rule out.
 type tableScan struct {
 	ctx     context.Context
 	request column.ScanRequest
@@ -21,17 +21,25 @@ type tableScan struct {
 	readers []*scanReader
 }
 
-func (r tableReader) scan(ctx context.Context, request column.ScanRequest) *tableScan {
-	parts := r.table.parts()
+func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
+	parts, tests := r.table.parts(), bloomTests(r.table.schema, request.Filters)
 	s := &tableScan{ctx: ctx, request: request, morsels: make([]partView, 0, len(parts))}
 	for _, p := range parts {
 		s.morsels = append(s.morsels, *r.view(p))
 		last := len(s.morsels) - 1
-		if v := &s.morsels[last]; v.deleted.Count() == p.rows || p.sealed() && segment.Pruned(v, request.Filters) {
+		v := &s.morsels[last]
+		skipped := v.deleted.Count() == p.rows || p.sealed() && segment.Pruned(v, request.Filters)
+		if !skipped {
+			var err error
+			if skipped, err = v.lacks(tests); err != nil {
+				return nil, err
+			}
+		}
+		if skipped {
 			s.morsels = s.morsels[:last]
 		}
 	}
-	return s
+	return s, nil
 }
 
 func (s *tableScan) Parallelism() int { return max(1, len(s.morsels)) }

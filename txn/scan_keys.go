@@ -2,6 +2,7 @@ package txn
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync/atomic"
 
@@ -59,9 +60,9 @@ func fixedValues(filters []column.Filter, index int) (shortest []column.Value) {
 // A keyScan is one morsel of the rows that have some keys.
 type keyScan struct{ rows atomic.Pointer[column.Batch] }
 
-func (r tableReader) scanKeys(key int, values *column.Batch, request column.ScanRequest) (column.Scan, error) {
+func (r tableReader) scanKeys(ctx context.Context, key int, values *column.Batch, request column.ScanRequest) (column.Scan, error) {
 	var ids []int64
-	err := r.find(key, newProbes(values), nil, func(_ int, id int64) error {
+	err := r.find(ctx, key, newProbes(values), nil, func(_ int, id int64) error {
 		ids = append(ids, id)
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/simd"
+	"github.com/cairn/cairn/txn/store"
 )
 
 // A statement holds back its writes until it ends, so that it never reads them.
@@ -18,16 +19,29 @@ type tableWrites struct {
 	parts     []*part
 }
 
+// deletesOf starts the deletes of a part that has none yet.
+func (w *tableWrites) deletesOf(part uint64) *positionSet {
+	if w.deletes == nil {
+		w.deletes = map[uint64]*positionSet{}
+	}
+	w.deletes[part] = new(positionSet)
+	return w.deletes[part]
+}
+
 // A positionSet collects positions in a part: as a list while they are few, then as a mask.
 type positionSet struct {
-	few  []uint16
-	many bitmap.Mask
+	few   []uint16
+	many  bitmap.Mask
+	whole bool // all the part's live rows, whatever the two above have
 }
 
 const fewPositions = 32
 
 // add reports whether a position is new.
 func (s *positionSet) add(position uint16) bool {
+	if s.whole {
+		return false
+	}
 	if s.many == nil {
 		if slices.Contains(s.few, position) {
 			return false
@@ -96,7 +110,30 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 			return err
 		}
 	}
+	return tx.chargeOwnTails()
+}
+
+// chargeOwnTails refuses to pass the memory limit only with temporary rows, since others are encoded
+// once they fill a tail.
+func (tx *Tx) chargeOwnTails() error {
+	temporary := tx.temp.ownTailBytes()
+	bytes := store.HeapFactor * int64(tx.main.ownTailBytes()+temporary)
+	if temporary > 0 && bytes > tx.charged {
+		if err := tx.db.memory.Need(bytes - tx.charged); err != nil {
+			return err
+		}
+	}
+	tx.charge(bytes)
 	return nil
+}
+
+func (w *workspace) ownTailBytes() (bytes int) {
+	for id := range w.changedTables.all() {
+		if t := w.tables.get(id); t != nil {
+			bytes += t.tailBytesFrom(w.firstOwnOrder(id))
+		}
+	}
+	return bytes
 }
 
 // applyWrites makes the statement's writes so far part of the transaction. The caller holds mu.
@@ -109,6 +146,10 @@ func (tx *Tx) applyWrites(ctx context.Context) error {
 		}
 		t = t.edited()
 		for id, set := range writes.deletes {
+			if set.whole {
+				t.deleteWhole(id)
+				continue
+			}
 			positions := set.list()
 			t.setDeleted(id, deletion{rows: t.deleted.get(id).rows.With(positions)})
 			t.ownDeletes = t.ownDeletes.with(id, t.ownDeletes.get(id).With(positions))
@@ -120,6 +161,13 @@ func (tx *Tx) applyWrites(ctx context.Context) error {
 		writes.parts = nil
 	}
 	return nil
+}
+
+// deleteWhole deletes the live rows of a part in a transaction's copy of the table.
+func (t *table) deleteWhole(id uint64) {
+	rows := t.part(id).rows
+	t.ownDeletes = t.ownDeletes.with(id, t.ownDeletes.get(id).Union(t.deleted.get(id).rows.Complement(rows)))
+	t.setDeleted(id, deletion{rows: (*bitmap.Set)(nil).Complement(rows)})
 }
 
 func (tx *Tx) addParts(ctx context.Context, t *table, added []*part, firstOwn uint64) error {
@@ -166,7 +214,7 @@ func (tx *Tx) sealOwnTails(w *workspace, table uint64) error {
 		}
 		l := tx.db.newLoad(false)
 		tx.made.loads = append(tx.made.loads, l)
-		sealed, _, err := l.rewrite(tx.reader(t), []*part{tail})
+		sealed, _, err := l.rewrite(tx.reader(t), t, []*part{tail})
 		if err == nil {
 			err = l.finish()
 		}

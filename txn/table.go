@@ -33,8 +33,9 @@ type part struct {
 	batches []*tailBatch    // tail
 	arena   *resource.Arena // holds the batches of a large part of a temporary table
 
-	indexes    memo[keyIndex] // built in memory, for keys of which the store has none
-	unreadable atomic.Bool    // the background merger leaves it alone
+	heldKeys   memo[groupKey]    // those of which the store knows nothing
+	blooms     memo[storedBloom] // by column id; changed under the mutex of the space
+	unreadable atomic.Bool       // the background merger leaves it alone
 }
 
 func (p *part) sealed() bool { return p.batches == nil }
@@ -48,10 +49,10 @@ func byOrder(a, b *part) int { return cmp.Compare(a.order, b.order) }
 type groupSet struct {
 	list []*part // in order
 
-	indexed sync.Once
-	byID    map[uint64]*part
-	stats   memo[summary]
-	routes  memo[[]route]
+	indexed  sync.Once
+	byID     map[uint64]*part
+	stats    memo[summary]
+	routings memo[routing]
 }
 
 func (g *groupSet) find(id uint64) *part {
@@ -135,9 +136,14 @@ func (t *table) part(id uint64) *part {
 
 func (t *table) liveRows(p *part) int { return p.rows - t.deleted.get(p.id).rows.Count() }
 
-func (t *table) tailBytes() (bytes int) {
+// tailBytes includes the indexes of the keys.
+func (t *table) tailBytes() int { return t.tailBytesFrom(0) }
+
+func (t *table) tailBytesFrom(order uint64) (bytes int) {
 	for _, p := range t.tails {
-		bytes += p.bytes
+		if p.order >= order {
+			bytes += p.bytes + p.rows*len(t.schema.keys)*batchIndexBytes
+		}
 	}
 	return bytes
 }

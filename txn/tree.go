@@ -109,6 +109,10 @@ func (m *memo[V]) load(id uint64) *V {
 	return kept
 }
 
+func (m *memo[V]) all(yield func(uint64, *V) bool) {
+	m.values.Range(func(id, value any) bool { return yield(id.(uint64), value.(*V)) })
+}
+
 func (m *memo[V]) get(id uint64, compute func() V) *V {
 	if kept := m.load(id); kept != nil {
 		return kept

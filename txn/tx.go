@@ -35,6 +35,7 @@ type Tx struct {
 	made       made
 	read       tree[uint64, bool] // tables of main, if serializable
 	turn       []uint64           // the tables whose write turn it has
+	charged    int64              // for its own tails
 }
 
 // A workspace is a transaction's private copy of a space.
@@ -86,6 +87,13 @@ func (w *workspace) firstOwnOrder(table uint64) uint64 {
 type made struct {
 	loads        []*load
 	dictionaries []*dictionary
+	keys         []madeKey
+}
+
+// A madeKey is a key that was added to some parts, whose indexes for it are in memory.
+type madeKey struct {
+	id    uint64
+	parts []*part
 }
 
 // Begin starts a transaction on what has been committed. The caller must end it.
@@ -120,12 +128,20 @@ func (tx *Tx) Rollback() {
 		return
 	}
 	tx.freeFrom(made{})
+	tx.charge(0)
 	tx.db.main.release(tx.main.base)
 	if tx.temp.space != nil {
 		tx.temp.space.release(tx.temp.base)
 	}
 	if tx.db.dictionariesTakeTooMuch() {
 		tx.db.merger.nudge()
+	}
+}
+
+func (tx *Tx) charge(bytes int64) {
+	if bytes != tx.charged {
+		tx.db.memory.Charge(bytes - tx.charged)
+		tx.charged = bytes
 	}
 }
 
@@ -136,6 +152,11 @@ func (tx *Tx) freeFrom(earlier made) {
 	}
 	for _, d := range tx.made.dictionaries[len(earlier.dictionaries):] {
 		d.Close()
+	}
+	for _, key := range tx.made.keys[len(earlier.keys):] {
+		for _, p := range key.parts {
+			tx.db.forgetKey(p, key.id)
+		}
 	}
 	tx.made = earlier
 }
@@ -235,6 +256,7 @@ func (tx *Tx) SchemaVersion() uint64 {
 
 // An Owner has the temporary tables and views of one connection.
 type Owner struct {
+	db      *DB
 	space   space
 	merging sync.Mutex
 
@@ -244,7 +266,7 @@ type Owner struct {
 
 // NewOwner returns an owner that has nothing yet.
 func (db *DB) NewOwner() *Owner {
-	o := &Owner{space: space{temporary: true}}
+	o := &Owner{db: db, space: space{temporary: true, tailMemory: db.memory.Child()}}
 	o.space.start(state{}, o.space.collect)
 	return o
 }
@@ -253,11 +275,12 @@ func (db *DB) NewOwner() *Owner {
 func (o *Owner) Release() {
 	s := &o.space
 	s.mu.Lock()
-	c := &commit{space: s, state: s.head.state}
+	c := o.db.newCommit(s)
 	for _, t := range s.head.tables.all() {
 		c.dropTable(t)
 	}
-	empty := s.advance(state{}, c.frees)
+	c.state = state{}
+	empty := c.advance()
 	s.mu.Unlock()
 	s.publish(empty)
 }

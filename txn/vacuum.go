@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
@@ -10,8 +11,8 @@ import (
 )
 
 // Vacuum is Checkpoint, and also drops all deleted rows and unused dictionary entries. It returns
-// their space to the file system, but for what open transactions can still see. A table whose
-// dictionary is renewed is replaced, which conflicts with transactions that are writing to it.
+// their space to the file system, but for what open transactions can still see. It leaves alone a
+// dictionary with which an open transaction has encoded rows.
 func (db *DB) Vacuum(ctx context.Context) error {
 	if db.closed.Load() {
 		return ErrClosed
@@ -19,10 +20,12 @@ func (db *DB) Vacuum(ctx context.Context) error {
 	if err := db.maintain(ctx, mergeAtVacuum); err != nil {
 		return err
 	}
-	err := db.Update(ctx, TxOptions{}, func(tx *Tx) error {
-		return tx.Statement(ctx, func() error { return tx.renewDictionaries(ctx) })
-	})
-	if err == nil {
+	const attempts = 3
+	err := errOvertaken
+	for i := 0; i < attempts && errors.Is(err, errOvertaken); i++ {
+		err = db.merger.alone(ctx, func() error { return db.renewDictionaries(ctx) })
+	}
+	if err == nil || errors.Is(err, errOvertaken) {
 		err = db.maintain(ctx, mergeAtVacuum)
 	}
 	if err == nil {
@@ -34,47 +37,136 @@ func (db *DB) Vacuum(ctx context.Context) error {
 	return db.store.Compact(ctx)
 }
 
-// renewDictionaries copies the tables whose dictionaries have dead entries, with empty dictionaries.
-func (tx *Tx) renewDictionaries(ctx context.Context) error {
-	var stale []*table
-	for _, use := range tx.main.dictionaries() {
-		d := use.dictionary
-		dead, err := tx.hasDeadEntries(ctx, use)
-		if err != nil {
-			return err
-		}
-		if !dead {
-			continue
-		}
-		if !d.private() {
-			tx.main.redefine(dictionaryKey(d.name), object{dictionary: tx.newDictionary(d.name)})
-		}
-		for _, user := range use.users {
-			if !slices.Contains(stale, user.table) {
-				stale = append(stale, user.table)
+var errOvertaken = errors.New("a dictionary was used while it was being renewed")
+
+// A renewal swaps dictionaries for empty ones, and encodes their row groups anew. It commits as a
+// merge does, so the deletes and the small writes of concurrent transactions carry over.
+type renewal struct {
+	base    *version
+	fresh   map[*dictionary]*dictionary
+	schemas map[uint64]*schema // the new one, by table
+	merges  []*merge
+}
+
+func (db *DB) renewDictionaries(ctx context.Context) (err error) {
+	defer resource.Recover(&err)
+	r := &renewal{base: db.main.acquire(), fresh: map[*dictionary]*dictionary{}, schemas: map[uint64]*schema{}}
+	defer db.main.release(r.base)
+	l, adopted := db.newLoad(false), false
+	defer func() {
+		if !adopted {
+			l.abandon()
+			for _, d := range r.fresh {
+				d.Close()
 			}
 		}
+	}()
+	if err := r.plan(ctx, db); err != nil || len(r.fresh) == 0 {
+		return err
 	}
-	for _, t := range stale {
-		if err := tx.copyTable(ctx, t); err != nil {
+	if err := l.rewriteAll(ctx, db.threads, r.merges); err != nil {
+		return err
+	}
+	adopted, err = db.commitMerges(&db.main, r.merges, l, r.swap)
+	return err
+}
+
+func (r *renewal) plan(ctx context.Context, db *DB) error {
+	for _, use := range r.base.dictionaries() {
+		d := use.dictionary
+		if dead, err := db.hasDeadEntries(ctx, use); err != nil {
 			return err
+		} else if !dead || d.loads.Load() > 0 {
+			continue
+		}
+		r.fresh[d] = db.openDictionary(db.store.NewID(), d.name, 0)
+		for _, user := range use.users {
+			if r.schemas[user.table.id] == nil {
+				r.schemas[user.table.id] = user.table.schema.edited()
+			}
+			r.schemas[user.table.id].columns[user.index].dictionary = r.fresh[d]
+		}
+	}
+	for id, t := range r.base.tables.all() {
+		if r.schemas[id] == nil {
+			continue
+		}
+		target := newTable(id, r.schemas[id])
+		for _, p := range t.groups.list {
+			if p.hasStaleCodes(t.schema, target.schema) {
+				r.merges = append(r.merges, &merge{table: t, target: target, old: []*part{p}})
+			}
 		}
 	}
 	return nil
 }
 
-// hasDeadEntries reports whether a dictionary stores a string for which no live row has the code.
-func (tx *Tx) hasDeadEntries(ctx context.Context, use *dictionaryUse) (bool, error) {
-	stored := use.dictionary.Stored()
-	used := bitmap.New(stored)
+// hasStaleCodes reports whether a part that was written under one schema has codes of a dictionary
+// that another has replaced.
+func (p *part) hasStaleCodes(then, now *schema) bool {
+	for i, c := range then.columns {
+		slot, index := p.layout.find(then.layout, i), now.layout.find(then.layout, i)
+		if p.sealed() && slot >= 0 && index >= 0 && p.metas[slot].UsesDictionary && now.columns[index].dictionary != c.dictionary {
+			return true
+		}
+	}
+	return false
+}
+
+// swap puts the fresh dictionaries in place, ahead of the merges of the same commit.
+func (r *renewal) swap(c *commit) error {
+	if r.overtaken(c) {
+		return errOvertaken
+	}
+	for id, s := range r.schemas {
+		t := c.tables.get(id).edited()
+		c.replaySchema(t, s)
+		c.setTable(t)
+	}
+	for old, fresh := range r.fresh {
+		if old.private() {
+			c.discardDictionary(old)
+			continue
+		}
+		c.replayName(dictionaryKey(old.name), object{dictionary: old}, object{dictionary: fresh})
+		c.schemaVersion = lastSchemaVersion.Add(1)
+	}
+	return nil
+}
+
+// overtaken reports whether the definitions have changed, or the old dictionaries have new users.
+func (r *renewal) overtaken(c *commit) bool {
+	if c.schemaVersion != r.base.schemaVersion {
+		return true
+	}
+	for old := range r.fresh {
+		if old.loads.Load() > 0 {
+			return true
+		}
+	}
+	for id, s := range r.schemas {
+		then := r.base.tables.get(id)
+		isNew := func(p *part) bool { return then.groups.find(p.id) == nil && p.hasStaleCodes(then.schema, s) }
+		if slices.ContainsFunc(c.tables.get(id).groups.list, isNew) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasDeadEntries reports whether a dictionary has a string for which no live row has the code.
+func (db *DB) hasDeadEntries(ctx context.Context, use *dictionaryUse) (bool, error) {
+	length := use.dictionary.Len()
+	used := bitmap.New(length)
 	for _, user := range use.users {
+		r := tableReader{db, user.table, new(pictures)}
 		for _, p := range user.table.groups.list {
-			v := tx.reader(user.table).view(p)
+			v := r.view(p)
 			if !v.Meta(user.index).UsesDictionary {
 				continue
 			}
 			err := v.eachBatch([]int{user.index}, func(b *column.Batch) error {
-				markCodes(used, stored, b, use.dictionary)
+				markCodes(used, length, b, use.dictionary)
 				return ctx.Err()
 			})
 			if err != nil {
@@ -82,7 +174,7 @@ func (tx *Tx) hasDeadEntries(ctx context.Context, use *dictionaryUse) (bool, err
 			}
 		}
 	}
-	return used.Count() < stored, nil
+	return used.Count() < length, nil
 }
 
 func markCodes(used bitmap.Mask, length int, b *column.Batch, d *dictionary) {
@@ -95,34 +187,4 @@ func markCodes(used bitmap.Mask, length int, b *column.Batch, d *dictionary) {
 			used.Set(code)
 		}
 	}
-}
-
-// copyTable replaces a table by one with its live rows, encoded anew.
-func (tx *Tx) copyTable(ctx context.Context, old *table) error {
-	t, err := tx.emptyLike(old)
-	if err != nil {
-		return err
-	}
-	l, parts := tx.db.newLoad(false), old.parts()
-	tx.made.loads = append(tx.made.loads, l)
-	copies := make([]*part, len(parts))
-	err = resource.ForEach(ctx, tx.db.threads, len(parts), func(_, task int) error {
-		arena := resource.NewArena(tx.db.memory)
-		defer arena.Free()
-		rows, err := tx.reader(old).readLive(parts[task:task+1], old.schema.allColumns(), arena)
-		if err == nil && len(rows) > 0 {
-			copies[task], err = l.add(t, rows, false)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	copies = slices.DeleteFunc(copies, func(p *part) bool { return p == nil })
-	for _, p := range copies {
-		t.place(p)
-	}
-	t.replace(nil, copies)
-	tx.main.install(t)
-	return l.finish()
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/store"
 )
 
@@ -63,6 +64,8 @@ type garbage struct {
 type space struct {
 	temporary bool
 	visible   atomic.Pointer[version]
+	// tailMemory is charged for the tails of the head.
+	tailMemory *resource.Account
 
 	// mu orders commits. head is the newest version, and is durable once receipt is.
 	mu      sync.Mutex

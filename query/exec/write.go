@@ -167,7 +167,7 @@ func (x *execution) compileUpdate(n *plan.Update) (*operator, error) {
 }
 
 func (x *execution) compileDelete(n *plan.Delete) (*operator, error) {
-	targets, err := x.compileTargets(n.Input, n.RowID, nil)
+	targets, err := x.compileDeleteTargets(n)
 	if err != nil {
 		return nil, err
 	}
@@ -180,4 +180,37 @@ func (x *execution) compileDelete(n *plan.Delete) (*operator, error) {
 			return table.Fetch(ctx, ids, all)
 		}).run(ctx, nil, to)
 	}), nil
+}
+
+// compileDeleteTargets returns the ids of the rows to delete. If a scan's filters alone choose them,
+// it leaves out those of the row groups that the table can drop whole.
+func (x *execution) compileDeleteTargets(n *plan.Delete) (*operator, error) {
+	input := n.Input
+	var terms, unpushed []expr.Expr
+	if filter, ok := input.(*plan.Filter); ok {
+		input, terms = filter.Input, expr.Conjuncts(x.bind(filter.Predicate))
+	}
+	read, ok := input.(*plan.Read)
+	if ok {
+		terms, unpushed = splitForScan(read, terms)
+	}
+	if !ok || len(unpushed) > 0 || len(n.Out) > 0 || x.Profile != nil {
+		return x.compileTargets(n.Input, n.RowID, nil)
+	}
+	table, err := x.table(n.Table)
+	if err != nil {
+		return nil, err
+	}
+	ids := []expr.Expr{n.RowID}
+	x.use(ids, 1)
+	defer x.use(ids, -1)
+	s := &scanner{x: x, out: read.Out, fields: read.Fields}
+	return x.compute(s.operator(terms, func(ctx context.Context, request column.ScanRequest, to *outlet) error {
+		rest, removed, err := table.DeleteCovered(request.Filters)
+		if err != nil {
+			return err
+		}
+		x.changed.Add(removed)
+		return x.scan(ctx, rest, request, to)
+	}), ids), nil
 }

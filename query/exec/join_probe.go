@@ -140,9 +140,15 @@ func nullRows(v *column.Vector, scratch *bitmap.Mask) bitmap.Mask {
 // expand pairs each row with all right rows that have its id, a batch of pairs at a time.
 func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 	oneIsEnough := p.kind == plan.Semi || p.kind == plan.Anti || p.kind == plan.Mark
+	marksAll := (p.kind == plan.RightSemi || p.kind == plan.RightAnti) && p.on == nil
 	left, right := p.leftRows[:0], p.rightRows[:0]
 	for i, row := range rows {
-		for matches := p.table.index.RowsOf(ids[i]); len(matches) > 0; {
+		matches := p.table.index.RowsOf(ids[i])
+		if marksAll {
+			p.markRight(matches)
+			continue
+		}
+		for len(matches) > 0 {
 			n := min(len(matches), column.BatchRows-len(left))
 			for _, match := range matches[:n] {
 				left, right = append(left, row), append(right, match)
@@ -163,6 +169,15 @@ func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 	}
 	p.leftRows, p.rightRows = left, right
 	return p.takePairs(b, left, right)
+}
+
+// markRight marks the rows of one key, once: with many rows on both sides, the pairs would be too many.
+func (p *probe) markRight(rows []uint32) {
+	if !p.rightMatched.Has(int(rows[0])) {
+		for _, row := range rows {
+			p.rightMatched.Set(int(row))
+		}
+	}
 }
 
 // takePairs tests pairs whose keys are equal, notes those that match, and gives them out unless

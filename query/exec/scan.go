@@ -130,6 +130,8 @@ func (s *scanner) filters(terms []expr.Expr) []column.Filter {
 		f := column.Filter{Columns: s.fieldsOf(columnsIn(term))}
 		if c, domain, exact := expr.DomainOf(term); c != nil && len(f.Columns) == 1 {
 			f.Domain, f.Exact = domain, exact
+		} else if len(f.Columns) == 1 && propagatesNull(term) {
+			f.Domain = new(column.Domain) // all but NULL
 		}
 		same := slices.IndexFunc(filters, func(g column.Filter) bool { return f.Exact && g.Exact && f.Columns[0] == g.Columns[0] })
 		if same >= 0 {
@@ -144,6 +146,19 @@ func (s *scanner) filters(terms []expr.Expr) []column.Filter {
 		}
 	}
 	return filters
+}
+
+// propagatesNull reports whether e is NULL whenever a column that it reads is.
+func propagatesNull(e expr.Expr) bool {
+	return !expr.Contains(e, func(e expr.Expr) bool {
+		switch e := e.(type) {
+		case *expr.Column, *expr.Literal:
+			return false
+		case *expr.Call:
+			return e.Func.SeesNulls
+		}
+		return true
+	})
 }
 
 // scan feeds an outlet from a source.

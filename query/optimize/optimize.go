@@ -45,6 +45,7 @@ var rules = []rule{
 	{name: "connect large joins", plan: (*optimizer).connectLargeJoins, only: hasManyJoins},
 	{name: "push filters", plan: (*optimizer).pushFilters},
 	{name: "push subsets", node: (*optimizer).pushSubset, only: hasSubset},
+	{name: "group windows", node: (*optimizer).groupWindow, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
 	{name: "prune columns", plan: (*optimizer).pruneColumns},
 	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
@@ -113,6 +114,7 @@ const (
 	hasSets
 	hasSubset
 	hasDistinct
+	hasWindow
 )
 
 func survey(root plan.Node) (present features) {
@@ -123,6 +125,8 @@ func survey(root plan.Node) (present features) {
 			if slices.ContainsFunc(n.Aggregates, groupsFirst) {
 				present |= hasDistinct | hasJoin
 			}
+		case *plan.Window:
+			present |= hasWindow | hasJoin
 		case *plan.Join:
 			present |= hasJoin
 			if joins++; joins == maxRelations {

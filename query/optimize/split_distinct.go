@@ -69,10 +69,7 @@ func (o *optimizer) joinBranches(n *plan.Reduce, branches []*plan.Reduce, argume
 	with := &plan.With{Label: &plan.Label{Name: "rows"}, Shared: project(n.Input, shared)}
 	keys := n.Columns()[:len(n.Keys)]
 	for i, branch := range branches {
-		rows := &plan.Reference{Label: with.Label, Out: o.newColumns(shared)}
-		for field := range shared {
-			rows.Fields = append(rows.Fields, field)
-		}
+		rows := o.reference(with.Label, shared)
 		ownKeys := keys
 		if i > 0 {
 			ownKeys = o.newColumns(keys)

@@ -15,10 +15,11 @@ type hashTable struct {
 	shift int
 }
 
-// A hashSlot has a key of one word itself, and the hash of a longer one.
+// A hashSlot has a key of one word itself, and the hash of a longer one. A key of a long and a short
+// word follows from its hash and the short word, so it too is compared without leaving the slot.
 type hashSlot struct {
-	key   uint64
-	group uint32
+	key          uint64
+	group, short uint32
 }
 
 const (
@@ -36,12 +37,16 @@ func mix(x uint64) uint64 {
 func (h *hashTable) start(key uint64) uint32 { return uint32(mix(key) >> (h.shift & 63)) }
 
 // slotKeys returns, from start up to end, the keys of one word or else hashes in scratch.
-func slotKeys(words [][]uint64, start, end int, scratch *[]uint64) []uint64 {
+func (l *layout) slotKeys(words [][]uint64, start, end int, scratch *[]uint64) []uint64 {
 	if len(words) == 1 {
 		return words[0][start:end]
 	}
-	hashes := append((*scratch)[:0], words[0][start:end]...)
-	for _, word := range words[1:] {
+	first := max(l.short, 0)
+	hashes := append((*scratch)[:0], words[first][start:end]...)
+	for w, word := range words {
+		if w == first {
+			continue
+		}
 		for i, value := range word[start:end] {
 			hashes[i] = mix(hashes[i]) + value
 		}
@@ -50,26 +55,48 @@ func slotKeys(words [][]uint64, start, end int, scratch *[]uint64) []uint64 {
 	return hashes
 }
 
+func newHashTable(memory *resource.Account, groups int) hashTable {
+	size := powerOfTwoFrom(2 * groups)
+	return hashTable{resource.AllocZeroed[hashSlot](memory, size), 64 - bits.TrailingZeros(uint(size))}
+}
+
+// place adds an entry that is not there.
+func (h *hashTable) place(at uint32, entry hashSlot) {
+	for h.slots[at].group != 0 {
+		at = (at + 1) & uint32(len(h.slots)-1)
+	}
+	h.slots[at] = entry
+}
+
 func (t *Table) indexByHash(groups int) {
 	t.dropIndex()
-	size := powerOfTwoFrom(2 * groups)
-	t.hashed = hashTable{resource.AllocZeroed[hashSlot](t.memory, size), 64 - bits.TrailingZeros(uint(size))}
-	slots, mask := t.hashed.slots, uint32(size-1)
+	t.hashed = newHashTable(t.memory, groups)
 	var starts [probeStride]uint32
+	shorts := t.words[max(t.layout.short, 0)]
 	for first := 1; first <= t.groups; first += probeStride {
-		keys := slotKeys(t.words, first, min(first+probeStride, t.groups+1), &t.cursor.hashes)
+		keys := t.layout.slotKeys(t.words, first, min(first+probeStride, t.groups+1), &t.cursor.hashes)
 		for i, key := range keys {
 			starts[i] = t.hashed.start(key)
 		}
-		simd.Prefetch(slots, starts[:len(keys)])
+		simd.Prefetch(t.hashed.slots, starts[:len(keys)])
 		for i, key := range keys {
-			at := starts[i]
-			for slots[at].group != 0 {
-				at = (at + 1) & mask
-			}
-			slots[at] = hashSlot{key, uint32(first + i)}
+			t.hashed.place(starts[i], hashSlot{key, uint32(first + i), uint32(shorts[first+i])})
 		}
 	}
+}
+
+// growHashed moves the entries in the order of their slots, which is nearly that of their new ones.
+func (t *Table) growHashed(groups int) {
+	old, filled := t.hashed.slots, 0
+	for _, entry := range old {
+		old[filled] = entry
+		filled += int(min(entry.group, 1))
+	}
+	t.hashed = newHashTable(t.memory, groups)
+	for _, entry := range old[:filled] {
+		t.hashed.place(t.hashed.start(entry.key), entry)
+	}
+	resource.Free(t.memory, old)
 }
 
 func (c *Cursor) packWords(numbers []*column.Vector, rows int) [][]uint64 {
@@ -87,7 +114,7 @@ func (c *Cursor) packWords(numbers []*column.Vector, rows int) [][]uint64 {
 // probe sets c.groups for the live rows. A key that is missing is added, or gets zero.
 func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add bool) {
 	t := c.table
-	keys := slotKeys(c.packWords(numbers, rows), 0, rows, &c.hashes)
+	keys := t.layout.slotKeys(c.packWords(numbers, rows), 0, rows, &c.hashes)
 	left := allRows[:rows]
 	if live != nil {
 		c.rows = positionsOf(c.rows, live)
@@ -109,17 +136,18 @@ func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add
 
 func (c *Cursor) probeFrom(starts []uint32, rows []uint16, keys []uint64, add bool) {
 	t := c.table
-	slots, mask, short, groups := t.hashed.slots, uint32(len(t.hashed.slots)-1), len(c.words) == 1, c.groups
+	slots, mask, groups := t.hashed.slots, uint32(len(t.hashed.slots)-1), c.groups
+	shorts, inSlot := c.words[max(t.layout.short, 0)], len(c.words) == 1 || t.layout.short >= 0
 	for i, row := range rows {
-		at, key := starts[i], keys[row]
+		at, key, short := starts[i], keys[row], uint32(shorts[row])
 		slot := &slots[at]
-		for slot.group != 0 && (slot.key != key || !short && !c.sameWords(slot.group, row)) {
+		for slot.group != 0 && (slot.key != key || slot.short != short || !inSlot && !c.sameWords(slot.group, row)) {
 			at = (at + 1) & mask
 			slot = &slots[at]
 		}
 		if slot.group == 0 && add {
 			t.groups++
-			*slot = hashSlot{key, uint32(t.groups)}
+			*slot = hashSlot{key, uint32(t.groups), short}
 			for w, word := range c.words {
 				t.words[w][t.groups] = word[row]
 			}

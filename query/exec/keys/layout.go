@@ -17,6 +17,8 @@ type layout struct {
 	fields []field
 	words  int
 	bits   int // in all
+	// short is the word that has at most 32 bits, if there are just two and one does; else -1.
+	short int
 }
 
 type field struct {
@@ -29,10 +31,12 @@ type bitRange struct{ word, shift, width int }
 
 func (r bitRange) mask() uint64 { return 1<<r.width - 1 }
 
-func newLayout(numbers int) layout { return layout{fields: make([]field, numbers), words: 1} }
+func newLayout(numbers int) layout {
+	return layout{fields: make([]field, numbers), words: 1, short: -1}
+}
 
 func (l *layout) clone() layout {
-	return layout{fields: slices.Clone(l.fields), words: l.words, bits: l.bits}
+	return layout{fields: slices.Clone(l.fields), words: l.words, bits: l.bits, short: l.short}
 }
 
 // fits reports whether the bits suffice for the numbers from lo to hi, and then notes them.
@@ -103,7 +107,12 @@ func (l *layout) place() {
 			l.bits += r.width
 		}
 	}
-	l.words = word + 1
+	switch l.words, l.short = word+1, -1; {
+	case l.words == 2 && used <= 32:
+		l.short = 1
+	case l.words == 2 && l.bits-used <= 32:
+		l.short = 0
+	}
 }
 
 // keepWithin clears in live the rows whose numbers the layout has never admitted.

@@ -90,7 +90,7 @@ func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out
 	}
 	t.index(rows)
 	if t.layout.bits > maxMaskBits || t.direct == nil {
-		out.SetGroups(t.insert(numbers, rows, live))
+		t.describe(t.insert(numbers, rows, live), out)
 		return
 	}
 	out.ResetMasks(rows)
@@ -107,6 +107,21 @@ func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out
 			out.AddMask(t.direct[key], mask)
 		}
 	}
+}
+
+// describe makes masks of few groups. Scatter would be slow, as each row would wait for one just before it.
+func (t *Table) describe(groups []uint32, out *aggregate.Rows) {
+	if t.groups > 1<<maxMaskBits {
+		out.SetGroups(groups)
+		return
+	}
+	out.ResetMasks(len(groups))
+	for group := uint32(1); group <= uint32(t.groups); group++ {
+		mask := out.NextMask(nil)
+		simd.KeepRange(mask, groups, group, group)
+		out.AddMask(group, mask)
+	}
+	out.AddGroups(groups)
 }
 
 // Insert adds the keys of the live rows, and returns each row's group, valid until the next call.
@@ -152,8 +167,10 @@ func (t *Table) index(rows int) {
 	case t.indexed && t.direct != nil:
 	case bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows && 1<<bits <= t.memory.Spare()/spareBytesPerDirectSlot:
 		t.indexDirectly()
-	case !t.indexed || 2*(t.groups+rows) > len(t.hashed.slots):
+	case !t.indexed:
 		t.indexByHash(max(t.groups+rows, t.expected))
+	case 2*(t.groups+rows) > len(t.hashed.slots):
+		t.growHashed(t.groups + rows)
 	}
 	t.indexed, t.ascending = true, false
 }

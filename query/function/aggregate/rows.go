@@ -57,6 +57,9 @@ func (r *Rows) AddMask(group uint32, mask bitmap.Mask) {
 	}
 }
 
+// AddGroups gives rows that are described by masks their groups too, which saves working them out.
+func (r *Rows) AddGroups(groups []uint32) { r.groups = groups }
+
 // Masks returns the rows of each group, if that is how they are described.
 func (r *Rows) Masks() ([]GroupMask, bool) { return r.masks, r.masked }
 

@@ -8,14 +8,16 @@ import (
 	"time"
 )
 
-func measure(work func()) Usage {
+// Measure returns what some work cost the process.
+func Measure(work func()) Usage {
 	resetPeak()
-	cpu, start := cpuTime(), time.Now()
+	cpu, start := CPUTime(), time.Now()
 	work()
-	return Usage{Wall: time.Since(start), CPU: cpuTime() - cpu, Peak: peakBytes()}
+	return Usage{Wall: time.Since(start), CPU: CPUTime() - cpu, Peak: peakBytes()}
 }
 
-func cpuTime() time.Duration {
+// CPUTime returns the processor time that the process has used.
+func CPUTime() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for bad arguments
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())

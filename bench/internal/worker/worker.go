@@ -96,7 +96,7 @@ func serve(in io.Reader, out io.Writer, handle Handler) error {
 		var response Response
 		pprof.Do(context.Background(), pprof.Labels("query", request.Label), func(ctx context.Context) {
 			var err error
-			response.Usage = measure(func() { response.Result, err = handle(ctx, request) })
+			response.Usage = Measure(func() { response.Result, err = handle(ctx, request) })
 			if err != nil {
 				response.Err = err.Error()
 			}

@@ -29,6 +29,7 @@ type Invoker struct {
 	nulls, live, hit bitmap.Mask
 	positions        []uint16
 	memo             *memo
+	plateau          *plateau
 }
 
 // NewInvoker returns an Invoker for f. It does no work until it meets a row.
@@ -59,6 +60,9 @@ func (in *Invoker) Eval(args []*column.Vector, rows int, active bitmap.Mask) (*c
 		return in.out, nil
 	}
 	if in.f.Volatile || !allConstant(args) {
+		if constant := in.level(args, rows); constant != nil {
+			return constant, nil
+		}
 		return in.out, in.eval(args, rows, active)
 	}
 	single := grown(&in.single, len(args)+1)

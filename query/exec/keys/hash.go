@@ -121,6 +121,8 @@ func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add
 		left = c.rows
 	}
 	var starts [probeStride]uint32
+	var unsettled [probeStride]uint16
+	shorts := c.words[max(t.layout.short, 0)]
 	for len(left) > 0 {
 		now := left[:min(len(left), probeStride)]
 		left = left[len(now):]
@@ -130,14 +132,36 @@ func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add
 		if len(t.hashed.slots) > cachedSlots {
 			simd.Prefetch(t.hashed.slots, starts[:len(now)])
 		}
+		if t.layout.inSlot() {
+			now = t.hashed.settle(c.groups, &starts, &unsettled, now, keys, shorts)
+		}
 		c.probeFrom(starts[:len(now)], now, keys, add)
 	}
+}
+
+// inSlot reports whether a slot holds all that is needed to compare a key.
+func (l *layout) inSlot() bool { return l.words == 1 || l.short >= 0 }
+
+// settle sets the groups of the rows whose keys are in their first slots, with no branch to mispredict.
+// It returns the other rows, and moves their starts to the front.
+func (h *hashTable) settle(groups []uint32, starts *[probeStride]uint32, others *[probeStride]uint16, rows []uint16, keys, shorts []uint64) []uint16 {
+	slots, n := h.slots, uint(0)
+	groups, shorts = groups[:len(keys)], shorts[:len(keys)]
+	for i, row := range rows {
+		at := starts[uint(i)%probeStride]
+		slot := &slots[at]
+		groups[row], starts[n%probeStride], others[n%probeStride] = slot.group, at, row
+		empty := (uint64(slot.group) - 1) >> 63
+		differs := (slot.key ^ keys[row]) | uint64(slot.short^uint32(shorts[row])) | empty
+		n += uint((differs | -differs) >> 63)
+	}
+	return others[:n]
 }
 
 func (c *Cursor) probeFrom(starts []uint32, rows []uint16, keys []uint64, add bool) {
 	t := c.table
 	slots, mask, groups := t.hashed.slots, uint32(len(t.hashed.slots)-1), c.groups
-	shorts, inSlot := c.words[max(t.layout.short, 0)], len(c.words) == 1 || t.layout.short >= 0
+	shorts, inSlot := c.words[max(t.layout.short, 0)], t.layout.inSlot()
 	for i, row := range rows {
 		at, key, short := starts[i], keys[row], uint32(shorts[row])
 		slot := &slots[at]

@@ -3,6 +3,7 @@ package column
 import (
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/bitmap"
 )
@@ -19,6 +20,16 @@ type Filter struct {
 	Domain *Domain
 	// Exact says that every value in Domain passes, so that a source may test that instead.
 	Exact bool
+	// Cutoff is set if the filter, which is on one column, tightens while the scan runs.
+	Cutoff *Cutoff
+}
+
+// A Cutoff belongs to a query that wants only the least, or the greatest, values of a column. A source
+// that sees one may hand out its morsels, with their usual numbers, in any order: the best first.
+type Cutoff struct {
+	Greatest bool
+	// Domain includes every value that is still wanted. It is nil at first.
+	Domain atomic.Pointer[Domain]
 }
 
 // A Matcher tests rows.

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,6 +17,9 @@ type tableScan struct {
 	request column.ScanRequest
 	morsels []partView
 	next    atomic.Int64
+	// With a filter that has a cutoff, the morsels are claimed in this order.
+	cutoff *column.Filter
+	order  []int
 
 	mu      sync.Mutex
 	readers []*scanReader
@@ -38,6 +42,9 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 		if skipped {
 			s.morsels = s.morsels[:last]
 		}
+	}
+	if i := slices.IndexFunc(request.Filters, func(f column.Filter) bool { return f.Cutoff != nil }); i >= 0 {
+		s.cutoff, s.order = &request.Filters[i], bestFirst(s.morsels, &request.Filters[i])
 	}
 	return s, nil
 }
@@ -75,13 +82,18 @@ func (r *scanReader) NextMorsel() (int, bool, error) {
 	if number >= len(s.morsels) {
 		return 0, false, nil
 	}
+	if s.order != nil {
+		number = s.order[number]
+	}
 	r.claimed = &s.morsels[number]
 	return number, true, nil
 }
 
 func (r *scanReader) Next() (*column.Batch, error) {
 	if v := r.claimed; v != nil {
-		r.claimed = nil
+		if r.claimed = nil; v.beyondCutoff(r.scan.cutoff) {
+			return nil, nil
+		}
 		if err := r.scanner.start(v); err != nil {
 			return nil, err
 		}

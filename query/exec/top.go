@@ -3,7 +3,6 @@ package exec
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -19,7 +18,7 @@ type topN struct {
 	columns []*expr.Column
 	by      []sortColumn
 	limit   int
-	cutoff  atomic.Pointer[column.Value]
+	cutoff  column.Cutoff
 }
 
 // candidates is the rows that one worker has kept.
@@ -32,12 +31,14 @@ type candidates struct {
 // keepBest passes on rows that include the input's first `limit`, and the keys to sort them by.
 func (x *execution) keepBest(ctx context.Context, input *operator, by []sortColumn, limit int, give func(*relation, []sortColumn) error) error {
 	input = x.withMorsel(input)
-	t := &topN{x: x, by: by, limit: limit, columns: input.columns}
+	t := &topN{x: x, limit: limit, columns: input.columns, by: append(slices.Clip(by), sortColumn{position: len(input.columns) - 1})}
+	t.cutoff.Greatest = by[0].descending
 	var memory held
 	defer memory.free()
 	var byWorker []*candidates
 	filter := sideFilter{input.columns[by[0].position].ID, column.Filter{
 		NewMatcher: func() (column.Matcher, error) { return &cutoffMatcher{top: t}, nil },
+		Cutoff:     &t.cutoff,
 	}}
 	err := input.run(ctx, []sideFilter{filter}, x.newOutlet(func(worker int) (push, error) {
 		byWorker = append(byWorker, &candidates{arena: memory.newArena(x.memory)})
@@ -54,7 +55,7 @@ func (x *execution) keepBest(ctx context.Context, input *operator, by []sortColu
 	if memory.free(); err != nil {
 		return err
 	}
-	return give(rows, append(slices.Clip(by), sortColumn{position: len(t.columns) - 1}))
+	return give(rows, t.by)
 }
 
 func (t *topN) gatherer(ctx context.Context, kept *candidates) push {
@@ -91,12 +92,27 @@ func (t *topN) trim(ctx context.Context, kept *candidates) error {
 }
 
 func (t *topN) tighten(worst column.Value) {
+	key := t.by[0]
+	if worst.IsNull() && !key.nullsFirst {
+		return
+	}
+	wanted := &column.Domain{Null: key.nullsFirst, OnlyNull: worst.IsNull(), Max: worst}
+	if key.descending {
+		wanted.Min, wanted.Max = worst, column.Value{}
+	}
 	for {
-		old := t.cutoff.Load()
-		if old != nil && !t.before(worst, *old) || t.cutoff.CompareAndSwap(old, &worst) {
+		old := t.cutoff.Domain.Load()
+		if old != nil && !t.before(worst, t.worstIn(old)) || t.cutoff.Domain.CompareAndSwap(old, wanted) {
 			return
 		}
 	}
+}
+
+func (t *topN) worstIn(wanted *column.Domain) column.Value {
+	if t.by[0].descending {
+		return wanted.Min
+	}
+	return wanted.Max
 }
 
 func (t *topN) before(a, b column.Value) bool {
@@ -113,16 +129,16 @@ func (t *topN) before(a, b column.Value) bool {
 // A cutoffMatcher keeps the rows whose first key is not after the cutoff, as that moves.
 type cutoffMatcher struct {
 	top      *topN
-	cutoff   *column.Value
+	wanted   *column.Domain
 	compiled column.Matcher
 }
 
 func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
-	if cutoff := m.top.cutoff.Load(); cutoff != m.cutoff {
-		if err := m.compile(b.Columns[0].Type, *cutoff); err != nil {
+	if wanted := m.top.cutoff.Domain.Load(); wanted != m.wanted {
+		if err := m.compile(b.Columns[0].Type, m.top.worstIn(wanted)); err != nil {
 			return err
 		}
-		m.cutoff = cutoff
+		m.wanted = wanted
 	}
 	if m.compiled == nil {
 		return nil
@@ -141,8 +157,6 @@ func (m *cutoffMatcher) compile(t column.Type, cutoff column.Value) (err error) 
 		}
 	}
 	switch {
-	case cutoff.IsNull() && !key.nullsFirst:
-		return nil
 	case cutoff.IsNull():
 	case key.descending:
 		add(">=", c, &expr.Literal{Value: cutoff})

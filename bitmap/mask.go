@@ -4,6 +4,8 @@ package bitmap
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/cairn/cairn/simd"
 )
 
 // A Mask has one bit per row: row i is bit i%64 of word i/64. Bits past the last row are zero.
@@ -78,13 +80,7 @@ func wordRange(start, end int) uint64 {
 }
 
 // Count returns the number of rows set.
-func (m Mask) Count() int {
-	count := 0
-	for _, word := range m {
-		count += bits.OnesCount64(word)
-	}
-	return count
-}
+func (m Mask) Count() int { return simd.Count(m) }
 
 // Any reports whether a row is set.
 func (m Mask) Any() bool {

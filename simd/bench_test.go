@@ -1,6 +1,8 @@
 package simd
 
 import (
+	"bytes"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -45,6 +47,8 @@ func benchmarkLane[T Lane](b *testing.B) {
 	perBlock(b, "KeepLess", func() { KeepLess(fresh(), x, y, true) })
 	perBlock(b, "KeepInSmallSet", func() { KeepInSet(fresh(), keys, 0, set[:4]) })
 	perBlock(b, "KeepInLargeSet", func() { KeepInSet(fresh(), keys, 0, set) })
+	ascending := generate(BlockLen, func(i int) T { return T(i) })
+	perBlock(b, "KeepInLargeSetClustered", func() { KeepInSet(fresh(), ascending, 0, set) })
 	perBlock(b, "Widen", func() { Convert(wide, x, 1) })
 	perBlock(b, "Truncate", func() { Convert(dst, wide, 1) })
 	perBlock(b, "Add", func() { Add(dst, x, y, 1) })
@@ -54,6 +58,9 @@ func benchmarkLane[T Lane](b *testing.B) {
 	perBlock(b, "MulAdd", func() { MulAdd(dst, x, 3, y) })
 	perBlock(b, "Sum", func() { Sum(x, nil) })
 	perBlock(b, "SumMasked", func() { Sum(x, half) })
+	var sums [4]uint64
+	masks := slices.Collect(slices.Chunk(randomLanes[uint64](len(sums)*blockWords), blockWords))
+	perBlock(b, "SumEachOfFour", func() { SumEach(sums[:], x, masks) })
 	perBlock(b, "MinMax", func() { MinMax(x) })
 	perBlock(b, "Compact", func() { Compact(dst, x, half) })
 }
@@ -76,6 +83,20 @@ func BenchmarkSelect(b *testing.B) {
 	text := generate(BlockLen, func(i int) byte { return 'a' + byte(i*i%23) })
 	perBlock(b, "PositionsDense", func() { Positions(dst, half, 0) })
 	perBlock(b, "PositionsSparse", func() { Positions(dst, sparse, 0) })
+	perBlock(b, "Count", func() { Count(half) })
 	perBlock(b, "Prefetch", func() { Prefetch(table, indexes) })
 	perBlock(b, "Index", func() { Index(text, []byte("absent")) })
+}
+
+// BenchmarkGatherFromMemory picks a few rows of each block of a column that outgrows the caches.
+func BenchmarkGatherFromMemory(b *testing.B) {
+	const width = 20
+	column, dst, all := bytes.Repeat([]byte{1}, 128<<20), make([]uint32, BlockLen), randomLanes[uint16](1<<16)
+	for _, n := range []int{2, 6, 16, 64} {
+		var at, from int
+		perBlock(b, fmt.Sprint(n), func() {
+			GatherPacked(dst, column[at:], 0, width, all[from:from+n])
+			at, from = (at+PackedSize(width))%(len(column)-PackedSize(width)), (from+n)%(len(all)-n)
+		})
+	}
 }

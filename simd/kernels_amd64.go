@@ -4,137 +4,147 @@
 
 package simd
 
-// packAVX2 packs one block.
+// packKernel packs one block.
 //
 //go:noescape
-func packAVX2(size int, dst *byte, src *byte, base uint64, width int)
+func packKernel(size int, dst *byte, src *byte, base uint64, width int)
 
-// unpackAVX2 unpacks one block.
+// unpackKernel unpacks one block.
 //
 //go:noescape
-func unpackAVX2(size int, dst *byte, src *byte, base uint64, width int)
+func unpackKernel(size int, dst *byte, src *byte, base uint64, width int)
 
-// keepPackedRangeAVX2 tests one block. lo and span are aligned to the top of the lane.
+// keepPackedRangeKernel tests one block. lo and span are aligned to the top of the lane.
 //
 //go:noescape
-func keepPackedRangeAVX2(size int, mask *uint64, src *byte, width int, lo uint64, span uint64)
+func keepPackedRangeKernel(size int, mask *uint64, src *byte, width int, lo uint64, span uint64)
 
-// gatherFewAVX2 extracts n values one by one.
+// gatherFewKernel extracts n values one by one.
 //
 //go:noescape
-func gatherFewAVX2(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
+func gatherFewKernel(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
 
-// gatherManyAVX2 unpacks a block and picks n values, in fours.
+// gatherManyKernel unpacks a block and picks n values, in fours.
 //
 //go:noescape
-func gatherManyAVX2(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
+func gatherManyKernel(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
 
-// keepRangeAVX2 keeps the rows with v-lo <= span.
+// keepRangeKernel keeps the rows with v-lo <= span.
 //
 //go:noescape
-func keepRangeAVX2(size int, mask *uint64, words int, values *byte, lo uint64, span uint64)
+func keepRangeKernel(size int, mask *uint64, words int, values *byte, lo uint64, span uint64)
 
-// keepEqualAVX2 keeps the rows with a == b, or the others if want is 0.
+// keepEqualKernel keeps the rows with a == b, or the others if want is 0.
 //
 //go:noescape
-func keepEqualAVX2(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
+func keepEqualKernel(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
 
-// keepLessAVX2 keeps the rows with a < b, or the others if want is 0.
+// keepLessKernel keeps the rows with a < b, or the others if want is 0.
 //
 //go:noescape
-func keepLessAVX2(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
+func keepLessKernel(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
 
-// keepFloatRangeAVX2 keeps the rows between the floats with bits lo and hi, and NaNs if keepNaN is all ones.
+// keepFloatRangeKernel keeps the rows between the floats with bits lo and hi, and NaNs if keepNaN is all ones.
 //
 //go:noescape
-func keepFloatRangeAVX2(mask *uint64, words int, values *float64, lo uint64, hi uint64, keepNaN uint64)
+func keepFloatRangeKernel(mask *uint64, words int, values *float64, lo uint64, hi uint64, keepNaN uint64)
 
-// keepBytesInSetAVX2 keeps the bytes v with bit v of set.
+// keepBytesInSetKernel keeps the bytes v with bit v of set.
 //
 //go:noescape
-func keepBytesInSetAVX2(mask *uint64, words int, values *byte, set *[4]uint64)
+func keepBytesInSetKernel(mask *uint64, words int, values *byte, set *[4]uint64)
 
-// keepInSmallSetAVX2 is keepInLargeSetAVX2 for a set of 256 bits, held in a register.
+// keepInSmallSetKernel is keepInLargeSetKernel for a set of 256 bits, held in a register.
 //
 //go:noescape
-func keepInSmallSetAVX2(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
+func keepInSmallSetKernel(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
 
-// keepInLargeSetAVX2 keeps the rows with v-lo <= span and bit v-lo+first set. Bit numbers fit 32 bits.
+// keepInLargeSetKernel keeps the rows with v-lo <= span and bit v-lo+first set. Bit numbers fit 32 bits.
 //
 //go:noescape
-func keepInLargeSetAVX2(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
+func keepInLargeSetKernel(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
 
-// addAVX2 computes a+b+k.
+// addKernel computes a+b+k.
 //
 //go:noescape
-func addAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+func addKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 
-// subAVX2 computes a-b+k.
+// subKernel computes a-b+k.
 //
 //go:noescape
-func subAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+func subKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 
-// mulAVX2 computes a*b+k.
+// mulKernel computes a*b+k.
 //
 //go:noescape
-func mulAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+func mulKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 
-// mulAddAVX2 computes a*k+b.
+// mulAddKernel computes a*k+b.
 //
 //go:noescape
-func mulAddAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+func mulAddKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 
-// scaleAVX2 computes a*factor+add.
+// scaleKernel computes a*factor+add.
 //
 //go:noescape
-func scaleAVX2(size int, dst *byte, a *byte, steps int, factor uint64, add uint64)
+func scaleKernel(size int, dst *byte, a *byte, steps int, factor uint64, add uint64)
 
-// floatAVX2 applies the operator '+', '-', '*' or '/'.
+// floatKernel applies the operator '+', '-', '*' or '/'.
 //
 //go:noescape
-func floatAVX2(operator int, dst *float64, a *float64, b *float64, steps int)
+func floatKernel(operator int, dst *float64, a *float64, b *float64, steps int)
 
-// convertAVX2 converts between lane sizes and adds.
+// convertKernel converts between lane sizes and adds.
 //
 //go:noescape
-func convertAVX2(dstSize int, srcSize int, dst *byte, src *byte, steps int, add uint64)
+func convertKernel(dstSize int, srcSize int, dst *byte, src *byte, steps int, add uint64)
 
-// sumAVX2 adds up the selected values, or all if mask is nil. 16-bit sums are exact for up to 16,384 words.
+// sumKernel adds up the selected values, or all if mask is nil. 16-bit sums are exact for up to 16,384 words.
 //
 //go:noescape
-func sumAVX2(size int, values *byte, mask *uint64, words int) uint64
+func sumKernel(size int, values *byte, mask *uint64, words int) uint64
 
-// sumFloatAVX2 sets sums[j] to the sum of the selected rows i with i%16 == j.
+// sumFourKernel sets four sums, as sumKernel would for each mask.
 //
 //go:noescape
-func sumFloatAVX2(sums *[16]float64, values *float64, mask *uint64, words int)
+func sumFourKernel(size int, sums *uint64, values *byte, a *uint64, b *uint64, c *uint64, d *uint64, words int)
 
-// minMaxAVX2 finds the extremes of v^flip, in the low bits of its results. Only 64-bit lanes are flipped.
+// sumFloatKernel sets sums[j] to the sum of the selected rows i with i%16 == j.
 //
 //go:noescape
-func minMaxAVX2(size int, values *byte, steps int, flip uint64) (lo uint64, hi uint64)
+func sumFloatKernel(sums *[16]float64, values *float64, mask *uint64, words int)
 
-// densePositionsAVX2 lists set bits a byte at a time.
+// countKernel counts the set bits of that many times eight words.
 //
 //go:noescape
-func densePositionsAVX2(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
+func countKernel(mask *uint64, eights int) int
 
-// sparsePositionsAVX2 lists set bits four at a time, so that most words take no branch.
+// minMaxKernel finds the extremes of v^flip, in the low bits of its results. Only 64-bit lanes are flipped.
 //
 //go:noescape
-func sparsePositionsAVX2(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
+func minMaxKernel(size int, values *byte, steps int, flip uint64) (lo uint64, hi uint64)
 
-// compactAVX2 copies the selected values.
+// densePositionsKernel lists set bits a byte at a time.
 //
 //go:noescape
-func compactAVX2(size int, dst *byte, room int, mask *uint64, words int, src *byte) (read int, written int)
+func densePositionsKernel(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
 
-// prefetchAVX2 prefetches table+stride*i for n indexes.
+// sparsePositionsKernel lists set bits four at a time, so that most words take no branch.
 //
 //go:noescape
-func prefetchAVX2(table *byte, stride int, indexes *uint32, n int)
+func sparsePositionsKernel(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
 
-// indexAVX2 looks for needle[:last+1] at the offsets below end, a multiple of 64. No match lies before at.
+// compactKernel copies the selected values.
 //
 //go:noescape
-func indexAVX2(haystack *byte, end int, needle *byte, last int) (at int, found bool)
+func compactKernel(size int, dst *byte, room int, mask *uint64, words int, src *byte) (read int, written int)
+
+// prefetchKernel prefetches table+stride*i for n indexes.
+//
+//go:noescape
+func prefetchKernel(table *byte, stride int, indexes *uint32, n int)
+
+// indexKernel looks for needle[:last+1] at the offsets below end, a multiple of 64. No match lies before at.
+//
+//go:noescape
+func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found bool)

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func packAVX2(size int, dst *byte, src *byte, base uint64, width int)
+// func packKernel(size int, dst *byte, src *byte, base uint64, width int)
 // Requires: AVX, AVX2, BMI2
-TEXT ·packAVX2(SB), $0-40
+TEXT ·packKernel(SB), $0-40
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
 	JNE          skip1
@@ -313,9 +313,9 @@ skip11:
 	VZEROUPPER
 	RET
 
-// func unpackAVX2(size int, dst *byte, src *byte, base uint64, width int)
+// func unpackKernel(size int, dst *byte, src *byte, base uint64, width int)
 // Requires: AVX, AVX2, BMI2, MMX+
-TEXT ·unpackAVX2(SB), $0-40
+TEXT ·unpackKernel(SB), $0-40
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
 	JNE          skip12
@@ -718,9 +718,9 @@ read26:
 	VZEROUPPER
 	RET
 
-// func keepPackedRangeAVX2(size int, mask *uint64, src *byte, width int, lo uint64, span uint64)
+// func keepPackedRangeKernel(size int, mask *uint64, src *byte, width int, lo uint64, span uint64)
 // Requires: AVX, AVX2, BMI2, MMX+
-TEXT ·keepPackedRangeAVX2(SB), $0-48
+TEXT ·keepPackedRangeKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
 	JNE          skip27
@@ -1283,9 +1283,9 @@ read41:
 	VZEROUPPER
 	RET
 
-// func gatherFewAVX2(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
-// Requires: AVX, BMI2
-TEXT ·gatherFewAVX2(SB), $0-56
+// func gatherFewKernel(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
+// Requires: AVX, BMI2, MMX+
+TEXT ·gatherFewKernel(SB), $0-56
 	MOVQ size+0(FP), AX
 	CMPQ AX, $0x01
 	JNE  skip42
@@ -1295,8 +1295,25 @@ TEXT ·gatherFewAVX2(SB), $0-56
 	MOVQ width+32(FP), BX
 	MOVQ base+24(FP), SI
 	MOVQ n+48(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DI, BX
+	JB   skip43
+	MOVQ BX, DI
+	SHLQ $0x08, DI
+	ADDQ CX, DI
+	MOVQ BX, R8
 
-loop43:
+loop44:
+	PREFETCHT1 (DI)
+	PREFETCHT1 64(DI)
+	ADDQ       $0x00000080, DI
+	DECQ       R8
+	JNZ        loop44
+
+skip43:
+	MOVQ n+48(FP), DI
+
+loop45:
 	MOVWQZX (DX), R8
 	MOVQ    R8, R9
 	ANDQ    $0x1f, R9
@@ -1322,21 +1339,38 @@ loop43:
 	ADDQ    $0x00000001, AX
 	ADDQ    $0x00000002, DX
 	DECQ    DI
-	JNZ     loop43
+	JNZ     loop45
 	VZEROUPPER
 	RET
 
 skip42:
 	CMPQ AX, $0x02
-	JNE  skip44
+	JNE  skip46
 	MOVQ dst+8(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ width+32(FP), BX
 	MOVQ base+24(FP), SI
 	MOVQ n+48(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DI, BX
+	JB   skip47
+	MOVQ BX, DI
+	SHLQ $0x08, DI
+	ADDQ CX, DI
+	MOVQ BX, R8
 
-loop45:
+loop48:
+	PREFETCHT1 (DI)
+	PREFETCHT1 64(DI)
+	ADDQ       $0x00000080, DI
+	DECQ       R8
+	JNZ        loop48
+
+skip47:
+	MOVQ n+48(FP), DI
+
+loop49:
 	MOVWQZX (DX), R8
 	MOVQ    R8, R9
 	ANDQ    $0x0f, R9
@@ -1362,21 +1396,38 @@ loop45:
 	ADDQ    $0x00000002, AX
 	ADDQ    $0x00000002, DX
 	DECQ    DI
-	JNZ     loop45
+	JNZ     loop49
 	VZEROUPPER
 	RET
 
-skip44:
+skip46:
 	CMPQ AX, $0x04
-	JNE  skip46
+	JNE  skip50
 	MOVQ dst+8(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ width+32(FP), BX
 	MOVQ base+24(FP), SI
 	MOVQ n+48(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DI, BX
+	JB   skip51
+	MOVQ BX, DI
+	SHLQ $0x08, DI
+	ADDQ CX, DI
+	MOVQ BX, R8
 
-loop47:
+loop52:
+	PREFETCHT1 (DI)
+	PREFETCHT1 64(DI)
+	ADDQ       $0x00000080, DI
+	DECQ       R8
+	JNZ        loop52
+
+skip51:
+	MOVQ n+48(FP), DI
+
+loop53:
 	MOVWQZX (DX), R8
 	MOVQ    R8, R9
 	ANDQ    $0x07, R9
@@ -1402,19 +1453,36 @@ loop47:
 	ADDQ    $0x00000004, AX
 	ADDQ    $0x00000002, DX
 	DECQ    DI
-	JNZ     loop47
+	JNZ     loop53
 	VZEROUPPER
 	RET
 
-skip46:
+skip50:
 	MOVQ dst+8(FP), AX
 	MOVQ src+16(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ width+32(FP), BX
 	MOVQ base+24(FP), SI
 	MOVQ n+48(FP), DI
+	SHLQ $0x02, DI
+	CMPQ DI, BX
+	JB   skip54
+	MOVQ BX, DI
+	SHLQ $0x08, DI
+	ADDQ CX, DI
+	MOVQ BX, R8
 
-loop48:
+loop55:
+	PREFETCHT1 (DI)
+	PREFETCHT1 64(DI)
+	ADDQ       $0x00000080, DI
+	DECQ       R8
+	JNZ        loop55
+
+skip54:
+	MOVQ n+48(FP), DI
+
+loop56:
 	MOVWQZX (DX), R8
 	MOVQ    R8, R9
 	ANDQ    $0x03, R9
@@ -1440,16 +1508,16 @@ loop48:
 	ADDQ    $0x00000008, AX
 	ADDQ    $0x00000002, DX
 	DECQ    DI
-	JNZ     loop48
+	JNZ     loop56
 	VZEROUPPER
 	RET
 
-// func gatherManyAVX2(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
+// func gatherManyKernel(size int, dst *byte, src *byte, base uint64, width int, positions *uint16, n int)
 // Requires: AVX, AVX2, BMI2, MMX+
-TEXT ·gatherManyAVX2(SB), $8224-56
+TEXT ·gatherManyKernel(SB), $8224-56
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip49
+	JNE          skip57
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	MOVQ         AX, CX
@@ -1472,9 +1540,9 @@ TEXT ·gatherManyAVX2(SB), $8224-56
 	VPBROADCASTB X2, Y2
 	MOVQ         $0x00000008, R10
 
-loop50:
+loop58:
 	SUBQ    DX, R9
-	JB      straddle51
+	JB      straddle59
 	VMOVQ   R9, X3
 	VMOVDQU (BX), Y4
 	VPSLLW  X3, Y4, Y4
@@ -1500,9 +1568,9 @@ loop50:
 	VPAND   Y2, Y3, Y3
 	VPADDB  Y0, Y3, Y3
 	VMOVDQU Y3, 768(CX)
-	JMP     read52
+	JMP     read60
 
-straddle51:
+straddle59:
 	ADDQ         $0x08, R9
 	VMOVQ        R9, X3
 	MOVQ         $0x00000008, R11
@@ -1561,16 +1629,16 @@ straddle51:
 	VPADDB       Y0, Y3, Y3
 	VMOVDQU      Y3, 768(CX)
 
-read52:
+read60:
 	ADDQ $0x00000020, CX
 	DECQ R10
-	JNZ  loop50
+	JNZ  loop58
 	MOVQ dst+8(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ n+48(FP), BX
 	SHRQ $0x02, BX
 
-loop53:
+loop61:
 	MOVWQZX (DX), SI
 	ANDQ    $0x000003ff, SI
 	MOVBQZX (AX)(SI*1), SI
@@ -1590,13 +1658,13 @@ loop53:
 	ADDQ    $0x00000004, CX
 	ADDQ    $0x00000008, DX
 	DECQ    BX
-	JNZ     loop53
+	JNZ     loop61
 	VZEROUPPER
 	RET
 
-skip49:
+skip57:
 	CMPQ         AX, $0x02
-	JNE          skip54
+	JNE          skip62
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	MOVQ         AX, CX
@@ -1615,9 +1683,9 @@ skip49:
 	VMOVQ        R10, X1
 	MOVQ         $0x00000010, R10
 
-loop55:
+loop63:
 	SUBQ    DX, R9
-	JB      straddle56
+	JB      straddle64
 	VMOVQ   R9, X2
 	VMOVDQU (BX), Y3
 	VPSLLW  X2, Y3, Y3
@@ -1639,9 +1707,9 @@ loop55:
 	VPSRLW  X1, Y2, Y2
 	VPADDW  Y0, Y2, Y2
 	VMOVDQU Y2, 1536(CX)
-	JMP     read57
+	JMP     read65
 
-straddle56:
+straddle64:
 	ADDQ       $0x10, R9
 	VMOVQ      R9, X2
 	MOVQ       $0x00000010, R11
@@ -1684,16 +1752,16 @@ straddle56:
 	VPADDW     Y0, Y2, Y2
 	VMOVDQU    Y2, 1536(CX)
 
-read57:
+read65:
 	ADDQ $0x00000020, CX
 	DECQ R10
-	JNZ  loop55
+	JNZ  loop63
 	MOVQ dst+8(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ n+48(FP), BX
 	SHRQ $0x02, BX
 
-loop58:
+loop66:
 	MOVWQZX (DX), SI
 	ANDQ    $0x000003ff, SI
 	MOVWQZX (AX)(SI*2), SI
@@ -1713,13 +1781,13 @@ loop58:
 	ADDQ    $0x00000008, CX
 	ADDQ    $0x00000008, DX
 	DECQ    BX
-	JNZ     loop58
+	JNZ     loop66
 	VZEROUPPER
 	RET
 
-skip54:
+skip62:
 	CMPQ         AX, $0x04
-	JNE          skip59
+	JNE          skip67
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	MOVQ         AX, CX
@@ -1738,9 +1806,9 @@ skip54:
 	VMOVQ        R10, X1
 	MOVQ         $0x00000020, R10
 
-loop60:
+loop68:
 	SUBQ    DX, R9
-	JB      straddle61
+	JB      straddle69
 	VMOVQ   R9, X2
 	VMOVDQU (BX), Y3
 	VPSLLD  X2, Y3, Y3
@@ -1762,9 +1830,9 @@ loop60:
 	VPSRLD  X1, Y2, Y2
 	VPADDD  Y0, Y2, Y2
 	VMOVDQU Y2, 3072(CX)
-	JMP     read62
+	JMP     read70
 
-straddle61:
+straddle69:
 	ADDQ       $0x20, R9
 	VMOVQ      R9, X2
 	MOVQ       $0x00000020, R11
@@ -1807,16 +1875,16 @@ straddle61:
 	VPADDD     Y0, Y2, Y2
 	VMOVDQU    Y2, 3072(CX)
 
-read62:
+read70:
 	ADDQ $0x00000020, CX
 	DECQ R10
-	JNZ  loop60
+	JNZ  loop68
 	MOVQ dst+8(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ n+48(FP), BX
 	SHRQ $0x02, BX
 
-loop63:
+loop71:
 	MOVWQZX (DX), SI
 	ANDQ    $0x000003ff, SI
 	MOVL    (AX)(SI*4), SI
@@ -1836,11 +1904,11 @@ loop63:
 	ADDQ    $0x00000010, CX
 	ADDQ    $0x00000008, DX
 	DECQ    BX
-	JNZ     loop63
+	JNZ     loop71
 	VZEROUPPER
 	RET
 
-skip59:
+skip67:
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	MOVQ         AX, CX
@@ -1859,9 +1927,9 @@ skip59:
 	VMOVQ        R10, X1
 	MOVQ         $0x00000040, R10
 
-loop64:
+loop72:
 	SUBQ    DX, R9
-	JB      straddle65
+	JB      straddle73
 	VMOVQ   R9, X2
 	VMOVDQU (BX), Y3
 	VPSLLQ  X2, Y3, Y3
@@ -1883,9 +1951,9 @@ loop64:
 	VPSRLQ  X1, Y2, Y2
 	VPADDQ  Y0, Y2, Y2
 	VMOVDQU Y2, 6144(CX)
-	JMP     read66
+	JMP     read74
 
-straddle65:
+straddle73:
 	ADDQ       $0x40, R9
 	VMOVQ      R9, X2
 	MOVQ       $0x00000040, R11
@@ -1928,16 +1996,16 @@ straddle65:
 	VPADDQ     Y0, Y2, Y2
 	VMOVDQU    Y2, 6144(CX)
 
-read66:
+read74:
 	ADDQ $0x00000020, CX
 	DECQ R10
-	JNZ  loop64
+	JNZ  loop72
 	MOVQ dst+8(FP), CX
 	MOVQ positions+40(FP), DX
 	MOVQ n+48(FP), BX
 	SHRQ $0x02, BX
 
-loop67:
+loop75:
 	MOVWQZX (DX), SI
 	ANDQ    $0x000003ff, SI
 	MOVQ    (AX)(SI*8), SI
@@ -1957,16 +2025,16 @@ loop67:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000008, DX
 	DECQ    BX
-	JNZ     loop67
+	JNZ     loop75
 	VZEROUPPER
 	RET
 
-// func keepRangeAVX2(size int, mask *uint64, words int, values *byte, lo uint64, span uint64)
+// func keepRangeKernel(size int, mask *uint64, words int, values *byte, lo uint64, span uint64)
 // Requires: AVX, AVX2, BMI
-TEXT ·keepRangeAVX2(SB), $0-48
+TEXT ·keepRangeKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip68
+	JNE          skip76
 	MOVQ         values+24(FP), AX
 	MOVQ         $0x0000000000000080, CX
 	VMOVQ        CX, X0
@@ -1982,10 +2050,10 @@ TEXT ·keepRangeAVX2(SB), $0-48
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop69:
+loop77:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip70
+	JZ        skip78
 	VMOVDQU   (AX), Y2
 	VPSUBB    Y1, Y2, Y2
 	VPCMPGTB  Y0, Y2, Y2
@@ -1999,17 +2067,17 @@ loop69:
 	ANDNQ     BX, SI, BX
 	MOVQ      BX, (CX)
 
-skip70:
+skip78:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000040, AX
 	DECQ DX
-	JNZ  loop69
+	JNZ  loop77
 	VZEROUPPER
 	RET
 
-skip68:
+skip76:
 	CMPQ         AX, $0x02
-	JNE          skip71
+	JNE          skip79
 	MOVQ         values+24(FP), AX
 	MOVQ         $0x0000000000008000, CX
 	VMOVQ        CX, X0
@@ -2025,10 +2093,10 @@ skip68:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop72:
+loop80:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip73
+	JZ        skip81
 	VMOVDQU   (AX), Y2
 	VPSUBW    Y1, Y2, Y2
 	VPCMPGTW  Y0, Y2, Y2
@@ -2052,17 +2120,17 @@ loop72:
 	ANDNQ     BX, SI, BX
 	MOVQ      BX, (CX)
 
-skip73:
+skip81:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000080, AX
 	DECQ DX
-	JNZ  loop72
+	JNZ  loop80
 	VZEROUPPER
 	RET
 
-skip71:
+skip79:
 	CMPQ         AX, $0x04
-	JNE          skip74
+	JNE          skip82
 	MOVQ         values+24(FP), AX
 	MOVQ         $0x0000000080000000, CX
 	VMOVQ        CX, X0
@@ -2078,10 +2146,10 @@ skip71:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop75:
+loop83:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip76
+	JZ        skip84
 	VMOVDQU   (AX), Y2
 	VPSUBD    Y1, Y2, Y2
 	VPCMPGTD  Y0, Y2, Y2
@@ -2131,15 +2199,15 @@ loop75:
 	ANDNQ     BX, SI, BX
 	MOVQ      BX, (CX)
 
-skip76:
+skip84:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000100, AX
 	DECQ DX
-	JNZ  loop75
+	JNZ  loop83
 	VZEROUPPER
 	RET
 
-skip74:
+skip82:
 	MOVQ         values+24(FP), AX
 	MOVQ         $0x8000000000000000, CX
 	VMOVQ        CX, X0
@@ -2155,10 +2223,10 @@ skip74:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop77:
+loop85:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip78
+	JZ        skip86
 	VMOVDQU   (AX), Y2
 	VPSUBQ    Y1, Y2, Y2
 	VPCMPGTQ  Y0, Y2, Y2
@@ -2256,20 +2324,20 @@ loop77:
 	ANDNQ     BX, SI, BX
 	MOVQ      BX, (CX)
 
-skip78:
+skip86:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000200, AX
 	DECQ DX
-	JNZ  loop77
+	JNZ  loop85
 	VZEROUPPER
 	RET
 
-// func keepEqualAVX2(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
+// func keepEqualKernel(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
 // Requires: AVX, AVX2, BMI
-TEXT ·keepEqualAVX2(SB), $0-48
+TEXT ·keepEqualKernel(SB), $0-48
 	MOVQ size+0(FP), AX
 	CMPQ AX, $0x01
-	JNE  skip79
+	JNE  skip87
 	MOVQ a+24(FP), AX
 	MOVQ b+32(FP), CX
 	MOVQ want+40(FP), DX
@@ -2277,10 +2345,10 @@ TEXT ·keepEqualAVX2(SB), $0-48
 	MOVQ mask+8(FP), BX
 	MOVQ words+16(FP), SI
 
-loop80:
+loop88:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip81
+	JZ        skip89
 	VMOVDQU   (AX), Y0
 	VPCMPEQB  (CX), Y0, Y0
 	VPMOVMSKB Y0, R8
@@ -2293,18 +2361,18 @@ loop80:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip81:
+skip89:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	DECQ SI
-	JNZ  loop80
+	JNZ  loop88
 	VZEROUPPER
 	RET
 
-skip79:
+skip87:
 	CMPQ AX, $0x02
-	JNE  skip82
+	JNE  skip90
 	MOVQ a+24(FP), AX
 	MOVQ b+32(FP), CX
 	MOVQ want+40(FP), DX
@@ -2312,10 +2380,10 @@ skip79:
 	MOVQ mask+8(FP), BX
 	MOVQ words+16(FP), SI
 
-loop83:
+loop91:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip84
+	JZ        skip92
 	VMOVDQU   (AX), Y0
 	VPCMPEQW  (CX), Y0, Y0
 	VMOVDQU   32(AX), Y1
@@ -2336,18 +2404,18 @@ loop83:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip84:
+skip92:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000080, CX
 	DECQ SI
-	JNZ  loop83
+	JNZ  loop91
 	VZEROUPPER
 	RET
 
-skip82:
+skip90:
 	CMPQ AX, $0x04
-	JNE  skip85
+	JNE  skip93
 	MOVQ a+24(FP), AX
 	MOVQ b+32(FP), CX
 	MOVQ want+40(FP), DX
@@ -2355,10 +2423,10 @@ skip82:
 	MOVQ mask+8(FP), BX
 	MOVQ words+16(FP), SI
 
-loop86:
+loop94:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip87
+	JZ        skip95
 	VMOVDQU   (AX), Y0
 	VPCMPEQD  (CX), Y0, Y0
 	VMOVMSKPS Y0, R8
@@ -2401,16 +2469,16 @@ loop86:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip87:
+skip95:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	DECQ SI
-	JNZ  loop86
+	JNZ  loop94
 	VZEROUPPER
 	RET
 
-skip85:
+skip93:
 	MOVQ a+24(FP), AX
 	MOVQ b+32(FP), CX
 	MOVQ want+40(FP), DX
@@ -2418,10 +2486,10 @@ skip85:
 	MOVQ mask+8(FP), BX
 	MOVQ words+16(FP), SI
 
-loop88:
+loop96:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip89
+	JZ        skip97
 	VMOVDQU   (AX), Y0
 	VPCMPEQQ  (CX), Y0, Y0
 	VMOVMSKPD Y0, R8
@@ -2504,21 +2572,21 @@ loop88:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip89:
+skip97:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000200, CX
 	DECQ SI
-	JNZ  loop88
+	JNZ  loop96
 	VZEROUPPER
 	RET
 
-// func keepLessAVX2(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
+// func keepLessKernel(size int, mask *uint64, words int, a *byte, b *byte, want uint64)
 // Requires: AVX, AVX2, BMI
-TEXT ·keepLessAVX2(SB), $0-48
+TEXT ·keepLessKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip90
+	JNE          skip98
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         want+40(FP), DX
@@ -2529,10 +2597,10 @@ TEXT ·keepLessAVX2(SB), $0-48
 	MOVQ         mask+8(FP), BX
 	MOVQ         words+16(FP), SI
 
-loop91:
+loop99:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip92
+	JZ        skip100
 	VPXOR     (CX), Y0, Y1
 	VPXOR     (AX), Y0, Y2
 	VPCMPGTB  Y2, Y1, Y1
@@ -2547,18 +2615,18 @@ loop91:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip92:
+skip100:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000040, AX
 	ADDQ $0x00000040, CX
 	DECQ SI
-	JNZ  loop91
+	JNZ  loop99
 	VZEROUPPER
 	RET
 
-skip90:
+skip98:
 	CMPQ         AX, $0x02
-	JNE          skip93
+	JNE          skip101
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         want+40(FP), DX
@@ -2569,10 +2637,10 @@ skip90:
 	MOVQ         mask+8(FP), BX
 	MOVQ         words+16(FP), SI
 
-loop94:
+loop102:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip95
+	JZ        skip103
 	VPXOR     (CX), Y0, Y1
 	VPXOR     (AX), Y0, Y2
 	VPCMPGTW  Y2, Y1, Y1
@@ -2597,18 +2665,18 @@ loop94:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip95:
+skip103:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000080, AX
 	ADDQ $0x00000080, CX
 	DECQ SI
-	JNZ  loop94
+	JNZ  loop102
 	VZEROUPPER
 	RET
 
-skip93:
+skip101:
 	CMPQ         AX, $0x04
-	JNE          skip96
+	JNE          skip104
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         want+40(FP), DX
@@ -2619,10 +2687,10 @@ skip93:
 	MOVQ         mask+8(FP), BX
 	MOVQ         words+16(FP), SI
 
-loop97:
+loop105:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip98
+	JZ        skip106
 	VPXOR     (CX), Y0, Y1
 	VPXOR     (AX), Y0, Y2
 	VPCMPGTD  Y2, Y1, Y1
@@ -2673,16 +2741,16 @@ loop97:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip98:
+skip106:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000100, AX
 	ADDQ $0x00000100, CX
 	DECQ SI
-	JNZ  loop97
+	JNZ  loop105
 	VZEROUPPER
 	RET
 
-skip96:
+skip104:
 	MOVQ         a+24(FP), AX
 	MOVQ         b+32(FP), CX
 	MOVQ         want+40(FP), DX
@@ -2693,10 +2761,10 @@ skip96:
 	MOVQ         mask+8(FP), BX
 	MOVQ         words+16(FP), SI
 
-loop99:
+loop107:
 	MOVQ      (BX), DI
 	TESTQ     DI, DI
-	JZ        skip100
+	JZ        skip108
 	VPXOR     (CX), Y0, Y1
 	VPXOR     (AX), Y0, Y2
 	VPCMPGTQ  Y2, Y1, Y1
@@ -2795,18 +2863,18 @@ loop99:
 	ANDNQ     DI, R8, DI
 	MOVQ      DI, (BX)
 
-skip100:
+skip108:
 	ADDQ $0x00000008, BX
 	ADDQ $0x00000200, AX
 	ADDQ $0x00000200, CX
 	DECQ SI
-	JNZ  loop99
+	JNZ  loop107
 	VZEROUPPER
 	RET
 
-// func keepFloatRangeAVX2(mask *uint64, words int, values *float64, lo uint64, hi uint64, keepNaN uint64)
+// func keepFloatRangeKernel(mask *uint64, words int, values *float64, lo uint64, hi uint64, keepNaN uint64)
 // Requires: AVX, AVX2
-TEXT ·keepFloatRangeAVX2(SB), $0-48
+TEXT ·keepFloatRangeKernel(SB), $0-48
 	MOVQ         values+16(FP), AX
 	MOVQ         lo+24(FP), CX
 	VMOVQ        CX, X0
@@ -2820,10 +2888,10 @@ TEXT ·keepFloatRangeAVX2(SB), $0-48
 	MOVQ         mask+0(FP), CX
 	MOVQ         words+8(FP), DX
 
-loop101:
+loop109:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip102
+	JZ        skip110
 	VMOVDQU   (AX), Y3
 	VCMPPD    $0x1d, Y0, Y3, Y4
 	VCMPPD    $0x12, Y1, Y3, Y5
@@ -2984,11 +3052,11 @@ loop101:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip102:
+skip110:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000200, AX
 	DECQ DX
-	JNZ  loop101
+	JNZ  loop109
 	VZEROUPPER
 	RET
 
@@ -2998,9 +3066,9 @@ DATA powersOfTwo<>+16(SB)/8, $0x8040201008040201
 DATA powersOfTwo<>+24(SB)/8, $0x8040201008040201
 GLOBL powersOfTwo<>(SB), RODATA|NOPTR, $32
 
-// func keepBytesInSetAVX2(mask *uint64, words int, values *byte, set *[4]uint64)
+// func keepBytesInSetKernel(mask *uint64, words int, values *byte, set *[4]uint64)
 // Requires: AVX, AVX2
-TEXT ·keepBytesInSetAVX2(SB), $0-32
+TEXT ·keepBytesInSetKernel(SB), $0-32
 	MOVQ           values+16(FP), AX
 	MOVQ           set+24(FP), CX
 	VBROADCASTI128 (CX), Y0
@@ -3012,10 +3080,10 @@ TEXT ·keepBytesInSetAVX2(SB), $0-32
 	MOVQ           mask+0(FP), CX
 	MOVQ           words+8(FP), DX
 
-loop103:
+loop111:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip104
+	JZ        skip112
 	VMOVDQU   (AX), Y4
 	VPSRLW    $0x03, Y4, Y5
 	VPAND     Y2, Y5, Y5
@@ -3042,20 +3110,20 @@ loop103:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip104:
+skip112:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000040, AX
 	DECQ DX
-	JNZ  loop103
+	JNZ  loop111
 	VZEROUPPER
 	RET
 
-// func keepInSmallSetAVX2(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
+// func keepInSmallSetKernel(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
 // Requires: AVX, AVX2
-TEXT ·keepInSmallSetAVX2(SB), $0-64
+TEXT ·keepInSmallSetKernel(SB), $0-64
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x02
-	JNE          skip105
+	JNE          skip113
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	VMOVDQU      (CX), Y0
@@ -3074,10 +3142,10 @@ TEXT ·keepInSmallSetAVX2(SB), $0-64
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop106:
+loop114:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip107
+	JZ        skip115
 	VPMOVZXWD (AX), Y5
 	VPSUBD    Y1, Y5, Y5
 	VPMINUD   Y2, Y5, Y6
@@ -3182,17 +3250,17 @@ loop106:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip107:
+skip115:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000080, AX
 	DECQ DX
-	JNZ  loop106
+	JNZ  loop114
 	VZEROUPPER
 	RET
 
-skip105:
+skip113:
 	CMPQ         AX, $0x04
-	JNE          skip108
+	JNE          skip116
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	VMOVDQU      (CX), Y0
@@ -3211,10 +3279,10 @@ skip105:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop109:
+loop117:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip110
+	JZ        skip118
 	VMOVDQU   (AX), Y5
 	VPSUBD    Y1, Y5, Y5
 	VPMINUD   Y2, Y5, Y6
@@ -3319,15 +3387,15 @@ loop109:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip110:
+skip118:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000100, AX
 	DECQ DX
-	JNZ  loop109
+	JNZ  loop117
 	VZEROUPPER
 	RET
 
-skip108:
+skip116:
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	VMOVDQU      (CX), Y0
@@ -3346,10 +3414,10 @@ skip108:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop111:
+loop119:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip112
+	JZ        skip120
 	VMOVDQU   (AX), Y5
 	VPSUBQ    Y1, Y5, Y5
 	VMOVDQU   32(AX), Y6
@@ -3526,20 +3594,20 @@ loop111:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip112:
+skip120:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000200, AX
 	DECQ DX
-	JNZ  loop111
+	JNZ  loop119
 	VZEROUPPER
 	RET
 
-// func keepInLargeSetAVX2(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
+// func keepInLargeSetKernel(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
 // Requires: AVX, AVX2, BMI, BMI2, CMOV, POPCNT
-TEXT ·keepInLargeSetAVX2(SB), $0-64
+TEXT ·keepInLargeSetKernel(SB), $0-64
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x02
-	JNE          skip113
+	JNE          skip121
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	MOVQ         lo+40(FP), DX
@@ -3560,13 +3628,156 @@ TEXT ·keepInLargeSetAVX2(SB), $0-64
 	MOVQ         mask+8(FP), DI
 	MOVQ         words+16(FP), R8
 
-loop114:
-	MOVQ       (DI), R9
-	TESTQ      R9, R9
-	JZ         skip115
-	POPCNTQ    R9, R10
-	CMPQ       R10, $0x10
-	JB         few116
+loop122:
+	MOVQ         (DI), R9
+	TESTQ        R9, R9
+	JZ           skip123
+	POPCNTQ      R9, R10
+	CMPQ         R10, $0x10
+	JB           few124
+	MOVWQZX      (AX), R9
+	MOVWQZX      126(AX), R10
+	SUBQ         R9, R10
+	CMPQ         R10, $0x00000100
+	JAE          scattered126
+	MOVQ         lo+40(FP), R10
+	SUBQ         R10, R9
+	MOVQ         span+48(FP), R10
+	SUBQ         $0x00000100, R10
+	CMPQ         R9, R10
+	JA           scattered126
+	MOVQ         first+56(FP), R10
+	ADDQ         R10, R9
+	SHRQ         $0x05, R9
+	VMOVDQU      (CX)(R9*4), Y4
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPMOVZXWD    (AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R9
+	VPMOVZXWD    16(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VPMOVZXWD    32(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VPMOVZXWD    48(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VPMOVZXWD    64(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VPMOVZXWD    80(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x28, R10
+	ORQ          R10, R9
+	VPMOVZXWD    96(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x30, R10
+	ORQ          R10, R9
+	VPMOVZXWD    112(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y5
+	VPOR         Y5, Y6, Y6
+	VPERMD       Y4, Y5, Y4
+	VPSLLVD      Y10, Y4, Y4
+	VPCMPEQD     Y7, Y8, Y5
+	VPAND        Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	SHLQ         $0x38, R10
+	ORQ          R10, R9
+	VPSRLD       $0x03, Y6, Y4
+	VPTEST       Y4, Y4
+	JNZ          scattered126
+	MOVQ         R9, R11
+	JMP          tested125
+
+scattered126:
 	VPMOVZXWD  (AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3579,7 +3790,7 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R11
+	VMOVMSKPS  Y4, R9
 	VPMOVZXWD  16(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3592,9 +3803,9 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x08, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x08, R10
+	ORQ        R10, R9
 	VPMOVZXWD  32(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3607,9 +3818,9 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x10, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x10, R10
+	ORQ        R10, R9
 	VPMOVZXWD  48(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3622,9 +3833,9 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x18, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x18, R10
+	ORQ        R10, R9
 	VPMOVZXWD  64(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3637,9 +3848,9 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x20, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x20, R10
+	ORQ        R10, R9
 	VPMOVZXWD  80(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3652,9 +3863,9 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x28, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x28, R10
+	ORQ        R10, R9
 	VPMOVZXWD  96(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3667,9 +3878,9 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x30, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x30, R10
+	ORQ        R10, R9
 	VPMOVZXWD  112(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3682,15 +3893,16 @@ loop114:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x38, R9
-	ORQ        R9, R11
-	JMP        tested117
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x38, R10
+	ORQ        R10, R9
+	MOVQ       R9, R11
+	JMP        tested125
 
-few116:
+few124:
 	XORL R11, R11
 
-loop118:
+loop127:
 	XORL    R13, R13
 	TZCNTQ  R9, R12
 	BLSRQ   R9, R9
@@ -3707,22 +3919,22 @@ loop118:
 	SHLXQ   R12, R15, R15
 	ORQ     R15, R11
 	DECQ    R10
-	JNZ     loop118
+	JNZ     loop127
 
-tested117:
+tested125:
 	ANDQ R11, (DI)
 
-skip115:
+skip123:
 	ADDQ $0x00000008, DI
 	ADDQ $0x00000080, AX
 	DECQ R8
-	JNZ  loop114
+	JNZ  loop122
 	VZEROUPPER
 	RET
 
-skip113:
+skip121:
 	CMPQ         AX, $0x04
-	JNE          skip119
+	JNE          skip128
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	MOVQ         lo+40(FP), DX
@@ -3743,13 +3955,156 @@ skip113:
 	MOVQ         mask+8(FP), DI
 	MOVQ         words+16(FP), R8
 
-loop120:
-	MOVQ       (DI), R9
-	TESTQ      R9, R9
-	JZ         skip121
-	POPCNTQ    R9, R10
-	CMPQ       R10, $0x10
-	JB         few122
+loop129:
+	MOVQ         (DI), R9
+	TESTQ        R9, R9
+	JZ           skip130
+	POPCNTQ      R9, R10
+	CMPQ         R10, $0x10
+	JB           few131
+	MOVL         (AX), R9
+	MOVL         252(AX), R10
+	SUBQ         R9, R10
+	CMPQ         R10, $0x00000100
+	JAE          scattered133
+	MOVQ         lo+40(FP), R10
+	SUBQ         R10, R9
+	MOVQ         span+48(FP), R10
+	SUBQ         $0x00000100, R10
+	CMPQ         R9, R10
+	JA           scattered133
+	MOVQ         first+56(FP), R10
+	ADDQ         R10, R9
+	SHRQ         $0x05, R9
+	VMOVDQU      (CX)(R9*4), Y4
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VPXOR        Y6, Y6, Y6
+	VMOVDQU      (AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R9
+	VMOVDQU      32(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU      64(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU      96(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VMOVDQU      128(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VMOVDQU      160(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x28, R10
+	ORQ          R10, R9
+	VMOVDQU      192(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x30, R10
+	ORQ          R10, R9
+	VMOVDQU      224(AX), Y7
+	VPSUBD       Y0, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y5
+	VPOR         Y5, Y6, Y6
+	VPERMD       Y4, Y5, Y4
+	VPSLLVD      Y10, Y4, Y4
+	VPCMPEQD     Y7, Y8, Y5
+	VPAND        Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	SHLQ         $0x38, R10
+	ORQ          R10, R9
+	VPSRLD       $0x03, Y6, Y4
+	VPTEST       Y4, Y4
+	JNZ          scattered133
+	MOVQ         R9, R11
+	JMP          tested132
+
+scattered133:
 	VMOVDQU    (AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3762,7 +4117,7 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R11
+	VMOVMSKPS  Y4, R9
 	VMOVDQU    32(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3775,9 +4130,9 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x08, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x08, R10
+	ORQ        R10, R9
 	VMOVDQU    64(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3790,9 +4145,9 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x10, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x10, R10
+	ORQ        R10, R9
 	VMOVDQU    96(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3805,9 +4160,9 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x18, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x18, R10
+	ORQ        R10, R9
 	VMOVDQU    128(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3820,9 +4175,9 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x20, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x20, R10
+	ORQ        R10, R9
 	VMOVDQU    160(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3835,9 +4190,9 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x28, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x28, R10
+	ORQ        R10, R9
 	VMOVDQU    192(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3850,9 +4205,9 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x30, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x30, R10
+	ORQ        R10, R9
 	VMOVDQU    224(AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3865,15 +4220,16 @@ loop120:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x38, R9
-	ORQ        R9, R11
-	JMP        tested123
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x38, R10
+	ORQ        R10, R9
+	MOVQ       R9, R11
+	JMP        tested132
 
-few122:
+few131:
 	XORL R11, R11
 
-loop124:
+loop134:
 	XORL    R13, R13
 	TZCNTQ  R9, R12
 	BLSRQ   R9, R9
@@ -3890,20 +4246,20 @@ loop124:
 	SHLXQ   R12, R15, R15
 	ORQ     R15, R11
 	DECQ    R10
-	JNZ     loop124
+	JNZ     loop134
 
-tested123:
+tested132:
 	ANDQ R11, (DI)
 
-skip121:
+skip130:
 	ADDQ $0x00000008, DI
 	ADDQ $0x00000100, AX
 	DECQ R8
-	JNZ  loop120
+	JNZ  loop129
 	VZEROUPPER
 	RET
 
-skip119:
+skip128:
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	MOVQ         lo+40(FP), DX
@@ -3924,13 +4280,228 @@ skip119:
 	MOVQ         mask+8(FP), DI
 	MOVQ         words+16(FP), R8
 
-loop125:
-	MOVQ       (DI), R9
-	TESTQ      R9, R9
-	JZ         skip126
-	POPCNTQ    R9, R10
-	CMPQ       R10, $0x10
-	JB         few127
+loop135:
+	MOVQ         (DI), R9
+	TESTQ        R9, R9
+	JZ           skip136
+	POPCNTQ      R9, R10
+	CMPQ         R10, $0x10
+	JB           few137
+	MOVQ         (AX), R9
+	MOVQ         504(AX), R10
+	SUBQ         R9, R10
+	CMPQ         R10, $0x00000100
+	JAE          scattered139
+	MOVQ         lo+40(FP), R10
+	SUBQ         R10, R9
+	MOVQ         span+48(FP), R10
+	SUBQ         $0x00000100, R10
+	CMPQ         R9, R10
+	JA           scattered139
+	MOVQ         first+56(FP), R10
+	ADDQ         R10, R9
+	SHRQ         $0x05, R9
+	VMOVDQU      (CX)(R9*4), Y4
+	VMOVQ        R9, X5
+	VPBROADCASTD X5, Y5
+	VPXOR        Y6, Y6, Y6
+	VMOVDQU      (AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      32(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R9
+	VMOVDQU      64(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      96(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x08, R10
+	ORQ          R10, R9
+	VMOVDQU      128(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      160(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x10, R10
+	ORQ          R10, R9
+	VMOVDQU      192(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      224(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x18, R10
+	ORQ          R10, R9
+	VMOVDQU      256(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      288(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x20, R10
+	ORQ          R10, R9
+	VMOVDQU      320(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      352(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x28, R10
+	ORQ          R10, R9
+	VMOVDQU      384(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      416(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y9
+	VPOR         Y9, Y6, Y6
+	VPERMD       Y4, Y9, Y9
+	VPSLLVD      Y10, Y9, Y9
+	VPCMPEQD     Y7, Y8, Y7
+	VPAND        Y7, Y9, Y7
+	VMOVMSKPS    Y7, R10
+	SHLQ         $0x30, R10
+	ORQ          R10, R9
+	VMOVDQU      448(AX), Y7
+	VPSUBQ       Y0, Y7, Y7
+	VMOVDQU      480(AX), Y8
+	VPSUBQ       Y0, Y8, Y8
+	VPXOR        Y10, Y10, Y10
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPCMPEQD     Y10, Y7, Y7
+	VPOR         Y7, Y9, Y7
+	VPERMQ       $0xd8, Y7, Y7
+	VPMINUD      Y1, Y7, Y8
+	VPADDD       Y2, Y8, Y9
+	VPANDN       Y3, Y9, Y10
+	VPSRLD       $0x05, Y9, Y9
+	VPSUBD       Y5, Y9, Y5
+	VPOR         Y5, Y6, Y6
+	VPERMD       Y4, Y5, Y4
+	VPSLLVD      Y10, Y4, Y4
+	VPCMPEQD     Y7, Y8, Y5
+	VPAND        Y5, Y4, Y4
+	VMOVMSKPS    Y4, R10
+	SHLQ         $0x38, R10
+	ORQ          R10, R9
+	VPSRLD       $0x03, Y6, Y4
+	VPTEST       Y4, Y4
+	JNZ          scattered139
+	MOVQ         R9, R11
+	JMP          tested138
+
+scattered139:
 	VMOVDQU    (AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    32(AX), Y5
@@ -3952,7 +4523,7 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R11
+	VMOVMSKPS  Y4, R9
 	VMOVDQU    64(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    96(AX), Y5
@@ -3974,9 +4545,9 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x08, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x08, R10
+	ORQ        R10, R9
 	VMOVDQU    128(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    160(AX), Y5
@@ -3998,9 +4569,9 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x10, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x10, R10
+	ORQ        R10, R9
 	VMOVDQU    192(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    224(AX), Y5
@@ -4022,9 +4593,9 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x18, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x18, R10
+	ORQ        R10, R9
 	VMOVDQU    256(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    288(AX), Y5
@@ -4046,9 +4617,9 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x20, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x20, R10
+	ORQ        R10, R9
 	VMOVDQU    320(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    352(AX), Y5
@@ -4070,9 +4641,9 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x28, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x28, R10
+	ORQ        R10, R9
 	VMOVDQU    384(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    416(AX), Y5
@@ -4094,9 +4665,9 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x30, R9
-	ORQ        R9, R11
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x30, R10
+	ORQ        R10, R9
 	VMOVDQU    448(AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    480(AX), Y5
@@ -4118,15 +4689,16 @@ loop125:
 	VPSLLVD    Y7, Y8, Y6
 	VPCMPEQD   Y4, Y5, Y4
 	VPAND      Y4, Y6, Y4
-	VMOVMSKPS  Y4, R9
-	SHLQ       $0x38, R9
-	ORQ        R9, R11
-	JMP        tested128
+	VMOVMSKPS  Y4, R10
+	SHLQ       $0x38, R10
+	ORQ        R10, R9
+	MOVQ       R9, R11
+	JMP        tested138
 
-few127:
+few137:
 	XORL R11, R11
 
-loop129:
+loop140:
 	XORL    R13, R13
 	TZCNTQ  R9, R12
 	BLSRQ   R9, R9
@@ -4143,25 +4715,25 @@ loop129:
 	SHLXQ   R12, R15, R15
 	ORQ     R15, R11
 	DECQ    R10
-	JNZ     loop129
+	JNZ     loop140
 
-tested128:
+tested138:
 	ANDQ R11, (DI)
 
-skip126:
+skip136:
 	ADDQ $0x00000008, DI
 	ADDQ $0x00000200, AX
 	DECQ R8
-	JNZ  loop125
+	JNZ  loop135
 	VZEROUPPER
 	RET
 
-// func addAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+// func addKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 // Requires: AVX, AVX2
-TEXT ·addAVX2(SB), $0-48
+TEXT ·addKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip130
+	JNE          skip141
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4170,7 +4742,7 @@ TEXT ·addAVX2(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop131:
+loop142:
 	VMOVDQU (CX), Y1
 	VPADDB  (DX), Y1, Y1
 	VPADDB  Y0, Y1, Y1
@@ -4179,13 +4751,13 @@ loop131:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop131
+	JNZ     loop142
 	VZEROUPPER
 	RET
 
-skip130:
+skip141:
 	CMPQ         AX, $0x02
-	JNE          skip132
+	JNE          skip143
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4194,7 +4766,7 @@ skip130:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop133:
+loop144:
 	VMOVDQU (CX), Y1
 	VPADDW  (DX), Y1, Y1
 	VPADDW  Y0, Y1, Y1
@@ -4207,13 +4779,13 @@ loop133:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop133
+	JNZ     loop144
 	VZEROUPPER
 	RET
 
-skip132:
+skip143:
 	CMPQ         AX, $0x04
-	JNE          skip134
+	JNE          skip145
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4222,7 +4794,7 @@ skip132:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop135:
+loop146:
 	VMOVDQU (CX), Y1
 	VPADDD  (DX), Y1, Y1
 	VPADDD  Y0, Y1, Y1
@@ -4243,11 +4815,11 @@ loop135:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop135
+	JNZ     loop146
 	VZEROUPPER
 	RET
 
-skip134:
+skip145:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4256,7 +4828,7 @@ skip134:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop136:
+loop147:
 	VMOVDQU (CX), Y1
 	VPADDQ  (DX), Y1, Y1
 	VPADDQ  Y0, Y1, Y1
@@ -4293,16 +4865,16 @@ loop136:
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000100, DX
 	DECQ    BX
-	JNZ     loop136
+	JNZ     loop147
 	VZEROUPPER
 	RET
 
-// func subAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+// func subKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 // Requires: AVX, AVX2
-TEXT ·subAVX2(SB), $0-48
+TEXT ·subKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip137
+	JNE          skip148
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4311,7 +4883,7 @@ TEXT ·subAVX2(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop138:
+loop149:
 	VMOVDQU (CX), Y1
 	VPSUBB  (DX), Y1, Y1
 	VPADDB  Y0, Y1, Y1
@@ -4320,13 +4892,13 @@ loop138:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop138
+	JNZ     loop149
 	VZEROUPPER
 	RET
 
-skip137:
+skip148:
 	CMPQ         AX, $0x02
-	JNE          skip139
+	JNE          skip150
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4335,7 +4907,7 @@ skip137:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop140:
+loop151:
 	VMOVDQU (CX), Y1
 	VPSUBW  (DX), Y1, Y1
 	VPADDW  Y0, Y1, Y1
@@ -4348,13 +4920,13 @@ loop140:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop140
+	JNZ     loop151
 	VZEROUPPER
 	RET
 
-skip139:
+skip150:
 	CMPQ         AX, $0x04
-	JNE          skip141
+	JNE          skip152
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4363,7 +4935,7 @@ skip139:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop142:
+loop153:
 	VMOVDQU (CX), Y1
 	VPSUBD  (DX), Y1, Y1
 	VPADDD  Y0, Y1, Y1
@@ -4384,11 +4956,11 @@ loop142:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop142
+	JNZ     loop153
 	VZEROUPPER
 	RET
 
-skip141:
+skip152:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4397,7 +4969,7 @@ skip141:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop143:
+loop154:
 	VMOVDQU (CX), Y1
 	VPSUBQ  (DX), Y1, Y1
 	VPADDQ  Y0, Y1, Y1
@@ -4434,16 +5006,16 @@ loop143:
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000100, DX
 	DECQ    BX
-	JNZ     loop143
+	JNZ     loop154
 	VZEROUPPER
 	RET
 
-// func mulAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+// func mulKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 // Requires: AVX, AVX2
-TEXT ·mulAVX2(SB), $0-48
+TEXT ·mulKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip144
+	JNE          skip155
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4452,7 +5024,7 @@ TEXT ·mulAVX2(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop145:
+loop156:
 	VMOVDQU (CX), Y1
 	VMOVDQU (DX), Y2
 	VPMULLW Y2, Y1, Y3
@@ -4469,13 +5041,13 @@ loop145:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop145
+	JNZ     loop156
 	VZEROUPPER
 	RET
 
-skip144:
+skip155:
 	CMPQ         AX, $0x02
-	JNE          skip146
+	JNE          skip157
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4484,7 +5056,7 @@ skip144:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop147:
+loop158:
 	VMOVDQU (CX), Y1
 	VMOVDQU (DX), Y2
 	VPMULLW Y2, Y1, Y1
@@ -4499,13 +5071,13 @@ loop147:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop147
+	JNZ     loop158
 	VZEROUPPER
 	RET
 
-skip146:
+skip157:
 	CMPQ         AX, $0x04
-	JNE          skip148
+	JNE          skip159
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4514,7 +5086,7 @@ skip146:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop149:
+loop160:
 	VMOVDQU (CX), Y1
 	VMOVDQU (DX), Y2
 	VPMULLD Y2, Y1, Y1
@@ -4539,11 +5111,11 @@ loop149:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop149
+	JNZ     loop160
 	VZEROUPPER
 	RET
 
-skip148:
+skip159:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4552,7 +5124,7 @@ skip148:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop150:
+loop161:
 	VMOVDQU  (CX), Y1
 	VMOVDQU  (DX), Y2
 	VPSRLQ   $0x20, Y1, Y3
@@ -4653,16 +5225,16 @@ loop150:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000100, DX
 	DECQ     BX
-	JNZ      loop150
+	JNZ      loop161
 	VZEROUPPER
 	RET
 
-// func mulAddAVX2(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
+// func mulAddKernel(size int, dst *byte, a *byte, b *byte, steps int, k uint64)
 // Requires: AVX, AVX2
-TEXT ·mulAddAVX2(SB), $0-48
+TEXT ·mulAddKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip151
+	JNE          skip162
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4671,7 +5243,7 @@ TEXT ·mulAddAVX2(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop152:
+loop163:
 	VMOVDQU (CX), Y1
 	VPMULLW Y0, Y1, Y2
 	VPSLLW  $0x08, Y2, Y2
@@ -4687,13 +5259,13 @@ loop152:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop152
+	JNZ     loop163
 	VZEROUPPER
 	RET
 
-skip151:
+skip162:
 	CMPQ         AX, $0x02
-	JNE          skip153
+	JNE          skip164
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4702,7 +5274,7 @@ skip151:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop154:
+loop165:
 	VMOVDQU (CX), Y1
 	VPMULLW Y0, Y1, Y1
 	VPADDW  (DX), Y1, Y1
@@ -4715,13 +5287,13 @@ loop154:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop154
+	JNZ     loop165
 	VZEROUPPER
 	RET
 
-skip153:
+skip164:
 	CMPQ         AX, $0x04
-	JNE          skip155
+	JNE          skip166
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4730,7 +5302,7 @@ skip153:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop156:
+loop167:
 	VMOVDQU (CX), Y1
 	VPMULLD Y0, Y1, Y1
 	VPADDD  (DX), Y1, Y1
@@ -4751,11 +5323,11 @@ loop156:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop156
+	JNZ     loop167
 	VZEROUPPER
 	RET
 
-skip155:
+skip166:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4764,7 +5336,7 @@ skip155:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop157:
+loop168:
 	VMOVDQU  (CX), Y1
 	VPSRLQ   $0x20, Y1, Y2
 	VPMULUDQ Y0, Y2, Y2
@@ -4857,16 +5429,16 @@ loop157:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000100, DX
 	DECQ     BX
-	JNZ      loop157
+	JNZ      loop168
 	VZEROUPPER
 	RET
 
-// func scaleAVX2(size int, dst *byte, a *byte, steps int, factor uint64, add uint64)
+// func scaleKernel(size int, dst *byte, a *byte, steps int, factor uint64, add uint64)
 // Requires: AVX, AVX2
-TEXT ·scaleAVX2(SB), $0-48
+TEXT ·scaleKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip158
+	JNE          skip169
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -4877,7 +5449,7 @@ TEXT ·scaleAVX2(SB), $0-48
 	VPBROADCASTB X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop159:
+loop170:
 	VMOVDQU (CX), Y2
 	VPMULLW Y0, Y2, Y3
 	VPSLLW  $0x08, Y3, Y3
@@ -4892,13 +5464,13 @@ loop159:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     loop159
+	JNZ     loop170
 	VZEROUPPER
 	RET
 
-skip158:
+skip169:
 	CMPQ         AX, $0x02
-	JNE          skip160
+	JNE          skip171
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -4909,7 +5481,7 @@ skip158:
 	VPBROADCASTW X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop161:
+loop172:
 	VMOVDQU (CX), Y2
 	VPMULLW Y0, Y2, Y2
 	VPADDW  Y1, Y2, Y2
@@ -4921,13 +5493,13 @@ loop161:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	DECQ    DX
-	JNZ     loop161
+	JNZ     loop172
 	VZEROUPPER
 	RET
 
-skip160:
+skip171:
 	CMPQ         AX, $0x04
-	JNE          skip162
+	JNE          skip173
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -4938,7 +5510,7 @@ skip160:
 	VPBROADCASTD X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop163:
+loop174:
 	VMOVDQU (CX), Y2
 	VPMULLD Y0, Y2, Y2
 	VPADDD  Y1, Y2, Y2
@@ -4958,11 +5530,11 @@ loop163:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop163
+	JNZ     loop174
 	VZEROUPPER
 	RET
 
-skip162:
+skip173:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -4973,7 +5545,7 @@ skip162:
 	VPBROADCASTQ X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop164:
+loop175:
 	VMOVDQU  (CX), Y2
 	VPSRLQ   $0x20, Y2, Y3
 	VPMULUDQ Y0, Y3, Y3
@@ -5065,22 +5637,22 @@ loop164:
 	ADDQ     $0x00000100, AX
 	ADDQ     $0x00000100, CX
 	DECQ     DX
-	JNZ      loop164
+	JNZ      loop175
 	VZEROUPPER
 	RET
 
-// func floatAVX2(operator int, dst *float64, a *float64, b *float64, steps int)
+// func floatKernel(operator int, dst *float64, a *float64, b *float64, steps int)
 // Requires: AVX
-TEXT ·floatAVX2(SB), $0-40
+TEXT ·floatKernel(SB), $0-40
 	MOVQ operator+0(FP), AX
 	MOVQ dst+8(FP), CX
 	MOVQ a+16(FP), DX
 	MOVQ b+24(FP), BX
 	CMPQ AX, $0x2b
-	JNE  skip165
+	JNE  skip176
 	MOVQ steps+32(FP), SI
 
-loop166:
+loop177:
 	VMOVDQU (DX), Y0
 	VADDPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5109,14 +5681,14 @@ loop166:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    SI
-	JNZ     loop166
+	JNZ     loop177
 
-skip165:
+skip176:
 	CMPQ AX, $0x2d
-	JNE  skip167
+	JNE  skip178
 	MOVQ steps+32(FP), SI
 
-loop168:
+loop179:
 	VMOVDQU (DX), Y0
 	VSUBPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5145,14 +5717,14 @@ loop168:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    SI
-	JNZ     loop168
+	JNZ     loop179
 
-skip167:
+skip178:
 	CMPQ AX, $0x2a
-	JNE  skip169
+	JNE  skip180
 	MOVQ steps+32(FP), SI
 
-loop170:
+loop181:
 	VMOVDQU (DX), Y0
 	VMULPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5181,14 +5753,14 @@ loop170:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    SI
-	JNZ     loop170
+	JNZ     loop181
 
-skip169:
+skip180:
 	CMPQ AX, $0x2f
-	JNE  skip171
+	JNE  skip182
 	MOVQ steps+32(FP), AX
 
-loop172:
+loop183:
 	VMOVDQU (DX), Y0
 	VDIVPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5217,9 +5789,9 @@ loop172:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    AX
-	JNZ     loop172
+	JNZ     loop183
 
-skip171:
+skip182:
 	VZEROUPPER
 	RET
 
@@ -5259,15 +5831,15 @@ DATA truncate64To32<>+16(SB)/8, $0x8080808080808080
 DATA truncate64To32<>+24(SB)/8, $0x0b0a090803020100
 GLOBL truncate64To32<>(SB), RODATA|NOPTR, $32
 
-// func convertAVX2(dstSize int, srcSize int, dst *byte, src *byte, steps int, add uint64)
+// func convertKernel(dstSize int, srcSize int, dst *byte, src *byte, steps int, add uint64)
 // Requires: AVX, AVX2
-TEXT ·convertAVX2(SB), $0-48
+TEXT ·convertKernel(SB), $0-48
 	MOVQ         dstSize+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip173
+	JNE          skip184
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip174
+	JNE          skip185
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5275,19 +5847,19 @@ TEXT ·convertAVX2(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop175:
+loop186:
 	VPADDB  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     loop175
+	JNZ     loop186
 	VZEROUPPER
 	RET
 
-skip174:
+skip185:
 	CMPQ         AX, $0x02
-	JNE          skip176
+	JNE          skip187
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5295,7 +5867,7 @@ skip174:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop177:
+loop188:
 	VPADDW       (CX), Y0, Y1
 	VPSHUFB      truncate16To8<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5309,13 +5881,13 @@ loop177:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000040, CX
 	DECQ         DX
-	JNZ          loop177
+	JNZ          loop188
 	VZEROUPPER
 	RET
 
-skip176:
+skip187:
 	CMPQ         AX, $0x04
-	JNE          skip178
+	JNE          skip189
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5323,7 +5895,7 @@ skip176:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop179:
+loop190:
 	VPADDD       (CX), Y0, Y1
 	VPSHUFB      truncate32To8<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5347,11 +5919,11 @@ loop179:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000080, CX
 	DECQ         DX
-	JNZ          loop179
+	JNZ          loop190
 	VZEROUPPER
 	RET
 
-skip178:
+skip189:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5359,7 +5931,7 @@ skip178:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop180:
+loop191:
 	VPADDQ       (CX), Y0, Y1
 	VPSHUFB      truncate64To8<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5403,16 +5975,16 @@ loop180:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000100, CX
 	DECQ         DX
-	JNZ          loop180
+	JNZ          loop191
 	VZEROUPPER
 	RET
 
-skip173:
+skip184:
 	CMPQ         AX, $0x02
-	JNE          skip181
+	JNE          skip192
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip182
+	JNE          skip193
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5420,7 +5992,7 @@ skip173:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop183:
+loop194:
 	VPMOVZXBW (CX), Y1
 	VPADDW    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -5430,13 +6002,13 @@ loop183:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	DECQ      DX
-	JNZ       loop183
+	JNZ       loop194
 	VZEROUPPER
 	RET
 
-skip182:
+skip193:
 	CMPQ         AX, $0x02
-	JNE          skip184
+	JNE          skip195
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5444,7 +6016,7 @@ skip182:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop185:
+loop196:
 	VPADDW  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPADDW  32(CX), Y0, Y1
@@ -5452,13 +6024,13 @@ loop185:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	DECQ    DX
-	JNZ     loop185
+	JNZ     loop196
 	VZEROUPPER
 	RET
 
-skip184:
+skip195:
 	CMPQ         AX, $0x04
-	JNE          skip186
+	JNE          skip197
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5466,7 +6038,7 @@ skip184:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop187:
+loop198:
 	VPADDD       (CX), Y0, Y1
 	VPSHUFB      truncate32To16<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5490,11 +6062,11 @@ loop187:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000080, CX
 	DECQ         DX
-	JNZ          loop187
+	JNZ          loop198
 	VZEROUPPER
 	RET
 
-skip186:
+skip197:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5502,7 +6074,7 @@ skip186:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop188:
+loop199:
 	VPADDQ       (CX), Y0, Y1
 	VPSHUFB      truncate64To16<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5546,16 +6118,16 @@ loop188:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000100, CX
 	DECQ         DX
-	JNZ          loop188
+	JNZ          loop199
 	VZEROUPPER
 	RET
 
-skip181:
+skip192:
 	CMPQ         AX, $0x04
-	JNE          skip189
+	JNE          skip200
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip190
+	JNE          skip201
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5563,7 +6135,7 @@ skip181:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop191:
+loop202:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -5579,13 +6151,13 @@ loop191:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	DECQ      DX
-	JNZ       loop191
+	JNZ       loop202
 	VZEROUPPER
 	RET
 
-skip190:
+skip201:
 	CMPQ         AX, $0x02
-	JNE          skip192
+	JNE          skip203
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5593,7 +6165,7 @@ skip190:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop193:
+loop204:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -5609,13 +6181,13 @@ loop193:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	DECQ      DX
-	JNZ       loop193
+	JNZ       loop204
 	VZEROUPPER
 	RET
 
-skip192:
+skip203:
 	CMPQ         AX, $0x04
-	JNE          skip194
+	JNE          skip205
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5623,7 +6195,7 @@ skip192:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop195:
+loop206:
 	VPADDD  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPADDD  32(CX), Y0, Y1
@@ -5635,11 +6207,11 @@ loop195:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop195
+	JNZ     loop206
 	VZEROUPPER
 	RET
 
-skip194:
+skip205:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5647,7 +6219,7 @@ skip194:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop196:
+loop207:
 	VPADDQ       (CX), Y0, Y1
 	VPSHUFB      truncate64To32<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5691,14 +6263,14 @@ loop196:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000100, CX
 	DECQ         DX
-	JNZ          loop196
+	JNZ          loop207
 	VZEROUPPER
 	RET
 
-skip189:
+skip200:
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip197
+	JNE          skip208
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5706,7 +6278,7 @@ skip189:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop198:
+loop209:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -5734,13 +6306,13 @@ loop198:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000020, CX
 	DECQ      DX
-	JNZ       loop198
+	JNZ       loop209
 	VZEROUPPER
 	RET
 
-skip197:
+skip208:
 	CMPQ         AX, $0x02
-	JNE          skip199
+	JNE          skip210
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5748,7 +6320,7 @@ skip197:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop200:
+loop211:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -5776,13 +6348,13 @@ loop200:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	DECQ      DX
-	JNZ       loop200
+	JNZ       loop211
 	VZEROUPPER
 	RET
 
-skip199:
+skip210:
 	CMPQ         AX, $0x04
-	JNE          skip201
+	JNE          skip212
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5790,7 +6362,7 @@ skip199:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop202:
+loop213:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -5818,11 +6390,11 @@ loop202:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	DECQ      DX
-	JNZ       loop202
+	JNZ       loop213
 	VZEROUPPER
 	RET
 
-skip201:
+skip212:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5830,7 +6402,7 @@ skip201:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop203:
+loop214:
 	VPADDQ  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPADDQ  32(CX), Y0, Y1
@@ -5850,7 +6422,7 @@ loop203:
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
 	DECQ    DX
-	JNZ     loop203
+	JNZ     loop214
 	VZEROUPPER
 	RET
 
@@ -5872,149 +6444,1159 @@ DATA bitOfRow16<>+16(SB)/8, $0x0800040002000100
 DATA bitOfRow16<>+24(SB)/8, $0x8000400020001000
 GLOBL bitOfRow16<>(SB), RODATA|NOPTR, $32
 
-DATA toSign32<>+0(SB)/8, $0x0000001e0000001f
-DATA toSign32<>+8(SB)/8, $0x0000001c0000001d
-DATA toSign32<>+16(SB)/8, $0x0000001a0000001b
-DATA toSign32<>+24(SB)/8, $0x0000001800000019
-DATA toSign32<>+32(SB)/8, $0x0000001600000017
-DATA toSign32<>+40(SB)/8, $0x0000001400000015
-DATA toSign32<>+48(SB)/8, $0x0000001200000013
-DATA toSign32<>+56(SB)/8, $0x0000001000000011
-DATA toSign32<>+64(SB)/8, $0x0000000e0000000f
-DATA toSign32<>+72(SB)/8, $0x0000000c0000000d
-DATA toSign32<>+80(SB)/8, $0x0000000a0000000b
-DATA toSign32<>+88(SB)/8, $0x0000000800000009
-DATA toSign32<>+96(SB)/8, $0x0000000600000007
-DATA toSign32<>+104(SB)/8, $0x0000000400000005
-DATA toSign32<>+112(SB)/8, $0x0000000200000003
-DATA toSign32<>+120(SB)/8, $0x0000000000000001
-GLOBL toSign32<>(SB), RODATA|NOPTR, $128
+DATA lanesOfBits32<>+0(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+8(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+16(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+24(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+32(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+40(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+48(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+56(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+64(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+72(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+80(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+88(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+96(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+104(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+112(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+120(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+128(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+136(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+144(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+152(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+160(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+168(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+176(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+184(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+192(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+200(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+208(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+216(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+224(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+232(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+240(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+248(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+256(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+264(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+272(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+280(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+288(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+296(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+304(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+312(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+320(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+328(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+336(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+344(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+352(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+360(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+368(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+376(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+384(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+392(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+400(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+408(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+416(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+424(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+432(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+440(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+448(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+456(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+464(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+472(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+480(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+488(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+496(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+504(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+512(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+520(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+528(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+536(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+544(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+552(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+560(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+568(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+576(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+584(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+592(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+600(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+608(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+616(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+624(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+632(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+640(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+648(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+656(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+664(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+672(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+680(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+688(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+696(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+704(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+712(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+720(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+728(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+736(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+744(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+752(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+760(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+768(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+776(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+784(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+792(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+800(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+808(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+816(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+824(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+832(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+840(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+848(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+856(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+864(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+872(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+880(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+888(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+896(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+904(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+912(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+920(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+928(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+936(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+944(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+952(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+960(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+968(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+976(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+984(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+992(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1000(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1008(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1016(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1024(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1032(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1040(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1048(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1056(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1064(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1072(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1080(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1088(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1096(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1104(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1112(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1120(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1128(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1136(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1144(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1152(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1160(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1168(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1176(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1184(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1192(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1200(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1208(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1216(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1224(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1232(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1240(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1248(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1256(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1264(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1272(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1280(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1288(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1296(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1304(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1312(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1320(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1328(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1336(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1344(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1352(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1360(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1368(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1376(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1384(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1392(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1400(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1408(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1416(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1424(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1432(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1440(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1448(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1456(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1464(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1472(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1480(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1488(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1496(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1504(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1512(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1520(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1528(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1536(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1544(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1552(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1560(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1568(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1576(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1584(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1592(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1600(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1608(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1616(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1624(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1632(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1640(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1648(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1656(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1664(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1672(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1680(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1688(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1696(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1704(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1712(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1720(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1728(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1736(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1744(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1752(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1760(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1768(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1776(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1784(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1792(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1800(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1808(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1816(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1824(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1832(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1840(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1848(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1856(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1864(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1872(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1880(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1888(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1896(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1904(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1912(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1920(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1928(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1936(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1944(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1952(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+1960(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1968(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+1976(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+1984(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+1992(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2000(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2008(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2016(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2024(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2032(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2040(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2048(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2056(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2064(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2072(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2080(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2088(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2096(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2104(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2112(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2120(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2128(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2136(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2144(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2152(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2160(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2168(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2176(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2184(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2192(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2200(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2208(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2216(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2224(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2232(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2240(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2248(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2256(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2264(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2272(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2280(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2288(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2296(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2304(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2312(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2320(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2328(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2336(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2344(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2352(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2360(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2368(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2376(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2384(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2392(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2400(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2408(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2416(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2424(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2432(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2440(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2448(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2456(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2464(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2472(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2480(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2488(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2496(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2504(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2512(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2520(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2528(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2536(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2544(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2552(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2560(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2568(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2576(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2584(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2592(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2600(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2608(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2616(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2624(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2632(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2640(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2648(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2656(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2664(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2672(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2680(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2688(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2696(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2704(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2712(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2720(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2728(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2736(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2744(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2752(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2760(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2768(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2776(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2784(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2792(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2800(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2808(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2816(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2824(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2832(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2840(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2848(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2856(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2864(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2872(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2880(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2888(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2896(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2904(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2912(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2920(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+2928(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2936(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2944(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+2952(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2960(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2968(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2976(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+2984(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+2992(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3000(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3008(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3016(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3024(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3032(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3040(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3048(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3056(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3064(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3072(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3080(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3088(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3096(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3104(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3112(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3120(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3128(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3136(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3144(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3152(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3160(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3168(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3176(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3184(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3192(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3200(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3208(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3216(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3224(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3232(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3240(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3248(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3256(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3264(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3272(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3280(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3288(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3296(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3304(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3312(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3320(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3328(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3336(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3344(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3352(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3360(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3368(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3376(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3384(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3392(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3400(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3408(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3416(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3424(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3432(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3440(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3448(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3456(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3464(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3472(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3480(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3488(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3496(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3504(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3512(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3520(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3528(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3536(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3544(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3552(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3560(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3568(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3576(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3584(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3592(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3600(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3608(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3616(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3624(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3632(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3640(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3648(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3656(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3664(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3672(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3680(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3688(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3696(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3704(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3712(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3720(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3728(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3736(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3744(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3752(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3760(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3768(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3776(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3784(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3792(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3800(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3808(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3816(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3824(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3832(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3840(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3848(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3856(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3864(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3872(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3880(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3888(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3896(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3904(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3912(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3920(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3928(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3936(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3944(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+3952(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3960(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+3968(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+3976(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3984(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+3992(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4000(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4008(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4016(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4024(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4032(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4040(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4048(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4056(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4064(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4072(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4080(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4088(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4096(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4104(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4112(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4120(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4128(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4136(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4144(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4152(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4160(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4168(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4176(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4184(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4192(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4200(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4208(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4216(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4224(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4232(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4240(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4248(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4256(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4264(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4272(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4280(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4288(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4296(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4304(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4312(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4320(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4328(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4336(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4344(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4352(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4360(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4368(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4376(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4384(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4392(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4400(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4408(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4416(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4424(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4432(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4440(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4448(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4456(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4464(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4472(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4480(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4488(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4496(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4504(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4512(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4520(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4528(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4536(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4544(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4552(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4560(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4568(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4576(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4584(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4592(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4600(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4608(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4616(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4624(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4632(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4640(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4648(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4656(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4664(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4672(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4680(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4688(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4696(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4704(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4712(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4720(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4728(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4736(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4744(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4752(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4760(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4768(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4776(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4784(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4792(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4800(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4808(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4816(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4824(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4832(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4840(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4848(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4856(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4864(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+4872(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4880(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4888(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4896(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4904(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4912(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4920(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4928(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4936(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4944(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4952(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4960(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+4968(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4976(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+4984(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+4992(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5000(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5008(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5016(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5024(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5032(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5040(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5048(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5056(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5064(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5072(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5080(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5088(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5096(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5104(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5112(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5120(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5128(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5136(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5144(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5152(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5160(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5168(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5176(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5184(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5192(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5200(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5208(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5216(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5224(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5232(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5240(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5248(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5256(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5264(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5272(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5280(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5288(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5296(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5304(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5312(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5320(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5328(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5336(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5344(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5352(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5360(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5368(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5376(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5384(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5392(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5400(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5408(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5416(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5424(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5432(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5440(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5448(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5456(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5464(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5472(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5480(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5488(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5496(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5504(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5512(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5520(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5528(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5536(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5544(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5552(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5560(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5568(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5576(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5584(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5592(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5600(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5608(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5616(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5624(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5632(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5640(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5648(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5656(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5664(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5672(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5680(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5688(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5696(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5704(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5712(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5720(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5728(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5736(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5744(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5752(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5760(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5768(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5776(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5784(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5792(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5800(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5808(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5816(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5824(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5832(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5840(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5848(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5856(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5864(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5872(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5880(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5888(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+5896(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5904(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5912(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5920(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+5928(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5936(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5944(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5952(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5960(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5968(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5976(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+5984(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+5992(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6000(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6008(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6016(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6024(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6032(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6040(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6048(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6056(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6064(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6072(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6080(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6088(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6096(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6104(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6112(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6120(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6128(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6136(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6144(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6152(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6160(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6168(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6176(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6184(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6192(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6200(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6208(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6216(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6224(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6232(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6240(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6248(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6256(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6264(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6272(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6280(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6288(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6296(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6304(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6312(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6320(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6328(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6336(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6344(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6352(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6360(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6368(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6376(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6384(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6392(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6400(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6408(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6416(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6424(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6432(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6440(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6448(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6456(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6464(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6472(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6480(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6488(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6496(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6504(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6512(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6520(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6528(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6536(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6544(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6552(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6560(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6568(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6576(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6584(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6592(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6600(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6608(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6616(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6624(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6632(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6640(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6648(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6656(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6664(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6672(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6680(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6688(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6696(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6704(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6712(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6720(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6728(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6736(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6744(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6752(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6760(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6768(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6776(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6784(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6792(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6800(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6808(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6816(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6824(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6832(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6840(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6848(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6856(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6864(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6872(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6880(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6888(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6896(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6904(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6912(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+6920(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6928(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6936(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6944(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6952(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6960(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+6968(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+6976(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6984(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+6992(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7000(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7008(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7016(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7024(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7032(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7040(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7048(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7056(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7064(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7072(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7080(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7088(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7096(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7104(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7112(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7120(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7128(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7136(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7144(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7152(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7160(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7168(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7176(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7184(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7192(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7200(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7208(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7216(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7224(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7232(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7240(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7248(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7256(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7264(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7272(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7280(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7288(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7296(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7304(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7312(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7320(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7328(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7336(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7344(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7352(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7360(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7368(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7376(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7384(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7392(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7400(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7408(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7416(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7424(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7432(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7440(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7448(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7456(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7464(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7472(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7480(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7488(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7496(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7504(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7512(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7520(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7528(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7536(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7544(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7552(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7560(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7568(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7576(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7584(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7592(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7600(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7608(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7616(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7624(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7632(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7640(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7648(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7656(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7664(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7672(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7680(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7688(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7696(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7704(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7712(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7720(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7728(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7736(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7744(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7752(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7760(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7768(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7776(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7784(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7792(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7800(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7808(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7816(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7824(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7832(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7840(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7848(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7856(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7864(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7872(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7880(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7888(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7896(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7904(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7912(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7920(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7928(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7936(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+7944(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7952(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7960(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7968(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+7976(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+7984(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+7992(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8000(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+8008(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+8016(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8024(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8032(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8040(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+8048(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8056(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8064(SB)/8, $0x0000000000000000
+DATA lanesOfBits32<>+8072(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8080(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8088(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8096(SB)/8, $0x00000000ffffffff
+DATA lanesOfBits32<>+8104(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8112(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8120(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8128(SB)/8, $0xffffffff00000000
+DATA lanesOfBits32<>+8136(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8144(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8152(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8160(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8168(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8176(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits32<>+8184(SB)/8, $0xffffffffffffffff
+GLOBL lanesOfBits32<>(SB), RODATA|NOPTR, $8192
 
-DATA toSign64<>+0(SB)/8, $0x000000000000003f
-DATA toSign64<>+8(SB)/8, $0x000000000000003e
-DATA toSign64<>+16(SB)/8, $0x000000000000003d
-DATA toSign64<>+24(SB)/8, $0x000000000000003c
-DATA toSign64<>+32(SB)/8, $0x000000000000003b
-DATA toSign64<>+40(SB)/8, $0x000000000000003a
-DATA toSign64<>+48(SB)/8, $0x0000000000000039
-DATA toSign64<>+56(SB)/8, $0x0000000000000038
-DATA toSign64<>+64(SB)/8, $0x0000000000000037
-DATA toSign64<>+72(SB)/8, $0x0000000000000036
-DATA toSign64<>+80(SB)/8, $0x0000000000000035
-DATA toSign64<>+88(SB)/8, $0x0000000000000034
-DATA toSign64<>+96(SB)/8, $0x0000000000000033
-DATA toSign64<>+104(SB)/8, $0x0000000000000032
-DATA toSign64<>+112(SB)/8, $0x0000000000000031
-DATA toSign64<>+120(SB)/8, $0x0000000000000030
-DATA toSign64<>+128(SB)/8, $0x000000000000002f
-DATA toSign64<>+136(SB)/8, $0x000000000000002e
-DATA toSign64<>+144(SB)/8, $0x000000000000002d
-DATA toSign64<>+152(SB)/8, $0x000000000000002c
-DATA toSign64<>+160(SB)/8, $0x000000000000002b
-DATA toSign64<>+168(SB)/8, $0x000000000000002a
-DATA toSign64<>+176(SB)/8, $0x0000000000000029
-DATA toSign64<>+184(SB)/8, $0x0000000000000028
-DATA toSign64<>+192(SB)/8, $0x0000000000000027
-DATA toSign64<>+200(SB)/8, $0x0000000000000026
-DATA toSign64<>+208(SB)/8, $0x0000000000000025
-DATA toSign64<>+216(SB)/8, $0x0000000000000024
-DATA toSign64<>+224(SB)/8, $0x0000000000000023
-DATA toSign64<>+232(SB)/8, $0x0000000000000022
-DATA toSign64<>+240(SB)/8, $0x0000000000000021
-DATA toSign64<>+248(SB)/8, $0x0000000000000020
-DATA toSign64<>+256(SB)/8, $0x000000000000001f
-DATA toSign64<>+264(SB)/8, $0x000000000000001e
-DATA toSign64<>+272(SB)/8, $0x000000000000001d
-DATA toSign64<>+280(SB)/8, $0x000000000000001c
-DATA toSign64<>+288(SB)/8, $0x000000000000001b
-DATA toSign64<>+296(SB)/8, $0x000000000000001a
-DATA toSign64<>+304(SB)/8, $0x0000000000000019
-DATA toSign64<>+312(SB)/8, $0x0000000000000018
-DATA toSign64<>+320(SB)/8, $0x0000000000000017
-DATA toSign64<>+328(SB)/8, $0x0000000000000016
-DATA toSign64<>+336(SB)/8, $0x0000000000000015
-DATA toSign64<>+344(SB)/8, $0x0000000000000014
-DATA toSign64<>+352(SB)/8, $0x0000000000000013
-DATA toSign64<>+360(SB)/8, $0x0000000000000012
-DATA toSign64<>+368(SB)/8, $0x0000000000000011
-DATA toSign64<>+376(SB)/8, $0x0000000000000010
-DATA toSign64<>+384(SB)/8, $0x000000000000000f
-DATA toSign64<>+392(SB)/8, $0x000000000000000e
-DATA toSign64<>+400(SB)/8, $0x000000000000000d
-DATA toSign64<>+408(SB)/8, $0x000000000000000c
-DATA toSign64<>+416(SB)/8, $0x000000000000000b
-DATA toSign64<>+424(SB)/8, $0x000000000000000a
-DATA toSign64<>+432(SB)/8, $0x0000000000000009
-DATA toSign64<>+440(SB)/8, $0x0000000000000008
-DATA toSign64<>+448(SB)/8, $0x0000000000000007
-DATA toSign64<>+456(SB)/8, $0x0000000000000006
-DATA toSign64<>+464(SB)/8, $0x0000000000000005
-DATA toSign64<>+472(SB)/8, $0x0000000000000004
-DATA toSign64<>+480(SB)/8, $0x0000000000000003
-DATA toSign64<>+488(SB)/8, $0x0000000000000002
-DATA toSign64<>+496(SB)/8, $0x0000000000000001
-DATA toSign64<>+504(SB)/8, $0x0000000000000000
-GLOBL toSign64<>(SB), RODATA|NOPTR, $512
+DATA lanesOfBits64<>+0(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+8(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+16(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+24(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+32(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+40(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+48(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+56(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+64(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+72(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+80(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+88(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+96(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+104(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+112(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+120(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+128(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+136(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+144(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+152(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+160(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+168(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+176(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+184(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+192(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+200(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+208(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+216(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+224(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+232(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+240(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+248(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+256(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+264(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+272(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+280(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+288(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+296(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+304(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+312(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+320(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+328(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+336(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+344(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+352(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+360(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+368(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+376(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+384(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+392(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+400(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+408(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+416(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+424(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+432(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+440(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+448(SB)/8, $0x0000000000000000
+DATA lanesOfBits64<>+456(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+464(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+472(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+480(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+488(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+496(SB)/8, $0xffffffffffffffff
+DATA lanesOfBits64<>+504(SB)/8, $0xffffffffffffffff
+GLOBL lanesOfBits64<>(SB), RODATA|NOPTR, $512
 
-// func sumAVX2(size int, values *byte, mask *uint64, words int) uint64
-// Requires: AVX, AVX2
-TEXT ·sumAVX2(SB), $0-40
+// func sumKernel(size int, values *byte, mask *uint64, words int) uint64
+// Requires: AVX, AVX2, BMI2
+TEXT ·sumKernel(SB), $0-40
 	MOVQ  size+0(FP), AX
 	CMPQ  AX, $0x01
-	JNE   skip204
+	JNE   skip215
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked205
+	JNZ   masked216
 	MOVQ  words+24(FP), CX
 
-loop207:
+loop218:
 	VMOVDQU (AX), Y3
-	VPSADBW Y2, Y3, Y3
-	VPADDQ  Y3, Y0, Y0
+	VPSADBW Y0, Y3, Y3
+	VPADDQ  Y3, Y1, Y1
 	VMOVDQU 32(AX), Y3
-	VPSADBW Y2, Y3, Y3
-	VPADDQ  Y3, Y0, Y0
+	VPSADBW Y0, Y3, Y3
+	VPADDQ  Y3, Y1, Y1
 	ADDQ    $0x00000040, AX
 	DECQ    CX
-	JNZ     loop207
-	JMP     summed206
+	JNZ     loop218
+	JMP     summed217
 
-masked205:
+masked216:
 	VMOVDQU bitOfRow8<>+0(SB), Y3
 	MOVQ    mask+16(FP), CX
 	MOVQ    words+24(FP), DX
 
-loop208:
+loop219:
 	MOVQ         (CX), BX
 	TESTQ        BX, BX
-	JZ           skip209
-	VPBROADCASTD (CX), Y4
-	VPSHUFB      byteOfRow<>+0(SB), Y4, Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQB     Y3, Y4, Y4
-	VPAND        (AX), Y4, Y4
-	VPSADBW      Y2, Y4, Y4
-	VPADDQ       Y4, Y0, Y0
-	VPBROADCASTD 4(CX), Y4
-	VPSHUFB      byteOfRow<>+0(SB), Y4, Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQB     Y3, Y4, Y4
-	VPAND        32(AX), Y4, Y4
-	VPSADBW      Y2, Y4, Y4
-	VPADDQ       Y4, Y0, Y0
+	JZ           skip220
+	VMOVDQU      (AX), Y4
+	VPBROADCASTD (CX), Y5
+	VPSHUFB      byteOfRow<>+0(SB), Y5, Y5
+	VPAND        Y3, Y5, Y5
+	VPCMPEQB     Y3, Y5, Y5
+	VPAND        Y5, Y4, Y4
+	VPSADBW      Y0, Y4, Y4
+	VPADDQ       Y4, Y1, Y1
+	VMOVDQU      32(AX), Y4
+	VPBROADCASTD 4(CX), Y5
+	VPSHUFB      byteOfRow<>+0(SB), Y5, Y5
+	VPAND        Y3, Y5, Y5
+	VPCMPEQB     Y3, Y5, Y5
+	VPAND        Y5, Y4, Y4
+	VPSADBW      Y0, Y4, Y4
+	VPADDQ       Y4, Y1, Y1
 
-skip209:
+skip220:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000040, AX
 	DECQ DX
-	JNZ  loop208
+	JNZ  loop219
 
-summed206:
-	VPADDQ  Y1, Y0, Y0
+summed217:
+	VPADDQ  Y2, Y1, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPADDQ  Y1, Y0, Y0
 	VPSRLDQ $0x08, Y0, Y1
@@ -6024,94 +7606,98 @@ summed206:
 	VZEROUPPER
 	RET
 
-skip204:
+skip215:
 	CMPQ  AX, $0x02
-	JNE   skip210
+	JNE   skip221
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked211
+	JNZ   masked222
 	MOVQ  words+24(FP), CX
 
-loop213:
+loop224:
 	VMOVDQU (AX), Y3
-	VPADDD  Y3, Y0, Y0
-	VPSRLD  $0x10, Y3, Y3
 	VPADDD  Y3, Y1, Y1
+	VPSRLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
 	VMOVDQU 32(AX), Y3
-	VPADDD  Y3, Y0, Y0
-	VPSRLD  $0x10, Y3, Y3
 	VPADDD  Y3, Y1, Y1
+	VPSRLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
 	VMOVDQU 64(AX), Y3
-	VPADDD  Y3, Y0, Y0
-	VPSRLD  $0x10, Y3, Y3
 	VPADDD  Y3, Y1, Y1
+	VPSRLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
 	VMOVDQU 96(AX), Y3
-	VPADDD  Y3, Y0, Y0
-	VPSRLD  $0x10, Y3, Y3
 	VPADDD  Y3, Y1, Y1
+	VPSRLD  $0x10, Y3, Y3
+	VPADDD  Y3, Y2, Y2
 	ADDQ    $0x00000080, AX
 	DECQ    CX
-	JNZ     loop213
-	JMP     summed212
+	JNZ     loop224
+	JMP     summed223
 
-masked211:
+masked222:
 	VMOVDQU bitOfRow16<>+0(SB), Y3
 	MOVQ    mask+16(FP), CX
 	MOVQ    words+24(FP), DX
 
-loop214:
+loop225:
 	MOVQ         (CX), BX
 	TESTQ        BX, BX
-	JZ           skip215
-	VPBROADCASTW (CX), Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQW     Y3, Y4, Y4
-	VPAND        (AX), Y4, Y4
-	VPADDD       Y4, Y0, Y0
-	VPSRLD       $0x10, Y4, Y4
+	JZ           skip226
+	VMOVDQU      (AX), Y4
+	VPBROADCASTW (CX), Y5
+	VPAND        Y3, Y5, Y5
+	VPCMPEQW     Y3, Y5, Y5
+	VPAND        Y5, Y4, Y4
 	VPADDD       Y4, Y1, Y1
-	VPBROADCASTW 2(CX), Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQW     Y3, Y4, Y4
-	VPAND        32(AX), Y4, Y4
-	VPADDD       Y4, Y0, Y0
 	VPSRLD       $0x10, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VMOVDQU      32(AX), Y4
+	VPBROADCASTW 2(CX), Y5
+	VPAND        Y3, Y5, Y5
+	VPCMPEQW     Y3, Y5, Y5
+	VPAND        Y5, Y4, Y4
 	VPADDD       Y4, Y1, Y1
-	VPBROADCASTW 4(CX), Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQW     Y3, Y4, Y4
-	VPAND        64(AX), Y4, Y4
-	VPADDD       Y4, Y0, Y0
 	VPSRLD       $0x10, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VMOVDQU      64(AX), Y4
+	VPBROADCASTW 4(CX), Y5
+	VPAND        Y3, Y5, Y5
+	VPCMPEQW     Y3, Y5, Y5
+	VPAND        Y5, Y4, Y4
 	VPADDD       Y4, Y1, Y1
-	VPBROADCASTW 6(CX), Y4
-	VPAND        Y3, Y4, Y4
-	VPCMPEQW     Y3, Y4, Y4
-	VPAND        96(AX), Y4, Y4
-	VPADDD       Y4, Y0, Y0
 	VPSRLD       $0x10, Y4, Y4
+	VPADDD       Y4, Y2, Y2
+	VMOVDQU      96(AX), Y4
+	VPBROADCASTW 6(CX), Y5
+	VPAND        Y3, Y5, Y5
+	VPCMPEQW     Y3, Y5, Y5
+	VPAND        Y5, Y4, Y4
 	VPADDD       Y4, Y1, Y1
+	VPSRLD       $0x10, Y4, Y4
+	VPADDD       Y4, Y2, Y2
 
-skip215:
+skip226:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000080, AX
 	DECQ DX
-	JNZ  loop214
+	JNZ  loop225
 
-summed212:
-	VPSLLD     $0x10, Y1, Y3
-	VPSUBD     Y3, Y0, Y0
-	VPUNPCKLDQ Y2, Y0, Y3
-	VPUNPCKHDQ Y2, Y0, Y0
-	VPADDQ     Y0, Y3, Y0
-	VPUNPCKLDQ Y2, Y1, Y3
-	VPUNPCKHDQ Y2, Y1, Y1
+summed223:
+	VPSLLD     $0x10, Y2, Y3
+	VPSUBD     Y3, Y1, Y1
+	VPUNPCKLDQ Y0, Y1, Y3
+	VPUNPCKHDQ Y0, Y1, Y1
 	VPADDQ     Y1, Y3, Y1
-	VPADDQ     Y1, Y0, Y0
+	VPUNPCKLDQ Y0, Y2, Y3
+	VPUNPCKHDQ Y0, Y2, Y0
+	VPADDQ     Y0, Y3, Y0
+	VPADDQ     Y0, Y1, Y0
 	VPERMQ     $0x4e, Y0, Y1
 	VPADDQ     Y1, Y0, Y0
 	VPSRLDQ    $0x08, Y0, Y1
@@ -6121,19 +7707,19 @@ summed212:
 	VZEROUPPER
 	RET
 
-skip210:
+skip221:
 	CMPQ  AX, $0x04
-	JNE   skip216
+	JNE   skip227
+	VPXOR Y0, Y0, Y0
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked217
+	JNZ   masked228
 	MOVQ  words+24(FP), CX
 
-loop219:
+loop230:
 	VMOVDQU (AX), Y2
 	VPADDQ  Y2, Y0, Y0
 	VPSRLQ  $0x20, Y2, Y2
@@ -6168,67 +7754,82 @@ loop219:
 	VPADDQ  Y2, Y1, Y1
 	ADDQ    $0x00000100, AX
 	DECQ    CX
-	JNZ     loop219
-	JMP     summed218
+	JNZ     loop230
+	JMP     summed229
 
-masked217:
-	MOVQ mask+16(FP), CX
-	MOVQ words+24(FP), DX
+masked228:
+	LEAQ lanesOfBits32<>+0(SB), CX
+	MOVQ mask+16(FP), DX
+	MOVQ words+24(FP), BX
 
-loop220:
-	MOVQ         (CX), BX
-	TESTQ        BX, BX
-	JZ           skip221
-	VPBROADCASTD (CX), Y2
-	VPSLLVD      toSign32<>+0(SB), Y2, Y3
-	VPMASKMOVD   (AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVD      toSign32<>+32(SB), Y2, Y3
-	VPMASKMOVD   32(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVD      toSign32<>+64(SB), Y2, Y3
-	VPMASKMOVD   64(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVD      toSign32<>+96(SB), Y2, Y2
-	VPMASKMOVD   96(AX), Y2, Y2
-	VPADDQ       Y2, Y0, Y0
-	VPSRLQ       $0x20, Y2, Y2
-	VPADDQ       Y2, Y1, Y1
-	VPBROADCASTD 4(CX), Y2
-	VPSLLVD      toSign32<>+0(SB), Y2, Y3
-	VPMASKMOVD   128(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVD      toSign32<>+32(SB), Y2, Y3
-	VPMASKMOVD   160(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVD      toSign32<>+64(SB), Y2, Y3
-	VPMASKMOVD   192(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSRLQ       $0x20, Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVD      toSign32<>+96(SB), Y2, Y2
-	VPMASKMOVD   224(AX), Y2, Y2
-	VPADDQ       Y2, Y0, Y0
-	VPSRLQ       $0x20, Y2, Y2
-	VPADDQ       Y2, Y1, Y1
+loop231:
+	MOVQ    (DX), SI
+	TESTQ   SI, SI
+	JZ      skip232
+	VMOVDQU (AX), Y2
+	RORXQ   $0x3b, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 32(AX), Y2
+	RORXQ   $0x03, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 64(AX), Y2
+	RORXQ   $0x0b, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 96(AX), Y2
+	RORXQ   $0x13, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 128(AX), Y2
+	RORXQ   $0x1b, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 160(AX), Y2
+	RORXQ   $0x23, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 192(AX), Y2
+	RORXQ   $0x2b, SI, DI
+	ANDL    $0x00001fe0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 224(AX), Y2
+	RORXQ   $0x33, SI, SI
+	ANDL    $0x00001fe0, SI
+	VPAND   (CX)(SI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VPSRLQ  $0x20, Y2, Y2
+	VPADDQ  Y2, Y1, Y1
 
-skip221:
-	ADDQ $0x00000008, CX
+skip232:
+	ADDQ $0x00000008, DX
 	ADDQ $0x00000100, AX
-	DECQ DX
-	JNZ  loop220
+	DECQ BX
+	JNZ  loop231
 
-summed218:
+summed229:
 	VPSLLQ  $0x20, Y1, Y2
 	VPSUBQ  Y2, Y0, Y0
 	VPADDQ  Y1, Y0, Y0
@@ -6241,17 +7842,17 @@ summed218:
 	VZEROUPPER
 	RET
 
-skip216:
+skip227:
+	VPXOR Y0, Y0, Y0
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
-	VPXOR Y2, Y2, Y2
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked222
+	JNZ   masked233
 	MOVQ  words+24(FP), CX
 
-loop224:
+loop235:
 	VMOVDQU (AX), Y2
 	VPADDQ  Y2, Y0, Y0
 	VMOVDQU 32(AX), Y2
@@ -6286,74 +7887,106 @@ loop224:
 	VPADDQ  Y2, Y1, Y1
 	ADDQ    $0x00000200, AX
 	DECQ    CX
-	JNZ     loop224
-	JMP     summed223
+	JNZ     loop235
+	JMP     summed234
 
-masked222:
-	MOVQ mask+16(FP), CX
-	MOVQ words+24(FP), DX
+masked233:
+	LEAQ lanesOfBits64<>+0(SB), CX
+	MOVQ mask+16(FP), DX
+	MOVQ words+24(FP), BX
 
-loop225:
-	MOVQ         (CX), BX
-	TESTQ        BX, BX
-	JZ           skip226
-	VPBROADCASTQ (CX), Y2
-	VPSLLVQ      toSign64<>+0(SB), Y2, Y3
-	VPMASKMOVQ   (AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+32(SB), Y2, Y3
-	VPMASKMOVQ   32(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+64(SB), Y2, Y3
-	VPMASKMOVQ   64(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+96(SB), Y2, Y3
-	VPMASKMOVQ   96(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+128(SB), Y2, Y3
-	VPMASKMOVQ   128(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+160(SB), Y2, Y3
-	VPMASKMOVQ   160(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+192(SB), Y2, Y3
-	VPMASKMOVQ   192(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+224(SB), Y2, Y3
-	VPMASKMOVQ   224(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+256(SB), Y2, Y3
-	VPMASKMOVQ   256(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+288(SB), Y2, Y3
-	VPMASKMOVQ   288(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+320(SB), Y2, Y3
-	VPMASKMOVQ   320(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+352(SB), Y2, Y3
-	VPMASKMOVQ   352(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+384(SB), Y2, Y3
-	VPMASKMOVQ   384(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+416(SB), Y2, Y3
-	VPMASKMOVQ   416(AX), Y3, Y3
-	VPADDQ       Y3, Y1, Y1
-	VPSLLVQ      toSign64<>+448(SB), Y2, Y3
-	VPMASKMOVQ   448(AX), Y3, Y3
-	VPADDQ       Y3, Y0, Y0
-	VPSLLVQ      toSign64<>+480(SB), Y2, Y2
-	VPMASKMOVQ   480(AX), Y2, Y2
-	VPADDQ       Y2, Y1, Y1
+loop236:
+	MOVQ    (DX), SI
+	TESTQ   SI, SI
+	JZ      skip237
+	VMOVDQU (AX), Y2
+	RORXQ   $0x3b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 32(AX), Y2
+	RORXQ   $0x3f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 64(AX), Y2
+	RORXQ   $0x03, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 96(AX), Y2
+	RORXQ   $0x07, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 128(AX), Y2
+	RORXQ   $0x0b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 160(AX), Y2
+	RORXQ   $0x0f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 192(AX), Y2
+	RORXQ   $0x13, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 224(AX), Y2
+	RORXQ   $0x17, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 256(AX), Y2
+	RORXQ   $0x1b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 288(AX), Y2
+	RORXQ   $0x1f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 320(AX), Y2
+	RORXQ   $0x23, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 352(AX), Y2
+	RORXQ   $0x27, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 384(AX), Y2
+	RORXQ   $0x2b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 416(AX), Y2
+	RORXQ   $0x2f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVDQU 448(AX), Y2
+	RORXQ   $0x33, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y2, Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVDQU 480(AX), Y2
+	RORXQ   $0x37, SI, SI
+	ANDL    $0x000001e0, SI
+	VPAND   (CX)(SI*1), Y2, Y2
+	VPADDQ  Y2, Y1, Y1
 
-skip226:
-	ADDQ $0x00000008, CX
+skip237:
+	ADDQ $0x00000008, DX
 	ADDQ $0x00000200, AX
-	DECQ DX
-	JNZ  loop225
+	DECQ BX
+	JNZ  loop236
 
-summed223:
+summed234:
 	VPADDQ  Y1, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPADDQ  Y1, Y0, Y0
@@ -6364,9 +7997,952 @@ summed223:
 	VZEROUPPER
 	RET
 
-// func sumFloatAVX2(sums *[16]float64, values *float64, mask *uint64, words int)
-// Requires: AVX, AVX2
-TEXT ·sumFloatAVX2(SB), $0-32
+// func sumFourKernel(size int, sums *uint64, values *byte, a *uint64, b *uint64, c *uint64, d *uint64, words int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·sumFourKernel(SB), $0-64
+	MOVQ    size+0(FP), AX
+	CMPQ    AX, $0x01
+	JNE     skip238
+	MOVQ    values+16(FP), AX
+	VMOVDQU bitOfRow8<>+0(SB), Y0
+	VPXOR   Y1, Y1, Y1
+	MOVQ    a+24(FP), CX
+	MOVQ    b+32(FP), DX
+	MOVQ    c+40(FP), BX
+	MOVQ    d+48(FP), SI
+	VPXOR   Y2, Y2, Y2
+	VPXOR   Y3, Y3, Y3
+	VPXOR   Y4, Y4, Y4
+	VPXOR   Y5, Y5, Y5
+	VPXOR   Y6, Y6, Y6
+	VPXOR   Y7, Y7, Y7
+	VPXOR   Y8, Y8, Y8
+	VPXOR   Y9, Y9, Y9
+	MOVQ    words+56(FP), DI
+
+loop239:
+	MOVQ         (CX), R8
+	MOVQ         (DX), R8
+	MOVQ         (BX), R8
+	MOVQ         (SI), R8
+	VMOVDQU      (AX), Y10
+	VPBROADCASTD (CX), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPSADBW      Y1, Y11, Y11
+	VPADDQ       Y11, Y2, Y2
+	VPBROADCASTD (DX), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPSADBW      Y1, Y11, Y11
+	VPADDQ       Y11, Y4, Y4
+	VPBROADCASTD (BX), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPSADBW      Y1, Y11, Y11
+	VPADDQ       Y11, Y6, Y6
+	VPBROADCASTD (SI), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y10
+	VPSADBW      Y1, Y10, Y10
+	VPADDQ       Y10, Y8, Y8
+	VMOVDQU      32(AX), Y10
+	VPBROADCASTD 4(CX), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPSADBW      Y1, Y11, Y11
+	VPADDQ       Y11, Y2, Y2
+	VPBROADCASTD 4(DX), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPSADBW      Y1, Y11, Y11
+	VPADDQ       Y11, Y4, Y4
+	VPBROADCASTD 4(BX), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPSADBW      Y1, Y11, Y11
+	VPADDQ       Y11, Y6, Y6
+	VPBROADCASTD 4(SI), Y11
+	VPSHUFB      byteOfRow<>+0(SB), Y11, Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQB     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y10
+	VPSADBW      Y1, Y10, Y10
+	VPADDQ       Y10, Y8, Y8
+	ADDQ         $0x00000040, AX
+	ADDQ         $0x00000008, CX
+	ADDQ         $0x00000008, DX
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000008, SI
+	DECQ         DI
+	JNZ          loop239
+	MOVQ         sums+8(FP), AX
+	VPADDQ       Y3, Y2, Y0
+	VPERMQ       $0x4e, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, (AX)
+	VPADDQ       Y5, Y4, Y0
+	VPERMQ       $0x4e, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, 8(AX)
+	VPADDQ       Y7, Y6, Y0
+	VPERMQ       $0x4e, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, 16(AX)
+	VPADDQ       Y9, Y8, Y0
+	VPERMQ       $0x4e, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, 24(AX)
+	VZEROUPPER
+	RET
+
+skip238:
+	CMPQ    AX, $0x02
+	JNE     skip240
+	MOVQ    values+16(FP), AX
+	VMOVDQU bitOfRow16<>+0(SB), Y0
+	VPXOR   Y1, Y1, Y1
+	MOVQ    a+24(FP), CX
+	MOVQ    b+32(FP), DX
+	MOVQ    c+40(FP), BX
+	MOVQ    d+48(FP), SI
+	VPXOR   Y2, Y2, Y2
+	VPXOR   Y3, Y3, Y3
+	VPXOR   Y4, Y4, Y4
+	VPXOR   Y5, Y5, Y5
+	VPXOR   Y6, Y6, Y6
+	VPXOR   Y7, Y7, Y7
+	VPXOR   Y8, Y8, Y8
+	VPXOR   Y9, Y9, Y9
+	MOVQ    words+56(FP), DI
+
+loop241:
+	MOVQ         (CX), R8
+	MOVQ         (DX), R8
+	MOVQ         (BX), R8
+	MOVQ         (SI), R8
+	VMOVDQU      (AX), Y10
+	VPBROADCASTW (CX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTW (DX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTW (BX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPBROADCASTW (SI), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VMOVDQU      32(AX), Y10
+	VPBROADCASTW 2(CX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTW 2(DX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTW 2(BX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPBROADCASTW 2(SI), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VMOVDQU      64(AX), Y10
+	VPBROADCASTW 4(CX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTW 4(DX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTW 4(BX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPBROADCASTW 4(SI), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VMOVDQU      96(AX), Y10
+	VPBROADCASTW 6(CX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y2, Y2
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VPBROADCASTW 6(DX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y4, Y4
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y5, Y5
+	VPBROADCASTW 6(BX), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y11
+	VPADDD       Y11, Y6, Y6
+	VPSRLD       $0x10, Y11, Y11
+	VPADDD       Y11, Y7, Y7
+	VPBROADCASTW 6(SI), Y11
+	VPAND        Y0, Y11, Y11
+	VPCMPEQW     Y0, Y11, Y11
+	VPAND        Y11, Y10, Y10
+	VPADDD       Y10, Y8, Y8
+	VPSRLD       $0x10, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000008, CX
+	ADDQ         $0x00000008, DX
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000008, SI
+	DECQ         DI
+	JNZ          loop241
+	MOVQ         sums+8(FP), AX
+	VPSLLD       $0x10, Y3, Y0
+	VPSUBD       Y0, Y2, Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VPADDQ       Y0, Y2, Y0
+	VPUNPCKLDQ   Y1, Y3, Y2
+	VPUNPCKHDQ   Y1, Y3, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPERMQ       $0x4e, Y0, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y2
+	VPADDQ       Y2, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, (AX)
+	VPSLLD       $0x10, Y5, Y0
+	VPSUBD       Y0, Y4, Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VPADDQ       Y0, Y2, Y0
+	VPUNPCKLDQ   Y1, Y5, Y2
+	VPUNPCKHDQ   Y1, Y5, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPERMQ       $0x4e, Y0, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y2
+	VPADDQ       Y2, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, 8(AX)
+	VPSLLD       $0x10, Y7, Y0
+	VPSUBD       Y0, Y6, Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VPADDQ       Y0, Y2, Y0
+	VPUNPCKLDQ   Y1, Y7, Y2
+	VPUNPCKHDQ   Y1, Y7, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPERMQ       $0x4e, Y0, Y2
+	VPADDQ       Y2, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y2
+	VPADDQ       Y2, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, 16(AX)
+	VPSLLD       $0x10, Y9, Y0
+	VPSUBD       Y0, Y8, Y0
+	VPUNPCKLDQ   Y1, Y0, Y2
+	VPUNPCKHDQ   Y1, Y0, Y0
+	VPADDQ       Y0, Y2, Y0
+	VPUNPCKLDQ   Y1, Y9, Y2
+	VPUNPCKHDQ   Y1, Y9, Y1
+	VPADDQ       Y1, Y2, Y1
+	VPADDQ       Y1, Y0, Y0
+	VPERMQ       $0x4e, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VPSRLDQ      $0x08, Y0, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVQ        X0, CX
+	MOVQ         CX, 24(AX)
+	VZEROUPPER
+	RET
+
+skip240:
+	CMPQ  AX, $0x04
+	JNE   skip242
+	MOVQ  values+16(FP), AX
+	LEAQ  lanesOfBits32<>+0(SB), CX
+	VPXOR Y0, Y0, Y0
+	MOVQ  a+24(FP), DX
+	MOVQ  b+32(FP), BX
+	MOVQ  c+40(FP), SI
+	MOVQ  d+48(FP), DI
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  words+56(FP), R8
+
+loop243:
+	MOVQ    (DX), R9
+	MOVQ    (BX), R10
+	MOVQ    (SI), R11
+	MOVQ    (DI), R12
+	VMOVDQU (AX), Y8
+	RORXQ   $0x3b, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x3b, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x3b, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x3b, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 32(AX), Y8
+	RORXQ   $0x03, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x03, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x03, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x03, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 64(AX), Y8
+	RORXQ   $0x0b, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x0b, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x0b, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x0b, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 96(AX), Y8
+	RORXQ   $0x13, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x13, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x13, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x13, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 128(AX), Y8
+	RORXQ   $0x1b, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x1b, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x1b, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x1b, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 160(AX), Y8
+	RORXQ   $0x23, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x23, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x23, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x23, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 192(AX), Y8
+	RORXQ   $0x2b, R9, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x2b, R10, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x2b, R11, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x2b, R12, R13
+	ANDL    $0x00001fe0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 224(AX), Y8
+	RORXQ   $0x33, R9, R9
+	ANDL    $0x00001fe0, R9
+	VPAND   (CX)(R9*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x33, R10, R9
+	ANDL    $0x00001fe0, R9
+	VPAND   (CX)(R9*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x33, R11, R9
+	ANDL    $0x00001fe0, R9
+	VPAND   (CX)(R9*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	VPSRLQ  $0x20, Y9, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x33, R12, R9
+	ANDL    $0x00001fe0, R9
+	VPAND   (CX)(R9*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VPSRLQ  $0x20, Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000008, BX
+	ADDQ    $0x00000008, SI
+	ADDQ    $0x00000008, DI
+	DECQ    R8
+	JNZ     loop243
+	MOVQ    sums+8(FP), AX
+	VPSLLQ  $0x20, Y1, Y8
+	VPSUBQ  Y8, Y0, Y0
+	VPADDQ  Y1, Y0, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, (AX)
+	VPSLLQ  $0x20, Y3, Y0
+	VPSUBQ  Y0, Y2, Y0
+	VPADDQ  Y3, Y0, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, 8(AX)
+	VPSLLQ  $0x20, Y5, Y0
+	VPSUBQ  Y0, Y4, Y0
+	VPADDQ  Y5, Y0, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, 16(AX)
+	VPSLLQ  $0x20, Y7, Y0
+	VPSUBQ  Y0, Y6, Y0
+	VPADDQ  Y7, Y0, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, 24(AX)
+	VZEROUPPER
+	RET
+
+skip242:
+	MOVQ  values+16(FP), AX
+	LEAQ  lanesOfBits64<>+0(SB), CX
+	VPXOR Y0, Y0, Y0
+	MOVQ  a+24(FP), DX
+	MOVQ  b+32(FP), BX
+	MOVQ  c+40(FP), SI
+	MOVQ  d+48(FP), DI
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+	MOVQ  words+56(FP), R8
+
+loop244:
+	MOVQ    (DX), R9
+	MOVQ    (BX), R10
+	MOVQ    (SI), R11
+	MOVQ    (DI), R12
+	VMOVDQU (AX), Y8
+	RORXQ   $0x3b, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x3b, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x3b, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x3b, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 32(AX), Y8
+	RORXQ   $0x3f, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x3f, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x3f, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x3f, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 64(AX), Y8
+	RORXQ   $0x03, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x03, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x03, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x03, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 96(AX), Y8
+	RORXQ   $0x07, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x07, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x07, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x07, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 128(AX), Y8
+	RORXQ   $0x0b, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x0b, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x0b, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x0b, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 160(AX), Y8
+	RORXQ   $0x0f, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x0f, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x0f, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x0f, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 192(AX), Y8
+	RORXQ   $0x13, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x13, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x13, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x13, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 224(AX), Y8
+	RORXQ   $0x17, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x17, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x17, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x17, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 256(AX), Y8
+	RORXQ   $0x1b, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x1b, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x1b, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x1b, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 288(AX), Y8
+	RORXQ   $0x1f, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x1f, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x1f, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x1f, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 320(AX), Y8
+	RORXQ   $0x23, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x23, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x23, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x23, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 352(AX), Y8
+	RORXQ   $0x27, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x27, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x27, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x27, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 384(AX), Y8
+	RORXQ   $0x2b, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x2b, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x2b, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x2b, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 416(AX), Y8
+	RORXQ   $0x2f, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x2f, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x2f, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x2f, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	VMOVDQU 448(AX), Y8
+	RORXQ   $0x33, R9, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y0, Y0
+	RORXQ   $0x33, R10, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y2, Y2
+	RORXQ   $0x33, R11, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y9
+	VPADDQ  Y9, Y4, Y4
+	RORXQ   $0x33, R12, R13
+	ANDL    $0x000001e0, R13
+	VPAND   (CX)(R13*1), Y8, Y8
+	VPADDQ  Y8, Y6, Y6
+	VMOVDQU 480(AX), Y8
+	RORXQ   $0x37, R9, R9
+	ANDL    $0x000001e0, R9
+	VPAND   (CX)(R9*1), Y8, Y9
+	VPADDQ  Y9, Y1, Y1
+	RORXQ   $0x37, R10, R9
+	ANDL    $0x000001e0, R9
+	VPAND   (CX)(R9*1), Y8, Y9
+	VPADDQ  Y9, Y3, Y3
+	RORXQ   $0x37, R11, R9
+	ANDL    $0x000001e0, R9
+	VPAND   (CX)(R9*1), Y8, Y9
+	VPADDQ  Y9, Y5, Y5
+	RORXQ   $0x37, R12, R9
+	ANDL    $0x000001e0, R9
+	VPAND   (CX)(R9*1), Y8, Y8
+	VPADDQ  Y8, Y7, Y7
+	ADDQ    $0x00000200, AX
+	ADDQ    $0x00000008, DX
+	ADDQ    $0x00000008, BX
+	ADDQ    $0x00000008, SI
+	ADDQ    $0x00000008, DI
+	DECQ    R8
+	JNZ     loop244
+	MOVQ    sums+8(FP), AX
+	VPADDQ  Y1, Y0, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, (AX)
+	VPADDQ  Y3, Y2, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, 8(AX)
+	VPADDQ  Y5, Y4, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, 16(AX)
+	VPADDQ  Y7, Y6, Y0
+	VPERMQ  $0x4e, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VPSRLDQ $0x08, Y0, Y1
+	VPADDQ  Y1, Y0, Y0
+	VMOVQ   X0, CX
+	MOVQ    CX, 24(AX)
+	VZEROUPPER
+	RET
+
+// func sumFloatKernel(sums *[16]float64, values *float64, mask *uint64, words int)
+// Requires: AVX, AVX2, BMI2
+TEXT ·sumFloatKernel(SB), $0-32
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
@@ -6374,10 +8950,10 @@ TEXT ·sumFloatAVX2(SB), $0-32
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked227
+	JNZ   masked245
 	MOVQ  words+24(FP), CX
 
-loop229:
+loop247:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -6412,74 +8988,106 @@ loop229:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000200, AX
 	DECQ    CX
-	JNZ     loop229
-	JMP     summed228
+	JNZ     loop247
+	JMP     summed246
 
-masked227:
-	MOVQ mask+16(FP), CX
-	MOVQ words+24(FP), DX
+masked245:
+	LEAQ lanesOfBits64<>+0(SB), CX
+	MOVQ mask+16(FP), DX
+	MOVQ words+24(FP), BX
 
-loop230:
-	MOVQ         (CX), BX
-	TESTQ        BX, BX
-	JZ           skip231
-	VPBROADCASTQ (CX), Y4
-	VPSLLVQ      toSign64<>+0(SB), Y4, Y5
-	VPMASKMOVQ   (AX), Y5, Y5
-	VADDPD       Y5, Y0, Y0
-	VPSLLVQ      toSign64<>+32(SB), Y4, Y5
-	VPMASKMOVQ   32(AX), Y5, Y5
-	VADDPD       Y5, Y1, Y1
-	VPSLLVQ      toSign64<>+64(SB), Y4, Y5
-	VPMASKMOVQ   64(AX), Y5, Y5
-	VADDPD       Y5, Y2, Y2
-	VPSLLVQ      toSign64<>+96(SB), Y4, Y5
-	VPMASKMOVQ   96(AX), Y5, Y5
-	VADDPD       Y5, Y3, Y3
-	VPSLLVQ      toSign64<>+128(SB), Y4, Y5
-	VPMASKMOVQ   128(AX), Y5, Y5
-	VADDPD       Y5, Y0, Y0
-	VPSLLVQ      toSign64<>+160(SB), Y4, Y5
-	VPMASKMOVQ   160(AX), Y5, Y5
-	VADDPD       Y5, Y1, Y1
-	VPSLLVQ      toSign64<>+192(SB), Y4, Y5
-	VPMASKMOVQ   192(AX), Y5, Y5
-	VADDPD       Y5, Y2, Y2
-	VPSLLVQ      toSign64<>+224(SB), Y4, Y5
-	VPMASKMOVQ   224(AX), Y5, Y5
-	VADDPD       Y5, Y3, Y3
-	VPSLLVQ      toSign64<>+256(SB), Y4, Y5
-	VPMASKMOVQ   256(AX), Y5, Y5
-	VADDPD       Y5, Y0, Y0
-	VPSLLVQ      toSign64<>+288(SB), Y4, Y5
-	VPMASKMOVQ   288(AX), Y5, Y5
-	VADDPD       Y5, Y1, Y1
-	VPSLLVQ      toSign64<>+320(SB), Y4, Y5
-	VPMASKMOVQ   320(AX), Y5, Y5
-	VADDPD       Y5, Y2, Y2
-	VPSLLVQ      toSign64<>+352(SB), Y4, Y5
-	VPMASKMOVQ   352(AX), Y5, Y5
-	VADDPD       Y5, Y3, Y3
-	VPSLLVQ      toSign64<>+384(SB), Y4, Y5
-	VPMASKMOVQ   384(AX), Y5, Y5
-	VADDPD       Y5, Y0, Y0
-	VPSLLVQ      toSign64<>+416(SB), Y4, Y5
-	VPMASKMOVQ   416(AX), Y5, Y5
-	VADDPD       Y5, Y1, Y1
-	VPSLLVQ      toSign64<>+448(SB), Y4, Y5
-	VPMASKMOVQ   448(AX), Y5, Y5
-	VADDPD       Y5, Y2, Y2
-	VPSLLVQ      toSign64<>+480(SB), Y4, Y4
-	VPMASKMOVQ   480(AX), Y4, Y4
-	VADDPD       Y4, Y3, Y3
+loop248:
+	MOVQ    (DX), SI
+	TESTQ   SI, SI
+	JZ      skip249
+	VMOVDQU (AX), Y4
+	RORXQ   $0x3b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 32(AX), Y4
+	RORXQ   $0x3f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 64(AX), Y4
+	RORXQ   $0x03, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 96(AX), Y4
+	RORXQ   $0x07, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVDQU 128(AX), Y4
+	RORXQ   $0x0b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 160(AX), Y4
+	RORXQ   $0x0f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 192(AX), Y4
+	RORXQ   $0x13, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 224(AX), Y4
+	RORXQ   $0x17, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVDQU 256(AX), Y4
+	RORXQ   $0x1b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 288(AX), Y4
+	RORXQ   $0x1f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 320(AX), Y4
+	RORXQ   $0x23, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 352(AX), Y4
+	RORXQ   $0x27, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVDQU 384(AX), Y4
+	RORXQ   $0x2b, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 416(AX), Y4
+	RORXQ   $0x2f, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 448(AX), Y4
+	RORXQ   $0x33, SI, DI
+	ANDL    $0x000001e0, DI
+	VPAND   (CX)(DI*1), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 480(AX), Y4
+	RORXQ   $0x37, SI, SI
+	ANDL    $0x000001e0, SI
+	VPAND   (CX)(SI*1), Y4, Y4
+	VADDPD  Y4, Y3, Y3
 
-skip231:
-	ADDQ $0x00000008, CX
+skip249:
+	ADDQ $0x00000008, DX
 	ADDQ $0x00000200, AX
-	DECQ DX
-	JNZ  loop230
+	DECQ BX
+	JNZ  loop248
 
-summed228:
+summed246:
 	MOVQ    sums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -6488,18 +9096,56 @@ summed228:
 	VZEROUPPER
 	RET
 
-// func minMaxAVX2(size int, values *byte, steps int, flip uint64) (lo uint64, hi uint64)
+// func countKernel(mask *uint64, eights int) int
+// Requires: POPCNT
+TEXT ·countKernel(SB), $0-24
+	MOVQ mask+0(FP), AX
+	XORL CX, CX
+	MOVQ eights+8(FP), DX
+
+loop250:
+	MOVQ    (AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    8(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    16(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    24(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    32(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    40(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    48(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	MOVQ    56(AX), BX
+	POPCNTQ BX, BX
+	ADDQ    BX, CX
+	ADDQ    $0x00000040, AX
+	DECQ    DX
+	JNZ     loop250
+	MOVQ    CX, ret+16(FP)
+	RET
+
+// func minMaxKernel(size int, values *byte, steps int, flip uint64) (lo uint64, hi uint64)
 // Requires: AVX, AVX2
-TEXT ·minMaxAVX2(SB), $0-48
+TEXT ·minMaxKernel(SB), $0-48
 	MOVQ    size+0(FP), AX
 	CMPQ    AX, $0x01
-	JNE     skip232
+	JNE     skip251
 	MOVQ    values+8(FP), AX
 	VMOVDQU (AX), Y0
 	VMOVDQU (AX), Y1
 	MOVQ    steps+16(FP), CX
 
-loop233:
+loop252:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VMOVDQA Y0, Y0
@@ -6507,7 +9153,7 @@ loop233:
 	VMOVDQA Y1, Y1
 	ADDQ    $0x00000020, AX
 	DECQ    CX
-	JNZ     loop233
+	JNZ     loop252
 	VPERMQ  $0x4e, Y0, Y2
 	VPMINUB Y2, Y0, Y0
 	VPSRLDQ $0x08, Y0, Y2
@@ -6535,9 +9181,9 @@ loop233:
 	VZEROUPPER
 	RET
 
-skip232:
+skip251:
 	CMPQ    AX, $0x02
-	JNE     skip234
+	JNE     skip253
 	MOVQ    values+8(FP), AX
 	VMOVDQU (AX), Y0
 	VMOVDQU (AX), Y1
@@ -6545,7 +9191,7 @@ skip232:
 	VMOVDQU (AX), Y3
 	MOVQ    steps+16(FP), CX
 
-loop235:
+loop254:
 	VMOVDQU (AX), Y4
 	VPMINUW Y4, Y0, Y0
 	VMOVDQA Y0, Y0
@@ -6558,7 +9204,7 @@ loop235:
 	VMOVDQA Y3, Y3
 	ADDQ    $0x00000040, AX
 	DECQ    CX
-	JNZ     loop235
+	JNZ     loop254
 	VPMINUW Y2, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y2
 	VPMINUW Y2, Y0, Y0
@@ -6584,9 +9230,9 @@ loop235:
 	VZEROUPPER
 	RET
 
-skip234:
+skip253:
 	CMPQ    AX, $0x04
-	JNE     skip236
+	JNE     skip255
 	MOVQ    values+8(FP), AX
 	VMOVDQU (AX), Y0
 	VMOVDQU (AX), Y1
@@ -6598,7 +9244,7 @@ skip234:
 	VMOVDQU (AX), Y7
 	MOVQ    steps+16(FP), CX
 
-loop237:
+loop256:
 	VMOVDQU (AX), Y8
 	VPMINUD Y8, Y0, Y0
 	VMOVDQA Y0, Y0
@@ -6621,7 +9267,7 @@ loop237:
 	VMOVDQA Y7, Y7
 	ADDQ    $0x00000080, AX
 	DECQ    CX
-	JNZ     loop237
+	JNZ     loop256
 	VPMINUD Y2, Y0, Y0
 	VPMINUD Y4, Y0, Y0
 	VPMINUD Y6, Y0, Y0
@@ -6647,7 +9293,7 @@ loop237:
 	VZEROUPPER
 	RET
 
-skip236:
+skip255:
 	MOVQ         values+8(FP), AX
 	MOVQ         $0x8000000000000000, CX
 	VMOVQ        CX, X0
@@ -6666,7 +9312,7 @@ skip236:
 	VPXOR        (AX), Y0, Y8
 	MOVQ         steps+16(FP), CX
 
-loop238:
+loop257:
 	VPXOR     (AX), Y0, Y9
 	VPCMPGTQ  Y9, Y1, Y10
 	VBLENDVPD Y10, Y9, Y1, Y1
@@ -6725,7 +9371,7 @@ loop238:
 	VMOVDQA   Y8, Y8
 	ADDQ      $0x00000100, AX
 	DECQ      CX
-	JNZ       loop238
+	JNZ       loop257
 	VPCMPGTQ  Y3, Y1, Y0
 	VBLENDVPD Y0, Y3, Y1, Y0
 	VPCMPGTQ  Y5, Y0, Y1
@@ -7035,9 +9681,9 @@ DATA setPairs<>+112(SB)/8, $0x0100070605040302
 DATA setPairs<>+120(SB)/8, $0x0706050403020100
 GLOBL setPairs<>(SB), RODATA|NOPTR, $128
 
-// func densePositionsAVX2(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
+// func densePositionsKernel(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·densePositionsAVX2(SB), $0-56
+TEXT ·densePositionsKernel(SB), $0-56
 	LEAQ         setBits<>+0(SB), AX
 	MOVQ         first+32(FP), CX
 	VMOVQ        CX, X0
@@ -7053,12 +9699,12 @@ TEXT ·densePositionsAVX2(SB), $0-56
 	XORL         R8, R8
 	SUBQ         $0x08, DX
 
-loop240:
+loop259:
 	MOVQ      (BX)(DI*8), R9
 	POPCNTQ   R9, R10
 	ADDQ      R8, R10
 	CMPQ      R10, DX
-	JG        full239
+	JG        full258
 	LEAQ      (CX)(R8*2), R8
 	MOVBLZX   R9, R11
 	SHRQ      $0x08, R9
@@ -7127,17 +9773,17 @@ loop240:
 	MOVQ      R10, R8
 	INCQ      DI
 	CMPQ      DI, SI
-	JB        loop240
+	JB        loop259
 
-full239:
+full258:
 	MOVQ DI, read+40(FP)
 	MOVQ R8, written+48(FP)
 	VZEROUPPER
 	RET
 
-// func sparsePositionsAVX2(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
+// func sparsePositionsKernel(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
 // Requires: AVX, BMI, POPCNT
-TEXT ·sparsePositionsAVX2(SB), $0-56
+TEXT ·sparsePositionsKernel(SB), $0-56
 	MOVQ first+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ room+8(FP), DX
@@ -7147,15 +9793,15 @@ TEXT ·sparsePositionsAVX2(SB), $0-56
 	XORL R8, R8
 	SUBQ $0x04, DX
 
-loop242:
+loop261:
 	MOVQ    (BX)(DI*8), R9
 	POPCNTQ R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, DX
-	JG      full241
+	JG      full260
 	LEAQ    (CX)(R8*2), R8
 
-more243:
+more262:
 	TZCNTQ R9, R11
 	ADDQ   AX, R11
 	MOVW   R11, (R8)
@@ -7173,25 +9819,25 @@ more243:
 	MOVW   R11, 6(R8)
 	BLSRQ  R9, R9
 	LEAQ   8(R8), R8
-	JNZ    more243
+	JNZ    more262
 	ADDQ   $0x40, AX
 	MOVQ   R10, R8
 	INCQ   DI
 	CMPQ   DI, SI
-	JB     loop242
+	JB     loop261
 
-full241:
+full260:
 	MOVQ DI, read+40(FP)
 	MOVQ R8, written+48(FP)
 	VZEROUPPER
 	RET
 
-// func compactAVX2(size int, dst *byte, room int, mask *uint64, words int, src *byte) (read int, written int)
+// func compactKernel(size int, dst *byte, room int, mask *uint64, words int, src *byte) (read int, written int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·compactAVX2(SB), $0-64
+TEXT ·compactKernel(SB), $0-64
 	MOVQ size+0(FP), AX
 	CMPQ AX, $0x01
-	JNE  skip244
+	JNE  skip263
 	MOVQ src+40(FP), AX
 	LEAQ setBits<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -7202,15 +9848,15 @@ TEXT ·compactAVX2(SB), $0-64
 	XORL R9, R9
 	SUBQ $0x08, BX
 
-loop246:
+loop265:
 	MOVQ    (SI)(R8*8), R10
 	POPCNTQ R10, R11
 	ADDQ    R9, R11
 	CMPQ    R11, BX
-	JG      full245
+	JG      full264
 	LEAQ    (DX)(R9*1), R9
 	TESTQ   R10, R10
-	JZ      skip247
+	JZ      skip266
 	MOVBLZX R10, R12
 	SHRQ    $0x08, R10
 	VMOVQ   (AX), X0
@@ -7276,22 +9922,22 @@ loop246:
 	POPCNTQ R12, R12
 	LEAQ    (R9)(R12*1), R9
 
-skip247:
+skip266:
 	ADDQ $0x00000040, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop246
+	JB   loop265
 
-full245:
+full264:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip244:
+skip263:
 	CMPQ         AX, $0x02
-	JNE          skip248
+	JNE          skip267
 	MOVQ         src+40(FP), AX
 	LEAQ         setBits<>+0(SB), CX
 	MOVQ         $0x0000000000000202, DX
@@ -7308,15 +9954,15 @@ skip244:
 	XORL         R9, R9
 	SUBQ         $0x08, BX
 
-loop250:
+loop269:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full249
+	JG        full268
 	LEAQ      (DX)(R9*2), R9
 	TESTQ     R10, R10
-	JZ        skip251
+	JZ        skip270
 	MOVBLZX   R10, R12
 	SHRQ      $0x08, R10
 	VMOVDQU   (AX), X2
@@ -7398,22 +10044,22 @@ loop250:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*2), R9
 
-skip251:
+skip270:
 	ADDQ $0x00000080, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop250
+	JB   loop269
 
-full249:
+full268:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip248:
+skip267:
 	CMPQ AX, $0x04
-	JNE  skip252
+	JNE  skip271
 	MOVQ src+40(FP), AX
 	LEAQ setBits<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -7424,15 +10070,15 @@ skip248:
 	XORL R9, R9
 	SUBQ $0x08, BX
 
-loop254:
+loop273:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full253
+	JG        full272
 	LEAQ      (DX)(R9*4), R9
 	TESTQ     R10, R10
-	JZ        skip255
+	JZ        skip274
 	MOVBLZX   R10, R12
 	SHRQ      $0x08, R10
 	VPMOVZXBD (CX)(R12*8), Y0
@@ -7490,20 +10136,20 @@ loop254:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*4), R9
 
-skip255:
+skip274:
 	ADDQ $0x00000100, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop254
+	JB   loop273
 
-full253:
+full272:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip252:
+skip271:
 	MOVQ src+40(FP), AX
 	LEAQ setPairs<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -7514,15 +10160,15 @@ skip252:
 	XORL R9, R9
 	SUBQ $0x04, BX
 
-loop257:
+loop276:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full256
+	JG        full275
 	LEAQ      (DX)(R9*8), R9
 	TESTQ     R10, R10
-	JZ        skip258
+	JZ        skip277
 	MOVBLZX   R10, R12
 	ANDL      $0x0f, R12
 	SHRQ      $0x04, R10
@@ -7652,39 +10298,39 @@ loop257:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*8), R9
 
-skip258:
+skip277:
 	ADDQ $0x00000200, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop257
+	JB   loop276
 
-full256:
+full275:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-// func prefetchAVX2(table *byte, stride int, indexes *uint32, n int)
+// func prefetchKernel(table *byte, stride int, indexes *uint32, n int)
 // Requires: MMX+
-TEXT ·prefetchAVX2(SB), $0-32
+TEXT ·prefetchKernel(SB), $0-32
 	MOVQ table+0(FP), AX
 	MOVQ stride+8(FP), CX
 	MOVQ indexes+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop259:
+loop278:
 	MOVL       (DX), SI
 	IMULQ      CX, SI
 	PREFETCHT0 (AX)(SI*1)
 	ADDQ       $0x00000004, DX
 	DECQ       BX
-	JNZ        loop259
+	JNZ        loop278
 	RET
 
-// func indexAVX2(haystack *byte, end int, needle *byte, last int) (at int, found bool)
+// func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found bool)
 // Requires: AVX, AVX2, BMI
-TEXT ·indexAVX2(SB), $0-41
+TEXT ·indexKernel(SB), $0-41
 	MOVQ         haystack+0(FP), AX
 	MOVQ         needle+16(FP), CX
 	MOVQ         last+24(FP), DX
@@ -7697,7 +10343,7 @@ TEXT ·indexAVX2(SB), $0-41
 	VPBROADCASTB (CX)(DX*1), Y2
 	MOVQ         end+8(FP), R8
 
-scan263:
+scan282:
 	LEAQ      (AX)(SI*1), R9
 	VPCMPEQB  (R9), Y0, Y3
 	VPCMPEQB  (R9)(DX*1), Y2, Y4
@@ -7713,32 +10359,32 @@ scan263:
 	VPMOVMSKB Y3, R11
 	SHLQ      $0x20, R11
 	ORQ       R11, R10
-	JNZ       verify260
+	JNZ       verify279
 
-step261:
+step280:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	CMPQ SI, R8
-	JB   scan263
+	JB   scan282
 
-stop262:
+stop281:
 	MOVB $0x00, AL
 	MOVQ SI, at+32(FP)
 	MOVB AL, found+40(FP)
 	VZEROUPPER
 	RET
 
-verify260:
+verify279:
 	MOVQ   DX, R12
 	TZCNTQ R10, R11
 	ADDQ   R9, R11
 
-loop265:
+loop284:
 	MOVBQZX (CX)(R12*1), R13
 	CMPB    R13, (R11)(R12*1)
-	JNE     mismatch264
+	JNE     mismatch283
 	DECQ    R12
-	JNZ     loop265
+	JNZ     loop284
 	SUBQ    AX, R11
 	MOVQ    R11, SI
 	MOVB    $0x01, AL
@@ -7747,10 +10393,10 @@ loop265:
 	VZEROUPPER
 	RET
 
-mismatch264:
+mismatch283:
 	ADDQ  R12, DI
 	SUBQ  DX, DI
-	JL    stop262
+	JL    stop281
 	BLSRQ R10, R10
-	JNZ   verify260
-	JMP   step261
+	JNZ   verify279
+	JMP   step280

@@ -25,6 +25,17 @@ func Sum[T Lane](values []T, mask []uint64) uint64 {
 	return sum
 }
 
+// SumEach sets sums[i] to the sum of the values that masks[i] selects. No mask may be nil.
+func SumEach[T Lane](sums []uint64, values []T, masks [][]uint64) {
+	sums = prefix(sums, len(masks))
+	for _, mask := range masks {
+		prefix(mask, maskWords(len(values)))
+	}
+	for i := sumEachVector(sums, values, masks); i < len(masks); i++ {
+		sums[i] = Sum(values, masks[i])
+	}
+}
+
 // floatSums is the number of partial sums in SumFloat: four registers.
 const floatSums = 16
 

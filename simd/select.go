@@ -41,8 +41,8 @@ func Compact[T Lane](dst, src []T, mask []uint64) int {
 
 // Count returns the number of set bits in mask.
 func Count(mask []uint64) int {
-	count := 0
-	for _, word := range mask {
+	count, done := countVector(mask)
+	for _, word := range mask[done:] {
 		count += bits.OnesCount64(word)
 	}
 	return count

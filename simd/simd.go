@@ -1,10 +1,10 @@
 // Package simd holds the kernels that run over plain slices: bit packing,
 // comparison, lane arithmetic, sums, selection and substring search.
 //
-// Each exported function checks its lengths, lets an AVX2 kernel take as many
-// whole vectors as it can, and finishes with a portable twin. The twin does
-// all the work on other processors and under the purego build tag. A slice
-// that is too short is the caller's mistake, and panics before any assembly runs.
+// Each exported function checks its lengths, lets an AVX2 or NEON kernel take
+// as many whole vectors as it can, and finishes with a portable twin. The twin
+// does all the work where there is no kernel and under the purego build tag. A
+// slice that is too short is the caller's mistake, and panics before any assembly runs.
 //
 // A mask is a []uint64 in which bit i%64 of word i/64 stands for row i. The
 // Keep functions clear the bits of the rows that fail their test, and leave
@@ -12,6 +12,7 @@
 package simd
 
 //go:generate go run -C internal/gen . -out ../../kernels_amd64.s -stubs ../../kernels_amd64.go -pkg simd
+//go:generate go run -C internal/gen ./neon -out ../../kernels_arm64
 
 import (
 	"unsafe"

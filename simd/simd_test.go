@@ -269,6 +269,7 @@ func TestShortSlicesPanic(t *testing.T) {
 		"Convert":         func() { Convert(short, full, 0) },
 		"Add":             func() { Add(full, full, short, 0) },
 		"FloatMul":        func() { FloatMul(floats[:127], floats, floats) },
+		"SumEach":         func() { SumEach(make([]uint64, 4), full, [][]uint64{ones, ones, ones, ones[:1]}) },
 		"Sum":             func() { Sum(full, ones[:1]) },
 		"Positions":       func() { Positions(make([]uint16, 127), ones, 0) },
 		"Compact":         func() { Compact(short, full, ones) },
@@ -298,5 +299,45 @@ func TestKernelsDoNotAllocate(t *testing.T) {
 			Prefetch(values[:], []uint32{0, math.MaxUint32})
 		})
 		same(t, "allocations", []float64{allocations}, []float64{0})
+	})
+}
+
+func TestKeepInSetOfClusteredValues(t *testing.T) {
+	forEveryLane(t, checkClustered[uint8], checkClustered[uint16], checkClustered[uint32], checkClustered[uint64])
+}
+
+// checkClustered has values that ascend slowly across either end of the set, with a few strays.
+func checkClustered[T Lane](t *trial) {
+	t.run(400, 1, func(int) {
+		set := lanes[uint64](t, 1+t.IntN(20))
+		v, stride := edgy[T](t), 2+t.IntN(8)
+		add := uint64(t.IntN(64*len(set)+200)-200) - uint64(v)
+		values := fenced(t, generate(512, func(int) T {
+			v += T(t.IntN(stride))
+			return v + T(bit(t.IntN(200) == 0))*edgy[T](t)
+		}))
+		t.keeps("KeepInSet", len(values), func(mask []uint64) { KeepInSet(mask, values, add, set) }, func(i int) bool {
+			index := uint64(values[i]) + add
+			return index < 64*uint64(len(set)) && isSet(set, int(index))
+		})
+	})
+}
+
+func TestSumEach(t *testing.T) {
+	forEveryLane(t, checkSumEach[uint8], checkSumEach[uint16], checkSumEach[uint32], checkSumEach[uint64])
+}
+
+func checkSumEach[T Lane](t *trial) {
+	t.run(9, 20, func(count int) {
+		values := lanes[T](t, 32*t.IntN(65))
+		masks := generate(count, func(int) []uint64 { return t.mask(len(values)) })
+		got := lanes[uint64](t, count)
+		SumEach(got, values, masks)
+		same(t, "SumEach", got, generate(count, func(k int) (sum uint64) {
+			for i, v := range values {
+				sum += uint64(v) * bit(isSet(masks[k], i))
+			}
+			return sum
+		}))
 	})
 }

@@ -1,4 +1,4 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package simd
 
@@ -8,7 +8,6 @@ import "unsafe"
 
 var accelerated = false
 
-func packVector[T Lane]([]byte, []T, T, int) bool                    { return false }
 func unpackVector[T Lane]([]T, []byte, T, int) bool                  { return false }
 func keepPackedRangeVector[T Lane]([]uint64, []byte, int, T, T) bool { return false }
 func gatherPackedVector[T Lane]([]T, []byte, T, int, []uint16) int   { return 0 }
@@ -17,7 +16,6 @@ func keepRangeVector[T Lane]([]uint64, []T, T, T) int                      { ret
 func keepFloatRangeVector([]uint64, []float64, float64, float64, bool) int { return 0 }
 func keepEqualVector[T Lane]([]uint64, []T, []T, bool) int                 { return 0 }
 func keepLessVector[T Lane]([]uint64, []T, []T, bool) int                  { return 0 }
-func keepInSetVector[T Lane]([]uint64, []T, uint64, []uint64) int          { return 0 }
 
 func convertVector[D, S Lane]([]D, []S, D) int              { return 0 }
 func addVector[T Lane]([]T, []T, []T, T) int                { return 0 }
@@ -31,7 +29,5 @@ func sumVector[T Lane]([]T, []uint64) (uint64, int)               { return 0, 0 
 func sumFloatVector(*[floatSums]float64, []float64, []uint64) int { return 0 }
 func minMaxVector[T Lane]([]T, T) (T, T, int)                     { return ^T(0), 0, 0 }
 
-func positionsVector([]uint16, []uint64, uint16) (int, int) { return 0, 0 }
-func compactVector[T Lane]([]T, []T, []uint64) (int, int)   { return 0, 0 }
-func prefetchVector(unsafe.Pointer, int, []uint32)          {}
-func indexVector([]byte, []byte) (int, bool)                { return 0, false }
+func prefetchVector(unsafe.Pointer, int, []uint32) {}
+func indexVector([]byte, []byte) (int, bool)       { return 0, false }

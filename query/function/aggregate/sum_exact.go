@@ -115,13 +115,7 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 func addOffsets[T simd.Lane](s *exactSum, reach float64, offsets []T, base int64, rows *Rows) {
 	all := s.all
 	if masks, ok := rows.Masks(); ok {
-		for _, m := range masks {
-			if m.Count == len(offsets) {
-				m.Rows = nil
-			}
-			all[m.Group].sum += int64(simd.Sum(offsets, m.Rows)) + base*int64(m.Count)
-			all[m.Group].count += int64(m.Count)
-		}
+		addMasked(all, offsets, base, masks)
 		return
 	}
 	groups := rows.Groups()[:len(offsets)]
@@ -133,6 +127,30 @@ func addOffsets[T simd.Lane](s *exactSum, reach float64, offsets []T, base int64
 		state := &all[groups[i]]
 		state.sum += base + int64(offset)
 		state.count++
+	}
+}
+
+// masksAtOnce is how many groups share a pass over the values.
+const masksAtOnce = 4
+
+func addMasked[T simd.Lane](all []total[int64], offsets []T, base int64, masks []GroupMask) {
+	var sums [masksAtOnce]uint64
+	var selections [masksAtOnce][]uint64
+	for len(masks) > 0 {
+		some := masks[:min(len(masks), masksAtOnce)]
+		for i, m := range some {
+			selections[i] = m.Rows
+		}
+		if some[0].Count == len(offsets) { // then it is the only group
+			sums[0] = simd.Sum(offsets, nil)
+		} else {
+			simd.SumEach(sums[:], offsets, selections[:len(some)])
+		}
+		for i, m := range some {
+			all[m.Group].sum += int64(sums[i]) + base*int64(m.Count)
+			all[m.Group].count += int64(m.Count)
+		}
+		masks = masks[len(some):]
 	}
 }
 

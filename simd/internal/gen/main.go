@@ -26,10 +26,10 @@ func main() {
 	Generate()
 }
 
-// kernel starts the function nameAVX2.
+// kernel starts the function nameKernel.
 func kernel(name, signature, doc string) {
-	TEXT(name+"AVX2", 0, "func"+signature)
-	Doc(name + "AVX2 " + doc)
+	TEXT(name+"Kernel", 0, "func"+signature)
+	Doc(name + "Kernel " + doc)
 	Pragma("noescape")
 }
 

@@ -228,9 +228,29 @@ func keepPackedRange(l lane) {
 	JNZ(top)
 }
 
+// prefetchAhead fetches the block after the next, which the next batch will want, unless the n
+// positions are too few to touch much of it. Scattered reads do not wake the processor's prefetcher.
+func prefetchAhead(src, width Register) {
+	const blockBytesPerBit = blockLen / 8
+	n := argument("n")
+	SHLQ(U8(2), n)
+	CMPQ(n, width)
+	unless(JB, func() {
+		ahead := Mem{Base: copyOf(width)}
+		SHLQ(log2(2*blockBytesPerBit), ahead.Base)
+		ADDQ(src, ahead.Base)
+		repeat(copyOf(width), func() {
+			PREFETCHT1(ahead)
+			PREFETCHT1(ahead.Offset(64))
+			advance(ahead, blockBytesPerBit)
+		})
+	})
+}
+
 func gatherFew(l lane) {
 	dst, src, positions := pointer("dst"), argument("src"), pointer("positions")
 	width, base := argument("width"), argument("base")
+	prefetchAhead(src, width)
 	repeat(argument("n"), func() {
 		start := lane(2).loadScalar(positions)
 		column := copyOf(start)

@@ -18,7 +18,7 @@ const (
 func setKernels() {
 	keepBytesInSet()
 
-	kernel("keepInSmallSet", setArguments, "is keepInLargeSetAVX2 for a set of 256 bits, held in a register.")
+	kernel("keepInSmallSet", setArguments, "is keepInLargeSetKernel for a set of 256 bits, held in a register.")
 	eachLane("size", allLanes[1:], func(l lane) {
 		values, set, test := pointer("values"), load(pointer("set")), newSetTest(l)
 		eachMaskWord(l, []Mem{values}, func(mask Mem, _ GPVirtual) {
@@ -78,6 +78,33 @@ func (t setTest) word(values Mem, fetch func(index VecVirtual) VecVirtual) GPVir
 	})
 }
 
+// clustered tests 64 rows against the 256 bits of the set from the first row's on, which needs no
+// gather. Keys that ascend slowly fit there; if these do not, it jumps to otherwise.
+func (t setTest) clustered(values Mem, set Register, otherwise LabelRef) GPVirtual {
+	const windowBits = 8 * registerBytes
+	start, reach := t.loadScalar(values), t.loadScalar(values.Offset(63*int(t.lane)))
+	SUBQ(start, reach)
+	CMPQ(reach, U32(windowBits))
+	JAE(otherwise)
+	SUBQ(argument("lo"), start)
+	limit := argument("span")
+	SUBQ(U32(windowBits), limit)
+	CMPQ(start, limit)
+	JA(otherwise)
+	ADDQ(argument("first"), start)
+	SHRQ(U8(5), start)
+	window, base, seen := load(Mem{Base: set, Index: start, Scale: 4}), dword.broadcast(start), zeroVector()
+	kept := t.word(values, func(index VecVirtual) VecVirtual {
+		index = dword.sub(index, base)
+		VPOR(index, seen, seen)
+		return apply(VPERMD, window, index)
+	})
+	beyond := dword.shiftRight(seen, U8(3))
+	VPTEST(beyond, beyond)
+	JNZ(otherwise)
+	return kept
+}
+
 // offsets returns v-lo for eight values, or all ones where that exceeds 32 bits.
 func (t setTest) offsets(values Mem) VecVirtual {
 	switch t.lane {
@@ -97,15 +124,21 @@ func keepInLargeSet(l lane) {
 	values, set, test := pointer("values"), argument("set"), newSetTest(l)
 	lo, span, first := argument("lo"), argument("span"), argument("first")
 	eachMaskWord(l, []Mem{values}, func(mask Mem, word GPVirtual) {
-		few, done, live := newLabel("few"), newLabel("tested"), GP64()
+		few, done, live, kept := newLabel("few"), newLabel("tested"), GP64(), GP64()
 		POPCNTQ(word, live)
 		CMPQ(live, U8(fewLiveRows))
 		JB(few)
-		kept := test.word(values, func(index VecVirtual) VecVirtual {
+		scattered := newLabel("scattered")
+		MOVQ(test.clustered(values, set, scattered), kept)
+		JMP(done)
+
+		place(scattered)
+		gathered := test.word(values, func(index VecVirtual) VecVirtual {
 			words := zeroVector()
 			VPGATHERDD(dword.equal(index, index), Mem{Base: set, Index: index, Scale: 4}, words)
 			return words
 		})
+		MOVQ(gathered, kept)
 		JMP(done)
 
 		place(few)

@@ -20,6 +20,8 @@ type (
 	CreateTable struct {
 		Def                  *TableDef
 		Replace, IfNotExists bool
+		// KeepIdentities lets identity columns count on from their namesakes in the table that is replaced.
+		KeepIdentities bool
 	}
 	// CreateView adds a view.
 	CreateView struct {

@@ -153,6 +153,11 @@ func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *
 			return nil, err
 		}
 	}
+	if last == 0 && mode == returnRows {
+		if rows, err := conn.lookUp(ctx, s.scope.tx, s.statements[0], params[0]); rows != nil || err != nil {
+			return rows, err
+		}
+	}
 	rows, err = conn.execute(ctx, s.scope.tx, s.statements[last], params[last], mode)
 	if err == nil && s.scope.conn == nil && conn.current != nil {
 		return nil, errNeedsConn

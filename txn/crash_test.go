@@ -40,6 +40,7 @@ func mixedWorkload(rounds int) workload {
 			commitOf(insert("t", pair(at+80, 1)), insert("u", pair(at+80, 1))),
 			commitOf(remove("t", at+3, at+3), insert("t", pair(at+3, 2))),
 			commitOf(insert("t", shuffled...)),
+			commitOf(apply(column.Drop{Object: column.ObjectIndex, Name: "i", IfExists: true}), apply(column.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
 			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5)),
 			commitOf(apply(column.AddColumn{Table: "t", Column: column.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
 			func(db *DB) error { return db.Checkpoint(ctx) },

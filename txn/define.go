@@ -128,6 +128,9 @@ func (tx *Tx) createTable(c column.CreateTable) error {
 			return exists(column.ObjectIndex, name)
 		}
 	}
+	if old := w.tables.get(w.names.get(nameKey(t.name())).table); old != nil && c.KeepIdentities {
+		t.schema.keepIdentities(old.schema)
+	}
 	w.install(t)
 	return nil
 }
@@ -277,23 +280,21 @@ func (tx *Tx) truncate(name string) error {
 	if err != nil {
 		return err
 	}
-	t, err := tx.emptyLike(old)
+	t, err := tx.newTable(old.schema.def)
 	if err == nil {
+		t.schema.keepIdentities(old.schema)
 		w.install(t)
 	}
 	return err
 }
 
-// emptyLike returns a new table with fresh private dictionaries, whose identity columns count on.
-func (tx *Tx) emptyLike(old *table) (*table, error) {
-	t, err := tx.newTable(old.schema.def)
-	if err != nil {
-		return nil, err
+// keepIdentities makes the identity columns of a new schema count on from their namesakes in another.
+func (s *schema) keepIdentities(old *schema) {
+	for i, field := range s.fields {
+		if j := old.fields.Index(field.Name); s.columns[i].identity != nil && j >= 0 && old.columns[j].identity != nil {
+			s.columns[i].identity = old.columns[j].identity
+		}
 	}
-	for i, c := range old.schema.columns {
-		t.schema.columns[i].identity = c.identity
-	}
-	return t, nil
 }
 
 func (tx *Tx) renameTable(c column.RenameTable) error {

@@ -64,41 +64,53 @@ func eraseDictionary(b *store.Batch, id uint64) {
 // pictures gives all reads of a statement the same picture of a dictionary. The zero value is ready.
 type pictures struct {
 	mu    sync.Mutex
-	taken map[*dictionary]column.Dictionary
+	taken []picture // few enough to search
+}
+
+type picture struct {
+	of *dictionary
+	column.Dictionary
+}
+
+// find returns the newest picture of a dictionary that has a code. The caller holds mu.
+func (p *pictures) find(d *dictionary, code uint32) column.Dictionary {
+	for _, taken := range slices.Backward(p.taken) {
+		if taken.of == d && int(code) < taken.Entries().Len {
+			return taken.Dictionary
+		}
+	}
+	return nil
 }
 
 // of returns a picture that has a code.
 func (p *pictures) of(d *dictionary, code uint32) (column.Dictionary, error) {
 	p.mu.Lock()
-	picture := p.taken[d]
+	found := p.find(d, code)
 	p.mu.Unlock()
-	if picture != nil && int(code) < picture.Entries().Len {
-		return picture, nil
+	if found != nil {
+		return found, nil
 	}
 	if int(code) >= d.Len() {
 		return nil, dict.ErrDamaged
 	}
 	d.used.Store(lastDictionaryUse.Add(1))
-	picture, err := d.Snapshot(d.Len())
+	snapshot, err := d.Snapshot(d.Len())
 	if err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if other := p.taken[d]; other != nil && int(code) < other.Entries().Len {
+	if other := p.find(d, code); other != nil {
 		return other, nil
 	}
-	if p.taken == nil {
-		p.taken = map[*dictionary]column.Dictionary{}
-	}
-	p.taken[d] = picture
-	return picture, nil
+	p.taken = append(p.taken, picture{d, snapshot})
+	return snapshot, nil
 }
 
 func (p *pictures) forget() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	clear(p.taken)
+	p.taken = nil
 }
 
 // newEntries are the entries of a dictionary that a commit's row groups need and the store may lack.

@@ -4,10 +4,12 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
 )
 
 // A keyRange bounds ordinals, which are int64s that never order two keys otherwise than the
@@ -25,22 +27,22 @@ type probes struct {
 	rows     []uint16
 	ordinals []int64
 	hashes   []uint64 // nil until hashed
+
+	// one backs the lists of a single probe.
+	one struct {
+		row     [1]uint16
+		ordinal [1]int64
+		hash    [1]uint64
+	}
 }
 
 func newProbes(b *column.Batch) *probes {
 	p := &probes{batch: b, keyRange: keyRange{math.MaxInt64, math.MinInt64}}
-	live := b.LiveCopy(nil)
-	for _, v := range b.Columns {
-		if v.Form != column.Constant {
-			live.AndNot(v.Nulls)
-		} else if v.IsNull(0) {
-			clear(live)
-		}
-	}
-	count := live.Count()
-	p.rows, p.ordinals = make([]uint16, 0, count), make([]int64, count)
-	for row := range live.Rows() {
-		p.rows = append(p.rows, uint16(row))
+	if b.Len == 1 && b.Live == nil && !slices.ContainsFunc(b.Columns, func(v *column.Vector) bool { return v.IsNull(0) }) {
+		p.rows, p.ordinals = p.one.row[:], p.one.ordinal[:]
+	} else {
+		p.rows = keyedRows(b)
+		p.ordinals = make([]int64, len(p.rows))
 	}
 	first := b.Columns[0]
 	class := first.Type.Class()
@@ -49,6 +51,20 @@ func newProbes(b *column.Batch) *probes {
 		p.ordinals[i], p.lo, p.hi = ordinal, min(p.lo, ordinal), max(p.hi, ordinal)
 	}
 	return p
+}
+
+func keyedRows(b *column.Batch) []uint16 {
+	live := b.LiveCopy(nil)
+	for _, v := range b.Columns {
+		if v.Form != column.Constant {
+			live.AndNot(v.Nulls)
+		} else if v.IsNull(0) {
+			clear(live)
+		}
+	}
+	rows := make([]uint16, live.Count())
+	simd.Positions(rows, live, 0)
+	return rows
 }
 
 func ordinalOf(v *column.Vector, class column.Class, row int) int64 {
@@ -91,7 +107,9 @@ func (p *probes) hashed() []uint64 {
 	if p.hashes != nil {
 		return p.hashes
 	}
-	p.hashes = make([]uint64, len(p.rows))
+	if p.hashes = p.one.hash[:]; len(p.rows) != 1 {
+		p.hashes = make([]uint64, len(p.rows))
+	}
 	for _, v := range p.batch.Columns {
 		if v.Type.Class() == column.ClassInterval || v.Type.IsNested() {
 			keys := new(column.Vector)

@@ -133,10 +133,10 @@ func (r tableReader) fetch(ids []int64, columns []int) (*column.Batch, error) {
 		if err != nil {
 			return nil, err
 		}
+		if run.Len == len(ids) && places == nil {
+			return run, nil
+		}
 		runs, sorted = append(runs, run), sorted[run.Len:]
-	}
-	if len(runs) == 1 && places == nil {
-		return runs[0], nil
 	}
 	out := column.NewBatch(len(columns))
 	out.Len = len(ids)

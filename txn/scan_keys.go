@@ -72,6 +72,9 @@ func (r tableReader) scanKeys(ctx context.Context, key int, values *column.Batch
 	slices.SortFunc(ids, func(a, b int64) int {
 		return cmp.Or(byOrder(r.table.part(partOf(a)), r.table.part(partOf(b))), cmp.Compare(a, b))
 	})
+	if columns := r.table.schema.def.Keys[key].Columns; len(request.Filters) == len(columns) {
+		request.Filters = slices.DeleteFunc(slices.Clone(request.Filters), listsItsValues)
+	}
 	sieve, err := column.NewSieve(request)
 	if err != nil {
 		return nil, err
@@ -88,6 +91,9 @@ func (r tableReader) scanKeys(ctx context.Context, key int, values *column.Batch
 	scan.rows.Store(rows)
 	return scan, err
 }
+
+// listsItsValues reports whether a filter passes all rows that were found by its values.
+func listsItsValues(f column.Filter) bool { return f.Exact && f.Domain.Values != nil }
 
 func (s *keyScan) Parallelism() int                  { return 1 }
 func (s *keyScan) Close() error                      { return nil }

@@ -97,7 +97,7 @@ func (a *alteration) rewrite(edit func(row []expr.Expr, old *scope)) *plan.Query
 	row := make([]expr.Expr, len(a.def.Columns))
 	copy(row, expr.Columns(r.columns))
 	edit(row, scopeOf(r, a.old.Name))
-	q := changing(column.CreateTable{Def: a.def, Replace: true})
+	q := changing(column.CreateTable{Def: a.def, Replace: true, KeepIdentities: true})
 	q.Root = &plan.Insert{Table: a.def.Name, Input: r.node, Row: row}
 	return q
 }

@@ -51,7 +51,7 @@ func Open(path string, options *Options) (_ *DB, err error) {
 		return nil, err
 	}
 	d.scope, d.memory = scope{db: d}, resource.NewAccount(d.options.MemoryLimit)
-	d.queries = d.memory.LimitedChild(d.options.MemoryLimit / 2) // the rest is for caches, dictionaries and tails
+	d.queries = d.memory.Pool(d.options.MemoryLimit / 2) // the rest is for caches, dictionaries and tails
 	if path != InMemory {
 		if d.spill.Path, err = filepath.Abs(filepath.Join(path, txn.ScratchDir)); err != nil {
 			return nil, err

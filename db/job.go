@@ -134,9 +134,7 @@ func (j *job) keep(b *column.Batch) error {
 	}
 	b = b.Clone(nil)
 	j.rows.ready = append(j.rows.ready, b)
-	for _, v := range b.Columns {
-		j.env.Memory.Charge(2 * int64(v.Footprint())) // bytes on the Go heap count double
-	}
+	j.env.Memory.Charge(heapBytes(b))
 	return j.env.Memory.Err()
 }
 
@@ -171,7 +169,7 @@ func (j *job) keepFew(b *column.Batch) error {
 }
 
 func (j *job) startStream(tx *txn.Tx) {
-	s := newStream(j.cancel)
+	s := newStream(j.cancel, j.env.Memory)
 	j.streaming, j.rows.ready, j.rows.stream = true, nil, s
 	if j.conn.current != nil {
 		j.conn.current.watch(s)
@@ -222,6 +220,8 @@ func (j *job) run(tx *txn.Tx, emit func(*column.Batch) error) error {
 	if bound.explain != nil {
 		return j.explain(bound.explain, emit)
 	}
+	resource.Occupy()
+	defer resource.Vacate()
 	changed, err := exec.Run(j.ctx, bound.query, &j.env, emit)
 	if !j.emitted {
 		j.rows.changed = changed

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // A stream carries a result from the goroutine that computes it to its reader, and keeps the query
@@ -17,10 +18,14 @@ type stream struct {
 	cancel  context.CancelCauseFunc
 	done    chan struct{}
 	err     error // set before the channels are closed
+
+	memory *resource.Account
+	// recent has the bytes of the batches that may be alive: being read, waiting and being sent.
+	recent [3]int64
 }
 
-func newStream(cancel context.CancelCauseFunc) *stream {
-	return &stream{batches: make(chan *column.Batch, 1), cancel: cancel, done: make(chan struct{})}
+func newStream(cancel context.CancelCauseFunc, memory *resource.Account) *stream {
+	return &stream{batches: make(chan *column.Batch, 1), cancel: cancel, done: make(chan struct{}), memory: memory}
 }
 
 func (s *stream) produce(query func() error) {
@@ -33,8 +38,14 @@ func (s *stream) send(ctx context.Context, b *column.Batch) error {
 	if b.Len == 0 {
 		return nil
 	}
+	b = b.Clone(nil)
+	s.memory.Release(s.recent[0])
+	s.recent = [...]int64{s.recent[1], s.recent[2], heapBytes(b)}
+	s.memory.Charge(s.recent[2])
+	resource.Vacate()
+	defer resource.Occupy()
 	select {
-	case s.batches <- b.Clone(nil):
+	case s.batches <- b:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -54,4 +65,12 @@ func (s *stream) ended() bool {
 	default:
 		return false
 	}
+}
+
+// heapBytes is the charge for a batch on the Go heap, where bytes count double.
+func heapBytes(b *column.Batch) (bytes int64) {
+	for _, v := range b.Columns {
+		bytes += 2 * int64(v.Footprint())
+	}
+	return bytes
 }

@@ -103,10 +103,21 @@ func (x *execution) feed(ctx context.Context, to *outlet, workers int, newProduc
 	}
 	first := to.next
 	var morsels atomic.Int64
+	var exhausted chan struct{}
+	if workers > 1 {
+		exhausted = make(chan struct{})
+	}
 	to.order.start(workers)
 	err := resource.Parallel(ctx, workers, func(ctx context.Context, worker int) (err error) {
+		if worker > 0 {
+			resource.Occupy()
+			defer resource.Vacate()
+		}
 		defer func() { err = to.order.leave(ctx, worker, err) }()
 		defer resource.Recover(&err)
+		if worker == 0 && workers > 1 {
+			defer close(exhausted)
+		}
 		p, err := newProducer(worker)
 		if err != nil {
 			return err
@@ -118,6 +129,9 @@ func (x *execution) feed(ctx context.Context, to *outlet, workers int, newProduc
 			return to.opened[worker](b)
 		}
 		for {
+			if worker > 0 {
+				resource.AwaitCore(x.Threads, exhausted)
+			}
 			morsel, ok, err := p.claim()
 			if err != nil || !ok {
 				return err
@@ -132,6 +146,7 @@ func (x *execution) feed(ctx context.Context, to *outlet, workers int, newProduc
 				return err
 			}
 			to.order.end(first + morsel)
+			resource.Share()
 		}
 	})
 	to.next += int(morsels.Load())

@@ -222,7 +222,9 @@ func (s *sequencer) work(ctx context.Context, worker int, mayGoOn func() bool) e
 		case mayGoOn():
 			return nil
 		default:
+			resource.Vacate()
 			s.changed.Wait()
+			resource.Occupy()
 		}
 	}
 	return s.failure

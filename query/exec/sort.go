@@ -2,8 +2,10 @@ package exec
 
 import (
 	"context"
+	"errors"
 	"math"
 
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/order"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
@@ -88,7 +90,11 @@ func (x *execution) sort(input *operator, columns []*expr.Column, keys []plan.So
 			filters = nil // they would change which rows are the first
 		}
 		if 0 < limit && limit < min(maxTopRows, x.memory.Spare()/topBytesPerRow) && len(by) > 0 {
-			return x.keepBest(ctx, keyed, by, int(limit), give)
+			// Rows that are too wide for that are sorted after all, since a sort can spill.
+			err := x.keepBest(ctx, keyed, by, int(limit), give)
+			if _, short := errors.AsType[*resource.MemoryError](err); !short || left < limit {
+				return err
+			}
 		}
 		all, err := x.collect(ctx, keyed, filters)
 		if err != nil {

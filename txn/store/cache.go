@@ -27,7 +27,7 @@ type Cache[V any] struct {
 	loads        singleflight.Group
 	hits, misses atomic.Int64
 
-	using sync.RWMutex // ristretto panics if Close races with another call
+	using sync.RWMutex // ristretto panics if Close or Clear races with another call
 }
 
 type cacheEntry[V any] struct {
@@ -51,7 +51,17 @@ func NewCache[V any](capacity int64, memory *resource.Account) (_ *Cache[V], err
 			}
 		},
 	})
+	if err == nil {
+		c.memory.Yield(c.empty)
+	}
 	return c, err
+}
+
+// empty makes way for other work. Lowering ristretto's capacity would evict nothing until the next Set.
+func (c *Cache[V]) empty() {
+	c.using.Lock()
+	defer c.using.Unlock()
+	c.entries.Clear()
 }
 
 // Get returns a segment if the cache has it.
@@ -88,7 +98,7 @@ func (c *Cache[V]) Load(id SegmentID, read func() (V, int, error)) (value V, _ e
 func (c *Cache[V]) put(id SegmentID, entry *cacheEntry[V]) {
 	c.using.RLock()
 	defer c.using.RUnlock()
-	if c.entries.Set(uint64(id), entry, entry.cost) {
+	if c.memory.HasRoom(HeapFactor*entry.cost) && c.entries.Set(uint64(id), entry, entry.cost) {
 		c.memory.Charge(HeapFactor * entry.cost)
 		c.entries.Wait()
 	}

@@ -81,6 +81,7 @@ type sortedRows struct {
 	sorted []uint32
 	// partitions and peers have the place where each partition, or run of ties, starts; then the end.
 	partitions, peers []uint32
+	outside           outside
 
 	mu       sync.Mutex
 	cleanups []func()
@@ -118,6 +119,9 @@ func (w *window) run(ctx context.Context, x *execution, input *operator, to *out
 		return err
 	}
 	defer all.free()
+	if !x.fits(all, w.bytesPerRow()) {
+		return w.runInSlices(ctx, x, all, to)
+	}
 	rows, err := x.materialize(ctx, all)
 	if err != nil {
 		return err
@@ -130,25 +134,43 @@ func (w *window) run(ctx context.Context, x *execution, input *operator, to *out
 	if err := s.sort(ctx); err != nil {
 		return err
 	}
-	makers := make([]func() windowFunction, len(w.calls))
-	for i, call := range w.calls {
+	return s.give(ctx, frame{0, rows.Len}, to)
+}
+
+// bytesPerRow is what a window needs beside its rows: the order, and up to two states for each aggregate.
+func (w *window) bytesPerRow() int {
+	const statesBytes = 64
+	bytes := sortBytesPerRow
+	for _, call := range w.calls {
+		if call.Kind == plan.WindowAggregate {
+			bytes += statesBytes
+		}
+	}
+	return bytes
+}
+
+// give feeds an outlet with the results at some places.
+func (s *sortedRows) give(ctx context.Context, wanted frame, to *outlet) (err error) {
+	makers := make([]func() windowFunction, len(s.calls))
+	for i, call := range s.calls {
 		if makers[i], err = s.prepare(ctx, call); err != nil {
 			return err
 		}
 	}
-	return x.feedRange(ctx, to, rows.Len, func() batchMaker {
+	return s.x.feedRange(ctx, to, wanted.end-wanted.start, func() batchMaker {
 		var functions []windowFunction
 		for _, newFunction := range makers {
 			functions = append(functions, newFunction())
 		}
-		out, at := column.NewBatch(w.kept+len(functions)), &places{sortedRows: s}
+		out, at := column.NewBatch(s.kept+len(functions)), &places{sortedRows: s}
 		return func(start, end int) (*column.Batch, error) {
+			start, end = wanted.start+start, wanted.start+end
 			at.locate(start, end)
 			out.Len = end - start
 			for i, v := range out.Columns {
-				if i < w.kept {
-					column.Gather(v, rows.Columns[i], s.sorted[start:end])
-				} else if err := functions[i-w.kept](at, v); err != nil {
+				if i < s.kept {
+					column.Gather(v, s.Columns[i], s.sorted[start:end])
+				} else if err := functions[i-s.kept](at, v); err != nil {
 					return nil, err
 				}
 			}
@@ -164,24 +186,33 @@ func (s *sortedRows) free() {
 	s.relation.free()
 }
 
-func (s *sortedRows) sort(ctx context.Context) (err error) {
-	by := slices.Concat(s.partition, s.order)
-	if morsel := len(s.input.columns); morsel < len(s.Columns) {
+// keys returns what rows with that many columns are sorted by.
+func (w *window) keys(width int) []sortColumn {
+	by := slices.Concat(w.partition, w.order)
+	if morsel := len(w.input.columns); morsel < width {
 		by = append(by, sortColumn{position: morsel})
 	}
-	sorter := s.x.newSorter(s.relation, by)
+	return by
+}
+
+func (s *sortedRows) sort(ctx context.Context) (err error) {
+	sorter := s.x.newSorter(s.relation, s.keys(len(s.Columns)))
 	s.cleanUpWith(sorter.Free)
 	if s.sorted, err = sorter.Sort(ctx, s.x.workersFor(s.Len)); err != nil {
 		return err
 	}
+	return s.findStarts(ctx)
+}
+
+func (s *sortedRows) findStarts(ctx context.Context) error {
 	starts := s.startsBy(s.partition)
 	s.partitions = s.listPlaces(starts)
 	s.peers = s.partitions
-	if len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
+	if ctx.Err() == nil && len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
 		starts.Or(s.startsBy(s.order))
 		s.peers = s.listPlaces(starts)
 	}
-	return nil
+	return ctx.Err()
 }
 
 func (c *windowCall) needsPeers() bool {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -19,18 +20,27 @@ type frameAggregator struct {
 
 func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (func() windowFunction, error) {
 	a := &frameAggregator{sortedRows: s, call: call, ctx: ctx}
-	unbounded := func(b plan.FrameBound) bool {
-		return b.Kind == plan.Unbounded || b.Kind == plan.Peers && len(s.order) == 0
-	}
 	switch {
-	case unbounded(call.Start) && unbounded(call.End):
+	case s.outside.totals[call] != nil:
+		return a.prefixes()
+	case s.endless(call.Start) && s.endless(call.End):
 		return a.wholePartitions()
-	case call.Func.Ordered || call.Func.Holistic || call.aggregation.distinct:
+	case !call.merges():
 		return a.frameByFrame, nil
-	case unbounded(call.Start):
+	case s.endless(call.Start):
 		return a.prefixes()
 	}
 	return a.tree()
+}
+
+// endless reports whether a bound is always an end of the partition.
+func (w *window) endless(b plan.FrameBound) bool {
+	return b.Kind == plan.Unbounded || b.Kind == plan.Peers && len(w.order) == 0
+}
+
+// merges reports whether an aggregate's states can be merged cheaply and in any order.
+func (c *windowCall) merges() bool {
+	return !c.Func.Ordered && !c.Func.Holistic && !c.aggregation.distinct
 }
 
 // An adder gives rows of the window to groups.
@@ -141,7 +151,12 @@ func (a *frameAggregator) frameByFrame() windowFunction {
 type merger struct {
 	into, source aggregate.Accumulator
 	from, to     []uint32
+	ctx          context.Context
 	err          error
+}
+
+func (a *frameAggregator) newMerger(into, source aggregate.Accumulator) *merger {
+	return &merger{into: into, source: source, ctx: a.ctx}
 }
 
 func (m *merger) add(from, to int) {
@@ -152,22 +167,26 @@ func (m *merger) add(from, to int) {
 
 func (m *merger) flush() {
 	if m.err == nil && len(m.from) > 0 {
-		m.err = m.into.Merge(m.source, m.from, m.to)
+		m.err = cmp.Or(m.into.Merge(m.source, m.from, m.to), m.ctx.Err())
 	}
 	m.from, m.to = m.from[:0], m.to[:0]
 }
 
 // prefixes makes group i hold its partition's rows among the first i, by a Brent-Kung scan: blocks
-// of doubling size are summed into their last group, and then handed down. A last group stays empty.
+// of doubling size are summed into their last group, and then handed down. The next group stays empty.
 func (a *frameAggregator) prefixes() (func() windowFunction, error) {
-	all := a.newAdder(a.Len + 1)
+	all := a.newAdder(a.Len + 2)
 	if err := all.addEach(1); err != nil {
 		return nil, err
 	}
-	m := merger{into: all.accumulator, source: all.accumulator}
+	last, err := a.addOutside(all.accumulator)
+	if err != nil {
+		return nil, err
+	}
+	m := a.newMerger(all.accumulator, all.accumulator)
 	sweep := func(first, distance int) {
 		partition := 0
-		for group := first; group <= a.Len; group += 2 * distance {
+		for group := first; group <= a.Len && m.err == nil; group += 2 * distance {
 			for int(a.partitions[partition+1]) < group {
 				partition++
 			}
@@ -198,6 +217,8 @@ func (a *frameAggregator) prefixes() (func() windowFunction, error) {
 			for _, f := range frames {
 				if f.start == f.end {
 					f.end = a.Len + 1
+				} else if f.end == a.Len {
+					f.end = last
 				}
 				groups = append(groups, uint32(f.end))
 			}
@@ -212,16 +233,16 @@ func (a *frameAggregator) tree() (func() windowFunction, error) {
 	if err := all.addEach(a.Len); err != nil {
 		return nil, err
 	}
-	m := merger{into: all.accumulator, source: all.accumulator}
+	m := a.newMerger(all.accumulator, all.accumulator)
 	for end := a.Len; end > 1; end = (end + 1) / 2 {
-		for group := (end + 1) / 2; group < end; group++ {
+		for group := (end + 1) / 2; group < end && m.err == nil; group++ {
 			m.add(2*group, group)
 			m.add(2*group+1, group)
 		}
 		m.flush()
 	}
 	return func() windowFunction {
-		m := merger{into: a.newAdder(0).accumulator, source: all.accumulator}
+		m := a.newMerger(a.newAdder(0).accumulator, all.accumulator)
 		var groups []uint32
 		return func(at *places, out *column.Vector) error {
 			frames, err := at.framesOf(a.call)

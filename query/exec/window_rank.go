@@ -14,29 +14,31 @@ func (c *windowCall) rank(at *places, out *column.Vector) error {
 	switch c.Kind {
 	case plan.RowNumber:
 		for i := range ranks {
-			ranks[i] = int64(at.first + i - at.partitionOf(i).start + 1)
+			ranks[i] = int64(at.first + i - at.wholePartitionOf(i).start + 1)
 		}
 	case plan.Rank:
 		for i := range ranks {
-			ranks[i] = int64(at.peersOf(i).start - at.partitionOf(i).start + 1)
+			ranks[i] = int64(at.wholePeersOf(i).start - at.wholePartitionOf(i).start + 1)
 		}
 	case plan.DenseRank:
 		firstPeers := uint32(runOf(at.peers, at.partitionOf(0).start))
 		for i := range ranks {
-			if at.partitionOf(i).start == at.first+i {
+			if at.wholePartitionOf(i).start == at.first+i {
 				firstPeers = at.inPeers[i]
 			}
-			ranks[i] = int64(at.inPeers[i]-firstPeers) + 1
+			if ranks[i] = int64(at.inPeers[i]-firstPeers) + 1; at.inPartition[i] == 0 {
+				ranks[i] += int64(at.outside.earlierPeers)
+			}
 		}
 	case plan.PercentRank:
 		for i := range fractions {
-			partition := at.partitionOf(i)
-			fractions[i] = float64(at.peersOf(i).start-partition.start) / float64(max(partition.end-partition.start-1, 1))
+			partition := at.wholePartitionOf(i)
+			fractions[i] = float64(at.wholePeersOf(i).start-partition.start) / float64(max(partition.end-partition.start-1, 1))
 		}
 	case plan.CumeDist:
 		for i := range fractions {
-			partition := at.partitionOf(i)
-			fractions[i] = float64(at.peersOf(i).end-partition.start) / float64(partition.end-partition.start)
+			partition := at.wholePartitionOf(i)
+			fractions[i] = float64(at.wholePeersOf(i).end-partition.start) / float64(partition.end-partition.start)
 		}
 	default:
 		return c.ntile(at, out)
@@ -55,7 +57,7 @@ func (c *windowCall) ntile(at *places, out *column.Vector) error {
 			return fmt.Errorf("ntile needs at least one bucket, not %d", buckets)
 		}
 		// The first buckets take one row more than the others.
-		partition := at.partitionOf(i)
+		partition := at.wholePartitionOf(i)
 		rows, index := int64(partition.end-partition.start), int64(at.first+i-partition.start)
 		size, larger := rows/buckets, rows%buckets
 		bucket := index / (size + 1)

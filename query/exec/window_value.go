@@ -18,7 +18,7 @@ type valuePicker struct {
 	candidates []uint32
 }
 
-func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
+func (s *sortedRows) newValuePicker(call *windowCall) *valuePicker {
 	p := &valuePicker{sortedRows: s, call: call, values: s.Columns[call.args[0]]}
 	if call.IgnoreNulls && p.values.Nulls != nil {
 		present := bitmap.New(s.Len)
@@ -29,6 +29,11 @@ func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
 		}
 		p.candidates = s.listPlaces(present)
 	}
+	return p
+}
+
+func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
+	p := s.newValuePicker(call)
 	if len(call.args) == 3 && s.Columns[call.args[2]].Nulls.Count() < s.Len {
 		both := column.NewVectorIn(s.arenas[0])
 		both.Concat(p.values.Type, []*column.Vector{p.values, s.Columns[call.args[2]]})
@@ -70,25 +75,31 @@ func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 }
 
 func (p *valuePicker) shifted(at *places, i int) uint32 {
-	offset, ok := at.intAt(p.call.args[1], i)
+	searched, offset, ok := p.shift(at, i)
 	if !ok {
 		return noRow
 	}
-	if p.call.Kind == plan.Lag {
+	own := p.sorted[at.first+i]
+	if offset == 0 {
+		return own
+	}
+	row := p.nth(searched, offset)
+	if row == noRow && p.values.Len > p.Len {
+		return uint32(p.Len) + own
+	}
+	return row
+}
+
+// shift returns the places that lag or lead count in, and how far, unless the offset is NULL.
+func (p *valuePicker) shift(at *places, i int) (searched frame, offset int64, ok bool) {
+	if offset, ok = at.intAt(p.call.args[1], i); p.call.Kind == plan.Lag {
 		offset = -offset
 	}
 	place, partition := at.first+i, at.partitionOf(i)
-	row := p.sorted[place]
-	switch {
-	case offset > 0:
-		row = p.nth(frame{place + 1, partition.end}, offset)
-	case offset < 0:
-		row = p.nth(frame{partition.start, place}, offset)
+	if offset > 0 {
+		return frame{place + 1, partition.end}, offset, ok
 	}
-	if row == noRow && p.values.Len > p.Len {
-		return uint32(p.Len) + p.sorted[place]
-	}
-	return row
+	return frame{partition.start, place}, offset, ok
 }
 
 // nth returns the row of a frame's n-th candidate, counting from its end if n is negative.

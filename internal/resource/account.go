@@ -160,12 +160,11 @@ func (a *Account) Need(bytes int64) error {
 		return nil
 	}
 	if firm := root.firm(); firm+bytes > root.limit {
-		own := a.Used()
 		member, rivals := a.member()
-		if member != nil {
-			own = member.Used()
+		if member == nil {
+			return &MemoryError{Needed: firm + bytes, Limit: root.limit, Total: root.limit}
 		}
-		if member == nil || own+bytes > member.parent.pool.budget/rivals {
+		if own := member.Used(); own+bytes > member.parent.pool.budget/rivals {
 			return &MemoryError{Needed: own + bytes, Limit: max(root.limit-firm+own, 0), Total: root.limit}
 		}
 	}

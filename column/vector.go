@@ -220,8 +220,8 @@ func (v *Vector) Resize(rows int) {
 	if v.Nulls != nil {
 		nulls := v.OwnNulls()
 		nulls.ClearRange(rows, v.Len)
-		v.own.nulls = append(nulls, make(bitmap.Mask, max(0, bitmap.Words(rows)-len(nulls)))...)
-		v.Nulls = v.own.nulls[:bitmap.Words(rows)]
+		nulls = append(nulls, make(bitmap.Mask, max(0, bitmap.Words(rows)-len(nulls)))...)
+		v.own.nulls, v.Nulls = nulls, nulls[:bitmap.Words(rows)]
 	}
 	v.Len = rows
 	if v.Type.Class() == ClassStruct {

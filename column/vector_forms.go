@@ -61,12 +61,12 @@ func (v *Vector) repeat(constant *Vector) {
 func (v *Vector) Broadcast(src *Vector, row, rows int) {
 	var one Vector
 	one.Slice(src, row, row+1)
-	switch {
-	case one.Form == Coded:
+	switch one.Form {
+	case Coded:
 		one.Slice(src.Dict.Entries(), int(src.Int(row)), int(src.Int(row))+1)
 		one.Type = src.Type
 		v.Alias(&one)
-	case one.Form == Narrow:
+	case Narrow:
 		v.ResetConstant(NewInt(src.Type, src.Int(row)), 1)
 	default:
 		v.Alias(&one)

@@ -34,6 +34,7 @@ var suites = map[string]suite{
 	"wide-1k":       atScale{wide, thousandRows},
 	"interfaces":    interfaces{},
 	"interfaces-1k": atScale{interfaces{}, thousandRows},
+	"api":           goAPI{},
 	"kernels":       kernels{},
 }
 

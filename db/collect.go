@@ -33,23 +33,56 @@ func ScanAll[T any](rows *Rows) (all []T, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The batches are far smaller than the structs, so gathering them first beats growing the slice.
-	var batches column.Chunk
-	for b := rows.NextBatch(); b != nil; b = rows.NextBatch() {
-		batches = append(batches, b)
-	}
-	if rows.err != nil {
-		return nil, rows.err
+	batches, err := rows.gather()
+	if err != nil {
+		return nil, err
 	}
 	all = make([]T, batches.Rows())
-	rest := all
-	for i, b := range batches {
-		if err := loader.load(rest, b); err != nil {
-			return nil, err
-		}
-		rest, batches[i] = rest[b.Len:], nil
+	err = rows.load(batches, loader, func(field *fieldLoader, start int) strided { return fieldOf(all[start:], field.Offset) })
+	if err != nil {
+		return nil, err
 	}
 	return all, nil
+}
+
+// batchesPerWorker are worth a goroutine, and its own table of converted dictionary entries.
+const batchesPerWorker = 32
+
+// load writes batches to where `to` says that a field's values from some row on belong. It does so
+// in parallel, unless a field's type may have methods of the caller's that it would call.
+func (r *Rows) load(batches column.Chunk, fields []fieldLoader, to func(field *fieldLoader, start int) strided) error {
+	workers := max(1, min(r.threads, len(batches)/batchesPerWorker))
+	if slices.ContainsFunc(fields, func(f fieldLoader) bool { return f.fast == nil }) {
+		workers = 1
+	}
+	return resource.ForEach(context.Background(), workers, workers, func(_, part int) error {
+		own := fields
+		if workers > 1 {
+			own = slices.Clone(fields)
+			for i := range own {
+				own[i].fast = fillerFor(own[i].Type, r.schema[i].Type)
+			}
+		}
+		first := part * len(batches) / workers
+		start := batches[:first].Rows()
+		for _, b := range batches[first : (part+1)*len(batches)/workers] {
+			for i, v := range b.Columns {
+				if err := own[i].load(to(&own[i], start), v); err != nil {
+					return err
+				}
+			}
+			start += b.Len
+		}
+		return nil
+	})
+}
+
+// gather reads all batches. They are far smaller than Go values, so that beats growing a slice.
+func (r *Rows) gather() (batches column.Chunk, err error) {
+	for b := r.NextBatch(); b != nil; b = r.NextBatch() {
+		batches = append(batches, b)
+	}
+	return batches, r.err
 }
 
 // All is Collect as a sequence, which runs the frame each time it is ranged over and holds only
@@ -111,7 +144,12 @@ func newLoader[T any](schema column.Schema) (loader[T], error) {
 	if fields == nil {
 		return nil, fmt.Errorf("the result has %d columns, so it needs a struct and not the Go type %s", len(schema), t)
 	}
-	l := make(loader[T], len(schema))
+	return fieldLoaders(t, fields, schema)
+}
+
+// fieldLoaders finds the field of the struct t for each column.
+func fieldLoaders(t reflect.Type, fields []column.GoField, schema column.Schema) ([]fieldLoader, error) {
+	l := make([]fieldLoader, len(schema))
 	taken := make([]bool, len(fields))
 	for i, c := range schema {
 		at := column.FindGoField(fields, c.Name)
@@ -127,23 +165,29 @@ func newLoader[T any](schema column.Schema) (loader[T], error) {
 }
 
 // load writes a batch to the start of items, which are zero.
-func (l loader[T]) load(items []T, b *column.Batch) (err error) {
-	defer resource.Recover(&err)
-	for i, field := range l {
-		v, dst := b.Columns[i], fieldOf(items[:b.Len], field.Offset)
-		if field.fast != nil && field.fast(dst, v) {
-			continue
-		}
-		for row := range b.Len {
-			if err := v.Value(row).Store(reflect.NewAt(field.Type, dst.address(row)).Interface()); err != nil {
-				return inColumn(field.Name, err)
-			}
+func (l loader[T]) load(items []T, b *column.Batch) error {
+	for i := range l {
+		if err := l[i].load(fieldOf(items[:b.Len], l[i].Offset), b.Columns[i]); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// strided is one field in each struct of a slice.
+func (f *fieldLoader) load(dst strided, v *column.Vector) (err error) {
+	defer resource.Recover(&err)
+	if f.fast != nil && f.fast(dst, v) {
+		return nil
+	}
+	for row := range v.Len {
+		if err := v.Value(row).Store(reflect.NewAt(f.Type, dst.address(row)).Interface()); err != nil {
+			return inColumn(f.Name, err)
+		}
+	}
+	return nil
+}
+
+// strided is the elements of a slice, or one field of each.
 type strided struct {
 	first  unsafe.Pointer
 	stride uintptr

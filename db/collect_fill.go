@@ -97,6 +97,8 @@ func plainFiller(t reflect.Type, from column.Type) filler {
 		return fillEach(newStrings(func(s string) string { return s }).at)
 	case t == timeType && from.IsMoment():
 		return fillEach(func(v *column.Vector, row int) time.Time { return column.GoTime(from.Kind, v.Int(row)) })
+	case kind == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8 && from.Kind == column.KindUUID:
+		return fillEach(func(v *column.Vector, row int) [16]byte { return v.Wide(row).UUID() })
 	case from.IsInteger():
 		return intFillers[kind]
 	}

@@ -6,8 +6,8 @@
 // All three are a [Querier], and are safe for concurrent use. A statement outside a transaction
 // commits by itself, and is run again if it loses a conflict.
 //
-// [Rows] hold a snapshot and memory until they are read to the end or closed. [Collect], [All] and
-// [Insert] move Go structs instead.
+// [Rows] hold a snapshot and memory until they are read to the end or closed. [Collect], [All],
+// [Insert] and [Appender] move Go structs instead; [CollectColumns] and [InsertColumns] move slices.
 package db
 
 import (

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"time"
 
 	"github.com/cairn/cairn/column"
 )
@@ -63,13 +64,13 @@ func boxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
 func boxerFor(t column.Type) boxer {
 	switch {
 	case t.IsInteger() && t.Class() == column.ClassInt:
-		return func(v *column.Vector, row int) any { return v.Int(row) }
+		return slabBoxer((*column.Vector).Int)
 	case t.Kind == column.KindDouble:
-		return func(v *column.Vector, row int) any { return v.Float(row) }
+		return slabBoxer((*column.Vector).Float)
 	case t.Kind == column.KindVarchar:
 		return newStrings(func(s string) any { return s }).at
 	case t.IsMoment():
-		return func(v *column.Vector, row int) any { return column.GoTime(t.Kind, v.Int(row)) }
+		return slabBoxer(func(v *column.Vector, row int) time.Time { return column.GoTime(t.Kind, v.Int(row)) })
 	case t.Kind == column.KindDecimal, t.Kind == column.KindUUID:
 		format := column.FormatterFor(t, nil)
 		var text []byte

@@ -28,15 +28,25 @@ func insertStructs[T any](ctx context.Context, s *scope, name string, items []T,
 	if err != nil {
 		return err
 	}
+	columns := make([]goSlice, len(fields))
+	for i, field := range fields {
+		if columns[i].taggedField = field; len(items) > 0 {
+			columns[i].values = fieldOf(items, field.Offset)
+		}
+	}
+	return s.insert(ctx, name, goRows{reflect.TypeFor[T](), len(items), columns}, onConflict)
+}
+
+func (s *scope) insert(ctx context.Context, name string, rows goRows, onConflict *ast.OnConflict) error {
 	if onConflict == nil {
-		fields = slices.DeleteFunc(fields, func(f taggedField) bool { return f.has("identity") })
+		rows.columns = slices.DeleteFunc(rows.columns, func(c goSlice) bool { return c.has("identity") })
 	}
 	return s.write(ctx, func(j *job, catalog column.Catalog) (ast.Statement, error) {
 		table, ok := catalog.Table(name)
 		if !ok {
 			return nil, fmt.Errorf("there is no table %s", column.QuoteName(name))
 		}
-		source, err := structSource(j.ctx, items, fields, table.Schema(), j.env.Threads)
+		source, err := rows.source(j.ctx, table.Schema(), j.env.Threads)
 		return insertion(name, &ast.Source{Source: source}, onConflict), err
 	})
 }

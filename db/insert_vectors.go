@@ -1,75 +1,55 @@
 package db
 
 import (
-	"context"
 	"database/sql/driver"
 	"fmt"
 	"reflect"
-	"slices"
 	"time"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 var valuerType = reflect.TypeFor[driver.Valuer]()
 
-// structSource turns structs into vectors, named after the table's columns.
-func structSource[T any](ctx context.Context, items []T, fields []taggedField, table column.Schema, threads int) (column.Source, error) {
-	schema := make(column.Schema, len(fields))
-	b := &column.Batch{Len: len(items), Columns: make([]*column.Vector, len(fields))}
-	if len(items) < column.BatchRows {
-		threads = 1
-	}
-	err := resource.ForEach(ctx, threads, len(fields), func(_, i int) (err error) {
-		field := fields[i]
-		target := table.Index(field.Name)
-		if target < 0 {
-			target = slices.IndexFunc(table, func(c column.Field) bool { return field.Matches(c.Name) })
-		}
-		if target < 0 {
-			return fmt.Errorf("the table has no column for the field %s of the Go type %s", field.Name, reflect.TypeFor[T]())
-		}
-		if schema[i] = table[target]; len(items) == 0 {
-			return nil
-		}
-		if b.Columns[i], err = vectorOf(fieldOf(items, field.Offset), len(items), field.Type, schema[i].Type); err != nil {
-			return inColumn(schema[i].Name, err)
-		}
-		schema[i].Type = b.Columns[i].Type
-		return nil
-	})
-	return column.NewMemorySource(schema, column.Chunk{b}), err
-}
+// A converter makes v the rows from start up to end of a column of Go values.
+type converter func(v *column.Vector, start, end int) error
 
-// vectorOf converts a field of many structs. The type of the column it is for settles what a time means.
-func vectorOf(src strided, rows int, t reflect.Type, target column.Type) (*column.Vector, error) {
-	f := goColumn{strided: src, rows: rows}
-	plain := t
+// converterFor also returns the type of the vectors. That of the target column settles what a time means.
+func converterFor(field goSlice, rows int, target column.Type) (column.Type, converter, error) {
+	f := goColumn{strided: field.values}
+	plain := field.Type
 	switch {
-	case t.Kind() == reflect.Pointer:
-		plain, f.indirect = t.Elem(), true
-	case column.IsSQLNull(t):
-		plain, f.valid = t.Field(0).Type, t.Field(1).Offset
+	case plain.Kind() == reflect.Pointer:
+		plain, f.indirect = plain.Elem(), true
+	case column.IsSQLNull(plain):
+		plain, f.valid = plain.Field(0).Type, plain.Field(1).Offset
 	}
-	if plain == timeType && target.IsMoment() {
-		return f.times(target)
-	}
-	of, err := column.TypeOf(plain)
-	if convert := plainConverters[plain.Kind()]; convert != nil && err == nil && of.Kind != column.KindInterval {
-		if v := convert(f, of); v != nil {
-			return v, nil
+	t, err := column.TypeOf(plain)
+	write := plainWriters[plain.Kind()]
+	switch {
+	case plain == timeType && target.IsMoment():
+		t, write = target, goColumn.times
+	case err != nil || write == nil || t.Kind == column.KindInterval || plain.Kind() == reflect.Array && t.Kind != column.KindUUID:
+		whole, err := anyVector(field.values, rows, field.Type)
+		if err != nil {
+			return t, nil, err
 		}
+		return whole.Type, func(v *column.Vector, start, end int) error {
+			v.Slice(whole, start, end)
+			return nil
+		}, nil
 	}
-	return anyVector(src, rows, t)
+	return t, func(v *column.Vector, start, end int) error {
+		v.Reset(t, end-start)
+		return write(f, v, start)
+	}, nil
 }
 
 // A goColumn is a field that holds a value, a pointer to one, or a sql.Null.
 type goColumn struct {
 	strided
-	rows     int
 	indirect bool
 	valid    uintptr // the offset of a sql.Null's flag
 }
@@ -86,8 +66,8 @@ func (f goColumn) value(row int) unsafe.Pointer {
 	return field
 }
 
-// plainConverters are shortcuts for anyVector. They return nil to leave a column to it, and it words the error.
-var plainConverters = map[reflect.Kind]func(goColumn, column.Type) *column.Vector{
+// plainWriters are shortcuts for anyVector. Each fills a vector that was Reset with the rows that begin at start.
+var plainWriters = map[reflect.Kind]func(f goColumn, v *column.Vector, start int) error{
 	reflect.Int: numbers[int, int64], reflect.Int8: numbers[int8, int64], reflect.Int16: numbers[int16, int64],
 	reflect.Int32: numbers[int32, int64], reflect.Int64: numbers[int64, int64],
 	reflect.Bool: numbers[uint8, int64], reflect.Uint8: numbers[uint8, int64],
@@ -97,74 +77,90 @@ var plainConverters = map[reflect.Kind]func(goColumn, column.Type) *column.Vecto
 	reflect.String: goColumn.texts, reflect.Array: goColumn.uuids,
 }
 
-func numbers[From integer | float32 | float64, To int64 | float64](f goColumn, t column.Type) *column.Vector {
-	return converted(f, t, func(n From) To { return To(n) })
-}
-
-func unsigned[From uint | uint64](f goColumn, t column.Type) *column.Vector {
-	return converted(f, t, func(n From) column.Int128 { return column.Int128{Lo: uint64(n)} })
-}
-
-func converted[From any, To column.Element](f goColumn, t column.Type, convert func(From) To) *column.Vector {
-	v := column.NewVector(t, f.rows)
+func numbers[From integer | float32 | float64, To int64 | float64](f goColumn, v *column.Vector, start int) error {
 	elements := column.Values[To](v)
 	for row := range elements {
-		if value := f.value(row); value != nil {
-			elements[row] = convert(*(*From)(value))
+		if value := f.value(start + row); value != nil {
+			elements[row] = To(*(*From)(value))
 		} else {
 			v.SetNull(row)
 		}
 	}
-	return v
+	return nil
 }
 
-func (f goColumn) texts(t column.Type) *column.Vector {
-	v := column.NewVector(t, f.rows)
+func unsigned[From uint | uint64](f goColumn, v *column.Vector, start int) error {
+	return converted(f, v, start, func(n *From) (column.Int128, error) { return column.Int128{Lo: uint64(*n)}, nil })
+}
+
+func (f goColumn) uuids(v *column.Vector, start int) error {
+	return converted(f, v, start, func(id *[16]byte) (column.Int128, error) { return column.Int128FromUUID(*id), nil })
+}
+
+// safeSeconds since 1970, either way, are far inside the range of a timestamp in microseconds.
+const safeSeconds = 1 << 40
+
+func (f goColumn) times(v *column.Vector, start int) error {
+	inMicros := v.Type.IsTimestamp() && v.Type.Kind != column.KindTimestampNS
+	return converted(f, v, start, func(moment *time.Time) (int64, error) {
+		if seconds := moment.Unix(); inMicros && -safeSeconds < seconds && seconds < safeSeconds {
+			return moment.UnixMicro(), nil
+		}
+		value, err := column.TimeValue(v.Type, *moment)
+		return value.Int(), err
+	})
+}
+
+func converted[From any, To column.Element](f goColumn, v *column.Vector, start int, convert func(*From) (To, error)) (err error) {
+	elements := column.Values[To](v)
+	for row := range elements {
+		if value := f.value(start + row); value == nil {
+			v.SetNull(row)
+		} else if elements[row], err = convert((*From)(value)); err != nil {
+			return inItem(start+row, err)
+		}
+	}
+	return nil
+}
+
+func (f goColumn) texts(v *column.Vector, start int) error {
 	spans, bytes := column.Values[column.Span](v), 0
 	for row := range spans {
-		value := (*string)(f.value(row))
-		if value == nil {
+		value := (*string)(f.value(start + row))
+		switch {
+		case value == nil:
 			v.SetNull(row)
-			continue
+		case len(*value) > column.MaxValueBytes:
+			return f.firstBadText(start, start+v.Len)
+		default:
+			spans[row] = column.NewSpan(bytes, len(*value))
+			bytes += len(*value)
 		}
-		if len(*value) > column.MaxValueBytes || !utf8.ValidString(*value) {
-			return nil
-		}
-		spans[row] = column.NewSpan(bytes, len(*value))
-		bytes += len(*value)
 	}
-	heap := v.GrowHeap(bytes)
+	heap, split := v.GrowHeap(bytes), false
 	for row, span := range spans {
 		if span.Len() > 0 {
-			copy(span.In(heap), *(*string)(f.value(row)))
+			value := *(*string)(f.value(start + row))
+			copy(span.In(heap), value)
+			split = split || !utf8.RuneStart(value[0])
 		}
 	}
-	return v
+	// The strings are valid if their concatenation is, and no character of it lies across two.
+	if split || !utf8.Valid(heap) {
+		return f.firstBadText(start, start+v.Len)
+	}
+	return nil
 }
 
-func (f goColumn) uuids(t column.Type) *column.Vector {
-	if t.Kind != column.KindUUID {
-		return nil
-	}
-	return converted(f, t, column.Int128FromUUID)
-}
-
-func (f goColumn) times(t column.Type) (*column.Vector, error) {
-	v := column.NewVector(t, f.rows)
-	elements := column.Values[int64](v)
-	for row := range elements {
-		moment := (*time.Time)(f.value(row))
-		if moment == nil {
-			v.SetNull(row)
-			continue
+func (f goColumn) firstBadText(start, end int) error {
+	for row := start; row < end; row++ {
+		if value := (*string)(f.value(row)); value != nil {
+			if _, err := column.ValueOf(*value); err != nil {
+				return inItem(row, err)
+			}
 		}
-		value, err := column.TimeValue(t, *moment)
-		if err != nil {
-			return nil, inItem(row, err)
-		}
-		elements[row] = value.Int()
 	}
-	return v, nil
+	return nil
 }
 
 func inItem(row int, err error) error { return fmt.Errorf("item %d: %w", row, err) }

@@ -162,6 +162,9 @@ func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *
 	if err == nil && s.scope.conn == nil && conn.current != nil {
 		return nil, errNeedsConn
 	}
+	if err == nil {
+		rows.threads = conn.options.Threads
+	}
 	return rows, err
 }
 

@@ -16,6 +16,7 @@ type Rows struct {
 	schema  column.Schema
 	zone    *time.Location
 	changed int64
+	threads int         // for turning the rows into Go values
 	report  *FileReport // filled when the statement ends
 
 	ready  []*column.Batch // come before those of the stream

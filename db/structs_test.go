@@ -133,6 +133,7 @@ func TestStructMistakes(t *testing.T) {
 	}
 	wantError(t, db.Insert(ctx, store, "t", []row{{1}}), "no column for the field n")
 	wantError(t, db.Insert(ctx, store, "t", []struct{ S string }{{"fine"}, {"\xff"}}), "column s: item 1")
+	wantError(t, db.Insert(ctx, store, "t", []struct{ S string }{{"é"[:1]}, {"é"[1:]}}), "column s: item 0")
 	wantError(t, db.Insert(ctx, store, "t", []int{1}), "must be structs")
 	wantError(t, db.CreateTable[struct {
 		N int `cairn:",primary"`

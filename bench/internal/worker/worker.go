@@ -38,6 +38,8 @@ type Request struct {
 	Settings Settings
 	// Via and Job tell the native worker which interface to use, and which Frame.
 	Via, Job string
+	// Rows is how many the workers of the api suite are to make.
+	Rows int
 }
 
 // Settings are what both engines are opened with.

@@ -1,0 +1,64 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"reflect"
+	"unsafe"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A piece of a sequence is inserted when it fills a row group for each of two workers, or is this large.
+const (
+	pieceRows  = 2 * goMorselRows
+	pieceBytes = 32 << 20
+)
+
+// InsertSeq is [Insert] for more structs than should be in memory at once. It ranges over them once,
+// and inserts them a piece at a time, so what they point at must not be reused for later ones.
+// They become durable and visible when tx commits. After an error tx has the pieces before the one
+// that failed, and should be rolled back.
+func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[T]) error {
+	fields, err := taggedFields(reflect.TypeFor[T]())
+	if err != nil {
+		return err
+	}
+	sized := lengthOffsets(fields)
+	piece := make([]T, 0, column.BatchRows)
+	inserted, bytes := 0, 0
+	flush := func() error {
+		if err := Insert(ctx, tx, table, piece); err != nil {
+			return fmt.Errorf("counting from item %d: %w", inserted, err)
+		}
+		inserted, bytes, piece = inserted+len(piece), 0, piece[:0]
+		return nil
+	}
+	for item := range items {
+		if len(piece) == cap(piece) { // append would grow by quarters
+			piece = append(make([]T, 0, min(8*len(piece), pieceRows)), piece...)
+		}
+		piece = append(piece, item)
+		bytes += int(unsafe.Sizeof(item))
+		for _, offset := range sized {
+			bytes += len(*(*string)(unsafe.Add(unsafe.Pointer(&piece[len(piece)-1]), offset)))
+		}
+		if len(piece) == pieceRows || bytes >= pieceBytes {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return flush()
+}
+
+// lengthOffsets locates the strings and slices among the fields. Both begin with a pointer and a length.
+func lengthOffsets(fields []taggedField) (offsets []uintptr) {
+	for _, field := range fields {
+		if kind := field.Type.Kind(); kind == reflect.String || kind == reflect.Slice {
+			offsets = append(offsets, field.Offset)
+		}
+	}
+	return offsets
+}

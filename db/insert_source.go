@@ -1,0 +1,111 @@
+package db
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// goRows are rows in the caller's memory: a slice of structs, or a struct of slices.
+type goRows struct {
+	record  reflect.Type
+	rows    int
+	columns []goSlice
+}
+
+// A goSlice is one of their columns. The field's Type is that of a single value.
+type goSlice struct {
+	taggedField
+	values strided
+}
+
+// source returns the rows under the names of the table's columns.
+func (r goRows) source(ctx context.Context, table column.Schema, threads int) (column.Source, error) {
+	s := &goSource{rows: r.rows, schema: make(column.Schema, len(r.columns)), converters: make([]converter, len(r.columns))}
+	if r.rows < column.BatchRows {
+		threads = 1
+	}
+	return s, resource.ForEach(ctx, threads, len(r.columns), func(_, i int) (err error) {
+		field := r.columns[i]
+		target := table.Index(field.Name)
+		if target < 0 {
+			target = slices.IndexFunc(table, func(c column.Field) bool { return field.Matches(c.Name) })
+		}
+		if target < 0 {
+			return fmt.Errorf("the table has no column for the field %s of the Go type %s", field.Name, r.record)
+		}
+		s.schema[i].Name = table[target].Name
+		if s.schema[i].Type, s.converters[i], err = converterFor(field, r.rows, table[target].Type); err != nil {
+			return inColumn(s.schema[i].Name, err)
+		}
+		return nil
+	})
+}
+
+// A goSource converts Go values a batch at a time, so that they are read once and the vectors stay in the cache.
+type goSource struct {
+	rows       int
+	schema     column.Schema
+	converters []converter
+}
+
+func (s *goSource) Schema() column.Schema  { return s.schema }
+func (s *goSource) EstimateRows() int64    { return int64(s.rows) }
+func (s *goSource) Stats(int) column.Stats { return column.Stats{} }
+
+func (s *goSource) Scan(_ context.Context, request column.ScanRequest) (column.Scan, error) {
+	return &goScan{source: s, request: request}, nil
+}
+
+// goMorselRows fill a row group.
+const goMorselRows = 1 << 16
+
+type goScan struct {
+	source  *goSource
+	request column.ScanRequest
+	next    atomic.Int64
+}
+
+func (s *goScan) Parallelism() int { return max(1, (s.source.rows+goMorselRows-1)/goMorselRows) }
+func (s *goScan) Close() error     { return nil }
+
+func (s *goScan) NewReader() (column.Reader, error) {
+	sieve, err := column.NewSieve(s.request)
+	if err != nil {
+		return nil, err
+	}
+	return &goReader{scan: s, sieve: sieve, batch: column.NewBatch(len(sieve.Columns))}, nil
+}
+
+type goReader struct {
+	scan       *goScan
+	sieve      *column.Sieve
+	batch      *column.Batch
+	start, end int // what is left of the morsel
+}
+
+func (r *goReader) NextMorsel() (int, bool, error) {
+	number := int(r.scan.next.Add(1) - 1)
+	r.start, r.end = number*goMorselRows, min((number+1)*goMorselRows, r.scan.source.rows)
+	return number, r.start < r.end, nil
+}
+
+func (r *goReader) Next() (*column.Batch, error) {
+	if r.start >= r.end {
+		return nil, nil
+	}
+	source := r.scan.source
+	r.batch.Len = min(column.BatchRows, r.end-r.start)
+	for i, c := range r.sieve.Columns {
+		if err := source.converters[c](r.batch.Columns[i], r.start, r.start+r.batch.Len); err != nil {
+			return nil, inColumn(source.schema[c].Name, err)
+		}
+	}
+	r.start += r.batch.Len
+	return r.sieve.Apply(r.batch)
+}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/cairn/cairn/column/texttable"
 )
 
 // An app has what all commands share.
@@ -76,7 +78,7 @@ func version() string {
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > most {
-			return fmt.Errorf("%s given; usage: %s", counted(int64(len(args)), "argument"), cmd.UseLine())
+			return fmt.Errorf("%s given; usage: %s", texttable.Counted(int64(len(args)), "argument"), cmd.UseLine())
 		}
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 	q "github.com/cairn/cairn/query"
 )
@@ -223,19 +224,34 @@ func TestTableFitsATerminal(t *testing.T) {
 	rows, err := store.Query(t.Context(), "SELECT i, 'a long text that does not fit ' || i AS s FROM range(5000) r(i)")
 	check(t, err)
 	var out strings.Builder
-	check(t, printTable(&out, rows, 24))
+	check(t, texttable.Print(&out, rows, 24))
 	lines := strings.Split(out.String(), "\n")
 	equal(t, strings.Join(slices.Concat(lines[22:25], lines[43:]), "\n"), `    19  a long text tha…
      …  …
   4980  a long text tha…
   4999  a long text tha…
-(5000 rows, 40 shown; --format csv prints all)
+(5000 rows, 40 shown)
+`)
+
+	rows, err = store.Query(t.Context(), "SELECT 1 AS a, 2 AS b, 3 AS c, 4 AS d, 5 AS e")
+	check(t, err)
+	out.Reset()
+	check(t, texttable.Print(&out, rows, 30))
+	equal(t, out.String(), `      a        b  …        e
+integer  integer  …  integer
+-------  -------  -  -------
+      1        2  …        5
+(1 row; 5 columns, 3 shown)
 `)
 }
 
 func TestCompletion(t *testing.T) {
-	for text, want := range map[string]string{"FROM ord": "FROM orders", "o.CU": "o.CUstomer", "x": "x", "SELECT ": "SELECT "} {
-		equal(t, complete(text, []string{"orders", "customers", "customer_id"}), want)
+	names := []string{"orders", "customers", "customer_id", "order date", "città", "cu\x1b[2J"}
+	for text, want := range map[string]string{
+		"FROM ord": `ord: orders "order date"`, "o.CU": "CU: customers customer_id", "x": "x: ", "(città": `città: "città"`,
+	} {
+		word, offers := complete(text, names)
+		equal(t, word+": "+strings.Join(offers, " "), want)
 	}
 }
 

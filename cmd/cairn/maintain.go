@@ -12,7 +12,9 @@ import (
 func (a *app) maintenance(cmd *cobra.Command, work func(ctx context.Context, store *db.DB, args []string) (summary string, err error)) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withDatabase(cmd.Context(), args[0], mustExist, func(ctx context.Context, store *db.DB) error {
+			stop := newProgress(a.log).tick(cmd.Name())
 			summary, err := work(ctx, store, args)
+			stop()
 			if err == nil {
 				a.note("%s", summary)
 			}

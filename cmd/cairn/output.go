@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
+	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 )
 
@@ -47,9 +46,9 @@ func (a *app) print(ctx context.Context, rows *db.Rows, format outputFormat) (er
 	case len(schema) == 1 && schema[0].Name == db.PlanColumn && (format == "" || format == "table"):
 		err = printLines(a.out, rows)
 	case format == "table" || format == "" && screen > 0:
-		err = printTable(a.out, rows, screen)
+		err = texttable.Print(a.out, rows, screen)
 	case screen > 0:
-		safe := transform.NewWriter(a.out, runes.Map(keepHarmless))
+		safe := transform.NewWriter(a.out, runes.Map(texttable.Harmless))
 		err = errors.Join(rows.Encode(ctx, safe, &db.FileOptions{Format: string(format)}), safe.Close())
 	default:
 		err = rows.Encode(ctx, a.out, &db.FileOptions{Format: string(format)})
@@ -73,33 +72,8 @@ func (a *app) printReport(report db.FileReport) {
 		a.note("note: %s", note)
 	}
 	if report.Rejected > 0 {
-		a.note("skipped %s", counted(report.Rejected, "bad row"))
+		a.note("skipped %s", texttable.Counted(report.Rejected, "bad row"))
 	}
 }
 
-// isHarmful reports whether a character would drive a terminal, or reorder the text around it.
-func isHarmful(c rune) bool {
-	return unicode.In(c, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-func keepHarmless(c rune) rune {
-	if c != '\n' && c != '\t' && isHarmful(c) {
-		return unicode.ReplacementChar
-	}
-	return c
-}
-
-func harmlessLines(text string) string { return strings.Map(keepHarmless, text) }
-
-// harmless spells out harmful characters and line breaks, as in \x1b and \n.
-func harmless(text string) string {
-	var safe strings.Builder
-	for _, c := range text {
-		if isHarmful(c) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(c), "'"))
-		} else {
-			safe.WriteRune(c)
-		}
-	}
-	return safe.String()
-}
+func harmlessLines(text string) string { return strings.Map(texttable.Harmless, text) }

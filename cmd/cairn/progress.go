@@ -39,6 +39,28 @@ func (p *progress) update(done, total int64) {
 	fmt.Fprint(p.terminal, eraseLine, line)
 }
 
+// tick shows the time that has passed, for work that cannot say how far it is.
+func (p *progress) tick(work string) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(time.Second); ; {
+			select {
+			case <-done:
+				return
+			case now := <-ticks:
+				if p.terminal != nil {
+					p.shown = now
+					fmt.Fprint(p.terminal, eraseLine, work, ": ", now.Sub(p.start).Round(time.Second))
+				}
+			}
+		}
+	}()
+	return func() {
+		done <- struct{}{}
+		p.clear()
+	}
+}
+
 func (p *progress) clear() {
 	if p.shown != p.start {
 		fmt.Fprint(p.terminal, eraseLine)

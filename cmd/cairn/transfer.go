@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 	"github.com/cairn/cairn/query"
 )
@@ -72,7 +73,7 @@ func (a *app) importCommand() *cobra.Command {
 			var imported db.Imported
 			err := a.transfer(cmd.Context(), args[0], mayCreate, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (_ string, err error) {
 				imported, err = store.Import(ctx, args[1], args[2:], options)
-				return fmt.Sprintf("imported %s into %s", counted(imported.Rows, "row"), args[1]), err
+				return fmt.Sprintf("imported %s into %s", texttable.Counted(imported.Rows, "row"), args[1]), err
 			})
 			a.printReport(imported.FileReport)
 			return err
@@ -99,7 +100,7 @@ func (a *app) exportCommand() *cobra.Command {
 					return "", err
 				}
 				rows, err := store.Export(ctx, frame, args[2], options)
-				return fmt.Sprintf("exported %s to %s", counted(rows, "row"), args[2]), err
+				return fmt.Sprintf("exported %s to %s", texttable.Counted(rows, "row"), args[2]), err
 			})
 		},
 	}

@@ -1,4 +1,5 @@
-package main
+// Package texttable lays results out as aligned text, in which no value can drive a terminal.
+package texttable
 
 import (
 	"bufio"
@@ -6,11 +7,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mattn/go-runewidth"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/db"
 )
 
 const (
@@ -22,31 +23,43 @@ const (
 	ellipsis       = "…"
 )
 
+// A Result is rows that are read once, by batch. NextBatch returns nil at their end, and then Err says why.
+type Result interface {
+	Schema() column.Schema
+	Zone() *time.Location
+	NextBatch() *column.Batch
+	Err() error
+}
+
 // A table is a result as text, with its names and types as the first two rows.
 type table struct {
 	cells   [][]string
 	numeric []bool
 	rows    int // in the result, shown or not
+	hidden  int // columns, for which one of ellipses stands
 }
 
 const headerRows = 2
 
-// printTable fits a result to a terminal of that width or, with zero, prints it in full.
-func printTable(w io.Writer, rows *db.Rows, screen int) error {
+// Print fits a result to a terminal of that width or, with zero, prints it in full.
+func Print(w io.Writer, rows Result, screen int) error {
 	t, err := readTable(rows, screen > 0)
 	if err != nil {
 		return err
+	}
+	if screen > 0 {
+		t.hideColumns(screen)
 	}
 	return t.print(w, screen)
 }
 
 // readTable keeps all rows or, if elide is set, only those at the two ends.
-func readTable(rows *db.Rows, elide bool) (*table, error) {
+func readTable(rows Result, elide bool) (*table, error) {
 	t := &table{cells: make([][]string, headerRows)}
 	var formats []column.Formatter
 	for _, field := range rows.Schema() {
-		t.cells[0] = append(t.cells[0], harmless(field.Name))
-		t.cells[1] = append(t.cells[1], harmless(strings.ToLower(field.Type.String())))
+		t.cells[0] = append(t.cells[0], Escape(field.Name))
+		t.cells[1] = append(t.cells[1], Escape(strings.ToLower(field.Type.String())))
 		t.numeric = append(t.numeric, field.Type.IsNumeric())
 		formats = append(formats, column.FormatterFor(field.Type, rows.Zone()))
 	}
@@ -69,10 +82,46 @@ func formatRow(b *column.Batch, row int, formats []column.Formatter) []string {
 	cells := make([]string, len(formats))
 	for i, v := range b.Columns {
 		if cells[i] = "NULL"; !v.IsNull(row) {
-			cells[i] = harmless(string(formats[i](nil, v, row)))
+			cells[i] = Escape(string(formats[i](nil, v, row)))
 		}
 	}
 	return cells
+}
+
+func (t *table) fullWidth(i int) (width int) {
+	for _, row := range t.cells {
+		width = max(width, runewidth.StringWidth(row[i]))
+	}
+	return width
+}
+
+// hideColumns keeps as many columns from the two ends as fit the screen when their text is squeezed.
+func (t *table) hideColumns(screen int) {
+	needs, total := make([]int, len(t.numeric)), -len(columnGap)
+	for i := range needs {
+		if needs[i] = t.fullWidth(i); !t.numeric[i] {
+			needs[i] = min(needs[i], minColumnWidth)
+		}
+		total += needs[i] + len(columnGap)
+	}
+	if total <= screen || len(needs) < 2 {
+		return
+	}
+	start, end := (len(needs)+1)/2, (len(needs)+1)/2
+	for total += runewidth.StringWidth(ellipsis) + len(columnGap); total > screen && end-start < len(needs)-1; {
+		next := end
+		if start > len(needs)-end+1 || end == len(needs) {
+			start--
+			next = start
+		} else {
+			end++
+		}
+		total -= needs[next] + len(columnGap)
+	}
+	for n, row := range t.cells {
+		t.cells[n] = slices.Replace(row, start, end, ellipsis)
+	}
+	t.numeric, t.hidden = slices.Replace(t.numeric, start, end, false), end-start
 }
 
 // widths narrows the widest columns of text until the table fits the screen, if there is one.
@@ -81,10 +130,7 @@ func (t *table) widths(screen int) []int {
 	widths := make([]int, len(t.numeric))
 	total := len(columnGap) * (len(widths) - 1)
 	for i := range widths {
-		for _, row := range t.cells {
-			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
-		}
-		if screen > 0 && !t.numeric[i] {
+		if widths[i] = t.fullWidth(i); screen > 0 && !t.numeric[i] {
 			widths[i] = min(widths[i], max(screen, minColumnWidth))
 		}
 		total += widths[i]
@@ -128,15 +174,23 @@ func (t *table) print(w io.Writer, screen int) error {
 			line(func(i int) string { return strings.Repeat("-", widths[i]) })
 		}
 	}
-	if shown < t.rows {
-		fmt.Fprintf(out, "(%s, %d shown; --format csv prints all)\n", counted(int64(t.rows), "row"), shown)
-	} else {
-		fmt.Fprintf(out, "(%s)\n", counted(int64(t.rows), "row"))
-	}
+	fmt.Fprintf(out, "(%s)\n", t.summary())
 	return out.Flush()
 }
 
-func counted(n int64, noun string) string {
+func (t *table) summary() string {
+	summary := Counted(int64(t.rows), "row")
+	if shown := len(t.cells) - headerRows; shown < t.rows {
+		summary += fmt.Sprintf(", %d shown", shown)
+	}
+	if shown := len(t.numeric) - 1; t.hidden > 0 {
+		summary += fmt.Sprintf("; %d columns, %d shown", shown+t.hidden, shown)
+	}
+	return summary
+}
+
+// Counted returns a number with its noun, as in "1 row" and "2 rows".
+func Counted(n int64, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

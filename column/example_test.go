@@ -1,0 +1,34 @@
+package column_test
+
+import (
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+func ExampleTypeOf() {
+	type Stop struct {
+		Wait  time.Duration
+		Lines []int16
+	}
+	fmt.Println(column.TypeOf(reflect.TypeFor[Stop]()))
+	// Output: STRUCT(wait INTERVAL, lines SMALLINT[]) <nil>
+}
+
+func ExampleValue_Store() {
+	price, err := column.ParseValue(column.Decimal(9, 2), "19.9", time.UTC)
+	fmt.Println(price, err)
+
+	var nearest float64
+	err = price.Store(&nearest)
+	fmt.Println(nearest, err)
+
+	var whole int
+	fmt.Println(price.Store(&whole))
+	// Output:
+	// 19.90 <nil>
+	// 19.9 <nil>
+	// cannot store the DECIMAL(9,2) '19.90' in the Go type int
+}

@@ -1,0 +1,3 @@
+-- The files that the examples of docs/import-export.md read.
+COPY (FROM 'testdata/orders.csv') TO 'sales.csv.gz';
+COPY (SELECT 'lamp' AS product, '58,50' AS total) TO 'sales/march.csv' (delim ';');

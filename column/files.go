@@ -24,6 +24,8 @@ type FileSpec struct {
 	// Target is the schema of the table being loaded, if any. A text format reads each column
 	// straight into the type of the field with its name or, without a header, its position.
 	Target Schema
+	// Key has the positions of the primary key among the columns being written, if they hold one.
+	Key []int
 }
 
 // ErrSchemaWidened is wrapped in the error of a scan that met a value outside the type it had

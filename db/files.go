@@ -53,7 +53,7 @@ func (o *FileOptions) transfer(paths ...string) (t *transfer, err error) {
 // openFiles gives the job the files that its SQL may reach and, for a transfer, those that it names.
 func (j *job) openFiles() {
 	options, t := j.conn.options, j.statement.transfer
-	config := importexport.Config{Zone: j.env.Settings.Zone, ParseType: bind.Type}
+	config := importexport.Config{Zone: j.env.Settings.Zone, ParseType: bind.Type, Threads: j.env.Threads, Memory: j.env.Memory}
 	named := config
 	if t != nil && t.progress != nil {
 		named.Progress = func(p importexport.Progress) { t.progress(p.Done, p.Total) }

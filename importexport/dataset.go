@@ -37,7 +37,7 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	in := &format.Input{
 		Options: format.NewOptions(spec.Options, config.ParseType),
 		Target:  spec.Target, Zone: config.Zone, Whole: d.whole, Note: d.notes.add,
-		Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)),
+		Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: config.Memory,
 	}
 	f, names, err := d.find(ctx, spec, in.Options)
 	if err != nil {

@@ -18,6 +18,7 @@ func (o *Opener) CreateSink(ctx context.Context, spec column.FileSpec, schema co
 		return nil, errors.New("an export goes to exactly one file")
 	}
 	out := &format.Output{Name: spec.Paths[0], Schema: schema, Options: format.NewOptions(spec.Options, nil), Zone: o.config.Zone}
+	out.Key, out.Memory = spec.Key, o.config.Memory
 	f, err := declaredFormat(spec, out.Options)
 	if f == nil && err == nil {
 		f, err = formatOf(out.Name)

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/importexport/json"
 	"github.com/cairn/cairn/importexport/parquet"
 )
 
@@ -16,6 +17,8 @@ import (
 var formats = []*format.Format{
 	csv.Format,
 	parquet.Format,
+	json.Format,
+	json.Lines,
 }
 
 var compressedExtensions = map[string]format.Compression{"gz": format.Gzip, "zst": format.Zstd, "zstd": format.Zstd}

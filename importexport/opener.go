@@ -18,6 +18,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // StreamPath is the path that stands for Config.Input or Config.Output.
@@ -29,6 +30,8 @@ type Config struct {
 	Zone *time.Location
 	// Threads is the most goroutines that infer types. Zero is one for each processor.
 	Threads int
+	// Memory is charged for the buffers of inference and of exports, which shrink to suit its limit. It may be nil.
+	Memory *resource.Account
 	// InferWhole infers types from all rows before the first is delivered, so that no scan fails
 	// with column.ErrSchemaWidened. It is for statements that cannot be undone and run again, such
 	// as a query that streams its rows out, or an export to Output.

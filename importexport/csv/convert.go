@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/importexport/internal/spell"
 )
 
 // A converter turns one column of a splitter's batch into a vector.
@@ -27,13 +28,13 @@ type converter struct {
 func newConverter(plan *columnPlan, index int, t *table, p *splitter) *converter {
 	c := &converter{columnPlan: plan, index: index, table: t, splitter: p, cast: column.ParserFor(plan.Type, t.zone)}
 	for _, null := range t.nulls {
-		if looksTyped([]byte(null)) {
+		if spell.LooksTyped([]byte(null)) {
 			return c // such as -999, which a quick loop would take for a value
 		}
 	}
-	switch kind, as := c.Type.Kind, c.reading.spelling; {
-	case c.reading.isAmbiguous() && c.Type.IsNumeric():
-	case t.spellings.patterns != nil && c.reading.spelling&anyDate != 0, as == asComma && !c.Type.IsInteger(), t.spellings.excluded&asPlain != 0 && !c.Type.IsInteger():
+	switch kind, as := c.Type.Kind, c.reading.Spelling; {
+	case c.reading.IsAmbiguous() && c.Type.IsNumeric():
+	case t.spellings.Patterns != nil && c.reading.Spelling&spell.AnyDate != 0, as == spell.AsComma && !c.Type.IsInteger(), t.spellings.Excluded&spell.AsPlain != 0 && !c.Type.IsInteger():
 	case c.Type.IsNumeric() && c.Type.Class() == column.ClassInt:
 		c.quick = c.quickExact
 	case kind == column.KindDouble:
@@ -71,8 +72,8 @@ func (c *converter) quickExact(spans []column.Span, row int) int {
 	lo, hi, scale := int64(least.Lo), int64(greatest.Lo), int(c.Type.Scale)
 	if scale == 0 {
 		for ; row < len(spans); row++ {
-			n, written, ok := shortNumber(data, spans[row])
-			if !ok || written != noPoint || n < lo || n > hi {
+			n, written, ok := spell.ShortNumber(data, spans[row])
+			if !ok || written != spell.NoPoint || n < lo || n > hi {
 				break
 			}
 			values[row] = n
@@ -80,12 +81,12 @@ func (c *converter) quickExact(spans []column.Span, row int) int {
 		return row
 	}
 	for ; row < len(spans); row++ {
-		n, written, ok := shortNumber(data, spans[row])
+		n, written, ok := spell.ShortNumber(data, spans[row])
 		missing := scale - max(written, 0)
 		if !ok || missing < 0 || spans[row].Len()+missing > column.MaxIntPrecision {
 			break
 		}
-		if n *= intPowers[missing]; n < lo || n > hi {
+		if n *= spell.IntPowers[missing]; n < lo || n > hi {
 			break
 		}
 		values[row] = n
@@ -96,11 +97,11 @@ func (c *converter) quickExact(spans []column.Span, row int) int {
 func (c *converter) quickDoubles(spans []column.Span, row int) int {
 	data, values := c.splitter.data, column.Values[float64](&c.vector)[:len(spans)]
 	for ; row < len(spans); row++ {
-		n, scale, ok := shortNumber(data, spans[row])
+		n, scale, ok := spell.ShortNumber(data, spans[row])
 		if !ok {
 			break
 		}
-		values[row] = float64(n) / floatPowers[scale+1] // both are exact, so this rounds once
+		values[row] = float64(n) / spell.FloatPowers[scale+1] // both are exact, so this rounds once
 	}
 	return row
 }
@@ -120,8 +121,8 @@ func (c *converter) quickDates(spans []column.Span, row int) int {
 func (c *converter) quickTimestamps(spans []column.Span, row int) int {
 	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
 	for ; row < len(spans); row++ {
-		m, ok := isoMoment(spans[row].In(data))
-		if !ok || !c.declared && momentTraits(m)&^c.evidence.traits != 0 {
+		m, ok := spell.ISOMoment(spans[row].In(data))
+		if !ok || !c.declared && spell.MomentTraits(m)&^c.evidence.Traits != 0 {
 			break
 		}
 		if values[row], ok = m.As(c.Type.Kind, c.table.zone); !ok {
@@ -157,9 +158,9 @@ func (c *converter) convertAny(row int, span column.Span) bool {
 		if !c.isNullText(span) {
 			return c.cast(&c.vector, row, text)
 		}
-	} else if trimmed := trimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(text) {
+	} else if trimmed := spell.TrimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(text) {
 		// A declared number in another spelling fails to parse, but a date might be misread.
-		settled := c.table.exact || c.declared && c.family() != anyDate
+		settled := c.table.exact || c.declared && c.family() != spell.AnyDate
 		return (settled || !c.changesReading(trimmed)) && c.parse(row, trimmed)
 	}
 	c.vector.SetNull(row)
@@ -173,8 +174,8 @@ func (c *converter) changesReading(text []byte) bool {
 	if e == c.evidence {
 		return false
 	}
-	r := c.table.spellings.conclude(e)
-	return r.spelling != c.reading.spelling || r.isAmbiguous() != c.reading.isAmbiguous() || !c.declared && r.kind != c.reading.kind
+	r := c.table.spellings.Conclude(e)
+	return r.Spelling != c.reading.Spelling || r.IsAmbiguous() != c.reading.IsAmbiguous() || !c.declared && r.Kind != c.reading.Kind
 }
 
 func (c *converter) parse(row int, text []byte) (ok bool) {
@@ -182,12 +183,12 @@ func (c *converter) parse(row int, text []byte) (ok bool) {
 	case c.Type.IsNumeric():
 		return c.parseNumber(row, text)
 	case kind == column.KindDate || c.Type.IsTimestamp():
-		m, ok := c.table.spellings.moment(text, c.reading.spelling)
+		m, ok := c.table.spellings.Moment(text, c.reading.Spelling)
 		held, fits := m.As(kind, c.table.zone)
 		column.Values[int64](&c.vector)[row] = held
 		return ok && fits && (kind != column.KindDate || m.Nanos == 0)
 	case kind == column.KindTime:
-		if nanos, ok := parseTime(text); ok {
+		if nanos, ok := spell.ParseTime(text); ok {
 			column.Values[int64](&c.vector)[row] = nanos / 1000
 			return true
 		}
@@ -196,29 +197,21 @@ func (c *converter) parse(row int, text []byte) (ok bool) {
 }
 
 func (c *converter) parseNumber(row int, text []byte) bool {
-	as := c.reading.spelling
-	if c.table.spellings.excluded&asPlain != 0 {
-		as = asComma
+	as := c.reading.Spelling
+	if c.table.spellings.Excluded&spell.AsPlain != 0 {
+		as = spell.AsComma
 	}
-	if c.reading.isAmbiguous() && bytes.ContainsAny(text, ".,") {
+	if c.reading.IsAmbiguous() && bytes.ContainsAny(text, ".,") {
 		return false
 	}
-	if as == asGrouped || as == asComma {
-		plain, ok := c.table.spellings.plainNumber(c.plain[:0], text, as)
+	if as == spell.AsGrouped || as == spell.AsComma {
+		plain, ok := c.table.spellings.PlainNumber(c.plain[:0], text, as)
 		if !ok {
 			return false
 		}
 		c.plain, text = plain, plain
 	}
-	if !c.cast(&c.vector, row, text) {
-		return false
-	}
-	// A cast would round a fraction away without a word.
-	f, isFloat := 0.0, false
-	if c.Type.IsInteger() && countDigits(text) < len(text) {
-		f, isFloat = column.ParseFloat(text)
-	}
-	return !isFloat || f == c.vector.Wide(row).Float64()
+	return c.cast(&c.vector, row, text) && (!c.Type.IsInteger() || spell.IsWhole(text, c.vector.Wide(row)))
 }
 
 // explain says why a row could not be converted.
@@ -226,14 +219,14 @@ func (c *converter) explain(row int) *format.RowError {
 	text := c.text(c.splitter.column(c.index)[row])
 	bad := &format.RowError{Column: c.Name, Problem: fmt.Sprintf("cannot read %s as %s", column.QuoteText(string(text)), c.Type)}
 	switch {
-	case !c.table.exact && c.changesReading(trimSpaces(text)):
+	case !c.table.exact && c.changesReading(spell.TrimSpaces(text)):
 		bad.Problem += ", as the first rows suggested; set sample_size=-1 to infer from all rows"
 		bad.Cause = column.ErrSchemaWidened
-	case c.reading.isAmbiguous():
-		bad.Problem += ": " + c.reading.doubt
-	case c.family() == anyDate:
+	case c.reading.IsAmbiguous():
+		bad.Problem += ": " + c.reading.Doubt
+	case c.family() == spell.AnyDate:
 		bad.Problem += "; set dateformat or timestampformat, nullstr if it means NULL, or ignore_errors=true"
-	case c.family() == anyNumber:
+	case c.family() == spell.AnyNumber:
 		bad.Problem += "; choose a wider type, or set decimal_separator, nullstr if it means NULL, or ignore_errors=true"
 	default:
 		bad.Problem += "; choose another type, or set nullstr if it means NULL, or ignore_errors=true"

@@ -1,5 +1,7 @@
 package csv
 
+import "github.com/cairn/cairn/importexport/internal/spell"
+
 import "bytes"
 
 // usualDelimiters are tried in this order.
@@ -136,14 +138,6 @@ func afterLineBreak(data []byte, at int) int {
 	return min(at+1, len(data))
 }
 
-// countLines returns the number of line breaks.
-func countLines(data []byte) int64 {
-	if lines := bytes.Count(data, []byte{'\n'}); lines > 0 {
-		return int64(lines)
-	}
-	return int64(bytes.Count(data, []byte{'\r'}))
-}
-
 // A flaw is what makes a record unreadable.
 type flaw uint8
 
@@ -186,7 +180,7 @@ func (d *dialect) record(fields []field, data []byte, at int) (_ []field, next i
 		}
 		if !f.quoted {
 			f.end = at
-		} else if len(trimSpaces(data[f.end+1:at])) > 0 {
+		} else if len(spell.TrimSpaces(data[f.end+1:at])) > 0 {
 			fault = textAfterQuote
 		}
 		if len(fields) <= maxColumns {
@@ -207,4 +201,4 @@ func (d *dialect) delimiterAt(data []byte, at int) bool {
 }
 
 // isBlank reports whether a field holds nothing but spaces.
-func (f field) isBlank(data []byte) bool { return len(trimSpaces(data[f.start:f.end])) == 0 }
+func (f field) isBlank(data []byte) bool { return len(spell.TrimSpaces(data[f.start:f.end])) == 0 }

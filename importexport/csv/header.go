@@ -1,12 +1,11 @@
 package csv
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/spell"
 )
 
 // maxTitleRecords is how far down a header is looked for.
@@ -49,7 +48,7 @@ func (s *sample) usedWidth() (width int) {
 
 func (s *sample) typedCells(r *sampleRecord) (n int) {
 	for _, f := range r.fields {
-		if looksTyped(s.text(f)) {
+		if spell.LooksTyped(s.text(f)) {
 			n++
 		}
 	}
@@ -57,38 +56,38 @@ func (s *sample) typedCells(r *sampleRecord) (n int) {
 }
 
 // columnBelow returns the spellings that most values beneath a cell have, and whether none is quoted.
-func (s *sample) columnBelow(record, index int, set *spellings) (fits spelling, unquoted bool) {
-	var typed evidence
+func (s *sample) columnBelow(record, index int, set *spell.Rules) (fits spell.Set, unquoted bool) {
+	var typed spell.Evidence
 	balance := 0
 	unquoted = true
 	for _, r := range s.records[record+1 : min(len(s.records), record+maxTitleRecords)] {
-		if index >= len(r.fields) || isMissing(trimSpaces(s.text(r.fields[index]))) {
+		if index >= len(r.fields) || spell.IsMissing(spell.TrimSpaces(s.text(r.fields[index]))) {
 			continue
 		}
 		unquoted = unquoted && !r.fields[index].quoted
-		if e := set.examine(trimSpaces(s.text(r.fields[index])), anySpelling); e.ruledOut == anySpelling {
+		if e := set.Examine(spell.TrimSpaces(s.text(r.fields[index])), spell.AnySpelling); e.RuledOut == spell.AnySpelling {
 			balance--
 		} else {
 			balance++
-			typed.merge(e)
+			typed.Merge(e)
 		}
 	}
 	if balance <= 0 {
 		return 0, false
 	}
-	return anySpelling &^ typed.ruledOut, unquoted
+	return spell.AnySpelling &^ typed.RuledOut, unquoted
 }
 
 // votes counts the cells of a record that differ in kind from the numbers or dates beneath them,
 // and those that are like them.
-func (s *sample) votes(record int, set *spellings) (names, values int) {
+func (s *sample) votes(record int, set *spell.Rules) (names, values int) {
 	for i, f := range s.records[record].fields {
-		text := trimSpaces(s.text(f))
-		if isMissing(text) {
+		text := spell.TrimSpaces(s.text(f))
+		if spell.IsMissing(text) {
 			continue
 		}
 		below, unquoted := s.columnBelow(record, i, set)
-		alike := below&^set.examine(text, anySpelling).ruledOut != 0 || isNumber(text) && below&anyNumber != 0
+		alike := below&^set.Examine(text, spell.AnySpelling).RuledOut != 0 || isNumber(text) && below&spell.AnyNumber != 0
 		needlessQuotes := f.quoted && unquoted && !slices.Contains(text, ',')
 		switch {
 		case below == 0:
@@ -102,12 +101,12 @@ func (s *sample) votes(record int, set *spellings) (names, values int) {
 }
 
 func (s *sample) namesTypedColumns(record int) bool {
-	names, _ := s.votes(record, &defaultSpellings)
+	names, _ := s.votes(record, &spell.Default)
 	return names > 0
 }
 
 func (s *sample) isData(record int) bool {
-	names, values := s.votes(record, &defaultSpellings)
+	names, values := s.votes(record, &spell.Default)
 	return names == 0 && values > 0
 }
 
@@ -116,7 +115,7 @@ func (s *sample) isHeader(record int, set *settings, known column.Schema) bool {
 	r := &s.records[record]
 	matches := 0
 	for _, f := range r.fields[:min(len(r.fields), sniffFields)] {
-		if known.Index(string(trimSpaces(s.text(f)))) >= 0 {
+		if known.Index(string(spell.TrimSpaces(s.text(f)))) >= 0 {
 			matches++
 		}
 	}
@@ -146,27 +145,10 @@ func (s *sample) countsYears(r *sampleRecord) bool {
 // suits reports whether a record can be a row of some columns.
 func (s *sample) suits(r *sampleRecord, columns column.Schema) bool {
 	for i, f := range r.fields[:min(len(r.fields), len(columns))] {
-		text := trimSpaces(s.text(f))
-		if _, err := column.ParseValue(columns[i].Type, string(text), nil); err != nil && !isMissing(text) && !looksTyped(text) {
+		text := spell.TrimSpaces(s.text(f))
+		if _, err := column.ParseValue(columns[i].Type, string(text), nil); err != nil && !spell.IsMissing(text) && !spell.LooksTyped(text) {
 			return false
 		}
 	}
 	return true
-}
-
-// uniqueNames gives a name to each column that has none, and a number to each repeat.
-func uniqueNames(names []string) []string {
-	digits := len(strconv.Itoa(len(names) - 1))
-	unique, repeats := make([]string, len(names)), make(map[string]int, len(names))
-	for i, name := range names {
-		if name == "" {
-			name = fmt.Sprintf("column%0*d", digits, i)
-		}
-		unique[i] = name
-		for key := strings.ToLower(name); repeats[strings.ToLower(unique[i])] > 0; repeats[key]++ {
-			unique[i] = fmt.Sprintf("%s_%d", name, repeats[key])
-		}
-		repeats[strings.ToLower(unique[i])]++
-	}
-	return unique
 }

@@ -10,7 +10,9 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/importexport/internal/spell"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -34,35 +36,35 @@ type columnPlan struct {
 	column.Field
 	// declared says that the type was given, so that only the spelling is inferred.
 	declared bool
-	evidence evidence
-	reading  reading
+	evidence spell.Evidence
+	reading  spell.Reading
 	// spoiler describes a value that keeps a column of mostly numbers or dates from its type.
 	spoiler string
 }
 
 // family returns the spellings that the column's values may have.
-func (c *columnPlan) family() spelling {
+func (c *columnPlan) family() spell.Set {
 	switch {
 	case !c.declared:
-		return anySpelling
+		return spell.AnySpelling
 	case c.Type.IsNumeric():
-		return anyNumber
+		return spell.AnyNumber
 	case c.Type.Kind == column.KindDate || c.Type.IsTimestamp():
-		return anyDate
+		return spell.AnyDate
 	}
 	return 0
 }
 
 // weigh adds a value to some evidence. In a declared column, one that no spelling reads is an
 // error for the scan to report, and says nothing of the others.
-func (c *columnPlan) weigh(e *evidence, s *spellings, text []byte) {
-	candidates := c.family() &^ e.ruledOut
+func (c *columnPlan) weigh(e *spell.Evidence, s *spell.Rules, text []byte) {
+	candidates := c.family() &^ e.RuledOut
 	if c.declared {
 		candidates = c.family()
 	}
-	if more := s.examine(text, candidates); !c.declared || candidates&^more.ruledOut != 0 {
-		more.ruledOut |= anySpelling &^ c.family()
-		e.merge(more)
+	if more := s.Examine(text, candidates); !c.declared || candidates&^more.RuledOut != 0 {
+		more.RuledOut |= spell.AnySpelling &^ c.family()
+		e.Merge(more)
 	}
 }
 
@@ -120,7 +122,7 @@ func (t *table) infer(ctx context.Context) error {
 		t.conclude()
 	}
 	for _, c := range t.columns {
-		if why := cmp.Or(c.reading.doubt, c.spoiler); !c.declared && why != "" {
+		if why := cmp.Or(c.reading.Doubt, c.spoiler); !c.declared && why != "" {
 			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", column.QuoteName(c.Name), why))
 		}
 	}
@@ -129,17 +131,17 @@ func (t *table) infer(ctx context.Context) error {
 
 // conclude reports whether more rows could give some column its type, and whether they could change any.
 func (t *table) conclude() (open, typed bool) {
-	var certain spelling
+	var certain spell.Set
 	for _, c := range t.columns {
-		certain |= c.evidence.decimalSeparator()
+		certain |= c.evidence.DecimalSeparator()
 	}
 	for _, c := range t.columns {
-		c.reading = t.spellings.concludeAmong(c.evidence, certain)
+		c.reading = t.spellings.ConcludeAmong(c.evidence, certain)
 		if !c.declared {
-			c.Type = column.Type{Kind: c.reading.kind}
+			c.Type = column.Type{Kind: c.reading.Kind}
 		}
-		open = open || c.reading.open && (!c.declared || c.evidence.traits != 0)
-		typed = typed || c.family()&^c.evidence.ruledOut != 0
+		open = open || c.reading.Open && (!c.declared || c.evidence.Traits != 0)
+		typed = typed || c.family()&^c.evidence.RuledOut != 0
 	}
 	return open, typed
 }
@@ -149,44 +151,44 @@ func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) 
 	if len(s.columns) == 0 {
 		return true, nil
 	}
-	chunks, err := s.chunks(s.table.settings, nil)
+	chunks, err := s.chunks(s.table.settings, s.table.in.Memory)
 	if err != nil {
 		return false, err
 	}
-	workers := min(s.table.in.Threads, int(s.size)/chunks.size+1)
+	workers := min(s.table.in.Threads, int(s.size)/chunks.Size+1)
 	if bytes > 0 {
-		workers, chunks.size = 1, min(chunks.size, bytes)
+		workers, chunks.Size = 1, min(chunks.Size, bytes)
 	}
 	err = resource.Parallel(ctx, workers, func(ctx context.Context, _ int) error {
-		var c chunk
-		p := newSplitter(s.layout, s.table.settings, nil)
+		var c chunk.Chunk
+		p := newSplitter(s.layout, s.table.settings, s.table.in.Memory)
 		defer func() {
 			p.free()
-			resource.Free(nil, c.data)
+			resource.Free(s.table.in.Memory, c.Data)
 		}()
 		for ctx.Err() == nil {
-			if ok, err := chunks.next(&c); !ok {
+			if ok, err := chunks.Next(&c); !ok {
 				return err
 			}
-			if rows := s.surveyChunk(p, c.data); bytes > 0 {
-				if s.rows = rows; !chunks.ended {
-					s.rows = rows * s.size / int64(len(c.data))
+			if rows := s.surveyChunk(p, c.Data); bytes > 0 {
+				if s.rows = rows; !chunks.Ended() {
+					s.rows = rows * s.size / int64(len(c.Data))
 				}
 				return nil
 			}
 		}
 		return ctx.Err()
 	})
-	return chunks.ended, errors.Join(err, chunks.close())
+	return chunks.Ended(), errors.Join(err, chunks.Close())
 }
 
 func (s *source) surveyChunk(p *splitter, data []byte) (rows int64) {
-	t, found := s.table, make([]evidence, len(s.columns))
+	t, found := s.table, make([]spell.Evidence, len(s.columns))
 	exchange := func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		for i, c := range s.columns {
-			c.evidence.merge(found[i])
+			c.evidence.Merge(found[i])
 			found[i] = c.evidence
 		}
 	}
@@ -200,29 +202,29 @@ func (s *source) surveyChunk(p *splitter, data []byte) (rows int64) {
 	return rows
 }
 
-func (t *table) surveyColumn(c *columnPlan, e *evidence, data []byte, spans []column.Span) {
+func (t *table) surveyColumn(c *columnPlan, e *spell.Evidence, data []byte, spans []column.Span) {
 	for _, span := range spans {
-		fits := c.family() &^ e.ruledOut
+		fits := c.family() &^ e.RuledOut
 		if fits == 0 {
 			return
 		}
 		// The commonest values add nothing once one of their kind has been seen.
-		if fits&^anyNumber == 0 && e.traits != 0 {
-			if _, scale, ok := shortNumber(data, span); ok && (scale < 0 || fits&asComma == 0 && e.traits&hasFraction != 0) {
+		if fits&^spell.AnyNumber == 0 && e.Traits != 0 {
+			if _, scale, ok := spell.ShortNumber(data, span); ok && (scale < 0 || fits&spell.AsComma == 0 && e.Traits&spell.HasFraction != 0) {
 				continue
 			}
 		}
-		if fits == asDayFirst|asMonthFirst {
+		if fits == spell.AsDayFirst|spell.AsMonthFirst {
 			if days, ok := column.ParseISODate(span.In(data)); ok {
-				e.traits |= momentTraits(column.Moment{Days: days})
+				e.Traits |= spell.MomentTraits(column.Moment{Days: days})
 				continue
 			}
 		}
-		text := trimSpaces(span.In(data))
+		text := spell.TrimSpaces(span.In(data))
 		if t.isNullMarker(span.In(data)) || t.isMissing(text) {
 			continue
 		}
-		if c.weigh(e, &t.spellings, text); e.ruledOut == anySpelling && t.mostlyTyped(data, spans) {
+		if c.weigh(e, &t.spellings, text); e.RuledOut == spell.AnySpelling && t.mostlyTyped(data, spans) {
 			t.mu.Lock()
 			c.spoiler = column.QuoteText(string(text)) + " is unlike its other values; set nullstr if it means NULL, or types"
 			t.mu.Unlock()
@@ -234,9 +236,9 @@ func (t *table) mostlyTyped(data []byte, spans []column.Span) bool {
 	const enough = 32
 	balance := 0
 	for _, span := range spans[:min(len(spans), enough)] {
-		switch text := trimSpaces(span.In(data)); {
+		switch text := spell.TrimSpaces(span.In(data)); {
 		case t.isMissing(text) || t.isNullMarker(text):
-		case t.spellings.examine(text, anySpelling).ruledOut != anySpelling:
+		case t.spellings.Examine(text, spell.AnySpelling).RuledOut != spell.AnySpelling:
 			balance++
 		default:
 			balance--
@@ -257,5 +259,5 @@ func (s *settings) isNullMarker(text []byte) bool {
 
 // isMissing reports whether trimmed text is NULL in a column that is not text.
 func (s *settings) isMissing(text []byte) bool {
-	return len(text) == 0 || s.nulls == nil && isMissing(text)
+	return len(text) == 0 || s.nulls == nil && spell.IsMissing(text)
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -16,8 +17,6 @@ const (
 	headBytes  = 64 << 10
 	maxColumns = 100_000
 )
-
-const encodingAdvice = "the text is not UTF-8; set encoding, such as 'windows-1252' or 'utf-16'"
 
 // A layout says where a file's table lies and how it is cut.
 type layout struct {
@@ -34,28 +33,28 @@ type layout struct {
 }
 
 // findLayout detects from the head of a file what the settings leave open.
-func findLayout(file *format.File, set *settings, note func(string)) (_ *layout, err error) {
-	c, err := newChunker(file, set, 0, nil)
+func findLayout(file *format.File, set *settings, memory *resource.Account, note func(string)) (_ *layout, err error) {
+	c, err := chunk.Open(file, set.text, 0, memory)
 	if err != nil {
 		return nil, err
 	}
 	var head []byte
 	defer func() {
-		resource.Free(nil, head)
-		err = errors.Join(err, c.close())
+		resource.Free(memory, head)
+		err = errors.Join(err, c.Close())
 	}()
 	for length := headBytes; ; length *= 4 {
-		if head, err = c.fill(head, length); err != nil {
+		if head, err = c.Fill(head, length); err != nil {
 			return nil, err
 		}
-		s := sniffHead(file.Name, *set, head, c.ended)
+		s := sniffHead(file.Name, *set, head, c.Ended())
 		// Long records need a longer head, but one that never ends is left for the scan to refuse.
-		if n := len(s.records); c.ended || n > 2 || n > 0 && s.records[0].end < len(head) && length >= 16*headBytes {
-			l := &layout{file: file, dialect: s.dialect, size: c.stream.Size}
+		if n := len(s.records); c.Ended() || n > 2 || n > 0 && s.records[0].end < len(head) && length >= 16*headBytes {
+			l := &layout{file: file, dialect: s.dialect, size: c.TextSize()}
 			return l, l.place(s, set, note)
 		}
-		if length > set.recordBytes {
-			return nil, &format.RowError{File: file.Name, Line: max(set.skip, 0) + 1, Problem: longRecord(set.recordBytes)}
+		if length > set.text.RecordBytes {
+			return nil, &format.RowError{File: file.Name, Line: max(set.skip, 0) + 1, Problem: chunk.LongRecord(set.text.RecordBytes)}
 		}
 	}
 }
@@ -91,7 +90,7 @@ func (l *layout) place(s *sample, set *settings, note func(string)) error {
 	}
 	first := &s.records[start]
 	if start > 0 {
-		note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.file.Name, countLines(s.data[:first.start])))
+		note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.file.Name, chunk.CountLines(s.data[:first.start])))
 	}
 	if l.hasHeader = set.header; !set.hasHeader && start == 0 {
 		l.hasHeader = s.isHeader(start, set, known)
@@ -111,15 +110,15 @@ func (l *layout) place(s *sample, set *settings, note func(string)) error {
 	} else if set.hasHeader && start == 0 {
 		offset = s.begin
 	}
-	l.offset, l.line = int64(offset), 1+countLines(s.data[:offset])
+	l.offset, l.line = int64(offset), 1+chunk.CountLines(s.data[:offset])
 	return l.name(l.resize(names, s, set, known), set, known)
 }
 
 func (l *layout) checkHeader(s *sample, header *sampleRecord) error {
-	bad := &format.RowError{File: l.file.Name, Line: 1 + countLines(s.data[:header.start])}
+	bad := &format.RowError{File: l.file.Name, Line: 1 + chunk.CountLines(s.data[:header.start])}
 	switch text := s.data[header.start:header.end]; {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
-		bad.Problem = encodingAdvice
+		bad.Problem = chunk.EncodingAdvice
 	case header.fault != noFlaw:
 		bad.Problem = l.describe(badRecord{fault: header.fault}, 0)
 	default:
@@ -165,7 +164,7 @@ func (l *layout) name(names []string, set *settings, known column.Schema) error 
 			l.named = i + 1
 		}
 	}
-	if l.names, l.least = uniqueNames(names), len(names); set.padRows {
+	if l.names, l.least = format.UniqueNames(names), len(names); set.padRows {
 		l.least = 0
 	}
 	return nil
@@ -184,16 +183,16 @@ func (l *layout) describe(bad badRecord, limit int) string {
 	case tooManyFields:
 		return fmt.Sprintf("%s; quote the values that hold %s, or set delim, skip or ignore_errors=true", counts, column.QuoteText(l.delimiter))
 	case tooLong:
-		return longRecord(limit)
+		return chunk.LongRecord(limit)
 	}
-	return encodingAdvice
+	return chunk.EncodingAdvice
 }
 
 // chunks opens the file at its first row.
-func (l *layout) chunks(set *settings, memory *resource.Account) (*chunker, error) {
-	c, err := newChunker(l.file, set, l.offset, memory)
+func (l *layout) chunks(set *settings, memory *resource.Account) (*chunk.Reader, error) {
+	c, err := chunk.Open(l.file, set.text, l.offset, memory)
 	if err == nil {
-		c.dialect, c.line = l.dialect, l.line
+		c.Boundary, c.Line = l.boundary, l.line
 	}
 	return c, err
 }

@@ -4,16 +4,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
-)
-
-const (
-	defaultChunkBytes  = 4 << 20
-	defaultRecordBytes = 128 << 20
+	"github.com/cairn/cairn/importexport/internal/spell"
 )
 
 // settings are the options of reading. What they leave open is detected in each file.
@@ -23,14 +17,13 @@ type settings struct {
 	header, hasHeader             bool
 	skip                          int64 // negative if title rows are to be detected
 	padRows, skipEmptyRows        bool
-	encoding                      encoding.Encoding // nil for UTF-8
-	chunkBytes, recordBytes       int
+	text                          chunk.Settings
 	names                         []string
 	columns, types, target        column.Schema
 	allText, whole, quotedAreNull bool
 	// nulls, unless nil, are the only texts that mean NULL.
 	nulls     []string
-	spellings spellings
+	spellings spell.Rules
 	zone      *time.Location
 }
 
@@ -39,13 +32,11 @@ func readSettings(in *format.Input) (*settings, error) {
 	s := &settings{
 		hasQuote: o.Has("quote"), hasEscape: o.Has("escape"), hasHeader: o.Has("header"), header: o.Bool(true, "header"),
 		skip: o.Int(-1, "skip"), padRows: o.Bool(false, "null_padding"), skipEmptyRows: o.Bool(false, "skip_empty_rows"),
-		chunkBytes:  sizeOption(o, defaultChunkBytes, "buffer_size"),
-		recordBytes: sizeOption(o, defaultRecordBytes, "max_line_size", "maximum_line_size"),
-		names:       o.Texts("names", "column_names"), nulls: o.Texts("nullstr", "null"),
+		names: o.Texts("names", "column_names"), nulls: o.Texts("nullstr", "null"),
 		columns: o.Schema("columns"), types: o.Schema("types", "dtypes", "column_types"), target: in.Target,
 		allText: o.Bool(false, "all_varchar"), whole: o.Int(0, "sample_size") < 0 || in.Whole,
 		quotedAreNull: o.Bool(false, "allow_quoted_nulls"),
-		encoding:      encodingOption(o), spellings: readSpellings(o), zone: in.Zone,
+		text:          chunk.ReadSettings(o), spellings: spell.ReadRules(o), zone: in.Zone,
 	}
 	s.dialect = dialect{delimiter: delimiterOption(o, ""), quote: byteOption(o, '"', "quote"), comment: byteOption(o, 0, "comment")}
 	s.dialect.escape = byteOption(o, 0, "escape")
@@ -69,14 +60,6 @@ func (s *settings) detectNothing() {
 	}
 	s.header = s.header && s.hasHeader
 	s.hasQuote, s.hasEscape, s.hasHeader, s.allText, s.skip = true, true, true, true, max(s.skip, 0)
-}
-
-func sizeOption(o *format.Options, fallback int64, names ...string) int {
-	size := o.Int(fallback, names...)
-	if size < 1 || size > column.MaxValueBytes {
-		o.Fail(names[0], "must be from 1 to %d bytes", column.MaxValueBytes)
-	}
-	return int(size)
 }
 
 func delimiterOption(o *format.Options, fallback string) string {
@@ -114,16 +97,4 @@ func checkDialect(o *format.Options, delimiter string, quote byte) {
 	if strings.ContainsAny(delimiter, "\r\n") || quote != 0 && strings.IndexByte(delimiter, quote) >= 0 {
 		o.Fail("delim", "cannot hold the quote or a line break")
 	}
-}
-
-func encodingOption(o *format.Options) encoding.Encoding {
-	name := strings.ToLower(o.Text("utf-8", "encoding"))
-	if name == "utf-8" || name == "utf8" {
-		return nil
-	}
-	named, err := htmlindex.Get(strings.Replace(name, "latin-", "latin", 1))
-	if err != nil {
-		o.Fail("encoding", "must be a name such as utf-8, utf-16, latin-1, windows-1250 or shift_jis, not %s", column.QuoteText(name))
-	}
-	return named
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -24,7 +25,7 @@ type source struct {
 // settle fixes the schema, without the empty column that a delimiter at the end of each line makes.
 func (s *source) settle() {
 	width := len(s.columns)
-	for width > max(s.named, 1) && (s.hasHeader || s.delimiter == "|") && s.columns[width-1].evidence.traits == 0 && !s.columns[width-1].declared {
+	for width > max(s.named, 1) && (s.hasHeader || s.delimiter == "|") && s.columns[width-1].evidence.Traits == 0 && !s.columns[width-1].declared {
 		width--
 	}
 	s.columns, s.names, s.least = s.columns[:width], s.names[:width], min(s.least, width)
@@ -50,13 +51,13 @@ type scan struct {
 	ctx     context.Context
 	source  *source
 	request column.ScanRequest
-	chunks  *chunker
+	chunks  *chunk.Reader
 
 	mu      sync.Mutex
 	readers []*reader
 }
 
-func (s *scan) Parallelism() int { return int(s.source.size)/s.chunks.size + 1 }
+func (s *scan) Parallelism() int { return int(s.source.size)/s.chunks.Size + 1 }
 
 func (s *scan) NewReader() (column.Reader, error) {
 	sieve, err := column.NewSieve(s.request)
@@ -74,10 +75,10 @@ func (s *scan) NewReader() (column.Reader, error) {
 func (s *scan) Close() error {
 	for _, r := range s.readers {
 		r.splitter.free()
-		resource.Free(s.request.Memory, r.chunk.data)
+		resource.Free(s.request.Memory, r.chunk.Data)
 	}
 	s.readers = nil
-	return s.chunks.close()
+	return s.chunks.Close()
 }
 
 type reader struct {
@@ -88,7 +89,7 @@ type reader struct {
 	// Text is converted last, since it is unescaped in place and errors quote the record as it was.
 	typed, text []*converter
 
-	chunk   chunk
+	chunk   chunk.Chunk
 	started bool
 	batch   column.Batch
 	live    bitmap.Mask
@@ -123,16 +124,16 @@ func (r *reader) NextMorsel() (int, bool, error) {
 	if err := r.scan.ctx.Err(); err != nil {
 		return 0, false, err
 	}
-	ok, err := r.scan.chunks.next(&r.chunk)
+	ok, err := r.scan.chunks.Next(&r.chunk)
 	r.started, r.counted, r.lines = false, 0, 0
-	return r.chunk.number, ok, err
+	return r.chunk.Number, ok, err
 }
 
 func (r *reader) Next() (*column.Batch, error) {
 	p := r.splitter
 	if !r.started {
 		r.started = true
-		p.start(r.chunk.data)
+		p.start(r.chunk.Data)
 	}
 	for p.next() {
 		if err := r.convert(); err != nil {
@@ -159,7 +160,7 @@ func (r *reader) convert() error {
 	r.batch.Len, r.batch.Live = p.rows, nil
 	var refusals []refusal
 	for _, bad := range p.bad {
-		refusals = append(refusals, refusal{bad.start, &format.RowError{Problem: r.source.describe(bad, t.recordBytes)}})
+		refusals = append(refusals, refusal{bad.start, &format.RowError{Problem: r.source.describe(bad, t.text.RecordBytes)}})
 	}
 	for _, c := range r.typed {
 		for row := c.convertFrom(0); row < p.rows; row = c.convertFrom(row + 1) {
@@ -200,11 +201,11 @@ func (r *reader) drop(row int) bool {
 
 // locate completes an error with its place. The records of a chunk come to it in order.
 func (r *reader) locate(bad refusal) *format.RowError {
-	data := r.chunk.data
-	r.lines += countLines(data[r.counted:bad.start])
+	data := r.chunk.Data
+	r.lines += chunk.CountLines(data[r.counted:bad.start])
 	r.counted = bad.start
 	_, end, _ := r.splitter.record(nil, data, bad.start)
-	bad.err.File, bad.err.Line = r.source.file.Name, r.chunk.line+r.lines
+	bad.err.File, bad.err.Line = r.source.file.Name, r.chunk.Line+r.lines
 	bad.err.Record = string(bytes.TrimRight(data[bad.start:end], "\r\n"))
 	return bad.err
 }

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"github.com/cairn/cairn/importexport/internal/spell"
 	"strings"
 )
 
@@ -110,7 +111,7 @@ func (s *sample) score() float64 {
 	for _, r := range s.records {
 		for _, f := range r.fields[:min(len(r.fields), sniffFields)] {
 			text := s.data[f.start:f.end]
-			if fields++; f.quoted || !bytes.ContainsAny(text, usualDelimiters+`"`) || looksTyped(text) {
+			if fields++; f.quoted || !bytes.ContainsAny(text, usualDelimiters+`"`) || spell.LooksTyped(text) {
 				clean++
 			} else if !bytes.ContainsAny(text, "\t;|\"") {
 				clean += 0.5 // prose has commas
@@ -192,8 +193,8 @@ func (s *sample) isAligned() bool {
 }
 
 func isNumber(text []byte) bool {
-	traits, ok := numberTraits(text)
-	return ok && traits&hasLeadingZero == 0
+	traits, ok := spell.NumberTraits(text)
+	return ok && traits&spell.HasLeadingZero == 0
 }
 
 // sniffQuoting tries the rarer ways to quote and pad, and keeps one only on clear evidence.
@@ -228,7 +229,7 @@ func (s *sample) isPadded() bool {
 		}
 		seen++
 		for i, f := range r.fields[1:r.used] {
-			if inQuotes := bytes.HasPrefix(trimSpaces(s.text(r.fields[i])), []byte{'"'}) && !r.fields[i].quoted; inQuotes {
+			if inQuotes := bytes.HasPrefix(spell.TrimSpaces(s.text(r.fields[i])), []byte{'"'}) && !r.fields[i].quoted; inQuotes {
 				break
 			} else if f.quoted || f.start < f.end && s.data[f.start] != ' ' {
 				return false

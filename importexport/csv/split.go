@@ -60,7 +60,7 @@ func newSplitter(l *layout, s *settings, memory *resource.Account) *splitter {
 	width := len(l.names)
 	rows := max(1, min(column.BatchRows, maxBatchFields/max(width, 1), int(l.size)+1))
 	p := &splitter{
-		dialect: l.dialect, memory: memory, width: width, least: l.least, limit: s.recordBytes, skipEmptyRows: s.skipEmptyRows,
+		dialect: l.dialect, memory: memory, width: width, least: l.least, limit: s.text.RecordBytes, skipEmptyRows: s.skipEmptyRows,
 		stride: rows + 8, starts: make([]int, rows), escaped: make([]bool, width),
 	}
 	p.spans = resource.Alloc[column.Span](memory, width*p.stride)

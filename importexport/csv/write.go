@@ -3,27 +3,24 @@ package csv
 import (
 	"bytes"
 	"context"
-	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/importexport/internal/spell"
 )
 
 const (
-	writeChunkRows = 8 * column.BatchRows
 	// plainAlphabet has every byte that the text of a number, boolean, date or UUID may hold.
 	plainAlphabet = "0123456789+-.: ()BCabcdefilnrstu"
 	// formulaStarts are the bytes with which a spreadsheet's formula may begin.
 	formulaStarts = "=+-@\t\r"
 )
 
-// A writer formats chunks in parallel, and writes them in turn.
+// A writer formats rows.
 type writer struct {
-	out                      io.Writer
 	delimiter, newline, null string
 	quote, escape            byte
 	spreadsheet              bool
@@ -31,16 +28,6 @@ type writer struct {
 	special byteSet
 	header  []byte
 	cells   []cellWriter
-
-	turns resource.Turns
-	pages sync.Pool
-}
-
-// A writerPage is what one call of Write works with.
-type writerPage struct {
-	text   []byte
-	memos  []memo
-	budget int
 }
 
 // A cellWriter appends the fields of one column.
@@ -52,7 +39,7 @@ type cellWriter struct {
 
 func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	o := out.Options
-	w := &writer{out: out.Writer, null: o.Text("", "nullstr", "null"), spreadsheet: o.Bool(false, "spreadsheet")}
+	w := &writer{null: o.Text("", "nullstr", "null"), spreadsheet: o.Bool(false, "spreadsheet")}
 	w.delimiter = delimiterOption(o, delimiterOfName(out.Name))
 	w.quote = byteOption(o, '"', "quote")
 	w.escape = byteOption(o, w.quote, "escape")
@@ -66,7 +53,7 @@ func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	if o.Bool(true, "header") {
 		w.appendHeader(out.Schema)
 	}
-	return w, o.Err()
+	return &chunk.Writer{Out: out, Head: w.header, Append: w.appendBatch}, o.Err()
 }
 
 func (w *writer) check(o *format.Options) {
@@ -84,7 +71,7 @@ func (w *writer) check(o *format.Options) {
 
 func (w *writer) planCells(out *format.Output) {
 	o := out.Options
-	date, timestamp := patternOption(o, "dateformat", "date_format"), patternOption(o, "timestampformat", "timestamp_format")
+	date, timestamp := spell.PatternOption(o, "dateformat", "date_format"), spell.PatternOption(o, "timestampformat", "timestamp_format")
 	comma := o.Choice([]string{".", ","}, "decimal_separator") == ","
 	forced := o.Texts("force_quote")
 	for _, name := range forced {
@@ -99,9 +86,9 @@ func (w *writer) planCells(out *format.Output) {
 		cell.alwaysQuoted = slices.ContainsFunc(forced, func(name string) bool { return name == "*" || strings.EqualFold(name, field.Name) })
 		switch {
 		case t.Kind == column.KindDate && date != nil:
-			cell.format = date.formatter(t, nil)
+			cell.format = date.Formatter(t, nil)
 		case t.IsTimestamp() && timestamp != nil:
-			cell.format = timestamp.formatter(t, out.Zone)
+			cell.format = timestamp.Formatter(t, out.Zone)
 		case t.IsNumeric() && comma:
 			cell.format = withDecimalComma(cell.format)
 		default:
@@ -129,51 +116,13 @@ func (w *writer) appendHeader(schema column.Schema) {
 			w.header = append(w.header, w.delimiter...)
 		}
 		name := []byte(field.Name)
-		quoted := looksTyped(name) || strings.ContainsAny(field.Name, usualDelimiters+"'\ufeff")
+		quoted := spell.LooksTyped(name) || strings.ContainsAny(field.Name, usualDelimiters+"'\ufeff")
 		w.header = w.finishField(append(w.header, name...), len(w.header), &cellWriter{text: true, alwaysQuoted: quoted})
 	}
 	w.header = append(w.header, w.newline...)
 }
 
-func (w *writer) ChunkRows() int { return writeChunkRows }
-
-func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error {
-	page, _ := w.pages.Get().(*writerPage)
-	if page == nil {
-		page = &writerPage{memos: make([]memo, len(w.cells)), budget: memoBudget}
-	}
-	defer w.pages.Put(page)
-	page.text = page.text[:0]
-	for _, batch := range rows {
-		for i, v := range batch.Columns {
-			page.memos[i].prepare(v, &page.budget)
-		}
-		page.text = w.appendBatch(page.text, batch, page.memos)
-	}
-	if err := w.turns.Wait(ctx, number); err != nil {
-		return err
-	}
-	defer w.turns.Done()
-	if err := w.writeHeader(); err != nil {
-		return err
-	}
-	_, err := w.out.Write(page.text)
-	return err
-}
-
-func (w *writer) writeHeader() (err error) {
-	if len(w.header) > 0 {
-		_, err = w.out.Write(w.header)
-		w.header = nil
-	}
-	return err
-}
-
-func (w *writer) Finish(context.Context) error { return w.writeHeader() }
-
-func (w *writer) Abort() {}
-
-func (w *writer) appendBatch(dst []byte, batch *column.Batch, memos []memo) []byte {
+func (w *writer) appendBatch(dst []byte, batch *column.Batch, memos []spell.Memo) []byte {
 	for row := range batch.Len {
 		for i, v := range batch.Columns {
 			switch {
@@ -186,14 +135,12 @@ func (w *writer) appendBatch(dst []byte, batch *column.Batch, memos []memo) []by
 			switch cell := &w.cells[i]; {
 			case v.IsNull(row):
 				dst = append(dst, w.null...)
-			case memos[i].active:
-				key := v.Int(row)
-				if entry := memos[i].entry(key); entry.key == key && entry.length > 0 {
-					dst = entry.appendTo(dst)
-				} else {
+			case memos[i].Active:
+				var known bool
+				if dst, known = memos[i].Recall(dst, v.Int(row)); !known {
 					start := len(dst)
 					dst = w.finishField(cell.format(dst, v, row), start, cell)
-					entry.keep(key, dst[start:])
+					memos[i].Keep(v.Int(row), dst[start:])
 				}
 			case cell.plain:
 				dst = cell.format(dst, v, row)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // A Format reads and writes one kind of file.
@@ -36,6 +37,8 @@ type Input struct {
 	Zone   *time.Location
 	// Threads is the most goroutines that Open may keep busy.
 	Threads int
+	// Memory is charged for the buffers of Open. It may be nil.
+	Memory *resource.Account
 	// Whole asks that types be inferred from all rows. Without it a format may use a sample, and
 	// fail a scan with column.ErrSchemaWidened; the files are then opened again with Whole set.
 	Whole bool
@@ -55,4 +58,17 @@ type Output struct {
 	// Options are read first, and then Options.Err is checked.
 	Options *Options
 	Zone    *time.Location
+	// Key is that of column.FileSpec.
+	Key []int
+	// Memory is charged for the sink's buffers. It may be nil.
+	Memory *resource.Account
+}
+
+// Share returns the usual size of a buffer, or less if that many of them would pass the memory limit.
+func Share(memory *resource.Account, usual, parts int) int {
+	const least = 64 << 10
+	if limit := memory.Limit(); limit > 0 {
+		return int(min(int64(usual), max(limit/int64(parts), least)))
+	}
+	return usual
 }

@@ -1,4 +1,4 @@
-package csv
+package spell
 
 import (
 	"encoding/binary"
@@ -9,18 +9,19 @@ import (
 
 const (
 	everyByte = 0x0101010101010101
-	// noPoint is the scale of a number that is written without one.
-	noPoint = -1
+	// NoPoint is the scale of a number that is written without one.
+	NoPoint = -1
 )
 
+// The powers of ten that the scale of a short number needs.
 var (
-	intPowers   = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
-	floatPowers = [...]float64{1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15} // by scale+1
+	IntPowers   = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+	FloatPowers = [...]float64{1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15} // by scale+1
 )
 
-// shortNumber reads a field of at most 15 digits, with perhaps a minus and a point, and with no
+// ShortNumber reads a field of at most 15 digits, with perhaps a minus and a point, and with no
 // needless zero in front. data must have a word of capacity after the field.
-func shortNumber(data []byte, span column.Span) (digits int64, scale int, ok bool) {
+func ShortNumber(data []byte, span column.Span) (digits int64, scale int, ok bool) {
 	start, length := span.Start(), span.Len()
 	word := binary.LittleEndian.Uint64(data[start : start+8])
 	if uint(length-1) >= 8 || byte(word) == '-' {
@@ -32,7 +33,7 @@ func shortNumber(data []byte, span column.Span) (digits int64, scale int, ok boo
 	}
 	// With the last digit in the top byte, the bytes shifted in are leading zeros.
 	word <<= (64 - 8*length) & 63
-	scale = noPoint
+	scale = NoPoint
 	if others := (word | (word + 6*everyByte)) & (0xf0 * everyByte); others != 0 {
 		point := bits.TrailingZeros64(others) & 56
 		if byte(word>>point) != '.'^'0' || others>>point>>8 != 0 || length == 1 {
@@ -50,14 +51,14 @@ func shortNumber(data []byte, span column.Span) (digits int64, scale int, ok boo
 func signedOrLongNumber(data []byte, span column.Span) (digits int64, scale int, ok bool) {
 	text := span.In(data)
 	if len(text) > 1 && text[0] == '-' && text[1] != '-' {
-		digits, scale, ok = shortNumber(data, column.NewSpan(span.Start()+1, len(text)-1))
+		digits, scale, ok = ShortNumber(data, column.NewSpan(span.Start()+1, len(text)-1))
 		return -digits, scale, ok && digits != 0 // a minus zero is a DOUBLE's own
 	}
 	if len(text) < 2 || len(text) > safeDigits || text[0] == '-' || text[0] == '0' && text[1] != '.' {
 		return 0, 0, false
 	}
 	if digits, scale, ok = column.ParsePlain(text); scale == 0 && text[len(text)-1] != '.' {
-		scale = noPoint
+		scale = NoPoint
 	}
 	return digits, scale, ok
 }

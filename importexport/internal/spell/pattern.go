@@ -1,4 +1,4 @@
-package csv
+package spell
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"github.com/cairn/cairn/importexport/internal/format"
 )
 
-// A pattern is a spelling of dates in the manner of strftime.
-type pattern []patternPart
+// A Pattern is a spelling of dates in the manner of strftime.
+type Pattern []patternPart
 
 // A patternPart is a literal byte, or the letter of a specifier.
 type patternPart struct {
@@ -38,7 +38,7 @@ var numberSpecifiers = [128]struct{ part, digits int }{
 	'M': {minute, 2}, 'S': {second, 2}, 'g': {nanos, 3}, 'f': {nanos, 6}, 'n': {nanos, 9},
 }
 
-func compilePattern(text string) (p pattern, ok bool) {
+func compilePattern(text string) (p Pattern, ok bool) {
 	text = strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(text)
 	for text != "" {
 		rest, specifier := strings.CutPrefix(text, "%")
@@ -55,15 +55,16 @@ func compilePattern(text string) (p pattern, ok bool) {
 	return p, true
 }
 
-func patterns(texts ...string) []pattern {
-	compiled := make([]pattern, len(texts))
+func patterns(texts ...string) []Pattern {
+	compiled := make([]Pattern, len(texts))
 	for i, text := range texts {
 		compiled[i], _ = compilePattern(text)
 	}
 	return compiled
 }
 
-func patternOption(o *format.Options, names ...string) pattern {
+// PatternOption returns the pattern that an option gives, or nil.
+func PatternOption(o *format.Options, names ...string) Pattern {
 	p, ok := compilePattern(o.Text("", names...))
 	if !ok {
 		o.Fail(names[0], "takes only the specifiers %%F, %%T, %%%s", strings.Join(strings.Split(patternLetters, ""), ", %"))
@@ -72,7 +73,7 @@ func patternOption(o *format.Options, names ...string) pattern {
 }
 
 // parse reads the start of text, and returns the rest.
-func (p pattern) parse(text []byte) (m column.Moment, rest []byte, ok bool) {
+func (p Pattern) parse(text []byte) (m column.Moment, rest []byte, ok bool) {
 	parts, half := [dateParts]int{year: 1900, month: 1, day: 1}, -1
 	for _, part := range p {
 		switch part.letter {
@@ -110,7 +111,7 @@ func (p pattern) parse(text []byte) (m column.Moment, rest []byte, ok bool) {
 }
 
 func cutDigits(text []byte, most int) (n, digits int) {
-	for ; digits < min(most, len(text)) && isDigit(text[digits]); digits++ {
+	for ; digits < min(most, len(text)) && IsDigit(text[digits]); digits++ {
 		n = n*10 + int(text[digits]-'0')
 	}
 	return n, digits
@@ -133,7 +134,7 @@ func cutNumber(text []byte, letter byte) (int, []byte, bool) {
 // cutName reads a name, whole or as its first three letters, and returns its number.
 func cutName(text []byte, first, last int, nameOf func(int) string) (int, []byte, bool) {
 	letters := 0
-	for letters < len(text) && isLetter(text[letters]) {
+	for letters < len(text) && IsLetter(text[letters]) {
 		letters++
 	}
 	for i := first; i <= last && letters > 1; i++ {
@@ -159,8 +160,8 @@ func cutOffset(text []byte) (int64, []byte, bool) {
 	return offset, rest[more:], digits == 2 && more != 1
 }
 
-// formatter returns what writes a DATE or a timestamp in the pattern.
-func (p pattern) formatter(t column.Type, zone *time.Location) column.Formatter {
+// Formatter returns what writes a DATE or a timestamp in the pattern.
+func (p Pattern) Formatter(t column.Type, zone *time.Location) column.Formatter {
 	if zone == nil || t.Kind != column.KindTimestampTZ {
 		zone = time.UTC
 	}
@@ -181,7 +182,7 @@ var goLayouts = [128]string{
 	'n': ".000000000", 'p': "PM", 'b': "Jan", 'B': "January", 'a': "Mon", 'A': "Monday", 'z': "-07:00",
 }
 
-func (p pattern) append(dst []byte, instant time.Time) []byte {
+func (p Pattern) append(dst []byte, instant time.Time) []byte {
 	for _, part := range p {
 		if part.letter == 0 {
 			dst = append(dst, part.literal)

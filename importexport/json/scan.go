@@ -1,0 +1,227 @@
+package json
+
+import (
+	"context"
+	"sync"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
+	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// batchCells keeps the batches of very wide tables small.
+const batchCells = 256 << 10
+
+// A source is one file of a table.
+type source struct {
+	*table
+	file    *format.File
+	number  int
+	text    chunk.Settings
+	framing framing
+	kind    rowKind
+	// offset and line are those of the first row, in the decoded text, whose size may be a guess, as rows is.
+	offset, line, size, rows int64
+}
+
+func (s *source) Schema() column.Schema  { return s.schema }
+func (s *source) EstimateRows() int64    { return s.rows }
+func (s *source) Stats(int) column.Stats { return column.Stats{} }
+
+func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
+	chunks, err := s.chunks(request.Memory)
+	if err != nil {
+		return nil, err
+	}
+	return &scan{ctx: ctx, source: s, request: request, chunks: chunks}, nil
+}
+
+// A scan has a chunk for each morsel.
+type scan struct {
+	ctx     context.Context
+	source  *source
+	request column.ScanRequest
+	chunks  *chunk.Reader
+
+	mu      sync.Mutex
+	readers []*reader
+}
+
+func (s *scan) Parallelism() int { return int(s.source.size)/s.chunks.Size + 1 }
+
+func (s *scan) NewReader() (column.Reader, error) {
+	sieve, err := column.NewSieve(s.request)
+	if err != nil {
+		return nil, err
+	}
+	t := s.source.table
+	r := &reader{scan: s, sieve: sieve, decoder: decoder{table: t}, vectors: make([]*column.Vector, len(t.schema))}
+	r.root = r.newNode(t.row, "")
+	r.batch.SetWidth(len(sieve.Columns))
+	for i, c := range sieve.Columns {
+		r.vectors[c] = r.batch.Columns[i]
+	}
+	for i, n := range r.root.children {
+		switch {
+		case r.vectors[i] != nil:
+		case t.in.Reject != nil && n.declared: // which rows are bad must not depend on the columns asked for
+			r.vectors[i] = new(column.Vector)
+		default:
+			n.route = skipRoute
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readers = append(s.readers, r)
+	return r, nil
+}
+
+func (s *scan) Close() error {
+	for _, r := range s.readers {
+		resource.Free(s.request.Memory, r.chunk.Data)
+	}
+	s.readers = nil
+	return s.chunks.Close()
+}
+
+type reader struct {
+	decoder
+	scan  *scan
+	sieve *column.Sieve
+	root  *node
+	// vectors has one for each of the table's columns, or nil. positions has the columns of rows without keys.
+	vectors   []*column.Vector
+	positions []*node
+
+	chunk  chunk.Chunk
+	cursor rowCursor
+	batch  column.Batch
+	live   bitmap.Mask
+	// counted and lines remember how far the chunk's lines have been counted.
+	counted int
+	lines   int64
+}
+
+func (r *reader) NextMorsel() (int, bool, error) {
+	if err := r.scan.ctx.Err(); err != nil {
+		return 0, false, err
+	}
+	ok, err := r.scan.chunks.Next(&r.chunk)
+	r.cursor, r.counted, r.lines = rowCursor{framing: r.scan.source.framing, chunk: &r.chunk}, 0, 0
+	return r.chunk.Number, ok, err
+}
+
+func (r *reader) Next() (*column.Batch, error) {
+	room := min(column.BatchRows, batchCells/len(r.vectors))
+	for i, v := range r.vectors {
+		if v != nil {
+			v.Reset(r.schema[i].Type, room)
+		}
+	}
+	rows, rejected := 0, false
+	for ; rows < room && r.cursor.next(); rows++ {
+		if r.readRow(rows) == r.cursor.end {
+			continue
+		}
+		if err := r.reject(rows); err != nil {
+			return nil, err
+		}
+		if !rejected {
+			rejected, r.live = true, r.live.Filled(room)
+		}
+		r.live.Clear(rows)
+	}
+	if r.cursor.fault != "" {
+		return nil, r.locate(&format.RowError{Problem: r.cursor.fault}, min(r.cursor.start, len(r.chunk.Data)-1))
+	}
+	if rows == 0 {
+		return nil, nil
+	}
+	if r.repeated {
+		r.in.Note(r.scan.source.file.Name + ": where an object repeats a key, the last value was kept")
+	}
+	for _, v := range r.batch.Columns {
+		v.Resize(rows)
+	}
+	if r.batch.Len, r.batch.Live = rows, nil; rejected {
+		r.live.ClearRange(rows, room)
+		r.batch.Live = r.live[:bitmap.Words(rows)]
+	}
+	return r.sieve.Apply(&r.batch)
+}
+
+func (r *reader) readRow(row int) int {
+	data, at, kind := r.chunk.Data[:r.cursor.end], r.cursor.start, r.scan.source.kind
+	if kind == keyed && data[at] == '{' {
+		return r.object(r.root, r.vectors, row, data, at)
+	}
+	r.root.objects++
+	position := 0
+	element := func(_ []byte, at int) int {
+		n := r.nodeAt(position)
+		if position++; n == nil {
+			return r.refuse(r.root, "the row has more values than the table has columns")
+		}
+		if at = r.value(n, r.vectors[n.position], row, data, at); at == failed {
+			r.column = n.name
+		}
+		n.visited = r.root.objects
+		return at
+	}
+	switch {
+	case kind == bare:
+		at = element(nil, at)
+	case data[at] == 'n':
+		at = skipWord(data, at, "null")
+	case kind == positional && data[at] == '[':
+		at = r.items(data, at, element)
+	default:
+		r.problem = "the row is of another kind than those around it; set records=false to keep each row as JSON, or ignore_errors=true"
+		return failed
+	}
+	r.root.nullUnvisited(r.vectors, row)
+	return at
+}
+
+func (r *reader) nodeAt(position int) *node {
+	if position == len(r.positions) {
+		r.positions = append(r.positions, r.root.byKey[string(r.scan.source.positionKey(position))])
+	}
+	return r.positions[position]
+}
+
+// reject describes the current row, and leaves it out if that was asked for.
+func (r *reader) reject(row int) error {
+	start, record := r.cursor.start, r.chunk.Data[r.cursor.start:r.cursor.end]
+	bad := &format.RowError{Column: r.column, Problem: r.problem, Record: string(record)}
+	switch {
+	case r.skip(record, 0, 0) != len(record) || r.problem == "":
+		problem, at := describeSyntax(record)
+		bad.Column, bad.Problem, start = "", problem, start+at
+		if r.in.Reject == nil {
+			bad.Problem += "; set ignore_errors=true to leave the row out"
+		}
+	case r.widen:
+		bad.Cause = column.ErrSchemaWidened
+	}
+	r.problem, r.column, r.widen = "", "", false
+	if r.locate(bad, start); bad.Cause != nil || r.in.Reject == nil {
+		return bad
+	}
+	for _, v := range r.vectors {
+		if v != nil {
+			v.SetNull(row)
+		}
+	}
+	return r.in.Reject(bad)
+}
+
+// locate completes an error with its place. The positions of a chunk come to it in order.
+func (r *reader) locate(bad *format.RowError, at int) *format.RowError {
+	r.lines += chunk.CountLines(r.chunk.Data[r.counted:at])
+	r.counted = at
+	bad.File, bad.Line = r.scan.source.file.Name, r.chunk.Line+r.lines
+	return bad
+}

@@ -59,6 +59,8 @@ type ColumnDef struct {
 	// Default is the text of a SQL expression, or empty.
 	Default  string
 	Identity bool
+	// Always marks an identity column that takes no value from the user.
+	Always bool
 	// Dictionary names a shared dictionary, and Encoding forces an encoding. Either may be empty.
 	Dictionary, Encoding string
 }

@@ -2,6 +2,7 @@ package column
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -28,6 +29,20 @@ type ScanRequest struct {
 	Filters []Filter
 	// Memory is charged for the scan's buffers. It may be nil.
 	Memory *resource.Account
+	// Tally is told of each row group that statistics are held against. It may be nil.
+	Tally *GroupTally
+}
+
+// A GroupTally counts the row groups of a scan, and those that it did not have to read.
+type GroupTally struct{ Seen, Skipped atomic.Int64 }
+
+// Count notes one row group. A nil tally ignores it.
+func (t *GroupTally) Count(skipped bool) {
+	if t != nil {
+		if t.Seen.Add(1); skipped {
+			t.Skipped.Add(1)
+		}
+	}
 }
 
 // A Scan is one pass over a source, cut into morsels that readers take in turn. The morsels in the

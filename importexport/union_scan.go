@@ -58,7 +58,7 @@ func (s *unionScan) startNext(needed []int) error {
 	p := s.union.parts[len(s.started)]
 	request, direct := s.union.translate(p, s.request)
 	if !direct {
-		request = column.ScanRequest{Memory: s.request.Memory}
+		request = column.ScanRequest{Memory: s.request.Memory, Tally: s.request.Tally}
 		for _, c := range needed {
 			if own := p.position(c); own >= 0 {
 				request.Columns = append(request.Columns, own)

@@ -12,7 +12,7 @@ import (
 // Select replaces the columns. If one of them is an aggregate, the result has one row.
 func (f Frame) Select(columns ...Expr) Frame {
 	f, s := f.extend(f.canCompute(columns))
-	s.Items = f.items(columns)
+	s.Items, s.KeepOrder = f.items(columns), true
 	return f
 }
 
@@ -23,7 +23,7 @@ func (f Frame) With(columns ...Expr) Frame {
 		f.fail(fmt.Errorf("column %d of With has no name: give it one with As", i+1))
 	}
 	f, s := f.extend(f.canCompute(columns))
-	s.Items = []ast.SelectItem{{Expr: &ast.Star{Assign: f.items(columns)}}}
+	s.Items, s.KeepOrder = []ast.SelectItem{{Expr: &ast.Star{Assign: f.items(columns)}}}, true
 	return f
 }
 

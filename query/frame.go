@@ -15,7 +15,7 @@
 //
 // After a join, a column can be named by its table, as in Col("orders.id"), up to and within the
 // first step that changes the columns. Rows keep their order through every step but joins,
-// groups, window functions and set operations other than UnionAll.
+// groups and set operations other than UnionAll; through window functions, only once they are sorted.
 package query
 
 import (

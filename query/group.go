@@ -95,3 +95,15 @@ func (g Groups) pivot(aggregates []Expr) Frame {
 
 // Agg gives one row, of aggregates over all rows.
 func (f Frame) Agg(aggregates ...Expr) Frame { return f.GroupBy().Agg(aggregates...) }
+
+// Unpivot turns columns into rows: for each of them that is not NULL, the other columns, then its
+// name and its value, under those two names.
+func (f Frame) Unpivot(name, value string, first Expr, more ...Expr) Frame {
+	var result Frame
+	unpivot := &ast.Unpivot{Table: f.joinSide(&result.tally), Name: name, Values: []string{value}}
+	for _, item := range result.items(append([]Expr{first}, more...)) {
+		unpivot.On = append(unpivot.On, ast.UnpivotGroup{Exprs: []ast.Expr{item.Expr}, Alias: item.Alias})
+	}
+	result.query.Body = unpivot
+	return result
+}

@@ -68,12 +68,26 @@ func (f Frame) AntiJoin(right Frame, on ...JoinCondition) Frame {
 	return f.join(ast.AntiJoin, right, on)
 }
 
+// AsOfJoin pairs each row of f with the nearest row of right that matches. The condition has one
+// inequality; of several pairs of columns, the last stands for left >= right.
+func (f Frame) AsOfJoin(right Frame, on JoinCondition, more ...JoinCondition) Frame {
+	return f.joinAs(&ast.Join{Kind: ast.InnerJoin, AsOf: true}, right, append([]JoinCondition{on}, more...))
+}
+
+// AsOfLeftJoin is AsOfJoin, and also gives the rows of f that have no match, padded with NULLs.
+func (f Frame) AsOfLeftJoin(right Frame, on JoinCondition, more ...JoinCondition) Frame {
+	return f.joinAs(&ast.Join{Kind: ast.LeftJoin, AsOf: true}, right, append([]JoinCondition{on}, more...))
+}
+
 // CrossJoin gives every pair of rows.
 func (f Frame) CrossJoin(right Frame) Frame { return f.join(ast.CrossJoin, right, nil) }
 
 func (f Frame) join(kind ast.JoinKind, right Frame, conditions []JoinCondition) Frame {
+	return f.joinAs(&ast.Join{Kind: kind, OnKeys: len(conditions) == 0 && kind != ast.CrossJoin}, right, conditions)
+}
+
+func (f Frame) joinAs(join *ast.Join, right Frame, conditions []JoinCondition) Frame {
 	var t tally
-	join := &ast.Join{Kind: kind, OnKeys: len(conditions) == 0 && kind != ast.CrossJoin}
 	join.Left, join.Right = f.joinSide(&t), right.joinSide(&t)
 	for _, condition := range conditions {
 		if condition == nil {
@@ -84,7 +98,7 @@ func (f Frame) join(kind ast.JoinKind, right Frame, conditions []JoinCondition) 
 	if pairs := join.Pairs != nil; pairs && join.On != nil || join.Natural && (pairs || join.On != nil) {
 		t.fail(errors.New("a join takes only one kind of condition: On and Using, or Natural, or Exprs"))
 	}
-	if kind == ast.SemiJoin || kind == ast.AntiJoin {
+	if join.Kind == ast.SemiJoin || join.Kind == ast.AntiJoin {
 		return reading(join, f.name, t)
 	}
 	return reading(join, "", t)

@@ -11,7 +11,7 @@ import (
 func (f Frame) Filter(condition Expr) Frame {
 	f, s := f.extend(f.query.Limit == nil && !f.ordersByWindow)
 	if node := condition.within(&f.tally); condition.uses&usesWindow != 0 {
-		s.Qualify = node
+		s.Qualify, s.KeepOrder = node, true
 	} else {
 		s.Where = connect(ast.And, s.Where, node)
 	}

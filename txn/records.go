@@ -102,7 +102,7 @@ func appendSchema(dst []byte, s *schema) []byte {
 	dst = appendList(appendTexts(dst, s.def.Name), s.layout.ids)
 	for i, def := range s.def.Columns {
 		dst = appendType(appendTexts(dst, def.Name, def.Default, def.Dictionary, def.Encoding), def.Type)
-		dst = appendValue(appendFlags(dst, def.NotNull, def.Identity), s.columns[i].fill)
+		dst = appendValue(appendFlags(dst, def.NotNull, def.Identity, def.Always), s.columns[i].fill)
 		var dictionary uint64
 		if d := s.columns[i].dictionary; d != nil {
 			dictionary = d.id

@@ -48,7 +48,7 @@ func (p parser) schema(dictionaryByID func(uint64) *dictionary) *schema {
 	s := &schema{def: def, layout: newLayout(p.ids())}
 	for range s.layout.ids {
 		c := column.ColumnDef{Name: p.text(), Default: p.text(), Dictionary: p.text(), Encoding: p.text(), Type: p.columnType()}
-		c.NotNull, c.Identity = p.flag(), p.flag()
+		c.NotNull, c.Identity, c.Always = p.flag(), p.flag(), p.flag()
 		state := tableColumn{fill: p.value(c.Type)}
 		if id := p.Uint(); id != 0 {
 			state.dictionary = dictionaryByID(id)

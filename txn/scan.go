@@ -39,6 +39,9 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 				return nil, err
 			}
 		}
+		if p.sealed() {
+			request.Tally.Count(skipped)
+		}
 		if skipped {
 			s.morsels = s.morsels[:last]
 		}

@@ -81,6 +81,7 @@ func (t *tally) run(seed uint64) error {
 		return err
 	}
 	defer duck.Close()
+	duck.SetMaxOpenConns(1)
 	g := sqlgen.New(seed)
 	size, count := sizeOf(seed)
 	for _, statement := range g.Database(size) {

@@ -190,5 +190,6 @@ func (r *reader) startGroup() (err error) {
 		l.start(r.group)
 	}
 	r.wanted, err = r.scan.candidates(r.group)
+	r.scan.request.Tally.Count(len(r.wanted) == 0)
 	return err
 }

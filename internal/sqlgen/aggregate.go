@@ -84,10 +84,10 @@ func (g *Generator) positional(in scope, window string, shown bool) field {
 		call.sql = g.oneOf("lag(", "lead(") + x.sql + g.oneOf("", ", 2", ", 0", ", 1, "+x.sql) + nulls + ")"
 	case 2:
 		call.sql = g.oneOf("first_value("+x.sql, "last_value("+x.sql, "nth_value("+x.sql+", 2") + nulls + ")"
-		window += g.frame("ROWS", in, "0", "1", "3")
+		window += g.frame("ROWS", "0", "1", "3")
 	default:
 		call = g.framedAggregate(in, shown)
-		window += g.frame("ROWS", in, "0", "1", "2", "40")
+		window += g.frame("ROWS", "0", "1", "2", "40")
 	}
 	call.sql += " OVER (" + window + ")"
 	return call
@@ -118,14 +118,16 @@ func (g *Generator) byPeers(in scope, window string, shown bool) field {
 		call = field{sql: g.oneOf("rank()", "dense_rank()"), kind: integer}
 	case choice == 2 && shown:
 		call = field{sql: g.oneOf("percent_rank()", "cume_dist()"), kind: rounded}
+	case choice == 3:
+		order += g.frame("GROUPS", "0", "1", "2")
 	default:
-		order += g.frame("RANGE", in, distances[key.kind]...)
+		order += g.frame("RANGE", distances[key.kind]...)
 	}
 	call.sql += " OVER (" + window + order + ")"
 	return call
 }
 
-func (g *Generator) frame(unit string, in scope, offsets ...string) string {
+func (g *Generator) frame(unit string, offsets ...string) string {
 	if g.chance(20) {
 		return ""
 	}
@@ -136,6 +138,6 @@ func (g *Generator) frame(unit string, in scope, offsets ...string) string {
 	}
 	start := g.below(len(bounds) - 1)
 	first := max(start, 1)
-	_ = in
-	return fmt.Sprintf(" %s BETWEEN %s AND %s", unit, bounds[start], bounds[first+g.below(len(bounds)-first)])
+	exclude := g.maybe(20, " EXCLUDE "+g.oneOf("CURRENT ROW", "GROUP", "TIES"))
+	return fmt.Sprintf(" %s BETWEEN %s AND %s%s", unit, bounds[start], bounds[first+g.below(len(bounds)-first)], exclude)
 }

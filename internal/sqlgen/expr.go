@@ -120,7 +120,7 @@ func (g *Generator) predicate(in scope, depth int) string {
 		return fmt.Sprintf("(%s IS %sNULL)", left.sql, g.maybe(60, "NOT "))
 	case choice == 8:
 		return fmt.Sprintf("(%s IS %sDISTINCT FROM %s)", left.sql, not, other())
-	case choice == 9:
+	case choice == 9 && left.kind < list: // DuckDB has no BETWEEN for nested values
 		return fmt.Sprintf("(%s %sBETWEEN %s AND %s)", left.sql, not, other(), other())
 	case choice == 10:
 		return fmt.Sprintf("(%s %sIN (%s))", left.sql, not, commas(times(1+g.below(4), func() string { return g.literal(left.kind) })))

@@ -58,7 +58,7 @@ func (g *Generator) with() string {
 func (g *Generator) source(outer []field, depth, most int) relation {
 	r := g.tables[len(g.tables)-1].relation
 	for range 4 {
-		candidate := g.tables[pick(g, []int{0, 0, 0, 1, 1, 2, 2, 3, 3, 4})].relation
+		candidate := g.tables[pick(g, []int{0, 0, 0, 1, 1, 2, 2, 3, 3, 4})%len(g.tables)].relation
 		if g.shared != nil && g.chance(50) {
 			candidate = pick(g, g.shared)
 		}
@@ -97,6 +97,15 @@ func (g *Generator) join(left relation, outer []field, depth, most int) relation
 		right = g.query(slices.Concat(outer, left.fields), depth-1, most/left.rows, false)
 		alias := g.name("r")
 		right, on = relation{"LATERAL (" + right.sql + ") " + alias, qualified(alias, right.fields), max(right.rows, 1)}, "true"
+	case kind != "CROSS" && oneSided && outer == nil && g.chance(10):
+		if right = g.source(nil, 0, most); right.fields[0].unique && len(ofKind(left.fields, integer)) > 0 {
+			on = g.leaf(scope{fields: left.fields}, integer) + g.oneOf(" < ", " <= ", " > ", " >= ") + right.fields[0].sql
+			if key := pick(g, left.fields); len(ofKind(right.fields, key.kind)) > 0 {
+				on += " AND " + key.sql + " = " + g.leaf(scope{fields: right.fields}, key.kind)
+			}
+			return joined(left, "ASOF "+kind, right, on, left.rows)
+		}
+		fallthrough
 	case kind != "CROSS" && g.chance(30):
 		right = g.source(nil, 0, most)
 		if right.fields[0].unique && right.fields[0].kind == integer {

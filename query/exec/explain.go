@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +13,20 @@ import (
 
 // A Profile records what each node of a plan did. The zero value is ready for one run.
 type Profile struct {
-	nodes map[plan.Node]*nodeProfile
+	nodes   map[plan.Node]*nodeProfile
+	tallies map[plan.Node]*column.GroupTally
+}
+
+// tallyOf returns where a scan counts its row groups, or nil if there is no profile.
+func (p *Profile) tallyOf(n *plan.Read) *column.GroupTally {
+	if p == nil {
+		return nil
+	}
+	if p.tallies == nil {
+		p.tallies = make(map[plan.Node]*column.GroupTally)
+	}
+	p.tallies[n] = new(column.GroupTally)
+	return p.tallies[n]
 }
 
 type nodeProfile struct {
@@ -54,10 +68,16 @@ func Explain(q *plan.Query, env *Env) string {
 		return ""
 	}
 	return plan.Format(q.Root, func(node plan.Node) string {
-		if env.Profile == nil || env.Profile.nodes[node] == nil {
+		if env.Profile == nil {
 			return ""
 		}
-		record := env.Profile.nodes[node]
-		return fmt.Sprintf("rows=%d time=%.2fms", record.rows.Load(), record.elapsed.Seconds()*1000)
+		var figures []string
+		if record := env.Profile.nodes[node]; record != nil {
+			figures = append(figures, fmt.Sprintf("rows=%d time=%.2fms", record.rows.Load(), record.elapsed.Seconds()*1000))
+		}
+		if tally := env.Profile.tallies[node]; tally != nil && tally.Seen.Load() > 0 {
+			figures = append(figures, fmt.Sprintf("skipped=%d/%d row groups", tally.Skipped.Load(), tally.Seen.Load()))
+		}
+		return strings.Join(figures, " ")
 	})
 }

@@ -78,8 +78,9 @@ func (x *execution) compileRead(n *plan.Read, terms []expr.Expr) (*operator, err
 		}
 		source = table
 	}
-	s := &scanner{x: x, out: n.Out, fields: n.Fields}
+	s, tally := &scanner{x: x, out: n.Out, fields: n.Fields}, x.Profile.tallyOf(n)
 	op := s.operator(terms, func(ctx context.Context, request column.ScanRequest, to *outlet) error {
+		request.Tally = tally
 		return x.scan(ctx, source, request, to)
 	})
 	op.rows = source.EstimateRows()

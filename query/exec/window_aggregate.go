@@ -23,14 +23,19 @@ func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (fu
 	switch {
 	case s.outside.totals[call] != nil:
 		return a.prefixes()
-	case s.endless(call.Start) && s.endless(call.End):
+	case s.fromFirstRow(call) && s.endless(call.End):
 		return a.wholePartitions()
 	case !call.merges():
 		return a.frameByFrame, nil
-	case s.endless(call.Start):
+	case s.fromFirstRow(call):
 		return a.prefixes()
 	}
 	return a.tree()
+}
+
+// fromFirstRow reports whether a call's frames always hold their partition's rows up to some end.
+func (w *window) fromFirstRow(call *windowCall) bool {
+	return w.endless(call.Start) && call.Exclude == plan.ExcludeNothing
 }
 
 // endless reports whether a bound is always an end of the partition.
@@ -127,17 +132,19 @@ func (a *frameAggregator) frameByFrame() windowFunction {
 		own.accumulator.Grow(len(frames) + 1)
 		groups = groups[:0]
 		for i, f := range frames {
-			if i > 0 && f == frames[i-1] {
+			if i > 0 && f == frames[i-1] && a.call.Exclude == plan.ExcludeNothing {
 				groups = append(groups, groups[i-1])
 				continue
 			}
 			groups = append(groups, uint32(i+1))
-			for start := f.start; start < f.end && err == nil; start += column.BatchRows {
-				repeated = repeated[:0]
-				for range min(f.end-start, column.BatchRows) {
-					repeated = append(repeated, groups[i])
+			for _, f := range at.piecesOf(f, i, a.call.Exclude) {
+				for start := f.start; start < f.end && err == nil; start += column.BatchRows {
+					repeated = repeated[:0]
+					for range min(f.end-start, column.BatchRows) {
+						repeated = append(repeated, groups[i])
+					}
+					err = own.add(start, repeated)
 				}
-				err = own.add(start, repeated)
 			}
 		}
 		if err != nil {
@@ -251,12 +258,14 @@ func (a *frameAggregator) tree() (func() windowFunction, error) {
 			groups = groups[:0]
 			for i, f := range frames {
 				groups = append(groups, uint32(i+1))
-				for lo, hi := f.start+a.Len, f.end+a.Len; lo < hi; lo, hi = (lo+1)/2, hi/2 {
-					if lo&1 == 1 {
-						m.add(lo, i+1)
-					}
-					if hi&1 == 1 {
-						m.add(hi-1, i+1)
+				for _, f := range at.piecesOf(f, i, a.call.Exclude) {
+					for lo, hi := f.start+a.Len, f.end+a.Len; lo < hi; lo, hi = (lo+1)/2, hi/2 {
+						if lo&1 == 1 {
+							m.add(lo, i+1)
+						}
+						if hi&1 == 1 {
+							m.add(hi-1, i+1)
+						}
 					}
 				}
 			}

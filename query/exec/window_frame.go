@@ -44,10 +44,14 @@ func (p *places) edge(kind plan.BoundKind, position, i int, end bool) (int, bool
 	}
 	offset, ok := p.intAt(position, i)
 	distance := int(min(offset, int64(p.Len)))
-	if kind == plan.RowsPreceding {
+	if kind == plan.RowsPreceding || kind == plan.GroupsPreceding {
 		distance = -distance
 	}
 	place := frame{p.first + i, p.first + i + 1}.edge(end) + distance
+	if kind == plan.GroupsPreceding || kind == plan.GroupsFollowing {
+		run := int(p.inPeers[i]) + distance
+		place = int(p.peers[min(max(frame{run, run + 1}.edge(end), 0), len(p.peers)-1)])
+	}
 	return min(max(place, partition.start), partition.end), ok && offset >= 0
 }
 

@@ -92,7 +92,7 @@ func (w *window) runInSlices(ctx context.Context, x *execution, all *collection,
 	}
 	s := &slicedWindow{window: w, x: x, rows: all, totals: map[*windowCall]*feeder{}}
 	for _, call := range w.calls {
-		if call.Kind == plan.WindowAggregate && call.merges() && w.endless(call.Start) {
+		if call.Kind == plan.WindowAggregate && call.merges() && w.fromFirstRow(call) {
 			s.totals[call] = call.aggregation.newFeeder(x.memory)
 			defer s.totals[call].accumulator.Free()
 			s.totals[call].accumulator.Grow(int(totalAt(len(all.items)+1, 0)))
@@ -265,7 +265,7 @@ func (s *sortedRows) mayReachOutside(call *windowCall, wanted frame) bool {
 		}
 	case plan.WindowAggregate, plan.FirstValue, plan.LastValue, plan.NthValue:
 		totalled := s.outside.totals[call] != nil
-		needsStart := !totalled && (call.Kind != plan.LastValue || call.IgnoreNulls || call.Start.Kind != plan.Unbounded)
+		needsStart := !totalled && (call.Kind != plan.LastValue || call.IgnoreNulls || !s.fromFirstRow(call))
 		needsEnd := !totalled || call.End.Kind != plan.Unbounded && call.End.Kind != plan.Peers
 		reaches = func(at *places) bool {
 			frames, _ := at.framesOf(call) // a bad offset is reported when the results are computed

@@ -69,7 +69,7 @@ func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 				n = 0
 			}
 		}
-		rows = append(rows, p.nth(f, n))
+		rows = append(rows, p.nthOfPieces(at.piecesOf(f, i, p.call.Exclude), n))
 	}
 	return rows, err
 }
@@ -102,12 +102,36 @@ func (p *valuePicker) shift(at *places, i int) (searched frame, offset int64, ok
 	return frame{partition.start, place}, offset, ok
 }
 
-// nth returns the row of a frame's n-th candidate, counting from its end if n is negative.
-func (p *valuePicker) nth(f frame, n int64) uint32 {
+// nthOfPieces is nth for a frame in pieces. The only negative n is -1.
+func (p *valuePicker) nthOfPieces(pieces [3]frame, n int64) uint32 {
+	if n < 0 {
+		slices.Reverse(pieces[:])
+	}
+	for _, f := range pieces {
+		if f.start == f.end {
+			continue
+		}
+		if row := p.nth(f, n); row != noRow || n == 0 {
+			return row
+		}
+		f = p.amongCandidates(f)
+		n -= int64(f.end - f.start)
+	}
+	return noRow
+}
+
+// amongCandidates turns places into indexes of candidates.
+func (p *valuePicker) amongCandidates(f frame) frame {
 	if p.candidates != nil {
 		f.start, _ = slices.BinarySearch(p.candidates, uint32(f.start))
 		f.end, _ = slices.BinarySearch(p.candidates, uint32(f.end))
 	}
+	return f
+}
+
+// nth returns the row of a frame's n-th candidate, counting from its end if n is negative.
+func (p *valuePicker) nth(f frame, n int64) uint32 {
+	f = p.amongCandidates(f)
 	if size := int64(f.end - f.start); n == 0 || n > size || n < -size {
 		return noRow
 	}

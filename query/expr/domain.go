@@ -39,8 +39,11 @@ func confine(e Expr, want bool) confinement {
 }
 
 func confineLogic(e *Logic, want bool) (all confinement) {
-	union, exact := e.Or == want, true
-	for _, term := range e.Terms {
+	union, exact, terms := e.Or == want, true, e.Terms
+	if half := len(terms) / 2; union && half > 1 { // one by one, each term would copy the values of all before it
+		terms = []Expr{&Logic{Or: e.Or, Terms: terms[:half]}, &Logic{Or: e.Or, Terms: terms[half:]}}
+	}
+	for _, term := range terms {
 		next := confine(term, want)
 		switch {
 		case next.column == nil || all.column != nil && all.column.ID != next.column.ID:

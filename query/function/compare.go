@@ -19,6 +19,7 @@ func comparisons() []definition {
 		{">=", "Greater than or equal.", "INTERVAL 30 DAY >= INTERVAL 1 MONTH", "true", comparison(OpGreaterOrEqual)},
 		{"is not distinct from", "Equal, with NULL equal to NULL.", "NULL IS NOT DISTINCT FROM NULL", "true", comparison(OpNotDistinct)},
 		{"is distinct from", "Not equal, with NULL equal to NULL.", "1 IS DISTINCT FROM NULL", "true", comparison(OpDistinct)},
+		{"between", "Whether a value lies between two others, or equals one.", "random() BETWEEN 0 AND 1", "true", between},
 		{"not", "Logical negation.", "NOT true", "false", logicalNot},
 		{"isnull", "Whether a value is NULL.", "NULL IS NULL", "true", nullTest(OpIsNull)},
 		{"isnotnull", "Whether a value is not NULL.", "NULL IS NOT NULL", "false", nullTest(OpIsNotNull)},

@@ -52,7 +52,10 @@ func groupsFirst(a plan.Aggregate) bool {
 func (o *optimizer) groupFirst(n *plan.Reduce, argument expr.Expr) {
 	inner := &plan.Reduce{Input: n.Input}
 	for i, key := range n.Keys {
-		c := o.namer.NewColumn(key.Column.Name, key.Column.Of)
+		c := key.Column
+		if !key.Passes() {
+			c = o.namer.NewColumn(c.Name, c.Of)
+		}
 		inner.Keys, n.Keys[i].Expr = append(inner.Keys, plan.Output{Column: c, Expr: key.Expr}), c
 	}
 	value := o.namer.NewColumn("value", argument.Type())
@@ -67,6 +70,9 @@ func (o *optimizer) joinBranches(n *plan.Reduce, branches []*plan.Reduce, argume
 	read.addReadBy(n)
 	shared := slices.DeleteFunc(slices.Clone(n.Input.Columns()), func(c *expr.Column) bool { return !read.has(c) })
 	with := &plan.With{Label: &plan.Label{Name: "rows"}, Shared: project(n.Input, shared)}
+	if slices.ContainsFunc(n.Keys, plan.Output.Passes) {
+		with.Shared = plan.Clone(with.Shared, o.namer) // the first branch is about to define that key
+	}
 	keys := n.Columns()[:len(n.Keys)]
 	for i, branch := range branches {
 		rows := o.reference(with.Label, shared)

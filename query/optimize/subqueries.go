@@ -3,7 +3,6 @@ package optimize
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
@@ -97,24 +96,7 @@ type outerRows struct {
 }
 
 func (o *optimizer) newOuterRows(node plan.Node) *outerRows {
-	return &outerRows{optimizer: o, node: node, sorted: isSorted(node)}
-}
-
-// isSorted reports whether the query has asked for an order of the node's rows.
-func isSorted(node plan.Node) bool {
-	switch n := node.(type) {
-	case *plan.Sort:
-		return true
-	case *plan.Subset:
-		return n.Kind == plan.SampleRows || isSorted(n.Input)
-	case *plan.Map, *plan.Filter, *plan.Unnest, *plan.Union:
-		return slices.ContainsFunc(n.Inputs(), func(input *plan.Node) bool { return isSorted(*input) })
-	case *plan.With:
-		return isSorted(n.Shared) || isSorted(n.Input)
-	case *plan.Join:
-		return (n.Kind == plan.Single || n.Kind == plan.Mark) && isSorted(n.Left)
-	}
-	return false
+	return &outerRows{optimizer: o, node: node, sorted: plan.Sorted(node)}
 }
 
 // filter keeps the rows that pass a condition. Its plain terms go first, so that a subquery is

@@ -12,7 +12,7 @@ import (
 // build either side.
 func (o *optimizer) relaxSingle(node plan.Node) plan.Node {
 	join, ok := node.(*plan.Join)
-	if !ok || join.Kind != plan.Single || isSorted(join.Left) {
+	if !ok || join.Kind != plan.Single || plan.Sorted(join.Left) {
 		return node
 	}
 	var fixed columnSet

@@ -41,7 +41,8 @@ func (o *optimizer) groupWindow(node plan.Node) plan.Node {
 
 func takesWholePartition(call plan.WindowCall) bool {
 	whole := []plan.BoundKind{plan.Unbounded, plan.Peers}
-	return call.Kind == plan.WindowAggregate && slices.Contains(whole, call.Start.Kind) && slices.Contains(whole, call.End.Kind)
+	return call.Kind == plan.WindowAggregate && call.Exclude == plan.ExcludeNothing &&
+		slices.Contains(whole, call.Start.Kind) && slices.Contains(whole, call.End.Kind)
 }
 
 // reference returns a node that reads all the rows of a label, which have those columns, as new columns.

@@ -78,7 +78,19 @@ type WindowCall struct {
 	Kind        WindowKind
 	IgnoreNulls bool
 	Start, End  FrameBound
+	Exclude     Exclusion
 }
+
+// An Exclusion takes rows out of a frame.
+type Exclusion uint8
+
+// The exclusions. A group is the current row and the rows that tie with it.
+const (
+	ExcludeNothing Exclusion = iota
+	ExcludeCurrentRow
+	ExcludeGroup
+	ExcludeTies
+)
 
 // BoundKind says how an end of a frame is found.
 type BoundKind uint8
@@ -94,6 +106,9 @@ const (
 	// AtValue is the first row not before, or the last not after, the value Expr of the one order
 	// key. The binder spells out RANGE's `5 PRECEDING` as `key - 5`, in the key's type.
 	AtValue
+	// GroupsPreceding and GroupsFollowing lie Expr runs of ties away, a BIGINT.
+	GroupsPreceding
+	GroupsFollowing
 )
 
 // A FrameBound is one end, included, of a window's frame.

@@ -29,6 +29,22 @@ type Star struct {
 	Assign []SelectItem
 }
 
+// Columns is COLUMNS(Star) or COLUMNS(Names), where Names is a regular expression or a list.
+type Columns struct {
+	Pos
+	Star  *Star
+	Names Expr
+}
+
+// Repeated is an expression X that holds Columns, and so stands for one expression per column.
+type Repeated struct {
+	Pos
+	X       Expr
+	Columns *Columns
+	// Current is what Columns stands for in one of those. The binder sets it in its own copies.
+	Current Expr
+}
+
 // Rename gives one column of a Star another name.
 type Rename struct {
 	From *ColumnRef
@@ -310,6 +326,8 @@ type Bound struct {
 
 func (*ColumnRef) expr()  {}
 func (*Star) expr()       {}
+func (*Columns) expr()    {}
+func (*Repeated) expr()   {}
 func (*Literal) expr()    {}
 func (*Constant) expr()   {}
 func (*Param) expr()      {}

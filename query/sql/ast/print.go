@@ -117,6 +117,14 @@ func (p *printer) expr(e Expr) {
 			p.text(QuoteName(q), ".")
 		}
 		p.text(QuoteName(e.Name))
+	case *Repeated:
+		p.expr(e.X)
+	case *Columns:
+		if e.Star != nil {
+			p.form("COLUMNS(%)", e.Star)
+		} else {
+			p.form("COLUMNS(%)", e.Names)
+		}
 	case *Star:
 		p.star(e)
 	case *Literal:

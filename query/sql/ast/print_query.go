@@ -73,7 +73,28 @@ func (p *printer) body(b Body) {
 		}, "")
 		join(p, " USING ", b.Using, p.selectItem, "")
 		join(p, " GROUP BY ", b.GroupBy, p.expr, "")
+	case *Unpivot:
+		p.unpivot(b)
 	}
+}
+
+func (p *printer) unpivot(u *Unpivot) {
+	name := func(s string) { p.text(QuoteName(s)) }
+	group := func(g UnpivotGroup) {
+		p.grouping(Grouping{Exprs: g.Exprs})
+		p.textIf(g.Alias != "", " AS "+QuoteName(g.Alias))
+	}
+	if u.IncludeNulls {
+		p.text("SELECT * FROM ")
+		p.tableRef(u.Table)
+		join(p, " UNPIVOT INCLUDE NULLS ((", u.Values, name, ") FOR "+QuoteName(u.Name))
+		join(p, " IN (", u.On, group, "))")
+		return
+	}
+	p.text("UNPIVOT ")
+	p.tableRef(u.Table)
+	join(p, " ON ", u.On, group, "")
+	join(p, " INTO NAME "+QuoteName(u.Name)+" VALUE (", u.Values, name, ")")
 }
 
 func (p *printer) selectBody(s *Select) {
@@ -164,6 +185,7 @@ var joinWords = [...]string{
 func (p *printer) joinRef(j *Join) {
 	p.tableRef(j.Left)
 	p.textIf(j.Natural, " NATURAL")
+	p.textIf(j.AsOf, " ASOF")
 	p.text(" ", joinWords[j.Kind], " JOIN ")
 	_, nested := j.Right.(*Join)
 	p.textIf(nested, "(")

@@ -90,6 +90,8 @@ type Select struct {
 	Having     Expr
 	Windows    []NamedWindow
 	Qualify    Expr
+	// KeepOrder has no SQL form. It keeps window functions from changing the order of sorted rows.
+	KeepOrder bool
 }
 
 // SelectItem is an expression and its alias, if it has one.
@@ -183,6 +185,22 @@ type PivotKey struct {
 	Values []SelectItem
 }
 
+// Unpivot turns each row into one for each group of On: the columns that On does not read, the group's name, its values.
+type Unpivot struct {
+	Pos
+	Table        TableRef
+	On           []UnpivotGroup
+	Name         string   // "name" if empty
+	Values       []string // "value" if empty
+	IncludeNulls bool
+}
+
+// UnpivotGroup has an expression for each of Unpivot.Values. Without an Alias it is named after the columns.
+type UnpivotGroup struct {
+	Exprs []Expr
+	Alias string
+}
+
 // TableRef is an item of a FROM clause.
 type TableRef interface {
 	Node
@@ -261,6 +279,8 @@ type Join struct {
 	On          Expr
 	Using       []Ident
 	Natural     bool
+	// AsOf keeps only the nearest match by the one inequality of On, or by the last column of Using or Pairs.
+	AsOf bool
 	// Pairs has no SQL form. It equates expressions that are each resolved against one side alone. Where both are
 	// columns of one name, they are merged as by Using.
 	Pairs []JoinPair
@@ -279,6 +299,7 @@ func (*Describe) body()   {}
 func (*Summarize) body()  {}
 func (*ShowTables) body() {}
 func (*Pivot) body()      {}
+func (*Unpivot) body()    {}
 
 func (*Table) tableRef()     {}
 func (*File) tableRef()      {}

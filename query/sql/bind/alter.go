@@ -72,7 +72,7 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 		return a.change(action.Column, func(c *column.ColumnDef) {
 			if action.Default != nil {
 				a.setDefault(c, action.Default)
-			} else if !c.Identity {
+			} else {
 				c.Default = ""
 			}
 		})

@@ -65,6 +65,8 @@ type binder struct {
 	shared []*cte   // the uncorrelated CTEs, each after those that it reads
 	views  []string // the views being expanded
 
+	currentColumn ast.Expr // what COLUMNS stands for
+
 	depth, rebinding, rebound int
 }
 

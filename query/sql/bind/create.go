@@ -8,9 +8,6 @@ import (
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
-// generatedAlways is the Default of an identity column that takes no value from the user.
-const generatedAlways = "GENERATED ALWAYS AS IDENTITY"
-
 // isNeeded reports whether a CREATE has anything to do, and fails if its name is taken. The catalog decides between a
 // temporary object and a lasting one.
 func (b *binder) isNeeded(c ast.Creation) bool {
@@ -72,7 +69,7 @@ func (b *binder) declareColumns(s *ast.CreateTable, def *column.TableDef) {
 func (b *binder) addColumn(def *column.TableDef, syntax *ast.ColumnDef) {
 	c := column.ColumnDef{
 		Name: syntax.Name.Name, Type: typeOf(syntax.Type), NotNull: syntax.NotNull || syntax.Identity, Identity: syntax.Identity,
-		Dictionary: syntax.Dictionary.Name, Encoding: fold(syntax.Encoding.Name),
+		Always: syntax.Always, Dictionary: syntax.Dictionary.Name, Encoding: fold(syntax.Encoding.Name),
 	}
 	if c.Dictionary != "" {
 		wantText(syntax.Dictionary, &c)
@@ -82,9 +79,6 @@ func (b *binder) addColumn(def *column.TableDef, syntax *ast.ColumnDef) {
 	}
 	if syntax.Default != nil {
 		b.setDefault(&c, syntax.Default)
-	}
-	if syntax.Always {
-		c.Default = generatedAlways
 	}
 	def.Columns = append(def.Columns, c)
 	for _, constraint := range syntax.Constraints {

@@ -56,6 +56,13 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 		return b.scalarSubquery(e, en)
 	case *ast.Exists:
 		return &plan.Subquery{Kind: plan.Exists, Plan: b.subquery(e, e.Query, en).node}
+	case *ast.Repeated:
+		return b.repeated(e, en)
+	case *ast.Columns:
+		if b.currentColumn == nil {
+			fail(e, "COLUMNS can only be used in a select list, WHERE, ORDER BY or UNPIVOT")
+		}
+		return b.expr(b.currentColumn, en)
 	case *ast.Star:
 		fail(e, "* can only stand alone in a select list")
 	case *ast.Default:
@@ -66,7 +73,7 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 
 // again binds an operand for one more use. first is what it gave the first time.
 func (b *binder) again(e ast.Expr, first expr.Expr, en *env) (bound expr.Expr) {
-	if _, isSubquery := first.(*plan.Subquery); !isSubquery && len(first.Children()) == 0 && !expr.Volatile(first) {
+	if !isSubquery(first) && len(first.Children()) == 0 && !expr.Volatile(first) {
 		return first
 	}
 	if expr.Volatile(first) {

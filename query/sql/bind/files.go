@@ -153,11 +153,8 @@ func (b *binder) copyFrom(s *ast.CopyFrom) *plan.Query {
 	spec := b.copySpec(s.Path, s.Options)
 	spec.Target = schemaAt(def, targets)
 	r := b.readFiles(s.Path, spec)
-	if isJSON(spec) {
+	if isJSON(spec) || reordered(r.names, namesOf(spec.Target)) {
 		targets = targetsByName(s.Path, def, r)
-	} else if wanted := namesOf(spec.Target); reordered(r.names, wanted) {
-		fail(s.Path, "COPY loads by position, but the file has the columns of %q in another order (%s); "+
-			"list them in that order, or use INSERT INTO ... BY NAME", def.Name, strings.Join(r.names, ", "))
 	}
 	return &plan.Query{Root: b.insertInto(s, def, targets, r)}
 }

@@ -146,7 +146,15 @@ func (b *binder) groupKey(e ast.Expr, sel *selection) int {
 		}
 	}
 	if i < 0 {
-		return sel.keys.add(b.expr(e, &sel.env))
+		key := sel.keys.add(b.expr(e, &sel.env))
+		if value := sel.keys.exprs[key]; isConstant(value) {
+			for i, it := range sel.items {
+				if expr.Equal(it.value, value) {
+					sel.values.exprs[i] = value
+				}
+			}
+		}
+		return key
 	}
 	if sel.items[i].summary {
 		fail(e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)

@@ -35,7 +35,7 @@ func (b *binder) insert(s *ast.Insert) *plan.Query {
 	if s.OnConflict != nil {
 		node.OnConflict = b.onConflict(s, def, targets)
 	}
-	return b.returning(s.Returning, s.Table, def, node, &node.Out)
+	return b.returning(s.With, s.Returning, s.Table, def, node, &node.Out)
 }
 
 // targetColumns returns the positions of the listed columns, or of all if there is no list.
@@ -155,8 +155,8 @@ func (b *binder) defaultOf(at ast.Node, c *column.ColumnDef) (value expr.Expr) {
 }
 
 func refuseGenerated(at ast.Node, c *column.ColumnDef) {
-	if c.Identity && c.Default == generatedAlways {
-		fail(at, "column %q is %s, so it cannot be given a value", c.Name, generatedAlways)
+	if c.Always {
+		fail(at, "column %q is GENERATED ALWAYS AS IDENTITY, so it cannot be given a value", c.Name)
 	}
 }
 
@@ -200,7 +200,7 @@ func (b *binder) onConflict(s *ast.Insert, def *column.TableDef, inserted []int)
 		e.hidden = true
 		both.entries = append(both.entries, e)
 	}
-	en := &env{from: both, clause: clause{name: "ON CONFLICT", noSubqueries: true}}
+	en := &env{outer: declare(s.With, nil), from: both, clause: clause{name: "ON CONFLICT", noSubqueries: true, eager: true}}
 	b.assignments(c.Set, def, bound.Row, en)
 	bound.Where = b.optionalCondition(c.Where, en, en.clause)
 	return bound

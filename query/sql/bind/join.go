@@ -34,11 +34,22 @@ func (b *binder) join(left *scope, j *ast.Join, outer *env) *scope {
 	// The left scope is spent, so a long chain of joins can grow one list.
 	joined := &scope{node: node, entries: append(left.entries, right.entries...)}
 	terms := mapped(pairs, func(p joinPair) expr.Expr { return b.call(p.at, "=", p.left, p.right) })
+	if last := len(pairs) - 1; j.AsOf && last >= 0 {
+		terms[last] = b.call(pairs[last].at, ">=", pairs[last].left, pairs[last].right)
+	}
 	if j.On != nil {
 		terms = append(terms, b.condition(j.On, &env{outer: outer, from: joined, clause: clause{name: "a join's condition"}}))
 	}
 	node.On = expr.And(terms...)
 
+	if j.AsOf {
+		if j.Kind != ast.InnerJoin && j.Kind != ast.LeftJoin || lateral.uses > 0 {
+			unsupported(j, "an ASOF join that is lateral, or neither inner nor left,")
+		}
+		b.asofJoin(j, node, joined, len(left.entries))
+		merge(joined, j.Kind, pairs, len(left.entries))
+		return joined
+	}
 	if j.Kind == ast.SemiJoin || j.Kind == ast.AntiJoin {
 		left.node = node
 		return left

@@ -22,9 +22,7 @@ func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 	case *ast.Logic:
 		return connect(e.Op == ast.Or, mapped(e.Args, func(arg ast.Expr) expr.Expr { return b.condition(arg, en) }))
 	case *ast.Between:
-		x := b.uses(e.X, en)
-		low := b.call(e, ">=", x(), b.expr(e.Low, en))
-		return b.notIf(e, e.Not, expr.And(low, b.call(e, "<=", x(), b.expr(e.High, en))))
+		return b.notIf(e, e.Not, b.between(e, en))
 	case *ast.In:
 		return b.notIf(e, e.Not, b.in(e, en))
 	case *ast.InList:
@@ -41,6 +39,14 @@ func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 		return b.field(e, b.expr(e.X, en), e.Name)
 	}
 	panic(ast.Errorf(e.Position(), "an expression of type %T is not supported", e))
+}
+
+func (b *binder) between(e *ast.Between, en *env) expr.Expr {
+	x, low, high := b.expr(e.X, en), b.expr(e.Low, en), b.expr(e.High, en)
+	if expr.Volatile(x) {
+		return b.call(e, "between", x, low, high)
+	}
+	return expr.And(b.call(e, ">=", x, low), b.call(e, "<=", b.again(e.X, x, en), high))
 }
 
 // functionOf returns an operator's name in the registry.
@@ -221,6 +227,9 @@ func (b *binder) subquery(at ast.Node, q *ast.Query, en *env) relation {
 }
 
 func (b *binder) scalarSubquery(e *ast.Subquery, en *env) expr.Expr {
+	if en.clause.eager {
+		return b.eagerSubquery(e, en)
+	}
 	r := b.subquery(e, e.Query, en)
 	if len(r.columns) != 1 {
 		fail(e, "this subquery gives %d columns where one value is wanted", len(r.columns))

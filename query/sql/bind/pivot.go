@@ -89,29 +89,15 @@ func (b *binder) pivotValues(p *ast.Pivot, key ast.Expr, outer *env) []ast.Selec
 	if b.Run == nil {
 		fail(key, "here PIVOT needs the values listed, as in ON key IN ('a', 'b')")
 	}
-	b.SingleUse = true
-	// The query is a statement of its own, so it gets CTEs of its own.
-	own, copies := *b, (*env)(nil)
-	own.namer, own.shared, own.rebinding = new(expr.Namer), nil, 1
-	var visible []*cte
-	for en := outer; en != nil; en = en.outer {
-		if en.cte != nil && en.cte.recursion == nil {
-			visible = append(visible, en.cte)
-		}
-	}
-	for _, c := range slices.Backward(visible) {
-		copies = &env{outer: copies, cte: &cte{CTE: c.CTE, mayRecurse: c.mayRecurse}}
-	}
-	rows, err := b.Run(own.result(own.query(&ast.Query{
+	rows := b.runNow(&ast.Query{
+		Pos: key.Position(),
 		Body: &ast.Select{
 			Distinct: true, Items: []ast.SelectItem{{Expr: key}}, From: []ast.TableRef{p.Table},
 			Where: &ast.Unary{Op: ast.IsNotNull, X: key},
 		},
 		OrderBy: []ast.OrderItem{{Expr: new(ast.Star)}},
 		Limit:   &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, maxPivotColumns+1)}},
-	}, copies)))
-	check(key, err)
-	b.rebound = own.rebound
+	}, outer)
 	return mapped(rows, func(row []column.Value) ast.SelectItem { return ast.SelectItem{Expr: &ast.Constant{Value: row[0]}} })
 }
 

@@ -19,7 +19,7 @@ func (b *binder) query(q *ast.Query, outer *env) (r relation) {
 		r = b.selectFrom(selectAll(q.Pos), scopeOf(r, ""), operandOrder(q), outer)
 	}
 	if l := q.Limit; l != nil && (l.Count != nil || l.Offset != nil) {
-		subset := &plan.Subset{Input: r.node, Count: b.count(l.Count, "LIMIT"), Offset: b.count(l.Offset, "OFFSET")}
+		subset := &plan.Subset{Input: r.node, Count: b.count(l.Count, "LIMIT", outer), Offset: b.count(l.Offset, "OFFSET", outer)}
 		if r.node = subset; l.Tail {
 			subset.Kind = plan.Tail
 		}
@@ -46,6 +46,8 @@ func (b *binder) body(body ast.Body, outer *env) relation {
 		return b.values(body, outer)
 	case *ast.Pivot:
 		return b.pivot(body, outer)
+	case *ast.Unpivot:
+		return b.unpivot(body, outer)
 	case *ast.Describe:
 		return b.describe(body, outer)
 	case *ast.Summarize:
@@ -57,11 +59,14 @@ func (b *binder) body(body ast.Body, outer *env) relation {
 }
 
 // count binds a number of rows, which may be absent.
-func (b *binder) count(e ast.Expr, place string) expr.Expr {
+func (b *binder) count(e ast.Expr, place string, outer *env) expr.Expr {
 	if e == nil {
 		return nil
 	}
-	n := cast(e, b.standalone(e, place), column.BigInt)
+	n := cast(e, b.expr(e, &env{outer: outer, clause: clause{name: place, noSubqueries: true, eager: true}}), column.BigInt)
+	if !isConstant(n) {
+		fail(e, "%s cannot read a column", place)
+	}
 	if isNegative(n) {
 		fail(e, "%s cannot be negative", place)
 	}
@@ -82,7 +87,7 @@ func (b *binder) sampled(input plan.Node, s *ast.Sample) plan.Node {
 		seed = cast(s.Seed, b.standalone(s.Seed, "a sample"), column.BigInt)
 	}
 	if !s.Percent || s.Size == nil {
-		return &plan.Subset{Input: input, Kind: plan.SampleRows, Count: b.count(s.Size, "the size of a sample"), Seed: seed}
+		return &plan.Subset{Input: input, Kind: plan.SampleRows, Count: b.count(s.Size, "the size of a sample", nil), Seed: seed}
 	}
 	percent := b.valueAs(s.Size, b.standalone(s.Size, "a sample"), column.Double)
 	if p := percent.Float(); percent.IsNull() || !(0 <= p && p <= 100) {

@@ -82,6 +82,8 @@ func (s *scope) hasTable(table string) bool {
 
 // A clause is a place where expressions stand, and says what they may hold.
 type clause struct {
+	// eager allows, despite noSubqueries, scalar subqueries that can be computed beforehand.
+	eager                       bool
 	name                        string
 	aggregates, windows, unnest bool
 	noSubqueries                bool
@@ -139,7 +141,23 @@ func (b *binder) columnRef(ref *ast.ColumnRef, en *env) expr.Expr {
 	if name := niladic[fold(ref.Name)]; name != "" && ref.Qualifier == nil {
 		return b.call(ref, name)
 	}
+	for level := en; level != nil && ref.Qualifier == nil; level = level.outer {
+		if level.from != nil && level.from.hasTable(ref.Name) {
+			return b.wholeRow(ref, level)
+		}
+	}
 	panic(unknownColumn(ref, en))
+}
+
+// wholeRow binds a table's name as a STRUCT of its columns.
+func (b *binder) wholeRow(ref *ast.ColumnRef, level *env) expr.Expr {
+	var args []expr.Expr
+	for i, e := range level.from.entries {
+		if sameName(e.table, ref.Name) {
+			args = append(args, adaptable(text(e.name)), level.use(i, ref.Pos))
+		}
+	}
+	return b.call(ref, "struct_pack", args...)
 }
 
 // resolve looks for a name at one level. It tries t.c, then main.t.c, then c; what is left over names fields.

@@ -76,6 +76,11 @@ func (b *binder) selectFrom(s *ast.Select, from *scope, orderBy []ast.OrderItem,
 	}
 	reduced := node
 	node = filtered(node, having)
+	if s.KeepOrder && sel.windows != nil && plan.Sorted(node) {
+		var position *expr.Column
+		node, position = b.numbered(node, "position")
+		order = append(order, orderKey{value: sel.values.add(position)})
+	}
 	for _, w := range sel.windows {
 		w.Input, node = node, w
 	}
@@ -222,7 +227,11 @@ type orderKey struct {
 
 func (b *binder) orderBy(items []ast.OrderItem, sel *selection) (keys []orderKey) {
 	for _, o := range items {
-		if star, ok := o.Expr.(*ast.Star); !ok {
+		if repeated, ok := o.Expr.(*ast.Repeated); ok {
+			for _, each := range b.repeat(repeated, "", &sel.env) {
+				keys = append(keys, orderKey{b.sortKey(o, nil), b.selected(each.Expr, sel, "ORDER BY")})
+			}
+		} else if star, ok := o.Expr.(*ast.Star); !ok {
 			keys = append(keys, orderKey{b.sortKey(o, nil), b.selected(o.Expr, sel, "ORDER BY")})
 		} else if star.Table != "" || star.Exclude != nil || star.Replace != nil {
 			unsupported(star, "this form of * in ORDER BY")

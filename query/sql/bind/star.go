@@ -11,6 +11,14 @@ import (
 func (b *binder) expandItems(list []ast.SelectItem, en *env) []item {
 	items := make([]item, 0, len(list))
 	for _, s := range list {
+		if repeated, ok := s.Expr.(*ast.Repeated); ok && repeated.Current == nil {
+			for _, each := range b.repeat(repeated, s.Alias, en) {
+				it := itemOf(each)
+				it.aliased = s.Alias != ""
+				items = append(items, it)
+			}
+			continue
+		}
 		star, ok := s.Expr.(*ast.Star)
 		if !ok {
 			star = structStar(s.Expr, en.from)

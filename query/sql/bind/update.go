@@ -38,7 +38,7 @@ func (b *binder) update(s *ast.Update) *plan.Query {
 	columns := append(b.copyColumns(v.row), v.rowID)
 	input := mapTo(v.node, append(row, v.rowID), columns)
 	node := &plan.Update{Table: v.def.Name, Input: b.withShared(input), RowID: v.rowID, Row: expr.Columns(columns[:len(row)])}
-	return b.returning(s.Returning, s.Table, v.def, node, &node.Out)
+	return b.returning(s.With, s.Returning, s.Table, v.def, node, &node.Out)
 }
 
 // assignments puts the values of a SET clause in row.
@@ -57,18 +57,18 @@ func (b *binder) assignments(set []ast.Assignment, def *column.TableDef, row []e
 func (b *binder) delete(s *ast.Delete) *plan.Query {
 	v := b.victims(s.With, s.Table, s.Using, s.Where)
 	node := &plan.Delete{Table: v.def.Name, Input: b.withShared(v.node), RowID: v.rowID}
-	return b.returning(s.Returning, s.Table, v.def, node, &node.Out)
+	return b.returning(s.With, s.Returning, s.Table, v.def, node, &node.Out)
 }
 
 // returning completes a statement whose root is write. With a list of items, it sets the write's columns, which out
 // points to, and selects from them.
-func (b *binder) returning(list []ast.SelectItem, table *ast.Table, def *column.TableDef, write plan.Node, out *[]*expr.Column) *plan.Query {
+func (b *binder) returning(with *ast.With, list []ast.SelectItem, table *ast.Table, def *column.TableDef, write plan.Node, out *[]*expr.Column) *plan.Query {
 	if list == nil {
 		return &plan.Query{Root: write}
 	}
 	written := b.tableColumns(def)
 	*out = written.columns
-	en := &env{from: aliased(written, table.Name, table.Alias), clause: clause{name: "RETURNING", noSubqueries: true}}
+	en := &env{outer: declare(with, nil), from: aliased(written, table.Name, table.Alias), clause: clause{name: "RETURNING", noSubqueries: true, eager: true}}
 	root := &plan.Map{Input: write}
 	q := &plan.Query{Root: root}
 	for _, it := range b.expandItems(list, en) {

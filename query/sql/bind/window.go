@@ -21,6 +21,8 @@ var windowFunctions = map[string]struct {
 	"last_value": {plan.LastValue, 1, 1}, "last": {plan.LastValue, 1, 1},
 }
 
+var exclusions = map[string]plan.Exclusion{"CURRENT ROW": plan.ExcludeCurrentRow, "GROUP": plan.ExcludeGroup, "TIES": plan.ExcludeTies}
+
 func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 	if !en.clause.windows {
 		fail(e, "a window function cannot be used in %s", en.clause.name)
@@ -31,7 +33,9 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 	en.in(clause{name: "another window function", aggregates: true}, func() {
 		call = b.windowFunction(e, name, en)
 		w.Partition, w.Order = b.exprs(spec.PartitionBy, en), b.sortKeys(spec.OrderBy, en)
-		call.Start, call.End = b.frame(spec, w, en)
+		if call.Start, call.End = b.frame(spec, w, en); spec.Frame != nil {
+			call.Exclude = exclusions[spec.Frame.Exclude]
+		}
 	})
 	sel.summaries++
 
@@ -56,7 +60,7 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 // sameWindowCall recognises the repeats that an alias in QUALIFY or ORDER BY makes. Aggregates are left alone, since
 // their functions may have taken constants into themselves.
 func sameWindowCall(a, b *plan.WindowCall) bool {
-	return a.Kind == b.Kind && a.Kind != plan.WindowAggregate && a.IgnoreNulls == b.IgnoreNulls &&
+	return a.Kind == b.Kind && a.Kind != plan.WindowAggregate && a.IgnoreNulls == b.IgnoreNulls && a.Exclude == b.Exclude &&
 		slices.EqualFunc(a.Args, b.Args, sameValue) &&
 		a.Start.Kind == b.Start.Kind && sameValue(a.Start.Expr, b.Start.Expr) &&
 		a.End.Kind == b.End.Kind && sameValue(a.End.Expr, b.End.Expr)
@@ -123,8 +127,6 @@ func (b *binder) frame(spec ast.Window, w *plan.Window, en *env) (start, end pla
 	switch {
 	case f == nil:
 		return plan.FrameBound{Kind: plan.Unbounded}, plan.FrameBound{Kind: plan.Peers}
-	case f.Exclude != "":
-		unsupported(f, "EXCLUDE in a window's frame")
 	case f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding || f.End.Kind < f.Start.Kind:
 		fail(f, "this frame ends before it starts")
 	}
@@ -149,8 +151,6 @@ func (b *binder) frameBound(spec ast.Window, bound ast.Bound, en *env) plan.Fram
 		return plan.FrameBound{Kind: plan.RowsPreceding, Expr: bigint(0)}
 	case bound.Kind == ast.CurrentRow:
 		return plan.FrameBound{Kind: plan.Peers}
-	case unit == ast.Groups:
-		unsupported(spec.Frame, "a GROUPS frame with an offset")
 	}
 	offset := b.expr(bound.Offset, en)
 	if isNegative(offset) {
@@ -159,10 +159,14 @@ func (b *binder) frameBound(spec ast.Window, bound ast.Bound, en *env) plan.Fram
 	if unit == ast.Range {
 		return plan.FrameBound{Kind: plan.AtValue, Expr: b.rangeBound(spec, bound, offset, en)}
 	}
-	if bound.Kind == ast.Following {
-		return plan.FrameBound{Kind: plan.RowsFollowing, Expr: cast(bound.Offset, offset, column.BigInt)}
+	kind, following := plan.RowsPreceding, plan.RowsFollowing
+	if unit == ast.Groups {
+		kind, following = plan.GroupsPreceding, plan.GroupsFollowing
 	}
-	return plan.FrameBound{Kind: plan.RowsPreceding, Expr: cast(bound.Offset, offset, column.BigInt)}
+	if bound.Kind == ast.Following {
+		kind = following
+	}
+	return plan.FrameBound{Kind: kind, Expr: cast(bound.Offset, offset, column.BigInt)}
 }
 
 func isNegative(e expr.Expr) bool {

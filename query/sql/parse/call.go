@@ -14,7 +14,7 @@ func (p *parser) specialCall(name ast.Ident) ast.Expr {
 	case is("exists"):
 		return &ast.Exists{Pos: name.Pos, Query: p.parenthesizedQuery()}
 	case is("columns"):
-		p.failAt(name.Pos, "COLUMNS is not supported")
+		return p.columnsCall(name.Pos)
 	case is("extract"):
 		form = (*parser).extractArguments
 	case is("substring"):

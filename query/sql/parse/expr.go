@@ -211,7 +211,8 @@ func (p *parser) quantified(pos ast.Pos, x ast.Expr, op ast.BinaryOp, all bool) 
 		return &ast.Quantified{Pos: pos, X: x, Op: op, All: all, Query: sub.Query}
 	}
 	if op != pick(all, ast.Ne, ast.Eq) {
-		p.failAt(pos, "only = ANY and <> ALL are supported over a list")
+		elements := &ast.Select{Pos: pos, Items: []ast.SelectItem{{Expr: call(pos, "unnest", set)}}}
+		return &ast.Quantified{Pos: pos, X: x, Op: op, All: all, Query: &ast.Query{Pos: pos, Body: elements}}
 	}
 	return &ast.InList{Pos: pos, X: x, List: set, Not: all, Any: true}
 }
@@ -234,9 +235,9 @@ func (p *parser) match(x ast.Expr) ast.Expr {
 		return p.in(pos, x, not)
 	case "SIMILAR":
 		p.expect("TO")
-		fallthrough
-	case "~", "!~":
 		return negatedIf(not, call(pos, "regexp_full_match", x, p.exprAbove(precMatch)))
+	case "~", "!~":
+		return negatedIf(not, call(pos, "regexp_matches", x, p.exprAbove(precMatch)))
 	}
 	e := &ast.Like{Pos: pos, X: x, Pattern: p.exprAbove(precMatch), Not: not}
 	e.IgnoreCase = op == "ILIKE" || strings.HasSuffix(op, "*")

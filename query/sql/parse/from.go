@@ -25,9 +25,9 @@ func (p *parser) tableRef() ast.TableRef {
 
 func (p *parser) startsJoin() bool {
 	switch p.tok.key {
-	case "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "SEMI", "ANTI":
+	case "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "SEMI", "ANTI", "ASOF":
 		return true
-	case "ASOF", "POSITIONAL":
+	case "POSITIONAL":
 		p.unsupported(p.tok.key + " JOIN")
 	}
 	return false
@@ -37,7 +37,9 @@ func (p *parser) joinsAfter(left ast.TableRef) ast.TableRef {
 	for p.startsJoin() {
 		p.wrap()
 		j := &ast.Join{Pos: p.pos(), Left: left}
-		j.Natural = p.accept("NATURAL")
+		if j.AsOf = p.accept("ASOF"); !j.AsOf {
+			j.Natural = p.accept("NATURAL")
+		}
 		j.Kind = p.joinKind()
 		if j.Natural || j.Kind == ast.CrossJoin {
 			j.Right = p.tablePrimary()
@@ -102,7 +104,7 @@ func (p *parser) tablePrimary() ast.TableRef {
 		t = &ast.Sampled{Pos: p.next(), Table: t, Sample: p.sample()}
 	}
 	if p.is("UNPIVOT") {
-		p.unsupported("UNPIVOT")
+		t = p.unpivoted(t)
 	}
 	if p.is("PIVOT") {
 		t = p.pivoted(t)
@@ -157,22 +159,6 @@ func (p *parser) tableFunc(name ast.ObjectName) *ast.TableFunc {
 	f.Ordinality = p.accept("WITH", "ORDINALITY")
 	f.Alias = p.alias()
 	return f
-}
-
-// pivoted parses the standard's form, t PIVOT (aggregates FOR key IN (values) ...).
-func (p *parser) pivoted(t ast.TableRef) ast.TableRef {
-	v := &ast.Pivot{Pos: p.next(), Table: t}
-	p.expect("(")
-	v.Using = list(p, p.selectItem)
-	p.expect("FOR")
-	for len(v.On) == 0 || !p.is(")") && !p.is("GROUP") {
-		v.On = append(v.On, p.pivotKey())
-	}
-	if p.accept("GROUP", "BY") {
-		v.GroupBy = p.exprList()
-	}
-	p.expect(")")
-	return &ast.Derived{Pos: v.Pos, Query: &ast.Query{Pos: v.Pos, Body: v}, Alias: p.alias()}
 }
 
 func (p *parser) usingSample() *ast.Sample {

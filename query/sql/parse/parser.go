@@ -9,6 +9,9 @@ import (
 )
 
 type parser struct {
+	// columns is the COLUMNS of the expression being parsed, if it has one.
+	columns *ast.Columns
+
 	src     string
 	tok     token
 	lastEnd int // where the token before tok ended

@@ -181,10 +181,18 @@ func (p *parser) cast() ast.Expr {
 	return e
 }
 
+// arrayOfQuery parses the rest of ARRAY(query), which lists the rows of the query's first column.
+func (p *parser) arrayOfQuery(pos ast.Pos) ast.Expr {
+	rows := &ast.Derived{Pos: pos, Query: p.parenthesizedQuery(), Alias: ast.Alias{Name: "rows", Columns: []ast.Ident{{Pos: pos, Name: "element"}}}}
+	elements := call(pos, "coalesce", call(pos, "list", &ast.ColumnRef{Pos: pos, Name: "element"}), call(pos, "list_value"))
+	body := &ast.Select{Pos: pos, Items: []ast.SelectItem{{Expr: elements}}, From: []ast.TableRef{rows}}
+	return &ast.Subquery{Pos: pos, Query: &ast.Query{Pos: pos, Body: body}}
+}
+
 func (p *parser) listLiteral() ast.Expr {
 	e := call(p.pos(), "list_value")
 	if p.isPhrase("ARRAY", "(") {
-		p.unsupported("ARRAY over a subquery")
+		return p.arrayOfQuery(p.next())
 	}
 	p.accept("ARRAY")
 	p.expect("[")

@@ -44,7 +44,7 @@ func (p *parser) queryWith(with *ast.With) *ast.Query {
 // queryAfter parses the rest of a query whose first operand has been read.
 func (p *parser) queryAfter(first ast.Body) *ast.Query {
 	body := p.setOperations(p.setOperations(first, true), false)
-	orderBy, limit := p.orderBy(), p.limit()
+	orderBy, limit := p.orderOf(p.repeatable), p.limit()
 	q, ok := body.(*ast.Query)
 	// Clauses after the parentheses belong to the query inside, where they can see its tables, unless it has its own.
 	if !ok || orderBy != nil && q.OrderBy != nil || (orderBy != nil || limit != nil) && q.Limit != nil {
@@ -128,8 +128,8 @@ func (p *parser) simpleBody() ast.Body {
 		return &ast.Summarize{Pos: pos, Table: p.subject()}
 	case p.accept("PIVOT"):
 		return p.pivot(pos)
-	case p.is("UNPIVOT"):
-		p.unsupported("UNPIVOT")
+	case p.accept("UNPIVOT"):
+		return p.unpivot(pos)
 	}
 	p.expected("a query")
 	return nil
@@ -176,7 +176,9 @@ func (p *parser) selectBody() *ast.Select {
 		s.From = p.tablesAfter("FROM")
 	}
 	s.Sample = p.usingSample()
-	s.Where = p.exprAfter("WHERE")
+	if p.accept("WHERE") {
+		s.Where = p.repeatable()
+	}
 	s.GroupBy = p.groupBy()
 	s.Having = p.exprAfter("HAVING")
 	if p.accept("WINDOW") {
@@ -193,9 +195,9 @@ func (p *parser) selectItem() ast.SelectItem {
 	if p.tok.isName() && strings.HasPrefix(p.src[p.tok.end:], ":") && p.peek().key == ":" {
 		alias := p.take().Name
 		p.next()
-		return ast.SelectItem{Alias: alias, Expr: p.expr()}
+		return ast.SelectItem{Alias: alias, Expr: p.repeatable()}
 	}
-	item := ast.SelectItem{Expr: p.expr()}
+	item := ast.SelectItem{Expr: p.repeatable()}
 	if p.accept("AS") {
 		item.Alias = p.labelOrString().Name
 	} else if p.tok.isName() {
@@ -253,7 +255,9 @@ func (p *parser) groupingExprs() ast.Grouping {
 	return ast.Grouping{Exprs: []ast.Expr{e}}
 }
 
-func (p *parser) orderBy() []ast.OrderItem {
+func (p *parser) orderBy() []ast.OrderItem { return p.orderOf(p.expr) }
+
+func (p *parser) orderOf(key func() ast.Expr) []ast.OrderItem {
 	if !p.accept("ORDER") {
 		return nil
 	}
@@ -261,7 +265,7 @@ func (p *parser) orderBy() []ast.OrderItem {
 	if p.is("ALL") {
 		return []ast.OrderItem{p.ordering(&ast.Star{Pos: p.next()})}
 	}
-	return list(p, p.orderItem)
+	return list(p, func() ast.OrderItem { return p.ordering(key()) })
 }
 
 func (p *parser) orderItem() ast.OrderItem { return p.ordering(p.expr()) }
@@ -315,25 +319,4 @@ func (p *parser) offset() ast.Expr {
 		p.acceptAny("ROW", "ROWS")
 	}
 	return e
-}
-
-func (p *parser) pivot(pos ast.Pos) *ast.Pivot {
-	v := &ast.Pivot{Pos: pos, Table: p.tablePrimary()}
-	p.expect("ON")
-	v.On = list(p, p.pivotKey)
-	if p.accept("USING") {
-		v.Using = list(p, p.selectItem)
-	}
-	if p.accept("GROUP", "BY") {
-		v.GroupBy = p.exprList()
-	}
-	return v
-}
-
-func (p *parser) pivotKey() ast.PivotKey {
-	key := ast.PivotKey{Expr: p.exprAbove(precMatch)}
-	if p.accept("IN") {
-		key.Values = parenthesized(p, p.selectItem)
-	}
-	return key
 }

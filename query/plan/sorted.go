@@ -1,0 +1,20 @@
+package plan
+
+import "slices"
+
+// Sorted reports whether the query has asked for an order of the node's rows.
+func Sorted(node Node) bool {
+	switch n := node.(type) {
+	case *Sort:
+		return true
+	case *Subset:
+		return n.Kind == SampleRows || Sorted(n.Input)
+	case *Map, *Filter, *Unnest, *Union:
+		return slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return Sorted(*input) })
+	case *With:
+		return Sorted(n.Shared) || Sorted(n.Input)
+	case *Join:
+		return (n.Kind == Single || n.Kind == Mark) && Sorted(n.Left)
+	}
+	return false
+}

@@ -67,7 +67,7 @@ func TestSQLXAndTheUsualValueTypes(t *testing.T) {
 	}
 
 	var total decimal.Decimal
-	ok(pool.Get(&total, "SELECT sum(amount) FROM payments WHERE amount > ?", decimal.RequireFromString("0.12345")))
+	ok(pool.Get(&total, "SELECT sum(amount) FROM payments WHERE amount > ?::DECIMAL(9,5)", decimal.RequireFromString("0.12345")))
 	if total.String() != "12345678901234567897.747" {
 		t.Errorf("the sum is %s", total)
 	}

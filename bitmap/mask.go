@@ -1,4 +1,4 @@
-// Package bitmap has dense masks for the rows of one vector, and compressed sets of rows.
+// Package bitmap has dense masks for the rows of one vector, and compressed sets of rows. It is not for users.
 package bitmap
 
 import (

@@ -1,4 +1,4 @@
-// Package compress encodes slices of integers, floats and bits, and reads and filters them in place.
+// Package compress encodes slices of integers, floats and bits, and reads and filters them in place. It is not for users.
 //
 // Everything rests on streams of unsigned integers, cut into blocks of BlockLen. An encoding of such
 // a stream has a file of its own and a line in the registry below. It hands the streams that it

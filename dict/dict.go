@@ -1,4 +1,4 @@
-// Package dict keeps append-only dictionaries from strings to dense codes.
+// Package dict keeps append-only dictionaries from strings to dense codes. It is not for users.
 //
 // A Dict is the writer's side: it encodes vectors, decides whether it is still
 // worth using, and hands its entries to the store in chunks. Readers see it

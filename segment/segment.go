@@ -1,4 +1,4 @@
-// Package segment is one column of one row group: its format, its statistics and its filtered scan.
+// Package segment is one column of one row group: its format, its statistics and its filtered scan. It is not for users.
 //
 // A [Builder] turns vectors into bytes and a [Meta]. [Open] checks the bytes once and gives a
 // [Segment], which a [Scanner] or a [Fetcher] reads in its encoded form. docs/encodings.md draws the layout.

@@ -1,5 +1,5 @@
 // Package simd holds the kernels that run over plain slices: bit packing,
-// comparison, lane arithmetic, sums, selection and substring search.
+// comparison, lane arithmetic, sums, selection and substring search. It is not for users.
 //
 // Each exported function checks its lengths, lets an AVX2 or NEON kernel take
 // as many whole vectors as it can, and finishes with a portable twin. The twin

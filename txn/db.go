@@ -1,4 +1,4 @@
-// Package txn keeps tables, and changes them in transactions with snapshot isolation.
+// Package txn keeps tables, and changes them in transactions with snapshot isolation. It is not for users.
 //
 // A [DB] has a chain of immutable versions. A [Tx] pins one and edits a private copy, which shares
 // all that it leaves alone; a commit replays those edits on the newest version, and the first

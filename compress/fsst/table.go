@@ -1,5 +1,5 @@
 // Package fsst compresses short strings with a table of up to 255 symbols of 1 to 8 bytes, after
-// Boncz, Neumann and Leis, "FSST: Fast Random Access String Compression".
+// Boncz, Neumann and Leis, "FSST: Fast Random Access String Compression". It is not for users.
 //
 // Each byte of the encoded form is the code of a symbol, or an escape followed by a literal byte.
 // Strings are encoded one by one, so each can be decoded alone, and a run of them in one call.

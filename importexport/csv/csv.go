@@ -1,4 +1,4 @@
-// Package csv reads and writes delimited text. Package importexport is the way to use it.
+// Package csv reads and writes delimited text. It is not for users, who have package importexport.
 //
 // Opening a file detects its dialect, title and header from its head, and infers types from its
 // first rows or from all. A scan cuts it into chunks of whole records, which readers split into

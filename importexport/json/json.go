@@ -1,5 +1,5 @@
 // Package json reads and writes JSON: one value a line, and the layouts of data-frame libraries.
-// Package importexport is the way to use it.
+// It is not for users, who have package importexport.
 //
 // Opening a file finds how its rows are framed, and merges the shapes of the first rows, or of all,
 // into types. A scan cuts it into chunks of whole rows, which readers decode straight into vectors,

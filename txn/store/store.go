@@ -1,5 +1,5 @@
 // Package store keeps a database's bytes in Pebble: small records, written by group commit, and
-// immutable segments, ingested in bulk. It knows nothing of tables.
+// immutable segments, ingested in bulk. It knows nothing of tables. It is not for users.
 //
 // Pebble ends the process on many I/O errors. Here such an error fails the store instead: writes
 // then return a *FailedError until the directory is opened again.

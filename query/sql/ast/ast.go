@@ -1,5 +1,6 @@
 // Package ast declares the syntax tree of Cairn's SQL dialect. The parser builds it from text and the Frame API from
 // method calls; the binder alone gives it meaning. A tree is never changed once built, so trees may share nodes.
+// It is not for users.
 //
 // Names are kept as written. Comparing them without regard to case is the binder's job.
 package ast

@@ -1,5 +1,5 @@
 // Package parse turns SQL text into syntax trees, by recursive descent with Pratt's method for expressions. It never
-// backtracks, so its time is linear in the text. Every error that it returns is an *ast.Error.
+// backtracks, so its time is linear in the text. Every error that it returns is an *ast.Error. It is not for users.
 package parse
 
 import (

@@ -29,6 +29,7 @@ var suites = map[string]suite{
 	"groupby":       groupBys,
 	"join":          joins,
 	"logs":          logs,
+	"functions":     functions,
 	"sort":          sorts,
 	"wide":          wide,
 	"wide-1k":       atScale{wide, thousandRows},

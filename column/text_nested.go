@@ -17,7 +17,7 @@ func itemFormatter(t Type, zone *time.Location) Formatter {
 		start := len(dst)
 		dst = format(dst, v, row)
 		text := dst[start:]
-		if bare || len(text) > 0 && len(trimText(text)) == len(text) && !spellsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}`) {
+		if bare || len(text) > 0 && len(trimText(text)) == len(text) && !spellsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
 			return dst
 		}
 		return append(dst[:start], appendQuotedItem(dst, text)[len(dst):]...)

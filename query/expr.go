@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/function/aggregate"
 	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/sql/bind"
 )
 
 // An Expr describes a value for each row. Wherever a method takes an operand of type any, that is
@@ -95,8 +96,10 @@ func usageOf(function string) usage {
 	switch name := strings.ToLower(function); {
 	case aggregate.Exists(name):
 		return usesAggregate
-	case name == "unnest":
+	case name == "unnest" || name == "generate_subscripts":
 		return usesUnnest
+	case !bind.IsBuiltIn(name): // one of the user's, which may be an aggregate
+		return usesAggregate
 	}
 	return 0
 }

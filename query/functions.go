@@ -1,5 +1,10 @@
 package query
 
+//go:generate go run ./internal/gen
+
+// call calls a function whose first argument is e.
+func (e Expr) call(name string, args []any) Expr { return Call(name, append([]any{e}, args...)...) }
+
 // Coalesce is the first of the values that is not NULL.
 func Coalesce(values ...any) Expr { return Call("coalesce", values...) }
 

@@ -19,6 +19,14 @@ var (
 	errBatchTooLarge  = errors.New("the results for one batch of rows are over the limit of 2 GiB")
 )
 
+func errArguments(name string, args []Arg) error {
+	types := make([]string, len(args))
+	for i, arg := range args {
+		types[i] = arg.Type.String()
+	}
+	return fmt.Errorf("%s does not take the arguments (%s)", name, strings.Join(types, ", "))
+}
+
 // explain adds to a kernel's error the call that caused it.
 func (c *call) explain(row uint16, err error) error {
 	args := make([]string, len(c.args))

@@ -3,7 +3,9 @@ package function
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -95,12 +97,17 @@ func formatting(parse func(string) ([]field, error)) resolver {
 		var formats recent[[]field]
 		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			fields, err := formats.get(c.texts(0).at(row), parse)
-			for _, f := range fields {
+			for i := range fields {
+				f := &fields[i]
 				dst = append(dst, f.text...)
 				if f.arg >= len(c.args) {
 					return dst, errors.New("too few arguments")
 				}
 				if f.arg == 0 {
+					continue
+				}
+				if plain, ok := f.appendPlain(dst, c.args[f.arg], int(row)); ok {
+					dst = plain
 					continue
 				}
 				v := c.args[f.arg].Value(int(row))
@@ -129,7 +136,32 @@ func formatting(parse func(string) ([]field, error)) resolver {
 	}
 }
 
-func (f field) spell(v column.Value) (text string, ok bool) {
+// appendPlain is a short cut for spell and pad that allocates nothing, for the commonest fields.
+func (f *field) appendPlain(dst []byte, v *column.Vector, row int) (_ []byte, ok bool) {
+	start, zeros := len(dst), f.flags == "0"
+	switch class := v.Type.Class(); {
+	case f.thousands || f.flags != "" && !zeros || f.width > 0 && !zeros:
+		return dst, false
+	case class == column.ClassBytes && f.precision == "" && !zeros && (f.code == 0 || f.code == 's'):
+		return append(dst, v.Bytes(row)...), true
+	case class == column.ClassInt && f.precision == "" && (f.code == 0 || f.code == 'd'):
+		dst = strconv.AppendInt(dst, v.Int(row), 10)
+	case class == column.ClassFloat && f.precision != "" && f.code == 'f' && math.Abs(v.Float(row)) <= math.MaxFloat64:
+		dst = strconv.AppendFloat(dst, v.Float(row), 'f', numberOr(f.precision[1:], 0), 64)
+	default:
+		return dst, false
+	}
+	digits := start
+	if dst[start] == '-' {
+		digits++
+	}
+	for len(dst)-start < f.width {
+		dst = slices.Insert(dst, digits, '0')
+	}
+	return dst, true
+}
+
+func (f *field) spell(v column.Value) (text string, ok bool) {
 	verb := "%" + f.flags
 	if strings.Contains(f.flags, "0") && f.width > 0 {
 		verb += strconv.Itoa(f.width)
@@ -140,6 +172,15 @@ func (f field) spell(v column.Value) (text string, ok bool) {
 		text = fmt.Sprintf(verb+"d", v.Wide().Big())
 	case v.Type.IsInteger() && strings.IndexByte("xXob", f.code) >= 0:
 		text = fmt.Sprintf(verb+string(f.code), v.Wide().Big())
+	case v.Type.IsInteger():
+		return "", false
+	case isFloat(v.Type) && !(math.Abs(v.Float()) <= math.MaxFloat64):
+		if text = v.String(); text[0] != '-' && strings.Contains(f.flags, "+") {
+			text = "+" + text
+		}
+		if 'A' <= f.code && f.code <= 'Z' {
+			text = strings.ToUpper(text)
+		}
 	case isFloat(v.Type) && f.code == 0 && f.precision == "":
 		text = v.String()
 	case isFloat(v.Type) && strings.IndexByte("\x00gG", f.code) >= 0:
@@ -168,7 +209,7 @@ func groupThousands(number string) string {
 	return number
 }
 
-func (f field) pad(dst []byte, text string, numeric bool) []byte {
+func (f *field) pad(dst []byte, text string, numeric bool) []byte {
 	missing, before, fill := max(f.width-characters([]byte(text)), 0), 0, f.fill
 	if f.align == '^' {
 		before = missing / 2

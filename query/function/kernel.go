@@ -224,24 +224,6 @@ func giving(value func(c *call) column.Value) kernel {
 	}}
 }
 
-// byValue makes a kernel of a function of Values. It allocates, so it is for rare work.
-func byValue(f func(result column.Type, args []column.Value) (column.Value, error)) kernel {
-	return kernel{compute: func(c *call) error {
-		args := make([]column.Value, len(c.args))
-		for _, i := range c.rows {
-			for a, v := range c.args {
-				args[a] = v.Value(int(i))
-			}
-			value, err := f(c.f.Result, args)
-			if err != nil {
-				return c.explain(i, err)
-			}
-			c.out.SetValue(int(i), value)
-		}
-		return nil
-	}}
-}
-
 // relabel is the kernel of a function that changes only the type.
 var relabel = kernel{direct: func(c *call, args []*column.Vector) bool {
 	c.out.Alias(args[0])

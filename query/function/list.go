@@ -1,10 +1,8 @@
 package function
 
 import (
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/column"
 )
@@ -27,15 +25,12 @@ func listFunctions() []definition {
 		{"list_concat, list_cat, array_concat, array_cat", "Joins lists, leaving out NULL ones.", "list_concat([1], NULL, [2])", "[1, 2]", listConcatenation(true)},
 		{"list_append, array_append, array_push_back", "A list with an element added at the end.", "list_append([1], 2)", "[1, 2]", listExtension(0)},
 		{"list_prepend, array_prepend", "An element followed by those of a list.", "list_prepend(1, [2])", "[1, 2]", listExtension(1)},
-		{"list_reverse, array_reverse", "The elements in reverse order.", "list_reverse([1, 2])", "[2, 1]", rearranging(func(items []column.Value) []column.Value {
-			slices.Reverse(items)
-			return items
-		})},
-		{"list_sort, array_sort", "The elements in order, 'ASC' or 'DESC', with NULLs last.", "list_sort([2, NULL, 1])", "[1, 2, NULL]", either(rearranging(sorted), listSortBy)},
-		{"list_reverse_sort, array_reverse_sort", "The elements in descending order, with NULLs last.", "list_reverse_sort([1, 2])", "[2, 1]", rearranging(sortedDescending)},
-		{"list_distinct, array_distinct", "The different elements that are not NULL, in no promised order.", "list_distinct([1, NULL, 1])", "[1]", rearranging(distinct)},
-		{"list_unique, array_unique", "The number of different elements that are not NULL.", "list_unique([1, NULL, 1])", "1", counter(column.UBigInt, distinct)},
-		{"list_count", "The number of elements that are not NULL.", "list_count([1, NULL, 1])", "2", counter(integer, withoutNulls)},
+		{"list_reverse, array_reverse", "The elements in reverse order.", "list_reverse([1, 2])", "[2, 1]", ofList(func(t column.Type) Scalar { return stateful(t, reversing, t) })},
+		{"list_sort, array_sort", "The elements in order, 'ASC' or 'DESC', with NULLs last.", "list_sort([2, NULL, 1])", "[1, 2, NULL]", either(rearranging((*items).ascending), listSortBy)},
+		{"list_reverse_sort, array_reverse_sort", "The elements in descending order, with NULLs last.", "list_reverse_sort([1, 2])", "[2, 1]", rearranging((*items).descending)},
+		{"list_distinct, array_distinct", "The different elements that are not NULL, in no promised order.", "list_distinct([1, NULL, 1])", "[1]", rearranging((*items).distinct)},
+		{"list_unique, array_unique", "The number of different elements that are not NULL.", "list_unique([1, NULL, 1])", "1", counter(column.UBigInt, (*items).distinct)},
+		{"list_count", "The number of elements that are not NULL.", "list_count([1, NULL, 1])", "2", counter(integer, (*items).notNull)},
 		{"list_min", "The least element.", "list_min([2, NULL, 1])", "1", listExtreme(slices.MinFunc)},
 		{"list_max", "The greatest element.", "list_max([2, NULL, 1])", "2", listExtreme(slices.MaxFunc)},
 		{"list_sum", "The sum of the elements.", "list_sum([1, NULL, 2])", "3", listTotal(false)},
@@ -44,9 +39,7 @@ func listFunctions() []definition {
 			if t.Element().Kind != column.KindList {
 				return Scalar{}
 			}
-			return signature(t.Element(), byValue(func(result column.Type, args []column.Value) (column.Value, error) {
-				return joinLists(result, args[0].Items())
-			}), t)
+			return stateful(t.Element(), flattening, t)
 		})},
 		{"array_to_string", "The elements that are not NULL as text, with a separator.", "array_to_string([1, 2], '-')", "1-2", ofList(func(column.Type) Scalar {
 			return signature(text, building(joinElements), column.List(text), text)
@@ -233,37 +226,13 @@ func commonList(args []Arg) (column.Type, bool) {
 	return t, err == nil && t.Kind == column.KindList
 }
 
-func listOverlap(all bool) resolver {
-	return func(args []Arg, _ Settings) (Scalar, error) {
-		t, ok := commonList(args)
-		if !ok || len(args) != 2 {
-			return Scalar{}, nil
-		}
-		return signature(column.Boolean, byValue(func(_ column.Type, args []column.Value) (column.Value, error) {
-			have := sorted(args[0].Items())
-			return column.NewBool(all != slices.ContainsFunc(withoutNulls(args[1].Items()), func(v column.Value) bool {
-				_, found := slices.BinarySearchFunc(have, v, column.Compare)
-				return found != all
-			})), nil
-		}), t, t), nil
-	}
-}
-
-func joinLists(result column.Type, lists []column.Value) (column.Value, error) {
-	var items []column.Value
-	for _, list := range lists {
-		items = append(items, list.Items()...)
-	}
-	return column.NewNested(result, items), nil
-}
-
 func listConcatenation(skipNulls bool) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
 		t, ok := commonList(args)
 		if !ok {
 			return Scalar{}, nil
 		}
-		f := signature(t, byValue(joinLists), repeated(t, len(args))...)
+		f := stateful(t, joining(-1), repeated(t, len(args))...)
 		f.SeesNulls = skipNulls
 		return f, nil
 	}
@@ -281,119 +250,21 @@ func listExtension(list int) resolver {
 		}
 		params := repeated(t, 2)
 		params[list] = column.List(t)
-		return signature(params[list], byValue(func(result column.Type, args []column.Value) (column.Value, error) {
-			args[1-list] = column.NewNested(result, []column.Value{args[1-list]})
-			return joinLists(result, args)
-		}), params...).seesNulls(), nil
+		return stateful(params[list], joining(1-list), params...).seesNulls(), nil
 	}
-}
-
-// ofItems makes a kernel of a function of a copy of a list's elements.
-func ofItems(f func(result column.Type, items []column.Value) column.Value) kernel {
-	return byValue(func(result column.Type, args []column.Value) (column.Value, error) {
-		return f(result, args[0].Items()), nil
-	})
-}
-
-func rearranged(f func([]column.Value) []column.Value) kernel {
-	return ofItems(func(result column.Type, items []column.Value) column.Value { return column.NewNested(result, f(items)) })
-}
-
-func rearranging(f func([]column.Value) []column.Value) resolver {
-	return ofList(func(t column.Type) Scalar { return signature(t, rearranged(f), t) })
-}
-
-func counter(result column.Type, f func([]column.Value) []column.Value) resolver {
-	k := ofItems(func(result column.Type, items []column.Value) column.Value {
-		return column.NewInt(result, int64(len(f(items))))
-	})
-	return ofList(func(t column.Type) Scalar { return signature(result, k, t) })
-}
-
-func withoutNulls(items []column.Value) []column.Value {
-	return slices.DeleteFunc(items, column.Value.IsNull)
-}
-
-func sorted(items []column.Value) []column.Value {
-	slices.SortStableFunc(items, column.Compare)
-	return items
-}
-
-func sortedDescending(items []column.Value) []column.Value {
-	end := slices.IndexFunc(sorted(items), column.Value.IsNull)
-	if end < 0 {
-		end = len(items)
-	}
-	slices.Reverse(items[:end])
-	return items
-}
-
-func distinct(items []column.Value) []column.Value {
-	return slices.CompactFunc(sorted(withoutNulls(items)), func(a, b column.Value) bool { return column.Compare(a, b) == 0 })
-}
-
-func listSortBy(args []Arg, settings Settings) (Scalar, error) {
-	return configured(1, "order", "asc", func(order string) ([]Scalar, error) {
-		sort := map[string]func([]column.Value) []column.Value{"asc": sorted, "desc": sortedDescending}[strings.ToLower(order)]
-		if t := args[0].Type; sort != nil && t.Kind == column.KindList {
-			return []Scalar{signature(t, rearranged(sort), t, column.Varchar)}, nil
-		}
-		return nil, errors.New("it takes a list, and 'ASC' or 'DESC'")
-	})(args, settings)
-}
-
-func listExtreme(pick func([]column.Value, func(a, b column.Value) int) column.Value) resolver {
-	k := ofItems(func(result column.Type, items []column.Value) column.Value {
-		if items = withoutNulls(items); len(items) > 0 {
-			return pick(items, column.Compare)
-		}
-		return column.NullOf(result)
-	})
-	return ofList(func(t column.Type) Scalar { return signature(t.Element(), k, t) })
-}
-
-func listTotal(mean bool) resolver {
-	k := byValue(func(result column.Type, args []column.Value) (column.Value, error) {
-		items := withoutNulls(args[0].Items())
-		var exact column.Int128
-		var sum float64
-		for _, item := range items {
-			var fits bool
-			if isFloat(result) {
-				sum += item.Float()
-			} else if exact, fits = exact.Add(item.Wide()); !fits || !inRange(exact, result) {
-				return item, errOverflow
-			}
-		}
-		switch {
-		case len(items) == 0:
-			return column.NullOf(result), nil
-		case mean:
-			return column.NewFloat(result, sum/float64(len(items))), nil
-		case isFloat(result):
-			return column.NewFloat(result, sum), nil
-		}
-		return column.NewWide(result, exact), nil
-	})
-	return ofList(func(list column.Type) Scalar {
-		switch t := list.Element(); {
-		case !t.IsNumeric() && t.Kind != column.KindNull:
-			return Scalar{}
-		case mean || isFloat(t):
-			return signature(column.Double, k, column.List(column.Double))
-		case isDecimal(t):
-			return signature(column.Decimal(column.MaxPrecision, int(t.Scale)), k, list).fallible()
-		}
-		return signature(column.HugeInt, k, list).fallible()
-	})
 }
 
 func joinElements(dst []byte, c *call, row uint16) ([]byte, error) {
 	var separator []byte
+	onlyNulls := c.list(row).Len() > 0
 	for at, list := c.list(row).Start(), c.list(row); at < list.End(); at++ {
 		if !c.elements().IsNull(at) {
 			dst, separator = append(append(dst, separator...), c.elements().Bytes(at)...), c.texts(1).at(row)
+			onlyNulls = false
 		}
+	}
+	if onlyNulls {
+		c.out.SetNull(int(row))
 	}
 	return dst, nil
 }

@@ -98,17 +98,7 @@ func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
 		return Scalar{}, nil
 	}
 	t := column.Map(args[0].Type.Element(), args[1].Type.Element())
-	return signature(t, byValue(func(result column.Type, args []column.Value) (column.Value, error) {
-		keys, values := args[0].Items(), args[1].Items()
-		if len(keys) != len(values) || len(distinct(slices.Clone(keys))) != len(keys) {
-			return column.Value{}, errors.New("a map needs one key for each value, none of them NULL or repeated")
-		}
-		entries := make([]column.Value, len(keys))
-		for i, key := range keys {
-			entries[i] = column.NewNested(result.Element(), []column.Value{key, values[i]})
-		}
-		return column.NewNested(result, entries), nil
-	}), ownTypes(args)...).fallible(), nil
+	return stateful(t, zipping, ownTypes(args)...).fallible(), nil
 }
 
 // entryPart returns the type of a map's keys, for 0, or of its values, for 1.

@@ -114,13 +114,17 @@ func testingRegexp(p *patterns) kernel {
 	}}
 }
 
+func tookNoPart(group int64, match []int) bool {
+	return group < 0 || group >= int64(len(match)/2) || match[2*group] < 0
+}
+
 // groupOf returns the part of a match that the third argument asks for, which is empty if there is none.
 func groupOf(c *call, row uint16, match []int) (start, end int) {
 	var group int64
 	if len(c.args) > 2 {
 		group = c.ints(2)[row]
 	}
-	if group < 0 || group >= int64(len(match)/2) || match[2*group] < 0 {
+	if tookNoPart(group, match) {
 		return 0, 0
 	}
 	return match[2*group], match[2*group+1]
@@ -146,6 +150,9 @@ func listingMatches(p *patterns) kernel {
 		}
 		for _, match := range re.FindAllSubmatchIndex(text, -1) {
 			add(groupOf(c, row, match))
+			if parts := c.out.Children[0]; len(c.args) > 2 && tookNoPart(c.ints(2)[row], match) {
+				parts.SetNull(parts.Len - 1)
+			}
 		}
 		return nil
 	})

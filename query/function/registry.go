@@ -106,11 +106,7 @@ func Resolve(name string, args []Arg, settings Settings) (*Scalar, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if !f.found() {
-		types := make([]string, len(args))
-		for i, arg := range args {
-			types[i] = arg.Type.String()
-		}
-		return nil, fmt.Errorf("%s does not take the arguments (%s)", name, strings.Join(types, ", "))
+		return nil, errArguments(name, args)
 	}
 	f.Name = e.name
 	if f.inUTC != nil {

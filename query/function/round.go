@@ -113,7 +113,10 @@ func (r rounding) floatsToDigits(c *call) error {
 		}
 		rounded, otherwise := r.float(in[i]*unit)/unit, in[i]
 		if kept < 0 {
-			rounded, otherwise = r.float(in[i]/unit)*unit, in[i]-in[i]
+			rounded, otherwise = r.float(in[i]/unit)*unit, 0
+			if !(math.Abs(in[i]) <= math.MaxFloat64) {
+				otherwise = in[i]
+			}
 		}
 		if out[i] = rounded; !(math.Abs(rounded) <= math.MaxFloat64) {
 			out[i] = otherwise

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"unicode"
@@ -45,8 +46,8 @@ func textFunctions() []definition {
 			ofBytes(func(dst, s []byte) []byte { return upperFrom(hex.AppendEncode(dst, s), len(dst)) }),
 			overloads(signature(text, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 				return upperFrom(strconv.AppendUint(dst, uint64(c.ints(0)[row]), 16), len(dst)), nil
-			}), integer)))},
-		{"unhex, from_hex", "The bytes that hexadecimal text spells.", "unhex('6869')", "hi", decoding(hex.AppendDecode)},
+			}), integer), signature(text, building(appendWideHex), column.HugeInt)))},
+		{"unhex, from_hex", "The bytes that hexadecimal text spells.", "unhex('6869')", "hi", decoding(appendUnhex)},
 		{"to_base64, base64", "Bytes in Base64.", "to_base64('hi'::BLOB)", "aGk=", ofBytes(base64.StdEncoding.AppendEncode)},
 		{"from_base64", "The bytes that Base64 text spells.", "from_base64('aGk=')", "hi", decoding(base64.StdEncoding.AppendDecode)},
 		{"md5", "The MD5 digest in hexadecimal.", "left(md5('a'), 8)", "0cc175b9", ofBytes(func(dst, s []byte) []byte {
@@ -58,6 +59,22 @@ func textFunctions() []definition {
 			return hex.AppendEncode(dst, sum[:])
 		})},
 	}
+}
+
+func appendWideHex(dst []byte, c *call, row uint16) ([]byte, error) {
+	n := c.args[0].Wide(int(row))
+	if n.Hi == 0 {
+		return fmt.Appendf(dst, "%X", n.Lo), nil
+	}
+	return fmt.Appendf(dst, "%X%016X", uint64(n.Hi), n.Lo), nil
+}
+
+// appendUnhex reads an odd number of digits as if a zero came first.
+func appendUnhex(dst, digits []byte) ([]byte, error) {
+	if len(digits)%2 == 1 {
+		digits = append([]byte{'0'}, digits...)
+	}
+	return hex.AppendDecode(dst, digits)
 }
 
 // mapping makes a kernel of a function that appends a string made from another.

@@ -112,6 +112,12 @@ func intervalShifts(sign int64) []Scalar {
 	return []Scalar{
 		signature(column.Timestamp, plain, column.Timestamp, column.Interval).fallible(),
 		signature(column.TimestampTZ, shifting(func(c *call, at int64, by interval) (_ int64, err error) {
+			if by.Micros < 0 { // going back, the time comes first, which undoes going forward
+				if at, err = checked(addInt(at, by.Micros)); err != nil {
+					return 0, err
+				}
+				by.Micros = 0
+			}
 			if by.Months != 0 || by.Days != 0 {
 				if at, err = addToTimestamp(toWall(c.zone(), at), interval{Months: by.Months, Days: by.Days}); err != nil {
 					return 0, err

@@ -116,6 +116,11 @@ func datePartFunctions() []definition {
 		{"epoch_ns", "The nanoseconds since 1970.", "epoch_ns(TIMESTAMP '1970-01-01 00:00:01')", "1000000000", overloads(
 			signature(column.BigInt, relabel, column.TimestampNS).ascending(),
 			signature(column.BigInt, scaling(1000), column.Timestamp).fallible(),
+			signature(column.BigInt, scaling(1000), column.Time).fallible(),
+			signature(column.BigInt, tryUnary(func(v interval) (int64, error) {
+				nanos, _ := v.Length().Mul(column.Int128From(1000))
+				return checked(nanos.Int64())
+			}), column.Interval).fallible(),
 			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())},
 		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", overloads(naming("%A")...)},
 		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", overloads(naming("%B")...)},
@@ -239,13 +244,14 @@ func epochOverloads(leading ...column.Type) []Scalar {
 
 // epochCounts returns the overloads that count units of some microseconds.
 func epochCounts(unit int64) []Scalar {
-	count := unary(func(micros int64) int64 { return micros / unit })
+	count := unary(func(micros int64) int64 { return micros/unit + 2*(micros%unit)/unit }) // halves go away from zero
 	return []Scalar{
 		signature(column.BigInt, count, column.Timestamp).ascending(),
 		signature(column.BigInt, count, column.TimestampTZ).ascending(),
-		signature(column.BigInt, count, column.Time).ascending(),
+		signature(column.BigInt, unary(func(micros int64) int64 { return micros / unit }), column.Time).ascending(),
 		signature(column.BigInt, tryUnary(func(v interval) (int64, error) {
-			return checked(divideRounding(v.Length(), column.Int128From(unit)).Int64())
+			count, _ := quoRem(v.Length(), column.Int128From(unit))
+			return checked(count.Int64())
 		}), column.Interval).fallible(),
 	}
 }

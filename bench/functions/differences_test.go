@@ -1,0 +1,5 @@
+//go:build cgo
+
+package functions
+
+func excused(call, got, want string) bool { return false }

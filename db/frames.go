@@ -1,0 +1,56 @@
+package db
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query"
+	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/sql/parse"
+)
+
+// Run returns the rows of a frame that reads no table, without a database. The whole result is in
+// memory when it returns.
+func Run(ctx context.Context, frame query.Frame) (*Rows, error) {
+	empty, err := Open(InMemory, nil)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := empty.Run(ctx, frame)
+	if err != nil {
+		return nil, errors.Join(err, empty.Close())
+	}
+	result := &Rows{schema: rows.schema}
+	for b := rows.NextBatch(); b != nil; b = rows.NextBatch() {
+		result.ready = append(result.ready, b)
+	}
+	if err := errors.Join(rows.Close(), empty.Close()); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// SchemaOf returns the columns that a frame would have, without computing its rows. With a nil
+// Querier the frame can read no table.
+func SchemaOf(ctx context.Context, in Querier, frame query.Frame) (column.Schema, error) {
+	if in == nil {
+		empty, err := Open(InMemory, nil)
+		if err != nil {
+			return nil, err
+		}
+		defer empty.Close()
+		in = empty
+	}
+	node, err := frame.Syntax()
+	if err != nil {
+		return nil, err
+	}
+	noRows := *node.(*ast.Query)
+	noRows.Limit = &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, 0)}}
+	rows, err := in.base().runOne(ctx, newStatement(parse.Statement{Node: &noRows}, false), returnRows)
+	if err != nil {
+		return nil, err
+	}
+	return rows.Schema(), rows.Close()
+}

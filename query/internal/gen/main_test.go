@@ -1,0 +1,37 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/cairn/cairn/query"
+	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/query/function/aggregate"
+)
+
+const queryFolder = "../.."
+
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	files, err := generate(queryFolder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range files {
+		if got, err := os.ReadFile(filepath.Join(queryFolder, name)); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%s is out of date (%v); run go generate ./query", name, err)
+		}
+	}
+}
+
+func TestEveryFunctionHasAMethod(t *testing.T) {
+	for _, doc := range append(function.Docs(), aggregate.Docs()...) {
+		name := doc.Names[0]
+		if _, ok := reflect.TypeFor[query.Expr]().MethodByName(goName(name)); !ok && !slices.Contains(standalone, name) {
+			t.Errorf("Expr has no method for %s", name)
+		}
+	}
+}

@@ -30,6 +30,7 @@ type DB struct {
 	store           *txn.DB
 	memory, queries *resource.Account
 	spill           resource.SpillDir
+	functions       customFunctions
 
 	mu      sync.Mutex
 	closed  bool

@@ -30,6 +30,8 @@ type Context struct {
 	Now time.Time
 	// TableFunctions adds table functions, by name in lower case.
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)
+	// Custom adds functions, by name in lower case.
+	Custom map[string]Custom
 	// Run optimizes and runs a query. A PIVOT that does not list its values finds them with it.
 	Run func(q *plan.Query) ([][]column.Value, error)
 

@@ -25,10 +25,10 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 		e, name = withinGroup(e, name)
 	}
 	_, isWindow := windowFunctions[name]
-	isAggregate := aggregate.Exists(name)
+	isAggregate := b.isAggregate(name)
 	switch {
-	case !isAggregate && !isWindow && !function.Exists(name) && !slices.Contains(specialForms, name):
-		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)))
+	case !IsBuiltIn(name) && b.Custom[name] == Custom{}:
+		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)), slices.Sorted(maps.Keys(b.Custom)))
 		fail(e, "there is no function %s%s", e.Name, suggest(name, known))
 	case e.Star && name != "count":
 		fail(e, "%s does not take *", name)
@@ -70,6 +70,9 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.row(e, b.exprs(e.Args, en))
 	case "struct_pack":
 		return b.structPack(e, en)
+	}
+	if f := b.Custom[name].Scalar; f != nil {
+		return customCall(e, f, b.exprs(e.Args, en))
 	}
 	return b.call(e, name, b.exprs(e.Args, en)...)
 }

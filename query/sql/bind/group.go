@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/query/expr"
-	"github.com/cairn/cairn/query/function/aggregate"
 	"github.com/cairn/cairn/query/plan"
 	"github.com/cairn/cairn/query/sql/ast"
 )
@@ -49,11 +48,11 @@ func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 // aggregate binds a call of an aggregate, but for its column.
 func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
 	args := b.exprs(e.Args, en)
-	f, err := aggregate.Resolve(name, mapped(args, expr.ArgOf))
+	f, err := b.resolveAggregate(name, args)
 	if err != nil {
 		if pinned := b.pin(args); pinned != nil {
 			args = pinned
-			f, err = aggregate.Resolve(name, mapped(args, expr.ArgOf))
+			f, err = b.resolveAggregate(name, args)
 		}
 	}
 	check(e, err)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
-	"github.com/cairn/cairn/query/function/aggregate"
 	"github.com/cairn/cairn/query/plan"
 	"github.com/cairn/cairn/query/sql/ast"
 )
@@ -38,7 +37,7 @@ func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
 			if len(using) > 1 || u.Alias != "" {
 				name += "_" + itemOf(u).name
 			}
-			s.Items = append(s.Items, ast.SelectItem{Expr: filteredCall(u.Expr, cell.tests), Alias: name})
+			s.Items = append(s.Items, ast.SelectItem{Expr: b.filteredCall(u.Expr, cell.tests), Alias: name})
 		}
 	}
 	return renamed(b.selectFrom(s, from, nil, outer), "", nil)
@@ -128,15 +127,15 @@ func (b *binder) unmentioned(p *ast.Pivot, using []ast.SelectItem, from *scope, 
 }
 
 // filteredCall adds conditions to the FILTER of an aggregate, which may be inside a cast or a function's first argument.
-func filteredCall(e ast.Expr, tests []ast.Expr) ast.Expr {
+func (b *binder) filteredCall(e ast.Expr, tests []ast.Expr) ast.Expr {
 	switch e := e.(type) {
 	case *ast.Cast:
 		outer := *e
-		outer.X = filteredCall(e.X, tests)
+		outer.X = b.filteredCall(e.X, tests)
 		return &outer
 	case *ast.Call:
 		call := *e
-		if aggregate.Exists(fold(e.Name)) && e.Over == nil {
+		if b.isAggregate(fold(e.Name)) && e.Over == nil {
 			if e.Filter != nil {
 				tests = append(slices.Clip(tests), e.Filter)
 			}
@@ -144,7 +143,7 @@ func filteredCall(e ast.Expr, tests []ast.Expr) ast.Expr {
 			return &call
 		}
 		if len(e.Args) > 0 && !slices.ContainsFunc(e.Args[1:], func(arg ast.Expr) bool { return !isLiteral(arg) }) {
-			call.Args = append([]ast.Expr{filteredCall(e.Args[0], tests)}, e.Args[1:]...)
+			call.Args = append([]ast.Expr{b.filteredCall(e.Args[0], tests)}, e.Args[1:]...)
 			return &call
 		}
 	}

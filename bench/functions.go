@@ -29,7 +29,7 @@ var functions = functionSuite{querySuite{
 				u(id, 8, 2) = 1 b, word(u(id, 9, 4096)) || ' ' || word(u(id, 10, 4096)) || ' ' || u(id, 11, 1000) s, word(u(id, 12, 1000)) t,
 				encode(s) bl, DATE '2020-01-01' + u(id, 13, 2000) d, make_timestamp(1600000000000000 + i * 100003) ts,
 				make_timestamp(1600000000000000 + j * 100000007) tu, ts::TIMESTAMPTZ tz, to_hours(u(id, 14, 1000)) iv,
-				'{"a": ' || j || ', "c": [' || n || ', "' || t || '"]}' js, [n, o, u(id, 15, 100), 7][:u(id, 16, 4)] l, [o, u(id, 17, 100)] k,
+				('{"a": ' || j || ', "c": [' || n || ', "' || t || '"]}')::JSON js, [n, o, u(id, 15, 100), 7][:u(id, 16, 4)] l, [o, u(id, 17, 100)] k,
 				{'a': n, 'z': t} st, map(['a', 'b'], [n, o]) mp
 				FROM range(%d) r(id)`, rowsAt(scale))}
 		},
@@ -63,6 +63,8 @@ func reduction(kind string) string {
 		return "sum(strlen(%s))"
 	case kind == "BLOB":
 		return "sum(octet_length(%s))"
+	case kind == "DOUBLE":
+		return "max(%s)"
 	case kind == "BOOLEAN":
 		return "count_if(%s)"
 	}

@@ -19,6 +19,17 @@ func RowComparer(t Type) func(a *Vector, i int, b *Vector, j int) int {
 		return func(a *Vector, i int, b *Vector, j int) int {
 			return cmp.Compare(FloatKey(a.Float(i)), FloatKey(b.Float(j)))
 		}
+	case ClassInterval:
+		return func(a *Vector, i int, b *Vector, j int) int {
+			x, y := a.Interval(i), b.Interval(j)
+			if x.Micros == y.Micros {
+				return cmp.Compare(int64(x.Months)*DaysPerMonth+int64(x.Days), int64(y.Months)*DaysPerMonth+int64(y.Days))
+			}
+			if x.Months == y.Months && x.Days == y.Days {
+				return cmp.Compare(x.Micros, y.Micros)
+			}
+			return x.Length().Compare(y.Length())
+		}
 	case ClassBytes:
 		return func(a *Vector, i int, b *Vector, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
 	}

@@ -173,25 +173,25 @@ func (s *goSignature) skippingNulls(compute function.RowFunc) function.RowFunc {
 	}
 }
 
-// A goReader converts a row of a flat vector.
-type goReader[T any] func(v *column.Vector, row int) (T, error)
+// An argumentReader converts a row of a flat vector.
+type argumentReader[T any] func(v *column.Vector, row int) (T, error)
 
 // directReaders spare the commonest types the way through a Value.
 var directReaders = []any{
-	goReader[int64](func(v *column.Vector, row int) (int64, error) { return v.Int(row), nil }),
-	goReader[float64](func(v *column.Vector, row int) (float64, error) { return v.Float(row), nil }),
-	goReader[bool](func(v *column.Vector, row int) (bool, error) { return v.Int(row) != 0, nil }),
-	goReader[string](func(v *column.Vector, row int) (string, error) { return string(v.Bytes(row)), nil }),
+	argumentReader[int64](func(v *column.Vector, row int) (int64, error) { return v.Int(row), nil }),
+	argumentReader[float64](func(v *column.Vector, row int) (float64, error) { return v.Float(row), nil }),
+	argumentReader[bool](func(v *column.Vector, row int) (bool, error) { return v.Int(row) != 0, nil }),
+	argumentReader[string](func(v *column.Vector, row int) (string, error) { return string(v.Bytes(row)), nil }),
 }
 
-func parameter[T any](s *goSignature) goReader[T] {
+func parameter[T any](s *goSignature) argumentReader[T] {
 	t := reflect.TypeFor[T]()
 	if t.Kind() == reflect.Pointer || column.IsSQLNull(t) {
 		s.nullable |= 1 << len(s.params)
 	}
 	s.params = append(s.params, s.typeOf(t))
 	for _, direct := range directReaders {
-		if read, ok := direct.(goReader[T]); ok {
+		if read, ok := direct.(argumentReader[T]); ok {
 			return read
 		}
 	}
@@ -201,10 +201,10 @@ func parameter[T any](s *goSignature) goReader[T] {
 	}
 }
 
-// A goWriter sets a row of a flat vector.
-type goWriter[T any] func(out *column.Vector, row int, value T) error
+// A resultWriter sets a row of a flat vector.
+type resultWriter[T any] func(out *column.Vector, row int, value T) error
 
-func (write goWriter[T]) store(out *column.Vector, row int, value T, err error) error {
+func (write resultWriter[T]) store(out *column.Vector, row int, value T, err error) error {
 	if err != nil {
 		return err
 	}
@@ -216,10 +216,10 @@ func writeElement[T int64 | float64](out *column.Vector, row int, value T) error
 	return nil
 }
 
-func resultOf[T any](s *goSignature) goWriter[T] {
+func resultOf[T any](s *goSignature) resultWriter[T] {
 	s.result = s.typeOf(reflect.TypeFor[T]())
-	for _, direct := range []any{goWriter[int64](writeElement[int64]), goWriter[float64](writeElement[float64])} {
-		if write, ok := direct.(goWriter[T]); ok {
+	for _, direct := range []any{resultWriter[int64](writeElement[int64]), resultWriter[float64](writeElement[float64])} {
+		if write, ok := direct.(resultWriter[T]); ok {
 			return write
 		}
 	}

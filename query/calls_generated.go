@@ -311,7 +311,7 @@ func LocalTime() Expr { return Call("localtime") }
 // Timezone is SQL's timezone. AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back.
 func Timezone(args ...any) Expr { return Call("timezone", args...) }
 
-// MakeDate is SQL's make_date. The date with a year, month and day.
+// MakeDate is SQL's make_date. The date with a year, month and day, or some days after 1970.
 func MakeDate(args ...any) Expr { return Call("make_date", args...) }
 
 // MakeTime is SQL's make_time. The time with an hour, minute and second.
@@ -441,7 +441,7 @@ func (e Expr) ListPrepend(args ...any) Expr { return e.call("list_prepend", args
 func (e Expr) ListReverse() Expr { return Call("list_reverse", e) }
 
 // ListSort is SQL's list_sort. The elements in order, 'ASC' or 'DESC', with NULLs last.
-func (e Expr) ListSort() Expr { return Call("list_sort", e) }
+func (e Expr) ListSort(args ...any) Expr { return e.call("list_sort", args) }
 
 // ListReverseSort is SQL's list_reverse_sort. The elements in descending order, with NULLs last.
 func (e Expr) ListReverseSort() Expr { return Call("list_reverse_sort", e) }

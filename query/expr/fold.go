@@ -112,6 +112,9 @@ func foldCall(e *Call, env *Env) Expr {
 		}
 	}
 	f := e.Func
+	if f.Always != nil && env != nil {
+		return &Literal{Value: *f.Always}
+	}
 	if !f.SeesNulls && slices.ContainsFunc(e.Args, isNullLiteral) {
 		return &Literal{Value: column.NullOf(f.Result)}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // Settings are the options of a connection that change what a query means.
@@ -23,6 +24,8 @@ type Env struct {
 	Settings Settings
 	// Now is when the transaction began.
 	Now time.Time
+	// Memos is charged for tables of remembered results. It may be nil.
+	Memos *resource.Account
 }
 
 // An Arg describes an argument to overload resolution.
@@ -44,6 +47,8 @@ type Scalar struct {
 	Result column.Type
 	// Op lets the optimizer and scans reason about a call without knowing names.
 	Op Op
+	// Always, if set, is the result whatever the arguments' values.
+	Always *column.Value
 	Traits
 
 	implementation

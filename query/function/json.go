@@ -28,14 +28,16 @@ func jsonFunctions() []definition {
 			out.SetAppended(row, append(out.Heap, jsonKind(value)...))
 		})},
 		{"json_array_length", "The number of elements of an array, or 0.", `json_array_length('[1, [2, 3]]')`, "2", atPath(column.UBigInt, func(out *column.Vector, row int, value []byte) {
-			out.SetValue(row, column.NewInt(column.UBigInt, int64(membersOf(value, '[').count())))
+			column.Values[column.Int128](out)[row] = column.Int128From(int64(membersOf(value, '[').count()))
 		})},
 		{"json_keys", "The keys of an object.", `json_keys('{"a": 1, "b": 2}')`, "[a, b]", atPath(column.List(column.Varchar), func(out *column.Vector, row int, value []byte) {
-			var keys []column.Value
+			keys := out.Children[0]
+			first := keys.Len
 			for m := membersOf(value, '{'); m.next(); {
-				keys = append(keys, column.NewText(column.Varchar, string(appendUnquoted(nil, m.key))))
+				keys.Resize(keys.Len + 1)
+				keys.SetAppended(keys.Len-1, appendUnquoted(keys.Heap, m.key))
 			}
-			out.SetValue(row, column.NewNested(out.Type, keys))
+			column.Values[column.Span](out)[row] = column.NewSpan(first, keys.Len-first)
 		})},
 		{"json_exists", "Whether a document has a value at a path.", `json_exists('{"a": null}', 'a')`, "true", overloads(
 			stateful(column.Boolean, setUpJSONExists, column.JSON, column.Varchar).fallible())},

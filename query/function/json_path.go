@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -223,7 +224,7 @@ func appendMinified(dst, value []byte) []byte {
 			token = value[:valueLength(value)]
 		}
 		value = value[len(token):]
-		if jsonKind(token) == "DOUBLE" && bytes.ContainsAny(token, ".eE") {
+		if b := token[0]; (b == '-' || b-'0' < 10) && slices.ContainsFunc(token, func(b byte) bool { return b == '.' || b|0x20 == 'e' }) {
 			if f, err := strconv.ParseFloat(string(token), 64); err == nil {
 				dst = column.AppendFloat(dst, f, 64)
 				continue

@@ -182,10 +182,16 @@ func elementType(list, element Arg) (column.Type, bool, error) {
 
 // finder returns the function that says where in the first argument's list a vector has the second argument, or -1.
 func finder(t column.Type, within func(*call) *column.Vector) func(c *call, row uint16) int {
-	compare := column.RowComparer(t)
+	compare, ints := column.RowComparer(t), t.Class() == column.ClassInt
 	return func(c *call, row uint16) int {
 		list, elements, wanted := c.list(row), within(c), c.args[1]
 		null := wanted.IsNull(int(row))
+		if ints && !null && elements.Nulls == nil && elements.Form == column.Flat {
+			if at := slices.Index(column.Values[int64](elements)[list.Start():list.End()], c.ints(1)[row]); at >= 0 {
+				return list.Start() + at
+			}
+			return -1
+		}
 		for at := list.Start(); at < list.End(); at++ {
 			if elements.IsNull(at) == null && (null || compare(elements, at, wanted, int(row)) == 0) {
 				return at

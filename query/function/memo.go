@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -16,6 +17,8 @@ const (
 	maxMemoBytes = 32 << 20
 	// A memo is set up once the rows seen pay for clearing it: this many slots a row.
 	valueSlotsPerRow, bitSlotsPerRow = 4, 64
+	// memoShare is the part of the memory limit that the memos of one query may take together.
+	memoShare = 16
 	// minMemoRows keeps small queries from setting one up at all.
 	minMemoRows = 16
 )
@@ -38,6 +41,9 @@ type memo struct {
 	lo, hi  int64
 	strings *column.Vector
 	result  column.Dictionary
+
+	memory  *resource.Account
+	charged int64
 
 	pending []uint32
 	mask    bitmap.Mask
@@ -63,6 +69,9 @@ func (in *Invoker) memoises(args []*column.Vector, rows int) bool {
 	}
 	if in.memo == nil {
 		in.memo = &memo{arg: varying}
+		if in.env != nil {
+			in.memo.memory = in.env.Memos
+		}
 	}
 	return in.memo.cover(args[varying], in.isPredicate())
 }
@@ -96,8 +105,30 @@ func (m *memo) cover(v *column.Vector, predicate bool) bool {
 	if first != m.first || m.strings != nil && len(m.strings.Heap) > maxMemoBytes {
 		m.forget()
 	}
+	if !m.afford(slots, predicate) {
+		return false
+	}
 	if m.first = first; slots > m.slots {
 		m.extend(slots, predicate)
+	}
+	return true
+}
+
+// afford charges for that many slots and the strings so far, if the account has room.
+func (m *memo) afford(slots int, predicate bool) bool {
+	bytes := int64(slots) / 4
+	if !predicate {
+		bytes += 8 * int64(slots)
+	}
+	if m.strings != nil {
+		bytes += int64(m.strings.Footprint())
+	}
+	if more := 2*bytes - m.charged; more > 0 { // bytes on the Go heap count double
+		if limit := m.memory.Limit(); limit > 0 && m.memory.Used()+more > limit/memoShare || m.memory.Need(more) != nil {
+			return false
+		}
+		m.memory.Charge(more)
+		m.charged += more
 	}
 	return true
 }

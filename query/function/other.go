@@ -1,8 +1,9 @@
 package function
 
 import (
-	"crypto/rand"
+	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
 
@@ -92,10 +93,12 @@ func typeOf(args []Arg, _ Settings) (Scalar, error) {
 		return Scalar{}, nil
 	}
 	name := column.NewText(column.Varchar, args[0].Type.String())
-	return signature(column.Varchar, kernel{direct: func(c *call, _ []*column.Vector) bool {
+	f := signature(column.Varchar, kernel{direct: func(c *call, _ []*column.Vector) bool {
 		c.out.ResetConstant(name, c.len)
 		return true
-	}}, args[0].Type).seesNulls(), nil
+	}}, args[0].Type).seesNulls()
+	f.Always = &name
+	return f, nil
 }
 
 func hash(args []Arg, _ Settings) (Scalar, error) {
@@ -138,7 +141,8 @@ func hashRow(h uint64, v *column.Vector, row int) uint64 {
 
 func randomUUID(*call, uint16) (column.Int128, error) {
 	var id [16]byte
-	_, err := rand.Read(id[:])
+	binary.LittleEndian.PutUint64(id[:8], rand.Uint64()) // ChaCha8, seeded by the system
+	binary.LittleEndian.PutUint64(id[8:], rand.Uint64())
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return column.Int128FromUUID(id), err
+	return column.Int128FromUUID(id), nil
 }

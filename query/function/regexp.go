@@ -101,14 +101,21 @@ func (r regexpFunction) resolve(args []Arg, _ Settings) (Scalar, error) {
 }
 
 func testingRegexp(p *patterns) kernel {
+	var fixed *automaton // only a constant pattern pays for one
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
 		in := c.texts(0)
 		for _, i := range c.rows {
+			if fixed != nil {
+				keepIf(keep, i, fixed.occursIn(in.at(i)))
+				continue
+			}
 			re, err := p.at(c, i)
 			if err != nil {
 				return c.explain(i, err)
 			}
-			keepIf(keep, i, re.Match(in.at(i)))
+			if keepIf(keep, i, re.Match(in.at(i))); c.fixed.has(1) && len(c.rows) > 1 {
+				fixed = newAutomaton(re)
+			}
 		}
 		return nil
 	}}
@@ -177,17 +184,20 @@ func splittingRegexp(p *patterns) kernel {
 }
 
 func replacingRegexp(p *patterns) kernel {
-	most := 1
-	if strings.Contains(p.options, "g") {
-		most = -1
-	}
+	global := strings.Contains(p.options, "g")
 	return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 		re, err := p.at(c, row)
 		if err != nil {
 			return dst, err
 		}
 		text, done, limit := c.texts(0).at(row), 0, len(dst)+column.MaxValueBytes
-		for _, match := range re.FindAllSubmatchIndex(text, most) {
+		var matches [][]int
+		if global {
+			matches = re.FindAllSubmatchIndex(text, -1)
+		} else if first := re.FindSubmatchIndex(text); first != nil {
+			matches = [][]int{first}
+		}
+		for _, match := range matches {
 			if dst, err = appendRewrite(append(dst, text[done:match[0]]...), c.texts(2).at(row), text, match); err != nil || len(dst) > limit {
 				return dst, err
 			}

@@ -231,6 +231,11 @@ func translate(dst []byte, c *call, row uint16) ([]byte, error) {
 }
 
 func appendReversed(dst, text []byte) []byte {
+	if characters(text) == len(text) {
+		dst = append(dst, text...)
+		slices.Reverse(dst[len(dst)-len(text):])
+		return dst
+	}
 	for len(text) > 0 {
 		last := offsetOf(text, -1)
 		dst, text = append(dst, text[last:]...), text[:last]

@@ -16,8 +16,11 @@ func timeConstructors() []definition {
 		{"localtime, current_localtime, current_time", "The time of day at which the transaction began.", "localtime = localtimestamp::TIME", "true", present(column.Time)},
 		{"timezone", "AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back.",
 			"TIMESTAMPTZ '2024-07-01 12:00:00+00' AT TIME ZONE 'Europe/Berlin'", "2024-07-01 14:00:00", atTimeZone},
-		{"make_date", "The date with a year, month and day.", "make_date(2024, 2, 29)", "2024-02-29",
-			overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible())},
+		{"make_date", "The date with a year, month and day, or some days after 1970.", "make_date(2024, 2, 29)", "2024-02-29",
+			overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible(),
+				signature(column.Date, tryUnary(func(days int64) (int64, error) {
+					return checked(days, inRange(column.Int128From(days), column.Date))
+				}), integer).fallible())},
 		{"make_time", "The time with an hour, minute and second.", "make_time(13, 5, 1.5)", "13:05:01.5",
 			overloads(signature(column.Time, perRow(makeTime), integer, integer, double).fallible())},
 		{"make_timestamp", "The timestamp with six parts, or some microseconds after 1970.", "make_timestamp(2024, 2, 29, 13, 5, 0)", "2024-02-29 13:05:00", overloads(

@@ -27,7 +27,7 @@ func populationCovariance(m *pairSums) float64 { return m.products() / m.n }
 func slope(m *pairSums) float64                { return m.products() / m.y.squares(m.n) }
 
 func correlation(m *pairSums) float64 {
-	return m.products() / (math.Sqrt(m.x.squares(m.n)) * math.Sqrt(m.y.squares(m.n)))
+	return m.products() / m.n / (math.Sqrt(m.x.squares(m.n)/m.n) * math.Sqrt(m.y.squares(m.n)/m.n))
 }
 
 func rootOf(f func(*pairSums) float64) func(*pairSums) float64 {

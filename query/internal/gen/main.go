@@ -111,6 +111,8 @@ func goName(name string) string {
 func takesMore(name string, count int) bool {
 	text, one := column.NewText(column.Varchar, "day"), column.NewInt(column.Integer, 1)
 	samples := []function.Arg{{Type: column.Varchar, Constant: &text, Untyped: true}, {Type: column.Integer, Constant: &one, Untyped: true}}
+	order := column.NewText(column.Varchar, "asc")
+	samples = append(samples, function.Arg{Type: column.Varchar, Constant: &order, Untyped: true})
 	for _, t := range []column.Type{column.Null, column.Timestamp, column.List(column.Integer), column.Map(column.Integer, column.Integer),
 		column.Struct(column.Field{Name: "day", Type: column.Integer})} {
 		samples = append(samples, function.Arg{Type: t})

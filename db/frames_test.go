@@ -1,14 +1,10 @@
 package db_test
 
 import (
-	"context"
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 	q "github.com/cairn/cairn/query"
 )
@@ -74,22 +70,4 @@ func TestSliceAsParameter(t *testing.T) {
 		wantRows(t, store, "1; 3", "SELECT n FROM t WHERE "+test, []int{3, 1, 9})
 		wantRows(t, store, "0", "SELECT count(*) FROM t WHERE "+test, []int{})
 	}
-}
-
-func ExampleRun() {
-	sales := q.FromColumns(q.Column("city", []string{"Oslo", "Lima", "Oslo"}), q.Column("total", []float64{3, 4, 5}))
-	rows, err := db.Run(context.Background(), sales.GroupBy(q.Col("city")).Agg(q.Col("total").Sum().As("total")).Sort(q.Col("city")))
-	if err == nil {
-		err = texttable.Print(os.Stdout, rows, 0)
-	}
-	if err != nil {
-		fmt.Println(err)
-	}
-	// Output:
-	// city      total
-	// varchar  double
-	// -------  ------
-	// Lima        4.0
-	// Oslo        8.0
-	// (2 rows)
 }

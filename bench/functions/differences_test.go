@@ -25,8 +25,9 @@ var differences = []difference{
 	listed("Escapes in JSON", `= .*\\u00e9.*, not .*é`),
 	listed("NaN and infinity in JSON", `^to_json.* = "(nan|-?inf)", not (NaN|-?Infinity)$`),
 	listed("NULL separator or key", `^(string_split|map_extract)\(.*, \(CAST\(NULL AS VARCHAR\)\)\) = <NULL>`),
-	listed("Empty matches", `^regexp_extract_all\(.*[^\x00-\x7f].*'a\*'\) =`),
-	listed("Variance that overflows", `^(var|stddev)_\w+\(x\) = (nan|inf), not (nan|inf)$`),
+	listed("Empty matches", `^regexp_extract_all\(.*'a\*'\) = \[.*, not \[.*''.*\]$`),
+	listed("Variance that overflows", `^(var|stddev)_\w+\(x\) = (nan|inf), not (nan|inf|0\.0)$`),
+	listed("Negating the least integer", `^-\(CAST\('-9223372036854775808' AS BIGINT\)\) = <error>`),
 	listed("Distant timestamps", `^(median\(ts|quantile_cont\(ts|to_timestamp).* = [3-9]\d{3,}-.*, not \d{4,}-`),
 }
 

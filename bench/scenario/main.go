@@ -19,7 +19,11 @@ import (
 )
 
 var scenarios = map[string]func(context.Context, *setup) error{
-	"soak": runSoak,
+	"requests": runRequests,
+	"billing":  runBilling,
+	"backfill": runBackfill,
+	"soak":     runSoak,
+	"latency":  runLatency,
 }
 
 // A setup is the size of a scenario, and its empty folder.
@@ -36,6 +40,7 @@ type setup struct {
 }
 
 func main() {
+	beVictim()
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "scenario:", err)
 		os.Exit(1)

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+	"testing"
+	"time"
+)
+
+func TestMain(m *testing.M) {
+	beVictim()
+	os.Exit(m.Run())
+}
+
+func TestScenariosInSmall(t *testing.T) {
+	for name, run := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			s := &setup{folder: t.TempDir(), scale: 0.002, seed: 1, busy: 1, duration: 2 * time.Second, logf: t.Logf}
+			if name == "soak" {
+				s.scale = 0.1
+			}
+			if err := run(t.Context(), s); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}

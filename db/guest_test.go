@@ -1,0 +1,96 @@
+package db_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cairn/cairn/db"
+)
+
+func openTight(t *testing.T, path, setup string) *db.DB {
+	t.Helper()
+	checkGoroutines(t)
+	store := must(db.Open(path, &db.Options{Threads: 2, MemoryLimit: 32 << 20, Files: t.TempDir()}))(t)
+	t.Cleanup(func() { closeChecked(t, store) })
+	must(store.Exec(t.Context(), setup))(t)
+	return store
+}
+
+func TestConcurrentQueriesShareTheMemory(t *testing.T) {
+	store := openTight(t, t.TempDir(), "CREATE TABLE t AS SELECT i * 7919 % 300007 * 1000003 AS k, i FROM range(300000) r(i)")
+	var group errgroup.Group
+	for range 2 {
+		for _, sql := range []string{"SELECT k, sum(i) FROM t GROUP BY 1", "FROM t ORDER BY k", "SELECT sum(a.i + b.i) FROM t a JOIN t b USING (k)"} {
+			group.Go(func() error {
+				_, err := store.Exec(t.Context(), sql)
+				return err
+			})
+		}
+	}
+	check(t, group.Wait())
+}
+
+func TestWhatCannotSpillFailsAlone(t *testing.T) {
+	store := openTight(t, t.TempDir(), "CREATE TABLE t AS SELECT 1 AS i")
+	for _, sql := range []string{
+		"SELECT median(i) FROM range(100000000) r(i)",
+		"CREATE TEMP TABLE big AS SELECT random() FROM range(100000000); SELECT 1",
+		"WITH RECURSIVE r(i) AS (FROM range(100000) UNION SELECT i + 1000000007 FROM r) SELECT count(*) FROM r",
+	} {
+		_, err := store.Exec(t.Context(), sql)
+		wantAs[*db.MemoryError](t, err)
+		wantRows(t, store, "1", "FROM t")
+	}
+}
+
+// None of the statements would end by itself. The scenarios in bench hold cancellation to a deadline.
+func TestCancellingLeavesNothing(t *testing.T) {
+	const endless = "(SELECT i * 7919 % 1000000007 AS k, i FROM range(100000000000) r(i))"
+	store := openTight(t, t.TempDir(), "CREATE TABLE t (k BIGINT, i BIGINT PRIMARY KEY)")
+	for _, sql := range []string{
+		"FROM %s ORDER BY k", "SELECT k, count(*) FROM %s GROUP BY 1", "SELECT sum(i) OVER (ORDER BY k) FROM %s",
+		"SELECT count(*) FROM %[1]s a JOIN %[1]s b USING (k)", "SELECT count(*) FROM %s, range(100000) s(j) WHERE k + j < 0",
+		"INSERT INTO t FROM %s", "COPY (FROM %s) TO 'out.parquet'", "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL FROM c) SELECT count(*) FROM c, %s",
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		_, err := store.Exec(ctx, fmt.Sprintf(sql, endless))
+		cancel()
+		wantIs(t, err, context.DeadlineExceeded)
+		if held := store.Stats().QueryBytes; held != 0 {
+			t.Errorf("%s still holds %d bytes", sql, held)
+		}
+	}
+	wantRows(t, store, "0", "SELECT count(*) FROM t")
+}
+
+func TestFilesArePrivateAndStatsAreFilled(t *testing.T) {
+	root := t.TempDir()
+	store := openTight(t, filepath.Join(root, "db"), "CREATE TABLE t AS FROM range(10000) r(i); INSERT INTO t VALUES (1); CHECKPOINT; INSERT INTO t VALUES (2)")
+	check(t, store.Backup(t.Context(), filepath.Join(root, "backup")))
+	must(store.Exec(t.Context(), "FROM t; FROM t"))(t)
+	s := store.Stats()
+	if min(s.MemoryBytes, s.CacheBytes, s.CacheHits, s.CacheMisses, s.DiskBytes, s.RowGroups, s.TailRows, s.TailBytes, s.Commits, s.Merges) <= 0 {
+		t.Errorf("a measure is missing from %+v", s)
+	}
+	if text := string(must(json.Marshal(s))(t)); strings.Count(text, "{") != 1 {
+		t.Errorf("expvar would not get one flat object: %s", text)
+	}
+	if runtime.GOOS == "windows" {
+		return
+	}
+	check(t, filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.IsDir() && path != root && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has the mode %v", path, info.Mode())
+		}
+		return nil
+	}))
+}

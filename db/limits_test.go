@@ -1,0 +1,129 @@
+package db_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/db"
+)
+
+// series joins the numbers below n, each put into a format.
+func series(n int, format, separator string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = fmt.Sprintf(format, i)
+	}
+	return strings.Join(parts, separator)
+}
+
+func formatted(format string) func(int) string {
+	return func(n int) string { return fmt.Sprintf(format, n) }
+}
+
+// statedLimits are those of docs/limits.md.
+var statedLimits = []struct {
+	name        string
+	under, over int
+	sql         func(n int) string
+	refusal     string
+	big         bool
+}{
+	{"SQL length", 128 << 20, 128<<20 + 1, func(n int) string { return "SELECT 1" + strings.Repeat(" ", n-8) }, "limit of 134217728", true},
+	{"nesting", 990, 1001, func(n int) string { return "SELECT " + strings.Repeat("abs(", n) + "1" + strings.Repeat(")", n) }, "1000 levels", false},
+	{"type depth", 990, 1001, func(n int) string { return "SELECT NULL::INT" + strings.Repeat("[]", n) }, "1000 levels", false},
+	{"columns", 65535, 65536, func(n int) string { return "CREATE TABLE t (" + series(n, "c%d INT", ",") + ")" }, "limit of 65535", true},
+	{"decimal digits", 38, 39, formatted("SELECT 1::DECIMAL(%d, 0)"), "38", false},
+	{"grouping sets", 12, 13, func(n int) string {
+		return "SELECT count(*) FROM range(1) r(i) GROUP BY CUBE (" + series(n, "i + %d", ",") + ")"
+	}, "4096", true},
+	{"pivot columns", 10000, 10001, func(n int) string {
+		return "PIVOT (FROM range(1) r(i)) ON i IN (" + series(n, "%d", ",") + ") USING count(*)"
+	}, "10000", true},
+	{"value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(repeat('x', %d))"), "limit of 268435455", true},
+	{"list from range", 1 << 25, 1<<25 + 1, formatted("SELECT len(range(%d))"), "33554432", true},
+	{"series of timestamps", 1 << 22, 1<<22 + 1,
+		formatted("SELECT count(*) FROM range(TIMESTAMP '2000-01-01', TIMESTAMP '2000-01-01' + INTERVAL %d SECOND, INTERVAL 1 SECOND)"), "4194304", true},
+}
+
+func TestLimits(t *testing.T) {
+	for _, limit := range statedLimits {
+		t.Run(limit.name, func(t *testing.T) {
+			if limit.big && testing.Short() {
+				t.Skip("takes much memory or time")
+			}
+			store := open(t, "SELECT 1")
+			_, err := store.Exec(t.Context(), limit.sql(limit.over))
+			wantError(t, err, limit.refusal)
+			must(store.Exec(t.Context(), limit.sql(limit.under)))(t)
+		})
+	}
+}
+
+func TestCSVRecordLimit(t *testing.T) {
+	folder := t.TempDir()
+	store := must(db.Open(db.InMemory, &db.Options{Files: folder}))(t)
+	defer closeChecked(t, store)
+	check(t, os.WriteFile(filepath.Join(folder, "long.csv"), []byte("a\n"+strings.Repeat("x", 3<<20)+"\n"), 0o600))
+	read := formatted("SELECT strlen(a) FROM read_csv('long.csv', header = true, max_line_size = %d)")
+	wantRows(t, store, fmt.Sprint(3<<20), read(3<<20+16))
+	_, err := store.Exec(t.Context(), read(3<<20-16))
+	wantError(t, err, "max_line_size")
+}
+
+// largeWork has statements at sizes that users bring.
+var largeWork = []struct {
+	name string
+	size int
+	sql  func(n int) string
+}{
+	{"columns", 5000, func(n int) string {
+		return "CREATE TABLE t AS SELECT " + series(n, "i + %[1]d AS c%[1]d", ",") + " FROM range(10) r(i); CHECKPOINT; SELECT * FROM t ORDER BY c1"
+	}},
+	{"IN list", 100_000, func(n int) string { return "FROM range(5000) r(i) WHERE i IN (" + series(n, "%d7", ",") + ")" }},
+	{"VALUES", 100_000, func(n int) string {
+		return "CREATE TABLE t (i INT PRIMARY KEY, s TEXT); INSERT INTO t VALUES " + series(n, "(%[1]d, 'row %[1]d')", ",")
+	}},
+	{"tables", 10_000, func(n int) string { return series(n, "CREATE TABLE t%[1]d AS SELECT %[1]d AS i", ";") }},
+	{"value", 64 << 20, formatted("CREATE TABLE t AS SELECT repeat('x', %d) AS s; CHECKPOINT; SELECT upper(s) FROM t")},
+}
+
+// Allocation stands in for time, which a test cannot measure. BenchmarkLargeWork shows that too.
+func TestCostIsLinear(t *testing.T) {
+	for _, work := range largeWork {
+		t.Run(work.name, func(t *testing.T) {
+			allocated := func(n int) uint64 {
+				var before, after runtime.MemStats
+				store, sql := open(t, "SELECT 1"), work.sql(n)
+				runtime.ReadMemStats(&before)
+				must(store.Exec(t.Context(), sql))(t)
+				runtime.ReadMemStats(&after)
+				return after.TotalAlloc - before.TotalAlloc
+			}
+			size := work.size
+			if testing.Short() {
+				size /= 10
+			}
+			if small, large := allocated(size/4), allocated(size); large > 7*small {
+				t.Errorf("four times the size allocates %d bytes, against %d", large, small)
+			}
+		})
+	}
+}
+
+func BenchmarkLargeWork(b *testing.B) {
+	for _, work := range largeWork {
+		for _, n := range []int{work.size / 4, work.size} {
+			b.Run(fmt.Sprint(work.name, "/", n), func(b *testing.B) {
+				for sql := work.sql(n); b.Loop(); {
+					store := must(db.Open(db.InMemory, nil))(b)
+					must(store.Exec(b.Context(), sql))(b)
+					check(b, store.Close())
+				}
+			})
+		}
+	}
+}

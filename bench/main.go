@@ -31,6 +31,7 @@ var suites = map[string]suite{
 	"logs":          logs,
 	"functions":     functions,
 	"sort":          sorts,
+	"spill":         spills,
 	"wide":          wide,
 	"wide-1k":       atScale{wide, thousandRows},
 	"interfaces":    interfaces{},

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
+	"log/slog"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -93,4 +96,20 @@ func TestFilesArePrivateAndStatsAreFilled(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestLoggerHearsOfStorage(t *testing.T) {
+	var heard atomic.Bool
+	notice := func(_ []string, attr slog.Attr) slog.Attr {
+		heard.Store(true)
+		return attr
+	}
+	logger := slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{Level: slog.LevelDebug, ReplaceAttr: notice}))
+	path := t.TempDir()
+	for range 2 {
+		closeChecked(t, must(db.Open(path, &db.Options{Logger: logger}))(t))
+	}
+	if !heard.Load() {
+		t.Error("reopening a database logged nothing")
+	}
 }

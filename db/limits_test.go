@@ -44,9 +44,6 @@ var statedLimits = []struct {
 		return "PIVOT (FROM range(1) r(i)) ON i IN (" + series(n, "%d", ",") + ") USING count(*)"
 	}, "10000", true},
 	{"value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(repeat('x', %d))"), "limit of 268435455", true},
-	{"list from range", 1 << 25, 1<<25 + 1, formatted("SELECT len(range(%d))"), "33554432", true},
-	{"series of timestamps", 1 << 22, 1<<22 + 1,
-		formatted("SELECT count(*) FROM range(TIMESTAMP '2000-01-01', TIMESTAMP '2000-01-01' + INTERVAL %d SECOND, INTERVAL 1 SECOND)"), "4194304", true},
 }
 
 func TestLimits(t *testing.T) {

@@ -29,22 +29,22 @@ type Scanner struct {
 // NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
 func NewScanner(request column.ScanRequest) (*Scanner, error) {
 	s := &Scanner{arena: resource.NewArena(request.Memory)}
-	s.wanted, s.out.Columns = s.locate(request.Columns), s.vectors(len(request.Columns))
+	known := make(map[int]*input)
+	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
 	for _, f := range request.Filters {
-		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns)))
+		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns, known)))
 	}
 	return s, nil
 }
 
 // locate returns the inputs for columns, so that each is loaded once however many use it.
-func (s *Scanner) locate(columns []int) []*input {
+func (s *Scanner) locate(columns []int, known map[int]*input) []*input {
 	located := make([]*input, len(columns))
 	for i, index := range columns {
-		at := slices.IndexFunc(s.inputs, func(in *input) bool { return in.index == index })
-		if at < 0 {
-			at, s.inputs = len(s.inputs), append(s.inputs, &input{index: index})
+		if located[i] = known[index]; located[i] == nil {
+			located[i] = &input{index: index}
+			known[index], s.inputs = located[i], append(s.inputs, located[i])
 		}
-		located[i] = s.inputs[at]
 	}
 	return located
 }

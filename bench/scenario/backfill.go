@@ -66,11 +66,15 @@ func runBackfill(ctx context.Context, s *setup) error {
 }
 
 func (b *backfill) build() error {
+	if b.binary != "" {
+		return nil
+	}
+	b.binary = b.path("cairn")
 	folder, err := exec.CommandContext(b.ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cairn/cairn").Output()
 	if err != nil {
 		return fmt.Errorf("finding the source, which works from within bench: %w", err)
 	}
-	build := exec.CommandContext(b.ctx, "go", "build", "-o", b.path("cairn"), "./cmd/cairn")
+	build := exec.CommandContext(b.ctx, "go", "build", "-o", b.binary, "./cmd/cairn")
 	build.Dir, build.Env, build.Stderr = strings.TrimSpace(string(folder)), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return build.Run()
 }
@@ -112,7 +116,7 @@ func (b *backfill) cairn(args ...string) string {
 		return ""
 	}
 	var complaint strings.Builder
-	command := exec.CommandContext(b.ctx, b.path("cairn"), append(args, "--memory-limit", fmt.Sprint(backfillLimit))...)
+	command := exec.CommandContext(b.ctx, b.binary, append(args, "--memory-limit", fmt.Sprint(backfillLimit))...)
 	command.Dir, command.Stderr = b.folder, &complaint
 	output, err := command.Output()
 	if err != nil {

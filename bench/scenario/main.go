@@ -29,6 +29,7 @@ var scenarios = map[string]func(context.Context, *setup) error{
 // A setup is the size of a scenario, and its empty folder.
 type setup struct {
 	folder   string
+	binary   string // the command line, or empty to build it
 	scale    float64
 	duration time.Duration // zero for the scenario's own
 	seed     uint64
@@ -57,6 +58,7 @@ func run(args []string) (err error) {
 	}}
 	flags := flag.NewFlagSet("scenario", flag.ExitOnError)
 	data := flags.String("data", "", "`folder` for the files, which are removed at the end (default: the system's temporary one)")
+	flags.StringVar(&s.binary, "cairn", "", "absolute `path` of the command line (default: build it)")
 	flags.Float64Var(&s.scale, "scale", 1, "share of the full size and duration")
 	flags.DurationVar(&s.duration, "duration", 0, "length of the soak or of the ingest (default: 20 or 10 minutes, times the scale)")
 	flags.Uint64Var(&s.seed, "seed", 1, "seed of the random choices")

@@ -112,7 +112,7 @@ func intervalShifts(sign int64) []Scalar {
 	return []Scalar{
 		signature(column.Timestamp, plain, column.Timestamp, column.Interval).fallible(),
 		signature(column.TimestampTZ, shifting(func(c *call, at int64, by interval) (_ int64, err error) {
-			if by.Micros < 0 { // going back, the time comes first, which undoes going forward
+			if by.Micros < 0 || by.Days < 0 || by.Months < 0 { // going back, the time comes first, which undoes going forward
 				if at, err = checked(addInt(at, by.Micros)); err != nil {
 					return 0, err
 				}

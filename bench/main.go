@@ -37,6 +37,7 @@ var suites = map[string]suite{
 	"interfaces":    interfaces{},
 	"interfaces-1k": atScale{interfaces{}, thousandRows},
 	"api":           goAPI{},
+	"io":            transfers{},
 	"kernels":       kernels{},
 }
 

@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -25,6 +24,17 @@ type FileOptions struct {
 	Options map[string]any
 	// Progress is told how many bytes of the files are done. The total is zero for an export.
 	Progress func(done, total int64)
+
+	// The rest serve imports.
+
+	// AddColumns adds the columns that the table lacks, with NULL in its older rows.
+	AddColumns bool
+	// Upsert lets a row whose key exists replace the values that the files have.
+	Upsert bool
+	// Key is the primary key of a table that the import creates.
+	Key []string
+	// Dictionaries names a shared dictionary, which is created if need be, for some of the new columns.
+	Dictionaries map[string]string
 }
 
 // A FileReport tells what a statement decided about the files that it read, and what it left out.
@@ -71,42 +81,6 @@ func (j *job) openFiles() {
 	if j.env.Files = j.files; t != nil && !t.importing {
 		j.env.Files = importexport.Anywhere(named) // execution only writes with it
 	}
-}
-
-// Imported is the outcome of an Import.
-type Imported struct {
-	Rows int64
-	FileReport
-}
-
-// Import loads files, directories or globs into a table, all or nothing. It creates the table with
-// inferred types or, if it exists, appends by column name. The paths are not confined to
-// Options.Files; "-" is standard input.
-func (s *scope) Import(ctx context.Context, table string, paths []string, options *FileOptions) (Imported, error) {
-	if len(paths) == 0 {
-		return Imported{}, errors.New("an import needs at least one path")
-	}
-	t, err := options.transfer(paths...)
-	if err != nil {
-		return Imported{}, err
-	}
-	t.importing = true
-	rows, err := s.runOne(ctx, &statement{kind: writes, transfer: t, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
-		spec := t.spec
-		existing, exists := catalog.Table(table)
-		if exists {
-			spec.Target = existing.Schema()
-		}
-		source, err := j.files.OpenSource(j.ctx, spec)
-		if exists {
-			return insertion(table, &ast.Source{Source: source}, nil), err
-		}
-		return &ast.CreateTable{Creation: ast.Creation{Name: ast.ObjectName{Name: table}}, As: selectAll(&ast.Source{Source: source})}, err
-	}}, discardRows)
-	if err != nil {
-		return Imported{}, err
-	}
-	return Imported{rows.changed, rows.FileReport()}, nil
 }
 
 // Export writes the rows of a frame to a file, which appears only when it is whole, and returns

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/arrow"
 	"github.com/cairn/cairn/importexport/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/json"
@@ -19,6 +20,8 @@ var formats = []*format.Format{
 	parquet.Format,
 	json.Format,
 	json.Lines,
+	arrow.Format,
+	arrow.Stream,
 }
 
 var compressedExtensions = map[string]format.Compression{"gz": format.Gzip, "zst": format.Zstd, "zstd": format.Zstd}

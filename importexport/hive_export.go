@@ -46,6 +46,7 @@ type partitionedExport struct {
 	turns       resource.Turns
 	partitions  map[string]*partition
 	directories map[string]bool
+	memory      *resource.Account
 	buffered    int
 	written     atomic.Int64
 }
@@ -64,10 +65,10 @@ type partition struct {
 
 func (o *Opener) createPartitioned(ctx context.Context, spec column.FileSpec, f *format.Format, out *format.Output) (column.Sink, error) {
 	e := &partitionedExport{
-		opener: o, path: filepath.Clean(out.Name), suffix: partitionSuffix(f, out), file: spec,
+		opener: o, path: filepath.Clean(out.Name), suffix: partitionSuffix(f, out), file: spec, memory: out.Memory.Child(),
 		partitions: make(map[string]*partition), directories: map[string]bool{".": true},
 	}
-	e.file.Format, e.file.Options = f.Name, maps.Clone(spec.Options)
+	e.file.Key, e.file.Format, e.file.Options = nil, f.Name, maps.Clone(spec.Options)
 	maps.DeleteFunc(e.file.Options, func(name string, _ column.Value) bool {
 		return slices.Contains([]string{partitionBy, writePartitionColumns, "format"}, strings.ToLower(name))
 	})
@@ -163,7 +164,7 @@ func appendEscaped(dst, text []byte) []byte {
 	return dst
 }
 
-func (e *partitionedExport) ChunkRows() int { return 32 * column.BatchRows }
+func (e *partitionedExport) ChunkRows() int { return 8 * column.BatchRows }
 
 func (e *partitionedExport) Write(ctx context.Context, number int, rows column.Chunk) error {
 	groups, columns := e.group(rows), make([]column.Vector, len(e.stored))
@@ -180,15 +181,22 @@ func (e *partitionedExport) Write(ctx context.Context, number int, rows column.C
 			p = &partition{directory: directory}
 			e.partitions[directory] = p
 		}
-		e.buffered += p.add(columns, *positions)
+		e.hold(p.add(columns, *positions))
 	}
 	if len(e.partitions) > maxPartitions {
 		return fmt.Errorf("%s: there are more than %d partitions; choose keys with fewer values", e.path, maxPartitions)
 	}
-	if e.buffered < partitionBufferBytes {
-		return nil
+	const buffersPerLimit = 8
+	if most := format.Share(e.memory, partitionBufferBytes, buffersPerLimit); e.buffered >= most {
+		return e.flush(ctx, most/2)
 	}
-	return e.flush(ctx, partitionBufferBytes/2)
+	return e.memory.Err()
+}
+
+// hold counts bytes of the buffers, which are on the Go heap and so are charged double.
+func (e *partitionedExport) hold(bytes int) {
+	e.buffered += bytes
+	e.memory.Charge(2 * int64(bytes))
 }
 
 // group returns the positions of the chunk's rows by the directory that they belong in.
@@ -256,7 +264,8 @@ func (e *partitionedExport) flush(ctx context.Context, leave int) error {
 		if err := e.makeDirectory(filepath.Clean(p.directory)); err != nil {
 			return err
 		}
-		chosen, e.buffered = append(chosen, p), e.buffered-p.bytes
+		chosen = append(chosen, p)
+		e.hold(-p.bytes)
 	}
 	threads := cmp.Or(e.opener.config.Threads, runtime.GOMAXPROCS(0))
 	return resource.ForEach(ctx, threads, len(chosen), func(_, i int) error { return e.writeFile(ctx, chosen[i]) })
@@ -278,7 +287,7 @@ func (e *partitionedExport) makeDirectory(path string) error {
 }
 
 func (e *partitionedExport) writeFile(ctx context.Context, p *partition) error {
-	spec, files := e.file, &Opener{config: Config{Zone: e.opener.config.Zone}, disk: e.opener.disk}
+	spec, files := e.file, &Opener{config: Config{Zone: e.opener.config.Zone, Memory: e.memory}, disk: e.opener.disk}
 	spec.Paths = []string{filepath.Join(e.temporary, p.directory, fmt.Sprintf("data_%05d%s", p.files, e.suffix))}
 	sink, err := files.CreateSink(ctx, spec, e.schema)
 	if err != nil {
@@ -313,5 +322,6 @@ func (e *partitionedExport) Finish(ctx context.Context) error {
 }
 
 func (e *partitionedExport) Abort() {
+	e.memory.Close()
 	_ = e.opener.disk(func(d directory) error { return d.RemoveAll(e.temporary) })
 }

@@ -19,6 +19,8 @@ import (
 type fileFlags struct {
 	format  string
 	options []string
+	// table has the flags that only import has.
+	table db.FileOptions
 }
 
 func (f *fileFlags) add(cmd *cobra.Command) {
@@ -27,7 +29,8 @@ func (f *fileFlags) add(cmd *cobra.Command) {
 }
 
 func (f *fileFlags) parse() (*db.FileOptions, error) {
-	options := &db.FileOptions{Format: f.format, Options: map[string]any{}}
+	options := &f.table
+	options.Format, options.Options = f.format, map[string]any{}
 	for _, option := range f.options {
 		name, value, ok := strings.Cut(option, "=")
 		if !ok {
@@ -79,6 +82,10 @@ func (a *app) importCommand() *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&flags.table.AddColumns, "add-columns", false, "add the columns that the table lacks")
+	cmd.Flags().BoolVar(&flags.table.Upsert, "upsert", false, "replace the values of rows whose key exists")
+	cmd.Flags().StringSliceVar(&flags.table.Key, "key", nil, "the `columns` of a new table's primary key")
+	cmd.Flags().StringToStringVar(&flags.table.Dictionaries, "dictionary", nil, "a shared dictionary for a new column, as `column=name`; may be repeated")
 	flags.add(cmd)
 	return cmd
 }

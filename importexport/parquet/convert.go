@@ -11,6 +11,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
@@ -41,7 +42,7 @@ func (l *leaf) convert(dst *column.Vector, src physicalValues) error {
 	case l.typ.Class() == column.ClassFloat:
 		l.convertFloats(column.Values[float64](dst), src)
 	case l.typ.Kind == column.KindInterval:
-		return convertIntervals(column.Values[column.IntervalValue](dst), src)
+		return l.convertIntervals(column.Values[column.IntervalValue](dst), src)
 	case l.typ.Kind == column.KindUUID:
 		ids := column.Values[column.Int128](dst)
 		for i, span := range src.spans {
@@ -77,24 +78,9 @@ func (l *leaf) convertFloats(dst []float64, src physicalValues) {
 		convertEach(dst, resource.Cast[float32](src.data))
 	default:
 		for i, span := range src.spans {
-			dst[i] = fromFloat16(binary.LittleEndian.Uint16(span.In(src.data)))
+			dst[i] = format.Float16(binary.LittleEndian.Uint16(span.In(src.data)))
 		}
 	}
-}
-
-// fromFloat16 is here because Arrow's conversion gets subnormal numbers wrong.
-func fromFloat16(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
-	magnitude := math.Ldexp(0x400+fraction, exponent-25)
-	switch {
-	case exponent == 0:
-		magnitude = math.Ldexp(fraction, -24)
-	case exponent == 0x1f && fraction == 0:
-		magnitude = math.Inf(1)
-	case exponent == 0x1f:
-		return math.NaN()
-	}
-	return math.Copysign(magnitude, float64(int16(bits)))
 }
 
 func convertEach[D, S int32 | uint32 | int64 | float32 | float64](dst []D, src []S) {
@@ -103,9 +89,13 @@ func convertEach[D, S int32 | uint32 | int64 | float32 | float64](dst []D, src [
 	}
 }
 
-func convertIntervals(dst []column.IntervalValue, src physicalValues) error {
+func (l *leaf) convertIntervals(dst []column.IntervalValue, src physicalValues) error {
 	for i, span := range src.spans {
 		parts := resource.Cast[uint32](span.In(src.data))
+		if l.packed && parts[0]&packedFlag != 0 {
+			dst[i] = unpackInterval(parts)
+			continue
+		}
 		if parts[0]|parts[1] > math.MaxInt32 {
 			return fmt.Errorf("an interval of %d months and %d days is out of range", parts[0], parts[1])
 		}

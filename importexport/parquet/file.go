@@ -35,6 +35,7 @@ type File struct {
 type readSettings struct {
 	binaryAsString bool
 	note           func(string)
+	metadata       []keyValue
 }
 
 // Open reads the footer of the size bytes in r. The name serves messages.
@@ -69,6 +70,7 @@ func (f *File) load(r io.ReaderAt, set readSettings) (err error) {
 	if f.footer.Encryption.Valid {
 		return errEncrypted
 	}
+	set.metadata = f.footer.KeyValues
 	if f.schema, err = parseSchema(f.footer.Schema, set); err != nil {
 		return err
 	}

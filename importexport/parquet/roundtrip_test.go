@@ -14,14 +14,11 @@ import (
 	"github.com/cairn/cairn/importexport/internal/format"
 )
 
-// everyType lacks HUGEINT, which comes back as a DECIMAL.
 func everyType() (schema column.Schema) {
 	record := column.Struct(column.Field{Name: "x", Type: column.Struct(column.Field{Name: "y", Type: column.Boolean})}, column.Field{Name: "z", Type: column.Varchar})
 	deep := []column.Type{column.Decimal(4, 1), record, column.List(record), column.Map(column.Integer, column.List(record))}
 	for i, t := range slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, deep) {
-		if t.Kind != column.KindHugeInt {
-			schema = append(schema, column.Field{Name: fmt.Sprint("c", i), Type: t})
-		}
+		schema = append(schema, column.Field{Name: fmt.Sprint("c", i), Type: t})
 	}
 	return schema
 }
@@ -113,10 +110,56 @@ func TestRepeatedStringsArriveAsCodes(t *testing.T) {
 	}
 }
 
-func TestHugeIntIsADecimal(t *testing.T) {
-	schema, rows := oneColumn(column.NewWide(column.HugeInt, column.Pow10(37).Neg()))
-	_, want := oneColumn(column.NewWide(column.Decimal(38, 0), column.Pow10(37).Neg()))
-	requireRows(t, must(decodeAll(t, must(encode(t, schema, rows)))), want)
+func TestValuesBeyondTheStandardTypes(t *testing.T) {
+	span := func(months, days int32, micros int64) column.Value {
+		return column.NewInterval(column.IntervalValue{Months: months, Days: days, Micros: micros})
+	}
+	lo, hi := column.HugeInt.Range()
+	for _, c := range []struct {
+		values []column.Value
+		others string // what a reader sees that ignores the metadata
+	}{
+		{[]column.Value{column.NewWide(column.HugeInt, column.Pow10(37).Neg())}, "DECIMAL(38,0)"},
+		{[]column.Value{column.NewInt(column.HugeInt, 1), column.NewWide(column.HugeInt, lo), column.NewWide(column.HugeInt, hi)}, "BLOB"},
+		{[]column.Value{span(1, 2, 3000)}, "INTERVAL"},
+		{[]column.Value{span(1, 2, 3000), span(0, -1, 0), span(0, 0, 1), span(-1<<17, 1<<22-1, -1<<53), span(1<<17-1, -1<<22, 1<<53-1)}, "BLOB"},
+	} {
+		schema, rows := oneColumn(c.values...)
+		data := must(encode(t, schema, rows, "row_group_size", "1"))
+		requireRows(t, must(decodeAll(t, data)), rows)
+		if got := must(openBytes(bytes.ReplaceAll(data, []byte("cairn.type"), []byte("other.type")))).fields[0].Type; got.String() != c.others {
+			t.Errorf("%v is %s to others", c.values, got)
+		}
+	}
+}
+
+func TestReadersShareALargeRowGroup(t *testing.T) {
+	const count = largeGroupRows + 5
+	v := column.NewVector(column.BigInt, count)
+	for i := range count {
+		column.Values[int64](v)[i] = int64(i)
+	}
+	var out bytes.Buffer
+	sink := must(create(t.Context(), &format.Output{Writer: &out, Schema: column.Schema{{Name: "n", Type: column.BigInt}}, Options: options()}))
+	must(0, sink.Write(t.Context(), 0, column.Chunk{{Len: count, Columns: []*column.Vector{v}}}))
+	must(0, sink.Finish(t.Context()))
+	source := must(openBytes(out.Bytes())).Source()
+	scan := must(source.Scan(t.Context(), columntest.All(source)))
+	defer scan.Close()
+	readers, next := []column.Reader{must(scan.NewReader()), must(scan.NewReader())}, int64(0)
+	for turn := range scan.Parallelism() {
+		reader := readers[turn%2]
+		_, _, _ = reader.NextMorsel()
+		for b := must(reader.Next()); b != nil; b = must(reader.Next()) {
+			if got := b.Columns[0].Int(0); got != next {
+				t.Fatalf("got row %d, want %d", got, next)
+			}
+			next += int64(b.Len)
+		}
+	}
+	if next != count || scan.Parallelism() < 2 {
+		t.Errorf("%d rows in %d morsels", next, scan.Parallelism())
+	}
 }
 
 func TestExportRefusals(t *testing.T) {
@@ -125,9 +168,7 @@ func TestExportRefusals(t *testing.T) {
 		options []string
 		want    string
 	}{
-		{column.NewWide(column.HugeInt, column.Pow10(38)), nil, "out.parquet: column v: 1000"},
-		{column.NewInterval(column.IntervalValue{Days: -1}), nil, "has no sign"},
-		{column.NewInterval(column.IntervalValue{Micros: 1}), nil, "in milliseconds"},
+		{column.NewInterval(column.IntervalValue{Days: -1 << 30}), nil, "too long for Parquet"},
 		{integer(1), []string{"compression", "lzo"}, "must be one of snappy"},
 		{integer(1), []string{"compression_level", "3"}, "does not apply"},
 		{integer(1), []string{"codec", "zstd", "compression_level", "40"}, "from 1 to 22"},

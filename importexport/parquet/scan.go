@@ -56,22 +56,46 @@ func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.S
 	if err != nil {
 		return nil, err
 	}
-	return &scan{source: s, ctx: ctx, request: request, handle: handle}, nil
+	return &scan{source: s, ctx: ctx, request: request, handle: handle, morsels: s.morsels()}, nil
 }
 
-// A scan hands out row groups as morsels.
+// A row group of more than largeGroupRows is shared among readers, each of which passes the pages of the others.
+const (
+	largeGroupRows = 256 * column.BatchRows
+	morselRows     = 64 * column.BatchRows
+	maxGroupParts  = 4096
+)
+
+// A morsel is some rows of the row group with an index.
+type morsel struct {
+	index int
+	rowRange
+}
+
+func (s *source) morsels() (morsels []morsel) {
+	for _, index := range s.groups {
+		rows, start := s.footer.RowGroups[index].Rows, int64(0)
+		for step := max(morselRows, rows/maxGroupParts); rows > largeGroupRows && start+step < rows; start += step {
+			morsels = append(morsels, morsel{index, rowRange{start, start + step}})
+		}
+		morsels = append(morsels, morsel{index, rowRange{start, rows}})
+	}
+	return morsels
+}
+
 type scan struct {
 	*source
 	ctx     context.Context
 	request column.ScanRequest
 	handle  format.Handle
+	morsels []morsel
 	claimed atomic.Int64
 
 	mu         sync.Mutex
 	workspaces []*workspace
 }
 
-func (s *scan) Parallelism() int { return max(1, len(s.groups)) }
+func (s *scan) Parallelism() int { return max(1, len(s.morsels)) }
 
 func (s *scan) NewReader() (column.Reader, error) {
 	sieve, err := column.NewSieve(s.request)
@@ -112,10 +136,12 @@ type reader struct {
 	leaves  []*leafReader
 	batch   column.Batch
 
-	// group is nil until the first batch of the row group with that index is asked for.
-	index int
-	group *rowGroup
-	// row is where the leaves stand, and wanted has the rows to come that may pass the filters.
+	morsel
+	begun bool
+	// group is nil until its first batch is asked for. candidates are its rows that may pass the filters.
+	candidates []rowRange
+	group      *rowGroup
+	// row is where the leaves stand, and wanted has the morsel's candidates that are still to come.
 	row    int64
 	wanted []rowRange
 }
@@ -125,10 +151,13 @@ type rowRange struct{ start, end int64 }
 
 func (r *reader) NextMorsel() (int, bool, error) {
 	number := int(r.scan.claimed.Add(1) - 1)
-	if number >= len(r.scan.groups) {
+	if number >= len(r.scan.morsels) {
 		return 0, false, nil
 	}
-	r.index, r.group = r.scan.groups[number], nil
+	if r.scan.morsels[number].index != r.index {
+		r.group = nil
+	}
+	r.morsel, r.begun = r.scan.morsels[number], false
 	return number, true, nil
 }
 
@@ -153,6 +182,9 @@ func (r *reader) decode() (more bool, err error) {
 		if err := r.startGroup(); err != nil {
 			return false, err
 		}
+	}
+	if !r.begun {
+		r.begun, r.wanted = true, intersect(r.candidates, []rowRange{r.rowRange})
 	}
 	if len(r.wanted) == 0 {
 		return false, nil
@@ -189,7 +221,8 @@ func (r *reader) startGroup() (err error) {
 	for _, l := range r.leaves {
 		l.start(r.group)
 	}
-	r.wanted, err = r.scan.candidates(r.group)
-	r.scan.request.Tally.Count(len(r.wanted) == 0)
+	if r.candidates, err = r.scan.candidates(r.group); r.start == 0 { // a shared group counts once
+		r.scan.request.Tally.Count(len(r.candidates) == 0)
+	}
 	return err
 }

@@ -25,6 +25,8 @@ const (
 type writer struct {
 	*schema
 	name      string
+	types     column.Schema
+	memory    *resource.Account
 	out       io.Writer
 	groupRows int
 	codec     codec
@@ -39,7 +41,7 @@ type writer struct {
 }
 
 func create(_ context.Context, out *format.Output) (column.Sink, error) {
-	w := &writer{name: out.Name, out: out.Writer, footer: footer{Version: 1, CreatedBy: "cairn"}}
+	w := &writer{name: out.Name, out: out.Writer, types: out.Schema, memory: out.Memory.Child(), footer: footer{Version: 1, CreatedBy: "cairn"}}
 	if w.readOptions(out.Options); out.Options.Err() != nil {
 		return nil, out.Options.Err()
 	}
@@ -64,9 +66,22 @@ func (w *writer) readOptions(o *format.Options) {
 	case w.level < w.codec.minLevel || w.level > w.codec.maxLevel:
 		o.Fail(compressionLevel, "must be from %d to %d for %s", w.codec.minLevel, w.codec.maxLevel, w.codec.name)
 	}
-	if w.groupRows = int(o.Int(usualGroupRows, "row_group_size")); w.groupRows < 1 || w.groupRows > maxGroupRowsOut {
+	if w.groupRows = int(o.Int(w.usualRows(), "row_group_size")); w.groupRows < 1 || w.groupRows > maxGroupRowsOut {
 		o.Fail("row_group_size", "must be from 1 to %d", maxGroupRowsOut)
 	}
+}
+
+// usualRows makes row groups smaller where those of all workers would crowd the memory limit.
+func (w *writer) usualRows() int64 {
+	const groupsPerLimit, stringBytes = 16, 48
+	rowBytes := 0
+	for _, kind := range leafKinds(nil, w.types) {
+		if rowBytes += 8; (column.Type{Kind: kind}).Class() == column.ClassBytes {
+			rowBytes += stringBytes
+		}
+	}
+	rowBytes = max(rowBytes, 1)
+	return int64(max(format.Share(w.memory, usualGroupRows*rowBytes, groupsPerLimit)/rowBytes/column.BatchRows, 1) * column.BatchRows)
 }
 
 func (w *writer) ChunkRows() int { return w.groupRows }
@@ -75,6 +90,10 @@ func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error
 	e := w.takeEncoder()
 	defer w.returnEncoder(e)
 	group, err := e.encode(ctx, w.columns, rows)
+	if held := e.footprint(); err == nil {
+		w.memory.Charge(held - e.charged)
+		e.charged, err = held, w.memory.Err()
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", w.name, err)
 	}
@@ -139,6 +158,8 @@ func (w *writer) put(data []byte) error {
 }
 
 func (w *writer) Finish(context.Context) error {
+	w.memory.Close()
+	w.nameTypes(w.types)
 	data, err := thrift.Marshal(&compact, &w.footer)
 	if err != nil {
 		return err
@@ -149,4 +170,4 @@ func (w *writer) Finish(context.Context) error {
 	return w.put(append(binary.LittleEndian.AppendUint32(data, uint32(len(data))), magic...))
 }
 
-func (w *writer) Abort() {}
+func (w *writer) Abort() { w.memory.Close() }

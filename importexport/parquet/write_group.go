@@ -32,6 +32,15 @@ type groupEncoder struct {
 	plain                          plainEncoder
 	definitions, positions         []uint32
 	body, compressed               []byte
+	// widest is the footprint of the largest column so far, and charged what the writer's account knows of.
+	widest  int
+	charged int64
+}
+
+func (e *groupEncoder) footprint() int64 {
+	x := &e.indexer
+	words := cap(e.definitions) + cap(e.positions) + cap(x.indexes) + cap(x.firstRows) + cap(x.table) + 2*cap(x.keys)
+	return int64(cap(e.out) + cap(e.body) + cap(e.compressed) + e.widest + 4*words)
 }
 
 // shredded is the entries of a leaf, or of a node on the way to one. Levels that are nil are the
@@ -52,6 +61,7 @@ func (e *groupEncoder) encode(ctx context.Context, columns []*node, rows column.
 		}
 		parts := rows.Column(i)
 		e.whole.Concat(parts[0].Type, parts)
+		e.widest = max(e.widest, e.whole.Footprint())
 		if err := e.column(n, &e.whole); err != nil {
 			return e.group, fmt.Errorf("column %s: %w", column.QuoteName(n.name), err)
 		}

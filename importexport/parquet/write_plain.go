@@ -3,7 +3,6 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -47,9 +46,9 @@ func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) ([]byte, er
 	case l.physical == pq.Float:
 		convertEach(resource.Cast[float32](room), column.Values[float64](v))
 	case l.typ.Kind == column.KindInterval:
-		return dst, putIntervals(resource.Cast[uint32](room), column.Values[column.IntervalValue](v))
+		return dst, l.putIntervals(resource.Cast[uint32](room), column.Values[column.IntervalValue](v))
 	case l.typ.Class() == column.ClassWide:
-		return dst, putWide(room, l.typ, column.Values[column.Int128](v))
+		l.putWide(room, column.Values[column.Int128](v))
 	default:
 		copy(room, column.Values[uint8](v))
 	}
@@ -63,18 +62,8 @@ func appendStrings(dst []byte, spans []column.Span, heap []byte) []byte {
 	return dst
 }
 
-func putIntervals(dst []uint32, values []column.IntervalValue) error {
-	for i, v := range values {
-		if v.Months < 0 || v.Days < 0 || v.Micros%1000 != 0 || uint64(v.Micros/1000) > math.MaxUint32 {
-			return fmt.Errorf("the interval %s does not fit Parquet's, which has no sign and counts up to 1193 hours in milliseconds; cast it to VARCHAR",
-				column.NewInterval(v).SQL())
-		}
-		dst[3*i], dst[3*i+1], dst[3*i+2] = uint32(v.Months), uint32(v.Days), uint32(v.Micros/1000)
-	}
-	return nil
-}
-
-func putWide(dst []byte, t column.Type, values []column.Int128) error {
+func (l *leaf) putWide(dst []byte, values []column.Int128) {
+	t := l.typ
 	lo, hi := t.Range()
 	for i, v := range values {
 		switch {
@@ -83,13 +72,13 @@ func putWide(dst []byte, t column.Type, values []column.Int128) error {
 		case t.Kind == column.KindUUID:
 			*(*[wideBytes]byte)(dst[wideBytes*i:]) = v.UUID()
 		case v.Compare(lo) < 0 || v.Compare(hi) > 0:
-			return fmt.Errorf("%s does not fit %s, as which a HUGEINT is written; cast it to VARCHAR", v, t)
+			l.beyondStandard.Store(true)
+			fallthrough
 		default:
 			binary.BigEndian.PutUint64(dst[wideBytes*i:], uint64(v.Hi))
 			binary.BigEndian.PutUint64(dst[wideBytes*i+8:], v.Lo)
 		}
 	}
-	return nil
 }
 
 // statistics returns the bounds of some values. Floats among which there is a NaN get none,

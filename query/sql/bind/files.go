@@ -141,6 +141,7 @@ func (b *binder) copyTo(s *ast.CopyTo) *plan.Query {
 		fail(s.Path, "COPY writes to one path")
 	}
 	r := renamed(b.query(s.Query, nil), "", nil)
+	spec.Key = r.key
 	r.node = b.conform(s, r, expr.Columns(r.columns), storableSchema(r))
 	q := b.result(r)
 	q.Export = &spec

@@ -1,0 +1,47 @@
+package db
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/arrow"
+	"github.com/cairn/cairn/query"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+// Arrow returns the rows that are left as Arrow record batches, in memory from the allocator or,
+// if that is nil, the Go heap. Releasing the reader closes the rows.
+func (r *Rows) Arrow(allocator memory.Allocator) array.RecordReader {
+	if allocator == nil {
+		allocator = memory.DefaultAllocator
+	}
+	return arrow.NewReader(r, allocator)
+}
+
+// FromArrow returns a frame of a reader's rows, which can be run once. The caller releases the reader.
+func FromArrow(reader array.RecordReader) (query.Frame, error) {
+	source, err := arrow.NewSource(reader)
+	if err != nil {
+		return query.Frame{}, err
+	}
+	return query.From(source), nil
+}
+
+// ImportArrow is Import for the rows of a reader, which the caller releases. Of the options, those
+// that concern the table apply. Since the reader cannot start again, a conflict is not retried.
+func (s *scope) ImportArrow(ctx context.Context, table string, reader array.RecordReader, options *FileOptions) (int64, error) {
+	source, err := arrow.NewSource(reader)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := s.runOne(ctx, &statement{kind: writes, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
+		return options.load(j.ctx, catalog, table, source)
+	}}, discardRows)
+	if err != nil {
+		return 0, err
+	}
+	return rows.changed, nil
+}

@@ -1,0 +1,156 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/sql/ast"
+)
+
+// Imported is the outcome of an Import.
+type Imported struct {
+	Rows int64
+	FileReport
+}
+
+// Import loads files, directories or globs into a table, all or nothing. It creates the table with
+// inferred types or, if it exists, appends by column name. The paths are not confined to
+// Options.Files; "-" is standard input.
+func (s *scope) Import(ctx context.Context, table string, paths []string, options *FileOptions) (Imported, error) {
+	if len(paths) == 0 {
+		return Imported{}, errors.New("an import needs at least one path")
+	}
+	t, err := options.transfer(paths...)
+	if err != nil {
+		return Imported{}, err
+	}
+	t.importing = true
+	rows, err := s.runOne(ctx, &statement{kind: writes, transfer: t, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
+		spec := t.spec
+		if existing, exists := catalog.Table(table); exists {
+			spec.Target = existing.Schema()
+		}
+		source, err := j.files.OpenSource(j.ctx, spec)
+		if err != nil {
+			return nil, err
+		}
+		return options.load(j.ctx, catalog, table, source)
+	}}, discardRows)
+	if err != nil {
+		return Imported{}, err
+	}
+	return Imported{rows.changed, rows.FileReport()}, nil
+}
+
+// load creates or widens the table, within the statement, and returns the insertion of the rows.
+func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table string, source column.Source) (ast.Statement, error) {
+	if o == nil {
+		o = new(FileOptions)
+	}
+	def := &column.TableDef{Name: table}
+	existing, exists := catalog.Table(table)
+	if exists {
+		def = existing.Def()
+	}
+	added, err := o.newColumns(def, source.Schema())
+	if err != nil {
+		return nil, err
+	}
+	var changes []column.Change
+	for _, c := range added {
+		if c.Dictionary != "" {
+			changes = append(changes, column.CreateDictionary{Name: c.Dictionary, IfNotExists: true})
+		}
+		if exists && !o.AddColumns {
+			return nil, fmt.Errorf("table %s has no column %s; import with AddColumns (--add-columns) to add it", column.QuoteName(table), column.QuoteName(c.Name))
+		} else if exists {
+			changes = append(changes, column.AddColumn{Table: table, Column: c, Fill: column.NullOf(c.Type)})
+		}
+	}
+	if !exists {
+		def.Columns, changes = added, append(changes, column.CreateTable{Def: def})
+	}
+	if err := o.settleKey(def, exists); err != nil {
+		return nil, err
+	}
+	for _, change := range changes {
+		if err := catalog.Apply(ctx, change); err != nil {
+			return nil, err
+		}
+	}
+	var onConflict *ast.OnConflict
+	if o.Upsert {
+		onConflict = &ast.OnConflict{Action: ast.DoReplace}
+	}
+	return insertion(table, &ast.Source{Source: source}, onConflict), nil
+}
+
+// newColumns defines the fields that a table lacks.
+func (o *FileOptions) newColumns(def *column.TableDef, fields column.Schema) (added []column.ColumnDef, err error) {
+	known := def.Schema()
+	for _, field := range fields {
+		if known.Index(field.Name) < 0 {
+			added = append(added, column.ColumnDef{Name: field.Name, Type: storable(field.Type)})
+		}
+	}
+	for name, dictionary := range o.Dictionaries {
+		i := slices.IndexFunc(added, func(c column.ColumnDef) bool { return strings.EqualFold(c.Name, name) })
+		switch old := known.Index(name); {
+		case i >= 0:
+			added[i].Dictionary = dictionary
+		case old < 0:
+			return nil, fmt.Errorf("a dictionary is given for %s, which is not a column", column.QuoteName(name))
+		case !strings.EqualFold(def.Columns[old].Dictionary, dictionary):
+			return nil, fmt.Errorf("column %s exists, and does not use the dictionary %s; change that with ALTER TABLE", column.QuoteName(name), column.QuoteName(dictionary))
+		}
+	}
+	return added, nil
+}
+
+// storable makes text of what a file has only NULLs for.
+func storable(t column.Type) column.Type {
+	children := slices.Clone(t.Children())
+	for i := range children {
+		children[i].Type = storable(children[i].Type)
+	}
+	switch t.Kind {
+	case column.KindNull:
+		return column.Varchar
+	case column.KindList:
+		return column.List(children[0].Type)
+	case column.KindStruct:
+		return column.Struct(children...)
+	case column.KindMap:
+		entry := children[0].Type.Children()
+		return column.Map(entry[0].Type, entry[1].Type)
+	}
+	return t
+}
+
+// settleKey gives a new table its primary key, and checks that of an older one.
+func (o *FileOptions) settleKey(def *column.TableDef, exists bool) error {
+	key := column.KeyDef{Primary: true}
+	for _, name := range o.Key {
+		i := def.Schema().Index(name)
+		if i < 0 || slices.Contains(key.Columns, i) {
+			return fmt.Errorf("the key names %s, which is not a column or comes twice", column.QuoteName(name))
+		}
+		if key.Columns = append(key.Columns, i); !exists {
+			def.Columns[i].NotNull = true
+		}
+	}
+	switch {
+	case len(o.Key) == 0 && o.Upsert && len(def.Keys) == 0:
+		return fmt.Errorf("an upsert needs a key, and table %s has none; for a new table, give Key (--key)", column.QuoteName(def.Name))
+	case len(o.Key) == 0:
+	case !exists:
+		def.Keys = []column.KeyDef{key}
+	case len(def.Keys) == 0 || !slices.Equal(def.Keys[0].Columns, key.Columns):
+		return fmt.Errorf("table %s exists, and its key is not (%s)", column.QuoteName(def.Name), strings.Join(o.Key, ", "))
+	}
+	return nil
+}

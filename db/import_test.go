@@ -1,0 +1,100 @@
+package db_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/query"
+)
+
+func importStore(t *testing.T) *db.DB {
+	store, err := db.Open(":memory:", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { store.Close() })
+	return store
+}
+
+func requireRecords(t *testing.T, store *db.DB, table, want string) {
+	t.Helper()
+	var got strings.Builder
+	rows, err := store.Query(t.Context(), "FROM "+table+" ORDER BY 1")
+	if err == nil {
+		err = rows.Encode(t.Context(), &got, &db.FileOptions{Format: "ndjson"})
+	}
+	if err != nil || strings.ReplaceAll(got.String(), "\n", "") != want {
+		t.Fatalf("got %s, %v; want %s", &got, err, want)
+	}
+}
+
+func TestImportAddsColumnsAndUpserts(t *testing.T) {
+	store, path := importStore(t), filepath.Join(t.TempDir(), "rows.ndjson")
+	const first, second = `{"id":1,"city":"Oslo"}{"id":2,"city":"Lima"}`, `{"id":1,"city":"Oslo","n":null}{"id":2,"city":"Lima","n":7}{"id":3,"city":null,"n":8}`
+	for _, step := range []struct {
+		text          string
+		options       db.FileOptions
+		failure, want string
+	}{
+		{first, db.FileOptions{Key: []string{"id"}, Dictionaries: map[string]string{"city": "places"}}, "", first},
+		{`{"id":3,"n":8}`, db.FileOptions{}, "has no column n", first},
+		{`{"id":2,"n":7}`, db.FileOptions{AddColumns: true}, "key", first},
+		{`{"id":2,"n":7}{"id":3,"n":8}`, db.FileOptions{AddColumns: true, Upsert: true}, "", second},
+		{`{"id":4}`, db.FileOptions{Dictionaries: map[string]string{"city": "other"}}, "does not use the dictionary", second},
+	} {
+		if err := os.WriteFile(path, []byte(step.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := store.Import(t.Context(), "t", []string{path}, &step.options)
+		if (err == nil) != (step.failure == "") || err != nil && !strings.Contains(strings.ToLower(err.Error()), step.failure) {
+			t.Fatalf("%s: %v", step.text, err)
+		}
+		requireRecords(t, store, "t", step.want)
+	}
+}
+
+func TestArrowInAndOut(t *testing.T) {
+	store, allocator := importStore(t), memory.NewCheckedAllocator(memory.DefaultAllocator)
+	defer allocator.AssertSize(t, 0)
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "id", Type: arrow.PrimitiveTypes.Uint8},
+		{Name: "city", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, Nullable: true},
+		{Name: "stops", Type: arrow.LargeListOf(arrow.StructOf(arrow.Field{Name: "at", Type: arrow.FixedWidthTypes.Time32s, Nullable: true})), Nullable: true},
+	}, nil)
+	const want = `{"id":1,"city":"Oslo","stops":[{"at":"01:02:03"},null]}{"id":2,"city":null,"stops":null}{"id":3,"city":"Oslo","stops":[]}`
+	records := array.NewJSONReader(strings.NewReader(want), schema, array.WithAllocator(allocator), array.WithChunk(2))
+	defer records.Release()
+	if _, err := store.ImportArrow(t.Context(), "t", records, nil); err != nil {
+		t.Fatal(err)
+	}
+	requireRecords(t, store, "t", want)
+
+	rows, err := store.Query(t.Context(), "FROM t")
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader := rows.Arrow(allocator)
+	defer reader.Release()
+	frame, err := db.FromArrow(reader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "t.arrow")
+	if _, err := store.Export(t.Context(), frame.Filter(query.Col("id").Ge(1)), path, nil); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Import(t.Context(), "u", []string{path}, nil); err != nil {
+		t.Fatal(err)
+	}
+	requireRecords(t, store, "u", want)
+	if _, err := store.Export(t.Context(), frame, path, nil); err == nil || !strings.Contains(err.Error(), "only once") {
+		t.Errorf("a second run gave %v", err)
+	}
+}

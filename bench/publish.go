@@ -35,9 +35,12 @@ func publish(in io.Reader, out io.Writer, chartFile string) error {
 	writeOverview(out, compared)
 	for _, r := range reports {
 		fmt.Fprintf(out, "\n### %s\n\n", r.title())
-		if r.Kernels != nil {
+		switch {
+		case r.Figures != nil:
+			writeFigures(out, r)
+		case r.Kernels != nil:
 			writeKernels(out, r)
-		} else {
+		default:
 			writeQueries(out, r)
 		}
 	}

@@ -26,6 +26,7 @@ type report struct {
 	DuckDB   storage       `json:"duckdb"`
 	Outcomes []outcome     `json:"queries"`
 	Kernels  []kernelSpeed `json:"kernels,omitempty"`
+	Figures  *figureTable  `json:"figures,omitempty"`
 	// The geometric means of the ratios of the queries that passed.
 	Ratio      float64 `json:"ratio"`
 	FirstRatio float64 `json:"first_ratio"`
@@ -142,6 +143,9 @@ func (r *report) summary() string {
 func (r *report) print(w io.Writer, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(w).Encode(r)
+	}
+	if r.Figures != nil {
+		return r.printFigures(w)
 	}
 	if r.Kernels != nil {
 		return r.printKernels(w)

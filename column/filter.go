@@ -20,6 +20,8 @@ type Filter struct {
 	Domain *Domain
 	// Exact says that every value in Domain passes, so that a source may test that instead.
 	Exact bool
+	// Part, which only a filter on one column of strings may have, lets a source search encoded bytes.
+	Part *TextPart
 	// Cutoff is set if the filter, which is on one column, tightens while the scan runs.
 	Cutoff *Cutoff
 }
@@ -31,6 +33,26 @@ type Cutoff struct {
 	// Domain includes every value that is still wanted. It is nil at first.
 	Domain atomic.Pointer[Domain]
 }
+
+// A TextPart is bytes, at least one, without which a string fails a filter. NULL fails it too.
+type TextPart struct {
+	Text  string
+	Place Place
+	// Decides says that every string with the part passes.
+	Decides bool
+	// Negated swaps passing and failing, except for NULL.
+	Negated bool
+}
+
+// Place says where in a string a TextPart lies.
+type Place uint8
+
+// The places.
+const (
+	Anywhere Place = iota
+	AtStart
+	AtEnd
+)
 
 // A Matcher tests rows.
 type Matcher interface {

@@ -21,10 +21,25 @@ type Source interface {
 // for as long as the statement runs.
 const RowID = -1
 
+// Need says what the reader of a scan depends on.
+type Need uint8
+
+const (
+	// NeedRows is the rows in order.
+	NeedRows Need = iota
+	// NeedValues is the rows in any order. Many equal ones are best delivered as Constant vectors.
+	NeedValues
+	// NeedBounds is only the number of rows and, for each column, its number of NULLs and its least
+	// and greatest value. Any rows that agree in those will do, such as ones made up from statistics.
+	NeedBounds
+)
+
 // A ScanRequest says what a scan is to deliver.
 type ScanRequest struct {
 	// Columns indexes the schema. There may be none, when only the number of rows matters.
 	Columns []int
+	// Need allows a source to deliver less than the rows as they are. It may be ignored.
+	Need Need
 	// Filters must all be applied, exactly, in any order. A Sieve does that to decoded batches.
 	Filters []Filter
 	// Memory is charged for the scan's buffers. It may be nil.

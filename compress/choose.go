@@ -18,6 +18,8 @@ const (
 	// loadShare is how much of an encoding's toll counts against it here. The rest is avoided by
 	// repacking when a stream is opened, so the toll is paid once and not by every scan.
 	loadShare = 1.0 / 32
+	// quickLoadShare replaces it under Options.Quick.
+	quickLoadShare = 1.0 / 8
 )
 
 // Options guides the encoding of integers.
@@ -26,6 +28,8 @@ type Options struct {
 	Force string
 	// UnitsPerSecond is set for timestamps.
 	UnitsPerSecond int64
+	// Quick gives up some space for less time to write and to open.
+	Quick bool
 }
 
 // A plan is what an encoding is told about its stream. It passes it on with those that it derives.
@@ -76,6 +80,9 @@ func (s *sample[T]) perValue(count int, bits float64) float64 {
 // charge returns the bits a value that a toll counts for. A short stream keeps nobody waiting.
 func (s *sample[T]) charge(toll float64) float64 {
 	const long = 1 << 16
+	if s.Quick {
+		return quickLoadShare * toll
+	}
 	return loadShare * toll * min(1, float64(s.rows)/long)
 }
 
@@ -100,9 +107,12 @@ func derivedBits[T, P simd.Lane](parent *sample[P], values []T) float64 {
 		return 0
 	}
 	s := &sample[T]{values: values, rows: len(values) * parent.rows / len(parent.values), packed: packedBits(values)}
+	s.Quick = parent.Quick
 	bits := s.packed
 	for _, e := range registry[T]()[:firstCompoundID] {
-		bits = min(bits, e.Estimate(s)+s.charge(e.toll))
+		if s.charge(e.toll) < bits {
+			bits = min(bits, e.Estimate(s)+s.charge(e.toll))
+		}
 	}
 	return bits
 }

@@ -6,6 +6,7 @@
 package compress
 
 import (
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
@@ -39,6 +40,12 @@ type gatherer[T simd.Lane] interface {
 // that are not between lo and hi, and lo is not above hi.
 type keeper[T simd.Lane] interface {
 	Keep(mask []uint64, block int, lo, hi T)
+}
+
+// A tallier is a decoder that counts the rows of some values without visiting them. It clears the
+// rows that it has counted in the mask of the whole stream.
+type tallier[T simd.Lane] interface {
+	Tally(live bitmap.Mask, add func(value T, rows int))
 }
 
 type registered[T simd.Lane] struct {
@@ -174,6 +181,12 @@ func (s *stream[T]) Keep(mask []uint64, block int, lo, hi T) {
 	values := s.decoded(block)
 	simd.KeepRange(mask, values, lo, hi)
 	release(values)
+}
+
+func (s *stream[T]) Tally(live bitmap.Mask, add func(T, int)) {
+	if t, ok := s.decoder.(tallier[T]); ok {
+		t.Tally(live, add)
+	}
 }
 
 // Blocks returns the number of blocks that hold that many values.

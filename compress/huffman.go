@@ -122,19 +122,25 @@ func (huffman[T]) Encode(dst []byte, values []T, _ plan) []byte {
 		bins[i] = b.bin(uint64(v))
 	}
 	dst = binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(dst, uint64(lo)), b.median-uint64(lo)), uint64(hi-lo))
+	dst = AppendHuffman(dst, bins)
+	if slices.Max(b.bits[:]) == 0 {
+		return dst
+	}
+	return appendPlaces(dst, values, bins, &b)
+}
+
+// AppendHuffman appends bytes as huff0 blocks.
+func AppendHuffman(dst, data []byte) []byte {
 	scratch := huffmanScratch.Get().(*huff0.Scratch)
 	defer huffmanScratch.Put(scratch)
-	for chunk := range slices.Chunk(bins, huffmanChunk) {
+	for chunk := range slices.Chunk(data, huffmanChunk) {
 		scratch.Reuse = huff0.ReusePolicyNone
 		if coded, _, err := huff0.Compress4X(chunk, scratch); err == nil && len(coded) < len(chunk) {
 			chunk = coded
 		}
 		dst = AppendSized(dst, chunk) // its length tells whether it is coded
 	}
-	if slices.Max(b.bits[:]) == 0 {
-		return dst
-	}
-	return appendPlaces(dst, values, bins, &b)
+	return dst
 }
 
 func appendPlaces[T simd.Lane](dst []byte, values []T, bins []uint8, b *binning) []byte {
@@ -157,7 +163,7 @@ func (huffman[T]) Parse(c *Cursor, rows int) decoder[T] {
 	if !c.Require(toMedian <= spread && width(spread) <= maxHuffmanWidth && lo+spread >= lo, "bins are out of range") {
 		return nil
 	}
-	d := &binned[T]{bins: parseBins(c, rows)}
+	d := &binned[T]{bins: ParseHuffman(c, rows)}
 	if d.init(lo, lo+toMedian, lo+spread); c.err != nil || slices.Max(d.bits[:]) == 0 {
 		return d
 	}
@@ -176,7 +182,8 @@ func (huffman[T]) Parse(c *Cursor, rows int) decoder[T] {
 	return d
 }
 
-func parseBins(c *Cursor, rows int) []uint8 {
+// ParseHuffman reads that many bytes that AppendHuffman wrote.
+func ParseHuffman(c *Cursor, rows int) []uint8 {
 	if !c.Require(rows/8 <= len(c.data), "it ends too soon") {
 		return nil
 	}

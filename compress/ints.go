@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
@@ -69,6 +70,7 @@ type offsets interface {
 	read(dst []byte, pieces []Piece)
 	readWide(dst []uint64, pieces []Piece, add uint64)
 	keepOffsets(mask []uint64, block int, lo, hi uint64)
+	tally(dst []Tally, live bitmap.Mask, base int64) []Tally
 }
 
 // ParseInts reads that many values that AppendInts wrote. It decodes every block once, to check
@@ -157,6 +159,31 @@ func (x *Ints) Keep(mask []uint64, block int, lo, hi int64) {
 	case lo > b.lo || hi < b.hi:
 		x.offsets.keepOffsets(mask, block, uint64(lo-x.Base), uint64(hi-x.Base))
 	}
+}
+
+// A Tally is a number of rows that have one value.
+type Tally struct {
+	Value int64
+	Rows  int
+}
+
+// AppendTallies counts those live rows that the encoding can count without visiting them, and
+// clears them: long runs, the commonest value of a sparse stream, all values of a roaring one.
+func (x *Ints) AppendTallies(dst []Tally, live bitmap.Mask) []Tally {
+	return x.offsets.tally(dst, live, x.Base)
+}
+
+func (s *stream[T]) tally(dst []Tally, live bitmap.Mask, base int64) []Tally {
+	s.Tally(live, func(offset T, rows int) {
+		switch value, last := base+int64(offset), len(dst)-1; {
+		case rows == 0:
+		case last >= 0 && dst[last].Value == value:
+			dst[last].Rows += rows
+		default:
+			dst = append(dst, Tally{value, rows})
+		}
+	})
+	return dst
 }
 
 func (s *stream[T]) keepOffsets(mask []uint64, block int, lo, hi uint64) {

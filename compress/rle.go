@@ -39,7 +39,8 @@ func (rle[T]) Estimate(s *sample[T]) float64 {
 	if 5*len(heads) > 4*len(s.values) {
 		return never
 	}
-	return s.perValue(len(heads), derivedBits(s, lengths)+min(derivedBits(s, heads), deltaBits(s, heads)))
+	toll := s.charge(runToll) * float64(bit(s.Quick))
+	return s.perValue(len(heads), toll+derivedBits(s, lengths)+min(derivedBits(s, heads), deltaBits(s, heads)))
 }
 
 func (rle[T]) Encode(dst []byte, values []T, p plan) []byte {
@@ -117,5 +118,25 @@ func (r *runs[T]) Keep(mask []uint64, block int, lo, hi T) {
 			bitmap.Mask(mask).ClearRange(at, int(end))
 		}
 		at = int(end)
+	}
+}
+
+// Tally takes the runs that are long enough to be worth a step of their own.
+func (r *runs[T]) Tally(live bitmap.Mask, add func(T, int)) {
+	const long = BlockLen / 2
+	if len(r.ends)*long > 2*64*len(live) {
+		return
+	}
+	for block := range len(r.starts) - 1 {
+		ends, values := r.in(block)
+		mask, at := bitmap.Mask(BlockMask(live, block)), 0
+		for i, end := range ends {
+			if int(end)-at >= long {
+				before := mask.Count()
+				mask.ClearRange(at, int(end))
+				add(values[i], before-mask.Count())
+			}
+			at = int(end)
+		}
 	}
 }

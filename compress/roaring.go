@@ -107,3 +107,15 @@ func (d *valueSets[T]) Keep(mask []uint64, block int, lo, hi T) {
 		bitmap.Mask(mask).And(differing)
 	}
 }
+
+func (d *valueSets[T]) Tally(live bitmap.Mask, add func(T, int)) {
+	left := live.Count()
+	for i, set := range d.sets {
+		set.ClearIn(live)
+		before := left
+		left = live.Count()
+		add(d.values[i+1], before-left)
+	}
+	add(d.values[0], left)
+	clear(live)
+}

@@ -3,6 +3,7 @@ package compress
 import (
 	"encoding/binary"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -94,4 +95,8 @@ func (m *multiples[T]) Keep(mask []uint64, block int, lo, hi T) {
 	} else {
 		clear(mask)
 	}
+}
+
+func (m *multiples[T]) Tally(live bitmap.Mask, add func(T, int)) {
+	m.quotients.Tally(live, func(quotient T, rows int) { add(quotient*m.divisor+m.least, rows) })
 }

@@ -27,7 +27,8 @@ func (sparse[T]) Estimate(s *sample[T]) float64 {
 	}
 	_, others := uncommon(s.values, common)
 	defer release(others)
-	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), derivedBits(s, others))
+	toll := s.charge(scatterToll) * float64(bit(s.Quick))
+	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), toll+derivedBits(s, others))
 }
 
 func (sparse[T]) Encode(dst []byte, values []T, p plan) []byte {
@@ -93,4 +94,10 @@ func (s *scattered[T]) Keep(mask []uint64, block int, lo, hi T) {
 		mask[i] &= passed
 	}
 	release(others)
+}
+
+func (s *scattered[T]) Tally(live bitmap.Mask, add func(T, int)) {
+	before := live.Count()
+	live.And(s.rows)
+	add(s.common, before-live.Count())
 }

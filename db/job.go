@@ -261,5 +261,5 @@ func (j *job) control() error {
 		}
 		return c.db.store.Checkpoint(j.ctx)
 	}
-	return errors.New("OPTIMIZE is not supported; give the table an ORDER BY to choose how its rows are stored")
+	return errors.New("internal error: the statement is of no known kind")
 }

@@ -48,7 +48,7 @@ func kindOf(node ast.Statement) statementKind {
 		if !node.Analyze || kindOf(node.Statement) != writes {
 			return reads
 		}
-	case *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Set, *ast.Checkpoint, *ast.Vacuum, *ast.Optimize:
+	case *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Set, *ast.Checkpoint, *ast.Vacuum:
 		return controls
 	}
 	return writes

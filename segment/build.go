@@ -31,7 +31,13 @@ type Options struct {
 	// Encoding forces an encoding that CheckEncoding accepts, wherever that can hold the values.
 	// Empty leaves the choice to the builder.
 	Encoding string
+	// RowsBefore is about how many rows the table has apart from these.
+	RowsBefore int64
 }
+
+// quickFromRows is the size from which a table takes long enough to write and to read from disk
+// that its further segments give up some space for speed.
+const quickFromRows = 6 * MaxRows
 
 // Encodings returns the names of all encodings, sorted.
 func Encodings() []string {
@@ -57,6 +63,7 @@ type Builder struct {
 	out, wrapped []byte
 	arena        resource.Arena
 	force        string
+	quick        bool
 	err          error
 }
 
@@ -70,10 +77,11 @@ func (b *Builder) Build(t column.Type, parts []*column.Vector, options Options) 
 		return nil, Meta{}, fmt.Errorf("a segment has from 1 to %d rows, not %d", MaxRows, rows)
 	}
 	defer b.arena.Free()
-	forced := strings.ToLower(options.Encoding)
+	forced := strings.ToLower(options.forcedOn(t))
 	if b.force, b.err = forced, nil; forced == zstdName {
 		b.force = ""
 	}
+	b.quick = options.RowsBefore >= quickFromRows
 	b.out = compress.AppendCount(append(b.out[:0], wrapNone), rows)
 	s, coded := b.writeCodes(t, parts, rows, options)
 	if !coded && b.err == nil {
@@ -98,7 +106,7 @@ func (b *Builder) wrap(m Meta, forced string) (data []byte, _ Meta, err error) {
 		m.Encoding = zstdName
 	}
 	if data = b.out; b.force == "" {
-		if b.wrapped, m.Zstd, err = appendZstd(b.wrapped[:0], b.out[1:], forced == zstdName); m.Zstd {
+		if b.wrapped, m.Zstd, err = appendWrapped(b.wrapped[:0], b.out[1:], forced == zstdName, b.quick); m.Zstd {
 			data = b.wrapped
 		}
 	}
@@ -141,8 +149,12 @@ func (b *Builder) writeHeader(layout byte, s *summary) {
 
 // writeInts appends a stream, and returns the name of its encoding.
 func (b *Builder) writeInts(values []int64) (encoding string) {
-	b.out, encoding = compress.AppendInts(b.out, values, compress.Options{Force: b.force})
+	b.out, encoding = compress.AppendInts(b.out, values, b.options(b.force))
 	return encoding
+}
+
+func (b *Builder) options(force string) compress.Options {
+	return compress.Options{Force: force, Quick: b.quick}
 }
 
 func (b *Builder) int64s(n int) []int64 { return resource.Take[int64](&b.arena, n) }

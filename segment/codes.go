@@ -51,7 +51,7 @@ func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, op
 		force = bitpackName
 	}
 	b.writeHeader(layoutCodes, &s)
-	b.out, s.Encoding = compress.AppendInts(b.out, values, compress.Options{Force: force})
+	b.out, s.Encoding = compress.AppendInts(b.out, values, b.options(force))
 	if s.Encoding != b.force && slices.Contains([]string{bitpackName, constantName, huffmanName}, s.Encoding) {
 		s.Encoding = dictName // the codes are merely stored
 	}
@@ -74,20 +74,25 @@ func joinNulls(parts []*column.Vector, rows int) bitmap.Mask {
 // describeCodes looks at each string once, however many rows have it.
 func (s *summary) describeCodes(codes []uint32, least uint32, entries *column.Vector) {
 	spans := column.Values[column.Span](entries)
-	used := bitmap.New(int(s.MaxCode-least) + 1)
-	lo, hi := spans[least].In(entries.Heap), spans[least].In(entries.Heap)
+	used := resource.AllocZeroed[uint8](nil, int(s.MaxCode-least)+1)
+	defer resource.Free(nil, used)
 	for _, code := range codes {
-		if !used.Has(int(code - least)) {
-			used.Set(int(code - least))
-			if text := spans[code].In(entries.Heap); bytes.Compare(text, lo) < 0 {
-				lo = text
-			} else if bytes.Compare(text, hi) > 0 {
-				hi = text
-			}
+		used[code-least] = 1
+	}
+	lo, hi := spans[least].In(entries.Heap), spans[least].In(entries.Heap)
+	for at := 0; ; at++ {
+		unused := bytes.IndexByte(used[at:], 1)
+		if unused < 0 {
+			break
+		}
+		at, s.Distinct = at+unused, s.Distinct+1
+		if text := spans[int(least)+at].In(entries.Heap); bytes.Compare(text, lo) < 0 {
+			lo = text
+		} else if bytes.Compare(text, hi) > 0 {
+			hi = text
 		}
 	}
 	s.setTextBounds(lo, hi)
-	s.Distinct = used.Count()
 	s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(codes, func(a, b uint32) int {
 		return bytes.Compare(spans[a].In(entries.Heap), spans[b].In(entries.Heap))
 	})

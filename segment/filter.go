@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // A filter is a column.Filter with what one scanner has made for it and learnt about it.
@@ -39,7 +41,7 @@ func (s *Scanner) apply(f *filter, before int) (int, error) {
 	began := time.Now()
 	tested := f.Domain != nil && f.inputs[0].root != nil && f.domain.keep(s.live, f.inputs[0], f.Exact)
 	if !tested {
-		if err := s.match(f); err != nil {
+		if err := s.matchPart(f); err != nil {
 			return 0, err
 		}
 	}
@@ -48,6 +50,34 @@ func (s *Scanner) apply(f *filter, before int) (int, error) {
 	f.nanos = fade*f.nanos + float64(time.Since(began))
 	f.removed = fade*f.removed + float64(before-after) + 1
 	return after, nil
+}
+
+// matchPart searches encoded strings for the filter's Part, and leaves to match the rows which that does not settle.
+func (s *Scanner) matchPart(f *filter) error {
+	if f.Part == nil || f.inputs[0].root == nil {
+		return s.match(f)
+	}
+	root := f.inputs[0].root
+	x, ok := root.values.(*texts)
+	if !ok {
+		return s.match(f)
+	}
+	s.live.AndNot(root.nulls)
+	lacking := bitmap.Mask(resource.Alloc[uint64](nil, len(s.live)))
+	defer resource.Free(nil, lacking)
+	copy(lacking, s.live)
+	settled := x.keepPart(s.live, f.Part) && f.Part.Decides
+	lacking.AndNot(s.live)
+	var err error
+	if !settled {
+		err = s.match(f)
+	} else if f.Part.Negated {
+		clear(s.live)
+	}
+	if f.Part.Negated {
+		s.live.Or(lacking)
+	}
+	return err
 }
 
 // match decodes the filter's columns for its matcher.

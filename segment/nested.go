@@ -12,7 +12,8 @@ import (
 // maxElements is the most elements that the lists of a segment have together.
 const maxElements = column.MaxValueBytes
 
-// lists are a stream of lengths, then a node of all their elements.
+// lists are a stream of lengths, their sum, then a node of all the elements. A few bytes of lengths
+// can stand for millions of elements, so the sum must confirm them before memory is taken.
 type lists struct {
 	starts   []uint32 // of each list, and of the end
 	elements *node
@@ -29,12 +30,13 @@ func (b *Builder) writeLists(s *summary, v *column.Vector) {
 	}
 	b.writeHeader(layoutLists, s)
 	s.Encoding = b.writeInts(lengths)
+	b.out = compress.AppendCount(b.out, v.Children[0].Len)
 	b.writeNode(s.typ.Element(), v.Children)
 }
 
 func parseLists(c *compress.Cursor, t column.Type, rows int) *lists {
 	starts := parseStarts(c, rows, maxElements)
-	if c.Err() != nil {
+	if c.Err() != nil || !c.Require(c.Count(maxElements) == int(starts[rows]), "the lengths of its lists do not add up") {
 		return nil
 	}
 	return &lists{starts: starts, elements: parseChild(c, t.Element(), int(starts[rows]))}
@@ -54,9 +56,10 @@ func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
 	for start := 0; start < rows; start += blockLen {
 		piece[0] = compress.Piece{Block: start / blockLen, Rows: min(blockLen, rows-start)}
 		lengths.ReadValues(buffer, piece)
-		for i, length := range buffer[:piece[0].Rows] {
+		ends := starts[start+1:][:piece[0].Rows]
+		for i, length := range buffer[:len(ends)] {
 			total += int(length)
-			starts[start+i+1] = uint32(total)
+			ends[i] = uint32(total)
 		}
 	}
 	c.Require(total <= limit, "the lengths add up to too much")

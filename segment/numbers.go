@@ -15,7 +15,7 @@ func (b *Builder) writeIntegers(s *summary, values []int64) {
 	fillNulls(values, s.nulls)
 	lo, hi := s.describeKeys(values)
 	s.Min, s.Max = column.NewInt(s.typ, lo), column.NewInt(s.typ, hi)
-	options := compress.Options{Force: b.force}
+	options := b.options(b.force)
 	if s.typ.Kind == column.KindTimestampNS {
 		options.UnitsPerSecond = 1e9
 	} else if s.typ.IsTimestamp() {
@@ -85,7 +85,7 @@ func (b *Builder) writeFloats(s *summary, values []float64) {
 	}
 	s.uniform = s.uniform && allEqual(resource.Cast[uint64](values))
 	b.writeHeader(layoutFloats, s)
-	b.out, s.Encoding = compress.AppendFloats(b.out, values, s.typ.Kind == column.KindFloat, compress.Options{Force: b.force})
+	b.out, s.Encoding = compress.AppendFloats(b.out, values, s.typ.Kind == column.KindFloat, b.options(b.force))
 }
 
 func (x floats) read(v *column.Vector, t column.Type, rows *selection) {

@@ -18,17 +18,19 @@ type Scanner struct {
 	inputs  []*input
 	wanted  []*input
 	filters []*filter
+	need    column.Need
 
 	group   RowGroup
 	live    bitmap.Mask
 	left    int // live rows that have not been delivered
 	batches batcher
 	out     column.Batch
+	repeats repeats
 }
 
 // NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
 func NewScanner(request column.ScanRequest) (*Scanner, error) {
-	s := &Scanner{arena: resource.NewArena(request.Memory)}
+	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need}
 	known := make(map[int]*input)
 	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
 	for _, f := range request.Filters {
@@ -82,6 +84,7 @@ func (s *Scanner) StartAt(g RowGroup, positions []uint16) error {
 // begin reports false if statistics rule the row group out.
 func (s *Scanner) begin(g RowGroup) bool {
 	s.group, s.left = g, 0
+	s.repeats.reset()
 	for _, f := range s.filters {
 		if f.overlap = overlap(g, &f.Filter); f.overlap == column.OverlapNone {
 			return false
@@ -110,13 +113,15 @@ func (s *Scanner) filter() error {
 			return err
 		}
 	}
-	if left == 0 {
+	if left == 0 || s.need == column.NeedBounds && left == s.group.Rows() && s.repeatBounds() {
 		return nil
 	}
 	if err := s.load(s.wanted); err != nil {
 		return err
 	}
-	s.left = left
+	if s.left = left; s.need != column.NeedRows && len(s.wanted) == 1 {
+		s.left -= s.repeatTallies(s.wanted[0])
+	}
 	s.batches.start(s.live, s.group.Rows(), denseForOutput)
 	return nil
 }
@@ -132,10 +137,13 @@ func (s *Scanner) load(inputs []*input) error {
 
 // Next returns the next batch, valid until the next call, or nil at the end of the row group.
 func (s *Scanner) Next() (*column.Batch, error) {
+	s.out.Live = nil
+	if s.repeats.next(&s.out) {
+		return &s.out, nil
+	}
 	if s.left == 0 {
 		return nil, nil
 	}
-	s.out.Live = nil
 	if len(s.wanted) == 0 {
 		s.out.Len = min(s.left, column.BatchRows)
 		s.left -= s.out.Len
@@ -144,7 +152,12 @@ func (s *Scanner) Next() (*column.Batch, error) {
 	b := &s.batches
 	b.next()
 	s.left -= b.survivors
-	s.read(&s.out, s.wanted)
+	s.out.Len = b.count
+	for i, in := range s.wanted {
+		if s.need == column.NeedRows || !in.readUniform(s.out.Columns[i], &b.selection) {
+			in.read(s.out.Columns[i], &b.selection)
+		}
+	}
 	if b.survivors < b.count {
 		s.out.Live = b.mask
 	}

@@ -2,6 +2,9 @@ package segment
 
 import (
 	"bytes"
+	"math/bits"
+	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,9 +22,10 @@ type texts struct {
 	table  *fsst.Table
 	data   []byte
 	starts []uint32 // in data, of each string and of the end
-	// lengths are those of the decoded strings. Open measures them, so that a whole stretch of
-	// rows can be decoded in one call and still be cut into strings.
-	lengths *compress.Ints
+	// lengths gives those of the decoded strings, with which a whole stretch of rows can be decoded in
+	// one call and still be cut into strings. Measuring them pays only if the rows are read again.
+	lengths  func() *compress.Ints
+	rowsRead atomic.Int64
 }
 
 const tableBytes = 2400
@@ -46,7 +50,7 @@ func (b *Builder) writeTexts(s *summary, spans []column.Span, heap []byte) {
 	}
 	b.writeHeader(layoutTexts, s)
 	b.out = compress.AppendSized(b.out, table.AppendTo(nil))
-	b.out, _ = compress.AppendInts(b.out, lengths, compress.Options{})
+	b.out, _ = compress.AppendInts(b.out, lengths, b.options(""))
 	b.out, b.wrapped, s.Encoding = append(b.out, encoded...), encoded, fsstName
 }
 
@@ -76,30 +80,65 @@ func parseTexts(c *compress.Cursor, rows int) *texts {
 	if c.Err() != nil {
 		return nil
 	}
-	x.data = c.Pin(int(x.starts[rows]))
-	lengths := resource.Alloc[int64](nil, rows)
-	defer resource.Free(nil, lengths)
-	if !c.Require(table.Measure(lengths, x.data, x.starts) == nil, "a string is malformed") {
+	x.data, x.lengths = c.Pin(int(x.starts[rows])), sync.OnceValue(x.measure)
+	if c.Err() != nil || !c.Require(fsst.Whole(x.data, x.starts), "a string is malformed") {
 		return nil
 	}
-	packed, _ := compress.AppendInts(nil, lengths, compress.Options{Force: bitpackName})
-	x.lengths = compress.ParseInts(compress.NewCursor(packed), rows)
-	c.Hold(tableBytes + cap(packed))
-	c.Require(x.lengths.Max() <= column.MaxValueBytes, "a string is too long")
+	c.Hold(tableBytes + rows*(1+bits.Len(uint(len(x.data)/max(rows, 1)))/4))
+	if len(x.data) > column.MaxValueBytes/fsst.MaxSymbolLen {
+		c.Require(x.lengths().Max() <= column.MaxValueBytes, "a string is too long")
+	}
 	return x
+}
+
+func (x *texts) measure() *compress.Ints {
+	lengths := resource.Alloc[int64](nil, len(x.starts)-1)
+	defer resource.Free(nil, lengths)
+	_ = x.table.Measure(lengths, x.data, x.starts) // Open has found every string whole
+	packed, _ := compress.AppendInts(nil, lengths, compress.Options{Force: bitpackName})
+	return compress.ParseInts(compress.NewCursor(packed), len(lengths))
+}
+
+// readUnmeasured decodes string by string, into room for the worst case. It declines if that is large.
+func (x *texts) readUnmeasured(v *column.Vector, rows *selection) bool {
+	const maxRoom = 2 << 20
+	ranges, room := resource.Alloc[fsst.Range](nil, rows.count)[:0], fsst.Slack
+	defer resource.Free(nil, ranges)
+	for start, end := range rows.ranges {
+		room += fsst.MaxSymbolLen * int(x.starts[end]-x.starts[start])
+		for row := start; row < end; row++ {
+			ranges = append(ranges, fsst.Range{Start: x.starts[row], End: x.starts[row+1]})
+		}
+	}
+	if room > maxRoom {
+		return false
+	}
+	decoded := resource.Alloc[byte](nil, room)
+	defer resource.Free(nil, decoded)
+	total, _ := x.table.DecodeEach(decoded, x.data, ranges)
+	copy(v.GrowHeap(total), decoded[:total])
+	v.Heap = v.Heap[:total]
+	spans := column.Values[column.Span](v)
+	for i, r := range ranges {
+		spans[i] = column.NewSpan(int(r.Start), int(r.End-r.Start))
+	}
+	return true
 }
 
 func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 	v.Reset(t, rows.count)
+	if all := int64(len(x.starts)); x.rowsRead.Load() < all && x.rowsRead.Add(int64(rows.count)) < all && x.readUnmeasured(v, rows) {
+		return
+	}
 	spans, total := column.Values[column.Span](v), 0
-	x.lengths.ReadValues(resource.Cast[int64](spans), rows.pieces)
+	x.lengths().ReadValues(resource.Cast[int64](spans), rows.pieces)
 	for i, length := range spans {
 		spans[i] = column.NewSpan(total, int(length))
 		total += int(length)
 	}
 	room := v.GrowHeap(total + fsst.Slack)
 	v.Heap = v.Heap[:total]
-	// Open has measured every string, so decoding cannot fail.
+	// Open has found every string whole, so decoding cannot fail.
 	if len(rows.pieces) > 0 && rows.pieces[0].Positions == nil || total > maxBytes {
 		for start, end := range rows.ranges {
 			n, _ := x.table.Decode(room, x.data[x.starts[start]:x.starts[end]])
@@ -118,13 +157,20 @@ func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 
 // keepEqual clears the rows that differ from text, by comparing encoded bytes.
 func (x *texts) keepEqual(live bitmap.Mask, text []byte) {
-	encoded := x.table.AppendEncoded(nil, text)
-	for block := range compress.Blocks(len(x.starts) - 1) {
-		x.lengths.Keep(compress.BlockMask(live, block), block, int64(len(text)), int64(len(text)))
+	fsst.KeepEqual(live, x.data, x.starts, x.table.AppendEncoded(nil, text))
+}
+
+// keepPart clears the rows that lack a part. It reports false if it has kept some that may lack it too.
+func (x *texts) keepPart(live bitmap.Mask, part *column.TextPart) (exact bool) {
+	text := []byte(part.Text)
+	switch part.Place {
+	case column.AtStart:
+		x.table.KeepPrefix(live, x.data, x.starts, text)
+		return true
+	case column.AtEnd:
+		x.table.KeepSuffix(live, x.data, x.starts, text[max(0, len(text)-fsst.MaxNeedle):])
+	default:
+		x.table.KeepContaining(live, x.data, x.starts, text[:min(len(text), fsst.MaxNeedle)])
 	}
-	for row := range live.Rows() {
-		if !bytes.Equal(x.data[x.starts[row]:x.starts[row+1]], encoded) {
-			live.Clear(row)
-		}
-	}
+	return len(text) <= fsst.MaxNeedle
 }

@@ -11,8 +11,9 @@ import (
 
 // The first byte of a segment says how its body is wrapped.
 const (
-	wrapNone = iota
-	wrapZstd // the body's length, then one frame
+	wrapNone    = iota
+	wrapZstd    // the body's length, then one frame
+	wrapHuffman // the body's length, then blocks of zstd's entropy coder alone
 )
 
 const (
@@ -20,6 +21,10 @@ const (
 	zstdProbeBytes = 16 << 10
 	// A body above zstdSmallBytes takes long enough to load that it must save more.
 	zstdSmallBytes = 160 << 10
+	// A body from zstdLongBytes on holds long values, in which matches are worth looking for in any table.
+	zstdLongBytes = 10 * MaxRows
+	// huffmanShare is what the entropy coder must reach alone, which takes a fraction of the time.
+	huffmanShare = 0.96
 	// zstdMaxRatio is more than the format can reach.
 	zstdMaxRatio = 1 << 16
 )
@@ -33,21 +38,30 @@ var (
 	})
 )
 
-// appendZstd appends the wrapped form of body, if that is forced or worth the time to undo it.
-func appendZstd(dst, body []byte, forced bool) (out []byte, ok bool, err error) {
+// appendWrapped appends the wrapped form of body, if that is forced or worth the time to undo it.
+func appendWrapped(dst, body []byte, forced, quick bool) (out []byte, ok bool, err error) {
 	encoder, err := zstdEncoder()
 	if err != nil {
 		return dst, false, err
 	}
-	share := 0.96
-	if len(body) > zstdSmallBytes {
+	// The share of a part need only be promising, since the whole has more to match against.
+	share, promising, probeBytes := 0.96, 0.97, max(zstdProbeBytes, len(body)/12)
+	quick = quick && len(body) < zstdLongBytes
+	switch {
+	case quick:
+		share, promising, probeBytes = 0.7, 0.75, max(zstdProbeBytes/4, len(body)/32)
+	case len(body) > zstdSmallBytes:
 		share = 0.9
 	}
-	if !forced && len(body) > 2*zstdProbeBytes {
-		const promising = 0.97 // the whole has more to match against than a part
-		probe := body[len(body)/2:][:max(zstdProbeBytes, len(body)/12)]
-		if out = encoder.EncodeAll(probe, dst); float64(len(out)-len(dst)) > promising*float64(len(probe)) {
-			return out, false, nil
+	if !forced && len(body) > 2*probeBytes {
+		probe := body[len(body)/2:][:probeBytes]
+		out = encoder.EncodeAll(probe, dst)
+		if found := float64(len(out)-len(dst)) / float64(len(probe)); found > promising {
+			if quick && len(body) > zstdSmallBytes && found < huffmanShare {
+				out = compress.AppendHuffman(compress.AppendCount(append(dst, wrapHuffman), len(body)), body)
+				ok = float64(len(out)-len(dst)) <= huffmanShare*float64(len(body))
+			}
+			return out, ok, nil
 		}
 	}
 	out = encoder.EncodeAll(body, compress.AppendCount(append(dst, wrapZstd), len(body)))
@@ -56,10 +70,23 @@ func appendZstd(dst, body []byte, forced bool) (out []byte, ok bool, err error) 
 
 func unwrap(data []byte) ([]byte, error) {
 	c := compress.NewCursor(data)
-	if c.Count(wrapZstd) == wrapNone {
+	wrapping := c.Count(wrapHuffman)
+	if wrapping == wrapNone {
 		return c.Rest(), c.Err()
 	}
 	size := c.Count(min(maxBytes, zstdMaxRatio*len(data)))
+	if wrapping == wrapHuffman {
+		body := compress.ParseHuffman(c, size)
+		c.Require(len(c.Rest()) == 0, "its length is wrong")
+		return body, c.Err()
+	}
+	// A frame states its own length unless it is tiny. Both must agree before memory is taken.
+	const unstatedBytes = 256
+	var header zstd.Header
+	stated := header.Decode(c.Rest()) == nil && header.HasFCS && header.FrameContentSize == uint64(size)
+	if !c.Require(stated || size <= unstatedBytes, "its length is wrong") {
+		return nil, c.Err()
+	}
 	decoder, err := zstdDecoder()
 	if err != nil {
 		return nil, err

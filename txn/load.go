@@ -3,6 +3,7 @@ package txn
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -16,6 +17,7 @@ type load struct {
 	temporary bool
 	loader    *store.Loader // unless temporary
 	finished  bool
+	encoded   atomic.Int64 // rows
 
 	mu           sync.Mutex
 	parts        []*part
@@ -54,8 +56,9 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	defer arena.Free()
 	builder := builders.Get().(*segment.Builder)
 	defer builders.Put(builder)
+	before := t.live + l.encoded.Add(int64(p.rows)) - int64(p.rows)
 	for i, def := range s.def.Columns {
-		options := segment.Options{Encoding: def.Encoding}
+		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
 		if d := s.columns[i].dictionary; d != nil {
 			l.use(d)
 			options.Dict, options.Shared = d.Dict, !d.private()

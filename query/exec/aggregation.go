@@ -52,7 +52,7 @@ func onlyIf(condition, e expr.Expr) expr.Expr {
 type feeder struct {
 	*aggregation
 	accumulator   aggregate.Accumulator
-	args          column.Batch
+	args, first   column.Batch
 	drop, scratch bitmap.Mask
 	kept          aggregate.Rows
 }
@@ -79,7 +79,7 @@ func (f *feeder) update(b *column.Batch, rows *aggregate.Rows) error {
 		f.kept.SetWithout(rows, f.drop)
 		rows = &f.kept
 	}
-	return f.accumulator.Update(f.args.Columns, rows)
+	return f.accumulate(rows)
 }
 
 func (f *feeder) dropNulls(v *column.Vector) {

@@ -68,10 +68,14 @@ func Explain(q *plan.Query, env *Env) string {
 		return ""
 	}
 	return plan.Format(q.Root, func(node plan.Node) string {
+		note := codesNote(node, env.Catalog)
 		if env.Profile == nil {
-			return ""
+			return note
 		}
 		var figures []string
+		if note != "" {
+			figures = append(figures, note)
+		}
 		if record := env.Profile.nodes[node]; record != nil {
 			figures = append(figures, fmt.Sprintf("rows=%d time=%.2fms", record.rows.Load(), record.elapsed.Seconds()*1000))
 		}

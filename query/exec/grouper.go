@@ -17,6 +17,7 @@ type grouper struct {
 	firstKey int
 	feeders  []*feeder
 	rows     aggregate.Rows
+	first    column.Batch // of constant keys
 	// moved, which may be nil, has the groups that another grouper has taken over.
 	moved bitmap.Mask
 
@@ -42,7 +43,7 @@ func (g *grouper) grow() {
 }
 
 func (g *grouper) add(b *column.Batch) error {
-	g.table.Assign(g.encoder.Encode(b.Columns[g.firstKey:], b.Live), b.Len, b.Live, &g.rows)
+	g.assign(b)
 	g.grow()
 	for _, f := range g.feeders {
 		if err := f.update(b, &g.rows); err != nil {

@@ -21,6 +21,7 @@ type execution struct {
 
 	uses        []int32 // by column id
 	lastPrivate expr.ColumnID
+	needed      readNeed
 	shared      map[*plan.Label]*sharedRows
 }
 

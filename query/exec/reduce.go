@@ -54,6 +54,7 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 		}
 	}
 	exprs := slices.Concat(args.exprs, r.keys)
+	x.needed = x.needOf(n)
 	input, err := x.compileAlone(n.Input, exprs...)
 	if err != nil {
 		return nil, err

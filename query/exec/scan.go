@@ -83,7 +83,7 @@ func (x *execution) compileRead(n *plan.Read, terms []expr.Expr) (*operator, err
 		request.Tally = tally
 		return x.scan(ctx, source, request, to)
 	})
-	op.rows = source.EstimateRows()
+	op.rows, s.need = source.EstimateRows(), x.needed.of(n)
 	op.stats = func(id expr.ColumnID) column.Stats {
 		if i := indexOf(n.Out, id); i >= 0 && n.Fields[i] != column.RowID {
 			return source.Stats(n.Fields[i])
@@ -98,6 +98,7 @@ type scanner struct {
 	x      *execution
 	out    []*expr.Column
 	fields []int
+	need   column.Need
 }
 
 func (s *scanner) fieldsOf(columns []*expr.Column) []int {
@@ -113,6 +114,7 @@ func (s *scanner) operator(terms []expr.Expr, scan func(context.Context, column.
 	request := column.ScanRequest{Columns: s.fieldsOf(columns), Filters: s.filters(terms), Memory: s.x.memory}
 	return &operator{columns: columns, run: func(ctx context.Context, filters []sideFilter, to *outlet) error {
 		request := request
+		request.Need = s.need
 		for _, f := range filters {
 			if i := indexOf(s.out, f.id); i >= 0 && s.fields[i] != column.RowID {
 				f.filter.Columns = s.fields[i : i+1]
@@ -128,7 +130,7 @@ func (s *scanner) filters(terms []expr.Expr) []column.Filter {
 	var filters []column.Filter
 	var tests [][]expr.Expr
 	for _, term := range terms {
-		f := column.Filter{Columns: s.fieldsOf(columnsIn(term))}
+		f := column.Filter{Columns: s.fieldsOf(columnsIn(term)), Part: textPartOf(term)}
 		if c, domain, exact := expr.DomainOf(term); c != nil && len(f.Columns) == 1 {
 			f.Domain, f.Exact = domain, exact
 		} else if len(f.Columns) == 1 && propagatesNull(term) {
@@ -137,6 +139,7 @@ func (s *scanner) filters(terms []expr.Expr) []column.Filter {
 		same := slices.IndexFunc(filters, func(g column.Filter) bool { return f.Exact && g.Exact && f.Columns[0] == g.Columns[0] })
 		if same >= 0 {
 			filters[same].Domain, tests[same] = expr.Intersect(filters[same].Domain, f.Domain), append(tests[same], term)
+			filters[same].Part = nil
 			continue
 		}
 		filters, tests = append(filters, f), append(tests, []expr.Expr{term})

@@ -27,7 +27,10 @@ func (x *execution) compileInsert(n *plan.Insert) (*operator, error) {
 		return nil, err
 	}
 	return x.writer(n.Table, n.Out, func(ctx context.Context, table column.Table, to *outlet) error {
-		rows := x.completeRows(input, row, table)
+		rows, err := x.reordered(ctx, x.completeRows(input, row, table), n.Order, table)
+		if err != nil {
+			return err
+		}
 		if n.OnConflict != nil {
 			u, err := x.newUpsert(table, n.OnConflict)
 			if err != nil {

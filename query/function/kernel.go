@@ -19,6 +19,7 @@ type implementation struct {
 	factor column.Int128
 	// prefix tells from the other arguments what a string must start with to pass a predicate.
 	prefix func(others []column.Value) (prefix string, extent Extent)
+	part   partFinder
 }
 
 // A kernel computes a batch. Most have only compute or, if they are predicates, only test.

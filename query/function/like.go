@@ -15,8 +15,8 @@ func patternFunctions() []definition {
 		{"~~, like_escape", "LIKE: % matches any text and _ one character. There is no escape character unless ESCAPE names one.",
 			"'naïve' LIKE 'na_v%'", "true", like(false)},
 		{"~~*, ilike_escape", "ILIKE: LIKE in any letter case.", "'École' ILIKE 'éc%'", "true", like(true)},
-		{"starts_with, prefix, ^@", "Whether text begins with a string.", "starts_with('cairn', 'ca')", "true", overloads(startsWith())},
-		{"ends_with, suffix", "Whether text ends with a string.", "ends_with('cairn', 'ca')", "false", overloads(textPredicate(bytes.HasSuffix))},
+		{"starts_with, prefix, ^@", "Whether text begins with a string.", "starts_with('cairn', 'ca')", "true", overloads(startsWith().searching(column.AtStart))},
+		{"ends_with, suffix", "Whether text ends with a string.", "ends_with('cairn', 'ca')", "false", overloads(textPredicate(bytes.HasSuffix).searching(column.AtEnd))},
 	}
 }
 
@@ -37,7 +37,7 @@ func startsWith() Scalar {
 }
 
 func containsText() Scalar {
-	f := textPredicate(bytes.Contains)
+	f := textPredicate(bytes.Contains).searching(column.Anywhere)
 	general := f.kernel
 	f.setup = func(c *call) (kernel, error) {
 		if needle, ok := c.constant(1); ok {
@@ -234,7 +234,7 @@ func like(fold bool) resolver {
 			f.Fallible, err = false, new(pattern).parse([]byte(args[1].Constant.Text()), []byte(args[2].Constant.Text()), fold)
 		}
 		if !fold {
-			f.prefix = likePrefix
+			f.prefix, f.part = likePrefix, likePart
 		}
 		return f, err
 	}
@@ -281,12 +281,8 @@ func lowered(room *column.Vector, in texts, rows []uint16) texts {
 }
 
 func likePrefix(others []column.Value) (string, Extent) {
-	var p pattern
-	var escape []byte
-	if len(others) > 1 {
-		escape = []byte(others[1].Text())
-	}
-	if p.parse([]byte(others[0].Text()), escape, false) != nil {
+	p, ok := constantPattern(others)
+	if !ok {
 		return "", Necessary
 	}
 	prefix, _, wild := bytes.Cut(p.pieces[0].text, []byte{anyCharacter})

@@ -67,8 +67,6 @@ type (
 	}
 	// Checkpoint seals the tails; with Vacuum it also returns dead space to the file system.
 	Checkpoint struct{ Vacuum bool }
-	// Optimize rewrites a table in another row order. Method is in lower case, or empty for the best.
-	Optimize struct{ Table, Method string }
 )
 
 func (*Query) statement()      {}
@@ -78,4 +76,3 @@ func (*Commit) statement()     {}
 func (*Rollback) statement()   {}
 func (*Set) statement()        {}
 func (*Checkpoint) statement() {}
-func (*Optimize) statement()   {}

@@ -13,6 +13,8 @@ type Insert struct {
 	// It is absent for an identity column that is to be numbered.
 	Row        []expr.Expr
 	OnConflict *OnConflict
+	// Order, unless empty, rearranges the rows first.
+	Order RowOrder
 	// Out is empty, or has a column for each of the table's: the rows as inserted or updated.
 	Out []*expr.Column
 }

@@ -28,6 +28,8 @@ type Func struct {
 	Holistic bool
 	// IgnoresRepeats marks functions, like min, to which DISTINCT makes no difference.
 	IgnoresRepeats bool
+	// FromBounds marks functions that need only the least and greatest value, and how many there are.
+	FromBounds bool
 	// New returns an accumulator with no groups.
 	New func(memory *resource.Account) Accumulator
 }

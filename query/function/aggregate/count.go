@@ -15,9 +15,10 @@ func resolveCount(args []function.Arg) (*Func, error) {
 		return nil, nil
 	}
 	f := &Func{
-		Result: column.BigInt,
-		Empty:  column.NewInt(column.BigInt, 0),
-		New:    func(memory *resource.Account) Accumulator { return &count{states[int64]{memory: memory}} },
+		Result:     column.BigInt,
+		FromBounds: true,
+		Empty:      column.NewInt(column.BigInt, 0),
+		New:        func(memory *resource.Account) Accumulator { return &count{states[int64]{memory: memory}} },
 	}
 	for _, arg := range args {
 		f.Params = append(f.Params, arg.Type)

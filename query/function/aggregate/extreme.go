@@ -26,7 +26,7 @@ func extremeOf(args []function.Arg, greatest bool) *Func {
 	}
 	t := args[0].Type
 	return &Func{
-		Params: []column.Type{t}, Result: t, IgnoresRepeats: true,
+		Params: []column.Type{t}, Result: t, IgnoresRepeats: true, FromBounds: true,
 		New: func(memory *resource.Account) Accumulator {
 			if class := t.Class(); class != column.ClassInt && class != column.ClassFloat {
 				return newPicker(memory, []column.Type{t}, byOrder(t, greatest))

@@ -63,6 +63,9 @@ func (r *Rows) AddGroups(groups []uint32) { r.groups = groups }
 // Masks returns the rows of each group, if that is how they are described.
 func (r *Rows) Masks() ([]GroupMask, bool) { return r.masks, r.masked }
 
+// OneGroup reports whether the rows are described by a single mask.
+func (r *Rows) OneGroup() bool { return r.masked && len(r.masks) == 1 }
+
 // Groups returns the group of each row.
 func (r *Rows) Groups() []uint32 {
 	if r.groups != nil || !r.masked {

@@ -64,6 +64,12 @@ type floatSum struct {
 }
 
 func (s *floatSum) Update(args []*column.Vector, rows *Rows) error {
+	if args[0].Form == column.Constant && rows.OneGroup() {
+		m := rows.masks[0]
+		s.all[m.Group].sum += args[0].Float(0) * float64(m.Count)
+		s.all[m.Group].count += int64(m.Count)
+		return nil
+	}
 	all, values := s.all, column.Values[float64](args[0].Flatten(&s.flat))
 	if masks, ok := rows.Masks(); ok {
 		for _, m := range masks {

@@ -87,6 +87,9 @@ func (s *exactSum) extend(reach float64, rows int) bool {
 func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 	v := args[0]
 	if v.Form == column.Constant {
+		if s.addRepeated(v, rows) {
+			return nil
+		}
 		v = v.Narrowed(&s.flat)
 	}
 	lo, hi, ok := v.Bounds()
@@ -110,6 +113,18 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 		addOffsets(s, reach, column.Values[uint64](v), v.Base, rows)
 	}
 	return nil
+}
+
+// addRepeated adds a Constant to one group by multiplying, if 64 bits will do.
+func (s *exactSum) addRepeated(v *column.Vector, rows *Rows) bool {
+	value, _, ok := v.Bounds()
+	if !ok || !rows.OneGroup() || !s.extend(math.Abs(float64(value))*float64(v.Len), v.Len) {
+		return false
+	}
+	m := rows.masks[0]
+	s.all[m.Group].sum += value * int64(m.Count)
+	s.all[m.Group].count += int64(m.Count)
+	return true
 }
 
 func addOffsets[T simd.Lane](s *exactSum, reach float64, offsets []T, base int64, rows *Rows) {

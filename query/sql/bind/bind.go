@@ -148,11 +148,6 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 			b.table(s.Table)
 		}
 		return &plan.Checkpoint{Vacuum: true}
-	case *ast.Optimize:
-		if s.Columns != nil {
-			unsupported(s.Columns[0], "a list of columns in OPTIMIZE")
-		}
-		return &plan.Optimize{Table: b.table(s.Table).Name, Method: fold(s.Method.Name)}
 	case *ast.Set:
 		set := &plan.Set{Name: fold(s.Name.Name)}
 		if s.Value != nil {
@@ -175,6 +170,8 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return b.update(s)
 	case *ast.Delete:
 		return b.delete(s)
+	case *ast.Optimize:
+		return b.optimize(s)
 	case *ast.Truncate:
 		return changing(column.Truncate{Table: b.table(s.Table).Name})
 	case *ast.CopyFrom:

@@ -1,0 +1,55 @@
+package function
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A partFinder tells, from the other arguments of a predicate, what its first must contain.
+type partFinder func(others []column.Value) column.TextPart
+
+// Part returns what f's first argument must contain for f to be true, given the others, or nil.
+func (f *Scalar) Part(others []column.Value) *column.TextPart {
+	if f.part == nil || slices.ContainsFunc(others, column.Value.IsNull) {
+		return nil
+	}
+	if part := f.part(others); part.Text != "" {
+		return &part
+	}
+	return nil
+}
+
+// searching marks a predicate that is true exactly if its first argument has the second at a place.
+func (f Scalar) searching(place column.Place) Scalar {
+	f.part = func(others []column.Value) column.TextPart {
+		return column.TextPart{Text: others[0].Text(), Place: place, Decides: true}
+	}
+	return f
+}
+
+// likePart prefers the ends of a pattern, which are the cheapest to test.
+func likePart(others []column.Value) column.TextPart {
+	p, ok := constantPattern(others)
+	if !ok {
+		return column.TextPart{}
+	}
+	first, last := p.pieces[0].text, p.pieces[len(p.pieces)-1].text
+	text, place := p.needle(), column.Anywhere
+	if prefix, _, _ := bytes.Cut(first, []byte{anyCharacter}); len(prefix) > 0 {
+		text, place = prefix, column.AtStart
+	} else if suffix := last[bytes.LastIndexByte(last, anyCharacter)+1:]; len(suffix) > 0 {
+		text, place = suffix, column.AtEnd
+	}
+	return column.TextPart{Text: string(text), Place: place, Decides: len(p.pieces) > 1 && len(text) == len(p.buffer)}
+}
+
+// constantPattern parses a LIKE pattern, given with its escape if it has one.
+func constantPattern(others []column.Value) (p *pattern, ok bool) {
+	var escape []byte
+	if p = new(pattern); len(others) > 1 {
+		escape = []byte(others[1].Text())
+	}
+	return p, p.parse([]byte(others[0].Text()), escape, false) == nil
+}

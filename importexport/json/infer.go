@@ -136,6 +136,8 @@ func (t *table) infer(ctx context.Context) error {
 		t.row = t.structPlan(&t.shape, slices.Concat(t.types, t.in.Target))
 	case t.in.Target != nil:
 		t.row = declaredPlan(column.Struct(t.in.Target...))
+	case !slices.ContainsFunc(t.sources, func(s *source) bool { return s.rows > 0 || s.framing != byLine }):
+		return fmt.Errorf("%s: the file is empty, so it has no columns; set columns to name them", t.in.Files[0].Name)
 	default:
 		t.row = declaredPlan(column.Struct(column.Field{Name: bareName, Type: column.JSON}))
 	}

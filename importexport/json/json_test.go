@@ -81,6 +81,7 @@ func TestReading(t *testing.T) {
 		{`[["a",1],["b"]]`, "", "column0 VARCHAR, column1 BIGINT; 2 [a 1] [b NULL]"},
 		{"[1,2]\n[3,4]\n", "", "column0 BIGINT, column1 BIGINT; 2 [1 2] [3 4]"},
 		{`[1,2.5]`, "", "json DOUBLE; 2 [1.0] [2.5]"},
+		{"\n", "", "input: the file is empty, so it has no columns; set columns to name them"},
 		{`[]`, "", "json JSON; 0"},
 		{`{"a":1,"A":2,"a":3}`, "", "a BIGINT, A_1 BIGINT; 1 [3 2]"},
 		{`{"ns":1767225600000000001,"span":18446744073709551615,"ref":"9007199254740993"}

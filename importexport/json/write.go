@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
@@ -17,6 +19,9 @@ import (
 func create(out *format.Output, usual layout) (column.Sink, error) {
 	o := out.Options
 	as := layoutOption(o)
+	if name := strings.ToLower(filepath.Base(out.Name)); strings.Contains(name, ".ndjson") || strings.Contains(name, ".jsonl") {
+		usual = lines // whatever the format is called
+	}
 	if as == auto {
 		if as = lines; o.Bool(usual == records, "array") {
 			as = records

@@ -8,6 +8,7 @@ import (
 	"os"
 	osexec "os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -139,7 +140,7 @@ func TestErrorAtEveryOperation(t *testing.T) {
 	if *thorough {
 		w, stride = mixedWorkload(2), 1
 	}
-	states, points := w.states(t), 0
+	states, points, goroutines := w.states(t), 0, runtime.NumGoroutine()
 	for at, reached := 0, true; reached; at += stride {
 		// A disk either fails once, or is full from then on.
 		for _, full := range []bool{false, true} {
@@ -165,7 +166,10 @@ func TestErrorAtEveryOperation(t *testing.T) {
 			points++
 		}
 	}
-	t.Logf("%d errors", points)
+	if t.Logf("%d errors", points); *thorough && points < 2000 {
+		t.Errorf("only %d errors were tried", points)
+	}
+	eventually(t, "the goroutines of the failed stores have ended", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
 
 const victimVariable = "CAIRN_TEST_VICTIM"

@@ -15,26 +15,30 @@ import (
 
 // A guard is the file system that Pebble sees. Pebble answers a write error with a panic, an exit
 // or an endless retry, so it never gets one: the store is marked failed, and the goroutine that met
-// the error stops for good, as do all that write later. The files stay as a crash would leave them.
+// the error waits, as do all that write later. The files stay as a crash would leave them. When the
+// store closes they go on, with every write dropped and reported as done, so that Pebble can stop.
 type guard struct {
 	vfs.FS
 	dir     directory
 	scratch string // errors beneath this path are harmless, and are returned
 
-	writing sync.RWMutex // held for reading during each write
-	failing sync.Once
-	failed  chan struct{}
-	cause   error
+	writing  sync.RWMutex // held for reading during each write
+	failing  sync.Once
+	failed   chan struct{}
+	cause    error
+	shutDown chan struct{}
+	calls    sync.WaitGroup // into Pebble
 
 	filesMu sync.Mutex
 	files   map[*guardedFile]struct{}
 }
 
 func newGuard(dir directory) *guard {
-	return &guard{FS: dir.fs, dir: dir, scratch: dir.join(ScratchDir), failed: make(chan struct{}), files: map[*guardedFile]struct{}{}}
+	return &guard{
+		FS: dir.fs, dir: dir, scratch: dir.join(ScratchDir),
+		failed: make(chan struct{}), shutDown: make(chan struct{}), files: map[*guardedFile]struct{}{},
+	}
 }
-
-func park() { select {} }
 
 func (g *guard) fail(cause error) {
 	g.failing.Do(func() {
@@ -63,9 +67,10 @@ func (g *guard) shut() {
 		_ = file.File.Close() // nothing that was acknowledged depends on it
 	}
 	clear(g.files)
+	close(g.shutDown)
 }
 
-// await runs a call into Pebble on a goroutine that may be parked, and returns when it ends or the
+// await runs a call into Pebble on a goroutine that may have to wait, and returns when it ends or the
 // store fails.
 func await[T any](g *guard, call func() (T, error)) (none T, _ error) {
 	if err := g.err(); err != nil {
@@ -73,12 +78,12 @@ func await[T any](g *guard, call func() (T, error)) (none T, _ error) {
 	}
 	var result T
 	done := make(chan error, 1)
-	go func() {
+	g.calls.Go(func() {
 		var err error
 		defer func() { done <- err }()
 		defer resource.Recover(&err)
 		result, err = call()
-	}()
+	})
 	select {
 	case err := <-done:
 		if _, panicked := errors.AsType[*resource.PanicError](err); panicked {
@@ -95,8 +100,8 @@ func (g *guard) run(call func() error) error {
 	return err
 }
 
-// must makes a change to the files, and returns only if it worked.
-func (g *guard) must(change func() error) {
+// must makes a change to the files. If that does not work, it returns only after shut.
+func (g *guard) must(change func() error) (worked bool) {
 	g.writing.RLock()
 	err := g.err()
 	if err == nil {
@@ -106,14 +111,27 @@ func (g *guard) must(change func() error) {
 	}
 	g.writing.RUnlock()
 	if err != nil {
-		park()
+		<-g.shutDown
+	}
+	return err == nil
+}
+
+// inScratch makes a change whose error is returned, unless the directory may be another's by now.
+func (g *guard) inScratch(change func() error) error {
+	g.writing.RLock()
+	defer g.writing.RUnlock()
+	select {
+	case <-g.shutDown:
+		return ErrClosed
+	default:
+		return change()
 	}
 }
 
 // change is must, except in the scratch directory.
 func (g *guard) change(path string, change func() error) error {
 	if strings.HasPrefix(path, g.scratch) {
-		return change()
+		return g.inScratch(change)
 	}
 	g.must(func() error {
 		// A marker names the current MANIFEST, which has to reach the disk before the marker can.
@@ -127,19 +145,24 @@ func (g *guard) change(path string, change func() error) error {
 	return nil
 }
 
-func (g *guard) openForWriting(path string, open func() (vfs.File, error)) (vfs.File, error) {
+func (g *guard) openForWriting(path string, open func() (vfs.File, error)) (file vfs.File, err error) {
 	if strings.HasPrefix(path, g.scratch) {
-		return open()
+		err = g.inScratch(func() error { file, err = open(); return err })
+		return file, err
 	}
 	guarded := &guardedFile{guard: g}
-	return guarded, g.change(path, func() (err error) {
-		if guarded.File, err = open(); err == nil {
+	_ = g.change(path, func() error { // outside the scratch directory it returns no error
+		if file, err = open(); err == nil {
 			g.filesMu.Lock()
 			defer g.filesMu.Unlock()
-			g.files[guarded] = struct{}{}
+			guarded.File, g.files[guarded] = file, struct{}{}
 		}
 		return err
 	})
+	if guarded.File == nil {
+		guarded.File = vfs.NewMemFile(nil)
+	}
+	return guarded, nil
 }
 
 func (g *guard) Create(path string, _ vfs.DiskWriteCategory) (vfs.File, error) {
@@ -213,14 +236,14 @@ type guardedFile struct {
 	guard *guard
 }
 
-func (f *guardedFile) Write(p []byte) (n int, err error) {
-	f.guard.must(func() error { n, err = f.File.Write(p); return err })
-	return n, nil
+func (f *guardedFile) Write(p []byte) (int, error) {
+	f.guard.must(func() error { _, err := f.File.Write(p); return err })
+	return len(p), nil
 }
 
-func (f *guardedFile) WriteAt(p []byte, at int64) (n int, err error) {
-	f.guard.must(func() error { n, err = f.File.WriteAt(p, at); return err })
-	return n, nil
+func (f *guardedFile) WriteAt(p []byte, at int64) (int, error) {
+	f.guard.must(func() error { _, err := f.File.WriteAt(p, at); return err })
+	return len(p), nil
 }
 
 func (f *guardedFile) SyncTo(length int64) (full bool, err error) {
@@ -239,7 +262,9 @@ func (f *guardedFile) SyncData() error {
 }
 
 func (f *guardedFile) Stat() (info vfs.FileInfo, err error) {
-	f.guard.must(func() error { info, err = f.File.Stat(); return err })
+	if !f.guard.must(func() error { info, err = f.File.Stat(); return err }) {
+		return vfs.NewMemFile(nil).Stat()
+	}
 	return info, nil
 }
 

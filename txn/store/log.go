@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"sync"
 
@@ -98,7 +99,8 @@ func (l *commitLog) writeNext(s *Store) (err error) {
 	l.mu.Unlock()
 	var id [binary.MaxVarintLen64]byte
 	_ = receipt.batch.Set([]byte{lastIDPrefix}, binary.AppendUvarint(id[:0], s.lastID.Load()), nil)
-	if err := receipt.batch.Commit(pebble.Sync); err != nil {
+	// After a failure the guard only pretends to write.
+	if err := cmp.Or(receipt.batch.Commit(pebble.Sync), s.Err()); err != nil {
 		return err
 	}
 	close(receipt.done)

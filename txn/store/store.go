@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -66,16 +67,17 @@ type Options struct {
 
 // A Store is an open database directory. It is safe for concurrent use.
 type Store struct {
-	host    FS // where backups go, also those of a database in memory
-	dir     directory
-	guard   *guard
-	lock    io.Closer
-	db      *pebble.DB
-	options *pebble.Options
-	memory  *resource.Account
-	log     commitLog
-	lastID  atomic.Uint64
-	damaged sync.Map // SegmentID to error: Pebble takes seconds over each read of a bad block
+	host     FS // where backups go, also those of a database in memory
+	dir      directory
+	guard    *guard
+	lock     io.Closer
+	db       *pebble.DB
+	unclosed atomic.Pointer[pebble.DB] // db, or what an open that failed went on to return
+	options  *pebble.Options
+	memory   *resource.Account
+	log      commitLog
+	lastID   atomic.Uint64
+	damaged  sync.Map // SegmentID to error: Pebble takes seconds over each read of a bad block
 
 	// using is held for reading by every operation, since Pebble panics if used after Close.
 	using  sync.RWMutex
@@ -134,7 +136,11 @@ func (s *Store) start() error {
 	if err := s.dir.clearScratch(); err != nil {
 		return err
 	}
-	db, err := await(s.guard, func() (*pebble.DB, error) { return pebble.Open(s.dir.path, s.options) })
+	db, err := await(s.guard, func() (*pebble.DB, error) {
+		db, err := pebble.Open(s.dir.path, s.options)
+		s.unclosed.Store(db)
+		return db, err
+	})
 	if err != nil {
 		return err
 	}
@@ -209,11 +215,33 @@ func (s *Store) Close() error {
 	var err error
 	if s.db != nil {
 		s.log.stop()
-		err = s.guard.run(func() error { return errors.Join(s.flush(), s.db.Close()) })
+		err = s.guard.run(func() error { return errors.Join(s.flush(), s.unclosed.Swap(nil).Close()) })
 	}
 	s.guard.shut()
+	s.windDown()
 	s.memory.Close()
 	return errors.Join(err, s.dir.clearScratch(), s.lock.Close())
+}
+
+// windDown stops a Pebble that has failed, once the calls that were waiting in it have returned. One
+// that has called Fatalf never stops, so the wait is bounded.
+func (s *Store) windDown() {
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		defer resource.Recover(new(error))
+		s.guard.calls.Wait()
+		if s.log.exited != nil {
+			<-s.log.exited
+		}
+		if db := s.unclosed.Swap(nil); db != nil {
+			_ = db.Close() // the failure has been reported
+		}
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(time.Second):
+	}
 }
 
 type pebbleLogger struct {
@@ -230,5 +258,5 @@ func (l pebbleLogger) Errorf(format string, args ...any) {
 // Fatalf must not return: Pebble would report a failed commit as done.
 func (l pebbleLogger) Fatalf(format string, args ...any) {
 	l.guard.fail(fmt.Errorf(format, args...))
-	park()
+	select {}
 }

@@ -46,6 +46,7 @@ var suites = map[string]suite{
 	"api":           goAPI{},
 	"io":            transfers{},
 	"kernels":       kernels{},
+	"transactions":  transactions{},
 }
 
 // defaultSuites are the analytical ones, which share a method and take a few minutes together.

@@ -25,6 +25,7 @@ type report struct {
 	Cairn    storage       `json:"cairn"`
 	DuckDB   storage       `json:"duckdb"`
 	Outcomes []outcome     `json:"queries"`
+	Targets  []target      `json:"targets,omitempty"`
 	Kernels  []kernelSpeed `json:"kernels,omitempty"`
 	Figures  *figureTable  `json:"figures,omitempty"`
 	// The geometric means of the ratios of the queries that passed.
@@ -190,5 +191,5 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 			fmt.Fprintf(w, "\n%s: %s\n", o.Name, o.Error)
 		}
 	}
-	return nil
+	return printTargets(w, r.Targets)
 }

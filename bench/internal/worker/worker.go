@@ -24,6 +24,7 @@ const (
 	Exec                   // SQL that has no result
 	Drain                  // run SQL and read its rows into Go values
 	Fetch                  // Drain, and send the rows back
+	Repeat                 // SQL, prepared, as a Series
 	StartProfile           // of the CPU, to Path
 	StopProfile
 )
@@ -39,7 +40,9 @@ type Request struct {
 	// Via and Job tell the native worker which interface to use, and which Frame.
 	Via, Job string
 	// Rows is how many the workers of the api suite are to make.
-	Rows int
+	Rows   int
+	Series Series
+	Keys   []any
 }
 
 // Settings are what both engines are opened with.
@@ -119,6 +122,8 @@ func (s *server) handle(ctx context.Context, request Request) (result Result, er
 		err = errors.Join(s.conn.Close(), s.pool.Close())
 	case Exec:
 		_, err = s.conn.ExecContext(ctx, request.SQL)
+	case Repeat:
+		return repeat(ctx, s.pool, request)
 	case Drain, Fetch:
 		return Read(ctx, s.conn, request.SQL, request.Op == Fetch)
 	}

@@ -1,32 +1,36 @@
 package db_test
 
 import (
+	"crypto/md5"
 	"database/sql"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 )
 
-const keyedRows = 1 << 21
+const keyedRows = 17 << 16
 
-// scattered is a key in no order; scatteredSQL computes the same from i.
+// scattered is a number in no order; uuidSQL computes uuidOf from i.
 func scattered(i int) int64 { return int64(i) * 2654435761 % (1 << 32) }
 
-const scatteredSQL = "i * 2654435761 % 4294967296"
+func uuidOf(i int) any { return fmt.Sprintf("%x", md5.Sum([]byte(strconv.Itoa(i)))) }
+
+const uuidSQL = "md5(i::VARCHAR)::UUID"
 
 func BenchmarkByKey(b *testing.B) {
 	for _, keys := range []struct {
 		name, sql string
-		of        func(int) int64
-	}{{"ascending", "i", func(i int) int64 { return int64(i) }}, {"scattered", scatteredSQL, scattered}} {
+		of        func(int) any
+	}{{"BIGINT", "i", func(i int) any { return i }}, {"UUID", uuidSQL, uuidOf}} {
 		b.Run(keys.name, func(b *testing.B) {
 			pool := must(sql.Open("cairn", b.TempDir()))(b)
 			defer pool.Close()
-			must(pool.Exec(fmt.Sprintf(`CREATE TABLE t (id BIGINT PRIMARY KEY, name VARCHAR, n BIGINT, x DOUBLE);
-				INSERT INTO t SELECT %s, 'name ' || i %% 1000, i %% 977, i %% 5000 / 4 FROM range(%d) r(i)`, keys.sql, keyedRows)))(b)
+			must(pool.Exec(fmt.Sprintf(`CREATE TABLE t (id %s PRIMARY KEY, name VARCHAR, n BIGINT, x DOUBLE);
+				INSERT INTO t SELECT %s, 'name ' || hash(i) %% 1000, hash(i) %% 977, hash(i) %% 5000 / 4 FROM range(%d) r(i)`, keys.name, keys.sql, keyedRows)))(b)
 			next := keyedRows
-			fresh := func() int64 { next++; return keys.of(next) }
-			some := func() int64 { next++; return keys.of(int(scattered(next) % keyedRows)) }
+			fresh := func() any { next++; return keys.of(next) }
+			some := func() any { next++; return keys.of(int(scattered(next) % keyedRows)) }
 			run := func(name, text string, step func(*sql.Stmt) error) {
 				stmt := must(pool.Prepare(text))(b)
 				defer stmt.Close()

@@ -90,7 +90,7 @@ func TestPreparedLookupsEqualPlainQueries(t *testing.T) {
 		INSERT INTO t SELECT i % 100, 'b' || i // 100, md5(i::VARCHAR)::UUID, nullif(i, 9) / 2, [i] FROM range(5000) r(i);
 		DELETE FROM t WHERE a = 3; UPDATE t SET l = NULL WHERE a = 4`)
 	tx := must(store.Begin(t.Context(), nil))(t)
-	defer tx.Rollback()
+	defer func() { _ = tx.Rollback() }()
 	execute(t, tx, "INSERT INTO t VALUES (3, 'b1', NULL, 'nan', [])")
 	for text, cases := range map[string][][]any{
 		"SELECT * FROM t WHERE b = ? AND a = ?":          {{"b1", 2}, {"b1", 3}, {"b1", 4}, {"b1", 1 << 40}, {"b1", 2.5}, {"b1", 2.0}, {nil, 2}},

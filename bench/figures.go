@@ -19,11 +19,10 @@ type figureTable struct {
 	Title  string     `json:"title"`
 	Header []string   `json:"header"`
 	Rows   [][]string `json:"rows"`
-	Limits []limit    `json:"limits,omitempty"`
 }
 
-// A limit is a figure with the bound, one of the two, that it should keep.
-type limit struct {
+// A target is a figure with the bound, one of the two, that it should keep at scale 1.
+type target struct {
 	Name    string  `json:"name"`
 	Value   float64 `json:"value"`
 	AtLeast float64 `json:"at_least,omitempty"`
@@ -31,15 +30,15 @@ type limit struct {
 	Detail  string  `json:"detail,omitempty"`
 }
 
-func (l limit) String() string {
-	bound, met := fmt.Sprint("at least ", l.AtLeast), l.Value >= l.AtLeast
-	if l.AtMost > 0 {
-		bound, met = fmt.Sprint("at most ", l.AtMost), l.Value <= l.AtMost
+func (t target) String() string {
+	bound, met := fmt.Sprint("at least ", t.AtLeast), t.Value >= t.AtLeast
+	if t.AtMost > 0 {
+		bound, met = fmt.Sprint("at most ", t.AtMost), t.Value <= t.AtMost
 	}
 	if !met {
 		bound += ", MISSED"
 	}
-	return fmt.Sprintf("%s: %s (%s)", l.Name, strings.TrimSpace(figure(l.Value)+" "+l.Detail), bound)
+	return fmt.Sprintf("%s: %s (%s)", t.Name, strings.TrimSpace(figure(t.Value)+" "+t.Detail), bound)
 }
 
 func (t *figureTable) add(name string, figures ...float64) {
@@ -61,10 +60,16 @@ func (r *report) printFigures(w io.Writer) error {
 		fmt.Fprintln(table, strings.Join(cells, "\t")+"\t")
 	}
 	fmt.Fprintln(table)
-	for _, l := range r.Figures.Limits {
-		fmt.Fprintln(table, l)
+	return errors.Join(printTargets(table, r.Targets), table.Flush())
+}
+
+func printTargets(w io.Writer, targets []target) error {
+	for _, t := range targets {
+		if _, err := fmt.Fprintln(w, t); err != nil {
+			return err
+		}
 	}
-	return table.Flush()
+	return nil
 }
 
 func writeFigures(w io.Writer, r *report) {
@@ -77,7 +82,7 @@ func writeFigures(w io.Writer, r *report) {
 
 // oversized fails a suite whose sizes, which no other load on the machine can change, pass their limits at full scale.
 func (r *report) oversized() (err error) {
-	for _, t := range r.Figures.Limits {
+	for _, t := range r.Targets {
 		if r.Scale == 1 && t.Value > t.AtMost {
 			err = errors.Join(err, fmt.Errorf("%s is %s, and may be %g", t.Name, figure(t.Value), t.AtMost))
 		}

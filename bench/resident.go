@@ -30,7 +30,7 @@ func (resident) run(h *harness, name string) (*report, error) {
 				err := makeResident(store)
 				megabytes := float64(store.Stats().CacheBytes) / 1e6
 				r.Figures.add(c.name, megabytes, (liveHeap()-before)/1e6)
-				r.Figures.Limits = append(r.Figures.Limits, limit{Name: c.name, Value: megabytes, AtMost: c.limit, Detail: "MB"})
+				r.Targets = append(r.Targets, target{Name: c.name, Value: megabytes, AtMost: c.limit, Detail: "MB"})
 				return err
 			})
 		})

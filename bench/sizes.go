@@ -23,7 +23,7 @@ func (tpchSize) run(h *harness, name string) (*report, error) {
 		bytes[e] = float64(stored.Bytes)
 		r.Figures.add(e.name, bytes[e]/1e6)
 	}
-	r.Figures.Limits = []limit{{Name: "share of DuckDB's file", Value: bytes[h.cairn] / bytes[h.duckdb], AtMost: 0.72}}
+	r.Targets = []target{{Name: "share of DuckDB's file", Value: bytes[h.cairn] / bytes[h.duckdb], AtMost: 0.72}}
 	return r, r.oversized()
 }
 
@@ -49,7 +49,7 @@ func (realSizes) run(h *harness, name string) (*report, error) {
 		r.Figures.add(t.Name, float64(bytes-empty)/1e3, float64(t.ParquetBytes)/1e3, share)
 		logs += math.Log(share)
 	}
-	r.Figures.Limits = []limit{{Name: "share of Parquet zstd", Value: math.Exp(logs / float64(len(tables))), AtMost: 0.8, Detail: "geometric mean"}}
+	r.Targets = []target{{Name: "share of Parquet zstd", Value: math.Exp(logs / float64(len(tables))), AtMost: 0.8, Detail: "geometric mean"}}
 	return r, r.oversized()
 }
 

@@ -50,7 +50,7 @@ func (h *harness) timeTitles(r *report, store *db.DB, pattern string, test func(
 	}
 	r.Figures.add(pattern, float64(got), inPlace/1e6, decoded/1e6, decoded/inPlace)
 	if atLeast > 0 {
-		r.Figures.Limits = append(r.Figures.Limits, limit{Name: pattern, Value: decoded / inPlace, AtLeast: atLeast, Detail: "times as fast"})
+		r.Targets = append(r.Targets, target{Name: pattern, Value: decoded / inPlace, AtLeast: atLeast, Detail: "times as fast"})
 	}
 	return err
 }

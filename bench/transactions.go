@@ -3,11 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/cairn/cairn/bench/internal/worker"
 )
@@ -15,30 +13,6 @@ import (
 // transactions times small writes and lookups by key on Cairn, DuckDB and SQLite, and then what a
 // table's size and fresh updates cost Cairn.
 type transactions struct{}
-
-// A target is a figure with the bounds that it should keep at scale 1. A zero bound is absent.
-type target struct {
-	Name    string  `json:"name"`
-	Value   float64 `json:"value"`
-	AtLeast float64 `json:"at_least,omitempty"`
-	AtMost  float64 `json:"at_most,omitempty"`
-	Detail  string  `json:"detail"`
-}
-
-func printTargets(w io.Writer, targets []target) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, t := range targets {
-		bound, verdict := fmt.Sprintf("at least %g", t.AtLeast), "met"
-		if t.AtMost > 0 {
-			bound = fmt.Sprintf("at most %g", t.AtMost)
-		}
-		if t.Value < t.AtLeast || t.AtMost > 0 && t.Value > t.AtMost {
-			verdict = "MISSED"
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.Name, figure(t.Value), bound, verdict, t.Detail)
-	}
-	return table.Flush()
-}
 
 // A keyedJob is a series of statements, and how many times as fast as each peer Cairn should run it.
 type keyedJob struct {

@@ -50,6 +50,7 @@ var rules = []rule{
 	{name: "prune columns", plan: (*optimizer).pruneColumns},
 	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "extract keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
+	{name: "share sums", node: (*optimizer).shareSums},
 	{name: "merge maps", node: (*optimizer).mergeMaps},
 	{name: "drop renames", plan: (*optimizer).dropRenames},
 }

@@ -30,6 +30,8 @@ type Func struct {
 	IgnoresRepeats bool
 	// FromBounds marks functions that need only the least and greatest value, and how many there are.
 	FromBounds bool
+	// MeanOf names the aggregate of which this one is the quotient by the count, if there is one.
+	MeanOf string
 	// New returns an accumulator with no groups.
 	New func(memory *resource.Account) Accumulator
 }

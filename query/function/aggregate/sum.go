@@ -33,6 +33,9 @@ func sumOf(args []function.Arg, mean bool) *Func {
 	}
 	t := args[0].Type
 	f := &Func{Params: []column.Type{t}, Result: column.HugeInt}
+	if mean {
+		f.MeanOf = "sum"
+	}
 	switch {
 	case t.Class() == column.ClassFloat:
 		f.Params[0], f.Result = column.Double, column.Double

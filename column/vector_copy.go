@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 // The functions of this file copy rows. The result shares nothing with its input but a dictionary.
@@ -130,7 +131,11 @@ func (v *Vector) writeBytes(dst []Span, src *Vector) {
 	next := len(v.Heap)
 	room := v.GrowHeap(totalLen(spans))
 	start, end := 0, 0
+	scattered := len(src.Heap) > cachedHeapBytes && len(spans) > 1 && spans[1].Start() != spans[0].End()
 	for i, span := range spans {
+		if scattered && i%prefetchRows == 0 {
+			prefetchSpans(src.Heap, spans[i:min(i+prefetchRows, len(spans))])
+		}
 		if span.Start() != end {
 			room = room[copy(room, src.Heap[start:end]):]
 			start = span.Start()
@@ -140,6 +145,20 @@ func (v *Vector) writeBytes(dst []Span, src *Vector) {
 		next += span.Len()
 	}
 	copy(room, src.Heap[start:end])
+}
+
+const (
+	// Strings from all over a heap of more than cachedHeapBytes are fetched prefetchRows at a time.
+	cachedHeapBytes = 256 << 10
+	prefetchRows    = 64
+)
+
+func prefetchSpans(heap []byte, spans []Span) {
+	var starts [prefetchRows]uint32
+	for i, span := range spans {
+		starts[i] = uint32(span.Start())
+	}
+	simd.Prefetch(heap, starts[:len(spans)])
 }
 
 func (v *Vector) writeLists(dst []Span, src *Vector) {

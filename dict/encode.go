@@ -6,7 +6,6 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/simd"
 )
 
 // Encode sets codes[i] to the code of row i of v, a vector of ClassBytes in any form, and adds
@@ -87,7 +86,7 @@ func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
 			homes[i] = hashes[i] & uint32(len(t.slots)-1)
 		}
 		if len(t.slots) > cachedSlots {
-			simd.Prefetch(t.slots, homes[:len(group)])
+			t.prefetch(hashes[:len(group)], homes[:len(group)])
 		}
 		for i, span := range group {
 			codes[start+i] = w.codeOf(t, v, start+i, span, hashes[i])

@@ -15,6 +15,9 @@ type pendingFile struct {
 	disk            fileSystem
 	file            *os.File
 	path, temporary string
+
+	unsynced int
+	syncing  chan error // has the outcome of the sync in the background, if one was started
 }
 
 func createPending(disk fileSystem, path string) (*pendingFile, error) {
@@ -42,14 +45,29 @@ func createPending(disk fileSystem, path string) (*pendingFile, error) {
 
 func (p *pendingFile) Write(data []byte) (int, error) {
 	n, err := p.file.Write(data)
+	if p.unsynced += n; err == nil && p.unsynced >= syncBytes && p.temporary != "" && (p.syncing == nil || len(p.syncing) > 0) {
+		err = p.awaitSync()
+		p.unsynced, p.syncing = 0, make(chan error, 1)
+		go func(outcome chan<- error) { outcome <- p.file.Sync() }(p.syncing)
+	}
 	return n, pathError(p.path, err)
+}
+
+// syncBytes is how much is written before the disk is set to work on it, so that little is left for the end.
+const syncBytes = 16 << 20
+
+func (p *pendingFile) awaitSync() (err error) {
+	if p.syncing != nil {
+		err, p.syncing = <-p.syncing, nil
+	}
+	return err
 }
 
 func (p *pendingFile) commit() error {
 	if p.temporary == "" {
 		return pathError(p.path, p.file.Close())
 	}
-	err := errors.Join(p.file.Sync(), p.file.Close())
+	err := errors.Join(p.awaitSync(), p.file.Sync(), p.file.Close())
 	if err == nil {
 		err = p.disk(func(d directory) error { return d.Rename(p.temporary, p.path) })
 	}
@@ -70,6 +88,7 @@ func (disk fileSystem) syncDirectory(path string) {
 
 // discard follows a failure that has been reported, so it reports none of its own.
 func (p *pendingFile) discard() {
+	_ = p.awaitSync()
 	_ = p.file.Close()
 	if p.temporary != "" {
 		_ = p.disk(func(d directory) error { return d.Remove(p.temporary) })

@@ -32,6 +32,7 @@ type sequencer struct {
 	ready      backlog
 	chunks     int
 	active     int
+	waiting    int
 	failure    error
 }
 
@@ -212,7 +213,7 @@ func (s *sequencer) fail(err error) {
 func (s *sequencer) work(ctx context.Context, worker int, mayGoOn func() bool) error {
 	for s.failure == nil {
 		switch {
-		case s.hasWorkFor(worker):
+		case s.hasWorkFor(worker) && (!s.leavesChunk() || s.active == 0 || !mayGoOn()):
 			number, pieces := s.chunks, s.take()
 			s.chunks++
 			s.mu.Unlock()
@@ -223,7 +224,9 @@ func (s *sequencer) work(ctx context.Context, worker int, mayGoOn func() bool) e
 			return nil
 		default:
 			resource.Vacate()
+			s.waiting++
 			s.changed.Wait()
+			s.waiting--
 			resource.Occupy()
 		}
 	}
@@ -235,6 +238,11 @@ func (s *sequencer) hasWorkFor(worker int) bool {
 		return worker == 0 && s.ready.rows > 0
 	}
 	return s.ready.rows >= s.sink.ChunkRows() || s.ready.bytes >= column.ChunkBytes
+}
+
+// leavesChunk reports whether the one ready chunk is better left to a worker that has nothing else to do.
+func (s *sequencer) leavesChunk() bool {
+	return s.sink != nil && s.waiting > 0 && s.ready.rows < 2*s.sink.ChunkRows() && s.ready.bytes < 2*column.ChunkBytes
 }
 
 // take removes the next batch, or the next chunk, from those that are ready.

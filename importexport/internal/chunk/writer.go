@@ -34,6 +34,8 @@ type page struct {
 	memos   []spell.Memo
 	budget  int
 	charged int64
+	batch   column.Batch
+	flat    column.Vector
 }
 
 // ChunkRows implements column.Sink.
@@ -82,14 +84,28 @@ func (w *Writer) fill(p *page, rows column.Chunk) column.Chunk {
 	const pagesPerLimit = 32
 	full := format.Share(w.Out.Memory, pageBytes, pagesPerLimit)
 	for p.text = p.text[:0]; len(rows) > 0 && len(p.text) < full; rows = rows[1:] {
-		for i, v := range rows[0].Columns {
-			p.memos[i].Prepare(v, &p.budget)
-		}
-		p.text = w.Append(p.text, rows[0], p.memos)
+		p.text = w.Append(p.text, p.prepare(rows[0]), p.memos)
 	}
 	w.Out.Memory.Charge(int64(cap(p.text)) - p.charged)
 	p.charged = int64(cap(p.text))
 	return rows
+}
+
+// prepare readies the memos for a batch. It decodes the strings of large dictionaries a column at a
+// time, since row by row each would wait for two misses of the cache.
+func (p *page) prepare(b *column.Batch) *column.Batch {
+	p.batch.SetWidth(len(b.Columns))
+	p.batch.Len = b.Len
+	for i, v := range b.Columns {
+		p.memos[i].Prepare(v, &p.budget)
+		if into := p.batch.Columns[i]; v.Form == column.Coded && !p.memos[i].Active {
+			into.Reset(v.Type, 0)
+			into.Append(v.Flatten(&p.flat))
+		} else {
+			into.Alias(v)
+		}
+	}
+	return &p.batch
 }
 
 func (w *Writer) writeHead() (err error) {

@@ -21,13 +21,14 @@ import (
 )
 
 var (
-	first   = flag.Uint64("first", 1, "the first seed")
-	seeds   = flag.Uint64("seeds", 10, "the number of databases")
-	queries = flag.Int("queries", 300, "queries per database")
-	rows    = flag.Int("rows", 0, "rows in the largest table; by default from 40 to 150,000, by seed")
-	memory  = flag.String("memory", "1GiB", "Cairn's memory limit")
-	show    = flag.Bool("show", false, "print the statements that make the first database, and stop")
-	verbose = flag.Bool("v", false, "also print the queries that DuckDB fails")
+	first    = flag.Uint64("first", 1, "the first seed")
+	seeds    = flag.Uint64("seeds", 10, "the number of databases")
+	queries  = flag.Int("queries", 300, "queries per database")
+	rows     = flag.Int("rows", 0, "rows in the largest table; by default from 40 to 150,000, by seed")
+	memory   = flag.String("memory", "1GiB", "Cairn's memory limit")
+	show     = flag.Bool("show", false, "print the statements that make the first database, and stop")
+	portable = flag.Bool("portable", false, "with -show, print DuckDB's statements")
+	verbose  = flag.Bool("v", false, "also print the queries that DuckDB fails")
 )
 
 const patience = time.Minute
@@ -40,6 +41,9 @@ func main() {
 	if *show {
 		size, _ := sizeOf(*first)
 		for _, statement := range sqlgen.New(*first).Database(size) {
+			if *portable {
+				statement.SQL = statement.Portable
+			}
 			fmt.Printf("%s;\n", statement.SQL)
 		}
 		return

@@ -42,7 +42,12 @@ func (q Query) compareRows(a, b []string) int {
 		if a[i] == b[i] {
 			continue
 		}
-		if k != double && k != rounded || a[i] == Null || b[i] == Null {
+		switch {
+		case a[i] == Null:
+			return -1
+		case b[i] == Null:
+			return 1
+		case k != double && k != rounded:
 			return strings.Compare(a[i], b[i])
 		}
 		x, y := parseFloat(a[i]), parseFloat(b[i])

@@ -14,9 +14,9 @@ import (
 	"github.com/cairn/cairn/segment"
 )
 
-func answerLines(t testing.TB, store *db.DB, sql string, args ...any) []string {
+func answerLines(t testing.TB, store *db.DB, sql string) []string {
 	t.Helper()
-	return must(linesOf(must(store.Query(t.Context(), sql, args...))(t)))(t)
+	return must(linesOf(must(store.Query(t.Context(), sql))(t)))(t)
 }
 
 func wantSameLines(t testing.TB, what string, got, want []string) {

@@ -34,7 +34,7 @@ var (
 const patience = time.Minute
 
 // A tally counts queries by their outcome.
-type tally struct{ equal, different, overflowed, failedInDuckDB int }
+type tally struct{ equal, equalUnoptimized, different, overflowed, failedInDuckDB int }
 
 func main() {
 	flag.Parse()
@@ -129,12 +129,24 @@ func (t *tally) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB) {
 	default:
 		difference = q.Difference(got, want)
 	}
-	if difference == "" {
+	switch {
+	case difference == "":
 		t.equal++
+		return
+	case ourErr == nil && agreesUnoptimized(duck, q, got):
+		t.equalUnoptimized++
 		return
 	}
 	t.different++
 	fmt.Printf("seed %d: %s\n%s;\n", seed, difference, q.SQL)
+}
+
+// agreesUnoptimized asks DuckDB again without its optimizer, which is at fault if that changes the answer.
+func agreesUnoptimized(duck *sql.DB, q sqlgen.Query, got [][]string) bool {
+	_, offErr := duck.Exec("PRAGMA disable_optimizer")
+	want, err := answer(duck, q.SQL)
+	_, onErr := duck.Exec("PRAGMA enable_optimizer")
+	return errors.Join(offErr, err, onErr) == nil && q.Difference(got, want) == ""
 }
 
 func answer(engine *sql.DB, query string) (all [][]string, err error) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -43,42 +42,25 @@ func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.S
 	if err != nil {
 		return nil, err
 	}
-	return &scan{ctx: ctx, source: s, request: request, chunks: chunks}, nil
+	shared := &scan{ctx: ctx, source: s, request: request, chunks: chunks}
+	return &chunk.Scan{Chunks: chunks, TextBytes: s.size, Request: request, Open: shared.newReader}, nil
 }
 
-// A scan has a chunk for each morsel.
+// A scan is what the readers of one pass share.
 type scan struct {
 	ctx     context.Context
 	source  *source
 	request column.ScanRequest
 	chunks  *chunk.Reader
-
-	mu      sync.Mutex
-	readers []*reader
 }
 
-func (s *scan) Parallelism() int { return int(s.source.size)/s.chunks.Size + 1 }
-
-func (s *scan) NewReader() (column.Reader, error) {
-	sieve, err := column.NewSieve(s.request)
-	if err != nil {
-		return nil, err
-	}
+func (s *scan) newReader(sieve *column.Sieve) (column.Reader, func()) {
 	r := &reader{scan: s, source: s.source, sieve: sieve, splitter: newSplitter(s.source.layout, s.source.table.settings, s.request.Memory)}
 	r.planConversions()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.readers = append(s.readers, r)
-	return r, nil
-}
-
-func (s *scan) Close() error {
-	for _, r := range s.readers {
+	return r, func() {
 		r.splitter.free()
 		resource.Free(s.request.Memory, r.chunk.Data)
 	}
-	s.readers = nil
-	return s.chunks.Close()
 }
 
 type reader struct {

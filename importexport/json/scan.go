@@ -2,7 +2,6 @@ package json
 
 import (
 	"context"
-	"sync"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -35,27 +34,19 @@ func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.S
 	if err != nil {
 		return nil, err
 	}
-	return &scan{ctx: ctx, source: s, request: request, chunks: chunks}, nil
+	shared := &scan{ctx: ctx, source: s, request: request, chunks: chunks}
+	return &chunk.Scan{Chunks: chunks, TextBytes: s.size, Request: request, Open: shared.newReader}, nil
 }
 
-// A scan has a chunk for each morsel.
+// A scan is what the readers of one pass share.
 type scan struct {
 	ctx     context.Context
 	source  *source
 	request column.ScanRequest
 	chunks  *chunk.Reader
-
-	mu      sync.Mutex
-	readers []*reader
 }
 
-func (s *scan) Parallelism() int { return int(s.source.size)/s.chunks.Size + 1 }
-
-func (s *scan) NewReader() (column.Reader, error) {
-	sieve, err := column.NewSieve(s.request)
-	if err != nil {
-		return nil, err
-	}
+func (s *scan) newReader(sieve *column.Sieve) (column.Reader, func()) {
 	t := s.source.table
 	r := &reader{scan: s, sieve: sieve, decoder: decoder{table: t}, vectors: make([]*column.Vector, len(t.schema))}
 	r.root = r.newNode(t.row, "")
@@ -72,18 +63,9 @@ func (s *scan) NewReader() (column.Reader, error) {
 			n.route = skipRoute
 		}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.readers = append(s.readers, r)
-	return r, nil
-}
-
-func (s *scan) Close() error {
-	for _, r := range s.readers {
+	return r, func() {
 		resource.Free(s.request.Memory, r.chunk.Data)
 	}
-	s.readers = nil
-	return s.chunks.Close()
 }
 
 type reader struct {
@@ -207,7 +189,7 @@ func (r *reader) reject(row int) error {
 		bad.Cause = column.ErrSchemaWidened
 	}
 	r.problem, r.column, r.widen = "", "", false
-	if r.locate(bad, start); bad.Cause != nil || r.in.Reject == nil {
+	if bad = r.locate(bad, start); bad.Cause != nil || r.in.Reject == nil {
 		return bad
 	}
 	for _, v := range r.vectors {

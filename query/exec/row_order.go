@@ -213,7 +213,7 @@ func (o *rowOrderer) apply(rows *operator, order plan.RowOrder) *operator {
 
 // withKey adds each row's place on a curve as a last column.
 func (o *rowOrderer) withKey(rows *operator, curve reorder.Curve, scales []*reorder.Scale) *operator {
-	stage := func(_ int, next push) (push, error) {
+	stage := func(next push) push {
 		values, key, out := column.NewBatch(len(scales)), new(column.Vector), new(column.Batch)
 		ranks := make([]uint16, len(scales))
 		return func(b *column.Batch) error {
@@ -229,11 +229,11 @@ func (o *rowOrderer) withKey(rows *operator, curve reorder.Curve, scales []*reor
 			}
 			out.Len, out.Live, out.Columns = b.Len, b.Live, append(append(out.Columns[:0], b.Columns...), key)
 			return next(out)
-		}, nil
+		}
 	}
 	columns := slices.Concat(rows.columns, []*expr.Column{o.x.privateColumn(column.Blob)})
 	return &operator{columns: columns, rows: rows.rows, run: func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		return rows.run(ctx, nil, to.through(stage))
+		return rows.run(ctx, nil, to.through(func(_ int, next push) (push, error) { return stage(next), nil }))
 	}}
 }
 

@@ -129,10 +129,10 @@ func compareDirect(c *call, args []*column.Vector, keep bitmap.Mask) bool {
 		if code, ok := a.Dict.Lookup(b.Bytes(0)); ok {
 			r = bounds{int64(code), int64(code)}
 		}
-		keepRange(keep, a, r, op == OpEqual)
+		a.KeepRange(keep, r.lo, r.hi, op == OpEqual)
 	case hasLanes(a):
 		r, inside := acceptedRange(op, b.Wide(0))
-		keepRange(keep, a, r, inside)
+		a.KeepRange(keep, r.lo, r.hi, inside)
 	case isFloat(a.Type) && op != OpNotEqual && !math.IsNaN(b.Float(0)) && !math.IsInf(b.Float(0), 0):
 		keepFloats(keep, column.Values[float64](a), op, b.Float(0))
 	default:

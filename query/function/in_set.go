@@ -80,7 +80,7 @@ func numberSet(values []column.Value) kernel {
 		}
 		k.directTest = func(_ *call, args []*column.Vector, keep bitmap.Mask) bool {
 			if hasLanes(args[0]) {
-				keepInSet(keep, args[0], r.lo, set)
+				args[0].KeepInSet(keep, r.lo, set)
 			}
 			return hasLanes(args[0])
 		}

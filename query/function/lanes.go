@@ -187,47 +187,6 @@ func knownBounds(v *column.Vector) bounds {
 	return bounds{math.MinInt64, math.MaxInt64}
 }
 
-// keepRange keeps the rows of a vector that hasLanes that are inside r, or else those outside it.
-func keepRange(keep bitmap.Mask, v *column.Vector, r bounds, inside bool) {
-	known := knownBounds(v)
-	r = bounds{max(r.lo, known.lo), min(r.hi, known.hi)}
-	if r.lo > r.hi || r == known {
-		if (r == known) != inside {
-			clear(keep)
-		}
-		return
-	}
-	lo, hi := r.lo-v.Base, r.hi-v.Base
-	if !inside {
-		lo, hi = hi+1, lo-1
-	}
-	switch v.ElementSize() {
-	case 1:
-		simd.KeepRange(keep, column.Values[uint8](v), uint8(lo), uint8(hi))
-	case 2:
-		simd.KeepRange(keep, column.Values[uint16](v), uint16(lo), uint16(hi))
-	case 4:
-		simd.KeepRange(keep, column.Values[uint32](v), uint32(lo), uint32(hi))
-	default:
-		simd.KeepRange(keep, column.Values[uint64](v), uint64(lo), uint64(hi))
-	}
-}
-
-// keepInSet keeps the rows of a vector that hasLanes whose number, less first, is in set.
-func keepInSet(keep bitmap.Mask, v *column.Vector, first int64, set bitmap.Mask) {
-	add := uint64(v.Base - first)
-	switch v.ElementSize() {
-	case 1:
-		simd.KeepInSet(keep, column.Values[uint8](v), add, set)
-	case 2:
-		simd.KeepInSet(keep, column.Values[uint16](v), add, set)
-	case 4:
-		simd.KeepInSet(keep, column.Values[uint32](v), add, set)
-	default:
-		simd.KeepInSet(keep, column.Values[uint64](v), add, set)
-	}
-}
-
 // compareLanes keeps the rows of two vectors that have lanes for which a comparison holds.
 func compareLanes(c *call, op Op, a, b *column.Vector, keep bitmap.Mask) {
 	if op == OpGreater || op == OpLessOrEqual {
@@ -259,7 +218,7 @@ func compareIn[T lane](c *call, op Op, a, b *column.Vector, lane column.Lane, ba
 func KeepTruth(v *column.Vector, keep bitmap.Mask, want bool) {
 	if v.Form != column.Constant {
 		keep.AndNot(v.Nulls)
-		keepRange(keep, v, bounds{0, 0}, !want)
+		v.KeepRange(keep, 0, 0, !want)
 	} else if v.IsNull(0) || (v.Int(0) != 0) != want {
 		clear(keep)
 	}

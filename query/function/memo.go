@@ -173,7 +173,7 @@ func (m *memo) learn(in *Invoker, args []*column.Vector, live bitmap.Mask) error
 		}
 	} else {
 		m.mask = append(m.mask[:0], live...)
-		keepInSet(m.mask, v, m.first, m.unknown)
+		v.KeepInSet(m.mask, m.first, m.unknown)
 		for row := range m.mask.Rows() {
 			m.want(int(v.Int(row) - m.first))
 		}
@@ -260,7 +260,7 @@ func (m *memo) match(in *Invoker, args []*column.Vector, keep bitmap.Mask) error
 	if err := m.learn(in, args, keep); err != nil {
 		return err
 	}
-	keepInSet(keep, args[m.arg], m.first, m.marked)
+	args[m.arg].KeepInSet(keep, m.first, m.marked)
 	return nil
 }
 
@@ -296,7 +296,7 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 		}
 	}
 	if m.anyNull {
-		if keepInSet(live, v, m.first, m.marked); live.Any() {
+		if v.KeepInSet(live, m.first, m.marked); live.Any() {
 			out.Nulls = live
 		}
 	}

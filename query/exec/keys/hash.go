@@ -42,7 +42,8 @@ func (l *layout) slotKeys(words [][]uint64, start, end int, scratch *[]uint64) [
 		return words[0][start:end]
 	}
 	first := max(l.short, 0)
-	hashes := append((*scratch)[:0], words[first][start:end]...)
+	*scratch = append((*scratch)[:0], words[first][start:end]...)
+	hashes := *scratch
 	for w, word := range words {
 		if w == first {
 			continue
@@ -51,7 +52,6 @@ func (l *layout) slotKeys(words [][]uint64, start, end int, scratch *[]uint64) [
 			hashes[i] = mix(hashes[i]) + value
 		}
 	}
-	*scratch = hashes
 	return hashes
 }
 

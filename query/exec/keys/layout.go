@@ -135,26 +135,10 @@ func (l *layout) keepWithin(numbers []*column.Vector, live bitmap.Mask, scratch 
 }
 
 func (f *field) keepValues(v *column.Vector, live bitmap.Mask) {
-	lo, hi := f.base, f.max
-	if v.HasOffsets() {
-		if lo, hi = max(lo, v.Base), min(hi, v.Max()); lo == v.Base && hi == v.Max() && f.known {
-			return
-		}
-	}
-	if !f.known || lo > hi {
+	if f.known {
+		v.KeepRange(live, f.base, f.max, true)
+	} else {
 		clear(live)
-		return
-	}
-	from, to := uint64(lo-v.Base), uint64(hi-v.Base)
-	switch v.ElementSize() {
-	case 1:
-		simd.KeepRange(live, column.Values[uint8](v), uint8(from), uint8(to))
-	case 2:
-		simd.KeepRange(live, column.Values[uint16](v), uint16(from), uint16(to))
-	case 4:
-		simd.KeepRange(live, column.Values[uint32](v), uint32(from), uint32(to))
-	default:
-		simd.KeepRange(live, column.Values[uint64](v), from, to)
 	}
 }
 

@@ -108,25 +108,24 @@ func (s *Set) Keep(v *column.Vector, live bitmap.Mask, scratch *column.Vector) {
 	if v.Form == column.Constant {
 		v = v.Narrowed(scratch)
 	}
-	live.AndNot(v.Nulls)
+	if live.AndNot(v.Nulls); s.exact {
+		v.KeepInSet(live, s.Min, s.words)
+		return
+	}
 	switch v.ElementSize() {
 	case 1:
-		keepMembers(s, column.Values[uint8](v), v.Base, live)
+		keepLikely(s, column.Values[uint8](v), v.Base, live)
 	case 2:
-		keepMembers(s, column.Values[uint16](v), v.Base, live)
+		keepLikely(s, column.Values[uint16](v), v.Base, live)
 	case 4:
-		keepMembers(s, column.Values[uint32](v), v.Base, live)
+		keepLikely(s, column.Values[uint32](v), v.Base, live)
 	default:
-		keepMembers(s, column.Values[uint64](v), v.Base, live)
+		keepLikely(s, column.Values[uint64](v), v.Base, live)
 	}
 }
 
-func keepMembers[T simd.Lane](s *Set, offsets []T, base int64, live bitmap.Mask) {
+func keepLikely[T simd.Lane](s *Set, offsets []T, base int64, live bitmap.Mask) {
 	add := uint64(base - s.Min)
-	if s.exact {
-		simd.KeepInSet(live, offsets, add, s.words)
-		return
-	}
 	for i, left := range live {
 		var kept uint64
 		for ; left != 0; left &= left - 1 {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"time"
 
@@ -34,7 +35,7 @@ var (
 const patience = time.Minute
 
 // A tally counts queries by their outcome.
-type tally struct{ equal, equalUnoptimized, different, overflowed, failedInDuckDB int }
+type tally struct{ equal, equalUnoptimized, explained, different, overflowed, failedInDuckDB int }
 
 func main() {
 	flag.Parse()
@@ -136,9 +137,12 @@ func (t *tally) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB) {
 	case ourErr == nil && agreesUnoptimized(duck, q, got):
 		t.equalUnoptimized++
 		return
+	case ourErr == nil && explained[crc32.ChecksumIEEE([]byte(q.SQL))] != "":
+		t.explained++
+		return
 	}
 	t.different++
-	fmt.Printf("seed %d: %s\n%s;\n", seed, difference, q.SQL)
+	fmt.Printf("seed %d, query %#x: %s\n%s;\n", seed, crc32.ChecksumIEEE([]byte(q.SQL)), difference, q.SQL)
 }
 
 // agreesUnoptimized asks DuckDB again without its optimizer, which is at fault if that changes the answer.

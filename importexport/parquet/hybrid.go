@@ -24,7 +24,7 @@ func unpack[T uint32 | uint64](dst []T, src []byte, width int) error {
 	case width == 0 || len(dst) == 0:
 		clear(dst)
 	default:
-		bitpack.Unpack(dst, src, uint(width))
+		bitpack.Unpack(dst, src[:len(src)+4], uint(width)) // its portable code reads whole words, within the length
 	}
 	return nil
 }

@@ -51,7 +51,8 @@ func (q Query) compareRows(a, b []string) int {
 			return strings.Compare(a[i], b[i])
 		}
 		x, y := parseFloat(a[i]), parseFloat(b[i])
-		if order := cmp.Compare(x, y); order != 0 && !(math.Abs(x-y) <= 1e-9*max(1, min(math.Abs(x), math.Abs(y)))) {
+		near := !math.IsInf(x, 0) && math.Abs(x-y) <= 1e-9*max(1, min(math.Abs(x), math.Abs(y)))
+		if order := cmp.Compare(x, y); order != 0 && !near {
 			return order
 		}
 	}

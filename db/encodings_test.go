@@ -29,6 +29,9 @@ func wantSameLines(t testing.TB, what string, got, want []string) {
 // TestScriptsUnderEachEncoding seals the tails after each statement, so that small tables are encoded
 // too. Each script gets a share of the encodings, and all of them if CAIRN_ALL_ENCODINGS is set.
 func TestScriptsUnderEachEncoding(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the scripts several times over")
+	}
 	const share = 6
 	for i, encoding := range segment.Encodings() {
 		for j, name := range must(filepath.Glob("../testdata/sql/*.txt"))(t) {

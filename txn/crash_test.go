@@ -105,6 +105,9 @@ func recovered(fs vfs.FS, allowed []string) error {
 }
 
 func TestCrashAtEveryWrite(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reopens thousands of copies, one at a time")
+	}
 	w := mixedWorkload(3)
 	states := w.states(t)
 	disk := vfs.NewCrashableMem()

@@ -104,5 +104,9 @@ func Fill[T any](buffer []T, value T) {
 
 // Cast views the memory of a pointer-free slice as elements of another pointer-free type.
 func Cast[To, From any](s []From) []To {
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*sizeOf[From]()/sizeOf[To]())
+	n := len(s) * sizeOf[From]() / sizeOf[To]()
+	if n == 0 {
+		return nil // there may be no room for even one element, and the race detector checks the pointer
+	}
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
 }

@@ -11,6 +11,16 @@ import (
 // BatchRows is the most rows in a batch that a Source or an operator produces.
 const BatchRows = 2048
 
+var allPositions = func() (positions [BatchRows]uint16) {
+	for i := range positions {
+		positions[i] = uint16(i)
+	}
+	return positions
+}()
+
+// AllPositions returns 0, 1, 2 and so on for at most BatchRows rows. The caller must not change them.
+func AllPositions(rows int) []uint16 { return allPositions[:rows] }
+
 // A Batch is some rows, by column. Like its vectors, it belongs to whoever made it.
 type Batch struct {
 	Len     int

@@ -29,9 +29,6 @@ type Lane interface {
 // there, this literal has a duplicate key.
 var _ = map[bool]struct{}{cpu.IsBigEndian: {}, true: {}}
 
-// Accelerated reports whether the assembly kernels are in use.
-func Accelerated() bool { return accelerated }
-
 func laneBytes[T any]() int {
 	var lane T
 	return int(unsafe.Sizeof(lane))

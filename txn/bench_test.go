@@ -37,7 +37,7 @@ func loadKeys(b *testing.B, path string, key func(int) column.Value) *DB {
 				for row := range keys.Len {
 					keys.SetValue(row, key(number*sink.ChunkRows()+i*keys.Len+row))
 				}
-				column.WrapNarrow(chunk[i].Columns[1], column.BigInt, counting, 0, column.BatchRows)
+				column.WrapNarrow(chunk[i].Columns[1], column.BigInt, column.AllPositions(column.BatchRows), 0, column.BatchRows)
 				chunk[i].Columns[2].ResetConstant(text(fmt.Sprint(i)), keys.Len)
 			}
 			return sink.Write(ctx, number, chunk)

@@ -178,7 +178,7 @@ func (s *partScanner) project(b *tailBatch) {
 		}
 		s.batch.Columns[i] = &s.computed[i]
 		if index == column.RowID {
-			column.WrapNarrow(&s.computed[i], column.BigInt, counting[:b.Len], rowID(v.part.id, b.start), uint64(b.Len-1))
+			column.WrapNarrow(&s.computed[i], column.BigInt, column.AllPositions(b.Len), rowID(v.part.id, b.start), uint64(b.Len-1))
 		} else {
 			s.computed[i].ResetConstant(v.table.schema.columns[index].fill, b.Len)
 		}
@@ -190,12 +190,3 @@ func (s *partScanner) close() {
 		s.groups.Close()
 	}
 }
-
-// counting has each position of a batch at that position.
-var counting = func() []uint16 {
-	positions := make([]uint16, column.BatchRows)
-	for i := range positions {
-		positions[i] = uint16(i)
-	}
-	return positions
-}()

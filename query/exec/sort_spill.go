@@ -53,18 +53,10 @@ type rangeCutter struct {
 	rows    int // cut so far
 }
 
-// offsets has each position of a batch at that position.
-var offsets = func() (all [column.BatchRows]uint16) {
-	for i := range all {
-		all[i] = uint16(i)
-	}
-	return all
-}()
-
 // numbered returns a view of b with a last column that counts from first.
 func numbered(b *column.Batch, first int) *column.Batch {
 	numbers := new(column.Vector)
-	column.WrapNarrow(numbers, column.BigInt, offsets[:b.Len], int64(first), uint64(b.Len-1))
+	column.WrapNarrow(numbers, column.BigInt, column.AllPositions(b.Len), int64(first), uint64(b.Len-1))
 	return &column.Batch{Len: b.Len, Columns: append(slices.Clip(b.Columns), numbers)}
 }
 

@@ -66,7 +66,7 @@ func (x *execution) completeRows(input *operator, row []expr.Expr, table column.
 					return err
 				}
 				v := numbers.Columns[i]
-				column.WrapNarrow(v, row[position].Type(), offsets[:b.Len], first, uint64(b.Len-1))
+				column.WrapNarrow(v, row[position].Type(), column.AllPositions(b.Len), first, uint64(b.Len-1))
 				out.Columns[position] = v
 			}
 			return next(out)

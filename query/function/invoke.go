@@ -227,8 +227,8 @@ func (in *Invoker) load(args []*column.Vector, rows int, live bitmap.Mask) {
 	if live != nil {
 		count = live.Count()
 	}
-	if count == rows && rows <= len(allRows) {
-		in.rows = allRows[:rows]
+	if count == rows && rows <= column.BatchRows {
+		in.rows = column.AllPositions(rows)
 		return
 	}
 	if live == nil {
@@ -238,10 +238,3 @@ func (in *Invoker) load(args []*column.Vector, rows int, live bitmap.Mask) {
 	simd.Positions(in.positions, live, 0)
 	in.rows = in.positions
 }
-
-var allRows = func() (rows [column.BatchRows]uint16) {
-	for i := range rows {
-		rows[i] = uint16(i)
-	}
-	return rows
-}()

@@ -115,7 +115,7 @@ func (c *Cursor) packWords(numbers []*column.Vector, rows int) [][]uint64 {
 func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add bool) {
 	t := c.table
 	keys := t.layout.slotKeys(c.packWords(numbers, rows), 0, rows, &c.hashes)
-	left := allRows[:rows]
+	left := column.AllPositions(rows)
 	if live != nil {
 		c.rows = positionsOf(c.rows, live)
 		left = c.rows
@@ -188,10 +188,3 @@ func (c *Cursor) sameWords(group uint32, row uint16) bool {
 	}
 	return true
 }
-
-var allRows = func() (rows [column.BatchRows]uint16) {
-	for i := range rows {
-		rows[i] = uint16(i)
-	}
-	return rows
-}()

@@ -27,6 +27,7 @@ var segmentsSchema = column.Schema{
 	{Name: "nulls", Type: column.BigInt},
 	{Name: "min", Type: column.Varchar},
 	{Name: "max", Type: column.Varchar},
+	{Name: "field", Type: column.Varchar},
 }
 
 func segments(tx *txn.Tx, args []column.Value) (column.Source, error) {
@@ -36,9 +37,13 @@ func segments(tx *txn.Tx, args []column.Value) (column.Source, error) {
 	infos, err := tx.Segments(args[0].Text())
 	rows := make([][]column.Value, len(infos))
 	for i, s := range infos {
+		field := column.NullOf(column.Varchar)
+		if s.Field != "" {
+			field = text(s.Field)
+		}
 		rows[i] = []column.Value{
 			text(s.Column), bigint(s.RowGroup), text(s.Encoding), bigint(s.Rows), bigint(s.Bytes),
-			column.NewBool(s.Zstd), bigint(s.Deleted), bigint(s.Nulls), statistic(s.Min), statistic(s.Max),
+			column.NewBool(s.Zstd), bigint(s.Deleted), bigint(s.Nulls), statistic(s.Min), statistic(s.Max), field,
 		}
 	}
 	return sourceOf(segmentsSchema, rows), err

@@ -69,10 +69,18 @@ type Builder struct {
 
 // Build encodes from 1 to MaxRows rows. The bytes are valid until the next call, and are empty if the Meta IsConstant.
 func (b *Builder) Build(t column.Type, parts []*column.Vector, options Options) ([]byte, Meta, error) {
-	rows := 0
+	return b.build(t, parts, options, b.writeNode)
+}
+
+func countRows(parts []*column.Vector) (rows int) {
 	for _, part := range parts {
 		rows += part.Len
 	}
+	return rows
+}
+
+func (b *Builder) build(t column.Type, parts []*column.Vector, options Options, write func(column.Type, []*column.Vector) summary) ([]byte, Meta, error) {
+	rows := countRows(parts)
 	if rows == 0 || rows > MaxRows {
 		return nil, Meta{}, fmt.Errorf("a segment has from 1 to %d rows, not %d", MaxRows, rows)
 	}
@@ -85,7 +93,7 @@ func (b *Builder) Build(t column.Type, parts []*column.Vector, options Options) 
 	b.out = compress.AppendCount(append(b.out[:0], wrapNone), rows)
 	s, coded := b.writeCodes(t, parts, rows, options)
 	if !coded && b.err == nil {
-		s = b.writeNode(t, parts)
+		s = write(t, parts)
 	}
 	mustStore := coded && options.Shared || forced != "" && forced != constantName
 	switch {

@@ -13,6 +13,7 @@ type input struct {
 	loaded bool
 
 	root       *node
+	fields     []*input // of a shell
 	dictionary column.Dictionary
 	constant   *column.Value
 	firstRowID int64
@@ -46,6 +47,9 @@ func (in *input) loadSegment(g RowGroup, m *Meta) error {
 	if s.root.rows != in.rows || coded != m.UsesDictionary {
 		return fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
 	}
+	if s.root.values == (shell{}) {
+		return in.loadFields(g)
+	}
 	if !coded {
 		return nil
 	}
@@ -63,6 +67,9 @@ func (in *input) read(v *column.Vector, rows *selection) {
 	case in.root != nil:
 		rows.dictionary = in.dictionary
 		in.root.read(v, rows)
+		for i, field := range in.fields {
+			field.read(v.Children[i], rows)
+		}
 	case in.constant != nil:
 		v.ResetConstant(*in.constant, rows.count)
 	default:

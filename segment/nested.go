@@ -70,6 +70,7 @@ func parseChild(c *compress.Cursor, t column.Type, rows int) *node {
 	child := parseNode(c, t, rows)
 	_, coded := child.values.(codes)
 	c.Require(!coded, "a nested string has a code")
+	c.Require(child.values != shell{}, "a nested struct has no fields")
 	return child
 }
 
@@ -94,7 +95,7 @@ func (x *lists) read(v *column.Vector, t column.Type, rows *selection) {
 	x.elements.read(v.Children[0], elements)
 }
 
-// structs are a node for each field.
+// structs, as lists and maps hold them, are a node for each field.
 type structs []*node
 
 func (b *Builder) writeStructs(s *summary, v *column.Vector) {

@@ -6,7 +6,7 @@ import (
 )
 
 // A RowGroup is the segments of some rows, as one snapshot sees them. Columns are numbered as in
-// the table's schema, and column.RowID is never asked for.
+// the table's schema or by column.MemberIndex, and column.RowID is never asked for.
 type RowGroup interface {
 	// Rows counts the deleted rows too.
 	Rows() int

@@ -76,6 +76,7 @@ const (
 	layoutTexts
 	layoutLists
 	layoutStructs
+	layoutShell
 )
 
 func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
@@ -103,6 +104,8 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 		n.values = parseLists(c, t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:
 		n.values = parseStructs(c, t, rows)
+	case layout == layoutShell && class == column.ClassStruct:
+		n.values = shell{}
 	default:
 		c.Require(false, fmt.Sprintf("layout %d does not hold %s", layout, t))
 	}

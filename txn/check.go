@@ -78,7 +78,7 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 	faults := make([][]error, len(parts))
 	err := resource.ForEach(ctx, r.db.threads, len(parts), func(_, task int) error {
 		v := r.view(parts[task])
-		for index := range t.schema.fields {
+		for index := range t.schema.withMembers {
 			faults[task] = append(faults[task], v.checkColumn(index))
 		}
 		for key := range t.schema.keys {
@@ -113,6 +113,12 @@ type storedView struct{ *partView }
 func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index) }
 
 func (v *partView) checkColumn(index int) error {
+	if _, member := column.SplitIndex(index); member > 0 {
+		if !v.part.sealed() {
+			return nil
+		}
+		return v.checkSegment(index)
+	}
 	if v.part.sealed() {
 		if err := cmp.Or(v.checkSegment(index), v.checkBloom(index)); err != nil {
 			return err

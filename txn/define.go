@@ -11,7 +11,7 @@ import (
 	"github.com/cairn/cairn/segment"
 )
 
-// MaxColumns is the most columns, and the most keys, that a table can have.
+// MaxColumns is the most columns, counting the fields of structs, and the most keys, that a table can have.
 const MaxColumns = 1<<16 - 1
 
 // Apply changes the definitions, within a statement. The statement's writes so far take effect first.
@@ -182,7 +182,9 @@ func (s *schema) complete() error {
 			}
 		}
 	}
-	s.fields = def.Schema()
+	if s.derive(); s.segmentCount() > MaxColumns {
+		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", column.QuoteName(def.Name), MaxColumns)
+	}
 	return nil
 }
 

@@ -144,7 +144,7 @@ func (p *part) passesWhole(s *schema, filters []column.Filter) bool {
 		if !f.Exact || f.Columns[0] == column.RowID {
 			return true
 		}
-		slot := p.layout.find(s.layout, f.Columns[0])
+		slot := p.slot(s, f.Columns[0])
 		return slot < 0 || f.Domain.Overlap(p.metas[slot].Stats()) != column.OverlapAll
 	})
 }

@@ -10,9 +10,11 @@ import (
 // TailEncoding is the Encoding of rows that are in memory, and not encoded yet.
 const TailEncoding = "tail"
 
-// SegmentInfo describes one column of one row group, or of a tail.
+// SegmentInfo describes one column of one row group or tail, or one field of a row group's struct column.
 type SegmentInfo struct {
-	Column   string
+	Column string
+	// Field is the path within the column, or empty.
+	Field    string
 	RowGroup int
 	Encoding string
 	Zstd     bool
@@ -34,9 +36,16 @@ func (tx *Tx) Segments(name string) ([]SegmentInfo, error) {
 	var infos []SegmentInfo
 	for number, p := range t.parts() {
 		v := tx.reader(t).view(p)
-		for index := range t.schema.fields {
+		for index := range t.schema.withMembers {
+			i, member := t.schema.split(index)
+			if member != nil && !p.sealed() {
+				continue
+			}
 			info := v.describe(index)
-			info.Column, info.RowGroup, info.Rows, info.Deleted = t.schema.fields[index].Name, number, p.rows, v.deleted.Count()
+			if member != nil {
+				info.Field = member.Path()
+			}
+			info.Column, info.RowGroup, info.Rows, info.Deleted = t.schema.fields[i].Name, number, p.rows, v.deleted.Count()
 			infos = append(infos, info)
 		}
 	}

@@ -51,24 +51,31 @@ func (l *load) add(t *table, rows column.Chunk, fresh bool) (p *part, err error)
 func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err error) {
 	s := t.schema
 	p := &part{rows: rows.Rows(), bytes: rawBytes(rows), layout: s.layout, metas: make([]segment.Meta, len(s.columns))}
-	segments := make([][]byte, len(s.columns), len(s.columns)+len(s.keys))
+	for i := range s.columns {
+		if count := len(s.members[i]); count > 0 {
+			p.addMembers(i, count)
+		}
+	}
+	segments := make([][]byte, len(p.metas), len(p.metas)+len(s.keys))
 	arena := resource.NewArena(l.db.memory)
 	defer arena.Free()
 	builder := builders.Get().(*segment.Builder)
 	defer builders.Put(builder)
 	before := t.live + l.encoded.Add(int64(p.rows)) - int64(p.rows)
-	for i, def := range s.def.Columns {
+	for index := range s.withMembers {
+		i, member := s.split(index)
+		def, slot := &s.def.Columns[i], p.slot(s, index)
 		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
 		if d := s.columns[i].dictionary; d != nil {
 			l.use(d)
 			options.Dict, options.Shared = d.Dict, !d.private()
 		}
 		var data []byte
-		if data, p.metas[i], err = builder.Build(def.Type, rows.Column(i), options); err != nil {
-			return nil, fmt.Errorf("column %s of %s: %w", column.QuoteName(def.Name), column.QuoteName(t.name()), err)
+		if data, p.metas[slot], err = builder.BuildMember(def.Type, member, rows.Column(i), options); err != nil {
+			return nil, fmt.Errorf("column %s of %s: %w", s.nameOf(index), column.QuoteName(t.name()), err)
 		}
-		segments[i] = resource.Take[byte](arena, len(data))
-		copy(segments[i], data)
+		segments[slot] = resource.Take[byte](arena, len(data))
+		copy(segments[slot], data)
 	}
 	for key, def := range s.def.Keys {
 		values := newProbes(joinColumns(s, def.Columns, rows, def.Columns, arena))

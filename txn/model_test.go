@@ -126,7 +126,10 @@ type modelRun struct {
 var (
 	modelNames = []string{"a", "b", "temp"}
 	keyTypes   = []column.Type{column.BigInt, column.BigInt, column.Varchar, column.UUID, column.Double, column.HugeInt, column.Interval}
-	valueTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes)
+	deepStruct = column.Struct(
+		column.Field{Name: "inner", Type: column.Struct(column.Field{Name: "n", Type: column.Integer}, column.Field{Name: "s", Type: column.Varchar})},
+		column.Field{Name: "d", Type: column.Double})
+	valueTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, slices.Repeat([]column.Type{deepStruct}, 8))
 )
 
 func TestAgainstModel(t *testing.T) {
@@ -352,13 +355,15 @@ func (m *modelRun) verify(tx *modelTx, name string) {
 	if table.EstimateRows() != int64(len(rows)) {
 		m.Fatalf("EstimateRows is %d, want %d", table.EstimateRows(), len(rows))
 	}
-	for index := range want.columns {
-		stats := table.Stats(index)
-		for _, r := range rows {
-			v := r[index]
-			outside := !stats.Min.IsNull() && column.Compare(v, stats.Min) < 0 || !stats.Max.IsNull() && column.Compare(v, stats.Max) > 0
-			if v.IsNull() && stats.NoNulls || !v.IsNull() && (stats.OnlyNulls || outside) {
-				m.Fatalf("%s contradicts %+v", v.SQL(), stats)
+	for index, field := range table.Schema() {
+		for number, member := range append([]*column.Member{nil}, field.Type.Members()...) {
+			values := make([]row, len(rows))
+			for i, r := range rows {
+				values[i] = row{member.ValueIn(r[index])}
+			}
+			m.verifyStats(table.Stats(column.MemberIndex(index, number)), values)
+			if member != nil {
+				m.verifyMember(table, column.MemberIndex(index, number), values)
 			}
 		}
 	}
@@ -371,6 +376,24 @@ func (m *modelRun) verify(tx *modelTx, name string) {
 	}
 	if want.keyWidth > 0 {
 		m.verifyLookups(table, rows, want.keyWidth)
+	}
+}
+
+func (m *modelRun) verifyStats(stats column.Stats, values []row) {
+	for _, r := range values {
+		v := r[0]
+		outside := !stats.Min.IsNull() && column.Compare(v, stats.Min) < 0 || !stats.Max.IsNull() && column.Compare(v, stats.Max) > 0
+		if v.IsNull() && stats.NoNulls || !v.IsNull() && (stats.OnlyNulls || outside) {
+			m.Fatalf("%s contradicts %+v", v.SQL(), stats)
+		}
+	}
+}
+
+func (m *modelRun) verifyMember(table column.Table, index int, want []row) {
+	got, err := columntest.Scan(ctx, table, column.ScanRequest{Columns: []int{index}})
+	must(m, err)
+	if format(got) != format(want) {
+		m.Fatalf("a field of a struct is\n%.500s\nwant\n%.500s", format(got), format(want))
 	}
 }
 

@@ -50,13 +50,13 @@ func (v *partView) FirstRowID() int64             { return rowID(v.part.id, 0) }
 func (v *partView) ClearDeleted(live bitmap.Mask) { v.deleted.ClearIn(live) }
 
 // slot returns where the part has a column, or -1 if it is older than the column.
-func (v *partView) slot(index int) int { return v.part.layout.find(v.table.schema.layout, index) }
+func (v *partView) slot(index int) int { return v.part.slot(v.table.schema, index) }
 
 func (v *partView) Meta(index int) *segment.Meta {
 	if slot := v.slot(index); slot >= 0 {
 		return &v.part.metas[slot]
 	}
-	meta := segment.ConstantMeta(v.table.schema.columns[index].fill, v.part.rows)
+	meta := segment.ConstantMeta(v.table.schema.fill(index), v.part.rows)
 	return &meta
 }
 
@@ -76,13 +76,14 @@ func (v *partView) readSegment(index int) (s *segment.Segment, err error) {
 	slot := v.slot(index)
 	data, err := v.db.store.ReadSegment(store.Segment(v.part.id, slot), v.part.metas[slot].Size)
 	if err == nil {
-		s, err = segment.Open(data, v.table.schema.fields[index].Type)
+		s, err = segment.Open(data, v.table.schema.typeOf(index))
 	}
 	return s, v.columnError(index, err)
 }
 
 func (v *partView) Dictionary(index int) (column.Dictionary, error) {
-	picture, err := v.pictures.of(v.table.schema.columns[index].dictionary, v.Meta(index).MaxCode)
+	i, _ := column.SplitIndex(index)
+	picture, err := v.pictures.of(v.table.schema.columns[i].dictionary, v.Meta(index).MaxCode)
 	return picture, v.columnError(index, err)
 }
 
@@ -90,7 +91,7 @@ func (v *partView) columnError(index int, err error) error {
 	if err == nil {
 		return nil
 	}
-	return v.locate(fmt.Errorf("column %s: %w", column.QuoteName(v.table.schema.fields[index].Name), err))
+	return v.locate(fmt.Errorf("column %s: %w", v.table.schema.nameOf(index), err))
 }
 
 func (v *partView) locate(err error) error {
@@ -108,7 +109,7 @@ func (v *partView) gather(dst *column.Vector, index int, positions []uint16) err
 			column.Values[int64](dst)[i] = rowID(v.part.id, int(position))
 		}
 	case v.slot(index) < 0:
-		dst.ResetConstant(v.table.schema.columns[index].fill, len(positions))
+		dst.ResetConstant(v.table.schema.fill(index), len(positions))
 	case v.part.sealed():
 		fetcher := fetchers.Get().(*segment.Fetcher)
 		defer fetchers.Put(fetcher)
@@ -119,7 +120,7 @@ func (v *partView) gather(dst *column.Vector, index int, positions []uint16) err
 		for i, position := range positions {
 			within[i] = position - uint16(b.start)
 		}
-		column.Gather(dst, b.Columns[v.slot(index)], within)
+		column.Gather(dst, v.part.vector(b, v.table.schema, index), within)
 	}
 	return nil
 }
@@ -143,7 +144,7 @@ func (r tableReader) fetch(ids []int64, columns []int) (*column.Batch, error) {
 	for i, v := range out.Columns {
 		t := column.BigInt
 		if columns[i] != column.RowID {
-			t = r.table.schema.fields[columns[i]].Type
+			t = r.table.schema.typeOf(columns[i])
 		}
 		v.Concat(t, runs.Column(i))
 		if places != nil {

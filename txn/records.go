@@ -159,9 +159,13 @@ func appendPart(dst []byte, p *part) []byte {
 	}
 	dst = appendNumbers(dst, p.rows, p.bytes)
 	var scratch []byte
-	for i := range p.metas {
-		scratch = p.metas[i].AppendBinary(scratch[:0])
-		dst = compress.AppendSized(dst, scratch) // so that a dropped column, whose type is gone, can be skipped
+	for slot := range p.layout.ids {
+		scratch = p.metas[slot].AppendBinary(scratch[:0])
+		members := p.members[slot]
+		for i := range members.count {
+			scratch = p.metas[members.first+i].AppendBinary(scratch)
+		}
+		dst = appendNumbers(compress.AppendSized(dst, scratch), members.count) // so that a dropped column, whose type is gone, can be skipped
 	}
 	dst = appendNumbers(dst, len(p.keys))
 	for _, key := range p.keys {

@@ -68,7 +68,7 @@ func (p parser) schema(dictionaryByID func(uint64) *dictionary) *schema {
 	for range p.length() {
 		def.OrderBy = append(def.OrderBy, column.SortColumn{Column: p.Count(len(def.Columns) - 1), Descending: p.flag()})
 	}
-	s.fields = def.Schema()
+	s.derive()
 	return s
 }
 
@@ -118,19 +118,31 @@ func (p parser) value(t column.Type) column.Value {
 func (p parser) group(g *part, s *schema) error {
 	g.rows, g.bytes, g.metas = p.Count(segment.MaxRows), p.Count(math.MaxInt), make([]segment.Meta, len(g.layout.ids))
 	p.Require(g.rows > 0, "a row group is empty")
-	for slot := range g.metas {
-		data := p.Sized()
-		if index := s.layout.find(g.layout, slot); index >= 0 {
-			var err error
-			if g.metas[slot], _, err = segment.ParseMeta(data, s.fields[index].Type); err != nil {
-				return err
-			}
+	for slot := range g.layout.ids {
+		if err := p.metas(g, slot, s); err != nil {
+			return err
 		}
 	}
 	for range p.length() {
 		g.keys = append(g.keys, &groupKey{id: p.Uint(), size: p.Count(math.MaxInt32), keyRange: keyRange{p.Int(), p.Int()}})
 	}
 	return p.Err()
+}
+
+// metas reads the statistics of one column of a row group, and of its members.
+func (p parser) metas(g *part, slot int, s *schema) (err error) {
+	data, count, index := p.Sized(), p.Count(MaxColumns-len(g.metas)), s.layout.find(g.layout, slot)
+	if count > 0 {
+		g.addMembers(slot, count)
+	}
+	if index < 0 || !p.Require(count == len(s.members[index]), "a struct has the wrong fields") {
+		return p.Err()
+	}
+	for member := 0; member <= count && err == nil; member++ {
+		at := column.MemberIndex(index, member)
+		g.metas[g.slot(s, at)], data, err = segment.ParseMeta(data, s.typeOf(at))
+	}
+	return err
 }
 
 // rows appends the rows of a record, written in a layout, to flat vectors of a schema's columns.

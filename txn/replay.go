@@ -211,9 +211,12 @@ func (c *commit) forgetKeys(parts []*part, keys []uint64) {
 // If old is nil, none of them has been freed before.
 func (c *commit) discardUnused(p *part, old, s *schema) {
 	discard := func(id store.SegmentID) { c.discardSegments(store.Debris{First: id, End: id + 1}) }
-	for slot := range p.metas {
+	for slot := range p.layout.ids {
 		if s.layout.find(p.layout, slot) < 0 && (old == nil || old.layout.find(p.layout, slot) >= 0) && !p.metas[slot].IsConstant() {
 			discard(store.Segment(p.id, slot))
+			if members, ok := p.members[slot]; ok {
+				c.discardSegments(store.Debris{First: store.Segment(p.id, members.first), End: store.Segment(p.id, members.first+members.count)})
+			}
 		}
 	}
 	for _, key := range p.keys {

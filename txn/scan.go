@@ -170,7 +170,7 @@ func (s *partScanner) project(b *tailBatch) {
 	}
 	for i, index := range s.sieve.Columns {
 		if index != column.RowID && v.slot(index) >= 0 {
-			s.batch.Columns[i] = b.Columns[v.slot(index)]
+			s.batch.Columns[i] = v.part.vector(b, v.table.schema, index)
 			continue
 		}
 		if s.computed == nil {
@@ -180,7 +180,7 @@ func (s *partScanner) project(b *tailBatch) {
 		if index == column.RowID {
 			column.WrapNarrow(&s.computed[i], column.BigInt, column.AllPositions(b.Len), rowID(v.part.id, b.start), uint64(b.Len-1))
 		} else {
-			s.computed[i].ResetConstant(v.table.schema.columns[index].fill, b.Len)
+			s.computed[i].ResetConstant(v.table.schema.fill(index), b.Len)
 		}
 	}
 }

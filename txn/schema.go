@@ -13,6 +13,7 @@ import (
 type schema struct {
 	def     *column.TableDef
 	fields  column.Schema
+	members map[int][]*column.Member // of the struct columns
 	layout  *layout
 	columns []tableColumn
 	keys    []uint64 // the id of each of def.Keys
@@ -26,7 +27,7 @@ type tableColumn struct {
 	identity   *identity
 }
 
-// edited returns a copy whose lists the caller may change. It must then set fields again.
+// edited returns a copy whose lists the caller may change. It must then call derive.
 func (s *schema) edited() *schema {
 	c, def := *s, *s.def
 	def.Columns, def.Keys, def.Indexes = slices.Clone(def.Columns), slices.Clone(def.Keys), slices.Clone(def.Indexes)

@@ -64,7 +64,8 @@ func (s *summary) distinct() int64 {
 
 // columnStats returns true bounds, which deleted rows may loosen, and a guess at the distinct values.
 func (t *table) columnStats(index int) column.Stats {
-	id := t.schema.layout.ids[index]
+	i, member := column.SplitIndex(index)
+	id := t.schema.layout.ids[i] | uint64(member)<<48 // an id has at most 47 bits, since it is part of a segment's
 	return *t.stats.get(id, func() column.Stats {
 		total := *t.groups.stats.get(id, func() (groups summary) {
 			for _, p := range t.groups.list {
@@ -92,7 +93,7 @@ func (t *table) distinct(index int, total *summary) int64 {
 	if slices.ContainsFunc(t.schema.def.Keys, func(key column.KeyDef) bool { return slices.Equal(key.Columns, []int{index}) }) {
 		distinct = t.live
 	}
-	if t.schema.fields[index].Type.Class() == column.ClassInt && total.values && !total.unbounded {
+	if t.schema.typeOf(index).Class() == column.ClassInt && total.values && !total.unbounded {
 		if spread := uint64(total.max.Int() - total.min.Int()); spread < uint64(distinct) {
 			distinct = int64(spread) + 1
 		}
@@ -101,10 +102,10 @@ func (t *table) distinct(index int, total *summary) int64 {
 }
 
 func (t *table) summarizePart(total *summary, p *part, index int) {
-	slot := p.layout.find(t.schema.layout, index)
+	slot := p.slot(t.schema, index)
 	switch {
 	case slot < 0:
-		fill := t.schema.columns[index].fill
+		fill := t.schema.fill(index)
 		stats := column.Stats{NoNulls: !fill.IsNull(), OnlyNulls: fill.IsNull(), Distinct: 1}
 		if !fill.Type.IsNested() {
 			stats.Min, stats.Max = fill, fill
@@ -119,9 +120,10 @@ func (t *table) summarizePart(total *summary, p *part, index int) {
 		}
 		total.add(&one)
 	default:
+		_, member := column.SplitIndex(index)
 		for i, b := range p.batches {
-			total.add(b.stats.get(uint64(slot), func() summary {
-				v := b.Columns[slot]
+			total.add(b.stats.get(uint64(column.MemberIndex(slot, member)), func() summary {
+				v := p.vector(b, t.schema, index)
 				if p.arena != nil && v.Type.Class() == column.ClassBytes && i > 0 {
 					return summarize(column.Stats{NoNulls: v.Nulls == nil}, b.Len) // not worth a pass over the strings
 				}

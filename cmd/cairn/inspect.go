@@ -58,7 +58,10 @@ const columnSizes = `
 	FROM information_schema.columns c
 	LEFT JOIN (
 		SELECT "column", string_agg(encoding, ', ' ORDER BY encoding) AS encodings, sum(live) AS live, sum(bytes) AS bytes
-		FROM (SELECT "column", encoding, sum("rows" - deleted) AS live, sum(bytes) AS bytes FROM cairn_segments($table) GROUP BY ALL)
+		FROM (
+			SELECT "column", encoding, sum("rows" - deleted) FILTER (WHERE field IS NULL) AS live, sum(bytes) AS bytes
+			FROM cairn_segments($table) GROUP BY ALL
+		)
 		GROUP BY ALL
 	) s ON s."column" = c.column_name
 	LEFT JOIN cairn_dictionaries() d ON NOT d.shared AND d.name = c.table_name || '.' || c.column_name

@@ -47,6 +47,8 @@ type Scalar struct {
 	Result column.Type
 	// Op lets the optimizer and scans reason about a call without knowing names.
 	Op Op
+	// Field, unless zero, says that the result is that field of the first argument, counting from 1.
+	Field int
 	// Always, if set, is the result whatever the arguments' values.
 	Always *column.Value
 	Traits

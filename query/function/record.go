@@ -79,14 +79,16 @@ func structExtract(args []Arg, _ Settings) (Scalar, error) {
 	if at < 0 || at >= len(fields) {
 		return Scalar{}, fmt.Errorf("%s has no field %s", args[0].Type, quote(key))
 	}
-	return signature(fields[at].Type, kernel{direct: func(c *call, args []*column.Vector) bool {
+	f := signature(fields[at].Type, kernel{direct: func(c *call, args []*column.Vector) bool {
 		child := args[0].Children[at]
 		if child.Form == column.Constant { // the struct's own NULLs need a bit each
 			child = child.Flatten(c.temp(0))
 		}
 		c.out.Alias(child)
 		return true
-	}}, ownTypes(args)...), nil
+	}}, ownTypes(args)...)
+	f.Field = at + 1
+	return f, nil
 }
 
 func mapFromLists(args []Arg, _ Settings) (Scalar, error) {

@@ -74,7 +74,7 @@ func (o *optimizer) columnNeverNull(c *expr.Column, node plan.Node) bool {
 	case *plan.Read:
 		i := slices.IndexFunc(n.Out, func(out *expr.Column) bool { return out.ID == c.ID })
 		table, ok := o.source(n).(column.Table)
-		return i >= 0 && ok && (n.Fields[i] == column.RowID || table.Def().Columns[n.Fields[i]].NotNull)
+		return i >= 0 && ok && (n.Fields[i] == column.RowID || n.Fields[i] < len(table.Def().Columns) && table.Def().Columns[n.Fields[i]].NotNull)
 	case *plan.Filter:
 		return setOf([]*expr.Column{c}).rejectsNulls(n.Predicate) || o.columnNeverNull(c, n.Input)
 	case *plan.Map:

@@ -47,6 +47,7 @@ var rules = []rule{
 	{name: "push subsets", node: (*optimizer).pushSubset, only: hasSubset},
 	{name: "group windows", node: (*optimizer).groupWindow, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
+	{name: "read fields", plan: (*optimizer).readFields, only: hasStruct},
 	{name: "prune columns", plan: (*optimizer).pruneColumns},
 	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "extract keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
@@ -116,6 +117,7 @@ const (
 	hasSubset
 	hasDistinct
 	hasWindow
+	hasStruct
 )
 
 func survey(root plan.Node) (present features) {
@@ -137,6 +139,10 @@ func survey(root plan.Node) (present features) {
 			present |= hasJoin | hasSets
 		case *plan.Union, *plan.With, *plan.Recursive:
 			present |= hasSets
+		case *plan.Read:
+			if slices.ContainsFunc(n.Out, func(c *expr.Column) bool { return c.Of.Kind == column.KindStruct }) {
+				present |= hasStruct
+			}
 		case *plan.Subset:
 			present |= hasSubset
 		}

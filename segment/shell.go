@@ -1,0 +1,46 @@
+package segment
+
+import "github.com/cairn/cairn/column"
+
+// A shell is a struct whose fields are segments of their own. It holds only the struct's NULLs.
+type shell struct{}
+
+const shellName = "struct"
+
+func (shell) read(v *column.Vector, t column.Type, rows *selection) { v.Reset(t, rows.count) }
+
+// BuildMember is Build for a column that is stored as one segment for itself and one for each of its
+// members, so that a field is read without the others. A nil member is the column, of type t.
+func (b *Builder) BuildMember(t column.Type, member *column.Member, parts []*column.Vector, options Options) ([]byte, Meta, error) {
+	if member != nil {
+		whole := parts
+		t, parts = member.Type, make([]*column.Vector, len(whole))
+		for i, part := range whole {
+			parts[i] = member.VectorIn(part)
+		}
+	}
+	if t.Kind != column.KindStruct {
+		return b.Build(t, parts, options)
+	}
+	return b.build(t, parts, Options{}, b.writeShell)
+}
+
+func (b *Builder) writeShell(t column.Type, parts []*column.Vector) summary {
+	rows := countRows(parts)
+	s := newSummary(t, rows, joinNulls(parts, rows))
+	s.Encoding = shellName
+	b.writeHeader(layoutShell, &s)
+	return s
+}
+
+// loadFields loads the segments that fill a shell.
+func (in *input) loadFields(g RowGroup) error {
+	for _, index := range column.FieldIndexes(in.index, in.root.typ) {
+		field := &input{index: index}
+		if err := field.load(g); err != nil {
+			return err
+		}
+		in.fields = append(in.fields, field)
+	}
+	return nil
+}

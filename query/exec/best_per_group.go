@@ -133,10 +133,7 @@ func (f *rankFilter) push(b *column.Batch) error {
 
 // ascendingKeys returns numbers that never disagree with the order. NULL may tie with a value.
 func (f *rankFilter) ascendingKeys(v *column.Vector) []int64 {
-	if v = v.Flatten(&f.flat); v.Type.Class() == column.ClassFloat {
-		f.floats.ResetToFloatKeys(v)
-		v = &f.floats
-	}
+	v = sortingNumbers(v.Flatten(&f.flat), &f.floats)
 	f.keys = append(f.keys[:0], column.Values[int64](v)...)
 	if f.by.Descending {
 		for row, key := range f.keys {

@@ -83,6 +83,9 @@ type sortedRows struct {
 	partitions, peers []uint32
 	outside           outside
 
+	// orderNumbers returns what sorts as the first order key does, or nil if no int64 can.
+	orderNumbers func() []int64
+
 	mu       sync.Mutex
 	cleanups []func()
 }
@@ -205,6 +208,7 @@ func (s *sortedRows) sort(ctx context.Context) (err error) {
 }
 
 func (s *sortedRows) findStarts(ctx context.Context) error {
+	s.orderNumbers = sync.OnceValue(s.numberOrderKey)
 	starts := s.startsBy(s.partition)
 	s.partitions = s.listPlaces(starts)
 	s.peers = s.partitions
@@ -216,7 +220,16 @@ func (s *sortedRows) findStarts(ctx context.Context) error {
 }
 
 func (c *windowCall) needsPeers() bool {
-	return c.Kind != plan.RowNumber && c.Kind != plan.Ntile && c.Kind != plan.Lag && c.Kind != plan.Lead
+	byRows := func(b plan.FrameBound) bool {
+		return b.Kind == plan.Unbounded || b.Kind == plan.RowsPreceding || b.Kind == plan.RowsFollowing
+	}
+	switch c.Kind {
+	case plan.RowNumber, plan.Ntile, plan.Lag, plan.Lead:
+		return false
+	case plan.WindowAggregate, plan.FirstValue, plan.LastValue, plan.NthValue:
+		return !byRows(c.Start) || !byRows(c.End) || c.Exclude > plan.ExcludeCurrentRow
+	}
+	return true
 }
 
 func (s *sortedRows) startsBy(by []sortColumn) bitmap.Mask {
@@ -252,8 +265,10 @@ type places struct {
 	*sortedRows
 	first int
 	// inPartition and inPeers have, for each place, its index in partitions and in peers.
-	inPartition, inPeers []uint32
-	frames               []frame
+	inPartition, inPeers    []uint32
+	frames                  []frame
+	edges                   []int
+	gathered, flat, numbers column.Vector
 }
 
 // A frame is the places from start up to end.
@@ -261,17 +276,24 @@ type frame struct{ start, end int }
 
 func (p *places) locate(start, end int) {
 	p.first = start
-	p.inPartition = locateIn(p.inPartition[:0], p.partitions, start, end)
-	p.inPeers = locateIn(p.inPeers[:0], p.peers, start, end)
+	p.inPartition = locateIn(p.inPartition, p.partitions, start, end)
+	if len(p.peers) == len(p.partitions) {
+		p.inPeers = append(p.inPeers[:0], p.inPartition...)
+	} else {
+		p.inPeers = locateIn(p.inPeers, p.peers, start, end)
+	}
 }
 
 func locateIn(indexes, starts []uint32, start, end int) []uint32 {
+	indexes = slices.Grow(indexes[:0], end-start)[:end-start]
+	clear(indexes)
 	index := runOf(starts, start)
-	for place := start; place < end; place++ {
-		if int(starts[index+1]) <= place {
-			index++
-		}
-		indexes = append(indexes, uint32(index))
+	for _, next := range starts[index+1 : runOf(starts, end-1)+1] {
+		indexes[int(next)-start] = 1
+	}
+	for i, step := range indexes {
+		index += int(step)
+		indexes[i] = uint32(index)
 	}
 	return indexes
 }

@@ -3,7 +3,7 @@ package exec
 import (
 	"cmp"
 	"context"
-	"errors"
+	"sync"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/exec/keys"
@@ -30,7 +30,7 @@ func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (fu
 	case s.fromFirstRow(call):
 		return a.prefixes()
 	}
-	return a.tree()
+	return a.movingFrames(), nil
 }
 
 // fromFirstRow reports whether a call's frames always hold their partition's rows up to some end.
@@ -78,6 +78,11 @@ func (a *adder) add(first int, groups []uint32) error {
 	if a.filter >= 0 {
 		gather(a.filter)
 	}
+	return a.addAgain(groups)
+}
+
+// addAgain gives the rows of the last add to other groups.
+func (a *adder) addAgain(groups []uint32) error {
 	a.rows.SetGroups(groups)
 	return a.update(&a.batch, &a.rows)
 }
@@ -97,7 +102,7 @@ func (a *frameAggregator) wholePartitions() (func() windowFunction, error) {
 	all := a.newAdder(count)
 	var groups []uint32
 	for start := 0; start < a.Len; start += column.BatchRows {
-		groups = locateIn(groups[:0], a.partitions, start, min(start+column.BatchRows, a.Len))
+		groups = locateIn(groups, a.partitions, start, min(start+column.BatchRows, a.Len))
 		for i := range groups {
 			groups[i]++
 		}
@@ -158,29 +163,47 @@ func (a *frameAggregator) frameByFrame() windowFunction {
 type merger struct {
 	into, source aggregate.Accumulator
 	from, to     []uint32
+	queued       int
 	ctx          context.Context
 	err          error
 }
 
 func (a *frameAggregator) newMerger(into, source aggregate.Accumulator) *merger {
-	return &merger{into: into, source: source, ctx: a.ctx}
+	room := min(a.Len, column.BatchRows)
+	return &merger{into: into, source: source, from: make([]uint32, room), to: make([]uint32, room), ctx: a.ctx}
 }
 
 func (m *merger) add(from, to int) {
-	if m.from, m.to = append(m.from, uint32(from)), append(m.to, uint32(to)); len(m.from) == column.BatchRows {
+	m.from[m.queued], m.to[m.queued] = uint32(from), uint32(to)
+	if m.queued++; m.queued == len(m.from) {
 		m.flush()
 	}
 }
 
-func (m *merger) flush() {
-	if m.err == nil && len(m.from) > 0 {
-		m.err = cmp.Or(m.into.Merge(m.source, m.from, m.to), m.ctx.Err())
+// chain adds each group, from first up to last or down to it, to the next.
+func (m *merger) chain(first, last int) {
+	step := cmp.Compare(last, first)
+	for left := (last - first) * step; left > 0 && m.err == nil; {
+		n := min(left, len(m.from)-m.queued)
+		from, to := m.from[m.queued:][:n], m.to[m.queued:][:n]
+		for i := range from {
+			from[i], to[i] = uint32(first), uint32(first+step)
+			first += step
+		}
+		if left, m.queued = left-n, m.queued+n; m.queued == len(m.from) {
+			m.flush()
+		}
 	}
-	m.from, m.to = m.from[:0], m.to[:0]
 }
 
-// prefixes makes group i hold its partition's rows among the first i, by a Brent-Kung scan: blocks
-// of doubling size are summed into their last group, and then handed down. The next group stays empty.
+func (m *merger) flush() {
+	if m.err == nil && m.queued > 0 {
+		m.err = cmp.Or(m.into.Merge(m.source, m.from[:m.queued], m.to[:m.queued]), m.ctx.Err())
+	}
+	m.queued = 0
+}
+
+// prefixes makes group i hold its partition's rows among the first i. The next group stays empty.
 func (a *frameAggregator) prefixes() (func() windowFunction, error) {
 	all := a.newAdder(a.Len + 2)
 	if err := all.addEach(1); err != nil {
@@ -191,28 +214,10 @@ func (a *frameAggregator) prefixes() (func() windowFunction, error) {
 		return nil, err
 	}
 	m := a.newMerger(all.accumulator, all.accumulator)
-	sweep := func(first, distance int) {
-		partition := 0
-		for group := first; group <= a.Len && m.err == nil; group += 2 * distance {
-			for int(a.partitions[partition+1]) < group {
-				partition++
-			}
-			if group-distance > int(a.partitions[partition]) {
-				m.add(group-distance, group)
-			}
-		}
-		m.flush()
+	for i, end := range a.partitions[1:] {
+		m.chain(int(a.partitions[i])+1, int(end))
 	}
-	longest, distance := 0, 1
-	for i, start := range a.partitions[1:] {
-		longest = max(longest, int(start-a.partitions[i]))
-	}
-	for ; distance < longest; distance *= 2 {
-		sweep(2*distance, distance)
-	}
-	for distance /= 2; distance > 0; distance /= 2 {
-		sweep(3*distance, distance)
-	}
+	m.flush()
 	return func() windowFunction {
 		var groups []uint32
 		return func(at *places, out *column.Vector) error {
@@ -234,45 +239,62 @@ func (a *frameAggregator) prefixes() (func() windowFunction, error) {
 	}, m.err
 }
 
+// movingFrames slides where it can. The other frames share a tree, which the first of them builds.
+func (a *frameAggregator) movingFrames() func() windowFunction {
+	tree := sync.OnceValues(a.tree)
+	return func() windowFunction {
+		slider := a.newSlider()
+		return func(at *places, out *column.Vector) error {
+			frames, err := at.framesOf(a.call)
+			if err != nil {
+				return err
+			}
+			if a.call.Exclude == plan.ExcludeNothing && slides(frames) {
+				return slider.compute(frames, out)
+			}
+			nodes, err := tree()
+			if err != nil {
+				return err
+			}
+			return a.fromTree(a.newMerger(slider.accumulator, nodes), at, frames, out)
+		}
+	}
+}
+
 // tree builds a segment tree: the places are the groups from Len on, and group i joins 2i and 2i+1.
-func (a *frameAggregator) tree() (func() windowFunction, error) {
+func (a *frameAggregator) tree() (aggregate.Accumulator, error) {
 	all := a.newAdder(2 * a.Len)
 	if err := all.addEach(a.Len); err != nil {
 		return nil, err
 	}
 	m := a.newMerger(all.accumulator, all.accumulator)
-	for end := a.Len; end > 1; end = (end + 1) / 2 {
-		for group := (end + 1) / 2; group < end && m.err == nil; group++ {
-			m.add(2*group, group)
-			m.add(2*group+1, group)
-		}
-		m.flush()
+	for group := a.Len - 1; group > 0 && m.err == nil; group-- {
+		m.add(2*group, group)
+		m.add(2*group+1, group)
 	}
-	return func() windowFunction {
-		m := a.newMerger(a.newAdder(0).accumulator, all.accumulator)
-		var groups []uint32
-		return func(at *places, out *column.Vector) error {
-			frames, err := at.framesOf(a.call)
-			m.into.Free()
-			m.into.Grow(len(frames) + 1)
-			groups = groups[:0]
-			for i, f := range frames {
-				groups = append(groups, uint32(i+1))
-				for _, f := range at.piecesOf(f, i, a.call.Exclude) {
-					for lo, hi := f.start+a.Len, f.end+a.Len; lo < hi; lo, hi = (lo+1)/2, hi/2 {
-						if lo&1 == 1 {
-							m.add(lo, i+1)
-						}
-						if hi&1 == 1 {
-							m.add(hi-1, i+1)
-						}
-					}
+	m.flush()
+	return all.accumulator, m.err
+}
+
+func (a *frameAggregator) fromTree(m *merger, at *places, frames []frame, out *column.Vector) error {
+	m.into.Free()
+	m.into.Grow(len(frames) + 1)
+	groups := make([]uint32, len(frames))
+	for i, f := range frames {
+		groups[i] = uint32(i + 1)
+		for _, f := range at.piecesOf(f, i, a.call.Exclude) {
+			for lo, hi := f.start+a.Len, f.end+a.Len; lo < hi; lo, hi = (lo+1)/2, hi/2 {
+				if lo&1 == 1 {
+					m.add(lo, i+1)
+				}
+				if hi&1 == 1 {
+					m.add(hi-1, i+1)
 				}
 			}
-			if m.flush(); err == nil && m.err == nil {
-				return m.into.Finish(groups, out)
-			}
-			return errors.Join(err, m.err)
 		}
-	}, m.err
+	}
+	if m.flush(); m.err != nil {
+		return m.err
+	}
+	return m.into.Finish(groups, out)
 }

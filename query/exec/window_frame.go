@@ -2,9 +2,11 @@ package exec
 
 import (
 	"errors"
+	"slices"
 	"sort"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/plan"
 )
 
@@ -12,14 +14,19 @@ var errFrameOffset = errors.New("the offset of a window frame cannot be negative
 
 // framesOf returns a call's frame for each place, valid until the next call.
 func (p *places) framesOf(call *windowCall) ([]frame, error) {
-	p.frames = p.frames[:0]
-	for i := range p.len() {
-		start, startOK := p.edge(call.Start.Kind, call.start, i, false)
-		end, endOK := p.edge(call.End.Kind, call.end, i, true)
-		if !startOK || !endOK {
-			return nil, errFrameOffset
-		}
-		p.frames = append(p.frames, frame{start, max(start, end)})
+	p.frames = slices.Grow(p.frames[:0], p.len())[:p.len()]
+	p.edges = slices.Grow(p.edges[:0], p.len())[:p.len()]
+	if err := p.findEdges(call.Start.Kind, call.start, false); err != nil {
+		return nil, err
+	}
+	for i, start := range p.edges {
+		p.frames[i].start = start
+	}
+	if err := p.findEdges(call.End.Kind, call.end, true); err != nil {
+		return nil, err
+	}
+	for i, end := range p.edges {
+		p.frames[i].end = max(p.frames[i].start, end)
 	}
 	return p.frames, nil
 }
@@ -31,40 +38,60 @@ func (f frame) edge(end bool) int {
 	return f.start
 }
 
-// edge returns the start or the end of the i-th place's frame. The bound's value is in a column.
-func (p *places) edge(kind plan.BoundKind, position, i int, end bool) (int, bool) {
-	partition := p.partitionOf(i)
+// findEdges sets the start or the end of each place's frame. The bound's value is in a column.
+func (p *places) findEdges(kind plan.BoundKind, position int, end bool) error {
+	past := frame{0, 1}.edge(end)
 	switch kind {
 	case plan.Unbounded:
-		return partition.edge(end), true
+		for i, partition := range p.inPartition {
+			p.edges[i] = int(p.partitions[int(partition)+past])
+		}
+		return nil
 	case plan.Peers:
-		return p.peersOf(i).edge(end), true
+		for i, run := range p.inPeers {
+			p.edges[i] = int(p.peers[int(run)+past])
+		}
+		return nil
 	case plan.AtValue:
-		return p.edgeAtValue(p.Columns[position], i, end), true
+		p.findEdgesAtValues(p.gather(position), end)
+		return nil
 	}
-	offset, ok := p.intAt(position, i)
-	distance := int(min(offset, int64(p.Len)))
+	offsets, sign := p.gather(position), 1
 	if kind == plan.RowsPreceding || kind == plan.GroupsPreceding {
-		distance = -distance
+		sign = -1
 	}
-	place := frame{p.first + i, p.first + i + 1}.edge(end) + distance
-	if kind == plan.GroupsPreceding || kind == plan.GroupsFollowing {
-		run := int(p.inPeers[i]) + distance
-		place = int(p.peers[min(max(frame{run, run + 1}.edge(end), 0), len(p.peers)-1)])
+	groups := kind == plan.GroupsPreceding || kind == plan.GroupsFollowing
+	if offsets.Nulls.Any() {
+		return errFrameOffset
 	}
-	return min(max(place, partition.start), partition.end), ok && offset >= 0
+	for i, offset := range column.Values[int64](offsets) {
+		if offset < 0 {
+			return errFrameOffset
+		}
+		distance := past + sign*int(min(offset, int64(p.Len)))
+		place := p.first + i + distance
+		if groups {
+			place = int(p.peers[min(max(int(p.inPeers[i])+distance, 0), len(p.peers)-1)])
+		}
+		partition := p.partitionOf(i)
+		p.edges[i] = min(max(place, partition.start), partition.end)
+	}
+	return nil
 }
 
-func (p *places) edgeAtValue(bounds *column.Vector, i int, end bool) int {
-	row := int(p.sorted[p.first+i])
-	if bounds.IsNull(row) {
-		return p.peersOf(i).edge(end)
-	}
-	by, partition := p.order[0], p.partitionOf(i)
-	keys := p.Columns[by.position]
-	compare := column.RowComparer(keys.Type)
-	return partition.start + sort.Search(partition.end-partition.start, func(offset int) bool {
-		other := int(p.sorted[partition.start+offset])
+// gather returns a column at the batch's places, flat, valid until the next call.
+func (p *places) gather(position int) *column.Vector {
+	column.Gather(&p.gathered, p.Columns[position], p.sorted[p.first:p.first+p.len()])
+	return p.gathered.Flatten(&p.flat)
+}
+
+// findEdgesAtValues searches from each edge for the next, which is seldom far.
+func (p *places) findEdgesAtValues(bounds *column.Vector, end bool) {
+	by := p.order[0]
+	keys, near := p.Columns[by.position], p.first
+	compare, row := column.RowComparer(keys.Type), 0
+	beyond := func(place int) bool {
+		other := int(p.sorted[place])
 		if keys.IsNull(other) {
 			return !by.nullsFirst
 		}
@@ -73,5 +100,57 @@ func (p *places) edgeAtValue(bounds *column.Vector, i int, end bool) int {
 			order = -order
 		}
 		return order > 0 || order == 0 && !end
-	})
+	}
+	if numbers := p.orderNumbers(); numbers != nil && keys.Nulls == nil {
+		limits, flip := column.Values[int64](sortingNumbers(bounds, &p.numbers)), int64(0)
+		if by.descending {
+			flip = -1
+		}
+		beyond = func(place int) bool {
+			number, limit := numbers[p.sorted[place]]^flip, limits[row]^flip
+			return number > limit || number == limit && !end
+		}
+	}
+	for row = range p.edges {
+		if bounds.IsNull(row) {
+			p.edges[row] = p.peersOf(row).edge(end)
+			continue
+		}
+		near = p.partitionOf(row).searchFrom(near, beyond)
+		p.edges[row] = near
+	}
+}
+
+func (s *sortedRows) numberOrderKey() []int64 {
+	key := s.Columns[s.order[0].position]
+	if class := key.Type.Class(); class != column.ClassInt && class != column.ClassFloat {
+		return nil
+	}
+	arena := resource.NewArena(s.x.memory)
+	s.cleanUpWith(arena.Free)
+	return column.Values[int64](sortingNumbers(key.Flatten(column.NewVectorIn(arena)), column.NewVectorIn(arena)))
+}
+
+// sortingNumbers returns int64s that sort as a flat vector of integers or floats does.
+func sortingNumbers(v, scratch *column.Vector) *column.Vector {
+	if v.Type.Class() != column.ClassFloat {
+		return v
+	}
+	scratch.ResetToFloatKeys(v)
+	return scratch
+}
+
+// searchFrom returns the first place in f that is beyond, or else its end, in steps that double from near.
+func (f frame) searchFrom(near int, beyond func(place int) bool) int {
+	lo := min(max(near, f.start), f.end)
+	hi, step := lo, 1
+	for ; hi < f.end && !beyond(hi); step *= 2 {
+		lo, hi = hi+1, min(hi+step, f.end)
+	}
+	if step == 1 {
+		for ; lo > f.start && beyond(lo-1); step *= 2 {
+			hi, lo = lo-1, max(lo-step, f.start)
+		}
+	}
+	return lo + sort.Search(hi-lo, func(offset int) bool { return beyond(lo + offset) })
 }

@@ -52,6 +52,9 @@ func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
 
 func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 	if p.call.Kind == plan.Lag || p.call.Kind == plan.Lead {
+		if offsets := p.Columns[p.call.args[1]]; p.candidates == nil && offsets.Form == column.Narrow && offsets.Spread == 0 && offsets.Nulls == nil {
+			return p.shiftedAlike(at, rows, offsets.Base), nil
+		}
 		for i := range at.len() {
 			rows = append(rows, p.shifted(at, i))
 		}
@@ -72,6 +75,26 @@ func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 		rows = append(rows, p.nthOfPieces(at.piecesOf(f, i, p.call.Exclude), n))
 	}
 	return rows, err
+}
+
+// shiftedAlike is shifted for a whole batch, where all rows count and have the same offset.
+func (p *valuePicker) shiftedAlike(at *places, rows []uint32, offset int64) []uint32 {
+	distance := int(min(max(offset, -int64(p.Len)), int64(p.Len)))
+	if p.call.Kind == plan.Lag {
+		distance = -distance
+	}
+	rows = slices.Grow(rows, at.len())[:at.len()]
+	for i := range rows {
+		switch place, partition := at.first+i+distance, at.partitionOf(i); {
+		case partition.start <= place && place < partition.end:
+			rows[i] = p.sorted[place]
+		case p.values.Len > p.Len:
+			rows[i] = uint32(p.Len) + p.sorted[at.first+i]
+		default:
+			rows[i] = noRow
+		}
+	}
+	return rows
 }
 
 func (p *valuePicker) shifted(at *places, i int) uint32 {

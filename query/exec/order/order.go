@@ -164,36 +164,38 @@ func (s *Sorter) load(items []item, at step) {
 		loadText(items, d, at.offset)
 		return
 	}
-	for i := range items {
-		items[i].key = 0
-	}
-	for _, f := range d.fields {
+	for i, f := range d.fields {
+		// Multiplying shifts the earlier fields up, or clears what the first one finds.
+		room := uint64(min(i, 1)) << f.width
 		switch {
 		case f.nulls:
 			for i := range items {
-				items[i].key = items[i].key<<1 | (f.values.Nulls.Bit(int(items[i].row)) ^ f.flip)
+				items[i].key = items[i].key*room | (f.values.Nulls.Bit(int(items[i].row)) ^ f.flip)
 			}
 		case f.values.Lane == column.Lane8:
-			loadOffsets(items, f, column.Values[uint8](f.values))
+			loadOffsets(items, f, room, column.Values[uint8](f.values))
 		case f.values.Lane == column.Lane16:
-			loadOffsets(items, f, column.Values[uint16](f.values))
+			loadOffsets(items, f, room, column.Values[uint16](f.values))
 		case f.values.Lane == column.Lane32:
-			loadOffsets(items, f, column.Values[uint32](f.values))
+			loadOffsets(items, f, room, column.Values[uint32](f.values))
 		default:
-			loadOffsets(items, f, column.Values[uint64](f.values))
+			loadOffsets(items, f, room, column.Values[uint64](f.values))
 		}
 	}
 }
 
-func loadOffsets[T uint8 | uint16 | uint32 | uint64](items []item, f field, offsets []T) {
-	nulls := f.values.Nulls
+func loadOffsets[T uint8 | uint16 | uint32 | uint64](items []item, f field, room uint64, offsets []T) {
+	nulls, flip := f.values.Nulls, f.flip
+	if nulls == nil {
+		for i := range items {
+			it := &items[i]
+			it.key = it.key*room | (uint64(offsets[it.row]) ^ flip)
+		}
+		return
+	}
 	for i := range items {
 		it := &items[i]
-		offset := uint64(offsets[it.row]) ^ f.flip
-		if nulls != nil {
-			offset &= nulls.Bit(int(it.row)) - 1
-		}
-		it.key = it.key<<f.width | offset
+		it.key = it.key*room | (uint64(offsets[it.row])^flip)&(nulls.Bit(int(it.row))-1)
 	}
 }
 
@@ -220,22 +222,22 @@ func loadText(items []item, d *digit, offset int) {
 
 // Sort returns the rows in order, with ties as they came.
 func (s *Sorter) Sort(ctx context.Context, workers int) ([]uint32, error) {
-	items, spare := resource.Alloc[item](s.memory, s.rows), resource.Alloc[item](s.memory, s.rows)
-	defer resource.Free(s.memory, items)
-	defer resource.Free(s.memory, spare)
-	for i := range items {
-		items[i].row = uint32(i)
-	}
-	if len(s.digits) > 0 {
-		if err := (&radixSort{s, items, spare}).run(ctx, workers); err != nil {
-			return nil, err
-		}
-	}
 	sorted := resource.Take[uint32](s.arena, s.rows)
-	for i := range items {
-		sorted[i] = items[i].row
+	if len(s.digits) == 0 {
+		for i := range sorted {
+			sorted[i] = uint32(i)
+		}
+		return sorted, nil
 	}
-	return sorted, nil
+	if s.rows > taskRows {
+		return sorted, s.sortLong(ctx, workers, sorted)
+	}
+	f := finisher{Sorter: s, items: resource.Alloc[item](s.memory, s.rows)}
+	number(f.items, 0)
+	f.finish(stretch{end: s.rows}, sorted)
+	resource.Free(s.memory, f.items)
+	resource.Free(s.memory, f.spare)
+	return sorted, ctx.Err()
 }
 
 // Starts returns a mask of the positions in sorted whose keys differ from those before, and the first.
@@ -258,6 +260,17 @@ func (s *Sorter) Starts(sorted []uint32) bitmap.Mask {
 func (s *Sorter) markChanges(starts bitmap.Mask, first int, items []item, digit int) {
 	s.load(items, step{digit: digit})
 	text := s.digits[digit].text
+	if text == nil {
+		for i := 1; i < len(items); {
+			word, changes := (first+i)>>6, uint64(0)
+			for end := min(len(items), word<<6+64-first); i < end; i++ {
+				difference := items[i-1].key ^ items[i].key
+				changes |= (difference | -difference) >> 63 << ((first + i) & 63)
+			}
+			starts[word] |= changes
+		}
+		return
+	}
 	for i := 1; i < len(items); i++ {
 		a, b := items[i-1], items[i]
 		long := s.after(step{digit: digit}, a.key).digit == digit

@@ -1,8 +1,11 @@
 package order
 
 import (
+	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/cairn/cairn/column"
@@ -53,6 +56,31 @@ func TestSortIsStableAndFindsTies(t *testing.T) {
 		}
 		if sorter.Free(); memory.Used() != 0 {
 			t.Fatalf("round %d: %d bytes stay charged", round, memory.Used())
+		}
+	}
+}
+
+// Half the rows share a long prefix, so that stretches are spread again, at the same digit and at later ones.
+func TestSkewedLongSort(t *testing.T) {
+	const rows = 3*taskRows + 17
+	r := rand.New(rand.NewPCG(3, 4))
+	text, numbers := column.NewVector(column.Varchar, rows), column.NewVector(column.BigInt, rows)
+	for row := range rows {
+		prefix := []string{"a long common prefix", "a long common prefix", "a lone", ""}[r.IntN(4)]
+		text.SetBytes(row, []byte(prefix+strconv.Itoa(r.IntN(8)/7*r.IntN(1000))))
+		column.Values[int64](numbers)[row] = r.Int64() >> r.IntN(64)
+	}
+	want := make([]uint32, rows)
+	for row := range want {
+		want[row] = uint32(row)
+	}
+	slices.SortStableFunc(want, func(a, b uint32) int {
+		return cmp.Or(bytes.Compare(text.Bytes(int(a)), text.Bytes(int(b))), cmp.Compare(numbers.Int(int(b)), numbers.Int(int(a))))
+	})
+	for workers := 1; workers <= 3; workers++ {
+		sorter := NewSorter(resource.NewAccount(0), []Key{{Values: text}, {Values: numbers, Descending: true}}, rows)
+		if got, err := sorter.Sort(t.Context(), workers); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d workers: wrong order, or %v", workers, err)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package order
 
 import (
-	"context"
 	"math/bits"
 
 	"github.com/cairn/cairn/internal/resource"
@@ -13,16 +12,7 @@ const (
 	// over as few buckets as will do, since each is a stream of writes.
 	maxRadixBits    = 14
 	fewestRadixBits = 5
-	spreadRadixBits = 11
-	// taskRows is the most rows that a worker sorts without sharing them or looking at the context.
-	taskRows = 1 << 17
 )
-
-// radixSort is a stable sort from the most significant bits down.
-type radixSort struct {
-	*Sorter
-	items, spare []item
-}
 
 // A stretch is items that tie in everything before a step.
 type stretch struct {
@@ -31,45 +21,39 @@ type stretch struct {
 	loaded     bool
 }
 
-func (r *radixSort) run(ctx context.Context, workers int) error {
-	large := []stretch{{end: len(r.items)}}
-	passes := make([]pass, workers)
-	for len(large) > 0 {
-		err := resource.ForEach(ctx, workers, len(large), func(worker, task int) error {
-			p := &passes[worker]
-			if p.radixSort = r; large[task].end-large[task].start > taskRows {
-				p.found = p.split(large[task], p.found)
-			} else {
-				p.finish(large[task])
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-		large = large[:0]
-		for i := range passes {
-			large, passes[i].found = append(large, passes[i].found...), passes[i].found[:0]
-		}
-	}
-	return nil
+// A finisher is one worker's stable radix sort, from the most significant bits down.
+type finisher struct {
+	*Sorter
+	items, spare []item
+	left         []stretch
+	ends         []uint32
 }
 
-// A pass is one worker's scratch space.
-type pass struct {
-	*radixSort
-	found, left []stretch
-	ends        []uint32
-}
-
-func (r *pass) finish(st stretch) {
+// finish sorts a stretch, and writes its rows to the same places in sorted.
+func (r *finisher) finish(st stretch, sorted []uint32) {
+	r.spare = resource.Grow(r.memory, r.spare[:0], st.end-st.start)
 	for r.left = append(r.left, st); len(r.left) > 0; {
 		r.left = r.split(r.left[len(r.left)-1], r.left[:len(r.left)-1])
+	}
+	copyRows(sorted[st.start:], r.items[st.start:st.end])
+}
+
+// number gives items the rows from first on.
+func number(items []item, first int) {
+	for i := range items {
+		items[i].row = uint32(first + i)
+	}
+}
+
+func copyRows(rows []uint32, items []item) {
+	rows = rows[:len(items)]
+	for i := range items {
+		rows[i] = items[i].row
 	}
 }
 
 // split does one pass over a stretch, and appends the parts of it that are still unsorted.
-func (r *pass) split(st stretch, unsorted []stretch) []stretch {
+func (r *finisher) split(st stretch, unsorted []stretch) []stretch {
 	items := r.items[st.start:st.end]
 	if !st.loaded {
 		r.load(items, st.at)
@@ -85,12 +69,16 @@ func (r *pass) split(st stretch, unsorted []stretch) []stretch {
 	// With more buckets than rows, the insertion sort has little to do.
 	radix := bits.Len(uint(len(items))) + 1
 	if radix > maxRadixBits {
-		radix = min(radix-maxRadixBits+fewestRadixBits, spreadRadixBits)
+		radix = radix - maxRadixBits + fewestRadixBits
 	}
 	shift := max(bits.Len64(hi-lo)-radix, 0)
 	r.ends = append(r.ends[:0], make([]uint32, (hi-lo)>>shift+1)...)
 	ends := r.ends
-	distribute(items, r.spare[st.start:st.end], ends, lo, shift)
+	if largest := distribute(items, r.spare, ends, lo, shift); shift == 0 {
+		return r.appendTies(unsorted, st)
+	} else if largest <= insertionRows {
+		ends = nil
+	}
 
 	// Neighbouring small buckets are nearly in order, so one insertion sort serves them all.
 	small, start := st.start, st.start
@@ -100,7 +88,7 @@ func (r *pass) split(st stretch, unsorted []stretch) []stretch {
 	}
 	for _, end := range ends {
 		end := st.start + int(end)
-		if end-start > insertionRows && shift > 0 {
+		if end-start > insertionRows {
 			finishSmall(start)
 			unsorted, small = append(unsorted, stretch{start, end, st.at, true}), end
 		}
@@ -120,16 +108,21 @@ func survey(items []item) (lo, hi uint64, sorted bool) {
 	return lo, hi, behind == 0
 }
 
-// distribute orders items by the bits of key-lo from shift up, and sets where each bucket ends.
-func distribute(items, spare []item, ends []uint32, lo uint64, shift int) {
+func count(counts []uint32, items []item, lo uint64, shift int) {
 	shift &= 63
-	for _, it := range items {
-		ends[(it.key-lo)>>shift]++
+	for i := range items {
+		counts[(items[i].key-lo)>>shift]++
 	}
+}
+
+// distribute orders items by the bits of key-lo from shift up, sets where each bucket ends, and returns the largest's size.
+func distribute(items, spare []item, ends []uint32, lo uint64, shift int) (largest uint32) {
+	shift &= 63
+	count(ends, items, lo, shift)
 	var total uint32
-	for bucket, count := range ends {
+	for bucket, rows := range ends {
 		ends[bucket] = total
-		total += count
+		total, largest = total+rows, max(largest, rows)
 	}
 	for _, it := range items {
 		next := &ends[(it.key-lo)>>shift]
@@ -137,6 +130,7 @@ func distribute(items, spare []item, ends []uint32, lo uint64, shift int) {
 		*next++
 	}
 	copy(items, spare)
+	return largest
 }
 
 func insertionSort(items []item) {
@@ -150,7 +144,7 @@ func insertionSort(items []item) {
 }
 
 // appendTies appends the runs of equal keys in a sorted stretch, if later digits can order them.
-func (r *radixSort) appendTies(unsorted []stretch, st stretch) []stretch {
+func (r *finisher) appendTies(unsorted []stretch, st stretch) []stretch {
 	if st.at.digit == len(r.digits)-1 && r.digits[st.at.digit].text == nil {
 		return unsorted
 	}

@@ -103,10 +103,11 @@ func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
 func (s *momentSums) Merge(other Accumulator, from, to []uint32) error {
 	all := other.(*momentSums).all
 	for i, group := range to {
-		switch ours, theirs := &s.all[group], all[from[i]]; {
-		case ours.n == 0:
-			*ours = theirs
-		case theirs.n > 0:
+		ours, theirs := &s.all[group], all[from[i]]
+		if ours.n < theirs.n { // moving the origin of the fewer rows loses fewer digits
+			*ours, theirs = theirs, *ours
+		}
+		if theirs.n > 0 {
 			dx, dy := ours.x.merge(theirs.x, theirs.n), ours.y.merge(theirs.y, theirs.n)
 			ours.sumOfProducts += theirs.sumOfProducts + dx*theirs.y.sum + dy*theirs.x.sum + theirs.n*dx*dy
 			ours.n += theirs.n

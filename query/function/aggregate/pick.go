@@ -105,6 +105,10 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 
 func (p *picker) Merge(other Accumulator, from, to []uint32) error {
 	theirs := other.(*picker)
+	if theirs == p {
+		p.mergeOwn(from, to)
+		return nil
+	}
 	rows, groups := make([]uint32, len(from)), slices.Clone(to)
 	for i, group := range from {
 		if rows[i] = theirs.all[group]; rows[i] == 0 {
@@ -113,6 +117,16 @@ func (p *picker) Merge(other Accumulator, from, to []uint32) error {
 	}
 	p.offer(theirs.held, rows, groups)
 	return nil
+}
+
+// mergeOwn lets groups share rows of held, so it copies nothing.
+func (p *picker) mergeOwn(from, to []uint32) {
+	held := p.held[len(p.held)-1]
+	for i, group := range to {
+		if theirs, ours := p.all[from[i]], p.all[group]; theirs != 0 && (ours == 0 || p.prefer(held, int(theirs), held, int(ours))) {
+			p.all[group] = theirs
+		}
+	}
 }
 
 // offer gives rows of args, or all of them if rows is nil, to their groups. Only the rows that are

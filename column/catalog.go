@@ -30,9 +30,10 @@ type Table interface {
 	// DeleteCovered removes, without reading them, the stretches of rows that statistics show to pass
 	// all the filters. It returns the other rows, and how many it removed.
 	DeleteCovered(filters []Filter) (rest Source, removed int64, err error)
-	// Fetch returns some columns of at most BatchRows rows, in the order of their ids.
+	// Fetch returns some columns of at most 65,536 rows, in the order of their ids.
 	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*Batch, error)
-	// Lookup sets rowIDs[i] to the row whose Def().Keys[key] equals row i of values, or to -1.
+	// Lookup sets rowIDs[i] to the row whose Def().Keys[key] equals row i of values, or to -1. It takes
+	// up to 65,536 rows.
 	Lookup(ctx context.Context, key int, values *Batch, rowIDs []int64) error
 	// NextIdentity reserves n consecutive numbers for an identity column and returns the first.
 	NextIdentity(column, n int) (int64, error)
@@ -47,7 +48,7 @@ type TableDef struct {
 	Indexes []IndexDef
 	// OrderBy is the order in which loads and merges store rows.
 	OrderBy []SortColumn
-	// Temporary tables belong to one connection and are never written to disk.
+	// Temporary tables belong to one connection and do not outlast it.
 	Temporary bool
 }
 

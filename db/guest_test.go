@@ -46,8 +46,7 @@ func TestWhatCannotSpillFailsAlone(t *testing.T) {
 	store := openTight(t, t.TempDir(), "CREATE TABLE t AS SELECT 1 AS i")
 	for _, sql := range []string{
 		"SELECT median(i) FROM range(100000000) r(i)",
-		"CREATE TEMP TABLE big AS SELECT random() FROM range(100000000); SELECT 1",
-		"WITH RECURSIVE r(i) AS (FROM range(100000) UNION SELECT i + 1000000007 FROM r) SELECT count(*) FROM r",
+		"SELECT string_agg(i::VARCHAR) FROM range(100000000) r(i)",
 	} {
 		_, err := store.Exec(t.Context(), sql)
 		wantAs[*db.MemoryError](t, err)

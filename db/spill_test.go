@@ -40,6 +40,7 @@ var spillingQueries = map[string]string{
 	"in with NULLs":     `SELECT i, i IN (SELECT sparse FROM t), sparse * 1000003 IN (SELECT k FROM t) FROM t`,
 	"left join on skew": `SELECT a.i, a.s, b.s FROM t a LEFT JOIN t b ON a.i = b.skewed`,
 	"full join on skew": `SELECT a.i, a.s, b.s FROM t a FULL JOIN t b ON a.i = b.skewed AND b.i % 7 > 0`,
+	"recursive union":   `WITH RECURSIVE r(n, s) AS (SELECT k % 900001, s[:6] FROM t UNION SELECT n // 3, s FROM r) FROM r`,
 	"shared subquery":   `WITH c AS MATERIALIZED (SELECT i, s || s AS d FROM t) SELECT * FROM c UNION ALL SELECT * FROM c WHERE i % 2 = 0`,
 }
 

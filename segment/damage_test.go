@@ -3,11 +3,14 @@ package segment
 import (
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 var damageTypes = []column.Type{
@@ -33,9 +36,9 @@ var damageDict = newDict()
 
 // readDamaged requires that bytes are refused as damaged, or give safe vectors however they are read.
 func readDamaged(t *testing.T, typ column.Type, data []byte) {
-	s, err := Open(data, typ)
+	s, err := OpenWithin(data, typ, 32<<20)
 	if err != nil {
-		if !errors.Is(err, ErrDamaged) {
+		if _, large := errors.AsType[*resource.MemoryError](err); !large && !errors.Is(err, ErrDamaged) {
 			t.Fatal(err)
 		}
 		return
@@ -44,6 +47,9 @@ func readDamaged(t *testing.T, typ column.Type, data []byte) {
 		if _, err := damageDict.Encode(strs(200, func(row int) string { return string(rune(row)) }), make([]uint32, 200)); err != nil {
 			t.Fatal(err)
 		}
+	}
+	if s.root.values == (shell{}) {
+		return // it has only NULLs, and reading it takes other segments
 	}
 	_, coded := s.root.values.(codes)
 	g := &testGroup{metas: []Meta{{Rows: s.root.rows, Size: len(data), UsesDictionary: coded}}, segments: []*Segment{s}}
@@ -84,6 +90,21 @@ func TestDamagedBytes(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestCraftedListsTakeNoMemory(t *testing.T) {
+	const elements = 1 << 27
+	data := append(compress.AppendCount([]byte{wrapNone}, 1), layoutLists, 0)
+	data, _ = compress.AppendInts(data, []int64{elements}, compress.Options{})
+	data = append(compress.AppendCount(data, elements), layoutLists, 0)
+	data, _ = compress.AppendInts(data, []int64{0}, compress.Options{}) // a constant, which serves for any number of rows
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := OpenWithin(data, column.List(column.List(column.BigInt)), 64<<20)
+	runtime.ReadMemStats(&after)
+	if _, large := errors.AsType[*resource.MemoryError](err); !large || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		t.Errorf("%d bytes give %v, after allocating %d", len(data), err, after.TotalAlloc-before.TotalAlloc)
+	}
 }
 
 func FuzzOpen(f *testing.F) {

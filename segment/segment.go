@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // MaxRows is the most rows in a row group.
@@ -33,14 +34,22 @@ type Segment struct {
 }
 
 // Open validates the bytes that Build gave for a type. The segment may keep data, which must not change.
-func Open(data []byte, t column.Type) (*Segment, error) {
+func Open(data []byte, t column.Type) (*Segment, error) { return OpenWithin(data, t, 0) }
+
+// OpenWithin is Open with a memory limit, or zero. A few bytes can stand for millions of elements of
+// lists, so it returns a *resource.MemoryError, before it allocates, if those could not fit.
+func OpenWithin(data []byte, t column.Type, limit int64) (*Segment, error) {
 	body, err := unwrap(data)
 	if err != nil {
 		return nil, err
 	}
 	c := compress.NewCursor(body)
 	rows := c.Count(MaxRows)
-	root := parseNode(c, t, rows)
+	p := &parser{Cursor: c, limit: limit}
+	root := p.node(t, rows)
+	if p.tooLarge() {
+		return nil, &resource.MemoryError{Needed: p.needed, Limit: limit, Total: limit}
+	}
 	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {
 		return nil, c.Err()
 	}
@@ -79,8 +88,16 @@ const (
 	layoutShell
 )
 
-func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
-	n := &node{typ: t, rows: rows}
+// A parser reads nodes, and adds up the least memory that the elements of their lists need.
+type parser struct {
+	*compress.Cursor
+	needed, limit int64
+}
+
+func (p *parser) tooLarge() bool { return p.limit > 0 && p.needed > p.limit }
+
+func (p *parser) node(t column.Type, rows int) *node {
+	c, n := p.Cursor, &node{typ: t, rows: rows}
 	layout, class := c.Byte(), t.Class()
 	if c.Byte() != 0 {
 		n.nulls = compress.ParseMask(c, rows)
@@ -101,9 +118,9 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 	case layout == layoutTexts && class == column.ClassBytes:
 		n.values = parseTexts(c, rows)
 	case layout == layoutLists && class == column.ClassList:
-		n.values = parseLists(c, t, rows)
+		n.values = p.lists(t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:
-		n.values = parseStructs(c, t, rows)
+		n.values = p.structs(t, rows)
 	case layout == layoutShell && class == column.ClassStruct:
 		n.values = shell{}
 	default:

@@ -222,7 +222,9 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 // discard frees a part once no version has it.
 func (c *commit) discard(p *part) {
 	db := c.db
-	if p.sealed() {
+	if p.overflow != nil {
+		c.frees = append(c.frees, func() { p.overflow.purge(db, p) })
+	} else if p.sealed() {
 		c.discardSegments(store.WholeGroup(p.id))
 	}
 	for _, stored := range p.blooms.all {

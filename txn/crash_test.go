@@ -172,8 +172,7 @@ func TestErrorAtEveryOperation(t *testing.T) {
 	if t.Logf("%d errors", points); *thorough && points < 2000 {
 		t.Errorf("only %d errors were tried", points)
 	}
-	// A store has many goroutines, and a few failures still leave theirs behind.
-	eventually(t, "most failed stores have ended their goroutines", func() bool { return runtime.NumGoroutine() < goroutines+points })
+	eventually(t, "the failed stores have ended their goroutines", func() bool { return runtime.NumGoroutine() <= goroutines })
 }
 
 const victimVariable = "CAIRN_TEST_VICTIM"

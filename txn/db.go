@@ -41,8 +41,9 @@ type Options struct {
 	// FS replaces the operating system's files, for tests.
 	FS store.FS
 
-	// groupRows lets tests reach, with few rows, what takes many.
-	groupRows int
+	// groupRows and temporaryBytes let tests reach, with few rows, what takes many.
+	groupRows      int
+	temporaryBytes int64
 }
 
 // limits are the sizes at which storage changes its ways.
@@ -52,6 +53,7 @@ type limits struct {
 	smallBytes         int   // unless they are larger than this
 	tailBytes          int   // of one tail
 	allTailBytes       int64 // writers wait above this
+	temporaryBytes     int64 // of the large parts of all temporary tables, in memory
 	cacheBytes         int64
 	dictionaryBytes    int64 // of one dictionary
 	allDictionaryBytes int64 // the least used are evicted above this
@@ -63,6 +65,7 @@ func limitsFor(options Options) limits {
 		groupRows:          cmp.Or(options.groupRows, segment.MaxRows),
 		tailBytes:          int(min(memory/64, 16<<20)),
 		allTailBytes:       memory / 16,
+		temporaryBytes:     cmp.Or(options.temporaryBytes, memory/4),
 		cacheBytes:         memory / 3 / store.HeapFactor,
 		dictionaryBytes:    min(memory/16, dict.DefaultMaxBytes),
 		allDictionaryBytes: memory / 4,
@@ -86,6 +89,7 @@ type DB struct {
 	closed atomic.Bool
 
 	directories                directories
+	temporaryMemory            *resource.Account
 	dictionaryMemory           *resource.Account
 	commits, conflicts, merges atomic.Int64
 }
@@ -99,6 +103,7 @@ func Open(path string, options Options) (*DB, error) {
 		limits:  limitsFor(options),
 	}
 	db.main.tailMemory, db.dictionaryMemory, db.directories.memory = db.memory.Child(), db.memory.Child(), db.memory.Child()
+	db.temporaryMemory = db.memory.Child()
 	var err error
 	db.store, err = store.Open(path, store.Options{Memory: options.Memory, Logger: db.logger, MustExist: options.MustExist, FS: options.FS})
 	if err != nil {

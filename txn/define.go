@@ -208,7 +208,7 @@ func (tx *Tx) appendColumn(s *schema, def column.ColumnDef, fill column.Value) e
 		c.dictionary = tx.newDictionary("")
 	}
 	if s.def.Temporary {
-		c.dictionary = nil // its rows are never encoded
+		c.dictionary = nil // nothing would free its entries
 	}
 	s.def.Columns, s.columns = append(s.def.Columns, def), append(s.columns, c)
 	return nil

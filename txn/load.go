@@ -15,7 +15,8 @@ import (
 type load struct {
 	db        *DB
 	temporary bool
-	loader    *store.Loader // unless temporary
+	loader    *store.Loader
+	overflow  *overflow // if temporary
 	finished  bool
 	encoded   atomic.Int64 // rows
 
@@ -26,21 +27,25 @@ type load struct {
 }
 
 func (db *DB) newLoad(temporary bool) *load {
+	l := &load{db: db, temporary: temporary, loader: db.store.NewLoader()}
 	if temporary {
-		return &load{db: db, temporary: true}
+		l.overflow = &overflow{loader: l.loader}
 	}
-	return &load{db: db, loader: db.store.NewLoader()}
+	return l
 }
 
 var builders = sync.Pool{New: func() any { return new(segment.Builder) }}
 
 // add makes a part of some rows for a table. If they are fresh, their keys may repeat.
 func (l *load) add(t *table, rows column.Chunk, fresh bool) (p *part, err error) {
-	if l.temporary {
-		p = newPooledTail(l.db.store.NewID(), t.schema.layout, rows, l.db.memory)
+	if l.temporary && l.db.holdsTemporary(rows) {
+		p = newPooledTail(l.db.store.NewID(), t.schema.layout, rows, l.db.temporaryMemory)
 		err = l.db.memory.Err()
 	} else if p, err = l.encode(t, rows, fresh); err != nil {
 		return nil, err
+	} else if l.temporary {
+		p.overflow = l.overflow
+		l.overflow.groups.Add(1)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -195,9 +200,7 @@ func (l *load) rewrite(r tableReader, target *table, parts []*part) (_ []*part, 
 
 // finish makes the parts readable.
 func (l *load) finish() (err error) {
-	if !l.temporary {
-		err = l.loader.Finish()
-	}
+	err = l.loader.Finish()
 	l.finished = err == nil
 	return err
 }
@@ -211,9 +214,7 @@ func (l *load) abandon() {
 		l.db.forget(p)
 	}
 	l.parts = nil
-	if !l.temporary {
-		l.db.merger.purgeLater(l.loader.Abandon()...)
-	}
+	l.db.merger.purgeLater(l.loader.Abandon()...)
 }
 
 // forget frees the memory of a sealed or pooled part that will not be read again.

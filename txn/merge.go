@@ -13,7 +13,7 @@ import (
 type mergeGoal int
 
 const (
-	mergeTemporary    mergeGoal = iota // parts that are mostly deleted
+	mergeTemporary    mergeGoal = iota // closed tails, and parts that are mostly deleted
 	mergeInBackground                  // closed tails, worn row groups, and small ones of like size
 	mergeAtClose                       // long tails
 	mergeAllTails                      // mergeInBackground, and open tails too, to free memory
@@ -38,7 +38,7 @@ func (t *table) isWorn(p *part, l *limits) bool {
 func (g mergeGoal) wants(t *table, p *part, l *limits) bool {
 	switch {
 	case g == mergeTemporary:
-		return t.isWorn(p, l)
+		return t.isWorn(p, l) || p.extensible() && p != t.openTail()
 	case g == mergeAtClose:
 		return !p.sealed() && (p.rows >= l.smallRows || p.bytes > l.smallBytes)
 	case !p.sealed():
@@ -253,19 +253,4 @@ func (c *commit) applyMerge(m *merge) {
 	}
 	c.setTable(t)
 	c.db.merges.Add(1)
-}
-
-// tidyTemporary frees the memory of deleted rows in temporary tables, which have no merger.
-func (db *DB) tidyTemporary(o *Owner, changed tree[uint64, bool]) {
-	var tables []uint64
-	for id := range changed.all() {
-		if t := o.space.visible.Load().tables.get(id); t != nil && !t.deleted.empty() {
-			tables = append(tables, id)
-		}
-	}
-	o.merging.Lock()
-	defer o.merging.Unlock()
-	if err := db.mergeTables(context.Background(), &o.space, tables, mergeTemporary); err != nil {
-		db.logger.Error("merging a temporary table failed", "error", err)
-	}
 }

@@ -141,7 +141,7 @@ func TestAgainstModel(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			memory := resource.NewAccount(0)
 			m := &modelRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), committed: map[string]modelTable{}}
-			m.options = Options{FS: vfs.NewMem(), Memory: memory, groupRows: 128}
+			m.options = Options{FS: vfs.NewMem(), Memory: memory, groupRows: 128, temporaryBytes: int64(seed%2) * 10_000}
 			m.reopen()
 			for range 700 {
 				m.step()

@@ -76,7 +76,7 @@ func (v *partView) readSegment(index int) (s *segment.Segment, err error) {
 	slot := v.slot(index)
 	data, err := v.db.store.ReadSegment(store.Segment(v.part.id, slot), v.part.metas[slot].Size)
 	if err == nil {
-		s, err = segment.Open(data, v.table.schema.typeOf(index))
+		s, err = segment.OpenWithin(data, v.table.schema.typeOf(index), v.db.memory.Limit())
 	}
 	return s, v.columnError(index, err)
 }

@@ -113,8 +113,8 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 	return tx.chargeOwnTails()
 }
 
-// chargeOwnTails refuses to pass the memory limit only with temporary rows, since others are encoded
-// once they fill a tail.
+// chargeOwnTails refuses to pass the memory limit only with temporary rows, since the merger frees
+// the open tails of other tables.
 func (tx *Tx) chargeOwnTails() error {
 	temporary := tx.temp.ownTailBytes()
 	bytes := store.HeapFactor * int64(tx.main.ownTailBytes()+temporary)
@@ -205,14 +205,14 @@ func (tx *Tx) addParts(ctx context.Context, t *table, added []*part, firstOwn ui
 // no more memory than one large one.
 func (tx *Tx) sealOwnTails(w *workspace, table uint64) error {
 	t := w.tables.get(table)
-	if t == nil || w.space.temporary {
+	if t == nil {
 		return nil
 	}
 	for _, tail := range t.tails {
 		if tail.order < w.firstOwnOrder(table) || tail == t.openTail() {
 			continue
 		}
-		l := tx.db.newLoad(false)
+		l := tx.db.newLoad(w.space.temporary)
 		tx.made.loads = append(tx.made.loads, l)
 		sealed, _, err := l.rewrite(tx.reader(t), t, []*part{tail})
 		if err == nil {

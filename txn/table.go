@@ -27,9 +27,10 @@ type part struct {
 	bytes  int // unencoded
 	layout *layout
 
-	metas   []segment.Meta // sealed: one for each slot of the layout, then for each of members
-	members memberSlots    // sealed
-	keys    []*groupKey    // sealed
+	metas    []segment.Meta // sealed: one for each slot of the layout, then for each of members
+	members  memberSlots    // sealed
+	overflow *overflow      // sealed, in a temporary table
+	keys     []*groupKey    // sealed
 
 	batches []*tailBatch    // tail
 	arena   *resource.Arena // holds the batches of a large part of a temporary table

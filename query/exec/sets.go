@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/keys"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
@@ -105,16 +106,17 @@ func (x *execution) compileRecursive(n *plan.Recursive) (*operator, error) {
 		return nil, err
 	}
 	run := func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		round, step := anchor, step
+		round := anchor
+		collect := func(ctx context.Context, op *operator) (*collection, error) { return x.collect(ctx, op, nil) }
 		if n.Distinct {
-			seen := x.newKeySet(typesOf(expr.Columns(n.Out)))
-			defer seen.free()
-			round, step = x.unseen(anchor, seen), x.unseen(step, seen)
+			given := x.newHistory(n.Out)
+			defer given.free()
+			collect = given.collectNew
 		}
 		previous := &collection{spill: new(spill)}
 		defer func() { previous.free() }()
 		for range maxRecursionRounds {
-			rows, err := x.collect(ctx, round, nil)
+			rows, err := collect(ctx, round)
 			if err != nil {
 				return err
 			}
@@ -140,9 +142,11 @@ type keySet struct {
 	width   int
 }
 
-func (x *execution) newKeySet(types []column.Type) *keySet {
-	codec := keys.NewCodec(x.memory, types, 1)
-	return &keySet{keys.NewTable(x.memory, codec.Numbers()), codec, codec.NewEncoder(), len(types)}
+func (x *execution) newKeySet(types []column.Type) *keySet { return newKeySet(x.memory, types) }
+
+func newKeySet(memory *resource.Account, types []column.Type) *keySet {
+	codec := keys.NewCodec(memory, types, 1)
+	return &keySet{keys.NewTable(memory, codec.Numbers()), codec, codec.NewEncoder(), len(types)}
 }
 
 func (s *keySet) free() {
@@ -150,14 +154,17 @@ func (s *keySet) free() {
 	s.codec.Free()
 }
 
+// keepNew adds the keys in b's first columns, and makes out a view of the rows that brought a new one.
+func (s *keySet) keepNew(out, b *column.Batch) *column.Batch {
+	out.Len, out.Columns, out.Live = b.Len, b.Columns, b.LiveCopy(out.Live)
+	s.InsertNew(s.encoder.Encode(b.Columns[:s.width], nil), b.Len, out.Live)
+	return out
+}
+
 // unseen returns an operator that keeps the rows whose first columns are a key that is new to seen.
 func (x *execution) unseen(input *operator, seen *keySet) *operator {
 	return x.serially(input, input.columns, func(_ context.Context, next push) push {
 		out, next := new(column.Batch), thinned(next)
-		return func(b *column.Batch) error {
-			out.Len, out.Columns, out.Live = b.Len, b.Columns, b.LiveCopy(out.Live)
-			seen.InsertNew(seen.encoder.Encode(b.Columns[:seen.width], nil), b.Len, out.Live)
-			return next(out)
-		}
+		return func(b *column.Batch) error { return next(seen.keepNew(out, b)) }
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
 	"github.com/cairn/cairn/simd"
@@ -21,7 +22,11 @@ type upsert struct {
 	// For DO UPDATE, over the existing row and then the new one.
 	replacement *expr.Program
 	where       column.Matcher
+	// existing has the rows of the table that the next ones conflict with, from replaced on.
+	existing *column.Batch
+	replaced int
 
+	done           int // rows of the insert
 	fresh, scratch bitmap.Mask
 }
 
@@ -29,6 +34,10 @@ type upsert struct {
 type conflictKey struct {
 	index   int
 	columns []int
+	types   []column.Type
+	arena   *resource.Arena
+	repeats *repeats // nil if seen can hold all keys
+	ahead   []int64  // rowIDs for the batches to come
 	seen    *keySet
 	taken   []bool // by group of seen: a row of this statement has the key
 
@@ -49,11 +58,10 @@ func (x *execution) newUpsert(table column.Table, clause *plan.OnConflict) (u *u
 	}
 	for _, index := range clause.Keys {
 		key := &conflictKey{index: index, columns: table.Def().Keys[index].Columns}
-		var types []column.Type
 		for _, position := range key.columns {
-			types = append(types, table.Def().Columns[position].Type)
+			key.types = append(key.types, table.Def().Columns[position].Type)
 		}
-		key.seen = x.newKeySet(types)
+		key.seen, key.arena = x.newKeySet(key.types), resource.NewArena(x.memory)
 		u.keys = append(u.keys, key)
 	}
 	return u, err
@@ -62,40 +70,81 @@ func (x *execution) newUpsert(table column.Table, clause *plan.OnConflict) (u *u
 func (u *upsert) free() {
 	for _, key := range u.keys {
 		key.seen.free()
+		key.arena.Free()
 	}
 }
 
-func (u *upsert) stage(ctx context.Context, next push) push {
-	next = thinned(next)
-	return func(b *column.Batch) error {
-		for _, key := range u.keys {
-			if err := u.locate(ctx, key, b); err != nil {
-				return err
-			}
-		}
-		if err := u.findFresh(b); err != nil {
+// apply takes the next rows of the insert, at most lookupRows of them.
+func (u *upsert) apply(ctx context.Context, rows column.Chunk, next push) error {
+	for _, key := range u.keys {
+		if err := u.lookUp(ctx, key, rows); err != nil {
 			return err
 		}
-		if u.replacement != nil {
-			if err := u.update(ctx, b, next); err != nil {
-				return err
-			}
-		}
-		return next(&column.Batch{Len: b.Len, Columns: b.Columns, Live: u.fresh})
 	}
+	if err := u.fetchExisting(ctx); err != nil {
+		return err
+	}
+	for _, b := range rows {
+		for _, key := range u.keys {
+			u.locate(key, b)
+		}
+		err := u.findFresh(b)
+		if u.done += b.Len; err == nil && u.replacement != nil {
+			err = u.update(ctx, b, next)
+		}
+		if err == nil {
+			err = next(&column.Batch{Len: b.Len, Columns: b.Columns, Live: u.fresh})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookUp finds the keys of some rows in the table.
+func (u *upsert) lookUp(ctx context.Context, key *conflictKey, rows column.Chunk) error {
+	values := &key.values
+	if values.Project(rows[0], key.columns); len(rows) > 1 {
+		values = column.NewBatch(len(key.columns))
+		values.Len = rows.Rows()
+		for i, v := range values.Columns {
+			v.Concat(key.types[i], rows.Column(key.columns[i]))
+		}
+	}
+	key.ahead = make([]int64, values.Len)
+	return u.table.Lookup(ctx, key.index, values, key.ahead)
+}
+
+// fetchExisting reads the rows that DO UPDATE is about to replace.
+func (u *upsert) fetchExisting(ctx context.Context) (err error) {
+	if u.replacement == nil {
+		return nil
+	}
+	if ids := slices.DeleteFunc(slices.Clone(u.keys[0].ahead), func(id int64) bool { return id < 0 }); len(ids) > 0 {
+		u.existing, err = u.table.Fetch(ctx, ids, ascending(0, len(u.table.Def().Columns)))
+	}
+	u.replaced = 0
+	return err
 }
 
 // locate finds the batch's keys in the table and in the statement. A key with a NULL is in neither.
-func (u *upsert) locate(ctx context.Context, key *conflictKey, b *column.Batch) error {
+func (u *upsert) locate(key *conflictKey, b *column.Batch) {
 	key.values.Project(b, key.columns)
-	u.fresh = u.fresh.Filled(b.Len)
-	for _, v := range key.values.Columns {
-		u.fresh.AndNot(nullRows(v, &u.scratch))
-	}
+	u.fresh = withoutNulls(u.fresh, &u.scratch, key.values.Columns, b.Len)
+	key.repeats.narrow(u.fresh, u.done)
 	key.groups = key.seen.Insert(key.seen.encoder.Encode(key.values.Columns, u.fresh), b.Len, u.fresh)
 	key.taken = append(key.taken, make([]bool, key.seen.Len()+1-len(key.taken))...)
-	key.rowIDs = slices.Grow(key.rowIDs[:0], b.Len)[:b.Len]
-	return u.table.Lookup(ctx, key.index, &key.values, key.rowIDs)
+	key.rowIDs, key.ahead = key.ahead[:b.Len], key.ahead[b.Len:]
+}
+
+// withoutNulls returns the rows that have no NULL, in the memory of dst.
+func withoutNulls(dst bitmap.Mask, scratch *bitmap.Mask, columns []*column.Vector, rows int) bitmap.Mask {
+	dst = dst.Filled(rows)
+	for _, v := range columns {
+		dst.AndNot(nullRows(v, scratch))
+	}
+	return dst
 }
 
 // findFresh sets u.fresh to the rows that conflict with nothing.
@@ -104,9 +153,9 @@ func (u *upsert) findFresh(b *column.Batch) error {
 	for row := range b.Len {
 		exists, repeated := false, false
 		for _, key := range u.keys {
-			if group := key.groups[row]; group != 0 {
-				exists, repeated = exists || key.rowIDs[row] >= 0, repeated || key.taken[group]
-			}
+			group := key.groups[row]
+			exists = exists || key.rowIDs[row] >= 0
+			repeated = repeated || group != 0 && key.taken[group] || key.repeats.settled(u.done+row)
 		}
 		if repeated && u.replacement != nil {
 			return u.repeatedKey(row)
@@ -143,10 +192,9 @@ func (u *upsert) update(ctx context.Context, b *column.Batch, next push) error {
 	for i, row := range rows {
 		ids[i] = u.keys[0].rowIDs[row]
 	}
-	existing, err := u.table.Fetch(ctx, ids, ascending(0, len(b.Columns)))
-	if err != nil {
-		return err
-	}
+	existing := new(column.Batch)
+	existing.Slice(u.existing, u.replaced, u.replaced+len(rows))
+	u.replaced += len(rows)
 	both := &column.Batch{Len: len(rows), Columns: slices.Concat(existing.Columns, gatherRows(new(column.Batch), b.Columns, rows).Columns)}
 	if u.where != nil {
 		keep := both.LiveCopy(nil)

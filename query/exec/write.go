@@ -37,7 +37,7 @@ func (x *execution) compileInsert(n *plan.Insert) (*operator, error) {
 				return err
 			}
 			defer u.free()
-			rows = x.serially(rows, rows.columns, u.stage)
+			rows = x.upserting(u, rows, n.Input)
 		}
 		return x.appendRows(ctx, table, rows, len(n.Out) > 0, to)
 	}), nil

@@ -122,6 +122,9 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
 		},
 	}
+	// The default scheduler has a goroutine that a failed pebble.Open never stops. All that it does is
+	// watch for a rise in the number of compactions allowed, and that is always one.
+	options.Experimental.CompactionScheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
 	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	for i := range options.Levels {
 		options.Levels[i].BlockSize = blockBytes

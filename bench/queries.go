@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -54,7 +55,7 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 	for _, t := range trials {
 		r.add(t.outcome(h))
 	}
-	return r, err
+	return r, errors.Join(err, h.checkPeaks(r.Cairn.Load, trials))
 }
 
 // try checks and times queries on the open databases.

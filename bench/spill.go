@@ -2,7 +2,8 @@ package main
 
 import "fmt"
 
-// spills groups, sorts and joins keys that are all distinct. It is meant for a small -memory-limit.
+// spills groups, sorts and joins keys that are all distinct. It is meant for a small -memory-limit,
+// and then fails, as any suite of queries does, if resident memory passes twice that.
 var spills = querySuite{
 	dataset: dataset{
 		tables: []string{"k"},

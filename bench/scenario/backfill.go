@@ -22,7 +22,9 @@ const (
 	logUsers      = 1000
 	// firstLogUser does not fit in a BIGINT, let alone a DOUBLE.
 	firstLogUser uint64 = 1<<63 + 1
-	tookQuery           = "SELECT trace_id, max(ts) - min(ts) AS took FROM logs GROUP BY 1 ORDER BY 2 DESC"
+	// traceFactor scatters the ids of traces. It is odd, so no two meet.
+	traceFactor uint64 = 0x9e3779b97f4a7c15
+	tookQuery          = "SELECT trace_id, max(ts) - min(ts) AS took FROM logs GROUP BY 1 ORDER BY 2 DESC"
 )
 
 // A backfill drives the command line. Its first error stops all later steps.
@@ -54,12 +56,13 @@ func runBackfill(ctx context.Context, s *setup) error {
 		b.sql(fmt.Sprint(traces+1, ",", b.lines-traces),
 			fmt.Sprintf("SELECT count(*), count(*) FILTER (WHERE took = INTERVAL %d MILLISECOND) FROM '%s'", traces, file))
 	}
+	b.readWithPyarrow()
 	if b.err != nil {
 		return b.err
 	}
 	return using(ctx, s.path("db"), &db.Options{MemoryLimit: backfillLimit}, func(service *db.DB) error {
 		b.err = service.Backup(ctx, s.path("copy"))
-		b.refused([]string{"in use"}, "sql", "db", "SELECT 1")
+		b.refused([]string{"already open", "Backup"}, "sql", "db", "SELECT 1")
 		b.want(fmt.Sprint(b.lines+100), b.cairn("sql", "copy", "SELECT count(*) FROM logs", "--format", "csv"))
 		return b.err
 	})
@@ -101,7 +104,7 @@ func (b *backfill) writeLogs() error {
 			}
 			fmt.Fprintf(text, `{"ts":"%s","service":"s%d","trace_id":"%016x","user_id":%d,%s after %d ms"}`+"\n",
 				start.Add(time.Duration(n)*time.Millisecond).Format("2006-01-02T15:04:05.000000000Z"), n%20,
-				uint64(n%b.traces)*0x9e3779b97f4a7c15, firstLogUser+uint64(n%logUsers), rest, n%997)
+				uint64(n%b.traces)*traceFactor, firstLogUser+uint64(n%logUsers), rest, n%997)
 		}
 		if err := errors.Join(text.Flush(), zipped.Close(), file.Close()); err != nil {
 			return err

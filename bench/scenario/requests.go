@@ -91,7 +91,7 @@ func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 	})
 	group.Go(func() error {
 		pause(running, length/3)
-		return errors.Join(retain(ctx, s, store), s.cancelsInTime(ctx, store, "FROM events, range(1000) ORDER BY ms", length/100))
+		return errors.Join(retain(ctx, s, store), s.cancelsInTime(ctx, store, statement("sort", "FROM events, range(1000) ORDER BY ms"), length/100))
 	})
 	if err := group.Wait(); err != nil {
 		return err

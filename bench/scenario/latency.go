@@ -56,7 +56,7 @@ var spillingWork = []longWork{
 	statement("join text", "SELECT count(*) FROM t a JOIN t b USING (s)"),
 	statement("window", "SELECT rank() OVER (ORDER BY s), max(id) OVER (ORDER BY s ROWS 9 PRECEDING) FROM t"),
 	statement("recursive union", "WITH RECURSIVE r(n) AS (SELECT k FROM t UNION SELECT n // 4096 FROM r) SELECT count(*) FROM r"),
-	statement("temporary table", "CREATE TEMP TABLE u AS FROM t"),
+	statement("temporary table", "CREATE TEMP TABLE u AS FROM t; SELECT 1"),
 	undone("upsert", "CREATE TABLE u (k BIGINT PRIMARY KEY); INSERT INTO u SELECT k FROM t ON CONFLICT DO NOTHING"),
 }
 

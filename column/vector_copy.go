@@ -125,26 +125,36 @@ func (v *Vector) writeFlat(at int, src *Vector) {
 	}
 }
 
-// writeBytes copies each stretch of adjacent strings in one move.
+// writeBytes copies strings that are all adjacent in one move.
 func (v *Vector) writeBytes(dst []Span, src *Vector) {
 	spans := Values[Span](src)
-	next := len(v.Heap)
-	room := v.GrowHeap(totalLen(spans))
-	start, end := 0, 0
-	scattered := len(src.Heap) > cachedHeapBytes && len(spans) > 1 && spans[1].Start() != spans[0].End()
+	if len(spans) == 0 {
+		return
+	}
+	heap, next, first := src.Heap, len(v.Heap), spans[0].Start()
+	total, gaps := 0, 0
+	for _, span := range spans {
+		gaps |= span.Start() - first - total
+		total += span.Len()
+	}
+	room := v.GrowHeap(total)
+	if gaps == 0 {
+		copy(room, heap[first:first+total])
+		for i, span := range spans {
+			dst[i] = span + NewSpan(next-first, 0)
+		}
+		return
+	}
+	const nearBytes = 64 * prefetchRows // the processor fetches what lies closer by itself
+	scattered := len(heap) > cachedHeapBytes && uint(spans[min(len(spans), prefetchRows)-1].Start()-first) > nearBytes
 	for i, span := range spans {
 		if scattered && i%prefetchRows == 0 {
-			prefetchSpans(src.Heap, spans[i:min(i+prefetchRows, len(spans))])
+			prefetchSpans(heap, spans[i:min(i+prefetchRows, len(spans))])
 		}
-		if span.Start() != end {
-			room = room[copy(room, src.Heap[start:end]):]
-			start = span.Start()
-		}
-		end = span.End()
+		span.CopyTo(room, heap)
 		dst[i] = NewSpan(next, span.Len())
-		next += span.Len()
+		next, room = next+span.Len(), room[span.Len():]
 	}
-	copy(room, src.Heap[start:end])
 }
 
 const (

@@ -1,6 +1,7 @@
 package dict
 
 import (
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 
@@ -56,7 +57,7 @@ func takeCensus(parts []*column.Vector, dictionary *table) *census {
 			continue
 		}
 		value := parts[0].Bytes(row - skipped)
-		s := c.tallyOf(xxh3.Hash(value))
+		s := c.tallyOf(censusHash(value))
 		s.length, s.known = len(value), dictionary.find(value, hashOf(value)) != Absent
 		s.inSample++
 		s.inRows++
@@ -65,6 +66,18 @@ func takeCensus(parts []*column.Vector, dictionary *table) *census {
 		}
 	}
 	return c
+}
+
+// censusHash has the sketch in its top bits, so that most rows outside the sample need not be hashed whole.
+func censusHash(value []byte) uint64 { return uint64(sketch(value))<<48 | xxh3.Hash(value)>>16 }
+
+// sketch hashes the ends of a string.
+func sketch(value []byte) uint16 {
+	if len(value) < 8 {
+		return uint16(xxh3.Hash(value))
+	}
+	first, last := binary.LittleEndian.Uint64(value), binary.LittleEndian.Uint64(value[len(value)-8:])
+	return uint16((first*0x9e3779b97f4a7c15 + last*0xc2b2ae3d27d4eb4f) >> 48)
 }
 
 func nullRows(v *column.Vector) int {
@@ -99,14 +112,20 @@ func (c *census) watch(hashes []uint64) {
 }
 
 func (c *census) countAll(parts []*column.Vector) {
+	sketches := new([1 << 16]bool)
 	for i := range c.strings {
 		c.strings[i].inRows = 0
+		sketches[c.strings[i].hash>>48] = true
 	}
 	var scratch column.Vector
 	for _, part := range parts {
 		v := part.Flatten(&scratch)
 		for row, span := range column.Values[column.Span](v) {
-			if slot := *c.slot(xxh3.Hash(span.In(v.Heap))); slot != 0 && !v.IsNull(row) {
+			value := span.In(v.Heap)
+			if !sketches[sketch(value)] {
+				continue
+			}
+			if slot := *c.slot(censusHash(value)); slot != 0 && !v.IsNull(row) {
 				c.strings[slot-1].inRows++
 			}
 		}

@@ -45,6 +45,7 @@ type workspace struct {
 	pending []pendingRow
 	foreign []uint32 // for each pending row of a Coded vector, its code there
 	short   *shortCache
+	lookup  lookup
 }
 
 type pendingRow struct {
@@ -59,12 +60,6 @@ func (w *workspace) release() {
 	workspaces.Put(w)
 }
 
-// lookupRows is the number of rows whose slots are prefetched together.
-const lookupRows = 64
-
-// cachedSlots is the size up to which an index stays in the processor's nearer caches.
-const cachedSlots = 16 << 10
-
 func (w *workspace) encodeFlat(r *resident, v *column.Vector, codes []uint32) (bool, error) {
 	w.heap = v.Heap
 	if t := r.indexed(); len(t.spans) <= shortCacheEntries && len(codes) >= shortCacheRows {
@@ -73,25 +68,6 @@ func (w *workspace) encodeFlat(r *resident, v *column.Vector, codes []uint32) (b
 		w.lookUp(t, v, codes)
 	}
 	return w.addPending(r.owner, codes)
-}
-
-// lookUp sets the codes of the rows whose strings t has, and leaves the others pending.
-func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
-	spans := column.Values[column.Span](v)
-	var hashes, homes [lookupRows]uint32
-	for start := 0; start < len(codes); start += lookupRows {
-		group := spans[start:min(start+lookupRows, len(codes))]
-		for i, span := range group {
-			hashes[i] = hashOf(span.In(v.Heap))
-			homes[i] = hashes[i] & uint32(len(t.slots)-1)
-		}
-		if len(t.slots) > cachedSlots {
-			t.prefetch(hashes[:len(group)], homes[:len(group)])
-		}
-		for i, span := range group {
-			codes[start+i] = w.codeOf(t, v, start+i, span, hashes[i])
-		}
-	}
 }
 
 // codeOf returns the code of one row, or Absent after making the row pending.

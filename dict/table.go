@@ -6,10 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/simd"
 )
 
 // Absent stands for a string that has no code.
@@ -27,8 +24,6 @@ type table struct {
 	spans []column.Span
 	slots []uint64 // linear probing; the hash above code+1, or zero
 }
-
-func hashOf(value []byte) uint32 { return uint32(xxh3.Hash(value)) }
 
 func slotFor(hash uint32, code int) uint64 { return uint64(hash)<<32 | uint64(code+1) }
 
@@ -53,27 +48,6 @@ func (t *table) find(value []byte, hash uint32) uint32 {
 			return code
 		}
 	}
-}
-
-// prefetch loads what find is likely to read for some hashes, a step at a time so that the misses
-// overlap: the first slots, the spans that they name, and the bytes of those. It overwrites homes.
-func (t *table) prefetch(hashes, homes []uint32) {
-	simd.Prefetch(t.slots, homes)
-	n := 0
-	for i, home := range homes {
-		slot := atomic.LoadUint64(&t.slots[home])
-		if uint32(slot>>32) != hashes[i] {
-			slot = atomic.LoadUint64(&t.slots[int(home+1)&(len(t.slots)-1)])
-		}
-		if homes[n] = uint32(slot) - 1; int(homes[n]) < len(t.spans) {
-			n++
-		}
-	}
-	simd.Prefetch(t.spans, homes[:n])
-	for i, code := range homes[:n] {
-		homes[i] = uint32(t.spans[code].Start())
-	}
-	simd.Prefetch(t.heap, homes[:n])
 }
 
 // intern returns the code of value, which it adds if it is new.

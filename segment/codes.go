@@ -79,20 +79,17 @@ func (s *summary) describeCodes(codes []uint32, least uint32, entries *column.Ve
 	for _, code := range codes {
 		used[code-least] = 1
 	}
-	lo, hi := spans[least].In(entries.Heap), spans[least].In(entries.Heap)
-	for at := 0; ; at++ {
-		unused := bytes.IndexByte(used[at:], 1)
-		if unused < 0 {
-			break
+	distinct := resource.Alloc[column.Span](nil, len(codes)+1)
+	defer resource.Free(nil, distinct)
+	for at := 0; at < len(used); {
+		const stretch = 64
+		for end := min(at+stretch, len(used)); at < end; at++ {
+			distinct[s.Distinct] = spans[int(least)+at]
+			s.Distinct += int(used[at])
 		}
-		at, s.Distinct = at+unused, s.Distinct+1
-		if text := spans[int(least)+at].In(entries.Heap); bytes.Compare(text, lo) < 0 {
-			lo = text
-		} else if bytes.Compare(text, hi) > 0 {
-			hi = text
-		}
+		at += max(0, bytes.IndexByte(used[at:], 1))
 	}
-	s.setTextBounds(lo, hi)
+	s.setTextBounds(column.TextBounds(distinct[:s.Distinct], entries.Heap))
 	s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(codes, func(a, b uint32) int {
 		return bytes.Compare(spans[a].In(entries.Heap), spans[b].In(entries.Heap))
 	})

@@ -3,6 +3,7 @@ package segment
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -33,21 +34,21 @@ const tableBytes = 2400
 func (b *Builder) writeTexts(s *summary, spans []column.Span, heap []byte) {
 	fillNulls(spans, s.nulls)
 	if len(spans) > 0 {
-		lo, hi := describe(s, spans, func(a, b column.Span) int { return bytes.Compare(a.In(heap), b.In(heap)) })
-		s.setTextBounds(lo.In(heap), hi.In(heap))
-		s.uniform = bytes.Equal(lo.In(heap), hi.In(heap))
+		s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(spans, func(a, b column.Span) int { return bytes.Compare(a.In(heap), b.In(heap)) })
+		lo, hi := spans[0].In(heap), spans[len(spans)-1].In(heap)
+		if !s.Ascending {
+			lo, hi = column.TextBounds(spans, heap)
+		}
+		s.setTextBounds(lo, hi)
+		s.uniform = bytes.Equal(lo, hi)
 		s.estimateDistinct(func(row int) uint64 { return xxh3.Hash(spans[row].In(heap)) })
 	}
 	for row := range s.nulls.Rows() {
 		spans[row] = 0
 	}
 	table := fsst.Train(sampleTexts(spans, heap))
-	lengths, encoded := b.int64s(len(spans)), b.wrapped[:0]
-	for i, span := range spans {
-		before := len(encoded)
-		encoded = table.AppendEncoded(encoded, span.In(heap))
-		lengths[i] = int64(len(encoded) - before)
-	}
+	lengths := b.int64s(len(spans))
+	encoded := table.AppendEach(b.wrapped[:0], lengths, spans, heap)
 	b.writeHeader(layoutTexts, s)
 	b.out = compress.AppendSized(b.out, table.AppendTo(nil))
 	b.out, _ = compress.AppendInts(b.out, lengths, b.options(""))

@@ -84,14 +84,18 @@ func (x *index) findWithin(word uint64, left int) match {
 	return longest ^ (longest^short)&-bit(left < int(longest>>8))
 }
 
-// AppendEncoded appends the encoded form of one string, which is at most twice as long.
-// It may write to dst's spare capacity.
-func (t *Table) AppendEncoded(dst, src []byte) []byte {
+func (t *Table) indexed() *index {
 	t.indexOnce.Do(func() {
 		t.index = new(index)
 		t.index.build(t)
 	})
-	x, in, out := t.index, 0, len(dst)
+	return t.index
+}
+
+// AppendEncoded appends the encoded form of one string, which is at most twice as long.
+// It may write to dst's spare capacity.
+func (t *Table) AppendEncoded(dst, src []byte) []byte {
+	x, in, out := t.indexed(), 0, len(dst)
 	dst = slices.Grow(dst, 2*len(src))[:out+2*len(src)]
 	// The literal is always written, and kept only after an escape.
 	emit := func(m match, word uint64) {

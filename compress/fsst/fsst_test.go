@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cairn/cairn/column"
 )
 
 var words = strings.Fields(`the a stone path over ridge walker marks summit valley north weather under between
@@ -186,5 +188,47 @@ func Benchmark(b *testing.B) {
 		})
 		run("Decode", size, func() { _, _ = table.Decode(dst, encoded) })
 		run("DecodeEach", size, func() { _, _ = table.DecodeEach(dst, encoded, scratch[:copy(scratch, ranges)]) })
+	}
+}
+
+func TestAppendEachMatchesAppendEncoded(t *testing.T) {
+	var pairs []symbol // so that no byte is free to end the strings
+	for b := range 128 {
+		pairs = append(pairs, symbol{uint64(2*b | (2*b+1)<<8), 2})
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, alphabet := range []int{2, 7, 256} {
+		var heap []byte
+		var spans []column.Span
+		var all [][]byte
+		for i := range 5000 {
+			length := random.IntN(40)
+			if i%97 == 0 {
+				length = random.IntN(2 * longestStaged)
+			}
+			s := randomBytes(length, func() byte { return byte(random.IntN(alphabet)) })
+			spans, heap, all = append(spans, column.NewSpan(len(heap), len(s))), append(heap, s...), append(all, s)
+		}
+		for _, table := range []*Table{Train(all), Train(all[1:2]), newTable(pairs)} {
+			want, ranges := encodeAll(table, all)
+			lengths := make([]int64, len(spans))
+			if got := table.AppendEach(nil, lengths, spans, heap); !bytes.Equal(got, want) {
+				t.Fatalf("alphabet of %d: the codes differ", alphabet)
+			}
+			for i, r := range ranges {
+				if lengths[i] != int64(r.End-r.Start) {
+					t.Fatalf("alphabet of %d: string %d has %d codes, not %d", alphabet, i, lengths[i], r.End-r.Start)
+				}
+			}
+			decoded := make([]byte, MaxSymbolLen*len(want))
+			if _, err := table.DecodeEach(decoded, want, ranges); err != nil {
+				t.Fatal(err)
+			}
+			for i, r := range ranges {
+				if !bytes.Equal(decoded[r.Start:r.End], all[i]) {
+					t.Fatalf("alphabet of %d: string %d comes back changed", alphabet, i)
+				}
+			}
+		}
 	}
 }

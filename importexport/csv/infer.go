@@ -3,7 +3,6 @@ package csv
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,11 +12,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
-	"github.com/cairn/cairn/internal/resource"
 )
-
-// sampleBytes is how much of a table's files types are first inferred from.
-const sampleBytes = 1 << 20
 
 // A table is the files that are read together. Columns of one name share their type.
 type table struct {
@@ -106,7 +101,7 @@ func (t *table) declareTypes() error {
 func (t *table) infer(ctx context.Context) error {
 	t.exact = true
 	for _, s := range t.sources {
-		ended, err := s.survey(ctx, max(sampleBytes/len(t.sources), headBytes))
+		ended, err := s.survey(ctx, chunk.SampleBytes(len(t.sources), headBytes))
 		if err != nil {
 			return err
 		}
@@ -155,31 +150,11 @@ func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	workers := min(s.table.in.Threads, int(s.size)/chunks.Size+1)
-	if bytes > 0 {
-		workers, chunks.Size = 1, min(chunks.Size, bytes)
-	}
-	err = resource.Parallel(ctx, workers, func(ctx context.Context, _ int) error {
-		var c chunk.Chunk
+	start := func() (func(*chunk.Chunk) int64, func()) {
 		p := newSplitter(s.layout, s.table.settings, s.table.in.Memory)
-		defer func() {
-			p.free()
-			resource.Free(s.table.in.Memory, c.Data)
-		}()
-		for ctx.Err() == nil {
-			if ok, err := chunks.Next(&c); !ok {
-				return err
-			}
-			if rows := s.surveyChunk(p, c.Data); bytes > 0 {
-				if s.rows = rows; !chunks.Ended() {
-					s.rows = rows * s.size / int64(len(c.Data))
-				}
-				return nil
-			}
-		}
-		return ctx.Err()
-	})
-	return chunks.Ended(), errors.Join(err, chunks.Close())
+		return func(c *chunk.Chunk) int64 { return s.surveyChunk(p, c.Data) }, p.free
+	}
+	return chunk.Survey{Bytes: bytes, TextBytes: s.size, Threads: s.table.in.Threads, Start: start}.Run(ctx, chunks, &s.rows)
 }
 
 func (s *source) surveyChunk(p *splitter, data []byte) (rows int64) {

@@ -187,7 +187,7 @@ func (r *reader) locate(bad refusal) *format.RowError {
 	r.lines += chunk.CountLines(data[r.counted:bad.start])
 	r.counted = bad.start
 	_, end, _ := r.splitter.record(nil, data, bad.start)
-	bad.err.File, bad.err.Line = r.source.file.Name, r.chunk.Line+r.lines
+	bad.err.File, bad.err.Line = r.source.file.Name, r.scan.chunks.LineOf(&r.chunk)+r.lines
 	bad.err.Record = string(bytes.TrimRight(data[bad.start:end], "\r\n"))
 	return bad.err
 }

@@ -25,7 +25,7 @@ type writer struct {
 	quote, escape            byte
 	spreadsheet              bool
 	// special has the bytes that make a field need quotes.
-	special byteSet
+	special chunk.ByteSet
 	header  []byte
 	cells   []cellWriter
 }
@@ -45,7 +45,11 @@ func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	w.escape = byteOption(o, w.quote, "escape")
 	w.newline = strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(o.Text("\n", "new_line"))
 	w.check(o)
-	w.special = newByteSet("\n\r"+w.delimiter[:1]+string([]byte{w.quote}), len(out.Schema) == 1)
+	special := "\n\r" + w.delimiter[:1] + string([]byte{w.quote})
+	if len(out.Schema) == 1 { // the file shows no delimiter, so all that a reader might take for one are quoted
+		special += usualDelimiters
+	}
+	w.special = chunk.NewByteSet(special)
 	w.planCells(out)
 	if w.spreadsheet {
 		w.header = []byte("\ufeff")
@@ -53,7 +57,7 @@ func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	if o.Bool(true, "header") {
 		w.appendHeader(out.Schema)
 	}
-	return &chunk.Writer{Out: out, Head: w.header, Append: w.appendBatch}, o.Err()
+	return &chunk.Writer{Out: out, Head: w.header, Fields: w.fields(out.Schema), RowEnd: w.newline}, o.Err()
 }
 
 func (w *writer) check(o *format.Options) {
@@ -122,35 +126,35 @@ func (w *writer) appendHeader(schema column.Schema) {
 	w.header = append(w.header, w.newline...)
 }
 
-func (w *writer) appendBatch(dst []byte, batch *column.Batch, memos []spell.Memo) []byte {
-	for row := range batch.Len {
-		for i, v := range batch.Columns {
-			switch {
-			case i == 0:
-			case len(w.delimiter) == 1:
-				dst = append(dst, w.delimiter[0])
-			default:
-				dst = append(dst, w.delimiter...)
-			}
-			switch cell := &w.cells[i]; {
-			case v.IsNull(row):
-				dst = append(dst, w.null...)
-			case memos[i].Active:
-				var known bool
-				if dst, known = memos[i].Recall(dst, v.Int(row)); !known {
-					start := len(dst)
-					dst = w.finishField(cell.format(dst, v, row), start, cell)
-					memos[i].Keep(v.Int(row), dst[start:])
-				}
-			case cell.plain:
-				dst = cell.format(dst, v, row)
-			default:
-				dst = w.finishField(cell.format(dst, v, row), len(dst), cell)
+func (w *writer) fields(schema column.Schema) []chunk.Field {
+	fields := make([]chunk.Field, len(schema))
+	for i := range fields {
+		f, cell := &fields[i], &w.cells[i]
+		if f.Null, f.Format = w.null, cell.format; i > 0 {
+			f.Lead = w.delimiter
+		}
+		if !cell.plain {
+			f.Format = func(dst []byte, v *column.Vector, row int) []byte {
+				return w.finishField(cell.format(dst, v, row), len(dst), cell)
 			}
 		}
-		dst = append(dst, w.newline...)
+		if schema[i].Type.Kind == column.KindVarchar {
+			f.Quoting = w.quoting(cell)
+		}
 	}
-	return dst
+	return fields
+}
+
+// quoting describes the strings that finishField would at most put in quotes.
+func (w *writer) quoting(cell *cellWriter) *chunk.Quoting {
+	guarded := "'"
+	if w.spreadsheet {
+		guarded += formulaStarts
+	}
+	return &chunk.Quoting{
+		Quote: w.quote, Always: cell.alwaysQuoted, Quoted: w.special,
+		Escaped: chunk.NewByteSet(string([]byte{w.quote, w.escape})), Guarded: chunk.NewByteSet(guarded),
+	}
 }
 
 // finishField quotes the field that begins at start, if it needs that.
@@ -160,7 +164,7 @@ func (w *writer) finishField(dst []byte, start int, cell *cellWriter) []byte {
 	}
 	text := dst[start:]
 	// A field in apostrophes would make a reader take them for the file's quotes.
-	if !cell.alwaysQuoted && len(text) > 0 && text[0] != '\'' && !w.special.meets(text) && string(text) != w.null {
+	if !cell.alwaysQuoted && len(text) > 0 && text[0] != '\'' && !w.special.Meets(text) && string(text) != w.null {
 		return dst
 	}
 	end := len(dst)
@@ -178,30 +182,4 @@ func (w *writer) finishField(dst []byte, start int, cell *cellWriter) []byte {
 		dst = append(dst, c)
 	}
 	return append(append(dst[:start], dst[end:]...), w.quote)
-}
-
-// A byteSet has a 1 for each member.
-type byteSet [256]uint8
-
-// newByteSet returns the bytes that force quotes. A file of one column shows no delimiter, so
-// there all that a reader might take for one are included.
-func newByteSet(members string, lone bool) (set byteSet) {
-	if lone {
-		members += usualDelimiters
-	}
-	for _, c := range []byte(members) {
-		set[c] = 1
-	}
-	return set
-}
-
-func (s *byteSet) meets(text []byte) bool {
-	var found uint8
-	for ; len(text) >= 4; text = text[4:] {
-		found |= s[text[0]] | s[text[1]] | s[text[2]] | s[text[3]]
-	}
-	for _, c := range text {
-		found |= s[c]
-	}
-	return found != 0
 }

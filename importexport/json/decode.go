@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 
@@ -42,6 +43,25 @@ type node struct {
 type expectation struct {
 	text   string
 	member *node
+	// words and masks are the first wordsBytes of text.
+	words, masks [wordsBytes / 8]uint64
+}
+
+const wordsBytes = 24
+
+func expect(text []byte, member *node) expectation {
+	e := expectation{text: string(text), member: member}
+	for i, c := range text[:min(len(text), wordsBytes)] {
+		e.words[i/8] |= uint64(c) << (i % 8 * 8)
+		e.masks[i/8] |= 0xff << (i % 8 * 8)
+	}
+	return e
+}
+
+// startsWith compares as much as the words hold.
+func (e *expectation) startsWith(data *[wordsBytes]byte) bool {
+	le := binary.LittleEndian
+	return (le.Uint64(data[:])^e.words[0])&e.masks[0]|(le.Uint64(data[8:])^e.words[1])&e.masks[1]|(le.Uint64(data[16:])^e.words[2])&e.masks[2] == 0
 }
 
 // A decoder reads values into vectors.
@@ -106,6 +126,9 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 		}
 	case textRoute:
 		if peek(data, at) == '"' {
+			if end := copyShortString(v, row, data, at+1); end != failed {
+				return end
+			}
 			text, end := d.text(data, at)
 			v.SetBytes(row, text)
 			return end
@@ -121,6 +144,28 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 		return d.skip(data, at, 0)
 	}
 	return d.anyValue(n, v, row, data, at)
+}
+
+// copyShortString stores a string that is plain and no longer than two moves, whose text begins at
+// a position. It copies before it knows the length.
+func copyShortString(v *column.Vector, row int, data []byte, at int) (end int) {
+	const longest = 2 * column.MoveBytes
+	start := len(v.Heap)
+	if at+longest > cap(data) || start+longest > cap(v.Heap) {
+		return failed
+	}
+	from, to := (*[longest]byte)(data[at:at+longest]), (*[longest]byte)(v.Heap[start:start+longest])
+	column.Move(to[:], from[:])
+	length := plainBytes((*[column.MoveBytes]byte)(from[:]))
+	if length == column.MoveBytes {
+		column.Move(to[column.MoveBytes:], from[column.MoveBytes:])
+		length += plainBytes((*[column.MoveBytes]byte)(from[column.MoveBytes:]))
+	}
+	if peek(data, at+length) != '"' {
+		return failed
+	}
+	column.Values[column.Span](v)[row], v.Heap = column.NewSpan(start, length), v.Heap[:start+length]
+	return at + length + 1
 }
 
 func (d *decoder) anyValue(n *node, v *column.Vector, row int, data []byte, at int) int {
@@ -242,7 +287,14 @@ func (d *decoder) object(n *node, vectors []*column.Vector, row int, data []byte
 	found := 0
 	for expected, first := &n.first, true; ; first = false {
 		member := expected.member
-		if end := at + len(expected.text); member != nil && end < len(data) && string(data[at:end]) == expected.text && data[end] > ' ' {
+		end := at + len(expected.text)
+		met := member != nil && end < len(data) && data[end] > ' '
+		if end-at <= wordsBytes && at+wordsBytes <= cap(data) {
+			met = met && expected.startsWith((*[wordsBytes]byte)(data[at:at+wordsBytes]))
+		} else {
+			met = met && string(data[at:end]) == expected.text
+		}
+		if met {
 			at = end
 		} else {
 			start, more := at, false
@@ -256,7 +308,7 @@ func (d *decoder) object(n *node, vectors []*column.Vector, row int, data []byte
 				continue
 			}
 			if expected.member == nil || n.objects&15 == 0 { // keys that keep changing are not worth a copy each
-				*expected = expectation{string(data[start:at]), member}
+				*expected = expect(data[start:at], member)
 			}
 		}
 		if found++; member.visited == n.objects {

@@ -265,7 +265,7 @@ func describeSyntax(row []byte) (problem string, at int) {
 func (s *source) chunks(memory *resource.Account) (*chunk.Reader, error) {
 	c, err := chunk.Open(s.file, s.text, s.offset, memory)
 	if err == nil {
-		c.Boundary, c.Line = s.framing.boundary, s.line
+		c.Boundary, c.ByLine, c.Line = s.framing.boundary, s.framing == byLine, s.line
 	}
 	return c, err
 }

@@ -2,7 +2,6 @@ package json
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,15 +11,10 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
-	"github.com/cairn/cairn/internal/resource"
 )
 
-const (
-	// sampleBytes is how much of a table's files types are first inferred from.
-	sampleBytes = 1 << 20
-	// bareName is the column of rows that are not taken apart.
-	bareName = "json"
-)
+// bareName is the column of rows that are not taken apart.
+const bareName = "json"
 
 // A table is the files that are read together. All have its schema.
 type table struct {
@@ -111,7 +105,7 @@ func (t *table) planOf(name string, s *shape) *plan {
 func (t *table) infer(ctx context.Context) error {
 	t.exact = true
 	for _, s := range t.sources {
-		ended, err := s.survey(ctx, max(sampleBytes/len(t.sources), headBytes))
+		ended, err := s.survey(ctx, chunk.SampleBytes(len(t.sources), headBytes))
 		if err != nil {
 			return err
 		}
@@ -167,34 +161,18 @@ func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) 
 	if err != nil {
 		return false, err
 	}
-	workers := min(s.in.Threads, int(s.size)/chunks.Size+1)
-	if bytes > 0 {
-		workers, chunks.Size = 1, min(chunks.Size, bytes)
-	}
-	err = resource.Parallel(ctx, workers, func(ctx context.Context, _ int) error {
-		var c chunk.Chunk
+	start := func() (func(*chunk.Chunk) int64, func()) {
 		var found shape
-		defer func() {
-			resource.Free(s.in.Memory, c.Data)
+		visit := func(c *chunk.Chunk) int64 {
+			return s.surveyChunk(&surveyor{dates: &s.dates, origin: int64(s.number)<<fileShift + c.Offset}, &found, c)
+		}
+		return visit, func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.shape.merge(&found, maxColumns)
-		}()
-		for ctx.Err() == nil {
-			if ok, err := chunks.Next(&c); !ok {
-				return err
-			}
-			v := surveyor{dates: &s.dates, origin: int64(s.number)<<fileShift + c.Offset}
-			if rows := s.surveyChunk(&v, &found, &c); bytes > 0 {
-				if s.rows = rows; !c.Last {
-					s.rows = rows * s.size / int64(len(c.Data))
-				}
-				return nil
-			}
 		}
-		return ctx.Err()
-	})
-	return chunks.Ended(), errors.Join(err, chunks.Close())
+	}
+	return chunk.Survey{Bytes: bytes, TextBytes: s.size, Threads: s.in.Threads, Start: start}.Run(ctx, chunks, &s.rows)
 }
 
 // surveyChunk leaves bad rows for the scan to report.

@@ -204,6 +204,6 @@ func (r *reader) reject(row int) error {
 func (r *reader) locate(bad *format.RowError, at int) *format.RowError {
 	r.lines += chunk.CountLines(r.chunk.Data[r.counted:at])
 	r.counted = at
-	bad.File, bad.Line = r.scan.source.file.Name, r.chunk.Line+r.lines
+	bad.File, bad.Line = r.scan.source.file.Name, r.scan.chunks.LineOf(&r.chunk)+r.lines
 	return bad
 }

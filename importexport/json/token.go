@@ -64,6 +64,17 @@ func skipPlain(data []byte, at int) int {
 	return at
 }
 
+// plainBytes is skipPlain for 32 bytes. It branches once, where skipPlain would be mispredicted for each word.
+func plainBytes(text *[32]byte) int {
+	const gather = 0x0002040810204081 // multiplies the high bits of all bytes into the top one
+	le := binary.LittleEndian
+	found := unusualBytes(le.Uint64(text[:]))*gather>>56 | unusualBytes(le.Uint64(text[8:]))*gather>>56<<8
+	if found == 0 {
+		found = unusualBytes(le.Uint64(text[16:]))*gather>>56<<16 | unusualBytes(le.Uint64(text[24:]))*gather>>56<<24
+	}
+	return bits.TrailingZeros32(uint32(found))
+}
+
 // A lexer has the memory for strings with escapes.
 type lexer struct{ unescaped []byte }
 

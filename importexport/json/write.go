@@ -12,7 +12,6 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/importexport/internal/spell"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -38,38 +37,27 @@ func create(out *format.Output, usual layout) (column.Sink, error) {
 	cells := cellsFor(schema, -1, as != values, out.Zone)
 	switch as {
 	case lines:
-		return &chunk.Writer{Out: out, Append: rowsOf("{", cells, "}\n")}, o.Err()
+		return &chunk.Writer{Out: out, Fields: fieldsOf("{", cells, schema), RowEnd: "}\n"}, o.Err()
 	case records:
-		return &chunk.Writer{Out: out, Head: []byte("["), Separator: 1, Append: rowsOf(",\n{", cells, "}"), Tail: []byte("\n]\n")}, o.Err()
+		return &chunk.Writer{Out: out, Head: []byte("["), Separator: 1, Fields: fieldsOf(",\n{", cells, schema), RowEnd: "}", Tail: []byte("\n]\n")}, o.Err()
 	case values:
-		return &chunk.Writer{Out: out, Head: []byte("["), Separator: 1, Append: rowsOf(",\n[", cells, "]"), Tail: []byte("\n]\n")}, o.Err()
+		return &chunk.Writer{Out: out, Head: []byte("["), Separator: 1, Fields: fieldsOf(",\n[", cells, schema), RowEnd: "]", Tail: []byte("\n]\n")}, o.Err()
 	}
 	return newLabelledWriter(out, schema, as)
 }
 
-func rowsOf(before string, cells []cell, after string) func([]byte, *column.Batch, []spell.Memo) []byte {
-	return func(dst []byte, batch *column.Batch, memos []spell.Memo) []byte {
-		for row := range batch.Len {
-			dst = append(dst, before...)
-			for i, v := range batch.Columns {
-				c, known := &cells[i], false
-				switch dst = append(dst, c.lead...); {
-				case v.IsNull(row):
-					dst = append(dst, "null"...)
-				case !memos[i].Active:
-					dst = c.encode(dst, v, row)
-				default:
-					if dst, known = memos[i].Recall(dst, v.Int(row)); !known {
-						start := len(dst)
-						dst = c.encode(dst, v, row)
-						memos[i].Keep(v.Int(row), dst[start:])
-					}
-				}
-			}
-			dst = append(dst, after...)
+// stringQuoting has the control characters, the quote and the backslash escaped.
+var stringQuoting = &chunk.Quoting{Quote: '"', Always: true, Escaped: chunk.ByteSet{1<<' ' - 1 | 1<<'"', 1 << ('\\' - 64)}}
+
+func fieldsOf(rowStart string, cells []cell, schema column.Schema) []chunk.Field {
+	fields := make([]chunk.Field, len(cells))
+	for i, c := range cells {
+		fields[i], rowStart = chunk.Field{Lead: rowStart + string(c.lead), Null: "null", Format: c.encode}, ""
+		if schema[i].Type.Kind == column.KindVarchar {
+			fields[i].Quoting = stringQuoting
 		}
-		return dst
 	}
+	return fields
 }
 
 // A labelledWriter writes the layouts in which rows have labels, one chunk after another.

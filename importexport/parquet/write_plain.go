@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -56,8 +55,15 @@ func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) ([]byte, er
 }
 
 func appendStrings(dst []byte, spans []column.Span, heap []byte) []byte {
+	size := 4 * len(spans)
 	for _, span := range spans {
-		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(span.Len())), span.In(heap)...)
+		size += span.Len()
+	}
+	dst, room := extend(dst, size)
+	for _, span := range spans {
+		binary.LittleEndian.PutUint32(room, uint32(span.Len()))
+		span.CopyTo(room[4:], heap)
+		room = room[4+span.Len():]
 	}
 	return dst
 }
@@ -119,20 +125,7 @@ func (p *plainEncoder) statistics(l *leaf, v *column.Vector) (s statistics, err 
 const maxBoundBytes = 64
 
 func stringStatistics(v *column.Vector) (s statistics) {
-	spans := column.Values[column.Span](v)
-	lo := spans[0].In(v.Heap)
-	hi := lo
-	for _, span := range spans {
-		text := span.In(v.Heap)
-		if len(text) > 0 && len(lo) > 0 && lo[0] < text[0] && text[0] < hi[0] {
-			continue
-		}
-		if bytes.Compare(text, lo) < 0 {
-			lo = text
-		} else if bytes.Compare(text, hi) > 0 {
-			hi = text
-		}
-	}
+	lo, hi := column.TextBounds(column.Values[column.Span](v), v.Heap)
 	s.MinExact.Set(len(lo) <= maxBoundBytes)
 	s.Min.Set(shortened(lo))
 	s.MaxExact.Set(len(hi) <= maxBoundBytes)

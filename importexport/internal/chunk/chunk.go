@@ -30,8 +30,8 @@ const (
 type Chunk struct {
 	Data   []byte
 	Number int
-	// Line and Offset are those of the first byte.
-	Line, Offset int64
+	// Offset and line are those of the first byte.
+	Offset, line int64
 	Last         bool
 }
 
@@ -39,6 +39,8 @@ type Chunk struct {
 type Reader struct {
 	// Boundary returns the end of a record at or after from, or -1. data begins with a record.
 	Boundary func(data []byte, from int) int
+	// ByLine says that Boundary finds line feeds, and nothing else.
+	ByLine bool
 	// Size is that of a chunk, and Line that of the next byte. Both may be set before Next is called.
 	Size int
 	Line int64
@@ -55,6 +57,10 @@ type Reader struct {
 	rest   []byte
 	number int
 	offset int64
+
+	direct *io.SectionReader // the text, if it needs no decoding
+	claims []claim
+	lines  []int64 // with which the claims begin, as far as they have been counted
 }
 
 // Open opens a file as UTF-8 without a byte order mark, from a position in that text.
@@ -71,6 +77,8 @@ func Open(file *format.File, s Settings, offset int64, memory *resource.Account)
 		c.text = transform.NewReader(buffered, unicode.BOMOverride(s.encoding.NewDecoder()))
 	} else if len(first) > 0 && first[0] >= 0xef { // other text cannot have a mark, and is spared the copies
 		c.text = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+	} else if raw, ok := stream.Reader.(*io.SectionReader); ok {
+		c.direct = io.NewSectionReader(raw, offset, raw.Size()-offset)
 	}
 	if _, err := io.CopyN(io.Discard, c.text, offset); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", file.Name, err), stream.Close())
@@ -106,6 +114,9 @@ func (c *Reader) Fill(data []byte, length int) ([]byte, error) {
 
 // Next reads the next chunk into dst, whose buffer it reuses. The caller frees the buffer.
 func (c *Reader) Next(dst *Chunk) (ok bool, err error) {
+	if c.cutsLines() {
+		return c.nextLines(dst)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.err == nil {
@@ -114,7 +125,7 @@ func (c *Reader) Next(dst *Chunk) (ok bool, err error) {
 	if c.err != nil || len(dst.Data) == 0 {
 		return false, c.err
 	}
-	dst.Number, dst.Line, dst.Offset, dst.Last = c.number, c.Line, c.offset, c.ended
+	dst.Number, dst.line, dst.Offset, dst.Last = c.number, c.Line, c.offset, c.ended
 	c.offset += int64(len(dst.Data))
 	c.number++
 	c.Line += CountLines(dst.Data)
@@ -134,9 +145,7 @@ func (c *Reader) cut(dst *Chunk) (err error) {
 			return err
 		}
 		if c.ended {
-			if n := len(dst.Data); n > 0 && dst.Data[n-1] != '\n' && dst.Data[n-1] != '\r' {
-				dst.Data = append(dst.Data, '\n')
-			}
+			dst.Data = endLine(dst.Data)
 			return nil
 		}
 		if end := c.Boundary(dst.Data, from); end >= 0 {
@@ -147,6 +156,14 @@ func (c *Reader) cut(dst *Chunk) (err error) {
 			return c.tooLong(dst.Data)
 		}
 	}
+}
+
+// endLine adds the line break that a file's last line may lack.
+func endLine(data []byte) []byte {
+	if n := len(data); n > 0 && data[n-1] != '\n' && data[n-1] != '\r' {
+		return append(data, '\n')
+	}
+	return data
 }
 
 // tooLong describes the unfinished record with which data ends.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/importexport/internal/spell"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -18,10 +17,10 @@ type Writer struct {
 	Out *format.Output
 	// Head and Tail surround the rows.
 	Head, Tail []byte
-	// Separator is the number of bytes with which Append begins each row, and which the first row does without.
+	// A row is its Fields and RowEnd. The first does without Separator bytes of its start.
+	Fields    []Field
+	RowEnd    string
 	Separator int
-	// Append formats a batch, given a prepared memo for each column. Calls are concurrent.
-	Append func(dst []byte, batch *column.Batch, memos []spell.Memo) []byte
 
 	turns resource.Turns
 	mu    sync.Mutex
@@ -30,12 +29,9 @@ type Writer struct {
 
 // A page is what one call of Write works with.
 type page struct {
+	*typesetter
 	text    []byte
-	memos   []spell.Memo
-	budget  int
 	charged int64
-	batch   column.Batch
-	flat    column.Vector
 }
 
 // ChunkRows implements column.Sink.
@@ -45,7 +41,7 @@ func (w *Writer) takePage() (p *page) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.idle) == 0 {
-		return &page{memos: make([]spell.Memo, len(w.Out.Schema)), budget: spell.MemoBudget}
+		return &page{typesetter: newTypesetter(w.Fields, w.RowEnd)}
 	}
 	p, w.idle = w.idle[len(w.idle)-1], w.idle[:len(w.idle)-1]
 	return p
@@ -84,28 +80,12 @@ func (w *Writer) fill(p *page, rows column.Chunk) column.Chunk {
 	const pagesPerLimit = 32
 	full := format.Share(w.Out.Memory, pageBytes, pagesPerLimit)
 	for p.text = p.text[:0]; len(rows) > 0 && len(p.text) < full; rows = rows[1:] {
-		p.text = w.Append(p.text, p.prepare(rows[0]), p.memos)
+		p.text = p.appendBatch(p.text, rows[0])
 	}
-	w.Out.Memory.Charge(int64(cap(p.text)) - p.charged)
-	p.charged = int64(cap(p.text))
+	held := int64(cap(p.text) + p.footprint())
+	w.Out.Memory.Charge(held - p.charged)
+	p.charged = held
 	return rows
-}
-
-// prepare readies the memos for a batch. It decodes the strings of large dictionaries a column at a
-// time, since row by row each would wait for two misses of the cache.
-func (p *page) prepare(b *column.Batch) *column.Batch {
-	p.batch.SetWidth(len(b.Columns))
-	p.batch.Len = b.Len
-	for i, v := range b.Columns {
-		p.memos[i].Prepare(v, &p.budget)
-		if into := p.batch.Columns[i]; v.Form == column.Coded && !p.memos[i].Active {
-			into.Reset(v.Type, 0)
-			into.Append(v.Flatten(&p.flat))
-		} else {
-			into.Alias(v)
-		}
-	}
-	return &p.batch
 }
 
 func (w *Writer) writeHead() (err error) {

@@ -147,9 +147,12 @@ func (v *Vector) writeBytes(dst []Span, src *Vector) {
 	}
 	const nearBytes = 64 * prefetchRows // the processor fetches what lies closer by itself
 	scattered := len(heap) > cachedHeapBytes && uint(spans[min(len(spans), prefetchRows)-1].Start()-first) > nearBytes
+	if scattered {
+		prefetchSpans(heap, spans[:min(prefetchRows, len(spans))])
+	}
 	for i, span := range spans {
-		if scattered && i%prefetchRows == 0 {
-			prefetchSpans(heap, spans[i:min(i+prefetchRows, len(spans))])
+		if ahead := i + prefetchRows; scattered && i%prefetchRows == 0 && ahead < len(spans) {
+			prefetchSpans(heap, spans[ahead:min(ahead+prefetchRows, len(spans))])
 		}
 		span.CopyTo(room, heap)
 		dst[i] = NewSpan(next, span.Len())
@@ -164,11 +167,11 @@ const (
 )
 
 func prefetchSpans(heap []byte, spans []Span) {
-	var starts [prefetchRows]uint32
+	var ends [2 * prefetchRows]uint32
 	for i, span := range spans {
-		starts[i] = uint32(span.Start())
+		ends[2*i], ends[2*i+1] = uint32(span.Start()), uint32(min(span.Start()+MoveBytes, len(heap))-1)
 	}
-	simd.Prefetch(heap, starts[:len(spans)])
+	simd.Prefetch(heap, ends[:2*len(spans)])
 }
 
 func (v *Vector) writeLists(dst []Span, src *Vector) {

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
 )
 
 const (
@@ -46,26 +47,44 @@ func takeCensus(parts []*column.Vector, dictionary *table) *census {
 		return c
 	}
 	draws := int(min(1, sampleRows/c.rows) * float64(total))
+	sample := drawSample(parts, total, draws)
+	c.strings = make([]tally, 0, len(sample)+sampleRows)
+	hashes := make([]uint32, len(sample))
+	for i, value := range sample {
+		hashes[i] = hashOf(value)
+	}
+	simd.Prefetch(dictionary.slots, dictionary.homes(hashes))
+	for i, value := range sample {
+		s := c.tallyOf(censusHash(value))
+		s.length, s.known = len(value), dictionary.hasHash(hashes[i])
+		s.inSample++
+		s.inRows++
+	}
+	c.sampled = len(sample)
+	return c
+}
+
+// drawSample returns the strings of the drawn rows that are not NULL, on their way into the cache.
+func drawSample(parts []*column.Vector, total, draws int) [][]byte {
+	sample := make([][]byte, 0, min(draws, 2*sampleRows))
 	random, skipped := rand.New(rand.NewPCG(uint64(total), 0)), 0
-	for i := range int64(draws) {
+	for i := int64(0); i < int64(draws) && len(sample) < 2*sampleRows; i++ {
 		start, end := i*int64(total)/int64(draws), (i+1)*int64(total)/int64(draws)
 		row := int(start + random.Int64N(end-start))
 		for row-skipped >= parts[0].Len {
 			skipped, parts = skipped+parts[0].Len, parts[1:]
 		}
-		if parts[0].IsNull(row - skipped) {
-			continue
-		}
-		value := parts[0].Bytes(row - skipped)
-		s := c.tallyOf(censusHash(value))
-		s.length, s.known = len(value), dictionary.find(value, hashOf(value)) != Absent
-		s.inSample++
-		s.inRows++
-		if c.sampled++; c.sampled == 2*sampleRows {
-			break
+		if !parts[0].IsNull(row - skipped) {
+			sample = append(sample, parts[0].Bytes(row-skipped))
 		}
 	}
-	return c
+	first := []uint32{0}
+	for _, value := range sample {
+		if len(value) > 0 {
+			simd.Prefetch(value, first)
+		}
+	}
+	return sample
 }
 
 // censusHash has the sketch in its top bits, so that most rows outside the sample need not be hashed whole.

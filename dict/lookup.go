@@ -67,9 +67,8 @@ func (l *lookup) guess(t *table, codes []uint32) {
 	slots, last := t.slots, uint32(len(t.spans)-1)
 	for i, home := range places {
 		slot, next := atomic.LoadUint64(&slots[home]), atomic.LoadUint64(&slots[int(home+1)&(len(slots)-1)])
-		if uint32(slot>>32) != l.hashes[i] {
-			slot = next
-		}
+		missed := uint64(-int64(uint32(slot>>32)^l.hashes[i]) >> 63) // a branch would wait for the slot
+		slot ^= (slot ^ next) & missed
 		codes[i] = min(uint32(slot)-1, last)
 	}
 	if large {

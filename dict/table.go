@@ -50,6 +50,25 @@ func (t *table) find(value []byte, hash uint32) uint32 {
 	}
 }
 
+// homes returns the first slot for each hash.
+func (t *table) homes(hashes []uint32) []uint32 {
+	homes := make([]uint32, len(hashes))
+	for i, hash := range hashes {
+		homes[i] = hash & uint32(len(t.slots)-1)
+	}
+	return homes
+}
+
+// hasHash reports whether some entry has a hash. That serves an estimate, and reads no entry.
+func (t *table) hasHash(hash uint32) bool {
+	mask := uint32(len(t.slots) - 1)
+	for i := hash & mask; ; i = (i + 1) & mask {
+		if slot := atomic.LoadUint64(&t.slots[i]); slot == 0 || uint32(slot>>32) == hash {
+			return slot != 0
+		}
+	}
+}
+
 // intern returns the code of value, which it adds if it is new.
 func (t *table) intern(value []byte, hash uint32) uint32 {
 	if code := t.find(value, hash); code != Absent {

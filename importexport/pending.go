@@ -48,13 +48,13 @@ func (p *pendingFile) Write(data []byte) (int, error) {
 	if p.unsynced += n; err == nil && p.unsynced >= syncBytes && p.temporary != "" && (p.syncing == nil || len(p.syncing) > 0) {
 		err = p.awaitSync()
 		p.unsynced, p.syncing = 0, make(chan error, 1)
-		go func(outcome chan<- error) { outcome <- p.file.Sync() }(p.syncing)
+		go func(outcome chan<- error) { outcome <- writeBack(p.file) }(p.syncing)
 	}
 	return n, pathError(p.path, err)
 }
 
 // syncBytes is how much is written before the disk is set to work on it, so that little is left for the end.
-const syncBytes = 16 << 20
+const syncBytes = 8 << 20
 
 func (p *pendingFile) awaitSync() (err error) {
 	if p.syncing != nil {

@@ -106,7 +106,7 @@ func (tx *Tx) newEntries() (map[*dictionary]newEntries, error) {
 	entries := map[*dictionary]newEntries{}
 	for id := range tx.main.changedTables.all() {
 		if t := tx.main.tables.get(id); t != nil {
-			if err := entriesFor(t, t.partsFrom(tx.main.firstOwnOrder(id)), entries); err != nil {
+			if err := entriesFor(t, t.partsFrom(tx.main.firstOwnOrder(id)), entries, tx.db.threads); err != nil {
 				return nil, err
 			}
 		}

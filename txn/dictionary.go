@@ -2,12 +2,14 @@ package txn
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/store"
 )
 
@@ -121,7 +123,8 @@ type newEntries struct {
 
 // entriesFor serialises what the parts of a table that a transaction added need of their
 // dictionaries. That includes entries from transactions that did not commit.
-func entriesFor(t *table, added []*part, entries map[*dictionary]newEntries) error {
+func entriesFor(t *table, added []*part, entries map[*dictionary]newEntries, threads int) error {
+	var pending []entryRange
 	for i, c := range t.schema.columns {
 		if c.dictionary == nil {
 			continue
@@ -134,12 +137,39 @@ func entriesFor(t *table, added []*part, entries map[*dictionary]newEntries) err
 		}
 		e := entries[c.dictionary]
 		if from := max(e.length, c.dictionary.Stored()); length > from {
-			chunks, err := c.dictionary.Chunks(from, length)
-			if err != nil {
-				return err
-			}
-			entries[c.dictionary] = newEntries{length, append(e.chunks, chunks...)}
+			pending = append(pending, entryRange{of: c.dictionary, from: from, to: length})
+			entries[c.dictionary] = newEntries{length, e.chunks}
 		}
 	}
+	if err := serialise(pending, threads); err != nil {
+		return err
+	}
+	for _, r := range pending {
+		e := entries[r.of]
+		entries[r.of] = newEntries{e.length, append(e.chunks, r.chunks...)}
+	}
 	return nil
+}
+
+// An entryRange is some entries of a dictionary, and their stored form.
+type entryRange struct {
+	of       *dictionary
+	from, to int
+	chunks   []dict.Chunk
+}
+
+func serialise(ranges []entryRange, threads int) error {
+	const entriesPerWorker = 8 << 10
+	if len(ranges) == 0 {
+		return nil
+	}
+	entries := 0
+	for _, r := range ranges {
+		entries += r.to - r.from
+	}
+	return resource.ForEach(context.Background(), min(threads, entries/entriesPerWorker), len(ranges), func(_, task int) (err error) {
+		r := &ranges[task]
+		r.chunks, err = r.of.Chunks(r.from, r.to)
+		return err
+	})
 }

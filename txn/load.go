@@ -2,6 +2,7 @@ package txn
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,6 +16,7 @@ import (
 type load struct {
 	db        *DB
 	temporary bool
+	threads   int // the most that encode one part
 	loader    *store.Loader
 	overflow  *overflow // if temporary
 	finished  bool
@@ -64,23 +66,8 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	segments := make([][]byte, len(p.metas), len(p.metas)+len(s.keys))
 	arena := resource.NewArena(l.db.memory)
 	defer arena.Free()
-	builder := builders.Get().(*segment.Builder)
-	defer builders.Put(builder)
-	before := t.live + l.encoded.Add(int64(p.rows)) - int64(p.rows)
-	for index := range s.withMembers {
-		i, member := s.split(index)
-		def, slot := &s.def.Columns[i], p.slot(s, index)
-		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
-		if d := s.columns[i].dictionary; d != nil {
-			l.use(d)
-			options.Dict, options.Shared = d.Dict, !d.private()
-		}
-		var data []byte
-		if data, p.metas[slot], err = builder.BuildMember(def.Type, member, rows.Column(i), options); err != nil {
-			return nil, fmt.Errorf("column %s of %s: %w", s.nameOf(index), column.QuoteName(t.name()), err)
-		}
-		segments[slot] = resource.Take[byte](arena, len(data))
-		copy(segments[slot], data)
+	if err := l.encodeColumns(t, rows, p, segments, arena); err != nil {
+		return nil, err
 	}
 	for key, def := range s.def.Keys {
 		values := newProbes(joinColumns(s, def.Columns, rows, def.Columns, arena))
@@ -92,6 +79,32 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	}
 	p.id, err = l.loader.Add(segments)
 	return p, err
+}
+
+// encodeColumns sets the part's metas, and their segments in memory from the arena.
+func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]byte, arena *resource.Arena) error {
+	s, before := t.schema, t.live+l.encoded.Add(int64(p.rows))-int64(p.rows)
+	indexes := slices.Collect(s.withMembers)
+	var arenaMu sync.Mutex
+	return resource.Spread(l.threads, len(indexes), func(task int) error {
+		i, member := s.split(indexes[task])
+		def, slot := &s.def.Columns[i], p.slot(s, indexes[task])
+		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
+		if d := s.columns[i].dictionary; d != nil {
+			l.use(d)
+			options.Dict, options.Shared = d.Dict, !d.private()
+		}
+		builder := builders.Get().(*segment.Builder)
+		defer builders.Put(builder)
+		data, meta, err := builder.BuildMember(def.Type, member, rows.Column(i), options)
+		if err != nil {
+			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), column.QuoteName(t.name()), err)
+		}
+		arenaMu.Lock()
+		defer arenaMu.Unlock()
+		p.metas[slot], segments[slot] = meta, append(resource.Take[byte](arena, len(data))[:0], data...)
+		return nil
+	})
 }
 
 func (l *load) use(d *dictionary) {

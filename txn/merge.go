@@ -197,7 +197,7 @@ func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) err
 func (db *DB) commitMerges(s *space, merges []*merge, l *load, prepare func(*commit) error) (adopted bool, err error) {
 	entries := map[*dictionary]newEntries{}
 	for _, m := range merges {
-		if err := entriesFor(m.target, m.new, entries); err != nil {
+		if err := entriesFor(m.target, m.new, entries, 1); err != nil {
 			return false, err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // A sink makes a part of each chunk, and hands them all to the statement when it finishes.
@@ -38,7 +39,7 @@ func (s *sink) Write(ctx context.Context, number int, rows column.Chunk) error {
 	if number == 0 && count < db.limits.smallRows && rawBytes(rows) <= db.limits.smallBytes {
 		p = newTail(db.store.NewID(), s.table.schema.layout, rows)
 	} else {
-		l, err := s.startLoad()
+		l, err := s.startLoad(resource.Threads(ctx))
 		if err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func (s *sink) Write(ctx context.Context, number int, rows column.Chunk) error {
 
 func isEmpty(b *column.Batch) bool { return b.Len == 0 }
 
-func (s *sink) startLoad() (*load, error) {
+func (s *sink) startLoad(threads int) (*load, error) {
 	tx := s.tx
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
@@ -66,6 +67,7 @@ func (s *sink) startLoad() (*load, error) {
 	}
 	if s.load == nil {
 		s.load = tx.db.newLoad(s.workspace.space.temporary)
+		s.load.threads = threads
 		tx.made.loads = append(tx.made.loads, s.load)
 	}
 	return s.load, nil

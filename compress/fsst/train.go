@@ -2,6 +2,7 @@ package fsst
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"sync"
 )
@@ -15,6 +16,10 @@ const (
 	// While counting, a unit is a code, or firstByteUnit plus a single byte.
 	firstByteUnit = 256
 	units         = 512
+
+	// placeBits gives more places than there can be candidates: each byte of a sample counts for at most
+	// one pair, and a pair needs three counts.
+	placeBits = 15
 )
 
 // Round i reads one in strides[i] of the pieces. Each round but the last can double the
@@ -26,7 +31,6 @@ func Train(sample [][]byte) *Table {
 	tr := trainers.Get().(*trainer)
 	defer trainers.Put(tr)
 	tr.cut(sample)
-	defer clear(tr.pieces)
 
 	t := newTable(nil)
 	for round, stride := range strides {
@@ -45,7 +49,8 @@ func Train(sample [][]byte) *Table {
 
 // A trainer is the working memory of Train. Its counts are zero between rounds.
 type trainer struct {
-	pieces      [][]byte
+	pieces      [][]byte // in text, each with a word of capacity after it
+	text        []byte
 	sampleBytes int
 	index       index
 
@@ -54,7 +59,7 @@ type trainer struct {
 	pairs      []uint32 // the pairs with a count
 
 	candidates []candidate
-	places     map[symbol]int // in candidates
+	places     [1 << placeBits]uint16 // a hash table of positions in candidates, plus one
 }
 
 type candidate struct {
@@ -62,7 +67,7 @@ type candidate struct {
 	gain uint32
 }
 
-var trainers = sync.Pool{New: func() any { return &trainer{places: map[symbol]int{}} }}
+var trainers = sync.Pool{New: func() any { return new(trainer) }}
 
 // cut takes pieces from all over the sample, of about SampleBytes together.
 func (tr *trainer) cut(sample [][]byte) {
@@ -79,6 +84,11 @@ func (tr *trainer) cut(sample [][]byte) {
 			passed += int64(len(piece))
 		}
 	}
+	tr.text = slices.Grow(tr.text[:0], tr.sampleBytes+MaxSymbolLen)
+	for i, piece := range tr.pieces {
+		tr.text = append(tr.text, piece...)
+		tr.pieces[i] = tr.text[len(tr.text)-len(piece):]
+	}
 }
 
 // count encodes a piece, and counts its units and the pairs of neighbouring ones.
@@ -86,7 +96,7 @@ func (tr *trainer) cut(sample [][]byte) {
 func (tr *trainer) count(piece []byte) {
 	var previous uint32
 	for at := 0; at < len(piece); {
-		word := wordAt(piece, at)
+		word := binary.LittleEndian.Uint64(piece[at : at+8])
 		m := tr.index.findWithin(word, len(piece)-at)
 		unit := firstByteUnit + uint32(byte(word))
 		tr.countUnit(previous, unit, at > 0)
@@ -116,7 +126,7 @@ func (tr *trainer) propose(t *Table, join bool) {
 		return t.symbol(int(unit))
 	}
 	tr.candidates = tr.candidates[:0]
-	clear(tr.places)
+	clear(tr.places[:])
 	for unit, count := range tr.unitCounts {
 		if count > 0 {
 			tr.add(symbolOf(uint32(unit)), count)
@@ -141,25 +151,49 @@ func (tr *trainer) add(s symbol, count uint32) {
 	if s.length == 1 {
 		gain *= singleWeight
 	}
-	if place, ok := tr.places[s]; ok {
-		tr.candidates[place].gain += gain
-		return
+	const mask = 1<<placeBits - 1
+	slot := (s.value*0x9e3779b97f4a7c15>>(64-placeBits) + uint64(s.length)) & mask
+	for ; tr.places[slot] != 0; slot = (slot + 1) & mask {
+		if c := &tr.candidates[tr.places[slot]-1]; c.symbol == s {
+			c.gain += gain
+			return
+		}
 	}
-	tr.places[s] = len(tr.candidates)
 	tr.candidates = append(tr.candidates, candidate{s, gain})
+	tr.places[slot] = uint16(len(tr.candidates))
+}
+
+// rank returns the positions of the candidates by falling gain, and in order among equals.
+func (tr *trainer) rank() []uint16 {
+	ranking, spare := make([]uint16, len(tr.candidates)), make([]uint16, len(tr.candidates))
+	var highest uint32
+	for i, c := range tr.candidates {
+		ranking[i], highest = uint16(i), max(highest, c.gain)
+	}
+	for shift := 0; highest>>shift != 0; shift += 8 { // a radix sort
+		var starts [257]int
+		for _, c := range tr.candidates {
+			starts[int(^byte(c.gain>>shift))+1]++
+		}
+		for digit := range 256 {
+			starts[digit+1] += starts[digit]
+		}
+		for _, i := range ranking {
+			start := &starts[^byte(tr.candidates[i].gain>>shift)]
+			spare[*start] = i
+			*start++
+		}
+		ranking, spare = spare, ranking
+	}
+	return ranking
 }
 
 // choose returns the candidates of highest gain that the index can hold together, shortest first.
 func (tr *trainer) choose() []symbol {
-	ranking := make([]uint64, len(tr.candidates))
-	for i, c := range tr.candidates {
-		ranking[i] = uint64(^c.gain)<<32 | uint64(i)
-	}
-	slices.Sort(ranking)
 	chosen := make([]symbol, 0, maxSymbols)
 	var taken [1 << longBits]bool
-	for _, rank := range ranking {
-		s := tr.candidates[uint32(rank)].symbol
+	for _, rank := range tr.rank() {
+		s := tr.candidates[rank].symbol
 		if slot := longSlot(s.value); s.length > 2 {
 			if taken[slot] {
 				continue

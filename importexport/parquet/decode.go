@@ -14,7 +14,7 @@ import (
 // sized returns n elements with arbitrary contents and padding, in buffer's memory if that suffices.
 func sized[T any](arena *resource.Arena, buffer []T, n int) []T {
 	if n+padding > cap(buffer) {
-		buffer = resource.Take[T](arena, max(n+padding, cap(buffer)+cap(buffer)/2))
+		buffer = resource.Take[T](arena, max(n+n/16+padding, cap(buffer)+cap(buffer)/2))
 	}
 	return buffer[:n]
 }

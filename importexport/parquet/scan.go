@@ -95,7 +95,35 @@ type scan struct {
 	workspaces []*workspace
 }
 
-func (s *scan) Parallelism() int { return max(1, len(s.morsels)) }
+// Parallelism allows as many readers as can hold their pages in half of the memory limit.
+func (s *scan) Parallelism() int {
+	readers := int64(len(s.morsels))
+	if limit := s.request.Memory.Limit(); limit > 0 && readers > 1 {
+		readers = min(readers, limit/2/max(s.pageBytes(&s.footer.RowGroups[s.morsels[0].index]), 1))
+	}
+	return int(max(1, readers))
+}
+
+// pageBytes estimates what a page of each wanted column takes, decoded. Some writers make one page of a chunk.
+func (s *scan) pageBytes(group *rowGroup) (bytes int64) {
+	const largePageBytes, largePageValues, valueBytes = 8 << 20, 128 << 10, 12
+	var add func(n *node)
+	add = func(n *node) {
+		if n.leaf != nil {
+			meta := &group.Chunks[n.leaf.index].Meta
+			bytes += min(meta.Bytes, largePageBytes) + valueBytes*min(meta.Values, largePageValues)
+		}
+		for _, child := range n.children {
+			add(child)
+		}
+	}
+	for _, index := range s.request.Columns {
+		if index >= 0 && index < len(s.columns) {
+			add(s.columns[index])
+		}
+	}
+	return bytes
+}
 
 func (s *scan) NewReader() (column.Reader, error) {
 	sieve, err := column.NewSieve(s.request)

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"math"
 	"sync"
 
 	"github.com/cairn/cairn/column"
@@ -18,6 +19,8 @@ type sequencer struct {
 	memory   *resource.Account
 	progress *progress
 	maxBytes int
+	// A chunk ends at chunkBytes, and a further one is consumed only while those in hand are below busyBytes.
+	chunkBytes, busyBytes int
 
 	emit push // if batches go one by one; else:
 	sink column.Sink
@@ -31,6 +34,7 @@ type sequencer struct {
 	aheadBytes int
 	ready      backlog
 	chunks     int
+	inHand     int // bytes
 	active     int
 	waiting    int
 	failure    error
@@ -79,6 +83,7 @@ func (x *execution) drain(ctx context.Context, op *operator, sink column.Sink) (
 		}
 	}()
 	defer resource.Recover(&err)
+	ctx = resource.WithThreads(ctx, x.Threads)
 	s := &sequencer{sink: countingSink{sink, x}}
 	if err := op.run(ctx, nil, x.sequence(s)); err != nil {
 		return err
@@ -107,9 +112,9 @@ func (x *execution) sequence(s *sequencer) *outlet {
 		return func(b *column.Batch) error { return s.push(worker, compactor.Compact(b)) }, nil
 	})
 	s.memory, s.progress, s.contexts, s.changed.L = x.memory, to.progress, make([]context.Context, x.workers), &s.mu
-	s.maxBytes = aheadBytesPerWorker * x.workers
+	s.maxBytes, s.chunkBytes, s.busyBytes = aheadBytesPerWorker*x.workers, column.ChunkBytes, math.MaxInt
 	if limit := int(x.memory.Limit()); limit > 0 {
-		s.maxBytes = min(s.maxBytes, limit/16)
+		s.maxBytes, s.chunkBytes, s.busyBytes = min(s.maxBytes, limit/16), min(s.chunkBytes, max(limit/5, 1<<20)), max(limit/6, 1)
 	}
 	to.order = s
 	return to
@@ -147,8 +152,16 @@ func (s *sequencer) push(worker int, b *column.Batch) error {
 		s.aheadBytes += p.arena.Bytes()
 	}
 	return s.work(s.contexts[worker], worker, func() bool {
-		return (morsel == s.head || s.aheadBytes < s.maxBytes) && (s.emit == nil || s.ready.bytes < s.maxBytes)
+		return (morsel == s.head || s.aheadBytes < s.maxBytes) && !s.congested()
 	})
+}
+
+// congested reports whether the consumers are too far behind for more rows to be made.
+func (s *sequencer) congested() bool {
+	if s.emit != nil {
+		return s.ready.bytes >= s.maxBytes
+	}
+	return s.inHand >= s.busyBytes && s.hasChunk()
 }
 
 func (s *sequencer) isNext(morsel int) bool {
@@ -214,11 +227,14 @@ func (s *sequencer) work(ctx context.Context, worker int, mayGoOn func() bool) e
 	for s.failure == nil {
 		switch {
 		case s.hasWorkFor(worker) && (!s.leavesChunk() || s.active == 0 || !mayGoOn()):
+			before := s.ready.bytes
 			number, pieces := s.chunks, s.take()
-			s.chunks++
+			bytes := before - s.ready.bytes
+			s.chunks, s.inHand = s.chunks+1, s.inHand+bytes
 			s.mu.Unlock()
 			err := s.consume(ctx, number, pieces)
 			s.mu.Lock()
+			s.inHand -= bytes
 			s.fail(err)
 		case mayGoOn():
 			return nil
@@ -237,12 +253,16 @@ func (s *sequencer) hasWorkFor(worker int) bool {
 	if s.emit != nil {
 		return worker == 0 && s.ready.rows > 0
 	}
-	return s.ready.rows >= s.sink.ChunkRows() || s.ready.bytes >= column.ChunkBytes
+	return s.hasChunk() && s.inHand < s.busyBytes
+}
+
+func (s *sequencer) hasChunk() bool {
+	return s.ready.rows >= s.sink.ChunkRows() || s.ready.bytes >= s.chunkBytes
 }
 
 // leavesChunk reports whether the one ready chunk is better left to a worker that has nothing else to do.
 func (s *sequencer) leavesChunk() bool {
-	return s.sink != nil && s.waiting > 0 && s.ready.rows < 2*s.sink.ChunkRows() && s.ready.bytes < 2*column.ChunkBytes
+	return s.sink != nil && s.waiting > 0 && s.ready.rows < 2*s.sink.ChunkRows() && s.ready.bytes < 2*s.chunkBytes
 }
 
 // take removes the next batch, or the next chunk, from those that are ready.
@@ -252,7 +272,7 @@ func (s *sequencer) take() []piece {
 		wanted = s.sink.ChunkRows()
 	}
 	var taken backlog
-	for taken.rows < wanted && taken.bytes < column.ChunkBytes && s.ready.rows > 0 {
+	for taken.rows < wanted && taken.bytes < s.chunkBytes && s.ready.rows > 0 {
 		p, rest := s.ready.pieces[0], s.ready.pieces[1:]
 		s.ready.rows, s.ready.bytes = s.ready.rows-p.batch.Len, s.ready.bytes-p.arena.Bytes()
 		if cut := wanted - taken.rows; cut < p.batch.Len {

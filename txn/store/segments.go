@@ -84,6 +84,8 @@ type Loader struct {
 	next     uint64     // the id of the next group, from the file's reserved range
 	reserved []Debris
 	err      error
+	// ingesting will have the outcome for the last full file, which is synced and adopted in the background.
+	ingesting chan error
 }
 
 // NewLoader returns a loader that has written nothing.
@@ -93,18 +95,29 @@ func (s *Store) NewLoader() *Loader { return &Loader{store: s} }
 // slot i, and can be read after Finish.
 func (l *Loader) Add(segments [][]byte) (group uint64, err error) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.err == nil {
 		group, l.err = l.add(segments)
 	}
-	var full *tableFile
-	if err = l.err; err == nil && (l.file.bytes >= fileBytes || l.next%fileGroups == 0) {
-		full, l.file = l.file, nil
+	if l.err == nil && (l.file.bytes >= fileBytes || l.next%fileGroups == 0) && l.awaitIngest() == nil {
+		outcome, full := make(chan error, 1), l.file
+		l.file, l.ingesting = nil, outcome
+		go func() {
+			var err error
+			defer func() { outcome <- err }()
+			defer resource.Recover(&err)
+			err = l.store.ingest(full)
+		}()
 	}
-	l.mu.Unlock()
-	if full != nil {
-		err = l.store.ingest(full) // other workers go on with the next file
+	return group, l.err
+}
+
+// awaitIngest returns the loader's error once nothing is in the background.
+func (l *Loader) awaitIngest() error {
+	if l.ingesting != nil {
+		l.err, l.ingesting = cmp.Or(l.err, <-l.ingesting), nil
 	}
-	return group, err
+	return l.err
 }
 
 func (l *Loader) add(segments [][]byte) (group uint64, err error) {
@@ -146,7 +159,7 @@ func (l *Loader) startFile() (err error) {
 func (l *Loader) Finish() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.err == nil && l.file != nil {
+	if l.awaitIngest() == nil && l.file != nil {
 		l.err = l.store.ingest(l.file)
 		l.file = nil
 	}
@@ -157,6 +170,7 @@ func (l *Loader) Finish() error {
 func (l *Loader) Abandon() []Debris {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	_ = l.awaitIngest() // what it has adopted is among the debris
 	if l.file != nil {
 		_ = l.file.writer.Close() // the file is unwanted, whole or not
 		l.store.removeScratch(l.file.path)

@@ -10,8 +10,6 @@ import (
 	"time"
 	"unicode/utf8"
 	"unsafe"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Formatter appends the text of a row that is not NULL. The vector may have any form.
@@ -74,7 +72,7 @@ func ParserFor(t Type, zone *time.Location) Parser {
 	case KindVarchar:
 		return validParser(utf8.Valid)
 	case KindJSON:
-		return validParser(func(text []byte) bool { return jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) })
+		return validParser(ValidJSON)
 	case KindBlob:
 		return parseBlob
 	case KindUUID:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/function/regex"
 )
 
 func regexpFunctions() []definition {
@@ -41,10 +42,10 @@ type regexpFunction struct {
 type patterns struct {
 	options  string
 	anchored bool
-	latest   recent[*regexp.Regexp]
+	latest   recent[*regex.Pattern]
 }
 
-func (p *patterns) compile(source string) (*regexp.Regexp, error) {
+func (p *patterns) compile(source string) (*regex.Pattern, error) {
 	flags := ""
 	for _, option := range p.options {
 		switch option {
@@ -61,14 +62,17 @@ func (p *patterns) compile(source string) (*regexp.Regexp, error) {
 			return nil, fmt.Errorf("there is no option %q", option)
 		}
 	}
-	re, err := regexp.Compile(flags + source)
+	re, err := regex.Compile(flags + source)
 	if err != nil || !p.anchored {
 		return re, err
 	}
-	return regexp.Compile(`\A(?:` + flags + source + `)\z`)
+	return regex.Compile(`\A(?:` + flags + source + `)\z`)
 }
 
-func (p *patterns) at(c *call, row uint16) (*regexp.Regexp, error) {
+func (p *patterns) at(c *call, row uint16) (*regex.Pattern, error) {
+	if p.latest.valid && c.fixed.has(1) {
+		return p.latest.value, nil
+	}
 	return p.latest.get(c.texts(1).at(row), p.compile)
 }
 
@@ -101,21 +105,14 @@ func (r regexpFunction) resolve(args []Arg, _ Settings) (Scalar, error) {
 }
 
 func testingRegexp(p *patterns) kernel {
-	var fixed *automaton // only a constant pattern pays for one
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
 		in := c.texts(0)
 		for _, i := range c.rows {
-			if fixed != nil {
-				keepIf(keep, i, fixed.occursIn(in.at(i)))
-				continue
-			}
 			re, err := p.at(c, i)
 			if err != nil {
 				return c.explain(i, err)
 			}
-			if keepIf(keep, i, re.Match(in.at(i))); c.fixed.has(1) && len(c.rows) > 1 {
-				fixed = newAutomaton(re)
-			}
+			keepIf(keep, i, re.OccursIn(in.at(i)))
 		}
 		return nil
 	}}
@@ -138,15 +135,19 @@ func groupOf(c *call, row uint16, match []int) (start, end int) {
 }
 
 func extractingRegexp(p *patterns) kernel {
-	return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
-		re, err := p.at(c, row)
-		if err != nil {
-			return dst, err
+	return kernel{compute: func(c *call) error {
+		out, in := column.Values[column.Span](c.out), c.texts(0)
+		for _, i := range c.rows {
+			re, err := p.at(c, i)
+			if err != nil {
+				return c.explain(i, err)
+			}
+			start, end := groupOf(c, i, re.Find(in.at(i), false))
+			out[i] = column.NewSpan(in.spans[i].Start()+start, end-start)
 		}
-		text := c.texts(0).at(row)
-		start, end := groupOf(c, row, re.FindSubmatchIndex(text))
-		return append(dst, text[start:end]...), nil
-	})
+		c.out.Heap = in.heap
+		return nil
+	}}
 }
 
 func listingMatches(p *patterns) kernel {
@@ -155,7 +156,7 @@ func listingMatches(p *patterns) kernel {
 		if err != nil {
 			return err
 		}
-		for _, match := range re.FindAllSubmatchIndex(text, -1) {
+		for match := range slices.Chunk(re.Find(text, true), re.Width()) {
 			add(groupOf(c, row, match))
 			if parts := c.out.Children[0]; len(c.args) > 2 && tookNoPart(c.ints(2)[row], match) {
 				parts.SetNull(parts.Len - 1)
@@ -172,7 +173,7 @@ func splittingRegexp(p *patterns) kernel {
 			return err
 		}
 		start := 0
-		for _, match := range re.FindAllIndex(text, -1) {
+		for match := range slices.Chunk(re.Find(text, true), re.Width()) {
 			if match[0] < match[1] || 0 < match[0] && match[0] < len(text) {
 				add(start, match[0])
 				start = match[1]
@@ -191,13 +192,7 @@ func replacingRegexp(p *patterns) kernel {
 			return dst, err
 		}
 		text, done, limit := c.texts(0).at(row), 0, len(dst)+column.MaxValueBytes
-		var matches [][]int
-		if global {
-			matches = re.FindAllSubmatchIndex(text, -1)
-		} else if first := re.FindSubmatchIndex(text); first != nil {
-			matches = [][]int{first}
-		}
-		for _, match := range matches {
+		for match := range slices.Chunk(re.Find(text, global), re.Width()) {
 			if dst, err = appendRewrite(append(dst, text[done:match[0]]...), c.texts(2).at(row), text, match); err != nil || len(dst) > limit {
 				return dst, err
 			}

@@ -1,0 +1,53 @@
+package column
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+func randomJSON(r *rand.Rand, depth int) string {
+	pick := func(options ...string) string { return options[r.IntN(len(options))] }
+	space := func() string { return pick("", "", "", " ", "\n\t") }
+	text := func() string { return pick(`""`, `"a"`, `"a longer! string #"`, `"é and \"\\\n\u00e9 more"`) }
+	if depth == 0 || r.IntN(3) == 0 {
+		return space() + pick(text(), "0", "-12", "1.50", "2e-3", "1E5", "true", "false", "null") + space()
+	}
+	brackets, members := pick("[]", "{}"), make([]string, r.IntN(4))
+	for i := range members {
+		if members[i] = randomJSON(r, depth-1); brackets == "{}" {
+			members[i] = space() + text() + space() + ":" + members[i]
+		}
+	}
+	return brackets[:1] + strings.Join(members, ",") + space() + brackets[1:]
+}
+
+func TestQuickJSONTestAgreesWithTheLibrary(t *testing.T) {
+	const noise = "\"\\,:[]{}0-+.eEu \x00\x1f\x7f\x80\xc3x"
+	r := rand.New(rand.NewPCG(6, 6))
+	for range 100_000 {
+		text := []byte(randomJSON(r, 3))
+		for n := r.IntN(3); n > 0 && len(text) > 0; n-- {
+			at := r.IntN(len(text))
+			text = slices.Replace(text, at, at+r.IntN(2), []byte{noise[r.IntN(len(noise))]}[:r.IntN(2)]...)
+		}
+		if want := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)); plainJSON(text) != want {
+			t.Fatalf("%q: want %t", text, want)
+		}
+	}
+}
+
+func TestJSONDepthAndSurrogates(t *testing.T) {
+	nested := func(depth int) string { return strings.Repeat("[", depth) + "1" + strings.Repeat("]", depth) }
+	for text, want := range map[string]bool{
+		nested(63): true, nested(64): true, nested(65)[1:]: false, nested(10_000): true, nested(10_001): false,
+		`"\ud83d\ude00"`: true, `"\ud83d"`: false,
+	} {
+		if ValidJSON([]byte(text)) != want {
+			t.Errorf("%.20s, of %d bytes: want %t", text, len(text), want)
+		}
+	}
+}

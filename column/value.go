@@ -3,6 +3,7 @@ package column
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -21,9 +22,10 @@ type IntervalValue struct {
 
 // Length returns the microseconds by which intervals are ordered and found equal.
 func (i IntervalValue) Length() Int128 {
-	length, _ := Int128From(int64(i.Months)*DaysPerMonth + int64(i.Days)).Mul(Int128From(MicrosPerDay))
-	length, _ = length.Add(Int128From(i.Micros))
-	return length
+	days := int64(i.Months)*DaysPerMonth + int64(i.Days)
+	hi, lo := bits.Mul64(uint64(days), MicrosPerDay)
+	lo, carry := bits.Add64(lo, uint64(i.Micros), 0)
+	return Int128{Lo: lo, Hi: int64(hi+carry) - days>>63&MicrosPerDay + i.Micros>>63}
 }
 
 // A Value is one immutable value of any type. The zero Value is an untyped NULL.

@@ -18,7 +18,11 @@ func (v *Vector) Clone(arena *resource.Arena) *Vector {
 		copy(clone.data, v.data)
 		clone.addNulls(0, v)
 	case v.Form == Constant:
-		clone.ResetConstant(v.Value(0), v.Len)
+		var single Vector
+		single.Alias(v)
+		single.Form, single.Len = Flat, 1
+		clone.concatFlat(v.Type, []*Vector{&single}, 1)
+		clone.Form, clone.Len = Constant, v.Len
 	default:
 		clone.concatFlat(v.Type, []*Vector{v}, v.Len)
 	}

@@ -44,6 +44,10 @@ var statedLimits = []struct {
 		return "PIVOT (FROM range(1) r(i)) ON i IN (" + series(n, "%d", ",") + ") USING count(*)"
 	}, "10000", true},
 	{"value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(repeat('x', %d))"), "limit of 268435455", true},
+	{"padding", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(lpad('x', %d, 'y'))"), "limit of 268435455", true},
+	{"range list", 1 << 25, 1<<25 + 1, formatted("SELECT len(range(%d))"), "33554432 elements", true},
+	{"timestamp series", 1 << 22, 1<<22 + 1, formatted("SELECT count(*) FROM range(epoch_ms(0), epoch_ms(%d), INTERVAL 1 MILLISECOND)"), "4194304 rows", true},
+	{"JSON depth", 10000, 10001, formatted("SELECT json_type(repeat('[', %[1]d) || repeat(']', %[1]d))"), "to JSON", false},
 }
 
 func TestLimits(t *testing.T) {

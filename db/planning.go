@@ -98,7 +98,7 @@ func (j *job) binding(tx *txn.Tx) *bind.Context {
 	return &bind.Context{
 		Catalog: tx, Files: j.files, Settings: j.env.Settings, Text: j.statement.Source, Now: j.env.Now,
 		Params: types, Values: j.env.Params, TableFunctions: tableFunctions(tx), Run: j.evaluate,
-		Custom: j.conn.db.functions.all(),
+		Custom: j.conn.db.functions.all(), Results: j.env.Results,
 	}
 }
 

@@ -80,6 +80,18 @@ func (e Expr) Cosh() Expr { return Call("cosh", e) }
 // Tanh is SQL's tanh. The hyperbolic tangent.
 func (e Expr) Tanh() Expr { return Call("tanh", e) }
 
+// Asinh is SQL's asinh. The inverse hyperbolic sine.
+func (e Expr) Asinh() Expr { return Call("asinh", e) }
+
+// Acosh is SQL's acosh. The inverse hyperbolic cosine.
+func (e Expr) Acosh() Expr { return Call("acosh", e) }
+
+// Atanh is SQL's atanh. The inverse hyperbolic tangent.
+func (e Expr) Atanh() Expr { return Call("atanh", e) }
+
+// Factorial is SQL's factorial. The product of the integers up to a number.
+func (e Expr) Factorial() Expr { return Call("factorial", e) }
+
 // IsNaN is SQL's isnan. Whether a number is NaN.
 func (e Expr) IsNaN() Expr { return Call("isnan", e) }
 
@@ -115,6 +127,9 @@ func ConcatWs(args ...any) Expr { return Call("concat_ws", args...) }
 
 // Strlen is SQL's strlen. The bytes in a string.
 func (e Expr) Strlen() Expr { return Call("strlen", e) }
+
+// BitLength is SQL's bit_length. The bits in a string.
+func (e Expr) BitLength() Expr { return Call("bit_length", e) }
 
 // Instr is SQL's instr. Where a string first occurs, counted from 1, or 0.
 func (e Expr) Instr(args ...any) Expr { return e.call("instr", args) }
@@ -164,6 +179,9 @@ func (e Expr) FromBase64() Expr { return Call("from_base64", e) }
 // MD5 is SQL's md5. The MD5 digest in hexadecimal.
 func (e Expr) MD5() Expr { return Call("md5", e) }
 
+// SHA1 is SQL's sha1. The SHA-1 digest in hexadecimal.
+func (e Expr) SHA1() Expr { return Call("sha1", e) }
+
 // SHA256 is SQL's sha256. The SHA-256 digest in hexadecimal.
 func (e Expr) SHA256() Expr { return Call("sha256", e) }
 
@@ -184,6 +202,24 @@ func (e Expr) SplitPart(args ...any) Expr { return e.call("split_part", args) }
 
 // StringSplit is SQL's string_split. The list of the parts between separators.
 func (e Expr) StringSplit(args ...any) Expr { return e.call("string_split", args) }
+
+// URLEncode is SQL's url_encode. Text with all but letters, digits and -_.~ as %XX.
+func (e Expr) URLEncode() Expr { return Call("url_encode", e) }
+
+// URLDecode is SQL's url_decode. Undoes url_encode. A + stays, as does a % without two digits.
+func (e Expr) URLDecode() Expr { return Call("url_decode", e) }
+
+// RegexpEscape is SQL's regexp_escape. The pattern that matches just that text.
+func (e Expr) RegexpEscape() Expr { return Call("regexp_escape", e) }
+
+// NFCNormalize is SQL's nfc_normalize. Text in Unicode's composed form.
+func (e Expr) NFCNormalize() Expr { return Call("nfc_normalize", e) }
+
+// StripAccents is SQL's strip_accents. Text without its combining marks.
+func (e Expr) StripAccents() Expr { return Call("strip_accents", e) }
+
+// Levenshtein is SQL's levenshtein. The fewest bytes to insert, delete or replace to turn one string into another.
+func (e Expr) Levenshtein(args ...any) Expr { return e.call("levenshtein", args) }
 
 // RegexpMatches is SQL's regexp_matches. Whether a pattern in RE2's syntax occurs in text. A last argument has options: i for any case, s for a dot that takes newlines, l for a literal.
 func (e Expr) RegexpMatches(args ...any) Expr { return e.call("regexp_matches", args) }
@@ -229,6 +265,9 @@ func (e Expr) DayName() Expr { return Call("dayname", e) }
 
 // MonthName is SQL's monthname. The English name of the month.
 func (e Expr) MonthName() Expr { return Call("monthname", e) }
+
+// DaysInMonth is SQL's days_in_month. The length of the month.
+func (e Expr) DaysInMonth() Expr { return Call("days_in_month", e) }
 
 // LastDay is SQL's last_day. The last day of the month.
 func (e Expr) LastDay() Expr { return Call("last_day", e) }
@@ -319,6 +358,9 @@ func MakeTime(args ...any) Expr { return Call("make_time", args...) }
 
 // MakeTimestamp is SQL's make_timestamp. The timestamp with six parts, or some microseconds after 1970.
 func MakeTimestamp(args ...any) Expr { return Call("make_timestamp", args...) }
+
+// MakeTimestampMs is SQL's make_timestamp_ms. The timestamp some milliseconds after 1970.
+func MakeTimestampMs(args ...any) Expr { return Call("make_timestamp_ms", args...) }
 
 // ToTimestamp is SQL's to_timestamp. The instant some seconds after 1970.
 func (e Expr) ToTimestamp() Expr { return Call("to_timestamp", e) }
@@ -428,6 +470,9 @@ func (e Expr) ListHasAny(args ...any) Expr { return e.call("list_has_any", args)
 // ListHasAll is SQL's list_has_all. Whether a list has every element of another.
 func (e Expr) ListHasAll(args ...any) Expr { return e.call("list_has_all", args) }
 
+// ListIntersect is SQL's list_intersect. The different elements that two lists share, in no promised order.
+func (e Expr) ListIntersect(args ...any) Expr { return e.call("list_intersect", args) }
+
 // ListConcat is SQL's list_concat. Joins lists, leaving out NULL ones.
 func (e Expr) ListConcat(args ...any) Expr { return e.call("list_concat", args) }
 
@@ -454,6 +499,12 @@ func (e Expr) ListUnique() Expr { return Call("list_unique", e) }
 
 // ListCount is SQL's list_count. The number of elements that are not NULL.
 func (e Expr) ListCount() Expr { return Call("list_count", e) }
+
+// ListFirst is SQL's list_first. The first element.
+func (e Expr) ListFirst() Expr { return Call("list_first", e) }
+
+// ListLast is SQL's list_last. The last element.
+func (e Expr) ListLast() Expr { return Call("list_last", e) }
 
 // ListMin is SQL's list_min. The least element.
 func (e Expr) ListMin() Expr { return Call("list_min", e) }

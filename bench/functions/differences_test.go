@@ -25,6 +25,7 @@ var differences = []difference{
 	listed("Escapes in JSON", `= .*\\u00e9.*, not .*é`),
 	listed("NaN and infinity in JSON", `^to_json.* = "(nan|-?inf)", not (NaN|-?Infinity)$`),
 	listed("NULL separator or key", `^(string_split|map_extract)\(.*, \(CAST\(NULL AS VARCHAR\)\)\) = <NULL>`),
+	listed("NULL separator or key", `list_intersect.* = <NULL>, not (0|\[\])$`),
 	listed("Empty matches", `^regexp_extract_all\(.*'a\*'\) = \[.*, not \[.*''.*\]$`),
 	listed("Variance that overflows", `^(var|stddev)_\w+\(x\) = (nan|inf), not (nan|inf|0\.0)$`),
 	listed("Negating the least integer", `^-\(CAST\('-9223372036854775808' AS BIGINT\)\) = <error>`),

@@ -158,15 +158,24 @@ func (c *compiler) step(e Expr) step {
 
 func (c *compiler) call(f *function.Scalar, args ...*node) step {
 	var fixed function.Fixed
+	invariant := !f.Volatile
 	for i, arg := range args {
-		if _, ok := arg.step.(*constant); ok {
+		switch arg.step.(type) {
+		case *constant:
 			fixed |= 1 << i
+		case *once:
+		default:
+			invariant = false
 		}
 	}
 	if c.env != nil {
 		f = f.In(&c.env.Env)
 	}
-	return &call{invoker: f.NewInvoker(fixed, c.env.functions()), not: f.Op == function.OpNot, args: args, vectors: make([]*column.Vector, len(args))}
+	s := &call{invoker: f.NewInvoker(fixed, c.env.functions()), not: f.Op == function.OpNot, args: args, vectors: make([]*column.Vector, len(args))}
+	if invariant {
+		return &once{call: s}
+	}
+	return s
 }
 
 // in becomes the OR of one test against all the constants, and a comparison with each other item.

@@ -106,6 +106,26 @@ func (s *call) keep(b *column.Batch, keep bitmap.Mask, want bool) error {
 	return s.invoker.Keep(s.vectors, b.Len, keep, want)
 }
 
+// once is a call of constants that was not folded, as one with a large result is not. The first row to reach it runs it.
+type once struct {
+	call   *call
+	result *column.Vector
+	out    column.Vector
+}
+
+func (s *once) eval(b *column.Batch, active bitmap.Mask) (_ *column.Vector, err error) {
+	if s.result == nil {
+		if b.Len == 0 || active != nil && !active.Any() {
+			return s.call.eval(b, active)
+		}
+		if s.result, err = s.call.eval(b, active); err != nil {
+			return nil, err
+		}
+	}
+	s.out.Broadcast(s.result, 0, b.Len)
+	return &s.out, nil
+}
+
 // copyOf returns a copy of a mask, or of all rows if that is nil, in the memory of room.
 func copyOf(room, rows bitmap.Mask, count int) bitmap.Mask {
 	if rows == nil {

@@ -85,7 +85,7 @@ func Constant(e Expr, env *Env) (column.Value, error) {
 	if err != nil {
 		return column.Value{}, err
 	}
-	return out[0].Value(0), nil
+	return env.functions().FirstValue(out[0])
 }
 
 // literalValues returns the values of expressions, if all are literals.
@@ -130,7 +130,12 @@ func foldCall(e *Call, env *Env) Expr {
 	if f.Op == function.OpCast {
 		v, err = function.CastValue(args[0], f.Result, env.functions())
 	} else {
-		v, err = f.Apply(args, env.functions())
+		var limited function.Env
+		if env != nil {
+			limited = env.Env
+		}
+		limited.Results = function.SmallResults // a large one is left to execution, which charges for it
+		v, err = f.Apply(args, &limited)
 	}
 	if err != nil {
 		return e

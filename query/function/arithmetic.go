@@ -20,10 +20,10 @@ func arithmeticOperators() []definition {
 		{"/", "Divides in floating point.", "7 / 2", "3.5", either(division, overloads(intervalQuotient()))},
 		{"//, divide", "Divides integers and drops the remainder.", "7 // 2", "3", integerDivision},
 		{"%, mod", "The remainder of a division, with the sign of the dividend.", "-7 % 4", "-3", remainder},
-		{"**, ^, pow, power", "Raises a number to a power.", "2 ** 10", "1024.0", ofTwoDoubles(power)},
-		{"&", "Bitwise and.", "12 & 10", "8", bitwise(func(a, b uint64) uint64 { return a & b })},
-		{"|", "Bitwise or.", "12 | 10", "14", bitwise(func(a, b uint64) uint64 { return a | b })},
-		{"xor", "Bitwise exclusive or.", "xor(12, 10)", "6", bitwise(func(a, b uint64) uint64 { return a ^ b })},
+		{"**, ^, pow, power", "Raises a number to a power.", "2 ** 10", "1024.0", ofTwoDoubles((*tables).Pow)},
+		{"&", "Bitwise and.", "12 & 10", "8", bitwise('&')},
+		{"|", "Bitwise or.", "12 | 10", "14", bitwise('|')},
+		{"xor", "Bitwise exclusive or.", "xor(12, 10)", "6", bitwise('^')},
 		{"~", "Bitwise not.", "~5", "-6", complement},
 		{"<<", "Shifts bits left.", "3 << 4", "48", shift(true)},
 		{">>", "Shifts bits right.", "48 >> 4", "3", shift(false)},
@@ -314,12 +314,29 @@ func exactDivision(t column.Type, divisor Arg, rest bool) Scalar {
 	})
 	if t.Class() == column.ClassInt {
 		k.compute = func(c *call) error { return divideInts(c, rest) }
+	} else {
+		k = k.after(func(c *call) bool { return divideUnsigned(c, rest) })
 	}
 	k.direct = func(c *call, args []*column.Vector) bool { return divideLanes(c, args[0], args[1], rest) }
 	by, known := divisor.known()
 	f := signature(t, k, t, t).failsIf(!known || !isExact(by.Type) || by.Wide().Compare(column.Int128{}) <= 0)
 	f.Ascending = !rest && !f.Fallible
 	return f
+}
+
+// divideUnsigned reports whether all rows, which are of ClassWide, could be divided as 64 unsigned bits.
+func divideUnsigned(c *call, rest bool) bool {
+	out, a, b := column.Values[column.Int128](c.out), c.wides(0), c.wides(1)
+	for _, i := range c.rows {
+		if a[i].Hi|b[i].Hi != 0 || b[i].Lo == 0 {
+			return false
+		}
+		quotient, left := bits.Div64(0, a[i].Lo, b[i].Lo)
+		if out[i] = (column.Int128{Lo: quotient}); rest {
+			out[i].Lo = left
+		}
+	}
+	return true
 }
 
 func divideInts(c *call, rest bool) error {
@@ -370,70 +387,4 @@ func divideLanes(c *call, a, b *column.Vector, rest bool) bool {
 func integerType(args []Arg, count int) (column.Type, bool) {
 	t, ok := numericType(args)
 	return t, ok && len(args) == count && t.IsInteger()
-}
-
-// bitwise works on the words of either class alike.
-func bitwise(f func(a, b uint64) uint64) resolver {
-	k := kernel{compute: func(c *call) error {
-		out, b := column.Values[uint64](c.out), column.Values[uint64](c.args[1])
-		for i, a := range column.Values[uint64](c.args[0]) {
-			out[i] = f(a, b[i])
-		}
-		return nil
-	}}
-	return func(args []Arg, _ Settings) (Scalar, error) {
-		if t, ok := integerType(args, 2); ok {
-			return signature(t, k, t, t), nil
-		}
-		return Scalar{}, nil
-	}
-}
-
-func complement(args []Arg, _ Settings) (Scalar, error) {
-	t, ok := integerType(args, 1)
-	if !ok {
-		return Scalar{}, nil
-	}
-	lo, hi := t.Range()
-	ones, _ := lo.Add(hi)
-	return signature(t, exactUnary(t, ones.Sub), t), nil
-}
-
-func shift(left bool) resolver {
-	return func(args []Arg, _ Settings) (Scalar, error) {
-		t, ok := integerType(args, 2)
-		if !ok {
-			return Scalar{}, nil
-		}
-		_, greatest := t.Range()
-		width := uint64(bits.Len64(greatest.Lo) + bits.Len64(uint64(greatest.Hi)))
-		return signature(t, exactRows(t, func(c *call, row int) (column.Int128, error) {
-			v, by := c.args[0].Wide(row), c.args[1].Wide(row)
-			tooFar := by.Hi != 0 || by.Lo > width
-			switch {
-			case left && (v.Hi < 0 || by.Hi < 0):
-				return v, errNegative
-			case tooFar:
-				return checked(column.Int128{}, !left || v == column.Int128{})
-			case left:
-				shifted := shiftLeft(v, by.Lo)
-				return checked(shifted, shiftRight(shifted, by.Lo) == v)
-			}
-			return shiftRight(v, by.Lo), nil
-		}), t, t).failsIf(left), nil
-	}
-}
-
-func shiftLeft(v column.Int128, by uint64) column.Int128 {
-	if by >= 64 {
-		return column.Int128{Hi: int64(v.Lo << (by - 64))}
-	}
-	return column.Int128{Lo: v.Lo << by, Hi: v.Hi<<by | int64(v.Lo>>(64-by))}
-}
-
-func shiftRight(v column.Int128, by uint64) column.Int128 {
-	if by >= 64 {
-		return column.Int128From(v.Hi >> (by - 64))
-	}
-	return column.Int128{Lo: v.Lo>>by | uint64(v.Hi)<<(64-by), Hi: v.Hi >> by}
 }

@@ -78,6 +78,8 @@ func castBetween(from, to column.Type, try bool) Scalar {
 		return casting(relabel)
 	case from.Kind == column.KindNull:
 		return casting(kernel{compute: func(*call) error { return nil }})
+	case from.Kind == column.KindVarchar && to.Kind == column.KindJSON:
+		return Scalar{implementation: implementation{setup: setUpParsing, validity: &jsonValid}}.fallible()
 	case from.Kind == column.KindVarchar && to.Kind != column.KindNull:
 		return Scalar{implementation: implementation{setup: setUpParsing}, Traits: Traits{Fallible: true, ReadsEnv: hasZone(to)}}
 	case to.Kind == column.KindVarchar:

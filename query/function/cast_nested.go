@@ -72,11 +72,13 @@ func castElements(cast *Invoker) kernel {
 	var elements picker
 	return kernel{compute: func(c *call) error {
 		in := column.Values[column.Span](c.args[0])
+		elements.reset()
 		for _, row := range c.rows {
 			elements.addSpan(in[row])
-			elements.endList(c, row)
+			if err := elements.endList(c, row); err != nil {
+				return err
+			}
 		}
-		defer elements.reset()
 		picked := grown(&c.scratch, 1)
 		for part := range slices.Chunk(elements.positions, column.BatchRows) {
 			column.Gather(picked[0], c.args[0].Children[0], part)
@@ -105,9 +107,14 @@ func (p *picker) addSpan(span column.Span) {
 }
 
 // endList makes a row of the result the list of the elements added since the last one.
-func (p *picker) endList(c *call, row uint16) {
+func (p *picker) endList(c *call, row uint16) error {
+	const elementBytes = 4 + 8 // its position, and most kinds of value
+	if len(p.positions)-p.start > column.MaxValueBytes {
+		return errTooLong
+	}
 	column.Values[column.Span](c.out)[row] = column.NewSpan(p.start, len(p.positions)-p.start)
 	p.start = len(p.positions)
+	return c.afford(elementBytes * p.start)
 }
 
 func (p *picker) reset() { p.positions, p.start = p.positions[:0], 0 }

@@ -3,6 +3,7 @@ package function
 import (
 	"bytes"
 	"math"
+	"math/bits"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -191,10 +192,15 @@ func compareFlat(c *call, keep bitmap.Mask) error {
 		c.temp(2).ResetToFloatKeys(a)
 		c.temp(3).ResetToFloatKeys(b)
 		compareLanes(c, op, c.temp(2), c.temp(3), keep)
+	case class == column.ClassInterval:
+		left, right := column.Values[interval](a), column.Values[interval](b)
+		for _, i := range c.rows {
+			keepIf(keep, i, accepts>>(order(left[i].Length(), right[i].Length())+1)&1 != 0)
+		}
 	case class == column.ClassWide:
 		left, right := c.wides(0), c.wides(1)
 		for _, i := range c.rows {
-			keepIf(keep, i, accepts>>(left[i].Compare(right[i])+1)&1 != 0)
+			keepIf(keep, i, accepts>>(order(left[i], right[i])+1)&1 != 0)
 		}
 	default:
 		compare := column.RowComparer(a.Type)
@@ -203,6 +209,14 @@ func compareFlat(c *call, keep bitmap.Mask) error {
 		}
 	}
 	return nil
+}
+
+// order is Int128.Compare without a branch.
+func order(a, b column.Int128) int {
+	lo, borrow := bits.Sub64(a.Lo, b.Lo, 0)
+	hi, less := bits.Sub64(uint64(a.Hi)^1<<63, uint64(b.Hi)^1<<63, borrow)
+	differ := hi | lo
+	return int((differ|-differ)>>63) - 2*int(less)
 }
 
 func setUpDistinct(c *call) (kernel, error) {

@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/column"
@@ -29,6 +30,9 @@ func errArguments(name string, args []Arg) error {
 
 // explain adds to a kernel's error the call that caused it.
 func (c *call) explain(row uint16, err error) error {
+	if outOfMemory(err) { // to show the arguments would take more
+		return fmt.Errorf("%w, in %s", err, c.f.Name)
+	}
 	args := make([]string, len(c.args))
 	for i, v := range c.args {
 		args[i] = quote(v.Value(int(row)))
@@ -65,6 +69,9 @@ func (f *Scalar) Format(args []string) string {
 		return "(" + args[0] + " IS NULL)"
 	case OpIsNotNull:
 		return "(" + args[0] + " IS NOT NULL)"
+	}
+	if f.body != nil {
+		args = append(slices.Clip(args), f.body.String())
 	}
 	symbol := f.Name[0] < 'a' || f.Name[0] > 'z'
 	switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/query/sql/ast"
 )
 
 var allTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes)
@@ -36,6 +37,9 @@ func randomArg(r *rand.Rand) function.Arg {
 func TestEveryFormGivesTheSame(t *testing.T) {
 	for seed, doc := range function.Docs() {
 		name, r := doc.Names[0], rand.New(rand.NewPCG(1, uint64(seed)))
+		if ast.LambdaUseOf(name) != ast.NoLambda { // only the binder can make their arguments
+			continue
+		}
 		tried := map[string]bool{}
 		for attempt := 0; len(tried) < 24 && (attempt < 1500 || len(tried) == 0 && attempt < 50_000); attempt++ {
 			args := make([]function.Arg, r.IntN(4))

@@ -24,8 +24,9 @@ type Env struct {
 	Settings Settings
 	// Now is when the transaction began.
 	Now time.Time
-	// Memos is charged for tables of remembered results. It may be nil.
-	Memos *resource.Account
+	// Memos is charged for tables of remembered results, and Results for large results. Either may be nil.
+	Memos   *resource.Account
+	Results *Budget
 }
 
 // An Arg describes an argument to overload resolution.
@@ -36,6 +37,8 @@ type Arg struct {
 	// Untyped marks a literal or parameter whose type may give way to the one wanted:
 	// a string to any type, an integer to any integer type that holds it.
 	Untyped bool
+	// Lambda, if set, is to be applied to this list.
+	Lambda *Lambda
 }
 
 // A Scalar is one overload of a function, with its types settled. It is immutable.

@@ -30,6 +30,8 @@ type Invoker struct {
 	positions        []uint16
 	memo             *memo
 	plateau          *plateau
+	days             *dayTable
+	validator        *Invoker
 }
 
 // NewInvoker returns an Invoker for f. It does no work until it meets a row.
@@ -49,7 +51,7 @@ func (f *Scalar) Apply(args []column.Value, env *Env) (column.Value, error) {
 	if err != nil {
 		return column.Value{}, err
 	}
-	return out.Value(0), nil
+	return env.FirstValue(out)
 }
 
 // Eval computes the active rows, or all if that mask is nil. The others cause no error and hold
@@ -149,6 +151,9 @@ func (in *Invoker) eval(args []*column.Vector, rows int, active bitmap.Mask) (er
 	in.len = rows
 	switch {
 	case in.direct != nil && in.direct(&in.call, args):
+	case in.f.ofDate != nil && in.computeByDay(args):
+	case in.f.validity != nil && in.allValid(args, in.liveRows(rows, active, nulls)):
+		relabel.direct(&in.call, args)
 	case in.isPredicate():
 		live := in.liveRows(rows, active, nulls)
 		err = in.match(args, rows, live)
@@ -166,6 +171,15 @@ func (in *Invoker) eval(args []*column.Vector, rows int, active bitmap.Mask) (er
 		in.out.OwnNulls().Or(nulls)
 	}
 	return err
+}
+
+// allValid reports whether the live rows pass the function's validity. It clears those that do not.
+func (in *Invoker) allValid(args []*column.Vector, live bitmap.Mask) bool {
+	if in.validator == nil {
+		in.validator = in.f.validity.NewInvoker(0, in.env)
+	}
+	count := live.Count()
+	return in.validator.Keep(args, in.len, live, true) == nil && live.Count() == count
 }
 
 func (in *Invoker) liveRows(rows int, active, nulls bitmap.Mask) bitmap.Mask {
@@ -223,6 +237,16 @@ func (in *Invoker) load(args []*column.Vector, rows int, live bitmap.Mask) {
 		}
 		in.args = append(in.args, v)
 	}
+	in.choose(rows, live)
+	for i, v := range args {
+		if v.Form == column.Coded {
+			prefetch(in.args[i], in.rows)
+		}
+	}
+}
+
+// choose sets the call's rows.
+func (in *Invoker) choose(rows int, live bitmap.Mask) {
 	count := rows
 	if live != nil {
 		count = live.Count()

@@ -3,6 +3,7 @@ package function
 import (
 	"errors"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -41,9 +42,9 @@ func jsonFunctions() []definition {
 		})},
 		{"json_exists", "Whether a document has a value at a path.", `json_exists('{"a": null}', 'a')`, "true", overloads(
 			stateful(column.Boolean, setUpJSONExists, column.JSON, column.Varchar).fallible())},
-		{"json_valid", "Whether text is JSON.", `json_valid('{a}')`, "false", overloads(stateful(column.Boolean, setUpJSONValid, column.Varchar))},
+		{"json_valid", "Whether text is JSON.", `json_valid('{a}')`, "false", overloads(jsonValid)},
 		{"json", "Parses JSON, and drops its spaces.", `json(' [1, 2] ')`, "[1,2]", overloads(signature(column.JSON, mapping(appendMinified), column.JSON))},
-		{"to_json, json_quote", "Any value as JSON.", `to_json({'a': [1, 2]})`, `{"a":[1,2]}`, func(args []Arg, _ Settings) (Scalar, error) {
+		{"to_json, json_quote, row_to_json, array_to_json", "Any value as JSON.", `to_json({'a': [1, 2]})`, `{"a":[1,2]}`, func(args []Arg, _ Settings) (Scalar, error) {
 			if len(args) != 1 {
 				return Scalar{}, nil
 			}
@@ -79,9 +80,11 @@ func (p *paths) at(c *call, row uint16) (jsonPath, error) {
 	switch {
 	case len(c.args) == 1:
 		return nil, nil
-	case c.args[1].Type.IsInteger():
+	case c.args[1].Type.Kind != column.KindVarchar:
 		p.index[0] = pathStep{index: int(c.ints(1)[row]), byIndex: true}
 		return p.index[:], nil
+	case p.latest.valid && c.fixed.has(1):
+		return p.latest.value, nil
 	}
 	return p.latest.get(c.texts(1).at(row), func(text string) (jsonPath, error) {
 		path, err := parseJSONPath(text)
@@ -152,18 +155,22 @@ func setUpJSONExists(*call) (kernel, error) {
 	}), nil
 }
 
-func setUpJSONValid(*call) (kernel, error) {
-	parse := column.ParserFor(column.JSON, nil)
-	return kernel{test: func(c *call, keep bitmap.Mask) error {
-		for _, i := range c.rows {
-			c.temp(0).Reset(column.JSON, 1)
-			keepIf(keep, i, parse(c.temp(0), 0, c.texts(0).at(i)))
-		}
-		return nil
-	}}, nil
-}
+var jsonValid = signature(column.Boolean, kernel{test: func(c *call, keep bitmap.Mask) error {
+	in := c.texts(0)
+	for _, i := range c.rows {
+		keepIf(keep, i, column.ValidJSON(in.at(i)))
+	}
+	return nil
+}}, column.Varchar)
 
 func appendQuoted(dst, text []byte) []byte {
+	at := column.JSONPlainEnd(text, 0)
+	for at < len(text) && text[at]-' ' < utf8.RuneSelf-' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	if at == len(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
 	dst, _ = jsontext.AppendQuote(dst, text) // what is invalid becomes U+FFFD
 	return dst
 }
@@ -326,7 +333,7 @@ func readJSON(c *call, t column.Type, doc []byte) (column.Value, bool) {
 		}
 	case column.KindStruct:
 		for _, field := range t.Children() {
-			items = append(items, read(field.Type, pathStep{key: field.Name, byKey: true}.follow(value)))
+			items = append(items, read(field.Type, (&pathStep{key: field.Name, byKey: true}).follow(value)))
 		}
 	default:
 		v, err := column.ParseValue(t, string(appendJSONText(nil, value)), c.zone())

@@ -24,7 +24,7 @@ func skipSpace(doc []byte) []byte {
 
 // stringLength returns the length of the string that doc starts with, quotes included.
 func stringLength(doc []byte) int {
-	for i := 1; i < len(doc); i++ {
+	for i := column.JSONPlainEnd(doc, 1); i < len(doc); i++ {
 		switch doc[i] {
 		case '"':
 			return i + 1
@@ -35,20 +35,28 @@ func stringLength(doc []byte) int {
 	return len(doc)
 }
 
+// marks has the bytes that can end a value or change the depth.
+var marks = [256]bool{'"': true, '{': true, '[': true, '}': true, ']': true, ',': true, ':': true, ' ': true, '\t': true, '\r': true, '\n': true}
+
 // valueLength returns the length of the value that doc starts with.
 func valueLength(doc []byte) int {
 	depth := 0
 	for i := 0; i < len(doc); i++ {
+		if !marks[doc[i]] {
+			continue
+		}
 		switch doc[i] {
 		case '"':
-			i += stringLength(doc[i:]) - 1
+			if i += stringLength(doc[i:]) - 1; depth == 0 {
+				return i + 1
+			}
 		case '{', '[':
 			depth++
 		case '}', ']':
 			if depth--; depth < 0 {
 				return i
 			}
-		case ',', ':', ' ', '\t', '\r', '\n':
+		default:
 			if depth == 0 {
 				return i
 			}
@@ -83,9 +91,16 @@ func (m *members) next() bool {
 	m.value = skipSpace(m.rest[1:])
 	if m.object && len(m.value) > 0 && m.value[0] == '"' {
 		m.key = m.value[:stringLength(m.value)]
-		m.value = skipSpace(bytes.TrimPrefix(skipSpace(m.value[len(m.key):]), []byte(":")))
+		m.value = afterColon(m.value[len(m.key):])
 	}
 	return len(m.value) > 0 && m.value[0] != ']' && m.value[0] != '}'
+}
+
+func afterColon(doc []byte) []byte {
+	if doc = skipSpace(doc); len(doc) > 0 {
+		doc = doc[1:]
+	}
+	return skipSpace(doc)
 }
 
 func (m members) count() (n int) {
@@ -103,11 +118,35 @@ func appendUnquoted(dst, quoted []byte) []byte {
 	return dst
 }
 
-func (m *members) keyIs(name string) bool {
-	if bytes.IndexByte(m.key, '\\') >= 0 {
-		return string(appendUnquoted(nil, m.key)) == name
+func spells(quoted []byte, name string) bool {
+	if bytes.IndexByte(quoted, '\\') >= 0 {
+		return string(appendUnquoted(nil, quoted)) == name
 	}
-	return len(m.key) == len(name)+2 && string(m.key[1:len(m.key)-1]) == name
+	return len(quoted) == len(name)+2 && string(quoted[1:len(quoted)-1]) == name
+}
+
+// member returns the value of a key, running on to the end of the document, or nil. doc starts at an object's bracket.
+func member(doc []byte, name string) []byte {
+	for {
+		if doc = skipSpace(doc[1:]); len(doc) == 0 || doc[0] != '"' {
+			return nil
+		}
+		// Most keys end where their plain text does.
+		end := column.JSONPlainEnd(doc, 1) + 1
+		var found bool
+		if end <= len(doc) && doc[end-1] == '"' {
+			found = string(doc[1:end-1]) == name
+		} else {
+			end = stringLength(doc)
+			found = spells(doc[:end], name)
+		}
+		if doc = afterColon(doc[end:]); found {
+			return doc
+		}
+		if doc = skipSpace(doc[valueLength(doc):]); len(doc) == 0 || doc[0] != ',' {
+			return nil
+		}
+	}
 }
 
 // A pathStep selects members of an object by key, of an array by index, or either.
@@ -119,11 +158,9 @@ type pathStep struct {
 }
 
 // follow returns the first member that the step selects, running on to the end of the document, or nil.
-func (s pathStep) follow(doc []byte) []byte {
-	for m := membersOf(doc, '{'); s.byKey && m.next(); {
-		if m.keyIs(s.key) {
-			return m.value
-		}
+func (s *pathStep) follow(doc []byte) []byte {
+	if s.byKey && len(doc) > 0 && doc[0] == '{' {
+		return member(doc, s.key)
 	}
 	m, index := membersOf(doc, '['), s.index
 	if index < 0 {
@@ -142,8 +179,8 @@ type jsonPath []pathStep
 // find returns the value at a path without wildcards, or nil.
 func (p jsonPath) find(doc []byte) []byte {
 	doc = skipSpace(doc)
-	for _, step := range p {
-		doc = step.follow(doc)
+	for i := range p {
+		doc = p[i].follow(doc)
 	}
 	if len(doc) == 0 {
 		return nil

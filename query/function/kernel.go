@@ -20,6 +20,11 @@ type implementation struct {
 	// prefix tells from the other arguments what a string must start with to pass a predicate.
 	prefix func(others []column.Value) (prefix string, extent Extent)
 	part   partFinder
+	// ofDate, if set, gives the same for the date of the timestamp among the arguments.
+	ofDate *Scalar
+	// validity, if set, is a predicate. A cast gives the strings that pass it unchanged.
+	validity *Scalar
+	body     Body // of its lambda
 }
 
 // A kernel computes a batch. Most have only compute or, if they are predicates, only test.
@@ -37,6 +42,18 @@ type kernel struct {
 
 func (k *kernel) isPredicate() bool { return k.test != nil || k.directTest != nil }
 
+// after returns a kernel that first tries a short cut, which reports whether it computed all rows.
+func (k kernel) after(shortCut func(c *call) bool) kernel {
+	general := k.compute
+	k.compute = func(c *call) error {
+		if shortCut(c) {
+			return nil
+		}
+		return general(c)
+	}
+	return k
+}
+
 // A call is what a kernel works on.
 type call struct {
 	f   *Scalar
@@ -51,9 +68,10 @@ type call struct {
 	// out is flat, and blank outside rows. The Invoker adds the NULLs of the arguments.
 	out *column.Vector
 
-	fixed   Fixed
-	given   []*column.Vector // the arguments during setup
-	scratch []*column.Vector
+	fixed    Fixed
+	given    []*column.Vector // the arguments during setup
+	scratch  []*column.Vector
+	afforded int // the bytes of the result that have been charged
 }
 
 // constant tells setup an argument's value, if that is the same in every batch.
@@ -107,6 +125,9 @@ func (c *call) setText(row uint16, heap []byte) error {
 		return errBatchTooLarge
 	}
 	c.out.SetAppended(int(row), heap)
+	if len(heap) > freeBytes {
+		return c.afford(cap(heap))
+	}
 	return nil
 }
 

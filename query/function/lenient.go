@@ -45,6 +45,8 @@ func lenientKernel(strict *Invoker) kernel {
 			if result, err := strict.Eval(c.args, c.len, active); err == nil {
 				c.out.Alias(result)
 				return nil
+			} else if outOfMemory(err) {
+				return err
 			}
 			row := grown(&single, len(c.args))
 			for _, i := range c.rows {
@@ -53,6 +55,8 @@ func lenientKernel(strict *Invoker) kernel {
 				}
 				if result, err := strict.Eval(row, 1, nil); err == nil {
 					c.out.SetValue(int(i), result.Value(0))
+				} else if outOfMemory(err) {
+					return err
 				} else {
 					c.out.SetNull(int(i))
 				}

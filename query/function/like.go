@@ -135,11 +135,15 @@ func (p piece) find(text []byte) int {
 		}
 		return -1
 	}
-	for at, b := range text {
-		if utf8.RuneStart(b) {
-			if n := p.front(text[at:]); n >= 0 {
-				return at + n
+	for at, first := 0, p.text[0]; at+len(p.text) <= len(text); at++ {
+		if first != anyCharacter {
+			skipped := bytes.IndexByte(text[at:], first)
+			if at += skipped; skipped < 0 {
+				break
 			}
+		}
+		if n := p.front(text[at:]); n >= 0 && utf8.RuneStart(text[at]) {
+			return at + n
 		}
 	}
 	return -1

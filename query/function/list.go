@@ -2,9 +2,9 @@ package function
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 func listFunctions() []definition {
@@ -12,16 +12,19 @@ func listFunctions() []definition {
 	return []definition{
 		{"list_value, list_pack", "The list of the arguments.", "[1, NULL, 3]", "[1, NULL, 3]", listValue},
 		{"list_extract, list_element, array_extract", "The element or character at a position, counted from 1, or from the end if negative.", "[4, 5, 6][-1]", "6", either(
-			ofList(func(t column.Type) Scalar { return stateful(t.Element(), setUpExtract, t, integer) }),
+			ofList(func(t column.Type) Scalar {
+				return signature(t.Element(), kernel{compute: func(c *call) error { return extractElements(c, c.ints(1)) }}, t, integer)
+			}),
 			overloads(signature(text, slicing(sliceText), text, integer)))},
 		{"list_slice, array_slice", "The elements or characters between two positions, both included.", "[4, 5, 6][2:3]", "[5, 6]", either(
 			ofList(func(t column.Type) Scalar { return signature(t, kernel{compute: sliceLists}, t, integer, integer) }),
 			overloads(signature(text, slicing(sliceText), text, integer, integer)))},
 		{"array_length", "The number of elements.", "array_length([4, 5])", "2", listLength},
 		{"list_contains, list_has, array_contains, array_has", "Whether a list has an element.", "list_contains([4, 5], 5)", "true", listSearch(false)},
-		{"list_position, list_indexof, array_position", "Where an element first occurs, or NULL.", "list_position([4, 5], 5)", "2", listSearch(true)},
+		{"list_position, list_indexof, array_position, array_indexof", "Where an element first occurs, or NULL.", "list_position([4, 5], 5)", "2", listSearch(true)},
 		{"list_has_any, array_has_any, &&", "Whether two lists share an element.", "list_has_any([1, 2], [2, 3])", "true", listOverlap(false)},
 		{"list_has_all, array_has_all, @>", "Whether a list has every element of another.", "list_has_all([1, 2], [2, 3])", "false", listOverlap(true)},
+		{"list_intersect, array_intersect", "The different elements that two lists share, in no promised order.", "list_intersect([1, 2], [2, 3])", "[2]", listIntersection},
 		{"list_concat, list_cat, array_concat, array_cat", "Joins lists, leaving out NULL ones.", "list_concat([1], NULL, [2])", "[1, 2]", listConcatenation(true)},
 		{"list_append, array_append, array_push_back", "A list with an element added at the end.", "list_append([1], 2)", "[1, 2]", listExtension(0)},
 		{"list_prepend, array_prepend", "An element followed by those of a list.", "list_prepend(1, [2])", "[1, 2]", listExtension(1)},
@@ -29,10 +32,12 @@ func listFunctions() []definition {
 		{"list_sort, array_sort", "The elements in order, 'ASC' or 'DESC', with NULLs last.", "list_sort([2, NULL, 1])", "[1, 2, NULL]", either(rearranging((*items).ascending), listSortBy)},
 		{"list_reverse_sort, array_reverse_sort", "The elements in descending order, with NULLs last.", "list_reverse_sort([1, 2])", "[2, 1]", rearranging((*items).descending)},
 		{"list_distinct, array_distinct", "The different elements that are not NULL, in no promised order.", "list_distinct([1, NULL, 1])", "[1]", rearranging((*items).distinct)},
-		{"list_unique, array_unique", "The number of different elements that are not NULL.", "list_unique([1, NULL, 1])", "1", counter(column.UBigInt, (*items).distinct)},
-		{"list_count", "The number of elements that are not NULL.", "list_count([1, NULL, 1])", "2", counter(integer, (*items).notNull)},
-		{"list_min", "The least element.", "list_min([2, NULL, 1])", "1", listExtreme(slices.MinFunc)},
-		{"list_max", "The greatest element.", "list_max([2, NULL, 1])", "2", listExtreme(slices.MaxFunc)},
+		{"list_unique, array_unique", "The number of different elements that are not NULL.", "list_unique([1, NULL, 1])", "1", listUnique},
+		{"list_count", "The number of elements that are not NULL.", "list_count([1, NULL, 1])", "2", listCount},
+		{"list_first", "The first element.", "list_first([4, 5])", "4", listEnd(1)},
+		{"list_last", "The last element.", "list_last([4, 5])", "5", listEnd(-1)},
+		{"list_min", "The least element.", "list_min([2, NULL, 1])", "1", listExtreme(-1)},
+		{"list_max", "The greatest element.", "list_max([2, NULL, 1])", "2", listExtreme(1)},
 		{"list_sum", "The sum of the elements.", "list_sum([1, NULL, 2])", "3", listTotal(false)},
 		{"list_avg", "The mean of the elements.", "list_avg([1, NULL, 2])", "1.5", listTotal(true)},
 		{"flatten", "The elements of a list's lists.", "flatten([[1], [2, 3]])", "[1, 2, 3]", ofList(func(t column.Type) Scalar {
@@ -42,7 +47,7 @@ func listFunctions() []definition {
 			return stateful(t.Element(), flattening, t)
 		})},
 		{"array_to_string", "The elements that are not NULL as text, with a separator.", "array_to_string([1, 2], '-')", "1-2", ofList(func(column.Type) Scalar {
-			return signature(text, building(joinElements), column.List(text), text)
+			return signature(text, kernel{compute: joinElements}, column.List(text), text)
 		})},
 		{"range", "The integers from a start, or 0, up to an end, in steps.", "range(1, 7, 2)", "[1, 3, 5]", series(false)},
 		{"generate_series", "Like range, but the end is included.", "generate_series(1, 7, 2)", "[1, 3, 5, 7]", series(true)},
@@ -85,45 +90,73 @@ func listValue(args []Arg, _ Settings) (Scalar, error) {
 	t, err := CommonType(args)
 	return stateful(column.List(t), func(*call) (kernel, error) {
 		var elements picker
+		var inner []*column.Vector
 		return kernel{compute: func(c *call) error {
 			elements.reset()
 			for _, row := range c.rows {
 				for arg := range c.args {
 					elements.add(arg*c.len + int(row))
 				}
-				elements.endList(c, row)
+				if err := elements.endList(c, row); err != nil {
+					return err
+				}
 			}
-			c.temp(0).Concat(t, c.args)
+			if t.Kind == column.KindList {
+				concatLists(c.temp(0), t, c.args, &inner)
+			} else {
+				c.temp(0).Concat(t, c.args)
+			}
 			column.Gather(c.out.Children[0], c.temp(0), elements.positions)
 			return nil
 		}}, nil
 	}, repeated(t, len(args))...).seesNulls(), err
 }
 
-// picking makes a kernel of a function that picks an element of a vector for each row, or -1 for NULL.
-func picking(source func(*call) *column.Vector, pick func(c *call, row uint16) int) kernel {
-	var positions []uint32
-	var missing []uint16
-	return kernel{compute: func(c *call) error {
-		positions, missing = append(positions[:0], make([]uint32, c.len)...), missing[:0]
+// concatLists is Vector.Concat for flat lists. It copies their elements as they lie, however many rows share them.
+func concatLists(dst *column.Vector, t column.Type, lists []*column.Vector, elements *[]*column.Vector) {
+	rows, first := lists[0].Len, 0
+	dst.Reset(t, rows*len(lists))
+	out := column.Values[column.Span](dst)
+	*elements = (*elements)[:0]
+	for arg, v := range lists {
+		for i, list := range column.Values[column.Span](v) {
+			out[arg*rows+i] = column.NewSpan(first+list.Start(), list.Len())
+		}
+		if v.Nulls != nil {
+			dst.OwnNulls().OrAt(arg*rows, v.Nulls)
+		}
+		*elements, first = append(*elements, v.Children[0]), first+v.Children[0].Len
+	}
+	dst.Children[0].Concat(t.Element(), *elements)
+}
+
+// pickElements makes each row the element of source at a position, or NULL for -1.
+func pickElements(c *call, source *column.Vector, positions []int64) {
+	if source.Len == 0 {
+		blank(c.out)
+	} else {
+		c.temp(6).ResetNarrow(column.BigInt, c.len, column.Lane32, 0, 0)
+		safe := column.Values[uint32](c.temp(6))
+		clear(safe)
 		for _, row := range c.rows {
-			if at := pick(c, row); at >= 0 {
-				positions[row] = uint32(at)
-			} else {
-				missing = append(missing, row)
-			}
+			safe[row] = uint32(positions[row] &^ (positions[row] >> 63))
 		}
-		if len(missing) == len(c.rows) {
-			blank(c.out)
-		} else {
-			column.Gather(c.temp(0), source(c), positions)
-			c.out.Alias(c.temp(0).Flatten(c.temp(1)))
-		}
-		for _, row := range missing {
-			c.out.OwnNulls().Set(int(row))
-		}
-		return nil
-	}}
+		column.Gather(c.temp(7), source, safe)
+		c.out.Alias(c.temp(7).Flatten(c.temp(8)))
+	}
+	nulls := c.out.OwnNulls()
+	for _, row := range c.rows {
+		nulls[row>>6] |= uint64(positions[row]) >> 63 << (row & 63)
+	}
+	if !nulls.Any() {
+		c.out.Nulls = nil
+	}
+}
+
+// positions returns room for a position for each row.
+func (c *call) positions() []int64 {
+	c.temp(4).Reset(column.BigInt, c.len)
+	return column.Values[int64](c.temp(4))
 }
 
 func (c *call) list(row uint16) column.Span { return column.Values[column.Span](c.args[0])[row] }
@@ -137,14 +170,25 @@ func fromOne(position int64, length int) int64 {
 	return position
 }
 
-func setUpExtract(*call) (kernel, error) {
-	return picking((*call).elements, func(c *call, row uint16) int {
-		list := c.list(row)
-		if at := fromOne(c.ints(1)[row], list.Len()); 1 <= at && at <= int64(list.Len()) {
-			return list.Start() + int(at) - 1
-		}
-		return -1
-	}), nil
+func listEnd(position int64) resolver {
+	return ofList(func(t column.Type) Scalar {
+		return signature(t.Element(), kernel{compute: func(c *call) error {
+			wanted := c.positions()
+			resource.Fill(wanted, position)
+			return extractElements(c, wanted)
+		}}, t)
+	})
+}
+
+func extractElements(c *call, wanted []int64) error {
+	positions, lists := c.positions(), column.Values[column.Span](c.args[0])
+	for _, row := range c.rows {
+		list := lists[row]
+		at := fromOne(wanted[row], list.Len()) - 1
+		positions[row] = (int64(list.Start()) + at) | (at|(int64(list.Len())-1-at))>>63
+	}
+	pickElements(c, c.elements(), positions)
+	return nil
 }
 
 // sliceBounds returns the part of a sequence from the second argument to the last.
@@ -178,52 +222,6 @@ func elementType(list, element Arg) (column.Type, bool, error) {
 	}
 	t, err := CommonType([]Arg{{Type: list.Type.Element()}, element})
 	return t, err == nil, err
-}
-
-// finder returns the function that says where in the first argument's list a vector has the second argument, or -1.
-func finder(t column.Type, within func(*call) *column.Vector) func(c *call, row uint16) int {
-	compare, ints := column.RowComparer(t), t.Class() == column.ClassInt
-	return func(c *call, row uint16) int {
-		list, elements, wanted := c.list(row), within(c), c.args[1]
-		null := wanted.IsNull(int(row))
-		if ints && !null && elements.Nulls == nil && elements.Form == column.Flat {
-			if at := slices.Index(column.Values[int64](elements)[list.Start():list.End()], c.ints(1)[row]); at >= 0 {
-				return list.Start() + at
-			}
-			return -1
-		}
-		for at := list.Start(); at < list.End(); at++ {
-			if elements.IsNull(at) == null && (null || compare(elements, at, wanted, int(row)) == 0) {
-				return at
-			}
-		}
-		return -1
-	}
-}
-
-func listSearch(position bool) resolver {
-	return func(args []Arg, _ Settings) (Scalar, error) {
-		if len(args) != 2 {
-			return Scalar{}, nil
-		}
-		t, ok, err := elementType(args[0], args[1])
-		if !ok {
-			return Scalar{}, err
-		}
-		find := finder(t, (*call).elements)
-		if !position {
-			return signature(column.Boolean, perRow(func(c *call, row uint16) (int64, error) {
-				return column.NewBool(find(c, row) >= 0).Int(), nil
-			}), column.List(t), t), nil
-		}
-		return signature(column.Integer, perRow(func(c *call, row uint16) (int64, error) {
-			if at := find(c, row); at >= 0 && !c.args[0].IsNull(int(row)) {
-				return int64(at - c.list(row).Start() + 1), nil
-			}
-			c.out.SetNull(int(row))
-			return 0, nil
-		}), column.List(t), t).seesNulls(), nil
-	}
 }
 
 // commonList returns the type of the arguments, if they are lists.
@@ -260,19 +258,27 @@ func listExtension(list int) resolver {
 	}
 }
 
-func joinElements(dst []byte, c *call, row uint16) ([]byte, error) {
-	var separator []byte
-	onlyNulls := c.list(row).Len() > 0
-	for at, list := c.list(row).Start(), c.list(row); at < list.End(); at++ {
-		if !c.elements().IsNull(at) {
-			dst, separator = append(append(dst, separator...), c.elements().Bytes(at)...), c.texts(1).at(row)
-			onlyNulls = false
+func joinElements(c *call) error {
+	elements, separators := c.elements().Flatten(c.temp(0)), c.texts(1)
+	parts := texts{column.Values[column.Span](elements), elements.Heap}
+	for _, row := range c.rows {
+		dst, list, started := c.out.Heap, c.list(row), false
+		for at := list.Start(); at < list.End() && len(dst)-len(c.out.Heap) <= column.MaxValueBytes; at++ {
+			if elements.Nulls != nil && elements.Nulls.Has(at) {
+				continue
+			}
+			if started {
+				dst = separators.appendTo(dst, separators.spans[row])
+			}
+			dst, started = parts.appendTo(dst, parts.spans[at]), true
+		}
+		if !started && list.Len() > 0 {
+			c.out.SetNull(int(row))
+		} else if err := c.setText(row, dst); err != nil {
+			return c.explain(row, err)
 		}
 	}
-	if onlyNulls {
-		c.out.SetNull(int(row))
-	}
-	return dst, nil
+	return nil
 }
 
 // maxSeriesElements bounds the elements that the series of one batch have in all.
@@ -299,9 +305,13 @@ func series(closed bool) resolver {
 		if steps >= uint64(maxSeriesElements-first) {
 			return 0, fmt.Errorf("more than %d elements", maxSeriesElements)
 		}
+		if err := c.afford(8 * (first + int(steps) + 1)); err != nil {
+			return 0, err
+		}
 		elements.Resize(first + int(steps) + 1)
-		for i := range int64(steps) + 1 {
-			column.Values[int64](elements)[first+int(i)] = start + i*step
+		numbers := column.Values[int64](elements)[first:]
+		for i := range numbers {
+			numbers[i] = start + int64(i)*step
 		}
 		return column.NewSpan(first, int(steps)+1), nil
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 )
 
@@ -14,6 +15,7 @@ type items struct {
 	of *column.Vector
 	// present has the positions of the list's elements that are not NULL, and absent the others.
 	present, absent []uint32
+	shared          bitmap.Mask
 	compare         func(a, b uint32) int
 }
 
@@ -42,8 +44,6 @@ func (it *items) load(list column.Span) {
 
 // An arrangement picks and orders the positions of a list that has been loaded.
 type arrangement func(it *items) []uint32
-
-func (it *items) notNull() []uint32 { return it.present }
 
 func (it *items) ascending() []uint32 {
 	slices.SortStableFunc(it.present, it.compare)
@@ -75,14 +75,17 @@ func eachList(it *items, visit func(c *call, row uint16) error) kernel {
 	}}
 }
 
-func rearranged(arrange arrangement) setupFunc {
+func (a arrangement) setup() setupFunc {
+	return rearranged(func(it *items, _ *call, _ uint16) []uint32 { return a(it) })
+}
+
+func rearranged(arrange func(it *items, c *call, row uint16) []uint32) setupFunc {
 	return func(*call) (kernel, error) {
 		var it items
 		var picked picker
 		each := eachList(&it, func(c *call, row uint16) error {
-			picked.positions = append(picked.positions, arrange(&it)...)
-			picked.endList(c, row)
-			return nil
+			picked.positions = append(picked.positions, arrange(&it, c, row)...)
+			return picked.endList(c, row)
 		})
 		return kernel{compute: func(c *call) error {
 			picked.reset()
@@ -94,102 +97,17 @@ func rearranged(arrange arrangement) setupFunc {
 }
 
 func rearranging(arrange arrangement) resolver {
-	return ofList(func(t column.Type) Scalar { return stateful(t, rearranged(arrange), t) })
+	return ofList(func(t column.Type) Scalar { return stateful(t, arrange.setup(), t) })
 }
 
 func listSortBy(args []Arg, settings Settings) (Scalar, error) {
 	return configured(1, "order", "asc", func(order string) ([]Scalar, error) {
 		sort := map[string]arrangement{"asc": (*items).ascending, "desc": (*items).descending}[strings.ToLower(order)]
 		if t := args[0].Type; sort != nil && t.Kind == column.KindList {
-			return []Scalar{stateful(t, rearranged(sort), t, column.Varchar)}, nil
+			return []Scalar{stateful(t, sort.setup(), t, column.Varchar)}, nil
 		}
 		return nil, errors.New("it takes a list, and 'ASC' or 'DESC'")
 	})(args, settings)
-}
-
-func counter(result column.Type, arrange arrangement) resolver {
-	return ofList(func(t column.Type) Scalar {
-		return stateful(result, func(*call) (kernel, error) {
-			var it items
-			wide := result.Class() == column.ClassWide
-			return eachList(&it, func(c *call, row uint16) error {
-				if count := int64(len(arrange(&it))); wide {
-					column.Values[column.Int128](c.out)[row] = column.Int128From(count)
-				} else {
-					column.Values[int64](c.out)[row] = count
-				}
-				return nil
-			}), nil
-		}, t)
-	})
-}
-
-func listExtreme(pick func([]uint32, func(a, b uint32) int) uint32) resolver {
-	return ofList(func(t column.Type) Scalar {
-		return stateful(t.Element(), func(*call) (kernel, error) {
-			var it items
-			k := picking((*call).elements, func(c *call, row uint16) int {
-				if it.load(c.list(row)); len(it.present) == 0 {
-					return -1
-				}
-				return int(pick(it.present, it.compare))
-			})
-			return kernel{compute: func(c *call) error {
-				it.open(c, c.args[0])
-				return k.compute(c)
-			}}, nil
-		}, t)
-	})
-}
-
-func listTotal(mean bool) resolver {
-	var setup setupFunc = func(c *call) (kernel, error) {
-		var it items
-		floats := isFloat(c.f.Result)
-		lo, hi := c.f.Result.Range()
-		return eachList(&it, func(c *call, row uint16) error {
-			switch {
-			case len(it.present) == 0:
-				c.out.SetNull(int(row))
-			case floats:
-				var sum float64
-				for _, at := range it.present {
-					sum += it.of.Float(int(at))
-				}
-				if mean {
-					sum /= float64(len(it.present))
-				}
-				column.Values[float64](c.out)[row] = sum
-			default:
-				sum, fits := it.exactSum()
-				if !fits || sum.Compare(lo) < 0 || sum.Compare(hi) > 0 {
-					return errOverflow
-				}
-				column.Values[column.Int128](c.out)[row] = sum
-			}
-			return nil
-		}), nil
-	}
-	return ofList(func(list column.Type) Scalar {
-		switch t := list.Element(); {
-		case !t.IsNumeric() && t.Kind != column.KindNull:
-			return Scalar{}
-		case mean || isFloat(t):
-			return stateful(column.Double, setup, column.List(column.Double))
-		case isDecimal(t):
-			return stateful(column.Decimal(column.MaxPrecision, int(t.Scale)), setup, list).fallible()
-		}
-		return stateful(column.HugeInt, setup, list).fallible()
-	})
-}
-
-func (it *items) exactSum() (sum column.Int128, fits bool) {
-	for _, at := range it.present {
-		if sum, fits = sum.Add(it.of.Wide(int(at))); !fits {
-			return sum, false
-		}
-	}
-	return sum, true
 }
 
 // assembling makes lists from elements of the vectors that sources returns. add picks a row's, given
@@ -207,7 +125,9 @@ func assembling(sources func(c *call, dst []*column.Vector) []*column.Vector, ad
 			}
 			for _, row := range c.rows {
 				add(c, row, starts, &picked)
-				picked.endList(c, row)
+				if err := picked.endList(c, row); err != nil {
+					return err
+				}
 			}
 			all := parts[0]
 			if len(parts) > 1 {
@@ -287,6 +207,32 @@ func listOverlap(all bool) resolver {
 	}
 }
 
+func listIntersection(args []Arg, _ Settings) (Scalar, error) {
+	t, ok := commonList(args)
+	if !ok || len(args) != 2 {
+		return Scalar{}, nil
+	}
+	compare := column.RowComparer(t.Element())
+	return stateful(t, rearranged(func(it *items, c *call, row uint16) []uint32 {
+		others, list := c.args[1].Children[0], column.Values[column.Span](c.args[1])[row]
+		own := it.distinct()
+		it.shared = it.shared.Cleared(len(own))
+		for at := list.Start(); at < list.End(); at++ {
+			if others.IsNull(at) {
+				continue
+			}
+			if i, found := slices.BinarySearchFunc(own, at, func(own uint32, at int) int { return compare(it.of, int(own), others, at) }); found {
+				it.shared.Set(i)
+			}
+		}
+		shared := own[:0]
+		for i := range it.shared.Rows() {
+			shared = append(shared, own[i])
+		}
+		return shared
+	}), t, t), nil
+}
+
 // zipping makes maps of a list of keys and a list of values.
 func zipping(*call) (kernel, error) {
 	var it items
@@ -298,8 +244,7 @@ func zipping(*call) (kernel, error) {
 		}
 		keys.addSpan(list)
 		values.addSpan(paired)
-		keys.endList(c, row)
-		return nil
+		return keys.endList(c, row)
 	})
 	return kernel{compute: func(c *call) error {
 		keys.reset()

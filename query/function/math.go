@@ -1,12 +1,14 @@
 package function
 
 import (
+	crypto "crypto/rand"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/function/elementary"
+	"github.com/cairn/cairn/simd"
 )
 
 func mathFunctions() []definition {
@@ -18,51 +20,83 @@ func mathFunctions() []definition {
 				out[i] = math.Sqrt(v)
 			}
 		}), column.Double))},
-		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble(math.Cbrt)},
-		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble(math.Exp)},
-		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDouble(math.Log)},
-		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDouble(math.Log2)},
+		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble((*tables).Cbrt)},
+		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble((*tables).Exp)},
+		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDouble((*tables).Log)},
+		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDouble((*tables).Log2)},
 		{"log, log10", "The logarithm to base 10, or to the base that comes first.", "log(1000)", "3.0",
-			either(ofDouble(log10), ofTwoDoubles(func(base, v float64) float64 { return log10(v) / log10(base) }))},
+			either(ofDouble((*tables).Log10), ofTwoDoubles(func(t *tables, base, v float64) float64 { return t.Log10(v) / t.Log10(base) }))},
 		{"pi", "The number π.", "round(pi(), 4)", "3.1416", overloads(signature(column.Double, giving(func(*call) column.Value { return column.NewFloat(column.Double, math.Pi) })))},
-		{"degrees", "Radians as degrees.", "degrees(pi())", "180.0", ofDouble(func(v float64) float64 { return v * (180 / math.Pi) })},
-		{"radians", "Degrees as radians.", "radians(180) = pi()", "true", ofDouble(func(v float64) float64 { return v * (math.Pi / 180) })},
-		{"sin", "The sine.", "sin(0)", "0.0", ofDouble(math.Sin)},
-		{"cos", "The cosine.", "cos(0)", "1.0", ofDouble(math.Cos)},
-		{"tan", "The tangent.", "tan(0)", "0.0", ofDouble(math.Tan)},
-		{"cot", "The cotangent.", "cot(0)", "inf", ofDouble(func(v float64) float64 { return 1 / math.Tan(v) })},
-		{"asin", "The inverse sine.", "asin(0)", "0.0", ofDouble(math.Asin)},
-		{"acos", "The inverse cosine.", "acos(1)", "0.0", ofDouble(math.Acos)},
-		{"atan", "The inverse tangent.", "atan(0)", "0.0", ofDouble(math.Atan)},
-		{"atan2", "The angle of the point (y, x).", "degrees(atan2(1, 0))", "90.0", ofTwoDoubles(math.Atan2)},
-		{"sinh", "The hyperbolic sine.", "sinh(0)", "0.0", ofDouble(math.Sinh)},
-		{"cosh", "The hyperbolic cosine.", "cosh(0)", "1.0", ofDouble(math.Cosh)},
-		{"tanh", "The hyperbolic tangent.", "tanh(0)", "0.0", ofDouble(math.Tanh)},
-		{"isnan", "Whether a number is NaN.", "isnan(0 / 0)", "true", floatTest(math.IsNaN)},
-		{"isinf", "Whether a number is infinite.", "isinf(1 / 0)", "true", floatTest(func(v float64) bool { return math.IsInf(v, 0) })},
-		{"isfinite", "Whether a number is neither NaN nor infinite.", "isfinite(1)", "true", floatTest(func(v float64) bool { return math.Abs(v) <= math.MaxFloat64 })},
+		{"degrees", "Radians as degrees.", "degrees(pi())", "180.0", timesFactor(180 / math.Pi)},
+		{"radians", "Degrees as radians.", "radians(180) = pi()", "true", timesFactor(math.Pi / 180)},
+		{"sin", "The sine.", "sin(0)", "0.0", ofDouble((*tables).Sin)},
+		{"cos", "The cosine.", "cos(0)", "1.0", ofDouble((*tables).Cos)},
+		{"tan", "The tangent.", "tan(0)", "0.0", ofDouble((*tables).Tan)},
+		{"cot", "The cotangent.", "cot(0)", "inf", ofDouble(func(t *tables, v float64) float64 { return 1 / t.Tan(v) })},
+		{"asin", "The inverse sine.", "asin(0)", "0.0", ofDouble((*tables).Asin)},
+		{"acos", "The inverse cosine.", "acos(1)", "0.0", ofDouble((*tables).Acos)},
+		{"atan", "The inverse tangent.", "atan(0)", "0.0", ofDouble((*tables).Atan)},
+		{"atan2", "The angle of the point (y, x).", "degrees(atan2(1, 0))", "90.0", ofTwoDoubles((*tables).Atan2)},
+		{"sinh", "The hyperbolic sine.", "sinh(0)", "0.0", ofDouble((*tables).Sinh)},
+		{"cosh", "The hyperbolic cosine.", "cosh(0)", "1.0", ofDouble((*tables).Cosh)},
+		{"tanh", "The hyperbolic tangent.", "tanh(0)", "0.0", ofDouble((*tables).Tanh)},
+		{"asinh", "The inverse hyperbolic sine.", "asinh(0)", "0.0", ofDouble((*tables).Asinh)},
+		{"acosh", "The inverse hyperbolic cosine.", "acosh(1)", "0.0", ofDouble((*tables).Acosh)},
+		{"atanh", "The inverse hyperbolic tangent.", "atanh(0)", "0.0", ofDouble((*tables).Atanh)},
+		{"factorial", "The product of the integers up to a number.", "factorial(5)", "120", overloads(signature(column.HugeInt, tryUnary(factorial), column.Integer).fallible())},
+		{"isnan", "Whether a number is NaN.", "isnan(0 / 0)", "true", floatTest(math.Inf(1), false, false)},
+		{"isinf", "Whether a number is infinite.", "isinf(1 / 0)", "true", floatTest(math.MaxFloat64, true, false)},
+		{"isfinite", "Whether a number is neither NaN nor infinite.", "isfinite(1)", "true", floatTest(math.MaxFloat64, false, true)},
 		{"gcd, greatest_common_divisor", "The greatest common divisor.", "gcd(12, -18)", "6", ofTwoIntegers(gcd)},
 		{"lcm, least_common_multiple", "The least common multiple.", "lcm(4, 6)", "12", ofTwoIntegers(lcm)},
 		{"bit_count", "The number of bits that are set.", "bit_count(7)", "3", bitCount},
-		{"random", "A random number from 0 up to 1.", "random() < 1", "true", overloads(volatile(column.Double, perRow(func(*call, uint16) (float64, error) { return rand.Float64(), nil })))},
+		{"random", "A random number from 0 up to 1.", "random() < 1", "true", drawing(column.Double, func(bits *rand.ChaCha8) float64 { return float64(int64(bits.Uint64()>>11)) / (1 << 53) })},
 	}
 }
 
-func volatile(result column.Type, k kernel) Scalar {
-	f := signature(result, k)
+// drawing resolves a function that makes a value of random bits. The system seeds them.
+func drawing[R column.Element](result column.Type, draw func(*rand.ChaCha8) R) resolver {
+	f := stateful(result, func(*call) (kernel, error) {
+		var seed [32]byte
+		_, err := crypto.Read(seed[:])
+		bits := rand.NewChaCha8(seed)
+		return kernel{compute: func(c *call) error {
+			out := column.Values[R](c.out)
+			for _, i := range c.rows {
+				out[i] = draw(bits)
+			}
+			return nil
+		}}, err
+	})
 	f.Volatile = true
-	return f
+	return overloads(f)
 }
 
-func ofDouble(f func(float64) float64) resolver {
-	return overloads(signature(column.Double, unary(f), column.Double))
-}
+type tables = elementary.Tables
 
-func ofTwoDoubles(f func(a, b float64) float64) resolver {
+func ofDouble(f func(*tables, float64) float64) resolver {
 	return overloads(signature(column.Double, kernel{compute: func(c *call) error {
-		out, a, b := column.Values[float64](c.out), c.floats(0), c.floats(1)
+		out, in, t := column.Values[float64](c.out), c.floats(0), elementary.Load()
 		for _, i := range c.rows {
-			out[i] = f(a[i], b[i])
+			out[i] = f(t, in[i])
+		}
+		return nil
+	}}, column.Double))
+}
+
+func timesFactor(factor float64) resolver {
+	return overloads(signature(column.Double, whole(func(out, in []float64) {
+		for i, v := range in {
+			out[i] = v * factor
+		}
+	}), column.Double))
+}
+
+func ofTwoDoubles(f func(t *tables, a, b float64) float64) resolver {
+	return overloads(signature(column.Double, kernel{compute: func(c *call) error {
+		out, a, b, t := column.Values[float64](c.out), c.floats(0), c.floats(1), elementary.Load()
+		for _, i := range c.rows {
+			out[i] = f(t, a[i], b[i])
 		}
 		return nil
 	}}, column.Double, column.Double))
@@ -72,30 +106,20 @@ func ofTwoIntegers(f func(a, b int64) (int64, error)) resolver {
 	return overloads(signature(column.BigInt, pairwise(f), column.BigInt, column.BigInt).fallible())
 }
 
-func floatTest(f func(float64) bool) resolver {
-	return overloads(signature(column.Boolean, kernel{test: func(c *call, keep bitmap.Mask) error {
-		in := c.floats(0)
-		for _, i := range c.rows {
-			keepIf(keep, i, f(in[i]))
-		}
-		return nil
-	}}, column.Double))
-}
-
-func power(base, exponent float64) float64 {
-	if exponent == 2 {
-		return base * base
-	}
-	return math.Pow(base, exponent)
-}
-
-// log10 is exact for powers of ten, which math.Log10 is not.
-func log10(v float64) float64 {
-	result := math.Log10(v)
-	if near := math.Round(result); math.Abs(result-near) < 1e-12 && math.Pow10(int(near)) == v {
-		return near
-	}
-	return result
+// floatTest resolves the predicate that a number is inside, or else outside, the set of those up to a size and perhaps NaN.
+func floatTest(size float64, withNaN, inside bool) resolver {
+	return overloads(stateful(column.Boolean, func(*call) (kernel, error) {
+		var within bitmap.Mask
+		return kernel{test: func(c *call, keep bitmap.Mask) error {
+			within = append(within[:0], keep...)
+			if simd.KeepFloatRange(within, c.floats(0), -size, size, withNaN); inside {
+				keep.And(within)
+			} else {
+				keep.AndNot(within)
+			}
+			return nil
+		}}, nil
+	}, column.Double))
 }
 
 func absolute(args []Arg, _ Settings) (Scalar, error) {
@@ -150,6 +174,24 @@ func sign(args []Arg, _ Settings) (Scalar, error) {
 	return signature(column.TinyInt, k, t), nil
 }
 
+// factorials has all that a HUGEINT holds.
+var factorials = func() (all []column.Int128) {
+	for product, fits := column.Int128From(1), true; fits; product, fits = product.Mul(column.Int128From(int64(len(all)))) {
+		all = append(all, product)
+	}
+	return all
+}()
+
+func factorial(n int64) (column.Int128, error) {
+	switch {
+	case n < 0:
+		return column.Int128{}, errNegative
+	case n >= int64(len(factorials)):
+		return column.Int128{}, errOverflow
+	}
+	return factorials[n], nil
+}
+
 func gcd(a, b int64) (int64, error) {
 	for b != 0 {
 		a, b = b, a%b
@@ -164,13 +206,4 @@ func lcm(a, b int64) (int64, error) {
 	}
 	product, fits := mulInt(a/divisor, b)
 	return checked(max(product, -product), fits && product != math.MinInt64)
-}
-
-func bitCount(args []Arg, _ Settings) (Scalar, error) {
-	t, ok := integerType(args, 1)
-	if !ok || t.Class() != column.ClassInt {
-		return Scalar{}, nil
-	}
-	used := limitsOf(t).spread()
-	return signature(column.TinyInt, unary(func(v uint64) int64 { return int64(bits.OnesCount64(v & used)) }), t), nil
 }

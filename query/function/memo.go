@@ -37,9 +37,12 @@ type memo struct {
 	marked  bitmap.Mask
 	anyNull bool
 	// table has numbers, the bits of floats, or codes of strings; lo and hi bound the integers.
+	// While the strings are few, their codes are in small instead.
 	table   []uint64
+	small   []uint8
 	lo, hi  int64
-	strings *column.Vector
+	strings *memoStrings
+	text    bool
 	result  column.Dictionary
 
 	memory  *resource.Account
@@ -68,7 +71,7 @@ func (in *Invoker) memoises(args []*column.Vector, rows int) bool {
 		return false
 	}
 	if in.memo == nil {
-		in.memo = &memo{arg: varying}
+		in.memo = &memo{arg: varying, text: class == column.ClassBytes}
 		if in.env != nil {
 			in.memo.memory = in.env.Memos
 		}
@@ -102,7 +105,7 @@ func (m *memo) cover(v *column.Vector, predicate bool) bool {
 		!predicate && (slots > m.seen*valueSlotsPerRow || slots > maxMemoCodes) {
 		return false
 	}
-	if first != m.first || m.strings != nil && len(m.strings.Heap) > maxMemoBytes {
+	if first != m.first || m.strings != nil && len(m.strings.entries.Heap) > maxMemoBytes {
 		m.forget()
 	}
 	if !m.afford(slots, predicate) {
@@ -121,7 +124,7 @@ func (m *memo) afford(slots int, predicate bool) bool {
 		bytes += 8 * int64(slots)
 	}
 	if m.strings != nil {
-		bytes += int64(m.strings.Footprint())
+		bytes += int64(m.strings.entries.Footprint())
 	}
 	if more := 2*bytes - m.charged; more > 0 { // bytes on the Go heap count double
 		if limit := m.memory.Limit(); limit > 0 && m.memory.Used()+more > limit/memoShare || m.memory.Need(more) != nil {
@@ -134,7 +137,7 @@ func (m *memo) afford(slots int, predicate bool) bool {
 }
 
 func (m *memo) forget() {
-	m.slots, m.unknown, m.marked, m.table = 0, m.unknown[:0], m.marked[:0], m.table[:0]
+	m.slots, m.unknown, m.marked, m.table, m.small = 0, m.unknown[:0], m.marked[:0], m.table[:0], m.small[:0]
 	m.lo, m.hi, m.anyNull, m.strings, m.result = math.MaxInt64, math.MinInt64, false, nil, nil
 }
 
@@ -146,7 +149,9 @@ func (m *memo) extend(slots int, predicate bool) {
 	m.unknown = append(m.unknown, make(bitmap.Mask, words)...)
 	m.marked = append(m.marked, make(bitmap.Mask, words)...)
 	m.unknown.SetRange(m.slots, slots)
-	if !predicate {
+	if m.text && len(m.table) == 0 {
+		m.small = append(m.small, make([]uint8, slots-m.slots)...)
+	} else if !predicate {
 		m.table = append(m.table, make([]uint64, slots-m.slots)...)
 	}
 	m.slots = slots
@@ -204,6 +209,7 @@ func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 		case v.Form == column.Coded:
 			column.Gather(inputs[i], v.Dict.Entries(), m.pending)
 			inputs[i].Type = v.Type
+			prefetch(inputs[i], column.AllPositions(min(rows, column.BatchRows)))
 		default:
 			column.WrapNarrow(inputs[i], v.Type, m.pending, m.first, uint64(m.slots-1))
 		}
@@ -225,9 +231,8 @@ func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 }
 
 func (m *memo) store(results *column.Vector) {
-	text := results.Type.Class() == column.ClassBytes
-	if text && m.strings == nil {
-		m.strings = column.NewVector(results.Type, 0)
+	if m.text && m.strings == nil {
+		m.strings = newMemoStrings(results.Type)
 	}
 	words := column.Values[uint64](results)
 	for row, slot := range m.pending {
@@ -237,22 +242,34 @@ func (m *memo) store(results *column.Vector) {
 			continue
 		}
 		word := words[row]
-		if text {
-			word = uint64(m.strings.Len + row)
+		if m.text {
+			word = uint64(m.strings.code(column.Span(word).In(results.Heap)))
 		}
-		m.table[slot], m.lo, m.hi = word, min(m.lo, int64(word)), max(m.hi, int64(word))
+		m.set(slot, word)
 	}
-	if !text {
+	if !m.text {
 		return
 	}
-	results.Nulls = nil
-	m.strings.Append(results)
 	id, entries := column.NewDictionaryID(), new(column.Vector)
 	if m.result != nil {
 		id = m.result.ID()
 	}
-	entries.Alias(m.strings)
+	entries.Alias(m.strings.entries)
 	m.result = column.NewDictionary(id, entries)
+}
+
+func (m *memo) set(slot uint32, word uint64) {
+	m.lo, m.hi = min(m.lo, int64(word)), max(m.hi, int64(word))
+	if len(m.small) > 0 {
+		if word < fewStrings {
+			m.small[slot] = uint8(word)
+			return
+		}
+		m.table = append(m.table, make([]uint64, len(m.small))...)
+		simd.Convert(m.table, m.small, 0)
+		m.small = m.small[:0]
+	}
+	m.table[slot] = word
 }
 
 // match is Invoker.match through the memo.
@@ -270,11 +287,15 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 		return err
 	}
 	v, out, t := args[m.arg], in.out, in.f.Result
-	table := m.table[v.Base-m.first:]
+	table := m.table[min(int(v.Base-m.first), len(m.table)):]
 	switch {
 	case m.lo > m.hi: // no row has had a value yet
 		out.Reset(t, v.Len)
 		blank(out)
+	case len(m.small) > 0:
+		out.ResetNarrow(t, v.Len, column.Lane8, 0, uint64(m.hi))
+		lookUp(column.Values[uint8](out), v, m.small[v.Base-m.first:], 0, uint64(m.hi))
+		out.SetDictionary(t, m.result)
 	case t.Class() == column.ClassFloat:
 		out.Reset(t, v.Len)
 		lookUp(column.Values[uint64](out), v, table, 0, math.MaxUint64)
@@ -305,7 +326,7 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 
 // lookUp sets each row to its entry in table, less base. Capping that at spread makes the rows
 // of unknown slots safe.
-func lookUp[T simd.Lane](out []T, v *column.Vector, table []uint64, base, spread uint64) {
+func lookUp[T, E simd.Lane](out []T, v *column.Vector, table []E, base, spread uint64) {
 	switch v.Lane {
 	case column.Lane8:
 		lookUpLane(out, column.Values[uint8](v), table, base, spread)
@@ -318,9 +339,9 @@ func lookUp[T simd.Lane](out []T, v *column.Vector, table []uint64, base, spread
 	}
 }
 
-func lookUpLane[T, S simd.Lane](out []T, offsets []S, table []uint64, base, spread uint64) {
+func lookUpLane[T, S, E simd.Lane](out []T, offsets []S, table []E, base, spread uint64) {
 	out = out[:len(offsets)]
 	for i, offset := range offsets {
-		out[i] = T(min(table[offset]-base, spread))
+		out[i] = T(min(uint64(table[offset])-base, spread))
 	}
 }

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"encoding/binary"
 	"errors"
 	"math/rand/v2"
 
@@ -16,7 +15,7 @@ func otherFunctions() []definition {
 		{"least", "The least argument that is not NULL.", "least('b', 'a')", "a", extreme(-1)},
 		{"typeof", "The name of a value's type.", "typeof(1.5)", "DECIMAL(2,1)", typeOf},
 		{"hash", "A 64-bit hash of some values, which may change between versions.", "hash('a') = hash('a')", "true", hash},
-		{"uuid, gen_random_uuid, uuidv4", "A random UUID.", "length(uuid()::VARCHAR)", "36", overloads(volatile(column.UUID, perRow(randomUUID)))},
+		{"uuid, gen_random_uuid, uuidv4", "A random UUID.", "length(uuid()::VARCHAR)", "36", drawing(column.UUID, randomUUID)},
 		{"error", "Fails with a message.", "CASE WHEN 1 > 2 THEN error('impossible') ELSE 0 END", "0", overloads(signature(column.Null, kernel{compute: func(c *call) error {
 			return errors.New(string(c.texts(0).at(c.rows[0])))
 		}}, column.Varchar).fallible())},
@@ -105,12 +104,23 @@ func hash(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) == 0 {
 		return Scalar{}, nil
 	}
-	return signature(column.UBigInt, perRow(func(c *call, row uint16) (h column.Int128, _ error) {
-		for _, v := range c.args {
-			h.Lo = hashRow(h.Lo, v, int(row))
+	return signature(column.UBigInt, kernel{compute: func(c *call) error {
+		out := column.Values[column.Int128](c.out)
+		clear(out)
+		for arg, v := range c.args {
+			if v.Nulls == nil && v.Type.Class() == column.ClassBytes {
+				in := c.texts(arg)
+				for _, i := range c.rows {
+					out[i].Lo = xxh3.HashSeed(in.at(i), out[i].Lo)
+				}
+				continue
+			}
+			for _, i := range c.rows {
+				out[i].Lo = hashRow(out[i].Lo, v, int(i))
+			}
 		}
-		return h, nil
-	}), ownTypes(args)...).seesNulls(), nil
+		return nil
+	}}, ownTypes(args)...).seesNulls(), nil
 }
 
 // hashRow mixes a row into a hash, so that equal values give the same.
@@ -139,10 +149,7 @@ func hashRow(h uint64, v *column.Vector, row int) uint64 {
 	return mix(h+uint64(n.Hi), int64(n.Lo))
 }
 
-func randomUUID(*call, uint16) (column.Int128, error) {
-	var id [16]byte
-	binary.LittleEndian.PutUint64(id[:8], rand.Uint64()) // ChaCha8, seeded by the system
-	binary.LittleEndian.PutUint64(id[8:], rand.Uint64())
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return column.Int128FromUUID(id), nil
+func randomUUID(bits *rand.ChaCha8) column.Int128 {
+	const version, variant = 4 << 12, 2 << 62
+	return column.Int128{Hi: int64(bits.Uint64()&^0xf000 | version), Lo: bits.Uint64()>>2 | variant}
 }

@@ -13,27 +13,25 @@ func recordFunctions() []definition {
 		{"struct_pack", "The struct with some named fields.", "{'a': 1, 'b': 'x'}", "{'a': 1, 'b': x}", structPack},
 		{"struct_extract", "A field of a struct.", "({'a': 1, 'b': 'x'}).b", "x", structExtract},
 		{"map", "The map from a list of keys to a list of values.", "map(['a', 'b'], [1, 2])", "{a=1, b=2}", mapFromLists},
-		{"map_extract_value", "The value of a key, or NULL.", "map(['a'], [1])['a']", "1", mapLookUp(func(t column.Type, find entryFinder) Scalar {
-			return stateful(entryPart(t, 1), func(*call) (kernel, error) { return picking(mapPart(1), find), nil })
-		})},
-		{"map_extract, element_at", "A list with the value of a key, or an empty one.", "map_extract(map(['a'], [1]), 'a')", "[1]", mapLookUp(func(t column.Type, find entryFinder) Scalar {
-			return signature(column.List(entryPart(t, 1)), perRow(func(c *call, row uint16) (column.Span, error) {
-				if at := find(c, row); at >= 0 {
-					c.out.Children = c.elements().Children[1:]
-					return column.NewSpan(at, 1), nil
-				}
-				return 0, nil
-			}))
-		})},
-		{"map_contains", "Whether a map has a key.", "map_contains(map(['a'], [1]), 'b')", "false", mapLookUp(func(_ column.Type, find entryFinder) Scalar {
-			return signature(column.Boolean, perRow(func(c *call, row uint16) (int64, error) { return column.NewBool(find(c, row) >= 0).Int(), nil }))
-		})},
+		{"map_extract_value", "The value of a key, or NULL.", "map(['a'], [1])['a']", "1", mapLookUp(func(value column.Type) column.Type { return value }, kernel{compute: func(c *call) error {
+			pickElements(c, c.elements().Children[1], findElements(c, mapKeys(c)))
+			return nil
+		}})},
+		{"map_extract, element_at", "A list with the value of a key, or an empty one.", "map_extract(map(['a'], [1]), 'a')", "[1]", mapLookUp(column.List, kernel{compute: listValuesOfKeys})},
+		{"map_contains", "Whether a map has a key.", "map_contains(map(['a'], [1]), 'b')", "false", mapLookUp(func(column.Type) column.Type { return column.Boolean }, containing(mapKeys))},
 		{"map_keys", "The list of a map's keys.", "map_keys(map(['a'], [1]))", "[a]", mapListing(0)},
 		{"map_values", "The list of a map's values.", "map_values(map(['a'], [1]))", "[1]", mapListing(1)},
 		{"map_entries", "The list of a map's entries.", "map_entries(map(['a'], [1]))", "[{'key': a, 'value': 1}]",
 			ofKind(column.KindMap, func(t column.Type) Scalar { return signature(column.List(t.Element()), relabel, t) })},
 		{"cardinality", "The number of a map's entries.", "cardinality(map(['a'], [1]))", "1", ofKind(column.KindMap, func(t column.Type) Scalar {
-			return signature(column.UBigInt, unary(func(entries column.Span) column.Int128 { return column.Int128From(int64(entries.Len())) }), t)
+			return signature(column.UBigInt, kernel{direct: func(c *call, args []*column.Vector) bool {
+				c.out.ResetNarrow(column.UBigInt, c.len, column.Lane32, 0, column.MaxValueBytes)
+				out := column.Values[uint32](c.out)
+				for i, entries := range column.Values[column.Span](args[0]) {
+					out[i] = uint32(entries.Len())
+				}
+				return true
+			}}, t)
 		})},
 	}
 }
@@ -106,8 +104,17 @@ func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
 // entryPart returns the type of a map's keys, for 0, or of its values, for 1.
 func entryPart(t column.Type, part int) column.Type { return t.Element().Children()[part].Type }
 
-func mapPart(part int) func(*call) *column.Vector {
-	return func(c *call) *column.Vector { return c.elements().Children[part] }
+func mapKeys(c *call) *column.Vector { return c.elements().Children[0] }
+
+func listValuesOfKeys(c *call) error {
+	out, found := column.Values[column.Span](c.out), findElements(c, mapKeys(c))
+	for _, row := range c.rows {
+		if out[row] = 0; found[row] >= 0 {
+			out[row] = column.NewSpan(int(found[row]), 1)
+		}
+	}
+	c.out.Children = c.elements().Children[1:]
+	return nil
 }
 
 // flatEntries wraps a kernel on maps, so that it sees a key and a value for each entry.
@@ -123,24 +130,15 @@ func flatEntries(k kernel) kernel {
 	}}
 }
 
-// An entryFinder returns where a row's map has the key that is the second argument, or -1.
-type entryFinder = func(c *call, row uint16) int
-
-func mapLookUp(overload func(t column.Type, find entryFinder) Scalar) resolver {
+// mapLookUp resolves a function of a map and a key, given its type for that of the values.
+func mapLookUp(result func(value column.Type) column.Type, k kernel) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
 		if len(args) != 2 || args[0].Type.Kind != column.KindMap {
 			return Scalar{}, nil
 		}
 		key, err := CommonType([]Arg{{Type: entryPart(args[0].Type, 0)}, args[1]})
 		t := column.Map(key, entryPart(args[0].Type, 1))
-		inner := overload(t, finder(key, mapPart(0)))
-		return stateful(inner.Result, func(c *call) (kernel, error) {
-			if inner.setup == nil {
-				return flatEntries(inner.kernel), nil
-			}
-			k, err := inner.setup(c)
-			return flatEntries(k), err
-		}, t, key), err
+		return signature(result(entryPart(t, 1)), flatEntries(k), t, key), err
 	}
 }
 

@@ -196,7 +196,9 @@ func replacingRegexp(p *patterns) kernel {
 			if dst, err = appendRewrite(append(dst, text[done:match[0]]...), c.texts(2).at(row), text, match); err != nil || len(dst) > limit {
 				return dst, err
 			}
-			done = match[1]
+			if done, err = match[1], c.afford(len(dst)); err != nil {
+				return dst, err
+			}
 		}
 		return append(dst, text[done:]...), nil
 	})

@@ -21,6 +21,7 @@ var topics = []struct {
 	{"Rounding", roundingFunctions},
 	{"Text", textFunctions},
 	{"Parts of text", substringFunctions},
+	{"Forms of text", textFormFunctions},
 	{"Patterns", patternFunctions},
 	{"Regular expressions", regexpFunctions},
 	{"Formatting", formatFunctions},
@@ -30,6 +31,7 @@ var topics = []struct {
 	{"Dates as text", timeFormatFunctions},
 	{"JSON", jsonFunctions},
 	{"Lists", listFunctions},
+	{"Lists with a lambda", lambdaFunctions},
 	{"Structs and maps", recordFunctions},
 	{"Other", otherFunctions},
 }
@@ -181,7 +183,7 @@ func (f *Scalar) In(env *Env) *Scalar {
 // Same reports whether two overloads compute the same from the same arguments.
 func (f *Scalar) Same(other *Scalar) bool {
 	return f == other || f.Name == other.Name && f.Op == other.Op && f.Result.Equal(other.Result) &&
-		slices.EqualFunc(f.Params, other.Params, column.Type.Equal)
+		slices.EqualFunc(f.Params, other.Params, column.Type.Equal) && (f.body == nil || f.body.Same(other.body))
 }
 
 // Factor returns what a widening cast multiplies the held number by, if that is all it does.

@@ -9,14 +9,14 @@ import (
 
 func roundingFunctions() []definition {
 	return []definition{
-		{"round", "Rounds to some digits after the point, or to none. Halves go away from zero.", "round(1.25, 1)", "1.3", rounding{math.Round, divideRounding, true}.resolve},
-		{"round_even, roundbankers", "Like round, but halves go to the even neighbour.", "round_even(1.25, 1)", "1.2", rounding{math.RoundToEven, divideToEven, true}.resolve},
-		{"trunc", "Rounds towards zero.", "trunc(-1.7)", "-1", rounding{math.Trunc, func(v, unit column.Int128) column.Int128 {
+		{"round", "Rounds to some digits after the point, or to none. Halves go away from zero.", "round(1.25, 1)", "1.3", rounding{roundAll, divideRounding, true}.resolve},
+		{"round_even, roundbankers", "Like round, but halves go to the even neighbour.", "round_even(1.25, 1)", "1.2", rounding{roundAllToEven, divideToEven, true}.resolve},
+		{"trunc", "Rounds towards zero.", "trunc(-1.7)", "-1", rounding{truncateAll, func(v, unit column.Int128) column.Int128 {
 			quotient, _ := quoRem(v, unit)
 			return quotient
 		}, true}.resolve},
-		{"floor", "Rounds down.", "floor(-1.2)", "-2", rounding{math.Floor, divideDown, false}.resolve},
-		{"ceil, ceiling", "Rounds up.", "ceil(1.2)", "2", rounding{math.Ceil, func(v, unit column.Int128) column.Int128 {
+		{"floor", "Rounds down.", "floor(-1.2)", "-2", rounding{floorAll, divideDown, false}.resolve},
+		{"ceil, ceiling", "Rounds up.", "ceil(1.2)", "2", rounding{ceilAll, func(v, unit column.Int128) column.Int128 {
 			return divideDown(v.Neg(), unit).Neg()
 		}, false}.resolve},
 	}
@@ -24,7 +24,7 @@ func roundingFunctions() []definition {
 
 // A rounding is one way to round floats, and quotients of integers.
 type rounding struct {
-	float  func(float64) float64
+	floats func(out, in []float64)
 	divide func(v, unit column.Int128) column.Int128
 	// takesDigits is false for functions that have no second argument, and treat integers as DOUBLE.
 	takesDigits bool
@@ -66,7 +66,7 @@ func (r rounding) resolve(args []Arg, _ Settings) (Scalar, error) {
 	case isFloat(t) && hasDigits:
 		return signature(t, kernel{compute: r.floatsToDigits}, params...), nil
 	case isFloat(t):
-		return signature(t, unary(r.float), t), nil
+		return signature(t, whole(r.floats), t), nil
 	case isDecimal(t) && hasDigits && args[1].Constant == nil:
 		return Scalar{}, errors.New("the digits to which a DECIMAL is rounded must be a constant")
 	}
@@ -105,23 +105,68 @@ func (r rounding) exact(result column.Type) kernel {
 
 func (r rounding) floatsToDigits(c *call) error {
 	out, in, digits := column.Values[float64](c.out), c.floats(0), c.ints(1)
-	kept, unit := int64(0), 1.0
-	for _, i := range c.rows {
-		if digits[i] != kept {
-			kept = digits[i]
-			unit = math.Pow10(int(min(uint64(max(kept, -kept)), 400)))
+	for start, end := 0, 0; start < c.len; start = end {
+		for end < c.len && digits[end] == digits[start] {
+			end++
 		}
-		rounded, otherwise := r.float(in[i]*unit)/unit, in[i]
-		if kept < 0 {
-			rounded, otherwise = r.float(in[i]/unit)*unit, 0
-			if !(math.Abs(in[i]) <= math.MaxFloat64) {
-				otherwise = in[i]
-			}
-		}
-		if out[i] = rounded; !(math.Abs(rounded) <= math.MaxFloat64) {
-			out[i] = otherwise
-		}
+		r.toDigits(out[start:end], in[start:end], digits[start])
 	}
 	roundToType(c.out)
 	return nil
+}
+
+func (r rounding) toDigits(out, in []float64, kept int64) {
+	unit := math.Pow10(int(min(uint64(max(kept, -kept)), 400)))
+	for i, v := range in {
+		if kept < 0 {
+			out[i] = v / unit
+		} else {
+			out[i] = v * unit
+		}
+	}
+	r.floats(out, out)
+	for i, v := range in {
+		if kept < 0 {
+			out[i] *= unit
+		} else {
+			out[i] /= unit
+		}
+		if !(math.Abs(out[i]) <= math.MaxFloat64) {
+			if out[i] = v; kept < 0 && math.Abs(v) <= math.MaxFloat64 {
+				out[i] = 0
+			}
+		}
+	}
+}
+
+// Each way to round has its own loop, in which it is one instruction.
+
+func roundAll(out, in []float64) {
+	for i, v := range in {
+		out[i] = math.Trunc(v + math.Copysign(0.5-0x1p-54, v))
+	}
+}
+
+func roundAllToEven(out, in []float64) {
+	for i, v := range in {
+		out[i] = math.RoundToEven(v)
+	}
+}
+
+func truncateAll(out, in []float64) {
+	for i, v := range in {
+		out[i] = math.Trunc(v)
+	}
+}
+
+func floorAll(out, in []float64) {
+	for i, v := range in {
+		out[i] = math.Floor(v)
+	}
+}
+
+func ceilAll(out, in []float64) {
+	for i, v := range in {
+		out[i] = math.Ceil(v)
+	}
 }

@@ -3,14 +3,15 @@ package function
 import (
 	"bytes"
 	"crypto/md5"
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
-	"strconv"
 	"unicode"
 	"unicode/utf8"
 
@@ -21,11 +22,16 @@ func textFunctions() []definition {
 	text, blob, integer := column.Varchar, column.Blob, column.BigInt
 	return []definition{
 		{"||", "Joins two strings or two lists.", "'cai' || 'rn'", "cairn", either(listConcatenation(false), concatenation)},
-		{"concat", "Joins any values as text, leaving out NULLs.", "concat('a', NULL, 1)", "a1", either(listConcatenation(true), ofTexts(concatenating))},
-		{"concat_ws", "Joins values with a separator, leaving out NULLs.", "concat_ws('-', 'a', NULL, 1)", "a-1", ofTexts(building(joinWithSeparator))},
+		{"concat", "Joins any values as text, leaving out NULLs.", "concat('a', NULL, 1)", "a1", either(listConcatenation(true), ofTexts(joiningTexts(false)))},
+		{"concat_ws", "Joins values with a separator, leaving out NULLs.", "concat_ws('-', 'a', NULL, 1)", "a-1", ofTexts(joiningTexts(true))},
 		{"length, len, char_length, character_length", "The characters in text, or the elements in a list.", "length('naïve')", "5",
 			either(listLength, overloads(signature(integer, kernel{compute: countCharacters}, text)))},
 		{"strlen, octet_length", "The bytes in a string.", "strlen('naïve')", "6", overloads(signature(integer, spanLength, text), signature(integer, spanLength, blob))},
+		{"bit_length", "The bits in a string.", "bit_length('é')", "16", overloads(signature(integer, whole(func(out []int64, in []column.Span) {
+			for i, span := range in {
+				out[i] = 8 * int64(span.Len())
+			}
+		}), text))},
 		{"lower, lcase", "Text in lower case.", "lower('ÉCOLE')", "école", overloads(signature(text, mapping(appendLower), text))},
 		{"upper, ucase", "Text in upper case.", "upper('école')", "ÉCOLE", overloads(signature(text, mapping(appendUpper), text))},
 		{"contains", "Whether text contains a string, or a list an element.", "contains('cairn', 'air')", "true", either(listSearch(false), overloads(containsText()))},
@@ -43,9 +49,12 @@ func textFunctions() []definition {
 		{"encode", "The bytes of text.", "encode('é')", `\xC3\xA9`, overloads(signature(blob, relabel, text))},
 		{"decode", "The text in some bytes of UTF-8.", `decode('\xC3\xA9'::BLOB)`, "é", overloads(signature(text, building(decode), blob).fallible())},
 		{"hex, to_hex", "A string or an integer in hexadecimal.", "hex(255)", "FF", either(
-			ofBytes(func(dst, s []byte) []byte { return upperFrom(hex.AppendEncode(dst, s), len(dst)) }),
+			ofBytes(appendHex),
 			overloads(signature(text, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
-				return upperFrom(strconv.AppendUint(dst, uint64(c.ints(0)[row]), 16), len(dst)), nil
+				n := uint64(c.ints(0)[row])
+				digits := max(bits.Len64(n)+3, 4) / 4
+				n <<= 64 - 4*digits
+				return appendHexWord(appendHexWord(dst, uint32(n>>32)), uint32(n))[:len(dst)+digits], nil
 			}), integer), signature(text, building(appendWideHex), column.HugeInt)))},
 		{"unhex, from_hex", "The bytes that hexadecimal text spells.", "unhex('6869')", "hi", decoding(appendUnhex)},
 		{"to_base64, base64", "Bytes in Base64.", "to_base64('hi'::BLOB)", "aGk=", ofBytes(base64.StdEncoding.AppendEncode)},
@@ -54,11 +63,34 @@ func textFunctions() []definition {
 			sum := md5.Sum(s)
 			return hex.AppendEncode(dst, sum[:])
 		})},
+		{"sha1", "The SHA-1 digest in hexadecimal.", "left(sha1('a'), 8)", "86f7e437", ofBytes(func(dst, s []byte) []byte {
+			sum := sha1.Sum(s)
+			return hex.AppendEncode(dst, sum[:])
+		})},
 		{"sha256", "The SHA-256 digest in hexadecimal.", "left(sha256('a'), 8)", "ca978112", ofBytes(func(dst, s []byte) []byte {
 			sum := sha256.Sum256(s)
 			return hex.AppendEncode(dst, sum[:])
 		})},
 	}
+}
+
+// appendHexWord appends eight digits, which it works out side by side.
+func appendHexWord(dst []byte, n uint32) []byte {
+	const ones = 0x0101010101010101
+	w := (uint64(n)<<16 | uint64(n)) & 0x0000ffff0000ffff
+	w = (w<<8 | w) & 0x00ff00ff00ff00ff
+	w = (w<<4 | w) & (0x0f * ones)
+	return binary.BigEndian.AppendUint64(dst, w+'0'*ones+(w+6*ones)>>4&ones*('A'-'9'-1))
+}
+
+func appendHex(dst, text []byte) []byte {
+	for ; len(text) >= 4; text = text[4:] {
+		dst = appendHexWord(dst, binary.BigEndian.Uint32(text))
+	}
+	for _, b := range text {
+		dst = append(dst, "0123456789ABCDEF"[b>>4], "0123456789ABCDEF"[b&15])
+	}
+	return dst
 }
 
 func appendWideHex(dst []byte, c *call, row uint16) ([]byte, error) {
@@ -101,23 +133,60 @@ func decoding(f func(dst, text []byte) ([]byte, error)) resolver {
 }
 
 // ofTexts resolves a function of any number of values, each cast to VARCHAR, that deals with NULLs itself.
-func ofTexts(k kernel) resolver {
+func ofTexts(setup setupFunc) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
 		if len(args) == 0 {
 			return Scalar{}, nil
 		}
-		return signature(column.Varchar, k, repeated(column.Varchar, len(args))...).seesNulls(), nil
+		return stateful(column.Varchar, setup, repeated(column.Varchar, len(args))...).seesNulls(), nil
 	}
 }
 
-var concatenating = building(func(dst []byte, c *call, row uint16) ([]byte, error) {
-	for arg, v := range c.args {
-		if !v.IsNull(int(row)) {
-			dst = append(dst, c.texts(arg).at(row)...)
-		}
+// joiningTexts strings the arguments together, leaving out NULLs. The first may be a separator, without which the result is NULL.
+func joiningTexts(separated bool) setupFunc {
+	return func(*call) (kernel, error) {
+		var parts []texts
+		return kernel{compute: func(c *call) error {
+			parts = parts[:0]
+			for arg := range c.args {
+				parts = append(parts, c.texts(arg))
+			}
+			for _, row := range c.rows {
+				if separated && c.args[0].IsNull(int(row)) {
+					c.out.SetNull(int(row))
+				} else if err := c.setText(row, appendJoined(c, parts, row, separated)); err != nil {
+					return c.explain(row, err)
+				}
+			}
+			return nil
+		}}, nil
 	}
-	return dst, nil
-})
+}
+
+func appendJoined(c *call, parts []texts, row uint16, separated bool) []byte {
+	dst, started := c.out.Heap, false
+	for arg := range parts {
+		if nulls := c.args[arg].Nulls; separated && arg == 0 || nulls != nil && nulls.Has(int(row)) {
+			continue
+		}
+		if started {
+			dst = parts[0].appendTo(dst, parts[0].spans[row])
+		}
+		dst, started = parts[arg].appendTo(dst, parts[arg].spans[row]), separated
+	}
+	return dst
+}
+
+// appendTo appends a string, without a branch on its length if it is short. It may write beyond the result.
+func (t *texts) appendTo(dst []byte, span column.Span) []byte {
+	const short = 32
+	text := t.heap[span.Start():]
+	if span.Len() > short || len(text) < short || cap(dst)-len(dst) < short {
+		return append(dst, text[:span.Len()]...)
+	}
+	*(*[short]byte)(dst[len(dst) : len(dst)+short]) = [short]byte(text[:short])
+	return dst[:len(dst)+span.Len()]
+}
 
 func concatenation(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) != 2 {
@@ -127,21 +196,7 @@ func concatenation(args []Arg, _ Settings) (Scalar, error) {
 	if common, err := CommonType(args); err == nil && common.Kind == column.KindBlob {
 		t = common
 	}
-	return signature(t, concatenating, t, t), nil
-}
-
-func joinWithSeparator(dst []byte, c *call, row uint16) ([]byte, error) {
-	if c.args[0].IsNull(int(row)) {
-		c.out.SetNull(int(row))
-		return dst, nil
-	}
-	var separator []byte
-	for arg := 1; arg < len(c.args); arg++ {
-		if !c.args[arg].IsNull(int(row)) {
-			dst, separator = append(append(dst, separator...), c.texts(arg).at(row)...), c.texts(0).at(row)
-		}
-	}
-	return dst, nil
+	return stateful(t, joiningTexts(false), t, t), nil
 }
 
 var spanLength = whole(func(out []int64, in []column.Span) {
@@ -168,9 +223,6 @@ func appendUpper(dst, text []byte) []byte {
 		return unicode.ToUpper(r)
 	})
 }
-
-// upperFrom puts the ASCII from a position on in upper case.
-func upperFrom(text []byte, start int) []byte { return appendUpper(text[:start], text[start:]) }
 
 // appendCased changes the case of text. It takes ASCII eight bytes at a time, and flips the 26 letters from first on.
 func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
@@ -212,6 +264,9 @@ func replace(dst []byte, c *call, row uint16) ([]byte, error) {
 			break
 		}
 		dst, text = append(append(dst, text[:at]...), with...), text[at+len(old):]
+		if err := c.afford(len(dst)); err != nil {
+			return dst, err
+		}
 	}
 	return append(dst, text...), nil
 }
@@ -244,22 +299,26 @@ func appendReversed(dst, text []byte) []byte {
 }
 
 // appendRepeated refuses a result that is too long before it takes the memory.
-func appendRepeated(dst, text []byte, times int64) ([]byte, error) {
+func (c *call) appendRepeated(dst, text []byte, times int64) ([]byte, error) {
 	if len(text) == 0 || times <= 0 {
 		return dst, nil
 	}
 	if times > column.MaxValueBytes/int64(len(text)) {
 		return dst, errTooLong
 	}
-	dst = slices.Grow(dst, len(text)*int(times))
-	for range times {
-		dst = append(dst, text...)
+	start, end := len(dst), len(dst)+len(text)*int(times)
+	if err := c.afford(end); err != nil {
+		return dst, err
+	}
+	dst = append(slices.Grow(dst, end-start), text...)
+	for len(dst) < end {
+		dst = append(dst, dst[start:min(len(dst), start+end-len(dst))]...)
 	}
 	return dst, nil
 }
 
 func repeatText(dst []byte, c *call, row uint16) ([]byte, error) {
-	return appendRepeated(dst, c.texts(0).at(row), c.ints(1)[row])
+	return c.appendRepeated(dst, c.texts(0).at(row), c.ints(1)[row])
 }
 
 func padding(left bool) kernel {
@@ -274,7 +333,7 @@ func padding(left bool) kernel {
 		case !left:
 			dst, text = append(dst, text...), nil
 		}
-		dst, err = appendRepeated(dst, fill, missing/each)
+		dst, err = c.appendRepeated(dst, fill, missing/each)
 		return append(append(dst, fill[:offsetOf(fill, missing%each)]...), text...), err
 	})
 }

@@ -72,6 +72,9 @@ func listing(f func(c *call, row uint16, text []byte, add func(start, end int)) 
 				return c.explain(i, err)
 			}
 			out[i] = column.NewSpan(first, parts.Len-first)
+			if err := c.afford(8 * parts.Len); err != nil {
+				return err
+			}
 		}
 		parts.Heap = in.heap
 		return nil

@@ -72,22 +72,23 @@ func (f timeFormat) has(codes string) bool {
 
 // A reading is a date and a time on some clock.
 type reading struct {
-	days, nanos int64
+	days, nanos      int64
+	year, month, day int
 	// offset is the seconds by which the zone is ahead of UTC.
 	offset int64
 	zone   string
 }
 
-func (r reading) number(code byte) int64 {
+func (r *reading) number(code byte) int64 {
 	switch code {
 	case 'Y':
-		return yearOf(r.days)
+		return int64(r.year)
 	case 'y':
-		return floorMod(yearOf(r.days), 100)
+		return floorMod(int64(r.year), 100)
 	case 'm':
-		return monthOf(r.days)
+		return int64(r.month)
 	case 'd':
-		return dayOf(r.days)
+		return int64(r.day)
 	case 'H':
 		return r.nanos / int64(time.Hour)
 	case 'I':
@@ -115,6 +116,12 @@ func (r reading) number(code byte) int64 {
 }
 
 func appendPadded(dst []byte, n int64, width uint8) []byte {
+	switch u := uint64(n); {
+	case width == 2 && u < 100:
+		return append(dst, '0'+byte(u/10), '0'+byte(u%10))
+	case width == 4 && u < 10000:
+		return append(dst, '0'+byte(u/1000), '0'+byte(u/100%10), '0'+byte(u/10%10), '0'+byte(u%10))
+	}
 	for w := int(width) - 1; w > 0 && n >= 0 && n < int64(column.Pow10(w).Lo); w-- {
 		dst = append(dst, '0')
 	}
@@ -133,7 +140,7 @@ func nameFor(code byte, n int) string {
 	return name
 }
 
-func (f timeFormat) append(dst []byte, r reading) []byte {
+func (f timeFormat) append(dst []byte, r *reading) []byte {
 	for _, item := range f {
 		switch item.code {
 		case 0:
@@ -141,7 +148,7 @@ func (f timeFormat) append(dst []byte, r reading) []byte {
 		case 'a', 'A':
 			dst = append(dst, nameFor(item.code, int(weekdayOf(r.days)))...)
 		case 'b', 'B':
-			dst = append(dst, nameFor(item.code, int(monthOf(r.days)))...)
+			dst = append(dst, nameFor(item.code, r.month)...)
 		case 'p':
 			dst = append(dst, "AP"[r.number('H')/12], 'M')
 		case 'Z':
@@ -167,6 +174,7 @@ func (f timeFormat) overloads(arg, count int) (all []Scalar) {
 	for _, t := range []column.Type{column.Date, column.Timestamp, column.TimestampNS, column.TimestampTZ} {
 		params, ticks := repeated(column.Varchar, count), ticksPerDay(t)
 		params[arg] = t
+		nanosPerTick := 1000 * microsPerDay / ticks
 		write := signature(column.Varchar, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			var r reading
 			at := c.ints(arg)[row]
@@ -174,10 +182,14 @@ func (f timeFormat) overloads(arg, count int) (all []Scalar) {
 				wall := toWall(c.zone(), at)
 				at, r.offset, r.zone = wall, (wall-at)/microsPerSecond, c.zone().String()
 			}
-			r.days, r.nanos = floorDiv(at, ticks), floorMod(at, ticks)*(1000*microsPerDay/ticks)
-			return f.append(dst, r), nil
+			r.days, r.nanos = floorDiv(at, ticks), floorMod(at, ticks)*nanosPerTick
+			r.year, r.month, r.day = column.CivilFromDays(r.days)
+			return f.append(dst, &r), nil
 		}), params...)
 		write.ReadsEnv = t.Kind == column.KindTimestampTZ
+		if t.Kind == column.KindTimestamp && !f.has("HIMSgfnp") {
+			write = write.byDay(all[0])
+		}
 		all = append(all, write)
 	}
 	return all
@@ -234,7 +246,16 @@ func (f timeFormat) read(text []byte) (int64, bool) {
 	fields, ok := timeFields{year: 1900, month: 1, day: 1}, true
 	text = bytes.TrimSpace(text)
 	for _, item := range f {
-		if text, ok = fields.read(item, text); !ok {
+		if width := codeDigits[item.code%128]; width > 0 {
+			n, count, rest := cutNumber(text, int(width))
+			fields.set(item.code, n, count)
+			text, ok = rest, count > 0
+		} else if item.code == 0 && item.literal != ' ' && len(text) > 0 {
+			text, ok = text[1:], text[0] == item.literal
+		} else {
+			text, ok = fields.read(item, text)
+		}
+		if !ok {
 			return 0, false
 		}
 	}
@@ -267,13 +288,9 @@ func cutFolded(text []byte, prefix string) ([]byte, bool) {
 	return text[len(prefix):], true
 }
 
+// read takes a space, or a code that is no number.
 func (t *timeFields) read(item formatItem, text []byte) (rest []byte, ok bool) {
 	switch item.code {
-	case 0:
-		if item.literal == ' ' {
-			return bytes.TrimLeftFunc(text, unicode.IsSpace), true
-		}
-		return bytes.CutPrefix(text, []byte{item.literal})
 	case 'a', 'A', 'b', 'B':
 		for n := 1; n <= 12; n++ {
 			if rest, ok = cutFolded(text, nameFor(item.code, n)); ok {
@@ -299,9 +316,10 @@ func (t *timeFields) read(item formatItem, text []byte) (rest []byte, ok bool) {
 		t.zone = zone
 		return rest, err == nil
 	}
-	n, count, rest := cutNumber(text, int(codeDigits[item.code]))
-	t.set(item.code, n, count)
-	return rest, count > 0
+	for len(text) > 0 && (text[0] == ' ' || text[0]-'\t' <= '\r'-'\t') {
+		text = text[1:]
+	}
+	return text, item.literal == ' '
 }
 
 func (t *timeFields) set(code byte, n int64, digits int) {

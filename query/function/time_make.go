@@ -26,6 +26,8 @@ func timeConstructors() []definition {
 		{"make_timestamp", "The timestamp with six parts, or some microseconds after 1970.", "make_timestamp(2024, 2, 29, 13, 5, 0)", "2024-02-29 13:05:00", overloads(
 			signature(column.Timestamp, relabel, integer).ascending(),
 			signature(column.Timestamp, perRow(makeTimestamp), integer, integer, integer, integer, integer, double).fallible())},
+		{"make_timestamp_ms", "The timestamp some milliseconds after 1970.", "make_timestamp_ms(1500)", "1970-01-01 00:00:01.5",
+			overloads(signature(column.Timestamp, scaling(1000), integer).fallible())},
 		{"to_timestamp", "The instant some seconds after 1970.", "to_timestamp(90)", "1970-01-01 00:01:30+00", overloads(
 			signature(column.TimestampTZ, scaling(microsPerSecond), integer).fallible(),
 			signature(column.TimestampTZ, tryUnary(func(seconds float64) (int64, error) { return toMicros(seconds, microsPerSecond) }), double).fallible())},

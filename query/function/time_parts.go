@@ -13,7 +13,8 @@ type datePart struct {
 	// functions are its names as a function, and spellings the others that date_part takes.
 	functions, spellings string
 	description, result  string
-	ofDay, ofClock       func(int64) int64
+	ofDay                func(int64) int64
+	ofClock              func(micros []int64)
 	ofInterval           func(interval) int64
 	ascending            bool
 }
@@ -55,6 +56,17 @@ func monthsOver(n int64) func(interval) int64 {
 	return func(v interval) int64 { return int64(v.Months) / n }
 }
 
+// countWithin replaces microseconds by the units that they have beyond whole periods, if there is a period. It is
+// inlined, so that it divides by constants.
+func countWithin(micros []int64, period, unit int64) {
+	for i, t := range micros {
+		if period > 0 {
+			t %= period
+		}
+		micros[i] = t / unit
+	}
+}
+
 const exampleMoment = "TIMESTAMP '2024-03-10 12:34:56.789'"
 
 var dateParts = [...]datePart{
@@ -78,13 +90,13 @@ var dateParts = [...]datePart{
 	{"century", "centuries cent c", "The century.", "21", ordinalOf(100), nil, monthsOver(1200), true},
 	{"millennium", "millennia millenniums mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true},
 	{"era", "", "1 for AD and 0 for BC.", "1", func(d int64) int64 { return min(max(yearOf(d), 0), 1) }, nil, nil, true},
-	{"hour", "hours h hr hrs", "The hour.", "12", nil, func(t int64) int64 { return t / microsPerHour }, nil, false},
-	{"minute", "minutes m min mins", "The minute.", "34", nil, func(t int64) int64 { return t / microsPerMinute % 60 }, nil, false},
-	{"second", "seconds s sec secs", "The second.", "56", nil, func(t int64) int64 { return t / microsPerSecond % 60 }, nil, false},
+	{"hour", "hours h hr hrs", "The hour.", "12", nil, func(t []int64) { countWithin(t, 0, microsPerHour) }, nil, false},
+	{"minute", "minutes m min mins", "The minute.", "34", nil, func(t []int64) { countWithin(t, microsPerHour, microsPerMinute) }, nil, false},
+	{"second", "seconds s sec secs", "The second.", "56", nil, func(t []int64) { countWithin(t, microsPerMinute, microsPerSecond) }, nil, false},
 	{"millisecond", "milliseconds ms msec msecs", "The milliseconds within the minute.", "56789", nil,
-		func(t int64) int64 { return t / 1000 % 60_000 }, nil, false},
+		func(t []int64) { countWithin(t, microsPerMinute, 1000) }, nil, false},
 	{"microsecond", "microseconds us usec usecs", "The microseconds within the minute.", "56789000", nil,
-		func(t int64) int64 { return t % microsPerMinute }, nil, false},
+		func(t []int64) { countWithin(t, microsPerMinute, 1) }, nil, false},
 }
 
 func (p *datePart) name() string {
@@ -124,6 +136,10 @@ func datePartFunctions() []definition {
 			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())},
 		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", overloads(naming("%A")...)},
 		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", overloads(naming("%B")...)},
+		{"days_in_month", "The length of the month.", "days_in_month(DATE '2024-02-10')", "29", overloads(ofDays(column.BigInt, func(days int64) int64 {
+			year, month, _ := column.CivilFromDays(days)
+			return int64(column.DaysInMonth(year, month))
+		}, false, nil)...)},
 		{"last_day", "The last day of the month.", "last_day(DATE '2024-02-10')", "2024-02-29", overloads(ofDays(column.Date, func(days int64) int64 {
 			year, month, day := column.CivilFromDays(days)
 			return min(days+int64(column.DaysInMonth(year, month)-day), limitsOf(column.Date).hi)
@@ -156,17 +172,13 @@ func ofDays(result column.Type, f func(days int64) int64, ascending bool, leadin
 	ofDate := signature(result, unary(f), then(leading, column.Date)...)
 	ofTimestamp := signature(result, kernel{compute: func(c *call) error {
 		out, in := column.Values[int64](c.out), column.Values[int64](c.last())
-		day, value := int64(0), f(0)
 		for _, i := range c.rows {
-			if next := floorDiv(in[i], microsPerDay); next != day { // neighbours often share their day
-				day, value = next, f(next)
-			}
-			out[i] = value
+			out[i] = f(floorDiv(in[i], microsPerDay))
 		}
 		return nil
 	}}, then(leading, column.Timestamp)...)
 	ofDate.Ascending, ofTimestamp.Ascending = ascending, ascending
-	return []Scalar{ofDate, ofTimestamp, readingWall(ofTimestamp)}
+	return []Scalar{ofDate, ofTimestamp.byDay(ofDate), readingWall(ofTimestamp.byDay(ofDate))}
 }
 
 func (p *datePart) overloads(leading ...column.Type) []Scalar {
@@ -177,17 +189,21 @@ func (p *datePart) overloads(leading ...column.Type) []Scalar {
 		}
 		return all
 	}
-	ofTimestamp := signature(column.BigInt, kernel{compute: func(c *call) error {
-		out, in := column.Values[int64](c.out), column.Values[int64](c.last())
-		for _, i := range c.rows {
-			out[i] = p.ofClock(floorMod(in[i], microsPerDay))
+	ofTimestamp := signature(column.BigInt, whole(func(out, in []int64) {
+		for i, at := range in {
+			out[i] = floorMod(at, microsPerDay)
 		}
-		return nil
-	}}, then(leading, column.Timestamp)...)
+		p.ofClock(out)
+	}), then(leading, column.Timestamp)...)
 	return []Scalar{
 		ofTimestamp, readingWall(ofTimestamp),
-		signature(column.BigInt, unary(p.ofClock), then(leading, column.Time)...),
-		signature(column.BigInt, unary(func(v interval) int64 { return p.ofClock(v.Micros) }), then(leading, column.Interval)...),
+		signature(column.BigInt, whole(func(out, in []int64) { p.ofClock(out[:copy(out, in)]) }), then(leading, column.Time)...),
+		signature(column.BigInt, whole(func(out []int64, in []interval) {
+			for i, v := range in {
+				out[i] = v.Micros
+			}
+			p.ofClock(out)
+		}), then(leading, column.Interval)...),
 	}
 }
 

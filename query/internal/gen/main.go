@@ -32,12 +32,13 @@ var goNames = map[string]string{
 	"~~": "Like", "~~*": "ILike", "->": "JSONExtract", "->>": "JSONExtractString", "isnan": "IsNaN", "isinf": "IsInf", "isfinite": "IsFinite",
 	"dayofweek": "DayOfWeek", "dayofyear": "DayOfYear", "dayname": "DayName", "monthname": "MonthName", "isoyear": "ISOYear",
 	"isodow": "ISODayOfWeek", "yearweek": "YearWeek", "localtime": "LocalTime", "localtimestamp": "LocalTimestamp", "typeof": "TypeOf",
+	"url_encode": "URLEncode", "url_decode": "URLDecode", "nfc_normalize": "NFCNormalize", "sha1": "SHA1",
 	"md5": "MD5", "sha256": "SHA256", "uuid": "UUID", "gcd": "GCD", "lcm": "LCM", "error": "Fail",
 }
 
 // standalone has the functions that are no methods, since no argument is their subject.
 var standalone = strings.Fields(`pi random now current_date localtimestamp localtime uuid error concat concat_ws printf format date_part
-	date_trunc time_bucket date_diff date_sub timezone make_date make_time make_timestamp json_array json_object list_value struct_pack
+	date_trunc time_bucket date_diff date_sub timezone make_date make_time make_timestamp make_timestamp_ms json_array json_object list_value struct_pack
 	map greatest least`)
 
 func main() {

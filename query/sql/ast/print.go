@@ -193,6 +193,8 @@ func (p *printer) operator(e Expr) {
 		p.like(e)
 	case *Subscript:
 		p.form("%[%]", e.X, e.Index)
+	case *Lambda:
+		p.lambda(e)
 	case *Slice:
 		p.form("%[%:%]", e.X, e.From, e.To)
 	case *Field:

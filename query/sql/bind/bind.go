@@ -28,6 +28,8 @@ type Context struct {
 	Values []column.Value
 	// Now is when the transaction began, for a default that ALTER TABLE evaluates. Zero means the present.
 	Now time.Time
+	// Results is charged for large constants that are computed while binding. It may be nil.
+	Results *function.Budget
 	// TableFunctions adds table functions, by name in lower case.
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)
 	// Custom adds functions, by name in lower case.

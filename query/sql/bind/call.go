@@ -71,6 +71,9 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 	case "struct_pack":
 		return b.structPack(e, en)
 	}
+	if use := ast.LambdaUseOf(name); use != ast.NoLambda {
+		return b.lambdaCall(e, name, use, en)
+	}
 	if f := b.Custom[name].Scalar; f != nil {
 		return customCall(e, f, b.exprs(e.Args, en))
 	}

@@ -63,6 +63,8 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 			fail(e, "COLUMNS can only be used in a select list, WHERE, ORDER BY or UNPIVOT")
 		}
 		return b.expr(b.currentColumn, en)
+	case *ast.Lambda:
+		fail(e, "a lambda can only be the second argument of list_transform, list_filter or list_reduce")
 	case *ast.Star:
 		fail(e, "* can only stand alone in a select list")
 	case *ast.Default:
@@ -182,7 +184,7 @@ func (b *binder) evaluate(e expr.Expr) (column.Value, error) {
 	if now.IsZero() {
 		now = time.Now()
 	}
-	return expr.Constant(e, &expr.Env{Env: function.Env{Settings: b.Settings, Now: now}, Params: b.Values})
+	return expr.Constant(e, &expr.Env{Env: function.Env{Settings: b.Settings, Now: now, Results: b.Results}, Params: b.Values})
 }
 
 var errNoValue = errors.New("the value of this parameter is needed to plan the statement")
@@ -303,6 +305,11 @@ func (b *binder) field(at ast.Node, x expr.Expr, name string) expr.Expr {
 	case column.KindStruct:
 		if t.Children().Index(name) < 0 {
 			fail(at, "this STRUCT has no field %q%s", name, suggest(name, namesOf(t.Children())))
+		}
+		if packed, ok := x.(*expr.Call); ok && packed.Func.Name == "struct_pack" {
+			if value := packed.Args[2*t.Children().Index(name)+1]; !expr.ArgOf(value).Untyped {
+				return value
+			}
 		}
 	default:
 		fail(at, "a value of type %s has no field %q", t, name)

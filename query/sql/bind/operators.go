@@ -18,6 +18,10 @@ func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 		if left, right := rowOf(e.Left), rowOf(e.Right); left != nil && right != nil {
 			return b.compareRows(e, e.Op, b.exprs(left, en), b.exprs(right, en))
 		}
+		if e.Op == ast.Within {
+			left := b.expr(e.Left, en)
+			return b.call(e, "@>", b.expr(e.Right, en), left)
+		}
 		return b.call(e, functionOf(e.Op), b.expr(e.Left, en), b.expr(e.Right, en))
 	case *ast.Logic:
 		return connect(e.Op == ast.Or, mapped(e.Args, func(arg ast.Expr) expr.Expr { return b.condition(arg, en) }))

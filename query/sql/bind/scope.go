@@ -98,6 +98,8 @@ type env struct {
 	sel    *selection // may be nil
 	cte    *cte       // may be nil
 	clause clause
+	// parameters has those of the lambdas being bound, the innermost last.
+	parameters []parameter
 	// uses counts the references to this level, so that comparing counts shows whether something is correlated.
 	uses int
 }
@@ -134,6 +136,9 @@ var niladic = map[string]string{
 
 func (b *binder) columnRef(ref *ast.ColumnRef, en *env) expr.Expr {
 	for level := en; level != nil; level = level.outer {
+		if e := b.parameter(ref, level, en); e != nil {
+			return e
+		}
 		if e := b.resolve(ref, level); e != nil {
 			return e
 		}

@@ -171,10 +171,10 @@ func (b *binder) expandAlias(ref *ast.ColumnRef, i int, level *env) (e expr.Expr
 		fail(ref, "the alias %q changes each time it is computed; to use it again, compute it in a subquery", it.name)
 	}
 	// The item's own names mean what they meant in the select list.
-	c, visible := level.clause, sel.visible
-	c.aliasFirst, sel.visible = false, i
+	c, visible, parameters := level.clause, sel.visible, level.parameters
+	c.aliasFirst, sel.visible, level.parameters = false, i, nil
 	level.in(c, func() { b.rebind(func() { e = b.expr(it.source, level) }) })
-	sel.visible = visible
+	sel.visible, level.parameters = visible, parameters
 	return e
 }
 

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync/atomic"
@@ -75,12 +76,20 @@ func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) col
 	add, err := function.Resolve("+", []function.Arg{{Type: t}, {Type: column.Interval}}, b.Settings)
 	check(f, err)
 	var times []int64
-	for env := (&function.Env{Settings: b.Settings}); column.Compare(at, end) == -direction || at.Int() == end.Int() && name != "range"; {
-		if times = append(times, at.Int()); len(times) > maxTimeSeries {
+	stride, even := step.Interval().Length().Int64()
+	even = even && step.Interval().Months == 0 && (step.Interval().Days == 0 || t.Kind == column.KindTimestamp)
+	env := &function.Env{Settings: b.Settings}
+	for now, last := at.Int(), end.Int(); cmp.Compare(now, last) == -direction || now == last && name != "range"; {
+		if times = append(times, now); len(times) > maxTimeSeries {
 			fail(f, "this series of timestamps has more than %d rows", maxTimeSeries)
 		}
-		at, err = add.Apply([]column.Value{at, step}, env)
+		if even && cmp.Compare(now+stride, now) == direction {
+			now += stride
+			continue
+		}
+		at, err = add.Apply([]column.Value{column.NewInt(t, now), step}, env)
 		check(f, err)
+		now = at.Int()
 	}
 	v := new(column.Vector)
 	column.Wrap(v, t, times)

@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/query/sql/ast"
@@ -92,12 +91,11 @@ func (p *parser) trimArguments(e *ast.Call) {
 
 // methodCall parses the rest of x.name(...), which means name(x, ...).
 func (p *parser) methodCall(x ast.Expr, name ast.Ident) ast.Expr {
-	e := p.call(name)
-	e.Args = slices.Insert(e.Args, 0, x)
-	return e
+	return p.call(name, x)
 }
 
-func (p *parser) call(name ast.Ident) *ast.Call {
+// call parses the arguments that follow those given, and what may come after them.
+func (p *parser) call(name ast.Ident, given ...ast.Expr) *ast.Call {
 	e := call(name.Pos, name.Name)
 	p.expect("(")
 	if e.Distinct = p.accept("DISTINCT"); !e.Distinct {
@@ -106,7 +104,7 @@ func (p *parser) call(name ast.Ident) *ast.Call {
 	if e.Star = p.isPhrase("*", ")"); e.Star {
 		p.next()
 	}
-	e.Args, e.Named = p.arguments()
+	e.Args, e.Named = p.arguments(ast.LambdaUseOf(name.Name) != ast.NoLambda, given...)
 	p.nullTreatment(e)
 	e.OrderBy = p.orderBy()
 	p.nullTreatment(e)
@@ -135,8 +133,9 @@ func (p *parser) nullTreatment(e *ast.Call) {
 	p.accept("RESPECT", "NULLS")
 }
 
-func (p *parser) arguments() (args []ast.Expr, named []ast.Option) {
+func (p *parser) arguments(takesLambda bool, given ...ast.Expr) (args []ast.Expr, named []ast.Option) {
 	base := len(p.pending)
+	p.pending = append(p.pending, given...)
 	for more := !p.is(")") && !p.is("ORDER"); more; more = p.accept(",") && !p.is(")") {
 		switch {
 		case p.startsNamedArgument():
@@ -145,6 +144,8 @@ func (p *parser) arguments() (args []ast.Expr, named []ast.Option) {
 			named = append(named, ast.Option{Name: name, Value: p.expr()})
 		case named != nil:
 			p.failAt(p.pos(), "an argument without a name cannot follow a named one")
+		case takesLambda && len(p.pending) == base+1:
+			p.push(p.arrowLambda())
 		default:
 			p.push(p.expr())
 		}

@@ -78,7 +78,7 @@ func (p *parser) infixPrecedence() precedence {
 		return precIs
 	case "=", "==", "<>", "!=", "<", "<=", ">", ">=":
 		return precCompare
-	case "BETWEEN", "IN", "LIKE", "ILIKE", "SIMILAR", "GLOB", "~~", "~~*", "!~~", "!~~*", "~", "!~":
+	case "BETWEEN", "IN", "LIKE", "ILIKE", "SIMILAR", "GLOB", "~~", "~~*", "!~~", "!~~*", "~", "!~", "~*", "!~*":
 		return precMatch
 	case "NOT":
 		switch p.peek().key {
@@ -87,7 +87,7 @@ func (p *parser) infixPrecedence() precedence {
 		case "NULL":
 			return precIs
 		}
-	case "||", "&", "|", "<<", ">>", "->", "->>", "^@":
+	case "||", "&", "|", "<<", ">>", "->", "->>", "^@", "&&", "@>", "<@":
 		return precOther
 	case "+", "-":
 		return precAdd
@@ -238,6 +238,8 @@ func (p *parser) match(x ast.Expr) ast.Expr {
 		return negatedIf(not, call(pos, "regexp_full_match", x, p.exprAbove(precMatch)))
 	case "~", "!~":
 		return negatedIf(not, call(pos, "regexp_matches", x, p.exprAbove(precMatch)))
+	case "~*", "!~*":
+		return negatedIf(not, call(pos, "regexp_matches", x, p.exprAbove(precMatch), &ast.Literal{Pos: pos, Kind: ast.String, Text: "i"}))
 	}
 	e := &ast.Like{Pos: pos, X: x, Pattern: p.exprAbove(precMatch), Not: not}
 	e.IgnoreCase = op == "ILIKE" || strings.HasSuffix(op, "*")

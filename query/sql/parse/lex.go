@@ -288,14 +288,14 @@ func scanDollar(src string, start int) token {
 // longSymbols has each symbol before those that it starts with.
 var longSymbols = []string{
 	"<=", ">=", "<>", "!=", "::", "||", "->>", "->", "==", ":=", "=>", "//", "**", "<<", ">>", "^@",
-	"!~~*", "!~~", "!~", "~~*", "~~",
+	"!~~*", "!~~", "!~*", "!~", "~~*", "~~", "~*", "&&", "@>", "<@",
 }
 
 func scanSymbol(src string, start int) token {
 	symbol := src[start : start+1]
 	switch symbol[0] {
-	case '(', ')', ',', ';', '.', '+', '%', '&', '[', ']', '{', '}':
-	case '<', '>', '!', '=', ':', '|', '-', '/', '*', '^', '~':
+	case '(', ')', ',', ';', '.', '+', '%', '[', ']', '{', '}':
+	case '<', '>', '!', '=', ':', '|', '-', '/', '*', '^', '~', '&', '@':
 		for _, long := range longSymbols {
 			if long[0] == symbol[0] && strings.HasPrefix(src[start:], long) {
 				symbol = long

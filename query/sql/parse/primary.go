@@ -91,7 +91,7 @@ func (p *parser) named() ast.Expr {
 	case p.is("{") && first.is("MAP"):
 		return p.mapLiteral(id.Pos)
 	case first.is("LAMBDA") && p.tok.isName():
-		p.failAt(id.Pos, "a lambda is not supported")
+		return p.lambda(id.Pos)
 	case p.tok.kind == tokenString, p.isPhrase("WITH", "TIME"), p.isPhrase("WITHOUT", "TIME"):
 		t := p.typeAfter(id)
 		if p.tok.kind != tokenString {
@@ -199,11 +199,12 @@ func (p *parser) listLiteral() ast.Expr {
 	if !p.is("]") {
 		e.Args = p.exprList()
 	}
-	if p.is("FOR") {
-		p.unsupported("a list comprehension")
+	var result ast.Expr = e
+	if len(e.Args) == 1 && p.accept("FOR") {
+		result = p.comprehension(e.Pos, e.Args[0])
 	}
 	p.expect("]")
-	return e
+	return result
 }
 
 func (p *parser) structLiteral() ast.Expr {

@@ -1,0 +1,234 @@
+package function
+
+import (
+	"errors"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+)
+
+func lambdaFunctions() []definition {
+	return []definition{
+		{"list_transform, array_transform, list_apply, array_apply, apply", "The list of a lambda's results. A second parameter is the position, from 1.",
+			"list_transform([4, 5], lambda x, i: x * i)", "[4, 10]", withLambda(func(list column.Type, l *Lambda) Scalar {
+				return stateful(column.List(l.Result), visiting(l, (*visitor).transform), list)
+			})},
+		{"list_filter, array_filter, filter", "The elements for which a lambda is true. A second parameter is the position, from 1.",
+			"list_filter([4, 5, 6], lambda x: x % 2 = 0)", "[4, 6]", withLambda(func(list column.Type, l *Lambda) Scalar {
+				return stateful(list, visiting(l, (*visitor).filter), list)
+			})},
+		{"list_reduce, array_reduce, reduce", "Folds a list with a lambda of the result so far, an element and perhaps its position. It starts from a last argument, or else from the first element.",
+			"list_reduce([4, 5], lambda sum, x: sum + x, 100)", "109", withLambda(func(list column.Type, l *Lambda) Scalar {
+				return stateful(l.Result, reducing(l), list).failsIf(!l.Seeded)
+			})},
+	}
+}
+
+// A Lambda is an expression that a function evaluates for the elements of lists.
+type Lambda struct {
+	Body
+	Result column.Type
+	// Traits are those of all the body's calls together.
+	Traits Traits
+	// Seeded says that a reduction has a value to start from, which is the argument after the list.
+	Seeded bool
+}
+
+// A Body reads batches whose columns are the result so far, in a reduction; then an element and its position; then the
+// function's remaining arguments, which are what the lambda uses of the row.
+type Body interface {
+	// Start returns the evaluator for one goroutine. Its result is valid until it is called again.
+	Start(env *Env) (func(*column.Batch) (*column.Vector, error), error)
+	Same(other Body) bool
+	String() string
+}
+
+// withLambda resolves a function whose first argument has a Lambda.
+func withLambda(overload func(list column.Type, l *Lambda) Scalar) resolver {
+	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) == 0 || args[0].Lambda == nil {
+			return Scalar{}, errors.New("it takes a list and a lambda")
+		}
+		l := args[0].Lambda
+		f := overload(args[0].Type, l).seesNulls()
+		f.Params, f.body = ownTypes(args), l.Body
+		f.Fallible, f.Volatile, f.ReadsEnv = f.Fallible || l.Traits.Fallible, l.Traits.Volatile, l.Traits.ReadsEnv
+		return f, nil
+	}
+}
+
+// A visitor runs a lambda on some elements at a time.
+type visitor struct {
+	evaluate func(*column.Batch) (*column.Vector, error)
+	// rows has the row that each of the waiting elements belongs to.
+	rows     []uint16
+	elements []uint32
+	batch    column.Batch
+	inputs   []*column.Vector
+
+	passed bitmap.Mask
+	kept   []uint32
+}
+
+// run evaluates the lambda for the waiting elements. It uses the arguments from one on, and soFar if that is not nil.
+func (v *visitor) run(c *call, soFar *column.Vector, from int) (*column.Vector, error) {
+	inputs := grown(&v.inputs, 2+len(c.args)-from)
+	column.Gather(inputs[0], c.elements(), v.elements)
+	inputs[1].Reset(column.BigInt, len(v.rows))
+	positions, lists := column.Values[int64](inputs[1]), column.Values[column.Span](c.args[0])
+	for i, row := range v.rows {
+		positions[i] = int64(int(v.elements[i]) - lists[row].Start() + 1)
+	}
+	for i, arg := range c.args[from:] {
+		column.Gather(inputs[2+i], arg, v.rows)
+	}
+	if v.batch.Len, v.batch.Columns = len(v.rows), v.batch.Columns[:0]; soFar != nil {
+		v.batch.Columns = append(v.batch.Columns, soFar)
+	}
+	v.batch.Columns = append(v.batch.Columns, inputs...)
+	return v.evaluate(&v.batch)
+}
+
+// visiting makes the kernel that hands to take the lambda's results for all elements, in order. take counts the
+// elements of each row's list in c.out.
+func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) error) setupFunc {
+	return func(c *call) (_ kernel, err error) {
+		v := new(visitor)
+		v.evaluate, err = l.Start(c.env)
+		flush := func(c *call) error {
+			results, err := v.run(c, nil, 1)
+			if err != nil {
+				return err
+			}
+			return take(v, c, results)
+		}
+		return kernel{compute: func(c *call) error {
+			blank(c.out)
+			if err := v.each(c, flush); err != nil {
+				return err
+			}
+			out, start := column.Values[column.Span](c.out), 0
+			for _, row := range c.rows {
+				out[row], start = column.NewSpan(start, out[row].Len()), start+out[row].Len()
+			}
+			c.out.Nulls = c.args[0].Nulls
+			return nil
+		}}, err
+	}
+}
+
+// each makes all elements wait in turn, a batch at a time.
+func (v *visitor) each(c *call, flush func(*call) error) error {
+	v.rows, v.elements = v.rows[:0], v.elements[:0]
+	lists := column.Values[column.Span](c.args[0])
+	for _, row := range c.rows {
+		if c.args[0].IsNull(int(row)) {
+			continue
+		}
+		for at := lists[row].Start(); at < lists[row].End(); at++ {
+			if len(v.rows) == column.BatchRows {
+				if err := flush(c); err != nil {
+					return err
+				}
+				v.rows, v.elements = v.rows[:0], v.elements[:0]
+			}
+			v.rows, v.elements = append(v.rows, row), append(v.elements, uint32(at))
+		}
+	}
+	if len(v.rows) == 0 {
+		return nil
+	}
+	return flush(c)
+}
+
+func (v *visitor) transform(c *call, results *column.Vector) error {
+	counts := column.Values[column.Span](c.out)
+	for _, row := range v.rows {
+		counts[row]++
+	}
+	c.out.Children[0].Append(results)
+	return c.afford(c.out.Footprint())
+}
+
+func (v *visitor) filter(c *call, results *column.Vector) error {
+	v.passed, v.kept = v.passed.Filled(len(v.rows)), v.kept[:0]
+	KeepTruth(results, v.passed, true)
+	counts := column.Values[column.Span](c.out)
+	for i := range v.passed.Rows() {
+		counts[v.rows[i]]++
+		v.kept = append(v.kept, v.elements[i])
+	}
+	column.Gather(c.temp(0), c.elements(), v.kept)
+	c.out.Children[0].Append(c.temp(0))
+	return c.afford(c.out.Footprint())
+}
+
+// A reducer folds all lists side by side: each round takes the next element of those that have one.
+type reducer struct {
+	visitor
+	seeded bool
+	// finished has the results of the rows that are done, at their places.
+	finished, picked column.Vector
+	places           []int64
+	// The lambda's result may share memory with its input, so that two vectors take turns as that.
+	soFar        [2]column.Vector
+	going, ended []uint32
+}
+
+func reducing(l *Lambda) setupFunc {
+	return func(c *call) (_ kernel, err error) {
+		r := &reducer{seeded: l.Seeded}
+		r.evaluate, err = l.Start(c.env)
+		return kernel{compute: r.compute}, err
+	}
+}
+
+func (r *reducer) compute(c *call) error {
+	r.rows, r.elements, r.places = r.rows[:0], r.elements[:0], c.positions()
+	r.finished.Reset(c.f.Result, 0)
+	for _, row := range c.rows {
+		if r.places[row] = -1; c.args[0].IsNull(int(row)) {
+			continue
+		}
+		if c.list(row).Len() == 0 && !r.seeded {
+			return errors.New("list_reduce has an empty list, and no value to start from")
+		}
+		r.rows, r.elements = append(r.rows, row), append(r.elements, uint32(c.list(row).Start()))
+	}
+	results, taken, from := c.temp(0), 1, 1
+	if r.seeded {
+		taken, from = 0, 2
+		column.Gather(results, c.args[1], r.rows)
+	} else {
+		column.Gather(results, c.elements(), r.elements)
+	}
+	for ; r.advance(c, results, taken); taken++ {
+		var err error
+		if results, err = r.run(c, &r.soFar[taken%2], from); err != nil {
+			return err
+		}
+	}
+	pickElements(c, &r.finished, r.places)
+	return nil
+}
+
+// advance sets aside the results of the lists that have only that many elements, and reports whether others are left.
+func (r *reducer) advance(c *call, results *column.Vector, taken int) bool {
+	r.going, r.ended, r.elements = r.going[:0], r.ended[:0], r.elements[:0]
+	for i, row := range r.rows {
+		if list := c.list(row); list.Len() > taken {
+			r.rows[len(r.going)] = row
+			r.going, r.elements = append(r.going, uint32(i)), append(r.elements, uint32(list.Start()+taken))
+		} else {
+			r.places[row] = int64(r.finished.Len + len(r.ended))
+			r.ended = append(r.ended, uint32(i))
+		}
+	}
+	r.rows = r.rows[:len(r.going)]
+	column.Gather(&r.picked, results, r.ended)
+	r.finished.Append(&r.picked)
+	column.Gather(&r.picked, results, r.going)
+	r.soFar[taken%2].Reset(c.f.Result, 0)
+	r.soFar[taken%2].Append(&r.picked)
+	return len(r.rows) > 0
+}

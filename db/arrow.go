@@ -13,12 +13,13 @@ import (
 )
 
 // Arrow returns the rows that are left as Arrow record batches, in memory from the allocator or,
-// if that is nil, the Go heap. Releasing the reader closes the rows.
-func (r *Rows) Arrow(allocator memory.Allocator) array.RecordReader {
+// if that is nil, the Go heap. Releasing the reader closes the rows. The VARCHAR and BLOB columns
+// that are named become dictionary arrays, whose codes keep their meaning from batch to batch.
+func (r *Rows) Arrow(allocator memory.Allocator, dictionaryColumns ...string) array.RecordReader {
 	if allocator == nil {
 		allocator = memory.DefaultAllocator
 	}
-	return arrow.NewReader(r, allocator)
+	return arrow.NewReader(r, allocator, dictionaryColumns)
 }
 
 // FromArrow returns a frame of a reader's rows, which can be run once. The caller releases the reader.

@@ -98,3 +98,29 @@ func TestArrowInAndOut(t *testing.T) {
 		t.Errorf("a second run gave %v", err)
 	}
 }
+
+func TestArrowDictionariesOut(t *testing.T) {
+	store, allocator := importStore(t), memory.NewCheckedAllocator(memory.DefaultAllocator)
+	defer allocator.AssertSize(t, 0)
+	const source = "SELECT i, CASE WHEN i < 3000 OR i % 7 = 0 THEN NULL ELSE 'city ' || (i // 1000) END AS city FROM range(40000) r(i)"
+	rows, err := store.Query(t.Context(), source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader := rows.Arrow(allocator, "city")
+	defer reader.Release()
+	if _, err := store.ImportArrow(t.Context(), "t", reader, nil); err != nil || reader.Schema().Field(1).Type.ID() != arrow.DICTIONARY {
+		t.Fatalf("%v, with the schema %s", err, reader.Schema())
+	}
+	path, options := filepath.Join(t.TempDir(), "t.arrows"), &db.FileOptions{Options: map[string]any{"dictionary_columns": []string{"city"}}}
+	if _, err := store.Export(t.Context(), query.Table("t"), path, options); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Import(t.Context(), "u", []string{path}, nil); err != nil {
+		t.Fatal(err)
+	}
+	requireRecords(t, store, "(SELECT count(*) AS n FROM (FROM u INTERSECT "+source+"))", `{"n":40000}`)
+	if _, err := store.Export(t.Context(), query.Table("t"), strings.TrimSuffix(path, "s"), options); err == nil || !strings.Contains(err.Error(), "needs a stream") {
+		t.Errorf("a file gave %v", err)
+	}
+}

@@ -20,7 +20,7 @@ var layers = []string{"internal/sqlgen", "internal/resource", "simd", "bitmap", 
 // blind has the lower layers that a layer must not see either.
 var blind = map[string][]string{
 	"query":        {"compress", "dict", "segment", "txn"},
-	"importexport": {"compress", "dict", "segment", "txn", "query"},
+	"importexport": {"compress", "segment", "txn", "query"},
 	"cmd/cairn":    {"internal/resource", "simd", "bitmap", "compress", "dict", "segment", "txn", "importexport", "query/exec", "query/plan"},
 }
 

@@ -25,16 +25,17 @@ type Batches interface {
 }
 
 // NewReader returns the rows as record batches in memory from the allocator. Releasing it closes them.
-func NewReader(rows Batches, allocator memory.Allocator) array.RecordReader {
-	r := &recordReader{rows: rows, schema: schemaFor(rows.Schema()), allocator: allocator}
+// The columns that coded names become dictionary arrays.
+func NewReader(rows Batches, allocator memory.Allocator, coded []string) array.RecordReader {
+	r := &recordReader{rows: rows}
+	r.recorder, r.err = newRecorder(rows.Schema(), coded, allocator, nil)
 	r.Retain()
 	return r
 }
 
 type recordReader struct {
+	*recorder
 	rows       Batches
-	schema     *arrow.Schema
-	allocator  memory.Allocator
 	references atomic.Int64
 	current    arrow.RecordBatch
 	err        error
@@ -65,7 +66,7 @@ func (r *recordReader) Next() bool {
 		return false
 	}
 	if batch := r.rows.NextBatch(); batch != nil {
-		r.current, r.err = newRecord(r.allocator, r.schema, batch)
+		r.current, r.err = r.record(batch)
 	}
 	if r.current == nil {
 		r.err = errors.Join(r.err, r.rows.Close())
@@ -73,11 +74,16 @@ func (r *recordReader) Next() bool {
 	return r.current != nil
 }
 
-func newRecord(allocator memory.Allocator, schema *arrow.Schema, batch *column.Batch) (_ arrow.RecordBatch, err error) {
-	defer resource.Recover(&err)
-	columns := make([]arrow.Array, len(batch.Columns))
+func (r *recorder) record(batch *column.Batch) (_ arrow.RecordBatch, err error) {
+	defer catch(&err, "internal error")
+	schema, columns := r.schema, make([]arrow.Array, len(batch.Columns))
 	for i, v := range batch.Columns {
-		data, err := newData(allocator, schema.Field(i).Type, v)
+		var data arrow.ArrayData
+		if t, coded := schema.Field(i).Type.(*arrow.DictionaryType); coded {
+			data, err = r.dictionaries[i].newData(r.allocator, t, v)
+		} else {
+			data, err = newData(r.allocator, schema.Field(i).Type, v)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", column.QuoteName(schema.Field(i).Name), err)
 		}
@@ -120,16 +126,7 @@ func newData(allocator memory.Allocator, t arrow.DataType, v *column.Vector) (ar
 	b := &arrayBuilder{allocator: allocator}
 	defer b.release()
 	v = v.Flatten(new(column.Vector))
-	nulls := 0
-	if v.Nulls == nil {
-		b.buffers = append(b.buffers, nil)
-	} else {
-		valid := addBuffer[byte](b, (v.Len+7)/8)
-		for i, null := range resource.Cast[byte](v.Nulls)[:len(valid)] {
-			valid[i] = ^null
-		}
-		nulls = v.Len - bitutil.CountSetBits(valid, 0, v.Len)
-	}
+	nulls := b.addValidity(v)
 	var err error
 	switch v.Type.Class() {
 	case column.ClassBytes, column.ClassList:
@@ -147,6 +144,19 @@ func newData(allocator memory.Allocator, t arrow.DataType, v *column.Vector) (ar
 		return nil, err
 	}
 	return array.NewData(t, v.Len, b.buffers, b.children, nulls, 0), nil
+}
+
+// addValidity returns the number of NULLs in a flat vector.
+func (b *arrayBuilder) addValidity(v *column.Vector) int {
+	if v.Nulls == nil {
+		b.buffers = append(b.buffers, nil)
+		return 0
+	}
+	valid := addBuffer[byte](b, (v.Len+7)/8)
+	for i, null := range resource.Cast[byte](v.Nulls)[:len(valid)] {
+		valid[i] = ^null
+	}
+	return v.Len - bitutil.CountSetBits(valid, 0, v.Len)
 }
 
 func (b *arrayBuilder) addChild(t arrow.DataType, v *column.Vector) error {

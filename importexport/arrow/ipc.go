@@ -33,12 +33,15 @@ const (
 // An accounted allocator charges the Go heap's buffers. It panics past the limit, as Arrow's own do.
 type accounted struct{ account *resource.Account }
 
+// A refusal is what it panics with.
+type refusal struct{ error }
+
 func (a accounted) Allocate(size int) []byte {
 	if size > maxBufferBytes {
-		panic(fmt.Sprintf("a record batch of %d bytes passes the limit of 2 GiB", size))
+		panic(refusal{fmt.Errorf("a record batch of %d bytes passes the limit of 2 GiB", size)})
 	}
 	if err := a.account.Need(int64(size)); err != nil {
-		panic(err)
+		panic(refusal{err})
 	}
 	a.account.Charge(int64(size))
 	return memory.DefaultAllocator.Allocate(size)
@@ -70,7 +73,7 @@ func open(_ context.Context, in *format.Input) ([]column.Source, error) {
 
 func (s *source) readSchema(file *format.File, account *resource.Account) (err error) {
 	defer s.describe(&err)
-	defer resource.Recover(&err)
+	defer catch(&err, damaged)
 	schema, batches, err := openIPC(file, account)
 	if err != nil {
 		return err
@@ -124,8 +127,8 @@ func openIPC(file *format.File, parent *resource.Account) (_ *arrow.Schema, open
 
 // A writer makes a record batch of each chunk, in parallel, and writes them in turn.
 type writer struct {
+	*recorder
 	account *resource.Account
-	schema  *arrow.Schema
 	buffer  *bufio.Writer
 	out     interface {
 		Write(arrow.RecordBatch) error
@@ -136,8 +139,15 @@ type writer struct {
 
 func creator(stream bool) func(context.Context, *format.Output) (column.Sink, error) {
 	return func(_ context.Context, out *format.Output) (_ column.Sink, err error) {
-		w := &writer{account: out.Memory.Child(), schema: schemaFor(out.Schema), buffer: bufio.NewWriterSize(out.Writer, 64<<10)}
-		options := []ipc.Option{ipc.WithSchema(w.schema)}
+		w := &writer{account: out.Memory.Child(), buffer: bufio.NewWriterSize(out.Writer, 64<<10)}
+		coded := out.Options.Texts("dictionary_columns")
+		if len(coded) > 0 && !stream {
+			out.Options.Fail("dictionary_columns", "needs a stream (.arrows), since the dictionaries of a file cannot grow")
+		}
+		if w.recorder, err = newRecorder(out.Schema, coded, accounted{w.account}, w.account); err != nil {
+			return nil, err
+		}
+		options := []ipc.Option{ipc.WithSchema(w.schema), ipc.WithDictionaryDeltas(true)}
 		switch out.Options.Choice([]string{"none", "lz4", "zstd"}, "compression") {
 		case "lz4":
 			options = append(options, ipc.WithLZ4())
@@ -164,7 +174,12 @@ func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error
 	for i, v := range whole.Columns {
 		v.Concat(rows[0].Columns[i].Type, rows.Column(i))
 	}
-	record, err := newRecord(accounted{w.account}, w.schema, whole)
+	if len(w.dictionaries) > 0 { // they grow in the order of the batches
+		if err := w.turns.Wait(ctx, number); err != nil {
+			return err
+		}
+	}
+	record, err := w.record(whole)
 	if err != nil {
 		return err
 	}

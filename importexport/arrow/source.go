@@ -67,7 +67,7 @@ func (s *source) Stats(int) column.Stats { return column.Stats{} }
 
 func (s *source) Scan(ctx context.Context, request column.ScanRequest) (_ column.Scan, err error) {
 	defer s.describe(&err)
-	defer resource.Recover(&err)
+	defer catch(&err, damaged)
 	in, err := s.open(request.Memory)
 	if err != nil {
 		return nil, err
@@ -75,11 +75,25 @@ func (s *source) Scan(ctx context.Context, request column.ScanRequest) (_ column
 	return &scan{source: s, ctx: ctx, request: request, in: in}, nil
 }
 
-// describe names the source in an error. Arrow's library panics at damaged data.
-func (s *source) describe(err *error) {
-	if panicked, ok := errors.AsType[*resource.PanicError](*err); ok {
-		*err = fmt.Errorf("the data is damaged: %s", panicked.Message)
+// damaged is what a panic in reading means: Arrow's library has no other way to report some faults.
+const damaged = "the data is damaged"
+
+// catch, when deferred, turns a panic into an error with that meaning, unless the allocator has refused.
+func catch(err *error, meaning string) {
+	switch cause := recover().(type) {
+	case nil:
+	case refusal:
+		*err = cause
+	default:
+		*err = fmt.Errorf("%s: %v", meaning, cause)
 	}
+	if refused, ok := errors.AsType[refusal](*err); ok { // the library may have caught it, and called it unknown
+		*err = refused.error
+	}
+}
+
+// describe names the source in an error.
+func (s *source) describe(err *error) {
 	if *err != nil {
 		*err = fmt.Errorf("%s: %w", s.name, *err)
 	}
@@ -147,7 +161,7 @@ func (r *reader) drop() {
 func (r *reader) NextMorsel() (_ int, _ bool, err error) {
 	s := r.scan
 	defer s.describe(&err)
-	defer resource.Recover(&err)
+	defer catch(&err, damaged)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r.drop(); s.ended || s.ctx.Err() != nil {
@@ -180,7 +194,7 @@ func (r *reader) Next() (*column.Batch, error) {
 
 func (r *reader) convert() (err error) {
 	defer r.scan.describe(&err)
-	defer resource.Recover(&err)
+	defer catch(&err, damaged)
 	r.batch.Len = min(r.end-r.row, column.BatchRows)
 	for i, c := range r.converters {
 		if r.batch.Columns[i], err = c.convert(r.record.Column(r.sieve.Columns[i]), r.row, r.row+r.batch.Len); err != nil {

@@ -30,8 +30,6 @@ var scalars = map[column.Kind]arrow.DataType{
 	column.KindTimestampTZ: arrow.FixedWidthTypes.Timestamp_us, column.KindInterval: arrow.FixedWidthTypes.MonthDayNanoInterval,
 }
 
-func schemaFor(schema column.Schema) *arrow.Schema { return arrow.NewSchema(fieldsFor(schema), nil) }
-
 func fieldsFor(schema column.Schema) []arrow.Field {
 	fields := make([]arrow.Field, len(schema))
 	for i, field := range schema {

@@ -39,6 +39,8 @@ func (l *leaf) convert(dst *column.Vector, src physicalValues) error {
 	}
 	dst.Reset(l.typ, src.count)
 	switch {
+	case l.spelled:
+		return l.convertSpelled(dst, src)
 	case l.typ.Class() == column.ClassFloat:
 		l.convertFloats(column.Values[float64](dst), src)
 	case l.typ.Kind == column.KindInterval:
@@ -92,10 +94,6 @@ func convertEach[D, S int32 | uint32 | int64 | float32 | float64](dst []D, src [
 func (l *leaf) convertIntervals(dst []column.IntervalValue, src physicalValues) error {
 	for i, span := range src.spans {
 		parts := resource.Cast[uint32](span.In(src.data))
-		if l.packed && parts[0]&packedFlag != 0 {
-			dst[i] = unpackInterval(parts)
-			continue
-		}
 		if parts[0]|parts[1] > math.MaxInt32 {
 			return fmt.Errorf("an interval of %d months and %d days is out of range", parts[0], parts[1])
 		}

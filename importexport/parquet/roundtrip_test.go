@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -120,17 +121,21 @@ func TestValuesBeyondTheStandardTypes(t *testing.T) {
 		others string // what a reader sees that ignores the metadata
 	}{
 		{[]column.Value{column.NewWide(column.HugeInt, column.Pow10(37).Neg())}, "DECIMAL(38,0)"},
-		{[]column.Value{column.NewInt(column.HugeInt, 1), column.NewWide(column.HugeInt, lo), column.NewWide(column.HugeInt, hi)}, "BLOB"},
+		{[]column.Value{column.NewInt(column.HugeInt, 1), column.NewWide(column.HugeInt, lo), column.NewWide(column.HugeInt, hi)}, "VARCHAR"},
 		{[]column.Value{span(1, 2, 3000)}, "INTERVAL"},
-		{[]column.Value{span(1, 2, 3000), span(0, -1, 0), span(0, 0, 1), span(-1<<17, 1<<22-1, -1<<53), span(1<<17-1, -1<<22, 1<<53-1)}, "BLOB"},
+		{[]column.Value{span(1, 2, 3000), span(0, -1, 0), span(0, 0, 1), span(-1<<17, 1<<22-1, -1<<53), span(1<<17-1, -1<<22, 1<<53-1)}, "VARCHAR"},
+		{[]column.Value{span(math.MinInt32, math.MinInt32, math.MinInt64), span(math.MaxInt32, math.MaxInt32, math.MaxInt64), span(1, -2, 3), span(0, 0, 0)}, "VARCHAR"},
 	} {
 		schema, rows := oneColumn(c.values...)
-		data := must(encode(t, schema, rows, "row_group_size", "1"))
+		data := must(encode(t, schema, rows, "row_group_size", "2"))
 		requireRows(t, must(decodeAll(t, data)), rows)
 		if got := must(openBytes(bytes.ReplaceAll(data, []byte("cairn.type"), []byte("other.type")))).fields[0].Type; got.String() != c.others {
 			t.Errorf("%v is %s to others", c.values, got)
 		}
 	}
+	schema, rows := oneColumn(span(0, 1, 0), span(0, -1, 0))
+	_, err := encode(t, schema, rows, "row_group_size", "1")
+	requireError(t, err, "cast the column to VARCHAR")
 }
 
 func TestReadersShareALargeRowGroup(t *testing.T) {
@@ -168,7 +173,6 @@ func TestExportRefusals(t *testing.T) {
 		options []string
 		want    string
 	}{
-		{column.NewInterval(column.IntervalValue{Days: -1 << 30}), nil, "too long for Parquet"},
 		{integer(1), []string{"compression", "lzo"}, "must be one of snappy"},
 		{integer(1), []string{"compression_level", "3"}, "does not apply"},
 		{integer(1), []string{"codec", "zstd", "compression_level", "40"}, "from 1 to 22"},

@@ -28,8 +28,8 @@ type scalar struct {
 	unit time.Duration
 	// unordered says that minimum and maximum have no meaning.
 	unordered bool
-	// packed says that intervals may be beyond the standard.
-	packed bool
+	// spelled says that a HUGEINT or INTERVAL is stored as text.
+	spelled bool
 }
 
 var unannotated = [...]scalar{

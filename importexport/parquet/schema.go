@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	pq "github.com/parquet-go/parquet-go/format"
@@ -50,9 +49,6 @@ type node struct {
 
 // A leaf is a column of the file: values of a physical type.
 type leaf struct {
-	// beyondStandard says that a value was written which the annotation does not cover.
-	beyondStandard *atomic.Bool
-
 	levels
 	scalar
 	index   int
@@ -133,7 +129,7 @@ func listOf(element *node, at levels) *node {
 
 func (p *schemaParser) value(o *outline, at levels) *node {
 	if len(o.children) == 0 {
-		l := &leaf{levels: at, index: len(p.leaves), path: o.path, element: o.SchemaElement, note: p.note, beyondStandard: new(atomic.Bool)}
+		l := &leaf{levels: at, index: len(p.leaves), path: o.path, element: o.SchemaElement, note: p.note}
 		var refusal error
 		l.scalar, refusal = scalarOf(o.SchemaElement, p.binaryAsString)
 		l.extend(p.metadata)

@@ -91,11 +91,12 @@ type statistics struct {
 }
 
 type columnIndex struct {
-	OnlyNulls thrift.Slice[bool]   `thrift:"1,required"`
-	Min       thrift.Slice[[]byte] `thrift:"2,required"`
-	Max       thrift.Slice[[]byte] `thrift:"3,required"`
-	Nulls     thrift.Slice[int64]  `thrift:"5,optional"`
-	NaNs      thrift.Slice[int64]  `thrift:"8,optional"`
+	OnlyNulls thrift.Slice[bool]            `thrift:"1,required"`
+	Min       thrift.Slice[[]byte]          `thrift:"2,required"`
+	Max       thrift.Slice[[]byte]          `thrift:"3,required"`
+	Order     thrift.Null[pq.BoundaryOrder] `thrift:"4,optional"`
+	Nulls     thrift.Slice[int64]           `thrift:"5,optional"`
+	NaNs      thrift.Slice[int64]           `thrift:"8,optional"`
 }
 
 type pageHeader struct {

@@ -38,6 +38,9 @@ type writer struct {
 	turns   resource.Turns
 	written int64
 	footer  footer
+	indexes [][]pageIndex // by row group and chunk
+	// settled, unless it is nil, is closed once the first row group has settled how each leaf is stored.
+	settled chan struct{}
 }
 
 func create(_ context.Context, out *format.Output) (column.Sink, error) {
@@ -49,6 +52,9 @@ func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	w.footer.Schema = schemaElements(out.Schema)
 	if w.schema, err = parseSchema(w.footer.Schema, readSettings{}); err != nil {
 		return nil, fmt.Errorf("%s: %w", w.name, err)
+	}
+	if slices.ContainsFunc(leafKinds(nil, w.types), isExtended) {
+		w.settled = make(chan struct{})
 	}
 	w.footer.ColumnOrders = slices.Repeat([]columnOrder{{TypeDefined: thrift.New(marker{})}}, len(w.leaves))
 	return w, nil
@@ -89,7 +95,7 @@ func (w *writer) ChunkRows() int { return w.groupRows }
 func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error {
 	e := w.takeEncoder()
 	defer w.returnEncoder(e)
-	group, err := e.encode(ctx, w.columns, rows)
+	group, err := w.encode(ctx, e, number, rows)
 	if held := e.footprint(); err == nil {
 		w.memory.Charge(held - e.charged)
 		e.charged, err = held, w.memory.Err()
@@ -107,9 +113,29 @@ func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error
 	if err := w.put(e.out); err != nil {
 		return err
 	}
-	group.moveTo(w.written - int64(len(e.out)))
+	start := w.written - int64(len(e.out))
+	group.moveTo(start)
+	for i := range e.indexes {
+		e.indexes[i].moveTo(start)
+	}
+	w.indexes = append(w.indexes, e.indexes)
 	w.footer.RowGroups, w.footer.Rows = append(w.footer.RowGroups, group), w.footer.Rows+group.Rows
 	return nil
+}
+
+func (w *writer) encode(ctx context.Context, e *groupEncoder, number int, rows column.Chunk) (rowGroup, error) {
+	switch e.first = number == 0; {
+	case w.settled == nil:
+	case e.first:
+		defer close(w.settled)
+	default:
+		select {
+		case <-w.settled:
+		case <-ctx.Done():
+			return rowGroup{}, ctx.Err()
+		}
+	}
+	return e.encode(ctx, w.columns, rows)
 }
 
 // moveTo turns offsets within the group into offsets within the file.
@@ -160,6 +186,9 @@ func (w *writer) put(data []byte) error {
 func (w *writer) Finish(context.Context) error {
 	w.memory.Close()
 	w.nameTypes(w.types)
+	if err := w.putIndexes(); err != nil {
+		return err
+	}
 	data, err := thrift.Marshal(&compact, &w.footer)
 	if err != nil {
 		return err

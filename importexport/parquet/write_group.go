@@ -25,13 +25,16 @@ type groupEncoder struct {
 	codec    pq.CompressionCodec
 	compress compressor
 	group    rowGroup
+	indexes  []pageIndex // of the group's chunks
 	out      []byte
+	// first says that the group is the file's first.
+	first bool
 
-	whole, present, distinct, part column.Vector
-	indexer                        indexer
-	plain                          plainEncoder
-	definitions, positions         []uint32
-	body, compressed               []byte
+	whole, present, distinct, part, spelled column.Vector
+	indexer                                 indexer
+	plain                                   plainEncoder
+	definitions, positions                  []uint32
+	body, compressed                        []byte
 	// widest is the footprint of the largest column so far, and charged what the writer's account knows of.
 	widest  int
 	charged int64
@@ -54,7 +57,7 @@ type shredded struct {
 
 // encode leaves the group's bytes in e.out. Its offsets count from their start.
 func (e *groupEncoder) encode(ctx context.Context, columns []*node, rows column.Chunk) (rowGroup, error) {
-	e.out, e.group = e.out[:0], rowGroup{Rows: int64(rows.Rows())}
+	e.out, e.indexes, e.group = e.out[:0], nil, rowGroup{Rows: int64(rows.Rows())}
 	for i, n := range columns {
 		if err := ctx.Err(); err != nil || e.group.Rows == 0 {
 			return e.group, err
@@ -142,7 +145,12 @@ func (s shredded) unnest(list *node, spans []column.Span) (out shredded) {
 
 // chunk writes a leaf's entries, and their values, of which none is NULL.
 func (e *groupEncoder) chunk(l *leaf, values *column.Vector, entries shredded) (err error) {
-	start := int64(len(e.out))
+	if isExtended(values.Type.Kind) {
+		if values, err = e.storable(l, values); err != nil {
+			return err
+		}
+	}
+	start, distinct := int64(len(e.out)), values
 	meta := chunkMeta{
 		Type: l.physical, Path: l.path, Codec: e.codec, Values: int64(entries.count),
 		Encodings: []pq.Encoding{pq.Plain, pq.RLE}, DictionaryPage: start,
@@ -150,29 +158,26 @@ func (e *groupEncoder) chunk(l *leaf, values *column.Vector, entries shredded) (
 	indexes, firstRows := e.indexer.index(values)
 	if indexes != nil {
 		column.Gather(&e.distinct, values, firstRows)
-		values, meta.Encodings = &e.distinct, append(meta.Encodings, pq.RLEDictionary)
-		if e.body, err = e.plain.append(e.body[:0], l, values); err != nil {
-			return err
-		}
-		header := pq.DictionaryPageHeader{NumValues: int32(values.Len), Encoding: pq.Plain}
+		distinct, meta.Encodings = &e.distinct, append(meta.Encodings, pq.RLEDictionary)
+		e.body = e.plain.append(e.body[:0], l, distinct)
+		header := pq.DictionaryPageHeader{NumValues: int32(distinct.Len), Encoding: pq.Plain}
 		if err := e.page(&meta, pageHeader{Type: pq.DictionaryPage, Dictionary: thrift.New(header)}); err != nil {
 			return err
 		}
 	}
 	meta.DataPage = int64(len(e.out))
 	present, err := e.dataPages(l, &meta, entries, values, indexes)
-	if err == nil {
-		meta.Statistics, err = e.plain.statistics(l, values)
-	}
+	meta.Statistics = e.plain.statistics(l, distinct)
 	meta.Statistics.Nulls.Set(int64(entries.count - present))
 	meta.CompressedBytes = int64(len(e.out)) - start
 	e.group.Chunks, e.group.Bytes = append(e.group.Chunks, chunk{Offset: thrift.New[int64](0), Meta: meta}), e.group.Bytes+meta.Bytes
 	return err
 }
 
-// dataPages writes indexes into values or, if those are nil, the values. It returns how many.
+// dataPages writes the values or, unless they are nil, their indexes in e.distinct. It returns how many.
 func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, values *column.Vector, indexes []uint32) (from int, err error) {
 	var strings []column.Span
+	var index pageIndex
 	if indexes == nil && l.physical == pq.ByteArray {
 		values = values.Flatten(&e.distinct)
 		strings = column.Values[column.Span](values)
@@ -182,21 +187,21 @@ func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, val
 		e.body = appendLevels(e.body[:0], entries.repetitions, first, end, l.repetition)
 		e.body = appendLevels(e.body, entries.definitions, first, end, l.definition)
 		header := dataHeader{Values: int32(end - first), Encoding: pq.Plain, Definitions: pq.RLE, Repetitions: pq.RLE}
-		if indexes != nil {
-			width := max(1, bits.Len(uint(values.Len-1)))
+		if e.part.Slice(values, from, to); indexes != nil {
+			width := max(1, bits.Len(uint(e.distinct.Len-1)))
 			e.body, header.Encoding = appendHybrid(append(e.body, byte(width)), indexes[from:to], width), pq.RLEDictionary
 		} else {
-			e.part.Slice(values, from, to)
-			e.body, err = e.plain.append(e.body, l, &e.part)
+			e.body = e.plain.append(e.body, l, &e.part)
 		}
-		if err == nil {
-			err = e.page(meta, pageHeader{Type: pq.DataPage, Data: thrift.New(header)})
-		}
-		if err != nil {
+		start, s := len(e.out), e.plain.statistics(l, &e.part)
+		if err := e.page(meta, pageHeader{Type: pq.DataPage, Data: thrift.New(header)}); err != nil {
 			return 0, err
 		}
+		s.Nulls.Set(int64(end - first - e.part.Len))
+		index.add(start, len(e.out), entries.rowsIn(first, end), e.part.Len, s)
 		first, from = end, to
 	}
+	e.indexes = append(e.indexes, index)
 	return from, nil
 }
 

@@ -26,17 +26,17 @@ func extend(dst []byte, bytes int) (all, added []byte) {
 	return all, all[len(dst):]
 }
 
-func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) ([]byte, error) {
+func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) []byte {
 	if v.Len == 0 {
-		return dst, nil
+		return dst
 	}
 	switch v = v.Flatten(&p.flat); l.physical {
 	case pq.ByteArray:
-		return appendStrings(dst, column.Values[column.Span](v), v.Heap), nil
+		return appendStrings(dst, column.Values[column.Span](v), v.Heap)
 	case pq.Boolean:
 		p.bits = sized(nil, p.bits, v.Len)
 		simd.Convert(p.bits, column.Values[uint64](v), 0)
-		return appendBits(dst, p.bits, 1, (v.Len+7)/8), nil
+		return appendBits(dst, p.bits, 1, (v.Len+7)/8)
 	}
 	dst, room := extend(dst, v.Len*l.width)
 	switch {
@@ -45,13 +45,13 @@ func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) ([]byte, er
 	case l.physical == pq.Float:
 		convertEach(resource.Cast[float32](room), column.Values[float64](v))
 	case l.typ.Kind == column.KindInterval:
-		return dst, l.putIntervals(resource.Cast[uint32](room), column.Values[column.IntervalValue](v))
+		putIntervals(resource.Cast[uint32](room), column.Values[column.IntervalValue](v))
 	case l.typ.Class() == column.ClassWide:
 		l.putWide(room, column.Values[column.Int128](v))
 	default:
 		copy(room, column.Values[uint8](v))
 	}
-	return dst, nil
+	return dst
 }
 
 func appendStrings(dst []byte, spans []column.Span, heap []byte) []byte {
@@ -68,18 +68,20 @@ func appendStrings(dst []byte, spans []column.Span, heap []byte) []byte {
 	return dst
 }
 
+func putIntervals(dst []uint32, values []column.IntervalValue) {
+	for i, v := range values {
+		dst[3*i], dst[3*i+1], dst[3*i+2] = uint32(v.Months), uint32(v.Days), uint32(v.Micros/1000)
+	}
+}
+
 func (l *leaf) putWide(dst []byte, values []column.Int128) {
 	t := l.typ
-	lo, hi := t.Range()
 	for i, v := range values {
 		switch {
 		case t.Kind == column.KindUBigInt:
 			binary.LittleEndian.PutUint64(dst[8*i:], v.Lo)
 		case t.Kind == column.KindUUID:
 			*(*[wideBytes]byte)(dst[wideBytes*i:]) = v.UUID()
-		case v.Compare(lo) < 0 || v.Compare(hi) > 0:
-			l.beyondStandard.Store(true)
-			fallthrough
 		default:
 			binary.BigEndian.PutUint64(dst[wideBytes*i:], uint64(v.Hi))
 			binary.BigEndian.PutUint64(dst[wideBytes*i+8:], v.Lo)
@@ -89,18 +91,18 @@ func (l *leaf) putWide(dst []byte, values []column.Int128) {
 
 // statistics returns the bounds of some values. Floats among which there is a NaN get none,
 // because readers disagree on what those would mean.
-func (p *plainEncoder) statistics(l *leaf, v *column.Vector) (s statistics, err error) {
+func (p *plainEncoder) statistics(l *leaf, v *column.Vector) (s statistics) {
 	if v.Len == 0 || l.unordered {
-		return s, nil
+		return s
 	}
 	var lo, hi column.Value
 	switch class := l.typ.Class(); {
 	case class == column.ClassBytes:
-		return stringStatistics(v.Flatten(&p.flat)), nil
+		return stringStatistics(v.Flatten(&p.flat))
 	case class == column.ClassFloat:
 		least, greatest := slices.Min(column.Values[float64](v)), slices.Max(column.Values[float64](v))
 		if math.IsNaN(least) {
-			return s, nil
+			return s
 		}
 		s.NaNs.Set(0)
 		if least == 0 {
@@ -115,10 +117,8 @@ func (p *plainEncoder) statistics(l *leaf, v *column.Vector) (s statistics, err 
 		lo, hi = column.NewInt(l.typ, least), column.NewInt(l.typ, greatest)
 	}
 	s.MinExact, s.MaxExact, s.Min.Valid, s.Max.Valid = thrift.New(true), thrift.New(true), true, true
-	if s.Min.V, err = p.append(nil, l, column.VectorOf(l.typ, lo)); err == nil {
-		s.Max.V, err = p.append(nil, l, column.VectorOf(l.typ, hi))
-	}
-	return s, err
+	s.Min.V, s.Max.V = p.append(nil, l, column.VectorOf(l.typ, lo)), p.append(nil, l, column.VectorOf(l.typ, hi))
+	return s
 }
 
 // maxBoundBytes keeps long strings from swelling the footer.

@@ -26,10 +26,14 @@ type bestPerGroup struct {
 // withFewerRows returns a window like n whose input lacks most rows that terms would drop, or n itself.
 func withFewerRows(n *plan.Window, terms []expr.Expr) *plan.Window {
 	countsOnlyEarlierRows := func(call plan.WindowCall) bool { return call.Kind == plan.RowNumber || call.Kind == plan.Rank }
-	if len(n.Order) == 0 || slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool { return !countsOnlyEarlierRows(call) }) {
+	if slices.ContainsFunc(n.Calls, func(call plan.WindowCall) bool { return !countsOnlyEarlierRows(call) }) {
 		return n
 	}
-	if class := n.Order[0].Expr.Type().Class(); class != column.ClassInt && class != column.ClassFloat || slices.ContainsFunc(derefAll(n.Exprs()), expr.Volatile) {
+	// The partition's keys may lead the order, as they do under DISTINCT ON.
+	by := slices.IndexFunc(n.Order, func(key plan.SortKey) bool {
+		return !slices.ContainsFunc(n.Partition, func(e expr.Expr) bool { return expr.Equal(e, key.Expr) })
+	})
+	if by < 0 || n.Order[by].Expr.Type().IsNested() || slices.ContainsFunc(derefAll(n.Exprs()), expr.Volatile) {
 		return n
 	}
 	for _, term := range terms {
@@ -39,7 +43,7 @@ func withFewerRows(n *plan.Window, terms []expr.Expr) *plan.Window {
 		}
 		if _, last := domain.IntRange(); 0 < last && last <= maxBestPerGroup {
 			fewer := *n
-			fewer.Input = &bestPerGroup{n.Input, n.Partition, n.Order[0], int(last)}
+			fewer.Input = &bestPerGroup{n.Input, n.Partition, n.Order[by], int(last)}
 			return &fewer
 		}
 	}
@@ -79,10 +83,9 @@ type rankFilter struct {
 	// heaps has each group's least keys, with the greatest of them first.
 	heaps []int64
 
-	met          int
-	flat, floats column.Vector
-	keys         []int64
-	out          column.Batch
+	met   int
+	order roughOrder
+	out   column.Batch
 }
 
 func (f *rankFilter) free() {
@@ -109,7 +112,7 @@ func (f *rankFilter) push(b *column.Batch) error {
 	groups := f.groups.Insert(f.groups.encoder.Encode(values[:last], b.Live), b.Len, b.Live)
 	f.heaps = resource.GrowFilled(f.x.memory, f.heaps, (f.groups.Len()+1)*f.ranks, math.MaxInt64)
 	f.out.Len, f.out.Columns, f.out.Live = b.Len, b.Columns, f.out.Live.Cleared(b.Len)
-	keys, heaps, keep := f.ascendingKeys(values[last]), f.heaps, f.out.Live
+	keys, heaps, keep := f.order.compute(values[last], f.by.Descending, f.by.NullsFirst), f.heaps, f.out.Live
 	// The first pass has no branch, so its cache misses overlap.
 	for row, group := range groups {
 		var bit uint64
@@ -129,23 +132,6 @@ func (f *rankFilter) push(b *column.Batch) error {
 		}
 	}
 	return f.next(&f.out)
-}
-
-// ascendingKeys returns numbers that never disagree with the order. NULL may tie with a value.
-func (f *rankFilter) ascendingKeys(v *column.Vector) []int64 {
-	v = sortingNumbers(v.Flatten(&f.flat), &f.floats)
-	f.keys = append(f.keys[:0], column.Values[int64](v)...)
-	if f.by.Descending {
-		for row, key := range f.keys {
-			f.keys[row] = ^key
-		}
-	}
-	for row := range v.Nulls.Rows() {
-		if f.keys[row] = math.MaxInt64; f.by.NullsFirst {
-			f.keys[row] = math.MinInt64
-		}
-	}
-	return f.keys
 }
 
 func replaceGreatest(heap []int64, key int64) {

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -20,8 +21,11 @@ type buffered struct {
 	memory *resource.Account
 	arena  *resource.Arena
 	held   []*column.Vector
-	// Each group's rows are a chain from its last to its first. Links count rows from one.
-	last, previous []uint32
+	groups int
+	// groupOf has the group of each row. The first reader after a change sorts the rows by it: those
+	// of group i are sorted[starts[i]:starts[i+1]].
+	groupOf, starts, sorted []uint32
+	sorting                 sync.Mutex
 
 	// seen has each group's distinct arguments.
 	seen    *keys.Table
@@ -39,7 +43,7 @@ func newBuffered(memory *resource.Account, a *aggregation) *buffered {
 }
 
 func (b *buffered) Grow(groups int) {
-	b.last = resource.GrowFilled(b.memory, b.last, groups, 0)
+	b.groups = max(b.groups, groups)
 	if b.held != nil {
 		return
 	}
@@ -55,14 +59,15 @@ func (b *buffered) Grow(groups int) {
 }
 
 func (b *buffered) Free() {
-	resource.Free(b.memory, b.last)
-	resource.Free(b.memory, b.previous)
+	resource.Free(b.memory, b.groupOf)
+	resource.Free(b.memory, b.starts)
+	resource.Free(b.memory, b.sorted)
 	b.arena.Free()
 	if b.seen != nil {
 		b.seen.Free()
 		b.codec.Free()
 	}
-	b.last, b.previous, b.held, b.seen = nil, nil, nil, nil
+	b.groups, b.groupOf, b.starts, b.sorted, b.held, b.seen = 0, nil, nil, nil, nil, nil
 }
 
 func (b *buffered) Update(args []*column.Vector, rows *aggregate.Rows) error {
@@ -74,7 +79,7 @@ func (b *buffered) add(args []*column.Vector, groups []uint32) {
 	b.live = b.live.Filled(len(groups))
 	simd.KeepRange(b.live, groups, aggregate.Discard+1, ^uint32(0))
 	if b.distinct {
-		column.WrapNarrow(&b.scratch, column.BigInt, groups, 0, uint64(len(b.last)-1))
+		column.WrapNarrow(&b.scratch, column.BigInt, groups, 0, uint64(b.groups-1))
 		b.numbers = append(append(b.numbers[:0], &b.scratch), b.encoder.Encode(args[:len(b.function.Params)], b.live)...)
 		b.seen.InsertNew(b.numbers, len(groups), b.live)
 	}
@@ -84,22 +89,37 @@ func (b *buffered) add(args []*column.Vector, groups []uint32) {
 		column.Gather(&b.scratch, arg, b.positions)
 		b.held[i].Append(&b.scratch)
 	}
-	first := len(b.previous)
-	b.previous = resource.Grow(b.memory, b.previous, first+len(b.positions))
-	for i, position := range b.positions {
-		group := groups[position]
-		b.previous[first+i], b.last[group] = b.last[group], uint32(first+i+1)
+	first := len(b.groupOf)
+	b.groupOf = resource.Grow(b.memory, b.groupOf, first+len(b.positions))
+	simd.Compact(b.groupOf[first:], groups, b.live)
+}
+
+func (b *buffered) sortByGroup() {
+	b.sorting.Lock()
+	defer b.sorting.Unlock()
+	if len(b.sorted) == len(b.groupOf) && len(b.starts) > b.groups {
+		return
+	}
+	b.starts, b.sorted = resource.GrowFilled(b.memory, b.starts[:0], b.groups+2, 0), resource.Grow(b.memory, b.sorted, len(b.groupOf))
+	next := keys.CountIDs(b.starts, b.groupOf)
+	for row, group := range b.groupOf {
+		b.sorted[next[group]] = uint32(row)
+		next[group]++
 	}
 }
 
 // rowsOf returns the rows of each group of from, in order, and beside each row its group in to.
 func (b *buffered) rowsOf(from, to []uint32) (rows, groups []uint32) {
+	b.sortByGroup()
+	total := 0
+	for _, group := range from {
+		total += int(b.starts[group+1] - b.starts[group])
+	}
+	rows, groups = make([]uint32, 0, total), make([]uint32, total)
 	for i, group := range from {
 		first := len(rows)
-		for link := b.last[group]; link != 0; link = b.previous[link-1] {
-			rows, groups = append(rows, link-1), append(groups, to[i])
-		}
-		slices.Reverse(rows[first:])
+		rows = append(rows, b.sorted[b.starts[group]:b.starts[group+1]]...)
+		resource.Fill(groups[first:len(rows)], to[i])
 	}
 	return rows, groups
 }
@@ -132,7 +152,7 @@ func (b *buffered) Finish(wanted []uint32, out *column.Vector) (err error) {
 	}
 	rows, groups := b.rowsOf(wanted, local)
 	if len(b.order) > 0 {
-		if rows, groups, err = b.sort(rows, groups); err != nil {
+		if rows, err = b.sort(rows, groups, len(wanted)); err != nil {
 			return err
 		}
 	}
@@ -154,17 +174,19 @@ func (b *buffered) Finish(wanted []uint32, out *column.Vector) (err error) {
 	return err
 }
 
-func (b *buffered) sort(rows, groups []uint32) (sortedRows, sortedGroups []uint32, err error) {
+// sort orders the rows within each group, and leaves the groups together for the caches' sake.
+func (b *buffered) sort(rows, groups []uint32, last int) ([]uint32, error) {
 	values := gatherRows(new(column.Batch), b.held[len(b.function.Params):], rows)
-	by := make([]order.Key, len(b.order))
+	by := []order.Key{{Values: new(column.Vector)}}
+	column.WrapNarrow(by[0].Values, column.BigInt, groups, 0, uint64(last))
 	for i, key := range b.order {
-		by[i] = order.Key{Values: values.Columns[i], Descending: key.Descending, NullsFirst: key.NullsFirst}
+		by = append(by, order.Key{Values: values.Columns[i], Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	sorter := order.NewSorter(b.memory, by, len(rows))
 	defer sorter.Free()
 	sorted, err := sorter.Sort(context.Background(), 1)
-	for _, i := range sorted {
-		sortedRows, sortedGroups = append(sortedRows, rows[i]), append(sortedGroups, groups[i])
+	if err != nil {
+		return nil, err
 	}
-	return sortedRows, sortedGroups, err
+	return permuted(nil, rows, sorted), nil
 }

@@ -180,7 +180,7 @@ func (j *join) run(ctx context.Context, filters []sideFilter, to *outlet) error 
 	}
 	defer right.free()
 	switch {
-	case j.x.fits(right, joinBytesPerRow):
+	case j.x.fits(right, j.bytesPerRow()):
 		return j.runInMemory(ctx, right, leftFilters, to)
 	case len(j.leftKeys) == 0 || j.indivisible || j.x.level == maxLevels:
 		return j.runInSlices(ctx, right, leftFilters, to)

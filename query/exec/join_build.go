@@ -15,10 +15,11 @@ import (
 // A joinTable is the right side of a join.
 type joinTable struct {
 	// rows has the payload, then the numbers of the keys.
-	rows  *relation
-	codec *keys.Codec
-	index *keys.Index // nil if no row can match
-	sets  []*keys.Set
+	rows   *relation
+	codec  *keys.Codec
+	index  *keys.Index // nil if no row can match
+	ranges *rangeIndex // nil unless the condition has inequalities, and the keys many rows
+	sets   []*keys.Set
 	// filters lets the scans of the left side drop rows that have no match.
 	filters    []sideFilter
 	hasNullKey bool
@@ -31,12 +32,21 @@ func (t *joinTable) free() {
 	if t.index != nil {
 		t.index.Free()
 	}
+	if t.ranges != nil {
+		t.ranges.arena.Free()
+	}
 	t.codec.Free()
 	t.rows.free()
 }
 
-// joinBytesPerRow is a guess at what an index needs: a bitmap takes less, and a hash table up to twice that.
-const joinBytesPerRow = 32
+// bytesPerRow is a guess at what an index needs: a bitmap takes less, and a hash table up to twice that.
+func (j *join) bytesPerRow() int {
+	const indexBytes = 32
+	if len(j.inequalities()) > 0 {
+		return indexBytes + rangeBytesPerRow
+	}
+	return indexBytes
+}
 
 // encode returns the payload of each batch, and then the numbers of its keys, in memory from into.
 func (j *join) encode(ctx context.Context, batches column.Chunk, codec *keys.Codec, into *held) error {
@@ -105,6 +115,10 @@ func (j *join) build(ctx context.Context, right *collection) (t *joinTable, err 
 		}
 	}
 	t.index = keys.NewIndex(x.memory, in)
+	if t.ranges, err = j.newRangeIndex(ctx, t); err != nil {
+		t.free()
+		return nil, err
+	}
 	return t, nil
 }
 

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -25,6 +26,7 @@ type probe struct {
 	onMatcher               column.Matcher
 	encoder                 *keys.Encoder
 	prober                  *keys.Prober
+	rangeKeyer              *rangeKeyer
 
 	// inPlace says that a left row has at most one match, so the left columns can stay as they are.
 	inPlace bool
@@ -36,7 +38,7 @@ type probe struct {
 
 	hit, keep                  bitmap.Mask
 	leftRows                   []uint16
-	rightRows                  []uint32
+	rightRows, candidates      []uint32
 	result, onBatch, testBatch column.Batch
 }
 
@@ -53,6 +55,9 @@ func newProbe(ctx context.Context, j *join, table *joinTable, next push) (p *pro
 	p.keyProgram, err = expr.Compile(j.leftKeys, j.left.columns, env)
 	if err == nil && j.on != nil {
 		p.onMatcher, err = expr.CompileMatcher(j.on, j.onPair.columns, env)
+	}
+	if err == nil && table.ranges != nil {
+		p.rangeKeyer, err = j.newRangeKeyer(table.ranges.by, j.left.columns, func(q inequality) expr.Expr { return q.left })
 	}
 	if err == nil && j.test != nil {
 		p.testProgram, err = expr.Compile([]expr.Expr{j.test}, j.testPair.columns, env)
@@ -141,17 +146,25 @@ func nullRows(v *column.Vector, scratch *bitmap.Mask) bitmap.Mask {
 func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 	oneIsEnough := p.kind == plan.Semi || p.kind == plan.Anti || p.kind == plan.Mark
 	marksAll := (p.kind == plan.RightSemi || p.kind == plan.RightAnti) && p.on == nil
-	left, right := p.leftRows[:0], p.rightRows[:0]
+	left, right := slices.Grow(p.leftRows[:0], column.BatchRows), slices.Grow(p.rightRows[:0], column.BatchRows)
+	starts, listed := p.table.index.Lists()
+	inRanges := p.rangeKeyer != nil && p.rangeKeyer.compute(b, true)
 	for i, row := range rows {
-		matches := p.table.index.RowsOf(ids[i])
+		start, end := int(starts[ids[i]]), int(starts[ids[i]+1])
+		matches := listed[start:end]
+		if inRanges {
+			matches = p.table.ranges.candidates(listed, start, end, p.rangeKeyer, row, &p.candidates)
+		}
 		if marksAll {
 			p.markRight(matches)
 			continue
 		}
 		for len(matches) > 0 {
 			n := min(len(matches), column.BatchRows-len(left))
-			for _, match := range matches[:n] {
-				left, right = append(left, row), append(right, match)
+			at := len(left)
+			left, right = left[:at+n], right[:at+n]
+			for i, match := range matches[:n] {
+				left[at+i], right[at+i] = row, match
 			}
 			if matches = matches[n:]; len(left) < column.BatchRows {
 				break

@@ -132,7 +132,7 @@ func (j *join) runInSlices(ctx context.Context, right *collection, filters []sid
 }
 
 func (j *join) eachSlice(ctx context.Context, right *collection, to *outlet) error {
-	for _, slice := range j.x.slices(right, joinBytesPerRow) {
+	for _, slice := range j.x.slices(right, j.bytesPerRow()) {
 		if err := j.runInMemory(ctx, slice, nil, to); err != nil {
 			return err
 		}

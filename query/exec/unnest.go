@@ -41,40 +41,60 @@ type unnester struct {
 	next      push
 	flat, out *column.Batch
 	lists     []*column.Vector
-	live      bitmap.Mask
+	// lengths has those of each list in turn, and longest the greatest of each live row.
+	lengths, longest []uint32
 
 	// For each row of the result: the row that it comes from, and its place in the lists.
 	parents           []uint16
 	places, positions []uint32
 }
 
-func listLen(list *column.Vector, row int) int {
-	if list.IsNull(row) {
-		return 0
+func (u *unnester) measure(b *column.Batch) {
+	u.lists, u.lengths, u.longest = u.lists[:0], u.lengths[:0], append(u.longest[:0], make([]uint32, b.Len)...)
+	for i, list := range b.Columns[u.kept:] {
+		list = list.Flatten(u.flat.Columns[i])
+		u.lists, u.lengths = append(u.lists, list), append(u.lengths, make([]uint32, b.Len)...)
+		if list.Type.Class() != column.ClassList {
+			continue
+		}
+		lengths := u.lengths[i*b.Len:]
+		for row, span := range column.Values[column.Span](list) {
+			lengths[row] = uint32(span.Len())
+		}
+		for row := range list.Nulls.Rows() {
+			lengths[row] = 0
+		}
+		for row, length := range lengths {
+			u.longest[row] = max(u.longest[row], length)
+		}
 	}
-	return column.Values[column.Span](list)[row].Len()
+	for row := range b.Live.Missing(b.Len) {
+		u.longest[row] = 0
+	}
 }
 
+// unnestStride places are written for each row whether it has them or not, which saves a mispredicted branch.
+const unnestStride = 4
+
 func (u *unnester) push(b *column.Batch) error {
-	u.lists, u.live = u.lists[:0], b.LiveCopy(u.live)
-	for i, list := range b.Columns[u.kept:] {
-		u.lists = append(u.lists, list.Flatten(u.flat.Columns[i]))
-	}
-	for row := range u.live.Rows() {
-		longest := 0
-		for _, list := range u.lists {
-			longest = max(longest, listLen(list, row))
-		}
-		for place := range longest {
-			u.parents, u.places = append(u.parents, uint16(row)), append(u.places, uint32(place))
-			if len(u.parents) < column.BatchRows {
-				continue
+	u.measure(b)
+	parents := slices.Grow(u.parents[:0], column.BatchRows)[:column.BatchRows]
+	places, n := slices.Grow(u.places[:0], column.BatchRows)[:column.BatchRows], 0
+	for row, longest := range u.longest {
+		for place := uint32(0); place == 0 || place < longest; place += unnestStride {
+			if n+unnestStride > len(parents) {
+				u.parents, u.places, n = parents[:n], places[:n], 0
+				if err := u.flush(b); err != nil {
+					return err
+				}
 			}
-			if err := u.flush(b); err != nil {
-				return err
-			}
+			parent := uint16(row)
+			*(*[unnestStride]uint16)(parents[n:]) = [...]uint16{parent, parent, parent, parent}
+			*(*[unnestStride]uint32)(places[n:]) = [...]uint32{place, place + 1, place + 2, place + 3}
+			n += int(min(longest-place, unnestStride))
 		}
 	}
+	u.parents, u.places = parents[:n], places[:n]
 	return u.flush(b)
 }
 
@@ -87,7 +107,7 @@ func (u *unnester) flush(b *column.Batch) error {
 		case i < u.kept:
 			column.Gather(v, b.Columns[i], u.parents)
 		case i-u.kept < len(u.lists):
-			u.gatherElements(v, u.columns[i].Of, u.lists[i-u.kept])
+			u.gatherElements(v, u.columns[i].Of, u.lists[i-u.kept], u.lengths[(i-u.kept)*b.Len:])
 		default:
 			v.Reset(column.BigInt, u.out.Len)
 			for row, place := range u.places {
@@ -95,22 +115,22 @@ func (u *unnester) flush(b *column.Batch) error {
 			}
 		}
 	}
-	u.parents, u.places = u.parents[:0], u.places[:0]
 	return u.next(u.out)
 }
 
-func (u *unnester) gatherElements(out *column.Vector, t column.Type, list *column.Vector) {
+func (u *unnester) gatherElements(out *column.Vector, t column.Type, list *column.Vector, lengths []uint32) {
 	if len(list.Children) == 0 || list.Children[0].Len == 0 {
 		out.ResetConstant(column.NullOf(t), len(u.parents))
 		return
 	}
-	u.positions = u.positions[:0]
+	u.positions = append(u.positions[:0], u.places...)
+	spans, positions := column.Values[column.Span](list), u.positions[:len(u.parents)]
 	for i, parent := range u.parents {
-		position := noRow
-		if int(u.places[i]) < listLen(list, int(parent)) {
-			position = uint32(column.Values[column.Span](list)[parent].Start()) + u.places[i]
+		if positions[i] < lengths[parent] {
+			positions[i] += uint32(spans[parent].Start())
+		} else {
+			positions[i] = noRow
 		}
-		u.positions = append(u.positions, position)
 	}
 	gatherOrNull(out, list.Children[0], u.positions)
 }

@@ -102,7 +102,8 @@ func (p *places) findEdgesAtValues(bounds *column.Vector, end bool) {
 		return order > 0 || order == 0 && !end
 	}
 	if numbers := p.orderNumbers(); numbers != nil && keys.Nulls == nil {
-		limits, flip := column.Values[int64](sortingNumbers(bounds, &p.numbers)), int64(0)
+		p.numbers.ResetToRoughKeys(bounds, nil)
+		limits, flip := column.Values[int64](&p.numbers), int64(0)
 		if by.descending {
 			flip = -1
 		}
@@ -128,16 +129,9 @@ func (s *sortedRows) numberOrderKey() []int64 {
 	}
 	arena := resource.NewArena(s.x.memory)
 	s.cleanUpWith(arena.Free)
-	return column.Values[int64](sortingNumbers(key.Flatten(column.NewVectorIn(arena)), column.NewVectorIn(arena)))
-}
-
-// sortingNumbers returns int64s that sort as a flat vector of integers or floats does.
-func sortingNumbers(v, scratch *column.Vector) *column.Vector {
-	if v.Type.Class() != column.ClassFloat {
-		return v
-	}
-	scratch.ResetToFloatKeys(v)
-	return scratch
+	numbers := column.NewVectorIn(arena)
+	numbers.ResetToRoughKeys(key, column.NewVectorIn(arena))
+	return column.Values[int64](numbers)
 }
 
 // searchFrom returns the first place in f that is beyond, or else its end, in steps that double from near.

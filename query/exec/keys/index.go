@@ -17,7 +17,7 @@ type Index struct {
 	ranks []uint32 // the members before each word of the set; nil if it is full
 	table *Table
 
-	// The rows with id i are rows[starts[i]:starts[i+1]], ascending. If keys are unique there are
+	// The rows with id i are rows[starts[i]:starts[i+1]]. If keys are unique there are
 	// no starts; if ids are also the rows' own numbers there are no rows either.
 	starts, rows []uint32
 	unique       bool
@@ -109,15 +109,8 @@ func (x *Index) listRows(ids []uint32, distinct int, valid bitmap.Mask) {
 	x.rows = resource.Alloc[uint32](x.memory, len(ids))
 	var next []uint32
 	if !x.unique {
-		// Shifted by one, so that each id's cursor ends up as the start of the next.
 		x.starts = resource.AllocZeroed[uint32](x.memory, distinct+2)
-		for _, id := range ids {
-			x.starts[id+2]++
-		}
-		for id := 2; id < len(x.starts); id++ {
-			x.starts[id] += x.starts[id-1]
-		}
-		next = x.starts[1:]
+		next = CountIDs(x.starts, ids)
 	}
 	row := 0
 	for _, at := range ids {
@@ -132,6 +125,18 @@ func (x *Index) listRows(ids []uint32, distinct int, valid bitmap.Mask) {
 		x.rows[at] = uint32(row)
 		row++
 	}
+}
+
+// CountIDs begins a counting sort in zeroed starts, two more than there are ids. It returns the next
+// place for each id. Once the caller has moved those past the id's items, starts has where each id starts.
+func CountIDs(starts, ids []uint32) (next []uint32) {
+	for _, id := range ids {
+		starts[id+2]++
+	}
+	for id := 2; id < len(starts); id++ {
+		starts[id] += starts[id-1]
+	}
+	return starts[1:]
 }
 
 func ascending(ids []uint32) bool {
@@ -156,8 +161,9 @@ func (x *Index) Free() {
 // Unique reports whether no two rows have the same key.
 func (x *Index) Unique() bool { return x.unique }
 
-// RowsOf returns the rows that have an id, in an index that is not Unique.
-func (x *Index) RowsOf(id uint32) []uint32 { return x.rows[x.starts[id]:x.starts[id+1]] }
+// Lists returns, for an index that is not Unique, the rows of each id i as rows[starts[i]:starts[i+1]].
+// The caller may reorder those.
+func (x *Index) Lists() (starts, rows []uint32) { return x.starts[:max(len(x.starts)-1, 0)], x.rows }
 
 // ToRows replaces each id by its row, in an index that is Unique.
 func (x *Index) ToRows(ids []uint32) {

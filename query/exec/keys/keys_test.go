@@ -133,7 +133,8 @@ func TestIndexFindsAllRowsWithAKey(t *testing.T) {
 				if found[row] = ids[i : i+1]; index.Unique() {
 					index.ToRows(found[row])
 				} else {
-					found[row] = index.RowsOf(ids[i])
+					starts, listed := index.Lists()
+					found[row] = listed[starts[ids[i]]:starts[ids[i]+1]]
 				}
 			}
 			for row, text := range texts {

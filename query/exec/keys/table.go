@@ -248,25 +248,29 @@ func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []u
 	}
 	packed := c.narrow.pack(&t.layout, 0, numbers, rows)
 	groups, direct := c.groups[:len(packed)], t.direct
-	if live != nil {
-		clear(groups)
-		for row := range live.Rows() {
-			group := direct[packed[row]]
-			if group == 0 {
-				group = t.addDirect(packed[row])
+	if lookUp(groups, direct, packed) == 0 {
+		for row, key := range packed {
+			if groups[row] == 0 && (live == nil || live.Has(row)) {
+				if groups[row] = direct[key]; groups[row] == 0 {
+					groups[row] = t.addDirect(key)
+				}
 			}
-			groups[row] = group
 		}
-		return groups
 	}
-	for row, key := range packed {
-		group := direct[key]
-		if group == 0 {
-			group = t.addDirect(key)
-		}
-		groups[row] = group
+	for dead := range live.Missing(rows) {
+		groups[dead] = aggregate.Discard
 	}
 	return groups
+}
+
+// lookUp has no branch, so its cache misses overlap. It returns the least group.
+func lookUp(groups, direct, packed []uint32) uint32 {
+	groups = groups[:len(packed)]
+	for row, key := range packed {
+		groups[row] = direct[key]
+	}
+	least, _ := simd.MinMax(groups)
+	return least
 }
 
 // A Cursor is the scratch space with which one goroutine reads a table.

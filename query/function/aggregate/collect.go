@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/cairn/cairn/column"
@@ -44,38 +43,6 @@ func resolveList(args []function.Arg) (*Func, error) {
 			}
 		}
 		l.gather(out.Children[0], items)
-		return nil
-	}), nil
-}
-
-func resolveStringAgg(args []function.Arg) (*Func, error) {
-	f, separator := Func{Params: []column.Type{column.Varchar}, Result: column.Varchar, Ordered: true}, ","
-	switch {
-	case len(args) == 2 && args[1].Constant == nil:
-		return nil, errors.New("the separator must be a constant")
-	case len(args) == 2:
-		f.Params, separator = append(f.Params, column.Varchar), args[1].Constant.String()
-	case len(args) != 1:
-		return nil, nil
-	}
-	return holistic(f, true, func(l *valueLists, groups []uint32, out *column.Vector) error {
-		out.Reset(f.Result, len(groups))
-		for i, group := range groups {
-			if len(l.lists[group]) == 0 {
-				out.SetNull(i)
-				continue
-			}
-			heap := out.Heap
-			for j, row := range l.lists[group] {
-				if j > 0 {
-					heap = append(heap, separator...)
-				}
-				if heap = append(heap, l.held.Bytes(int(row))...); len(heap)-len(out.Heap) > column.MaxValueBytes {
-					return errTooLong
-				}
-			}
-			out.SetAppended(i, heap)
-		}
 		return nil
 	}), nil
 }

@@ -3,30 +3,65 @@ package aggregate
 import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
-// valueLists keeps every value of each group, in order, for the holistic aggregates. An item of a
-// list is an int64 that sorts as its value does, or else the value's row in held.
-type valueLists struct {
+// groupLists has a list for each group.
+type groupLists[T any] struct {
 	memory *resource.Account
 	arena  *resource.Arena
-	t      column.Type
-	lists  [][]int64
-	held   *column.Vector // nil if items are the values
-
-	// finish writes the results of some groups.
-	finish     func(l *valueLists, groups []uint32, out *column.Vector) error
-	flat, keys column.Vector
+	lists  [][]T
 }
 
 // listHeaderBytes is what a group costs on the Go heap, with the collector's headroom.
 const listHeaderBytes = 48
 
+func newGroupLists[T any](memory *resource.Account) groupLists[T] {
+	return groupLists[T]{memory: memory, arena: resource.NewArena(memory)}
+}
+
+func (l *groupLists[T]) Grow(groups int) {
+	if more := groups - len(l.lists); more > 0 {
+		l.memory.Charge(int64(more) * listHeaderBytes)
+		l.lists = append(l.lists, make([][]T, more)...)
+	}
+}
+
+func (l *groupLists[T]) Free() {
+	l.memory.Release(int64(len(l.lists)) * listHeaderBytes)
+	l.arena.Free()
+	l.lists = nil
+}
+
+// extend lengthens a group's list, and returns the new items.
+func (l *groupLists[T]) extend(group uint32, more int) []T {
+	list := &l.lists[group]
+	n := len(*list)
+	if n+more > cap(*list) {
+		grown := resource.Take[T](l.arena, max(n+more, 2*n))
+		copy(grown, *list)
+		*list = grown
+	}
+	*list = (*list)[:n+more]
+	return (*list)[n:]
+}
+
+// valueLists keeps every value of each group, in order, for the holistic aggregates. An item of a
+// list is an int64 that sorts as its value does, or else the value's row in held.
+type valueLists struct {
+	groupLists[int64]
+	t    column.Type
+	held *column.Vector // nil if items are the values
+	// finish writes the results of some groups.
+	finish     func(l *valueLists, groups []uint32, out *column.Vector) error
+	flat, keys column.Vector
+}
+
 // holistic returns a function of the values of its first parameter. With byRow it holds even numbers by row.
 func holistic(f Func, byRow bool, finish func(*valueLists, []uint32, *column.Vector) error) *Func {
 	f.Holistic = true
 	f.New = func(memory *resource.Account) Accumulator {
-		l := &valueLists{memory: memory, arena: resource.NewArena(memory), t: f.Params[0], finish: finish}
+		l := &valueLists{groupLists: newGroupLists[int64](memory), t: f.Params[0], finish: finish}
 		if class := l.t.Class(); byRow || class != column.ClassInt && class != column.ClassFloat {
 			l.held = new(column.Vector)
 		}
@@ -40,29 +75,7 @@ func (l *valueLists) Grow(groups int) {
 		l.held = column.NewVectorIn(l.arena)
 		l.held.Reset(l.t, 0)
 	}
-	if more := groups - len(l.lists); more > 0 {
-		l.memory.Charge(int64(more) * listHeaderBytes)
-		l.lists = append(l.lists, make([][]int64, more)...)
-	}
-}
-
-func (l *valueLists) Free() {
-	l.memory.Release(int64(len(l.lists)) * listHeaderBytes)
-	l.arena.Free()
-	l.lists = nil
-}
-
-// extend lengthens a group's list, and returns the new items.
-func (l *valueLists) extend(group uint32, more int) []int64 {
-	list := &l.lists[group]
-	n := len(*list)
-	if n+more > cap(*list) {
-		grown := resource.Take[int64](l.arena, max(n+more, 2*n))
-		copy(grown, *list)
-		*list = grown
-	}
-	*list = (*list)[:n+more]
-	return (*list)[n:]
+	l.groupLists.Grow(groups)
 }
 
 func (l *valueLists) Update(args []*column.Vector, rows *Rows) error {
@@ -78,6 +91,12 @@ func (l *valueLists) Update(args []*column.Vector, rows *Rows) error {
 		items.ResetToFloatKeys(args[0].Flatten(&l.flat))
 	default:
 		items = args[0].Flatten(&l.flat)
+	}
+	if masks, ok := rows.Masks(); ok {
+		for _, m := range masks {
+			simd.Compact(resource.Cast[uint64](l.extend(m.Group, m.Count)), column.Values[uint64](items), m.Rows)
+		}
+		return nil
 	}
 	groups := rows.Groups()
 	for row, item := range column.Values[int64](items) {

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math"
 	"slices"
 
 	"github.com/cairn/cairn/column"
@@ -16,18 +17,36 @@ var picks = []definition{
 	{"arg_max, argmax, max_by", "The first argument of the row with the greatest second.", "arg_max(s, x)", "d", resolveByOrder(true)},
 }
 
-// A preference reports whether a new row replaces the one held, given the last argument of each.
-type preference func(candidate *column.Vector, candidateRow int, held *column.Vector, heldRow int) bool
+// A preference says which of two rows a picker keeps: by the order of their last arguments or,
+// without compare, by which came later.
+type preference struct {
+	compare  func(a *column.Vector, i int, b *column.Vector, j int) int
+	greatest bool
+}
+
+// replaces reports whether a new row replaces the one held.
+func (p preference) replaces(candidate *column.Vector, candidateRow int, held *column.Vector, heldRow int) bool {
+	if p.compare == nil {
+		return p.greatest
+	}
+	order := p.compare(candidate, candidateRow, held, heldRow)
+	return order != 0 && order > 0 == p.greatest
+}
+
+func byOrder(t column.Type, greatest bool) preference {
+	return preference{column.RowComparer(t), greatest}
+}
 
 func resolveByPosition(traits Func, last bool) resolver {
-	prefer := func(*column.Vector, int, *column.Vector, int) bool { return last }
 	return func(args []function.Arg) (*Func, error) {
 		if len(args) != 1 {
 			return nil, nil
 		}
 		f := traits
 		f.Params, f.Result = []column.Type{args[0].Type}, args[0].Type
-		f.New = func(memory *resource.Account) Accumulator { return newPicker(memory, f.Params, prefer) }
+		f.New = func(memory *resource.Account) Accumulator {
+			return newPicker(memory, f.Params, preference{greatest: last})
+		}
 		return &f, nil
 	}
 }
@@ -47,14 +66,6 @@ func resolveByOrder(greatest bool) resolver {
 	}
 }
 
-func byOrder(t column.Type, greatest bool) preference {
-	compare := column.RowComparer(t)
-	if greatest {
-		return func(a *column.Vector, i int, b *column.Vector, j int) bool { return compare(a, i, b, j) > 0 }
-	}
-	return func(a *column.Vector, i int, b *column.Vector, j int) bool { return compare(a, i, b, j) < 0 }
-}
-
 // A picker keeps the arguments of one row per group, of any type, and gives the first of them.
 type picker struct {
 	// states has each group's row of held. Row zero is NULL, for groups that have none.
@@ -64,12 +75,17 @@ type picker struct {
 	arena  *resource.Arena
 	held   []*column.Vector
 
-	winners []uint32
-	picked  column.Vector
+	// bars has a rough key for each group, below which a row cannot win.
+	bars states[int64]
+	met  int64
+
+	winners, rows, groups []uint32
+	picked, rough         column.Vector
 }
 
 func newPicker(memory *resource.Account, types []column.Type, prefer preference) *picker {
 	p := &picker{states: states[uint32]{memory: memory}, types: types, prefer: prefer}
+	p.bars = states[int64]{memory: memory, empty: math.MinInt64}
 	p.startHolding()
 	return p
 }
@@ -94,13 +110,47 @@ func (p *picker) Grow(groups int) {
 
 func (p *picker) Free() {
 	p.states.Free()
+	p.bars.Free()
 	p.arena.Free()
 	p.startHolding()
 }
 
+// Update compares only the rows that have their group's best rough key.
 func (p *picker) Update(args []*column.Vector, rows *Rows) error {
-	p.offer(args, nil, rows.Groups())
+	keys, flip := p.roughKeys(args[len(args)-1]), int64(-1)
+	if p.prefer.greatest {
+		flip = 0
+	}
+	p.bars.Grow(len(p.all))
+	bars, groups := p.bars.all, rows.Groups()[:len(keys)]
+	bars[Discard] = math.MaxInt64
+	for row, key := range keys {
+		if bar := &bars[groups[row]]; key^flip > *bar {
+			*bar = key ^ flip
+		}
+	}
+	p.rows, p.groups = p.rows[:0], p.groups[:0]
+	for row, key := range keys {
+		if group := groups[row]; key^flip == bars[group] {
+			p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
+		}
+	}
+	p.offer(args, p.rows, p.groups)
 	return nil
+}
+
+func (p *picker) roughKeys(v *column.Vector) []int64 {
+	if p.prefer.compare != nil {
+		p.rough.ResetToRoughKeys(v, &p.picked)
+		return column.Values[int64](&p.rough)
+	}
+	p.rough.Reset(column.BigInt, v.Len)
+	keys := column.Values[int64](&p.rough)
+	for row := range keys {
+		keys[row] = p.met + int64(row)
+	}
+	p.met += int64(v.Len)
+	return keys
 }
 
 func (p *picker) Merge(other Accumulator, from, to []uint32) error {
@@ -123,29 +173,27 @@ func (p *picker) Merge(other Accumulator, from, to []uint32) error {
 func (p *picker) mergeOwn(from, to []uint32) {
 	held := p.held[len(p.held)-1]
 	for i, group := range to {
-		if theirs, ours := p.all[from[i]], p.all[group]; theirs != 0 && (ours == 0 || p.prefer(held, int(theirs), held, int(ours))) {
+		if theirs, ours := p.all[from[i]], p.all[group]; theirs != 0 && (ours == 0 || p.prefer.replaces(held, int(theirs), held, int(ours))) {
 			p.all[group] = theirs
 		}
 	}
 }
 
-// offer gives rows of args, or all of them if rows is nil, to their groups. Only the rows that are
+// offer gives rows of args to their groups. Only the rows that are
 // still the best at the end are copied.
 func (p *picker) offer(args []*column.Vector, rows, groups []uint32) {
 	candidate, held := args[len(args)-1], p.held[len(args)-1]
 	stored := uint32(held.Len)
 	p.winners = p.winners[:0]
-	for row, group := range groups {
-		if rows != nil {
-			row = int(rows[row])
-		}
+	for i, group := range groups {
+		row := int(rows[i])
 		switch at := p.all[group]; {
 		case group == Discard:
 		case at >= stored:
-			if winner := &p.winners[at-stored]; p.prefer(candidate, row, candidate, int(*winner)) {
+			if winner := &p.winners[at-stored]; p.prefer.replaces(candidate, row, candidate, int(*winner)) {
 				*winner = uint32(row)
 			}
-		case at == 0 || p.prefer(candidate, row, held, int(at)):
+		case at == 0 || p.prefer.replaces(candidate, row, held, int(at)):
 			p.all[group] = stored + uint32(len(p.winners))
 			p.winners = append(p.winners, uint32(row))
 		}

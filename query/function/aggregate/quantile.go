@@ -167,8 +167,7 @@ func selectNth(list []int64, n int) {
 	const smallList = 12
 	// The rounds are counted so that no input takes quadratic time.
 	for rounds := 4 * bits.Len(uint(len(list))); len(list) > smallList && rounds > 0; rounds-- {
-		a, b, c := list[0], list[len(list)/2], list[len(list)-1]
-		pivot := max(min(a, b), min(max(a, b), c))
+		pivot := pivotFor(list, n)
 		less := moveLessToFront(list, pivot)
 		if less == 0 { // the pivot is the least, so set apart its equals
 			if less = len(list); pivot < math.MaxInt64 {
@@ -185,6 +184,24 @@ func selectNth(list []int64, n int) {
 		}
 	}
 	slices.Sort(list)
+}
+
+// pivotFor aims, in a long list, a little past the n-th item as seen from the nearer end, so that few are left with it.
+func pivotFor(list []int64, n int) int64 {
+	const samples, margin = 128, 8
+	if len(list) < 16*samples {
+		a, b, c := list[0], list[len(list)/2], list[len(list)-1]
+		return max(min(a, b), min(max(a, b), c))
+	}
+	var sample [samples]int64
+	for i := range sample {
+		sample[i] = list[i*(len(list)/samples)]
+	}
+	slices.Sort(sample[:])
+	if rank := n * samples / len(list); rank >= samples/2 {
+		return sample[rank-margin]
+	}
+	return sample[n*samples/len(list)+margin]
 }
 
 // moveLessToFront has no branch on the values, which would be mispredicted half the time.

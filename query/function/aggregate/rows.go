@@ -73,8 +73,11 @@ func (r *Rows) Groups() []uint32 {
 	}
 	r.ownGroups = slices.Grow(r.ownGroups[:0], r.Len)[:r.Len]
 	r.groups = r.ownGroups
-	if len(r.masks) == 1 && r.masks[0].Count == r.Len {
+	if len(r.masks) == 1 && 2*r.masks[0].Count > r.Len {
 		resource.Fill(r.groups, r.masks[0].Group)
+		for row := range r.masks[0].Rows.Missing(r.Len) {
+			r.groups[row] = Discard
+		}
 		return r.groups
 	}
 	clear(r.groups)

@@ -21,7 +21,8 @@ type exactSum struct {
 	wide   states[wideSum]
 	result column.Type // DOUBLE for a mean
 	scale  int
-	flat   column.Vector
+
+	flat, widened, flatWide column.Vector
 }
 
 // safeReach leaves room for the rounding of reach.
@@ -95,11 +96,7 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 	lo, hi, ok := v.Bounds()
 	reach := max(-float64(lo), float64(hi)) * float64(v.Len)
 	if !ok || !s.extend(reach, v.Len) {
-		s.wide.Grow(len(s.all))
-		for row, group := range rows.Groups() {
-			s.wide.all[group].add(widen(v.Wide(row)))
-			s.all[group].count++
-		}
+		s.addWide(v, rows)
 		return nil
 	}
 	switch v.ElementSize() {
@@ -113,6 +110,39 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 		addOffsets(s, reach, column.Values[uint64](v), v.Base, rows)
 	}
 	return nil
+}
+
+func (s *exactSum) addWide(v *column.Vector, rows *Rows) {
+	s.wide.Grow(len(s.all))
+	s.widened.Alias(v.Narrowed(&s.flat))
+	if v.Type.Class() == column.ClassInt {
+		s.widened.Type = column.HugeInt
+	}
+	values := column.Values[column.Int128](s.widened.Flatten(&s.flatWide))
+	if masks, ok := rows.Masks(); ok {
+		for _, m := range masks {
+			s.wide.all[m.Group].add(sumMasked(values, m.Rows))
+			s.all[m.Group].count += int64(m.Count)
+		}
+		return
+	}
+	for row, group := range rows.Groups() {
+		s.wide.all[group].add(widen(values[row]))
+		s.all[group].count++
+	}
+}
+
+func sumMasked(values []column.Int128, mask []uint64) wideSum {
+	var lo, mid, hi, carry uint64
+	for i, word := range mask {
+		for ; word != 0; word &= word - 1 {
+			v := values[i<<6+bits.TrailingZeros64(word)]
+			lo, carry = bits.Add64(lo, v.Lo, 0)
+			mid, carry = bits.Add64(mid, uint64(v.Hi), carry)
+			hi, _ = bits.Add64(hi, uint64(v.Hi>>63), carry)
+		}
+	}
+	return wideSum{lo, mid, hi}
 }
 
 // addRepeated adds a Constant to one group by multiplying, if 64 bits will do.

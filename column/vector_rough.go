@@ -1,0 +1,66 @@
+package column
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+// ResetToRoughKeys makes v a flat BIGINT per row of src that never disagrees with their order: a
+// row that is less has no greater key. Only for integers and floats do equal keys mean equal rows.
+// The keys of NULL rows are arbitrary.
+func (v *Vector) ResetToRoughKeys(src, scratch *Vector) {
+	class := src.Type.Class()
+	if class == ClassInt && src.Form != Constant {
+		v.Reset(BigInt, src.Len)
+		ConvertOffsets(Values[uint64](v), src, uint64(src.Base))
+		v.addNulls(0, src)
+		return
+	}
+	if src = src.Flatten(scratch); class == ClassFloat {
+		v.ResetToFloatKeys(src)
+		return
+	}
+	v.Reset(BigInt, src.Len)
+	v.addNulls(0, src)
+	switch keys := Values[int64](v); class {
+	case ClassInt:
+		copy(keys, Values[int64](src))
+	case ClassWide:
+		for i, value := range Values[Int128](src) {
+			keys[i] = value.rough()
+		}
+	case ClassInterval:
+		for i, value := range Values[IntervalValue](src) {
+			keys[i] = value.Length().rough()
+		}
+	case ClassBytes:
+		for i, span := range Values[Span](src) {
+			keys[i] = int64(span.leadingWord(src.Heap) ^ 1<<63)
+		}
+	default:
+		clear(keys)
+	}
+}
+
+// rough keeps the 56 leading bits of the magnitude, below the number of bits dropped.
+func (x Int128) rough() int64 {
+	const kept = 56
+	sign := uint64(x.Hi >> 63)
+	hi, lo := uint64(x.Hi)^sign, x.Lo^sign
+	length := bits.Len64(lo)
+	if hi != 0 {
+		length = 64 + bits.Len64(hi)
+	}
+	dropped := uint(max(length-kept, 0))
+	return int64((uint64(dropped)<<kept + (lo>>dropped | hi<<(64-dropped) | hi>>(dropped-64))) ^ sign)
+}
+
+func (s Span) leadingWord(heap []byte) uint64 {
+	var padded [8]byte
+	if heap = heap[s>>spanLenBits:]; len(heap) < len(padded) {
+		copy(padded[:], heap)
+		heap = padded[:]
+	}
+	return binary.BigEndian.Uint64(heap) &^ (math.MaxUint64 >> (8 * (s & MaxValueBytes)))
+}

@@ -1,0 +1,85 @@
+package aggregate
+
+import (
+	"errors"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/function"
+)
+
+func resolveStringAgg(args []function.Arg) (*Func, error) {
+	f, separator := &Func{Params: []column.Type{column.Varchar}, Result: column.Varchar, Ordered: true, Holistic: true}, ","
+	switch {
+	case len(args) == 2 && args[1].Constant == nil:
+		return nil, errors.New("the separator must be a constant")
+	case len(args) == 2:
+		f.Params, separator = append(f.Params, column.Varchar), args[1].Constant.String()
+	case len(args) != 1:
+		return nil, nil
+	}
+	f.New = func(memory *resource.Account) Accumulator {
+		return &joinedTexts{groupLists: newGroupLists[byte](memory), separator: separator}
+	}
+	return f, nil
+}
+
+// joinedTexts has each group's result so far, after one byte that tells empty text from none.
+type joinedTexts struct {
+	groupLists[byte]
+	separator string
+	flat      column.Vector
+}
+
+func (j *joinedTexts) add(group uint32, text []byte) error {
+	list, separator := &j.lists[group], j.separator
+	if len(*list) == 0 {
+		separator = " "
+	}
+	end := len(*list) + len(separator) + len(text)
+	if end > column.MaxValueBytes+1 {
+		return errTooLong
+	}
+	room := j.extend(group, end-len(*list))
+	for i := range len(separator) { // too short for a call to pay
+		room[i] = separator[i]
+	}
+	copy(room[len(separator):], text)
+	return nil
+}
+
+func (j *joinedTexts) Update(args []*column.Vector, rows *Rows) error {
+	v, groups := args[0].Flatten(&j.flat), rows.Groups()
+	for row, span := range column.Values[column.Span](v) {
+		if groups[row] == Discard {
+			continue
+		}
+		if err := j.add(groups[row], span.In(v.Heap)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *joinedTexts) Merge(other Accumulator, from, to []uint32) error {
+	for i, group := range to {
+		if text := other.(*joinedTexts).lists[from[i]]; len(text) > 0 {
+			if err := j.add(group, text[1:]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (j *joinedTexts) Finish(groups []uint32, out *column.Vector) error {
+	out.Reset(column.Varchar, len(groups))
+	for i, group := range groups {
+		if text := j.lists[group]; len(text) == 0 {
+			out.SetNull(i)
+		} else {
+			out.SetBytes(i, text[1:])
+		}
+	}
+	return nil
+}

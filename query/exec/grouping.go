@@ -11,8 +11,13 @@ import (
 	"github.com/cairn/cairn/query/exec/keys"
 )
 
-// maxHashedGroups is the most groups that a worker hashes into before it partitions.
-const maxHashedGroups = 1 << 19
+const (
+	// maxHashedGroups is the most groups that a worker hashes into before it partitions, unless its
+	// rows come rowsPerGroupToHash to a group. Then it goes on, up to maxRepeatedGroups.
+	maxHashedGroups    = 1 << 19
+	maxRepeatedGroups  = 1 << 22
+	rowsPerGroupToHash = 4
+)
 
 // A grouping is one run of a reduce, over all its rows or one part of them. Each worker fills a
 // table of its own, and the tables are merged at the end. A worker whose table outgrows the caches
@@ -53,7 +58,7 @@ func (g *grouping) newWorker(own *grouper) push {
 	return func(b *column.Batch) error {
 		if overflow != nil && !full {
 			// A table may double at the next batch.
-			full = own.table.Len() > maxHashedGroups && own.table.Hashing() ||
+			full = own.outgrown() ||
 				own.table.Len() > keys.Partitions && g.x.crowded(2*int(g.memory.Used())/g.x.workers)
 		}
 		if full {
@@ -61,6 +66,11 @@ func (g *grouping) newWorker(own *grouper) push {
 		}
 		return own.add(b)
 	}
+}
+
+func (g *grouper) outgrown() bool {
+	groups := g.table.Len()
+	return groups > maxHashedGroups && g.table.Hashing() && (groups > maxRepeatedGroups || g.rowsMet < rowsPerGroupToHash*groups)
 }
 
 // feed gives the results, once all rows have come.
@@ -71,7 +81,14 @@ func (g *grouping) feed(ctx context.Context, to *outlet) error {
 	case g.overflow.hasRows():
 		return g.feedParts(ctx, to)
 	case g.allAscend():
-		err = g.mergeCommon()
+		err = g.mergeCommon(func(earlier, later *keys.Table) (to, from []uint32, _ error) {
+			to, from = keys.Common(earlier, later)
+			return to, from, nil
+		})
+	case g.fewAndLarge():
+		err = g.mergeCommon(func(earlier, later *keys.Table) (to, from []uint32, _ error) {
+			return g.findCommon(ctx, earlier, later)
+		})
 	case g.mergesInParts():
 		return g.feedParts(ctx, to)
 	default:
@@ -105,13 +122,46 @@ func (g *grouping) allAscend() bool {
 	return len(g.groupers) > 0
 }
 
-// mergeCommon moves each group that several ascending tables have into the first of them.
-// The others, which are nearly all, stay where they are.
-func (g *grouping) mergeCommon() error {
+// fewAndLarge reports whether looking each table's keys up in the others beats moving them.
+func (g *grouping) fewAndLarge() bool {
+	const few = 4
+	return len(g.groupers) > 1 && len(g.groupers) <= few && !g.holistic() && 2*g.memory.Used() < g.memory.Spare() &&
+		!slices.ContainsFunc(g.groupers, func(other *grouper) bool { return other.table.Len() < rangeMorselRows })
+}
+
+// findCommon returns the groups of the keys that both tables have.
+func (g *grouping) findCommon(ctx context.Context, earlier, later *keys.Table) (to, from []uint32, err error) {
+	earlier.Index()
+	found := resource.Alloc[uint32](g.memory, later.Len()+1)
+	defer resource.Free(g.memory, found)
+	err = resource.ForEach(ctx, g.x.workers, later.Len()/rangeMorselRows+1, func(_, task int) error {
+		finder, reader, live := earlier.NewCursor(), later.NewCursor(), bitmap.Mask(nil)
+		for groups := range keys.Range(max(task*rangeMorselRows, 1), min((task+1)*rangeMorselRows, len(found))) {
+			live = live.Filled(len(groups))
+			copy(found[groups[0]:], finder.Find(reader.Keys(groups), len(groups), live))
+			for row := range live.Missing(len(groups)) {
+				found[groups[row]] = 0
+			}
+		}
+		return nil
+	})
+	for group := 1; group < len(found) && err == nil; group++ {
+		if found[group] != 0 {
+			to, from = append(to, found[group]), append(from, uint32(group))
+		}
+	}
+	return to, from, err
+}
+
+// mergeCommon moves each group that several tables have into the first of them. The others stay where they are.
+func (g *grouping) mergeCommon(common func(earlier, later *keys.Table) (to, from []uint32, err error)) error {
 	for j, later := range g.groupers {
 		later.moved = bitmap.New(later.table.Len() + 1)
 		for _, earlier := range g.groupers[:j] {
-			to, from := keys.Common(earlier.table, later.table)
+			to, from, err := common(earlier.table, later.table)
+			if err != nil {
+				return err
+			}
 			kept := 0
 			for i, group := range from {
 				if !later.moved.Has(int(group)) {

@@ -24,7 +24,7 @@ type hashSlot struct {
 
 const (
 	// probeStride is how many slots are prefetched at once, in tables larger than cachedSlots.
-	probeStride = 128
+	probeStride = 32
 	cachedSlots = 8 << 10
 )
 
@@ -75,9 +75,7 @@ func (t *Table) indexByHash(groups int) {
 	shorts := t.words[max(t.layout.short, 0)]
 	for first := 1; first <= t.groups; first += probeStride {
 		keys := t.layout.slotKeys(t.words, first, min(first+probeStride, t.groups+1), &t.cursor.hashes)
-		for i, key := range keys {
-			starts[i] = t.hashed.start(key)
-		}
+		t.hashed.findStarts(starts[:], keys)
 		simd.Prefetch(t.hashed.slots, starts[:len(keys)])
 		for i, key := range keys {
 			t.hashed.place(starts[i], hashSlot{key, uint32(first + i), uint32(shorts[first+i])})
@@ -113,29 +111,44 @@ func (c *Cursor) packWords(numbers []*column.Vector, rows int) [][]uint64 {
 
 // probe sets c.groups for the live rows. A key that is missing is added, or gets zero.
 func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add bool) {
-	t := c.table
-	keys := t.layout.slotKeys(c.packWords(numbers, rows), 0, rows, &c.hashes)
-	left := column.AllPositions(rows)
+	t, words, groups := c.table, c.packWords(numbers, rows), c.groups
+	if live != nil {
+		for w, word := range words {
+			words[w] = word[:simd.Compact(word, word, live)]
+		}
+		c.dense = sized(c.dense, len(words[0]))
+		groups = c.dense
+	}
+	keys, shorts := t.layout.slotKeys(words, 0, len(groups), &c.hashes), words[max(t.layout.short, 0)]
+	c.starts = sized(c.starts, len(keys))
+	t.hashed.findStarts(c.starts, keys)
+	// The slots of each stride are fetched while the one before is worked on.
+	for first, fetched := 0, 0; first < len(keys); first += probeStride {
+		end := min(first+probeStride, len(keys))
+		if len(t.hashed.slots) > cachedSlots {
+			next := min(end+probeStride, len(keys))
+			simd.Prefetch(t.hashed.slots, c.starts[fetched:next])
+			fetched = next
+		}
+		unsettled := uint64(1)<<(end-first) - 1
+		if t.layout.inSlot() {
+			unsettled = t.hashed.settle(groups[first:end], c.starts[first:], keys[first:], shorts[first:])
+		}
+		c.probeFrom(groups, first, unsettled, keys, add)
+	}
 	if live != nil {
 		c.rows = positionsOf(c.rows, live)
-		left = c.rows
+		for i, row := range c.rows {
+			c.groups[row] = groups[i]
+		}
 	}
-	var starts [probeStride]uint32
-	var unsettled [probeStride]uint16
-	shorts := c.words[max(t.layout.short, 0)]
-	for len(left) > 0 {
-		now := left[:min(len(left), probeStride)]
-		left = left[len(now):]
-		for i, row := range now {
-			starts[i] = t.hashed.start(keys[row])
-		}
-		if len(t.hashed.slots) > cachedSlots {
-			simd.Prefetch(t.hashed.slots, starts[:len(now)])
-		}
-		if t.layout.inSlot() {
-			now = t.hashed.settle(c.groups, &starts, &unsettled, now, keys, shorts)
-		}
-		c.probeFrom(starts[:len(now)], now, keys, add)
+}
+
+func (h *hashTable) findStarts(starts []uint32, keys []uint64) {
+	shift := h.shift & 63
+	starts = starts[:len(keys)]
+	for i, key := range keys {
+		starts[i] = uint32(mix(key) >> shift)
 	}
 }
 
@@ -143,27 +156,27 @@ func (c *Cursor) probe(numbers []*column.Vector, rows int, live bitmap.Mask, add
 func (l *layout) inSlot() bool { return l.words == 1 || l.short >= 0 }
 
 // settle sets the groups of the rows whose keys are in their first slots, with no branch to mispredict.
-// It returns the other rows, and moves their starts to the front.
-func (h *hashTable) settle(groups []uint32, starts *[probeStride]uint32, others *[probeStride]uint16, rows []uint16, keys, shorts []uint64) []uint16 {
-	slots, n := h.slots, uint(0)
-	groups, shorts = groups[:len(keys)], shorts[:len(keys)]
-	for i, row := range rows {
-		at := starts[uint(i)%probeStride]
-		slot := &slots[at]
-		groups[row], starts[n%probeStride], others[n%probeStride] = slot.group, at, row
-		empty := (uint64(slot.group) - 1) >> 63
-		differs := (slot.key ^ keys[row]) | uint64(slot.short^uint32(shorts[row])) | empty
-		n += uint((differs | -differs) >> 63)
+// It returns a mask of the other rows.
+func (h *hashTable) settle(groups, starts []uint32, keys, shorts []uint64) (others uint64) {
+	slots := h.slots
+	starts, keys, shorts = starts[:len(groups)], keys[:len(groups)], shorts[:len(groups)]
+	for i := len(groups) - 1; i >= 0; i-- {
+		slot := &slots[starts[i]]
+		groups[i] = slot.group
+		differs := (slot.key ^ keys[i]) | uint64(slot.short^uint32(shorts[i])) | (uint64(slot.group)-1)>>63
+		others += others + (differs|-differs)>>63
 	}
-	return others[:n]
+	return others
 }
 
-func (c *Cursor) probeFrom(starts []uint32, rows []uint16, keys []uint64, add bool) {
+// probeFrom searches for the keys of the rows in a mask that begins at first.
+func (c *Cursor) probeFrom(groups []uint32, first int, rows uint64, keys []uint64, add bool) {
 	t := c.table
-	slots, mask, groups := t.hashed.slots, uint32(len(t.hashed.slots)-1), c.groups
+	slots, mask := t.hashed.slots, uint32(len(t.hashed.slots)-1)
 	shorts, inSlot := c.words[max(t.layout.short, 0)], t.layout.inSlot()
-	for i, row := range rows {
-		at, key, short := starts[i], keys[row], uint32(shorts[row])
+	for ; rows != 0; rows &= rows - 1 {
+		row := first + bits.TrailingZeros64(rows)
+		at, key, short := c.starts[row], keys[row], uint32(shorts[row])
 		slot := &slots[at]
 		for slot.group != 0 && (slot.key != key || slot.short != short || !inSlot && !c.sameWords(slot.group, row)) {
 			at = (at + 1) & mask
@@ -180,7 +193,7 @@ func (c *Cursor) probeFrom(starts []uint32, rows []uint16, keys []uint64, add bo
 	}
 }
 
-func (c *Cursor) sameWords(group uint32, row uint16) bool {
+func (c *Cursor) sameWords(group uint32, row int) bool {
 	for w, word := range c.words {
 		if c.table.words[w][group] != word[row] {
 			return false

@@ -275,16 +275,23 @@ func lookUp(groups, direct, packed []uint32) uint32 {
 
 // A Cursor is the scratch space with which one goroutine reads a table.
 type Cursor struct {
-	table   *Table
-	bytes   packer[uint8]
-	narrow  packer[uint32]
-	wide    []packer[uint64]
-	words   [][]uint64
-	hashes  []uint64
-	rows    []uint16
-	groups  []uint32
-	numbers column.Batch
-	scratch column.Vector
+	table                 *Table
+	bytes                 packer[uint8]
+	narrow                packer[uint32]
+	wide                  []packer[uint64]
+	words                 [][]uint64
+	hashes                []uint64
+	rows                  []uint16
+	groups, dense, starts []uint32
+	numbers               column.Batch
+	scratch               column.Vector
+}
+
+// Index lets cursors Find keys in a table that may have needed no index so far.
+func (t *Table) Index() {
+	if t.groups > 0 {
+		t.index(0)
+	}
 }
 
 // NewCursor returns a cursor for one goroutine.

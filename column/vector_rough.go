@@ -1,9 +1,10 @@
 package column
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/cairn/cairn/simd"
 )
 
 // ResetToRoughKeys makes v a flat BIGINT per row of src that never disagrees with their order: a
@@ -36,7 +37,7 @@ func (v *Vector) ResetToRoughKeys(src, scratch *Vector) {
 		}
 	case ClassBytes:
 		for i, span := range Values[Span](src) {
-			keys[i] = int64(span.leadingWord(src.Heap) ^ 1<<63)
+			keys[i] = int64(span.prefix(src.Heap) ^ 1<<63)
 		}
 	default:
 		clear(keys)
@@ -56,11 +57,23 @@ func (x Int128) rough() int64 {
 	return int64((uint64(dropped)<<kept + (lo>>dropped | hi<<(64-dropped) | hi>>(dropped-64))) ^ sign)
 }
 
-func (s Span) leadingWord(heap []byte) uint64 {
-	var padded [8]byte
-	if heap = heap[s>>spanLenBits:]; len(heap) < len(padded) {
-		copy(padded[:], heap)
-		heap = padded[:]
+// A RoughOrder makes numbers that ascend as the rows of a sort key do, but may tie where those differ.
+// The zero value is ready.
+type RoughOrder struct{ keys, scratch Vector }
+
+// Keys returns the numbers of a vector, valid until the next call.
+func (o *RoughOrder) Keys(v *Vector, descending, nullsFirst bool) []int64 {
+	o.keys.ResetToRoughKeys(v, &o.scratch)
+	keys, null := Values[int64](&o.keys), int64(math.MaxInt64)
+	if descending {
+		words := Values[uint64](&o.keys)
+		simd.Scale(words, words, math.MaxUint64, math.MaxUint64) // the complement
 	}
-	return binary.BigEndian.Uint64(heap) &^ (math.MaxUint64 >> (8 * (s & MaxValueBytes)))
+	if nullsFirst {
+		null = math.MinInt64
+	}
+	for row := range o.keys.Nulls.Rows() {
+		keys[row] = null
+	}
+	return keys
 }

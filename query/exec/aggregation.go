@@ -1,12 +1,15 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/function/aggregate"
 	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/simd"
 )
 
 // An aggregation is a call of an aggregate whose inputs are columns of a batch.
@@ -55,13 +58,27 @@ type feeder struct {
 	args, first   column.Batch
 	drop, scratch bitmap.Mask
 	kept          aggregate.Rows
+	groups        []uint32
+	compactor     column.Compactor
+}
+
+// buffers reports whether the rows must be kept until the last has come.
+func (a *aggregation) buffers() bool {
+	return a.distinct || a.function.Commonest || len(a.order) > 0 && a.function.NewOrdered == nil
 }
 
 func (a *aggregation) newFeeder(memory *resource.Account) *feeder {
-	if a.distinct || len(a.order) > 0 {
+	switch {
+	case a.buffers():
 		return &feeder{aggregation: a, accumulator: newBuffered(memory, a)}
+	case len(a.order) == 0:
+		return &feeder{aggregation: a, accumulator: a.function.New(memory)}
 	}
-	return &feeder{aggregation: a, accumulator: a.function.New(memory)}
+	var keys []aggregate.SortKey
+	for _, key := range a.order {
+		keys = append(keys, aggregate.SortKey{Type: key.Expr.Type(), Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	return &feeder{aggregation: a, accumulator: a.function.NewOrdered(memory, keys)}
 }
 
 func (f *feeder) update(b *column.Batch, rows *aggregate.Rows) error {
@@ -75,11 +92,26 @@ func (f *feeder) update(b *column.Batch, rows *aggregate.Rows) error {
 	if f.filter >= 0 {
 		f.dropNulls(b.Columns[f.filter])
 	}
-	if len(f.drop) > 0 {
-		f.kept.SetWithout(rows, f.drop)
-		rows = &f.kept
+	if len(f.drop) == 0 {
+		return f.accumulate(rows)
 	}
-	return f.accumulate(rows)
+	if _, masked := rows.Masks(); !masked && 4*f.drop.Count() > rows.Len {
+		return f.accumulateRest(rows)
+	}
+	f.kept.SetWithout(rows, f.drop)
+	return f.accumulate(&f.kept)
+}
+
+// accumulateRest copies the rows that are not dropped. Many would queue up at the state of Discard.
+func (f *feeder) accumulateRest(rows *aggregate.Rows) error {
+	f.drop.Invert(rows.Len)
+	f.groups = slices.Grow(f.groups[:0], rows.Len)[:f.drop.Count()]
+	if simd.Compact(f.groups, rows.Groups(), f.drop) == 0 {
+		return nil
+	}
+	f.args.Len, f.args.Live = rows.Len, f.drop
+	f.kept.SetGroups(f.groups)
+	return f.accumulator.Update(f.compactor.Compact(&f.args).Columns, &f.kept)
 }
 
 func (f *feeder) dropNulls(v *column.Vector) {

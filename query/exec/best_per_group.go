@@ -84,7 +84,7 @@ type rankFilter struct {
 	heaps []int64
 
 	met   int
-	order roughOrder
+	order column.RoughOrder
 	out   column.Batch
 }
 
@@ -112,7 +112,7 @@ func (f *rankFilter) push(b *column.Batch) error {
 	groups := f.groups.Insert(f.groups.encoder.Encode(values[:last], b.Live), b.Len, b.Live)
 	f.heaps = resource.GrowFilled(f.x.memory, f.heaps, (f.groups.Len()+1)*f.ranks, math.MaxInt64)
 	f.out.Len, f.out.Columns, f.out.Live = b.Len, b.Columns, f.out.Live.Cleared(b.Len)
-	keys, heaps, keep := f.order.compute(values[last], f.by.Descending, f.by.NullsFirst), f.heaps, f.out.Live
+	keys, heaps, keep := f.order.Keys(values[last], f.by.Descending, f.by.NullsFirst), f.heaps, f.out.Live
 	// The first pass has no branch, so its cache misses overlap.
 	for row, group := range groups {
 		var bit uint64

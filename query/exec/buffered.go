@@ -14,7 +14,8 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// buffered adds DISTINCT and ORDER BY to any aggregate. It keeps each group's rows, and only gives
+// buffered adds DISTINCT and ORDER BY to any aggregate, and finds the commonest values for one that
+// asks for those. It keeps each group's rows, and only gives
 // them to the function when the result is asked for.
 type buffered struct {
 	*aggregation
@@ -31,6 +32,9 @@ type buffered struct {
 	seen    *keys.Table
 	codec   *keys.Codec
 	encoder *keys.Encoder
+	// For the commonest: how often each key of seen has come, and the key of each row.
+	counts []int64
+	keyOf  []uint32
 
 	live      bitmap.Mask
 	positions []uint16
@@ -52,7 +56,7 @@ func (b *buffered) Grow(groups int) {
 		v.Reset(t, 0)
 		b.held = append(b.held, v)
 	}
-	if b.distinct {
+	if b.distinct || b.function.Commonest {
 		b.codec = keys.NewCodec(b.memory, b.function.Params, 1)
 		b.seen, b.encoder = keys.NewTable(b.memory, b.codec.Numbers()+1), b.codec.NewEncoder()
 	}
@@ -62,6 +66,9 @@ func (b *buffered) Free() {
 	resource.Free(b.memory, b.groupOf)
 	resource.Free(b.memory, b.starts)
 	resource.Free(b.memory, b.sorted)
+	resource.Free(b.memory, b.counts)
+	resource.Free(b.memory, b.keyOf)
+	b.counts, b.keyOf = nil, nil
 	b.arena.Free()
 	if b.seen != nil {
 		b.seen.Free()
@@ -71,17 +78,18 @@ func (b *buffered) Free() {
 }
 
 func (b *buffered) Update(args []*column.Vector, rows *aggregate.Rows) error {
-	b.add(args, rows.Groups())
+	b.add(args, rows.Groups(), nil)
 	return nil
 }
 
-func (b *buffered) add(args []*column.Vector, groups []uint32) {
+// add takes rows that each stand for one, unless they have weights.
+func (b *buffered) add(args []*column.Vector, groups []uint32, weights []int64) {
 	b.live = b.live.Filled(len(groups))
 	simd.KeepRange(b.live, groups, aggregate.Discard+1, ^uint32(0))
-	if b.distinct {
+	if b.seen != nil {
 		column.WrapNarrow(&b.scratch, column.BigInt, groups, 0, uint64(b.groups-1))
 		b.numbers = append(append(b.numbers[:0], &b.scratch), b.encoder.Encode(args[:len(b.function.Params)], b.live)...)
-		b.seen.InsertNew(b.numbers, len(groups), b.live)
+		b.dropRepeats(len(groups), weights)
 	}
 	b.positions = slices.Grow(b.positions[:0], len(groups))[:b.live.Count()]
 	simd.Positions(b.positions, b.live, 0)
@@ -92,6 +100,45 @@ func (b *buffered) add(args []*column.Vector, groups []uint32) {
 	first := len(b.groupOf)
 	b.groupOf = resource.Grow(b.memory, b.groupOf, first+len(b.positions))
 	simd.Compact(b.groupOf[first:], groups, b.live)
+}
+
+// keepsRepeats reports whether a value's later rows may sort before its first.
+func (b *buffered) keepsRepeats() bool { return !b.distinct && len(b.order) > 0 }
+
+func (b *buffered) dropRepeats(rows int, weights []int64) {
+	before := b.seen.Len()
+	ids := b.seen.Insert(b.numbers, rows, b.live)
+	if !b.keepsRepeats() {
+		keys.KeepFirsts(b.live, ids, before)
+	}
+	if !b.function.Commonest || b.distinct {
+		return
+	}
+	b.counts = resource.GrowFilled(b.memory, b.counts, b.seen.Len()+1, 0)
+	for row, id := range ids {
+		if weights == nil {
+			b.counts[id]++
+		} else {
+			b.counts[id] += weights[row]
+		}
+	}
+	first := len(b.keyOf)
+	b.keyOf = resource.Grow(b.memory, b.keyOf, first+b.live.Count())
+	simd.Compact(b.keyOf[first:], ids, b.live)
+}
+
+// commonest keeps the rows whose values are the commonest of their groups, which count up to last.
+func (b *buffered) commonest(rows, groups []uint32, last int) (keptRows, keptGroups []uint32) {
+	most := make([]int64, last+1)
+	for i, row := range rows {
+		most[groups[i]] = max(most[groups[i]], b.counts[b.keyOf[row]])
+	}
+	for i, row := range rows {
+		if b.counts[b.keyOf[row]] == most[groups[i]] {
+			keptRows, keptGroups = append(keptRows, row), append(keptGroups, groups[i])
+		}
+	}
+	return keptRows, keptGroups
 }
 
 func (b *buffered) sortByGroup() {
@@ -139,8 +186,17 @@ func (b *buffered) eachBatch(rows, groups []uint32, visit func(args []*column.Ve
 func (b *buffered) Merge(other aggregate.Accumulator, from, to []uint32) error {
 	theirs := other.(*buffered)
 	rows, groups := theirs.rowsOf(from, to)
+	var weights []int64
+	left := rows
 	return theirs.eachBatch(rows, groups, func(args []*column.Vector, groups []uint32) error {
-		b.add(args, groups)
+		if theirs.counts != nil && !b.keepsRepeats() {
+			weights = weights[:0]
+			for _, row := range left[:len(groups)] {
+				weights = append(weights, theirs.counts[theirs.keyOf[row]])
+			}
+		}
+		b.add(args, groups, weights)
+		left = left[len(groups):]
 		return nil
 	})
 }
@@ -151,6 +207,9 @@ func (b *buffered) Finish(wanted []uint32, out *column.Vector) (err error) {
 		local[i] = uint32(i + 1)
 	}
 	rows, groups := b.rowsOf(wanted, local)
+	if b.counts != nil {
+		rows, groups = b.commonest(rows, groups, len(wanted))
+	}
 	if len(b.order) > 0 {
 		if rows, err = b.sort(rows, groups, len(wanted)); err != nil {
 			return err

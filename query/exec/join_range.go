@@ -147,7 +147,7 @@ func (r *rangeIndex) rightKeys(j *join, all *relation, rows []uint32) ([][]int64
 type rangeKeyer struct {
 	by      []inequality
 	program *expr.Program
-	orders  [2]roughOrder
+	orders  [2]column.RoughOrder
 	keys    [2][]int64
 }
 
@@ -168,7 +168,7 @@ func (k *rangeKeyer) compute(b *column.Batch, nullsFirst bool) bool {
 		return false
 	}
 	for i, v := range values {
-		k.keys[i] = k.orders[i].compute(v, k.by[i].descending, nullsFirst)
+		k.keys[i] = k.orders[i].Keys(v, k.by[i].descending, nullsFirst)
 	}
 	return true
 }

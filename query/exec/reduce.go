@@ -79,7 +79,7 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 
 // holistic reports whether some state grows with the rows, so that moving it is costly.
 func (r *reduce) holistic() bool {
-	return slices.ContainsFunc(r.aggregates, func(a aggregation) bool { return a.function.Holistic || a.distinct || len(a.order) > 0 })
+	return slices.ContainsFunc(r.aggregates, func(a aggregation) bool { return a.function.Holistic || a.buffers() })
 }
 
 func (r *reduce) firstKey() int { return len(r.input.columns) - len(r.keys) }

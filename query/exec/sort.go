@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/order"
 	"github.com/cairn/cairn/query/expr"
@@ -121,25 +120,4 @@ func listOf(columns []*expr.Column) *exprList {
 		list.byHash[expr.Hash(c)] = i
 	}
 	return list
-}
-
-// A roughOrder makes numbers that ascend as the rows of a sort key do, but may tie where those differ.
-type roughOrder struct{ keys, scratch column.Vector }
-
-// compute returns the numbers of a vector, valid until the next call.
-func (o *roughOrder) compute(v *column.Vector, descending, nullsFirst bool) []int64 {
-	o.keys.ResetToRoughKeys(v, &o.scratch)
-	keys, null := column.Values[int64](&o.keys), int64(math.MaxInt64)
-	if descending {
-		for row, key := range keys {
-			keys[row] = ^key
-		}
-	}
-	if nullsFirst {
-		null = math.MinInt64
-	}
-	for row := range o.keys.Nulls.Rows() {
-		keys[row] = null
-	}
-	return keys
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/exec/keys"
 	"github.com/cairn/cairn/query/function/aggregate"
@@ -16,6 +17,8 @@ type frameAggregator struct {
 	*sortedRows
 	call *windowCall
 	ctx  context.Context
+	// ignored, which may be nil, has places that count for no frame.
+	ignored bitmap.Mask
 }
 
 func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (func() windowFunction, error) {
@@ -25,6 +28,10 @@ func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (fu
 		return a.prefixes()
 	case s.fromFirstRow(call) && s.endless(call.End):
 		return a.wholePartitions()
+	case call.tallies():
+		return a.tallied()
+	case s.fromFirstRow(call) && call.aggregation.distinct && len(call.Func.Params) == 1 && !call.Func.Ordered && !call.Func.Holistic:
+		return a.distinctPrefixes()
 	case !call.merges():
 		return a.frameByFrame, nil
 	case s.fromFirstRow(call):
@@ -90,7 +97,11 @@ func (a *adder) addAgain(groups []uint32) error {
 // addEach gives the row at each place to a group of its own, counting from first.
 func (a *adder) addEach(first int) error {
 	for groups := range keys.Range(first, first+a.Len) {
-		if err := a.add(int(groups[0])-first, groups); err != nil {
+		start := int(groups[0]) - first
+		for i := 0; i < len(groups) && a.ignored != nil; i++ {
+			groups[i] *= uint32(1 - a.ignored.Bit(start+i))
+		}
+		if err := a.add(start, groups); err != nil {
 			return err
 		}
 	}
@@ -201,6 +212,17 @@ func (m *merger) flush() {
 		m.err = cmp.Or(m.into.Merge(m.source, m.from[:m.queued], m.to[:m.queued]), m.ctx.Err())
 	}
 	m.queued = 0
+}
+
+// distinctPrefixes is prefixes over the first row with each value.
+func (a *frameAggregator) distinctPrefixes() (_ func() windowFunction, err error) {
+	if a.ignored, err = a.repeats(); err != nil {
+		return nil, err
+	}
+	plain := *a.call
+	plain.aggregation.distinct = false
+	a.call = &plain
+	return a.prefixes()
 }
 
 // prefixes makes group i hold its partition's rows among the first i. The next group stays empty.

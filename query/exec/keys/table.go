@@ -85,7 +85,7 @@ func (t *Table) freeWords(words [][]uint64) {
 func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out *aggregate.Rows) {
 	t.admit(numbers, rows)
 	if t.Ascending() && t.appendAscending(numbers, rows, live) {
-		out.SetGroups(t.cursor.groups)
+		t.describe(t.cursor.groups, out)
 		return
 	}
 	t.index(rows)
@@ -111,17 +111,40 @@ func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out
 
 // describe makes masks of few groups. Scatter would be slow, as each row would wait for one just before it.
 func (t *Table) describe(groups []uint32, out *aggregate.Rows) {
-	if t.groups > 1<<maxMaskBits {
-		out.SetGroups(groups)
-		return
+	first, last := uint32(1), uint32(t.groups)
+	if last > 1<<maxMaskBits {
+		if first, last = clustered(groups); first == 0 {
+			out.SetGroups(groups)
+			return
+		}
 	}
 	out.ResetMasks(len(groups))
-	for group := uint32(1); group <= uint32(t.groups); group++ {
+	for group := first; group <= last; group++ {
 		mask := out.NextMask(nil)
 		simd.KeepRange(mask, groups, group, group)
 		out.AddMask(group, mask)
 	}
 	out.AddGroups(groups)
+}
+
+// clustered returns the bounds of a batch's groups if they are few and neighbours, as those of
+// time buckets are, or else zeros.
+func clustered(groups []uint32) (first, last uint32) {
+	const most = 4
+	if len(groups) == 0 {
+		return 0, 0
+	}
+	if a, b := groups[0], groups[len(groups)/2]; min(a, b) != aggregate.Discard && max(a, b)-min(a, b) >= most {
+		return 0, 0
+	}
+	_, last = simd.MinMax(groups)
+	first = max(last, most) - most + 1
+	var words [column.BatchRows / 64]uint64
+	earlier := bitmap.Mask(words[:0]).Filled(len(groups))
+	if simd.KeepRange(earlier, groups, 1, first-1); first > 1 && earlier.Any() {
+		return 0, 0
+	}
+	return first, last
 }
 
 // Insert adds the keys of the live rows, and returns each row's group, valid until the next call.
@@ -132,8 +155,14 @@ func (t *Table) Insert(numbers []*column.Vector, rows int, live bitmap.Mask) []u
 
 // InsertNew adds the keys of the live rows, and leaves in live those that were the first with theirs.
 func (t *Table) InsertNew(numbers []*column.Vector, rows int, live bitmap.Mask) {
-	last := uint32(t.groups)
-	for row, group := range t.Insert(numbers, rows, live) {
+	before := t.groups
+	KeepFirsts(live, t.Insert(numbers, rows, live), before)
+}
+
+// KeepFirsts leaves in live the rows that made their groups, in a table that had that many before.
+func KeepFirsts(live bitmap.Mask, groups []uint32, before int) {
+	last := uint32(before)
+	for row, group := range groups {
 		if group > last {
 			last = group
 		} else {

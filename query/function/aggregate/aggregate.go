@@ -30,10 +30,24 @@ type Func struct {
 	IgnoresRepeats bool
 	// FromBounds marks functions that need only the least and greatest value, and how many there are.
 	FromBounds bool
+	// Counts marks functions that count their values; the different ones, if they ignore repeats.
+	Counts bool
+	// Commonest marks functions that must be given each group's commonest values alone, once each.
+	Commonest bool
+	// OfSorted, which may be nil, computes the result from n > 0 values in ascending order.
+	OfSorted func(n int, nth func(int) column.Value) column.Value
 	// MeanOf names the aggregate of which this one is the quotient by the count, if there is one.
 	MeanOf string
 	// New returns an accumulator with no groups.
 	New func(memory *resource.Account) Accumulator
+	// NewOrdered, which may be nil, returns one that takes its rows in any order, with keys after the arguments.
+	NewOrdered func(memory *resource.Account, keys []SortKey) Accumulator
+}
+
+// A SortKey is one of the keys that an aggregate's rows are ordered by.
+type SortKey struct {
+	Type                   column.Type
+	Descending, NullsFirst bool
 }
 
 // An Accumulator holds one aggregate's state for groups that are numbered from zero.

@@ -17,6 +17,7 @@ func resolveCount(args []function.Arg) (*Func, error) {
 	f := &Func{
 		Result:     column.BigInt,
 		FromBounds: true,
+		Counts:     true,
 		Empty:      column.NewInt(column.BigInt, 0),
 		New:        func(memory *resource.Account) Accumulator { return &count{states[int64]{memory: memory}} },
 	}

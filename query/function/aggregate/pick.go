@@ -17,24 +17,41 @@ var picks = []definition{
 	{"arg_max, argmax, max_by", "The first argument of the row with the greatest second.", "arg_max(s, x)", "d", resolveByOrder(true)},
 }
 
-// A preference says which of two rows a picker keeps: by the order of their last arguments or,
-// without compare, by which came later.
+// A preference says which of two rows a picker keeps: the one that sorts first by its last
+// arguments. Of two that tie it keeps the earlier, or else the later.
 type preference struct {
-	compare  func(a *column.Vector, i int, b *column.Vector, j int) int
-	greatest bool
+	keys     []SortKey
+	compares []func(a *column.Vector, i int, b *column.Vector, j int) int
+	later    bool
 }
 
-// replaces reports whether a new row replaces the one held.
-func (p preference) replaces(candidate *column.Vector, candidateRow int, held *column.Vector, heldRow int) bool {
-	if p.compare == nil {
-		return p.greatest
+func newPreference(later bool, keys ...SortKey) preference {
+	p := preference{keys: keys, later: later}
+	for _, key := range keys {
+		p.compares = append(p.compares, column.RowComparer(key.Type))
 	}
-	order := p.compare(candidate, candidateRow, held, heldRow)
-	return order != 0 && order > 0 == p.greatest
+	return p
 }
 
 func byOrder(t column.Type, greatest bool) preference {
-	return preference{column.RowComparer(t), greatest}
+	return newPreference(false, SortKey{Type: t, Descending: greatest})
+}
+
+// replaces reports whether a new row replaces the one held.
+func (p *preference) replaces(candidate []*column.Vector, candidateRow int, held []*column.Vector, heldRow int) bool {
+	first := len(held) - len(p.keys)
+	for i, key := range p.keys {
+		a, b := candidate[first+i], held[first+i]
+		if aNull, bNull := a.IsNull(candidateRow), b.IsNull(heldRow); aNull != bNull {
+			return aNull == key.NullsFirst
+		} else if aNull {
+			continue
+		}
+		if order := p.compares[i](a, candidateRow, b, heldRow); order != 0 {
+			return order > 0 == key.Descending
+		}
+	}
+	return p.later
 }
 
 func resolveByPosition(traits Func, last bool) resolver {
@@ -44,9 +61,14 @@ func resolveByPosition(traits Func, last bool) resolver {
 		}
 		f := traits
 		f.Params, f.Result = []column.Type{args[0].Type}, args[0].Type
-		f.New = func(memory *resource.Account) Accumulator {
-			return newPicker(memory, f.Params, preference{greatest: last})
+		f.NewOrdered = func(memory *resource.Account, keys []SortKey) Accumulator {
+			types, keys := slices.Clone(f.Params), slices.Clone(keys)
+			for i, key := range keys {
+				types, keys[i] = append(types, key.Type), SortKey{key.Type, key.Descending != last, key.NullsFirst != last}
+			}
+			return newPicker(memory, types, newPreference(last, keys...))
 		}
+		f.New = func(memory *resource.Account) Accumulator { return f.NewOrdered(memory, nil) }
 		return &f, nil
 	}
 }
@@ -75,17 +97,19 @@ type picker struct {
 	arena  *resource.Arena
 	held   []*column.Vector
 
-	// bars has a rough key for each group, below which a row cannot win.
+	// bars has a rough key for each group, above which a row cannot win.
 	bars states[int64]
 	met  int64
 
 	winners, rows, groups []uint32
-	picked, rough         column.Vector
+	picked                column.Vector
+	rough                 column.RoughOrder
+	arrivals              []int64
 }
 
 func newPicker(memory *resource.Account, types []column.Type, prefer preference) *picker {
 	p := &picker{states: states[uint32]{memory: memory}, types: types, prefer: prefer}
-	p.bars = states[int64]{memory: memory, empty: math.MinInt64}
+	p.bars = states[int64]{memory: memory, empty: math.MaxInt64}
 	p.startHolding()
 	return p
 }
@@ -117,21 +141,18 @@ func (p *picker) Free() {
 
 // Update compares only the rows that have their group's best rough key.
 func (p *picker) Update(args []*column.Vector, rows *Rows) error {
-	keys, flip := p.roughKeys(args[len(args)-1]), int64(-1)
-	if p.prefer.greatest {
-		flip = 0
-	}
+	keys := p.roughKeys(args)
 	p.bars.Grow(len(p.all))
 	bars, groups := p.bars.all, rows.Groups()[:len(keys)]
-	bars[Discard] = math.MaxInt64
+	bars[Discard] = math.MinInt64
 	for row, key := range keys {
-		if bar := &bars[groups[row]]; key^flip > *bar {
-			*bar = key ^ flip
+		if bar := &bars[groups[row]]; key < *bar {
+			*bar = key
 		}
 	}
 	p.rows, p.groups = p.rows[:0], p.groups[:0]
 	for row, key := range keys {
-		if group := groups[row]; key^flip == bars[group] {
+		if group := groups[row]; key == bars[group] {
 			p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
 		}
 	}
@@ -139,18 +160,20 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 	return nil
 }
 
-func (p *picker) roughKeys(v *column.Vector) []int64 {
-	if p.prefer.compare != nil {
-		p.rough.ResetToRoughKeys(v, &p.picked)
-		return column.Values[int64](&p.rough)
+func (p *picker) roughKeys(args []*column.Vector) []int64 {
+	if keys := p.prefer.keys; len(keys) > 0 {
+		return p.rough.Keys(args[len(args)-len(keys)], keys[0].Descending, keys[0].NullsFirst)
 	}
-	p.rough.Reset(column.BigInt, v.Len)
-	keys := column.Values[int64](&p.rough)
-	for row := range keys {
-		keys[row] = p.met + int64(row)
+	step := int64(1)
+	if p.prefer.later {
+		step = -1
 	}
-	p.met += int64(v.Len)
-	return keys
+	p.arrivals = slices.Grow(p.arrivals[:0], args[0].Len)[:args[0].Len]
+	for row := range p.arrivals {
+		p.met += step
+		p.arrivals[row] = p.met
+	}
+	return p.arrivals
 }
 
 func (p *picker) Merge(other Accumulator, from, to []uint32) error {
@@ -171,7 +194,7 @@ func (p *picker) Merge(other Accumulator, from, to []uint32) error {
 
 // mergeOwn lets groups share rows of held, so it copies nothing.
 func (p *picker) mergeOwn(from, to []uint32) {
-	held := p.held[len(p.held)-1]
+	held := p.held
 	for i, group := range to {
 		if theirs, ours := p.all[from[i]], p.all[group]; theirs != 0 && (ours == 0 || p.prefer.replaces(held, int(theirs), held, int(ours))) {
 			p.all[group] = theirs
@@ -182,24 +205,23 @@ func (p *picker) mergeOwn(from, to []uint32) {
 // offer gives rows of args to their groups. Only the rows that are
 // still the best at the end are copied.
 func (p *picker) offer(args []*column.Vector, rows, groups []uint32) {
-	candidate, held := args[len(args)-1], p.held[len(args)-1]
-	stored := uint32(held.Len)
+	stored := uint32(p.held[0].Len)
 	p.winners = p.winners[:0]
 	for i, group := range groups {
 		row := int(rows[i])
 		switch at := p.all[group]; {
 		case group == Discard:
 		case at >= stored:
-			if winner := &p.winners[at-stored]; p.prefer.replaces(candidate, row, candidate, int(*winner)) {
+			if winner := &p.winners[at-stored]; p.prefer.replaces(args, row, args, int(*winner)) {
 				*winner = uint32(row)
 			}
-		case at == 0 || p.prefer.replaces(candidate, row, held, int(at)):
+		case at == 0 || p.prefer.replaces(args, row, p.held, int(at)):
 			p.all[group] = stored + uint32(len(p.winners))
 			p.winners = append(p.winners, uint32(row))
 		}
 	}
 	p.hold(args, p.winners)
-	if held.Len > 4*len(p.all)+column.BatchRows {
+	if p.held[0].Len > 4*len(p.all)+column.BatchRows {
 		p.dropReplaced()
 	}
 }

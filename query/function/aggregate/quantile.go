@@ -23,7 +23,7 @@ var quantiles = []definition{
 		"quantile_disc, quantile, approx_quantile", "The first of the sorted values that has at least a fraction of them at or before it.",
 		"quantile_disc(x, [0.25, 0.9])", "[1, 7]", resolveQuantile(false),
 	},
-	{"mode", "The commonest value; of several, the first.", "mode(x)", "2", resolveMode},
+	{"mode", "The commonest value; of several, the first.", "mode(x)", "2", resolveByPosition(Func{Ordered: true, Commonest: true}, false)},
 }
 
 // interpolated returns the types that an interpolating quantile takes and gives for an argument.
@@ -85,41 +85,54 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 	if isList {
 		f.Result = column.List(single)
 	}
-	return holistic(f, false, eachList(f.Result, func(l *valueLists, list []int64) column.Value {
-		if l.held != nil {
-			slices.SortFunc(list, l.compareHeld())
+	// compute takes a function that returns the value at a position in their order, and the one after it if asked.
+	compute := func(n int, neighbours func(below int, both bool) (lo, hi column.Value)) column.Value {
+		quantile := func(fraction float64) column.Value {
+			below, share := positionOf(n, fraction, continuous)
+			lo, hi := neighbours(below, share > 0)
+			return between(lo, hi, share, single)
 		}
 		if !isList {
-			return l.quantile(list, fractions[0], continuous, single)
+			return quantile(fractions[0])
 		}
 		results := make([]column.Value, len(fractions))
 		for i, fraction := range fractions {
-			results[i] = l.quantile(list, fraction, continuous, single)
+			results[i] = quantile(fraction)
 		}
 		return column.NewNested(f.Result, results)
+	}
+	ofSorted := func(n int, nth func(int) column.Value) column.Value {
+		return compute(n, func(below int, both bool) (lo, hi column.Value) {
+			if lo = nth(below); both {
+				return lo, nth(below + 1)
+			}
+			return lo, lo
+		})
+	}
+	f.OfSorted = ofSorted
+	return holistic(f, false, eachList(f.Result, func(l *valueLists, list []int64) column.Value {
+		if l.held != nil {
+			slices.SortFunc(list, l.compareHeld())
+			return ofSorted(len(list), func(i int) column.Value { return l.value(list[i]) })
+		}
+		return compute(len(list), func(below int, both bool) (lo, hi column.Value) {
+			selectNth(list, below)
+			if lo = l.value(list[below]); both {
+				return lo, l.value(slices.Min(list[below+1:]))
+			}
+			return lo, lo
+		})
 	}))
 }
 
-// quantile takes a list that is sorted already if its items are rows.
-func (l *valueLists) quantile(list []int64, fraction float64, continuous bool, result column.Type) column.Value {
-	n := float64(len(list))
-	position := (n - 1) * fraction
+// positionOf returns where a quantile lies among n sorted values: a share of the way from one to the next.
+func positionOf(n int, fraction float64, continuous bool) (below int, share float64) {
+	position := float64(n-1) * fraction
 	if !continuous {
 		// The factor keeps a product such as 0.7 × 10 from rounding up past its whole number.
-		position = max(math.Ceil(n*fraction*(1-0x1p-52)), 1) - 1
+		position = max(math.Ceil(float64(n)*fraction*(1-0x1p-52)), 1) - 1
 	}
-	below := int(position)
-	share := position - float64(below)
-	above := below + int(math.Ceil(share))
-	if l.held != nil {
-		return between(l.value(list[below]), l.value(list[above]), share, result)
-	}
-	selectNth(list, below)
-	next := list[below]
-	if above > below {
-		next = slices.Min(list[above:])
-	}
-	return between(l.value(list[below]), l.value(next), share, result)
+	return int(position), position - math.Floor(position)
 }
 
 // between returns the value that lies a share of the way from lo to hi.
@@ -213,40 +226,4 @@ func moveLessToFront(list []int64, pivot int64) (less int) {
 		}
 	}
 	return less
-}
-
-func resolveMode(args []function.Arg) (*Func, error) {
-	if len(args) != 1 {
-		return nil, nil
-	}
-	t := args[0].Type
-	f := Func{Params: []column.Type{t}, Result: t, Ordered: true}
-	return holistic(f, false, eachList(t, func(l *valueLists, list []int64) column.Value {
-		if l.held == nil {
-			return l.value(commonest(list, func(item int64) int64 { return item }))
-		}
-		var keys column.Vector
-		keys.ResetToOrderKeys(l.gather(new(column.Vector), list))
-		row := -1
-		return l.value(commonest(list, func(int64) string { row++; return string(keys.Bytes(row)) }))
-	})), nil
-}
-
-// commonest returns the first item whose key comes most often. It asks for each key once, in order.
-func commonest[K comparable](list []int64, keyOf func(int64) K) int64 {
-	type tally struct {
-		item  int64
-		count int
-	}
-	var tallies []tally
-	index := make(map[K]int)
-	for _, item := range list {
-		key := keyOf(item)
-		at, ok := index[key]
-		if !ok {
-			at, index[key], tallies = len(tallies), len(tallies), append(tallies, tally{item: item})
-		}
-		tallies[at].count++
-	}
-	return slices.MaxFunc(tallies, func(a, b tally) int { return a.count - b.count }).item
 }

@@ -25,7 +25,7 @@ func resolveSketch(args []function.Arg) (*Func, error) {
 	}
 	return &Func{
 		Params: []column.Type{args[0].Type}, Result: column.BigInt, Empty: column.NewInt(column.BigInt, 0),
-		Holistic: true, IgnoresRepeats: true,
+		Holistic: true, IgnoresRepeats: true, Counts: true,
 		New: func(memory *resource.Account) Accumulator { return &distinctSketch{memory: memory} },
 	}, nil
 }
@@ -34,6 +34,18 @@ type distinctSketch struct {
 	memory     *resource.Account
 	all        []*hyperloglog.Sketch
 	flat, keys column.Vector
+	// recent has hashes that were just inserted, with their groups. A sketch of few values is slow to insert into.
+	recent []uint64
+}
+
+const recentHashes = 1 << 13
+
+func (s *distinctSketch) insert(group uint32, hash uint64) {
+	both := hash + uint64(group)*0x9e3779b97f4a7c15
+	if recent := &s.recent[both%recentHashes]; *recent != both || both == 0 {
+		*recent = both
+		s.all[group].InsertHash(hash)
+	}
 }
 
 func (s *distinctSketch) Grow(groups int) {
@@ -46,10 +58,12 @@ func (s *distinctSketch) Grow(groups int) {
 
 func (s *distinctSketch) Free() {
 	s.memory.Release(int64(len(s.all)) * sketchBytes)
-	s.all = nil
+	resource.Free(s.memory, s.recent)
+	s.all, s.recent = nil, nil
 }
 
 func (s *distinctSketch) Update(args []*column.Vector, rows *Rows) error {
+	s.recent = resource.GrowFilled(s.memory, s.recent, recentHashes, 0)
 	v := args[0].Flatten(&s.flat)
 	switch class := v.Type.Class(); class {
 	case column.ClassInt, column.ClassFloat:
@@ -59,7 +73,7 @@ func (s *distinctSketch) Update(args []*column.Vector, rows *Rows) error {
 		}
 		numbers := column.Values[uint64](v)
 		for row, group := range rows.Groups() {
-			s.all[group].InsertHash(scramble(numbers[row]))
+			s.insert(group, scramble(numbers[row]))
 		}
 		return nil
 	case column.ClassBytes:
@@ -69,7 +83,7 @@ func (s *distinctSketch) Update(args []*column.Vector, rows *Rows) error {
 	}
 	spans := column.Values[column.Span](v)
 	for row, group := range rows.Groups() {
-		s.all[group].InsertHash(xxh3.Hash(spans[row].In(v.Heap)))
+		s.insert(group, xxh3.Hash(spans[row].In(v.Heap)))
 	}
 	return nil
 }

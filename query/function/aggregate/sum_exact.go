@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -22,7 +23,8 @@ type exactSum struct {
 	result column.Type // DOUBLE for a mean
 	scale  int
 
-	flat, widened, flatWide column.Vector
+	flat, widened column.Vector
+	halves        []uint64
 }
 
 // safeReach leaves room for the rounding of reach.
@@ -114,11 +116,13 @@ func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 
 func (s *exactSum) addWide(v *column.Vector, rows *Rows) {
 	s.wide.Grow(len(s.all))
-	s.widened.Alias(v.Narrowed(&s.flat))
-	if v.Type.Class() == column.ClassInt {
-		s.widened.Type = column.HugeInt
+	if v.Type.Class() == column.ClassInt || v.HasOffsets() {
+		s.widened.Reset(column.BigInt, v.Len)
+		column.ConvertOffsets(column.Values[uint64](&s.widened), v, uint64(v.Base))
+		s.addLarge(column.Values[int64](&s.widened), rows)
+		return
 	}
-	values := column.Values[column.Int128](s.widened.Flatten(&s.flatWide))
+	values := column.Values[column.Int128](v.Flatten(&s.widened))
 	if masks, ok := rows.Masks(); ok {
 		for _, m := range masks {
 			s.wide.all[m.Group].add(sumMasked(values, m.Rows))
@@ -129,6 +133,30 @@ func (s *exactSum) addWide(v *column.Vector, rows *Rows) {
 	for row, group := range rows.Groups() {
 		s.wide.all[group].add(widen(values[row]))
 		s.all[group].count++
+	}
+}
+
+// addLarge adds int64s whose sums may not be.
+func (s *exactSum) addLarge(values []int64, rows *Rows) {
+	masks, masked := rows.Masks()
+	if !masked {
+		for row, group := range rows.Groups() {
+			s.wide.all[group].add(widen(column.Int128From(values[row])))
+			s.all[group].count++
+		}
+		return
+	}
+	// The high halves have a sum of their own, and the low ones what that lacks of the wrapped sum.
+	s.halves = slices.Grow(s.halves[:0], len(values))[:len(values)]
+	for i, value := range values {
+		s.halves[i] = uint64(value >> 32)
+	}
+	for _, m := range masks {
+		high := simd.Sum(s.halves, m.Rows)
+		low := simd.Sum(resource.Cast[uint64](values), m.Rows) - high<<32
+		s.wide.all[m.Group].add(widen(column.Int128{Lo: high << 32, Hi: int64(high) >> 32}))
+		s.wide.all[m.Group].add(wideSum{lo: low})
+		s.all[m.Group].count += int64(m.Count)
 	}
 }
 

@@ -124,3 +124,29 @@ func TestArrowDictionariesOut(t *testing.T) {
 		t.Errorf("a file gave %v", err)
 	}
 }
+
+func TestImportsKeepToASmallMemoryLimit(t *testing.T) {
+	const source = "SELECT i, repeat('x', 300) || i AS s FROM range(150000) r(i)"
+	folder := t.TempDir()
+	small, err := db.Open(filepath.Join(folder, "small"), &db.Options{MemoryLimit: 32 << 20, Threads: 4})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer small.Close()
+	roomy, err := db.Open(":memory:", &db.Options{Files: folder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer roomy.Close()
+	if _, err := roomy.Exec(t.Context(), "COPY ("+source+") TO 't.parquet'; COPY (SELECT repeat('x', 40000000)) TO 'huge.arrow'"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := small.Import(t.Context(), "t", []string{filepath.Join(folder, "t.parquet")}, nil); err != nil {
+		t.Fatal(err)
+	}
+	requireRecords(t, small, "(SELECT count(*) AS n FROM t WHERE s = repeat('x', 300) || i)", `{"n":150000}`)
+	_, err = small.Import(t.Context(), "u", []string{filepath.Join(folder, "huge.arrow")}, nil)
+	if err == nil || !strings.Contains(err.Error(), "huge.arrow: out of memory") {
+		t.Errorf("a record batch past the limit gave %v", err)
+	}
+}

@@ -83,9 +83,27 @@ func newChunk(from, to int, body []byte) Chunk {
 
 var errMalformedChunk = fmt.Errorf("%w: malformed chunk", ErrDamaged)
 
+// A tableLoader builds a table from chunks.
+type tableLoader struct {
+	*table
+	// expected is the number of entries that the store is said to have.
+	expected int
+	body     []byte
+}
+
+// reserve makes room for the expected entries, if they are like some that take that many bytes.
+func (t *tableLoader) reserve(entries, bytes int) {
+	const mostBytes = 64 << 20 // since the number could be damaged
+	if entries > 0 && t.expected > entries {
+		expected := min(t.expected, mostBytes/(spanBytes+bytes/entries))
+		bytes, entries = int(float64(bytes)/float64(entries)*float64(expected)*1.05), expected
+	}
+	t.spans, t.heap = make([]column.Span, 0, entries), make([]byte, 0, bytes)
+}
+
 // addChunk appends a chunk's entries. Those that t already has must be the same.
-func (t *table) addChunk(chunk []byte) error {
-	from, count, body, err := openChunk(chunk)
+func (t *tableLoader) addChunk(chunk []byte) error {
+	from, count, body, err := t.openChunk(chunk)
 	if err != nil {
 		return err
 	}
@@ -98,6 +116,9 @@ func (t *table) addChunk(chunk []byte) error {
 			return errMalformedChunk
 		}
 	}
+	if t.spans == nil {
+		t.reserve(int(count), len(text))
+	}
 	t.spans, t.heap = withRoom(t.spans, int(count)), withRoom(t.heap, len(text))
 	for code := from; code < from+count; code++ {
 		var length uint64
@@ -106,7 +127,9 @@ func (t *table) addChunk(chunk []byte) error {
 		}
 		if code == uint64(len(t.spans)) {
 			t.spans = append(t.spans, column.NewSpan(len(t.heap), int(length)))
-			t.heap = append(t.heap, text[:length]...)
+			end := len(t.heap)
+			column.NewSpan(0, int(length)).CopyTo(t.heap[end:cap(t.heap)], text)
+			t.heap = t.heap[:end+int(length)]
 		} else if string(t.entry(uint32(code))) != string(text[:length]) {
 			return fmt.Errorf("%w: two chunks disagree on entry %d", ErrDamaged, code)
 		}
@@ -118,16 +141,17 @@ func (t *table) addChunk(chunk []byte) error {
 	return nil
 }
 
-func openChunk(chunk []byte) (from, count uint64, body []byte, err error) {
+func (t *tableLoader) openChunk(chunk []byte) (from, count uint64, body []byte, err error) {
 	from, chunk = cutUvarint(chunk)
 	count, chunk = cutUvarint(chunk)
 	if len(chunk) == 0 || chunk[0] > zstdBody {
 		return 0, 0, nil, errMalformedChunk
 	}
 	if body = chunk[1:]; chunk[0] == zstdBody {
-		if body, err = decompressor().DecodeAll(body, nil); err != nil {
+		if body, err = decompressor().DecodeAll(body, t.body[:0]); err != nil {
 			return 0, 0, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
+		t.body = body
 	}
 	return from, count, body, nil
 }

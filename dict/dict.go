@@ -147,7 +147,7 @@ func (d *Dict) loadLocked() (*resident, error) {
 	}
 	t := new(table)
 	if d.Len() > 0 && d.options.Load != nil {
-		if err := d.options.Load(t.addChunk); err != nil {
+		if err := d.options.Load((&tableLoader{table: t, expected: d.Len()}).addChunk); err != nil {
 			return nil, fmt.Errorf("load dictionary: %w", err)
 		}
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -14,12 +15,13 @@ const (
 // A progress keeps one line of a terminal up to date. Elsewhere it writes nothing.
 type progress struct {
 	terminal     io.Writer // nil if there is none
+	width        int
 	start, shown time.Time
 }
 
 func newProgress(w io.Writer) *progress {
-	p := &progress{start: time.Now()}
-	if p.shown = p.start; terminalWidth(w) > 0 {
+	p := &progress{start: time.Now(), width: terminalWidth(w)}
+	if p.shown = p.start; p.width > 0 {
 		p.terminal = w
 	}
 	return p
@@ -30,13 +32,22 @@ func (p *progress) update(done, total int64) {
 		return
 	}
 	p.shown = time.Now()
-	rate := float64(done) / time.Since(p.start).Seconds()
+	fmt.Fprint(p.terminal, eraseLine, progressLine(done, total, time.Since(p.start), p.width))
+}
+
+// progressLine has a bar if the total is known. It stays short of the width, since a line that wraps cannot be erased.
+func progressLine(done, total int64, elapsed time.Duration, width int) string {
+	const textWidth, narrowestBar, widestBar = 50, 10, 40
+	rate := float64(done) / elapsed.Seconds()
 	line := fmt.Sprintf("%s, %s/s", size(done), size(int64(rate)))
 	if total >= done {
 		left := time.Duration(float64(total-done)/rate+0.5) * time.Second
 		line = fmt.Sprintf("%d%% of %s, %s/s, %s left", 100*done/total, size(total), size(int64(rate)), left)
+		if cells := min(width-textWidth, widestBar); cells >= narrowestBar {
+			line = fmt.Sprintf("[%-*s] %s", cells, strings.Repeat("=", int(int64(cells)*done/total)), line)
+		}
 	}
-	fmt.Fprint(p.terminal, eraseLine, line)
+	return line[:min(len(line), width-1)]
 }
 
 // tick shows the time that has passed, for work that cannot say how far it is.

@@ -2,8 +2,9 @@ package fsst
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
+
+	"github.com/cairn/cairn/simd"
 )
 
 // A match is a symbol's length above its code. An escape has length 1.
@@ -11,12 +12,11 @@ type match = uint32
 
 func newMatch(code int, length uint8) match { return match(length)<<8 | match(code) }
 
-const longBits = 10
-
 // An index finds the longest symbol at a position without a loop or a branch.
 type index struct {
 	// Symbols of three bytes or more, by a hash of the first three. Training admits one to a slot.
-	long [1 << longBits]longSymbol
+	// The Step of each is its match.
+	long [1 << simd.SymbolSlotBits]simd.LongSymbol
 	// The best shorter symbol is single[first byte] ^ pairs[rowOf[first byte]+second byte].
 	// Bytes that begin no two-byte symbol share a row of zeros.
 	single [256]match
@@ -24,18 +24,9 @@ type index struct {
 	pairs  []match
 }
 
-type longSymbol struct {
-	value, mask uint64
-	match       match
-}
-
-func longSlot(word uint64) uint32 {
-	return uint32(word) * (0x9e3779b1 << 8 & math.MaxUint32) >> (32 - longBits)
-}
-
 func (x *index) build(t *Table) {
 	for i := range x.long {
-		x.long[i] = longSymbol{value: 1} // with no mask, it matches nothing
+		x.long[i] = simd.LongSymbol{Value: 1} // with no mask, it matches nothing
 	}
 	for b := range x.single {
 		x.single[b], x.rowOf[b] = newMatch(escape, 1), 0
@@ -51,7 +42,7 @@ func (x *index) build(t *Table) {
 		m, first := newMatch(code, s.length), byte(s.value)
 		switch {
 		case s.length > 2:
-			x.long[longSlot(s.value)] = longSymbol{s.value, 1<<(8*s.length) - 1, m}
+			x.long[simd.SymbolSlot(s.value)] = simd.LongSymbol{Value: s.value, Mask: 1<<(8*s.length) - 1, Step: m}
 		case s.length == 2:
 			if x.rowOf[first] == 0 {
 				x.rowOf[first] = uint32(len(x.pairs))
@@ -66,8 +57,8 @@ func (x *index) build(t *Table) {
 // It selects by masking, since the compiler would turn an if into an unpredictable branch.
 func (x *index) find(word uint64) (longest, short match) {
 	short = x.single[byte(word)] ^ x.pairs[x.rowOf[byte(word)]+uint32(byte(word>>8))]
-	long := &x.long[longSlot(word)]
-	return short ^ (short^long.match)&-bit(word&long.mask == long.value), short
+	long := &x.long[simd.SymbolSlot(word)]
+	return short ^ (short^long.Step)&-bit(word&long.Mask == long.Value), short
 }
 
 func bit(b bool) match {

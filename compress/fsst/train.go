@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 	"sync"
+
+	"github.com/cairn/cairn/simd"
 )
 
 const (
@@ -191,10 +193,10 @@ func (tr *trainer) rank() []uint16 {
 // choose returns the candidates of highest gain that the index can hold together, shortest first.
 func (tr *trainer) choose() []symbol {
 	chosen := make([]symbol, 0, maxSymbols)
-	var taken [1 << longBits]bool
+	var taken [1 << simd.SymbolSlotBits]bool
 	for _, rank := range tr.rank() {
 		s := tr.candidates[rank].symbol
-		if slot := longSlot(s.value); s.length > 2 {
+		if slot := simd.SymbolSlot(s.value); s.length > 2 {
 			if taken[slot] {
 				continue
 			}

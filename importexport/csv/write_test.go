@@ -1,10 +1,13 @@
 package csv_test
 
 import (
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/columntest"
 )
 
 func TestNullAndEmptyStayApart(t *testing.T) {
@@ -36,5 +39,31 @@ func TestNumberAsNameReadsBack(t *testing.T) {
 	text := write(t, schema, [][]column.Value{{column.NewInt(column.BigInt, 1)}})
 	if got := mustRead(t, text, specOf()).String(); got != `"1" BIGINT | 1` {
 		t.Errorf("%q was read as %s", text, got)
+	}
+}
+
+func TestStringsAreQuotedWhereNeededAtAnyPlace(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	schema := column.Schema{{Name: "a", Type: column.Varchar}, {Name: "b", Type: column.Varchar}}
+	rows, want := make([][]column.Value, 6000), []byte("a,b\n")
+	for i := range rows {
+		for _, end := range []byte(",\n") {
+			text := []byte(strings.Repeat("x", 1+random.IntN(130)))
+			if random.IntN(2) == 0 {
+				text[random.IntN(len(text))] = ",\n\r\""[random.IntN(3+i/5000)]
+			}
+			field := string(text)
+			if rows[i] = append(rows[i], column.NewText(column.Varchar, field)); strings.ContainsAny(field, ",\n\r\"") {
+				field = `"` + strings.ReplaceAll(field, `"`, `""`) + `"`
+			}
+			want = append(append(want, field...), end)
+		}
+	}
+	var chunk column.Chunk
+	for part := range slices.Chunk(rows, column.BatchRows) {
+		chunk = append(chunk, columntest.Batch(schema, part))
+	}
+	if writeChunk(t, schema, chunk) != string(want) {
+		t.Error("the texts differ")
 	}
 }

@@ -29,7 +29,7 @@ var interfaceJobs = []query{
 type interfaces struct{}
 
 func interfaceQueries(*engine) (queries []query, _ error) {
-	for _, via := range []string{"sql", "frame", "driver", "cli"} {
+	for _, via := range []string{"sql", "frame", "driver", "arrow", "cli"} {
 		for _, q := range interfaceJobs {
 			q.name, q.via = via+"-"+q.job, via
 			queries = append(queries, q)

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 
@@ -64,6 +65,9 @@ func (d *domainTest) keep(live bitmap.Mask, in *input, exact bool) bool {
 			x.keepEqual(live, d.texts[0])
 			return true
 		}
+		x.table.KeepMaybeBetween(live, x.data, x.starts, []byte(d.Min.Text()), []byte(d.Max.Text()))
+	case wideIntegers:
+		d.keepRanges(live, x.high, d.highRange(), false)
 	}
 	return false
 }
@@ -134,6 +138,19 @@ func (d *domainTest) integerRanges() []intRange {
 		}
 	}
 	return d.integers
+}
+
+// highRange returns the high halves of the 128-bit numbers within the bounds.
+func (d *domainTest) highRange() []intRange {
+	r := intRange{math.MinInt64, math.MaxInt64}
+	if !d.Min.IsNull() {
+		r.lo = d.Min.Wide().Hi
+	}
+	if !d.Max.IsNull() {
+		r.hi = d.Max.Wide().Hi
+	}
+	d.scratch = append(d.scratch[:0], r)
+	return d.scratch
 }
 
 // listTexts fills d.texts, and reports false if the domain is not a short list of strings.

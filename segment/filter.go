@@ -39,7 +39,12 @@ func (s *Scanner) apply(f *filter, before int) (int, error) {
 		return 0, err
 	}
 	began := time.Now()
-	tested := f.Domain != nil && f.inputs[0].root != nil && f.domain.keep(s.live, f.inputs[0], f.Exact)
+	if f.Cutoff != nil {
+		if wanted := f.Cutoff.Domain.Load(); wanted != nil && wanted != f.domain.Domain {
+			f.domain = domainTest{Domain: wanted}
+		}
+	}
+	tested := f.domain.Domain != nil && f.inputs[0].root != nil && f.domain.keep(s.live, f.inputs[0], f.Exact)
 	if !tested {
 		if err := s.matchPart(f); err != nil {
 			return 0, err

@@ -38,29 +38,30 @@ func (s *selection) addMasked(block int, mask bitmap.Mask, count int) {
 	s.count += count
 }
 
-// addRow must not follow addMasked.
-func (s *selection) addRow(row int) {
-	last := len(s.pieces) - 1
-	if last < 0 || s.pieces[last].Block != row/blockLen || s.pieces[last].Positions == nil {
-		s.pieces = append(s.pieces, compress.Piece{Block: row / blockLen})
-		last++
-	}
-	p := &s.pieces[last]
-	s.positions = append(s.positions, uint16(row))
-	p.Rows++
-	p.Positions = s.positions[len(s.positions)-p.Rows:]
-	s.count++
-}
+// addRow and addRange must not follow addMasked.
+func (s *selection) addRow(row int) { s.addRange(row, row+1) }
 
 func (s *selection) addRange(start, end int) {
 	for start < end {
-		if start%blockLen == 0 && end-start >= blockLen {
-			s.addBlock(start/blockLen, blockLen)
-			start += blockLen
-		} else {
-			s.addRow(start)
-			start++
+		block := start / blockLen
+		rows, last := min(end, (block+1)*blockLen)-start, len(s.pieces)-1
+		if rows == blockLen {
+			s.addBlock(block, rows)
+			start += rows
+			continue
 		}
+		if last < 0 || s.pieces[last].Block != block || s.pieces[last].Positions == nil {
+			s.pieces = append(s.pieces, compress.Piece{Block: block})
+			last++
+		}
+		at, p := len(s.positions), &s.pieces[last]
+		s.positions = s.positions[:at+rows]
+		for i := range s.positions[at:] {
+			s.positions[at+i] = uint16(start + i)
+		}
+		p.Rows += rows
+		p.Positions = s.positions[at+rows-p.Rows:]
+		start, s.count = start+rows, s.count+rows
 	}
 }
 

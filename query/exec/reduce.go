@@ -28,16 +28,23 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 	give := func(c *expr.Column, position int) {
 		op.columns, r.results = append(op.columns, c), append(r.results, position)
 	}
+	firstOfKey := make([]int, len(n.Keys))
+	for i, key := range n.Keys {
+		parts, err := x.appendKeyParts(r.keys, x.bind(key.Expr))
+		if err != nil {
+			return nil, err
+		}
+		firstOfKey[i], r.keys = len(r.keys), parts
+	}
 	compute := func(a plan.Aggregate) {
-		give(a.Column, len(n.Keys)+len(r.aggregates))
+		give(a.Column, len(r.keys)+len(r.aggregates))
 		r.aggregates = append(r.aggregates, x.newAggregation(a, args))
 	}
 	for i, key := range n.Keys {
-		r.keys = append(r.keys, x.bind(key.Expr))
 		switch {
 		case !x.inUse(key.Column):
 		case keys.Decodable(key.Column.Of):
-			give(key.Column, i)
+			give(key.Column, firstOfKey[i])
 		default:
 			first, err := aggregate.Resolve("first", []function.Arg{{Type: key.Column.Of}})
 			if err != nil {
@@ -63,8 +70,8 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 		r.input = x.serially(r.input, r.input.columns, func(_ context.Context, next push) push { return next })
 	}
 	keyColumn := func(id expr.ColumnID) *expr.Column {
-		if i := slices.IndexFunc(n.Keys, func(key plan.Output) bool { return key.Column.ID == id }); i >= 0 {
-			return r.keyColumn(i)
+		if i := slices.IndexFunc(n.Keys, func(key plan.Output) bool { return key.Column.ID == id }); i >= 0 && n.Keys[i].Column.Of.Kind != column.KindStruct {
+			return r.keyColumn(firstOfKey[i])
 		}
 		return nil
 	}
@@ -75,6 +82,27 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 		return r.run(ctx, x, redirect(filters, keyColumn), to)
 	}
 	return op, nil
+}
+
+// appendKeyParts appends a key or, for a struct, its fields and whether it is NULL, which pack into words.
+func (x *execution) appendKeyParts(parts []expr.Expr, key expr.Expr) ([]expr.Expr, error) {
+	if key.Type().Kind != column.KindStruct || expr.Volatile(key) {
+		return append(parts, key), nil
+	}
+	for field := range len(key.Type().Children()) + 1 {
+		name, args := "struct_extract", []expr.Expr{key, &expr.Literal{Value: column.NewInt(column.BigInt, int64(field))}}
+		if field == 0 {
+			name, args = "isnull", args[:1]
+		}
+		part, err := expr.NewCall(name, x.Settings, args...)
+		if err == nil {
+			parts, err = x.appendKeyParts(parts, part)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return parts, nil
 }
 
 // holistic reports whether some state grows with the rows, so that moving it is costly.

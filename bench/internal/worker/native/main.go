@@ -40,7 +40,7 @@ func (s *server) handle(ctx context.Context, request worker.Request) (result wor
 	switch request.Via {
 	case "driver":
 		return worker.Read(ctx, s.conn, request.SQL, keep)
-	case "sql":
+	case "sql", "arrow":
 		rows, err = s.store.Query(ctx, request.SQL)
 	case "frame":
 		rows, err = s.store.Run(ctx, frames[request.Job])
@@ -54,7 +54,13 @@ func (s *server) handle(ctx context.Context, request worker.Request) (result wor
 	for _, field := range rows.Schema() {
 		result.Names, result.Types = append(result.Names, field.Name), append(result.Types, field.Type.String())
 	}
-	err = result.ScanRows(rows, keep)
+	var cursor worker.Cursor = rows
+	if request.Via == "arrow" {
+		reader := rows.Arrow(nil)
+		defer reader.Release()
+		cursor = &arrowCursor{RecordReader: reader}
+	}
+	err = result.ScanRows(cursor, keep)
 	return result, err
 }
 

@@ -72,7 +72,7 @@ func (c *driverConn) PrepareContext(_ context.Context, text string) (driver.Stmt
 }
 
 func (c *driverConn) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
-	stmt, err := c.conn.parse(text, false)
+	stmt, err := c.conn.parse(ctx, text, false)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (c *driverConn) ExecContext(ctx context.Context, text string, args []driver
 }
 
 func (c *driverConn) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
-	stmt, err := c.conn.parse(text, false)
+	stmt, err := c.conn.parse(ctx, text, false)
 	if err != nil {
 		return nil, err
 	}

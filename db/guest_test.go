@@ -3,12 +3,15 @@ package db_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -72,6 +75,32 @@ func TestCancellingLeavesNothing(t *testing.T) {
 		}
 	}
 	wantRows(t, store, "0", "SELECT count(*) FROM t")
+}
+
+// A context that has ended is noticed before the fault at the end of the statement is.
+func TestCancellingStopsParsing(t *testing.T) {
+	store := open(t, "SELECT 1")
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := store.Exec(ctx, "SELECT "+series(10_000, "%d", ",")+" FROM FROM")
+	wantIs(t, err, context.Canceled)
+}
+
+func TestDefaultLimitFollowsGOMEMLIMIT(t *testing.T) {
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(400 << 20))
+	if limit := open(t, "SELECT 1").Stats().MemoryLimit; limit != 100<<20 {
+		t.Errorf("the limit is %d", limit)
+	}
+}
+
+func TestOpenRemovesSpillFiles(t *testing.T) {
+	path := t.TempDir()
+	closeChecked(t, must(db.Open(path, nil))(t))
+	left := filepath.Join(path, "scratch", "cairn-spill-1")
+	check(t, errors.Join(os.Mkdir(filepath.Dir(left), 0o700), os.WriteFile(left, []byte("rows"), 0o600)))
+	openTight(t, path, "SELECT 1")
+	_, err := os.Stat(left)
+	wantIs(t, err, fs.ErrNotExist)
 }
 
 func TestFilesArePrivateAndStatsAreFilled(t *testing.T) {

@@ -36,6 +36,7 @@ var statedLimits = []struct {
 	{"nesting", 990, 1001, func(n int) string { return "SELECT " + strings.Repeat("abs(", n) + "1" + strings.Repeat(")", n) }, "1000 levels", false},
 	{"type depth", 990, 1001, func(n int) string { return "SELECT NULL::INT" + strings.Repeat("[]", n) }, "1000 levels", false},
 	{"columns", 65535, 65536, func(n int) string { return "CREATE TABLE t (" + series(n, "c%d INT", ",") + ")" }, "limit of 65535", true},
+	{"fields", 65534, 65535, func(n int) string { return "CREATE TABLE t (s STRUCT(" + series(n, "f%d INT", ",") + "))" }, "limit of 65535", true},
 	{"decimal digits", 38, 39, formatted("SELECT 1::DECIMAL(%d, 0)"), "38", false},
 	{"grouping sets", 12, 13, func(n int) string {
 		return "SELECT count(*) FROM range(1) r(i) GROUP BY CUBE (" + series(n, "i + %d", ",") + ")"

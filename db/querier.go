@@ -32,7 +32,7 @@ func (s *scope) base() *scope { return s }
 // The arguments are the Go values of [column.ValueOf]. They fill the ? or $1 parameters of the
 // statements in order or, as [database/sql.NamedArg], the $name parameters.
 func (s *scope) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
-	stmt, err := s.parse(sql, false)
+	stmt, err := s.parse(ctx, sql, false)
 	if err != nil {
 		return 0, err
 	}
@@ -41,7 +41,7 @@ func (s *scope) Exec(ctx context.Context, sql string, args ...any) (int64, error
 
 // Query is Exec, but returns the rows of the last statement.
 func (s *scope) Query(ctx context.Context, sql string, args ...any) (*Rows, error) {
-	stmt, err := s.parse(sql, false)
+	stmt, err := s.parse(ctx, sql, false)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func (s *scope) Run(ctx context.Context, frame query.Frame) (*Rows, error) {
 // dropped when the next begins. An error is the last item; after a syntax error nothing has run.
 func (c *Conn) Script(ctx context.Context, sql string) iter.Seq2[*Rows, error] {
 	return func(yield func(*Rows, error) bool) {
-		stmt, err := c.parse(sql, false)
+		stmt, err := c.parse(ctx, sql, false)
 		if err == nil {
 			_, err = new(arguments).deal(stmt.statements)
 		}
@@ -90,10 +90,10 @@ type Stmt struct {
 }
 
 // Prepare parses one or more statements. Unknown names are found when they run.
-func (s *scope) Prepare(sql string) (*Stmt, error) { return s.parse(sql, true) }
+func (s *scope) Prepare(sql string) (*Stmt, error) { return s.parse(context.Background(), sql, true) }
 
-func (s *scope) parse(sql string, keepPlans bool) (*Stmt, error) {
-	parsed, err := parse.Script(sql)
+func (s *scope) parse(ctx context.Context, sql string, keepPlans bool) (*Stmt, error) {
+	parsed, err := parse.ScriptUntil(ctx, sql)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"backfill": runBackfill,
 	"soak":     runSoak,
 	"latency":  runLatency,
+	"limits":   runLimits,
 }
 
 // A setup is the size of a scenario, and its empty folder.
@@ -31,7 +32,7 @@ type setup struct {
 	folder   string
 	binary   string // the command line, or empty to build it
 	python   string // one with pyarrow, or empty to look for it
-	only     string // a part of the names of the work to cancel
+	only     string // a part of the names of the work to run
 	scale    float64
 	duration time.Duration // zero for the scenario's own
 	seed     uint64
@@ -62,7 +63,7 @@ func run(args []string) (err error) {
 	data := flags.String("data", "", "`folder` for the files, which are removed at the end (default: the system's temporary one)")
 	flags.StringVar(&s.binary, "cairn", "", "absolute `path` of the command line (default: build it)")
 	flags.StringVar(&s.python, "python", "", "absolute `path` of a Python with pyarrow, to read the backfill's exports (default: python3, if it has pyarrow)")
-	flags.StringVar(&s.only, "only", "", "in latency, cancel only the work whose name has this `text`")
+	flags.StringVar(&s.only, "only", "", "in latency and limits, run only the work whose name has this `text`")
 	flags.Float64Var(&s.scale, "scale", 1, "share of the full size and duration")
 	flags.DurationVar(&s.duration, "duration", 0, "length of the soak or of the ingest (default: 20 or 10 minutes, times the scale)")
 	flags.Uint64Var(&s.seed, "seed", 1, "seed of the random choices")

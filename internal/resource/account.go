@@ -2,6 +2,7 @@
 package resource
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"sync/atomic"
@@ -15,6 +16,7 @@ type Account struct {
 	parent *Account
 	limit  int64
 	used   atomic.Int64
+	ctx    context.Context // of the work that it is for, or nil
 
 	pool     *pool                 // if the account is one
 	yielding atomic.Pointer[cache] // of a root
@@ -51,6 +53,23 @@ func NewAccount(limit int64) *Account { return &Account{limit: limit} }
 
 // Child returns an account that is bound by a's limit. Close it when its owner is done.
 func (a *Account) Child() *Account { return &Account{parent: a} }
+
+// ChildFor is Child for work that a context can end.
+func (a *Account) ChildFor(ctx context.Context) *Account { return &Account{parent: a, ctx: ctx} }
+
+// Context returns that of the work which the account, or an ancestor, is for. Whatever is large enough
+// to take long has an account, so a long loop can stop early without a context of its own.
+func (a *Account) Context() context.Context {
+	for ; a != nil; a = a.parent {
+		if a.ctx != nil {
+			return a.ctx
+		}
+	}
+	return context.Background()
+}
+
+// Cancelled reports whether the account's Context has ended.
+func (a *Account) Cancelled() bool { return a.Context().Err() != nil }
 
 // Pool returns an account whose children share a budget. Their Spare is a part of what is left of it,
 // and one that keeps within its fair share never fails for what others hold.

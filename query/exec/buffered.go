@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -174,13 +173,13 @@ func (b *buffered) rowsOf(from, to []uint32) (rows, groups []uint32) {
 // eachBatch visits some rows, with their groups, a batch at a time.
 func (b *buffered) eachBatch(rows, groups []uint32, visit func(args []*column.Vector, groups []uint32) error) error {
 	var args column.Batch
-	for start := 0; start < len(rows); start += column.BatchRows {
+	for start := 0; start < len(rows) && !b.memory.Cancelled(); start += column.BatchRows {
 		end := min(start+column.BatchRows, len(rows))
 		if err := visit(gatherRows(&args, b.held, rows[start:end]).Columns, groups[start:end]); err != nil {
 			return err
 		}
 	}
-	return nil
+	return b.memory.Context().Err()
 }
 
 func (b *buffered) Merge(other aggregate.Accumulator, from, to []uint32) error {
@@ -243,7 +242,7 @@ func (b *buffered) sort(rows, groups []uint32, last int) ([]uint32, error) {
 	}
 	sorter := order.NewSorter(b.memory, by, len(rows))
 	defer sorter.Free()
-	sorted, err := sorter.Sort(context.Background(), 1)
+	sorted, err := sorter.Sort(b.memory.Context(), 1)
 	if err != nil {
 		return nil, err
 	}

@@ -115,7 +115,10 @@ func (j *join) build(ctx context.Context, right *collection) (t *joinTable, err 
 		}
 	}
 	t.index = keys.NewIndex(x.memory, in)
-	if t.ranges, err = j.newRangeIndex(ctx, t); err != nil {
+	if err = x.memory.Context().Err(); err == nil { // or else the index is not whole
+		t.ranges, err = j.newRangeIndex(ctx, t)
+	}
+	if err != nil {
 		t.free()
 		return nil, err
 	}

@@ -115,7 +115,7 @@ func (x *execution) compileRecursive(n *plan.Recursive) (*operator, error) {
 		}
 		previous := &collection{spill: new(spill)}
 		defer func() { previous.free() }()
-		for range maxRecursionRounds {
+		for range maxRecursionRounds + 1 { // the last finds nothing new
 			rows, err := collect(ctx, round)
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -216,7 +217,7 @@ func (s *sortedRows) findStarts(ctx context.Context) error {
 		starts.Or(s.startsBy(s.order))
 		s.peers = s.listPlaces(starts)
 	}
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), s.x.memory.Context().Err())
 }
 
 func (c *windowCall) needsPeers() bool {

@@ -37,7 +37,7 @@ type IndexInput struct {
 	KeysOnly bool
 }
 
-// NewIndex builds an index.
+// NewIndex builds an index. If the work is cancelled meanwhile, that is only fit to be freed.
 func NewIndex(memory *resource.Account, in IndexInput) *Index {
 	x := &Index{memory: memory}
 	if in.Set != nil && in.Set.exact {
@@ -65,7 +65,7 @@ func (x *Index) rankRows(in IndexInput, ids []uint32) []uint32 {
 			members += bits.OnesCount64(word)
 		}
 	}
-	eachOffsets(in.Numbers[0], in.Valid, x.set.Min, func(offsets []uint64) {
+	eachOffsets(x.memory, in.Numbers[0], in.Valid, x.set.Min, func(offsets []uint64) {
 		for _, offset := range offsets {
 			ids = append(ids, x.rank(uint32(offset)))
 		}
@@ -86,7 +86,7 @@ func (x *Index) groupRows(in IndexInput, ids []uint32) []uint32 {
 	x.table.ExpectRows(in.Rows)
 	all, part := &column.Batch{Len: in.Rows, Columns: in.Numbers}, new(column.Batch)
 	x.table.prepare(in.Numbers, in.Rows)
-	for start := 0; start < in.Rows; start += column.BatchRows {
+	for start := 0; start < in.Rows && !x.memory.Cancelled(); start += column.BatchRows {
 		part.Slice(all, start, min(start+column.BatchRows, in.Rows))
 		if in.Valid != nil {
 			part.Live = maskOf(in.Valid, start, part.Len)
@@ -103,7 +103,7 @@ func (x *Index) groupRows(in IndexInput, ids []uint32) []uint32 {
 // listRows sorts the valid rows by their ids, of which there are that many.
 func (x *Index) listRows(ids []uint32, distinct int, valid bitmap.Mask) {
 	x.unique = distinct == len(ids)
-	if x.unique && valid == nil && ascending(ids) {
+	if x.memory.Cancelled() || x.unique && valid == nil && ascending(ids) {
 		return
 	}
 	x.rows = resource.Alloc[uint32](x.memory, len(ids))
@@ -113,7 +113,10 @@ func (x *Index) listRows(ids []uint32, distinct int, valid bitmap.Mask) {
 		next = CountIDs(x.starts, ids)
 	}
 	row := 0
-	for _, at := range ids {
+	for i, at := range ids {
+		if i%(1<<16) == 0 && x.memory.Cancelled() {
+			return
+		}
 		for valid != nil && !valid.Has(row) {
 			row++
 		}

@@ -46,8 +46,9 @@ func NewSet(memory *resource.Account, lo, hi int64, rows int, probes int64) *Set
 }
 
 // Add adds the valid rows of a vector that is not Constant. A nil valid means all. It must precede all use.
+// If the work is cancelled, it leaves some out.
 func (s *Set) Add(v *column.Vector, valid bitmap.Mask) {
-	eachOffsets(v, valid, s.Min, func(offsets []uint64) {
+	eachOffsets(s.memory, v, valid, s.Min, func(offsets []uint64) {
 		words, count := s.words, uint64(0)
 		if s.exact {
 			for _, offset := range offsets {
@@ -65,11 +66,11 @@ func (s *Set) Add(v *column.Vector, valid bitmap.Mask) {
 	})
 }
 
-// eachOffsets visits the valid rows of a vector of any length, as distances from base.
-func eachOffsets(v *column.Vector, valid bitmap.Mask, base int64, visit func(offsets []uint64)) {
+// eachOffsets visits the valid rows of a vector of any length, as distances from base, until the work is cancelled.
+func eachOffsets(memory *resource.Account, v *column.Vector, valid bitmap.Mask, base int64, visit func(offsets []uint64)) {
 	var part column.Vector
 	buffer := make([]uint64, min(v.Len, column.BatchRows))
-	for start := 0; start < v.Len; start += column.BatchRows {
+	for start := 0; start < v.Len && !memory.Cancelled(); start += column.BatchRows {
 		part.Slice(v, start, min(start+column.BatchRows, v.Len))
 		offsets := buffer[:part.Len]
 		column.ConvertOffsets(offsets, &part, uint64(v.Base-base))

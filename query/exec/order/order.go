@@ -241,10 +241,11 @@ func (s *Sorter) Sort(ctx context.Context, workers int) ([]uint32, error) {
 }
 
 // Starts returns a mask of the positions in sorted whose keys differ from those before, and the first.
+// If the work is cancelled, it leaves some out.
 func (s *Sorter) Starts(sorted []uint32) bitmap.Mask {
 	starts := bitmap.Mask(resource.Take[uint64](s.arena, bitmap.Words(len(sorted)))).Cleared(len(sorted))
 	buffer := make([]item, min(len(sorted), column.BatchRows))
-	for first := 0; first < len(sorted)-1; first += len(buffer) - 1 {
+	for first := 0; first < len(sorted)-1 && !s.memory.Cancelled(); first += len(buffer) - 1 {
 		rows := sorted[first:min(first+len(buffer), len(sorted))]
 		for i, row := range rows {
 			buffer[i].row = row

@@ -71,7 +71,7 @@ type binder struct {
 
 	currentColumn ast.Expr // what COLUMNS stands for
 
-	depth, rebinding, rebound int
+	depth, entered, rebinding, rebound int
 }
 
 func attempt(work func()) (fault *ast.Error) {
@@ -102,6 +102,9 @@ func check(at ast.Node, err error) {
 
 // enter notes one more level of nesting. The caller undoes it with leave.
 func (b *binder) enter(at ast.Node) {
+	if b.entered++; b.entered%1024 == 0 {
+		check(at, b.ctx.Err())
+	}
 	if b.depth++; b.depth > maxDepth {
 		fail(at, "the statement nests more than %d levels deep", maxDepth)
 	}

@@ -3,6 +3,7 @@
 package parse
 
 import (
+	"context"
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/query/sql/ast"
@@ -34,8 +35,12 @@ type Statement struct {
 func (s Statement) Text() string { return s.Source[s.Start:s.End] }
 
 // Script parses any number of statements, separated by semicolons.
-func Script(text string) ([]Statement, error) {
+func Script(text string) ([]Statement, error) { return ScriptUntil(context.Background(), text) }
+
+// ScriptUntil is Script, but gives up on a long text once ctx has ended.
+func ScriptUntil(ctx context.Context, text string) ([]Statement, error) {
 	return run(text, func(p *parser) (all []Statement) {
+		p.ctx = ctx
 		for p.skipSemicolons() {
 			all = append(all, p.terminatedStatement())
 		}

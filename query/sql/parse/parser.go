@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,10 @@ import (
 type parser struct {
 	// columns is the COLUMNS of the expression being parsed, if it has one.
 	columns *ast.Columns
+
+	// ctx, unless nil, is looked at after every so many tokens.
+	ctx    context.Context
+	tokens int
 
 	src     string
 	tok     token
@@ -37,6 +42,9 @@ func (p *parser) pos() ast.Pos { return ast.At(p.tok.start) }
 // next moves on one token and returns the position of the one that it left.
 func (p *parser) next() ast.Pos {
 	pos := p.pos()
+	if p.tokens++; p.tokens%4096 == 0 && p.ctx != nil && p.ctx.Err() != nil {
+		p.failAt(pos, "%w", p.ctx.Err())
+	}
 	p.lastEnd = p.tok.end
 	p.tok = scan(p.src, p.tok.end)
 	if p.tok.kind == tokenInvalid {

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/bench/internal/worker"
+	"github.com/cairn/cairn/db"
+)
+
+const (
+	// Work that is sizeStep times as large may take mostGrowth times the processor time. The slack is for
+	// the caches; a cost that is quadratic would show as 16.
+	sizeStep   = 4
+	mostGrowth = 8
+	mostRounds = 10_000_000
+)
+
+// largeWork has scripts at the sizes that docs/limits.md promises a linear cost for.
+var largeWork = []struct {
+	name string
+	size int
+	sql  func(n int) string
+}{
+	{"columns: write", 5000, func(n int) string {
+		return wideTable(n) + "; INSERT INTO t FROM t LIMIT 1; UPDATE t SET c1 = 0 WHERE c0 = 3; ALTER TABLE t DROP COLUMN c2; VACUUM"
+	}},
+	{"columns: query", 5000, func(n int) string {
+		return wideTable(n) + "; FROM t ORDER BY c1; SELECT DISTINCT * FROM t; FROM t a JOIN t b USING (c0); SELECT " + repeated(n, "sum(c%d)") + " FROM t"
+	}},
+	{"columns: files", 5000, func(n int) string {
+		return wideTable(n) + "; COPY t TO 't.csv'; FROM 't.csv'; COPY t TO 't.parquet'; FROM 't.parquet'"
+	}},
+	{"fields of a struct", 5000, func(n int) string {
+		return "CREATE TABLE t AS SELECT {" + repeated(n, "'f%[1]d': i + %[1]d") + "} AS s FROM range(100) r(i); CHECKPOINT; FROM t; SELECT " + repeated(n, "s.f%d") + " FROM t"
+	}},
+	{"IN list", 100_000, func(n int) string {
+		return "CREATE TABLE t AS SELECT i, 'k' || i AS s FROM range(5000) r(i); FROM t WHERE i IN (" + repeated(n, "%d7") + ") OR s NOT IN (" + repeated(n, "'k%d'") + ")"
+	}},
+	{"VALUES", 100_000, func(n int) string {
+		return "CREATE TABLE t (i INT PRIMARY KEY, s TEXT); INSERT INTO t VALUES " + repeated(n, "(%[1]d, 'row %[1]d')") + "; FROM (VALUES " + repeated(n, "(%d)") + ")"
+	}},
+	{"tables", 10_000, func(n int) string {
+		each := func(format string) string { return strings.ReplaceAll(repeated(n, format), ", ", "; ") }
+		return each("CREATE TABLE t%[1]d AS SELECT 'row %[1]d' AS s") + "; CHECKPOINT; FROM information_schema.columns; " + each("FROM t%d") + "; " + each("DROP TABLE t%d")
+	}},
+	{"value", 64 << 20, func(n int) string {
+		return fmt.Sprintf("CREATE TABLE t AS SELECT repeat('abcdefg ', %d) AS s; CHECKPOINT; SELECT upper(s) FROM t WHERE s NOT LIKE '%%z%%' ORDER BY s", n/8)
+	}},
+}
+
+func wideTable(columns int) string {
+	return "CREATE TABLE t AS SELECT " + repeated(columns, "i + %[1]d AS c%[1]d") + " FROM range(100) r(i); CHECKPOINT"
+}
+
+// runLimits compares the processor time of large work at two sizes, and tries the limit that takes too long for a test.
+func runLimits(ctx context.Context, s *setup) (faults error) {
+	for _, work := range largeWork {
+		if !strings.Contains(work.name, s.only) {
+			continue
+		}
+		size := max(s.scaled(work.size), 4*sizeStep)
+		small, smallErr := s.leastCPU(ctx, work.sql(size/sizeStep))
+		large, largeErr := s.leastCPU(ctx, work.sql(size))
+		s.logf("%s: %d take %d ms of CPU, and %d take %d ms", work.name, size/sizeStep, small.Milliseconds(), size, large.Milliseconds())
+		if faults = errors.Join(faults, smallErr, largeErr); s.timed && large > mostGrowth*small {
+			faults = errors.Join(faults, fmt.Errorf("%s: the cost grows faster than the size", work.name))
+		}
+	}
+	if s.scale < 1 || !strings.Contains("recursion", s.only) {
+		return faults
+	}
+	return errors.Join(faults, using(ctx, db.InMemory, nil, func(store *db.DB) error {
+		const counting = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) SELECT max(i) FROM c"
+		if _, err := store.Exec(ctx, counting, mostRounds+1); !strings.Contains(fmt.Sprint(err), fmt.Sprint("limit of ", mostRounds)) {
+			return fmt.Errorf("one round too many gave %s", fmt.Sprint(err))
+		}
+		s.logf("recursion: one round too many is refused")
+		return expect(ctx, store, mostRounds, counting, mostRounds)
+	}))
+}
+
+func (s *setup) leastCPU(ctx context.Context, sql string) (time.Duration, error) {
+	least := time.Duration(math.MaxInt64)
+	for range 2 {
+		runtime.GC()
+		err := using(ctx, db.InMemory, &db.Options{Files: s.folder}, func(store *db.DB) (err error) {
+			least = min(least, worker.Measure(func() { _, err = store.Exec(ctx, sql) }).CPU)
+			return err
+		})
+		if err != nil {
+			return least, err
+		}
+	}
+	return least, nil
+}

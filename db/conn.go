@@ -20,8 +20,9 @@ type Conn struct {
 	scope
 	options *Options   // for threads and files
 	owner   *txn.Owner // nil if it is for one statement
-	// optimizer is changed only by tests.
+	// optimizer and maxRounds are changed only by tests.
 	optimizer optimize.Options
+	maxRounds int
 
 	mu       sync.Mutex
 	settings settings

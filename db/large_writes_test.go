@@ -51,6 +51,10 @@ func TestUpsertOfMoreKeysThanFit(t *testing.T) {
 			t.Errorf("%s\ngot %s after spilling %d bytes, want %s", sql, got, tight.Stats().SpillBytes-before, want)
 		}
 	}
-	_, err := tight.Exec(t.Context(), fmt.Sprintf(rows, 399989)+"DO UPDATE SET i = 0")
+	const again = "INSERT INTO t SELECT k, 0, 0 FROM t WHERE k %% 7 = 0 %s"
+	wantRows(t, tight, "", fmt.Sprintf(again, "ON CONFLICT DO NOTHING RETURNING k"))
+	_, err := tight.Exec(t.Context(), fmt.Sprintf(again, ""))
+	wantAs[*db.ConstraintError](t, err)
+	_, err = tight.Exec(t.Context(), fmt.Sprintf(rows, 399989)+"DO UPDATE SET i = 0")
 	wantError(t, err, "cannot change a row twice")
 }

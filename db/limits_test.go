@@ -65,6 +65,17 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+// The limits scenario in bench tries the real number.
+func TestRecursionLimit(t *testing.T) {
+	conn := open(t, "SELECT 1").Conn()
+	defer conn.Close()
+	conn.SetMaxRounds(100)
+	const counting = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) SELECT max(i) FROM c"
+	wantRows(t, conn, "100", counting, 100)
+	_, err := conn.Exec(t.Context(), counting, 101)
+	wantError(t, err, "limit of 100 rounds")
+}
+
 func TestCSVRecordLimit(t *testing.T) {
 	folder := t.TempDir()
 	store := must(db.Open(db.InMemory, &db.Options{Files: folder}))(t)

@@ -98,14 +98,24 @@ func (x *keyIndex) candidates(hash uint64) func(yield func(int) bool) {
 
 // hashes yields the kept bits of each hash, in the order of the buckets.
 func (x *keyIndex) hashes(yield func(uint64) bool) {
-	step := (len(x.starts) - 1) >> leastBucketBits
 	for top := range 1 << leastBucketBits {
-		for _, check := range x.checks[x.starts[top*step]:x.starts[(top+1)*step]] {
-			if !yield((uint64(top)<<32 | uint64(check)) << (64 - keptHashBits)) {
+		_, checks := x.withTopBits(top)
+		for _, check := range checks {
+			if !yield(keptHash(top, check)) {
 				return
 			}
 		}
 	}
+}
+
+// withTopBits returns the checks of the hashes that begin with some leastBucketBits, and the place of the first.
+func (x *keyIndex) withTopBits(top int) (first int, checks []uint32) {
+	step := (len(x.starts) - 1) >> leastBucketBits
+	return int(x.starts[top*step]), x.checks[x.starts[top*step]:x.starts[(top+1)*step]]
+}
+
+func keptHash(top int, check uint32) uint64 {
+	return (uint64(top)<<32 | uint64(check)) << (64 - keptHashBits)
 }
 
 // duplicate returns a row, of those that the index was made of, whose key another has too.

@@ -1,8 +1,8 @@
 package txn
 
 import (
+	"cmp"
 	"context"
-
 	"slices"
 
 	"github.com/cairn/cairn/column"
@@ -18,6 +18,7 @@ type finder struct {
 	probes *probes
 	skip   func(*part) bool
 	visit  func(row int, id int64) error
+	sweep  *sweep // nil unless it pays
 
 	// Candidates wait here until there are enough to compare with their probes.
 	rows []uint16
@@ -62,12 +63,15 @@ func (f *finder) inGroups(ctx context.Context) error {
 		if all, err = f.routing(f.key); err != nil {
 			return err
 		}
-		open, _ = f.openRoutes(open[:0], all)
+		open, indexed = f.openRoutes(open[:0], all)
 	} else if indexed >= looseInBackground && !all.asked.Swap(true) {
 		f.db.arrangeLater(keyOf{f.table.id, f.table.schema.keys[f.key]})
 	}
+	if indexed >= fewestSweptIndexes && len(f.probes.rows) >= fewestSweptProbes {
+		f.sweep = newSweep(f.probes)
+	}
 	for _, route := range open {
-		if err := f.inGroup(route); err != nil {
+		if err := cmp.Or(f.inGroup(route), ctx.Err()); err != nil {
 			return err
 		}
 	}
@@ -99,6 +103,9 @@ func (f *finder) inGroup(route *route) error {
 	index, err := f.keyIndex(route)
 	if err != nil {
 		return err
+	}
+	if f.sweep != nil {
+		return f.sweepIndex(index, route.part)
 	}
 	return f.inIndex(index, route.part, 0)
 }
@@ -169,7 +176,7 @@ func (f *finder) considerAll(index *keyIndex, probe int, p *part, start int) err
 		if f.table.deleted.get(p.id).rows.Has(start + position) {
 			continue
 		}
-		if err := f.consider(probe, rowID(p.id, start+position)); err != nil {
+		if err := f.consider(f.probes.rows[probe], rowID(p.id, start+position)); err != nil {
 			return err
 		}
 	}
@@ -217,7 +224,7 @@ func (f *finder) search(v *partView, keys keyRange) (err error) {
 			case exact:
 				err = f.visit(int(f.probes.rows[i]), id)
 			default:
-				err = f.consider(i, id)
+				err = f.consider(f.probes.rows[i], id)
 			}
 		}
 		if err != nil {
@@ -233,8 +240,8 @@ func (v *partView) search(index int, value column.Value) (start, end int, err er
 	return fetcher.Search(v, index, value, 0, v.part.rows)
 }
 
-func (f *finder) consider(probe int, id int64) error {
-	f.rows, f.ids = append(f.rows, f.probes.rows[probe]), append(f.ids, id)
+func (f *finder) consider(row uint16, id int64) error {
+	f.rows, f.ids = append(f.rows, row), append(f.ids, id)
 	if len(f.ids) < column.BatchRows {
 		return nil
 	}

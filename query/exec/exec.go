@@ -27,6 +27,8 @@ type Env struct {
 	Spill *resource.SpillDir
 	// Profile, if set, is told what each node did.
 	Profile *Profile
+	// MaxRounds, unless zero, replaces the limit on the rounds of a recursive query.
+	MaxRounds int
 }
 
 // Run executes a statement, which it does not change, and returns the number of rows written.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -156,7 +157,8 @@ func (x *execution) feed(ctx context.Context, to *outlet, workers int, newProduc
 
 // check reports whether the statement has to stop.
 func (x *execution) check(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
+	// The statement's own context ends a moment before ctx, and long loops cut their work short for it.
+	if err := cmp.Or(ctx.Err(), x.memory.Context().Err()); err != nil {
 		return err
 	}
 	return x.memory.Err()

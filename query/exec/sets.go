@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -115,7 +116,8 @@ func (x *execution) compileRecursive(n *plan.Recursive) (*operator, error) {
 		}
 		previous := &collection{spill: new(spill)}
 		defer func() { previous.free() }()
-		for range maxRecursionRounds + 1 { // the last finds nothing new
+		limit := cmp.Or(x.MaxRounds, maxRecursionRounds)
+		for range limit + 1 { // the last finds nothing new
 			rows, err := collect(ctx, round)
 			if err != nil {
 				return err
@@ -129,7 +131,7 @@ func (x *execution) compileRecursive(n *plan.Recursive) (*operator, error) {
 			}
 			shared.rows, round = rows, step
 		}
-		return fmt.Errorf("the recursion of %s has not ended within the limit of %d rounds", n.Label.Name, maxRecursionRounds)
+		return fmt.Errorf("the recursion of %s has not ended within the limit of %d rounds", n.Label.Name, limit)
 	}
 	return &operator{columns: n.Out, rows: anchor.rows, run: run}, nil
 }

@@ -87,6 +87,27 @@ func TestCSVRecordLimit(t *testing.T) {
 	wantError(t, err, "max_line_size")
 }
 
+func TestNestingLimitsOfFiles(t *testing.T) {
+	folder := t.TempDir()
+	store := must(db.Open(db.InMemory, &db.Options{Files: folder}))(t)
+	defer closeChecked(t, store)
+	readJSON := func(levels int) error {
+		text := `{"a":` + strings.Repeat("[", levels) + strings.Repeat("]", levels) + "}"
+		check(t, os.WriteFile(filepath.Join(folder, "deep.ndjson"), []byte(text), 0o600))
+		_, err := store.Exec(t.Context(), "FROM read_json('deep.ndjson', columns = {a: 'JSON'})")
+		return err
+	}
+	check(t, readJSON(1000))
+	wantError(t, readJSON(1001), "more than 1000 deep")
+	throughParquet := func(levels int) error {
+		value := strings.Repeat("{'a':", levels) + "1" + strings.Repeat("}", levels)
+		_, err := store.Exec(t.Context(), "COPY (SELECT "+value+" AS s) TO 'deep.parquet'; FROM 'deep.parquet'")
+		return err
+	}
+	check(t, throughParquet(199))
+	wantError(t, throughParquet(200), "more than 200 deep")
+}
+
 // largeWork has statements at sizes that users bring.
 var largeWork = []struct {
 	name string

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // ErrDamaged is wrapped by every error about bytes that no encoder wrote.
@@ -13,6 +15,9 @@ var ErrDamaged = errors.New("damaged segment")
 // A Cursor reads untrusted bytes. After the first fault it returns zeros, so a parser checks Err
 // only before it relies on what it has read.
 type Cursor struct {
+	// Slabs, which may be nil, has memory for the large things that parsers keep.
+	Slabs *resource.Slabs
+
 	data []byte
 	err  error
 

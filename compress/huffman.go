@@ -187,7 +187,7 @@ func ParseHuffman(c *Cursor, rows int) []uint8 {
 	if !c.Require(rows/8 <= len(c.data), "it ends too soon") {
 		return nil
 	}
-	bins := make([]uint8, rows)
+	bins := c.Slabs.Take(rows)
 	c.Hold(rows)
 	scratch := huffmanScratch.Get().(*huff0.Scratch)
 	defer huffmanScratch.Put(scratch)

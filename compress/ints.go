@@ -126,7 +126,7 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	}
 	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-before.held)+c.toll/8 {
 		const blockHeader = 1 + binary.MaxVarintLen64
-		repacked := NewCursor(bitpack[T]{}.Encode(make([]byte, 0, packed+blockHeader*len(x.bounds)), all, plan{}))
+		repacked := NewCursor(bitpack[T]{}.Encode(c.Slabs.Take(packed + blockHeader*len(x.bounds))[:0], all, plan{}))
 		x.offsets = newStream(bitpack[T]{}.Parse(repacked, rows), rows)
 		c.burden = before
 		c.Hold(repacked.Footprint(packed))

@@ -36,7 +36,7 @@ var damageDict = newDict()
 
 // readDamaged requires that bytes are refused as damaged, or give safe vectors however they are read.
 func readDamaged(t *testing.T, typ column.Type, data []byte) {
-	s, err := OpenWithin(data, typ, 32<<20)
+	s, err := open(data, typ, 32<<20, nil)
 	if err != nil {
 		if _, large := errors.AsType[*resource.MemoryError](err); !large && !errors.Is(err, ErrDamaged) {
 			t.Fatal(err)
@@ -100,7 +100,7 @@ func TestCraftedListsTakeNoMemory(t *testing.T) {
 	data, _ = compress.AppendInts(data, []int64{0}, compress.Options{}) // a constant, which serves for any number of rows
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := OpenWithin(data, column.List(column.List(column.BigInt)), 64<<20)
+	_, err := open(data, column.List(column.List(column.BigInt)), 64<<20, nil)
 	runtime.ReadMemStats(&after)
 	if _, large := errors.AsType[*resource.MemoryError](err); !large || after.TotalAlloc-before.TotalAlloc > 1<<20 {
 		t.Errorf("%d bytes give %v, after allocating %d", len(data), err, after.TotalAlloc-before.TotalAlloc)

@@ -49,7 +49,7 @@ func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
 	if !c.Require(lengths.Base >= 0 && lengths.Max() <= int64(limit), "a length is out of range") {
 		return nil
 	}
-	starts, total := make([]uint32, rows+1), 0
+	starts, total := resource.Cast[uint32](c.Slabs.Take(4*(rows+1))), 0
 	c.Hold(4 * len(starts))
 	buffer := resource.Alloc[int64](nil, blockLen)
 	defer resource.Free(nil, buffer)

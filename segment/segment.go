@@ -34,16 +34,35 @@ type Segment struct {
 }
 
 // Open validates the bytes that Build gave for a type. The segment may keep data, which must not change.
-func Open(data []byte, t column.Type) (*Segment, error) { return OpenWithin(data, t, 0) }
+func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil) }
 
-// OpenWithin is Open with a memory limit, or zero. A few bytes can stand for millions of elements of
-// lists, so it returns a *resource.MemoryError, before it allocates, if those could not fit.
-func OpenWithin(data []byte, t column.Type, limit int64) (*Segment, error) {
-	body, err := unwrap(data)
+// Load is Open for bytes that read fills in. What the segment keeps comes from slabs, which may be nil.
+// A few bytes can stand for millions of elements of lists, so if those could not fit in a limit
+// that is not zero, it returns a *resource.MemoryError before it allocates.
+func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(data []byte) error) (*Segment, error) {
+	var data []byte
+	if m.Zstd {
+		data = resource.Alloc[byte](nil, m.Size)
+		defer resource.Free(nil, data)
+	} else {
+		data = slabs.Take(m.Size)
+	}
+	if err := read(data); err != nil {
+		return nil, err
+	}
+	if m.Zstd && (len(data) == 0 || data[0] == wrapNone) {
+		return nil, fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
+	}
+	return open(data, t, limit, slabs)
+}
+
+func open(data []byte, t column.Type, limit int64, slabs *resource.Slabs) (*Segment, error) {
+	body, err := unwrap(data, slabs)
 	if err != nil {
 		return nil, err
 	}
 	c := compress.NewCursor(body)
+	c.Slabs = slabs
 	rows := c.Count(MaxRows)
 	p := &parser{Cursor: c, limit: limit}
 	root := p.node(t, rows)

@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // The first byte of a segment says how its body is wrapped.
@@ -68,8 +69,9 @@ func appendWrapped(dst, body []byte, forced, quick bool) (out []byte, ok bool, e
 	return out, forced || float64(len(out)-len(dst)) <= share*float64(len(body)), nil
 }
 
-func unwrap(data []byte) ([]byte, error) {
+func unwrap(data []byte, slabs *resource.Slabs) ([]byte, error) {
 	c := compress.NewCursor(data)
+	c.Slabs = slabs
 	wrapping := c.Count(wrapHuffman)
 	if wrapping == wrapNone {
 		return c.Rest(), c.Err()
@@ -92,7 +94,7 @@ func unwrap(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	const slack = 16 // lets the decoder copy in whole registers
-	body, err := decoder.DecodeAll(c.Rest(), make([]byte, 0, size+slack))
+	body, err := decoder.DecodeAll(c.Rest(), slabs.Take(size + slack)[:0])
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

@@ -110,7 +110,7 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 // A storedView reads a column from the store, whatever the cache has.
 type storedView struct{ *partView }
 
-func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index) }
+func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index, nil) }
 
 func (v *partView) checkColumn(index int) error {
 	if _, member := column.SplitIndex(index); member > 0 {

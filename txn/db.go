@@ -78,6 +78,7 @@ func limitsFor(options Options) limits {
 type DB struct {
 	store   *store.Store
 	cache   *store.Cache[cached]
+	slabs   *resource.Slabs // for cached segments
 	memory  *resource.Account
 	logger  *slog.Logger
 	threads int
@@ -111,6 +112,7 @@ func Open(path string, options Options) (*DB, error) {
 	}
 	loaded, err := db.load()
 	if err == nil {
+		db.slabs = resource.NewSlabs(db.limits.cacheBytes / 4)
 		db.cache, err = store.NewCache[cached](db.limits.cacheBytes, db.memory)
 	}
 	if err != nil {

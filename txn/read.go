@@ -62,7 +62,7 @@ func (v *partView) Meta(index int) *segment.Meta {
 
 func (v *partView) Segment(index int) (*segment.Segment, error) {
 	entry, err := v.db.throughCache(store.Segment(v.part.id, v.slot(index)), func() (cached, int, error) {
-		s, err := v.readSegment(index)
+		s, err := v.readSegment(index, v.db.slabs)
 		if err != nil {
 			return cached{}, 0, err
 		}
@@ -72,12 +72,11 @@ func (v *partView) Segment(index int) (*segment.Segment, error) {
 }
 
 // readSegment goes past the cache.
-func (v *partView) readSegment(index int) (s *segment.Segment, err error) {
+func (v *partView) readSegment(index int, slabs *resource.Slabs) (s *segment.Segment, err error) {
 	slot := v.slot(index)
-	data, err := v.db.store.ReadSegment(store.Segment(v.part.id, slot), v.part.metas[slot].Size)
-	if err == nil {
-		s, err = segment.OpenWithin(data, v.table.schema.typeOf(index), v.db.memory.Limit())
-	}
+	s, err = segment.Load(&v.part.metas[slot], v.table.schema.typeOf(index), v.db.memory.Limit(), slabs, func(data []byte) error {
+		return v.db.store.ReadSegmentInto(data, store.Segment(v.part.id, slot))
+	})
 	return s, v.columnError(index, err)
 }
 

@@ -46,11 +46,22 @@ func (id SegmentID) pieceKey(at int) []byte {
 
 // ReadSegment returns a segment of a known size, in new memory that is aligned for words.
 func (s *Store) ReadSegment(id SegmentID, size int) ([]byte, error) {
-	if err, ok := s.damaged.Load(id); ok {
-		return nil, err.(error)
-	}
 	data := resource.Take[byte](nil, size)
+	return data, s.ReadSegmentInto(data, id)
+}
+
+// ReadSegmentInto fills data, which has the segment's size.
+func (s *Store) ReadSegmentInto(data []byte, id SegmentID) error {
+	if err, ok := s.damaged.Load(id); ok {
+		return err.(error)
+	}
+	size := len(data)
 	err := s.use(func() error {
+		if size >= minDirectBytes {
+			if err := s.readDirectly(id, data); err == nil || pebble.IsCorruptionError(err) {
+				return err
+			}
+		}
 		for at := 0; at < size; at += pieceBytes {
 			piece, closer, err := s.db.Get(id.pieceKey(at))
 			if err != nil {
@@ -71,7 +82,7 @@ func (s *Store) ReadSegment(id SegmentID, size int) ([]byte, error) {
 		err = fmt.Errorf("damaged data: %w", err)
 		s.damaged.Store(id, err)
 	}
-	return data, err
+	return err
 }
 
 // A Loader writes segments straight to files that Pebble adopts whole. They are debris, which the

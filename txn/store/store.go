@@ -76,6 +76,7 @@ type Store struct {
 	options  *pebble.Options
 	memory   *resource.Account
 	log      commitLog
+	direct   directReads
 	lastID   atomic.Uint64
 	damaged  sync.Map // SegmentID to error: Pebble takes seconds over each read of a bad block
 

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/sstable/block"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// minDirectBytes is the size of segment from which a direct read repays opening the file.
+const minDirectBytes = 16 << 10
+
+// directReads takes segments straight from their sstables, through buffers that are used again.
+// Pebble's Get puts every block in new memory, whose page faults cost more than the read itself.
+//
+// A segment's keys are written once, so any file that has them has the right bytes. But Pebble may
+// replace a file at any time, so whatever is not found here must be asked of Get.
+type directReads struct {
+	// tables has those that end in segments, by their last key. It is listed again after a miss.
+	tables  atomic.Pointer[[]pebble.SSTableInfo]
+	readers sync.Pool
+}
+
+// A tableReader serves one goroutine. It holds its file open only while it reads, so that space can return.
+type tableReader struct {
+	vfs.File
+	path    string
+	parsed  *sstable.Reader
+	buffers block.BufferPool
+}
+
+// Close is called by the parsed reader, which does not own the file.
+func (*tableReader) Close() error { return nil }
+
+var errMoved = errors.New("the segment is not in the file where it was expected")
+
+// readDirectly fills data, or fails.
+func (s *Store) readDirectly(id SegmentID, data []byte) (err error) {
+	tables := s.direct.tables.Load()
+	if tables == nil {
+		if tables, err = s.listTables(); err != nil {
+			return err
+		}
+		s.direct.tables.Store(tables)
+	}
+	r, _ := s.direct.readers.Get().(*tableReader)
+	if r == nil {
+		r = new(tableReader)
+		r.buffers.Init(4)
+	}
+	for at := 0; at < len(data) && err == nil; {
+		at, err = s.readFromTable(r, *tables, id, data, at)
+	}
+	if err != nil {
+		s.direct.tables.CompareAndSwap(tables, nil)
+		return err
+	}
+	s.direct.readers.Put(r)
+	return nil
+}
+
+func (s *Store) listTables() (*[]pebble.SSTableInfo, error) {
+	levels, err := s.db.SSTables(pebble.WithKeyRangeFilter([]byte{segmentPrefix}, []byte{segmentPrefix + 1}))
+	tables := slices.Concat(levels...)
+	slices.SortFunc(tables, func(a, b pebble.SSTableInfo) int { return bytes.Compare(a.Largest.UserKey, b.Largest.UserKey) })
+	return &tables, err
+}
+
+// readFromTable reads the pieces from at on that one table has, and returns where they end.
+func (s *Store) readFromTable(r *tableReader, tables []pebble.SSTableInfo, id SegmentID, data []byte, at int) (end int, err error) {
+	key := id.pieceKey(at)
+	first, _ := slices.BinarySearchFunc(tables, key, func(t pebble.SSTableInfo, key []byte) int { return bytes.Compare(t.Largest.UserKey, key) })
+	for _, table := range tables[first:] {
+		if bytes.Compare(table.Smallest.UserKey, key) > 0 {
+			continue
+		}
+		path := s.dir.fs.PathJoin(s.dir.path, table.BackingSSTNum.String()+".sst")
+		if r.File, err = s.dir.fs.Open(path); err != nil {
+			return at, err
+		}
+		end, err = s.readPieces(r, path, id, data, at)
+		if err = cmp.Or(err, r.File.Close()); err != nil || end > at {
+			return end, err
+		}
+	}
+	return at, errMoved
+}
+
+func (s *Store) readPieces(r *tableReader, path string, id SegmentID, data []byte, at int) (end int, err error) {
+	ctx := context.Background()
+	if r.path != path {
+		readable, err := sstable.NewSimpleReadable(r)
+		if err != nil {
+			return at, err
+		}
+		if r.parsed, err = sstable.NewReader(ctx, readable, s.options.MakeReaderOptions()); err != nil {
+			return at, err
+		}
+		r.path = path
+	}
+	pieces, err := r.parsed.NewPointIter(ctx, sstable.IterOptions{Env: sstable.ReadEnv{Block: block.ReadEnv{BufferPool: &r.buffers}}})
+	if err != nil {
+		return at, err
+	}
+	defer func() { err = cmp.Or(err, pieces.Close()) }()
+	for piece := pieces.SeekGE(id.pieceKey(at), 0); piece != nil && bytes.Equal(piece.K.UserKey, id.pieceKey(at)); piece = pieces.Next() {
+		value, _, err := piece.Value(nil)
+		if err != nil || len(value) != min(pieceBytes, len(data)-at) {
+			return at, cmp.Or(err, errMoved)
+		}
+		if at += copy(data[at:], value); at == len(data) {
+			break
+		}
+	}
+	return at, pieces.Error()
+}

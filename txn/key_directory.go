@@ -172,7 +172,7 @@ func (r tableReader) arrange(ctx context.Context, key, least int) error {
 	all := &r.db.directories
 	all.building.Lock()
 	defer all.building.Unlock()
-	routes, err := r.routing(key)
+	routes, err := r.routing(ctx, key)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package txn
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -53,7 +55,7 @@ type covered struct {
 	routes []route
 }
 
-func (r tableReader) routing(key int) (*routing, error) {
+func (r tableReader) routing(ctx context.Context, key int) (*routing, error) {
 	groups, id, epoch := r.table.groups, r.table.schema.keys[key], r.db.directories.epoch.Load()
 	if known := groups.routings.load(id); known != nil && known.epoch == epoch {
 		return known, nil
@@ -61,7 +63,7 @@ func (r tableReader) routing(key int) (*routing, error) {
 	all := &routing{keyRange: keyRange{math.MaxInt64, math.MinInt64}, epoch: epoch}
 	for _, p := range groups.list {
 		described, err := r.describedKey(p, key, all.keyRange)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		all.add(route{described.keyRange, p, described})

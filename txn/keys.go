@@ -51,7 +51,7 @@ func (f *finder) wants(r *route) bool {
 }
 
 func (f *finder) inGroups(ctx context.Context) error {
-	all, err := f.routing(f.key)
+	all, err := f.routing(ctx, f.key)
 	if err != nil || !all.overlaps(f.probes.keyRange) {
 		return err
 	}
@@ -60,7 +60,7 @@ func (f *finder) inGroups(ctx context.Context) error {
 		if err := f.arrange(ctx, f.key, looseInForeground); err != nil {
 			return err
 		}
-		if all, err = f.routing(f.key); err != nil {
+		if all, err = f.routing(ctx, f.key); err != nil {
 			return err
 		}
 		open, indexed = f.openRoutes(open[:0], all)

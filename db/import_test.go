@@ -150,3 +150,20 @@ func TestImportsKeepToASmallMemoryLimit(t *testing.T) {
 		t.Errorf("a record batch past the limit gave %v", err)
 	}
 }
+
+func TestLinesAreNumberedAcrossChunks(t *testing.T) {
+	store, path := importStore(t), filepath.Join(t.TempDir(), "rows.ndjson")
+	good := strings.Repeat("{\"a\":1}\n\n", 20000)
+	for last, want := range map[string]string{
+		`{"a":?}`: "line 40001: invalid JSON",
+		`{"a":"` + strings.Repeat("x", 20000) + "\"}\n": "line 40001: the record is longer than 9000 bytes",
+	} {
+		if err := os.WriteFile(path, []byte(good+last), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		options := &db.FileOptions{Options: map[string]any{"buffer_size": 1000, "max_line_size": 9000}}
+		if _, err := store.Import(t.Context(), "t", []string{path}, options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

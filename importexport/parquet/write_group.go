@@ -167,11 +167,18 @@ func (e *groupEncoder) chunk(l *leaf, values *column.Vector, entries shredded) (
 	}
 	meta.DataPage = int64(len(e.out))
 	present, err := e.dataPages(l, &meta, entries, values, indexes)
-	meta.Statistics = e.plain.statistics(l, distinct)
+	if err != nil {
+		return err
+	}
+	if pages := &e.indexes[len(e.indexes)-1]; l.physical == pq.ByteArray && !pages.unbounded {
+		meta.Statistics = pages.extremes
+	} else {
+		meta.Statistics = e.plain.statistics(l, distinct)
+	}
 	meta.Statistics.Nulls.Set(int64(entries.count - present))
 	meta.CompressedBytes = int64(len(e.out)) - start
 	e.group.Chunks, e.group.Bytes = append(e.group.Chunks, chunk{Offset: thrift.New[int64](0), Meta: meta}), e.group.Bytes+meta.Bytes
-	return err
+	return nil
 }
 
 // dataPages writes the values or, unless they are nil, their indexes in e.distinct. It returns how many.

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"bytes"
+
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	pq "github.com/parquet-go/parquet-go/format"
 )
@@ -12,6 +14,8 @@ type pageIndex struct {
 	// unbounded says that some page has values but no bounds, which a column index cannot express.
 	unbounded bool
 	rows      int64
+	// extremes has the least and greatest of the pages' bounds, compared as strings are.
+	extremes statistics
 }
 
 // add notes the page that takes the bytes from start up to end, and has some values that are not NULL.
@@ -19,6 +23,14 @@ func (x *pageIndex) add(start, end, rows, values int, s statistics) {
 	x.offsets.PageLocations = append(x.offsets.PageLocations, pq.PageLocation{Offset: int64(start), CompressedPageSize: int32(end - start), FirstRowIndex: x.rows})
 	x.rows += int64(rows)
 	x.unbounded = x.unbounded || values > 0 && !s.Max.Valid
+	if all := &x.extremes; s.Max.Valid {
+		if !all.Min.Valid || bytes.Compare(s.Min.V, all.Min.V) < 0 {
+			all.Min, all.MinExact = s.Min, s.MinExact
+		}
+		if !all.Max.Valid || bytes.Compare(s.Max.V, all.Max.V) > 0 {
+			all.Max, all.MaxExact = s.Max, s.MaxExact
+		}
+	}
 	b := &x.bounds
 	b.OnlyNulls, b.Nulls = append(b.OnlyNulls, values == 0), append(b.Nulls, s.Nulls.V)
 	b.Min, b.Max = append(b.Min, s.Min.V), append(b.Max, s.Max.V)

@@ -37,6 +37,9 @@ func TestPageIndexServesOtherReadersAndOurs(t *testing.T) {
 	if texts.NullPage(0) || !texts.NullPage(1) || texts.NullCount(1) != usualPageEntries || texts.MinValue(2).String() != "c" {
 		t.Error("the index of the strings is wrong")
 	}
+	if lo, hi, ok := chunks[1].(*other.FileColumnChunk).Bounds(); !ok || lo.String() != "a" || hi.String() != "c" {
+		t.Errorf("the strings are from %s to %s", lo, hi)
+	}
 	if _, err := chunks[2].ColumnIndex(); err == nil {
 		t.Error("a column with a NaN has bounds")
 	}

@@ -77,10 +77,10 @@ func putIntervals(dst []uint32, values []column.IntervalValue) {
 func (l *leaf) putWide(dst []byte, values []column.Int128) {
 	t := l.typ
 	for i, v := range values {
-		switch {
-		case t.Kind == column.KindUBigInt:
+		switch t.Kind {
+		case column.KindUBigInt:
 			binary.LittleEndian.PutUint64(dst[8*i:], v.Lo)
-		case t.Kind == column.KindUUID:
+		case column.KindUUID:
 			*(*[wideBytes]byte)(dst[wideBytes*i:]) = v.UUID()
 		default:
 			binary.BigEndian.PutUint64(dst[wideBytes*i:], uint64(v.Hi))

@@ -44,7 +44,7 @@ type workspace struct {
 	heap    []byte
 	pending []pendingRow
 	foreign []uint32 // for each pending row of a Coded vector, its code there
-	short   *shortCache
+	short   *column.CodeCache
 	lookup  lookup
 }
 

@@ -18,7 +18,7 @@ const (
 // rows one step, and prefetches what the next will read: the slots, the spans, the bytes.
 type lookup struct {
 	hashes, places [lookupRows]uint32
-	texts          [lookupRows]words // of the short strings
+	texts          [lookupRows]column.ShortText // of the short strings
 	entries        [lookupRows]column.Span
 }
 
@@ -34,8 +34,8 @@ func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
 		}
 		for i, span := range spans {
 			entry, length := l.entries[i], span.Len()
-			if length > shortBytes || entry.Len() != length || entry.Start()+shortBytes > len(t.heap) || v.Nulls != nil && v.Nulls.Has(first+i) ||
-				wordsOf((*[shortBytes]byte)(t.heap[entry.Start():]), length).difference(l.texts[i]) != 0 {
+			if length > column.ShortBytes || entry.Len() != length || entry.Start()+column.ShortBytes > len(t.heap) || v.Nulls != nil && v.Nulls.Has(first+i) ||
+				column.ShortTextOf((*[column.ShortBytes]byte)(t.heap[entry.Start():]), length).Difference(l.texts[i]) != 0 {
 				guesses[i] = w.codeOf(t, v, first+i, span, l.hashes[i])
 			}
 		}
@@ -45,14 +45,13 @@ func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
 func (l *lookup) hash(spans []column.Span, heap []byte, slotMask uint32) {
 	for i, span := range spans {
 		switch start, length := span.Start(), span.Len(); {
-		case length > shortBytes:
+		case length > column.ShortBytes:
 			l.hashes[i] = hashOf(span.In(heap))
-		case start+shortBytes <= len(heap):
-			text := wordsOf((*[shortBytes]byte)(heap[start:]), length)
-			l.texts[i], l.hashes[i] = text, text.hash(length)
+		case start+column.ShortBytes <= len(heap):
+			text := column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:]), length)
+			l.texts[i], l.hashes[i] = text, hashShort(text, length)
 		default:
-			var padded [shortBytes]byte
-			l.texts[i], l.hashes[i] = wordsOf(&padded, copy(padded[:], span.In(heap))), hashOf(span.In(heap))
+			l.texts[i], l.hashes[i] = column.PadShort(span.In(heap)), hashOf(span.In(heap))
 		}
 		l.places[i] = l.hashes[i] & slotMask
 	}

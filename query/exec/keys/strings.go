@@ -21,6 +21,10 @@ type stringEncoder struct {
 	memoOf   column.DictionaryID
 	memoRows int
 
+	// recent is made at the first full batch. It rests for some batches after one that it mostly missed.
+	recent  *column.CodeCache
+	resting int
+
 	flat    column.Vector
 	wanted  bitmap.Mask
 	rows    []uint16
@@ -54,7 +58,7 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 	if v.Form == column.Coded {
 		e.translate(v, codes, add)
 	} else {
-		e.intern(v, e.rows, codes, add)
+		e.internFlat(v, codes, add)
 	}
 	if !add {
 		simd.KeepRange(live, codes, 0, absent-1)
@@ -115,6 +119,47 @@ func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
 	e.intern(v.Flatten(&e.flat), unknown, codes, add)
 	for _, row := range unknown {
 		memo[foreign[row]] = codes[row] + 2
+	}
+}
+
+const restingBatches = 15
+
+// internFlat sets the codes of e.rows, from the cache where it can.
+func (e *stringEncoder) internFlat(v *column.Vector, codes []uint32, add bool) {
+	if e.resting > 0 || e.recent == nil && len(e.rows) < column.BatchRows/2 {
+		e.resting = max(e.resting-1, 0)
+		e.intern(v, e.rows, codes, add)
+		return
+	}
+	first := e.recent == nil
+	if first {
+		e.recent = new(column.CodeCache)
+	}
+	spans, heap, missed := column.Values[column.Span](v), v.Heap, e.rows[:0]
+	for _, row := range e.rows {
+		if start, length := spans[row].Start(), spans[row].Len(); length <= column.ShortBytes {
+			var text column.ShortText
+			if start+column.ShortBytes <= len(heap) {
+				text = column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:]), length)
+			} else {
+				text = column.PadShort(heap[start : start+length])
+			}
+			if slot := e.recent.SlotFor(text); slot.Holds(text, length) {
+				codes[row] = slot.Code
+				continue
+			}
+		}
+		missed = append(missed, row)
+	}
+	if !first && 2*len(missed) > len(e.rows) {
+		e.resting = restingBatches
+	}
+	e.intern(v, missed, codes, add)
+	for _, row := range missed {
+		if value := spans[row].In(heap); len(value) <= column.ShortBytes {
+			text := column.PadShort(value)
+			e.recent.SlotFor(text).Set(text, len(value), codes[row])
+		}
 	}
 }
 

@@ -123,7 +123,7 @@ func runLatency(ctx context.Context, s *setup) error {
 
 func (s *setup) cancelEach(ctx context.Context, store *db.DB, all []longWork) (faults error) {
 	for _, work := range all {
-		if !strings.Contains(work.name, s.only) {
+		if !s.wants(work.name) {
 			continue
 		}
 		start := time.Now()

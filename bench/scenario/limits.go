@@ -61,7 +61,7 @@ func wideTable(columns int) string {
 // runLimits compares the processor time of large work at two sizes, and tries the limit that takes too long for a test.
 func runLimits(ctx context.Context, s *setup) (faults error) {
 	for _, work := range largeWork {
-		if !strings.Contains(work.name, s.only) {
+		if !s.wants(work.name) {
 			continue
 		}
 		size := max(s.scaled(work.size), 4*sizeStep)
@@ -72,7 +72,7 @@ func runLimits(ctx context.Context, s *setup) (faults error) {
 			faults = errors.Join(faults, fmt.Errorf("%s: the cost grows faster than the size", work.name))
 		}
 	}
-	if s.scale < 1 || !strings.Contains("recursion", s.only) {
+	if s.scale < 1 || !s.wants("recursion") {
 		return faults
 	}
 	return errors.Join(faults, using(ctx, db.InMemory, nil, func(store *db.DB) error {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/bench/internal/worker"
@@ -80,6 +81,8 @@ func run(args []string) (err error) {
 }
 
 func (s *setup) path(name string) string { return filepath.Join(s.folder, name) }
+
+func (s *setup) wants(work string) bool { return strings.Contains(work, s.only) }
 
 func (s *setup) scaled(full int) int { return max(int(float64(full)*s.scale), 1) }
 

@@ -81,7 +81,7 @@ func (h *history) dropEarlier(ctx context.Context, candidates *collection) (*col
 		defer seen.free()
 		remember := func(b *column.Batch) error {
 			seen.keepNew(out, b)
-			return nil
+			return x.memory.Err()
 		}
 		if err := h.all.part(alone, part).run(ctx, nil, alone.newOutlet(func(int) (push, error) { return remember, nil })); err != nil {
 			return err

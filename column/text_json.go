@@ -84,15 +84,19 @@ func jsonSpaceEnd(text []byte, at int) int {
 // JSONPlainEnd skips the printable ASCII of a JSON string, eight bytes at a time. It stops at a quote, a backslash or any
 // other byte, and may stop early near the end of the text.
 func JSONPlainEnd(text []byte, at int) int {
-	const ones = 0x0101010101010101
 	for ; at+8 <= len(text); at += 8 {
-		w := binary.LittleEndian.Uint64(text[at:])
-		// Flipping bit 1 puts the quote next to the control characters.
-		if stops := (w | ((w ^ 2*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones); stops != 0 {
+		if stops := jsonStops(binary.LittleEndian.Uint64(text[at:])); stops != 0 {
 			return at + bits.TrailingZeros64(stops)>>3
 		}
 	}
 	return at
+}
+
+// jsonStops sets the top bit of the first of eight bytes that is not plain, and of none before it.
+func jsonStops(w uint64) uint64 {
+	const ones = 0x0101010101010101
+	// Flipping bit 1 puts the quote next to the control characters.
+	return (w | ((w ^ 2*ones) - 0x21*ones) | ((w ^ '\\'*ones) - ones)) & (0x80 * ones)
 }
 
 // jsonStringEnd returns the offset after the string that at lies in, or -1.

@@ -25,15 +25,37 @@ func randomJSON(r *rand.Rand, depth int) string {
 	return brackets[:1] + strings.Join(members, ",") + space() + brackets[1:]
 }
 
+// damaged inserts, replaces or drops up to two bytes.
+func damaged(r *rand.Rand, doc string) []byte {
+	const noise = "\"\\,:[]{}017-+.eEu \x00\x1f\x7f\x80\xc3x"
+	text := []byte(doc)
+	for n := r.IntN(3); n > 0 && len(text) > 0; n-- {
+		at := r.IntN(len(text))
+		text = slices.Replace(text, at, at+r.IntN(2), []byte{noise[r.IntN(len(noise))]}[:r.IntN(2)]...)
+	}
+	return text
+}
+
+func TestOnlyValidJSONFitsAShape(t *testing.T) {
+	r := rand.New(rand.NewPCG(8, 8))
+	for range 3000 {
+		var c JSONChecker
+		doc := randomJSON(r, 3)
+		if c.learn([]byte(doc)); len(c.shape) > 0 && len(doc) >= 8 && !c.fits([]byte(doc)) {
+			t.Fatalf("%q does not fit its own shape", doc)
+		}
+		for range 100 {
+			if text := damaged(r, doc); c.fits(text) && !plainJSON(text) {
+				t.Fatalf("%q fits the shape of %q", text, doc)
+			}
+		}
+	}
+}
+
 func TestQuickJSONTestAgreesWithTheLibrary(t *testing.T) {
-	const noise = "\"\\,:[]{}0-+.eEu \x00\x1f\x7f\x80\xc3x"
 	r := rand.New(rand.NewPCG(6, 6))
 	for range 100_000 {
-		text := []byte(randomJSON(r, 3))
-		for n := r.IntN(3); n > 0 && len(text) > 0; n-- {
-			at := r.IntN(len(text))
-			text = slices.Replace(text, at, at+r.IntN(2), []byte{noise[r.IntN(len(noise))]}[:r.IntN(2)]...)
-		}
+		text := damaged(r, randomJSON(r, 3))
 		if want := jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)); plainJSON(text) != want {
 			t.Fatalf("%q: want %t", text, want)
 		}

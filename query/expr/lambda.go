@@ -13,7 +13,8 @@ type lambda struct {
 	body   Expr
 }
 
-// NewLambdaCall calls a function of a list and a lambda, which is a body that reads params. A reduction may have a seed.
+// NewLambdaCall calls a function of a list and a lambda, which is a body that reads params, the last a position.
+// A reduction may have a seed.
 // What the body uses of the row becomes further arguments of the call.
 func NewLambdaCall(name string, settings function.Settings, list, seed Expr, params []*Column, body Expr) (Expr, error) {
 	args := []Expr{list}
@@ -26,8 +27,9 @@ func NewLambdaCall(name string, settings function.Settings, list, seed Expr, par
 		l.inputs = append(l.inputs, c.input(i))
 	}
 	args = append(args, c.outer[len(params):]...)
+	numbered := Contains(body, func(e Expr) bool { return e == params[len(params)-1] })
 	described := argsOf(args)
-	described[0].Lambda = &function.Lambda{Body: l, Result: body.Type(), Seeded: seed != nil, Traits: function.Traits{
+	described[0].Lambda = &function.Lambda{Body: l, Result: body.Type(), Seeded: seed != nil, Numbered: numbered, Traits: function.Traits{
 		Fallible: Fallible(l.body), Volatile: Volatile(l.body), ReadsEnv: Contains(l.body, func(e Expr) bool {
 			call, ok := e.(*Call)
 			return ok && call.Func.ReadsEnv

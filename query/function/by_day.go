@@ -14,14 +14,14 @@ type dayTable struct {
 	days   column.Vector
 }
 
-// byDay marks an overload on a TIMESTAMP that gives what another, which cannot fail, does for its date.
+// byDay marks an overload on a TIMESTAMP that gives what another does for its date.
 func (f Scalar) byDay(ofDate Scalar) Scalar {
 	ofDate.Ascending = false // a constant result would have no room for the NULLs
 	f.ofDate = &ofDate
 	return f
 }
 
-// computeByDay makes in.out, but for the NULLs, unless the days are too few rows or too far apart.
+// computeByDay makes in.out, but for the NULLs, unless the rows are too few, the days too far apart, or one fails.
 func (in *Invoker) computeByDay(args []*column.Vector) bool {
 	arg := len(args) - 1
 	for arg > 0 && args[arg].Type.Class() != column.ClassInt {

@@ -155,13 +155,16 @@ func setUpJSONExists(*call) (kernel, error) {
 	}), nil
 }
 
-var jsonValid = signature(column.Boolean, kernel{test: func(c *call, keep bitmap.Mask) error {
-	in := c.texts(0)
-	for _, i := range c.rows {
-		keepIf(keep, i, column.ValidJSON(in.at(i)))
-	}
-	return nil
-}}, column.Varchar)
+var jsonValid = stateful(column.Boolean, func(*call) (kernel, error) {
+	var checker column.JSONChecker
+	return kernel{test: func(c *call, keep bitmap.Mask) error {
+		in := c.texts(0)
+		for _, i := range c.rows {
+			keepIf(keep, i, checker.Valid(in.at(i)))
+		}
+		return nil
+	}}, nil
+}, column.Varchar)
 
 func appendQuoted(dst, text []byte) []byte {
 	at := column.JSONPlainEnd(text, 0)
@@ -183,10 +186,15 @@ func jsonWriter(c *call, t column.Type) column.Formatter {
 		children = append(children, jsonWriter(c, child.Type))
 	}
 	var scratch []byte
+	exact := isExact(t)
 	return func(dst []byte, v *column.Vector, row int) []byte {
 		switch {
 		case v.IsNull(row):
 			return append(dst, "null"...)
+		case exact:
+			return text(dst, v, row)
+		case t.Kind == column.KindVarchar:
+			return appendQuoted(dst, v.Bytes(row))
 		case t.Kind == column.KindJSON:
 			return appendMinified(dst, v.Bytes(row))
 		case t.IsNested() && v.Form == column.Constant:
@@ -194,7 +202,7 @@ func jsonWriter(c *call, t column.Type) column.Formatter {
 		case t.IsNested():
 			return appendNestedJSON(dst, c, v, row, children)
 		case isFloat(t) && v.Float(row)-v.Float(row) != 0: // JSON has no NaN or infinity
-		case isExact(t) || isFloat(t):
+		case isFloat(t):
 			return text(dst, v, row)
 		}
 		scratch = text(scratch[:0], v, row)
@@ -248,6 +256,10 @@ func jsonContainer(brackets string) resolver {
 		writers := make([]column.Formatter, len(c.f.Params))
 		for i, t := range c.f.Params {
 			writers[i] = jsonWriter(c, t)
+			if c.fixed.has(i) {
+				text := writers[i](nil, c.given[i], 0)
+				writers[i] = func(dst []byte, _ *column.Vector, _ int) []byte { return append(dst, text...) }
+			}
 		}
 		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			start := len(dst)
@@ -308,7 +320,8 @@ func castFromJSON(to column.Type) Scalar {
 
 // readJSON converts the value that doc starts with. A missing one is NULL.
 func readJSON(c *call, t column.Type, doc []byte) (column.Value, bool) {
-	value := jsonPath(nil).find(doc)
+	doc = skipSpace(doc)
+	value := doc[:valueLength(doc)]
 	if len(value) == 0 || value[0] == 'n' {
 		return column.NullOf(t), true
 	}

@@ -176,14 +176,17 @@ func (s *pathStep) follow(doc []byte) []byte {
 
 type jsonPath []pathStep
 
-// find returns the value at a path without wildcards, or nil.
+// find returns the value at a path without wildcards in a whole document, or nil.
 func (p jsonPath) find(doc []byte) []byte {
 	doc = skipSpace(doc)
 	for i := range p {
 		doc = p[i].follow(doc)
 	}
-	if len(doc) == 0 {
+	switch {
+	case len(doc) == 0:
 		return nil
+	case len(p) == 0 && doc[len(doc)-1] > ' ':
+		return doc
 	}
 	return doc[:valueLength(doc)]
 }
@@ -199,7 +202,7 @@ func (p jsonPath) each(doc []byte, visit func(value []byte)) {
 			bracket = '{'
 		}
 		for m := membersOf(p[:i].find(doc), bracket); m.next(); {
-			p[i+1:].each(m.value, visit)
+			p[i+1:].each(m.value[:valueLength(m.value)], visit)
 		}
 		return
 	}

@@ -2,9 +2,12 @@ package function
 
 import (
 	"errors"
+	"math/bits"
+	"slices"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
 )
 
 func lambdaFunctions() []definition {
@@ -32,6 +35,8 @@ type Lambda struct {
 	Traits Traits
 	// Seeded says that a reduction has a value to start from, which is the argument after the list.
 	Seeded bool
+	// Numbered says that the body reads the position.
+	Numbered bool
 }
 
 // A Body reads batches whose columns are the result so far, in a reduction; then an element and its position; then the
@@ -60,6 +65,7 @@ func withLambda(overload func(list column.Type, l *Lambda) Scalar) resolver {
 // A visitor runs a lambda on some elements at a time.
 type visitor struct {
 	evaluate func(*column.Batch) (*column.Vector, error)
+	numbered bool
 	// rows has the row that each of the waiting elements belongs to.
 	rows     []uint16
 	elements []uint32
@@ -76,8 +82,8 @@ func (v *visitor) run(c *call, soFar *column.Vector, from int) (*column.Vector, 
 	column.Gather(inputs[0], c.elements(), v.elements)
 	inputs[1].Reset(column.BigInt, len(v.rows))
 	positions, lists := column.Values[int64](inputs[1]), column.Values[column.Span](c.args[0])
-	for i, row := range v.rows {
-		positions[i] = int64(int(v.elements[i]) - lists[row].Start() + 1)
+	for i := 0; v.numbered && i < len(v.rows); i++ {
+		positions[i] = int64(int(v.elements[i]) - lists[v.rows[i]].Start() + 1)
 	}
 	for i, arg := range c.args[from:] {
 		column.Gather(inputs[2+i], arg, v.rows)
@@ -89,11 +95,11 @@ func (v *visitor) run(c *call, soFar *column.Vector, from int) (*column.Vector, 
 	return v.evaluate(&v.batch)
 }
 
-// visiting makes the kernel that hands to take the lambda's results for all elements, in order. take counts the
-// elements of each row's list in c.out.
+// visiting makes the kernel that hands to take the lambda's results for all elements, in order. c.out has the length of
+// each list, for take to lessen.
 func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) error) setupFunc {
 	return func(c *call) (_ kernel, err error) {
-		v := new(visitor)
+		v := &visitor{numbered: l.Numbered}
 		v.evaluate, err = l.Start(c.env)
 		flush := func(c *call) error {
 			results, err := v.run(c, nil, 1)
@@ -103,7 +109,6 @@ func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) 
 			return take(v, c, results)
 		}
 		return kernel{compute: func(c *call) error {
-			blank(c.out)
 			if err := v.each(c, flush); err != nil {
 				return err
 			}
@@ -120,19 +125,22 @@ func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) 
 // each makes all elements wait in turn, a batch at a time.
 func (v *visitor) each(c *call, flush func(*call) error) error {
 	v.rows, v.elements = v.rows[:0], v.elements[:0]
-	lists := column.Values[column.Span](c.args[0])
+	lengths, lists := column.Values[column.Span](c.out), column.Values[column.Span](c.args[0])
 	for _, row := range c.rows {
-		if c.args[0].IsNull(int(row)) {
+		if lengths[row] = 0; c.args[0].IsNull(int(row)) {
 			continue
 		}
-		for at := lists[row].Start(); at < lists[row].End(); at++ {
+		lengths[row] = column.NewSpan(0, lists[row].Len())
+		for at := lists[row].Start(); at < lists[row].End(); {
 			if len(v.rows) == column.BatchRows {
 				if err := flush(c); err != nil {
 					return err
 				}
 				v.rows, v.elements = v.rows[:0], v.elements[:0]
 			}
-			v.rows, v.elements = append(v.rows, row), append(v.elements, uint32(at))
+			count := min(lists[row].End()-at, column.BatchRows-len(v.rows))
+			v.rows, v.elements = appendRun(v.rows, row, 0, count), appendRun(v.elements, uint32(at), 1, count)
+			at += count
 		}
 	}
 	if len(v.rows) == 0 {
@@ -142,22 +150,19 @@ func (v *visitor) each(c *call, flush func(*call) error) error {
 }
 
 func (v *visitor) transform(c *call, results *column.Vector) error {
-	counts := column.Values[column.Span](c.out)
-	for _, row := range v.rows {
-		counts[row]++
-	}
 	c.out.Children[0].Append(results)
 	return c.afford(c.out.Footprint())
 }
 
 func (v *visitor) filter(c *call, results *column.Vector) error {
-	v.passed, v.kept = v.passed.Filled(len(v.rows)), v.kept[:0]
+	v.passed = v.passed.Filled(len(v.rows))
 	KeepTruth(results, v.passed, true)
-	counts := column.Values[column.Span](c.out)
-	for i := range v.passed.Rows() {
-		counts[v.rows[i]]++
-		v.kept = append(v.kept, v.elements[i])
+	lengths := column.Values[column.Span](c.out)
+	for i := range v.passed.Missing(len(v.rows)) {
+		lengths[v.rows[i]]--
 	}
+	v.kept = slices.Grow(v.kept[:0], len(v.rows))[:len(v.rows)]
+	v.kept = v.kept[:simd.Compact(v.kept, v.elements, v.passed)]
 	column.Gather(c.temp(0), c.elements(), v.kept)
 	c.out.Children[0].Append(c.temp(0))
 	return c.afford(c.out.Footprint())
@@ -177,7 +182,7 @@ type reducer struct {
 
 func reducing(l *Lambda) setupFunc {
 	return func(c *call) (_ kernel, err error) {
-		r := &reducer{seeded: l.Seeded}
+		r := &reducer{visitor: visitor{numbered: l.Numbered}, seeded: l.Seeded}
 		r.evaluate, err = l.Start(c.env)
 		return kernel{compute: r.compute}, err
 	}
@@ -214,21 +219,19 @@ func (r *reducer) compute(c *call) error {
 
 // advance sets aside the results of the lists that have only that many elements, and reports whether others are left.
 func (r *reducer) advance(c *call, results *column.Vector, taken int) bool {
-	r.going, r.ended, r.elements = r.going[:0], r.ended[:0], r.elements[:0]
-	for i, row := range r.rows {
-		if list := c.list(row); list.Len() > taken {
-			r.rows[len(r.going)] = row
-			r.going, r.elements = append(r.going, uint32(i)), append(r.elements, uint32(list.Start()+taken))
-		} else {
-			r.places[row] = int64(r.finished.Len + len(r.ended))
-			r.ended = append(r.ended, uint32(i))
-		}
+	count, lists := len(r.rows), column.Values[column.Span](c.args[0])
+	going, ended, elements := slices.Grow(r.going[:0], count)[:count], slices.Grow(r.ended[:0], count)[:count], r.elements[:count]
+	left := 0
+	for i, row := range r.rows { // each is written both ways, and counted one way
+		r.rows[left], going[left], elements[left] = row, uint32(i), uint32(lists[row].Start()+taken)
+		ended[i-left], r.places[row] = uint32(i), int64(r.finished.Len+i-left)
+		left += int(uint(taken-lists[row].Len()) >> (bits.UintSize - 1))
 	}
-	r.rows = r.rows[:len(r.going)]
+	r.rows, r.going, r.ended, r.elements = r.rows[:left], going[:left], ended[:count-left], elements[:left]
 	column.Gather(&r.picked, results, r.ended)
 	r.finished.Append(&r.picked)
 	column.Gather(&r.picked, results, r.going)
 	r.soFar[taken%2].Reset(c.f.Result, 0)
 	r.soFar[taken%2].Append(&r.picked)
-	return len(r.rows) > 0
+	return left > 0
 }

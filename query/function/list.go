@@ -89,16 +89,20 @@ var listLength = ofList(func(t column.Type) Scalar { return signature(column.Big
 func listValue(args []Arg, _ Settings) (Scalar, error) {
 	t, err := CommonType(args)
 	return stateful(column.List(t), func(*call) (kernel, error) {
-		var elements picker
 		var inner []*column.Vector
 		return kernel{compute: func(c *call) error {
-			elements.reset()
-			for _, row := range c.rows {
-				for arg := range c.args {
-					elements.add(arg*c.len + int(row))
-				}
-				if err := elements.endList(c, row); err != nil {
-					return err
+			out, width := column.Values[column.Span](c.out), len(c.args)
+			if err := c.afford(8 * width * len(c.rows)); err != nil {
+				return err
+			}
+			for i, row := range c.rows {
+				out[row] = column.NewSpan(i*width, width)
+			}
+			c.temp(1).ResetNarrow(column.BigInt, width*len(c.rows), column.Lane32, 0, 0)
+			positions := column.Values[uint32](c.temp(1))
+			for arg := range width {
+				for i, row := range c.rows {
+					positions[i*width+arg] = uint32(arg*c.len + int(row))
 				}
 			}
 			if t.Kind == column.KindList {
@@ -106,7 +110,7 @@ func listValue(args []Arg, _ Settings) (Scalar, error) {
 			} else {
 				c.temp(0).Concat(t, c.args)
 			}
-			column.Gather(c.out.Children[0], c.temp(0), elements.positions)
+			column.Gather(c.out.Children[0], c.temp(0), positions)
 			return nil
 		}}, nil
 	}, repeated(t, len(args))...).seesNulls(), err

@@ -173,9 +173,10 @@ var flattening = assembling(func(c *call, parts []*column.Vector) []*column.Vect
 	return append(parts, c.temp(1).Children[0])
 }, func(c *call, row uint16, _ []int, picked *picker) {
 	inner, outer := c.scratch[1], c.list(row)
+	lists := column.Values[column.Span](inner)
 	for at := outer.Start(); at < outer.End(); at++ {
 		if !inner.IsNull(at) {
-			picked.addSpan(column.Values[column.Span](inner)[at])
+			picked.addSpan(lists[at])
 		}
 	}
 })

@@ -1,9 +1,10 @@
 package function
 
 import (
-	crypto "crypto/rand"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
 	"math"
-	"math/rand/v2"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -50,26 +51,36 @@ func mathFunctions() []definition {
 		{"gcd, greatest_common_divisor", "The greatest common divisor.", "gcd(12, -18)", "6", ofTwoIntegers(gcd)},
 		{"lcm, least_common_multiple", "The least common multiple.", "lcm(4, 6)", "12", ofTwoIntegers(lcm)},
 		{"bit_count", "The number of bits that are set.", "bit_count(7)", "3", bitCount},
-		{"random", "A random number from 0 up to 1.", "random() < 1", "true", drawing(column.Double, func(bits *rand.ChaCha8) float64 { return float64(int64(bits.Uint64()>>11)) / (1 << 53) })},
+		{"random", "A random number from 0 up to 1.", "random() < 1", "true", drawing(column.Double, randomFractions)},
 	}
 }
 
-// drawing resolves a function that makes a value of random bits. The system seeds them.
-func drawing[R column.Element](result column.Type, draw func(*rand.ChaCha8) R) resolver {
+// drawing resolves a function whose values shape makes from random bits. Those are a key stream that the system seeds.
+func drawing(result column.Type, shape func(out *column.Vector)) resolver {
 	f := stateful(result, func(*call) (kernel, error) {
 		var seed [32]byte
-		_, err := crypto.Read(seed[:])
-		bits := rand.NewChaCha8(seed)
+		_, _ = rand.Read(seed[:]) // it never fails
+		block, err := aes.NewCipher(seed[:16])
+		if err != nil {
+			return kernel{}, err
+		}
+		stream := cipher.NewCTR(block, seed[16:])
 		return kernel{compute: func(c *call) error {
-			out := column.Values[R](c.out)
-			for _, i := range c.rows {
-				out[i] = draw(bits)
-			}
+			bits := column.Values[uint8](c.out)
+			stream.XORKeyStream(bits, bits)
+			shape(c.out)
 			return nil
-		}}, err
+		}}, nil
 	})
 	f.Volatile = true
 	return overloads(f)
+}
+
+func randomFractions(out *column.Vector) {
+	fractions := column.Values[float64](out)
+	for i, bits := range column.Values[uint64](out) {
+		fractions[i] = float64(int64(bits>>11)) / (1 << 53)
+	}
 }
 
 type tables = elementary.Tables
@@ -164,7 +175,11 @@ func sign(args []Arg, _ Settings) (Scalar, error) {
 	if !ok {
 		return Scalar{}, nil
 	}
-	k := unary(func(v int64) int64 { return min(max(v, -1), 1) })
+	k := whole(func(out, in []int64) {
+		for i, v := range in {
+			out[i] = v>>63 | int64(uint64(-v)>>63)
+		}
+	})
 	switch t.Class() {
 	case column.ClassWide:
 		k = unary(func(v column.Int128) int64 { return int64(v.Compare(column.Int128{})) })

@@ -2,7 +2,6 @@ package function
 
 import (
 	"errors"
-	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
 
@@ -15,7 +14,7 @@ func otherFunctions() []definition {
 		{"least", "The least argument that is not NULL.", "least('b', 'a')", "a", extreme(-1)},
 		{"typeof", "The name of a value's type.", "typeof(1.5)", "DECIMAL(2,1)", typeOf},
 		{"hash", "A 64-bit hash of some values, which may change between versions.", "hash('a') = hash('a')", "true", hash},
-		{"uuid, gen_random_uuid, uuidv4", "A random UUID.", "length(uuid()::VARCHAR)", "36", drawing(column.UUID, randomUUID)},
+		{"uuid, gen_random_uuid, uuidv4", "A random UUID.", "length(uuid()::VARCHAR)", "36", drawing(column.UUID, randomUUIDs)},
 		{"error", "Fails with a message.", "CASE WHEN 1 > 2 THEN error('impossible') ELSE 0 END", "0", overloads(signature(column.Null, kernel{compute: func(c *call) error {
 			return errors.New(string(c.texts(0).at(c.rows[0])))
 		}}, column.Varchar).fallible())},
@@ -149,7 +148,10 @@ func hashRow(h uint64, v *column.Vector, row int) uint64 {
 	return mix(h+uint64(n.Hi), int64(n.Lo))
 }
 
-func randomUUID(bits *rand.ChaCha8) column.Int128 {
+func randomUUIDs(out *column.Vector) {
 	const version, variant = 4 << 12, 2 << 62
-	return column.Int128{Hi: int64(bits.Uint64()&^0xf000 | version), Lo: bits.Uint64()>>2 | variant}
+	ids := column.Values[column.Int128](out)
+	for i, bits := range ids {
+		ids[i] = column.Int128{Hi: bits.Hi&^0xf000 | version, Lo: bits.Lo>>2 | variant}
+	}
 }

@@ -24,14 +24,7 @@ func recordFunctions() []definition {
 		{"map_entries", "The list of a map's entries.", "map_entries(map(['a'], [1]))", "[{'key': a, 'value': 1}]",
 			ofKind(column.KindMap, func(t column.Type) Scalar { return signature(column.List(t.Element()), relabel, t) })},
 		{"cardinality", "The number of a map's entries.", "cardinality(map(['a'], [1]))", "1", ofKind(column.KindMap, func(t column.Type) Scalar {
-			return signature(column.UBigInt, kernel{direct: func(c *call, args []*column.Vector) bool {
-				c.out.ResetNarrow(column.UBigInt, c.len, column.Lane32, 0, column.MaxValueBytes)
-				out := column.Values[uint32](c.out)
-				for i, entries := range column.Values[column.Span](args[0]) {
-					out[i] = uint32(entries.Len())
-				}
-				return true
-			}}, t)
+			return signature(column.UBigInt, spanLength, t)
 		})},
 	}
 }

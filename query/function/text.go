@@ -35,7 +35,7 @@ func textFunctions() []definition {
 		{"lower, lcase", "Text in lower case.", "lower('ÉCOLE')", "école", overloads(signature(text, mapping(appendLower), text))},
 		{"upper, ucase", "Text in upper case.", "upper('école')", "ÉCOLE", overloads(signature(text, mapping(appendUpper), text))},
 		{"contains", "Whether text contains a string, or a list an element.", "contains('cairn', 'air')", "true", either(listSearch(false), overloads(containsText()))},
-		{"instr, strpos, position", "Where a string first occurs, counted from 1, or 0.", "position('v' IN 'naïve')", "4", overloads(signature(integer, perRow(position), text, text))},
+		{"instr, strpos, position", "Where a string first occurs, counted from 1, or 0.", "position('v' IN 'naïve')", "4", overloads(signature(integer, kernel{compute: findPositions}, text, text))},
 		{"replace", "Replaces every occurrence of a string.", "replace('banana', 'an', 'o')", "booa", overloads(signature(text, building(replace), text, text, text))},
 		{"translate", "Replaces each character of one string by its counterpart in another, or drops it.", "translate('cairn', 'cin', 'by')", "bayr",
 			overloads(signature(text, building(translate), text, text, text))},
@@ -47,7 +47,7 @@ func textFunctions() []definition {
 		{"unicode, ord", "The code point of the first character, or -1.", "unicode('é')", "233", firstCodePoint(-1)},
 		{"chr", "The character with a code point.", "chr(233)", "é", overloads(signature(text, building(character), integer).fallible())},
 		{"encode", "The bytes of text.", "encode('é')", `\xC3\xA9`, overloads(signature(blob, relabel, text))},
-		{"decode", "The text in some bytes of UTF-8.", `decode('\xC3\xA9'::BLOB)`, "é", overloads(signature(text, building(decode), blob).fallible())},
+		{"decode", "The text in some bytes of UTF-8.", `decode('\xC3\xA9'::BLOB)`, "é", overloads(signature(text, kernel{compute: decode}, blob).fallible())},
 		{"hex, to_hex", "A string or an integer in hexadecimal.", "hex(255)", "FF", either(
 			ofBytes(appendHex),
 			overloads(signature(text, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
@@ -58,7 +58,7 @@ func textFunctions() []definition {
 			}), integer), signature(text, building(appendWideHex), column.HugeInt)))},
 		{"unhex, from_hex", "The bytes that hexadecimal text spells.", "unhex('6869')", "hi", decoding(appendUnhex)},
 		{"to_base64, base64", "Bytes in Base64.", "to_base64('hi'::BLOB)", "aGk=", ofBytes(base64.StdEncoding.AppendEncode)},
-		{"from_base64", "The bytes that Base64 text spells.", "from_base64('aGk=')", "hi", decoding(base64.StdEncoding.AppendDecode)},
+		{"from_base64", "The bytes that Base64 text spells.", "from_base64('aGk=')", "hi", decoding(appendFromBase64)},
 		{"md5", "The MD5 digest in hexadecimal.", "left(md5('a'), 8)", "0cc175b9", ofBytes(func(dst, s []byte) []byte {
 			sum := md5.Sum(s)
 			return hex.AppendEncode(dst, sum[:])
@@ -107,6 +107,13 @@ func appendUnhex(dst, digits []byte) ([]byte, error) {
 		digits = append([]byte{'0'}, digits...)
 	}
 	return hex.AppendDecode(dst, digits)
+}
+
+// appendFromBase64 leaves spare room, without which the decoder takes short text a quantum at a time.
+func appendFromBase64(dst, text []byte) ([]byte, error) {
+	dst = slices.Grow(dst, len(text)+8)
+	n, err := base64.StdEncoding.Decode(dst[len(dst):cap(dst)], text)
+	return dst[:len(dst)+n], err
 }
 
 // mapping makes a kernel of a function that appends a string made from another.
@@ -199,16 +206,46 @@ func concatenation(args []Arg, _ Settings) (Scalar, error) {
 	return stateful(t, joiningTexts(false), t, t), nil
 }
 
-var spanLength = whole(func(out []int64, in []column.Span) {
-	for i, span := range in {
+// spanLength gives a flat result only for strings that come as codes.
+var spanLength = kernel{compute: func(c *call) error {
+	out := column.Values[int64](c.out)
+	for i, span := range column.Values[column.Span](c.args[0]) {
 		out[i] = int64(span.Len())
 	}
-})
+	return nil
+}, direct: func(c *call, args []*column.Vector) bool {
+	if args[0].Form != column.Flat {
+		return false
+	}
+	c.out.ResetNarrow(c.f.Result, c.len, column.Lane32, 0, column.MaxValueBytes)
+	out := column.Values[uint32](c.out)
+	for i, span := range column.Values[column.Span](args[0]) {
+		out[i] = uint32(span.Len())
+	}
+	return true
+}}
+
+// allASCII reports whether one pass over the heap shows some rows to be ASCII.
+func (t texts) allASCII(rows []uint16) bool {
+	end, dense := denseEnd(t, rows)
+	if !dense {
+		return false
+	}
+	var seen uint64
+	text := t.heap[t.spans[rows[0]].Start():end]
+	for ; len(text) >= 16 && seen&topBits == 0; text = text[16:] {
+		seen |= binary.LittleEndian.Uint64(text) | binary.LittleEndian.Uint64(text[8:])
+	}
+	return seen&topBits == 0 && !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
+}
 
 func countCharacters(c *call) error {
 	out, in := column.Values[int64](c.out), c.texts(0)
+	ascii := in.allASCII(c.rows)
 	for _, i := range c.rows {
-		out[i] = int64(characters(in.at(i)))
+		if out[i] = int64(in.spans[i].Len()); !ascii {
+			out[i] = int64(characters(in.at(i)))
+		}
 	}
 	return nil
 }
@@ -248,12 +285,20 @@ func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
 	return dst
 }
 
-func position(c *call, row uint16) (int64, error) {
-	text := c.texts(0).at(row)
-	if at := bytes.Index(text, c.texts(1).at(row)); at >= 0 {
-		return int64(characters(text[:at])) + 1, nil
+func findPositions(c *call) error {
+	out, in, parts := column.Values[int64](c.out), c.texts(0), c.texts(1)
+	ascii := in.allASCII(c.rows)
+	for _, i := range c.rows {
+		// Searching on past the end of short text spares branches on its length.
+		span, part := in.spans[i], parts.at(i)
+		text := in.heap[span.Start():min(len(in.heap), span.Start()+max(span.Len(), 32))]
+		at := bytes.Index(text, part)
+		if at |= (span.Len() - len(part) - at) >> 63; !ascii && at > 0 {
+			at = characters(text[:at])
+		}
+		out[i] = int64(at + 1)
 	}
-	return 0, nil
+	return nil
 }
 
 func replace(dst []byte, c *call, row uint16) ([]byte, error) {
@@ -354,9 +399,14 @@ func character(dst []byte, c *call, row uint16) ([]byte, error) {
 	return dst, errInvalid
 }
 
-func decode(dst []byte, c *call, row uint16) ([]byte, error) {
-	if text := c.texts(0).at(row); utf8.Valid(text) {
-		return append(dst, text...), nil
+func decode(c *call) error {
+	out, in := column.Values[column.Span](c.out), c.texts(0)
+	ascii := in.allASCII(c.rows)
+	for _, i := range c.rows {
+		if out[i] = in.spans[i]; !ascii && !utf8.Valid(in.at(i)) {
+			return c.explain(i, errors.New("invalid UTF-8"))
+		}
 	}
-	return dst, errors.New("invalid UTF-8")
+	c.out.Heap = in.heap
+	return nil
 }

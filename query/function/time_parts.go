@@ -261,6 +261,9 @@ func epochOverloads(leading ...column.Type) []Scalar {
 // epochCounts returns the overloads that count units of some microseconds.
 func epochCounts(unit int64) []Scalar {
 	count := unary(func(micros int64) int64 { return micros/unit + 2*(micros%unit)/unit }) // halves go away from zero
+	if unit == 1 {
+		count = relabel
+	}
 	return []Scalar{
 		signature(column.BigInt, count, column.Timestamp).ascending(),
 		signature(column.BigInt, count, column.TimestampTZ).ascending(),

@@ -107,10 +107,14 @@ func truncations(g grid) []Scalar {
 		return unary(func(at int64) int64 { return g.floorIn(c.zone(), at) }), nil
 	}, column.Varchar, column.TimestampTZ).readsEnv()
 	inZone.inUTC = &plain
-	return []Scalar{plain, inZone, signature(column.Timestamp, tryUnary(func(days int64) (int64, error) {
+	ofDate := signature(column.Timestamp, tryUnary(func(days int64) (int64, error) {
 		at, fits := mulInt(days, microsPerDay)
 		return checked(g.floor(at), fits)
-	}), column.Varchar, column.Date).fallible()}
+	}), column.Varchar, column.Date).fallible()
+	if g.months > 0 {
+		plain = plain.byDay(ofDate)
+	}
+	return []Scalar{plain, inZone, ofDate}
 }
 
 func timeBucket(args []Arg, _ Settings) (Scalar, error) {

@@ -60,12 +60,22 @@ func (t *Tables) Tan(x float64) float64 {
 // octants turn an angle of at most π/4 into the true one. The index has 1 for steep, and 2 for leftwards.
 var octants = [4]struct{ hi, lo, sign float64 }{{0, 0, 1}, {piHi / 2, piMid / 2, -1}, {piHi, piMid, -1}, {piHi / 2, piMid / 2, 1}}
 
+// fold mirrors a point into the first octant, and says where it was.
+func fold(y, x float64) (small, large float64, octant uint64) {
+	// The bits of positive floats are in their order, and integers are chosen between without a branch.
+	rise, run := math.Float64bits(y)&^(1<<63), math.Float64bits(x)&^(1<<63)
+	swap := (rise ^ run) & uint64(int64(run-rise)>>63)
+	return math.Float64frombits(rise ^ swap), math.Float64frombits(run ^ swap), (run-rise)>>63 | math.Float64bits(x)>>63<<1
+}
+
+func unfold(angle float64, octant uint64, y float64) float64 {
+	o := &octants[octant%4]
+	return math.Copysign(o.hi+(o.lo+o.sign*angle), y)
+}
+
 // Atan2 is math.Atan2.
 func (t *Tables) Atan2(y, x float64) float64 {
-	// The bits of positive floats are in their order, and integers are chosen between without a branch.
-	rise, run := math.Float64bits(math.Abs(y)), math.Float64bits(math.Abs(x))
-	swap := (rise ^ run) & uint64(int64(run-rise)>>63)
-	small, large := math.Float64frombits(rise^swap), math.Float64frombits(run^swap)
+	small, large, octant := fold(y, x)
 	if !(large > 1e-290 && large < 1e290) {
 		return math.Atan2(y, x)
 	}
@@ -74,16 +84,8 @@ func (t *Tables) Atan2(y, x float64) float64 {
 	near -= rounder / tangentSteps
 	r := math.FMA(-near, large, small) / (large + near*small)
 	square := r * r
-	angle += r + r*square*(-1.0/3+square*(1.0/5-square*(1.0/7)))
-	octant := &octants[(run-rise)>>63|math.Float64bits(x)>>63<<1]
-	return math.Copysign(octant.hi+(octant.lo+octant.sign*angle), y)
+	return unfold(angle+(r+r*square*(-1.0/3+square*(1.0/5-square*(1.0/7)))), octant, y)
 }
 
 // Atan is math.Atan.
 func (t *Tables) Atan(x float64) float64 { return t.Atan2(x, 1) }
-
-// Asin is math.Asin.
-func (t *Tables) Asin(x float64) float64 { return t.Atan2(x, math.Sqrt((1-x)*(1+x))) }
-
-// Acos is math.Acos.
-func (t *Tables) Acos(x float64) float64 { return t.Atan2(math.Sqrt((1-x)*(1+x)), x) }

@@ -26,20 +26,29 @@ func (t *Tables) exp(x pair) float64 {
 // ordinary reports whether x is positive, finite and not subnormal.
 func ordinary(x float64) bool { return math.Float64bits(x)>>52-1 < 0x7fe }
 
-// log takes an ordinary number.
-func (t *Tables) log(x float64) pair {
+// reduce splits an ordinary x into 2^k * z, where z is near 1, and gives the nearest centre of the table.
+func reduce(x float64) (k, z, centre float64, entry uint8) {
 	const rootOfHalf = 0x3fe6a09e667f3bcd
-	// x = 2^k * z, where z is near 1, and z = centre * (1 + r)
 	exponent := int64(math.Float64bits(x)-rootOfHalf) >> 52
-	k, z := float64(exponent), math.Float64frombits(math.Float64bits(x)-uint64(exponent)<<52)
-	centre := z + rounder/logSteps
-	entry := &t.logs[uint8(math.Float64bits(centre))]
-	centre -= rounder / logSteps
+	z = math.Float64frombits(math.Float64bits(x) - uint64(exponent)<<52)
+	centre = z + rounder/logSteps
+	return float64(exponent), z, centre - rounder/logSteps, uint8(math.Float64bits(centre))
+}
+
+// logRest returns ln(1 + r) - r for a small r.
+func logRest(r float64) float64 {
+	square := r * r
+	return square * ((-1.0/2 + r*(1.0/3)) + square*((-1.0/4+r*(1.0/5))+square*((-1.0/6+r*(1.0/7))-square*(1.0/8))))
+}
+
+// log takes an ordinary number, and keeps the digits that raising to a power needs.
+func (t *Tables) log(x float64) pair {
+	k, z, centre, i := reduce(x)
+	entry := &t.logs[i]
 	r := float64((z - centre) * entry.inverse)
-	square, missed := r*r, math.FMA(-r, centre, z-centre)*entry.inverse
-	rest := square * ((-1.0/2 + r*(1.0/3)) + square*((-1.0/4+r*(1.0/5))+square*((-1.0/6+r*(1.0/7))-square*(1.0/8))))
+	missed := math.FMA(-r, centre, z-centre) * entry.inverse
 	sum := orderedSum(k*ln2Hi+entry.hi, r)
-	return orderedSum(sum.hi, (k*ln2Lo+entry.lo)+(sum.lo+missed)+rest)
+	return orderedSum(sum.hi, (k*ln2Lo+entry.lo)+(sum.lo+missed)+logRest(r))
 }
 
 // Exp is math.Exp.
@@ -61,12 +70,15 @@ func (t *Tables) Log10(x float64) float64 {
 	return t.scaledLog(x, pair{log10EHi, math.Log10E - log10EHi})
 }
 
+// scaledLog keeps the exact part of the logarithm apart until it is scaled, so that whole results come out whole.
 func (t *Tables) scaledLog(x float64, scale pair) float64 {
 	if !ordinary(x) {
 		return (math.Log(x*0x1p64) - 64*math.Ln2) * scale.hi
 	}
-	product := t.log(x).times(scale)
-	return product.hi + product.lo
+	k, z, centre, i := reduce(x)
+	entry := &t.logs[i]
+	r, exact := (z-centre)*entry.inverse, k*ln2Hi+entry.hi
+	return math.FMA(exact, scale.hi, exact*scale.lo+((k*ln2Lo+entry.lo+r)+logRest(r))*scale.hi)
 }
 
 // Pow is math.Pow, with less error.
@@ -127,7 +139,7 @@ func (t *Tables) Asinh(x float64) float64 {
 	if !apart(x) {
 		return math.Asinh(x)
 	}
-	return math.Copysign(t.log(math.Abs(x)+math.Sqrt(x*x+1)).hi, x)
+	return math.Copysign(t.Log(math.Abs(x)+math.Sqrt(x*x+1)), x)
 }
 
 // Acosh is math.Acosh.
@@ -135,17 +147,5 @@ func (t *Tables) Acosh(x float64) float64 {
 	if !(x > 2 && x < 1e100) {
 		return math.Acosh(x)
 	}
-	return t.log(x + math.Sqrt(x*x-1)).hi
-}
-
-// Atanh is math.Atanh.
-func (t *Tables) Atanh(x float64) float64 {
-	size := math.Abs(x)
-	if !(size < 1) {
-		return math.Atanh(x)
-	}
-	// The second term makes up for the digits that adding 1 loses.
-	excess := 2 * size / (1 - size)
-	sum := 1 + excess
-	return math.Copysign(t.log(sum).hi+(excess-(sum-1))/sum, x) / 2
+	return t.Log(x + math.Sqrt(x*x-1))
 }

@@ -35,9 +35,11 @@ func orderedSum(a, b float64) pair {
 type Tables struct {
 	powers [expSteps]pair
 	// logs has the logarithms of i/logSteps. Their hi has few bits, so that it adds exactly to multiples of ln2Hi.
-	logs   [2 * logSteps]struct{ hi, lo, inverse float64 }
-	sines  [turnSteps]pair
-	angles [2 * tangentSteps]float64
+	logs  [2 * logSteps]struct{ hi, lo, inverse float64 }
+	sines [turnSteps]pair
+	// angles has those with the tangents i/tangentSteps.
+	angles      [2 * tangentSteps]float64
+	asin, atanh pieces
 }
 
 // Load returns the tables, which it makes when they are first needed.
@@ -69,6 +71,8 @@ var Load = sync.OnceValue(func() *Tables {
 	for i := range t.angles {
 		t.angles[i] = math.Atan(float64(i) / tangentSteps)
 	}
+	t.asin.expand(asinCoefficient)
+	t.atanh.expand(atanhCoefficient)
 	return t
 })
 

@@ -1,0 +1,102 @@
+package column
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
+
+const (
+	// maxShapeBytes bounds the documents whose shape is kept, and missesPerShape is how often a new one is taken.
+	maxShapeBytes  = 4096
+	missesPerShape = 32
+)
+
+// A JSONChecker is ValidJSON for many documents, on one goroutine. Those of a column often differ only in their strings
+// and numbers, and a valid document stays valid if these are exchanged. So it keeps the shape of one, and for others of
+// that shape compares the text between the values. The zero value is ready.
+type JSONChecker struct {
+	shape []jsonPiece
+	// tail follows the last value.
+	tail   string
+	misses int
+}
+
+// A jsonPiece is fixed text, and then a scalar or the inside of a string.
+type jsonPiece struct {
+	fixed  string
+	quoted bool
+}
+
+// Valid reports whether text is one JSON value.
+func (c *JSONChecker) Valid(text []byte) bool {
+	if c.fits(text) {
+		c.misses = max(c.misses-1, 0)
+		return true
+	}
+	valid := ValidJSON(text)
+	if c.misses++; c.misses >= missesPerShape && valid && len(text) <= maxShapeBytes {
+		c.learn(text)
+	}
+	return valid
+}
+
+func (c *JSONChecker) learn(doc []byte) {
+	c.shape, c.misses = c.shape[:0], 0
+	text, done := string(doc), 0
+	for at := 0; at < len(doc); {
+		switch b := doc[at]; {
+		case b == '"':
+			end := jsonStringEnd(doc, at+1)
+			if end < 0 { // it escapes a surrogate
+				c.shape = c.shape[:0]
+				return
+			}
+			if !bytes.HasPrefix(doc[jsonSpaceEnd(doc, end):], []byte{':'}) {
+				c.shape, done = append(c.shape, jsonPiece{text[done : at+1], true}), end-1
+			}
+			at = end
+		case b == '-' || b-'0' < 10 || b-'a' < 26:
+			c.shape = append(c.shape, jsonPiece{fixed: text[done:at]})
+			at = jsonScalarEnd(doc, at)
+			done = at
+		default:
+			at++
+		}
+	}
+	c.tail = text[done:]
+}
+
+func (c *JSONChecker) fits(text []byte) bool {
+	if len(c.shape) == 0 || len(text) < 8 {
+		return false
+	}
+	at := 0
+	for _, piece := range c.shape {
+		start := at + len(piece.fixed)
+		if start >= len(text) || string(text[at:start]) != piece.fixed {
+			return false
+		}
+		// Short strings and whole numbers end within one word, which is tested without a branch on their length.
+		from := min(start, len(text)-8)
+		word := binary.LittleEndian.Uint64(text[from:]) >> (8 * (start - from) & 63)
+		if piece.quoted {
+			length := bits.TrailingZeros64(jsonStops(word)) >> 3
+			if at = start + length; byte(word>>(8*length)) != '"' {
+				at = jsonStringEnd(text, at) - 1
+			}
+		} else {
+			const ones = 0x0101010101010101
+			digits := word ^ '0'*ones
+			length := bits.TrailingZeros64((digits|(digits+0x76*ones))&(0x80*ones)) >> 3
+			next := byte(word >> (8 * length))
+			if at = start + length; byte(digits)-1 >= 9 || next != ',' && next|0x20 != '}' {
+				at = jsonScalarEnd(text, start)
+			}
+		}
+		if at < 0 {
+			return false
+		}
+	}
+	return string(text[at:]) == c.tail
+}

@@ -157,7 +157,7 @@ func pickElements(c *call, source *column.Vector, positions []int64) {
 	}
 }
 
-// positions returns room for a position for each row.
+// positions returns room for a position for each row. It and the helpers for lists use the scratch vectors from 4 on.
 func (c *call) positions() []int64 {
 	c.temp(4).Reset(column.BigInt, c.len)
 	return column.Values[int64](c.temp(4))

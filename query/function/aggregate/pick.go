@@ -151,10 +151,22 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 		}
 	}
 	p.rows, p.groups = p.rows[:0], p.groups[:0]
+	// A number that ties with the candidate before it cannot win.
+	v := args[len(args)-1]
+	numbers := len(p.prefer.keys) == 1 && !p.prefer.later && v.Form == column.Narrow && v.Nulls == nil
+	var latest int64
 	for row, key := range keys {
-		if group := groups[row]; key == bars[group] {
-			p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
+		group := groups[row]
+		if key != bars[group] {
+			continue
 		}
+		if numbers {
+			before := latest
+			if latest = v.Int(row); latest == before && len(p.groups) > 0 && p.groups[len(p.groups)-1] == group {
+				continue
+			}
+		}
+		p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
 	}
 	p.offer(args, p.rows, p.groups)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/function"
@@ -102,6 +103,7 @@ type picker struct {
 	met  int64
 
 	winners, rows, groups []uint32
+	best                  bitmap.Mask
 	picked                column.Vector
 	rough                 column.RoughOrder
 	arrivals              []int64
@@ -141,6 +143,9 @@ func (p *picker) Free() {
 
 // Update compares only the rows that have their group's best rough key.
 func (p *picker) Update(args []*column.Vector, rows *Rows) error {
+	if p.offerBestNumber(args, rows) {
+		return nil
+	}
 	keys := p.roughKeys(args)
 	p.bars.Grow(len(p.all))
 	bars, groups := p.bars.all, rows.Groups()[:len(keys)]
@@ -151,25 +156,34 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 		}
 	}
 	p.rows, p.groups = p.rows[:0], p.groups[:0]
-	// A number that ties with the candidate before it cannot win.
-	v := args[len(args)-1]
-	numbers := len(p.prefer.keys) == 1 && !p.prefer.later && v.Form == column.Narrow && v.Nulls == nil
-	var latest int64
 	for row, key := range keys {
-		group := groups[row]
-		if key != bars[group] {
-			continue
+		if group := groups[row]; key == bars[group] {
+			p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
 		}
-		if numbers {
-			before := latest
-			if latest = v.Int(row); latest == before && len(p.groups) > 0 && p.groups[len(p.groups)-1] == group {
-				continue
-			}
-		}
-		p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
 	}
 	p.offer(args, p.rows, p.groups)
 	return nil
+}
+
+// offerBestNumber is the short cut for rows that are all of one group, and are ordered by one narrow number.
+func (p *picker) offerBestNumber(args []*column.Vector, rows *Rows) bool {
+	v := args[len(args)-1]
+	if !rows.masked || len(rows.masks) != 1 || rows.masks[0].Count != v.Len ||
+		len(p.prefer.keys) != 1 || p.prefer.later || v.Form != column.Narrow || v.Nulls != nil {
+		return false
+	}
+	best, greatest := v.TightBounds()
+	if p.prefer.keys[0].Descending {
+		best = greatest
+	}
+	p.best = p.best.Filled(v.Len)
+	v.KeepRange(p.best, best, best, true)
+	for row := range p.best.Rows() {
+		p.rows, p.groups = append(p.rows[:0], uint32(row)), append(p.groups[:0], rows.masks[0].Group)
+		p.offer(args, p.rows, p.groups)
+		return true
+	}
+	return false
 }
 
 func (p *picker) roughKeys(args []*column.Vector) []int64 {

@@ -167,6 +167,10 @@ func between(lo, hi column.Value, share float64, result column.Type) column.Valu
 
 // betweenNumbers interpolates, moves the result away from zero by rounding, and drops its fraction.
 func betweenNumbers(lo, hi column.Int128, share, rounding float64) column.Int128 {
+	// Where a float holds the numbers, its rounding hides the error in share, as it does in DuckDB.
+	if a, b := lo.Float64(), hi.Float64(); rounding == 0 && max(-a, b) < 1<<53 {
+		return column.Int128From(int64(a + float64((b-a)*share)))
+	}
 	gap, _ := new(big.Float).SetInt(new(big.Int).Sub(hi.Big(), lo.Big())).Float64()
 	exact := new(big.Float).SetPrec(200).SetInt(lo.Big())
 	exact.Add(exact, big.NewFloat(gap*share))

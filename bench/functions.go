@@ -8,13 +8,13 @@ import (
 	"github.com/cairn/cairn/query/function/aggregate"
 )
 
-// functionSuite times one call of every function. There are so many that each runs only once.
+// functionSuite times one call of every function. There are so many that each is timed only once.
 type functionSuite struct{ querySuite }
 
 func (s functionSuite) run(h *harness, name string) (*report, error) {
 	defer func(runs int) { h.runs = runs }(h.runs)
 	if h.queries == nil {
-		h.runs = 0
+		h.runs = min(h.runs, 1)
 	}
 	return s.querySuite.run(h, name)
 }
@@ -63,6 +63,8 @@ func reduction(kind string) string {
 		return "sum(strlen(%s))"
 	case kind == "BLOB":
 		return "sum(octet_length(%s))"
+	case strings.Contains(kind, "INT") && kind != "HUGEINT" && kind != "INTERVAL":
+		return "sum(%s)::VARCHAR"
 	case kind == "DOUBLE":
 		return "max(%s)"
 	case kind == "BOOLEAN":

@@ -2,7 +2,6 @@ package column
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/cairn/cairn/simd"
 )
@@ -44,17 +43,14 @@ func (v *Vector) ResetToRoughKeys(src, scratch *Vector) {
 	}
 }
 
-// rough keeps the 56 leading bits of the magnitude, below the number of bits dropped.
+// rough keeps a small number whole, and of a large one only the high half.
 func (x Int128) rough() int64 {
-	const kept = 56
+	const large = 1 << 62
 	sign := uint64(x.Hi >> 63)
-	hi, lo := uint64(x.Hi)^sign, x.Lo^sign
-	length := bits.Len64(lo)
-	if hi != 0 {
-		length = 64 + bits.Len64(hi)
+	if hi, lo := uint64(x.Hi)^sign, x.Lo^sign; hi != 0 || lo >= large {
+		return int64((large + hi>>1) ^ sign)
 	}
-	dropped := uint(max(length-kept, 0))
-	return int64((uint64(dropped)<<kept + (lo>>dropped | hi<<(64-dropped) | hi>>(dropped-64))) ^ sign)
+	return int64(x.Lo)
 }
 
 // A RoughOrder makes numbers that ascend as the rows of a sort key do, but may tie where those differ.

@@ -16,6 +16,7 @@ type pendingFile struct {
 	file            *os.File
 	path, temporary string
 
+	written  int64
 	unsynced int
 	syncing  chan error // has the outcome of the sync in the background, if one was started
 }
@@ -45,16 +46,21 @@ func createPending(disk fileSystem, path string) (*pendingFile, error) {
 
 func (p *pendingFile) Write(data []byte) (int, error) {
 	n, err := p.file.Write(data)
-	if p.unsynced += n; err == nil && p.unsynced >= syncBytes && p.temporary != "" && (p.syncing == nil || len(p.syncing) > 0) {
+	p.written, p.unsynced = p.written+int64(n), p.unsynced+n
+	if idle := p.syncing == nil || len(p.syncing) > 0; err == nil && p.temporary != "" && (idle && p.unsynced >= syncBytes || p.unsynced >= cachedBytes) {
 		err = p.awaitSync()
 		p.unsynced, p.syncing = 0, make(chan error, 1)
-		go func(outcome chan<- error) { outcome <- writeBack(p.file) }(p.syncing)
+		go func(outcome chan<- error, written int64) { outcome <- writeBack(p.file, written-cachedBytes) }(p.syncing, p.written)
 	}
 	return n, pathError(p.path, err)
 }
 
-// syncBytes is how much is written before the disk is set to work on it, so that little is left for the end.
-const syncBytes = 8 << 20
+const (
+	// syncBytes is how much is written before the disk is set to work on it, so that little is left for the end.
+	syncBytes = 8 << 20
+	// cachedBytes is how far writing may run ahead of that, and how much of the file's end stays in the system's cache.
+	cachedBytes = 48 << 20
+)
 
 func (p *pendingFile) awaitSync() (err error) {
 	if p.syncing != nil {

@@ -4,4 +4,4 @@ package importexport
 
 import "os"
 
-func writeBack(file *os.File) error { return file.Sync() }
+func writeBack(file *os.File, _ int64) error { return file.Sync() }

@@ -44,9 +44,8 @@ type unnester struct {
 	// lengths has those of each list in turn, and longest the greatest of each live row.
 	lengths, longest []uint32
 
-	// For each row of the result: the row that it comes from, and its place in the lists.
-	parents           []uint16
-	places, positions []uint32
+	column.Expansion
+	positions []uint32
 }
 
 func (u *unnester) measure(b *column.Batch) {
@@ -73,44 +72,22 @@ func (u *unnester) measure(b *column.Batch) {
 	}
 }
 
-// unnestStride places are written for each row whether it has them or not, which saves a mispredicted branch.
-const unnestStride = 4
-
 func (u *unnester) push(b *column.Batch) error {
 	u.measure(b)
-	parents := slices.Grow(u.parents[:0], column.BatchRows)[:column.BatchRows]
-	places, n := slices.Grow(u.places[:0], column.BatchRows)[:column.BatchRows], 0
-	for row, longest := range u.longest {
-		for place := uint32(0); place == 0 || place < longest; place += unnestStride {
-			if n+unnestStride > len(parents) {
-				u.parents, u.places, n = parents[:n], places[:n], 0
-				if err := u.flush(b); err != nil {
-					return err
-				}
-			}
-			parent := uint16(row)
-			*(*[unnestStride]uint16)(parents[n:]) = [...]uint16{parent, parent, parent, parent}
-			*(*[unnestStride]uint32)(places[n:]) = [...]uint32{place, place + 1, place + 2, place + 3}
-			n += int(min(longest-place, unnestStride))
-		}
-	}
-	u.parents, u.places = parents[:n], places[:n]
-	return u.flush(b)
+	return u.Each(u.longest, func() error { return u.flush(b) })
 }
 
 func (u *unnester) flush(b *column.Batch) error {
-	if u.out.Len = len(u.parents); u.out.Len == 0 {
-		return nil
-	}
+	u.out.Len = len(u.Parents)
 	for i, v := range u.out.Columns {
 		switch {
 		case i < u.kept:
-			column.Gather(v, b.Columns[i], u.parents)
+			column.Gather(v, b.Columns[i], u.Parents)
 		case i-u.kept < len(u.lists):
 			u.gatherElements(v, u.columns[i].Of, u.lists[i-u.kept], u.lengths[(i-u.kept)*b.Len:])
 		default:
 			v.Reset(column.BigInt, u.out.Len)
-			for row, place := range u.places {
+			for row, place := range u.Places {
 				column.Values[int64](v)[row] = int64(place) + 1
 			}
 		}
@@ -120,12 +97,12 @@ func (u *unnester) flush(b *column.Batch) error {
 
 func (u *unnester) gatherElements(out *column.Vector, t column.Type, list *column.Vector, lengths []uint32) {
 	if len(list.Children) == 0 || list.Children[0].Len == 0 {
-		out.ResetConstant(column.NullOf(t), len(u.parents))
+		out.ResetConstant(column.NullOf(t), len(u.Parents))
 		return
 	}
-	u.positions = append(u.positions[:0], u.places...)
-	spans, positions := column.Values[column.Span](list), u.positions[:len(u.parents)]
-	for i, parent := range u.parents {
+	u.positions = append(u.positions[:0], u.Places...)
+	spans, positions := column.Values[column.Span](list), u.positions[:len(u.Parents)]
+	for i, parent := range u.Parents {
 		if positions[i] < lengths[parent] {
 			positions[i] += uint32(spans[parent].Start())
 		} else {

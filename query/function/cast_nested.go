@@ -101,16 +101,16 @@ type picker struct {
 func (p *picker) add(position int) { p.positions = append(p.positions, uint32(position)) }
 
 func (p *picker) addSpan(span column.Span) {
-	p.positions = appendRun(p.positions, uint32(span.Start()), 1, span.Len())
+	p.positions = appendRun(p.positions, uint32(span.Start()), span.Len())
 }
 
-// appendRun appends some numbers that are a step apart. It writes four at a time, since a branch on each would be hard to predict.
-func appendRun[T uint16 | uint32](dst []T, first, step T, count int) []T {
+// appendRun appends consecutive numbers. It writes four at a time, since a branch on each would be hard to predict.
+func appendRun(dst []uint32, first uint32, count int) []uint32 {
 	end := len(dst) + count
 	room := slices.Grow(dst, count+4)
-	for at := len(dst); at < end; at, first = at+4, first+4*step {
+	for at := len(dst); at < end; at, first = at+4, first+4 {
 		four := room[at : at+4]
-		four[0], four[1], four[2], four[3] = first, first+step, first+2*step, first+3*step
+		four[0], four[1], four[2], four[3] = first, first+1, first+2, first+3
 	}
 	return room[:end]
 }

@@ -67,10 +67,12 @@ type visitor struct {
 	evaluate func(*column.Batch) (*column.Vector, error)
 	numbered bool
 	// rows has the row that each of the waiting elements belongs to.
-	rows     []uint16
-	elements []uint32
-	batch    column.Batch
-	inputs   []*column.Vector
+	rows      []uint16
+	elements  []uint32
+	lengths   []uint32
+	expansion column.Expansion
+	batch     column.Batch
+	inputs    []*column.Vector
 
 	passed bitmap.Mask
 	kept   []uint32
@@ -124,29 +126,26 @@ func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) 
 
 // each makes all elements wait in turn, a batch at a time.
 func (v *visitor) each(c *call, flush func(*call) error) error {
-	v.rows, v.elements = v.rows[:0], v.elements[:0]
-	lengths, lists := column.Values[column.Span](c.out), column.Values[column.Span](c.args[0])
+	out, lists := column.Values[column.Span](c.out), column.Values[column.Span](c.args[0])
+	v.lengths = append(v.lengths[:0], make([]uint32, len(lists))...)
+	lengths := v.lengths
 	for _, row := range c.rows {
-		if lengths[row] = 0; c.args[0].IsNull(int(row)) {
-			continue
-		}
-		lengths[row] = column.NewSpan(0, lists[row].Len())
-		for at := lists[row].Start(); at < lists[row].End(); {
-			if len(v.rows) == column.BatchRows {
-				if err := flush(c); err != nil {
-					return err
-				}
-				v.rows, v.elements = v.rows[:0], v.elements[:0]
-			}
-			count := min(lists[row].End()-at, column.BatchRows-len(v.rows))
-			v.rows, v.elements = appendRun(v.rows, row, 0, count), appendRun(v.elements, uint32(at), 1, count)
-			at += count
-		}
+		lengths[row] = uint32(lists[row].Len())
 	}
-	if len(v.rows) == 0 {
-		return nil
+	for row := range c.args[0].Nulls.Rows() {
+		lengths[row] = 0
 	}
-	return flush(c)
+	for _, row := range c.rows {
+		out[row] = column.NewSpan(0, int(lengths[row]))
+	}
+	return v.expansion.Each(lengths, func() error {
+		rows, elements := v.expansion.Parents, v.expansion.Places
+		for i, row := range rows {
+			elements[i] += uint32(lists[row].Start())
+		}
+		v.rows, v.elements = rows, elements
+		return flush(c)
+	})
 }
 
 func (v *visitor) transform(c *call, results *column.Vector) error {

@@ -2,7 +2,9 @@ package aggregate
 
 import (
 	"errors"
+	"slices"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/function"
@@ -29,6 +31,7 @@ type joinedTexts struct {
 	groupLists[byte]
 	separator string
 	flat      column.Vector
+	joined    []byte
 }
 
 func (j *joinedTexts) add(group uint32, text []byte) error {
@@ -48,8 +51,44 @@ func (j *joinedTexts) add(group uint32, text []byte) error {
 	return nil
 }
 
+// join returns some rows, of which there is at least one, with separators between.
+func (j *joinedTexts) join(v *column.Vector, rows bitmap.Mask) []byte {
+	spans, size, at := column.Values[column.Span](v), column.MoveBytes, 0
+	for row := range rows.Rows() {
+		size += spans[row].Len() + len(j.separator)
+	}
+	j.joined = resource.Grow(j.memory, j.joined, min(size, 2*column.MaxValueBytes))
+	for row := range rows.Rows() {
+		if at+spans[row].Len()+len(j.separator) > len(j.joined) {
+			return j.joined // too long to be added
+		}
+		spans[row].CopyTo(j.joined[at:], v.Heap)
+		at += spans[row].Len()
+		for i := range len(j.separator) {
+			j.joined[at+i] = j.separator[i]
+		}
+		at += len(j.separator)
+	}
+	return j.joined[:at-len(j.separator)]
+}
+
+func (j *joinedTexts) Free() {
+	j.groupLists.Free()
+	resource.Free(j.memory, j.joined)
+	j.joined = nil
+}
+
 func (j *joinedTexts) Update(args []*column.Vector, rows *Rows) error {
-	v, groups := args[0].Flatten(&j.flat), rows.Groups()
+	v := args[0].Flatten(&j.flat)
+	if masks, ok := rows.Masks(); ok {
+		for _, m := range masks {
+			if err := j.add(m.Group, j.join(v, m.Rows)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	groups := rows.Groups()
 	for row, span := range column.Values[column.Span](v) {
 		if groups[row] == Discard {
 			continue
@@ -75,9 +114,12 @@ func (j *joinedTexts) Merge(other Accumulator, from, to []uint32) error {
 func (j *joinedTexts) Finish(groups []uint32, out *column.Vector) error {
 	out.Reset(column.Varchar, len(groups))
 	for i, group := range groups {
-		if text := j.lists[group]; len(text) == 0 {
+		switch text := j.lists[group]; {
+		case len(text) == 0:
 			out.SetNull(i)
-		} else {
+		case len(groups) == 1:
+			out.Heap, column.Values[column.Span](out)[0] = slices.Clip(text), column.NewSpan(1, len(text)-1)
+		default:
 			out.SetBytes(i, text[1:])
 		}
 	}

@@ -57,12 +57,12 @@ type valueLists struct {
 	flat, keys column.Vector
 }
 
-// holistic returns a function of the values of its first parameter. With byRow it holds even numbers by row.
-func holistic(f Func, byRow bool, finish func(*valueLists, []uint32, *column.Vector) error) *Func {
+// holistic returns a function of the values of its first parameter.
+func holistic(f Func, finish func(*valueLists, []uint32, *column.Vector) error) *Func {
 	f.Holistic = true
 	f.New = func(memory *resource.Account) Accumulator {
 		l := &valueLists{groupLists: newGroupLists[int64](memory), t: f.Params[0], finish: finish}
-		if class := l.t.Class(); byRow || class != column.ClassInt && class != column.ClassFloat {
+		if class := l.t.Class(); class != column.ClassInt && class != column.ClassFloat {
 			l.held = new(column.Vector)
 		}
 		return l

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
@@ -146,6 +147,14 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 	if p.offerBestNumber(args, rows) {
 		return nil
 	}
+	if masks, ok := rows.Masks(); ok && len(p.prefer.keys) == 0 {
+		p.rows, p.groups = p.rows[:0], p.groups[:0]
+		for _, m := range masks {
+			p.rows, p.groups = append(p.rows, edgeOf(m.Rows, p.prefer.later)), append(p.groups, m.Group)
+		}
+		p.offer(args, p.rows, p.groups)
+		return nil
+	}
 	keys := p.roughKeys(args)
 	p.bars.Grow(len(p.all))
 	bars, groups := p.bars.all, rows.Groups()[:len(keys)]
@@ -184,6 +193,18 @@ func (p *picker) offerBestNumber(args []*column.Vector, rows *Rows) bool {
 		return true
 	}
 	return false
+}
+
+// edgeOf returns the first or the last row of a mask that has some.
+func edgeOf(mask []uint64, last bool) (row uint32) {
+	for i, word := range mask {
+		if word != 0 && !last {
+			return uint32(i<<6 + bits.TrailingZeros64(word))
+		} else if word != 0 {
+			row = uint32(i<<6 + bits.Len64(word) - 1)
+		}
+	}
+	return row
 }
 
 func (p *picker) roughKeys(args []*column.Vector) []int64 {

@@ -110,7 +110,7 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 		})
 	}
 	f.OfSorted = ofSorted
-	return holistic(f, false, eachList(f.Result, func(l *valueLists, list []int64) column.Value {
+	return holistic(f, eachList(f.Result, func(l *valueLists, list []int64) column.Value {
 		if l.held != nil {
 			slices.SortFunc(list, l.compareHeld())
 			return ofSorted(len(list), func(i int) column.Value { return l.value(list[i]) })

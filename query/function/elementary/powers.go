@@ -60,7 +60,10 @@ func (t *Tables) Exp(x float64) float64 {
 }
 
 // Log is math.Log.
-func (t *Tables) Log(x float64) float64 { return t.scaledLog(x, pair{hi: 1}) }
+func (t *Tables) Log(x float64) float64 {
+	exact, rest := t.logParts(x)
+	return exact + rest
+}
 
 // Log2 is math.Log2.
 func (t *Tables) Log2(x float64) float64 { return t.scaledLog(x, pair{log2EHi, math.Log2E - log2EHi}) }
@@ -72,13 +75,19 @@ func (t *Tables) Log10(x float64) float64 {
 
 // scaledLog keeps the exact part of the logarithm apart until it is scaled, so that whole results come out whole.
 func (t *Tables) scaledLog(x float64, scale pair) float64 {
+	exact, rest := t.logParts(x)
+	return math.FMA(exact, scale.hi, exact*scale.lo+rest*scale.hi)
+}
+
+// logParts returns the natural logarithm as a part without rounding, and the rest.
+func (t *Tables) logParts(x float64) (exact, rest float64) {
 	if !ordinary(x) {
-		return (math.Log(x*0x1p64) - 64*math.Ln2) * scale.hi
+		return 0, math.Log(x*0x1p64) - 64*math.Ln2
 	}
 	k, z, centre, i := reduce(x)
 	entry := &t.logs[i]
-	r, exact := (z-centre)*entry.inverse, k*ln2Hi+entry.hi
-	return math.FMA(exact, scale.hi, exact*scale.lo+((k*ln2Lo+entry.lo+r)+logRest(r))*scale.hi)
+	r := (z - centre) * entry.inverse
+	return k*ln2Hi + entry.hi, (k*ln2Lo + entry.lo + r) + logRest(r)
 }
 
 // Pow is math.Pow, with less error.

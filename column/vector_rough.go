@@ -43,12 +43,15 @@ func (v *Vector) ResetToRoughKeys(src, scratch *Vector) {
 	}
 }
 
-// rough keeps a small number whole, and of a large one only the high half.
+// rough keeps a small number whole, and of a larger one at least 26 leading bits.
 func (x Int128) rough() int64 {
-	const large = 1 << 62
+	const step = 1 << 61
 	sign := uint64(x.Hi >> 63)
-	if hi, lo := uint64(x.Hi)^sign, x.Lo^sign; hi != 0 || lo >= large {
-		return int64((large + hi>>1) ^ sign)
+	switch hi, lo := uint64(x.Hi)^sign, x.Lo^sign; {
+	case hi >= 1<<32:
+		return int64((2*step + hi>>1) ^ sign)
+	case hi|lo>>61 != 0:
+		return int64((step + (hi<<29 | lo>>35)) ^ sign)
 	}
 	return int64(x.Lo)
 }

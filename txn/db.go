@@ -66,7 +66,7 @@ func limitsFor(options Options) limits {
 		tailBytes:          int(min(memory/64, 16<<20)),
 		allTailBytes:       memory / 16,
 		temporaryBytes:     cmp.Or(options.temporaryBytes, memory/4),
-		cacheBytes:         memory / 3 / store.HeapFactor,
+		cacheBytes:         memory / 2 / store.HeapFactor,
 		dictionaryBytes:    min(memory/16, dict.DefaultMaxBytes),
 		allDictionaryBytes: memory / 4,
 	}

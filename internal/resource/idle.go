@@ -9,8 +9,10 @@ import (
 const (
 	// largeBytes is the size from which idle buffers are counted. The collector sees to smaller ones.
 	largeBytes = 256 << 10
-	// Idle buffers may take up this share of the memory limit, or unlimitedIdleBytes if there is none.
+	// Idle buffers may take up this share of the memory limit, and three times that share of what lies
+	// above tightLimit; or unlimitedIdleBytes if there is no limit.
 	idleShare          = 8
+	tightLimit         = 1 << 30
 	unlimitedIdleBytes = 1 << 30
 	// A buffer is given back to the system after one to two of these.
 	idlePeriod = 5 * time.Second
@@ -50,7 +52,7 @@ func (p *idleBuffers) remove(i int) {
 func (p *idleBuffers) put(buffer []byte, limit int64) {
 	most := int64(unlimitedIdleBytes)
 	if limit > 0 {
-		most = limit / idleShare
+		most = limit/idleShare + 2*max(limit-tightLimit, 0)/idleShare
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -145,7 +145,11 @@ func (r *groupResults) batch(start, end int) (*column.Batch, error) {
 		}
 	}
 	r.all.Len = len(r.wanted)
-	r.all.Columns = append(append(r.all.Columns[:0], r.encoder.Decode(r.cursor.Keys(r.wanted))...), r.aggregates.Columns...)
+	r.all.Columns = append(r.all.Columns[:0], make([]*column.Vector, len(r.keys))...)
+	if slices.ContainsFunc(r.results, func(position int) bool { return position < len(r.keys) }) {
+		copy(r.all.Columns, r.encoder.Decode(r.cursor.Keys(r.wanted)))
+	}
+	r.all.Columns = append(r.all.Columns, r.aggregates.Columns...)
 	r.out.Project(&r.all, r.results)
 	return &r.out, nil
 }

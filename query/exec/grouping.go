@@ -70,7 +70,7 @@ func (g *grouping) newWorker(own *grouper) push {
 
 func (g *grouper) outgrown() bool {
 	groups := g.table.Len()
-	return groups > maxHashedGroups && g.table.Hashing() && (groups > maxRepeatedGroups || g.rowsMet < rowsPerGroupToHash*groups)
+	return groups > maxHashedGroups && (g.table.Hashing() || g.encoder.Interned() > maxHashedGroups) && (groups > maxRepeatedGroups || g.rowsMet < rowsPerGroupToHash*groups)
 }
 
 // feed gives the results, once all rows have come.

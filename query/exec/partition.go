@@ -152,16 +152,15 @@ func (w *partitioner) flush() error {
 	}
 	sorted := resource.Take[uint32](w.staged, len(w.parts))
 	run := &partitionedRun{rows: &column.Batch{Len: len(sorted)}, starts: sortByPart(sorted, w.parts, 0)}
-	scratch := column.NewVectorIn(w.staged)
+	scratch, picked := column.NewVectorIn(w.staged), column.NewVectorIn(w.staged)
 	for i, c := range w.spill.columns {
-		whole := scratch
-		if c.Of.Class() >= column.ClassBytes && w.pending[0].Columns[i].Form != column.Coded {
-			whole = column.NewVectorIn(w.kept) // the gathered rows will point into it
-		}
-		whole.Concat(c.Of, w.pending.Column(i))
+		scratch.Concat(c.Of, w.pending.Column(i))
 		v := column.NewVectorIn(w.kept)
-		if column.Gather(v, whole, sorted); whole == scratch && !v.HasOffsets() && c.Of.Class() >= column.ClassBytes {
-			v = v.Clone(w.kept)
+		if c.Of.Class() >= column.ClassBytes && !scratch.HasOffsets() {
+			column.Gather(picked, scratch, sorted)
+			v = picked.Clone(w.kept) // which puts the bytes of each part together
+		} else {
+			column.Gather(v, scratch, sorted)
 		}
 		run.rows.Columns = append(run.rows.Columns, v)
 	}

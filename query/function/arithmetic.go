@@ -164,6 +164,32 @@ func decimalArithmetic(op byte, k kernel, a, b column.Type) (Scalar, error) {
 }
 
 // exactArithmetic is the kernel of +, - or * on the numbers that two arguments are held as.
+// combineSmallWides computes all rows with no check each. It reports false unless the operands
+// prove that no result is beyond greatest, on either side of zero.
+func combineSmallWides(out, a, b []column.Int128, op byte, greatest column.Int128) bool {
+	a, b = a[:len(out)], b[:len(out)]
+	var magnitudes, excess uint64 // the results' high halves; what the operands have beyond the safe range
+	for i, x := range a {
+		y, v := b[i], &out[i]
+		switch op {
+		case '*':
+			hi, lo := bits.Mul64(x.Lo, y.Lo)
+			v.Lo, v.Hi = lo, int64(hi)+x.Hi*int64(y.Lo)+y.Hi*int64(x.Lo)
+			excess |= uint64(x.Hi^int64(x.Lo)>>63) | uint64(y.Hi^int64(y.Lo)>>63)
+		case '+':
+			lo, carry := bits.Add64(x.Lo, y.Lo, 0)
+			v.Lo, v.Hi = lo, x.Hi+y.Hi+int64(carry)
+			excess |= uint64(x.Hi^x.Hi<<1|(y.Hi^y.Hi<<1)) >> 63
+		default:
+			lo, borrow := bits.Sub64(x.Lo, y.Lo, 0)
+			v.Lo, v.Hi = lo, x.Hi-y.Hi-int64(borrow)
+			excess |= uint64(x.Hi^x.Hi<<1|(y.Hi^y.Hi<<1)) >> 63
+		}
+		magnitudes |= uint64(v.Hi ^ v.Hi>>63)
+	}
+	return excess == 0 && int64(magnitudes) < greatest.Hi
+}
+
 func exactArithmetic(op byte) kernel {
 	wide := map[byte]func(a, b column.Int128) (column.Int128, bool){'+': column.Int128.Add, '-': column.Int128.Sub, '*': column.Int128.Mul}[op]
 	return kernel{
@@ -174,6 +200,9 @@ func exactArithmetic(op byte) kernel {
 			}
 			lo, hi := c.f.Result.Range()
 			out, a, b := column.Values[column.Int128](c.out), c.wides(0), c.wides(1)
+			if combineSmallWides(out, a, b, op, hi) {
+				return nil
+			}
 			for _, i := range c.rows {
 				v, fits := wide(a[i], b[i])
 				if !fits || v.Compare(lo) < 0 || v.Compare(hi) > 0 {

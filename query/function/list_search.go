@@ -21,7 +21,7 @@ func findElements(c *call, elements *column.Vector) []int64 {
 			list, key := lists[row], keys.at(row)
 			found[row] = -1
 			for i, span := range spans[list.Start():list.End()] {
-				if span.Len() == len(key) && bytes.Equal(span.In(elements.Heap), key) {
+				if span.Len() == len(key) && (len(key) == 0 || elements.Heap[span.Start()] == key[0]) && bytes.Equal(span.In(elements.Heap), key) {
 					found[row] = int64(list.Start() + i)
 					break
 				}

@@ -2,10 +2,13 @@ package function
 
 import (
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 func otherFunctions() []definition {
@@ -58,15 +61,29 @@ func extreme(side int) resolver {
 // extremeOfInts is the short cut for numbers without NULLs.
 func extremeOfInts(c *call, side int) bool {
 	for _, v := range c.args {
-		if v.Nulls != nil || v.Type.Class() != column.ClassInt {
+		if v.Type.Class() != column.ClassInt {
 			return false
 		}
 	}
 	out, flip := column.Values[int64](c.out), int64(side>>1) // inverting the bits reverses the order
-	copy(out, c.ints(0))
-	for arg := 1; arg < len(c.args); arg++ {
-		for i, v := range c.ints(arg) {
-			out[i] = max(out[i]^flip, v^flip) ^ flip
+	resource.Fill(out, math.MinInt64^flip)
+	for arg, v := range c.args {
+		values := c.ints(arg)[:len(out)]
+		if v.Nulls != nil { // a NULL becomes the best so far
+			c.temp(0).Reset(column.BigInt, len(out))
+			values = column.Values[int64](c.temp(0))
+			copy(values, c.ints(arg))
+			for row := range v.Nulls.Rows() {
+				values[row] = out[row]
+			}
+		}
+		for i, value := range values {
+			out[i] = max(out[i]^flip, value^flip) ^ flip
+		}
+	}
+	for row := range c.args[0].Nulls.Rows() {
+		if !slices.ContainsFunc(c.args, func(v *column.Vector) bool { return !v.IsNull(row) }) {
+			c.out.SetNull(row)
 		}
 	}
 	return true

@@ -87,6 +87,48 @@ func (r rounding) resolve(args []Arg, _ Settings) (Scalar, error) {
 }
 
 func (r rounding) exact(result column.Type) kernel {
+	k := r.byRow(result)
+	k.direct = r.onSmall
+	return k
+}
+
+// onSmall rounds numbers of up to 62 bits to a constant number of digits after the point. Away from
+// halves, and from whole units, the way of rounding depends only on the sign and the nearer neighbour.
+func (r rounding) onSmall(c *call, args []*column.Vector) bool {
+	const limit = 1 << 61
+	v, kept := args[0], int64(0)
+	if len(args) > 1 {
+		if args[1].Form != column.Constant {
+			return false
+		}
+		kept = min(args[1].Int(0), int64(v.Type.Scale))
+	}
+	dropped := int64(v.Type.Scale) - kept
+	if v.Form != column.Narrow || v.Base < -limit || v.Max() > limit || kept < 0 || dropped < 1 || dropped > 17 {
+		return false
+	}
+	unit := int64(column.Pow10(int(dropped)).Lo)
+	// steps has what to add to the truncated quotient: by sign, by its last bit, and by the rest being none, less than half, half or more.
+	var steps [16]int64
+	for i := range steps {
+		sign, odd := int64(1-i>>3*2), int64(i>>2&1)
+		example := sign * (odd*unit + [...]int64{0, 1, unit / 2, unit - 1}[i&3])
+		steps[i] = int64(r.divide(column.Int128From(example), column.Int128From(unit)).Lo) - sign*odd
+	}
+	lo, hi := v.Base/unit-1, v.Max()/unit+1
+	c.out.ResetNarrow(c.f.Result, v.Len, column.Lane64, lo, uint64(hi-lo))
+	values := column.Values[uint64](c.out)
+	column.ConvertOffsets(values, v, uint64(v.Base))
+	for i, value := range values {
+		quotient, rest := int64(value)/unit, int64(value)%unit
+		twice := 2 * max(rest, -rest)
+		kind := uint64(-twice)>>63 + uint64(unit-1-twice)>>63 + uint64(unit-twice)>>63
+		values[i] = uint64(quotient + steps[(value>>63<<3|uint64(quotient&1)<<2|kind)%16] - lo)
+	}
+	return true
+}
+
+func (r rounding) byRow(result column.Type) kernel {
 	return exactRows(result, func(c *call, row int) (column.Int128, error) {
 		v, kept := c.args[0], int64(0)
 		if len(c.args) > 1 {

@@ -17,6 +17,7 @@ const (
 	// typicalSegment sizes the cache's counters, of which it wants ten for each entry.
 	typicalSegment = 64 << 10
 	entryOverhead  = 512
+	requestBuffer  = 64
 )
 
 // A Cache keeps segments in memory, in whatever form V makes them ready to use. What it hands out
@@ -24,6 +25,7 @@ const (
 type Cache[V any] struct {
 	entries      *ristretto.Cache[uint64, *cacheEntry[V]]
 	memory       *resource.Account
+	capacity     int64
 	loads        singleflight.Group
 	hits, misses atomic.Int64
 
@@ -37,11 +39,11 @@ type cacheEntry[V any] struct {
 
 // NewCache returns a cache of at most that many bytes, which it charges to memory.
 func NewCache[V any](capacity int64, memory *resource.Account) (_ *Cache[V], err error) {
-	c := &Cache[V]{memory: memory.Child()}
+	c := &Cache[V]{memory: memory.Child(), capacity: capacity}
 	c.entries, err = ristretto.NewCache(&ristretto.Config[uint64, *cacheEntry[V]]{
 		NumCounters:        min(max(10*capacity/typicalSegment, 1<<12), 1<<20),
 		MaxCost:            capacity,
-		BufferItems:        64,
+		BufferItems:        requestBuffer,
 		IgnoreInternalCost: true,
 		// The low bits pick a shard, and the slot alone would pick few.
 		KeyToHash: func(id uint64) (uint64, uint64) { return (id ^ id>>slotBits) * 0x9e3779b97f4a7c15, 0 },
@@ -82,6 +84,7 @@ func (c *Cache[V]) Load(id SegmentID, read func() (V, int, error)) (value V, _ e
 	loaded, err, _ := c.loads.Do(strconv.FormatUint(uint64(id), 36), func() (_ any, err error) {
 		defer resource.Recover(&err)
 		c.misses.Add(1)
+		c.recommend(id)
 		value, bytes, err := read()
 		entry := &cacheEntry[V]{value, int64(bytes + entryOverhead)}
 		if err == nil {
@@ -93,6 +96,17 @@ func (c *Cache[V]) Load(id SegmentID, read func() (V, int, error)) (value V, _ e
 		return value, err
 	}
 	return loaded.(*cacheEntry[V]).value, nil
+}
+
+// recommend lets a segment into a full cache. ristretto admits only what has been asked for as often
+// as what it would evict, which takes a new working set a dozen passes. A whole buffer of requests
+// reaches its counters at once, and ages the others.
+func (c *Cache[V]) recommend(id SegmentID) {
+	c.using.RLock()
+	defer c.using.RUnlock()
+	for i := 0; i < requestBuffer && c.memory.Used()/HeapFactor > c.capacity/2; i++ {
+		c.entries.Get(uint64(id))
+	}
 }
 
 func (c *Cache[V]) put(id SegmentID, entry *cacheEntry[V]) {

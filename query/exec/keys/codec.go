@@ -100,6 +100,14 @@ func (c *Codec) NewEncoder() *Encoder {
 	return e
 }
 
+// Interned returns how many strings the codec holds that are in no dictionary.
+func (e *Encoder) Interned() (strings int) {
+	for i := range e.strings {
+		strings += e.strings[i].interned
+	}
+	return strings
+}
+
 // Encode returns the numbers of some keys, as BIGINT vectors. A nil live means all rows.
 func (e *Encoder) Encode(keys []*column.Vector, live bitmap.Mask) []*column.Vector {
 	return e.encode(keys, live, true)

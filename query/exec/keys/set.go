@@ -17,6 +17,8 @@ const (
 	// A set takes at most this share of the memory that is left.
 	spareShare      = 4
 	bloomBitsPerRow = 16
+	// The words of a larger Bloom filter are prefetched.
+	cachedWords = 64 << 10
 )
 
 // A Set tests for the values of one number: exactly with a bitmap where their range allows, and
@@ -127,7 +129,17 @@ func (s *Set) Keep(v *column.Vector, live bitmap.Mask, scratch *column.Vector) {
 
 func keepLikely[T simd.Lane](s *Set, offsets []T, base int64, live bitmap.Mask) {
 	add := uint64(base - s.Min)
+	var ahead [64]uint32
 	for i, left := range live {
+		if len(s.words) > cachedWords && i+1 < len(live) {
+			n := uint(0)
+			for next := live[i+1]; next != 0; next &= next - 1 {
+				word, _ := s.bloom(uint64(offsets[(i+1)<<6+bits.TrailingZeros64(next)]) + add)
+				ahead[n%64] = uint32(word)
+				n++
+			}
+			simd.Prefetch(s.words, ahead[:n])
+		}
 		var kept uint64
 		for ; left != 0; left &= left - 1 {
 			bit := bits.TrailingZeros64(left)

@@ -13,7 +13,8 @@ import (
 
 // A stringEncoder is one goroutine's way to an interner.
 type stringEncoder struct {
-	shared *interner
+	shared   *interner
+	interned int // by all goroutines, as of the last batch
 
 	// memo translates the codes of the last foreign dictionary. It holds each of our codes plus two,
 	// so that absent is one and an entry not yet met is zero.
@@ -24,12 +25,13 @@ type stringEncoder struct {
 	// recent is made at the first full batch. It rests for some batches after one that it mostly missed.
 	recent  *column.CodeCache
 	resting int
+	padded  []byte
 
-	flat    column.Vector
-	wanted  bitmap.Mask
-	rows    []uint16
-	foreign []uint32
-	queries [][]query
+	flat           column.Vector
+	wanted, missed bitmap.Mask
+	rows           []uint16
+	foreign        []uint32
+	queries        [][]query
 }
 
 // A memo pays once a dictionary has at most this many entries per row met.
@@ -68,7 +70,8 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 			}
 		}
 	}
-	out.Spread = uint64(max(in.next.Load(), 1) - 1)
+	codesGiven := in.next.Load()
+	out.Spread, e.interned = uint64(max(codesGiven, 1)-1), int(codesGiven-in.baseLen)
 	if v.Nulls != nil {
 		copy(out.OwnNulls(), v.Nulls)
 	}
@@ -122,7 +125,10 @@ func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
 	}
 }
 
-const restingBatches = 15
+const (
+	restingBatches = 15
+	smallHeapBytes = 4 << 10
+)
 
 // internFlat sets the codes of e.rows, from the cache where it can.
 func (e *stringEncoder) internFlat(v *column.Vector, codes []uint32, add bool) {
@@ -135,23 +141,21 @@ func (e *stringEncoder) internFlat(v *column.Vector, codes []uint32, add bool) {
 	if first {
 		e.recent = new(column.CodeCache)
 	}
-	spans, heap, missed := column.Values[column.Span](v), v.Heap, e.rows[:0]
-	for _, row := range e.rows {
-		if start, length := spans[row].Start(), spans[row].Len(); length <= column.ShortBytes {
-			var text column.ShortText
-			if start+column.ShortBytes <= len(heap) {
-				text = column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:]), length)
-			} else {
-				text = column.PadShort(heap[start : start+length])
-			}
-			if slot := e.recent.SlotFor(text); slot.Holds(text, length) {
-				codes[row] = slot.Code
-				continue
-			}
-		}
-		missed = append(missed, row)
+	spans, heap := column.Values[column.Span](v), v.Heap
+	if len(heap) < smallHeapBytes { // or its last strings, which may be all, would be too near the end
+		e.padded = append(append(e.padded[:0], heap...), make([]byte, column.ShortBytes)...)
+		heap = e.padded
 	}
-	if !first && 2*len(missed) > len(e.rows) {
+	e.missed = e.missed.Cleared(v.Len)
+	findRecent(e.recent, codes, spans, heap, e.missed)
+	e.missed.And(e.wanted)
+	for row := range e.wanted.Missing(v.Len) {
+		codes[row] = 0
+	}
+	rows := len(e.rows)
+	e.rows = positionsOf(e.rows, e.missed)
+	missed := e.rows
+	if !first && 2*len(missed) > rows {
 		e.resting = restingBatches
 	}
 	e.intern(v, missed, codes, add)
@@ -160,6 +164,22 @@ func (e *stringEncoder) internFlat(v *column.Vector, codes []uint32, add bool) {
 			text := column.PadShort(value)
 			e.recent.SlotFor(text).Set(text, len(value), codes[row])
 		}
+	}
+}
+
+// findRecent sets the codes of the strings that a cache has, and the others' bits in missed.
+func findRecent(cache *column.CodeCache, codes []uint32, spans []column.Span, heap []byte, missed bitmap.Mask) {
+	codes = codes[:len(spans)]
+	for row, span := range spans {
+		start, length := span.Start(), span.Len()
+		if length <= column.ShortBytes && start+column.ShortBytes <= len(heap) {
+			text := column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:start+column.ShortBytes]), length)
+			if slot := cache.SlotFor(text); slot.Holds(text, length) {
+				codes[row] = slot.Code
+				continue
+			}
+		}
+		missed.Set(row)
 	}
 }
 

@@ -277,13 +277,12 @@ func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []u
 	}
 	packed := c.narrow.pack(&t.layout, 0, numbers, rows)
 	groups, direct := c.groups[:len(packed)], t.direct
-	if lookUp(groups, direct, packed) == 0 {
-		for row, key := range packed {
-			if groups[row] == 0 && (live == nil || live.Has(row)) {
-				if groups[row] = direct[key]; groups[row] == 0 {
-					groups[row] = t.addDirect(key)
-				}
-			}
+	lookUp(groups, direct, packed)
+	c.unmet = (&column.Batch{Len: rows, Live: live}).LiveCopy(c.unmet)
+	simd.KeepRange(c.unmet, groups, 0, 0)
+	for row := range c.unmet.Rows() {
+		if groups[row] = direct[packed[row]]; groups[row] == 0 {
+			groups[row] = t.addDirect(packed[row])
 		}
 	}
 	for dead := range live.Missing(rows) {
@@ -292,14 +291,12 @@ func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []u
 	return groups
 }
 
-// lookUp has no branch, so its cache misses overlap. It returns the least group.
-func lookUp(groups, direct, packed []uint32) uint32 {
+// lookUp has no branch, so its cache misses overlap.
+func lookUp(groups, direct, packed []uint32) {
 	groups = groups[:len(packed)]
 	for row, key := range packed {
 		groups[row] = direct[key]
 	}
-	least, _ := simd.MinMax(groups)
-	return least
 }
 
 // A Cursor is the scratch space with which one goroutine reads a table.
@@ -313,6 +310,7 @@ type Cursor struct {
 	rows                  []uint16
 	groups, dense, starts []uint32
 	numbers               column.Batch
+	unmet                 bitmap.Mask
 	scratch               column.Vector
 }
 

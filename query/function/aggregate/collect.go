@@ -60,6 +60,7 @@ func (c *collected) Update(args []*column.Vector, rows *Rows) error {
 	if masks, _ := rows.Masks(); rows.OneGroup() && masks[0].Count == rows.Len {
 		c.addRun(masks[0].Group, c.rows, rows.Len)
 	} else {
+		c.fetch(rows.Groups())
 		for row, group := range rows.Groups() {
 			if group != Discard {
 				c.addRun(group, c.rows+row, 1)

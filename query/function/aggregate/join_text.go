@@ -89,6 +89,7 @@ func (j *joinedTexts) Update(args []*column.Vector, rows *Rows) error {
 		return nil
 	}
 	groups := rows.Groups()
+	j.fetch(groups)
 	for row, span := range column.Values[column.Span](v) {
 		if groups[row] == Discard {
 			continue

@@ -8,9 +8,10 @@ import (
 
 // groupLists has a list for each group.
 type groupLists[T any] struct {
-	memory *resource.Account
-	arena  *resource.Arena
-	lists  [][]T
+	memory  *resource.Account
+	arena   *resource.Arena
+	lists   [][]T
+	fetched T
 }
 
 // listHeaderBytes is what a group costs on the Go heap, with the collector's headroom.
@@ -31,6 +32,16 @@ func (l *groupLists[T]) Free() {
 	l.memory.Release(int64(len(l.lists)) * listHeaderBytes)
 	l.arena.Free()
 	l.lists = nil
+}
+
+// fetch brings the ends of some lists into the cache, with misses that overlap.
+func (l *groupLists[T]) fetch(groups []uint32) {
+	const cachedLists = 16 << 10
+	for i := 0; i < len(groups) && len(l.lists) > cachedLists; i++ {
+		if list := l.lists[groups[i]]; len(list) > 0 {
+			l.fetched = list[len(list)-1]
+		}
+	}
 }
 
 // extend lengthens a group's list, and returns the new items.
@@ -99,6 +110,7 @@ func (l *valueLists) Update(args []*column.Vector, rows *Rows) error {
 		return nil
 	}
 	groups := rows.Groups()
+	l.fetch(groups)
 	for row, item := range column.Values[int64](items) {
 		group := groups[row]
 		if list := &l.lists[group]; len(*list) < cap(*list) {

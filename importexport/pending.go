@@ -16,9 +16,8 @@ type pendingFile struct {
 	file            *os.File
 	path, temporary string
 
-	written  int64
-	unsynced int
-	syncing  chan error // has the outcome of the sync in the background, if one was started
+	written int64
+	syncing chan error // has the outcome of the sync in the background, if one was started
 }
 
 func createPending(disk fileSystem, path string) (*pendingFile, error) {
@@ -46,11 +45,9 @@ func createPending(disk fileSystem, path string) (*pendingFile, error) {
 
 func (p *pendingFile) Write(data []byte) (int, error) {
 	n, err := p.file.Write(data)
-	p.written, p.unsynced = p.written+int64(n), p.unsynced+n
-	if idle := p.syncing == nil || len(p.syncing) > 0; err == nil && p.temporary != "" && (idle && p.unsynced >= syncBytes || p.unsynced >= cachedBytes) {
-		err = p.awaitSync()
-		p.unsynced, p.syncing = 0, make(chan error, 1)
-		go func(outcome chan<- error, written int64) { outcome <- writeBack(p.file, written-cachedBytes) }(p.syncing, p.written)
+	before := p.written
+	if p.written += int64(n); err == nil && p.temporary != "" && p.written/syncBytes > before/syncBytes {
+		err = p.writeBack()
 	}
 	return n, pathError(p.path, err)
 }
@@ -58,9 +55,24 @@ func (p *pendingFile) Write(data []byte) (int, error) {
 const (
 	// syncBytes is how much is written before the disk is set to work on it, so that little is left for the end.
 	syncBytes = 8 << 20
-	// cachedBytes is how far writing may run ahead of that, and how much of the file's end stays in the system's cache.
-	cachedBytes = 48 << 20
+	// cachedBytes is how much of the file's end stays in the system's cache.
+	cachedBytes = 32 << 20
 )
+
+// writeBack also keeps one sync going in the background, since the disk has a cache of its own.
+func (p *pendingFile) writeBack() error {
+	if startWriting(p.file); p.syncing != nil && len(p.syncing) == 0 {
+		return nil
+	}
+	err := p.awaitSync()
+	p.syncing = make(chan error, 1)
+	go func(outcome chan<- error, written int64) {
+		err := p.file.Sync()
+		dropCached(p.file, written-cachedBytes)
+		outcome <- err
+	}(p.syncing, p.written)
+	return err
+}
 
 func (p *pendingFile) awaitSync() (err error) {
 	if p.syncing != nil {

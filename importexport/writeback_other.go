@@ -4,4 +4,6 @@ package importexport
 
 import "os"
 
-func writeBack(file *os.File, _ int64) error { return file.Sync() }
+func startWriting(*os.File) {}
+
+func dropCached(*os.File, int64) {}

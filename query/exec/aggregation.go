@@ -20,7 +20,9 @@ type aggregation struct {
 	types    []column.Type
 	order    []plan.SortKey
 	distinct bool
-	filter   int // the position of a value that is NULL for the rows to leave out, or -1
+	// byPlace says that the order is that of the input, as a column.
+	byPlace bool
+	filter  int // the position of a value that is NULL for the rows to leave out, or -1
 }
 
 func (x *execution) newAggregation(a plan.Aggregate, list *exprList) aggregation {
@@ -76,7 +78,7 @@ func (a *aggregation) newFeeder(memory *resource.Account) *feeder {
 	}
 	var keys []aggregate.SortKey
 	for _, key := range a.order {
-		keys = append(keys, aggregate.SortKey{Type: key.Expr.Type(), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		keys = append(keys, aggregate.SortKey{Type: key.Expr.Type(), Descending: key.Descending, NullsFirst: key.NullsFirst, Rising: a.byPlace})
 	}
 	return &feeder{aggregation: a, accumulator: a.function.NewOrdered(memory, keys)}
 }

@@ -136,6 +136,9 @@ func (x *execution) compileExactly(node plan.Node) (*operator, error) {
 // use counts the references to each column from the nodes above the one being compiled.
 func (x *execution) use(exprs []expr.Expr, delta int32) {
 	count := func(c *expr.Column) {
+		if c.ID < 0 {
+			return
+		}
 		if missing := int(c.ID) + 1 - len(x.uses); missing > 0 {
 			x.uses = append(x.uses, make([]int32, missing)...)
 		}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -53,11 +54,20 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 			compute(plan.Aggregate{Column: key.Column, Func: first, Args: []expr.Expr{key.Expr}})
 		}
 	}
-	inOrder := false
+	// Aggregates that depend on the order of the rows take it as a key if all of them can, and else get the rows in order.
+	followsRows := func(a plan.Aggregate) bool { return x.inUse(a.Column) && a.Func.Ordered && len(a.OrderBy) == 0 }
+	inOrder := slices.ContainsFunc(n.Aggregates, func(a plan.Aggregate) bool {
+		return followsRows(a) && (a.Func.NewOrdered == nil || a.Func.Commonest || a.Distinct)
+	})
+	var place *expr.Column
 	for _, a := range n.Aggregates {
-		if x.inUse(a.Column) {
+		if byPlace := followsRows(a) && !inOrder; byPlace {
+			place = cmp.Or(place, x.privateColumn(column.BigInt))
+			a.OrderBy = []plan.SortKey{{Expr: place}}
 			compute(a)
-			inOrder = inOrder || a.Func.Ordered && len(a.OrderBy) == 0
+			r.aggregates[len(r.aggregates)-1].byPlace = true
+		} else if x.inUse(a.Column) {
+			compute(a)
 		}
 	}
 	exprs := slices.Concat(args.exprs, r.keys)
@@ -65,6 +75,9 @@ func (x *execution) compileReduce(n *plan.Reduce) (*operator, error) {
 	input, err := x.compileAlone(n.Input, exprs...)
 	if err != nil {
 		return nil, err
+	}
+	if place != nil {
+		input = withPlace(input, place)
 	}
 	if r.input = x.compute(input, exprs); inOrder {
 		r.input = x.serially(r.input, r.input.columns, func(_ context.Context, next push) push { return next })

@@ -23,10 +23,10 @@ func mathFunctions() []definition {
 		}), column.Double))},
 		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble((*tables).Cbrt)},
 		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble((*tables).Exp)},
-		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDouble((*tables).Log)},
-		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDouble((*tables).Log2)},
+		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDoubles((*tables).Logs)},
+		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDoubles((*tables).Logs2)},
 		{"log, log10", "The logarithm to base 10, or to the base that comes first.", "log(1000)", "3.0",
-			either(ofDouble((*tables).Log10), ofTwoDoubles(func(t *tables, base, v float64) float64 { return t.Log10(v) / t.Log10(base) }))},
+			either(ofDoubles((*tables).Logs10), overloads(signature(column.Double, kernel{compute: logToBase}, column.Double, column.Double)))},
 		{"pi", "The number π.", "round(pi(), 4)", "3.1416", overloads(signature(column.Double, giving(func(*call) column.Value { return column.NewFloat(column.Double, math.Pi) })))},
 		{"degrees", "Radians as degrees.", "degrees(pi())", "180.0", timesFactor(180 / math.Pi)},
 		{"radians", "Degrees as radians.", "radians(180) = pi()", "true", timesFactor(math.Pi / 180)},
@@ -221,4 +221,18 @@ func lcm(a, b int64) (int64, error) {
 	}
 	product, fits := mulInt(a/divisor, b)
 	return checked(max(product, -product), fits && product != math.MinInt64)
+}
+
+// ofDoubles is ofDouble for a function that takes a whole vector.
+func ofDoubles(f func(t *tables, out, in []float64)) resolver {
+	return overloads(signature(column.Double, whole(func(out, in []float64) { f(elementary.Load(), out, in) }), column.Double))
+}
+
+func logToBase(c *call) error {
+	c.temp(0).Reset(column.Double, c.len)
+	out, bases := column.Values[float64](c.out), column.Values[float64](c.temp(0))
+	elementary.Load().Logs10(bases, c.floats(0))
+	elementary.Load().Logs10(out, c.floats(1))
+	simd.FloatDiv(out, out, bases)
+	return nil
 }

@@ -48,6 +48,8 @@ type Func struct {
 type SortKey struct {
 	Type                   column.Type
 	Descending, NullsFirst bool
+	// Rising says that the key grows from row to row of every batch.
+	Rising bool
 }
 
 // An Accumulator holds one aggregate's state for groups that are numbered from zero.

@@ -66,7 +66,7 @@ func resolveByPosition(traits Func, last bool) resolver {
 		f.NewOrdered = func(memory *resource.Account, keys []SortKey) Accumulator {
 			types, keys := slices.Clone(f.Params), slices.Clone(keys)
 			for i, key := range keys {
-				types, keys[i] = append(types, key.Type), SortKey{key.Type, key.Descending != last, key.NullsFirst != last}
+				types, keys[i] = append(types, key.Type), SortKey{key.Type, key.Descending != last, key.NullsFirst != last, key.Rising}
 			}
 			return newPicker(memory, types, newPreference(last, keys...))
 		}
@@ -147,7 +147,7 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 	if p.offerBestNumber(args, rows) {
 		return nil
 	}
-	if masks, ok := rows.Masks(); ok && len(p.prefer.keys) == 0 {
+	if masks, ok := rows.Masks(); ok && (len(p.prefer.keys) == 0 || p.prefer.keys[0].Rising) {
 		p.rows, p.groups = p.rows[:0], p.groups[:0]
 		for _, m := range masks {
 			p.rows, p.groups = append(p.rows, edgeOf(m.Rows, p.prefer.later)), append(p.groups, m.Group)

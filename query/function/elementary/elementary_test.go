@@ -24,6 +24,14 @@ func near(got, want, tolerance float64) bool {
 		want != 0 && !math.IsInf(want, 0) && math.Abs(got-want) <= tolerance*math.Abs(want)
 }
 
+func one(many func(out, in []float64)) func(float64) float64 {
+	return func(x float64) float64 {
+		var out [1]float64
+		many(out[:], []float64{x})
+		return out[0]
+	}
+}
+
 // The wider tolerances allow for the errors of package math.
 func TestAgreesWithMath(t *testing.T) {
 	e, all := Load(), samples()
@@ -31,8 +39,8 @@ func TestAgreesWithMath(t *testing.T) {
 		got, want func(float64) float64
 		tolerance float64
 	}{
-		"exp": {e.Exp, math.Exp, 5e-16}, "log": {e.Log, math.Log, 5e-16}, "log10": {e.Log10, math.Log10, 1e-15},
-		"log2": {e.Log2, func(x float64) float64 { return math.Log(x) * math.Log2E }, 1e-15}, "cbrt": {e.Cbrt, math.Cbrt, 3e-16},
+		"exp": {e.Exp, math.Exp, 5e-16}, "log": {e.Log, math.Log, 5e-16}, "logs": {one(e.Logs), math.Log, 5e-16}, "log10": {one(e.Logs10), math.Log10, 1e-15},
+		"log2": {one(e.Logs2), func(x float64) float64 { return math.Log(x) * math.Log2E }, 1e-15}, "cbrt": {e.Cbrt, math.Cbrt, 3e-16},
 		"sinh": {e.Sinh, math.Sinh, 1e-15}, "cosh": {e.Cosh, math.Cosh, 1e-15}, "tanh": {e.Tanh, math.Tanh, 1e-15},
 		"asinh": {e.Asinh, math.Asinh, 1e-15}, "acosh": {e.Acosh, math.Acosh, 1e-15}, "atanh": {e.Atanh, math.Atanh, 1e-15},
 		"sin": {e.Sin, math.Sin, 1e-14}, "cos": {e.Cos, math.Cos, 1e-14}, "tan": {e.Tan, math.Tan, 1e-14},
@@ -60,7 +68,7 @@ func TestAgreesWithMath(t *testing.T) {
 func TestExactResults(t *testing.T) {
 	e := Load()
 	for n := -300; n <= 300; n++ {
-		if f := float64(n); e.Log10(math.Pow10(n)) != f || e.Log2(math.Ldexp(1, 3*n)) != 3*f || e.Pow(2, f) != math.Ldexp(1, n) || e.Cbrt(f*f*f) != f {
+		if f := float64(n); one(e.Logs10)(math.Pow10(n)) != f || one(e.Logs2)(math.Ldexp(1, 3*n)) != 3*f || e.Pow(2, f) != math.Ldexp(1, n) || e.Cbrt(f*f*f) != f {
 			t.Errorf("a result for %d is not exact", n)
 		}
 	}

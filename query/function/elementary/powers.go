@@ -7,7 +7,7 @@ const (
 	ln2Hi = 0x1.62e42fep-1
 	ln2Lo = math.Ln2 - ln2Hi
 	// The nearest float64s to some constants.
-	log2EHi, log10EHi, thirdHi = 0x1.71547652b82fep0, 0x1.bcb7b1526e50ep-2, 0x1.5555555555555p-2
+	log2EHi, log10EHi, thirdHi = 0x1.715476p0, 0x1.bcb7b1p-2, 0x1.5555555555555p-2
 
 	// maxExponent keeps a power of e, and the terms that correct it, clear of overflow and underflow.
 	maxExponent = 650
@@ -61,33 +61,49 @@ func (t *Tables) Exp(x float64) float64 {
 
 // Log is math.Log.
 func (t *Tables) Log(x float64) float64 {
-	exact, rest := t.logParts(x)
-	return exact + rest
-}
-
-// Log2 is math.Log2.
-func (t *Tables) Log2(x float64) float64 { return t.scaledLog(x, pair{log2EHi, math.Log2E - log2EHi}) }
-
-// Log10 is math.Log10, but exact for powers of ten.
-func (t *Tables) Log10(x float64) float64 {
-	return t.scaledLog(x, pair{log10EHi, math.Log10E - log10EHi})
-}
-
-// scaledLog keeps the exact part of the logarithm apart until it is scaled, so that whole results come out whole.
-func (t *Tables) scaledLog(x float64, scale pair) float64 {
-	exact, rest := t.logParts(x)
-	return math.FMA(exact, scale.hi, exact*scale.lo+rest*scale.hi)
-}
-
-// logParts returns the natural logarithm as a part without rounding, and the rest.
-func (t *Tables) logParts(x float64) (exact, rest float64) {
 	if !ordinary(x) {
-		return 0, math.Log(x*0x1p64) - 64*math.Ln2
+		return math.Log(x*0x1p64) - 64*math.Ln2
 	}
 	k, z, centre, i := reduce(x)
-	entry := &t.logs[i]
-	r := (z - centre) * entry.inverse
-	return k*ln2Hi + entry.hi, (k*ln2Lo + entry.lo + r) + logRest(r)
+	r := (z - centre) * t.logs[i].inverse
+	exact, rest := t.logs[i].logParts(k, r)
+	return exact + (rest + logRest(r))
+}
+
+// Logs is Log for many numbers.
+func (t *Tables) Logs(out, in []float64) { t.scaledLogs(out, in, pair{hi: 1}) }
+
+// Logs2 is math.Log2 for many numbers.
+func (t *Tables) Logs2(out, in []float64) { t.scaledLogs(out, in, pair{log2EHi, math.Log2E - log2EHi}) }
+
+// Logs10 is math.Log10 for many numbers, but exact for powers of ten.
+func (t *Tables) Logs10(out, in []float64) {
+	t.scaledLogs(out, in, pair{log10EHi, math.Log10E - log10EHi})
+}
+
+// scaledLogs keeps the exact part of a logarithm apart until it is scaled, so that whole results come out whole.
+func (t *Tables) scaledLogs(out, in []float64, scale pair) {
+	const leadingBits = ^uint64(1<<28 - 1) // few enough for their product with scale.hi to be exact
+	out = out[:len(in)]
+	for row, x := range in {
+		k, z, centre, i := reduce(x)
+		entry := &t.logs[i]
+		r := (z - centre) * entry.inverse
+		exact, rest := entry.logParts(k, r)
+		rest += logRest(r)
+		leading := math.Float64frombits(math.Float64bits(exact) & leadingBits)
+		out[row] = leading*scale.hi + ((exact+rest)*scale.lo + ((exact-leading)+rest)*scale.hi)
+	}
+	for row, x := range in {
+		if !ordinary(x) {
+			out[row] = t.Log(x) * (scale.hi + scale.lo)
+		}
+	}
+}
+
+// logParts returns ln(2^k * centre) + r as a part without rounding, and the rest.
+func (e *logEntry) logParts(k, r float64) (exact, rest float64) {
+	return k*ln2Hi + e.hi, k*ln2Lo + e.lo + r
 }
 
 // Pow is math.Pow, with less error.

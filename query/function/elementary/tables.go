@@ -35,7 +35,7 @@ func orderedSum(a, b float64) pair {
 type Tables struct {
 	powers [expSteps]pair
 	// logs has the logarithms of i/logSteps. Their hi has few bits, so that it adds exactly to multiples of ln2Hi.
-	logs  [2 * logSteps]struct{ hi, lo, inverse float64 }
+	logs  [2 * logSteps]logEntry
 	sines [turnSteps]pair
 	// angles has those with the tangents i/tangentSteps.
 	angles      [2 * tangentSteps]float64
@@ -93,3 +93,5 @@ func oddSeries(x *big.Float, ratio func(n float64) (over, under float64)) *big.F
 	}
 	return sum
 }
+
+type logEntry struct{ hi, lo, inverse float64 }

@@ -16,17 +16,7 @@ func findElements(c *call, elements *column.Vector) []int64 {
 		findNumbers(found, c.rows, lists, column.Values[int64](elements.Flatten(c.temp(5))), c.ints(1))
 	case plain && class == column.ClassBytes:
 		elements = elements.Flatten(c.temp(5))
-		spans, keys := column.Values[column.Span](elements), c.texts(1)
-		for _, row := range c.rows {
-			list, key := lists[row], keys.at(row)
-			found[row] = -1
-			for i, span := range spans[list.Start():list.End()] {
-				if span.Len() == len(key) && (len(key) == 0 || elements.Heap[span.Start()] == key[0]) && bytes.Equal(span.In(elements.Heap), key) {
-					found[row] = int64(list.Start() + i)
-					break
-				}
-			}
-		}
+		findTexts(found, c.rows, lists, elements, wanted)
 	default:
 		compare := column.RowComparer(elements.Type)
 		for _, row := range c.rows {
@@ -95,6 +85,24 @@ func listSearch(position bool) resolver {
 			return signature(column.Integer, kernel{compute: listPositions}, column.List(t), t).seesNulls(), nil
 		default:
 			return signature(column.Boolean, containing((*call).elements), column.List(t), t), nil
+		}
+	}
+}
+
+func findTexts(found []int64, rows []uint16, lists []column.Span, elements, wanted *column.Vector) {
+	spans, heap := column.Values[column.Span](elements), elements.Heap
+	keys, keyHeap := column.Values[column.Span](wanted), wanted.Heap
+	for _, row := range rows {
+		key, at, end := keys[row], lists[row].Start(), lists[row].End()
+		for ; at < end; at++ {
+			span := spans[at]
+			if length := span.Len(); length == key.Len() && (length == 0 ||
+				heap[span.Start()] == keyHeap[key.Start()] && (length == 1 || bytes.Equal(span.In(heap), key.In(keyHeap)))) {
+				break
+			}
+		}
+		if found[row] = int64(at); at == end {
+			found[row] = -1
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/simd"
 )
 
 func resolveStringAgg(args []function.Arg) (*Func, error) {
@@ -32,6 +33,7 @@ type joinedTexts struct {
 	separator string
 	flat      column.Vector
 	joined    []byte
+	spans     []column.Span
 }
 
 func (j *joinedTexts) add(group uint32, text []byte) error {
@@ -52,24 +54,27 @@ func (j *joinedTexts) add(group uint32, text []byte) error {
 }
 
 // join returns some rows, of which there is at least one, with separators between.
-func (j *joinedTexts) join(v *column.Vector, rows bitmap.Mask) []byte {
-	spans, size, at := column.Values[column.Span](v), column.MoveBytes, 0
-	for row := range rows.Rows() {
-		size += spans[row].Len() + len(j.separator)
+func (j *joinedTexts) join(v *column.Vector, rows bitmap.Mask) ([]byte, error) {
+	j.spans = slices.Grow(j.spans[:0], v.Len)[:rows.Count()]
+	simd.Compact(j.spans, column.Values[column.Span](v), rows)
+	size, separator := len(j.spans)*len(j.separator), []byte(j.separator)
+	for _, span := range j.spans {
+		size += span.Len()
 	}
-	j.joined = resource.Grow(j.memory, j.joined, min(size, 2*column.MaxValueBytes))
-	for row := range rows.Rows() {
-		if at+spans[row].Len()+len(j.separator) > len(j.joined) {
-			return j.joined // too long to be added
-		}
-		spans[row].CopyTo(j.joined[at:], v.Heap)
-		at += spans[row].Len()
-		for i := range len(j.separator) {
-			j.joined[at+i] = j.separator[i]
-		}
-		at += len(j.separator)
+	if size-len(separator) > column.MaxValueBytes {
+		return nil, errTooLong
 	}
-	return j.joined[:at-len(j.separator)]
+	j.joined = resource.Grow(j.memory, j.joined, size+column.MoveBytes)
+	joined, heap, at := j.joined, v.Heap, 0
+	for _, span := range j.spans {
+		span.CopyTo(joined[at:], heap)
+		at += span.Len()
+		for _, c := range separator {
+			joined[at] = c
+			at++
+		}
+	}
+	return joined[:size-len(separator)], nil
 }
 
 func (j *joinedTexts) Free() {
@@ -82,7 +87,11 @@ func (j *joinedTexts) Update(args []*column.Vector, rows *Rows) error {
 	v := args[0].Flatten(&j.flat)
 	if masks, ok := rows.Masks(); ok {
 		for _, m := range masks {
-			if err := j.add(m.Group, j.join(v, m.Rows)); err != nil {
+			text, err := j.join(v, m.Rows)
+			if err == nil {
+				err = j.add(m.Group, text)
+			}
+			if err != nil {
 				return err
 			}
 		}

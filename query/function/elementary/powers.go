@@ -85,17 +85,24 @@ func (t *Tables) Logs10(out, in []float64) {
 func (t *Tables) scaledLogs(out, in []float64, scale pair) {
 	const leadingBits = ^uint64(1<<28 - 1) // few enough for their product with scale.hi to be exact
 	out = out[:len(in)]
+	allOrdinary, scaled := true, scale.hi != 1
 	for row, x := range in {
+		if !ordinary(x) {
+			allOrdinary = false
+		}
 		k, z, centre, i := reduce(x)
 		entry := &t.logs[i]
 		r := (z - centre) * entry.inverse
 		exact, rest := entry.logParts(k, r)
-		rest += logRest(r)
+		if rest += logRest(r); !scaled {
+			out[row] = exact + rest
+			continue
+		}
 		leading := math.Float64frombits(math.Float64bits(exact) & leadingBits)
 		out[row] = leading*scale.hi + ((exact+rest)*scale.lo + ((exact-leading)+rest)*scale.hi)
 	}
-	for row, x := range in {
-		if !ordinary(x) {
+	for row := 0; row < len(in) && !allOrdinary; row++ {
+		if x := in[row]; !ordinary(x) {
 			out[row] = t.Log(x) * (scale.hi + scale.lo)
 		}
 	}

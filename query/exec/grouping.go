@@ -17,6 +17,8 @@ const (
 	maxHashedGroups    = 1 << 19
 	maxRepeatedGroups  = 1 << 22
 	rowsPerGroupToHash = 4
+	// Where states grow with the rows, they outgrow the caches far sooner.
+	maxGroupsWithLists = 1 << 15
 )
 
 // A grouping is one run of a reduce, over all its rows or one part of them. Each worker fills a
@@ -54,11 +56,11 @@ func (g *grouping) newWorker(own *grouper) push {
 	if len(g.keys) > 0 && g.x.level < maxLevels {
 		overflow = g.overflow.newWorker()
 	}
-	full := false
+	full, listsScatter := false, g.holistic() && g.x.level == 0
 	return func(b *column.Batch) error {
 		if overflow != nil && !full {
 			// A table may double at the next batch.
-			full = own.outgrown() ||
+			full = own.outgrown() || listsScatter && own.table.Len() > maxGroupsWithLists ||
 				own.table.Len() > keys.Partitions && g.x.crowded(2*int(g.memory.Used())/g.x.workers)
 		}
 		if full {

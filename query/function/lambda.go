@@ -14,11 +14,11 @@ func lambdaFunctions() []definition {
 	return []definition{
 		{"list_transform, array_transform, list_apply, array_apply, apply", "The list of a lambda's results. A second parameter is the position, from 1.",
 			"list_transform([4, 5], lambda x, i: x * i)", "[4, 10]", withLambda(func(list column.Type, l *Lambda) Scalar {
-				return stateful(column.List(l.Result), visiting(l, (*visitor).transform), list)
+				return stateful(column.List(l.Result), visiting(l, (*visitor).transform, true), list)
 			})},
 		{"list_filter, array_filter, filter", "The elements for which a lambda is true. A second parameter is the position, from 1.",
 			"list_filter([4, 5, 6], lambda x: x % 2 = 0)", "[4, 6]", withLambda(func(list column.Type, l *Lambda) Scalar {
-				return stateful(list, visiting(l, (*visitor).filter), list)
+				return stateful(list, visiting(l, (*visitor).filter, false), list)
 			})},
 		{"list_reduce, array_reduce, reduce", "Folds a list with a lambda of the result so far, an element and perhaps its position. It starts from a last argument, or else from the first element.",
 			"list_reduce([4, 5], lambda sum, x: sum + x, 100)", "109", withLambda(func(list column.Type, l *Lambda) Scalar {
@@ -98,8 +98,8 @@ func (v *visitor) run(c *call, soFar *column.Vector, from int) (*column.Vector, 
 }
 
 // visiting makes the kernel that hands to take the lambda's results for all elements, in order. c.out has the length of
-// each list, for take to lessen.
-func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) error) setupFunc {
+// each list, for take to lessen. If take needs only the results, it may get them without v.rows and v.elements.
+func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) error, onlyResults bool) setupFunc {
 	return func(c *call) (_ kernel, err error) {
 		v := &visitor{numbered: l.Numbered}
 		v.evaluate, err = l.Start(c.env)
@@ -111,6 +111,9 @@ func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) 
 			return take(v, c, results)
 		}
 		return kernel{compute: func(c *call) error {
+			if onlyResults && !v.numbered && len(c.args) == 1 && endToEnd(c) {
+				return v.inPlace(c, take)
+			}
 			if err := v.each(c, flush); err != nil {
 				return err
 			}
@@ -122,6 +125,39 @@ func visiting(l *Lambda, take func(v *visitor, c *call, results *column.Vector) 
 			return nil
 		}}, err
 	}
+}
+
+// endToEnd reports whether all rows count, and their lists are the first elements in order.
+func endToEnd(c *call) bool {
+	lists, gaps, end := column.Values[column.Span](c.args[0]), 0, 0
+	for _, list := range lists {
+		gaps, end = gaps|(list.Start()-end), list.End()
+	}
+	for row := range c.args[0].Nulls.Rows() {
+		gaps |= lists[row].Len()
+	}
+	return gaps == 0 && len(c.rows) == len(lists) && len(lists) > 0
+}
+
+// inPlace evaluates a lambda of the element alone on lists that lie end to end, which keep their spans.
+func (v *visitor) inPlace(c *call, take func(v *visitor, c *call, results *column.Vector) error) error {
+	lists, inputs := column.Values[column.Span](c.args[0]), grown(&v.inputs, 2)
+	copy(column.Values[column.Span](c.out), lists)
+	c.out.Nulls = c.args[0].Nulls
+	for start, end := 0, lists[len(lists)-1].End(); start < end; start += column.BatchRows {
+		v.batch.Len, v.batch.Columns = min(column.BatchRows, end-start), append(v.batch.Columns[:0], inputs...)
+		c.temp(0).Slice(c.elements(), start, start+v.batch.Len)
+		v.batch.Columns[0] = c.temp(0)
+		inputs[1].Reset(column.BigInt, v.batch.Len)
+		results, err := v.evaluate(&v.batch)
+		if err == nil {
+			err = take(v, c, results)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // each makes all elements wait in turn, a batch at a time.

@@ -60,3 +60,12 @@ func ExampleRegisterFunc() {
 	// [example.com 14.0] <nil>
 	// <nil>
 }
+
+func ExampleCollect_lambdas() {
+	ctx, store := inMemory("CREATE TABLE carts AS SELECT [5, 20, 30] AS prices, 10 AS floor")
+	defer store.Close()
+
+	total := q.Col("prices").ListFilter("p", q.Col("p").Gt(q.Col("floor"))).ListReduce("sum, p", q.Col("sum").Add(q.Col("p")), 0)
+	fmt.Println(db.Collect[int](ctx, store, q.Table("carts").Select(total)))
+	// Output: [50] <nil>
+}

@@ -113,7 +113,8 @@ func (s *distinctSketch) insert(group uint32, hash uint64) {
 		s.recent = resource.Take[uint64](s.arena, recentHashes)
 		clear(s.recent)
 	}
-	if both := hash + scramble(uint64(group)); s.recent[both%recentHashes] != both || both == 0 {
+	// The group must not be mixed as the values are, or value 1 of group 2 would pass for value 2 of group 1.
+	if both := hash + uint64(group)*0xd6e8feb86659fd93; s.recent[both%recentHashes] != both || both == 0 {
 		s.recent[both%recentHashes], s.extend(group, 1)[0] = both, hash
 		if len(s.lists[group]) == 2*maxListedHashes && len(s.dropRepeats(group)) > maxListedHashes {
 			s.startSketch(group)

@@ -47,6 +47,9 @@ func (db *DB) Check(ctx context.Context) error {
 		}
 	}
 	for _, t := range tx.main.tables.all() {
+		resource.MeterOf(ctx).Expect(rowsIn(t.parts()))
+	}
+	for _, t := range tx.main.tables.all() {
 		if err := tx.reader(t).check(ctx, report); err != nil {
 			return err
 		}
@@ -78,6 +81,7 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 	faults := make([][]error, len(parts))
 	err := resource.ForEach(ctx, r.db.threads, len(parts), func(_, task int) error {
 		v := r.view(parts[task])
+		defer resource.MeterOf(ctx).Advance(int64(v.part.rows))
 		for index := range t.schema.withMembers {
 			faults[task] = append(faults[task], v.checkColumn(index))
 		}

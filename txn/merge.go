@@ -185,6 +185,7 @@ func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) err
 	err := resource.ForEach(ctx, workers, len(merges), func(_, task int) (err error) {
 		m := merges[task]
 		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(pictures)}, m.target, m.old)
+		resource.MeterOf(ctx).Advance(rowsIn(m.old))
 		return err
 	})
 	if err != nil {

@@ -17,6 +17,7 @@ func (db *DB) Vacuum(ctx context.Context) error {
 	if db.closed.Load() {
 		return ErrClosed
 	}
+	resource.MeterOf(ctx).Expect(db.untidyRows())
 	if err := db.maintain(ctx, mergeAtVacuum); err != nil {
 		return err
 	}
@@ -35,6 +36,25 @@ func (db *DB) Vacuum(ctx context.Context) error {
 		return err
 	}
 	return db.store.Compact(ctx)
+}
+
+// untidyRows counts the rows of the tails, and of the row groups with deletes.
+func (db *DB) untidyRows() (rows int64) {
+	for _, t := range db.main.visible.Load().tables.all() {
+		for _, p := range t.parts() {
+			if !p.sealed() || t.liveRows(p) < p.rows {
+				rows += int64(p.rows)
+			}
+		}
+	}
+	return rows
+}
+
+func rowsIn(parts []*part) (rows int64) {
+	for _, p := range parts {
+		rows += int64(p.rows)
+	}
+	return rows
 }
 
 var errOvertaken = errors.New("a dictionary was used while it was being renewed")
@@ -63,6 +83,9 @@ func (db *DB) renewDictionaries(ctx context.Context) (err error) {
 	}()
 	if err := r.plan(ctx, db); err != nil || len(r.fresh) == 0 {
 		return err
+	}
+	for _, m := range r.merges {
+		resource.MeterOf(ctx).Expect(rowsIn(m.old))
 	}
 	if err := l.rewriteAll(ctx, db.threads, r.merges); err != nil {
 		return err

@@ -36,7 +36,7 @@ type Env struct {
 // Live mask and are valid during the call. An error from emit stops the statement and is returned.
 func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) error) (rowsChanged int64, err error) {
 	defer resource.Recover(&err)
-	x := &execution{Env: env, memory: env.Memory.ChildFor(ctx), workers: max(env.Threads, 1)}
+	x := &execution{Env: env, memory: env.Memory.ChildFor(ctx), workers: max(env.Threads, 1), meter: resource.MeterOf(ctx)}
 	defer x.memory.Close()
 
 	var root *operator

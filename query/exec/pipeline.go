@@ -15,6 +15,7 @@ import (
 type execution struct {
 	*Env
 	memory  *resource.Account
+	meter   *resource.Meter
 	workers int
 	// level is how often the rows have been partitioned.
 	level   int

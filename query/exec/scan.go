@@ -78,6 +78,7 @@ func (x *execution) compileRead(n *plan.Read, terms []expr.Expr) (*operator, err
 		}
 		source = table
 	}
+	source = metered(source, x.meter)
 	s, tally := &scanner{x: x, out: n.Out, fields: n.Fields}, x.Profile.tallyOf(n)
 	op := s.operator(terms, func(ctx context.Context, request column.ScanRequest, to *outlet) error {
 		request.Tally = tally

@@ -48,7 +48,7 @@ func (f Frame) Rename(from, to string) Frame {
 // canCompute reports whether columns mean the same before the frame's order and limit as after.
 func (f Frame) canCompute(columns []Expr) bool {
 	return f.unordered() || !slices.ContainsFunc(columns, func(e Expr) bool {
-		return e.uses&(usesAggregate|usesUnnest) != 0 || e.uses&usesWindow != 0 && f.query.Limit != nil ||
+		return e.uses&(usesAggregate|usesUnnest|usesRowOrder) != 0 || e.uses&usesWindow != 0 && f.query.Limit != nil ||
 			e.alias != "" && f.orderMayRead(e.alias)
 	})
 }

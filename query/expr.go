@@ -29,6 +29,8 @@ const (
 	usesAggregate usage = 1 << iota
 	usesWindow
 	usesUnnest
+	// usesRowOrder is for a window that has no order of its own, and so takes the frame's.
+	usesRowOrder
 )
 
 var errZeroExpr = errors.New("the zero Expr has no value: start from Col or Lit")

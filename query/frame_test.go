@@ -153,6 +153,27 @@ func TestOrder(t *testing.T) {
 	})
 }
 
+func TestStepsSeeTheOrderBeforeThem(t *testing.T) {
+	dearest, number := orders.Sort(total.Desc()), q.RowNumber().Over(q.Window{})
+	records := q.SQL("FROM (VALUES (2, {n: 1}), (1, {n: 2})) t(n, s)")
+	run(t, map[string]example{
+		"numbers":    {dearest.Select(id, number.As("n")), "id n: 6 1 > 3 2 > 1 3 > 5 4 > 2 5"},
+		"filter":     {dearest.Filter(number.Le(2)).Select(id), "id: 6 > 3"},
+		"partitions": {dearest.Select(total.Lag(1).Over(q.PartitionBy(buyer)).As("n")), "n: NULL > NULL > NULL > NULL > 40"},
+		"running":    {dearest.Select(total.Sum().Over(q.Window{}.Rows(q.Unbounded(), q.CurrentRow())).As("n")), "n: 50 > 90 > 120 > 140 > 150"},
+		"list":       {dearest.Select(id.List().Over(q.Window{}).As("n")).Limit(1), "n: [6, 3, 1, 5, 2]"},
+		"tables":     {sales.Sort(total).Select(q.Col("orders.id").Max().Over(q.PartitionBy(city)).As("n")), "n: 5 > 5 > 1 > 5"},
+		"field":      {records.Sort(q.Col("n")).Select(q.Col("s.n")), "n: 2 > 1"},
+	})
+}
+
+func TestInASliceIsInItsElements(t *testing.T) {
+	run(t, map[string]example{
+		"a NULL": {orders.Filter(id.NotIn([]*int{new(1), nil})).Select(id), "id: "},
+		"none":   {orders.Filter(buyer.NotIn([]int{})).Select(id), "id: 1; 2; 3; 5; 6"},
+	})
+}
+
 func TestJoins(t *testing.T) {
 	orderID := q.Col("orders.id")
 	run(t, map[string]example{

@@ -125,7 +125,7 @@ func (e Expr) In(values ...any) (result Expr) {
 	if len(list) == 0 {
 		result.node = &ast.Literal{Kind: ast.False}
 	} else if c, ok := list[0].(*ast.Constant); ok && len(list) == 1 && c.Value.Type.Kind == column.KindList {
-		result.node = &ast.InList{X: x, List: c}
+		result.node = &ast.InList{X: x, List: c, Any: true}
 	}
 	return result
 }

@@ -9,7 +9,7 @@ import (
 
 // Filter keeps the rows for which the condition is true. It may use window functions.
 func (f Frame) Filter(condition Expr) Frame {
-	f, s := f.extend(f.query.Limit == nil && !f.ordersByWindow)
+	f, s := f.extend(f.unordered() || f.query.Limit == nil && !f.ordersByWindow && condition.uses&usesRowOrder == 0)
 	if node := condition.within(&f.tally); condition.uses&usesWindow != 0 {
 		s.Qualify, s.KeepOrder = node, true
 	} else {

@@ -2,7 +2,11 @@ package query
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/query/function/aggregate"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
@@ -75,7 +79,17 @@ func (e Expr) Over(w Window) Expr {
 		call.Over.Frame = &ast.Frame{Unit: w.unit, Start: start, End: end}
 	}
 	e.uses = e.uses&^usesAggregate | usesWindow
+	if len(w.order) == 0 && (w.unit != "" || dependsOnOrder(call.Name)) {
+		e.uses |= usesRowOrder
+	}
 	return e
+}
+
+// dependsOnOrder reports whether a function over a whole partition can tell the order of its rows.
+func dependsOnOrder(name string) bool {
+	name = strings.ToLower(name)
+	f, err := aggregate.Resolve(name, []function.Arg{{Type: column.Varchar}})
+	return !aggregate.Exists(name) || err == nil && f.Ordered
 }
 
 // IgnoreNulls makes Lag, Lead, FirstValue, LastValue or NthValue skip the rows where the value is NULL.

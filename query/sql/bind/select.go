@@ -204,7 +204,12 @@ func (b *binder) selected(e ast.Expr, sel *selection, place string) int {
 		if i := sel.alias(e.Name); i >= 0 {
 			return i
 		}
-		if i := sel.onlyItem(e.Name); i >= 0 {
+		// A Frame's order comes before its select list, in which s.a must not hide the column a.
+		columns := 0
+		if sel.syntax.KeepOrder {
+			sel.from.each("", e.Name, func(int) { columns++ })
+		}
+		if i := sel.onlyItem(e.Name); i >= 0 && columns != 1 {
 			return i
 		}
 	case *ast.Literal:

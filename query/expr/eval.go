@@ -43,6 +43,9 @@ func (n *node) keep(b *column.Batch, keep bitmap.Mask, want bool) error {
 
 // again returns a node that has n's result without computing it.
 func (n *node) again() *node {
+	if _, ok := n.step.(*once); ok { // as the argument of another, it runs for one batch only
+		return &node{step: n.step}
+	}
 	n.shared = true
 	return &node{step: repeat{n}}
 }

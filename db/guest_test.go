@@ -77,6 +77,23 @@ func TestCancellingLeavesNothing(t *testing.T) {
 	wantRows(t, store, "0", "SELECT count(*) FROM t")
 }
 
+// Each of these is one batch, and would take from minutes to hours.
+func TestCancellingStopsAFunction(t *testing.T) {
+	const texts = "(SELECT substr(repeat('ab', 100000), i) AS s, i FROM range(2000) r(i))"
+	store := open(t, "SELECT 1")
+	for _, sql := range []string{
+		"SELECT levenshtein(repeat('a', 400000), repeat('b', 400000))",
+		"SELECT count(*) FROM " + texts + " WHERE regexp_matches(s, '(a|b)*a(a|b){20}[' || i + 1 || 'c]')",
+		"SELECT count(*) FROM " + texts + " WHERE s LIKE '%' || repeat('a_', 200) || 'c%'",
+		"SELECT sum(list_reduce(range(10000), lambda n, x: n + list_reduce(range(i + x), lambda a, b: a + b, 0))) FROM range(1, 20) r(i)",
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		_, err := store.Exec(ctx, sql)
+		cancel()
+		wantIs(t, err, context.DeadlineExceeded)
+	}
+}
+
 // A context that has ended is noticed before the fault at the end of the statement is.
 func TestCancellingStopsParsing(t *testing.T) {
 	store := open(t, "SELECT 1")

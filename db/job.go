@@ -55,7 +55,7 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	}
 	j.env.Settings, j.env.Params, j.env.Now = c.settings.Settings, params, time.Now()
 	j.env.Memory, j.env.Threads = c.db.queries.Child(), cmp.Or(c.settings.threads, c.options.Threads)
-	j.env.MaxRounds = c.maxRounds
+	j.env.Context, j.env.MaxRounds = j.ctx, c.maxRounds
 	j.env.Spill, j.env.Memos = &c.db.spill, j.env.Memory.Child()
 	j.env.Results = &function.Budget{Account: j.env.Memory, Workers: j.env.Threads}
 	if c.current != nil {

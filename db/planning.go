@@ -66,7 +66,7 @@ func (j *job) planWith(binding *bind.Context) (*boundPlan, error) {
 	case *plan.Query:
 		bound.query = s
 	}
-	if err := optimize.Query(bound.query, binding.Catalog, j.conn.optimizer); err != nil {
+	if err := optimize.Query(j.ctx, bound.query, binding.Catalog, j.conn.optimizer); err != nil {
 		return nil, err
 	}
 	if bound.explain != nil {
@@ -104,7 +104,7 @@ func (j *job) binding(tx *txn.Tx) *bind.Context {
 
 // evaluate runs a query whose rows the binder needs.
 func (j *job) evaluate(q *plan.Query) (rows [][]column.Value, err error) {
-	if err := optimize.Query(q, j.env.Catalog, j.conn.optimizer); err != nil {
+	if err := optimize.Query(j.ctx, q, j.env.Catalog, j.conn.optimizer); err != nil {
 		return nil, err
 	}
 	_, err = exec.Run(j.ctx, q, &j.env, func(b *column.Batch) error {

@@ -419,6 +419,12 @@ func (e Expr) JSONExtract(args ...any) Expr { return e.call("->", args) }
 // JSONExtractString is SQL's ->>. Like ->, but gives text, with strings unquoted and null as NULL.
 func (e Expr) JSONExtractString(args ...any) Expr { return e.call("->>", args) }
 
+// JSONValue is SQL's json_value. Like ->, but gives text, and NULL for an array, an object or null. A string keeps its quotes.
+func (e Expr) JSONValue(args ...any) Expr { return e.call("json_value", args) }
+
+// JSONContains is SQL's json_contains. Whether a document, or a value at any depth in it, has all that another has.
+func (e Expr) JSONContains(args ...any) Expr { return e.call("json_contains", args) }
+
 // JSONType is SQL's json_type. The type of a document, or of the value at a path.
 func (e Expr) JSONType(args ...any) Expr { return e.call("json_type", args) }
 
@@ -518,6 +524,9 @@ func (e Expr) ListSum() Expr { return Call("list_sum", e) }
 // ListAvg is SQL's list_avg. The mean of the elements.
 func (e Expr) ListAvg() Expr { return Call("list_avg", e) }
 
+// ListAggregate is SQL's list_aggregate. The 'sum', 'avg', 'min', 'max', 'count', 'first' or 'last' of the elements.
+func (e Expr) ListAggregate() Expr { return Call("list_aggregate", e) }
+
 // Flatten is SQL's flatten. The elements of a list's lists.
 func (e Expr) Flatten() Expr { return Call("flatten", e) }
 
@@ -538,6 +547,9 @@ func (e Expr) StructExtract(args ...any) Expr { return e.call("struct_extract", 
 
 // Map is SQL's map. The map from a list of keys to a list of values.
 func Map(args ...any) Expr { return Call("map", args...) }
+
+// MapFromEntries is SQL's map_from_entries. The map from a list of structs, each of a key and a value.
+func (e Expr) MapFromEntries() Expr { return Call("map_from_entries", e) }
 
 // MapExtractValue is SQL's map_extract_value. The value of a key, or NULL.
 func (e Expr) MapExtractValue(args ...any) Expr { return e.call("map_extract_value", args) }

@@ -47,6 +47,11 @@ func NewCast(e Expr, to column.Type, try bool) (Expr, error) {
 	if e.Type().Equal(to) {
 		return e, nil
 	}
+	if literal, ok := e.(*Literal); ok && e.Type().IsNumeric() && to.IsNumeric() { // a long list has very many
+		if v, err := function.CastValue(literal.Value, to, nil); err == nil {
+			return &Literal{Value: v}, nil
+		}
+	}
 	f, err := function.Cast(e.Type(), to, try)
 	if err != nil {
 		return nil, err

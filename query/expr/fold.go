@@ -124,6 +124,8 @@ func foldCall(e *Call, env *Env) Expr {
 		return unwrapComparison(e)
 	case !constant || f.Volatile || f.ReadsEnv && env == nil:
 		return e
+	case env == nil && f.Op != function.OpCast && slices.ContainsFunc(args, isLongText):
+		return e // it may take long, and only an execution can be cancelled
 	}
 	var v column.Value
 	var err error
@@ -142,6 +144,8 @@ func foldCall(e *Call, env *Env) Expr {
 	}
 	return &Literal{Value: v}
 }
+
+func isLongText(v column.Value) bool { return len(v.Text()) > 2048 }
 
 // widened returns the operand of a widening cast, and what the cast multiplies it by.
 func widened(e Expr) (operand Expr, factor column.Int128, ok bool) {

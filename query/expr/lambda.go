@@ -83,7 +83,12 @@ func (l *lambda) Start(of *function.Env) (func(*column.Batch) (*column.Vector, e
 	}
 	c := compiler{layout: l.inputs, env: env}
 	root := c.compile(Bind(l.body, env))
-	return func(b *column.Batch) (*column.Vector, error) { return root.eval(b, nil) }, c.err
+	return func(b *column.Batch) (*column.Vector, error) {
+		if err := of.Stopped(); err != nil { // long lists make many batches of one
+			return nil, err
+		}
+		return root.eval(b, nil)
+	}, c.err
 }
 
 func (l *lambda) Same(other function.Body) bool {

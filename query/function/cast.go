@@ -130,7 +130,7 @@ func setUpParsing(c *call) (kernel, error) {
 			}
 		}
 		return nil
-	}}, nil
+	}}.piecewise(), nil
 }
 
 func setUpFormatting(c *call) (kernel, error) {

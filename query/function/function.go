@@ -3,6 +3,7 @@
 package function
 
 import (
+	"context"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -27,6 +28,8 @@ type Env struct {
 	// Memos is charged for tables of remembered results, and Results for large results. Either may be nil.
 	Memos   *resource.Account
 	Results *Budget
+	// Context, unless nil, stops a function that takes long.
+	Context context.Context
 }
 
 // An Arg describes an argument to overload resolution.

@@ -201,8 +201,12 @@ func (in *Invoker) match(args []*column.Vector, rows int, keep bitmap.Mask) erro
 	case in.memoises(args, rows):
 		return in.memo.match(in, args, keep)
 	}
+	return in.testFlat(args, rows, keep)
+}
+
+func (in *Invoker) testFlat(args []*column.Vector, rows int, keep bitmap.Mask) error {
 	in.load(args, rows, keep)
-	return in.test(&in.call, keep)
+	return in.inPieces(func() error { return in.test(&in.call, keep) })
 }
 
 func (in *Invoker) computeFlat(args []*column.Vector, rows int, live bitmap.Mask) error {
@@ -214,7 +218,7 @@ func (in *Invoker) computeFlat(args []*column.Vector, rows int, live bitmap.Mask
 	if len(in.rows) == 0 {
 		return nil
 	}
-	return in.compute(&in.call)
+	return in.inPieces(func() error { return in.compute(&in.call) })
 }
 
 func blank(v *column.Vector) {

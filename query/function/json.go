@@ -25,6 +25,18 @@ func jsonFunctions() []definition {
 					out.SetAppended(row, appendJSONText(out.Heap, value))
 				}
 			})},
+		{"json_value", "Like ->, but gives text, and NULL for an array, an object or null. A string keeps its quotes.",
+			`json_value('{"a": "x"}', 'a')`, `"x"`, atPath(column.Varchar, func(out *column.Vector, row int, value []byte) {
+				if value[0] == 'n' || value[0] == '[' || value[0] == '{' {
+					out.SetNull(row)
+				} else {
+					out.SetAppended(row, appendMinified(out.Heap, value))
+				}
+			})},
+		{"json_contains", "Whether a document, or a value at any depth in it, has all that another has.", `json_contains('{"a": [1, 2]}', '[2]')`, "true",
+			overloads(signature(column.Boolean, perRow(func(c *call, row uint16) (int64, error) {
+				return column.NewBool(containsJSON(skipSpace(c.texts(0).at(row)), skipSpace(c.texts(1).at(row)))).Int(), nil
+			}), column.JSON, column.JSON))},
 		{"json_type", "The type of a document, or of the value at a path.", `json_type('[1]')`, "ARRAY", atPath(column.Varchar, func(out *column.Vector, row int, value []byte) {
 			out.SetAppended(row, append(out.Heap, jsonKind(value)...))
 		})},
@@ -115,7 +127,7 @@ func atPath(result column.Type, write func(out *column.Vector, row int, value []
 				}
 			}
 			return nil
-		}}, nil
+		}}.piecewise(), nil
 	}
 	resolve := overloads(
 		stateful(result, setup, column.JSON),
@@ -163,7 +175,7 @@ var jsonValid = stateful(column.Boolean, func(*call) (kernel, error) {
 			keepIf(keep, i, checker.Valid(in.at(i)))
 		}
 		return nil
-	}}, nil
+	}}.piecewise(), nil
 }, column.Varchar)
 
 func appendQuoted(dst, text []byte) []byte {
@@ -312,7 +324,7 @@ func castFromJSON(to column.Type) Scalar {
 				}
 			}
 			return nil
-		}}, nil
+		}}.piecewise(), nil
 	}).fallible()
 	f.ReadsEnv = hasZone(to)
 	return f

@@ -38,6 +38,8 @@ type kernel struct {
 	// whether they did the work. direct makes all of c.out, but for the arguments' NULLs.
 	direct     func(c *call, args []*column.Vector) bool
 	directTest func(c *call, args []*column.Vector, keep bitmap.Mask) bool
+	// takesPieces is set by piecewise.
+	takesPieces bool
 }
 
 func (k *kernel) isPredicate() bool { return k.test != nil || k.directTest != nil }
@@ -219,7 +221,7 @@ func building(f func(dst []byte, c *call, row uint16) ([]byte, error)) kernel {
 			}
 		}
 		return nil
-	}}
+	}}.piecewise()
 }
 
 // perRow makes a kernel of a function that reads a row's arguments itself, and gives a fixed-size value.
@@ -232,7 +234,7 @@ func perRow[R column.Element](f func(c *call, row uint16) (R, error)) kernel {
 			}
 		}
 		return nil
-	}}
+	}}.piecewise()
 }
 
 // giving is the kernel of a function whose result is known from the call alone.

@@ -45,7 +45,7 @@ func lenientKernel(strict *Invoker) kernel {
 			if result, err := strict.Eval(c.args, c.len, active); err == nil {
 				c.out.Alias(result)
 				return nil
-			} else if outOfMemory(err) {
+			} else if c.isFatal(err) {
 				return err
 			}
 			row := grown(&single, len(c.args))
@@ -55,7 +55,7 @@ func lenientKernel(strict *Invoker) kernel {
 				}
 				if result, err := strict.Eval(row, 1, nil); err == nil {
 					c.out.SetValue(int(i), result.Value(0))
-				} else if outOfMemory(err) {
+				} else if c.isFatal(err) {
 					return err
 				} else {
 					c.out.SetNull(int(i))
@@ -65,3 +65,6 @@ func lenientKernel(strict *Invoker) kernel {
 		},
 	}
 }
+
+// isFatal reports whether an error is the statement's, and says nothing about the row.
+func (c *call) isFatal(err error) bool { return outOfMemory(err) || c.env.Stopped() != nil }

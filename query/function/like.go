@@ -189,7 +189,7 @@ func (p *pattern) kernel(subjects func(*call) texts) kernel {
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
 		p.keep(subjects(c), c.rows, needle, keep)
 		return nil
-	}}
+	}}.piecewise()
 }
 
 func (p *pattern) keep(in texts, rows []uint16, needle []byte, keep bitmap.Mask) {
@@ -272,7 +272,7 @@ func setUpLike(c *call, fold bool) (kernel, error) {
 			keepIf(keep, i, p.matches(in.at(i)))
 		}
 		return nil
-	}}, nil
+	}}.piecewise(), nil
 }
 
 // lowered returns some rows in lower case, in the memory of room.

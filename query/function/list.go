@@ -40,6 +40,8 @@ func listFunctions() []definition {
 		{"list_max", "The greatest element.", "list_max([2, NULL, 1])", "2", listExtreme(1)},
 		{"list_sum", "The sum of the elements.", "list_sum([1, NULL, 2])", "3", listTotal(false)},
 		{"list_avg", "The mean of the elements.", "list_avg([1, NULL, 2])", "1.5", listTotal(true)},
+		{"list_aggregate, list_aggr, array_aggregate, array_aggr", "The 'sum', 'avg', 'min', 'max', 'count', 'first' or 'last' of the elements.",
+			"list_aggregate([1, NULL, 2], 'sum')", "3", listAggregate},
 		{"flatten", "The elements of a list's lists.", "flatten([[1], [2, 3]])", "[1, 2, 3]", ofList(func(t column.Type) Scalar {
 			if t.Element().Kind != column.KindList {
 				return Scalar{}

@@ -61,12 +61,19 @@ func (it *items) distinct() []uint32 {
 	return slices.CompactFunc(it.present, func(a, b uint32) bool { return it.compare(a, b) == 0 })
 }
 
+// longList is the length from which a list is worth a look at the context.
+const longList = 64
+
 // eachList makes a kernel that loads the list of each row for visit.
 func eachList(it *items, visit func(c *call, row uint16) error) kernel {
 	return kernel{compute: func(c *call) error {
 		it.open(c, c.args[0])
 		for _, row := range c.rows {
-			it.load(c.list(row))
+			if it.load(c.list(row)); len(it.present) > longList {
+				if err := c.env.Stopped(); err != nil {
+					return err
+				}
+			}
 			if err := visit(c, row); err != nil {
 				return c.explain(row, err)
 			}

@@ -1,7 +1,9 @@
 package function
 
 import (
+	"errors"
 	"math"
+	"strings"
 
 	"github.com/cairn/cairn/column"
 )
@@ -153,4 +155,26 @@ func sumExactLists(c *call) error {
 		}
 	}
 	return nil
+}
+
+var listAggregates = map[string]resolver{
+	"sum": listTotal(false), "avg": listTotal(true), "mean": listTotal(true), "min": listExtreme(-1), "max": listExtreme(1),
+	"count": listCount, "first": listEnd(1), "last": listEnd(-1),
+}
+
+func listAggregate(args []Arg, settings Settings) (Scalar, error) {
+	if len(args) < 2 {
+		return Scalar{}, nil
+	}
+	var name string
+	if v, ok := args[1].known(); ok {
+		name = strings.ToLower(v.Text())
+	}
+	resolve := listAggregates[name]
+	if resolve == nil || len(args) > 2 {
+		return Scalar{}, errors.New("it takes a list and one of 'sum', 'avg', 'min', 'max', 'count', 'first' and 'last'; for another aggregate, unnest the list")
+	}
+	f, err := resolve(args[:1], settings)
+	f.Params = append(f.Params, column.Varchar)
+	return f, err
 }

@@ -222,8 +222,7 @@ func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 		return err
 	}
 	m.mask = m.mask.Filled(rows)
-	in.load(inputs, rows, m.mask)
-	err := in.test(&in.call, m.mask)
+	err := in.testFlat(inputs, rows, m.mask)
 	for row := range m.mask.Rows() {
 		m.marked.Set(int(m.pending[row]))
 	}

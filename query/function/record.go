@@ -13,6 +13,7 @@ func recordFunctions() []definition {
 		{"struct_pack", "The struct with some named fields.", "{'a': 1, 'b': 'x'}", "{'a': 1, 'b': x}", structPack},
 		{"struct_extract", "A field of a struct.", "({'a': 1, 'b': 'x'}).b", "x", structExtract},
 		{"map", "The map from a list of keys to a list of values.", "map(['a', 'b'], [1, 2])", "{a=1, b=2}", mapFromLists},
+		{"map_from_entries", "The map from a list of structs, each of a key and a value.", "map_from_entries([('a', 1)])", "{a=1}", ofList(mapFromEntries)},
 		{"map_extract_value", "The value of a key, or NULL.", "map(['a'], [1])['a']", "1", mapLookUp(func(value column.Type) column.Type { return value }, kernel{compute: func(c *call) error {
 			pickElements(c, c.elements().Children[1], findElements(c, mapKeys(c)))
 			return nil
@@ -92,6 +93,39 @@ func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
 	}
 	t := column.Map(args[0].Type.Element(), args[1].Type.Element())
 	return stateful(t, zipping, ownTypes(args)...).fallible(), nil
+}
+
+func mapFromEntries(list column.Type) Scalar {
+	if list.Element().Kind != column.KindStruct || len(list.Element().Children()) != 2 {
+		return Scalar{}
+	}
+	return stateful(column.Map(entryPart(list, 0), entryPart(list, 1)), func(*call) (kernel, error) {
+		var it items
+		var picked picker
+		var keys column.Vector
+		return flatEntries(kernel{compute: func(c *call) error {
+			entries := c.elements()
+			keys.Alias(c.args[0])
+			keys.Children = entries.Children[:1]
+			it.open(c, &keys)
+			picked.reset()
+			for _, row := range c.rows {
+				entriesOfRow := c.list(row)
+				if it.load(entriesOfRow); min(len(it.distinct()), presentIn(entriesOfRow, entries)) != entriesOfRow.Len() {
+					return c.explain(row, errors.New("a key is NULL or repeated"))
+				}
+				picked.addSpan(entriesOfRow)
+				if err := picked.endList(c, row); err != nil {
+					return err
+				}
+			}
+			out := c.out.Children[0]
+			out.Reset(c.f.Result.Element(), len(picked.positions))
+			column.Gather(out.Children[0], it.of, picked.positions)
+			column.Gather(out.Children[1], entries.Children[1], picked.positions)
+			return nil
+		}}), nil
+	}, list).fallible()
 }
 
 // entryPart returns the type of a map's keys, for 0, or of its values, for 1.

@@ -115,7 +115,7 @@ func testingRegexp(p *patterns) kernel {
 			keepIf(keep, i, re.OccursIn(in.at(i)))
 		}
 		return nil
-	}}
+	}}.piecewise()
 }
 
 func tookNoPart(group int64, match []int) bool {
@@ -147,7 +147,7 @@ func extractingRegexp(p *patterns) kernel {
 		}
 		c.out.Heap = in.heap
 		return nil
-	}}
+	}}.piecewise()
 }
 
 func listingMatches(p *patterns) kernel {

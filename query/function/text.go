@@ -126,7 +126,7 @@ func mapping(f func(dst, text []byte) []byte) kernel {
 			}
 		}
 		return nil
-	}}
+	}}.piecewise()
 }
 
 func ofBytes(f func(dst, text []byte) []byte) resolver {

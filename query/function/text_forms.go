@@ -100,6 +100,7 @@ func appendUnaccented(dst, text []byte) []byte {
 }
 
 func setUpEditDistance(*call) (kernel, error) {
+	const longEdit = 64
 	var costs []int32 // from each prefix of b to the part of a so far
 	return perRow(func(c *call, row uint16) (int64, error) {
 		a, b := c.texts(0).at(row), c.texts(1).at(row)
@@ -112,6 +113,11 @@ func setUpEditDistance(*call) (kernel, error) {
 		}
 		var latest int32
 		for i, x := range a {
+			if len(b) > longEdit { // one pair can take minutes
+				if err := c.env.Stopped(); err != nil {
+					return 0, err
+				}
+			}
 			diagonal := int32(i)
 			latest = diagonal + 1
 			for j, y := range b {

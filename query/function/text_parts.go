@@ -53,7 +53,7 @@ func slicing(f func(c *call, row uint16, text []byte) (start, end int)) kernel {
 		}
 		c.out.Heap = in.heap
 		return nil
-	}}
+	}}.piecewise()
 }
 
 // listing is slicing for a function that picks a list of parts.
@@ -78,7 +78,7 @@ func listing(f func(c *call, row uint16, text []byte, add func(start, end int)) 
 		}
 		parts.Heap = in.heap
 		return nil
-	}}
+	}}.piecewise()
 }
 
 const topBits = 0x8080808080808080

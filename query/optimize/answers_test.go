@@ -53,7 +53,7 @@ func smallCatalog(t testing.TB, random *rand.Rand) *fakeCatalog {
 // answer returns the rows of a query, sorted, or its error.
 func answer(t *testing.T, catalog *fakeCatalog, text string, minimal bool) (string, error) {
 	query := bound(t, catalog, text)
-	if err := optimize.Query(query, catalog, optimize.Options{Minimal: minimal, Check: true}); err != nil {
+	if err := optimize.Query(t.Context(), query, catalog, optimize.Options{Minimal: minimal, Check: true}); err != nil {
 		t.Fatalf("%s\n%v", text, err)
 	}
 	var rows []string

@@ -23,6 +23,15 @@ func outputsOf(node plan.Node) (s columnSet) {
 	return s
 }
 
+// distinctColumns returns a node's columns, each once, in a list of their own.
+func distinctColumns(node plan.Node) []*expr.Column {
+	var seen columnSet
+	return slices.DeleteFunc(slices.Clone(node.Columns()), func(c *expr.Column) bool {
+		defer seen.add(c)
+		return seen.has(c)
+	})
+}
+
 // eachOutput visits a node's Columns without the copy that each join on the way would make.
 func eachOutput(node plan.Node, visit func(*expr.Column)) {
 	if join, ok := node.(*plan.Join); ok && slices.Contains([]plan.JoinKind{plan.Inner, plan.Left, plan.Single}, join.Kind) {
@@ -183,4 +192,13 @@ func (o *optimizer) source(read *plan.Read) column.Source {
 		return table
 	}
 	return nil
+}
+
+// reference returns a node that reads all the rows of a label, which have those columns, as new columns.
+func (o *optimizer) reference(label *plan.Label, columns []*expr.Column) *plan.Reference {
+	rows := &plan.Reference{Label: label, Out: o.newColumns(columns)}
+	for field := range columns {
+		rows.Fields = append(rows.Fields, field)
+	}
+	return rows
 }

@@ -11,6 +11,7 @@ import (
 // applies. If sparse is not nil, it is the right side: an aggregate without keys that need give
 // no row where it has no input.
 func (o *optimizer) decorrelate(join *plan.Join, sparse *plan.Reduce) plan.Node {
+	o.stopIfCancelled()
 	outer := correlation(join)
 	if len(outer) == 0 {
 		return join

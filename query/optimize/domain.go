@@ -13,7 +13,7 @@ import (
 // The domain is the distinct values of the outer columns. The right side is computed once for all
 // of them, with each row tagged by the values that it is for, and the join pairs the tags.
 func (o *optimizer) joinByDomain(join *plan.Join, outer []*expr.Column, sparse *plan.Reduce) plan.Node {
-	columns := join.Left.Columns()
+	columns := distinctColumns(join.Left)
 	with := &plan.With{
 		Label:  &plan.Label{Name: "outer"},
 		Shared: plan.Clone(project(join.Left, columns), o.namer),
@@ -24,12 +24,7 @@ func (o *optimizer) joinByDomain(join *plan.Join, outer []*expr.Column, sparse *
 		tagged: map[*plan.Label]int{},
 	}
 	left := &plan.Reference{Label: with.Label}
-	var seen columnSet
 	for field, c := range columns {
-		if seen.has(c) {
-			continue
-		}
-		seen.add(c)
 		left.Fields, left.Out = append(left.Fields, field), append(left.Out, c)
 		if d.outerSet.has(c) {
 			d.fields = append(d.fields, field)

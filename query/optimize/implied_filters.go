@@ -89,10 +89,20 @@ func acrossKeys(keys []*expr.Column, known []expr.Expr, give func(expr.Expr)) {
 			equal.join(a.ID, b.ID)
 		}
 	}
+	restrictions := map[expr.ColumnID][]expr.Expr{}
+	for _, term := range known {
+		if c := restricted(term); c != nil {
+			class := equal.find(c.ID)
+			restrictions[class] = append(restrictions[class], term)
+		}
+	}
 	for _, key := range keys {
-		class, given := equal.find(key.ID), 0
-		for _, term := range known {
-			if c := restricted(term); c != nil && c.ID != key.ID && equal.find(c.ID) == class && given < maxImplied {
+		given := 0
+		for _, term := range restrictions[equal.find(key.ID)] {
+			if given == maxImplied {
+				break
+			}
+			if c := restricted(term); c.ID != key.ID {
 				give(substitution{c.ID: key}.apply(term))
 				given++
 			}

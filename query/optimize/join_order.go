@@ -23,7 +23,7 @@ type joinOrderer struct {
 }
 
 func (j *joinOrderer) order(node plan.Node) (plan.Node, estimate) {
-	if reorderable(node) {
+	if j.stopIfCancelled(); reorderable(node) {
 		g := newJoinGraph(j, node)
 		best := g.search()
 		return g.plan(best), best.estimate

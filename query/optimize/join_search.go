@@ -82,6 +82,7 @@ func (g *joinGraph) searchGreedily() *joinTree {
 		trees[i] = new(g.leaf(i))
 	}
 	for len(trees) > 1 {
+		g.stopIfCancelled()
 		var choice struct {
 			i, j int
 			edge edge

@@ -10,6 +10,7 @@
 package optimize
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -50,6 +51,7 @@ var rules = []rule{
 	{name: "read fields", plan: (*optimizer).readFields, only: hasStruct},
 	{name: "prune columns", plan: (*optimizer).pruneColumns},
 	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
+	{name: "split OR joins", plan: (*optimizer).splitOrJoins, only: hasJoin},
 	{name: "extract keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
 	{name: "share sums", node: (*optimizer).shareSums},
 	{name: "merge maps", node: (*optimizer).mergeMaps},
@@ -57,6 +59,7 @@ var rules = []rule{
 }
 
 type optimizer struct {
+	ctx     context.Context
 	options Options
 	catalog column.Catalog
 	namer   *expr.Namer
@@ -64,18 +67,27 @@ type optimizer struct {
 	err error
 }
 
-// Query optimizes a statement's plan in place.
-func Query(q *plan.Query, catalog column.Catalog, options Options) error {
+// Query optimizes a statement's plan in place. After an error the plan is of no use.
+func Query(ctx context.Context, q *plan.Query, catalog column.Catalog, options Options) (err error) {
 	if q.Root == nil {
 		return nil
 	}
-	o := &optimizer{options: options, catalog: catalog, namer: q.Namer}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case cancelled:
+			err = ctx.Err()
+		default:
+			panic(r)
+		}
+	}()
+	o := &optimizer{ctx: ctx, options: options, catalog: catalog, namer: q.Namer}
 	root, present := pinResult(q.Root), survey(q.Root)
 	for _, r := range rules {
 		if options.Minimal && !r.required || r.only != 0 && r.only&present == 0 {
 			continue
 		}
-		if r.node != nil {
+		if o.stopIfCancelled(); r.node != nil {
 			root = o.bottomUp(root, r.node)
 		} else {
 			root = r.plan(o, root)
@@ -97,7 +109,18 @@ func (o *optimizer) bottomUp(node plan.Node, rewrite func(*optimizer, plan.Node)
 	for _, input := range node.Inputs() {
 		*input = o.bottomUp(*input, rewrite)
 	}
+	o.stopIfCancelled()
 	return rewrite(o, node)
+}
+
+// cancelled is the panic by which stopIfCancelled unwinds to Query.
+type cancelled struct{}
+
+// stopIfCancelled is called by the driver for each rule and node, and by the rules that walk a plan themselves.
+func (o *optimizer) stopIfCancelled() {
+	if o.ctx.Err() != nil {
+		panic(cancelled{})
+	}
 }
 
 func (o *optimizer) fail(err error) {

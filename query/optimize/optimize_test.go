@@ -1,6 +1,8 @@
 package optimize_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,7 +19,7 @@ func TestPlans(t *testing.T) {
 	datadriven.Walk(t, "testdata/plans", func(t *testing.T, path string) {
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			query := bound(t, catalog, d.Input)
-			if err := optimize.Query(query, catalog, optimize.Options{Minimal: d.HasArg("minimal"), Check: true}); err != nil {
+			if err := optimize.Query(t.Context(), query, catalog, optimize.Options{Minimal: d.HasArg("minimal"), Check: true}); err != nil {
 				return "error: " + err.Error()
 			}
 			return plan.Format(query.Root, nil)
@@ -50,7 +52,7 @@ func TestManyTablesJoinByKeys(t *testing.T) {
 		manyTables(64, oneKey), manyTables(100, chain), manyTables(200, oneKey),
 	} {
 		query := bound(t, catalog, text)
-		if err := optimize.Query(query, catalog, optimize.Options{Check: true}); err != nil {
+		if err := optimize.Query(t.Context(), query, catalog, optimize.Options{Check: true}); err != nil {
 			t.Fatal(err)
 		}
 		plan.Walk(query.Root, func(node plan.Node) {
@@ -68,11 +70,34 @@ func TestNestedMapsDoNotMultiply(t *testing.T) {
 	}
 	catalog := newCatalog(t, shop)
 	query := bound(t, catalog, text+" WHERE x > 1 AND 2 IN ("+text+")")
-	if err := optimize.Query(query, catalog, optimize.Options{}); err != nil {
+	if err := optimize.Query(t.Context(), query, catalog, optimize.Options{}); err != nil {
 		t.Fatal(err)
 	}
 	if size := len(plan.Format(query.Root, nil)); size > 100_000 {
 		t.Errorf("the plan has %d bytes of text", size)
+	}
+}
+
+// A countdown is a context that ends once it has been asked so many times.
+type countdown struct {
+	context.Context
+	left int
+}
+
+func (c *countdown) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingStopsARule(t *testing.T) {
+	catalog := newCatalog(t, shop)
+	for _, left := range []int{0, 100, 700} {
+		ctx := &countdown{t.Context(), left}
+		if err := optimize.Query(ctx, bound(t, catalog, manyTables(60, chain)), catalog, optimize.Options{}); !errors.Is(err, context.Canceled) {
+			t.Errorf("cancelled after %d steps: got %v", left, err)
+		}
 	}
 }
 
@@ -105,7 +130,7 @@ func BenchmarkQuery(b *testing.B) {
 			for b.Loop() {
 				query := bound(b, catalog, c.text)
 				start := time.Now()
-				if err := optimize.Query(query, catalog, optimize.Options{}); err != nil {
+				if err := optimize.Query(b.Context(), query, catalog, optimize.Options{}); err != nil {
 					b.Fatal(err)
 				}
 				spent += time.Since(start)

@@ -17,6 +17,7 @@ func (o *optimizer) pushFilters(root plan.Node) plan.Node { return o.push(root, 
 // push returns a plan for the rows of node that pass the terms, which are in the order of their
 // evaluation. It may change the list.
 func (o *optimizer) push(node plan.Node, terms []expr.Expr) plan.Node {
+	o.stopIfCancelled()
 	if _, isMap := node.(*plan.Map); !isMap && slices.ContainsFunc(terms, neverTrue) {
 		return noRows(node)
 	}
@@ -46,11 +47,7 @@ func (o *optimizer) push(node plan.Node, terms []expr.Expr) plan.Node {
 }
 
 func noRows(like plan.Node) plan.Node {
-	var seen columnSet
-	return &plan.Values{Out: slices.DeleteFunc(slices.Clone(like.Columns()), func(c *expr.Column) bool {
-		defer seen.add(c)
-		return seen.has(c)
-	})}
+	return &plan.Values{Out: distinctColumns(like)}
 }
 
 func applied(node plan.Node, terms []expr.Expr) plan.Node {

@@ -17,12 +17,17 @@ func (o *optimizer) shareSums(node plan.Node) plan.Node {
 		return node
 	}
 	var result *plan.Map
+	var sums map[uint64][]plan.Aggregate
 	for i, mean := range n.Aggregates {
 		if mean.Func.MeanOf == "" || mean.Distinct || mean.Filter != nil || expr.Volatile(mean.Args[0]) {
 			continue
 		}
-		sum := slices.IndexFunc(n.Aggregates, func(a plan.Aggregate) bool {
-			return a.Func.Name == mean.Func.MeanOf && !a.Distinct && a.Filter == nil && expr.Equal(a.Args[0], mean.Args[0])
+		if sums == nil {
+			sums = byArgument(n.Aggregates)
+		}
+		beside := sums[expr.Hash(mean.Args[0])]
+		sum := slices.IndexFunc(beside, func(a plan.Aggregate) bool {
+			return a.Func.Name == mean.Func.MeanOf && expr.Equal(a.Args[0], mean.Args[0])
 		})
 		if sum < 0 {
 			continue
@@ -36,7 +41,7 @@ func (o *optimizer) shareSums(node plan.Node) plan.Node {
 			result = project(n, n.Columns())
 		}
 		n.Aggregates[i] = plan.Aggregate{Column: o.namer.NewColumn("count", column.BigInt), Func: count, Args: slices.Clone(mean.Args)}
-		result.Outputs[len(n.Keys)+i].Expr = o.call("/", o.asDouble(n.Aggregates[sum].Column), o.asDouble(n.Aggregates[i].Column))
+		result.Outputs[len(n.Keys)+i].Expr = o.call("/", o.asDouble(beside[sum].Column), o.asDouble(n.Aggregates[i].Column))
 	}
 	if result == nil {
 		return node
@@ -51,4 +56,16 @@ func (o *optimizer) asDouble(e expr.Expr) expr.Expr {
 		return e
 	}
 	return cast
+}
+
+// byArgument indexes the aggregates that take every row by the hash of their one argument.
+func byArgument(aggregates []plan.Aggregate) map[uint64][]plan.Aggregate {
+	index := map[uint64][]plan.Aggregate{}
+	for _, a := range aggregates {
+		if len(a.Args) == 1 && !a.Distinct && a.Filter == nil {
+			hash := expr.Hash(a.Args[0])
+			index[hash] = append(index[hash], a)
+		}
+	}
+	return index
 }

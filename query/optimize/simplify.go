@@ -21,6 +21,7 @@ func (o *optimizer) simplify(e expr.Expr) expr.Expr {
 	if isColumn(e) {
 		return e
 	}
+	o.stopIfCancelled()
 	return expr.Rewrite(expr.Fold(e), o.simplifyTop)
 }
 

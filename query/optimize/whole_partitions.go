@@ -44,12 +44,3 @@ func takesWholePartition(call plan.WindowCall) bool {
 	return call.Kind == plan.WindowAggregate && call.Exclude == plan.ExcludeNothing &&
 		slices.Contains(whole, call.Start.Kind) && slices.Contains(whole, call.End.Kind)
 }
-
-// reference returns a node that reads all the rows of a label, which have those columns, as new columns.
-func (o *optimizer) reference(label *plan.Label, columns []*expr.Column) *plan.Reference {
-	rows := &plan.Reference{Label: label, Out: o.newColumns(columns)}
-	for field := range columns {
-		rows.Fields = append(rows.Fields, field)
-	}
-	return rows
-}

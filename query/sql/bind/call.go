@@ -13,12 +13,12 @@ import (
 
 // specialForms lists what is written like a call, but is in no registry because it does not just map values to a value.
 var specialForms = []string{
-	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row",
+	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
 }
 
 func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 	name := fold(e.Name)
-	if e.Named != nil && name != "struct_pack" {
+	if e.Named != nil && name != "struct_pack" && name != "struct_insert" {
 		unsupported(e.Named[0].Name, "a named argument of "+name)
 	}
 	if e.WithinGroup {
@@ -69,7 +69,9 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 	case "row":
 		return b.row(e, b.exprs(e.Args, en))
 	case "struct_pack":
-		return b.structPack(e, en)
+		return b.structPack(e, nil, e.Args, en)
+	case "struct_insert":
+		return b.structInsert(e, en)
 	}
 	if use := ast.LambdaUseOf(name); use != ast.NoLambda {
 		return b.lambdaCall(e, name, use, en)
@@ -98,9 +100,27 @@ func coalesce(at ast.Node, args ...expr.Expr) expr.Expr {
 	return &expr.Coalesce{Args: unify(at, args...)}
 }
 
-func (b *binder) structPack(e *ast.Call, en *env) expr.Expr {
+// structInsert packs the fields of a struct, which are NULL if it is, with some more.
+func (b *binder) structInsert(e *ast.Call, en *env) expr.Expr {
+	wantArguments(e, 1, len(e.Args))
+	use := b.uses(e.Args[0], en)
+	record := use()
+	if record.Type().Kind != column.KindStruct {
+		fail(e.Args[0], "struct_insert takes a STRUCT, and not %s", record.Type())
+	}
 	var args []expr.Expr
-	for _, arg := range e.Args {
+	for i, field := range record.Type().Children() {
+		if i > 0 {
+			record = use()
+		}
+		args = append(args, adaptable(text(field.Name)), b.field(e, record, field.Name))
+	}
+	return b.structPack(e, args, e.Args[1:], en)
+}
+
+// structPack adds to some names and values the columns, which give their names, and the call's named arguments.
+func (b *binder) structPack(e *ast.Call, args []expr.Expr, columns []ast.Expr, en *env) expr.Expr {
+	for _, arg := range columns {
 		ref, ok := arg.(*ast.ColumnRef)
 		if !ok {
 			fail(arg, "this field needs a name, as in struct_pack(name := value)")

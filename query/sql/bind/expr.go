@@ -184,7 +184,7 @@ func (b *binder) evaluate(e expr.Expr) (column.Value, error) {
 	if now.IsZero() {
 		now = time.Now()
 	}
-	return expr.Constant(e, &expr.Env{Env: function.Env{Settings: b.Settings, Now: now, Results: b.Results}, Params: b.Values})
+	return expr.Constant(e, &expr.Env{Env: function.Env{Settings: b.Settings, Now: now, Results: b.Results, Context: b.ctx}, Params: b.Values})
 }
 
 var errNoValue = errors.New("the value of this parameter is needed to plan the statement")

@@ -87,6 +87,7 @@ func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) col
 			now += stride
 			continue
 		}
+		check(f, b.ctx.Err())
 		at, err = add.Apply([]column.Value{column.NewInt(t, now), step}, env)
 		check(f, err)
 		now = at.Int()

@@ -163,7 +163,6 @@ func decimalArithmetic(op byte, k kernel, a, b column.Type) (Scalar, error) {
 	return signature(result, k, operand(a, aScale), operand(b, bScale)).failsIf(needed > most), nil
 }
 
-// exactArithmetic is the kernel of +, - or * on the numbers that two arguments are held as.
 // combineSmallWides computes all rows with no check each. It reports false unless the operands
 // prove that no result is beyond greatest, on either side of zero.
 func combineSmallWides(out, a, b []column.Int128, op byte, greatest column.Int128) bool {
@@ -190,6 +189,7 @@ func combineSmallWides(out, a, b []column.Int128, op byte, greatest column.Int12
 	return excess == 0 && int64(magnitudes) < greatest.Hi
 }
 
+// exactArithmetic is the kernel of +, - or * on the numbers that two arguments are held as.
 func exactArithmetic(op byte) kernel {
 	wide := map[byte]func(a, b column.Int128) (column.Int128, bool){'+': column.Int128.Add, '-': column.Int128.Sub, '*': column.Int128.Mul}[op]
 	return kernel{

@@ -4,6 +4,7 @@ package function
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -97,3 +98,20 @@ const (
 	OpCast
 	OpTryCast
 )
+
+// In returns f, or an equivalent that is cheaper or has stronger traits in that environment.
+func (f *Scalar) In(env *Env) *Scalar {
+	if f.inUTC != nil && (env.Settings.Zone == nil || env.Settings.Zone.String() == "UTC") {
+		return f.inUTC
+	}
+	return f
+}
+
+// Same reports whether two overloads compute the same from the same arguments.
+func (f *Scalar) Same(other *Scalar) bool {
+	return f == other || f.Name == other.Name && f.Op == other.Op && f.Result.Equal(other.Result) &&
+		slices.EqualFunc(f.Params, other.Params, column.Type.Equal) && (f.body == nil || f.body.Same(other.body))
+}
+
+// Factor returns what a widening cast multiplies the held number by, if that is all it does.
+func (f *Scalar) Factor() (column.Int128, bool) { return f.factor, f.factor != column.Int128{} }

@@ -254,3 +254,19 @@ var relabel = kernel{direct: func(c *call, args []*column.Vector) bool {
 	c.out.Type = c.f.Result
 	return true
 }}
+
+// A recent holds what was last made from some text, such as a compiled pattern.
+type recent[T any] struct {
+	text  string
+	value T
+	valid bool
+}
+
+func (r *recent[T]) get(text []byte, build func(string) (T, error)) (_ T, err error) {
+	if !r.valid || r.text != string(text) {
+		r.text = string(text)
+		r.value, err = build(r.text)
+		r.valid = err == nil
+	}
+	return r.value, err
+}

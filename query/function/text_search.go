@@ -53,3 +53,23 @@ func constantPattern(others []column.Value) (p *pattern, ok bool) {
 	}
 	return p, p.parse([]byte(others[0].Text()), escape, false) == nil
 }
+
+// Extent says how much of a predicate a prefix captures.
+type Extent uint8
+
+const (
+	// Necessary prefixes start every string that passes.
+	Necessary Extent = iota
+	// Sufficient prefixes start exactly the strings that pass.
+	Sufficient
+	// Entire prefixes are the only string that passes.
+	Entire
+)
+
+// Prefix returns what f's first argument must start with for f to be true, given the others.
+func (f *Scalar) Prefix(others []column.Value) (string, Extent) {
+	if f.prefix == nil || slices.ContainsFunc(others, column.Value.IsNull) {
+		return "", Necessary
+	}
+	return f.prefix(others)
+}

@@ -113,22 +113,6 @@ func makeTimestamp(c *call, row uint16) (int64, error) {
 	return addToTimestamp(micros, interval{Days: int32(days)})
 }
 
-// A recent holds what was last made from some text, such as a compiled pattern.
-type recent[T any] struct {
-	text  string
-	value T
-	valid bool
-}
-
-func (r *recent[T]) get(text []byte, build func(string) (T, error)) (_ T, err error) {
-	if !r.valid || r.text != string(text) {
-		r.text = string(text)
-		r.value, err = build(r.text)
-		r.valid = err == nil
-	}
-	return r.value, err
-}
-
 func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 	converting := func(from, to column.Type, convert func(*time.Location, int64) int64) Scalar {
 		return stateful(to, func(*call) (kernel, error) {

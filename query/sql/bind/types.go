@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/sql/parse"
 )
 
 var typesByName = func() map[string]column.Type {
@@ -185,4 +186,16 @@ func integerValue(digits string) (column.Value, bool) {
 	}
 	wide, ok := column.Int128FromBig(n)
 	return column.NewWide(column.HugeInt, wide), ok
+}
+
+// Type returns the type that some text names, such as DECIMAL(9,2).
+func Type(text string) (t column.Type, err error) {
+	name, err := parse.Type(text)
+	if err != nil {
+		return t, err
+	}
+	if fault := attempt(func() { t = typeOf(name) }); fault != nil {
+		return t, fault
+	}
+	return t, nil
 }

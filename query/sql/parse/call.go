@@ -89,11 +89,6 @@ func (p *parser) trimArguments(e *ast.Call) {
 	}
 }
 
-// methodCall parses the rest of x.name(...), which means name(x, ...).
-func (p *parser) methodCall(x ast.Expr, name ast.Ident) ast.Expr {
-	return p.call(name, x)
-}
-
 // call parses the arguments that follow those given, and what may come after them.
 func (p *parser) call(name ast.Ident, given ...ast.Expr) *ast.Call {
 	e := call(name.Pos, name.Name)

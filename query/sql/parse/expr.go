@@ -294,7 +294,7 @@ func (p *parser) postfix(x ast.Expr) ast.Expr {
 	}
 	name := p.label()
 	if p.is("(") {
-		return p.methodCall(x, name)
+		return p.call(name, x) // x.f(...) means f(x, ...)
 	}
 	return &ast.Field{Pos: name.Pos, X: x, Name: name.Name}
 }

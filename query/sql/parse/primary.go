@@ -106,7 +106,7 @@ func (p *parser) named() ast.Expr {
 		}
 		name := p.label()
 		if p.is("(") {
-			return p.methodCall(ref, name)
+			return p.call(name, ref)
 		}
 		p.wrap()
 		ref.Qualifier, ref.Name = append(ref.Qualifier, ref.Name), name.Name

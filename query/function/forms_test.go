@@ -14,12 +14,12 @@ import (
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
-var allTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes)
+var allTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, []column.Type{column.List(column.Map(column.Integer, column.Varchar).Element())})
 
 // randomArg favours the types and constants that most functions take.
 func randomArg(r *rand.Rand) function.Arg {
 	common := []column.Type{column.Varchar, column.Varchar, column.BigInt, column.Integer, column.Double, column.Timestamp, column.List(column.Integer)}
-	texts := []string{"month", "hour", "%Y %b", "(a).", "$.a.b", "$[*]", "Europe/Berlin", "%a%", "%ng l%g_", "t%", "a", "{}", "desc"}
+	texts := []string{"month", "hour", "%Y %b", "(a).", "$.a.b", "$[*]", "Europe/Berlin", "%a%", "%ng l%g_", "t%", "a", "{}", "desc", "sum", "last"}
 	var v column.Value
 	switch r.IntN(8) {
 	case 0, 1:

@@ -128,3 +128,23 @@ func TestFailedPartitionedExportLeavesNothing(t *testing.T) {
 		t.Errorf("left %v", entries)
 	}
 }
+
+// The sink is aborted, since 100,000 files would take minutes.
+func TestPartitionLimit(t *testing.T) {
+	sink, err := importexport.Beneath(t.TempDir(), importexport.Config{}).CreateSink(t.Context(), pathSpec("out", "partition_by=n"), partitioned)
+	check(t, err)
+	defer sink.Abort()
+	write := func(number, first, end int) error {
+		var rows [][]column.Value
+		for n := first; n < end; n++ {
+			rows = append(rows, append(varchars("Oslo"), column.NewInt(column.BigInt, int64(n)), column.NullOf(column.BigInt)))
+		}
+		return sink.Write(t.Context(), number, column.Chunk{columntest.Batch(partitioned, rows)})
+	}
+	for number := range 50 {
+		check(t, write(number, 2000*number, 2000*(number+1)))
+	}
+	if err := write(50, 100_000, 100_001); err == nil || !strings.Contains(err.Error(), "more than 100000 partitions") {
+		t.Errorf("got the error %v", err)
+	}
+}

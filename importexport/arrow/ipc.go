@@ -56,9 +56,12 @@ func (a accounted) Reallocate(size int, old []byte) []byte {
 
 func (a accounted) Free(buffer []byte) { a.account.Release(int64(len(buffer))) }
 
-func open(_ context.Context, in *format.Input) ([]column.Source, error) {
+func open(ctx context.Context, in *format.Input) ([]column.Source, error) {
 	sources := make([]column.Source, len(in.Files))
 	for i, file := range in.Files {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		s := &source{name: file.Name, note: in.Note, open: func(account *resource.Account) (records, error) {
 			_, batches, err := openIPC(file, account)
 			return batches, err

@@ -1,5 +1,5 @@
 // Package arrow turns rows into Apache Arrow's record batches and back, and reads and writes its
-// IPC files and streams. Package db has the entry points for queries and tables.
+// IPC files and streams. It is not for users, who have the entry points of package db.
 package arrow
 
 import (

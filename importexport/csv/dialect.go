@@ -1,8 +1,10 @@
 package csv
 
-import "github.com/cairn/cairn/importexport/internal/spell"
+import (
+	"bytes"
 
-import "bytes"
+	"github.com/cairn/cairn/importexport/internal/spell"
+)
 
 // usualDelimiters are tried in this order.
 const usualDelimiters = ",\t;|"

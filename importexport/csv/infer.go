@@ -98,24 +98,21 @@ func (t *table) declareTypes() error {
 }
 
 // infer concludes from a sample, unless that leaves a column open or all rows were asked for.
-func (t *table) infer(ctx context.Context) error {
-	t.exact = true
+func (t *table) infer(ctx context.Context) (err error) {
+	var surveys []chunk.Survey
 	for _, s := range t.sources {
-		ended, err := s.survey(ctx, chunk.SampleBytes(len(t.sources), headBytes))
-		if err != nil {
-			return err
+		if len(s.columns) > 0 {
+			surveys = append(surveys, chunk.Survey{Body: &s.Body, Start: s.startSurvey})
 		}
-		t.exact = t.exact && ended
 	}
-	if open, typed := t.conclude(); !t.exact && (open || typed && t.whole) {
-		for _, s := range t.sources {
-			if _, err := s.survey(ctx, 0); err != nil {
-				return err
-			}
-		}
-		t.exact = true
-		t.conclude()
+	t.exact, err = chunk.RunSurveys(ctx, t.in, surveys, func() bool {
+		open, typed := t.conclude()
+		return open || typed && t.whole
+	})
+	if err != nil {
+		return err
 	}
+	t.conclude()
 	for _, c := range t.columns {
 		if why := cmp.Or(c.reading.Doubt, c.spoiler); !c.declared && why != "" {
 			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", column.QuoteName(c.Name), why))
@@ -141,20 +138,9 @@ func (t *table) conclude() (open, typed bool) {
 	return open, typed
 }
 
-// survey gathers evidence from about that many bytes, or from all if zero, and reports whether that was all.
-func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) {
-	if len(s.columns) == 0 {
-		return true, nil
-	}
-	chunks, err := s.chunks(s.table.settings, s.table.in.Memory)
-	if err != nil {
-		return false, err
-	}
-	start := func() (func(*chunk.Chunk) int64, func()) {
-		p := newSplitter(s.layout, s.table.settings, s.table.in.Memory)
-		return func(c *chunk.Chunk) int64 { return s.surveyChunk(p, c.Data) }, p.free
-	}
-	return chunk.Survey{Bytes: bytes, TextBytes: s.size, Threads: s.table.in.Threads, Start: start}.Run(ctx, chunks, &s.rows)
+func (s *source) startSurvey() (visit func(*chunk.Chunk) int64, finish func()) {
+	p := newSplitter(s.layout, s.table.settings, s.table.in.Memory)
+	return func(c *chunk.Chunk) int64 { return s.surveyChunk(p, c.Data) }, p.free
 }
 
 func (s *source) surveyChunk(p *splitter, data []byte) (rows int64) {

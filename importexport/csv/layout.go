@@ -13,17 +13,12 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-const (
-	headBytes  = 64 << 10
-	maxColumns = 100_000
-)
+const maxColumns = 100_000
 
 // A layout says where a file's table lies and how it is cut.
 type layout struct {
-	file *format.File
+	chunk.Body
 	dialect
-	// offset and line are those of the first row, in the decoded text, whose size may be a guess.
-	offset, line, size int64
 	// names is empty for an empty file.
 	names []string
 	// named is the number of columns up to the last whose name was not made up, and least the
@@ -34,7 +29,7 @@ type layout struct {
 
 // findLayout detects from the head of a file what the settings leave open.
 func findLayout(file *format.File, set *settings, memory *resource.Account, note func(string)) (_ *layout, err error) {
-	c, err := chunk.Open(file, set.text, 0, memory)
+	c, err := chunk.Open(file, set.text, memory)
 	if err != nil {
 		return nil, err
 	}
@@ -43,14 +38,15 @@ func findLayout(file *format.File, set *settings, memory *resource.Account, note
 		resource.Free(memory, head)
 		err = errors.Join(err, c.Close())
 	}()
-	for length := headBytes; ; length *= 4 {
+	for length := chunk.HeadBytes; ; length *= 4 {
 		if head, err = c.Fill(head, length); err != nil {
 			return nil, err
 		}
 		s := sniffHead(file.Name, *set, head, c.Ended())
 		// Long records need a longer head, but one that never ends is left for the scan to refuse.
-		if n := len(s.records); c.Ended() || n > 2 || n > 0 && s.records[0].end < len(head) && length >= 16*headBytes {
-			l := &layout{file: file, dialect: s.dialect, size: c.TextSize()}
+		if n := len(s.records); c.Ended() || n > 2 || n > 0 && s.records[0].end < len(head) && length >= 16*chunk.HeadBytes {
+			l := &layout{dialect: s.dialect}
+			l.Body = chunk.Body{File: file, Settings: set.text, Size: c.TextSize(), Boundary: l.boundary}
 			return l, l.place(s, set, note)
 		}
 		if length > set.text.RecordBytes {
@@ -81,7 +77,7 @@ func (l *layout) place(s *sample, set *settings, note func(string)) error {
 		known = set.target
 	}
 	if len(s.records) == 0 {
-		l.offset = int64(len(s.data))
+		l.Offset = int64(len(s.data))
 		return l.name(make([]string, len(known)), set, known)
 	}
 	start := 0
@@ -90,12 +86,12 @@ func (l *layout) place(s *sample, set *settings, note func(string)) error {
 	}
 	first := &s.records[start]
 	if start > 0 {
-		note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.file.Name, chunk.CountLines(s.data[:first.start])))
+		note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.File.Name, chunk.CountLines(s.data[:first.start])))
 	}
 	if l.hasHeader = set.header; !set.hasHeader && start == 0 {
 		l.hasHeader = s.isHeader(start, set, known)
 		if names, values := s.votes(start, &set.spellings); !l.hasHeader && names+values == 0 {
-			note(l.file.Name + ": the first line was taken for a row; set header=true if it holds names")
+			note(l.File.Name + ": the first line was taken for a row; set header=true if it holds names")
 		}
 	}
 	names, offset := make([]string, len(first.fields)), first.start
@@ -110,12 +106,12 @@ func (l *layout) place(s *sample, set *settings, note func(string)) error {
 	} else if set.hasHeader && start == 0 {
 		offset = s.begin
 	}
-	l.offset, l.line = int64(offset), 1+chunk.CountLines(s.data[:offset])
+	l.Offset, l.Line = int64(offset), 1+chunk.CountLines(s.data[:offset])
 	return l.name(l.resize(names, s, set, known), set, known)
 }
 
 func (l *layout) checkHeader(s *sample, header *sampleRecord) error {
-	bad := &format.RowError{File: l.file.Name, Line: 1 + chunk.CountLines(s.data[:header.start])}
+	bad := &format.RowError{File: l.File.Name, Line: 1 + chunk.CountLines(s.data[:header.start])}
 	switch text := s.data[header.start:header.end]; {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		bad.Problem = chunk.EncodingAdvice
@@ -148,10 +144,10 @@ func (l *layout) resize(names []string, s *sample, set *settings, known column.S
 // name applies the options that name columns.
 func (l *layout) name(names []string, set *settings, known column.Schema) error {
 	if len(names) > maxColumns {
-		return fmt.Errorf("%s: the file has more than the limit of %d columns", l.file.Name, maxColumns)
+		return fmt.Errorf("%s: the file has more than the limit of %d columns", l.File.Name, maxColumns)
 	}
 	if len(set.names) > len(names) && len(names) > 0 {
-		return fmt.Errorf("%s: option names has %d names for %d columns", l.file.Name, len(set.names), len(names))
+		return fmt.Errorf("%s: option names has %d names for %d columns", l.File.Name, len(set.names), len(names))
 	}
 	if set.columns != nil || !l.hasHeader {
 		for i, field := range known[:min(len(known), len(names))] {
@@ -186,13 +182,4 @@ func (l *layout) describe(bad badRecord, limit int) string {
 		return chunk.LongRecord(limit)
 	}
 	return chunk.EncodingAdvice
-}
-
-// chunks opens the file at its first row.
-func (l *layout) chunks(set *settings, memory *resource.Account) (*chunk.Reader, error) {
-	c, err := chunk.Open(l.file, set.text, l.offset, memory)
-	if err == nil {
-		c.Boundary, c.Line = l.boundary, l.line
-	}
-	return c, err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // A source is one file of a table.
@@ -18,7 +17,6 @@ type source struct {
 	table   *table
 	columns []*columnPlan
 	schema  column.Schema
-	rows    int64
 }
 
 // settle fixes the schema, without the empty column that a delimiter at the end of each line makes.
@@ -33,51 +31,27 @@ func (s *source) settle() {
 	}
 }
 
-func (s *source) Schema() column.Schema  { return s.schema }
-func (s *source) EstimateRows() int64    { return s.rows }
-func (s *source) Stats(int) column.Stats { return column.Stats{} }
+func (s *source) Schema() column.Schema { return s.schema }
 
 func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
-	chunks, err := s.chunks(s.table.settings, request.Memory)
-	if err != nil {
-		return nil, err
-	}
-	shared := &scan{ctx: ctx, source: s, request: request, chunks: chunks}
-	return &chunk.Scan{Chunks: chunks, TextBytes: s.size, Request: request, Open: shared.newReader}, nil
-}
-
-// A scan is what the readers of one pass share.
-type scan struct {
-	ctx     context.Context
-	source  *source
-	request column.ScanRequest
-	chunks  *chunk.Reader
-}
-
-func (s *scan) newReader(sieve *column.Sieve) (column.Reader, func()) {
-	r := &reader{scan: s, source: s.source, sieve: sieve, splitter: newSplitter(s.source.layout, s.source.table.settings, s.request.Memory)}
-	r.planConversions()
-	return r, func() {
-		r.splitter.free()
-		resource.Free(s.request.Memory, r.chunk.Data)
-	}
+	return s.ScanWith(ctx, request, func(cursor *chunk.Cursor, sieve *column.Sieve) (column.Reader, func()) {
+		r := &reader{chunk: cursor, source: s, sieve: sieve, splitter: newSplitter(s.layout, s.table.settings, request.Memory)}
+		r.planConversions()
+		return r, r.splitter.free
+	})
 }
 
 type reader struct {
-	scan     *scan
 	source   *source
 	sieve    *column.Sieve
 	splitter *splitter
 	// Text is converted last, since it is unescaped in place and errors quote the record as it was.
 	typed, text []*converter
 
-	chunk   chunk.Chunk
+	chunk   *chunk.Cursor
 	started bool
 	batch   column.Batch
 	live    bitmap.Mask
-	// counted and lines remember how far the chunk's lines have been counted.
-	counted int
-	lines   int64
 }
 
 func (r *reader) planConversions() {
@@ -103,12 +77,8 @@ func (r *reader) planConversions() {
 }
 
 func (r *reader) NextMorsel() (int, bool, error) {
-	if err := r.scan.ctx.Err(); err != nil {
-		return 0, false, err
-	}
-	ok, err := r.scan.chunks.Next(&r.chunk)
-	r.started, r.counted, r.lines = false, 0, 0
-	return r.chunk.Number, ok, err
+	r.started = false
+	return r.chunk.NextMorsel()
 }
 
 func (r *reader) Next() (*column.Batch, error) {
@@ -126,7 +96,7 @@ func (r *reader) Next() (*column.Batch, error) {
 		}
 	}
 	if p.emptyRows {
-		r.source.table.in.Note(r.source.file.Name + ": lines without a value were read as rows of NULLs; set skip_empty_rows=true to leave them out")
+		r.source.table.in.Note(r.source.File.Name + ": lines without a value were read as rows of NULLs; set skip_empty_rows=true to leave them out")
 	}
 	return nil, nil
 }
@@ -184,10 +154,7 @@ func (r *reader) drop(row int) bool {
 // locate completes an error with its place. The records of a chunk come to it in order.
 func (r *reader) locate(bad refusal) *format.RowError {
 	data := r.chunk.Data
-	r.lines += chunk.CountLines(data[r.counted:bad.start])
-	r.counted = bad.start
 	_, end, _ := r.splitter.record(nil, data, bad.start)
-	bad.err.File, bad.err.Line = r.source.file.Name, r.scan.chunks.LineOf(&r.chunk)+r.lines
 	bad.err.Record = string(bytes.TrimRight(data[bad.start:end], "\r\n"))
-	return bad.err
+	return r.chunk.Locate(bad.err, bad.start)
 }

@@ -2,8 +2,9 @@ package csv
 
 import (
 	"bytes"
-	"github.com/cairn/cairn/importexport/internal/spell"
 	"strings"
+
+	"github.com/cairn/cairn/importexport/internal/spell"
 )
 
 // Detection looks at this many records, and judges a dialect by the first few fields of each.

@@ -58,7 +58,7 @@ type badRecord struct {
 
 func newSplitter(l *layout, s *settings, memory *resource.Account) *splitter {
 	width := len(l.names)
-	rows := max(1, min(column.BatchRows, maxBatchFields/max(width, 1), int(l.size)+1))
+	rows := max(1, min(column.BatchRows, maxBatchFields/max(width, 1), int(l.Size)+1))
 	p := &splitter{
 		dialect: l.dialect, memory: memory, width: width, least: l.least, limit: s.text.RecordBytes, skipEmptyRows: s.skipEmptyRows,
 		stride: rows + 8, starts: make([]int, rows), escaped: make([]bool, width),

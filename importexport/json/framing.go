@@ -15,8 +15,6 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-const headBytes = 64 << 10
-
 // A framing says what stands between the rows of a file.
 type framing uint8
 
@@ -38,7 +36,7 @@ const (
 // findFraming decides from the head of a file where its rows are.
 func (s *source) findFraming() (err error) {
 	memory := s.in.Memory
-	c, err := chunk.Open(s.file, s.text, 0, memory)
+	c, err := chunk.Open(s.File, s.Settings, memory)
 	if err != nil {
 		return err
 	}
@@ -48,18 +46,18 @@ func (s *source) findFraming() (err error) {
 		err = errors.Join(err, c.Close())
 	}()
 	labelled := s.layout == columns || s.layout == index || s.layout == split
-	for length := headBytes; ; length = min(4*length, s.text.RecordBytes+1) {
+	for length := chunk.HeadBytes; ; length = min(4*length, s.Settings.RecordBytes+1) {
 		if head, err = c.Fill(head, length); err != nil {
 			return err
 		}
 		if c.Ended() || !labelled && s.headSuffices(head) {
 			break
 		}
-		if length > s.text.RecordBytes {
-			return fmt.Errorf("%s: the first value is longer than %d bytes; raise max_line_size, or use the layout lines or records", s.file.Name, s.text.RecordBytes)
+		if length > s.Settings.RecordBytes {
+			return fmt.Errorf("%s: the first value is longer than %d bytes; raise max_line_size, or use the layout lines or records", s.File.Name, s.Settings.RecordBytes)
 		}
 	}
-	s.size, s.line = c.TextSize(), 1
+	s.Size, s.Line = c.TextSize(), 1
 	start := skipSpace(head, 0)
 	end := extent(head, start)
 	lone := end != failed && c.Ended() && skipSpace(head, end) == len(head)
@@ -69,9 +67,9 @@ func (s *source) findFraming() (err error) {
 		}
 	}
 	if s.framing = s.framingOf(head, start, end); s.framing == byCommas {
-		s.offset, s.line = int64(start+1), 1+chunk.CountLines(head[:start])
+		s.Offset, s.Line = int64(start+1), 1+chunk.CountLines(head[:start])
 	}
-	s.kind = s.kindOf(head[s.offset:])
+	s.kind = s.kindOf(head[s.Offset:])
 	return nil
 }
 
@@ -261,16 +259,7 @@ func describeSyntax(row []byte) (problem string, at int) {
 	return "invalid JSON: " + problem, at
 }
 
-// chunks opens the file at its first row.
-func (s *source) chunks(memory *resource.Account) (*chunk.Reader, error) {
-	c, err := chunk.Open(s.file, s.text, s.offset, memory)
-	if err == nil {
-		c.Boundary, c.ByLine, c.Line = s.framing.boundary, s.framing == byLine, s.line
-	}
-	return c, err
-}
-
 func (s *source) syntaxError(document []byte) error {
 	problem, at := describeSyntax(document)
-	return &format.RowError{File: s.file.Name, Line: 1 + chunk.CountLines(document[:at]), Problem: problem}
+	return &format.RowError{File: s.File.Name, Line: 1 + chunk.CountLines(document[:at]), Problem: problem}
 }

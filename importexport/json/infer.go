@@ -102,23 +102,17 @@ func (t *table) planOf(name string, s *shape) *plan {
 	return p
 }
 
-func (t *table) infer(ctx context.Context) error {
-	t.exact = true
-	for _, s := range t.sources {
-		ended, err := s.survey(ctx, chunk.SampleBytes(len(t.sources), headBytes))
-		if err != nil {
-			return err
-		}
-		t.exact = t.exact && ended
+func (t *table) infer(ctx context.Context) (err error) {
+	surveys := make([]chunk.Survey, len(t.sources))
+	for i, s := range t.sources {
+		surveys[i] = chunk.Survey{Body: &s.Body, Start: s.startSurvey}
 	}
-	lacksTyped := slices.ContainsFunc(t.types, func(f column.Field) bool { return t.shape.byKey[f.Name] == nil })
-	if !t.exact && t.columns == nil && (t.whole || lacksTyped || len(t.shape.fields) == 0) {
-		for _, s := range t.sources {
-			if _, err := s.survey(ctx, 0); err != nil {
-				return err
-			}
-		}
-		t.exact = true
+	t.exact, err = chunk.RunSurveys(ctx, t.in, surveys, func() bool {
+		lacksTyped := slices.ContainsFunc(t.types, func(f column.Field) bool { return t.shape.byKey[f.Name] == nil })
+		return t.columns == nil && (t.whole || lacksTyped || len(t.shape.fields) == 0)
+	})
+	if err != nil {
+		return err
 	}
 	switch {
 	case t.columns != nil:
@@ -130,7 +124,7 @@ func (t *table) infer(ctx context.Context) error {
 		t.row = t.structPlan(&t.shape, slices.Concat(t.types, t.in.Target))
 	case t.in.Target != nil:
 		t.row = declaredPlan(column.Struct(t.in.Target...))
-	case !slices.ContainsFunc(t.sources, func(s *source) bool { return s.rows > 0 || s.framing != byLine }):
+	case !slices.ContainsFunc(t.sources, func(s *source) bool { return s.Rows > 0 || s.framing != byLine }):
 		return fmt.Errorf("%s: the file is empty, so it has no columns; set columns to name them", t.in.Files[0].Name)
 	default:
 		t.row = declaredPlan(column.Struct(column.Field{Name: bareName, Type: column.JSON}))
@@ -154,25 +148,18 @@ func (s *source) positionKey(position int) []byte {
 	return strconv.AppendInt([]byte("column"), int64(position), 10)
 }
 
-// survey adds about that many bytes to the table's shape, or all if zero, and reports whether that was all.
-func (s *source) survey(ctx context.Context, bytes int) (ended bool, err error) {
+// startSurvey gathers a shape, which finish adds to the table's.
+func (s *source) startSurvey() (visit func(*chunk.Chunk) int64, finish func()) {
 	const fileShift = 44 // positions order the keys of all files
-	chunks, err := s.chunks(s.in.Memory)
-	if err != nil {
-		return false, err
+	var found shape
+	visit = func(c *chunk.Chunk) int64 {
+		return s.surveyChunk(&surveyor{dates: &s.dates, origin: int64(s.number)<<fileShift + c.Offset}, &found, c)
 	}
-	start := func() (func(*chunk.Chunk) int64, func()) {
-		var found shape
-		visit := func(c *chunk.Chunk) int64 {
-			return s.surveyChunk(&surveyor{dates: &s.dates, origin: int64(s.number)<<fileShift + c.Offset}, &found, c)
-		}
-		return visit, func() {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.shape.merge(&found, maxColumns)
-		}
+	return visit, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.shape.merge(&found, maxColumns)
 	}
-	return chunk.Survey{Bytes: bytes, TextBytes: s.size, Threads: s.in.Threads, Start: start}.Run(ctx, chunks, &s.rows)
 }
 
 // surveyChunk leaves bad rows for the scan to report.

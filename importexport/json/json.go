@@ -93,10 +93,11 @@ func open(ctx context.Context, in *format.Input, usual layout) ([]column.Source,
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		s := &source{table: t, file: file, number: i, text: set.text}
+		s := &source{table: t, number: i, Body: chunk.Body{File: file, Settings: set.text}}
 		if err := s.findFraming(); err != nil {
 			return nil, err
 		}
+		s.Boundary, s.ByLine = s.framing.boundary, s.framing == byLine
 		t.sources, sources[i] = append(t.sources, s), s
 	}
 	if err := t.infer(ctx); err != nil {

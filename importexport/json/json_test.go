@@ -206,3 +206,19 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestLargeObjectsStayJSON(t *testing.T) {
+	wide := func(keys int) string {
+		members := make([]string, keys)
+		for i := range members {
+			members[i] = fmt.Sprintf(`"k%d":1`, i)
+		}
+		return `{"a":{` + strings.Join(members, ",") + "}}"
+	}
+	deep := func(levels int) string { return strings.Repeat(`{"a":`, levels) + "1" + strings.Repeat("}", levels) }
+	for text, want := range map[string]bool{wide(200): false, wide(201): true, deep(32): false, deep(33): true} {
+		if got := describe(t, text, "layout=lines"); !strings.HasPrefix(got, "a ") || strings.Contains(got, "JSON") != want {
+			t.Errorf("got %s", got)
+		}
+	}
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // batchCells keeps the batches of very wide tables small.
@@ -16,39 +15,21 @@ const batchCells = 256 << 10
 // A source is one file of a table.
 type source struct {
 	*table
-	file    *format.File
+	chunk.Body
 	number  int
-	text    chunk.Settings
 	framing framing
 	kind    rowKind
-	// offset and line are those of the first row, in the decoded text, whose size may be a guess, as rows is.
-	offset, line, size, rows int64
 }
 
-func (s *source) Schema() column.Schema  { return s.schema }
-func (s *source) EstimateRows() int64    { return s.rows }
-func (s *source) Stats(int) column.Stats { return column.Stats{} }
+func (s *source) Schema() column.Schema { return s.schema }
 
 func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
-	chunks, err := s.chunks(request.Memory)
-	if err != nil {
-		return nil, err
-	}
-	shared := &scan{ctx: ctx, source: s, request: request, chunks: chunks}
-	return &chunk.Scan{Chunks: chunks, TextBytes: s.size, Request: request, Open: shared.newReader}, nil
+	return s.ScanWith(ctx, request, s.newReader)
 }
 
-// A scan is what the readers of one pass share.
-type scan struct {
-	ctx     context.Context
-	source  *source
-	request column.ScanRequest
-	chunks  *chunk.Reader
-}
-
-func (s *scan) newReader(sieve *column.Sieve) (column.Reader, func()) {
-	t := s.source.table
-	r := &reader{scan: s, sieve: sieve, decoder: decoder{table: t}, vectors: make([]*column.Vector, len(t.schema))}
+func (s *source) newReader(cursor *chunk.Cursor, sieve *column.Sieve) (column.Reader, func()) {
+	t := s.table
+	r := &reader{source: s, chunk: cursor, sieve: sieve, decoder: decoder{table: t}, vectors: make([]*column.Vector, len(t.schema))}
 	r.root = r.newNode(t.row, "")
 	r.batch.SetWidth(len(sieve.Columns))
 	for i, c := range sieve.Columns {
@@ -63,36 +44,27 @@ func (s *scan) newReader(sieve *column.Sieve) (column.Reader, func()) {
 			n.route = skipRoute
 		}
 	}
-	return r, func() {
-		resource.Free(s.request.Memory, r.chunk.Data)
-	}
+	return r, func() {}
 }
 
 type reader struct {
 	decoder
-	scan  *scan
-	sieve *column.Sieve
-	root  *node
+	source *source
+	sieve  *column.Sieve
+	root   *node
 	// vectors has one for each of the table's columns, or nil. positions has the columns of rows without keys.
 	vectors   []*column.Vector
 	positions []*node
 
-	chunk  chunk.Chunk
+	chunk  *chunk.Cursor
 	cursor rowCursor
 	batch  column.Batch
 	live   bitmap.Mask
-	// counted and lines remember how far the chunk's lines have been counted.
-	counted int
-	lines   int64
 }
 
 func (r *reader) NextMorsel() (int, bool, error) {
-	if err := r.scan.ctx.Err(); err != nil {
-		return 0, false, err
-	}
-	ok, err := r.scan.chunks.Next(&r.chunk)
-	r.cursor, r.counted, r.lines = rowCursor{framing: r.scan.source.framing, chunk: &r.chunk}, 0, 0
-	return r.chunk.Number, ok, err
+	r.cursor = rowCursor{framing: r.source.framing, chunk: &r.chunk.Chunk}
+	return r.chunk.NextMorsel()
 }
 
 func (r *reader) Next() (*column.Batch, error) {
@@ -116,13 +88,13 @@ func (r *reader) Next() (*column.Batch, error) {
 		r.live.Clear(rows)
 	}
 	if r.cursor.fault != "" {
-		return nil, r.locate(&format.RowError{Problem: r.cursor.fault}, min(r.cursor.start, len(r.chunk.Data)-1))
+		return nil, r.chunk.Locate(&format.RowError{Problem: r.cursor.fault}, min(r.cursor.start, len(r.chunk.Data)-1))
 	}
 	if rows == 0 {
 		return nil, nil
 	}
 	if r.repeated {
-		r.in.Note(r.scan.source.file.Name + ": where an object repeats a key, the last value was kept")
+		r.in.Note(r.source.File.Name + ": where an object repeats a key, the last value was kept")
 	}
 	for _, v := range r.batch.Columns {
 		v.Resize(rows)
@@ -135,7 +107,7 @@ func (r *reader) Next() (*column.Batch, error) {
 }
 
 func (r *reader) readRow(row int) int {
-	data, at, kind := r.chunk.Data[:r.cursor.end], r.cursor.start, r.scan.source.kind
+	data, at, kind := r.chunk.Data[:r.cursor.end], r.cursor.start, r.source.kind
 	if kind == keyed && data[at] == '{' {
 		return r.object(r.root, r.vectors, row, data, at)
 	}
@@ -169,7 +141,7 @@ func (r *reader) readRow(row int) int {
 
 func (r *reader) nodeAt(position int) *node {
 	if position == len(r.positions) {
-		r.positions = append(r.positions, r.root.byKey[string(r.scan.source.positionKey(position))])
+		r.positions = append(r.positions, r.root.byKey[string(r.source.positionKey(position))])
 	}
 	return r.positions[position]
 }
@@ -189,7 +161,7 @@ func (r *reader) reject(row int) error {
 		bad.Cause = column.ErrSchemaWidened
 	}
 	r.problem, r.column, r.widen = "", "", false
-	if bad = r.locate(bad, start); bad.Cause != nil || r.in.Reject == nil {
+	if bad = r.chunk.Locate(bad, start); bad.Cause != nil || r.in.Reject == nil {
 		return bad
 	}
 	for _, v := range r.vectors {
@@ -198,12 +170,4 @@ func (r *reader) reject(row int) error {
 		}
 	}
 	return r.in.Reject(bad)
-}
-
-// locate completes an error with its place. The positions of a chunk come to it in order.
-func (r *reader) locate(bad *format.RowError, at int) *format.RowError {
-	r.lines += chunk.CountLines(r.chunk.Data[r.counted:at])
-	r.counted = at
-	bad.File, bad.Line = r.scan.source.file.Name, r.scan.chunks.LineOf(&r.chunk)+r.lines
-	return bad
 }

@@ -63,7 +63,7 @@ func (s *source) transpose(document []byte) (bool, error) {
 	}
 	const copies = 6 // items, rows and lines, on a heap that the collector lets double
 	if err := s.in.Memory.Need(copies * int64(len(document))); err != nil {
-		return false, fmt.Errorf("%s is one value, and so is read whole: %w", s.file.Name, err)
+		return false, fmt.Errorf("%s is one value, and so is read whole: %w", s.File.Name, err)
 	}
 	members, ok := itemsOf(document[start:], '{')
 	as := s.layout
@@ -78,20 +78,20 @@ func (s *source) transpose(document []byte) (bool, error) {
 		return false, nil
 	}
 	if !ok {
-		return false, fmt.Errorf("%s does not have the layout %s", s.file.Name, as)
+		return false, fmt.Errorf("%s does not have the layout %s", s.File.Name, as)
 	}
 	if s.layout == auto {
-		s.in.Note(fmt.Sprintf("%s has the layout %s; set layout='lines' to read it as one row", s.file.Name, as))
+		s.in.Note(fmt.Sprintf("%s has the layout %s; set layout='lines' to read it as one row", s.File.Name, as))
 	}
 	label := cmp.Or(s.label, "index")
 	if s.label == "" && f.isNumbered() {
 		f.labels = nil
 	} else if f.labels != nil && f.names[label] {
-		return false, fmt.Errorf("%s has a column %s; set index to another name for the row labels", s.file.Name, column.QuoteName(label))
+		return false, fmt.Errorf("%s has a column %s; set index to another name for the row labels", s.File.Name, column.QuoteName(label))
 	}
 	text := f.lines(label)
-	s.size, s.text = int64(len(text)), s.text.Decoded()
-	s.file = &format.File{Name: s.file.Name + " (with a line for each row)", Size: s.size, Compression: format.None,
+	s.Size, s.Settings = int64(len(text)), s.Settings.Decoded()
+	s.File = &format.File{Name: s.File.Name + " (with a line for each row)", Size: s.Size, Compression: format.None,
 		Open: func() (format.Handle, error) { return memoryFile{bytes.NewReader(text)}, nil }}
 	return true, nil
 }
@@ -121,7 +121,7 @@ func (s *source) recognise(members []item) layout {
 	case outerNumbers && !innerNumbers:
 		return index
 	default:
-		s.in.Note(s.file.Name + " is read as one row; set layout to 'columns' or 'index' if it is a table")
+		s.in.Note(s.File.Name + " is read as one row; set layout to 'columns' or 'index' if it is a table")
 	}
 	return auto
 }

@@ -64,7 +64,7 @@ func (r *leafReader) loadPage(skip int64) (int64, error) {
 // body reads a page, once it is known that its values may be held in memory.
 func (r *leafReader) body(h *pageHeader, count int) ([]byte, error) {
 	if count < 0 || count > maxPageValues {
-		return nil, fmt.Errorf("a page of %d values is past the limit of %d", count, maxPageValues)
+		return nil, pageTooLong(count)
 	}
 	if count > r.mostValues {
 		const usualValueBytes = 8

@@ -48,6 +48,10 @@ func pageTooLarge(size int) error {
 	return fmt.Errorf("a page of %d MiB is larger than the limit of %d MiB", size>>20, maxPageBytes>>20)
 }
 
+func pageTooLong(values int) error {
+	return fmt.Errorf("a page of %d values is past the limit of %d", values, maxPageValues)
+}
+
 // header reads the next page's header. The caller then reads or skips its body.
 func (p *pager) header() (*pageHeader, error) {
 	if p.offset < 0 || p.offset >= p.size {

@@ -10,6 +10,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 )
 
 // maxDepth bounds the nesting of groups, so that a level fits in a byte.
@@ -178,14 +179,14 @@ func (p *schemaParser) entries(o *outline, at levels) *node {
 
 // record reads a group as a struct. Names that differ only in letter case get a number.
 func (p *schemaParser) record(o *outline, at levels) *node {
-	n, uses := &node{levels: at}, make(map[string]int, len(o.children))
-	fields := make([]column.Field, len(o.children))
+	n, names := &node{levels: at}, make([]string, len(o.children))
 	for i, member := range o.children {
-		child, key := p.field(member, at), strings.ToLower(member.Name)
-		for child.name = member.Name; uses[strings.ToLower(child.name)] > 0; uses[key]++ {
-			child.name = fmt.Sprintf("%s_%d", member.Name, uses[key])
-		}
-		uses[strings.ToLower(child.name)] = 1
+		names[i] = member.Name
+	}
+	fields := make([]column.Field, len(o.children))
+	for i, name := range format.UniqueNames(names) {
+		child := p.field(o.children[i], at)
+		child.name = name
 		if n.refusal == nil {
 			n.refusal = child.refusal
 		}

@@ -191,6 +191,9 @@ func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, val
 	}
 	for first := 0; first < entries.count; {
 		end, to := entries.pageEnd(l, first, from, strings)
+		if end-first > maxPageValues { // one row, which no reader of ours would take
+			return 0, pageTooLong(end - first)
+		}
 		e.body = appendLevels(e.body[:0], entries.repetitions, first, end, l.repetition)
 		e.body = appendLevels(e.body, entries.definitions, first, end, l.definition)
 		header := dataHeader{Values: int32(end - first), Encoding: pq.Plain, Definitions: pq.RLE, Repetitions: pq.RLE}

@@ -1,5 +1,5 @@
 // Package chunk cuts text files into runs of whole records, which workers parse in parallel, and
-// writes such runs in order.
+// writes such runs in order. It is not for users.
 package chunk
 
 import (
@@ -35,15 +35,13 @@ type Chunk struct {
 	Last         bool
 }
 
-// A Reader cuts a file into chunks. Next is safe for concurrent use.
+// A Reader gives the head of a file, or cuts its Body into chunks for several goroutines.
 type Reader struct {
-	// Boundary returns the end of a record at or after from, or -1. data begins with a record.
-	Boundary func(data []byte, from int) int
-	// ByLine says that Boundary finds line feeds, and nothing else.
-	ByLine bool
-	// Size is that of a chunk, and Line that of the next byte. Both may be set before Next is called.
-	Size int
-	Line int64
+	boundary func(data []byte, from int) int
+	byLine   bool
+	// size is that of a chunk, and line that of the next byte.
+	size int
+	line int64
 
 	name   string
 	memory *resource.Account
@@ -63,15 +61,20 @@ type Reader struct {
 	lines  []int64 // with which the claims begin, as far as they have been counted
 }
 
-// Open opens a file as UTF-8 without a byte order mark, from a position in that text.
-func Open(file *format.File, s Settings, offset int64, memory *resource.Account) (*Reader, error) {
+// Open opens a file as UTF-8 without a byte order mark.
+func Open(file *format.File, s Settings, memory *resource.Account) (*Reader, error) {
+	return openAt(file, s, 0, memory)
+}
+
+// openAt starts at a position in that text.
+func openAt(file *format.File, s Settings, offset int64, memory *resource.Account) (*Reader, error) {
 	stream, err := file.Stream()
 	if err != nil {
 		return nil, err
 	}
 	buffered := bufio.NewReaderSize(stream, int(min(stream.Size, 64<<10)))
-	c := &Reader{name: file.Name, memory: memory, limit: s.RecordBytes, stream: stream, text: buffered, Line: 1}
-	c.Size = int(min(int64(format.Share(memory, s.chunkBytes, chunksPerLimit)), max(stream.Size+1, 4<<10)))
+	c := &Reader{name: file.Name, memory: memory, limit: s.RecordBytes, stream: stream, text: buffered}
+	c.size = int(min(int64(format.Share(memory, s.chunkBytes, chunksPerLimit)), max(stream.Size+1, 4<<10)))
 	first, _ := buffered.Peek(1) // an error comes again with the next read
 	if s.encoding != nil {
 		c.text = transform.NewReader(buffered, unicode.BOMOverride(s.encoding.NewDecoder()))
@@ -112,8 +115,8 @@ func (c *Reader) Fill(data []byte, length int) ([]byte, error) {
 	return data[:filled], nil
 }
 
-// Next reads the next chunk into dst, whose buffer it reuses. The caller frees the buffer.
-func (c *Reader) Next(dst *Chunk) (ok bool, err error) {
+// next reads the next chunk into dst, whose buffer it reuses. The caller frees the buffer.
+func (c *Reader) next(dst *Chunk) (ok bool, err error) {
 	if c.cutsLines() {
 		return c.nextLines(dst)
 	}
@@ -125,10 +128,10 @@ func (c *Reader) Next(dst *Chunk) (ok bool, err error) {
 	if c.err != nil || len(dst.Data) == 0 {
 		return false, c.err
 	}
-	dst.Number, dst.line, dst.Offset, dst.Last = c.number, c.Line, c.offset, c.ended
+	dst.Number, dst.line, dst.Offset, dst.Last = c.number, c.line, c.offset, c.ended
 	c.offset += int64(len(dst.Data))
 	c.number++
-	c.Line += CountLines(dst.Data)
+	c.line += CountLines(dst.Data)
 	return true, nil
 }
 
@@ -136,7 +139,7 @@ func (c *Reader) cut(dst *Chunk) (err error) {
 	if dst.Data = dst.Data[:0]; c.ended && len(c.rest) == 0 {
 		return nil
 	}
-	length := max(c.Size-chunkSlack, 2*len(c.rest), 2)
+	length := max(c.size-chunkSlack, 2*len(c.rest), 2)
 	dst.Data = resource.Grow(c.memory, dst.Data, length+chunkSlack)[:len(c.rest)]
 	copy(dst.Data, c.rest)
 	c.rest = c.rest[:0]
@@ -148,7 +151,7 @@ func (c *Reader) cut(dst *Chunk) (err error) {
 			dst.Data = endLine(dst.Data)
 			return nil
 		}
-		if end := c.Boundary(dst.Data, from); end >= 0 {
+		if end := c.boundary(dst.Data, from); end >= 0 {
 			dst.Data, c.rest = dst.Data[:end], append(c.rest, dst.Data[end:]...)
 			return nil
 		}
@@ -170,9 +173,9 @@ func endLine(data []byte) []byte {
 func (c *Reader) tooLong(data []byte) error {
 	start := 0
 	for {
-		length := c.Boundary(data[start:], 0)
+		length := c.boundary(data[start:], 0)
 		if length < 0 {
-			return &format.RowError{File: c.name, Line: c.Line + CountLines(data[:start]), Problem: LongRecord(c.limit)}
+			return &format.RowError{File: c.name, Line: c.line + CountLines(data[:start]), Problem: LongRecord(c.limit)}
 		}
 		start += length
 	}

@@ -40,7 +40,7 @@ func (c *Reader) nextLines(dst *Chunk) (ok bool, err error) {
 // lineEnd returns where the next chunk ends.
 func (c *Reader) lineEnd() (int64, error) {
 	var window [4 << 10]byte
-	length := max(c.Size-chunkSlack, 2)
+	length := max(c.size-chunkSlack, 2)
 	from := c.offset + int64(length-min(cutMargin, length/2))
 	for at := from; at < c.direct.Size(); at += int64(len(window)) {
 		n, err := c.direct.ReadAt(window[:min(int64(len(window)), c.direct.Size()-at)], at)
@@ -63,15 +63,15 @@ func (c *Reader) readClaim(data []byte, place claim) ([]byte, error) {
 	if err := c.memory.Need(int64(max(0, length-cap(data)))); err != nil {
 		return data, err
 	}
-	data = resource.Grow(c.memory, data[:0], max(c.Size, length+chunkSlack))[:length]
+	data = resource.Grow(c.memory, data[:0], max(c.size, length+chunkSlack))[:length]
 	if _, err := io.ReadFull(io.NewSectionReader(c.direct, place.start, int64(length)), data); err != nil {
 		return data[:0], fmt.Errorf("%s: %w", c.name, err)
 	}
 	return data, nil
 }
 
-// LineOf returns the line with which a chunk begins.
-func (c *Reader) LineOf(chunk *Chunk) int64 {
+// lineOf returns the line with which a chunk begins.
+func (c *Reader) lineOf(chunk *Chunk) int64 {
 	if !c.cutsLines() {
 		return chunk.line
 	}
@@ -80,10 +80,10 @@ func (c *Reader) LineOf(chunk *Chunk) int64 {
 	return c.countUpTo(chunk.Number)
 }
 
-// countUpTo returns the line after that many claims. If it cannot read them, the next call of Next fails.
+// countUpTo returns the line after that many claims. If it cannot read them, the next call of next fails.
 func (c *Reader) countUpTo(claims int) int64 {
 	if c.lines == nil {
-		c.lines = []int64{c.Line}
+		c.lines = []int64{c.line}
 	}
 	var data []byte
 	for len(c.lines) <= claims {
@@ -98,4 +98,4 @@ func (c *Reader) countUpTo(claims int) int64 {
 	return c.lines[claims]
 }
 
-func (c *Reader) cutsLines() bool { return c.ByLine && c.direct != nil }
+func (c *Reader) cutsLines() bool { return c.byLine && c.direct != nil }

@@ -226,7 +226,7 @@ type Reading struct {
 // IsAmbiguous reports whether the values can be read in more than one way.
 func (r Reading) IsAmbiguous() bool { return r.Spelling == 0 && r.Doubt != "" }
 
-// DecimalSeparator returns asPlain or asComma if a column shows beyond doubt which its file uses.
+// DecimalSeparator returns AsPlain or AsComma if a column shows beyond doubt which its file uses.
 func (e Evidence) DecimalSeparator() Set {
 	switch fits := AnyNumber &^ e.RuledOut; {
 	case fits == AsComma && e.Traits&hasComma != 0:
@@ -237,7 +237,7 @@ func (e Evidence) DecimalSeparator() Set {
 	return 0
 }
 
-// ConcludeAmong is conclude, given the decimal separators of which a table's columns are certain.
+// ConcludeAmong is Conclude, given the decimal separators of which a table's columns are certain.
 // Beside 0.75, 1,200 is a whole number; beside 0,75, so may 1.200 be.
 func (s *Rules) ConcludeAmong(e Evidence, certain Set) Reading {
 	r, fits := s.Conclude(e), AnyNumber&^e.RuledOut

@@ -1,0 +1,103 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"slices"
+	"testing"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	pq "github.com/parquet-go/parquet-go/format"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/columntest"
+)
+
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes much memory")
+	}
+}
+
+// A hollowFile is its head, zeros and its tail, of which only the two ends take memory.
+type hollowFile struct {
+	head, tail []byte
+	zeros      int
+}
+
+func (h hollowFile) ReadAt(p []byte, offset int64) (int, error) {
+	clear(p)
+	for start, part := range map[int][]byte{0: h.head, len(h.head) + h.zeros: h.tail} {
+		if at := start - int(offset); at < len(p) && at+len(part) > 0 {
+			copy(p[max(at, 0):], part[max(-at, 0):])
+		}
+	}
+	return len(p), nil
+}
+
+func (h hollowFile) open() (*File, error) {
+	return Open("test.parquet", h, int64(len(h.head)+h.zeros+len(h.tail)))
+}
+
+func TestFooterLimit(t *testing.T) {
+	skipIfShort(t)
+	schema, rows := oneColumn(integer(7))
+	data := must(encode(t, schema, rows))
+	// Bytes after the footer's struct count towards its length.
+	padded := func(length int) (*File, error) {
+		end := len(data) - trailerBytes
+		zeros := length - int(binary.LittleEndian.Uint32(data[end:]))
+		return hollowFile{data[:end], append(littleEndian(uint32(length)), magic...), zeros}.open()
+	}
+	requireRows(t, must(scanAll(t, must(padded(256<<20)).Source())), rows)
+	_, err := padded(256<<20 + 1)
+	requireError(t, err, "limit of 256 MiB")
+}
+
+// firstBatchOfPage reads from a file of one plain page, whose body is zeros after its start.
+func firstBatchOfPage(t *testing.T, physical pq.Type, values, size int, start []byte) (*column.Batch, error) {
+	header := pageHeader{Bytes: int32(size), CompressedBytes: int32(size), Data: thrift.New(dataHeader{Values: int32(values)})}
+	meta := chunkMeta{Type: physical, DataPage: int64(len(magic)), Values: int64(values)}
+	file := hollowFile{
+		head: slices.Concat([]byte(magic), must(thrift.Marshal(&compact, &header)), start), zeros: size - len(start),
+		tail: withFooter(nil, &footer{
+			Schema:    []pq.SchemaElement{groupElement("schema", pq.Required, 1, nil), scalarElement(physical, 0, nil)},
+			RowGroups: []rowGroup{{Rows: int64(values), Chunks: []chunk{{Meta: meta}}}},
+		}),
+	}
+	source := must(file.open()).Source()
+	scan := must(source.Scan(t.Context(), columntest.All(source)))
+	t.Cleanup(func() { scan.Close() })
+	reader := must(scan.NewReader())
+	if _, _, err := reader.NextMorsel(); err != nil {
+		return nil, err
+	}
+	return reader.Next()
+}
+
+func TestPageLimits(t *testing.T) {
+	skipIfShort(t)
+	t.Run("bytes", func(t *testing.T) {
+		if b := must(firstBatchOfPage(t, pq.Int64, 1, 512<<20, []byte{7})); b.Columns[0].Int(0) != 7 {
+			t.Errorf("got %s", b.Columns[0].Value(0))
+		}
+		_, err := firstBatchOfPage(t, pq.Int64, 1, 512<<20+1, nil)
+		requireError(t, err, "limit of 512 MiB")
+	})
+	t.Run("values", func(t *testing.T) {
+		// That many would take gigabytes, so the page is empty, and fails at the step after the limit's.
+		_, err := firstBatchOfPage(t, pq.Int64, 1<<27, 0, nil)
+		requireError(t, err, "ends before its last value")
+		_, err = firstBatchOfPage(t, pq.Int64, 1<<27+1, 0, nil)
+		requireError(t, err, "limit of 134217728")
+	})
+	t.Run("one value", func(t *testing.T) {
+		blob := func(length int) (*column.Batch, error) {
+			return firstBatchOfPage(t, pq.ByteArray, 1, 4+length, littleEndian(uint32(length)))
+		}
+		if got := len(must(blob(1<<28 - 1)).Columns[0].Bytes(0)); got != 1<<28-1 {
+			t.Errorf("got %d bytes", got)
+		}
+		_, err := blob(1 << 28)
+		requireError(t, err, "limit of 256 MiB")
+	})
+}

@@ -14,6 +14,7 @@ import (
 type filler func(dst strided, v *column.Vector) bool
 
 var (
+	anyType     = reflect.TypeFor[any]()
 	timeType    = reflect.TypeFor[time.Time]()
 	scannerType = reflect.TypeFor[sql.Scanner]()
 )
@@ -23,6 +24,8 @@ func fillerFor(t reflect.Type, from column.Type) filler {
 	var inner filler
 	wrap := withoutNulls
 	switch {
+	case t == anyType && !from.IsNested():
+		return anyFiller(boxerFor(from))
 	case t.Kind() == reflect.Pointer:
 		inner, wrap = plainFiller(t.Elem(), from), pointerFiller
 	case column.IsSQLNull(t):
@@ -40,6 +43,15 @@ func withoutNulls(_ reflect.Type, inner filler) filler {
 	return func(dst strided, v *column.Vector) bool {
 		return (v.Nulls == nil || v.Nulls.Count() == 0) && inner(dst, v)
 	}
+}
+
+func anyFiller(box boxer) filler {
+	return fillEach(func(v *column.Vector, row int) any {
+		if v.IsNull(row) {
+			return nil
+		}
+		return box(v, row)
+	})
 }
 
 // pointerFiller points the fields into one slice.
@@ -95,6 +107,8 @@ func plainFiller(t reflect.Type, from column.Type) filler {
 		return fillEach(func(v *column.Vector, row int) bool { return v.Int(row) != 0 })
 	case kind == reflect.String && from.Class() == column.ClassBytes:
 		return fillEach(newStrings(func(s string) string { return s }).at)
+	case kind == reflect.String && (from.Kind == column.KindDecimal || from.Kind == column.KindUUID):
+		return fillEach(spelled(from))
 	case t == timeType && from.IsMoment():
 		return fillEach(func(v *column.Vector, row int) time.Time { return column.GoTime(from.Kind, v.Int(row)) })
 	case kind == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8 && from.Kind == column.KindUUID:

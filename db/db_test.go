@@ -287,10 +287,22 @@ func TestSQLReachesOnlyTheFilesDirectory(t *testing.T) {
 	confined := must(db.Open(db.InMemory, &db.Options{Files: inner}))(t)
 	defer closeChecked(t, confined)
 	wantRows(t, confined, "1", "SELECT * FROM 'f.csv'")
-	for _, text := range []string{"SELECT * FROM '../f.csv'", "COPY (SELECT 1) TO '../out.csv'"} {
-		if _, err := confined.Exec(ctx, text); err == nil {
-			t.Errorf("%s was allowed", text)
-		}
+	escapes := []string{
+		"FROM '../f.csv'", "FROM '../*.csv'", "FROM read_csv(['f.csv', '../f.csv'])", "COPY (SELECT 1) TO '../out.csv'",
+		"COPY (SELECT 1 AS k, 2) TO '../lake' (PARTITION_BY k)", "CREATE TABLE t (n INT); COPY t FROM '../f.csv'",
+	}
+	if os.Symlink(outer, filepath.Join(inner, "door")) == nil {
+		escapes = append(escapes, "FROM 'door/f.csv'", "FROM 'd*/*.csv'", "COPY (SELECT 1) TO 'door/out.csv'")
+	}
+	for _, text := range escapes {
+		_, err := confined.Exec(ctx, text)
+		wantError(t, err, "files option")
+	}
+	const partitioned = `(SELECT '/../../../x' AS "../../k", 1 AS n)`
+	must(confined.Exec(ctx, "COPY "+partitioned+` TO 'lake' (PARTITION_BY ("../../k"))`))(t)
+	wantRows(t, confined, "1 | /../../../x", "FROM read_csv('lake')")
+	if beside := must(os.ReadDir(outer))(t); len(beside) != 3 {
+		t.Errorf("the directory above holds %v", beside)
 	}
 }
 

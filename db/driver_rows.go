@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"reflect"
-	"time"
 
 	"github.com/cairn/cairn/column"
 )
@@ -54,32 +53,6 @@ func (r *driverRows) Next(values []driver.Value) error {
 		}
 	}
 	return nil
-}
-
-// A boxer gives what Value.Go does, for a row that is not NULL, but faster.
-type boxer func(v *column.Vector, row int) any
-
-func boxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
-
-func boxerFor(t column.Type) boxer {
-	switch {
-	case t.IsInteger() && t.Class() == column.ClassInt:
-		return slabBoxer((*column.Vector).Int)
-	case t.Kind == column.KindDouble:
-		return slabBoxer((*column.Vector).Float)
-	case t.Kind == column.KindVarchar:
-		return newStrings(func(s string) any { return s }).at
-	case t.IsMoment():
-		return slabBoxer(func(v *column.Vector, row int) time.Time { return column.GoTime(t.Kind, v.Int(row)) })
-	case t.Kind == column.KindDecimal, t.Kind == column.KindUUID:
-		format := column.FormatterFor(t, nil)
-		var text []byte
-		return func(v *column.Vector, row int) any {
-			text = format(text[:0], v, row)
-			return string(text)
-		}
-	}
-	return boxAny
 }
 
 func (r *driverRows) ColumnTypeDatabaseTypeName(i int) string { return r.rows.schema[i].Type.String() }

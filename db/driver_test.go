@@ -158,3 +158,16 @@ func BenchmarkPreparedLookup(b *testing.B) {
 		check(b, stmt.QueryRow(id).Scan(&name))
 	}
 }
+
+func TestFailedCallLeavesNoTransactionInThePool(t *testing.T) {
+	path := t.TempDir()
+	pool := openPool(t, path, "CREATE TABLE t (i INT PRIMARY KEY)")
+	pool.SetMaxOpenConns(1)
+	_, err := pool.Exec("BEGIN; INSERT INTO t VALUES (1); INSERT INTO t VALUES (1); COMMIT")
+	wantAs[*db.ConstraintError](t, err)
+	must(pool.Exec("INSERT INTO t VALUES (2)"))(t)
+	var committed string
+	if check(t, openPool(t, path, "").QueryRow("SELECT list(i)::VARCHAR FROM t").Scan(&committed)); committed != "[2]" {
+		t.Errorf("another connection sees %s", committed)
+	}
+}

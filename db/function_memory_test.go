@@ -27,8 +27,8 @@ func TestLargeResultsOfFunctionsFailBeforeTheyTakeTheMemory(t *testing.T) {
 		_, err := store.Exec(t.Context(), sql)
 		runtime.ReadMemStats(&after)
 		wantAs[*db.MemoryError](t, err)
-		// The race detector, which runs the short tests, makes pools and appends allocate far more.
-		if taken := (after.TotalAlloc - before.TotalAlloc) >> 20; taken > 128 && !testing.Short() {
+		// The race detector makes pools and appends allocate far more.
+		if taken := (after.TotalAlloc - before.TotalAlloc) >> 20; taken > 128 && !raceDetector {
 			t.Errorf("%s allocated %d MiB", sql, taken)
 		}
 	}

@@ -46,6 +46,7 @@ var statedLimits = []struct {
 	}, "10000", true},
 	{"value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(repeat('x', %d))"), "limit of 268435455", true},
 	{"padding", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(lpad('x', %d, 'y'))"), "limit of 268435455", true},
+	{"aggregated value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(string_agg(repeat('x', (%d + i) // 2), '')) FROM range(2) r(i)"), "268435455", true},
 	{"range list", 1 << 25, 1<<25 + 1, formatted("SELECT len(range(%d))"), "33554432 elements", true},
 	{"timestamp series", 1 << 22, 1<<22 + 1, formatted("SELECT count(*) FROM range(epoch_ms(0), epoch_ms(%d), INTERVAL 1 MILLISECOND)"), "4194304 rows", true},
 	{"JSON depth", 10000, 10001, formatted("SELECT json_type(repeat('[', %[1]d) || repeat(']', %[1]d))"), "to JSON", false},
@@ -65,7 +66,7 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-// The limits scenario in bench tries the real number.
+// Ten million rounds take too long here; the limits scenario in bench tries them.
 func TestRecursionLimit(t *testing.T) {
 	conn := open(t, "SELECT 1").Conn()
 	defer conn.Close()
@@ -76,15 +77,47 @@ func TestRecursionLimit(t *testing.T) {
 	wantError(t, err, "limit of 100 rounds")
 }
 
-func TestCSVRecordLimit(t *testing.T) {
-	folder := t.TempDir()
-	store := must(db.Open(db.InMemory, &db.Options{Files: folder}))(t)
-	defer closeChecked(t, store)
-	check(t, os.WriteFile(filepath.Join(folder, "long.csv"), []byte("a\n"+strings.Repeat("x", 3<<20)+"\n"), 0o600))
-	read := formatted("SELECT strlen(a) FROM read_csv('long.csv', header = true, max_line_size = %d)")
-	wantRows(t, store, fmt.Sprint(3<<20), read(3<<20+16))
-	_, err := store.Exec(t.Context(), read(3<<20-16))
-	wantError(t, err, "max_line_size")
+func csvRecord(bytes int) string { return "a\nx\nx\nx\n" + strings.Repeat("x", bytes) + "\nx\n" }
+
+// fileLimits are those of text files. Each takes a file of some size, and refuses one of the next.
+var fileLimits = []struct {
+	name         string
+	most         int
+	text         func(n int) string
+	sql, refusal string
+	big          bool
+}{
+	{"CSV record", 128 << 20, csvRecord, "SELECT max(strlen(a)) FROM read_csv('f', header = true)", "longer than 134217728 bytes", true},
+	{"lowered CSV record", 3 << 20, csvRecord, "SELECT max(strlen(a)) FROM read_csv('f', header = true, max_line_size = 3145728)", "max_line_size", false},
+	{"raised CSV record", 1<<28 - 1, csvRecord, "SELECT max(strlen(a)) FROM read_csv('f', header = true, max_line_size = 268435455)", "max_line_size", true},
+	{"CSV columns", 100_000, func(n int) string { return series(n, "c%d", ",") + "\n" + series(n, "%d", ",") }, "SELECT c99999 + 1 FROM read_csv('f')", "limit of 100000 columns", true},
+	{"JSON columns", 10_000, func(n int) string { return "{" + series(n, `"c%[1]d":%[1]d`, ",") + "}" }, "SELECT c9999 + 1 FROM read_json('f')", "limit of 10000 columns", false},
+}
+
+func TestLimitsOfFiles(t *testing.T) {
+	for _, limit := range fileLimits {
+		t.Run(limit.name, func(t *testing.T) {
+			if limit.big && testing.Short() {
+				t.Skip("takes much memory or time")
+			}
+			folder := t.TempDir()
+			store := must(db.Open(db.InMemory, &db.Options{Files: folder, Threads: 1, MemoryLimit: 4 << 30}))(t)
+			defer closeChecked(t, store)
+			check(t, os.WriteFile(filepath.Join(folder, "f"), []byte(limit.text(limit.most)), 0o600))
+			wantRows(t, store, fmt.Sprint(limit.most), limit.sql)
+			check(t, os.WriteFile(filepath.Join(folder, "f"), []byte(limit.text(limit.most+1)), 0o600))
+			_, err := store.Exec(t.Context(), limit.sql)
+			wantError(t, err, limit.refusal)
+		})
+	}
+}
+
+func TestLimitsOfOptions(t *testing.T) {
+	check(t, must(db.Open(db.InMemory, &db.Options{MemoryLimit: 16 << 20}))(t).Close())
+	_, err := db.Open(db.InMemory, &db.Options{MemoryLimit: 16<<20 - 1})
+	wantError(t, err, "at least 16 MiB")
+	_, err = openTight(t, t.TempDir(), "COPY (SELECT 1) TO 'f.csv'").Exec(t.Context(), "FROM read_csv('f.csv', max_line_size = 268435456)")
+	wantError(t, err, "from 1 to 268435455 bytes")
 }
 
 func TestNestingLimitsOfFiles(t *testing.T) {

@@ -2,6 +2,7 @@ package db
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"math"
 	"path/filepath"
@@ -24,6 +25,8 @@ type Options struct {
 	// AnyFile lets them reach every file that the process can, with relative paths starting at the
 	// working directory. Set it only if all SQL is trusted.
 	AnyFile bool
+	// Output takes what Export, or COPY under AnyFile, writes to the path "-". The default is standard output.
+	Output io.Writer
 	// MustExist makes Open fail with an error that is fs.ErrNotExist, rather than create a database.
 	MustExist bool
 	// Logger is told of background work and failures. By default nothing is logged.

@@ -1,12 +1,10 @@
 package db
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // Rows is the result of a statement, for one goroutine to read. The query runs only a little ahead of
@@ -24,6 +22,8 @@ type Rows struct {
 	batch  *column.Batch
 	row    int
 	err    error
+
+	scanners []columnScanner // made for the first long batch that is scanned
 }
 
 // Schema returns the names and types of the columns. It is empty if the statement has no result.
@@ -70,23 +70,6 @@ func (r *Rows) await() {
 	r.err, r.stream = r.stream.err, nil
 }
 
-// Scan stores the current row, one column in each target, as [column.Value.Store] does.
-func (r *Rows) Scan(targets ...any) (err error) {
-	defer resource.Recover(&err)
-	switch {
-	case r.batch == nil:
-		return errors.New("there is no row to scan: call Next first")
-	case len(targets) != len(r.schema):
-		return fmt.Errorf("the result has %d columns, but Scan was given %d targets", len(r.schema), len(targets))
-	}
-	for i, target := range targets {
-		if err := r.batch.Columns[i].Value(r.row).Store(target); err != nil {
-			return inColumn(r.schema[i].Name, err)
-		}
-	}
-	return nil
-}
-
 func inColumn(name string, err error) error {
 	return fmt.Errorf("column %s: %w", column.QuoteName(name), err)
 }
@@ -99,6 +82,6 @@ func (r *Rows) Close() error {
 	if r.stream != nil {
 		r.stream.stop(nil)
 	}
-	r.ready, r.stream, r.batch = nil, nil, nil
+	r.ready, r.stream, r.batch, r.scanners = nil, nil, nil, nil
 	return r.err
 }

@@ -61,3 +61,13 @@ func (r *stringReader[T]) at(v *column.Vector, row int) T {
 	}
 	return entry.value
 }
+
+// spelled returns what gives the text of a row.
+func spelled(t column.Type) func(v *column.Vector, row int) string {
+	format := column.FormatterFor(t, nil)
+	var text []byte
+	return func(v *column.Vector, row int) string {
+		text = format(text[:0], v, row)
+		return string(text)
+	}
+}

@@ -7,6 +7,28 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
+// A boxer gives what Value.Go does, for a row that is not NULL, but faster.
+type boxer func(v *column.Vector, row int) any
+
+func boxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
+
+func boxerFor(t column.Type) boxer {
+	switch {
+	case t.IsInteger() && t.Class() == column.ClassInt:
+		return slabBoxer((*column.Vector).Int)
+	case t.Kind == column.KindDouble:
+		return slabBoxer((*column.Vector).Float)
+	case t.Kind == column.KindVarchar:
+		return newStrings(func(s string) any { return s }).at
+	case t.IsMoment():
+		return slabBoxer(func(v *column.Vector, row int) time.Time { return column.GoTime(t.Kind, v.Int(row)) })
+	case t.Kind == column.KindDecimal, t.Kind == column.KindUUID:
+		spell := spelled(t)
+		return func(v *column.Vector, row int) any { return spell(v, row) }
+	}
+	return boxAny
+}
+
 // slabValues is how many values share an allocation, and so stay alive together.
 const slabValues = 128
 
@@ -15,6 +37,7 @@ type interfaceWords struct{ dynamicType, value unsafe.Pointer }
 
 // slabBoxer puts values in interfaces with one allocation for many, where a conversion makes one for
 // each. No element of a slab is written twice, so the interfaces are as immutable as any other.
+// The collector sees an ordinary pointer into a typed slice, and so keeps the whole slab.
 func slabBoxer[T int64 | float64 | time.Time](read func(*column.Vector, int) T) boxer {
 	var slab []T
 	var zero any = *new(T)

@@ -1,0 +1,61 @@
+package db
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+)
+
+// A taggedField is a field of a struct, with the options of its `cairn` tag.
+type taggedField struct {
+	column.GoField
+	options map[string]string
+}
+
+func (f taggedField) has(option string) bool {
+	_, ok := f.options[option]
+	return ok
+}
+
+var tagOptions = []string{"key", "unique", "identity", "order", "type", "dictionary", "encoding"}
+
+func taggedFields(t reflect.Type) ([]taggedField, error) {
+	if !column.IsGoRecord(t) {
+		return nil, fmt.Errorf("rows must be structs, not the Go type %s", t)
+	}
+	fields, err := column.GoFields(t)
+	tagged := make([]taggedField, len(fields))
+	for i, field := range fields {
+		tagged[i].GoField = field
+		for _, option := range splitOptions(field.Options) {
+			name, value, _ := strings.Cut(strings.TrimSpace(option), "=")
+			if !slices.Contains(tagOptions, name) {
+				return nil, fmt.Errorf("the tag of %s in the Go type %s has the option %q, which is none of %s",
+					field.Name, t, name, strings.Join(tagOptions, ", "))
+			}
+			if tagged[i].options == nil {
+				tagged[i].options = map[string]string{}
+			}
+			tagged[i].options[name] = value
+		}
+	}
+	return tagged, err
+}
+
+// splitOptions splits at the commas that are outside parentheses.
+func splitOptions(text string) (options []string) {
+	open := false
+	for part := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' }) {
+		if open {
+			options[len(options)-1] += "," + part
+		} else {
+			options = append(options, part)
+		}
+		last := options[len(options)-1]
+		open = strings.Count(last, "(") > strings.Count(last, ")")
+	}
+	return options
+}

@@ -76,19 +76,34 @@ func describeColumns(ctx context.Context, store *db.DB, table string) (*db.Rows,
 		FROM (%s) ORDER BY place`, barWidth, columnSizes), table)
 }
 
+// tableList has the bytes of each table's private dictionaries, and tableSize those of the segments of one.
+const (
+	tableList = `
+		SELECT table_name AS name, count(*) AS "columns", coalesce(sum(d.bytes), 0) AS bytes
+		FROM information_schema.tables JOIN information_schema.columns c USING (table_name)
+		LEFT JOIN cairn_dictionaries() d ON NOT d.shared AND d.name = table_name || '.' || c.column_name
+		WHERE table_type = 'BASE TABLE' GROUP BY ALL ORDER BY ALL`
+	tableSize = `
+		SELECT coalesce(max(live), 0) AS live, coalesce(sum(bytes), 0) AS bytes
+		FROM (SELECT sum("rows" - deleted) FILTER (WHERE field IS NULL) AS live, sum(bytes) AS bytes FROM cairn_segments($table) GROUP BY "column")`
+)
+
 func describeTables(ctx context.Context, store *db.DB, _ string) (*db.Rows, error) {
-	tables, err := db.Collect[string](ctx, store, q.SQL("SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'"))
+	type totals struct {
+		Name                 string
+		Columns, Live, Bytes int64
+	}
+	tables, err := db.Collect[totals](ctx, store, q.SQL(tableList))
 	if err != nil {
 		return nil, err
 	}
-	type totals struct{ Columns, Live, Bytes int64 }
 	sizes := [][]any{{"", 0, 0, 0}} // gives the types, should there be no table
 	for _, table := range tables {
-		sums, err := db.Collect[totals](ctx, store, q.SQL(`SELECT count(*) AS "columns", max(live) AS live, sum(bytes) AS bytes FROM (`+columnSizes+")", table))
+		segments, err := db.Collect[totals](ctx, store, q.SQL(tableSize, table.Name))
 		if err != nil {
 			return nil, err
 		}
-		sizes = append(sizes, []any{table, sums[0].Columns, sums[0].Live, sums[0].Bytes})
+		sizes = append(sizes, []any{table.Name, table.Columns, segments[0].Live, table.Bytes + segments[0].Bytes})
 	}
 	return store.Run(ctx, q.Values([]string{"table", "columns", "rows", "bytes"}, sizes...).Filter(q.Col("columns").Gt(0)))
 }

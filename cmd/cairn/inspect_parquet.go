@@ -19,7 +19,7 @@ func (a *app) inspectParquet(ctx context.Context, path string, format outputForm
 		return err
 	}
 	frames := []q.Frame{parquetChunks(m).frame()}
-	if format == "table" || format == "" && terminalWidth(a.out) > 0 {
+	if format == "table" || format == "" && a.out.width() > 0 {
 		frames = []q.Frame{
 			parquetSummary(m).frame(), parquetColumns(m).frame(),
 			frames[0].Select(named("column", "row_group", "values", "compression", "encodings", "compressed_bytes", "bytes")...),

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,9 @@ import (
 // An app has what all commands share.
 type app struct {
 	in       io.Reader
-	out, log io.Writer
+	out      *output
+	log      io.Writer
+	progress *progress
 
 	memoryLimit string
 	threads     int
@@ -32,7 +35,8 @@ const exitInterrupted = 130
 func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
 func run(args []string, in io.Reader, out, log io.Writer) (status int) {
-	a := &app{in: in, out: out, log: log}
+	a := &app{in: in, log: log, progress: &progress{log: log}}
+	a.out = newOutput(out, a.progress)
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(context.Background())
@@ -101,7 +105,8 @@ func (a *app) printError(err error) {
 
 // note writes a line to standard error. It may quote files and values, so it is made harmless.
 func (a *app) note(format string, args ...any) {
-	fmt.Fprintln(a.log, harmlessLines(fmt.Sprintf(format, args...)))
+	a.progress.hide()
+	fmt.Fprintln(a.log, strings.Map(texttable.Harmless, fmt.Sprintf(format, args...)))
 }
 
 // terminalWidth returns the columns of the terminal that a stream is, or zero if it is none.

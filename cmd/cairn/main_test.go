@@ -3,7 +3,6 @@ package main
 import (
 	"database/sql"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -278,16 +277,4 @@ func TestExportImportAndUpkeep(t *testing.T) {
 			t.Errorf("inspect %q lacks %q:\n%s", args, want, out)
 		}
 	}
-}
-
-func diskBytes(folder string) (bytes int64) {
-	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			if info, err := entry.Info(); err == nil { // files come and go
-				bytes += info.Size()
-			}
-		}
-		return nil
-	})
-	return bytes
 }

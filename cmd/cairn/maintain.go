@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"io/fs"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -12,9 +14,9 @@ import (
 func (a *app) maintenance(cmd *cobra.Command, work func(ctx context.Context, store *db.DB, args []string) (summary string, err error)) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return a.withDatabase(cmd.Context(), args[0], mustExist, func(ctx context.Context, store *db.DB) error {
-			stop := newProgress(a.log).tick(cmd.Name())
+			ctx, rows := rowGauge(ctx)
+			a.progress.show(rows)
 			summary, err := work(ctx, store, args)
-			stop()
 			if err == nil {
 				a.note("%s", summary)
 			}
@@ -42,8 +44,22 @@ func (a *app) backupCommand() *cobra.Command {
 		Example: "  cairn backup shop.cairn backups/monday.cairn",
 		Args:    arguments(2, 2),
 	}, func(ctx context.Context, store *db.DB, args []string) (string, error) {
+		total := store.Stats().DiskBytes
+		a.progress.show(gauge{func() (int64, int64) { return diskBytes(args[1]), total }, size})
 		return "copied to " + args[1], store.Backup(ctx, args[1])
 	})
+}
+
+func diskBytes(folder string) (bytes int64) {
+	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil { // files come and go
+				bytes += info.Size()
+			}
+		}
+		return nil
+	})
+	return bytes
 }
 
 func (a *app) vacuumCommand() *cobra.Command {

@@ -28,7 +28,7 @@ func (a *app) withDatabase(ctx context.Context, path string, mode openMode, work
 
 // open removes a directory that it has created if work fails or leaves nothing in it.
 func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err error) {
-	options := &db.Options{Threads: a.threads, AnyFile: true, MustExist: mode == mustExist && path != db.InMemory}
+	options := &db.Options{Threads: a.threads, AnyFile: true, Output: a.out, MustExist: mode == mustExist && path != db.InMemory}
 	if a.memoryLimit != "" {
 		if options.MemoryLimit, err = db.ParseSize(a.memoryLimit); err != nil {
 			return fmt.Errorf("--memory-limit: %w", err)
@@ -43,6 +43,7 @@ func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err err
 		return err
 	}
 	err = work(store)
+	a.progress.hide()
 	unwanted := created != nil && (err != nil || isEmpty(store))
 	if err = errors.Join(err, store.Close()); unwanted {
 		err = errors.Join(err, os.RemoveAll(created[0]))

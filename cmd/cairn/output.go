@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +15,34 @@ import (
 	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 )
+
+// An output is standard output. On a terminal it replaces control characters, whoever writes them.
+type output struct {
+	raw, safe io.Writer
+	// progress is hidden by a write. It is nil for a file, whose contents cannot reach the screen.
+	progress *progress
+}
+
+func newOutput(w io.Writer, p *progress) *output {
+	o := &output{raw: w, safe: w, progress: p}
+	if o.width() > 0 {
+		o.safe = transform.NewWriter(w, runes.Map(texttable.Harmless))
+	} else if file, ok := w.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			o.progress = nil
+		}
+	}
+	return o
+}
+
+func (o *output) width() int { return terminalWidth(o.raw) }
+
+func (o *output) Write(data []byte) (int, error) {
+	if o.progress != nil {
+		o.progress.hide()
+	}
+	return o.safe.Write(data)
+}
 
 // An outputFormat is the value of --format. Empty means a table on a terminal, and otherwise CSV.
 type outputFormat string
@@ -40,16 +68,13 @@ func (f *outputFormat) addFlag(cmd *cobra.Command) {
 // print shows a result, if the statement has one.
 func (a *app) print(ctx context.Context, rows *db.Rows, format outputFormat) (err error) {
 	defer rows.Close()
-	screen, schema := terminalWidth(a.out), rows.Schema()
+	screen, schema := a.out.width(), rows.Schema()
 	switch {
 	case len(schema) == 0:
 	case len(schema) == 1 && schema[0].Name == db.PlanColumn && (format == "" || format == "table"):
 		err = printLines(a.out, rows)
 	case format == "table" || format == "" && screen > 0:
 		err = texttable.Print(a.out, rows, screen)
-	case screen > 0:
-		safe := transform.NewWriter(a.out, runes.Map(texttable.Harmless))
-		err = errors.Join(rows.Encode(ctx, safe, &db.FileOptions{Format: string(format)}), safe.Close())
 	default:
 		err = rows.Encode(ctx, a.out, &db.FileOptions{Format: string(format)})
 	}
@@ -62,7 +87,7 @@ func (a *app) print(ctx context.Context, rows *db.Rows, format outputFormat) (er
 func printLines(w io.Writer, rows *db.Rows) error {
 	lines, err := db.ScanAll[string](rows)
 	if err == nil && len(lines) > 0 {
-		_, err = fmt.Fprintln(w, harmlessLines(strings.Join(lines, "\n")))
+		_, err = fmt.Fprintln(w, strings.Map(texttable.Harmless, strings.Join(lines, "\n")))
 	}
 	return err
 }
@@ -75,5 +100,3 @@ func (a *app) printReport(report db.FileReport) {
 		a.note("skipped %s", texttable.Counted(report.Rejected, "bad row"))
 	}
 }
-
-func harmlessLines(text string) string { return strings.Map(texttable.Harmless, text) }

@@ -24,7 +24,12 @@ func (a *app) sqlCommand() *cobra.Command {
 		Args: arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && terminalWidth(a.in) > 0 {
-				return a.open(args[0], mayCreate, func(store *db.DB) error { return a.shell(cmd.Context(), store, format) })
+				var lost error // a terminal that fails must not take a new database's commits with it
+				err := a.open(args[0], mayCreate, func(store *db.DB) error {
+					lost = a.shell(cmd.Context(), store, format)
+					return nil
+				})
+				return errors.Join(lost, err)
 			}
 			if len(args) == 1 {
 				script, err := io.ReadAll(a.in)
@@ -50,6 +55,9 @@ func (a *app) sqlCommand() *cobra.Command {
 var errUncommitted = errors.New("the SQL ended without COMMIT, so its open transaction was rolled back")
 
 func (a *app) runScript(ctx context.Context, conn *db.Conn, script string, format outputFormat) error {
+	ctx, rowsRead := rowGauge(ctx)
+	a.progress.show(rowsRead)
+	defer a.progress.hide()
 	for rows, err := range conn.Script(ctx, script) {
 		if err == nil {
 			err = a.print(ctx, rows, format)
@@ -57,6 +65,7 @@ func (a *app) runScript(ctx context.Context, conn *db.Conn, script string, forma
 		if err != nil {
 			return err
 		}
+		a.progress.show(rowsRead.fromNow())
 	}
 	return nil
 }

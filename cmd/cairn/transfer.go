@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,7 +42,7 @@ func (f *fileFlags) parse() (*db.FileOptions, error) {
 	return options, nil
 }
 
-// transfer runs an import or export with a line of progress.
+// transfer runs an import or export, and says what it did.
 func (a *app) transfer(ctx context.Context, path string, mode openMode, flags *fileFlags,
 	work func(context.Context, *db.DB, *db.FileOptions) (summary string, err error),
 ) error {
@@ -50,12 +51,10 @@ func (a *app) transfer(ctx context.Context, path string, mode openMode, flags *f
 		return err
 	}
 	return a.withDatabase(ctx, path, mode, func(ctx context.Context, store *db.DB) error {
-		p := newProgress(a.log)
-		options.Progress = p.update
+		start := time.Now()
 		summary, err := work(ctx, store, options)
-		p.clear()
 		if err == nil {
-			a.note("%s in %s", summary, time.Since(p.start).Round(time.Millisecond))
+			a.note("%s in %s", summary, time.Since(start).Round(time.Millisecond))
 		}
 		return err
 	})
@@ -75,6 +74,12 @@ func (a *app) importCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var imported db.Imported
 			err := a.transfer(cmd.Context(), args[0], mayCreate, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (_ string, err error) {
+				var read, all atomic.Int64
+				options.Progress = func(done, total int64) {
+					read.Store(done)
+					all.Store(total)
+				}
+				a.progress.show(gauge{func() (int64, int64) { return read.Load(), all.Load() }, size})
 				imported, err = store.Import(ctx, args[1], args[2:], options)
 				return fmt.Sprintf("imported %s into %s", texttable.Counted(imported.Rows, "row"), args[1]), err
 			})
@@ -106,6 +111,8 @@ func (a *app) exportCommand() *cobra.Command {
 				if err != nil {
 					return "", err
 				}
+				ctx, rowsRead := rowGauge(ctx)
+				a.progress.show(rowsRead)
 				rows, err := store.Export(ctx, frame, args[2], options)
 				return fmt.Sprintf("exported %s to %s", texttable.Counted(rows, "row"), args[2]), err
 			})

@@ -32,7 +32,7 @@ func newEditor(inTransaction func() bool, names func() []string) editor {
 		}
 		return "cairn> "
 	})
-	e.AcceptMultiline = func(text []rune) bool { return strings.TrimSpace(string(text)) == "" || parse.Complete(string(text)) }
+	e.AcceptMultiline = func(text []rune) bool { return meaningOf(string(text)) != isSQL || parse.Complete(string(text)) }
 	e.Completer = func(text []rune, cursor int) readline.Completions {
 		word, offers := complete(string(text[:cursor]), names())
 		completions := readline.CompleteValues(offers...)

@@ -70,6 +70,9 @@ const columnSizes = `
 const barWidth = 20
 
 func describeColumns(ctx context.Context, store *db.DB, table string) (*db.Rows, error) {
+	if _, err := db.SchemaOf(ctx, store, q.Table(table)); err != nil { // its error quotes none of our SQL
+		return nil, err
+	}
 	return store.Query(ctx, fmt.Sprintf(`
 		SELECT "column", type, encodings, bytes, round(bytes / nullif(live, 0), 2) AS bytes_per_row,
 			repeat('█', coalesce(round(%d * bytes / nullif(sum(bytes) OVER (), 0)), 0)::INTEGER) AS share

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -38,7 +39,7 @@ func run(args []string, in io.Reader, out, log io.Writer) (status int) {
 	a := &app{in: in, log: log, progress: &progress{log: log}}
 	a.out = newOutput(out, a.progress)
 	root := a.rootCommand()
-	root.SetArgs(args)
+	root.SetArgs(shieldComments(args))
 	err := root.ExecuteContext(context.Background())
 	if err == nil {
 		return 0
@@ -48,6 +49,17 @@ func run(args []string, in io.Reader, out, log io.Writer) (status int) {
 		return exitInterrupted
 	}
 	return 1
+}
+
+// shieldComments keeps SQL that begins with a comment from being taken for a flag.
+func shieldComments(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(name, "--") && strings.ContainsAny(name, " \n") {
+			args[i] = " " + arg
+		}
+	}
+	return args
 }
 
 func (a *app) rootCommand() *cobra.Command {

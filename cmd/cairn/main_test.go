@@ -157,6 +157,7 @@ func TestErrorsNameThePlaceAndChangeNothing(t *testing.T) {
 		{[]string{"export", path, "custmers", exported}, []string{"custmers"}},
 		{[]string{"sql", path, "SELECT 1", "--memory-limit", "lots"}, []string{"--memory-limit", "lots"}},
 		{[]string{"sql", path, "SELECT 1", "--format", "xml"}, []string{"ndjson"}},
+		{[]string{"inspect", path, "custmers"}, []string{`cairn: there is no table "custmers"`}},
 		{[]string{"import", path}, []string{"DB TABLE FILE"}},
 	} {
 		out, log, status := invoke("", c.args...)
@@ -275,6 +276,16 @@ func TestExportImportAndUpkeep(t *testing.T) {
 	} {
 		if out := cairn(t, append([]string{"inspect"}, args...)...); !strings.Contains(out, want) {
 			t.Errorf("inspect %q lacks %q:\n%s", args, want, out)
+		}
+	}
+}
+
+func TestHabitsFromOtherTools(t *testing.T) {
+	equal(t, cairn(t, "sql", ":memory:", "-- n = 1\nSELECT 1 AS n", "--format=csv"), "n\n1\n")
+	equal(t, cairn(t, "export", ":memory:", writeFile(t, "in.csv", "n\n1\n"), "-", "--format", "ndjson"), `{"n":1}`+"\n")
+	for typed, want := range map[string]meaning{" ": isBlank, "Quit;": asksToLeave, ".tables": asksForHelp, "SELECT\n.5": isSQL} {
+		if got := meaningOf(typed); got != want {
+			t.Errorf("%q means %d, want %d", typed, got, want)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func TestManual(t *testing.T) {
 				case language == "sh" && callsCairn.MatchString(code):
 					runCommands(t, code)
 				case language == "sql":
-					cairn(t, "sql", "manual.cairn", "--", code)
+					cairn(t, "sql", "manual.cairn", code)
 				case language == "go" && strings.HasPrefix(code, "package main"):
 					runProgram(t, root, code, blocks[i+1][2])
 				case language == "go" && !slices.ContainsFunc(examples, func(file []string) bool { return hasInOrder(file, trimmedLines(code)) }):

@@ -4,12 +4,38 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/cairn/cairn/db"
 	"github.com/cairn/cairn/query"
 )
+
+const shellHelp = "End statements with a semicolon. Tab completes names; Ctrl-D leaves.\nSHOW TABLES, DESCRIBE name and SUMMARIZE name show what there is."
+
+// A meaning is what was typed.
+type meaning uint8
+
+const (
+	isSQL meaning = iota
+	isBlank
+	asksToLeave
+	asksForHelp
+)
+
+// meaningOf knows the commands of other shells, which would otherwise wait for a semicolon.
+func meaningOf(typed string) meaning {
+	switch typed = strings.ToLower(strings.TrimRight(strings.TrimSpace(typed), ";")); {
+	case typed == "":
+		return isBlank
+	case slices.Contains([]string{"exit", "quit", ".exit", ".quit", ".q", `\q`}, typed):
+		return asksToLeave
+	case typed == "help" || typed[0] == '.' || typed[0] == '\\':
+		return asksForHelp
+	}
+	return isSQL
+}
 
 // shell runs statements as they are typed. Ctrl-C drops what has been typed, or cancels what is running.
 func (a *app) shell(ctx context.Context, store *db.DB, format outputFormat) error {
@@ -19,10 +45,11 @@ func (a *app) shell(ctx context.Context, store *db.DB, format outputFormat) erro
 		names, _ := db.Collect[string](ctx, conn, query.SQL(namesQuery)) // on an error there is nothing to offer
 		return names
 	})
-	a.note("End statements with a semicolon. Tab completes names; Ctrl-D leaves.")
+	a.note(shellHelp)
 	for {
 		script, err := e.readStatements()
-		if errors.Is(err, io.EOF) {
+		meaning := meaningOf(script)
+		if errors.Is(err, io.EOF) || meaning == asksToLeave {
 			if conn.InTransaction() {
 				a.printError(errUncommitted)
 			}
@@ -31,7 +58,10 @@ func (a *app) shell(ctx context.Context, store *db.DB, format outputFormat) erro
 		if err != nil {
 			return err
 		}
-		if strings.TrimSpace(script) == "" {
+		if meaning == asksForHelp {
+			a.note(shellHelp)
+		}
+		if meaning != isSQL {
 			continue
 		}
 		running, stop := interruptible(ctx)

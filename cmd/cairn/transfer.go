@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -99,11 +100,11 @@ func (a *app) exportCommand() *cobra.Command {
 	var flags fileFlags
 	cmd := &cobra.Command{
 		Use:   "export DB TABLE_OR_QUERY FILE",
-		Short: "Write a table or the result of a query to a file",
+		Short: "Write a table, a file or the result of a query to a file",
 		Long:  "The format follows the extension. The file appears, or replaces an older one, only when it is whole.\nA FILE of - is standard output.",
 		Example: `  cairn export shop.cairn orders orders.parquet
   cairn export shop.cairn "SELECT * FROM orders WHERE total > 100" large.csv.gz
-  cairn export :memory: "FROM 'orders.csv'" orders.ndjson`,
+  cairn export :memory: orders.csv orders.ndjson`,
 		Args: arguments(3, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.transfer(cmd.Context(), args[0], mustExist, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (string, error) {
@@ -122,10 +123,14 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-// tableOrQuery takes text for a table's name if there is such a table, or if it is one word.
+// tableOrQuery takes text for the name of a table or file if there is one, and one word for a table's in any case.
 func tableOrQuery(ctx context.Context, store *db.DB, text string) (query.Frame, error) {
 	tables, err := db.Collect[string](ctx, store, query.SQL("SHOW TABLES"))
-	if len(strings.Fields(text)) == 1 || slices.ContainsFunc(tables, func(name string) bool { return strings.EqualFold(name, text) }) {
+	isTable := slices.ContainsFunc(tables, func(name string) bool { return strings.EqualFold(name, text) })
+	switch info, missing := os.Stat(text); {
+	case !isTable && missing == nil && info.Mode().IsRegular():
+		return query.File(text), err
+	case isTable || len(strings.Fields(text)) == 1:
 		return query.Table(text), err
 	}
 	return query.SQL(text), err

@@ -150,9 +150,13 @@ func (e *partitionedExport) checkDestination() error {
 }
 
 // appendEscaped percent-encodes all that could mean something in a path. That includes a first _
-// or dot, which would hide a directory or stand for NULL, and a last dot, which Windows drops.
+// or dot, which would hide a directory or stand for NULL, and a last dot, which Windows drops, and the N of
+// the text NULL, which other writers put for NULL.
 func appendEscaped(dst, text []byte) []byte {
 	const digits = "0123456789ABCDEF"
+	if string(text) == "NULL" {
+		return append(dst, "%4EULL"...)
+	}
 	for i, c := range text {
 		letter := 'a' <= c|0x20 && c|0x20 <= 'z'
 		if letter || '0' <= c && c <= '9' || c == '-' || i > 0 && (c == '_' || c == '.' && i < len(text)-1) {

@@ -148,3 +148,11 @@ func TestPartitionLimit(t *testing.T) {
 		t.Errorf("got the error %v", err)
 	}
 }
+
+func TestTextNULLAmongNumbersStaysText(t *testing.T) {
+	opener := importexport.Beneath(t.TempDir(), importexport.Config{})
+	check(t, exportCities(t, opener, pathSpec("out", "partition_by=city"), varchars("NULL", "7")...))
+	if got := show(t, opener, pathSpec("out")); got != "n BIGINT, year BIGINT, city VARCHAR [[0 2020 NULL] [1 2021 7]]" {
+		t.Errorf("got %s", got)
+	}
+}

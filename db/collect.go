@@ -15,9 +15,9 @@ import (
 
 // Collect runs a frame and returns its rows. For SQL text, pass [query.SQL].
 //
-// T is a struct with a field for each column, or any other type for a result of one column. A field
-// takes the column that its `cairn` tag names, or else the one with its own name, apart from letter
-// case and underscores. Values are converted as [column.Value.Store] does.
+// T is a struct with a field for each column or a pointer to one, or any other type for a result of one
+// column. A field takes the column that its `cairn` tag names, or else the one with its own name,
+// apart from letter case and underscores. Values are converted as [column.Value.Store] does.
 func Collect[T any](ctx context.Context, from Querier, frame query.Frame) ([]T, error) {
 	rows, err := from.Run(ctx, frame)
 	if err != nil {
@@ -38,7 +38,8 @@ func ScanAll[T any](rows *Rows) (all []T, err error) {
 		return nil, err
 	}
 	all = make([]T, batches.Rows())
-	err = rows.load(batches, loader, func(field *fieldLoader, start int) strided { return fieldOf(all[start:], field.Offset) })
+	records := loader.records(all)
+	err = rows.load(batches, loader.fields, func(field *fieldLoader, start int) strided { return records.from(start, field.Offset) })
 	if err != nil {
 		return nil, err
 	}
@@ -122,29 +123,38 @@ func yieldRows[T any](rows *Rows, yield func(T, error) bool) error {
 }
 
 // A loader writes batches into values of T, a column at a time.
-type loader[T any] []fieldLoader
+type loader[T any] struct {
+	fields []fieldLoader
+	// pointee is the struct that has the fields, if T points at it.
+	pointee reflect.Type
+}
 
 type fieldLoader struct {
 	column.GoField
 	fast filler // nil if there is none
 }
 
-func newLoader[T any](schema column.Schema) (loader[T], error) {
+func newLoader[T any](schema column.Schema) (l loader[T], err error) {
 	t := reflect.TypeFor[T]()
+	record, indirect := recordOf[T]()
 	var fields []column.GoField
-	if column.IsGoRecord(t) {
-		var err error
-		if fields, err = column.GoFields(t); err != nil {
-			return nil, err
+	if column.IsGoRecord(record) {
+		if fields, err = column.GoFields(record); err != nil {
+			return l, err
 		}
 	}
 	if len(schema) == 1 && column.FindGoField(fields, schema[0].Name) < 0 && (fields == nil || schema[0].Type.Kind == column.KindStruct) {
-		return loader[T]{{column.GoField{Name: schema[0].Name, Type: t}, fillerFor(t, schema[0].Type)}}, nil
+		l.fields = []fieldLoader{{column.GoField{Name: schema[0].Name, Type: t}, fillerFor(t, schema[0].Type)}}
+		return l, nil
 	}
 	if fields == nil {
-		return nil, fmt.Errorf("the result has %d columns, so it needs a struct and not the Go type %s", len(schema), t)
+		return l, fmt.Errorf("the result has %d columns, so it needs a struct and not the Go type %s", len(schema), t)
 	}
-	return fieldLoaders(t, fields, schema)
+	if indirect {
+		l.pointee = record
+	}
+	l.fields, err = fieldLoaders(record, fields, schema)
+	return l, err
 }
 
 // fieldLoaders finds the field of the struct t for each column.
@@ -164,10 +174,23 @@ func fieldLoaders(t reflect.Type, fields []column.GoField, schema column.Schema)
 	return l, nil
 }
 
-// load writes a batch to the start of items, which are zero.
+// records returns where the fields of items, which are zero, belong. If they are pointers it sets them.
+func (l loader[T]) records(items []T) strided {
+	if l.pointee == nil {
+		return stridedOver(items)
+	}
+	records := elementsOf(reflect.MakeSlice(reflect.SliceOf(l.pointee), len(items), len(items)))
+	for i := range items {
+		*(*unsafe.Pointer)(unsafe.Pointer(&items[i])) = records.address(i)
+	}
+	return records
+}
+
+// load writes a batch to as many items, which are zero.
 func (l loader[T]) load(items []T, b *column.Batch) error {
-	for i := range l {
-		if err := l[i].load(fieldOf(items[:b.Len], l[i].Offset), b.Columns[i]); err != nil {
+	records := l.records(items)
+	for i := range l.fields {
+		if err := l.fields[i].load(records.from(0, l.fields[i].Offset), b.Columns[i]); err != nil {
 			return err
 		}
 	}
@@ -186,17 +209,3 @@ func (f *fieldLoader) load(dst strided, v *column.Vector) (err error) {
 	}
 	return nil
 }
-
-// strided is the elements of a slice, or one field of each.
-type strided struct {
-	first  unsafe.Pointer
-	stride uintptr
-}
-
-func fieldOf[T any](items []T, offset uintptr) strided {
-	return strided{unsafe.Add(unsafe.Pointer(&items[0]), offset), unsafe.Sizeof(items[0])}
-}
-
-func (s strided) address(row int) unsafe.Pointer { return unsafe.Add(s.first, uintptr(row)*s.stride) }
-
-func at[T any](s strided, row int) *T { return (*T)(s.address(row)) }

@@ -57,7 +57,7 @@ func anyFiller(box boxer) filler {
 // pointerFiller points the fields into one slice.
 func pointerFiller(t reflect.Type, inner filler) filler {
 	return func(dst strided, v *column.Vector) bool {
-		values := strided{reflect.MakeSlice(reflect.SliceOf(t.Elem()), v.Len, v.Len).UnsafePointer(), t.Elem().Size()}
+		values := elementsOf(reflect.MakeSlice(reflect.SliceOf(t.Elem()), v.Len, v.Len))
 		if !inner(values, v) {
 			return false
 		}
@@ -75,7 +75,7 @@ func sqlNullFiller(t reflect.Type, inner filler) filler {
 		if !inner(dst, v) {
 			return false
 		}
-		valid := strided{unsafe.Add(dst.first, t.Field(1).Offset), dst.stride}
+		valid := dst.from(0, t.Field(1).Offset)
 		for row := range v.Len {
 			if *at[bool](valid, row) = true; v.IsNull(row) {
 				reflect.NewAt(t, dst.address(row)).Elem().SetZero()

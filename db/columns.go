@@ -66,8 +66,7 @@ func ScanColumns[C any](rows *Rows) (none C, err error) {
 		slice.Set(reflect.MakeSlice(slice.Type(), batches.Rows(), batches.Rows()))
 	}
 	err = rows.load(batches, loaders, func(field *fieldLoader, start int) strided {
-		elements := elementsOf(record.FieldByIndex(field.Index))
-		return strided{elements.address(start), elements.stride}
+		return elementsOf(record.FieldByIndex(field.Index)).from(start, 0)
 	})
 	if err != nil {
 		return none, err
@@ -88,8 +87,4 @@ func sliceFields(t reflect.Type) ([]taggedField, error) {
 		fields[i].Type = field.Type.Elem()
 	}
 	return fields, err
-}
-
-func elementsOf(slice reflect.Value) strided {
-	return strided{slice.UnsafePointer(), slice.Type().Elem().Size()}
 }

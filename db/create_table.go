@@ -19,10 +19,11 @@ import (
 //	identity            numbered by the database
 //	order               part of the order in which rows are stored
 //	type=DECIMAL(9,2)   another type
-//	dictionary=NAME     a shared dictionary
+//	dictionary=NAME     a shared dictionary, which is created if need be
 //	encoding=NAME       a forced encoding
 func CreateTable[T any](ctx context.Context, in Querier, table string) error {
-	fields, err := taggedFields(reflect.TypeFor[T]())
+	record, _ := recordOf[T]()
+	fields, err := taggedFields(record)
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,23 @@ func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 	if key.Columns != nil {
 		create.Constraints = []*ast.Constraint{key}
 	}
-	return in.base().write(ctx, func(*job, column.Catalog) (ast.Statement, error) { return create, nil })
+	return in.base().write(ctx, func(j *job, catalog column.Catalog) (ast.Statement, error) {
+		if _, exists := catalog.Table(table); exists {
+			return create, nil
+		}
+		return create, createDictionaries(j.ctx, catalog, fields)
+	})
+}
+
+func createDictionaries(ctx context.Context, catalog column.Catalog, fields []taggedField) error {
+	for _, field := range fields {
+		if name := field.options["dictionary"]; name != "" {
+			if err := catalog.Apply(ctx, column.CreateDictionary{Name: name, IfNotExists: true}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (f taggedField) definition() (def *ast.ColumnDef, err error) {

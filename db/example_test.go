@@ -60,7 +60,7 @@ func ExampleCreateTable() {
 		Total  float64   `cairn:",type=DECIMAL(9,2)"`
 		Coupon *string
 	}
-	ctx, store := inMemory("CREATE DICTIONARY cities")
+	ctx, store := inMemory("")
 	defer store.Close()
 
 	fmt.Println(db.CreateTable[Order](ctx, store, "orders"))

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -10,8 +11,8 @@ import (
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
-// Insert adds structs to a table, all or none. Fields find their columns as in Collect, and are cast
-// to the columns' types. Columns that have no field, or one tagged `identity`, take their defaults.
+// Insert adds structs, or pointers to them, to a table, all or none. Fields find their columns as in Collect,
+// and are cast to the columns' types. Columns that have no field, or one tagged `identity`, take their defaults.
 func Insert[T any](ctx context.Context, into Querier, table string, items []T) error {
 	return insertStructs(ctx, into.base(), table, items, nil)
 }
@@ -22,17 +23,36 @@ func Upsert[T any](ctx context.Context, into Querier, table string, items []T) e
 }
 
 func insertStructs[T any](ctx context.Context, s *scope, name string, items []T, onConflict *ast.OnConflict) error {
-	fields, err := taggedFields(reflect.TypeFor[T]())
+	record, indirect := recordOf[T]()
+	fields, err := taggedFields(record)
 	if err != nil {
 		return err
+	}
+	records := stridedOver(items)
+	if indirect {
+		if records, err = copyRecords(record, reflect.ValueOf(items)); err != nil {
+			return err
+		}
 	}
 	columns := make([]goSlice, len(fields))
 	for i, field := range fields {
 		if columns[i].taggedField = field; len(items) > 0 {
-			columns[i].values = fieldOf(items, field.Offset)
+			columns[i].values = records.from(0, field.Offset)
 		}
 	}
-	return s.insert(ctx, name, goRows{reflect.TypeFor[T](), len(items), columns}, onConflict)
+	return s.insert(ctx, name, goRows{record, len(items), columns}, onConflict)
+}
+
+// copyRecords lays the structs that some pointers point at side by side.
+func copyRecords(record reflect.Type, pointers reflect.Value) (strided, error) {
+	copies := reflect.MakeSlice(reflect.SliceOf(record), pointers.Len(), pointers.Len())
+	for i := range pointers.Len() {
+		if pointers.Index(i).IsNil() {
+			return strided{}, inItem(i, errors.New("the pointer is nil"))
+		}
+		copies.Index(i).Set(pointers.Index(i).Elem())
+	}
+	return elementsOf(copies), nil
 }
 
 func (s *scope) insert(ctx context.Context, name string, rows goRows, onConflict *ast.OnConflict) error {

@@ -21,11 +21,12 @@ const (
 // They become durable and visible when tx commits. After an error tx has the pieces before the one
 // that failed, and should be rolled back.
 func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[T]) error {
-	fields, err := taggedFields(reflect.TypeFor[T]())
+	record, indirect := recordOf[T]()
+	fields, err := taggedFields(record)
 	if err != nil {
 		return err
 	}
-	sized := lengthOffsets(fields)
+	sized, recordBytes := lengthOffsets(fields), int(record.Size())
 	piece := make([]T, 0, column.BatchRows)
 	inserted, bytes := 0, 0
 	flush := func() error {
@@ -40,9 +41,15 @@ func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[
 			piece = append(make([]T, 0, min(8*len(piece), pieceRows)), piece...)
 		}
 		piece = append(piece, item)
-		bytes += int(unsafe.Sizeof(item))
+		last := unsafe.Pointer(&piece[len(piece)-1])
+		if indirect {
+			if last = *(*unsafe.Pointer)(last); last == nil {
+				return flush() // which reports it
+			}
+		}
+		bytes += recordBytes
 		for _, offset := range sized {
-			bytes += len(*(*string)(unsafe.Add(unsafe.Pointer(&piece[len(piece)-1]), offset)))
+			bytes += len(*(*string)(unsafe.Add(last, offset)))
 		}
 		if len(piece) == pieceRows || bytes >= pieceBytes {
 			if err := flush(); err != nil {

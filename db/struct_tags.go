@@ -22,6 +22,15 @@ func (f taggedField) has(option string) bool {
 
 var tagOptions = []string{"key", "unique", "identity", "order", "type", "dictionary", "encoding"}
 
+// recordOf returns T or, if T points at a struct of fields, that struct.
+func recordOf[T any]() (record reflect.Type, indirect bool) {
+	t := reflect.TypeFor[T]()
+	if t.Kind() == reflect.Pointer && column.IsGoRecord(t.Elem()) {
+		return t.Elem(), true
+	}
+	return t, false
+}
+
 func taggedFields(t reflect.Type) ([]taggedField, error) {
 	if !column.IsGoRecord(t) {
 		return nil, fmt.Errorf("rows must be structs, not the Go type %s", t)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -139,4 +140,34 @@ func TestStructMistakes(t *testing.T) {
 		N int `cairn:",primary"`
 	}](ctx, store, "u"), `"primary"`)
 	wantRows(t, store, "0", "SELECT count(*) FROM t")
+}
+
+func TestPointersToStructs(t *testing.T) {
+	type place struct {
+		ID   int
+		City string `cairn:",dictionary=cities"`
+	}
+	store, ctx := open(t, ""), t.Context()
+	places := make([]*place, 3000)
+	for i := range places {
+		places[i] = &place{i, fmt.Sprint("city ", i%7)}
+	}
+	check(t, db.CreateTable[*place](ctx, store, "t"))
+	check(t, db.Insert(ctx, store, "t", places[:10]))
+	insertSeq := func(items []*place) error {
+		return store.Update(ctx, func(tx *db.Tx) error { return db.InsertSeq(ctx, tx, "t", slices.Values(items)) })
+	}
+	check(t, insertSeq(places[10:]))
+	wantError(t, insertSeq([]*place{{}, nil}), "item 1: the pointer is nil")
+	var ranged []*place
+	for p, err := range db.All[*place](ctx, store, q.Table("t")) {
+		ranged = append(ranged, must(p, err)(t))
+	}
+	if collected := must(db.Collect[*place](ctx, store, q.Table("t")))(t); !reflect.DeepEqual(collected, places) || !reflect.DeepEqual(ranged, places) {
+		t.Error("other rows came back")
+	}
+	nullable := must(db.Collect[*place](ctx, store, q.SQL("FROM (VALUES ({id: 1, city: 'Oslo'}), (NULL))")))(t)
+	if !reflect.DeepEqual(nullable, []*place{{1, "Oslo"}, nil}) {
+		t.Errorf("a column of structs gave %v", nullable)
+	}
 }

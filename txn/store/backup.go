@@ -29,15 +29,16 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 		return err
 	}
 	defer s.removeScratch(snapshot.path)
-	return snapshot.copyTo(ctx, target)
+	// Close removes the snapshot. It must not be listed halfway through that, which would hide what is missing.
+	var names []string
+	if err := s.use(func() (err error) { names, err = snapshot.fs.List(snapshot.path); return err }); err != nil {
+		return err
+	}
+	return snapshot.copyTo(ctx, target, names)
 }
 
 // copyTo writes the format file last, so that half a backup is never taken for a database.
-func (d directory) copyTo(ctx context.Context, target directory) (err error) {
-	names, err := d.fs.List(d.path)
-	if err != nil {
-		return err
-	}
+func (d directory) copyTo(ctx context.Context, target directory, names []string) (err error) {
 	if err := target.make(); err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +15,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// FormatVersion is the version of docs/format.md that this package reads and writes.
-const FormatVersion = 1
+// formatVersion is the version of docs/format.md that this package reads and writes.
+const formatVersion = 1
 
 const (
 	formatFile  = "CAIRN"
@@ -44,6 +45,14 @@ type directory struct {
 
 func (d directory) join(names ...string) string {
 	return d.fs.PathJoin(append([]string{d.path}, names...)...)
+}
+
+// anchored returns the directory under a path that stays right if the process changes its working directory.
+func (d directory) anchored() (_ directory, err error) {
+	if d.fs == vfs.Default {
+		d.path, err = filepath.Abs(d.path)
+	}
+	return d, err
 }
 
 // claim makes sure that the directory is a database that we can read, and locks it.
@@ -128,7 +137,7 @@ func (d directory) writeFile(name string, contents io.Reader) error {
 }
 
 func (d directory) writeFormat() error {
-	if err := d.writeFile(formatDraft, strings.NewReader(fmt.Sprintf(formatText, FormatVersion))); err != nil {
+	if err := d.writeFile(formatDraft, strings.NewReader(fmt.Sprintf(formatText, formatVersion))); err != nil {
 		return err
 	}
 	if err := d.fs.Rename(d.join(formatDraft), d.join(formatFile)); err != nil {
@@ -150,8 +159,8 @@ func (d directory) checkFormat() error {
 	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil {
 		return fmt.Errorf("%s is %w: its %s file names no format", d.path, ErrNotDatabase, formatFile)
 	}
-	if version != FormatVersion {
-		return fmt.Errorf("%s has format %d, and this version of Cairn reads only format %d", d.path, version, FormatVersion)
+	if version != formatVersion {
+		return fmt.Errorf("%s has format %d, and this version of Cairn reads only format %d", d.path, version, formatVersion)
 	}
 	return nil
 }

@@ -239,9 +239,7 @@ func (s *Store) ingest(f *tableFile) error {
 			return s.db.Ingest(context.Background(), []string{f.path})
 		})
 	}
-	if err != nil {
-		s.removeScratch(f.path)
-	}
+	s.removeScratch(f.path) // Pebble leaves it after an error, and if it has no keys
 	return err
 }
 

@@ -94,10 +94,15 @@ func Open(path string, options Options) (*Store, error) {
 	if path == InMemory {
 		dir, options.MustExist = directory{fs: vfs.NewMem(), path: "memory"}, false
 	}
-	lock, err := dir.claim(options.MustExist)
+	anchored, err := dir.anchored()
 	if err != nil {
 		return nil, err
 	}
+	lock, err := dir.claim(options.MustExist) // its errors spell the path as the user did
+	if err != nil {
+		return nil, err
+	}
+	dir = anchored
 	s := &Store{host: host, dir: dir, guard: newGuard(dir), lock: lock, memory: options.Memory.Child(), changingFiles: make(chan struct{}, 1)}
 	s.options = s.pebbleOptions(cmp.Or(options.Logger, slog.New(slog.DiscardHandler)))
 	if err := s.start(); err != nil {
@@ -123,8 +128,9 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
 		},
 	}
-	// The default scheduler has a goroutine that a failed pebble.Open never stops. All that it does is
-	// watch for a rise in the number of compactions allowed, and that is always one.
+	// This is the default scheduler less its goroutine, which wakes ten times a second and which a failed
+	// pebble.Open never stops. All that it does is watch for a rise in the number of compactions allowed,
+	// and that is always one. Pebble exports no other constructor.
 	options.Experimental.CompactionScheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
 	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	for i := range options.Levels {
@@ -259,7 +265,8 @@ func (l pebbleLogger) Errorf(format string, args ...any) {
 	l.logger.Error(fmt.Sprintf(format, args...))
 }
 
-// Fatalf must not return: Pebble would report a failed commit as done.
+// Fatalf must not return: Pebble would report a failed commit as done. The guard keeps write errors from
+// Pebble, so only a broken invariant of its own leads here.
 func (l pebbleLogger) Fatalf(format string, args ...any) {
 	l.guard.fail(fmt.Errorf(format, args...))
 	select {}

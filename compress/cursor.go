@@ -17,11 +17,14 @@ var ErrDamaged = errors.New("damaged segment")
 type Cursor struct {
 	// Slabs, which may be nil, has memory for the large things that parsers keep.
 	Slabs *resource.Slabs
+	// Limit, unless zero, bounds the memory that Allot grants.
+	Limit int64
 
 	data []byte
 	err  error
 
-	depth int
+	depth    int
+	allotted int64
 	burden
 }
 
@@ -45,6 +48,18 @@ func (c *Cursor) Rest() []byte { return c.data }
 func (c *Cursor) Require(ok bool, fault string) bool {
 	if !ok && c.err == nil {
 		c.data, c.err = nil, fmt.Errorf("%w: %s", ErrDamaged, fault)
+	}
+	return c.err == nil
+}
+
+// Allot precedes an allocation that the length of the data does not bound: a few bytes can stand for
+// millions of values. It is Require, with a *resource.MemoryError for the fault of passing Limit.
+func (c *Cursor) Allot(bytes int) bool {
+	const modest = 512 << 10 // a word for each row of a row group
+	if bytes > modest && c.err == nil {
+		if c.allotted += int64(bytes); c.Limit > 0 && c.allotted > c.Limit {
+			c.data, c.err = nil, &resource.MemoryError{Needed: c.allotted, Limit: c.Limit, Total: c.Limit}
+		}
 	}
 	return c.err == nil
 }

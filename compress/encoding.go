@@ -129,7 +129,7 @@ func parseStream[T simd.Lane](c *Cursor, rows int) *stream[T] {
 // parseAll reads a short stream, such as a table, and decodes the whole of it. It is nil after a fault.
 func parseAll[T simd.Lane](c *Cursor, rows int) []T {
 	s := Temporary(c, parseStream[T], rows)
-	if c.err != nil {
+	if !c.Allot(rows * laneBits[T]() / 8) {
 		return nil
 	}
 	values := make([]T, rows)

@@ -1,8 +1,6 @@
 package compress
 
-import (
-	"github.com/cairn/cairn/bitmap"
-)
+import "github.com/cairn/cairn/bitmap"
 
 // AppendMask appends a mask of that many rows, as a stream of zeros and ones.
 func AppendMask(dst []byte, mask bitmap.Mask, rows int) []byte {
@@ -22,7 +20,7 @@ func appendMask(dst []byte, mask bitmap.Mask, rows int, p plan) []byte {
 // ParseMask reads what AppendMask wrote. It is nil after a fault.
 func ParseMask(c *Cursor, rows int) bitmap.Mask {
 	flags := Temporary(c, parseStream[uint8], rows)
-	if c.err != nil {
+	if !c.Allot(rows / 8) {
 		return nil
 	}
 	mask := bitmap.Mask(nil).Filled(rows)

@@ -85,7 +85,7 @@ func TestDamagedBytes(t *testing.T) {
 			at := r.IntN(1 + r.IntN(len(data))) // the headers are at the start
 			damaged[at] = []byte{byte(r.Uint32()), damaged[at] ^ 1<<r.IntN(8), damaged[at] + 1}[r.IntN(3)]
 			readDamaged(t, damageTypes[typ], damaged)
-			if _, err := Open(data[:at], damageTypes[typ]); i < 5 && !errors.Is(err, ErrDamaged) {
+			if _, err := open(data[:at], damageTypes[typ], 0, nil); i < 5 && !errors.Is(err, ErrDamaged) {
 				t.Fatalf("%d of %d bytes: %v", at, len(data), err)
 			}
 		}
@@ -93,17 +93,24 @@ func TestDamagedBytes(t *testing.T) {
 }
 
 func TestCraftedListsTakeNoMemory(t *testing.T) {
-	const elements = 1 << 27
-	data := append(compress.AppendCount([]byte{wrapNone}, 1), layoutLists, 0)
-	data, _ = compress.AppendInts(data, []int64{elements}, compress.Options{})
-	data = append(compress.AppendCount(data, elements), layoutLists, 0)
-	data, _ = compress.AppendInts(data, []int64{0}, compress.Options{}) // a constant, which serves for any number of rows
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, err := open(data, column.List(column.List(column.BigInt)), 64<<20, nil)
-	runtime.ReadMemStats(&after)
-	if _, large := errors.AsType[*resource.MemoryError](err); !large || after.TotalAlloc-before.TotalAlloc > 1<<20 {
-		t.Errorf("%d bytes give %v, after allocating %d", len(data), err, after.TotalAlloc-before.TotalAlloc)
+	const limit = 64 << 20
+	list := func(elements int, layout byte) []byte {
+		data, _ := compress.AppendInts([]byte{wrapNone, 1, layoutLists, 0}, []int64{int64(elements)}, compress.Options{})
+		return append(compress.AppendCount(data, elements), layout, 0)
+	}
+	// A constant serves for any number of rows: as the lengths of lists, and as the entries and the codes of dict.
+	lengths, _ := compress.AppendInts(list(1<<27, layoutLists), []int64{0}, compress.Options{})
+	id := func(name string) byte { return byte(slices.Index(compress.IntEncodings(), name)) }
+	entries := compress.AppendCount(append(list(limit/4, layoutIntegers), 0), 1<<40)
+	entries = append(compress.AppendCount(append(entries, 0, id(dictName)), limit/4), id(constantName), 0, id(constantName), 0)
+	for i, data := range [][]byte{entries, lengths} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := open(data, column.List([]column.Type{column.BigInt, column.List(column.BigInt)}[i]), limit, nil)
+		runtime.ReadMemStats(&after)
+		if _, large := errors.AsType[*resource.MemoryError](err); !large || after.TotalAlloc-before.TotalAlloc > 1<<20 {
+			t.Errorf("%d bytes give %v, after allocating %d", len(data), err, after.TotalAlloc-before.TotalAlloc)
+		}
 	}
 }
 

@@ -34,13 +34,12 @@ func (b *Builder) writeLists(s *summary, v *column.Vector) {
 	b.writeNode(s.typ.Element(), v.Children)
 }
 
-func (p *parser) lists(t column.Type, rows int) *lists {
-	c := p.Cursor
+func parseLists(c *compress.Cursor, t column.Type, rows int) *lists {
 	starts := parseStarts(c, rows, maxElements)
 	if c.Err() != nil || !c.Require(c.Count(maxElements) == int(starts[rows]), "the lengths of its lists do not add up") {
 		return nil
 	}
-	return &lists{starts: starts, elements: p.child(t.Element(), int(starts[rows]))}
+	return &lists{starts: starts, elements: parseChild(c, t.Element(), int(starts[rows]))}
 }
 
 // parseStarts reads a stream of lengths, and returns their running sums from zero, none above limit.
@@ -67,16 +66,12 @@ func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
 	return starts
 }
 
-func (p *parser) child(t column.Type, rows int) *node {
+func parseChild(c *compress.Cursor, t column.Type, rows int) *node {
 	const startBytes = 4 // what a string or a list keeps for each row; other nodes keep less
-	if rows > MaxRows {
-		p.needed += startBytes * int64(rows)
-	}
-	c := p.Cursor
-	if !c.Require(!p.tooLarge(), "it is too large") {
+	if !c.Allot(startBytes * rows) {
 		return nil
 	}
-	child := p.node(t, rows)
+	child := parseNode(c, t, rows)
 	_, coded := child.values.(codes)
 	c.Require(!coded, "a nested string has a code")
 	c.Require(child.values != shell{}, "a nested struct has no fields")
@@ -116,9 +111,9 @@ func (b *Builder) writeStructs(s *summary, v *column.Vector) {
 	}
 }
 
-func (p *parser) structs(t column.Type, rows int) (fields structs) {
+func parseStructs(c *compress.Cursor, t column.Type, rows int) (fields structs) {
 	for _, field := range t.Children() {
-		fields = append(fields, p.child(field.Type, rows))
+		fields = append(fields, parseChild(c, field.Type, rows))
 	}
 	return fields
 }

@@ -1,6 +1,6 @@
 // Package segment is one column of one row group: its format, its statistics and its filtered scan. It is not for users.
 //
-// A [Builder] turns vectors into bytes and a [Meta]. [Open] checks the bytes once and gives a
+// A [Builder] turns vectors into bytes and a [Meta]. [Load] checks the bytes once and gives a
 // [Segment], which a [Scanner] or a [Fetcher] reads in its encoded form. docs/encodings.md draws the layout.
 package segment
 
@@ -33,10 +33,8 @@ type Segment struct {
 	size int
 }
 
-// Open validates the bytes that Build gave for a type. The segment may keep data, which must not change.
-func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil) }
-
-// Load is Open for bytes that read fills in. What the segment keeps comes from slabs, which may be nil.
+// Load validates the bytes that Build gave for a type, which read fills in.
+// What the segment keeps comes from slabs, which may be nil.
 // A few bytes can stand for millions of elements of lists, so if those could not fit in a limit
 // that is not zero, it returns a *resource.MemoryError before it allocates.
 func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(data []byte) error) (*Segment, error) {
@@ -62,13 +60,9 @@ func open(data []byte, t column.Type, limit int64, slabs *resource.Slabs) (*Segm
 		return nil, err
 	}
 	c := compress.NewCursor(body)
-	c.Slabs = slabs
+	c.Slabs, c.Limit = slabs, limit
 	rows := c.Count(MaxRows)
-	p := &parser{Cursor: c, limit: limit}
-	root := p.node(t, rows)
-	if p.tooLarge() {
-		return nil, &resource.MemoryError{Needed: p.needed, Limit: limit, Total: limit}
-	}
+	root := parseNode(c, t, rows)
 	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {
 		return nil, c.Err()
 	}
@@ -107,16 +101,8 @@ const (
 	layoutShell
 )
 
-// A parser reads nodes, and adds up the least memory that the elements of their lists need.
-type parser struct {
-	*compress.Cursor
-	needed, limit int64
-}
-
-func (p *parser) tooLarge() bool { return p.limit > 0 && p.needed > p.limit }
-
-func (p *parser) node(t column.Type, rows int) *node {
-	c, n := p.Cursor, &node{typ: t, rows: rows}
+func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
+	n := &node{typ: t, rows: rows}
 	layout, class := c.Byte(), t.Class()
 	if c.Byte() != 0 {
 		n.nulls = compress.ParseMask(c, rows)
@@ -137,9 +123,9 @@ func (p *parser) node(t column.Type, rows int) *node {
 	case layout == layoutTexts && class == column.ClassBytes:
 		n.values = parseTexts(c, rows)
 	case layout == layoutLists && class == column.ClassList:
-		n.values = p.lists(t, rows)
+		n.values = parseLists(c, t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:
-		n.values = p.structs(t, rows)
+		n.values = parseStructs(c, t, rows)
 	case layout == layoutShell && class == column.ClassStruct:
 		n.values = shell{}
 	default:

@@ -95,7 +95,7 @@ func parseTexts(c *compress.Cursor, rows int) *texts {
 func (x *texts) measure() *compress.Ints {
 	lengths := resource.Alloc[int64](nil, len(x.starts)-1)
 	defer resource.Free(nil, lengths)
-	_ = x.table.Measure(lengths, x.data, x.starts) // Open has found every string whole
+	_ = x.table.Measure(lengths, x.data, x.starts) // Load has found every string whole
 	packed, _ := compress.AppendInts(nil, lengths, compress.Options{Force: bitpackName})
 	return compress.ParseInts(compress.NewCursor(packed), len(lengths))
 }
@@ -139,7 +139,7 @@ func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 	}
 	room := v.GrowHeap(total + fsst.Slack)
 	v.Heap = v.Heap[:total]
-	// Open has found every string whole, so decoding cannot fail.
+	// Load has found every string whole, so decoding cannot fail.
 	if len(rows.pieces) > 0 && rows.pieces[0].Positions == nil || total > maxBytes {
 		for start, end := range rows.ranges {
 			n, _ := x.table.Decode(room, x.data[x.starts[start]:x.starts[end]])

@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
+	"github.com/cairn/cairn/txn/store"
 )
 
 // DamageError lists what Check found, each with its table, row group and column, or its dictionary.
@@ -61,8 +63,24 @@ func (db *DB) Check(ctx context.Context) error {
 }
 
 func (db *DB) checkDictionary(d *dictionary) error {
+	// Commits go on, so the store may have more entries than the dictionary knows of, but never fewer.
 	length := d.Stored()
-	stored := db.openDictionary(d.id, d.name, length)
+	var chunks [][]byte
+	err := db.store.Each(store.Prefix(recordKey(chunkRecord, d.id)), func(key, chunk []byte) error {
+		length, chunks = max(length, chunkEnd(key)), append(chunks, slices.Clone(chunk))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	stored := dict.New(dict.Options{Account: db.memory, Stored: length, Load: func(add func([]byte) error) error {
+		for _, chunk := range chunks {
+			if err := add(chunk); err != nil {
+				return err
+			}
+		}
+		return nil
+	}})
 	defer stored.Close()
 	picture, err := stored.Snapshot(length)
 	if err != nil {

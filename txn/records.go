@@ -43,6 +43,9 @@ func chunkKey(dictionary uint64, from, to int) []byte {
 	return binary.BigEndian.AppendUint64(recordKey(chunkRecord, dictionary), uint64(from)<<32|uint64(to))
 }
 
+// chunkEnd returns the to of a chunkKey.
+func chunkEnd(key []byte) int { return int(binary.BigEndian.Uint32(key[len(key)-4:])) }
+
 func tableKey(table uint64, kind byte) []byte { return append(recordKey(tableRecord, table), kind) }
 
 func identityKey(table, column uint64) []byte {

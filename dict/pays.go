@@ -57,12 +57,12 @@ func (d *Dict) worthAdding(t *table, c *census, counted bool) bool {
 	}
 }
 
-// EstimateDistinct estimates the number of distinct strings in the column that the vectors are
-// a part of, from how often a sample of them repeats. It is +Inf if none does.
-func EstimateDistinct(parts ...*column.Vector) float64 {
-	var empty table
-	empty.buildIndex()
-	c := takeCensus(parts, &empty)
-	c.countAll(parts)
-	return c.population()
+// Knows is Pays for a dictionary that should not grow: it reports whether d has all strings of a sample.
+func (d *Dict) Knows(parts ...*column.Vector) (bool, error) {
+	r, err := d.load()
+	if err != nil {
+		return false, err
+	}
+	entries, _ := takeCensus(parts, r.indexed()).additions()
+	return entries == 0, nil
 }

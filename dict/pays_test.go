@@ -86,17 +86,23 @@ func TestPays(t *testing.T) {
 	}
 }
 
-func TestEstimateDistinct(t *testing.T) {
+func estimateDistinct(parts ...*column.Vector) float64 {
+	c := takeCensus(parts, &table{slots: make([]uint64, 1)})
+	c.countAll(parts)
+	return c.population()
+}
+
+func TestCensusEstimatesThePopulation(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, distinct := range []int{1, 30, 3000, 20000, 100000, 500000} {
 		for range 3 {
-			got := EstimateDistinct(rowGroup(0, groupRows, func(int) int { return r.IntN(distinct) })...)
+			got := estimateDistinct(rowGroup(0, groupRows, func(int) int { return r.IntN(distinct) })...)
 			if math.Abs(got/float64(distinct)-1) > 0.25 {
 				t.Errorf("estimated %.0f for %d", got, distinct)
 			}
 		}
 	}
-	if got := EstimateDistinct(numbered(0, 5000)); !math.IsInf(got, 1) {
+	if got := estimateDistinct(numbered(0, 5000)); !math.IsInf(got, 1) {
 		t.Errorf("estimated %.0f for unique strings", got)
 	}
 }

@@ -28,6 +28,8 @@ type Options struct {
 	// Dict is the column's dictionary, or nil. If it is Shared, every segment uses it until it is full.
 	Dict   *dict.Dict
 	Shared bool
+	// Crowded says that memory is short, so that Dict is chosen only for rows that would hardly add to it.
+	Crowded bool
 	// Encoding forces an encoding that CheckEncoding accepts, wherever that can hold the values.
 	// Empty leaves the choice to the builder.
 	Encoding string

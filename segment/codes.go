@@ -25,7 +25,11 @@ func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, op
 		return s, true
 	}
 	ok := options.Shared || b.force != "" && b.force != constantName
-	if !ok {
+	switch {
+	case ok:
+	case options.Crowded:
+		ok, b.err = options.Dict.Knows(parts...)
+	default:
 		ok, b.err = options.Dict.Pays(parts...)
 	}
 	encoded := resource.Take[uint32](&b.arena, rows)

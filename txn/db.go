@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
@@ -49,6 +50,8 @@ type Options struct {
 // limits are the sizes at which storage changes its ways.
 type limits struct {
 	groupRows          int
+	groupBytes         int   // unencoded, up to which the merger joins parts
+	mergeBytes         int   // unencoded, of the parts that its workers hold at once
 	smallRows          int   // fewer rows than this go to the tail
 	smallBytes         int   // unless they are larger than this
 	tailBytes          int   // of one tail
@@ -63,6 +66,8 @@ func limitsFor(options Options) limits {
 	memory := cmp.Or(options.Memory.Limit(), 4<<30)
 	l := limits{
 		groupRows:          cmp.Or(options.groupRows, segment.MaxRows),
+		groupBytes:         int(min(memory/8, column.ChunkBytes)),
+		mergeBytes:         int(memory / 4),
 		tailBytes:          int(min(memory/64, 16<<20)),
 		allTailBytes:       memory / 16,
 		temporaryBytes:     cmp.Or(options.temporaryBytes, memory/4),

@@ -3,6 +3,7 @@ package txn
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -55,6 +56,21 @@ func (db *DB) evictDictionaries() {
 			use.dictionary.Evict()
 		}
 	}
+}
+
+// mostToGrow returns the size above which a table's own dictionaries should take no new strings. Those
+// that a load adds cannot be evicted before it commits, so once all have filled their share only the small grow.
+func (l *limits) mostToGrow(s *schema) int64 {
+	var count, total int64
+	for _, c := range s.columns {
+		if c.dictionary.private() {
+			count, total = count+1, total+c.dictionary.Footprint()
+		}
+	}
+	if total <= l.allDictionaryBytes {
+		return math.MaxInt64
+	}
+	return l.allDictionaryBytes / count / 4
 }
 
 // eraseDictionary logs the removal of a dictionary's records.

@@ -84,7 +84,7 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 // encodeColumns sets the part's metas, and their segments in memory from the arena.
 func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]byte, arena *resource.Arena) error {
 	s, before := t.schema, t.live+l.encoded.Add(int64(p.rows))-int64(p.rows)
-	indexes := slices.Collect(s.withMembers)
+	indexes, most := slices.Collect(s.withMembers), l.db.limits.mostToGrow(s)
 	var arenaMu sync.Mutex
 	return resource.Spread(l.threads, len(indexes), func(task int) error {
 		i, member := s.split(indexes[task])
@@ -92,7 +92,7 @@ func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]
 		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
 		if d := s.columns[i].dictionary; d != nil {
 			l.use(d)
-			options.Dict, options.Shared = d.Dict, !d.private()
+			options.Dict, options.Shared, options.Crowded = d.Dict, !d.private(), d.Footprint() > most
 		}
 		builder := builders.Get().(*segment.Builder)
 		defer builders.Put(builder)

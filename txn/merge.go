@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -55,20 +54,19 @@ func (g mergeGoal) runs(t *table, l *limits) (runs [][]*part) {
 	usable := func(p *part) bool {
 		return (g >= mergeAtCheckpoint || !p.unreadable.Load()) && (p.sealed() && g != mergeAtClose || g.wants(t, p, l))
 	}
-	liveBytes := func(p *part) int { return p.bytes / p.rows * t.liveRows(p) }
 	for end := len(parts); end > 0; {
 		start := end - 1
 		last := parts[start]
-		rows, bytes := t.liveRows(last), liveBytes(last)
+		rows, bytes := t.liveRows(last), t.liveBytes(last)
 		for ; start > 0 && rows > 0 && usable(last); start-- {
 			p := parts[start-1]
 			live := t.liveRows(p)
 			// Joining only parts of like size rewrites a row a few times at most.
 			tooLarge := g < mergeAtCheckpoint && live > 2*rows && !g.wants(t, p, l)
-			if !usable(p) || live == 0 || tooLarge || rows+live > l.groupRows || bytes+liveBytes(p) > column.ChunkBytes {
+			if !usable(p) || live == 0 || tooLarge || rows+live > l.groupRows || bytes+t.liveBytes(p) > l.groupBytes {
 				break
 			}
-			rows, bytes = rows+live, bytes+liveBytes(p)
+			rows, bytes = rows+live, bytes+t.liveBytes(p)
 		}
 		if end-start > 1 || g.wants(t, last, l) && (rows == 0 || usable(last)) {
 			runs = append(runs, parts[start:end])
@@ -180,9 +178,22 @@ func (db *DB) mergeRound(ctx context.Context, s *space, tables []uint64, goal me
 	return rest, err
 }
 
+// mergesAtOnce returns how many of some merges fit in memory together; at least one.
+func (l *limits) mergesAtOnce(merges []*merge) int {
+	largest := 1
+	for _, m := range merges {
+		bytes := 0
+		for _, p := range m.old {
+			bytes += m.table.liveBytes(p)
+		}
+		largest = max(largest, bytes)
+	}
+	return max(l.mergeBytes/largest, 1)
+}
+
 // rewriteAll makes the new parts of some merges, and finishes the load.
 func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) error {
-	err := resource.ForEach(ctx, workers, len(merges), func(_, task int) (err error) {
+	err := resource.ForEach(ctx, min(workers, l.db.limits.mergesAtOnce(merges)), len(merges), func(_, task int) (err error) {
 		m := merges[task]
 		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(pictures)}, m.target, m.old)
 		resource.MeterOf(ctx).Advance(rowsIn(m.old))

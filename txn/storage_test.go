@@ -2,6 +2,7 @@ package txn
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/txn/store"
 )
 
 // eventually waits for background work.
@@ -303,4 +305,86 @@ func TestVacuumOfManyRowGroups(t *testing.T) {
 		t.Error("deleted rows are left")
 	}
 	wantRows(t, db, "t", slices.DeleteFunc(rows, func(r row) bool { return r[0].Int()%groupRows == 0 })...)
+}
+
+func TestRelativePathOutlastsTheWorkingDirectory(t *testing.T) {
+	root := t.TempDir()
+	t.Chdir(root)
+	db := open(t, "db", Options{})
+	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 5000)...)))
+	t.Chdir(t.TempDir())
+	must(t, exec(db, insert("t", series(5000, 10_000)...)))
+	must(t, db.Close())
+	wantRows(t, open(t, filepath.Join(root, "db"), Options{}), "t", series(0, 10_000)...)
+}
+
+func TestLoadOfConstantsLeavesNoFile(t *testing.T) {
+	path := t.TempDir()
+	must(t, exec(open(t, path, Options{}), create(pairs("t", false)), insert("t", slices.Repeat([]row{pair(1, 1)}, 5000)...)))
+	if left, _ := os.ReadDir(filepath.Join(path, ScratchDir)); len(left) > 0 {
+		t.Errorf("the load has left %v", left)
+	}
+}
+
+func TestCheckAllowsEntriesOfACommitUnderWay(t *testing.T) {
+	db := open(t, InMemory, Options{})
+	must(t, exec(db, create(pairs("t", false)), insert("t", series(0, 5000)...)))
+	must(t, run(begin(t, db, TxOptions{}), insert("t", slices.Repeat([]row{{num(0), num(0), text("new")}}, 5000)...)))
+	// The store has a commit's entries before the dictionary is told so.
+	d := db.main.visible.Load().dictionaries()[0].dictionary
+	chunks, err := d.Chunks(d.Stored(), d.Len())
+	must(t, err)
+	var b store.Batch
+	b.Set(chunkKey(d.id, chunks[0].From, chunks[0].To), chunks[0].Data)
+	must(t, db.store.Commit(&b))
+	must(t, db.Check(ctx))
+
+	b.Reset()
+	b.DeleteSpan(store.Prefix(recordKey(chunkRecord, d.id)))
+	must(t, db.store.Commit(&b))
+	wantError(t, db.Check(ctx), "dictionary t.note")
+	must(t, db.Close())
+}
+
+func TestMergesKeepToTheirShareOfMemory(t *testing.T) {
+	const limit, loads, rows = 16 << 20, 6, 1000
+	db, want := open(t, InMemory, Options{Memory: resource.NewAccount(limit)}), series(0, loads*rows)
+	for i, r := range want {
+		r[2] = text(strings.Repeat(num(i).String(), 200))
+	}
+	must(t, exec(db, create(pairs("t", false))))
+	for some := range slices.Chunk(want, rows) {
+		must(t, exec(db, insert("t", some...)))
+	}
+	must(t, db.Checkpoint(ctx))
+	groups := db.main.visible.Load().dictionaries()[0].users[0].table.groups.list
+	if len(groups) == loads || slices.ContainsFunc(groups, func(p *part) bool { return p.bytes > limit/8 }) {
+		t.Errorf("%d loads became %d row groups, the last of %d bytes", loads, len(groups), groups[len(groups)-1].bytes)
+	}
+	wantRows(t, db, "t", want...)
+}
+
+func TestDictionariesOfALoadKeepToTheirShareOfMemory(t *testing.T) {
+	const limit, groupRows, groups, columns = 8 << 20, 512, 16, 16
+	db := open(t, InMemory, Options{Memory: resource.NewAccount(limit), groupRows: groupRows})
+	def, rows := &column.TableDef{Name: "t"}, make([]row, groups*groupRows)
+	for i := range columns {
+		def.Columns = append(def.Columns, column.ColumnDef{Name: fmt.Sprint("c", i), Type: column.Varchar})
+	}
+	for i := range rows {
+		rows[i] = slices.Repeat(row{text(fmt.Sprintf("%0100d", i/4))}, columns)
+		rows[i][0] = text(fmt.Sprint(i % 3))
+	}
+	tx := begin(t, db, TxOptions{})
+	must(t, run(tx, create(def), insert("t", rows...)))
+	if used := db.dictionaryMemory.Used(); used > limit*3/8 { // the last row group may grow them by half
+		t.Errorf("the dictionaries take %d bytes", used)
+	}
+	for _, p := range tx.main.dictionaries()[0].users[0].table.groups.list {
+		if !p.metas[0].UsesDictionary {
+			t.Fatal("a column of three values has lost its dictionary")
+		}
+	}
+	must(t, tx.Commit(ctx))
+	wantRows(t, db, "t", rows...)
 }

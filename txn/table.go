@@ -138,6 +138,9 @@ func (t *table) part(id uint64) *part {
 
 func (t *table) liveRows(p *part) int { return p.rows - t.deleted.get(p.id).rows.Count() }
 
+// liveBytes estimates the unencoded size of a part's live rows.
+func (t *table) liveBytes(p *part) int { return p.bytes / p.rows * t.liveRows(p) }
+
 // tailBytes includes the indexes of the keys.
 func (t *table) tailBytes() int { return t.tailBytesFrom(0) }
 

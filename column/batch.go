@@ -75,6 +75,14 @@ func (b *Batch) Slice(src *Batch, start, end int) {
 	}
 }
 
+// Project makes b refer to some of src's vectors. Such a batch does not own them.
+func (b *Batch) Project(src *Batch, columns []int) {
+	b.Len, b.Live, b.Columns = src.Len, src.Live, b.Columns[:0]
+	for _, c := range columns {
+		b.Columns = append(b.Columns, src.Columns[c])
+	}
+}
+
 // Clone returns a copy of b in memory from arena.
 func (b *Batch) Clone(arena *resource.Arena) *Batch {
 	clone := &Batch{Len: b.Len, Columns: make([]*Vector, len(b.Columns)), Live: slices.Clone(b.Live)}

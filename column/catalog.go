@@ -39,6 +39,12 @@ type Table interface {
 	NextIdentity(column, n int) (int64, error)
 }
 
+// A Sizer is a Table that can tell what rows would cost to store.
+type Sizer interface {
+	// StoredSize returns the bytes of one row group of those rows, of all columns. It stores nothing.
+	StoredSize(rows Chunk) (int, error)
+}
+
 // TableDef defines a table. Columns are referred to by position. It is never changed in place.
 type TableDef struct {
 	Name    string

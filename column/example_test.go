@@ -8,6 +8,28 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
+func Example() {
+	type Order struct {
+		ID     int64
+		Placed time.Time
+		Tags   []string
+	}
+	schema, err := column.SchemaFor[Order]()
+	fmt.Println(schema, err)
+	fmt.Println(schema.Diff(column.Schema{
+		{Name: "id", Type: column.Integer},
+		{Name: "placed", Type: column.TimestampTZ},
+		{Name: "tags", Type: column.List(column.Varchar)},
+	}))
+
+	tags, err := column.ValueOf([]string{"gift", "fragile"})
+	fmt.Println(tags.Type, tags.SQL(), err)
+	// Output:
+	// id BIGINT, placed TIMESTAMPTZ, tags VARCHAR[] <nil>
+	// column id is BIGINT, not INTEGER
+	// VARCHAR[] ['gift', 'fragile'] <nil>
+}
+
 func ExampleTypeOf() {
 	type Stop struct {
 		Wait  time.Duration

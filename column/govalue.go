@@ -220,7 +220,6 @@ func uniformValues(elements []reflect.Value, declared reflect.Type, depth int) (
 // TimeValue returns a moment as a DATE, a TIME or a timestamp. DATE and TIME take what the clock
 // shows in the moment's own zone; the timestamps take the instant, which TIMESTAMP shows in UTC.
 func TimeValue(t Type, moment time.Time) (Value, error) {
-	const secondsPerDay = MicrosPerDay / 1_000_000
 	seconds, perSecond := moment.Unix(), int64(1e6)
 	if t.Kind == KindTimestampNS {
 		perSecond = 1e9

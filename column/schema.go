@@ -4,8 +4,38 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
+
+// A Field is a named column, or a member of a STRUCT.
+type Field struct {
+	Name string
+	Type Type
+}
+
+// A Schema lists the columns of some rows.
+type Schema []Field
+
+// Index returns the position of the field with that name in any letter case, or -1.
+func (s Schema) Index(name string) int {
+	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Equal reports whether two schemas have the same names and types in the same order.
+func (s Schema) Equal(other Schema) bool {
+	return slices.EqualFunc(s, other, func(a, b Field) bool {
+		return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type)
+	})
+}
+
+func (s Schema) String() string {
+	parts := make([]string, len(s))
+	for i, field := range s {
+		parts[i] = QuoteName(field.Name) + " " + field.Type.String()
+	}
+	return strings.Join(parts, ", ")
+}
 
 // SchemaFor returns a column for each field of the struct T, with the types of [TypeOf].
 func SchemaFor[T any]() (Schema, error) {

@@ -38,11 +38,11 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 	case KindUUID:
 		return func(dst []byte, v *Vector, row int) []byte { return appendUUID(dst, v.Wide(row)) }
 	case KindDate:
-		return func(dst []byte, v *Vector, row int) []byte { return AppendDate(dst, v.Int(row)) }
+		return func(dst []byte, v *Vector, row int) []byte { return appendDate(dst, v.Int(row)) }
 	case KindTime:
-		return func(dst []byte, v *Vector, row int) []byte { return AppendTime(dst, v.Int(row)) }
+		return func(dst []byte, v *Vector, row int) []byte { return appendTime(dst, v.Int(row)) }
 	case KindTimestamp:
-		return func(dst []byte, v *Vector, row int) []byte { return AppendTimestamp(dst, v.Int(row)) }
+		return func(dst []byte, v *Vector, row int) []byte { return appendTimestamp(dst, v.Int(row)) }
 	case KindTimestampNS:
 		return func(dst []byte, v *Vector, row int) []byte { return appendTimestampNS(dst, v.Int(row)) }
 	case KindTimestampTZ:
@@ -72,13 +72,13 @@ func ParserFor(t Type, zone *time.Location) Parser {
 	case KindVarchar:
 		return validParser(utf8.Valid)
 	case KindJSON:
-		return validParser(ValidJSON)
+		return validParser(validJSON)
 	case KindBlob:
 		return parseBlob
 	case KindUUID:
 		return parserOf(parseUUID)
 	case KindDate:
-		return parserOf(ParseDate)
+		return parserOf(parseDate)
 	case KindTime:
 		return parserOf(parseTimeOfDay)
 	case KindTimestamp, KindTimestampNS, KindTimestampTZ:

@@ -111,16 +111,16 @@ func appendInterval(dst []byte, v IntervalValue) []byte {
 	case v.Micros == 0 && len(dst) > start:
 		return dst[:len(dst)-1]
 	case v.Micros < 0:
-		return AppendTime(append(dst, '-'), -v.Micros)
+		return appendTime(append(dst, '-'), -v.Micros)
 	}
-	return AppendTime(dst, v.Micros)
+	return appendTime(dst, v.Micros)
 }
 
 func appendCount(dst []byte, n int32, unit string) []byte {
 	if n == 0 {
 		return dst
 	}
-	dst = append(AppendDecimal(dst, int64(n), 0), unit...)
+	dst = append(appendDecimal(dst, int64(n), 0), unit...)
 	if n != 1 && n != -1 {
 		dst = append(dst, 's')
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// ValidJSON reports whether text is one JSON value, nested at most 10,000 deep. Names may repeat.
-func ValidJSON(text []byte) bool {
+// validJSON reports whether text is one JSON value, nested at most 10,000 deep. Names may repeat.
+func validJSON(text []byte) bool {
 	return plainJSON(text) || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true))
 }
 
@@ -30,19 +30,19 @@ func plainJSON(text []byte) bool {
 				return false
 			}
 			if name {
-				if at = jsonSpaceEnd(text, at); at == len(text) || text[at] != ':' {
+				if at = JSONSpaceEnd(text, at); at == len(text) || text[at] != ':' {
 					return false
 				}
 				at, name = at+1, false
 				continue
 			}
-		case isJSONSpace(b):
+		case IsJSONSpace(b):
 			at++
 			continue
 		case name:
 			return false
 		case b|0x20 == '{':
-			if at = jsonSpaceEnd(text, at+1); at < len(text) && text[at] == b+2 {
+			if at = JSONSpaceEnd(text, at+1); at < len(text) && text[at] == b+2 {
 				at++
 				break
 			}
@@ -60,7 +60,7 @@ func plainJSON(text []byte) bool {
 		for ; at < len(text) && text[at] != ','; at++ {
 			if text[at] == ']'|byte(open&1)<<5 && open > 1 {
 				open >>= 1
-			} else if !isJSONSpace(text[at]) {
+			} else if !IsJSONSpace(text[at]) {
 				return false
 			}
 		}
@@ -72,10 +72,12 @@ func plainJSON(text []byte) bool {
 	return false
 }
 
-func isJSONSpace(b byte) bool { return b <= ' ' && (b == ' ' || b == '\n' || b == '\t' || b == '\r') }
+// IsJSONSpace reports whether a byte is white space in JSON.
+func IsJSONSpace(b byte) bool { return b <= ' ' && (b == ' ' || b == '\n' || b == '\t' || b == '\r') }
 
-func jsonSpaceEnd(text []byte, at int) int {
-	for at < len(text) && isJSONSpace(text[at]) {
+// JSONSpaceEnd skips white space.
+func JSONSpaceEnd(text []byte, at int) int {
+	for at < len(text) && IsJSONSpace(text[at]) {
 		at++
 	}
 	return at

@@ -12,7 +12,7 @@ const (
 	missesPerShape = 32
 )
 
-// A JSONChecker is ValidJSON for many documents, on one goroutine. Those of a column often differ only in their strings
+// A JSONChecker validates many documents, on one goroutine. Those of a column often differ only in their strings
 // and numbers, and a valid document stays valid if these are exchanged. So it keeps the shape of one, and for others of
 // that shape compares the text between the values. The zero value is ready.
 type JSONChecker struct {
@@ -28,13 +28,13 @@ type jsonPiece struct {
 	quoted bool
 }
 
-// Valid reports whether text is one JSON value.
+// Valid reports whether text is one JSON value, nested at most 10,000 deep. Names may repeat.
 func (c *JSONChecker) Valid(text []byte) bool {
 	if c.fits(text) {
 		c.misses = max(c.misses-1, 0)
 		return true
 	}
-	valid := ValidJSON(text)
+	valid := validJSON(text)
 	if c.misses++; c.misses >= missesPerShape && valid && len(text) <= maxShapeBytes {
 		c.learn(text)
 	}
@@ -52,7 +52,7 @@ func (c *JSONChecker) learn(doc []byte) {
 				c.shape = c.shape[:0]
 				return
 			}
-			if !bytes.HasPrefix(doc[jsonSpaceEnd(doc, end):], []byte{':'}) {
+			if !bytes.HasPrefix(doc[JSONSpaceEnd(doc, end):], []byte{':'}) {
 				c.shape, done = append(c.shape, jsonPiece{text[done : at+1], true}), end-1
 			}
 			at = end

@@ -68,7 +68,7 @@ func TestJSONDepthAndSurrogates(t *testing.T) {
 		nested(63): true, nested(64): true, nested(65)[1:]: false, nested(10_000): true, nested(10_001): false,
 		`"\ud83d\ude00"`: true, `"\ud83d"`: false,
 	} {
-		if ValidJSON([]byte(text)) != want {
+		if validJSON([]byte(text)) != want {
 			t.Errorf("%.20s, of %d bytes: want %t", text, len(text), want)
 		}
 	}

@@ -183,7 +183,7 @@ func parseAnyFloat(text []byte, bits int) (float64, bool) {
 
 func exactFormatter(t Type) Formatter {
 	scale := int(t.Scale)
-	format := func(dst []byte, v *Vector, row int) []byte { return AppendDecimal(dst, v.Int(row), scale) }
+	format := func(dst []byte, v *Vector, row int) []byte { return appendDecimal(dst, v.Int(row), scale) }
 	if t.Class() == ClassWide {
 		format = func(dst []byte, v *Vector, row int) []byte { return appendWideDecimal(dst, v.Wide(row), scale) }
 	}
@@ -198,8 +198,8 @@ func exactFormatter(t Type) Formatter {
 	}
 }
 
-// AppendDecimal appends n over ten to the power of scale, which is at most 18.
-func AppendDecimal(dst []byte, n int64, scale int) []byte {
+// appendDecimal appends n over ten to the power of scale, which is at most 18.
+func appendDecimal(dst []byte, n int64, scale int) []byte {
 	magnitude := uint64(n)
 	if n < 0 {
 		dst, magnitude = append(dst, '-'), -magnitude
@@ -222,7 +222,7 @@ func insertPoint(dst []byte, scale int) []byte {
 
 func appendWideDecimal(dst []byte, n Int128, scale int) []byte {
 	if small, ok := n.Int64(); ok && scale <= MaxIntPrecision {
-		return AppendDecimal(dst, small, scale)
+		return appendDecimal(dst, small, scale)
 	}
 	if n.Hi < 0 {
 		dst = append(dst, '-')
@@ -259,7 +259,7 @@ func AppendFloat(dst []byte, f float64, bits int) []byte {
 	// Most stored floats were once short decimals, which integer arithmetic prints faster.
 	const places = 4
 	if scaled := int64(math.Round(f * 1e4)); bits == 64 && f != 0 && size < float64(smallPowers[maxExactDigits-places]) && float64(scaled)/1e4 == f {
-		dst = AppendDecimal(dst, scaled, places)
+		dst = appendDecimal(dst, scaled, places)
 		for dst[len(dst)-1] == '0' && dst[len(dst)-2] != '.' {
 			dst = dst[:len(dst)-1]
 		}

@@ -96,7 +96,7 @@ func TestValueSQL(t *testing.T) {
 func TestShortFloatsAgreeWithStrconv(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 100_000 {
-		text := column.AppendDecimal(nil, int64(r.Uint64())>>(5+r.IntN(58)), 1+r.IntN(7))
+		text := []byte(column.NewInt(column.Decimal(18, 1+r.IntN(7)), int64(r.Uint64())>>(5+r.IntN(58))).String())
 		want, _ := strconv.ParseFloat(string(text), 64)
 		if got, ok := column.ParseFloat(text); !ok || got != want {
 			t.Fatalf("%s read as %v", text, got)

@@ -60,8 +60,8 @@ func IsDate(year, month, day int) bool {
 	return uint(month-1) < 12 && (uint(day-1) < 28 || day > 0 && day <= DaysInMonth(year, month))
 }
 
-// ParseDate returns the days since 1970 of what ParseMoment reads.
-func ParseDate(text []byte) (int64, bool) {
+// parseDate returns the days since 1970 of what ParseMoment reads.
+func parseDate(text []byte) (int64, bool) {
 	if days, ok := ParseISODate(text); ok {
 		return days, true
 	}
@@ -190,8 +190,8 @@ func (c *textCursor) zone(reading int64) (offset int64, ok bool) {
 	return offset, c.done()
 }
 
-// AppendDate appends the date that lies that many days after 1970-01-01.
-func AppendDate(dst []byte, days int64) []byte {
+// appendDate appends the date that lies that many days after 1970-01-01.
+func appendDate(dst []byte, days int64) []byte {
 	year, month, day := CivilFromDays(days)
 	dst = appendPadded(dst, uint64(max(year, 1-year)), 4)
 	dst = appendPair(appendPair(dst, '-', uint32(month)), '-', uint32(day))
@@ -201,8 +201,8 @@ func AppendDate(dst []byte, days int64) []byte {
 	return dst
 }
 
-// AppendTime appends microseconds since midnight.
-func AppendTime(dst []byte, micros int64) []byte {
+// appendTime appends microseconds since midnight.
+func appendTime(dst []byte, micros int64) []byte {
 	return appendClock(dst, uint64(micros)/microsPerSecond, uint64(micros)%microsPerSecond*1000)
 }
 
@@ -221,11 +221,11 @@ func appendClock(dst []byte, seconds, nanos uint64) []byte {
 
 func appendInstant(dst []byte, seconds, nanos int64) []byte {
 	days, seconds := floorDivide(seconds, secondsPerDay)
-	return appendClock(append(AppendDate(dst, days), ' '), uint64(seconds), uint64(nanos))
+	return appendClock(append(appendDate(dst, days), ' '), uint64(seconds), uint64(nanos))
 }
 
-// AppendTimestamp appends microseconds since 1970.
-func AppendTimestamp(dst []byte, micros int64) []byte {
+// appendTimestamp appends microseconds since 1970.
+func appendTimestamp(dst []byte, micros int64) []byte {
 	seconds, micros := floorDivide(micros, microsPerSecond)
 	return appendInstant(dst, seconds, micros*1000)
 }

@@ -1,13 +1,7 @@
-// Package column is the vocabulary that all of Cairn shares: types, schemas, values, vectors and
-// batches, and the contracts between storage, files and queries.
-//
-// Programs that use Cairn need [Type], [Schema] and [Value]. The rest serves the engine, and
-// those who write a [Source] or a [Sink] of their own.
 package column
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -202,35 +196,6 @@ func (t Type) String() string {
 		return fmt.Sprintf("MAP(%s, %s)", entry[0].Type, entry[1].Type)
 	}
 	return t.Kind.String()
-}
-
-// A Field is a named column, or a member of a STRUCT.
-type Field struct {
-	Name string
-	Type Type
-}
-
-// A Schema lists the columns of some rows.
-type Schema []Field
-
-// Index returns the position of the field with that name in any letter case, or -1.
-func (s Schema) Index(name string) int {
-	return slices.IndexFunc(s, func(f Field) bool { return strings.EqualFold(f.Name, name) })
-}
-
-// Equal reports whether two schemas have the same names and types in the same order.
-func (s Schema) Equal(other Schema) bool {
-	return slices.EqualFunc(s, other, func(a, b Field) bool {
-		return strings.EqualFold(a.Name, b.Name) && a.Type.Equal(b.Type)
-	})
-}
-
-func (s Schema) String() string {
-	parts := make([]string, len(s))
-	for i, field := range s {
-		parts[i] = QuoteName(field.Name) + " " + field.Type.String()
-	}
-	return strings.Join(parts, ", ")
 }
 
 // QuoteName puts a name in double quotes unless it is made of letters, digits and underscores.

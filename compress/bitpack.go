@@ -73,10 +73,10 @@ func (bitpack[T]) Encode(dst []byte, values []T, _ plan) []byte {
 }
 
 func (bitpack[T]) Parse(c *Cursor, rows int) decoder[T] {
-	if !c.Require(Blocks(rows) <= len(c.data), "it ends too soon") {
+	if !c.Require(blockCount(rows) <= len(c.data), "it ends too soon") {
 		return nil
 	}
-	blocks := make(packedBlocks[T], Blocks(rows))
+	blocks := make(packedBlocks[T], blockCount(rows))
 	c.Hold(len(blocks) * int(unsafe.Sizeof(blocks[0])))
 	for i := range blocks {
 		blocks[i].width, blocks[i].reference = uint8(c.Count(laneBits[T]())), T(c.Uint())

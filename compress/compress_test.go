@@ -84,7 +84,7 @@ func checkInts(t *testing.T, r *rand.Rand, values []int64, options Options) (enc
 	if x = ParseInts(c, len(values)); c.Err() != nil || len(c.Rest()) > 0 {
 		t.Fatalf("%s: %v, with %d bytes left", encoding, c.Err(), len(c.Rest()))
 	}
-	for block := range Blocks(len(values)) {
+	for block := range blockCount(len(values)) {
 		plain := values[block*BlockLen:][:blockRows(len(values), block)]
 		pieces, rows := randomPieces(r, block, len(plain))
 		got := make([]int64, len(rows))
@@ -186,7 +186,7 @@ func TestFloatsKeepEveryBit(t *testing.T) {
 			if cursor.Err() != nil {
 				t.Fatal(cursor.Err())
 			}
-			for block := range Blocks(len(values)) {
+			for block := range blockCount(len(values)) {
 				pieces, rows := randomPieces(r, block, blockRows(len(values), block))
 				got := make([]float64, len(rows))
 				floats.Read(got, pieces)

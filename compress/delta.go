@@ -38,7 +38,7 @@ func (delta[T]) Estimate(s *sample[T]) float64 { return deltaBits(s, s.values) }
 func (delta[T]) Encode(dst []byte, values []T, p plan) []byte {
 	steps, least := findSteps(values)
 	defer release(steps)
-	firsts := make([]T, Blocks(len(values)))
+	firsts := make([]T, blockCount(len(values)))
 	for block := range firsts {
 		firsts[block] = values[block*BlockLen]
 	}
@@ -46,7 +46,7 @@ func (delta[T]) Encode(dst []byte, values []T, p plan) []byte {
 }
 
 func (delta[T]) Parse(c *Cursor, rows int) decoder[T] {
-	return &stepped[T]{least: T(c.Uint()), firsts: parseAll[T](c, Blocks(rows)), steps: parseStream[T](c, rows)}
+	return &stepped[T]{least: T(c.Uint()), firsts: parseAll[T](c, blockCount(rows)), steps: parseStream[T](c, rows)}
 }
 
 type stepped[T simd.Lane] struct {

@@ -64,7 +64,7 @@ type coded[T simd.Lane] struct {
 
 func parseCodes[T simd.Lane](c *Cursor, rows int, d *coded[T]) decoder[T] {
 	d.codes = parseStream[T](c, rows)
-	for block := 0; block < Blocks(rows) && c.err == nil; block++ {
+	for block := 0; block < blockCount(rows) && c.err == nil; block++ {
 		codes := d.codes.decoded(block)
 		_, highest := simd.MinMax(codes)
 		release(codes)

@@ -189,8 +189,8 @@ func (s *stream[T]) Tally(live bitmap.Mask, add func(T, int)) {
 	}
 }
 
-// Blocks returns the number of blocks that hold that many values.
-func Blocks(rows int) int { return (rows + BlockLen - 1) / BlockLen }
+// blockCount returns the number of blocks that hold that many values.
+func blockCount(rows int) int { return (rows + BlockLen - 1) / BlockLen }
 
 func blockRows(rows, block int) int { return min(BlockLen, rows-block*BlockLen) }
 

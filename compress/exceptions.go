@@ -27,7 +27,7 @@ func (x *exceptions[T]) add(row int, value T) {
 }
 
 func (x *exceptions[T]) append(dst []byte, rows int, p plan) []byte {
-	for len(x.starts) <= Blocks(rows) {
+	for len(x.starts) <= blockCount(rows) {
 		x.starts = append(x.starts, uint32(len(x.values)))
 	}
 	return appendStream(appendStream(appendStarts(dst, x.starts, p), x.positions, p), x.values, p)
@@ -37,9 +37,9 @@ func parseExceptions[T simd.Lane](c *Cursor, rows int) (x exceptions[T]) {
 	if x.starts = parseStarts(c, rows); c.err != nil {
 		return x
 	}
-	count := int(x.starts[Blocks(rows)])
+	count := int(x.starts[blockCount(rows)])
 	x.positions, x.values = parseAll[uint16](c, count), parseAll[T](c, count)
-	for block := 0; block < Blocks(rows) && c.err == nil; block++ {
+	for block := 0; block < blockCount(rows) && c.err == nil; block++ {
 		positions, _ := x.in(block)
 		c.Require(ascendsBelow(positions, blockRows(rows, block)), "exceptions are out of order")
 	}
@@ -99,7 +99,7 @@ func appendStarts(dst []byte, starts []uint32, p plan) []byte {
 }
 
 func parseStarts(c *Cursor, rows int) []uint32 {
-	counts := parseAll[uint16](c, Blocks(rows))
+	counts := parseAll[uint16](c, blockCount(rows))
 	starts := make([]uint32, len(counts)+1)
 	for block, count := range counts {
 		c.Require(int(count) <= blockRows(rows, block), "a block has more items than rows")

@@ -42,5 +42,5 @@ func (indirect[T]) Parse(c *Cursor, rows int) decoder[T] {
 	if c.err != nil {
 		return nil
 	}
-	return parseCodes(c, rows, &coded[T]{starts: starts, entries: parseAll[T](c, int(starts[Blocks(rows)]))})
+	return parseCodes(c, rows, &coded[T]{starts: starts, entries: parseAll[T](c, int(starts[blockCount(rows)]))})
 }

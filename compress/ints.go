@@ -105,7 +105,7 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	if c.err != nil {
 		return
 	}
-	x.offsets, x.bounds = s, make([]blockBounds, Blocks(rows))
+	x.offsets, x.bounds = s, make([]blockBounds, blockCount(rows))
 	var all []T
 	if c.toll > 0 && !forced && rows <= maxRepackedRows {
 		all = borrow[T](rows)

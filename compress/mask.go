@@ -25,7 +25,7 @@ func ParseMask(c *Cursor, rows int) bitmap.Mask {
 	}
 	mask := bitmap.Mask(nil).Filled(rows)
 	c.Hold(8 * len(mask))
-	for block := range Blocks(rows) {
+	for block := range blockCount(rows) {
 		flags.Keep(BlockMask(mask, block), block, 1, 1)
 	}
 	return mask

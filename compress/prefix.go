@@ -39,9 +39,9 @@ func (prefix[T]) Encode(dst []byte, values []T, p plan) []byte {
 }
 
 func (prefix[T]) Parse(c *Cursor, rows int) decoder[T] {
-	d := &opened[T]{starts: parseStarts(c, rows), openings: parseAll[T](c, Blocks(rows))}
+	d := &opened[T]{starts: parseStarts(c, rows), openings: parseAll[T](c, blockCount(rows))}
 	if c.err == nil {
-		d.rest = parseStream[T](c, int(d.starts[Blocks(rows)]))
+		d.rest = parseStream[T](c, int(d.starts[blockCount(rows)]))
 	}
 	return d
 }

@@ -14,7 +14,7 @@ type rle[T simd.Lane] struct{}
 
 // findRuns returns the runs in buffers that the caller must release.
 func findRuns[T simd.Lane](values []T) (starts []uint32, lengths []uint16, heads []T) {
-	starts, lengths, heads = make([]uint32, 1, Blocks(len(values))+1), borrow[uint16](len(values)), borrow[T](len(values))
+	starts, lengths, heads = make([]uint32, 1, blockCount(len(values))+1), borrow[uint16](len(values)), borrow[T](len(values))
 	runs := 0
 	var words [BlockLen / 64]uint64
 	for block := range slices.Chunk(values, BlockLen) {
@@ -55,10 +55,10 @@ func (rle[T]) Parse(c *Cursor, rows int) decoder[T] {
 	if c.err != nil {
 		return nil
 	}
-	count := int(r.starts[Blocks(rows)])
+	count := int(r.starts[blockCount(rows)])
 	r.ends, r.values = parseAll[uint16](c, count), parseAll[T](c, count)
 	c.toll += runToll * float64(count)
-	for block := 0; block < Blocks(rows) && c.err == nil; block++ {
+	for block := 0; block < blockCount(rows) && c.err == nil; block++ {
 		ends, _ := r.in(block)
 		total := 0
 		for i, length := range ends {

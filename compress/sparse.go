@@ -45,11 +45,11 @@ func (sparse[T]) Parse(c *Cursor, rows int) decoder[T] {
 	if c.err != nil {
 		return nil
 	}
-	s.starts = make([]uint32, Blocks(rows)+1)
-	for block := range Blocks(rows) {
+	s.starts = make([]uint32, blockCount(rows)+1)
+	for block := range blockCount(rows) {
 		s.starts[block+1] = s.starts[block] + uint32(simd.Count(BlockMask(s.rows, block)))
 	}
-	count := int(s.starts[Blocks(rows)])
+	count := int(s.starts[blockCount(rows)])
 	s.others = parseStream[T](c, count)
 	c.toll += scatterToll * float64(count)
 	return s

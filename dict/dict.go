@@ -126,10 +126,8 @@ type resident struct {
 	table  atomic.Pointer[table]
 	recent atomic.Pointer[snapshot]
 
-	ranks rankCache
-	// Codes of other dictionaries in this one: for Encode, and for Translate.
-	encodings    recentCache[codeMemo]
-	translations recentCache[*translation]
+	ranks     rankCache
+	encodings memoCache // codes of other dictionaries in this one
 }
 
 func (d *Dict) load() (*resident, error) {

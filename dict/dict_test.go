@@ -264,7 +264,6 @@ func TestConcurrentLoadersReadersAndEviction(t *testing.T) {
 				encode(t, d, v)
 				s := snapshotOf(t, d, d.Len())
 				checkRanks(t, s)
-				checkTranslation(t, snapshotOf(t, source, source.Len()), s)
 				if worker == 0 {
 					store.save(t, d, d.Stored())
 					d.Evict()
@@ -288,20 +287,9 @@ func checkRanks(t *testing.T, s column.Dictionary) {
 	}
 }
 
-func checkTranslation(t *testing.T, from, to column.Dictionary) {
-	codes := Translate(from, to)
-	for code := range from.Entries().Len {
-		want, ok := to.Lookup(from.Entries().Bytes(code))
-		if got := codes[code]; ok && got != want || !ok && int(got) < to.Entries().Len {
-			t.Errorf("code %d became %d, want %d, %v", code, got, want, ok)
-			return
-		}
-	}
-}
-
-func TestRanksAndTranslationsFollowGrowth(t *testing.T) {
+func TestRanksFollowGrowth(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	sides := []*Dict{New(Options{}), New(Options{})}
+	d := New(Options{})
 	random := func(int) string {
 		s := []byte(strings.Repeat("prefix", []int{0, 1, 30}[r.IntN(3)]))
 		for range r.IntN(8) {
@@ -309,18 +297,10 @@ func TestRanksAndTranslationsFollowGrowth(t *testing.T) {
 		}
 		return string(s)
 	}
-	someSnapshot := func(d *Dict) column.Dictionary { return snapshotOf(t, d, d.Len()-r.IntN(4)/3*r.IntN(d.Len()+1)) }
-	for range 300 {
-		encode(t, sides[r.IntN(2)], vectorOf(r.IntN(1<<r.IntN(9)), random))
-		from, to := someSnapshot(sides[0]), someSnapshot(sides[1])
-		checkRanks(t, from)
-		checkTranslation(t, from, to)
+	for range 150 {
+		encode(t, d, vectorOf(r.IntN(1<<r.IntN(9)), random))
+		checkRanks(t, snapshotOf(t, d, d.Len()-r.IntN(4)/3*r.IntN(d.Len()+1)))
 	}
-	from, to := snapshotOf(t, sides[0], sides[0].Len()), snapshotOf(t, sides[1], sides[1].Len())
-	if first := Translate(from, to); &first[0] != &Translate(from, to)[0] {
-		t.Error("the translation was not kept")
-	}
-	checkTranslation(t, from, struct{ column.Dictionary }{to})
 }
 
 func BenchmarkEncode(b *testing.B) {

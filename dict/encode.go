@@ -2,7 +2,6 @@ package dict
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -70,38 +69,16 @@ func (w *workspace) encodeFlat(r *resident, v *column.Vector, codes []uint32) (b
 	return w.addPending(r.owner, codes)
 }
 
-// codeOf returns the code of one row, or Absent after making the row pending.
+// codeOf returns the code of one row, or absent after making the row pending.
 func (w *workspace) codeOf(t *table, v *column.Vector, row int, span column.Span, hash uint32) uint32 {
 	if v.Nulls != nil && v.Nulls.Has(row) {
 		return 0
 	}
 	code := t.find(span.In(v.Heap), hash)
-	if code == Absent {
+	if code == absent {
 		w.pending = append(w.pending, pendingRow{span, uint32(row), hash})
 	}
 	return code
-}
-
-// A codeMemo has our code plus one for each entry of another dictionary that rows have used.
-type codeMemo []atomic.Uint32
-
-func (m codeMemo) footprint() int64 { return 4 * int64(len(m)) }
-
-func (r *resident) memoFor(other column.Dictionary) codeMemo {
-	r.encodings.Lock()
-	defer r.encodings.Unlock()
-	memo := r.encodings.get(other.ID())
-	if length := other.Entries().Len; len(memo) < length {
-		grown := make(codeMemo, max(length, len(memo)+len(memo)/2))
-		for i := range memo {
-			if known := memo[i].Load(); known != 0 {
-				grown[i].Store(known)
-			}
-		}
-		memo = grown
-		r.meter.set(encodingMemory, r.encodings.put(other.ID(), memo))
-	}
-	return memo
 }
 
 func (w *workspace) encodeForeign(r *resident, v *column.Vector, codes []uint32) (bool, error) {
@@ -114,12 +91,12 @@ func (w *workspace) encodeForeign(r *resident, v *column.Vector, codes []uint32)
 			codes[row] = 0
 			continue
 		}
-		if codes[row] = memo[foreign].Load() - 1; codes[row] != Absent {
+		if codes[row] = memo[foreign].Load() - 1; codes[row] != absent {
 			continue
 		}
 		value := spans[foreign].In(w.heap)
 		hash := hashOf(value)
-		if codes[row] = t.find(value, hash); codes[row] != Absent {
+		if codes[row] = t.find(value, hash); codes[row] != absent {
 			memo[foreign].Store(codes[row] + 1)
 			continue
 		}
@@ -170,7 +147,7 @@ func (w *workspace) fits(t *table, room int64) bool {
 	var fresh table
 	fresh.buildIndex()
 	for _, p := range w.pending {
-		if value := p.span.In(w.heap); t.find(value, p.hash) == Absent {
+		if value := p.span.In(w.heap); t.find(value, p.hash) == absent {
 			if fresh.intern(value, p.hash); fresh.bytes() > room {
 				return false
 			}

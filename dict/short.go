@@ -25,7 +25,7 @@ func (w *workspace) lookUpShort(t *table, v *column.Vector, codes []uint32) {
 		slot := cache.SlotFor(text)
 		if slot.Holds(text, length) {
 			codes[row] = slot.Code
-		} else if codes[row] = w.codeOf(t, v, row, span, hashShort(text, length)); codes[row] != Absent {
+		} else if codes[row] = w.codeOf(t, v, row, span, hashShort(text, length)); codes[row] != absent {
 			slot.Set(text, length, codes[row])
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// Absent stands for a string that has no code.
-const Absent = math.MaxUint32
+// absent stands for a string that has no code.
+const absent = math.MaxUint32
 
 const spanBytes = 8
 
@@ -35,13 +35,13 @@ func (t *table) footprint() int64 {
 	return int64(cap(t.heap)) + spanBytes*int64(cap(t.spans)) + 8*int64(len(t.slots))
 }
 
-// find returns the code of value, or Absent.
+// find returns the code of value, or absent.
 func (t *table) find(value []byte, hash uint32) uint32 {
 	mask := uint32(len(t.slots) - 1)
 	for i := hash & mask; ; i = (i + 1) & mask {
 		slot := atomic.LoadUint64(&t.slots[i])
 		if slot == 0 {
-			return Absent
+			return absent
 		}
 		code := uint32(slot) - 1
 		if uint32(slot>>32) == hash && int(code) < len(t.spans) && string(t.entry(code)) == string(value) {
@@ -71,7 +71,7 @@ func (t *table) hasHash(hash uint32) bool {
 
 // intern returns the code of value, which it adds if it is new.
 func (t *table) intern(value []byte, hash uint32) uint32 {
-	if code := t.find(value, hash); code != Absent {
+	if code := t.find(value, hash); code != absent {
 		return code
 	}
 	code := len(t.spans)

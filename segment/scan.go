@@ -68,19 +68,6 @@ func (s *Scanner) Start(g RowGroup) error {
 	return s.filter()
 }
 
-// StartAt is Start for only the rows at positions, in any order. They come out in the row group's order.
-func (s *Scanner) StartAt(g RowGroup, positions []uint16) error {
-	if err := checkPositions(g, positions); err != nil || !s.begin(g) {
-		s.left = 0
-		return err
-	}
-	s.live = s.live.Cleared(g.Rows())
-	for _, position := range positions {
-		s.live.Set(int(position))
-	}
-	return s.filter()
-}
-
 // begin reports false if statistics rule the row group out.
 func (s *Scanner) begin(g RowGroup) bool {
 	s.group, s.left = g, 0

@@ -138,18 +138,6 @@ func TestSelectiveFilterMovesToTheFront(t *testing.T) {
 	}
 }
 
-func TestStartAt(t *testing.T) {
-	g := orders(t)
-	g.deleted = g.deleted.With([]uint16{8})
-	s, _ := NewScanner(column.ScanRequest{Columns: []int{orderKey}, Filters: []column.Filter{between(orderKey, 1, 1e6)}})
-	if err := s.StartAt(g, []uint16{65535, 8, 0, 4}); err != nil {
-		t.Fatal(err)
-	}
-	if got := drain(t, s); len(got) != 2 || got[0][0].Int() != 3 || got[1][0].Int() != 65535/4*3 {
-		t.Fatal(got)
-	}
-}
-
 type failingMatcher struct{}
 
 func (failingMatcher) Match(*column.Batch, bitmap.Mask) error { return errors.ErrUnsupported }

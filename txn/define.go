@@ -9,10 +9,13 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/segment"
+	"github.com/cairn/cairn/txn/store"
 )
 
-// MaxColumns is the most columns, counting the fields of structs, and the most keys, that a table can have.
-const MaxColumns = 1<<16 - 1
+// maxColumns is the most columns, counting the fields of structs, and the most keys, that a table can have.
+const maxColumns = 1<<16 - 1
+
+const _ uint = store.MaxSlots - 2*maxColumns // a row group has a slot for each of both
 
 // Apply changes the definitions, within a statement. The statement's writes so far take effect first.
 func (tx *Tx) Apply(ctx context.Context, change column.Change) error {
@@ -167,8 +170,8 @@ func (s *schema) complete() error {
 	if len(def.Columns) == 0 {
 		return fmt.Errorf("table %s must have a column", column.QuoteName(def.Name))
 	}
-	if max(len(def.Columns), len(def.Keys)) > MaxColumns {
-		return fmt.Errorf("table %s passes the limit of %d columns or keys", column.QuoteName(def.Name), MaxColumns)
+	if max(len(def.Columns), len(def.Keys)) > maxColumns {
+		return fmt.Errorf("table %s passes the limit of %d columns or keys", column.QuoteName(def.Name), maxColumns)
 	}
 	seen := make(map[string]bool, len(def.Columns))
 	for _, c := range def.Columns {
@@ -182,8 +185,8 @@ func (s *schema) complete() error {
 			}
 		}
 	}
-	if s.derive(); s.segmentCount() > MaxColumns {
-		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", column.QuoteName(def.Name), MaxColumns)
+	if s.derive(); s.segmentCount() > maxColumns {
+		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", column.QuoteName(def.Name), maxColumns)
 	}
 	return nil
 }

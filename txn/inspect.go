@@ -7,8 +7,8 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// TailEncoding is the Encoding of rows that are in memory, and not encoded yet.
-const TailEncoding = "tail"
+// tailEncoding is the Encoding of rows that are in memory, and not encoded yet.
+const tailEncoding = "tail"
 
 // SegmentInfo describes one column of one row group or tail, or one field of a row group's struct column.
 type SegmentInfo struct {
@@ -58,7 +58,7 @@ func (v *partView) describe(index int) SegmentInfo {
 		meta := v.Meta(index)
 		return SegmentInfo{Encoding: meta.Encoding, Zstd: meta.Zstd, Nulls: meta.Nulls, Bytes: int64(meta.Size), Min: meta.Min, Max: meta.Max}
 	}
-	info := SegmentInfo{Encoding: TailEncoding}
+	info := SegmentInfo{Encoding: tailEncoding}
 	for _, b := range v.part.batches {
 		values := b.Columns[slot]
 		info.Bytes += int64(values.Footprint())

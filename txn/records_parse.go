@@ -131,7 +131,7 @@ func (p parser) group(g *part, s *schema) error {
 
 // metas reads the statistics of one column of a row group, and of its members.
 func (p parser) metas(g *part, slot int, s *schema) (err error) {
-	data, count, index := p.Sized(), p.Count(MaxColumns-len(g.metas)), s.layout.find(g.layout, slot)
+	data, count, index := p.Sized(), p.Count(maxColumns-len(g.metas)), s.layout.find(g.layout, slot)
 	if count > 0 {
 		g.addMembers(slot, count)
 	}

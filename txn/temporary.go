@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
@@ -50,4 +51,44 @@ func (db *DB) tidyTemporary(o *Owner, changed tree[uint64, bool]) {
 	if err := db.mergeTables(context.Background(), &o.space, tables, mergeTemporary); err != nil {
 		db.logger.Error("merging a temporary table failed", "error", err)
 	}
+}
+
+// An Owner has the temporary tables and views of one connection.
+type Owner struct {
+	db      *DB
+	space   space
+	merging sync.Mutex
+
+	mu                   sync.Mutex
+	main, temp, combined uint64 // the last answer of combine
+}
+
+// NewOwner returns an owner that has nothing yet.
+func (db *DB) NewOwner() *Owner {
+	o := &Owner{db: db, space: space{temporary: true, tailMemory: db.memory.Child()}}
+	o.space.start(state{}, o.space.collect)
+	return o
+}
+
+// Release drops all that the owner has. Its memory returns when its last transaction has ended.
+func (o *Owner) Release() {
+	s := &o.space
+	s.mu.Lock()
+	c := o.db.newCommit(s)
+	for _, t := range s.head.tables.all() {
+		c.dropTable(t)
+	}
+	c.state = state{}
+	empty := c.advance()
+	s.mu.Unlock()
+	s.publish(empty)
+}
+
+func (o *Owner) combine(main, temp uint64) uint64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.main != main || o.temp != temp {
+		o.main, o.temp, o.combined = main, temp, lastSchemaVersion.Add(1)
+	}
+	return o.combined
 }

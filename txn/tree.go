@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"math/rand/v2"
-	"sync"
 )
 
 // A tree is an immutable sorted map: a treap whose changes copy one path. The zero tree is empty.
@@ -98,51 +97,4 @@ func (n *node[K, V]) join(greater *node[K, V]) *node[K, V] {
 	c := *greater
 	c.left = n.join(greater.left)
 	return &c
-}
-
-// A memo keeps what was computed from an immutable value, by the id of a column or key.
-type memo[V any] struct{ values sync.Map }
-
-func (m *memo[V]) load(id uint64) *V {
-	value, _ := m.values.Load(id)
-	kept, _ := value.(*V)
-	return kept
-}
-
-func (m *memo[V]) all(yield func(uint64, *V) bool) {
-	m.values.Range(func(id, value any) bool { return yield(id.(uint64), value.(*V)) })
-}
-
-func (m *memo[V]) get(id uint64, compute func() V) *V {
-	if kept := m.load(id); kept != nil {
-		return kept
-	}
-	value := compute()
-	m.values.Store(id, &value)
-	return &value
-}
-
-// A signal wakes all who wait for something to change. The zero value is ready.
-type signal struct {
-	mu      sync.Mutex
-	changed chan struct{}
-}
-
-// next returns a channel that the next broadcast closes. Take it before testing the condition.
-func (s *signal) next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.changed == nil {
-		s.changed = make(chan struct{})
-	}
-	return s.changed
-}
-
-func (s *signal) broadcast() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.changed != nil {
-		close(s.changed)
-		s.changed = nil
-	}
 }

@@ -1,4 +1,4 @@
-// Package texttable lays results out as aligned text, in which no value can drive a terminal.
+// Package texttable lays results out as aligned text, in which no value can drive a terminal. It is not for users.
 package texttable
 
 import (

@@ -14,9 +14,9 @@ import (
 const Slack = 8*MaxSymbolLen + 1
 
 var (
-	errLoneEscape = fmt.Errorf("%w: a string ends in an escape", ErrDamaged)
-	errTooLong    = fmt.Errorf("%w: the strings are longer than their stated length", ErrDamaged)
-	errBadRange   = fmt.Errorf("%w: a string lies outside its block", ErrDamaged)
+	errLoneEscape = fmt.Errorf("%w: a string ends in an escape", errDamaged)
+	errTooLong    = fmt.Errorf("%w: the strings are longer than their stated length", errDamaged)
+	errBadRange   = fmt.Errorf("%w: a string lies outside its block", errDamaged)
 )
 
 // Decode decodes src, which is any number of encoded strings end to end, into dst, and returns

@@ -88,7 +88,7 @@ func checkBlock(t *testing.T, table *Table, encoded, want []byte) {
 		switch {
 		case slices.Max(dst[room:]) != 0:
 			t.Fatalf("wrote past %d bytes", room)
-		case room < len(want) && !errors.Is(err, ErrDamaged):
+		case room < len(want) && !errors.Is(err, errDamaged):
 			t.Fatalf("%d bytes into %d: %v", len(want), room, err)
 		case room >= len(want) && (err != nil || !bytes.Equal(dst[:n], want)):
 			t.Fatalf("%d bytes into %d: got %d other bytes, %v", len(want), room, n, err)
@@ -138,7 +138,7 @@ func TestDamageIsAnError(t *testing.T) {
 	_, failures["range backwards"] = table.DecodeEach(dst, stored, []Range{{2, 1}})
 	_, failures["range outside"] = table.DecodeEach(dst, stored[:4], []Range{{2, 5}})
 	for name, err := range failures {
-		if !errors.Is(err, ErrDamaged) {
+		if !errors.Is(err, errDamaged) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

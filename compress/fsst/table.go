@@ -21,8 +21,8 @@ const (
 	escape     = 255
 )
 
-// ErrDamaged marks a table or encoded bytes that this package cannot have written.
-var ErrDamaged = errors.New("damaged FSST data")
+// errDamaged marks a table or encoded bytes that this package cannot have written.
+var errDamaged = errors.New("damaged FSST data")
 
 // A symbol is its bytes as a little-endian number.
 type symbol struct {
@@ -86,7 +86,7 @@ func Parse(data []byte) (t *Table, rest []byte, err error) {
 	for i, count := range data[:MaxSymbolLen] {
 		length := i + 1
 		if len(symbols)+int(count) > maxSymbols {
-			return nil, nil, fmt.Errorf("%w: the table has over %d symbols", ErrDamaged, maxSymbols)
+			return nil, nil, fmt.Errorf("%w: the table has over %d symbols", errDamaged, maxSymbols)
 		}
 		if len(rest) < length*int(count) {
 			return nil, nil, errShortTable
@@ -98,7 +98,7 @@ func Parse(data []byte) (t *Table, rest []byte, err error) {
 	return newTable(symbols), rest, nil
 }
 
-var errShortTable = fmt.Errorf("%w: the table is cut short", ErrDamaged)
+var errShortTable = fmt.Errorf("%w: the table is cut short", errDamaged)
 
 // wordAt returns up to eight bytes of s from offset at, padded with zeros.
 func wordAt(s []byte, at int) uint64 {

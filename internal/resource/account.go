@@ -1,4 +1,5 @@
 // Package resource holds what all work draws on: memory accounts, pooled buffers, workers and spill files.
+// It is not for users.
 package resource
 
 import (

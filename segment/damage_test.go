@@ -85,7 +85,7 @@ func TestDamagedBytes(t *testing.T) {
 			at := r.IntN(1 + r.IntN(len(data))) // the headers are at the start
 			damaged[at] = []byte{byte(r.Uint32()), damaged[at] ^ 1<<r.IntN(8), damaged[at] + 1}[r.IntN(3)]
 			readDamaged(t, damageTypes[typ], damaged)
-			if _, err := open(data[:at], damageTypes[typ], 0, nil); i < 5 && !errors.Is(err, ErrDamaged) {
+			if _, err := Open(data[:at], damageTypes[typ]); i < 5 && !errors.Is(err, ErrDamaged) {
 				t.Fatalf("%d of %d bytes: %v", at, len(data), err)
 			}
 		}

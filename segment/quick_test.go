@@ -29,10 +29,10 @@ func TestLargeTablesGetSegmentsThatOpenQuickly(t *testing.T) {
 		if err != nil || meta.Encoding != c.encoding || data[0] != c.wrapping {
 			t.Fatalf("got %s in wrapping %d, want %s in %d: %v", meta.Encoding, data[0], c.encoding, c.wrapping, err)
 		}
-		if _, err := open(data[:len(data)-1], c.v.Type, 0, nil); !errors.Is(err, ErrDamaged) {
+		if _, err := Open(data[:len(data)-1], c.v.Type); !errors.Is(err, ErrDamaged) {
 			t.Errorf("a segment that is cut short gives %v", err)
 		}
-		s, err := open(data, c.v.Type, 0, nil)
+		s, err := Open(data, c.v.Type)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -59,7 +59,7 @@ func TestDamagedListLengthsTakeNoMemory(t *testing.T) {
 	data := lists(lists([]byte{wrapNone, 1}, maxElements, 1), 0, 0)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := open(data, column.List(column.List(column.BigInt)), 0, nil)
+	_, err := Open(data, column.List(column.List(column.BigInt)))
 	runtime.ReadMemStats(&after)
 	if taken := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrDamaged) || taken > 1<<20 {
 		t.Errorf("took %d bytes and gave %v", taken, err)

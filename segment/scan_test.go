@@ -194,7 +194,7 @@ func BenchmarkColumn(b *testing.B) {
 		})
 		b.Run("open/"+name, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := open(g.data[index], v.Type, 0, nil); err != nil {
+				if _, err := Open(g.data[index], v.Type); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -33,6 +33,10 @@ type Segment struct {
 	size int
 }
 
+// Open is Load for bytes that this process has built, and so sets no limit. The segment may keep data,
+// which must not change.
+func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil) }
+
 // Load validates the bytes that Build gave for a type, which read fills in.
 // What the segment keeps comes from slabs, which may be nil.
 // A few bytes can stand for millions of elements of lists, so if those could not fit in a limit

@@ -55,7 +55,7 @@ func (g *testGroup) add(t testing.TB, options Options, parts ...*column.Vector) 
 	}
 	var s *Segment
 	if !m.IsConstant() {
-		if s, err = open(data, typ, 0, nil); err != nil {
+		if s, err = Open(data, typ); err != nil {
 			t.Fatalf("%s as %s: %v", typ, m.Encoding, err)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/simd"
 )
 
 // The lengths by which intervals are compared.
@@ -126,13 +128,7 @@ func Compare(a, b Value) int {
 
 // FloatKey maps floats to integers in SQL's order: the two zeros are equal, and all NaNs are
 // equal and greatest.
-func FloatKey(f float64) int64 {
-	if f != f {
-		return math.MaxInt64
-	}
-	key := int64(math.Float64bits(f + 0)) // adding zero drops the sign of -0.0
-	return key ^ int64(uint64(key>>63)>>1)
-}
+func FloatKey(f float64) int64 { return simd.FloatKey(f) }
 
 // FloatFromKey undoes FloatKey.
 func FloatFromKey(key int64) float64 {

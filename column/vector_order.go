@@ -60,10 +60,7 @@ func tightBounds[T simd.Lane](offsets []T, base int64) (lo, hi int64) {
 // ResetToFloatKeys makes v the BIGINTs that FloatKey gives for a flat vector of floats.
 func (v *Vector) ResetToFloatKeys(src *Vector) {
 	v.Reset(BigInt, src.Len)
-	keys := Values[int64](v)
-	for i, value := range Values[float64](src) {
-		keys[i] = FloatKey(value)
-	}
+	simd.FloatKeys(Values[int64](v), Values[float64](src))
 	v.addNulls(0, src)
 }
 

@@ -1,5 +1,7 @@
 package simd
 
+import "math"
+
 // The functions in this file work on as many values as their first source has.
 // Integers wrap, and dst may be one of the sources.
 
@@ -86,5 +88,23 @@ func FloatDiv(dst, a, b []float64) {
 	dst, b = prefix(dst, len(a)), prefix(b, len(a))
 	for i := floatVector('/', dst, a, b); i < len(a); i++ {
 		dst[i] = a[i] / b[i]
+	}
+}
+
+// FloatKey maps floats to integers in SQL's order: the two zeros are equal, and all NaNs are
+// equal and greatest.
+func FloatKey(f float64) int64 {
+	if f != f {
+		return math.MaxInt64
+	}
+	key := int64(math.Float64bits(f + 0)) // adding zero drops the sign of -0.0
+	return key ^ int64(uint64(key>>63)>>1)
+}
+
+// FloatKeys sets dst[i] = FloatKey(src[i]).
+func FloatKeys(dst []int64, src []float64) {
+	dst = prefix(dst, len(src))
+	for i := floatKeysVector(dst, src); i < len(src); i++ {
+		dst[i] = FloatKey(src[i])
 	}
 }

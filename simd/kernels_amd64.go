@@ -54,6 +54,11 @@ func keepFloatRangeKernel(mask *uint64, words int, values *float64, lo uint64, h
 //go:noescape
 func keepBytesInSetKernel(mask *uint64, words int, values *byte, set *[4]uint64)
 
+// keepInBloomKernel keeps the rows that pass a Bloom filter.
+//
+//go:noescape
+func keepInBloomKernel(mask *uint64, words int, values *uint64, filter *uint32, shift uint64, factors *uint32)
+
 // keepInSmallSetKernel is keepInLargeSetKernel for a set of 256 bits, held in a register.
 //
 //go:noescape
@@ -93,6 +98,11 @@ func scaleKernel(size int, dst *byte, a *byte, steps int, factor uint64, add uin
 //
 //go:noescape
 func floatKernel(operator int, dst *float64, a *float64, b *float64, steps int)
+
+// floatKeysKernel computes FloatKey.
+//
+//go:noescape
+func floatKeysKernel(dst *int64, src *float64, steps int)
 
 // convertKernel converts between lane sizes and adds.
 //
@@ -148,3 +158,8 @@ func prefetchKernel(table *byte, stride int, indexes *uint32, n int)
 //
 //go:noescape
 func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found bool)
+
+// logKernel computes eight logarithms a step.
+//
+//go:noescape
+func logKernel(dst *float64, src *float64, steps int, constants *uint64, hi float64, lo float64)

@@ -3118,12 +3118,368 @@ skip112:
 	VZEROUPPER
 	RET
 
+DATA rowBits<>+0(SB)/8, $0x0000000200000001
+DATA rowBits<>+8(SB)/8, $0x0000000800000004
+DATA rowBits<>+16(SB)/8, $0x0000002000000010
+DATA rowBits<>+24(SB)/8, $0x0000008000000040
+GLOBL rowBits<>(SB), RODATA|NOPTR, $32
+
+// func keepInBloomKernel(mask *uint64, words int, values *uint64, filter *uint32, shift uint64, factors *uint32)
+// Requires: AVX, AVX2
+TEXT ·keepInBloomKernel(SB), $0-48
+	MOVQ         values+16(FP), AX
+	MOVQ         filter+24(FP), CX
+	MOVQ         shift+32(FP), DX
+	VMOVQ        DX, X0
+	MOVQ         factors+40(FP), DX
+	VMOVDQU      rowBits<>+0(SB), Y1
+	MOVQ         $0x0000000000000001, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         $0x000000000000001f, BX
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         mask+0(FP), BX
+	MOVQ         words+8(FP), SI
+
+loop113:
+	MOVQ         (BX), DI
+	TESTQ        DI, DI
+	JZ           skip114
+	VMOVDQU      (AX), Y4
+	VMOVDQU      32(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB (BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, DI
+	VMOVDQU      64(AX), Y4
+	VMOVDQU      96(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 1(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x08, R8
+	ORQ          R8, DI
+	VMOVDQU      128(AX), Y4
+	VMOVDQU      160(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 2(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x10, R8
+	ORQ          R8, DI
+	VMOVDQU      192(AX), Y4
+	VMOVDQU      224(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 3(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x18, R8
+	ORQ          R8, DI
+	VMOVDQU      256(AX), Y4
+	VMOVDQU      288(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 4(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x20, R8
+	ORQ          R8, DI
+	VMOVDQU      320(AX), Y4
+	VMOVDQU      352(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 5(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x28, R8
+	ORQ          R8, DI
+	VMOVDQU      384(AX), Y4
+	VMOVDQU      416(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 6(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x30, R8
+	ORQ          R8, DI
+	VMOVDQU      448(AX), Y4
+	VMOVDQU      480(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VPBROADCASTD (DX), Y5
+	VPMULLD      Y5, Y6, Y5
+	VPBROADCASTD 4(DX), Y6
+	VPMULLD      Y6, Y4, Y4
+	VPADDD       Y4, Y5, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 8(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPBROADCASTB 7(BX), Y5
+	VPAND        Y1, Y5, Y5
+	VPXOR        Y6, Y6, Y6
+	VPCMPEQD     Y1, Y5, Y5
+	VPSRLD       X0, Y4, Y7
+	VPGATHERDD   Y5, (CX)(Y7*4), Y6
+	VPSRLD       $0x0f, Y4, Y5
+	VPXOR        Y5, Y4, Y4
+	VPBROADCASTD 12(DX), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPSRLD       $0x1b, Y4, Y5
+	VPAND        Y3, Y5, Y5
+	VPSLLVD      Y5, Y2, Y5
+	VPSRLD       $0x16, Y4, Y7
+	VPAND        Y3, Y7, Y7
+	VPSLLVD      Y7, Y2, Y7
+	VPOR         Y7, Y5, Y5
+	VPSRLD       $0x11, Y4, Y4
+	VPAND        Y3, Y4, Y4
+	VPSLLVD      Y4, Y2, Y4
+	VPOR         Y4, Y5, Y4
+	VPAND        Y4, Y6, Y5
+	VPCMPEQD     Y4, Y5, Y4
+	VMOVMSKPS    Y4, R8
+	SHLQ         $0x38, R8
+	ORQ          R8, DI
+	ANDQ         DI, (BX)
+
+skip114:
+	ADDQ $0x00000008, BX
+	ADDQ $0x00000200, AX
+	DECQ SI
+	JNZ  loop113
+	VZEROUPPER
+	RET
+
 // func keepInSmallSetKernel(size int, mask *uint64, words int, values *byte, set *uint64, lo uint64, span uint64, first uint64)
 // Requires: AVX, AVX2
 TEXT ·keepInSmallSetKernel(SB), $0-64
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x02
-	JNE          skip113
+	JNE          skip115
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	VMOVDQU      (CX), Y0
@@ -3142,10 +3498,10 @@ TEXT ·keepInSmallSetKernel(SB), $0-64
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop114:
+loop116:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip115
+	JZ        skip117
 	VPMOVZXWD (AX), Y5
 	VPSUBD    Y1, Y5, Y5
 	VPMINUD   Y2, Y5, Y6
@@ -3250,17 +3606,17 @@ loop114:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip115:
+skip117:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000080, AX
 	DECQ DX
-	JNZ  loop114
+	JNZ  loop116
 	VZEROUPPER
 	RET
 
-skip113:
+skip115:
 	CMPQ         AX, $0x04
-	JNE          skip116
+	JNE          skip118
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	VMOVDQU      (CX), Y0
@@ -3279,10 +3635,10 @@ skip113:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop117:
+loop119:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip118
+	JZ        skip120
 	VMOVDQU   (AX), Y5
 	VPSUBD    Y1, Y5, Y5
 	VPMINUD   Y2, Y5, Y6
@@ -3387,15 +3743,15 @@ loop117:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip118:
+skip120:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000100, AX
 	DECQ DX
-	JNZ  loop117
+	JNZ  loop119
 	VZEROUPPER
 	RET
 
-skip116:
+skip118:
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	VMOVDQU      (CX), Y0
@@ -3414,10 +3770,10 @@ skip116:
 	MOVQ         mask+8(FP), CX
 	MOVQ         words+16(FP), DX
 
-loop119:
+loop121:
 	MOVQ      (CX), BX
 	TESTQ     BX, BX
-	JZ        skip120
+	JZ        skip122
 	VMOVDQU   (AX), Y5
 	VPSUBQ    Y1, Y5, Y5
 	VMOVDQU   32(AX), Y6
@@ -3594,11 +3950,11 @@ loop119:
 	ORQ       SI, BX
 	ANDQ      BX, (CX)
 
-skip120:
+skip122:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000200, AX
 	DECQ DX
-	JNZ  loop119
+	JNZ  loop121
 	VZEROUPPER
 	RET
 
@@ -3607,7 +3963,7 @@ skip120:
 TEXT ·keepInLargeSetKernel(SB), $0-64
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x02
-	JNE          skip121
+	JNE          skip123
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	MOVQ         lo+40(FP), DX
@@ -3628,24 +3984,24 @@ TEXT ·keepInLargeSetKernel(SB), $0-64
 	MOVQ         mask+8(FP), DI
 	MOVQ         words+16(FP), R8
 
-loop122:
+loop124:
 	MOVQ         (DI), R9
 	TESTQ        R9, R9
-	JZ           skip123
+	JZ           skip125
 	POPCNTQ      R9, R10
 	CMPQ         R10, $0x10
-	JB           few124
+	JB           few126
 	MOVWQZX      (AX), R9
 	MOVWQZX      126(AX), R10
 	SUBQ         R9, R10
 	CMPQ         R10, $0x00000100
-	JAE          scattered126
+	JAE          scattered128
 	MOVQ         lo+40(FP), R10
 	SUBQ         R10, R9
 	MOVQ         span+48(FP), R10
 	SUBQ         $0x00000100, R10
 	CMPQ         R9, R10
-	JA           scattered126
+	JA           scattered128
 	MOVQ         first+56(FP), R10
 	ADDQ         R10, R9
 	SHRQ         $0x05, R9
@@ -3773,11 +4129,11 @@ loop122:
 	ORQ          R10, R9
 	VPSRLD       $0x03, Y6, Y4
 	VPTEST       Y4, Y4
-	JNZ          scattered126
+	JNZ          scattered128
 	MOVQ         R9, R11
-	JMP          tested125
+	JMP          tested127
 
-scattered126:
+scattered128:
 	VPMOVZXWD  (AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -3897,12 +4253,12 @@ scattered126:
 	SHLQ       $0x38, R10
 	ORQ        R10, R9
 	MOVQ       R9, R11
-	JMP        tested125
+	JMP        tested127
 
-few124:
+few126:
 	XORL R11, R11
 
-loop127:
+loop129:
 	XORL    R13, R13
 	TZCNTQ  R9, R12
 	BLSRQ   R9, R9
@@ -3919,22 +4275,22 @@ loop127:
 	SHLXQ   R12, R15, R15
 	ORQ     R15, R11
 	DECQ    R10
-	JNZ     loop127
+	JNZ     loop129
 
-tested125:
+tested127:
 	ANDQ R11, (DI)
 
-skip123:
+skip125:
 	ADDQ $0x00000008, DI
 	ADDQ $0x00000080, AX
 	DECQ R8
-	JNZ  loop122
+	JNZ  loop124
 	VZEROUPPER
 	RET
 
-skip121:
+skip123:
 	CMPQ         AX, $0x04
-	JNE          skip128
+	JNE          skip130
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	MOVQ         lo+40(FP), DX
@@ -3955,24 +4311,24 @@ skip121:
 	MOVQ         mask+8(FP), DI
 	MOVQ         words+16(FP), R8
 
-loop129:
+loop131:
 	MOVQ         (DI), R9
 	TESTQ        R9, R9
-	JZ           skip130
+	JZ           skip132
 	POPCNTQ      R9, R10
 	CMPQ         R10, $0x10
-	JB           few131
+	JB           few133
 	MOVL         (AX), R9
 	MOVL         252(AX), R10
 	SUBQ         R9, R10
 	CMPQ         R10, $0x00000100
-	JAE          scattered133
+	JAE          scattered135
 	MOVQ         lo+40(FP), R10
 	SUBQ         R10, R9
 	MOVQ         span+48(FP), R10
 	SUBQ         $0x00000100, R10
 	CMPQ         R9, R10
-	JA           scattered133
+	JA           scattered135
 	MOVQ         first+56(FP), R10
 	ADDQ         R10, R9
 	SHRQ         $0x05, R9
@@ -4100,11 +4456,11 @@ loop129:
 	ORQ          R10, R9
 	VPSRLD       $0x03, Y6, Y4
 	VPTEST       Y4, Y4
-	JNZ          scattered133
+	JNZ          scattered135
 	MOVQ         R9, R11
-	JMP          tested132
+	JMP          tested134
 
-scattered133:
+scattered135:
 	VMOVDQU    (AX), Y4
 	VPSUBD     Y0, Y4, Y4
 	VPMINUD    Y1, Y4, Y5
@@ -4224,12 +4580,12 @@ scattered133:
 	SHLQ       $0x38, R10
 	ORQ        R10, R9
 	MOVQ       R9, R11
-	JMP        tested132
+	JMP        tested134
 
-few131:
+few133:
 	XORL R11, R11
 
-loop134:
+loop136:
 	XORL    R13, R13
 	TZCNTQ  R9, R12
 	BLSRQ   R9, R9
@@ -4246,20 +4602,20 @@ loop134:
 	SHLXQ   R12, R15, R15
 	ORQ     R15, R11
 	DECQ    R10
-	JNZ     loop134
+	JNZ     loop136
 
-tested132:
+tested134:
 	ANDQ R11, (DI)
 
-skip130:
+skip132:
 	ADDQ $0x00000008, DI
 	ADDQ $0x00000100, AX
 	DECQ R8
-	JNZ  loop129
+	JNZ  loop131
 	VZEROUPPER
 	RET
 
-skip128:
+skip130:
 	MOVQ         values+24(FP), AX
 	MOVQ         set+32(FP), CX
 	MOVQ         lo+40(FP), DX
@@ -4280,24 +4636,24 @@ skip128:
 	MOVQ         mask+8(FP), DI
 	MOVQ         words+16(FP), R8
 
-loop135:
+loop137:
 	MOVQ         (DI), R9
 	TESTQ        R9, R9
-	JZ           skip136
+	JZ           skip138
 	POPCNTQ      R9, R10
 	CMPQ         R10, $0x10
-	JB           few137
+	JB           few139
 	MOVQ         (AX), R9
 	MOVQ         504(AX), R10
 	SUBQ         R9, R10
 	CMPQ         R10, $0x00000100
-	JAE          scattered139
+	JAE          scattered141
 	MOVQ         lo+40(FP), R10
 	SUBQ         R10, R9
 	MOVQ         span+48(FP), R10
 	SUBQ         $0x00000100, R10
 	CMPQ         R9, R10
-	JA           scattered139
+	JA           scattered141
 	MOVQ         first+56(FP), R10
 	ADDQ         R10, R9
 	SHRQ         $0x05, R9
@@ -4497,11 +4853,11 @@ loop135:
 	ORQ          R10, R9
 	VPSRLD       $0x03, Y6, Y4
 	VPTEST       Y4, Y4
-	JNZ          scattered139
+	JNZ          scattered141
 	MOVQ         R9, R11
-	JMP          tested138
+	JMP          tested140
 
-scattered139:
+scattered141:
 	VMOVDQU    (AX), Y4
 	VPSUBQ     Y0, Y4, Y4
 	VMOVDQU    32(AX), Y5
@@ -4693,12 +5049,12 @@ scattered139:
 	SHLQ       $0x38, R10
 	ORQ        R10, R9
 	MOVQ       R9, R11
-	JMP        tested138
+	JMP        tested140
 
-few137:
+few139:
 	XORL R11, R11
 
-loop140:
+loop142:
 	XORL    R13, R13
 	TZCNTQ  R9, R12
 	BLSRQ   R9, R9
@@ -4715,16 +5071,16 @@ loop140:
 	SHLXQ   R12, R15, R15
 	ORQ     R15, R11
 	DECQ    R10
-	JNZ     loop140
+	JNZ     loop142
 
-tested138:
+tested140:
 	ANDQ R11, (DI)
 
-skip136:
+skip138:
 	ADDQ $0x00000008, DI
 	ADDQ $0x00000200, AX
 	DECQ R8
-	JNZ  loop135
+	JNZ  loop137
 	VZEROUPPER
 	RET
 
@@ -4733,7 +5089,7 @@ skip136:
 TEXT ·addKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip141
+	JNE          skip143
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4742,7 +5098,7 @@ TEXT ·addKernel(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop142:
+loop144:
 	VMOVDQU (CX), Y1
 	VPADDB  (DX), Y1, Y1
 	VPADDB  Y0, Y1, Y1
@@ -4751,13 +5107,13 @@ loop142:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop142
+	JNZ     loop144
 	VZEROUPPER
 	RET
 
-skip141:
+skip143:
 	CMPQ         AX, $0x02
-	JNE          skip143
+	JNE          skip145
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4766,7 +5122,7 @@ skip141:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop144:
+loop146:
 	VMOVDQU (CX), Y1
 	VPADDW  (DX), Y1, Y1
 	VPADDW  Y0, Y1, Y1
@@ -4779,13 +5135,13 @@ loop144:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop144
+	JNZ     loop146
 	VZEROUPPER
 	RET
 
-skip143:
+skip145:
 	CMPQ         AX, $0x04
-	JNE          skip145
+	JNE          skip147
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4794,7 +5150,7 @@ skip143:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop146:
+loop148:
 	VMOVDQU (CX), Y1
 	VPADDD  (DX), Y1, Y1
 	VPADDD  Y0, Y1, Y1
@@ -4815,11 +5171,11 @@ loop146:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop146
+	JNZ     loop148
 	VZEROUPPER
 	RET
 
-skip145:
+skip147:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4828,7 +5184,7 @@ skip145:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop147:
+loop149:
 	VMOVDQU (CX), Y1
 	VPADDQ  (DX), Y1, Y1
 	VPADDQ  Y0, Y1, Y1
@@ -4865,7 +5221,7 @@ loop147:
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000100, DX
 	DECQ    BX
-	JNZ     loop147
+	JNZ     loop149
 	VZEROUPPER
 	RET
 
@@ -4874,7 +5230,7 @@ loop147:
 TEXT ·subKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip148
+	JNE          skip150
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4883,7 +5239,7 @@ TEXT ·subKernel(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop149:
+loop151:
 	VMOVDQU (CX), Y1
 	VPSUBB  (DX), Y1, Y1
 	VPADDB  Y0, Y1, Y1
@@ -4892,13 +5248,13 @@ loop149:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop149
+	JNZ     loop151
 	VZEROUPPER
 	RET
 
-skip148:
+skip150:
 	CMPQ         AX, $0x02
-	JNE          skip150
+	JNE          skip152
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4907,7 +5263,7 @@ skip148:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop151:
+loop153:
 	VMOVDQU (CX), Y1
 	VPSUBW  (DX), Y1, Y1
 	VPADDW  Y0, Y1, Y1
@@ -4920,13 +5276,13 @@ loop151:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop151
+	JNZ     loop153
 	VZEROUPPER
 	RET
 
-skip150:
+skip152:
 	CMPQ         AX, $0x04
-	JNE          skip152
+	JNE          skip154
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4935,7 +5291,7 @@ skip150:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop153:
+loop155:
 	VMOVDQU (CX), Y1
 	VPSUBD  (DX), Y1, Y1
 	VPADDD  Y0, Y1, Y1
@@ -4956,11 +5312,11 @@ loop153:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop153
+	JNZ     loop155
 	VZEROUPPER
 	RET
 
-skip152:
+skip154:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -4969,7 +5325,7 @@ skip152:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop154:
+loop156:
 	VMOVDQU (CX), Y1
 	VPSUBQ  (DX), Y1, Y1
 	VPADDQ  Y0, Y1, Y1
@@ -5006,7 +5362,7 @@ loop154:
 	ADDQ    $0x00000100, CX
 	ADDQ    $0x00000100, DX
 	DECQ    BX
-	JNZ     loop154
+	JNZ     loop156
 	VZEROUPPER
 	RET
 
@@ -5015,7 +5371,7 @@ loop154:
 TEXT ·mulKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip155
+	JNE          skip157
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5024,7 +5380,7 @@ TEXT ·mulKernel(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop156:
+loop158:
 	VMOVDQU (CX), Y1
 	VMOVDQU (DX), Y2
 	VPMULLW Y2, Y1, Y3
@@ -5041,13 +5397,13 @@ loop156:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop156
+	JNZ     loop158
 	VZEROUPPER
 	RET
 
-skip155:
+skip157:
 	CMPQ         AX, $0x02
-	JNE          skip157
+	JNE          skip159
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5056,7 +5412,7 @@ skip155:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop158:
+loop160:
 	VMOVDQU (CX), Y1
 	VMOVDQU (DX), Y2
 	VPMULLW Y2, Y1, Y1
@@ -5071,13 +5427,13 @@ loop158:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop158
+	JNZ     loop160
 	VZEROUPPER
 	RET
 
-skip157:
+skip159:
 	CMPQ         AX, $0x04
-	JNE          skip159
+	JNE          skip161
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5086,7 +5442,7 @@ skip157:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop160:
+loop162:
 	VMOVDQU (CX), Y1
 	VMOVDQU (DX), Y2
 	VPMULLD Y2, Y1, Y1
@@ -5111,11 +5467,11 @@ loop160:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop160
+	JNZ     loop162
 	VZEROUPPER
 	RET
 
-skip159:
+skip161:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5124,7 +5480,7 @@ skip159:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop161:
+loop163:
 	VMOVDQU  (CX), Y1
 	VMOVDQU  (DX), Y2
 	VPSRLQ   $0x20, Y1, Y3
@@ -5225,7 +5581,7 @@ loop161:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000100, DX
 	DECQ     BX
-	JNZ      loop161
+	JNZ      loop163
 	VZEROUPPER
 	RET
 
@@ -5234,7 +5590,7 @@ loop161:
 TEXT ·mulAddKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip162
+	JNE          skip164
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5243,7 +5599,7 @@ TEXT ·mulAddKernel(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop163:
+loop165:
 	VMOVDQU (CX), Y1
 	VPMULLW Y0, Y1, Y2
 	VPSLLW  $0x08, Y2, Y2
@@ -5259,13 +5615,13 @@ loop163:
 	ADDQ    $0x00000020, CX
 	ADDQ    $0x00000020, DX
 	DECQ    BX
-	JNZ     loop163
+	JNZ     loop165
 	VZEROUPPER
 	RET
 
-skip162:
+skip164:
 	CMPQ         AX, $0x02
-	JNE          skip164
+	JNE          skip166
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5274,7 +5630,7 @@ skip162:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop165:
+loop167:
 	VMOVDQU (CX), Y1
 	VPMULLW Y0, Y1, Y1
 	VPADDW  (DX), Y1, Y1
@@ -5287,13 +5643,13 @@ loop165:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, DX
 	DECQ    BX
-	JNZ     loop165
+	JNZ     loop167
 	VZEROUPPER
 	RET
 
-skip164:
+skip166:
 	CMPQ         AX, $0x04
-	JNE          skip166
+	JNE          skip168
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5302,7 +5658,7 @@ skip164:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop167:
+loop169:
 	VMOVDQU (CX), Y1
 	VPMULLD Y0, Y1, Y1
 	VPADDD  (DX), Y1, Y1
@@ -5323,11 +5679,11 @@ loop167:
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x00000080, DX
 	DECQ    BX
-	JNZ     loop167
+	JNZ     loop169
 	VZEROUPPER
 	RET
 
-skip166:
+skip168:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         b+24(FP), DX
@@ -5336,7 +5692,7 @@ skip166:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), BX
 
-loop168:
+loop170:
 	VMOVDQU  (CX), Y1
 	VPSRLQ   $0x20, Y1, Y2
 	VPMULUDQ Y0, Y2, Y2
@@ -5429,7 +5785,7 @@ loop168:
 	ADDQ     $0x00000100, CX
 	ADDQ     $0x00000100, DX
 	DECQ     BX
-	JNZ      loop168
+	JNZ      loop170
 	VZEROUPPER
 	RET
 
@@ -5438,7 +5794,7 @@ loop168:
 TEXT ·scaleKernel(SB), $0-48
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip169
+	JNE          skip171
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -5449,7 +5805,7 @@ TEXT ·scaleKernel(SB), $0-48
 	VPBROADCASTB X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop170:
+loop172:
 	VMOVDQU (CX), Y2
 	VPMULLW Y0, Y2, Y3
 	VPSLLW  $0x08, Y3, Y3
@@ -5464,13 +5820,13 @@ loop170:
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     loop170
+	JNZ     loop172
 	VZEROUPPER
 	RET
 
-skip169:
+skip171:
 	CMPQ         AX, $0x02
-	JNE          skip171
+	JNE          skip173
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -5481,7 +5837,7 @@ skip169:
 	VPBROADCASTW X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop172:
+loop174:
 	VMOVDQU (CX), Y2
 	VPMULLW Y0, Y2, Y2
 	VPADDW  Y1, Y2, Y2
@@ -5493,13 +5849,13 @@ loop172:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	DECQ    DX
-	JNZ     loop172
+	JNZ     loop174
 	VZEROUPPER
 	RET
 
-skip171:
+skip173:
 	CMPQ         AX, $0x04
-	JNE          skip173
+	JNE          skip175
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -5510,7 +5866,7 @@ skip171:
 	VPBROADCASTD X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop174:
+loop176:
 	VMOVDQU (CX), Y2
 	VPMULLD Y0, Y2, Y2
 	VPADDD  Y1, Y2, Y2
@@ -5530,11 +5886,11 @@ loop174:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop174
+	JNZ     loop176
 	VZEROUPPER
 	RET
 
-skip173:
+skip175:
 	MOVQ         dst+8(FP), AX
 	MOVQ         a+16(FP), CX
 	MOVQ         factor+32(FP), DX
@@ -5545,7 +5901,7 @@ skip173:
 	VPBROADCASTQ X1, Y1
 	MOVQ         steps+24(FP), DX
 
-loop175:
+loop177:
 	VMOVDQU  (CX), Y2
 	VPSRLQ   $0x20, Y2, Y3
 	VPMULUDQ Y0, Y3, Y3
@@ -5637,7 +5993,7 @@ loop175:
 	ADDQ     $0x00000100, AX
 	ADDQ     $0x00000100, CX
 	DECQ     DX
-	JNZ      loop175
+	JNZ      loop177
 	VZEROUPPER
 	RET
 
@@ -5649,10 +6005,10 @@ TEXT ·floatKernel(SB), $0-40
 	MOVQ a+16(FP), DX
 	MOVQ b+24(FP), BX
 	CMPQ AX, $0x2b
-	JNE  skip176
+	JNE  skip178
 	MOVQ steps+32(FP), SI
 
-loop177:
+loop179:
 	VMOVDQU (DX), Y0
 	VADDPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5681,14 +6037,14 @@ loop177:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    SI
-	JNZ     loop177
+	JNZ     loop179
 
-skip176:
+skip178:
 	CMPQ AX, $0x2d
-	JNE  skip178
+	JNE  skip180
 	MOVQ steps+32(FP), SI
 
-loop179:
+loop181:
 	VMOVDQU (DX), Y0
 	VSUBPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5717,14 +6073,14 @@ loop179:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    SI
-	JNZ     loop179
+	JNZ     loop181
 
-skip178:
+skip180:
 	CMPQ AX, $0x2a
-	JNE  skip180
+	JNE  skip182
 	MOVQ steps+32(FP), SI
 
-loop181:
+loop183:
 	VMOVDQU (DX), Y0
 	VMULPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5753,14 +6109,14 @@ loop181:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    SI
-	JNZ     loop181
+	JNZ     loop183
 
-skip180:
+skip182:
 	CMPQ AX, $0x2f
-	JNE  skip182
+	JNE  skip184
 	MOVQ steps+32(FP), AX
 
-loop183:
+loop185:
 	VMOVDQU (DX), Y0
 	VDIVPD  (BX), Y0, Y0
 	VMOVUPD Y0, (CX)
@@ -5789,9 +6145,84 @@ loop183:
 	ADDQ    $0x00000100, DX
 	ADDQ    $0x00000100, BX
 	DECQ    AX
-	JNZ     loop183
+	JNZ     loop185
 
-skip182:
+skip184:
+	VZEROUPPER
+	RET
+
+// func floatKeysKernel(dst *int64, src *float64, steps int)
+// Requires: AVX, AVX2
+TEXT ·floatKeysKernel(SB), $0-24
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	VPXOR        Y0, Y0, Y0
+	MOVQ         $0x7fffffffffffffff, DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         steps+16(FP), DX
+
+loop186:
+	VADDPD    (CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, (AX)
+	VADDPD    32(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 32(AX)
+	VADDPD    64(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 64(AX)
+	VADDPD    96(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 96(AX)
+	VADDPD    128(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 128(AX)
+	VADDPD    160(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 160(AX)
+	VADDPD    192(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 192(AX)
+	VADDPD    224(CX), Y0, Y2
+	VCMPPD    $0x03, Y2, Y2, Y3
+	VPCMPGTQ  Y2, Y0, Y4
+	VPSRLQ    $0x01, Y4, Y4
+	VPXOR     Y4, Y2, Y2
+	VBLENDVPD Y3, Y1, Y2, Y2
+	VMOVDQU   Y2, 224(AX)
+	ADDQ      $0x00000100, AX
+	ADDQ      $0x00000100, CX
+	DECQ      DX
+	JNZ       loop186
 	VZEROUPPER
 	RET
 
@@ -5836,10 +6267,10 @@ GLOBL truncate64To32<>(SB), RODATA|NOPTR, $32
 TEXT ·convertKernel(SB), $0-48
 	MOVQ         dstSize+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip184
+	JNE          skip187
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip185
+	JNE          skip188
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5847,19 +6278,19 @@ TEXT ·convertKernel(SB), $0-48
 	VPBROADCASTB X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop186:
+loop189:
 	VPADDB  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	ADDQ    $0x00000020, AX
 	ADDQ    $0x00000020, CX
 	DECQ    DX
-	JNZ     loop186
+	JNZ     loop189
 	VZEROUPPER
 	RET
 
-skip185:
+skip188:
 	CMPQ         AX, $0x02
-	JNE          skip187
+	JNE          skip190
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5867,7 +6298,7 @@ skip185:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop188:
+loop191:
 	VPADDW       (CX), Y0, Y1
 	VPSHUFB      truncate16To8<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5881,13 +6312,13 @@ loop188:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000040, CX
 	DECQ         DX
-	JNZ          loop188
+	JNZ          loop191
 	VZEROUPPER
 	RET
 
-skip187:
+skip190:
 	CMPQ         AX, $0x04
-	JNE          skip189
+	JNE          skip192
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5895,7 +6326,7 @@ skip187:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop190:
+loop193:
 	VPADDD       (CX), Y0, Y1
 	VPSHUFB      truncate32To8<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5919,11 +6350,11 @@ loop190:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000080, CX
 	DECQ         DX
-	JNZ          loop190
+	JNZ          loop193
 	VZEROUPPER
 	RET
 
-skip189:
+skip192:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5931,7 +6362,7 @@ skip189:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop191:
+loop194:
 	VPADDQ       (CX), Y0, Y1
 	VPSHUFB      truncate64To8<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -5975,16 +6406,16 @@ loop191:
 	ADDQ         $0x00000020, AX
 	ADDQ         $0x00000100, CX
 	DECQ         DX
-	JNZ          loop191
+	JNZ          loop194
 	VZEROUPPER
 	RET
 
-skip184:
+skip187:
 	CMPQ         AX, $0x02
-	JNE          skip192
+	JNE          skip195
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip193
+	JNE          skip196
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -5992,7 +6423,7 @@ skip184:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop194:
+loop197:
 	VPMOVZXBW (CX), Y1
 	VPADDW    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -6002,13 +6433,13 @@ loop194:
 	ADDQ      $0x00000040, AX
 	ADDQ      $0x00000020, CX
 	DECQ      DX
-	JNZ       loop194
+	JNZ       loop197
 	VZEROUPPER
 	RET
 
-skip193:
+skip196:
 	CMPQ         AX, $0x02
-	JNE          skip195
+	JNE          skip198
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6016,7 +6447,7 @@ skip193:
 	VPBROADCASTW X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop196:
+loop199:
 	VPADDW  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPADDW  32(CX), Y0, Y1
@@ -6024,13 +6455,13 @@ loop196:
 	ADDQ    $0x00000040, AX
 	ADDQ    $0x00000040, CX
 	DECQ    DX
-	JNZ     loop196
+	JNZ     loop199
 	VZEROUPPER
 	RET
 
-skip195:
+skip198:
 	CMPQ         AX, $0x04
-	JNE          skip197
+	JNE          skip200
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6038,7 +6469,7 @@ skip195:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop198:
+loop201:
 	VPADDD       (CX), Y0, Y1
 	VPSHUFB      truncate32To16<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -6062,11 +6493,11 @@ loop198:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000080, CX
 	DECQ         DX
-	JNZ          loop198
+	JNZ          loop201
 	VZEROUPPER
 	RET
 
-skip197:
+skip200:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6074,7 +6505,7 @@ skip197:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop199:
+loop202:
 	VPADDQ       (CX), Y0, Y1
 	VPSHUFB      truncate64To16<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -6118,16 +6549,16 @@ loop199:
 	ADDQ         $0x00000040, AX
 	ADDQ         $0x00000100, CX
 	DECQ         DX
-	JNZ          loop199
+	JNZ          loop202
 	VZEROUPPER
 	RET
 
-skip192:
+skip195:
 	CMPQ         AX, $0x04
-	JNE          skip200
+	JNE          skip203
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip201
+	JNE          skip204
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6135,7 +6566,7 @@ skip192:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop202:
+loop205:
 	VPMOVZXBD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -6151,13 +6582,13 @@ loop202:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000020, CX
 	DECQ      DX
-	JNZ       loop202
+	JNZ       loop205
 	VZEROUPPER
 	RET
 
-skip201:
+skip204:
 	CMPQ         AX, $0x02
-	JNE          skip203
+	JNE          skip206
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6165,7 +6596,7 @@ skip201:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop204:
+loop207:
 	VPMOVZXWD (CX), Y1
 	VPADDD    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -6181,13 +6612,13 @@ loop204:
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x00000040, CX
 	DECQ      DX
-	JNZ       loop204
+	JNZ       loop207
 	VZEROUPPER
 	RET
 
-skip203:
+skip206:
 	CMPQ         AX, $0x04
-	JNE          skip205
+	JNE          skip208
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6195,7 +6626,7 @@ skip203:
 	VPBROADCASTD X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop206:
+loop209:
 	VPADDD  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPADDD  32(CX), Y0, Y1
@@ -6207,11 +6638,11 @@ loop206:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop206
+	JNZ     loop209
 	VZEROUPPER
 	RET
 
-skip205:
+skip208:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6219,7 +6650,7 @@ skip205:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop207:
+loop210:
 	VPADDQ       (CX), Y0, Y1
 	VPSHUFB      truncate64To32<>+0(SB), Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
@@ -6263,14 +6694,14 @@ loop207:
 	ADDQ         $0x00000080, AX
 	ADDQ         $0x00000100, CX
 	DECQ         DX
-	JNZ          loop207
+	JNZ          loop210
 	VZEROUPPER
 	RET
 
-skip200:
+skip203:
 	MOVQ         srcSize+8(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip208
+	JNE          skip211
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6278,7 +6709,7 @@ skip200:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop209:
+loop212:
 	VPMOVZXBQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -6306,13 +6737,13 @@ loop209:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000020, CX
 	DECQ      DX
-	JNZ       loop209
+	JNZ       loop212
 	VZEROUPPER
 	RET
 
-skip208:
+skip211:
 	CMPQ         AX, $0x02
-	JNE          skip210
+	JNE          skip213
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6320,7 +6751,7 @@ skip208:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop211:
+loop214:
 	VPMOVZXWQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -6348,13 +6779,13 @@ loop211:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000040, CX
 	DECQ      DX
-	JNZ       loop211
+	JNZ       loop214
 	VZEROUPPER
 	RET
 
-skip210:
+skip213:
 	CMPQ         AX, $0x04
-	JNE          skip212
+	JNE          skip215
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6362,7 +6793,7 @@ skip210:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop213:
+loop216:
 	VPMOVZXDQ (CX), Y1
 	VPADDQ    Y0, Y1, Y1
 	VMOVDQU   Y1, (AX)
@@ -6390,11 +6821,11 @@ loop213:
 	ADDQ      $0x00000100, AX
 	ADDQ      $0x00000080, CX
 	DECQ      DX
-	JNZ       loop213
+	JNZ       loop216
 	VZEROUPPER
 	RET
 
-skip212:
+skip215:
 	MOVQ         dst+16(FP), AX
 	MOVQ         src+24(FP), CX
 	MOVQ         add+40(FP), DX
@@ -6402,7 +6833,7 @@ skip212:
 	VPBROADCASTQ X0, Y0
 	MOVQ         steps+32(FP), DX
 
-loop214:
+loop217:
 	VPADDQ  (CX), Y0, Y1
 	VMOVDQU Y1, (AX)
 	VPADDQ  32(CX), Y0, Y1
@@ -6422,7 +6853,7 @@ loop214:
 	ADDQ    $0x00000100, AX
 	ADDQ    $0x00000100, CX
 	DECQ    DX
-	JNZ     loop214
+	JNZ     loop217
 	VZEROUPPER
 	RET
 
@@ -7541,17 +7972,17 @@ GLOBL lanesOfBits64<>(SB), RODATA|NOPTR, $512
 TEXT ·sumKernel(SB), $0-40
 	MOVQ  size+0(FP), AX
 	CMPQ  AX, $0x01
-	JNE   skip215
+	JNE   skip218
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked216
+	JNZ   masked219
 	MOVQ  words+24(FP), CX
 
-loop218:
+loop221:
 	VMOVDQU (AX), Y3
 	VPSADBW Y0, Y3, Y3
 	VPADDQ  Y3, Y1, Y1
@@ -7560,18 +7991,18 @@ loop218:
 	VPADDQ  Y3, Y1, Y1
 	ADDQ    $0x00000040, AX
 	DECQ    CX
-	JNZ     loop218
-	JMP     summed217
+	JNZ     loop221
+	JMP     summed220
 
-masked216:
+masked219:
 	VMOVDQU bitOfRow8<>+0(SB), Y3
 	MOVQ    mask+16(FP), CX
 	MOVQ    words+24(FP), DX
 
-loop219:
+loop222:
 	MOVQ         (CX), BX
 	TESTQ        BX, BX
-	JZ           skip220
+	JZ           skip223
 	VMOVDQU      (AX), Y4
 	VPBROADCASTD (CX), Y5
 	VPSHUFB      byteOfRow<>+0(SB), Y5, Y5
@@ -7589,13 +8020,13 @@ loop219:
 	VPSADBW      Y0, Y4, Y4
 	VPADDQ       Y4, Y1, Y1
 
-skip220:
+skip223:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000040, AX
 	DECQ DX
-	JNZ  loop219
+	JNZ  loop222
 
-summed217:
+summed220:
 	VPADDQ  Y2, Y1, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPADDQ  Y1, Y0, Y0
@@ -7606,19 +8037,19 @@ summed217:
 	VZEROUPPER
 	RET
 
-skip215:
+skip218:
 	CMPQ  AX, $0x02
-	JNE   skip221
+	JNE   skip224
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	VPXOR Y2, Y2, Y2
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked222
+	JNZ   masked225
 	MOVQ  words+24(FP), CX
 
-loop224:
+loop227:
 	VMOVDQU (AX), Y3
 	VPADDD  Y3, Y1, Y1
 	VPSRLD  $0x10, Y3, Y3
@@ -7637,18 +8068,18 @@ loop224:
 	VPADDD  Y3, Y2, Y2
 	ADDQ    $0x00000080, AX
 	DECQ    CX
-	JNZ     loop224
-	JMP     summed223
+	JNZ     loop227
+	JMP     summed226
 
-masked222:
+masked225:
 	VMOVDQU bitOfRow16<>+0(SB), Y3
 	MOVQ    mask+16(FP), CX
 	MOVQ    words+24(FP), DX
 
-loop225:
+loop228:
 	MOVQ         (CX), BX
 	TESTQ        BX, BX
-	JZ           skip226
+	JZ           skip229
 	VMOVDQU      (AX), Y4
 	VPBROADCASTW (CX), Y5
 	VPAND        Y3, Y5, Y5
@@ -7682,13 +8113,13 @@ loop225:
 	VPSRLD       $0x10, Y4, Y4
 	VPADDD       Y4, Y2, Y2
 
-skip226:
+skip229:
 	ADDQ $0x00000008, CX
 	ADDQ $0x00000080, AX
 	DECQ DX
-	JNZ  loop225
+	JNZ  loop228
 
-summed223:
+summed226:
 	VPSLLD     $0x10, Y2, Y3
 	VPSUBD     Y3, Y1, Y1
 	VPUNPCKLDQ Y0, Y1, Y3
@@ -7707,19 +8138,19 @@ summed223:
 	VZEROUPPER
 	RET
 
-skip221:
+skip224:
 	CMPQ  AX, $0x04
-	JNE   skip227
+	JNE   skip230
 	VPXOR Y0, Y0, Y0
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked228
+	JNZ   masked231
 	MOVQ  words+24(FP), CX
 
-loop230:
+loop233:
 	VMOVDQU (AX), Y2
 	VPADDQ  Y2, Y0, Y0
 	VPSRLQ  $0x20, Y2, Y2
@@ -7754,18 +8185,18 @@ loop230:
 	VPADDQ  Y2, Y1, Y1
 	ADDQ    $0x00000100, AX
 	DECQ    CX
-	JNZ     loop230
-	JMP     summed229
+	JNZ     loop233
+	JMP     summed232
 
-masked228:
+masked231:
 	LEAQ lanesOfBits32<>+0(SB), CX
 	MOVQ mask+16(FP), DX
 	MOVQ words+24(FP), BX
 
-loop231:
+loop234:
 	MOVQ    (DX), SI
 	TESTQ   SI, SI
-	JZ      skip232
+	JZ      skip235
 	VMOVDQU (AX), Y2
 	RORXQ   $0x3b, SI, DI
 	ANDL    $0x00001fe0, DI
@@ -7823,13 +8254,13 @@ loop231:
 	VPSRLQ  $0x20, Y2, Y2
 	VPADDQ  Y2, Y1, Y1
 
-skip232:
+skip235:
 	ADDQ $0x00000008, DX
 	ADDQ $0x00000100, AX
 	DECQ BX
-	JNZ  loop231
+	JNZ  loop234
 
-summed229:
+summed232:
 	VPSLLQ  $0x20, Y1, Y2
 	VPSUBQ  Y2, Y0, Y0
 	VPADDQ  Y1, Y0, Y0
@@ -7842,17 +8273,17 @@ summed229:
 	VZEROUPPER
 	RET
 
-skip227:
+skip230:
 	VPXOR Y0, Y0, Y0
 	VPXOR Y0, Y0, Y0
 	VPXOR Y1, Y1, Y1
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked233
+	JNZ   masked236
 	MOVQ  words+24(FP), CX
 
-loop235:
+loop238:
 	VMOVDQU (AX), Y2
 	VPADDQ  Y2, Y0, Y0
 	VMOVDQU 32(AX), Y2
@@ -7887,18 +8318,18 @@ loop235:
 	VPADDQ  Y2, Y1, Y1
 	ADDQ    $0x00000200, AX
 	DECQ    CX
-	JNZ     loop235
-	JMP     summed234
+	JNZ     loop238
+	JMP     summed237
 
-masked233:
+masked236:
 	LEAQ lanesOfBits64<>+0(SB), CX
 	MOVQ mask+16(FP), DX
 	MOVQ words+24(FP), BX
 
-loop236:
+loop239:
 	MOVQ    (DX), SI
 	TESTQ   SI, SI
-	JZ      skip237
+	JZ      skip240
 	VMOVDQU (AX), Y2
 	RORXQ   $0x3b, SI, DI
 	ANDL    $0x000001e0, DI
@@ -7980,13 +8411,13 @@ loop236:
 	VPAND   (CX)(SI*1), Y2, Y2
 	VPADDQ  Y2, Y1, Y1
 
-skip237:
+skip240:
 	ADDQ $0x00000008, DX
 	ADDQ $0x00000200, AX
 	DECQ BX
-	JNZ  loop236
+	JNZ  loop239
 
-summed234:
+summed237:
 	VPADDQ  Y1, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y1
 	VPADDQ  Y1, Y0, Y0
@@ -8002,7 +8433,7 @@ summed234:
 TEXT ·sumFourKernel(SB), $0-64
 	MOVQ    size+0(FP), AX
 	CMPQ    AX, $0x01
-	JNE     skip238
+	JNE     skip241
 	MOVQ    values+16(FP), AX
 	VMOVDQU bitOfRow8<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
@@ -8020,7 +8451,7 @@ TEXT ·sumFourKernel(SB), $0-64
 	VPXOR   Y9, Y9, Y9
 	MOVQ    words+56(FP), DI
 
-loop239:
+loop242:
 	MOVQ         (CX), R8
 	MOVQ         (DX), R8
 	MOVQ         (BX), R8
@@ -8089,7 +8520,7 @@ loop239:
 	ADDQ         $0x00000008, BX
 	ADDQ         $0x00000008, SI
 	DECQ         DI
-	JNZ          loop239
+	JNZ          loop242
 	MOVQ         sums+8(FP), AX
 	VPADDQ       Y3, Y2, Y0
 	VPERMQ       $0x4e, Y0, Y1
@@ -8122,9 +8553,9 @@ loop239:
 	VZEROUPPER
 	RET
 
-skip238:
+skip241:
 	CMPQ    AX, $0x02
-	JNE     skip240
+	JNE     skip243
 	MOVQ    values+16(FP), AX
 	VMOVDQU bitOfRow16<>+0(SB), Y0
 	VPXOR   Y1, Y1, Y1
@@ -8142,7 +8573,7 @@ skip238:
 	VPXOR   Y9, Y9, Y9
 	MOVQ    words+56(FP), DI
 
-loop241:
+loop244:
 	MOVQ         (CX), R8
 	MOVQ         (DX), R8
 	MOVQ         (BX), R8
@@ -8269,7 +8700,7 @@ loop241:
 	ADDQ         $0x00000008, BX
 	ADDQ         $0x00000008, SI
 	DECQ         DI
-	JNZ          loop241
+	JNZ          loop244
 	MOVQ         sums+8(FP), AX
 	VPSLLD       $0x10, Y3, Y0
 	VPSUBD       Y0, Y2, Y0
@@ -8334,9 +8765,9 @@ loop241:
 	VZEROUPPER
 	RET
 
-skip240:
+skip243:
 	CMPQ  AX, $0x04
-	JNE   skip242
+	JNE   skip245
 	MOVQ  values+16(FP), AX
 	LEAQ  lanesOfBits32<>+0(SB), CX
 	VPXOR Y0, Y0, Y0
@@ -8354,7 +8785,7 @@ skip240:
 	VPXOR Y7, Y7, Y7
 	MOVQ  words+56(FP), R8
 
-loop243:
+loop246:
 	MOVQ    (DX), R9
 	MOVQ    (BX), R10
 	MOVQ    (SI), R11
@@ -8565,7 +8996,7 @@ loop243:
 	ADDQ    $0x00000008, SI
 	ADDQ    $0x00000008, DI
 	DECQ    R8
-	JNZ     loop243
+	JNZ     loop246
 	MOVQ    sums+8(FP), AX
 	VPSLLQ  $0x20, Y1, Y8
 	VPSUBQ  Y8, Y0, Y0
@@ -8606,7 +9037,7 @@ loop243:
 	VZEROUPPER
 	RET
 
-skip242:
+skip245:
 	MOVQ  values+16(FP), AX
 	LEAQ  lanesOfBits64<>+0(SB), CX
 	VPXOR Y0, Y0, Y0
@@ -8624,7 +9055,7 @@ skip242:
 	VPXOR Y7, Y7, Y7
 	MOVQ  words+56(FP), R8
 
-loop244:
+loop247:
 	MOVQ    (DX), R9
 	MOVQ    (BX), R10
 	MOVQ    (SI), R11
@@ -8907,7 +9338,7 @@ loop244:
 	ADDQ    $0x00000008, SI
 	ADDQ    $0x00000008, DI
 	DECQ    R8
-	JNZ     loop244
+	JNZ     loop247
 	MOVQ    sums+8(FP), AX
 	VPADDQ  Y1, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y1
@@ -8950,10 +9381,10 @@ TEXT ·sumFloatKernel(SB), $0-32
 	MOVQ  values+8(FP), AX
 	MOVQ  mask+16(FP), CX
 	TESTQ CX, CX
-	JNZ   masked245
+	JNZ   masked248
 	MOVQ  words+24(FP), CX
 
-loop247:
+loop250:
 	VMOVDQU (AX), Y4
 	VADDPD  Y4, Y0, Y0
 	VMOVDQU 32(AX), Y4
@@ -8988,18 +9419,18 @@ loop247:
 	VADDPD  Y4, Y3, Y3
 	ADDQ    $0x00000200, AX
 	DECQ    CX
-	JNZ     loop247
-	JMP     summed246
+	JNZ     loop250
+	JMP     summed249
 
-masked245:
+masked248:
 	LEAQ lanesOfBits64<>+0(SB), CX
 	MOVQ mask+16(FP), DX
 	MOVQ words+24(FP), BX
 
-loop248:
+loop251:
 	MOVQ    (DX), SI
 	TESTQ   SI, SI
-	JZ      skip249
+	JZ      skip252
 	VMOVDQU (AX), Y4
 	RORXQ   $0x3b, SI, DI
 	ANDL    $0x000001e0, DI
@@ -9081,13 +9512,13 @@ loop248:
 	VPAND   (CX)(SI*1), Y4, Y4
 	VADDPD  Y4, Y3, Y3
 
-skip249:
+skip252:
 	ADDQ $0x00000008, DX
 	ADDQ $0x00000200, AX
 	DECQ BX
-	JNZ  loop248
+	JNZ  loop251
 
-summed246:
+summed249:
 	MOVQ    sums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -9103,7 +9534,7 @@ TEXT ·countKernel(SB), $0-24
 	XORL CX, CX
 	MOVQ eights+8(FP), DX
 
-loop250:
+loop253:
 	MOVQ    (AX), BX
 	POPCNTQ BX, BX
 	ADDQ    BX, CX
@@ -9130,7 +9561,7 @@ loop250:
 	ADDQ    BX, CX
 	ADDQ    $0x00000040, AX
 	DECQ    DX
-	JNZ     loop250
+	JNZ     loop253
 	MOVQ    CX, ret+16(FP)
 	RET
 
@@ -9139,13 +9570,13 @@ loop250:
 TEXT ·minMaxKernel(SB), $0-48
 	MOVQ    size+0(FP), AX
 	CMPQ    AX, $0x01
-	JNE     skip251
+	JNE     skip254
 	MOVQ    values+8(FP), AX
 	VMOVDQU (AX), Y0
 	VMOVDQU (AX), Y1
 	MOVQ    steps+16(FP), CX
 
-loop252:
+loop255:
 	VMOVDQU (AX), Y2
 	VPMINUB Y2, Y0, Y0
 	VMOVDQA Y0, Y0
@@ -9153,7 +9584,7 @@ loop252:
 	VMOVDQA Y1, Y1
 	ADDQ    $0x00000020, AX
 	DECQ    CX
-	JNZ     loop252
+	JNZ     loop255
 	VPERMQ  $0x4e, Y0, Y2
 	VPMINUB Y2, Y0, Y0
 	VPSRLDQ $0x08, Y0, Y2
@@ -9181,9 +9612,9 @@ loop252:
 	VZEROUPPER
 	RET
 
-skip251:
+skip254:
 	CMPQ    AX, $0x02
-	JNE     skip253
+	JNE     skip256
 	MOVQ    values+8(FP), AX
 	VMOVDQU (AX), Y0
 	VMOVDQU (AX), Y1
@@ -9191,7 +9622,7 @@ skip251:
 	VMOVDQU (AX), Y3
 	MOVQ    steps+16(FP), CX
 
-loop254:
+loop257:
 	VMOVDQU (AX), Y4
 	VPMINUW Y4, Y0, Y0
 	VMOVDQA Y0, Y0
@@ -9204,7 +9635,7 @@ loop254:
 	VMOVDQA Y3, Y3
 	ADDQ    $0x00000040, AX
 	DECQ    CX
-	JNZ     loop254
+	JNZ     loop257
 	VPMINUW Y2, Y0, Y0
 	VPERMQ  $0x4e, Y0, Y2
 	VPMINUW Y2, Y0, Y0
@@ -9230,9 +9661,9 @@ loop254:
 	VZEROUPPER
 	RET
 
-skip253:
+skip256:
 	CMPQ    AX, $0x04
-	JNE     skip255
+	JNE     skip258
 	MOVQ    values+8(FP), AX
 	VMOVDQU (AX), Y0
 	VMOVDQU (AX), Y1
@@ -9244,7 +9675,7 @@ skip253:
 	VMOVDQU (AX), Y7
 	MOVQ    steps+16(FP), CX
 
-loop256:
+loop259:
 	VMOVDQU (AX), Y8
 	VPMINUD Y8, Y0, Y0
 	VMOVDQA Y0, Y0
@@ -9267,7 +9698,7 @@ loop256:
 	VMOVDQA Y7, Y7
 	ADDQ    $0x00000080, AX
 	DECQ    CX
-	JNZ     loop256
+	JNZ     loop259
 	VPMINUD Y2, Y0, Y0
 	VPMINUD Y4, Y0, Y0
 	VPMINUD Y6, Y0, Y0
@@ -9293,7 +9724,7 @@ loop256:
 	VZEROUPPER
 	RET
 
-skip255:
+skip258:
 	MOVQ         values+8(FP), AX
 	MOVQ         $0x8000000000000000, CX
 	VMOVQ        CX, X0
@@ -9312,7 +9743,7 @@ skip255:
 	VPXOR        (AX), Y0, Y8
 	MOVQ         steps+16(FP), CX
 
-loop257:
+loop260:
 	VPXOR     (AX), Y0, Y9
 	VPCMPGTQ  Y9, Y1, Y10
 	VBLENDVPD Y10, Y9, Y1, Y1
@@ -9371,7 +9802,7 @@ loop257:
 	VMOVDQA   Y8, Y8
 	ADDQ      $0x00000100, AX
 	DECQ      CX
-	JNZ       loop257
+	JNZ       loop260
 	VPCMPGTQ  Y3, Y1, Y0
 	VBLENDVPD Y0, Y3, Y1, Y0
 	VPCMPGTQ  Y5, Y0, Y1
@@ -9699,12 +10130,12 @@ TEXT ·densePositionsKernel(SB), $0-56
 	XORL         R8, R8
 	SUBQ         $0x08, DX
 
-loop259:
+loop262:
 	MOVQ      (BX)(DI*8), R9
 	POPCNTQ   R9, R10
 	ADDQ      R8, R10
 	CMPQ      R10, DX
-	JG        full258
+	JG        full261
 	LEAQ      (CX)(R8*2), R8
 	MOVBLZX   R9, R11
 	SHRQ      $0x08, R9
@@ -9773,9 +10204,9 @@ loop259:
 	MOVQ      R10, R8
 	INCQ      DI
 	CMPQ      DI, SI
-	JB        loop259
+	JB        loop262
 
-full258:
+full261:
 	MOVQ DI, read+40(FP)
 	MOVQ R8, written+48(FP)
 	VZEROUPPER
@@ -9793,15 +10224,15 @@ TEXT ·sparsePositionsKernel(SB), $0-56
 	XORL R8, R8
 	SUBQ $0x04, DX
 
-loop261:
+loop264:
 	MOVQ    (BX)(DI*8), R9
 	POPCNTQ R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, DX
-	JG      full260
+	JG      full263
 	LEAQ    (CX)(R8*2), R8
 
-more262:
+more265:
 	TZCNTQ R9, R11
 	ADDQ   AX, R11
 	MOVW   R11, (R8)
@@ -9819,14 +10250,14 @@ more262:
 	MOVW   R11, 6(R8)
 	BLSRQ  R9, R9
 	LEAQ   8(R8), R8
-	JNZ    more262
+	JNZ    more265
 	ADDQ   $0x40, AX
 	MOVQ   R10, R8
 	INCQ   DI
 	CMPQ   DI, SI
-	JB     loop261
+	JB     loop264
 
-full260:
+full263:
 	MOVQ DI, read+40(FP)
 	MOVQ R8, written+48(FP)
 	VZEROUPPER
@@ -9837,7 +10268,7 @@ full260:
 TEXT ·compactKernel(SB), $0-64
 	MOVQ size+0(FP), AX
 	CMPQ AX, $0x01
-	JNE  skip263
+	JNE  skip266
 	MOVQ src+40(FP), AX
 	LEAQ setBits<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -9848,15 +10279,15 @@ TEXT ·compactKernel(SB), $0-64
 	XORL R9, R9
 	SUBQ $0x08, BX
 
-loop265:
+loop268:
 	MOVQ    (SI)(R8*8), R10
 	POPCNTQ R10, R11
 	ADDQ    R9, R11
 	CMPQ    R11, BX
-	JG      full264
+	JG      full267
 	LEAQ    (DX)(R9*1), R9
 	TESTQ   R10, R10
-	JZ      skip266
+	JZ      skip269
 	MOVBLZX R10, R12
 	SHRQ    $0x08, R10
 	VMOVQ   (AX), X0
@@ -9922,22 +10353,22 @@ loop265:
 	POPCNTQ R12, R12
 	LEAQ    (R9)(R12*1), R9
 
-skip266:
+skip269:
 	ADDQ $0x00000040, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop265
+	JB   loop268
 
-full264:
+full267:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip263:
+skip266:
 	CMPQ         AX, $0x02
-	JNE          skip267
+	JNE          skip270
 	MOVQ         src+40(FP), AX
 	LEAQ         setBits<>+0(SB), CX
 	MOVQ         $0x0000000000000202, DX
@@ -9954,15 +10385,15 @@ skip263:
 	XORL         R9, R9
 	SUBQ         $0x08, BX
 
-loop269:
+loop272:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full268
+	JG        full271
 	LEAQ      (DX)(R9*2), R9
 	TESTQ     R10, R10
-	JZ        skip270
+	JZ        skip273
 	MOVBLZX   R10, R12
 	SHRQ      $0x08, R10
 	VMOVDQU   (AX), X2
@@ -10044,22 +10475,22 @@ loop269:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*2), R9
 
-skip270:
+skip273:
 	ADDQ $0x00000080, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop269
+	JB   loop272
 
-full268:
+full271:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip267:
+skip270:
 	CMPQ AX, $0x04
-	JNE  skip271
+	JNE  skip274
 	MOVQ src+40(FP), AX
 	LEAQ setBits<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -10070,15 +10501,15 @@ skip267:
 	XORL R9, R9
 	SUBQ $0x08, BX
 
-loop273:
+loop276:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full272
+	JG        full275
 	LEAQ      (DX)(R9*4), R9
 	TESTQ     R10, R10
-	JZ        skip274
+	JZ        skip277
 	MOVBLZX   R10, R12
 	SHRQ      $0x08, R10
 	VPMOVZXBD (CX)(R12*8), Y0
@@ -10136,20 +10567,20 @@ loop273:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*4), R9
 
-skip274:
+skip277:
 	ADDQ $0x00000100, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop273
+	JB   loop276
 
-full272:
+full275:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip271:
+skip274:
 	MOVQ src+40(FP), AX
 	LEAQ setPairs<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -10160,15 +10591,15 @@ skip271:
 	XORL R9, R9
 	SUBQ $0x04, BX
 
-loop276:
+loop279:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full275
+	JG        full278
 	LEAQ      (DX)(R9*8), R9
 	TESTQ     R10, R10
-	JZ        skip277
+	JZ        skip280
 	MOVBLZX   R10, R12
 	ANDL      $0x0f, R12
 	SHRQ      $0x04, R10
@@ -10298,14 +10729,14 @@ loop276:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*8), R9
 
-skip277:
+skip280:
 	ADDQ $0x00000200, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop276
+	JB   loop279
 
-full275:
+full278:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
@@ -10319,13 +10750,13 @@ TEXT ·prefetchKernel(SB), $0-32
 	MOVQ indexes+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop278:
+loop281:
 	MOVL       (DX), SI
 	IMULQ      CX, SI
 	PREFETCHT0 (AX)(SI*1)
 	ADDQ       $0x00000004, DX
 	DECQ       BX
-	JNZ        loop278
+	JNZ        loop281
 	RET
 
 // func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found bool)
@@ -10343,7 +10774,7 @@ TEXT ·indexKernel(SB), $0-41
 	VPBROADCASTB (CX)(DX*1), Y2
 	MOVQ         end+8(FP), R8
 
-scan282:
+scan285:
 	LEAQ      (AX)(SI*1), R9
 	VPCMPEQB  (R9), Y0, Y3
 	VPCMPEQB  (R9)(DX*1), Y2, Y4
@@ -10359,32 +10790,32 @@ scan282:
 	VPMOVMSKB Y3, R11
 	SHLQ      $0x20, R11
 	ORQ       R11, R10
-	JNZ       verify279
+	JNZ       verify282
 
-step280:
+step283:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	CMPQ SI, R8
-	JB   scan282
+	JB   scan285
 
-stop281:
+stop284:
 	MOVB $0x00, AL
 	MOVQ SI, at+32(FP)
 	MOVB AL, found+40(FP)
 	VZEROUPPER
 	RET
 
-verify279:
+verify282:
 	MOVQ   DX, R12
 	TZCNTQ R10, R11
 	ADDQ   R9, R11
 
-loop284:
+loop287:
 	MOVBQZX (CX)(R12*1), R13
 	CMPB    R13, (R11)(R12*1)
-	JNE     mismatch283
+	JNE     mismatch286
 	DECQ    R12
-	JNZ     loop284
+	JNZ     loop287
 	SUBQ    AX, R11
 	MOVQ    R11, SI
 	MOVB    $0x01, AL
@@ -10393,10 +10824,180 @@ loop284:
 	VZEROUPPER
 	RET
 
-mismatch283:
+mismatch286:
 	ADDQ  R12, DI
 	SUBQ  DX, DI
-	JL    stop281
+	JL    stop284
 	BLSRQ R10, R10
-	JNZ   verify279
-	JMP   step280
+	JNZ   verify282
+	JMP   step283
+
+// func logKernel(dst *float64, src *float64, steps int, constants *uint64, hi float64, lo float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·logKernel(SB), $736-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         constants+24(FP), DX
+	VBROADCASTSD (DX), Y0
+	VMOVDQU      Y0, (SP)
+	VBROADCASTSD 8(DX), Y0
+	VMOVDQU      Y0, 32(SP)
+	VBROADCASTSD 16(DX), Y0
+	VMOVDQU      Y0, 64(SP)
+	VBROADCASTSD 24(DX), Y0
+	VMOVDQU      Y0, 96(SP)
+	VBROADCASTSD 32(DX), Y0
+	VMOVDQU      Y0, 128(SP)
+	VBROADCASTSD 40(DX), Y0
+	VMOVDQU      Y0, 160(SP)
+	VBROADCASTSD 48(DX), Y0
+	VMOVDQU      Y0, 192(SP)
+	VBROADCASTSD 56(DX), Y0
+	VMOVDQU      Y0, 224(SP)
+	VBROADCASTSD 64(DX), Y0
+	VMOVDQU      Y0, 256(SP)
+	VBROADCASTSD 72(DX), Y0
+	VMOVDQU      Y0, 288(SP)
+	VBROADCASTSD 80(DX), Y0
+	VMOVDQU      Y0, 320(SP)
+	VBROADCASTSD 88(DX), Y0
+	VMOVDQU      Y0, 352(SP)
+	VBROADCASTSD 96(DX), Y0
+	VMOVDQU      Y0, 384(SP)
+	VBROADCASTSD 104(DX), Y0
+	VMOVDQU      Y0, 416(SP)
+	VBROADCASTSD 112(DX), Y0
+	VMOVDQU      Y0, 448(SP)
+	VBROADCASTSD 120(DX), Y0
+	VMOVDQU      Y0, 480(SP)
+	VBROADCASTSD 128(DX), Y0
+	VMOVDQU      Y0, 512(SP)
+	VBROADCASTSD 136(DX), Y0
+	VMOVDQU      Y0, 544(SP)
+	VBROADCASTSD 144(DX), Y0
+	VMOVDQU      Y0, 576(SP)
+	VBROADCASTSD 152(DX), Y0
+	VMOVDQU      Y0, 608(SP)
+	VBROADCASTSD 160(DX), Y0
+	VMOVDQU      Y0, 640(SP)
+	MOVSD        hi+32(FP), X0
+	VBROADCASTSD X0, Y0
+	VMOVDQU      Y0, 672(SP)
+	MOVSD        lo+40(FP), X0
+	VBROADCASTSD X0, Y0
+	VMOVDQU      Y0, 704(SP)
+	MOVQ         steps+16(FP), DX
+
+loop288:
+	VMOVDQU (CX), Y0
+	VMOVDQU 32(CX), Y1
+	VPADDQ  (SP), Y0, Y0
+	VPADDQ  (SP), Y1, Y1
+	VPAND   32(SP), Y0, Y2
+	VPAND   32(SP), Y1, Y3
+	VPADDQ  64(SP), Y2, Y2
+	VPADDQ  64(SP), Y3, Y3
+	VSUBPD  192(SP), Y2, Y2
+	VSUBPD  192(SP), Y3, Y3
+	VPSRLQ  $0x34, Y0, Y0
+	VPSRLQ  $0x34, Y1, Y1
+	VPOR    96(SP), Y0, Y0
+	VPOR    96(SP), Y1, Y1
+	VSUBPD  160(SP), Y0, Y0
+	VSUBPD  160(SP), Y1, Y1
+	VADDPD  224(SP), Y2, Y4
+	VADDPD  224(SP), Y3, Y5
+	VDIVPD  Y4, Y2, Y4
+	VDIVPD  Y5, Y3, Y5
+	VMULPD  Y4, Y4, Y6
+	VMULPD  Y5, Y5, Y7
+	VMULPD  Y6, Y6, Y8
+	VMULPD  Y7, Y7, Y9
+	VMULPD  608(SP), Y8, Y10
+	VMULPD  608(SP), Y9, Y11
+	VADDPD  544(SP), Y10, Y10
+	VADDPD  544(SP), Y11, Y11
+	VMULPD  640(SP), Y8, Y12
+	VMULPD  640(SP), Y9, Y13
+	VADDPD  576(SP), Y12, Y12
+	VADDPD  576(SP), Y13, Y13
+	VMULPD  Y8, Y10, Y10
+	VMULPD  Y9, Y11, Y11
+	VADDPD  480(SP), Y10, Y10
+	VADDPD  480(SP), Y11, Y11
+	VMULPD  Y8, Y12, Y12
+	VMULPD  Y9, Y13, Y13
+	VADDPD  512(SP), Y12, Y12
+	VADDPD  512(SP), Y13, Y13
+	VMULPD  Y8, Y10, Y10
+	VMULPD  Y9, Y11, Y11
+	VADDPD  416(SP), Y10, Y10
+	VADDPD  416(SP), Y11, Y11
+	VMULPD  Y8, Y12, Y12
+	VMULPD  Y9, Y13, Y13
+	VADDPD  448(SP), Y12, Y12
+	VADDPD  448(SP), Y13, Y13
+	VMULPD  Y8, Y10, Y10
+	VMULPD  Y9, Y11, Y11
+	VADDPD  352(SP), Y10, Y10
+	VADDPD  352(SP), Y11, Y11
+	VMULPD  Y8, Y12, Y12
+	VMULPD  Y9, Y13, Y13
+	VADDPD  384(SP), Y12, Y12
+	VADDPD  384(SP), Y13, Y13
+	VMULPD  Y6, Y10, Y6
+	VMULPD  Y7, Y11, Y7
+	VMULPD  Y8, Y12, Y8
+	VMULPD  Y9, Y13, Y9
+	VADDPD  Y8, Y6, Y6
+	VADDPD  Y9, Y7, Y7
+	VMULPD  Y2, Y2, Y8
+	VMULPD  Y3, Y3, Y9
+	VMULPD  256(SP), Y8, Y8
+	VMULPD  256(SP), Y9, Y9
+	VADDPD  Y6, Y8, Y6
+	VADDPD  Y7, Y9, Y7
+	VMULPD  Y6, Y4, Y4
+	VMULPD  Y7, Y5, Y5
+	VMULPD  320(SP), Y0, Y6
+	VMULPD  320(SP), Y1, Y7
+	VADDPD  Y6, Y4, Y4
+	VADDPD  Y7, Y5, Y5
+	VSUBPD  Y8, Y4, Y4
+	VSUBPD  Y9, Y5, Y5
+	VMULPD  288(SP), Y0, Y0
+	VMULPD  288(SP), Y1, Y1
+	VADDPD  Y2, Y0, Y6
+	VADDPD  Y3, Y1, Y7
+	VSUBPD  Y6, Y0, Y0
+	VSUBPD  Y7, Y1, Y1
+	VADDPD  Y2, Y0, Y0
+	VADDPD  Y3, Y1, Y1
+	VADDPD  Y4, Y0, Y0
+	VADDPD  Y5, Y1, Y1
+	VPAND   128(SP), Y6, Y2
+	VPAND   128(SP), Y7, Y3
+	VADDPD  Y0, Y6, Y4
+	VADDPD  Y1, Y7, Y5
+	VMULPD  704(SP), Y4, Y4
+	VMULPD  704(SP), Y5, Y5
+	VSUBPD  Y2, Y6, Y6
+	VSUBPD  Y3, Y7, Y7
+	VADDPD  Y0, Y6, Y0
+	VADDPD  Y1, Y7, Y1
+	VMULPD  672(SP), Y0, Y0
+	VMULPD  672(SP), Y1, Y1
+	VADDPD  Y0, Y4, Y0
+	VADDPD  Y1, Y5, Y1
+	VMULPD  672(SP), Y2, Y2
+	VMULPD  672(SP), Y3, Y3
+	VADDPD  Y0, Y2, Y0
+	VADDPD  Y1, Y3, Y1
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, AX
+	DECQ    DX
+	JNZ     loop288
+	VZEROUPPER
+	RET

@@ -212,6 +212,56 @@ func TestFloats(t *testing.T) {
 	})
 }
 
+func TestLog(t *testing.T) {
+	scale := LogScale{0x1.715476p0, math.Log2E - 0x1.715476p0}
+	inBothModes(t, func(t *trial) {
+		t.everyLength(func(n int) {
+			src, dst := fenced(t, generate(n, func(int) float64 { return math.Exp(t.NormFloat64() * 5) })), t.floats(n)
+			Log(dst, src, scale)
+			same(t, "Log", floatBits(dst...), floatBits(generate(n, func(i int) float64 { return logOf(src[i], scale) })...))
+			for i, x := range src {
+				if want := math.Log(x) * math.Log2E; math.Abs(dst[i]-want) > 6e-16*math.Abs(want) {
+					t.Fatalf("log2(%v) = %v, want %v", x, dst[i], want)
+				}
+			}
+		})
+	})
+}
+
+func TestFloatKeys(t *testing.T) {
+	inBothModes(t, func(t *trial) {
+		t.everyLength(func(n int) {
+			src, dst := t.floats(n), fenced(t, make([]int64, n))
+			FloatKeys(dst, src)
+			same(t, "FloatKeys", dst, generate(n, func(i int) int64 { return FloatKey(src[i]) }))
+		})
+	})
+}
+
+func TestBloom(t *testing.T) {
+	inBothModes(t, func(t *trial) {
+		t.everyLength(func(n int) {
+			values, filter := fenced(t, generate(n, func(int) uint64 { return t.Uint64() })), Bloom(fenced(t, make([]uint32, 1<<t.IntN(7))))
+			filter.Add(values[:n/2])
+			t.keeps("Bloom", n, func(m []uint64) { filter.Keep(m, values) }, func(i int) bool {
+				word, pattern := bloomBits(values[i], filter.shift())
+				return i < n/2 || filter[word]&pattern == pattern
+			})
+		})
+	})
+}
+
+func TestBloomPassesFewStrangersWhateverTheirPattern(t *testing.T) {
+	const n = 1 << 14
+	for shift := range 49 {
+		filter, mask := make(Bloom, n/2), slices.Repeat([]uint64{math.MaxUint64}, n/64)
+		filter.Add(generate(n, func(i int) uint64 { return uint64(2*i) << shift }))
+		if filter.Keep(mask, generate(n, func(i int) uint64 { return uint64(2*i+1) << shift })); Count(mask) > n/16 {
+			t.Errorf("%d of %d multiples of 2^%d pass", Count(mask), n, shift)
+		}
+	}
+}
+
 func TestSumFloat(t *testing.T) {
 	inBothModes(t, func(t *trial) {
 		t.everyLength(func(n int) {

@@ -115,3 +115,29 @@ func sumEachVector[T Lane](sums []uint64, values []T, masks [][]uint64) (done in
 	}
 	return done
 }
+
+func logVector(dst, src []float64, scale LogScale) int {
+	n := steps(len(src), 8)
+	if n > 0 {
+		logKernel(&dst[0], &src[0], n, &forLog.toMantissa, scale.Hi, scale.Lo)
+	}
+	return 8 * n
+}
+
+func keepInBloomVector(mask, values []uint64, b Bloom) int {
+	words := steps(len(values), 64)
+	// A gather takes as long for one row as for eight.
+	if words == 0 || Count(mask) < 12*words {
+		return 0
+	}
+	keepInBloomKernel(&mask[0], words, &values[0], &b[0], uint64(b.shift()), &bloomFactors[0])
+	return words
+}
+
+func floatKeysVector(dst []int64, src []float64) int {
+	n := steps(len(src), 32)
+	if n > 0 {
+		floatKeysKernel(&dst[0], &src[0], n)
+	}
+	return 32 * n
+}

@@ -10,3 +10,6 @@ func positionsVector([]uint16, []uint64, uint16) (int, int)       { return 0, 0 
 func compactVector[T Lane]([]T, []T, []uint64) (int, int)         { return 0, 0 }
 func countVector([]uint64) (int, int)                             { return 0, 0 }
 func sumEachVector[T Lane]([]uint64, []T, [][]uint64) int         { return 0 }
+func logVector([]float64, []float64, LogScale) int                { return 0 }
+func keepInBloomVector([]uint64, []uint64, Bloom) int             { return 0 }
+func floatKeysVector([]int64, []float64) int                      { return 0 }

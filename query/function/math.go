@@ -16,17 +16,17 @@ func mathFunctions() []definition {
 	return []definition{
 		{"abs, @", "The absolute value.", "abs(-1.5)", "1.5", absolute},
 		{"sign", "-1, 0 or 1.", "sign(-1.5)", "-1", sign},
-		{"sqrt", "The square root.", "sqrt(16)", "4.0", overloads(signature(column.Double, whole(func(out, in []float64) {
+		{"sqrt", "The square root.", "sqrt(16)", "4.0", ofDoubles(func(out, in []float64) {
 			for i, v := range in {
 				out[i] = math.Sqrt(v)
 			}
-		}), column.Double))},
+		})},
 		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble((*tables).Cbrt)},
 		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble((*tables).Exp)},
-		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDoubles((*tables).Logs)},
-		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDoubles((*tables).Logs2)},
+		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDoubles(elementary.Log)},
+		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDoubles(elementary.Log2)},
 		{"log, log10", "The logarithm to base 10, or to the base that comes first.", "log(1000)", "3.0",
-			either(ofDoubles((*tables).Logs10), overloads(signature(column.Double, kernel{compute: logToBase}, column.Double, column.Double)))},
+			either(ofDoubles(elementary.Log10), overloads(signature(column.Double, kernel{compute: logToBase}, column.Double, column.Double)))},
 		{"pi", "The number π.", "round(pi(), 4)", "3.1416", overloads(signature(column.Double, giving(func(*call) column.Value { return column.NewFloat(column.Double, math.Pi) })))},
 		{"degrees", "Radians as degrees.", "degrees(pi())", "180.0", timesFactor(180 / math.Pi)},
 		{"radians", "Degrees as radians.", "radians(180) = pi()", "true", timesFactor(math.Pi / 180)},
@@ -41,8 +41,8 @@ func mathFunctions() []definition {
 		{"sinh", "The hyperbolic sine.", "sinh(0)", "0.0", ofDouble((*tables).Sinh)},
 		{"cosh", "The hyperbolic cosine.", "cosh(0)", "1.0", ofDouble((*tables).Cosh)},
 		{"tanh", "The hyperbolic tangent.", "tanh(0)", "0.0", ofDouble((*tables).Tanh)},
-		{"asinh", "The inverse hyperbolic sine.", "asinh(0)", "0.0", ofDouble((*tables).Asinh)},
-		{"acosh", "The inverse hyperbolic cosine.", "acosh(1)", "0.0", ofDouble((*tables).Acosh)},
+		{"asinh", "The inverse hyperbolic sine.", "asinh(0)", "0.0", ofDoubles(elementary.Asinh)},
+		{"acosh", "The inverse hyperbolic cosine.", "acosh(1)", "0.0", ofDoubles(elementary.Acosh)},
 		{"atanh", "The inverse hyperbolic tangent.", "atanh(0)", "0.0", ofDouble((*tables).Atanh)},
 		{"factorial", "The product of the integers up to a number.", "factorial(5)", "120", overloads(signature(column.HugeInt, tryUnary(factorial), column.Integer).fallible())},
 		{"isnan", "Whether a number is NaN.", "isnan(0 / 0)", "true", floatTest(math.Inf(1), false, false)},
@@ -96,11 +96,11 @@ func ofDouble(f func(*tables, float64) float64) resolver {
 }
 
 func timesFactor(factor float64) resolver {
-	return overloads(signature(column.Double, whole(func(out, in []float64) {
+	return ofDoubles(func(out, in []float64) {
 		for i, v := range in {
 			out[i] = v * factor
 		}
-	}), column.Double))
+	})
 }
 
 func ofTwoDoubles(f func(t *tables, a, b float64) float64) resolver {
@@ -224,15 +224,15 @@ func lcm(a, b int64) (int64, error) {
 }
 
 // ofDoubles is ofDouble for a function that takes a whole vector.
-func ofDoubles(f func(t *tables, out, in []float64)) resolver {
-	return overloads(signature(column.Double, whole(func(out, in []float64) { f(elementary.Load(), out, in) }), column.Double))
+func ofDoubles(f func(out, in []float64)) resolver {
+	return overloads(signature(column.Double, whole(f), column.Double))
 }
 
 func logToBase(c *call) error {
 	c.temp(0).Reset(column.Double, c.len)
 	out, bases := column.Values[float64](c.out), column.Values[float64](c.temp(0))
-	elementary.Load().Logs10(bases, c.floats(0))
-	elementary.Load().Logs10(out, c.floats(1))
+	elementary.Log10(bases, c.floats(0))
+	elementary.Log10(out, c.floats(1))
 	simd.FloatDiv(out, out, bases)
 	return nil
 }

@@ -39,10 +39,10 @@ func TestAgreesWithMath(t *testing.T) {
 		got, want func(float64) float64
 		tolerance float64
 	}{
-		"exp": {e.Exp, math.Exp, 5e-16}, "log": {e.Log, math.Log, 5e-16}, "logs": {one(e.Logs), math.Log, 5e-16}, "log10": {one(e.Logs10), math.Log10, 1e-15},
-		"log2": {one(e.Logs2), func(x float64) float64 { return math.Log(x) * math.Log2E }, 1e-15}, "cbrt": {e.Cbrt, math.Cbrt, 3e-16},
+		"exp": {e.Exp, math.Exp, 5e-16}, "log": {one(Log), math.Log, 5e-16}, "log10": {one(Log10), math.Log10, 1e-15},
+		"log2": {one(Log2), func(x float64) float64 { return math.Log(x) * math.Log2E }, 1e-15}, "cbrt": {e.Cbrt, math.Cbrt, 3e-16},
 		"sinh": {e.Sinh, math.Sinh, 1e-15}, "cosh": {e.Cosh, math.Cosh, 1e-15}, "tanh": {e.Tanh, math.Tanh, 1e-15},
-		"asinh": {e.Asinh, math.Asinh, 1e-15}, "acosh": {e.Acosh, math.Acosh, 1e-15}, "atanh": {e.Atanh, math.Atanh, 1e-15},
+		"asinh": {one(Asinh), math.Asinh, 1e-15}, "acosh": {one(Acosh), math.Acosh, 1e-15}, "atanh": {e.Atanh, math.Atanh, 1e-15},
 		"sin": {e.Sin, math.Sin, 1e-14}, "cos": {e.Cos, math.Cos, 1e-14}, "tan": {e.Tan, math.Tan, 1e-14},
 		"atan": {e.Atan, math.Atan, 1e-15}, "asin": {e.Asin, math.Asin, 1e-14}, "acos": {e.Acos, math.Acos, 1e-11},
 	} {
@@ -68,7 +68,7 @@ func TestAgreesWithMath(t *testing.T) {
 func TestExactResults(t *testing.T) {
 	e := Load()
 	for n := -300; n <= 300; n++ {
-		if f := float64(n); one(e.Logs10)(math.Pow10(n)) != f || one(e.Logs2)(math.Ldexp(1, 3*n)) != 3*f || e.Pow(2, f) != math.Ldexp(1, n) || e.Cbrt(f*f*f) != f {
+		if f := float64(n); one(Log10)(math.Pow10(n)) != f || one(Log2)(math.Ldexp(1, 3*n)) != 3*f || e.Pow(2, f) != math.Ldexp(1, n) || e.Cbrt(f*f*f) != f {
 			t.Errorf("a result for %d is not exact", n)
 		}
 	}
@@ -79,7 +79,7 @@ func TestExactResults(t *testing.T) {
 			}
 		}
 	}
-	if e.Log(math.E) != 1 || e.Exp(1) != math.E || e.Sin(math.Pi/2) != 1 || e.Cos(math.Pi) != -1 || e.Atan(1) != math.Pi/4 || e.Acos(-1) != math.Pi {
+	if one(Log)(math.E) != 1 || e.Exp(1) != math.E || e.Sin(math.Pi/2) != 1 || e.Cos(math.Pi) != -1 || e.Atan(1) != math.Pi/4 || e.Acos(-1) != math.Pi {
 		t.Error("a well-known value is not the nearest")
 	}
 }

@@ -75,5 +75,8 @@ func (t *Tables) Atanh(x float64) float64 {
 	case x*x <= 0.25:
 		return t.atanh.at(x)
 	}
-	return t.Log((1+x)/(1-x)) / 2
+	if ratio := (1 + x) / (1 - x); ordinary(ratio) {
+		return t.log(ratio).hi / 2
+	}
+	return math.Atanh(x)
 }

@@ -4,10 +4,9 @@ import "math"
 
 const (
 	// ln2Hi has few bits, so that its multiples are exact.
-	ln2Hi = 0x1.62e42fep-1
-	ln2Lo = math.Ln2 - ln2Hi
-	// The nearest float64s to some constants.
-	log2EHi, log10EHi, thirdHi = 0x1.715476p0, 0x1.bcb7b1p-2, 0x1.5555555555555p-2
+	ln2Hi   = 0x1.62e42fep-1
+	ln2Lo   = math.Ln2 - ln2Hi
+	thirdHi = 0x1.5555555555555p-2
 
 	// maxExponent keeps a power of e, and the terms that correct it, clear of overflow and underflow.
 	maxExponent = 650
@@ -57,60 +56,6 @@ func (t *Tables) Exp(x float64) float64 {
 		return t.exp(pair{hi: x})
 	}
 	return math.Exp(x)
-}
-
-// Log is math.Log.
-func (t *Tables) Log(x float64) float64 {
-	if !ordinary(x) {
-		return math.Log(x*0x1p64) - 64*math.Ln2
-	}
-	k, z, centre, i := reduce(x)
-	r := (z - centre) * t.logs[i].inverse
-	exact, rest := t.logs[i].logParts(k, r)
-	return exact + (rest + logRest(r))
-}
-
-// Logs is Log for many numbers.
-func (t *Tables) Logs(out, in []float64) { t.scaledLogs(out, in, pair{hi: 1}) }
-
-// Logs2 is math.Log2 for many numbers.
-func (t *Tables) Logs2(out, in []float64) { t.scaledLogs(out, in, pair{log2EHi, math.Log2E - log2EHi}) }
-
-// Logs10 is math.Log10 for many numbers, but exact for powers of ten.
-func (t *Tables) Logs10(out, in []float64) {
-	t.scaledLogs(out, in, pair{log10EHi, math.Log10E - log10EHi})
-}
-
-// scaledLogs keeps the exact part of a logarithm apart until it is scaled, so that whole results come out whole.
-func (t *Tables) scaledLogs(out, in []float64, scale pair) {
-	const leadingBits = ^uint64(1<<28 - 1) // few enough for their product with scale.hi to be exact
-	out = out[:len(in)]
-	allOrdinary, scaled := true, scale.hi != 1
-	for row, x := range in {
-		if !ordinary(x) {
-			allOrdinary = false
-		}
-		k, z, centre, i := reduce(x)
-		entry := &t.logs[i]
-		r := (z - centre) * entry.inverse
-		exact, rest := entry.logParts(k, r)
-		if rest += logRest(r); !scaled {
-			out[row] = exact + rest
-			continue
-		}
-		leading := math.Float64frombits(math.Float64bits(exact) & leadingBits)
-		out[row] = leading*scale.hi + ((exact+rest)*scale.lo + ((exact-leading)+rest)*scale.hi)
-	}
-	for row := 0; row < len(in) && !allOrdinary; row++ {
-		if x := in[row]; !ordinary(x) {
-			out[row] = t.Log(x) * (scale.hi + scale.lo)
-		}
-	}
-}
-
-// logParts returns ln(2^k * centre) + r as a part without rounding, and the rest.
-func (e *logEntry) logParts(k, r float64) (exact, rest float64) {
-	return k*ln2Hi + e.hi, k*ln2Lo + e.lo + r
 }
 
 // Pow is math.Pow, with less error.
@@ -164,20 +109,4 @@ func (t *Tables) Tanh(x float64) float64 {
 	}
 	power := t.exp(pair{hi: 2 * x})
 	return (power - 1) / (power + 1)
-}
-
-// Asinh is math.Asinh.
-func (t *Tables) Asinh(x float64) float64 {
-	if !apart(x) {
-		return math.Asinh(x)
-	}
-	return math.Copysign(t.Log(math.Abs(x)+math.Sqrt(x*x+1)), x)
-}
-
-// Acosh is math.Acosh.
-func (t *Tables) Acosh(x float64) float64 {
-	if !(x > 2 && x < 1e100) {
-		return math.Acosh(x)
-	}
-	return t.Log(x + math.Sqrt(x*x-1))
 }

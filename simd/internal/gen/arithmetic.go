@@ -24,6 +24,7 @@ func arithmeticKernels() {
 		})
 	})
 	floatKernel()
+	floatKeysKernel()
 	convertKernel()
 }
 
@@ -75,6 +76,19 @@ func floatKernel() {
 			})
 		})
 	}
+	leave()
+}
+
+func floatKeysKernel() {
+	kernel("floatKeys", "(dst *int64, src *float64, steps int)", "computes FloatKey.")
+	const l = lane(8)
+	dst, src, zero, greatest := pointer("dst"), pointer("src"), zeroVector(), l.constant(1<<63-1)
+	eachRegister(l, []Mem{dst, src}, func(at int) {
+		v, isNaN, key := apply(VADDPD, src.Offset(at), zero), YMM(), YMM()
+		VCMPPD(unordered, v, v, isNaN)
+		VBLENDVPD(isNaN, greatest, xor(v, l.shiftRight(l.greater(zero, v), U8(1))), key)
+		VMOVDQU(key, dst.Offset(at))
+	})
 	leave()
 }
 

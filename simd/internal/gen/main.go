@@ -23,6 +23,7 @@ func main() {
 	reduceKernels()
 	selectKernels()
 	searchKernel()
+	logKernel()
 	Generate()
 }
 

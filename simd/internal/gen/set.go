@@ -17,6 +17,7 @@ const (
 
 func setKernels() {
 	keepBytesInSet()
+	keepInBloom()
 
 	kernel("keepInSmallSet", setArguments, "is keepInLargeSetKernel for a set of 256 bits, held in a register.")
 	eachLane("size", allLanes[1:], func(l lane) {
@@ -163,4 +164,30 @@ func keepInLargeSet(l lane) {
 		place(done)
 		ANDQ(kept, mask)
 	})
+}
+
+// keepInBloom follows bloomBits, and fetches words only for the rows that are live.
+func keepInBloom() {
+	rowBits := table("rowBits", dword, 8, func(i int) uint64 { return 1 << i })
+	kernel("keepInBloom", "(mask *uint64, words int, values *uint64, filter *uint32, shift uint64, factors *uint32)", "keeps the rows that pass a Bloom filter.")
+	values, filter, shift, factors := pointer("values"), argument("filter"), toVector(argument("shift")), pointer("factors")
+	factor := func(i int) VecVirtual { return dword.broadcast(factors.Offset(4 * i)) }
+	stir := func(v VecVirtual, i int) VecVirtual { return dword.mul(xor(v, dword.shiftRight(v, U8(15))), factor(i)) }
+	rowBit, one, lastBit := load(rowBits), dword.constant(1), dword.constant(31)
+	eachMaskWord(8, []Mem{values}, func(mask Mem, _ GPVirtual) {
+		ANDQ(dword.testWord(func(at int) VecVirtual {
+			a, b, low, high := load(values.Offset(2*at)), load(values.Offset(2*at+registerBytes)), YMM(), YMM()
+			VSHUFPS(U8(0x88), b, a, low)
+			VSHUFPS(U8(0xdd), b, a, high)
+			hash := inOrder(dword.add(dword.mul(low, factor(0)), dword.mul(high, factor(1))))
+			hash = stir(hash, 2)
+			live, words := and(lane(1).broadcast(mask.Offset(at/registerBytes)), rowBit), zeroVector()
+			VPGATHERDD(dword.equal(live, rowBit), Mem{Base: filter, Index: dword.shiftRight(hash, shift), Scale: 4}, words)
+			choice := stir(hash, 3)
+			bit := func(from U8) VecVirtual { return apply(VPSLLVD, and(dword.shiftRight(choice, from), lastBit), one) }
+			pattern := or(or(bit(27), bit(22)), bit(17))
+			return dword.equal(and(words, pattern), pattern)
+		}), mask)
+	})
+	leave()
 }

@@ -123,3 +123,16 @@ func (f *feeder) dropNulls(v *column.Vector) {
 		f.drop.Or(nulls)
 	}
 }
+
+// accumulate gives the accumulator its rows; only one, if they repeat it to no effect.
+func (f *feeder) accumulate(rows *aggregate.Rows) error {
+	masks, _ := rows.Masks()
+	if !f.function.IgnoresRepeats || !rows.OneGroup() || slices.ContainsFunc(f.args.Columns, varies) {
+		return f.accumulator.Update(f.args.Columns, rows)
+	}
+	group := masks[0].Group
+	f.first.Slice(&f.args, 0, 1)
+	f.kept.ResetMasks(1)
+	f.kept.AddMask(group, f.kept.NextMask(nil))
+	return f.accumulator.Update(f.first.Columns, &f.kept)
+}

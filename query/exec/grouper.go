@@ -153,3 +153,21 @@ func (r *groupResults) batch(start, end int) (*column.Batch, error) {
 	r.out.Project(&r.all, r.results)
 	return &r.out, nil
 }
+
+func varies(v *column.Vector) bool { return v.Form != column.Constant }
+
+// assign finds the groups of a batch's rows; with one look-up if all have the same keys.
+func (g *grouper) assign(b *column.Batch) {
+	keys := b.Columns[g.firstKey:]
+	if len(keys) == 0 && b.Live == nil && g.rows.Len == b.Len && g.rows.Whole() {
+		return // as they were for the last batch
+	}
+	if len(keys) == 0 || slices.ContainsFunc(keys, varies) || b.Rows() == 0 {
+		g.table.Assign(g.encoder.Encode(keys, b.Live), b.Len, b.Live, &g.rows)
+		return
+	}
+	g.first.Slice(&column.Batch{Len: b.Len, Columns: keys}, 0, 1)
+	group := g.table.Insert(g.encoder.Encode(g.first.Columns, nil), 1, nil)[0]
+	g.rows.ResetMasks(b.Len)
+	g.rows.AddMask(group, g.rows.NextMask(b.Live))
+}

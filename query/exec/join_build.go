@@ -88,7 +88,7 @@ func (j *join) build(ctx context.Context, right *collection) (t *joinTable, err 
 		t.codec.Free()
 		return nil, err
 	}
-	in := keys.IndexInput{Numbers: t.rows.Columns[len(j.payload):], Rows: rows, KeysOnly: j.needsNoPairs()}
+	in := keys.IndexInput{Numbers: t.rows.Columns[len(j.payload):], Rows: rows, KeysOnly: j.needsNoPairs(), Workers: x.workersFor(rows)}
 	for i, v := range in.Numbers {
 		in.Numbers[i] = v.Narrowed(new(column.Vector))
 	}
@@ -114,8 +114,7 @@ func (j *join) build(ctx context.Context, right *collection) (t *joinTable, err 
 			t.filters = append(t.filters, sideFilter{c.ID, keyFilter(c.Of, t.codec.Only(key), set)})
 		}
 	}
-	t.index = keys.NewIndex(x.memory, in)
-	if err = x.memory.Context().Err(); err == nil { // or else the index is not whole
+	if t.index, err = keys.NewIndex(ctx, x.memory, in); err == nil {
 		t.ranges, err = j.newRangeIndex(ctx, t)
 	}
 	if err != nil {

@@ -130,18 +130,6 @@ func (p *probe) match(b *column.Batch) error {
 	return p.expand(b, rows, ids)
 }
 
-// nullRows returns v's NULLs as a mask of all its rows, or nil.
-func nullRows(v *column.Vector, scratch *bitmap.Mask) bitmap.Mask {
-	switch {
-	case v.Form != column.Constant:
-		return v.Nulls
-	case v.IsNull(0):
-		*scratch = scratch.Filled(v.Len)
-		return *scratch
-	}
-	return nil
-}
-
 // expand pairs each row with all right rows that have its id, a batch of pairs at a time.
 func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 	oneIsEnough := p.kind == plan.Semi || p.kind == plan.Anti || p.kind == plan.Mark

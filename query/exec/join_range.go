@@ -71,7 +71,7 @@ const (
 func (j *join) newRangeIndex(ctx context.Context, t *joinTable) (*rangeIndex, error) {
 	starts, rows := t.index.Lists()
 	by := j.inequalities()
-	if len(by) == 0 || len(starts) == 0 || len(rows) < minRangeRowsPerKey*(len(starts)-1) {
+	if len(by) == 0 || len(starts) == 0 || len(rows) < minRangeRowsPerKey*t.index.Keys() {
 		return nil, nil
 	}
 	r := &rangeIndex{arena: resource.NewArena(j.x.memory), by: by}
@@ -100,14 +100,6 @@ func (j *join) newRangeIndex(ctx context.Context, t *joinTable) (*rangeIndex, er
 		r.findMinimums(ids)
 	}
 	return r, nil
-}
-
-func permuted[T any](arena *resource.Arena, values []T, sorted []uint32) []T {
-	out := resource.Take[T](arena, len(sorted))
-	for i, from := range sorted {
-		out[i] = values[from]
-	}
-	return out
 }
 
 func (r *rangeIndex) findMinimums(ids []uint32) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/function"
@@ -116,102 +115,4 @@ func (x *execution) evaluate(exprs []expr.Expr, layout []*expr.Column) func(int,
 			return next(out)
 		}, err
 	}
-}
-
-func (x *execution) compileFilter(n *plan.Filter) (*operator, error) {
-	terms := expr.Conjuncts(x.bind(n.Predicate))
-	compileInput := func() (*operator, error) { return x.compile(n.Input) }
-	switch input := n.Input.(type) {
-	case *plan.Read:
-		var pushed []expr.Expr
-		pushed, terms = splitForScan(input, terms)
-		compileInput = func() (*operator, error) {
-			op, err := x.compileRead(input, pushed)
-			return x.Profile.observe(input, op), err
-		}
-	case *plan.Window:
-		compileInput = func() (*operator, error) {
-			op, err := x.compileWindow(withFewerRows(input, terms))
-			return x.Profile.observe(input, op), err
-		}
-	}
-	x.use(terms, 1)
-	input, err := compileInput()
-	x.use(terms, -1)
-	if err != nil || len(terms) == 0 {
-		return input, err
-	}
-	return x.filter(input, expr.And(terms...)), nil
-}
-
-// splitForScan tells the terms that a scan can apply from the rest.
-func splitForScan(read *plan.Read, terms []expr.Expr) (pushed, rest []expr.Expr) {
-	rowID := slices.Index(read.Fields, column.RowID)
-	for _, term := range terms {
-		columns := columnsIn(term)
-		if len(columns) == 0 || expr.Fallible(term) || expr.Volatile(term) || rowID >= 0 && indexOf(columns, read.Out[rowID].ID) >= 0 {
-			rest = append(rest, term)
-		} else {
-			pushed = append(pushed, term)
-		}
-	}
-	return pushed, rest
-}
-
-func (x *execution) filter(input *operator, predicate expr.Expr) *operator {
-	op := *input
-	op.columns = x.used(input.columns)
-	positions := positionsIn(input.columns, op.columns)
-	stage := func(_ int, next push) (push, error) {
-		matcher, err := expr.CompileMatcher(predicate, input.columns, &x.Env.Env)
-		out, keep, next := new(column.Batch), bitmap.Mask(nil), thinned(next)
-		return func(b *column.Batch) error {
-			keep = b.LiveCopy(keep)
-			if err := matcher.Match(b, keep); err != nil {
-				return err
-			}
-			out.Project(b, positions)
-			out.Live = keep
-			return next(out)
-		}, err
-	}
-	op.run = func(ctx context.Context, filters []sideFilter, to *outlet) error {
-		return input.run(ctx, filters, to.through(stage))
-	}
-	return &op
-}
-
-// exprList gathers expressions, each once.
-type exprList struct {
-	exprs  []expr.Expr
-	byHash map[uint64]int
-}
-
-// add returns the position of e.
-func (l *exprList) add(e expr.Expr) int {
-	hash := expr.Hash(e)
-	if i, ok := l.byHash[hash]; ok && expr.Equal(e, l.exprs[i]) && !expr.Volatile(e) {
-		return i
-	}
-	if l.byHash == nil {
-		l.byHash = make(map[uint64]int)
-	}
-	l.byHash[hash], l.exprs = len(l.exprs), append(l.exprs, e)
-	return len(l.exprs) - 1
-}
-
-func (l *exprList) addAll(exprs []expr.Expr) []int {
-	positions := make([]int, len(exprs))
-	for i, e := range exprs {
-		positions[i] = l.add(e)
-	}
-	return positions
-}
-
-func typesOf(exprs []expr.Expr) []column.Type {
-	types := make([]column.Type, len(exprs))
-	for i, e := range exprs {
-		types[i] = e.Type()
-	}
-	return types
 }

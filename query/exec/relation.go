@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/expr"
@@ -70,4 +71,50 @@ func (x *execution) feedRows(ctx context.Context, to *outlet, columns []*column.
 		out := new(column.Batch)
 		return func(start, end int) (*column.Batch, error) { return gatherRows(out, columns, rows[start:end]), nil }
 	})
+}
+
+// noRow is a position that gives NULL.
+const noRow = ^uint32(0)
+
+// gatherOrNull is column.Gather for positions that may be noRow, from a vector that has rows.
+// It changes the positions.
+func gatherOrNull(out, src *column.Vector, positions []uint32) {
+	var missing bitmap.Mask
+	for i, position := range positions {
+		if position == noRow {
+			if missing == nil {
+				missing = bitmap.New(len(positions))
+			}
+			missing.Set(i)
+			positions[i] = 0
+		}
+	}
+	column.Gather(out, src, positions)
+	if missing == nil {
+		return
+	}
+	if out.Form == column.Constant {
+		out.Alias(out.Flatten(new(column.Vector)))
+	}
+	out.OwnNulls().Or(missing)
+}
+
+// nullRows returns v's NULLs as a mask of all its rows, or nil.
+func nullRows(v *column.Vector, scratch *bitmap.Mask) bitmap.Mask {
+	switch {
+	case v.Form != column.Constant:
+		return v.Nulls
+	case v.IsNull(0):
+		*scratch = scratch.Filled(v.Len)
+		return *scratch
+	}
+	return nil
+}
+
+func permuted[T any](arena *resource.Arena, values []T, sorted []uint32) []T {
+	out := resource.Take[T](arena, len(sorted))
+	for i, from := range sorted {
+		out[i] = values[from]
+	}
+	return out
 }

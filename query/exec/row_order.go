@@ -123,8 +123,12 @@ func (o *rowOrderer) eachRun(ctx context.Context, rows *relation, position int, 
 	if err != nil {
 		return err
 	}
+	starts, err := sorter.Starts(ctx, 1, sorted, 1)
+	if err != nil {
+		return err
+	}
 	from := 0
-	for start := range sorter.Starts(sorted).Rows() {
+	for start := range starts.Rows() {
 		if start > 0 {
 			visit(sorted[from:start])
 		}

@@ -9,65 +9,6 @@ import (
 	"github.com/cairn/cairn/query/plan"
 )
 
-// A sideFilter is a test on one column that an operator above offers to the scans beneath it: the
-// keys of a join, or the worst row of a top-N. Rows that fail it would be dropped anyway.
-type sideFilter struct {
-	id expr.ColumnID
-	// filter has no Columns yet.
-	filter column.Filter
-}
-
-// redirect returns the filters on columns that `from` maps to an input's.
-func redirect(filters []sideFilter, from func(expr.ColumnID) *expr.Column) (redirected []sideFilter) {
-	for _, f := range filters {
-		if c := from(f.id); c != nil {
-			redirected = append(redirected, sideFilter{c.ID, f.filter})
-		}
-	}
-	return redirected
-}
-
-// among maps the ids of some columns to themselves.
-func among(columns []*expr.Column) func(expr.ColumnID) *expr.Column {
-	return func(id expr.ColumnID) *expr.Column {
-		if i := indexOf(columns, id); i >= 0 {
-			return columns[i]
-		}
-		return nil
-	}
-}
-
-func indexOf(columns []*expr.Column, id expr.ColumnID) int {
-	return slices.IndexFunc(columns, func(c *expr.Column) bool { return c.ID == id })
-}
-
-// positionsIn returns where each of columns is in a layout.
-func positionsIn(layout, columns []*expr.Column) []int {
-	const fewColumns = 16
-	find := func(id expr.ColumnID) int { return indexOf(layout, id) }
-	if len(columns) > fewColumns {
-		byID := make(map[expr.ColumnID]int, len(layout))
-		for i, c := range layout {
-			byID[c.ID] = i
-		}
-		find = func(id expr.ColumnID) int { return byID[id] }
-	}
-	positions := make([]int, len(columns))
-	for i, c := range columns {
-		positions[i] = find(c.ID)
-	}
-	return positions
-}
-
-// columnsIn returns the columns that expressions read, each once.
-func columnsIn(exprs ...expr.Expr) (columns []*expr.Column) {
-	for _, e := range exprs {
-		expr.EachColumn(e, func(c *expr.Column) { columns = append(columns, c) })
-	}
-	slices.SortFunc(columns, func(a, b *expr.Column) int { return int(a.ID - b.ID) })
-	return slices.CompactFunc(columns, func(a, b *expr.Column) bool { return a.ID == b.ID })
-}
-
 // compileRead returns a scan that applies terms, which are bound and cannot fail.
 func (x *execution) compileRead(n *plan.Read, terms []expr.Expr) (*operator, error) {
 	source := n.Source
@@ -126,46 +67,6 @@ func (s *scanner) operator(terms []expr.Expr, scan func(context.Context, column.
 	}}
 }
 
-// filters makes one filter of each term, but joins those that give exact ranges of one column.
-func (s *scanner) filters(terms []expr.Expr) []column.Filter {
-	var filters []column.Filter
-	var tests [][]expr.Expr
-	for _, term := range terms {
-		f := column.Filter{Columns: s.fieldsOf(columnsIn(term)), Part: textPartOf(term)}
-		if c, domain, exact := expr.DomainOf(term); c != nil && len(f.Columns) == 1 {
-			f.Domain, f.Exact = domain, exact
-		} else if len(f.Columns) == 1 && propagatesNull(term) {
-			f.Domain = new(column.Domain) // all but NULL
-		}
-		same := slices.IndexFunc(filters, func(g column.Filter) bool { return f.Exact && g.Exact && f.Columns[0] == g.Columns[0] })
-		if same >= 0 {
-			filters[same].Domain, tests[same] = expr.Intersect(filters[same].Domain, f.Domain), append(tests[same], term)
-			filters[same].Part = nil
-			continue
-		}
-		filters, tests = append(filters, f), append(tests, []expr.Expr{term})
-	}
-	for i := range filters {
-		filters[i].NewMatcher = func() (column.Matcher, error) {
-			return expr.CompileMatcher(expr.And(tests[i]...), columnsIn(tests[i][0]), &s.x.Env.Env)
-		}
-	}
-	return filters
-}
-
-// propagatesNull reports whether e is NULL whenever a column that it reads is.
-func propagatesNull(e expr.Expr) bool {
-	return !expr.Contains(e, func(e expr.Expr) bool {
-		switch e := e.(type) {
-		case *expr.Column, *expr.Literal:
-			return false
-		case *expr.Call:
-			return e.Func.SeesNulls
-		}
-		return true
-	})
-}
-
 // scan feeds an outlet from a source.
 func (x *execution) scan(ctx context.Context, source column.Source, request column.ScanRequest, to *outlet) (err error) {
 	scan, err := source.Scan(ctx, request)
@@ -195,27 +96,4 @@ func (x *execution) scan(ctx context.Context, source column.Source, request colu
 			}
 		}}, nil
 	})
-}
-
-func (x *execution) compileValues(n *plan.Values) *operator {
-	run := func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		return x.feedRange(ctx, to, len(n.Rows), func() batchMaker {
-			out := column.NewBatch(len(n.Out))
-			return func(start, end int) (*column.Batch, error) {
-				out.Len = end - start
-				for i, v := range out.Columns {
-					v.Reset(n.Out[i].Of, out.Len)
-					for row, exprs := range n.Rows[start:end] {
-						value, err := expr.Constant(exprs[i], &x.Env.Env)
-						if err != nil {
-							return nil, err
-						}
-						v.SetValue(row, value)
-					}
-				}
-				return out, nil
-			}
-		})
-	}
-	return &operator{columns: n.Out, rows: int64(len(n.Rows)), run: run}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/exec/order"
 	"github.com/cairn/cairn/query/expr"
@@ -44,7 +45,7 @@ func (x *execution) newSorter(rows *relation, by []sortColumn) *order.Sorter {
 }
 
 // useSorted passes on the order of some rows, and then frees them.
-func (x *execution) useSorted(ctx context.Context, rows *relation, by []sortColumn, use func(sorted []uint32) error) error {
+func (x *execution) useSorted(ctx context.Context, rows *relation, by []sortColumn, use func(*order.Sorter, []uint32) error) error {
 	defer rows.free()
 	sorter := x.newSorter(rows, by)
 	defer sorter.Free()
@@ -52,7 +53,23 @@ func (x *execution) useSorted(ctx context.Context, rows *relation, by []sortColu
 	if err != nil {
 		return err
 	}
-	return use(sorted)
+	return use(sorter, sorted)
+}
+
+// feedSorted feeds an outlet with the leading columns of at most `limit` rows in order, and then frees them.
+func (x *execution) feedSorted(ctx context.Context, to *outlet, rows *relation, by []sortColumn, width int, limit int64) error {
+	return x.useSorted(ctx, rows, by, func(sorter *order.Sorter, sorted []uint32) error {
+		return x.feedRange(ctx, to, int(min(int64(len(sorted)), limit)), func() batchMaker {
+			out := column.NewBatch(width)
+			return func(start, end int) (*column.Batch, error) {
+				for i, v := range out.Columns {
+					sorter.Gather(v, rows.Columns[i], sorted, start, end)
+				}
+				out.Len = end - start
+				return out, nil
+			}
+		})
+	})
 }
 
 // compileSort returns an operator that gives at least the first `limit` rows in order.
@@ -64,14 +81,6 @@ func (x *execution) compileSort(n *plan.Sort, limit int64) (*operator, error) {
 	return x.sort(input, x.used(input.columns), n.Keys, limit), nil
 }
 
-func derefAll(places []*expr.Expr) []expr.Expr {
-	exprs := make([]expr.Expr, len(places))
-	for i, place := range places {
-		exprs[i] = *place
-	}
-	return exprs
-}
-
 // sort returns an operator that gives some of the input's columns, for at least its first `limit` rows in order.
 func (x *execution) sort(input *operator, columns []*expr.Column, keys []plan.SortKey, limit int64) *operator {
 	list := listOf(columns)
@@ -80,11 +89,9 @@ func (x *execution) sort(input *operator, columns []*expr.Column, keys []plan.So
 	run := func(ctx context.Context, filters []sideFilter, to *outlet) error {
 		left := limit
 		give := func(rows *relation, by []sortColumn) error {
-			return x.useSorted(ctx, rows, by, func(sorted []uint32) error {
-				sorted = sorted[:min(int64(len(sorted)), left)]
-				left -= int64(len(sorted))
-				return x.feedRows(ctx, to, rows.Columns[:len(columns)], sorted)
-			})
+			wanted := min(int64(rows.Len), left)
+			left -= wanted
+			return x.feedSorted(ctx, to, rows, by, len(columns), wanted)
 		}
 		if limit != noLimit {
 			filters = nil // they would change which rows are the first
@@ -111,13 +118,4 @@ func (x *execution) sort(input *operator, columns []*expr.Column, keys []plan.So
 		return give(rows, by)
 	}
 	return &operator{columns: columns, rows: min(input.rows, limit), stats: input.stats, run: run}
-}
-
-// listOf returns a list that starts with some columns, even if one of them repeats.
-func listOf(columns []*expr.Column) *exprList {
-	list := &exprList{exprs: expr.Columns(columns), byHash: make(map[uint64]int, len(columns))}
-	for i, c := range columns {
-		list.byHash[expr.Hash(c)] = i
-	}
-	return list
 }

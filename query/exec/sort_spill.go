@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/exec/order"
 	"github.com/cairn/cairn/query/expr"
 )
 
@@ -53,13 +54,6 @@ type rangeCutter struct {
 	rows    int // cut so far
 }
 
-// numbered returns a view of b with a last column that counts from first.
-func numbered(b *column.Batch, first int) *column.Batch {
-	numbers := new(column.Vector)
-	column.WrapNarrow(numbers, column.BigInt, column.AllPositions(b.Len), int64(first), uint64(b.Len-1))
-	return &column.Batch{Len: b.Len, Columns: append(slices.Clip(b.Columns), numbers)}
-}
-
 func (c *rangeCutter) chooseSplitters(ctx context.Context, all *collection, ranges int) (*column.Batch, error) {
 	total, _ := all.size()
 	stride := max(total/(ranges*samplesPerRange), 1)
@@ -100,7 +94,7 @@ func (c *rangeCutter) sorted(ctx context.Context, batches column.Chunk, use func
 	if err != nil {
 		return err
 	}
-	return c.x.useSorted(ctx, rows, c.by, func(sorted []uint32) error { return use(rows, sorted) })
+	return c.x.useSorted(ctx, rows, c.by, func(_ *order.Sorter, sorted []uint32) error { return use(rows, sorted) })
 }
 
 // cut sorts a slice together with the splitters, and writes the rows between those to their ranges.

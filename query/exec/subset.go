@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
@@ -96,22 +95,6 @@ func (x *execution) head(input *operator, offset, count int64) *operator {
 		columns: input.columns, rows: min(input.rows, count), stats: input.stats,
 		run: func(ctx context.Context, _ []sideFilter, to *outlet) error { return x.feedSerially(ctx, to, produce) },
 	}
-}
-
-// label adds a column of numbers, drawn row by row in order from a sequence that starts anew for each run.
-func (x *execution) label(input *operator, newSequence func() func() int64) (*operator, *expr.Column) {
-	c := x.privateColumn(column.BigInt)
-	return x.serially(input, append(slices.Clip(input.columns), c), func(_ context.Context, next push) push {
-		draw, labels, out := newSequence(), new(column.Vector), new(column.Batch)
-		return func(b *column.Batch) error {
-			labels.Reset(column.BigInt, b.Len)
-			for row := range b.Len {
-				column.Values[int64](labels)[row] = draw()
-			}
-			out.Len, out.Columns = b.Len, append(append(out.Columns[:0], b.Columns...), labels)
-			return next(out)
-		}
-	}), c
 }
 
 func (x *execution) tail(input *operator, count int64) *operator {

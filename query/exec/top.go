@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/exec/order"
 	"github.com/cairn/cairn/query/expr"
 )
 
@@ -83,7 +84,7 @@ func (t *topN) trim(ctx context.Context, kept *candidates) error {
 	if kept.arena.Free(); err != nil {
 		return err
 	}
-	return t.x.useSorted(ctx, rows, t.by, func(sorted []uint32) error {
+	return t.x.useSorted(ctx, rows, t.by, func(_ *order.Sorter, sorted []uint32) error {
 		best := gatherRows(new(column.Batch), rows.Columns, sorted[:t.limit]).Clone(kept.arena)
 		kept.batches, kept.rows = append(kept.batches[:0], best), t.limit
 		t.tighten(best.Columns[t.by[0].position].Value(t.limit - 1))

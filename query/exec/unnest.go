@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
@@ -110,30 +109,4 @@ func (u *unnester) gatherElements(out *column.Vector, t column.Type, list *colum
 		}
 	}
 	gatherOrNull(out, list.Children[0], u.positions)
-}
-
-// noRow is a position that gives NULL.
-const noRow = ^uint32(0)
-
-// gatherOrNull is column.Gather for positions that may be noRow, from a vector that has rows.
-// It changes the positions.
-func gatherOrNull(out, src *column.Vector, positions []uint32) {
-	var missing bitmap.Mask
-	for i, position := range positions {
-		if position == noRow {
-			if missing == nil {
-				missing = bitmap.New(len(positions))
-			}
-			missing.Set(i)
-			positions[i] = 0
-		}
-	}
-	column.Gather(out, src, positions)
-	if missing == nil {
-		return
-	}
-	if out.Form == column.Constant {
-		out.Alias(out.Flatten(new(column.Vector)))
-	}
-	out.OwnNulls().Or(missing)
 }

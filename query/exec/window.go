@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -9,6 +8,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/exec/order"
 	"github.com/cairn/cairn/query/plan"
 )
 
@@ -79,6 +79,7 @@ type sortedRows struct {
 	*window
 	*relation
 	x      *execution
+	sorter *order.Sorter
 	sorted []uint32
 	// partitions and peers have the place where each partition, or run of ties, starts; then the end.
 	partitions, peers []uint32
@@ -173,7 +174,7 @@ func (s *sortedRows) give(ctx context.Context, wanted frame, to *outlet) (err er
 			out.Len = end - start
 			for i, v := range out.Columns {
 				if i < s.kept {
-					column.Gather(v, s.Columns[i], s.sorted[start:end])
+					s.sorter.Gather(v, s.Columns[i], s.sorted, start, end)
 				} else if err := functions[i-s.kept](at, v); err != nil {
 					return nil, err
 				}
@@ -199,25 +200,26 @@ func (w *window) keys(width int) []sortColumn {
 	return by
 }
 
+func (s *sortedRows) newSorter() {
+	s.sorter = s.x.newSorter(s.relation, s.keys(len(s.Columns)))
+	s.cleanUpWith(s.sorter.Free)
+}
+
 func (s *sortedRows) sort(ctx context.Context) (err error) {
-	sorter := s.x.newSorter(s.relation, s.keys(len(s.Columns)))
-	s.cleanUpWith(sorter.Free)
-	if s.sorted, err = sorter.Sort(ctx, s.x.workersFor(s.Len)); err != nil {
+	s.newSorter()
+	if s.sorted, err = s.sorter.Sort(ctx, s.x.workersFor(s.Len)); err != nil {
 		return err
 	}
 	return s.findStarts(ctx)
 }
 
-func (s *sortedRows) findStarts(ctx context.Context) error {
+func (s *sortedRows) findStarts(ctx context.Context) (err error) {
 	s.orderNumbers = sync.OnceValue(s.numberOrderKey)
-	starts := s.startsBy(s.partition)
-	s.partitions = s.listPlaces(starts)
-	s.peers = s.partitions
-	if ctx.Err() == nil && len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
-		starts.Or(s.startsBy(s.order))
-		s.peers = s.listPlaces(starts)
+	s.partitions, err = s.listStarts(ctx, s.sorter, s.sorted, len(s.partition))
+	if s.peers = s.partitions; err == nil && len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
+		s.peers, err = s.listStarts(ctx, s.sorter, s.sorted, len(s.partition)+len(s.order))
 	}
-	return cmp.Or(ctx.Err(), s.x.memory.Context().Err())
+	return err
 }
 
 func (c *windowCall) needsPeers() bool {
@@ -233,10 +235,9 @@ func (c *windowCall) needsPeers() bool {
 	return true
 }
 
-func (s *sortedRows) startsBy(by []sortColumn) bitmap.Mask {
-	sorter := s.x.newSorter(s.relation, by)
-	defer sorter.Free()
-	return slices.Clone(sorter.Starts(s.sorted))
+func (s *sortedRows) listStarts(ctx context.Context, sorter *order.Sorter, sorted []uint32, keys int) ([]uint32, error) {
+	starts, err := sorter.Starts(ctx, s.x.workersFor(s.Len), sorted, keys)
+	return s.listPlaces(starts), err
 }
 
 // listPlaces returns the places in a mask, and then the end.

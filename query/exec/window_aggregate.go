@@ -77,7 +77,7 @@ func (a *adder) add(first int, groups []uint32) error {
 	}
 	a.batch.SetWidth(len(a.Columns))
 	gather := func(position int) {
-		column.Gather(a.batch.Columns[position], a.Columns[position], a.sorted[first:first+len(groups)])
+		a.sorter.Gather(a.batch.Columns[position], a.Columns[position], a.sorted, first, first+len(groups))
 	}
 	for _, position := range a.inputs {
 		gather(position)

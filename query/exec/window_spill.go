@@ -80,9 +80,7 @@ func (w *window) runInSlices(ctx context.Context, x *execution, all *collection,
 		unsorted := all
 		all, err = x.collect(ctx, &operator{columns: columns, run: func(ctx context.Context, _ []sideFilter, to *outlet) error {
 			return x.sortInRanges(ctx, unsorted, by, func(rows *relation, by []sortColumn) error {
-				return x.useSorted(ctx, rows, by, func(sorted []uint32) error {
-					return x.feedRows(ctx, to, rows.Columns[:len(columns)], sorted)
-				})
+				return x.feedSorted(ctx, to, rows, by, len(columns), noLimit)
 			})
 		}}, nil)
 		if err != nil {
@@ -115,6 +113,7 @@ func (w *slicedWindow) load(ctx context.Context, first, last int) (*sortedRows, 
 	for i := range s.sorted {
 		s.sorted[i] = uint32(i)
 	}
+	s.newSorter()
 	if err := s.findStarts(ctx); err != nil {
 		s.free()
 		return nil, err

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"math/bits"
-
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -35,7 +33,9 @@ func (a *frameAggregator) rankValues() (*rankedValues, error) {
 	if r.byValue, err = sorter.Sort(a.ctx, a.x.workersFor(a.Len)); err != nil {
 		return nil, err
 	}
-	r.firstRanks = a.listPlaces(sorter.Starts(r.byValue))
+	if r.firstRanks, err = a.listStarts(a.ctx, sorter, r.byValue, 1); err != nil {
+		return nil, err
+	}
 	for kind, end := range r.firstRanks[1:] {
 		for rank := r.firstRanks[kind]; rank < end; rank++ {
 			place := r.byValue[rank]
@@ -185,47 +185,4 @@ func (t *tally) change(place int, by int32) {
 	for ; node > 1; node /= 2 {
 		t.favourites[node/2] = max(t.favourites[node], t.favourites[node^1])
 	}
-}
-
-// A rankSet is a bitmap with a Fenwick tree over the counts of its words.
-type rankSet struct {
-	words []uint64
-	sums  []int32 // counting from one
-	size  int
-}
-
-func newRankSet(arena *resource.Arena, ranks int) rankSet {
-	return rankSet{words: takeZeroed[uint64](arena, bitmap.Words(ranks)), sums: takeZeroed[int32](arena, bitmap.Words(ranks)+1)}
-}
-
-func (s *rankSet) toggle(rank uint32, by int32) {
-	s.words[rank/64] ^= 1 << (rank % 64)
-	s.size += int(by)
-	for i := int(rank/64) + 1; i < len(s.sums); i += i & -i {
-		s.sums[i] += by
-	}
-}
-
-// before counts the members below a rank.
-func (s *rankSet) before(rank uint32) int {
-	count := bits.OnesCount64(s.words[rank/64] & (1<<(rank%64) - 1))
-	for i := rank / 64; i > 0; i &= i - 1 {
-		count += int(s.sums[i])
-	}
-	return count
-}
-
-// nth returns the member that has n before it.
-func (s *rankSet) nth(n int) int {
-	word := 0
-	for step := 1 << bits.Len(uint(len(s.words))) >> 1; step > 0; step /= 2 {
-		if next := word + step; next < len(s.sums) && int(s.sums[next]) <= n {
-			word, n = next, n-int(s.sums[next])
-		}
-	}
-	left := s.words[word]
-	for range n {
-		left &= left - 1
-	}
-	return word*64 + bits.TrailingZeros64(left)
 }

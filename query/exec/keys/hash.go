@@ -84,6 +84,7 @@ func (t *Table) indexByHash(groups int) {
 }
 
 // growHashed moves the entries in the order of their slots, which is nearly that of their new ones.
+// If the work is cancelled, it leaves some out.
 func (t *Table) growHashed(groups int) {
 	old, filled := t.hashed.slots, 0
 	for _, entry := range old {
@@ -91,7 +92,10 @@ func (t *Table) growHashed(groups int) {
 		filled += int(min(entry.group, 1))
 	}
 	t.hashed = newHashTable(t.memory, groups)
-	for _, entry := range old[:filled] {
+	for i, entry := range old[:filled] {
+		if i%(1<<16) == 0 && t.memory.Cancelled() {
+			break
+		}
 		t.hashed.place(t.hashed.start(entry.key), entry)
 	}
 	resource.Free(t.memory, old)

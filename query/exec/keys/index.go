@@ -1,15 +1,17 @@
 package keys
 
 import (
+	"context"
 	"math/bits"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
-// An Index finds the rows of a join's build side that have a key. It first finds the key's id, which
-// is dense: the rank of its bit in an exact Set if there is one, or else its group in a Table, less one.
+// An Index finds the rows of a join's build side that have a key. It first finds the key's id:
+// the rank of its bit in an exact Set if there is one, or else its group in a Table, less one.
 type Index struct {
 	memory *resource.Account
 
@@ -20,6 +22,7 @@ type Index struct {
 	// The rows with id i are rows[starts[i]:starts[i+1]]. If keys are unique there are
 	// no starts; if ids are also the rows' own numbers there are no rows either.
 	starts, rows []uint32
+	keys         int
 	unique       bool
 }
 
@@ -35,24 +38,47 @@ type IndexInput struct {
 	Set *Set
 	// KeysOnly says that Find will not be asked for ids.
 	KeysOnly bool
+	Workers  int
 }
 
-// NewIndex builds an index. If the work is cancelled meanwhile, that is only fit to be freed.
-func NewIndex(memory *resource.Account, in IndexInput) *Index {
+// NewIndex builds an index. After an error, that is only fit to be freed.
+func NewIndex(ctx context.Context, memory *resource.Account, in IndexInput) (*Index, error) {
 	x := &Index{memory: memory}
 	if in.Set != nil && in.Set.exact {
 		if x.set = in.Set; in.KeysOnly {
-			return x
+			return x, memory.Context().Err()
 		}
 	}
 	ids := resource.Alloc[uint32](memory, in.Rows)[:0]
 	defer resource.Free(memory, ids)
 	if x.set != nil {
-		x.listRows(x.rankRows(in, ids), x.set.count, in.Valid)
-	} else if ids = x.groupRows(in, ids); !in.KeysOnly {
-		x.listRows(ids, x.table.Len(), in.Valid)
+		x.keys = x.set.count
+		x.listRows(x.rankRows(in, ids), x.keys, in.Valid)
+		return x, memory.Context().Err()
 	}
-	return x
+	x.table = NewTable(memory, len(in.Numbers))
+	if x.table.admit(in.Numbers, in.Rows); !x.table.fitsArray() {
+		return x, x.hashRows(ctx, in, ids[:in.Rows])
+	}
+	if ids = x.groupRows(in, ids); !in.KeysOnly {
+		x.keys = x.table.Len()
+		x.listRows(ids, x.keys, in.Valid)
+	}
+	return x, memory.Context().Err()
+}
+
+// hashRows makes each key's id its first row.
+func (x *Index) hashRows(ctx context.Context, in IndexInput, ids []uint32) error {
+	repeats, err := x.table.load(ctx, in, ids)
+	if x.unique = repeats == 0; err != nil || x.unique || in.KeysOnly {
+		return err
+	}
+	if in.Valid != nil {
+		ids = ids[:simd.Compact(ids, ids, in.Valid)]
+	}
+	x.keys = len(ids) - repeats
+	x.listRows(ids, in.Rows, in.Valid)
+	return x.memory.Context().Err()
 }
 
 // rankRows appends the id of each valid row.
@@ -82,10 +108,8 @@ func (x *Index) rank(offset uint32) uint32 {
 
 // groupRows appends the id of each valid row.
 func (x *Index) groupRows(in IndexInput, ids []uint32) []uint32 {
-	x.table = NewTable(x.memory, len(in.Numbers))
-	x.table.ExpectRows(in.Rows)
 	all, part := &column.Batch{Len: in.Rows, Columns: in.Numbers}, new(column.Batch)
-	x.table.prepare(in.Numbers, in.Rows)
+	x.table.index(in.Rows)
 	for start := 0; start < in.Rows && !x.memory.Cancelled(); start += column.BatchRows {
 		part.Slice(all, start, min(start+column.BatchRows, in.Rows))
 		if in.Valid != nil {
@@ -100,16 +124,16 @@ func (x *Index) groupRows(in IndexInput, ids []uint32) []uint32 {
 	return ids
 }
 
-// listRows sorts the valid rows by their ids, of which there are that many.
-func (x *Index) listRows(ids []uint32, distinct int, valid bitmap.Mask) {
-	x.unique = distinct == len(ids)
+// listRows sorts the valid rows by their ids, which are below limit.
+func (x *Index) listRows(ids []uint32, limit int, valid bitmap.Mask) {
+	x.unique = x.keys == len(ids)
 	if x.memory.Cancelled() || x.unique && valid == nil && ascending(ids) {
 		return
 	}
 	x.rows = resource.Alloc[uint32](x.memory, len(ids))
 	var next []uint32
 	if !x.unique {
-		x.starts = resource.AllocZeroed[uint32](x.memory, distinct+2)
+		x.starts = resource.AllocZeroed[uint32](x.memory, limit+2)
 		next = CountIDs(x.starts, ids)
 	}
 	row := 0
@@ -163,6 +187,9 @@ func (x *Index) Free() {
 
 // Unique reports whether no two rows have the same key.
 func (x *Index) Unique() bool { return x.unique }
+
+// Keys returns how many different keys an index has that is not Unique.
+func (x *Index) Keys() int { return x.keys }
 
 // Lists returns, for an index that is not Unique, the rows of each id i as rows[starts[i]:starts[i+1]].
 // The caller may reorder those.

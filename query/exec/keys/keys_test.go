@@ -122,7 +122,11 @@ func TestIndexFindsAllRowsWithAKey(t *testing.T) {
 		for row := range valid.Rows() {
 			rowsOf[texts[row]] = append(rowsOf[texts[row]], uint32(row))
 		}
-		index := NewIndex(nil, in)
+		in.Workers = 1 + seed%5
+		index, err := NewIndex(t.Context(), nil, in)
+		if err != nil {
+			t.Fatal(err)
+		}
 		prober := index.NewProber()
 		for range 5 {
 			live := bitmap.Mask(nil).Filled(len(texts))

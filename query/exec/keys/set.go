@@ -1,8 +1,6 @@
 package keys
 
 import (
-	"math/bits"
-
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -17,8 +15,6 @@ const (
 	// A set takes at most this share of the memory that is left.
 	spareShare      = 4
 	bloomBitsPerRow = 16
-	// The words of a larger Bloom filter are prefetched.
-	cachedWords = 64 << 10
 )
 
 // A Set tests for the values of one number: exactly with a bitmap where their range allows, and
@@ -30,7 +26,6 @@ type Set struct {
 	words  []uint64
 	exact  bool
 	count  int // of members, if exact
-	shift  int // from a hash to its word
 }
 
 // NewSet returns an empty set for that many numbers from lo to hi. About `probes` rows will be tested.
@@ -42,7 +37,6 @@ func NewSet(memory *resource.Account, lo, hi int64, rows int, probes int64) *Set
 		s.words = resource.AllocZeroed[uint64](memory, bitmap.Words(int(hi-lo+1)))
 	} else {
 		s.words = resource.AllocZeroed[uint64](memory, powerOfTwoFrom(min(rows*bloomBitsPerRow, int(affordable/2))/64))
-		s.shift = 64 - bits.TrailingZeros(uint(len(s.words)))
 	}
 	return s
 }
@@ -51,20 +45,17 @@ func NewSet(memory *resource.Account, lo, hi int64, rows int, probes int64) *Set
 // If the work is cancelled, it leaves some out.
 func (s *Set) Add(v *column.Vector, valid bitmap.Mask) {
 	eachOffsets(s.memory, v, valid, s.Min, func(offsets []uint64) {
-		words, count := s.words, uint64(0)
-		if s.exact {
-			for _, offset := range offsets {
-				word := &words[offset>>6]
-				count += ^*word >> (offset & 63) & 1
-				*word |= 1 << (offset & 63)
-			}
-			s.count += int(count)
+		if !s.exact {
+			s.bloom().Add(offsets)
 			return
 		}
+		words, count := s.words, uint64(0)
 		for _, offset := range offsets {
-			word, pattern := s.bloom(offset)
-			words[word] |= pattern
+			word := &words[offset>>6]
+			count += ^*word >> (offset & 63) & 1
+			*word |= 1 << (offset & 63)
 		}
+		s.count += int(count)
 	})
 }
 
@@ -88,11 +79,7 @@ func maskOf(mask bitmap.Mask, start, rows int) bitmap.Mask {
 	return mask[start/64:][:bitmap.Words(rows)]
 }
 
-func (s *Set) bloom(offset uint64) (word, pattern uint64) {
-	hi, lo := bits.Mul64(offset^0x2d358dccaa6c78a5, 0x9e3779b97f4a7c15)
-	hash := hi ^ lo
-	return hash >> (s.shift & 63), 1<<(hash&63) | 1<<(hash>>6&63) | 1<<(hash>>12&63)
-}
+func (s *Set) bloom() simd.Bloom { return resource.Cast[uint32](s.words) }
 
 // Free gives back the set's memory.
 func (s *Set) Free() {
@@ -115,40 +102,10 @@ func (s *Set) Keep(v *column.Vector, live bitmap.Mask, scratch *column.Vector) {
 		v.KeepInSet(live, s.Min, s.words)
 		return
 	}
-	switch v.ElementSize() {
-	case 1:
-		keepLikely(s, column.Values[uint8](v), v.Base, live)
-	case 2:
-		keepLikely(s, column.Values[uint16](v), v.Base, live)
-	case 4:
-		keepLikely(s, column.Values[uint32](v), v.Base, live)
-	default:
-		keepLikely(s, column.Values[uint64](v), v.Base, live)
-	}
-}
-
-func keepLikely[T simd.Lane](s *Set, offsets []T, base int64, live bitmap.Mask) {
-	add := uint64(base - s.Min)
-	var ahead [64]uint32
-	for i, left := range live {
-		if len(s.words) > cachedWords && i+1 < len(live) {
-			n := uint(0)
-			for next := live[i+1]; next != 0; next &= next - 1 {
-				word, _ := s.bloom(uint64(offsets[(i+1)<<6+bits.TrailingZeros64(next)]) + add)
-				ahead[n%64] = uint32(word)
-				n++
-			}
-			simd.Prefetch(s.words, ahead[:n])
-		}
-		var kept uint64
-		for ; left != 0; left &= left - 1 {
-			bit := bits.TrailingZeros64(left)
-			word, pattern := s.bloom(uint64(offsets[i<<6+bit]) + add)
-			missing := pattern &^ s.words[word]
-			kept |= ((missing - 1) &^ missing) >> 63 << (bit & 63) // one if nothing is missing
-		}
-		live[i] = kept
-	}
+	offsets := resource.Alloc[uint64](nil, v.Len)
+	column.ConvertOffsets(offsets, v, uint64(v.Base-s.Min))
+	s.bloom().Keep(live, offsets)
+	resource.Free(nil, offsets)
 }
 
 // Members returns the members, ascending, if the set is exact and has at most that many.

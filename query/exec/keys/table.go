@@ -30,7 +30,7 @@ type Table struct {
 	// words has each word of the packed keys, by group.
 	words    [][]uint64
 	groups   int
-	rows     int // met or expected
+	rows     int // met
 	expected int // groups
 
 	direct []uint32 // the group of each packed key; nil while hashing
@@ -55,9 +55,6 @@ func (t *Table) Expect(number int, lo, hi int64) {
 	t.layout.fields[number].widen(lo, hi)
 	t.layout.place()
 }
-
-// ExpectRows tells an empty table how many rows will come, at least.
-func (t *Table) ExpectRows(rows int) { t.rows = rows }
 
 // ExpectGroups tells an empty table about how many groups there will be, which saves rehashing.
 func (t *Table) ExpectGroups(groups int) { t.expected = groups }
@@ -149,7 +146,8 @@ func clustered(groups []uint32) (first, last uint32) {
 
 // Insert adds the keys of the live rows, and returns each row's group, valid until the next call.
 func (t *Table) Insert(numbers []*column.Vector, rows int, live bitmap.Mask) []uint32 {
-	t.prepare(numbers, rows)
+	t.admit(numbers, rows)
+	t.index(rows)
 	return t.insert(numbers, rows, live)
 }
 
@@ -171,12 +169,7 @@ func KeepFirsts(live bitmap.Mask, groups []uint32, before int) {
 	}
 }
 
-// prepare makes room for that many new keys.
-func (t *Table) prepare(numbers []*column.Vector, rows int) {
-	t.admit(numbers, rows)
-	t.index(rows)
-}
-
+// admit makes room for that many new keys.
 func (t *Table) admit(numbers []*column.Vector, rows int) {
 	if before := t.layout.admit(numbers); before != nil || t.words == nil {
 		t.repack(before)
@@ -191,10 +184,9 @@ func (t *Table) admit(numbers []*column.Vector, rows int) {
 
 // index builds the array or the hash table, if that is missing, too small or no longer the better one.
 func (t *Table) index(rows int) {
-	bits := t.layout.bits
 	switch {
 	case t.indexed && t.direct != nil:
-	case bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows && 1<<bits <= t.memory.Spare()/spareBytesPerDirectSlot:
+	case t.fitsArray():
 		t.indexDirectly()
 	case !t.indexed:
 		t.indexByHash(max(t.groups+rows, t.expected))
@@ -202,6 +194,11 @@ func (t *Table) index(rows int) {
 		t.growHashed(t.groups + rows)
 	}
 	t.indexed, t.ascending = true, false
+}
+
+func (t *Table) fitsArray() bool {
+	bits := t.layout.bits
+	return bits <= maxDirectBits && 1<<bits <= directSlotsPerRow*t.rows && 1<<bits <= t.memory.Spare()/spareBytesPerDirectSlot
 }
 
 // repack moves the keys from an earlier layout to the present one.

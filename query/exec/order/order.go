@@ -7,10 +7,8 @@ package order
 
 import (
 	"context"
-	"encoding/binary"
 	"math/bits"
 
-	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -35,12 +33,8 @@ type field struct {
 	nulls  bool
 	width  int
 	flip   uint64
-}
-
-// An item is a row with its current digit.
-type item struct {
-	key uint64
-	row uint32
+	// key is the number of the Key that it is of.
+	key int
 }
 
 // A Sorter orders the rows of some keys.
@@ -48,14 +42,20 @@ type Sorter struct {
 	memory *resource.Account
 	arena  *resource.Arena
 	rows   int
+	keys   []Key
+	adding int // the key that addField is for
 	digits []digit
+	// rowBits is the size of the rows in items.
+	rowBits int
+	// inOrder has the items after Sort, if they are packed.
+	inOrder []packed
 }
 
 // NewSorter prepares keys that have that many rows, and must stay unchanged while it is in use.
 func NewSorter(memory *resource.Account, keys []Key, rows int) *Sorter {
-	s := &Sorter{memory: memory, arena: resource.NewArena(memory), rows: rows}
-	for _, key := range keys {
-		if key.Values.Form != column.Constant && rows > 0 {
+	s := &Sorter{memory: memory, arena: resource.NewArena(memory), rows: rows, keys: keys, rowBits: bits.Len(uint(rows))}
+	for i, key := range keys {
+		if s.adding = i; key.Values.Form != column.Constant && rows > 0 {
 			s.addKey(key)
 		}
 	}
@@ -125,7 +125,7 @@ func (s *Sorter) addField(f field, flip bool) {
 	if f.width == 0 {
 		return
 	}
-	if flip {
+	if f.key = s.adding; flip {
 		f.flip = 1<<f.width - 1
 	}
 	if last := len(s.digits) - 1; last < 0 || s.digits[last].text != nil || s.digits[last].bits+f.width > 64 {
@@ -157,126 +157,31 @@ func (s *Sorter) after(at step, key uint64) step {
 	return step{digit: at.digit + 1}
 }
 
-// load sets the keys of items.
-func (s *Sorter) load(items []item, at step) {
-	d := &s.digits[at.digit]
-	if d.text != nil {
-		loadText(items, d, at.offset)
-		return
-	}
-	for i, f := range d.fields {
-		// Multiplying shifts the earlier fields up, or clears what the first one finds.
-		room := uint64(min(i, 1)) << f.width
-		switch {
-		case f.nulls:
-			for i := range items {
-				items[i].key = items[i].key*room | (f.values.Nulls.Bit(int(items[i].row)) ^ f.flip)
-			}
-		case f.values.Lane == column.Lane8:
-			loadOffsets(items, f, room, column.Values[uint8](f.values))
-		case f.values.Lane == column.Lane16:
-			loadOffsets(items, f, room, column.Values[uint16](f.values))
-		case f.values.Lane == column.Lane32:
-			loadOffsets(items, f, room, column.Values[uint32](f.values))
-		default:
-			loadOffsets(items, f, room, column.Values[uint64](f.values))
-		}
-	}
-}
-
-func loadOffsets[T uint8 | uint16 | uint32 | uint64](items []item, f field, room uint64, offsets []T) {
-	nulls, flip := f.values.Nulls, f.flip
-	if nulls == nil {
-		for i := range items {
-			it := &items[i]
-			it.key = it.key*room | (uint64(offsets[it.row]) ^ flip)
-		}
-		return
-	}
-	for i := range items {
-		it := &items[i]
-		it.key = it.key*room | (uint64(offsets[it.row])^flip)&(nulls.Bit(int(it.row))-1)
-	}
-}
-
-func loadText(items []item, d *digit, offset int) {
-	spans, heap, nulls := column.Values[column.Span](d.text), d.text.Heap, d.text.Nulls
-	for i := range items {
-		span := spans[items[i].row]
-		if nulls != nil && nulls.Has(int(items[i].row)) {
-			span = 0
-		}
-		start, left := span.Start()+offset, span.Len()-offset
-		var word uint64
-		if start+8 <= len(heap) {
-			word = binary.BigEndian.Uint64(heap[start:])
-		} else {
-			var padded [8]byte
-			copy(padded[:], heap[start:])
-			word = binary.BigEndian.Uint64(padded[:])
-		}
-		word &^= ^uint64(0) >> (8 * min(left, textBytes))
-		items[i].key = (word | uint64(min(left, textBytes+1))) ^ d.flip
-	}
-}
-
 // Sort returns the rows in order, with ties as they came.
 func (s *Sorter) Sort(ctx context.Context, workers int) ([]uint32, error) {
 	sorted := resource.Take[uint32](s.arena, s.rows)
-	if len(s.digits) == 0 {
+	switch {
+	case len(s.digits) == 0:
 		for i := range sorted {
 			sorted[i] = uint32(i)
 		}
 		return sorted, nil
+	case len(s.digits) == 1 && s.digits[0].text == nil && s.digits[0].bits+s.rowBits <= 64:
+		s.inOrder = resource.Take[packed](s.arena, s.rows)
+		return sorted, sortItems(ctx, s, workers, s.inOrder, sorted)
 	}
+	items := resource.Alloc[wide](s.memory, s.rows)
+	defer resource.Free(s.memory, items)
+	return sorted, sortItems(ctx, s, workers, items, sorted)
+}
+
+func sortItems[T item](ctx context.Context, s *Sorter, workers int, items []T, sorted []uint32) error {
 	if s.rows > taskRows {
-		return sorted, s.sortLong(ctx, workers, sorted)
+		return sortLong(ctx, s, workers, items, sorted)
 	}
-	f := finisher{Sorter: s, items: resource.Alloc[item](s.memory, s.rows)}
-	number(f.items, 0)
-	f.finish(stretch{end: s.rows}, sorted)
-	resource.Free(s.memory, f.items)
+	f := finisher[T]{Sorter: s, items: items}
+	f.finish(stretch{end: s.rows})
+	copyRows(sorted, items, s.rowBits)
 	resource.Free(s.memory, f.spare)
-	return sorted, ctx.Err()
-}
-
-// Starts returns a mask of the positions in sorted whose keys differ from those before, and the first.
-// If the work is cancelled, it leaves some out.
-func (s *Sorter) Starts(sorted []uint32) bitmap.Mask {
-	starts := bitmap.Mask(resource.Take[uint64](s.arena, bitmap.Words(len(sorted)))).Cleared(len(sorted))
-	buffer := make([]item, min(len(sorted), column.BatchRows))
-	for first := 0; first < len(sorted)-1 && !s.memory.Cancelled(); first += len(buffer) - 1 {
-		rows := sorted[first:min(first+len(buffer), len(sorted))]
-		for i, row := range rows {
-			buffer[i].row = row
-		}
-		for d := range s.digits {
-			s.markChanges(starts, first, buffer[:len(rows)], d)
-		}
-	}
-	starts.SetRange(0, min(1, len(sorted)))
-	return starts
-}
-
-func (s *Sorter) markChanges(starts bitmap.Mask, first int, items []item, digit int) {
-	s.load(items, step{digit: digit})
-	text := s.digits[digit].text
-	if text == nil {
-		for i := 1; i < len(items); {
-			word, changes := (first+i)>>6, uint64(0)
-			for end := min(len(items), word<<6+64-first); i < end; i++ {
-				difference := items[i-1].key ^ items[i].key
-				changes |= (difference | -difference) >> 63 << ((first + i) & 63)
-			}
-			starts[word] |= changes
-		}
-		return
-	}
-	for i := 1; i < len(items); i++ {
-		a, b := items[i-1], items[i]
-		long := s.after(step{digit: digit}, a.key).digit == digit
-		if a.key != b.key || long && string(text.Bytes(int(a.row))) != string(text.Bytes(int(b.row))) {
-			starts.Set(first + i)
-		}
-	}
+	return ctx.Err()
 }

@@ -18,18 +18,21 @@ func TestSortIsStableAndFindsTies(t *testing.T) {
 	types := slices.Concat(columntest.ScalarTypes, columntest.NestedTypes)
 	for round := range 300 {
 		rows := []int{0, 1, 30, 700, 2500}[round%5]
-		if round == 0 {
+		if round < 2 {
 			rows = taskRows + 100
 		}
 		keys := make([]Key, 1+r.IntN(3))
 		values := make([][]column.Value, len(keys))
 		for i := range keys {
 			typ := types[r.IntN(len(types))]
+			if round%3 == 1 { // so that the items are packed
+				typ = column.SmallInt
+			}
 			values[i] = columntest.RandomValues(r, typ, rows)
 			forms := columntest.Forms(typ, values[i])
 			keys[i] = Key{forms[r.IntN(len(forms))], r.IntN(2) == 0, r.IntN(2) == 0}
 		}
-		compare := func(a, b uint32) int {
+		compare := func(keys []Key, a, b uint32) int {
 			for i, key := range keys {
 				order, hasNull := column.Compare(values[i][a], values[i][b]), values[i][a].IsNull() || values[i][b].IsNull()
 				if hasNull && key.NullsFirst || !hasNull && key.Descending {
@@ -47,10 +50,23 @@ func TestSortIsStableAndFindsTies(t *testing.T) {
 		if err != nil || len(sorted) != rows {
 			t.Fatalf("round %d: %d rows, %v", round, len(sorted), err)
 		}
-		starts := sorter.Starts(sorted)
+		leading := r.IntN(len(keys) + 1)
+		starts, err := sorter.Starts(t.Context(), 2, sorted, leading)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for k, key := range keys {
+			var inOrder column.Vector
+			sorter.Gather(&inOrder, key.Values, sorted, rows/3, min(rows, 2000+rows/3))
+			for i := range inOrder.Len {
+				if column.Compare(inOrder.Value(i), values[k][sorted[rows/3+i]]) != 0 {
+					t.Fatalf("round %d: key %d is gathered wrongly", round, k)
+				}
+			}
+		}
 		for i := 1; i < rows; i++ {
-			order := compare(sorted[i-1], sorted[i])
-			if order > 0 || order == 0 && sorted[i-1] >= sorted[i] || starts.Has(i) != (order != 0) {
+			order := compare(keys, sorted[i-1], sorted[i])
+			if order > 0 || order == 0 && sorted[i-1] >= sorted[i] || starts.Has(i) != (compare(keys[:leading], sorted[i-1], sorted[i]) != 0) {
 				t.Fatalf("round %d, first key %s: wrong at place %d", round, keys[0].Values.Type, i)
 			}
 		}

@@ -22,41 +22,26 @@ type stretch struct {
 }
 
 // A finisher is one worker's stable radix sort, from the most significant bits down.
-type finisher struct {
+type finisher[T item] struct {
 	*Sorter
-	items, spare []item
+	items, spare []T
 	left         []stretch
 	ends         []uint32
 }
 
-// finish sorts a stretch, and writes its rows to the same places in sorted.
-func (r *finisher) finish(st stretch, sorted []uint32) {
+// finish sorts a stretch.
+func (r *finisher[T]) finish(st stretch) {
 	r.spare = resource.Grow(r.memory, r.spare[:0], st.end-st.start)
 	for r.left = append(r.left, st); len(r.left) > 0; {
 		r.left = r.split(r.left[len(r.left)-1], r.left[:len(r.left)-1])
 	}
-	copyRows(sorted[st.start:], r.items[st.start:st.end])
-}
-
-// number gives items the rows from first on.
-func number(items []item, first int) {
-	for i := range items {
-		items[i].row = uint32(first + i)
-	}
-}
-
-func copyRows(rows []uint32, items []item) {
-	rows = rows[:len(items)]
-	for i := range items {
-		rows[i] = items[i].row
-	}
 }
 
 // split does one pass over a stretch, and appends the parts of it that are still unsorted.
-func (r *finisher) split(st stretch, unsorted []stretch) []stretch {
+func (r *finisher[T]) split(st stretch, unsorted []stretch) []stretch {
 	items := r.items[st.start:st.end]
 	if !st.loaded {
-		r.load(items, st.at)
+		load(r.Sorter, items, st.start, st.at)
 	}
 	if len(items) <= insertionRows {
 		insertionSort(items)
@@ -98,25 +83,25 @@ func (r *finisher) split(st stretch, unsorted []stretch) []stretch {
 	return unsorted
 }
 
-func survey(items []item) (lo, hi uint64, sorted bool) {
-	lo, hi = items[0].key, items[0].key
+func survey[T item](items []T) (lo, hi uint64, sorted bool) {
+	lo, hi = items[0][0], items[0][0]
 	var behind uint64
 	for _, it := range items {
-		lo, hi = min(lo, it.key), max(hi, it.key)
-		behind |= hi ^ it.key
+		lo, hi = min(lo, it[0]), max(hi, it[0])
+		behind |= hi ^ it[0]
 	}
 	return lo, hi, behind == 0
 }
 
-func count(counts []uint32, items []item, lo uint64, shift int) {
+func count[T item](counts []uint32, items []T, lo uint64, shift int) {
 	shift &= 63
 	for i := range items {
-		counts[(items[i].key-lo)>>shift]++
+		counts[(items[i][0]-lo)>>shift]++
 	}
 }
 
 // distribute orders items by the bits of key-lo from shift up, sets where each bucket ends, and returns the largest's size.
-func distribute(items, spare []item, ends []uint32, lo uint64, shift int) (largest uint32) {
+func distribute[T item](items, spare []T, ends []uint32, lo uint64, shift int) (largest uint32) {
 	shift &= 63
 	count(ends, items, lo, shift)
 	var total uint32
@@ -125,7 +110,7 @@ func distribute(items, spare []item, ends []uint32, lo uint64, shift int) (large
 		total, largest = total+rows, max(largest, rows)
 	}
 	for _, it := range items {
-		next := &ends[(it.key-lo)>>shift]
+		next := &ends[(it[0]-lo)>>shift]
 		spare[*next] = it
 		*next++
 	}
@@ -133,10 +118,10 @@ func distribute(items, spare []item, ends []uint32, lo uint64, shift int) (large
 	return largest
 }
 
-func insertionSort(items []item) {
+func insertionSort[T item](items []T) {
 	for i := 1; i < len(items); i++ {
 		it, j := items[i], i
-		for ; j > 0 && items[j-1].key > it.key; j-- {
+		for ; j > 0 && items[j-1][0] > it[0]; j-- {
 			items[j] = items[j-1]
 		}
 		items[j] = it
@@ -144,13 +129,13 @@ func insertionSort(items []item) {
 }
 
 // appendTies appends the runs of equal keys in a sorted stretch, if later digits can order them.
-func (r *finisher) appendTies(unsorted []stretch, st stretch) []stretch {
+func (r *finisher[T]) appendTies(unsorted []stretch, st stretch) []stretch {
 	if st.at.digit == len(r.digits)-1 && r.digits[st.at.digit].text == nil {
 		return unsorted
 	}
 	for start := st.start; start < st.end; {
-		key, end := r.items[start].key, start+1
-		for end < st.end && r.items[end].key == key {
+		key, end := r.items[start][0], start+1
+		for end < st.end && r.items[end][0] == key {
 			end++
 		}
 		if end-start > 1 {

@@ -21,10 +21,10 @@ const (
 
 // A spreader sorts more rows than the caches hold. All workers spread a long stretch from one
 // array into buckets in the other; then each takes buckets and finishes them.
-type spreader struct {
+type spreader[T item] struct {
 	*Sorter
 	workers int
-	arrays  [2][]item
+	arrays  [2][]T
 	sorted  []uint32
 	// long stretches are still to be spread, and short ones to be finished.
 	long, short []placed
@@ -36,12 +36,10 @@ type placed struct {
 	array int
 }
 
-func (s *Sorter) sortLong(ctx context.Context, workers int, sorted []uint32) error {
-	p := &spreader{Sorter: s, workers: workers, sorted: sorted, long: []placed{{stretch: stretch{end: s.rows}}}}
-	for i := range p.arrays {
-		p.arrays[i] = resource.Alloc[item](s.memory, s.rows)
-		defer resource.Free(s.memory, p.arrays[i])
-	}
+func sortLong[T item](ctx context.Context, s *Sorter, workers int, items []T, sorted []uint32) error {
+	p := &spreader[T]{Sorter: s, workers: workers, sorted: sorted, long: []placed{{stretch: stretch{end: s.rows}}}}
+	p.arrays = [2][]T{items, resource.Alloc[T](s.memory, s.rows)}
+	defer resource.Free(s.memory, p.arrays[1])
 	for len(p.long) > 0 {
 		st := p.long[len(p.long)-1]
 		p.long = p.long[:len(p.long)-1]
@@ -49,7 +47,7 @@ func (s *Sorter) sortLong(ctx context.Context, workers int, sorted []uint32) err
 			return err
 		}
 	}
-	finishers := make([]finisher, workers)
+	finishers := make([]finisher[T], workers)
 	defer func() {
 		for _, f := range finishers {
 			resource.Free(s.memory, f.spare)
@@ -58,13 +56,21 @@ func (s *Sorter) sortLong(ctx context.Context, workers int, sorted []uint32) err
 	return resource.ForEach(ctx, workers, len(p.short), func(worker, task int) error {
 		st, f := p.short[task], &finishers[worker]
 		f.Sorter, f.items = s, p.arrays[st.array]
-		f.finish(st.stretch, sorted)
+		f.finish(st.stretch)
+		p.settle(st, st.start, f.items[st.start:st.end])
 		return nil
 	})
 }
 
+// settle gives out some items of a stretch that is sorted. Packed ones also end in the first array.
+func (p *spreader[T]) settle(st placed, start int, items []T) {
+	if copyRows(p.sorted[start:], items, p.rowBits); p.inOrder != nil && st.array == 1 {
+		copy(p.arrays[0][start:], items)
+	}
+}
+
 // share gives each worker the same consecutive share of a stretch at every call, a piece at a time.
-func (p *spreader) share(ctx context.Context, st placed, visit func(worker, start int, items []item)) error {
+func (p *spreader[T]) share(ctx context.Context, st placed, visit func(worker, start int, items []T)) error {
 	rows := st.end - st.start
 	return resource.ForEach(ctx, p.workers, p.workers, func(_, worker int) error {
 		start, end := st.start+rows*worker/p.workers, st.start+rows*(worker+1)/p.workers
@@ -76,14 +82,11 @@ func (p *spreader) share(ctx context.Context, st placed, visit func(worker, star
 }
 
 // bounds loads the keys of a stretch, if need be, and returns the least and the greatest.
-func (p *spreader) bounds(ctx context.Context, st placed) (lo, hi uint64, err error) {
+func (p *spreader[T]) bounds(ctx context.Context, st placed) (lo, hi uint64, err error) {
 	least, greatest := slices.Repeat([]uint64{math.MaxUint64}, p.workers), make([]uint64, p.workers)
-	err = p.share(ctx, st, func(worker, start int, items []item) {
+	err = p.share(ctx, st, func(worker, start int, items []T) {
 		if !st.loaded {
-			if st.at == (step{}) {
-				number(items, start)
-			}
-			p.load(items, st.at)
+			load(p.Sorter, items, start, st.at)
 		}
 		lo, hi, _ := survey(items)
 		least[worker], greatest[worker] = min(least[worker], lo), max(greatest[worker], hi)
@@ -91,7 +94,7 @@ func (p *spreader) bounds(ctx context.Context, st placed) (lo, hi uint64, err er
 	return slices.Min(least), slices.Max(greatest), err
 }
 
-func (p *spreader) spread(ctx context.Context, st placed) error {
+func (p *spreader[T]) spread(ctx context.Context, st placed) error {
 	lo, hi, err := p.bounds(ctx, st)
 	if err != nil {
 		return err
@@ -101,24 +104,24 @@ func (p *spreader) spread(ctx context.Context, st placed) error {
 			p.long = append(p.long, st)
 			return nil
 		}
-		return p.share(ctx, st, func(_, start int, items []item) { copyRows(p.sorted[start:], items) })
+		return p.share(ctx, st, func(_, start int, items []T) { p.settle(st, start, items) })
 	}
 	shift := max(bits.Len64(hi-lo)-min(bits.Len(uint(st.end-st.start))-6, maxBinBits), 0)
 	counts := make([][]uint32, p.workers)
 	for worker := range counts {
 		counts[worker] = make([]uint32, (hi-lo)>>shift+1)
 	}
-	if err := p.share(ctx, st, func(worker, _ int, items []item) { count(counts[worker], items, lo, shift) }); err != nil {
+	if err := p.share(ctx, st, func(worker, _ int, items []T) { count(counts[worker], items, lo, shift) }); err != nil {
 		return err
 	}
 	bucketOf, next := p.planBuckets(st, counts)
-	return p.share(ctx, st, func(worker, _ int, items []item) {
+	return p.share(ctx, st, func(worker, _ int, items []T) {
 		scatter(p.arrays[1-st.array], items, next[worker], bucketOf, lo, shift)
 	})
 }
 
 // planBuckets lists the buckets as stretches. It returns the bucket of each bin, and where each worker starts in each.
-func (p *spreader) planBuckets(st placed, counts [][]uint32) (bucketOf []uint16, starts [][]uint32) {
+func (p *spreader[T]) planBuckets(st placed, counts [][]uint32) (bucketOf []uint16, starts [][]uint32) {
 	bucketOf, starts = make([]uint16, len(counts[0])), make([][]uint32, p.workers)
 	wanted := uint32(max(bucketRows, (st.end-st.start)/maxBuckets))
 	at, size, shares := st.start, uint32(0), make([]uint32, p.workers)
@@ -153,10 +156,10 @@ func (p *spreader) planBuckets(st placed, counts [][]uint32) (bucketOf []uint16,
 	return bucketOf, starts
 }
 
-func scatter(to, items []item, next []uint32, bucketOf []uint16, lo uint64, shift int) {
+func scatter[T item](to, items []T, next []uint32, bucketOf []uint16, lo uint64, shift int) {
 	shift &= 63
 	for _, it := range items {
-		at := &next[bucketOf[(it.key-lo)>>shift]]
+		at := &next[bucketOf[(it[0]-lo)>>shift]]
 		to[*at] = it
 		*at++
 	}

@@ -1,4 +1,4 @@
-// Package reorder has the row orders that make columns compress better, other than a plain sort.
+// Package reorder has the row orders that make columns compress better, other than a plain sort. It is not for users.
 // Vortex and Multiple Lists follow Lemire, Kaser and Gutarra, "Reordering Rows for Better
 // Compression: Beyond the Lexicographic Order".
 package reorder

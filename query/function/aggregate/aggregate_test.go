@@ -115,7 +115,7 @@ func TestSelectNth(t *testing.T) {
 			list[i] = math.MaxInt64 - r.Int64N(spread)
 		}
 		sorted, n := slices.Sorted(slices.Values(list)), r.IntN(len(list))
-		if selectNth(list, n); slices.Max(list[:n+1]) != sorted[n] || slices.Min(list[n:]) != sorted[n] {
+		if selectNth(nil, list, n); slices.Max(list[:n+1]) != sorted[n] || slices.Min(list[n:]) != sorted[n] {
 			t.Fatalf("item %d of %v is out of place", n, list)
 		}
 	}

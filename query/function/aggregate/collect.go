@@ -57,7 +57,7 @@ func (c *collected) hold(v *column.Vector) {
 }
 
 func (c *collected) Update(args []*column.Vector, rows *Rows) error {
-	if masks, _ := rows.Masks(); rows.OneGroup() && masks[0].Count == rows.Len {
+	if masks, _ := rows.Masks(); rows.Whole() {
 		c.addRun(masks[0].Group, c.rows, rows.Len)
 	} else {
 		c.fetch(rows.Groups())

@@ -62,7 +62,7 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 		e.keys.ResetToFloatKeys(v)
 		v = &e.keys
 	}
-	if masks, _ := rows.Masks(); rows.masked && len(masks) == 1 && masks[0].Count == v.Len {
+	if masks, _ := rows.Masks(); rows.Whole() {
 		lo, hi := v.TightBounds()
 		state := &e.all[masks[0].Group]
 		*state = best{max(state.key, lo^e.flip, hi^e.flip), true}

@@ -159,10 +159,22 @@ func (l *valueLists) value(item int64) column.Value {
 	return column.NewInt(l.t, item)
 }
 
-// compareHeld returns the order of the values that items of held stand for.
+// itemsPerCheck is how many items of one list are worked on between looks at the context.
+const itemsPerCheck = 1 << 18
+
+// compareHeld returns the order of the values that items of held stand for. Once the work is
+// cancelled all are equal, which soon ends a sort.
 func (l *valueLists) compareHeld() func(a, b int64) int {
-	compare := column.RowComparer(l.t)
-	return func(a, b int64) int { return compare(l.held, int(a), l.held, int(b)) }
+	compare, compared, cancelled := column.RowComparer(l.t), 0, false
+	return func(a, b int64) int {
+		if compared++; compared%itemsPerCheck == 0 {
+			cancelled = l.memory.Cancelled()
+		}
+		if cancelled {
+			return 0
+		}
+		return compare(l.held, int(a), l.held, int(b))
+	}
 }
 
 // eachList returns a finish that computes one value from each list that is not empty.
@@ -179,6 +191,6 @@ func eachList(result column.Type, compute func(l *valueLists, list []int64) colu
 				out.SetValue(i, compute(l, list))
 			}
 		}
-		return nil
+		return l.memory.Context().Err()
 	}
 }

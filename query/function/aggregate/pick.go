@@ -177,8 +177,7 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 // offerBestNumber is the short cut for rows that are all of one group, and are ordered by one narrow number.
 func (p *picker) offerBestNumber(args []*column.Vector, rows *Rows) bool {
 	v := args[len(args)-1]
-	if !rows.masked || len(rows.masks) != 1 || rows.masks[0].Count != v.Len ||
-		len(p.prefer.keys) != 1 || p.prefer.later || v.Form != column.Narrow || v.Nulls != nil {
+	if !rows.Whole() || len(p.prefer.keys) != 1 || p.prefer.later || v.Form != column.Narrow || v.Nulls != nil {
 		return false
 	}
 	best, greatest := v.TightBounds()

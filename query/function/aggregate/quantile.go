@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/function"
 )
 
@@ -116,7 +117,7 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 			return ofSorted(len(list), func(i int) column.Value { return l.value(list[i]) })
 		}
 		return compute(len(list), func(below int, both bool) (lo, hi column.Value) {
-			selectNth(list, below)
+			selectNth(l.memory, list, below)
 			if lo = l.value(list[below]); both {
 				return lo, l.value(slices.Min(list[below+1:]))
 			}
@@ -179,16 +180,20 @@ func betweenNumbers(lo, hi column.Int128, share, rounding float64) column.Int128
 	return result
 }
 
-// selectNth moves the item that sorts at n there, with none greater before it and none less after.
-func selectNth(list []int64, n int) {
+// selectNth moves the item that sorts at n there, with none greater before it and none less after,
+// unless the work that memory is for is cancelled.
+func selectNth(memory *resource.Account, list []int64, n int) {
 	const smallList = 12
 	// The rounds are counted so that no input takes quadratic time.
 	for rounds := 4 * bits.Len(uint(len(list))); len(list) > smallList && rounds > 0; rounds-- {
 		pivot := pivotFor(list, n)
-		less := moveLessToFront(list, pivot)
+		less := moveLessToFront(memory, list, pivot)
+		if len(list) > itemsPerCheck && memory.Cancelled() {
+			return
+		}
 		if less == 0 { // the pivot is the least, so set apart its equals
 			if less = len(list); pivot < math.MaxInt64 {
-				less = moveLessToFront(list, pivot+1)
+				less = moveLessToFront(memory, list, pivot+1)
 			}
 			if n < less {
 				return
@@ -222,11 +227,15 @@ func pivotFor(list []int64, n int) int64 {
 }
 
 // moveLessToFront has no branch on the values, which would be mispredicted half the time.
-func moveLessToFront(list []int64, pivot int64) (less int) {
-	for i, item := range list {
-		list[i], list[less] = list[less], item
-		if item < pivot {
-			less++
+func moveLessToFront(memory *resource.Account, list []int64, pivot int64) (less int) {
+	for start := 0; start < len(list) && (start == 0 || !memory.Cancelled()); start += itemsPerCheck {
+		some := list[:min(start+itemsPerCheck, len(list))]
+		for i := start; i < len(some); i++ {
+			item := some[i]
+			some[i], some[less] = some[less], item
+			if item < pivot {
+				less++
+			}
 		}
 	}
 	return less

@@ -66,6 +66,9 @@ func (r *Rows) Masks() ([]GroupMask, bool) { return r.masks, r.masked }
 // OneGroup reports whether the rows are described by a single mask.
 func (r *Rows) OneGroup() bool { return r.masked && len(r.masks) == 1 }
 
+// Whole reports whether all rows are in one group, and are described by its mask.
+func (r *Rows) Whole() bool { return r.OneGroup() && r.masks[0].Count == r.Len }
+
 // Groups returns the group of each row.
 func (r *Rows) Groups() []uint32 {
 	if r.groups != nil || !r.masked {

@@ -16,61 +16,17 @@ import (
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
-// interfaceJobs each have a Frame of the same name in the native worker.
-var interfaceJobs = []query{
-	{job: "point", sql: `SELECT num, name, dbl FROM w WHERE id = 777`},
-	{job: "group", sql: `SELECT tag, count(*), avg(dbl) FROM w GROUP BY tag`},
-	{job: "join", sql: `SELECT region, max(num) FROM w JOIN d ON fk = k GROUP BY region`},
-	{job: "rows", sql: `SELECT id, num, name, dbl FROM w WHERE tiny <= 5`},
-}
-
-// interfaces sends the same jobs through each way into Cairn. DuckDB's side is its database/sql
-// driver or, against the command line, a fresh process that opens the database and writes CSV.
-type interfaces struct{}
-
-func interfaceQueries(*engine) (queries []query, _ error) {
-	for _, via := range []string{"sql", "frame", "driver", "arrow", "cli"} {
-		for _, q := range interfaceJobs {
-			q.name, q.via = via+"-"+q.job, via
-			queries = append(queries, q)
-		}
-	}
-	return queries, nil
-}
-
-func (interfaces) run(h *harness, name string) (_ *report, err error) {
-	s := querySuite{dataset: wideData, queries: interfaceQueries}
-	r, err := s.prepare(h, "wide")
-	if err != nil {
-		return nil, err
-	}
-	r.Suite = name
-	queries, err := s.chosen(h)
-	if err != nil {
-		return nil, err
-	}
+// tryCommandLine adds the queries' times as whole processes. DuckDB's side is a fresh process too, which writes CSV.
+func (h *harness) tryCommandLine(queries []query, r *report) error {
 	line := commandLine{h, filepath.Join(h.data, "bin", "cli"), h.cairn.database, h.duckdb.database}
-	native := &harness{config: h.config, cairn: newEngine("native", false, h.config), duckdb: h.duckdb}
-	defer func() { err = errors.Join(err, native.cairn.close()) }()
 	if err := errors.Join(h.cairn.close(), goBuild(line.binary, "../cmd/cairn", false)); err != nil {
-		return nil, err
+		return err
 	}
-	var inProcess []query
+	progress("timing the command line")
 	for _, q := range queries {
-		if q.via == "cli" {
-			r.add(line.measure(q))
-		} else {
-			inProcess = append(inProcess, q)
-		}
+		r.add(line.measure(q))
 	}
-	if _, err := native.cairn.open(line.cairnPath); err != nil {
-		return nil, err
-	}
-	trials, err := native.try(inProcess)
-	for _, t := range trials {
-		r.add(t.outcome(native))
-	}
-	return r, err
+	return nil
 }
 
 // A commandLine times whole processes.
@@ -81,18 +37,18 @@ type commandLine struct {
 
 func (c commandLine) measure(q query) outcome {
 	var ours, theirs []worker.Usage
-	for run := range 1 + c.runs {
+	for run := range max(c.runs, 1) {
 		got, usage, err := c.runCairn(q.sql)
 		want, peerUsage, peerErr := c.runDuckDB(q.sql)
 		if err = errors.Join(err, peerErr); err == nil && run == 0 {
 			err = compareCSV(got, want)
 		}
 		if err != nil {
-			return outcome{Name: q.name, Error: err.Error()}
+			return outcome{via: worker.ViaCLI, Name: q.name, Error: err.Error()}
 		}
 		ours, theirs = append(ours, usage), append(theirs, peerUsage)
 	}
-	return outcome{Name: q.name, Cairn: summarizeWarm(ours), DuckDB: summarizeWarm(theirs)}
+	return outcome{via: worker.ViaCLI, Name: q.name, Cairn: summarize(ours[0], ours...), DuckDB: summarize(theirs[0], theirs...)}
 }
 
 func (c commandLine) runCairn(sql string) (output []byte, usage worker.Usage, err error) {
@@ -112,7 +68,7 @@ func (c commandLine) runDuckDB(sql string) (output []byte, usage worker.Usage, e
 	if err := c.duckdb.close(); err != nil {
 		return nil, usage, err
 	}
-	file, start := filepath.Join(c.data, "interfaces.csv"), time.Now()
+	file, start := filepath.Join(c.data, "result.csv"), time.Now()
 	defer os.Remove(file)
 	opening, err := c.duckdb.open(c.duckdbPath)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/cairn/cairn/query/sql/ast"
 )
@@ -16,6 +17,8 @@ type dataset struct {
 	generate func(scale float64) []string
 	// changes are statements that both engines run after the load's checkpoint.
 	changes []string
+	// cairnChanges follow those in Cairn alone, for the suites that measure one of its features.
+	cairnChanges []string
 }
 
 func parquetFile(folder, table string) string {
@@ -96,7 +99,11 @@ func (d dataset) load(e *engine, folder, home string) (*timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := e.exec(d.changes...); err != nil {
+	changes := d.changes
+	if e.name == "cairn" {
+		changes = slices.Concat(changes, d.cairnChanges)
+	}
+	if _, err := e.exec(changes...); err != nil {
 		return nil, err
 	}
 	if err := e.close(); err != nil {

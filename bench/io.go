@@ -50,8 +50,8 @@ func (transfers) run(h *harness, name string) (*report, error) {
 			load, export := &trial{query: query{name: "load-" + name}}, &trial{query: query{name: "export-" + name}}
 			load.err = transfer{h, folder, table, format}.measure(load, export)
 			export.err = load.err
-			r.add(load.outcome(h))
-			r.add(export.outcome(h))
+			r.add(load.outcome(side{engine: h.cairn}, side{engine: h.duckdb}))
+			r.add(export.outcome(side{engine: h.cairn}, side{engine: h.duckdb}))
 		}
 	}
 	return r, nil
@@ -70,7 +70,7 @@ func (t transfer) measure(load, export *trial) (err error) {
 	if _, err := t.duckdb.exec(t.copy("(FROM "+parquetFile(t.folder, t.table)+")", input)); err != nil {
 		return err
 	}
-	load.runs, export.runs = map[*engine][]worker.Usage{}, map[*engine][]worker.Usage{}
+	load.runs, export.runs = runsBySide{}, runsBySide{}
 	for range 1 + t.runs {
 		for _, e := range t.engines() {
 			home, output := filepath.Join(scratch, e.name), filepath.Join(scratch, e.name+"."+t.format)
@@ -102,7 +102,7 @@ func (t *trial) record(e *engine, database string, statements ...string) error {
 		return err
 	}
 	usage, err := e.exec(statements...)
-	t.runs[e] = append(t.runs[e], usage)
+	t.runs[side{engine: e}] = append(t.runs[side{engine: e}], usage)
 	return errors.Join(err, e.close())
 }
 
@@ -112,7 +112,8 @@ func (t *trial) addSync(e *engine, path string) error {
 	if err != nil {
 		return err
 	}
-	t.runs[e][len(t.runs[e])-1].Wall += worker.Measure(func() { err = file.Sync() }).Wall
+	runs := t.runs[side{engine: e}]
+	runs[len(runs)-1].Wall += worker.Measure(func() { err = file.Sync() }).Wall
 	return errors.Join(err, file.Close())
 }
 

@@ -25,35 +25,37 @@ type suite interface {
 }
 
 var suites = map[string]suite{
-	"tpch":          tpch,
-	"groupby":       groupBys,
-	"join":          joins,
-	"logs":          logs,
-	"functions":     functions,
-	"sort":          sorts,
-	"spill":         spills,
-	"size-tpch":     tpchSize{},
-	"size-real":     realSizes{},
-	"resident":      resident{},
-	"encodings":     encodings{},
-	"row-orders":    rowOrders{},
-	"string-join":   stringJoin{},
-	"titles":        titleFilters{},
-	"wide":          wide,
-	"wide-1k":       atScale{wide, thousandRows},
-	"interfaces":    interfaces{},
-	"interfaces-1k": atScale{interfaces{}, thousandRows},
-	"api":           goAPI{},
-	"io":            transfers{},
-	"kernels":       kernels{},
-	"transactions":  transactions{},
+	"tpch":         tpch,
+	"groupby":      groupBys,
+	"join":         joins,
+	"logs":         logs,
+	"functions":    functions,
+	"sort":         sorts,
+	"spill":        spills,
+	"size-tpch":    tpchSize{},
+	"size-real":    realSizes{},
+	"resident":     resident{},
+	"encodings":    encodings{},
+	"row-orders":   rowOrders{},
+	"string-join":  stringJoins,
+	"titles":       titleFilters{},
+	"wide":         wide,
+	"wide-1k":      atScale{wide, thousandRows},
+	"encoded":      encodedScans,
+	"api":          goAPI{},
+	"io":           transfers{},
+	"kernels":      kernels{},
+	"transactions": transactions{},
 }
 
 // defaultSuites are the analytical ones, which share a method and take a few minutes together.
 var defaultSuites = []string{"tpch", "groupby", "join", "logs", "sort"}
 
+var interfaces = []string{worker.ViaDriver, worker.ViaSQL, worker.ViaFrame, worker.ViaArrow, worker.ViaCLI}
+
 type config struct {
 	suites, queries []string
+	vias            []string
 	chart           string
 	data, profile   string
 	scale           float64
@@ -88,7 +90,7 @@ func main() {
 }
 
 func parseFlags(args []string) (c *config, err error) {
-	c = new(config)
+	c = &config{vias: interfaces[:1]}
 	known := slices.Sorted(maps.Keys(suites))
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.Usage = func() {
@@ -101,6 +103,15 @@ func parseFlags(args []string) (c *config, err error) {
 	flags.IntVar(&c.runs, "runs", 5, "timed runs of each query; 0 only checks the answers")
 	flags.Func("queries", "comma-separated `names` of the queries to run, such as q1,q6", func(names string) error {
 		c.queries = strings.Split(names, ",")
+		return nil
+	})
+	flags.Func("via", "comma-separated `interfaces` to send queries through: "+strings.Join(interfaces, ", ")+", or all (default driver)", func(names string) error {
+		if c.vias = strings.Split(names, ","); names == "all" {
+			c.vias = interfaces
+		}
+		if i := slices.IndexFunc(c.vias, func(via string) bool { return !slices.Contains(interfaces, via) }); i >= 0 {
+			return fmt.Errorf("there is no interface %q", c.vias[i])
+		}
 		return nil
 	})
 	flags.BoolVar(&c.reuse, "reuse", false, "use the databases of an earlier run, where they exist, instead of loading")
@@ -144,8 +155,8 @@ func runSuites(c *config) (err error) {
 	h := &harness{config: c, cairn: newEngine("cairn", false, c), duckdb: newEngine("duckdb", true, c)}
 	for _, name := range c.suites {
 		r, runErr := suites[name].run(h, name)
-		if r != nil {
-			runErr = errors.Join(runErr, r.print(os.Stdout, c.json), r.failures())
+		for _, part := range r.byInterface() {
+			runErr = errors.Join(runErr, part.print(os.Stdout, c.json), part.failures())
 		}
 		if runErr = errors.Join(runErr, h.cairn.close(), h.duckdb.close()); runErr != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", name, runErr))

@@ -26,8 +26,10 @@ func (h *harness) checkPeaks(load *timing, trials []*trial) error {
 		check("load", load.PeakBytes)
 	}
 	for _, t := range trials {
-		if runs := t.runs[h.cairn]; len(runs) > 0 {
-			check(t.name, summarize(runs[0], runs...).PeakBytes)
+		for s, runs := range t.runs {
+			if s.engine == h.cairn && len(runs) > 0 {
+				check(t.name, summarize(runs[0], runs...).PeakBytes)
+			}
 		}
 	}
 	return err

@@ -33,6 +33,7 @@ func publish(in io.Reader, out io.Writer, chartFile string) error {
 		return err
 	}
 	writeOverview(out, compared)
+	writeGrowth(out, compared)
 	for _, r := range reports {
 		fmt.Fprintf(out, "\n### %s\n\n", r.title())
 		switch {
@@ -46,8 +47,6 @@ func publish(in io.Reader, out io.Writer, chartFile string) error {
 	}
 	return nil
 }
-
-func (r *report) title() string { return fmt.Sprintf("%s, scale %g", r.Suite, r.Scale) }
 
 func writeRow(w io.Writer, cells ...string) { fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | ")) }
 

@@ -45,3 +45,18 @@ func TestPublishShowsLossesAndFailures(t *testing.T) {
 		t.Errorf("got the bars %+v and %+v, want a red one to the left, half as long as the other", win, loss)
 	}
 }
+
+func TestGrowthNamesTheSteepestQueryFirst(t *testing.T) {
+	at := func(scale float64, cpu ...float64) *report {
+		r := &report{Suite: "sample", Scale: scale}
+		for i, name := range []string{"linear", "steep"} {
+			r.add(outcome{Name: name, Cairn: &timing{CPU: cpu[i]}, DuckDB: &timing{CPU: 100 * scale}})
+		}
+		return r
+	}
+	var table strings.Builder
+	writeGrowth(&table, []*report{at(0.1, 5, 5), at(1, 50, 500)})
+	if want := "| steep | 100 | 10.0 |\n| linear | 10.0 | 10.0 |\n"; !strings.HasSuffix(table.String(), want) {
+		t.Errorf("got\n%s", &table)
+	}
+}

@@ -19,8 +19,8 @@ type query struct {
 	name, sql string
 	// large sends the result to a TEMP table, so that the time is the engine's and not the driver's.
 	large bool
-	// via and job tell the native worker which interface to use, and which Frame.
-	via, job string
+	// framed says that Cairn's worker has a Frame of the same name.
+	framed bool
 }
 
 func listed(queries ...query) func(*engine) ([]query, error) {
@@ -51,9 +51,17 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
-	trials, err := h.try(queries)
+	var trials []*trial
+	if len(h.sides()) > 1 {
+		trials, err = h.try(queries)
+	}
 	for _, t := range trials {
-		r.add(t.outcome(h))
+		for _, ours := range h.sides()[:len(h.sides())-1] {
+			r.add(t.outcome(ours, side{engine: h.duckdb}))
+		}
+	}
+	if err == nil && slices.Contains(h.vias, worker.ViaCLI) {
+		err = h.tryCommandLine(queries, r)
 	}
 	return r, errors.Join(err, h.checkPeaks(r.Cairn.Load, trials))
 }
@@ -62,7 +70,7 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 func (h *harness) try(queries []query) (trials []*trial, err error) {
 	progress("checking the answers")
 	for _, q := range queries {
-		t := &trial{query: q, runs: map[*engine][]worker.Usage{}}
+		t := &trial{query: q, runs: runsBySide{}}
 		t.err = t.check(h)
 		trials = append(trials, t)
 	}
@@ -128,108 +136,4 @@ func (h *harness) profiled(work func()) error {
 	work()
 	_, err := h.cairn.call(worker.Request{Op: worker.StopProfile})
 	return err
-}
-
-// A trial is the runs of one query. Each engine's first is the one whose answer is checked.
-type trial struct {
-	query
-	runs map[*engine][]worker.Usage
-	// The runs after reopening, and those on one thread.
-	fresh, serial map[*engine][]worker.Usage
-	err           error
-}
-
-func (t *trial) check(h *harness) error {
-	want, err := t.runOn(h.duckdb, worker.Fetch)
-	if err != nil {
-		return err
-	}
-	got, err := t.runOn(h.cairn, worker.Fetch)
-	if err != nil {
-		return err
-	}
-	if t.large {
-		return compareInOrder(got.Rows, want.Rows)
-	}
-	order, err := orderingOf(t.sql, want.Names)
-	if err != nil {
-		return err
-	}
-	return compare(got.Rows, want.Rows, order)
-}
-
-func (t *trial) time(h *harness) { t.alternate(h, h.runs, false) }
-
-// firstRuns bounds the reopenings for one query, since each starts two processes.
-const firstRuns = 3
-
-func (t *trial) timeFirst(h *harness) {
-	again := trial{query: t.query, runs: map[*engine][]worker.Usage{}, err: t.err}
-	again.alternate(h, max(1, min(h.runs, firstRuns)), true)
-	t.fresh, t.err = again.runs, again.err
-}
-
-func (t *trial) timeSerial(h *harness) {
-	again := trial{query: t.query, runs: map[*engine][]worker.Usage{}, err: t.err}
-	again.alternate(h, 1+h.runs, false) // the first warms the caches
-	t.serial, t.err = again.runs, again.err
-}
-
-// alternate lets the engines take turns until a run fails.
-func (t *trial) alternate(h *harness, runs int, reopen bool) {
-	for range runs {
-		for _, e := range h.engines() {
-			if t.err == nil && reopen {
-				_, t.err = e.open(e.database)
-			}
-			if t.err == nil {
-				_, t.err = t.runOn(e, worker.Drain)
-			}
-		}
-	}
-}
-
-// runOn runs the query once. With Fetch it returns the rows or, of a large result, their checksums.
-func (t *trial) runOn(e *engine, op worker.Op) (result worker.Result, err error) {
-	request := worker.Request{Op: op, SQL: t.sql, Label: t.name, Via: t.via, Job: t.job}
-	if t.large {
-		request.Op, request.SQL = worker.Exec, "CREATE TEMP TABLE result AS "+t.sql
-	}
-	response, err := e.call(request)
-	if err != nil {
-		return result, err
-	}
-	t.runs[e] = append(t.runs[e], response.Usage)
-	if !t.large {
-		return response.Result, nil
-	}
-	if op == worker.Fetch {
-		result, err = digest(e, t.sql)
-	}
-	if _, dropErr := e.exec("DROP TABLE result"); err == nil {
-		err = dropErr
-	}
-	return result, err
-}
-
-func (t *trial) outcome(h *harness) outcome {
-	if t.err != nil {
-		return outcome{Name: t.name, Error: t.err.Error()}
-	}
-	timingOf := func(e *engine) *timing {
-		result := summarizeWarm(t.runs[e])
-		if t.fresh != nil {
-			result.First = summarize(t.fresh[e][0], t.fresh[e]...).Median
-		}
-		if t.serial != nil {
-			result.Speedup = summarizeWarm(t.serial[e]).Median / result.Median
-		}
-		return result
-	}
-	return outcome{Name: t.name, Cairn: timingOf(h.cairn), DuckDB: timingOf(h.duckdb)}
-}
-
-// summarizeWarm leaves the first run out of the median, unless it is the only one.
-func summarizeWarm(runs []worker.Usage) *timing {
-	return summarize(runs[0], runs[min(1, len(runs)-1):]...)
 }

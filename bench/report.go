@@ -17,6 +17,7 @@ import (
 // A report is what one suite found. A ratio is DuckDB's time over Cairn's, so above 1 Cairn is faster.
 type report struct {
 	Suite   string  `json:"suite"`
+	Via     string  `json:"via,omitempty"`
 	Scale   float64 `json:"scale"`
 	Threads int     `json:"threads"`
 	Runs    int     `json:"runs"`
@@ -40,6 +41,7 @@ type storage struct {
 }
 
 type outcome struct {
+	via    string
 	Name   string  `json:"name"`
 	Error  string  `json:"error,omitempty"`
 	Cairn  *timing `json:"cairn,omitempty"`
@@ -87,6 +89,36 @@ func (r *report) add(o outcome) {
 			r.Ratio, r.FirstRatio = math.Exp(warm/passed), math.Exp(first/passed)
 		}
 	}
+}
+
+// byInterface returns a report for each interface that was timed. A nil report has none.
+func (r *report) byInterface() (parts []*report) {
+	if r == nil {
+		return nil
+	}
+	if !slices.ContainsFunc(r.Outcomes, func(o outcome) bool { return o.via != "" && o.via != worker.ViaDriver }) {
+		return []*report{r}
+	}
+	for _, via := range interfaces {
+		part := *r
+		part.Via, part.Outcomes = via, nil
+		for _, o := range r.Outcomes {
+			if o.via == via {
+				part.add(o)
+			}
+		}
+		if part.Outcomes != nil {
+			parts = append(parts, &part)
+		}
+	}
+	return parts
+}
+
+func (r *report) title() string {
+	if r.Via != "" {
+		return fmt.Sprintf("%s via %s, scale %g", r.Suite, r.Via, r.Scale)
+	}
+	return fmt.Sprintf("%s, scale %g", r.Suite, r.Scale)
 }
 
 func (r *report) failed() (names []string) {
@@ -151,7 +183,7 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 	if r.Kernels != nil {
 		return r.printKernels(w)
 	}
-	fmt.Fprintf(w, "\n%s, scale %g, %d threads, median of %d runs; times in ms, memory in MiB\n\n", r.Suite, r.Scale, r.Threads, max(r.Runs, 1))
+	fmt.Fprintf(w, "\n%s, %d threads, median of %d runs; times in ms, memory in MiB\n\n", r.title(), r.Threads, max(r.Runs, 1))
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
 	header := "\tratio\tCairn\tspread\tfirst\tCPU\tpeak\tDuckDB\tspread\tfirst\tCPU\tpeak\t"
 	cairnSpeedup, duckdbSpeedup, scaled := r.speedups()

@@ -54,10 +54,18 @@ const thousandRows = 1e-4
 // wide looks for slow corners, with one short query for each operator and type.
 var wide = querySuite{dataset: wideData, queries: func(*engine) (queries []query, _ error) {
 	for _, q := range wideQueries {
-		queries = append(queries, query{name: q[0], sql: q[1]})
+		queries = append(queries, query{name: q[0], sql: q[1], framed: true})
+	}
+	for _, name := range resultColumns {
+		queries = append(queries, query{name: "rows-" + name, sql: "SELECT " + name + " FROM w WHERE tiny <= 5"})
 	}
 	return queries, nil
 }}
+
+// resultColumns are one of each type, of which a twentieth is sent to the caller.
+var resultColumns = []string{
+	"id", "small", "unsigned", "single", "dbl", "price", "vast", "flag", "dt", "tm", "ts", "tz", "span", "uid", "bin", "tag", "note", "doc", "items", "point", "attrs",
+}
 
 var wideQueries = [][2]string{
 	{"count", `SELECT count(*), count(small), count(note) FROM w`},

@@ -1,8 +1,11 @@
 package worker
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -75,6 +78,9 @@ func (r *Result) ScanRows(rows Cursor, keep bool) error {
 }
 
 func cellOf(value any, sqlType string) Cell {
+	if value != nil && (sqlType == "JSON" || sqlType == "UUID" || sqlType == "INTERVAL" || strings.HasPrefix(sqlType, "MAP")) {
+		value = commonForm(value, sqlType)
+	}
 	switch value := value.(type) {
 	case nil:
 		return Cell{Null: true}
@@ -92,4 +98,32 @@ func cellOf(value any, sqlType string) Cell {
 		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	}
 	return Cell{Text: text}
+}
+
+// commonForm takes a value of a type for which each driver has Go types of its own.
+func commonForm(value any, sqlType string) any {
+	var text []byte
+	switch v := value.(type) {
+	case string:
+		text = []byte(v)
+	case []byte:
+		if text = v; sqlType == "UUID" {
+			return hex.EncodeToString(v)
+		}
+	case time.Duration:
+		return commonForm(map[string]int64{"days": 0, "months": 0, "micros": v.Microseconds()}, sqlType)
+	default:
+		var err error
+		if text, err = json.Marshal(v); err != nil {
+			return v // a map with keys of any type
+		}
+	}
+	if sqlType == "UUID" {
+		return strings.ReplaceAll(strings.Trim(string(text), `"`), "-", "")
+	}
+	var parsed any
+	if err := json.Unmarshal(bytes.ToLower(text), &parsed); err != nil {
+		return string(text)
+	}
+	return parsed
 }

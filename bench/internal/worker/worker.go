@@ -4,7 +4,6 @@ package worker
 
 import (
 	"context"
-	"database/sql"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -29,6 +28,15 @@ const (
 	StopProfile
 )
 
+// The ways into Cairn.
+const (
+	ViaDriver = "driver"
+	ViaSQL    = "sql"
+	ViaFrame  = "frame"
+	ViaArrow  = "arrow"
+	ViaCLI    = "cli"
+)
+
 // A Request is one step for a worker.
 type Request struct {
 	Op  Op
@@ -37,8 +45,10 @@ type Request struct {
 	Label    string
 	Path     string
 	Settings Settings
-	// Via and Job tell the native worker which interface to use, and which Frame.
-	Via, Job string
+	// Via is the interface through which Cairn's worker reads; its driver if empty.
+	Via string
+	// Job names a query that has a Frame, or the work of the api suite.
+	Job string
 	// Rows is how many the workers of the api suite are to make.
 	Rows   int
 	Series Series
@@ -68,27 +78,15 @@ type Response struct {
 	Err    string
 }
 
-// Main serves requests until standard input ends. dsn gives the driver's name for a database.
-func Main(driver string, dsn func(path string, settings Settings) string) {
-	Serve(driver, (&server{driver: driver, dsn: dsn}).handle)
-}
-
 // A Handler carries out any request but those for profiles.
 type Handler func(context.Context, Request) (Result, error)
 
-// Serve is Main for a worker that is more than a database/sql driver.
+// Serve handles requests until standard input ends.
 func Serve(name string, handle Handler) {
 	if err := serve(os.Stdin, os.Stdout, withProfiles(handle)); !errors.Is(err, io.EOF) {
 		fmt.Fprintln(os.Stderr, name, "worker:", err)
 		os.Exit(1)
 	}
-}
-
-type server struct {
-	driver string
-	dsn    func(string, Settings) string
-	pool   *sql.DB
-	conn   *sql.Conn // one, since it owns the TEMP tables
 }
 
 func serve(in io.Reader, out io.Writer, handle Handler) error {
@@ -110,24 +108,6 @@ func serve(in io.Reader, out io.Writer, handle Handler) error {
 			return err
 		}
 	}
-}
-
-func (s *server) handle(ctx context.Context, request Request) (result Result, err error) {
-	switch request.Op {
-	case Open:
-		if s.pool, err = sql.Open(s.driver, s.dsn(request.Path, request.Settings)); err == nil {
-			s.conn, err = s.pool.Conn(ctx)
-		}
-	case Close:
-		err = errors.Join(s.conn.Close(), s.pool.Close())
-	case Exec:
-		_, err = s.conn.ExecContext(ctx, request.SQL)
-	case Repeat:
-		return repeat(ctx, s.pool, request)
-	case Drain, Fetch:
-		return Read(ctx, s.conn, request.SQL, request.Op == Fetch)
-	}
-	return Result{}, err
 }
 
 func withProfiles(handle Handler) Handler {

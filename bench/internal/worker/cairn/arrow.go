@@ -1,25 +1,29 @@
 package main
 
-import "github.com/apache/arrow-go/v18/arrow/array"
+import (
+	"context"
 
-// An arrowCursor takes each value out of Arrow records, as the other interfaces do out of their rows.
-type arrowCursor struct {
-	array.RecordReader
-	row, rows int
-}
+	"github.com/cairn/cairn/bench/internal/worker"
+	"github.com/cairn/cairn/db"
+)
 
-func (c *arrowCursor) Next() bool {
-	for c.row++; c.row >= c.rows; c.row, c.rows = 0, int(c.RecordBatch().NumRows()) {
-		if !c.RecordReader.Next() {
-			return false
+// readArrow takes a result as record batches. To be kept, those are read back into Go values.
+func (s *server) readArrow(ctx context.Context, rows *db.Rows, result *worker.Result, keep bool) error {
+	reader := rows.Arrow(nil)
+	defer reader.Release()
+	if !keep {
+		for reader.Next() {
 		}
+		return reader.Err()
 	}
-	return true
-}
-
-func (c *arrowCursor) Scan(targets ...any) error {
-	for i, values := range c.RecordBatch().Columns() {
-		*targets[i].(*any) = values.GetOneForMarshal(c.row)
+	frame, err := db.FromArrow(reader)
+	if err != nil {
+		return err
 	}
-	return nil
+	back, err := s.store.Run(ctx, frame)
+	if err != nil {
+		return err
+	}
+	defer back.Close()
+	return result.ScanRows(back, true)
 }

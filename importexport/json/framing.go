@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
@@ -58,9 +59,9 @@ func (s *source) findFraming() (err error) {
 		}
 	}
 	s.Size, s.Line = c.TextSize(), 1
-	start := skipSpace(head, 0)
+	start := column.JSONSpaceEnd(head, 0)
 	end := extent(head, start)
-	lone := end != failed && c.Ended() && skipSpace(head, end) == len(head)
+	lone := end != failed && c.Ended() && column.JSONSpaceEnd(head, end) == len(head)
 	if labelled || lone && head[start] == '{' && s.layout == auto && s.mayBeFrame {
 		if done, err := s.transpose(head); done || err != nil {
 			return err
@@ -75,12 +76,12 @@ func (s *source) findFraming() (err error) {
 
 // headSuffices reports whether the head shows a file's first row, and what follows it.
 func (s *source) headSuffices(head []byte) bool {
-	at := skipSpace(head, 0)
+	at := column.JSONSpaceEnd(head, 0)
 	if peek(head, at) == '[' && s.layout != lines {
-		at = skipSpace(head, at+1)
+		at = column.JSONSpaceEnd(head, at+1)
 	}
 	if end := extent(head, at); end != failed {
-		return skipSpace(head, end) < len(head)
+		return column.JSONSpaceEnd(head, end) < len(head)
 	}
 	_, err := strictness(head[at:])
 	return err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) && bytes.IndexByte(head[at:], '\n') >= 0
@@ -96,7 +97,7 @@ func strictness(data []byte) (valid int, err error) {
 }
 
 func (s *source) framingOf(head []byte, start, end int) framing {
-	followed := end != failed && skipSpace(head, end) < len(head)
+	followed := end != failed && column.JSONSpaceEnd(head, end) < len(head)
 	if peek(head, start) == '[' && s.layout != lines && (!followed || s.layout != auto) {
 		return byCommas
 	}
@@ -110,7 +111,7 @@ func (s *source) framingOf(head []byte, start, end int) framing {
 			}
 			break
 		}
-		next := skipSpace(head, at+valid)
+		next := column.JSONSpaceEnd(head, at+valid)
 		if breaks > 0 || (peek(head, next) == '{' || peek(head, next) == '[') && bytes.IndexByte(head[at:next], '\n') < 0 {
 			return bySpace
 		}
@@ -161,11 +162,11 @@ func (f framing) boundary(data []byte, from int) int {
 		return failed
 	}
 	for at := 0; ; {
-		if at = extent(data, skipSpace(data, at)); at == failed {
+		if at = extent(data, column.JSONSpaceEnd(data, at)); at == failed {
 			return failed
 		}
 		if f == byCommas {
-			if at = skipSpace(data, at); peek(data, at) != ',' {
+			if at = column.JSONSpaceEnd(data, at); peek(data, at) != ',' {
 				continue
 			}
 			at++
@@ -190,7 +191,7 @@ type rowCursor struct {
 
 func (c *rowCursor) next() bool {
 	data := c.chunk.Data
-	c.start = skipSpace(data, c.at)
+	c.start = column.JSONSpaceEnd(data, c.at)
 	switch {
 	case c.framing == byCommas:
 		return c.nextElement()
@@ -207,7 +208,7 @@ func (c *rowCursor) next() bool {
 	if i := bytes.IndexByte(data[c.start:], '\n'); i >= 0 {
 		c.at = c.start + i
 	}
-	for c.end = c.at; isSpace(data[c.end-1]); {
+	for c.end = c.at; column.IsJSONSpace(data[c.end-1]); {
 		c.end--
 	}
 	return true
@@ -216,7 +217,7 @@ func (c *rowCursor) next() bool {
 func (c *rowCursor) nextElement() bool {
 	data := c.chunk.Data
 	if c.at == 0 && c.chunk.Number == 0 && peek(data, c.start) == ']' {
-		c.closed, c.start = true, skipSpace(data, c.start+1)
+		c.closed, c.start = true, column.JSONSpaceEnd(data, c.start+1)
 	}
 	switch {
 	case c.start == len(data) && c.closed == c.chunk.Last:
@@ -227,7 +228,7 @@ func (c *rowCursor) nextElement() bool {
 	}
 	c.end = extent(data, c.start)
 	if c.end != failed {
-		c.at = skipSpace(data, c.end)
+		c.at = column.JSONSpaceEnd(data, c.end)
 	}
 	switch after := peek(data, c.at); {
 	case peek(data, c.start) == ']' || peek(data, c.start) == ',':

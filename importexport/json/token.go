@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/spell"
 )
 
@@ -20,15 +21,6 @@ const (
 	everyByte = 0x0101010101010101
 	highBits  = 0x80 * everyByte
 )
-
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }
-
-func skipSpace(data []byte, at int) int {
-	for at < len(data) && isSpace(data[at]) {
-		at++
-	}
-	return at
-}
 
 // peek returns zero at the end, and for failed.
 func peek(data []byte, at int) byte {
@@ -117,10 +109,10 @@ func (l *lexer) key(data []byte, at int) (name []byte, value int) {
 	if at == failed {
 		return nil, failed
 	}
-	if at = skipSpace(data, at); peek(data, at) != ':' {
+	if at = column.JSONSpaceEnd(data, at); peek(data, at) != ':' {
 		return nil, failed
 	}
-	return name, skipSpace(data, at+1)
+	return name, column.JSONSpaceEnd(data, at+1)
 }
 
 // nextItem passes the bracket that opens an array or object, or else the comma after an item. It
@@ -132,13 +124,13 @@ func nextItem(data []byte, at int, first bool, closer byte) (_ int, more bool) {
 	if first {
 		at++
 	}
-	switch at = skipSpace(data, at); {
+	switch at = column.JSONSpaceEnd(data, at); {
 	case peek(data, at) == closer:
 		return at + 1, false
 	case first:
 		return at, true
 	case peek(data, at) == ',':
-		return skipSpace(data, at+1), true
+		return column.JSONSpaceEnd(data, at+1), true
 	}
 	return failed, false
 }
@@ -250,7 +242,7 @@ func (l *lexer) items(data []byte, at int, visit func(name []byte, at int) int) 
 func extent(data []byte, at int) int {
 	if c := peek(data, at); c != '{' && c != '[' && c != '"' {
 		for at++; at < len(data); at++ {
-			if c := data[at]; isSpace(c) || c == ',' || c == ']' {
+			if c := data[at]; column.IsJSONSpace(c) || c == ',' || c == ']' {
 				return at
 			}
 		}

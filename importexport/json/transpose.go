@@ -54,8 +54,8 @@ type frame struct {
 // transpose makes a document with labels the source's file, one record a line. It reports whether it had such a layout.
 func (s *source) transpose(document []byte) (bool, error) {
 	var l lexer
-	start := skipSpace(document, 0)
-	if end := l.skip(document, start, 0); end == failed || skipSpace(document, end) < len(document) {
+	start := column.JSONSpaceEnd(document, 0)
+	if end := l.skip(document, start, 0); end == failed || column.JSONSpaceEnd(document, end) < len(document) {
 		if s.layout == auto {
 			return false, nil
 		}

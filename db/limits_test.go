@@ -33,12 +33,17 @@ var statedLimits = []struct {
 	big         bool
 }{
 	{"SQL length", 128 << 20, 128<<20 + 1, func(n int) string { return "SELECT 1" + strings.Repeat(" ", n-8) }, "limit of 134217728", true},
-	{"nesting", 990, 1001, func(n int) string { return "SELECT " + strings.Repeat("abs(", n) + "1" + strings.Repeat(")", n) }, "1000 levels", false},
-	{"type depth", 990, 1001, func(n int) string { return "SELECT NULL::INT" + strings.Repeat("[]", n) }, "1000 levels", false},
+	// The statement around them takes the other levels, and a subquery takes three.
+	{"nesting", 998, 999, func(n int) string { return "SELECT " + strings.Repeat("abs(", n) + "1" + strings.Repeat(")", n) }, "1000 levels", false},
+	{"subqueries", 332, 333, func(n int) string { return strings.Repeat("FROM (", n) + "SELECT 1" + strings.Repeat(")", n) }, "1000 levels", false},
+	{"type depth", 997, 998, func(n int) string { return "SELECT NULL::INT" + strings.Repeat("[]", n) }, "1000 levels", false},
 	{"columns", 65535, 65536, func(n int) string { return "CREATE TABLE t (" + series(n, "c%d INT", ",") + ")" }, "limit of 65535", true},
 	{"fields", 65534, 65535, func(n int) string { return "CREATE TABLE t (s STRUCT(" + series(n, "f%d INT", ",") + "))" }, "limit of 65535", true},
 	{"decimal digits", 38, 39, formatted("SELECT 1::DECIMAL(%d, 0)"), "38", false},
-	{"grouping sets", 12, 13, func(n int) string {
+	{"grouping sets", 4096, 4097, func(n int) string {
+		return "SELECT count(*) FROM range(1) r(i) GROUP BY GROUPING SETS ((i)" + strings.Repeat(", (i)", n-1) + ")"
+	}, "4096", true},
+	{"sets of a cube", 12, 13, func(n int) string {
 		return "SELECT count(*) FROM range(1) r(i) GROUP BY CUBE (" + series(n, "i + %d", ",") + ")"
 	}, "4096", true},
 	{"pivot columns", 10000, 10001, func(n int) string {
@@ -46,6 +51,7 @@ var statedLimits = []struct {
 	}, "10000", true},
 	{"value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(repeat('x', %d))"), "limit of 268435455", true},
 	{"padding", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(lpad('x', %d, 'y'))"), "limit of 268435455", true},
+	{"blob", 1<<28 - 1, 1 << 28, formatted("SELECT octet_length(encode(repeat('x', %d - 1)) || 'x'::BLOB)"), "268435455", true},
 	{"aggregated value", 1<<28 - 1, 1 << 28, formatted("SELECT strlen(string_agg(repeat('x', (%d + i) // 2), '')) FROM range(2) r(i)"), "268435455", true},
 	{"range list", 1 << 25, 1<<25 + 1, formatted("SELECT len(range(%d))"), "33554432 elements", true},
 	{"timestamp series", 1 << 22, 1<<22 + 1, formatted("SELECT count(*) FROM range(epoch_ms(0), epoch_ms(%d), INTERVAL 1 MILLISECOND)"), "4194304 rows", true},

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -100,4 +101,15 @@ func TestPageLimits(t *testing.T) {
 		_, err := blob(1 << 28)
 		requireError(t, err, "limit of 256 MiB")
 	})
+}
+
+func TestCompressionLevelLimits(t *testing.T) {
+	schema, rows := oneColumn(integer(7))
+	for name, levels := range map[string][2]int{"zstd": {1, 22}, "gzip": {1, 9}, "brotli": {0, 11}} {
+		for i, level := range levels {
+			requireRows(t, must(decodeAll(t, must(encode(t, schema, rows, "codec", name, compressionLevel, fmt.Sprint(level))))), rows)
+			_, err := encode(t, schema, rows, "codec", name, compressionLevel, fmt.Sprint(level-1+2*i))
+			requireError(t, err, fmt.Sprintf("from %d to %d", levels[0], levels[1]))
+		}
+	}
 }

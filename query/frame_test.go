@@ -260,7 +260,7 @@ func TestMistakes(t *testing.T) {
 		"first error":  {orders.Limit(-1).Select().Sort(id), "error: Limit was given a negative number"},
 		"value":        {orders.Filter(id.Eq(make(chan int))).GroupBy(id).Agg(), "error: chan int"},
 		"no name":      {orders.With(id.Add(1)), "error: column 1 of With has no name"},
-		"conditions":   {orders.Join(customers, byBuyer, total.Gt(1)), "error: only one kind of condition"},
+		"conditions":   {orders.Join(customers, q.Natural(), total.Gt(1)), "error: takes no other condition"},
 		"over":         {orders.Select(id.Over(q.Window{})), "error: Over must follow"},
 		"otherwise":    {orders.Select(id.Otherwise(1)), "error: must directly follow a When"},
 		"short row":    {q.Values([]string{"a", "b"}, []any{1}), "error: row 1 of Values has 1 values for 2 columns"},

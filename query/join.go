@@ -7,8 +7,8 @@ import (
 )
 
 // A JoinCondition says which rows of two frames match. It is the result of On, Using or Natural,
-// or an Expr over the columns of both. A join takes several pairs of columns, or several Exprs,
-// which must all hold. With no condition it pairs the primary keys of two tables.
+// or an Expr over the columns of both. A join takes several, which must all hold,
+// but Natural stands alone. With no condition it pairs the primary keys of two tables.
 type JoinCondition interface {
 	addTo(join *ast.Join, t *tally)
 }
@@ -68,8 +68,8 @@ func (f Frame) AntiJoin(right Frame, on ...JoinCondition) Frame {
 	return f.join(ast.AntiJoin, right, on)
 }
 
-// AsOfJoin pairs each row of f with the nearest row of right that matches. The condition has one
-// inequality; of several pairs of columns, the last stands for left >= right.
+// AsOfJoin pairs each row of f with the nearest row of right that matches. The conditions have one
+// inequality; if they are all pairs of columns, the last stands for left >= right.
 func (f Frame) AsOfJoin(right Frame, on JoinCondition, more ...JoinCondition) Frame {
 	return f.joinAs(&ast.Join{Kind: ast.InnerJoin, AsOf: true}, right, append([]JoinCondition{on}, more...))
 }
@@ -95,8 +95,8 @@ func (f Frame) joinAs(join *ast.Join, right Frame, conditions []JoinCondition) F
 		}
 		condition.addTo(join, &t)
 	}
-	if pairs := join.Pairs != nil; pairs && join.On != nil || join.Natural && (pairs || join.On != nil) {
-		t.fail(errors.New("a join takes only one kind of condition: On and Using, or Natural, or Exprs"))
+	if join.Natural && (join.Pairs != nil || join.On != nil) {
+		t.fail(errors.New("a Natural join takes no other condition"))
 	}
 	if join.Kind == ast.SemiJoin || join.Kind == ast.AntiJoin {
 		return reading(join, f.name, t)

@@ -193,7 +193,11 @@ func (p *printer) joinRef(j *Join) {
 	p.textIf(nested, ")")
 	p.clause(" ON ", j.On)
 	join(p, " USING (", j.Using, p.ident, ")")
-	join(p, " ON ", j.Pairs, func(pair JoinPair) { p.form("% = %", pair.Left, pair.Right) }, "")
+	opening := " ON "
+	if j.On != nil {
+		opening = " AND "
+	}
+	join(p, opening, j.Pairs, func(pair JoinPair) { p.form("% = %", pair.Left, pair.Right) }, "")
 	p.textIf(j.OnKeys, " ON PRIMARY KEYS")
 }
 

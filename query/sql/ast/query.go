@@ -271,7 +271,7 @@ const (
 	CrossJoin
 )
 
-// Join joins two tables. Unless it is a CrossJoin it has exactly one of On, Using, Natural, Pairs and OnKeys.
+// Join joins two tables. Unless it is a CrossJoin it has one of On, Using, Natural, Pairs and OnKeys, or both Pairs and On.
 type Join struct {
 	Pos
 	Kind        JoinKind

@@ -34,7 +34,7 @@ func (b *binder) join(left *scope, j *ast.Join, outer *env) *scope {
 	// The left scope is spent, so a long chain of joins can grow one list.
 	joined := &scope{node: node, entries: append(left.entries, right.entries...)}
 	terms := mapped(pairs, func(p joinPair) expr.Expr { return b.call(p.at, "=", p.left, p.right) })
-	if last := len(pairs) - 1; j.AsOf && last >= 0 {
+	if last := len(pairs) - 1; j.AsOf && j.On == nil && last >= 0 {
 		terms[last] = b.call(pairs[last].at, ">=", pairs[last].left, pairs[last].right)
 	}
 	if j.On != nil {

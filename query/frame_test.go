@@ -191,6 +191,7 @@ func TestJoins(t *testing.T) {
 		"natural":   {orders.Join(customers, q.Natural()).Select(name, total), "name total: Ada 30; Bo 10; Cy 40"},
 		"two pairs": {orders.As("a").Join(orders.As("b"), byBuyer, q.On("id", "customer_id")).Select(q.Col("a.id")), "id: 1; 2"},
 		"predicate": {orders.As("a").Join(orders.As("b"), q.Col("a.total").Gt(q.Col("b.total").Add(30))).Select(q.Col("b.id")), "id: 2"},
+		"mixed":     {customers.LeftJoin(orders, q.On("id", "customer_id"), total.Gt(35)).Select(name, total), "name total: Ada 40; Bo NULL; Cy NULL; Di NULL"},
 		"semi":      {customers.SemiJoin(orders, q.On("id", "customer_id")).Select(id), "id: 1; 2; 3"},
 		"anti":      {customers.AntiJoin(orders, q.On("id", "customer_id")).Select(id), "id: 4"},
 		"cross":     {orders.CrossJoin(customers).Agg(q.Count().As("n")), "n: 20"},

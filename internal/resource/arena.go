@@ -35,6 +35,13 @@ func Take[T any](arena *Arena, n int) []T {
 	return Cast[T](taken)[:n:n]
 }
 
+// TakeZeroed is Take with the elements cleared.
+func TakeZeroed[T any](arena *Arena, n int) []T {
+	buffer := Take[T](arena, n)
+	clear(buffer)
+	return buffer
+}
+
 // Reserve starts a block of that size, for an owner that knows how much it will take.
 func (arena *Arena) Reserve(bytes int) {
 	block := Alloc[byte](arena.account, bytes)

@@ -47,5 +47,5 @@ func (s *rankSet) nth(n int) int {
 }
 
 func newRankSet(arena *resource.Arena, ranks int) rankSet {
-	return rankSet{words: takeZeroed[uint64](arena, bitmap.Words(ranks)), sums: takeZeroed[int32](arena, bitmap.Words(ranks)+1)}
+	return rankSet{words: resource.TakeZeroed[uint64](arena, bitmap.Words(ranks)), sums: resource.TakeZeroed[int32](arena, bitmap.Words(ranks)+1)}
 }

@@ -77,8 +77,7 @@ type repeats struct {
 func (x *execution) findRepeats(ctx context.Context, all *collection, key *conflictKey, only bool) error {
 	rows, _ := all.size()
 	words := bitmap.Words(rows)
-	marks := resource.Take[uint64](key.arena, 2*words)
-	clear(marks)
+	marks := resource.TakeZeroed[uint64](key.arena, 2*words)
 	key.repeats = &repeats{later: marks[:words], first: marks[words:], decides: only}
 	parts, err := x.partition(ctx, x.numberedKeys(all, key.columns), nil, ascending(0, len(key.columns)))
 	if err != nil {

@@ -54,7 +54,7 @@ func (a *frameAggregator) repeats() (bitmap.Mask, error) {
 	if err != nil {
 		return nil, err
 	}
-	repeats, lastMet := bitmap.New(a.Len), takeZeroed[uint32](a.arenas[0], len(r.firstRanks))
+	repeats, lastMet := bitmap.New(a.Len), resource.TakeZeroed[uint32](a.arenas[0], len(r.firstRanks))
 	for partition, end := range a.partitions[1:] {
 		for place := a.partitions[partition]; place < end; place++ {
 			if kind := r.kindOf[place]; kind != noRow && lastMet[kind] == end {
@@ -85,17 +85,11 @@ func (a *frameAggregator) tallied() (func() windowFunction, error) {
 		arena, f := resource.NewArena(a.x.memory), a.call.Func
 		a.cleanUpWith(arena.Free)
 		t := &tally{rankedValues: ranked, distinct: a.call.aggregation.distinct || f.IgnoresRepeats, present: newRankSet(arena, a.Len)}
-		if t.counts = takeZeroed[int32](arena, len(t.firstRanks)); f.Commonest {
-			t.favourites = takeZeroed[uint64](arena, 2*len(t.firstRanks))
+		if t.counts = resource.TakeZeroed[int32](arena, len(t.firstRanks)); f.Commonest {
+			t.favourites = resource.TakeZeroed[uint64](arena, 2*len(t.firstRanks))
 		}
 		return func(at *places, out *column.Vector) error { return a.computeFrom(t, at, out) }
 	}, err
-}
-
-func takeZeroed[T any](arena *resource.Arena, n int) []T {
-	buffer := resource.Take[T](arena, n)
-	clear(buffer)
-	return buffer
 }
 
 func (a *frameAggregator) computeFrom(t *tally, at *places, out *column.Vector) error {

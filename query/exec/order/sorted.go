@@ -44,7 +44,7 @@ func (s *Sorter) Gather(out, v *column.Vector, sorted []uint32, start, end int) 
 // Starts returns a mask of the first place in sorted, and of those where some of the leading keys
 // differ from the place before. sorted need not come from Sort, unless that has been called.
 func (s *Sorter) Starts(ctx context.Context, workers int, sorted []uint32, leading int) (bitmap.Mask, error) {
-	starts := bitmap.Mask(resource.Take[uint64](s.arena, bitmap.Words(len(sorted)))).Cleared(len(sorted))
+	starts := bitmap.Mask(resource.TakeZeroed[uint64](s.arena, bitmap.Words(len(sorted))))
 	starts.SetRange(0, min(1, len(sorted)))
 	if leading == 0 || len(s.digits) == 0 {
 		return starts, nil

@@ -110,8 +110,7 @@ func (s *distinctSketch) insert(group uint32, hash uint64) {
 		return
 	}
 	if s.recent == nil {
-		s.recent = resource.Take[uint64](s.arena, recentHashes)
-		clear(s.recent)
+		s.recent = resource.TakeZeroed[uint64](s.arena, recentHashes)
 	}
 	// The group must not be mixed as the values are, or value 1 of group 2 would pass for value 2 of group 1.
 	if both := hash + uint64(group)*0xd6e8feb86659fd93; s.recent[both%recentHashes] != both || both == 0 {

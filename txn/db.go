@@ -62,6 +62,9 @@ type limits struct {
 	allDictionaryBytes int64 // the least used are evicted above this
 }
 
+// Up to tightMemory the cache gets a quarter and not half: what it drops during long scans lingers as garbage.
+const tightMemory = 512 << 20
+
 func limitsFor(options Options) limits {
 	memory := cmp.Or(options.Memory.Limit(), 4<<30)
 	l := limits{
@@ -71,7 +74,7 @@ func limitsFor(options Options) limits {
 		tailBytes:          int(min(memory/64, 16<<20)),
 		allTailBytes:       memory / 16,
 		temporaryBytes:     cmp.Or(options.temporaryBytes, memory/4),
-		cacheBytes:         memory / 2 / store.HeapFactor,
+		cacheBytes:         (memory/4 + min(max(memory-tightMemory, 0), memory/4)) / store.HeapFactor,
 		dictionaryBytes:    min(memory/16, dict.DefaultMaxBytes),
 		allDictionaryBytes: memory / 4,
 	}

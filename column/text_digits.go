@@ -21,8 +21,11 @@ func eightDigits(n uint64) uint64 {
 // appendPadded appends n with at least width digits, and at least one.
 func appendPadded(dst []byte, n uint64, width int) []byte {
 	if n >= 1e8 || width > 8 {
-		dst = appendPadded(dst, n/1e8, width-8)
-		n, width = n%1e8, 8
+		low := eightDigits(n%1e8) | eightZeros
+		return binary.LittleEndian.AppendUint64(appendPadded(dst, n/1e8, width-8), low)
+	}
+	if n < 1e4 && width == 4 {
+		return append(dst, '0'+byte(n/1000), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
 	}
 	digits := eightDigits(n)
 	skipped := min(bits.TrailingZeros64(digits)>>3, 8-width, 7)

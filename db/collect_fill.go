@@ -25,7 +25,7 @@ func fillerFor(t reflect.Type, from column.Type) filler {
 	wrap := withoutNulls
 	switch {
 	case t == anyType && !from.IsNested():
-		return anyFiller(boxerFor(from))
+		return fillEach(orNil(boxerFor(from)))
 	case t.Kind() == reflect.Pointer:
 		inner, wrap = plainFiller(t.Elem(), from), pointerFiller
 	case column.IsSQLNull(t):
@@ -43,15 +43,6 @@ func withoutNulls(_ reflect.Type, inner filler) filler {
 	return func(dst strided, v *column.Vector) bool {
 		return (v.Nulls == nil || v.Nulls.Count() == 0) && inner(dst, v)
 	}
-}
-
-func anyFiller(box boxer) filler {
-	return fillEach(func(v *column.Vector, row int) any {
-		if v.IsNull(row) {
-			return nil
-		}
-		return box(v, row)
-	})
 }
 
 // pointerFiller points the fields into one slice.

@@ -42,7 +42,9 @@ func (r *Rows) Scan(targets ...any) (err error) {
 type columnScanner struct {
 	pointer reflect.Type
 	fill    filler // nil if that type has none
-	values  reflect.Value
+	// box serves nested values, which must not be made ahead: two Scans of a row would share them.
+	box    boxer
+	values reflect.Value
 	// vector is the one that was tried last, and filled says that values has its rows.
 	vector *column.Vector
 	filled bool
@@ -50,6 +52,13 @@ type columnScanner struct {
 
 // scan returns false to leave the row to Value.Store.
 func (s *columnScanner) scan(target any, v *column.Vector, row int) bool {
+	if boxed, ok := target.(*any); ok && boxed != nil && v.Type.IsNested() {
+		if s.box == nil {
+			s.box = orNil(boxerFor(v.Type))
+		}
+		*boxed = s.box(v, row)
+		return true
+	}
 	t := reflect.TypeOf(target)
 	if s.pointer == nil && t != nil && t.Kind() == reflect.Pointer {
 		s.pointer, s.fill = t, fillerFor(t.Elem(), v.Type)

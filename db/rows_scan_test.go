@@ -18,7 +18,8 @@ import (
 func TestScanAgreesWithStore(t *testing.T) {
 	store := open(t, `CREATE TABLE t AS SELECT i, i / 4 AS f, (i / 4)::DECIMAL(9,2) AS d, 'kind ' || i % 5 AS few, 'id ' || i AS many,
 		i % 2 = 0 AS b, DATE '2025-01-01' + i::INT AS day, md5(i::VARCHAR)::UUID AS u, [i] AS l, 'x'::BLOB AS raw, i::HUGEINT << 55 AS h,
-		nullif(i % 3, 0) AS gaps, nullif('s' || i % 3, 's0') AS blanks, NULL::VARCHAR AS nothing FROM range(2100) r(i); CHECKPOINT`)
+		nullif(i % 3, 0) AS gaps, nullif('s' || i % 3, 's0') AS blanks, NULL::VARCHAR AS nothing,
+		{'a': nullif(i % 3, 0), 'b': ['k' || i % 4, NULL]} AS record, MAP {'k' || i % 2: [i], 'n': NULL} AS pairs, MAP {[i]: 1} AS odd FROM range(2100) r(i); CHECKPOINT`)
 	for _, kind := range []any{
 		new(int64), new(int), new(int8), new(float64), new(string), new(time.Time), new(bool), new([]byte), new([16]byte), new(any),
 		new(*int64), new(*string), new(sql.Null[int64]), new(sql.NullString),
@@ -43,6 +44,20 @@ func TestScanAgreesWithStore(t *testing.T) {
 				t.Errorf("%s into %T: the values differ", field.Name, kind)
 			}
 		}
+	}
+}
+
+func TestConstantNestedValuesAreScanned(t *testing.T) {
+	rows := must(open(t, "").Query(t.Context(), "SELECT {'a': [1, 2], 'b': MAP {'k': 3}} FROM range(100)"))(t)
+	want, count := map[string]any{"a": []any{int64(1), int64(2)}, "b": map[any]any{"k": int64(3)}}, 0
+	for ; rows.Next(); count++ {
+		var got any
+		if check(t, rows.Scan(&got)); !reflect.DeepEqual(got, want) {
+			t.Fatalf("row %d is %v", count, got)
+		}
+	}
+	if count != 100 {
+		t.Errorf("got %d rows, and %v", count, rows.Err())
 	}
 }
 

@@ -31,7 +31,7 @@ func TestStoredDatabase(t *testing.T) {
 	defer closeChecked(t, stored)
 	check(t, stored.Check(ctx))
 
-	for _, table := range []string{"types", "encodings", "tickets", "made"} {
+	for _, table := range []string{"types", "encodings", "nested", "tickets", "made"} {
 		text := "SELECT * FROM " + table + " ORDER BY 1"
 		wantRows(t, stored, strings.Join(must(linesOf(must(fresh.Query(ctx, text))(t)))(t), "; "), text)
 	}
@@ -41,6 +41,7 @@ func TestStoredDatabase(t *testing.T) {
 			WHERE "column" = $1 AND deleted = 15 AND (encoding = $2 OR zstd AND $2 = 'zstd')`, forced[1], forced[2])
 	}
 	wantRows(t, stored, "false | 1; true | 1", `SELECT encoding = 'tail', deleted FROM cairn_segments('types') WHERE "column" = 'id' ORDER BY 1`)
+	wantRows(t, stored, "dict", "SELECT encoding FROM cairn_segments('nested') WHERE field = 'kind'")
 	wantRows(t, stored, "cities | 2", "SELECT name, len(columns) FROM cairn_dictionaries() WHERE shared")
 
 	for _, repeat := range []string{"(1, NULL)", "(40, NULL)", "(200, '17000000-0000-4000-8000-000000000000')"} {

@@ -140,7 +140,7 @@ func (b *Builder) writeNode(t column.Type, parts []*column.Vector) summary {
 	case column.ClassInterval:
 		b.writeIntervals(&s, column.Values[column.IntervalValue](v))
 	case column.ClassBytes:
-		b.writeTexts(&s, column.Values[column.Span](v), v.Heap)
+		b.writeTexts(&s, v)
 	case column.ClassList:
 		b.writeLists(&s, v)
 	case column.ClassStruct:

@@ -29,6 +29,11 @@ func soundSegments(t testing.TB, yield func(typ int, data []byte)) {
 				yield(i, g.data[0])
 			}
 		}
+		if typ.Equal(column.Varchar) { // few strings, which the segment lists
+			g := new(testGroup)
+			g.add(t, Options{}, strs(90, func(row int) string { return "pear"[row%4:] }))
+			yield(i, g.data[0])
+		}
 	}
 }
 

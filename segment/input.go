@@ -103,7 +103,7 @@ func (in *input) slowToDecode() bool {
 		return false
 	}
 	switch in.root.values.(type) {
-	case integers, codes, floats:
+	case integers, codes, floats, *listed:
 		return false
 	}
 	return true

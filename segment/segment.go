@@ -103,6 +103,7 @@ const (
 	layoutLists
 	layoutStructs
 	layoutShell
+	layoutListed
 )
 
 func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
@@ -126,6 +127,8 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 		n.values = codes{compress.ParseInts(c, rows)}
 	case layout == layoutTexts && class == column.ClassBytes:
 		n.values = parseTexts(c, rows)
+	case layout == layoutListed && class == column.ClassBytes:
+		n.values = parseListed(c, t, rows)
 	case layout == layoutLists && class == column.ClassList:
 		n.values = parseLists(c, t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:

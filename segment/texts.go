@@ -31,7 +31,8 @@ type texts struct {
 
 const tableBytes = 2400
 
-func (b *Builder) writeTexts(s *summary, spans []column.Span, heap []byte) {
+func (b *Builder) writeTexts(s *summary, v *column.Vector) {
+	spans, heap := column.Values[column.Span](v), v.Heap
 	fillNulls(spans, s.nulls)
 	if len(spans) > 0 {
 		s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(spans, func(a, b column.Span) int { return bytes.Compare(a.In(heap), b.In(heap)) })
@@ -42,6 +43,9 @@ func (b *Builder) writeTexts(s *summary, spans []column.Span, heap []byte) {
 		s.setTextBounds(lo, hi)
 		s.uniform = bytes.Equal(lo, hi)
 		s.estimateDistinct(func(row int) uint64 { return xxh3.Hash(spans[row].In(heap)) })
+	}
+	if b.writeListed(s, v) {
+		return
 	}
 	for row := range s.nulls.Rows() {
 		spans[row] = 0

@@ -31,6 +31,7 @@ INSERT INTO encodings SELECT
 	TIMESTAMP '2025-01-01' + i * INTERVAL 77 MINUTE, i * i % 70001, CASE WHEN i % 40 = 0 THEN i % 3 + 1 ELSE 0 END,
 	nullif(i % 500, 3) / 100, 'https://example.org/items/' || i * 7919, repeat('ab', i % 40), ['Oslo', 'Lima'][i % 2 + 1]
 FROM range(1500) r(i);
+CREATE TABLE nested AS SELECT i, {'kind': nullif('k' || i % 4, 'k0')} AS thing, MAP {'a': i, 'b': -i} AS pairs FROM range(100) r(i);
 CHECKPOINT;
 
 -- Deletes in row groups, a column that they lack, and a tail with deletes of its own.

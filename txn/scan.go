@@ -18,8 +18,7 @@ type tableScan struct {
 	morsels []partView
 	next    atomic.Int64
 	// With a filter that has a cutoff, the morsels are claimed in this order.
-	cutoff *column.Filter
-	order  []int
+	order []int
 
 	mu      sync.Mutex
 	readers []*scanReader
@@ -47,7 +46,7 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 		}
 	}
 	if i := slices.IndexFunc(request.Filters, func(f column.Filter) bool { return f.Cutoff != nil }); i >= 0 {
-		s.cutoff, s.order = &request.Filters[i], bestFirst(s.morsels, &request.Filters[i])
+		s.order = bestFirst(s.morsels, &request.Filters[i])
 	}
 	return s, nil
 }
@@ -94,7 +93,7 @@ func (r *scanReader) NextMorsel() (int, bool, error) {
 
 func (r *scanReader) Next() (*column.Batch, error) {
 	if v := r.claimed; v != nil {
-		if r.claimed = nil; v.beyondCutoff(r.scan.cutoff) {
+		if r.claimed = nil; r.scan.order != nil && slices.ContainsFunc(r.scan.request.Filters, v.beyondCutoff) {
 			return nil, nil
 		}
 		if err := r.scanner.start(v); err != nil {

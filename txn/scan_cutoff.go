@@ -28,8 +28,8 @@ func bestFirst(morsels []partView, f *column.Filter) []int {
 }
 
 // beyondCutoff reports whether statistics show that a part has no row that the filter still wants.
-func (v *partView) beyondCutoff(f *column.Filter) bool {
-	if f == nil || !v.part.sealed() {
+func (v *partView) beyondCutoff(f column.Filter) bool {
+	if f.Cutoff == nil || !v.part.sealed() {
 		return false
 	}
 	wanted := f.Cutoff.Domain.Load()

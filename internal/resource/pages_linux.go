@@ -2,20 +2,28 @@ package resource
 
 import (
 	"os"
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 // adviseHugePages makes the first touch of a large buffer, and random access to it, several times cheaper.
-func adviseHugePages(buffer []byte) { advise(buffer, unix.MADV_HUGEPAGE) }
+// It takes in the huge pages at both ends, which could else be half of the buffer. Go maps its heap in
+// aligned pieces that are larger, so they are part of that.
+func adviseHugePages(buffer []byte) {
+	start := uintptr(unsafe.Pointer(&buffer[0]))
+	advise(start&^(hugePageBytes-1), (start+uintptr(len(buffer))+hugePageBytes-1)&^(hugePageBytes-1), unix.MADV_HUGEPAGE)
+}
 
 // releasePages takes a dead buffer out of the resident set now, rather than after a collection.
-func releasePages(buffer []byte) { advise(buffer, unix.MADV_DONTNEED) }
+// It applies to the pages that lie wholly within it.
+func releasePages(buffer []byte) {
+	start, page := uintptr(unsafe.Pointer(&buffer[0])), uintptr(os.Getpagesize())
+	advise((start+page-1)&^(page-1), (start+uintptr(len(buffer)))&^(page-1), unix.MADV_DONTNEED)
+	runtime.KeepAlive(buffer) // or the pages might be another's by now
+}
 
-// advise applies to the pages that lie wholly within a buffer.
-func advise(buffer []byte, advice int) {
-	page := os.Getpagesize()
-	buffer = buffer[-uintptr(unsafe.Pointer(&buffer[0]))&uintptr(page-1):]
-	_ = unix.Madvise(buffer[:len(buffer)/page*page], advice) // only a hint
+func advise(start, end, advice uintptr) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, end-start, advice) // only a hint
 }

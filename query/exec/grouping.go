@@ -17,6 +17,8 @@ const (
 	maxHashedGroups    = 1 << 19
 	maxRepeatedGroups  = 1 << 22
 	rowsPerGroupToHash = 4
+	// Strings are costly to move into the parts, so a worker gives up sooner on those that hardly repeat.
+	maxLoneStrings = 1 << 17
 	// Where states grow with the rows, they outgrow the caches far sooner.
 	maxGroupsWithLists = 1 << 15
 )
@@ -72,7 +74,11 @@ func (g *grouping) newWorker(own *grouper) push {
 
 func (g *grouper) outgrown() bool {
 	groups := g.table.Len()
-	return groups > maxHashedGroups && (g.table.Hashing() || g.encoder.Interned() > maxHashedGroups) && (groups > maxRepeatedGroups || g.rowsMet < rowsPerGroupToHash*groups)
+	strings, stringRows := g.encoder.Interned()
+	if strings > maxLoneStrings && stringRows < groups+groups/32 {
+		return true
+	}
+	return groups > maxHashedGroups && (g.table.Hashing() || strings > maxHashedGroups) && (groups > maxRepeatedGroups || g.rowsMet < rowsPerGroupToHash*groups)
 }
 
 // feed gives the results, once all rows have come.

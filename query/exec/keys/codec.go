@@ -100,12 +100,13 @@ func (c *Codec) NewEncoder() *Encoder {
 	return e
 }
 
-// Interned returns how many strings the codec holds that are in no dictionary.
-func (e *Encoder) Interned() (strings int) {
+// Interned returns how many strings the codec holds that are in no dictionary, and in how many rows
+// this encoder has met such strings.
+func (e *Encoder) Interned() (strings, rows int) {
 	for i := range e.strings {
-		strings += e.strings[i].interned
+		strings, rows = strings+e.strings[i].interned, max(rows, e.strings[i].met)
 	}
-	return strings
+	return strings, rows
 }
 
 // Encode returns the numbers of some keys, as BIGINT vectors. A nil live means all rows.

@@ -15,6 +15,7 @@ import (
 type stringEncoder struct {
 	shared   *interner
 	interned int // by all goroutines, as of the last batch
+	met int // strings that were not codes of the base
 
 	// memo translates the codes of the last foreign dictionary. It holds each of our codes plus two,
 	// so that absent is one and an entry not yet met is zero.
@@ -53,6 +54,7 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 	e.wanted = (&column.Batch{Len: v.Len, Live: live}).LiveCopy(e.wanted)
 	e.wanted.AndNot(v.Nulls)
 	e.rows = positionsOf(e.rows, e.wanted)
+	e.met += len(e.rows)
 
 	out.ResetNarrow(column.BigInt, v.Len, column.Lane32, 0, 0)
 	codes := column.Values[uint32](out)

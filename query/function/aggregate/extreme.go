@@ -62,11 +62,13 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 		e.keys.ResetToFloatKeys(v)
 		v = &e.keys
 	}
-	if masks, _ := rows.Masks(); rows.Whole() {
+	if rows.OneGroup() {
 		lo, hi := v.TightBounds()
-		state := &e.all[masks[0].Group]
-		*state = best{max(state.key, lo^e.flip, hi^e.flip), true}
-		return nil
+		state, key := &e.all[rows.masks[0].Group], max(lo^e.flip, hi^e.flip)
+		if rows.Whole() || state.seen && key <= state.key { // or else the best may be of a row that does not count
+			*state = best{max(state.key, key), true}
+			return nil
+		}
 	}
 	switch v.ElementSize() {
 	case 1:

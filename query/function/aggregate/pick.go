@@ -174,24 +174,55 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 	return nil
 }
 
-// offerBestNumber is the short cut for rows that are all of one group, and are ordered by one narrow number.
+// offerBestNumber is the short cut for rows that are all of one group, and are ordered by one number.
+// It looks at all rows, and so declines where the best is not in the group.
 func (p *picker) offerBestNumber(args []*column.Vector, rows *Rows) bool {
 	v := args[len(args)-1]
-	if !rows.Whole() || len(p.prefer.keys) != 1 || p.prefer.later || v.Form != column.Narrow || v.Nulls != nil {
+	if !rows.OneGroup() || len(p.prefer.keys) != 1 || p.prefer.later || v.Nulls != nil {
 		return false
 	}
-	best, greatest := v.TightBounds()
-	if p.prefer.keys[0].Descending {
-		best = greatest
+	var row uint32
+	switch greatest := p.prefer.keys[0].Descending; {
+	case v.Form == column.Narrow:
+		row = p.bestNarrow(v, greatest)
+	case v.Form == column.Flat && v.Type.Class() == column.ClassWide:
+		row = bestWide(column.Values[column.Int128](v), greatest)
+	default:
+		return false
+	}
+	if !rows.masks[0].Rows.Has(int(row)) {
+		return false
+	}
+	p.rows, p.groups = append(p.rows[:0], row), append(p.groups[:0], rows.masks[0].Group)
+	p.offer(args, p.rows, p.groups)
+	return true
+}
+
+func (p *picker) bestNarrow(v *column.Vector, greatest bool) uint32 {
+	best, most := v.TightBounds()
+	if greatest {
+		best = most
 	}
 	p.best = p.best.Filled(v.Len)
 	v.KeepRange(p.best, best, best, true)
-	for row := range p.best.Rows() {
-		p.rows, p.groups = append(p.rows[:0], uint32(row)), append(p.groups[:0], rows.masks[0].Group)
-		p.offer(args, p.rows, p.groups)
-		return true
+	return edgeOf(p.best, false)
+}
+
+// bestWide returns the first row with the least or the greatest value.
+func bestWide(values []column.Int128, greatest bool) (row uint32) {
+	var flip uint64
+	if greatest {
+		flip = math.MaxUint64
 	}
-	return false
+	bestHi, bestLo := uint64(math.MaxUint64), uint64(math.MaxUint64)
+	for i, v := range values {
+		hi, lo := uint64(v.Hi)^1<<63^flip, v.Lo^flip
+		_, borrow := bits.Sub64(lo, bestLo, 0)
+		if _, borrow = bits.Sub64(hi, bestHi, borrow); borrow != 0 {
+			bestHi, bestLo, row = hi, lo, uint32(i)
+		}
+	}
+	return row
 }
 
 // edgeOf returns the first or the last row of a mask that has some.

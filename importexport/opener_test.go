@@ -201,7 +201,7 @@ func TestExportWritesThroughALink(t *testing.T) {
 }
 
 func TestRejects(t *testing.T) {
-	dir := directoryOf(t, map[string]string{"a.csv": "n,s\n1,a\nx,\"b\"\"\"\n3\n4,d\n"})
+	dir := directoryOf(t, map[string]string{"a.csv": "n,s\n1,a\nx,\"b\"\"\"\n=3\n4,d\n"})
 	opener := importexport.Beneath(dir, importexport.Config{})
 	spec := pathSpec("a.csv", "rejects=bad.csv")
 	spec.Target = oneColumn
@@ -209,7 +209,7 @@ func TestRejects(t *testing.T) {
 		t.Errorf("got %s and %v", got, opener.Report())
 	}
 	got := show(t, opener, pathSpec("bad.csv"))
-	for _, want := range []string{"[a.csv 3 n cannot read 'x'", `x,"b"""]`, "[a.csv 4 NULL the record has 1"} {
+	for _, want := range []string{"[a.csv 3 n cannot read 'x'", `x,"b"""]`, "[a.csv 4 NULL the record has 1", " '=3]"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s", got, want)
 		}

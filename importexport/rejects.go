@@ -4,8 +4,11 @@ import (
 	"encoding/csv"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/cairn/cairn/importexport/internal/chunk"
 )
 
 // rejects counts the bad rows of the latest scan and, if it has a path, lists them in a CSV file.
@@ -53,7 +56,15 @@ func (r *rejects) add(bad *RowError) error {
 	if r.writer == nil {
 		return nil
 	}
-	return r.writer.Write([]string{bad.File, strconv.FormatInt(bad.Line, 10), bad.Column, bad.Problem, bad.Record})
+	return r.writer.Write([]string{asText(bad.File), strconv.FormatInt(bad.Line, 10), asText(bad.Column), asText(bad.Problem), asText(bad.Record)})
+}
+
+// asText keeps a spreadsheet, in which people read such a list, from taking a field for a formula.
+func asText(field string) string {
+	if field != "" && strings.IndexByte(chunk.FormulaStarts, field[0]) >= 0 {
+		return "'" + field
+	}
+	return field
 }
 
 func (r *rejects) end() error {

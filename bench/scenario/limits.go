@@ -18,7 +18,6 @@ const (
 	// the caches; a cost that is quadratic would show as 16.
 	sizeStep   = 4
 	mostGrowth = 8
-	mostRounds = 10_000_000
 )
 
 // largeWork has scripts at the sizes that docs/limits.md promises a linear cost for.
@@ -58,7 +57,7 @@ func wideTable(columns int) string {
 	return "CREATE TABLE t AS SELECT " + repeated(columns, "i + %[1]d AS c%[1]d") + " FROM range(100) r(i); CHECKPOINT"
 }
 
-// runLimits compares the processor time of large work at two sizes, and tries the limit that takes too long for a test.
+// runLimits compares the processor time of large work at two sizes, and tries the limits that take too long for a test.
 func runLimits(ctx context.Context, s *setup) (faults error) {
 	for _, work := range largeWork {
 		if !s.wants(work.name) {
@@ -72,17 +71,28 @@ func runLimits(ctx context.Context, s *setup) (faults error) {
 			faults = errors.Join(faults, fmt.Errorf("%s: the cost grows faster than the size", work.name))
 		}
 	}
-	if s.scale < 1 || !s.wants("recursion") {
-		return faults
-	}
-	return errors.Join(faults, using(ctx, db.InMemory, nil, func(store *db.DB) error {
-		const counting = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) SELECT max(i) FROM c"
-		if _, err := store.Exec(ctx, counting, mostRounds+1); !strings.Contains(fmt.Sprint(err), fmt.Sprint("limit of ", mostRounds)) {
-			return fmt.Errorf("one round too many gave %s", fmt.Sprint(err))
+	for _, limit := range slowLimits {
+		if s.scale < 1 || !s.wants(limit.name) {
+			continue
 		}
-		s.logf("recursion: one round too many is refused")
-		return expect(ctx, store, mostRounds, counting, mostRounds)
-	}))
+		faults = errors.Join(faults, using(ctx, db.InMemory, nil, func(store *db.DB) error {
+			if _, err := store.Exec(ctx, limit.sql, limit.most+1); !strings.Contains(fmt.Sprint(err), fmt.Sprint("limit of ", limit.most)) {
+				return fmt.Errorf("%s: one too many gave %s", limit.name, fmt.Sprint(err))
+			}
+			s.logf("%s: one too many is refused", limit.name)
+			return expect(ctx, store, limit.most, limit.sql, limit.most)
+		}))
+	}
+	return faults
+}
+
+// slowLimits have queries that count up to their argument.
+var slowLimits = []struct {
+	name, sql string
+	most      int
+}{
+	{"rounds of recursion", "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) SELECT max(i) FROM c", 10_000_000},
+	{"elements of a list", "SELECT len(list(i % 2 = 0)) FROM range(?) r(i)", 1<<28 - 1},
 }
 
 func (s *setup) leastCPU(ctx context.Context, sql string) (time.Duration, error) {

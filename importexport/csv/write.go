@@ -15,8 +15,6 @@ import (
 const (
 	// plainAlphabet has every byte that the text of a number, boolean, date or UUID may hold.
 	plainAlphabet = "0123456789+-.: ()BCabcdefilnrstu"
-	// formulaStarts are the bytes with which a spreadsheet's formula may begin.
-	formulaStarts = "=+-@\t\r"
 )
 
 // A writer formats rows.
@@ -149,7 +147,7 @@ func (w *writer) fields(schema column.Schema) []chunk.Field {
 func (w *writer) quoting(cell *cellWriter) *chunk.Quoting {
 	guarded := "'"
 	if w.spreadsheet {
-		guarded += formulaStarts
+		guarded += chunk.FormulaStarts
 	}
 	return &chunk.Quoting{
 		Quote: w.quote, Always: cell.alwaysQuoted, Quoted: w.special,
@@ -159,7 +157,7 @@ func (w *writer) quoting(cell *cellWriter) *chunk.Quoting {
 
 // finishField quotes the field that begins at start, if it needs that.
 func (w *writer) finishField(dst []byte, start int, cell *cellWriter) []byte {
-	if w.spreadsheet && cell.text && start < len(dst) && strings.IndexByte(formulaStarts, dst[start]) >= 0 {
+	if w.spreadsheet && cell.text && start < len(dst) && strings.IndexByte(chunk.FormulaStarts, dst[start]) >= 0 {
 		dst = slices.Insert(dst, start, '\'')
 	}
 	text := dst[start:]

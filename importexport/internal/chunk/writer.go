@@ -110,3 +110,6 @@ func (w *Writer) Abort() {
 	}
 	w.idle = nil
 }
+
+// FormulaStarts are the bytes with which a spreadsheet's formula may begin.
+const FormulaStarts = "=+-@\t\r"

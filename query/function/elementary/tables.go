@@ -1,4 +1,4 @@
-// Package elementary computes exponentials, logarithms and angles from small tables, without the branches that make
+// Package elementary computes exponentials, logarithms and angles from small tables and series, without the branches that make
 // package math slow on unordered data. Unusual arguments go to that package. It is not for users.
 package elementary
 

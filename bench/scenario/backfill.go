@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	backfillLimit = 256 << 20
-	logFiles      = 8
-	logUsers      = 1000
+	// A process may be resident with backfillBudget: twice its memory limit, and the program itself.
+	backfillBudget, backfillLimit = 256 << 20, 100 << 20
+	logFiles                      = 8
+	logUsers                      = 1000
 	// firstLogUser does not fit in a BIGINT, let alone a DOUBLE.
 	firstLogUser uint64 = 1<<63 + 1
 	// traceFactor scatters the ids of traces. It is odd, so no two meet.
@@ -113,7 +114,7 @@ func (b *backfill) writeLogs() error {
 	return nil
 }
 
-// cairn runs a command, holds it to twice the memory limit, and returns its output.
+// cairn runs a command, holds it to the budget, and returns its output.
 func (b *backfill) cairn(args ...string) string {
 	if b.err != nil {
 		return ""
@@ -130,7 +131,7 @@ func (b *backfill) cairn(args ...string) string {
 	if runtime.GOOS == "linux" {
 		peak <<= 10
 	}
-	if b.logf("%3d MiB: %.70q", peak>>20, strings.Join(args, " ")); peak > 2*backfillLimit {
+	if b.logf("%3d MiB: %.70q", peak>>20, strings.Join(args, " ")); peak > backfillBudget {
 		b.err = fmt.Errorf("resident memory reached %d MiB in %q", peak>>20, args)
 	}
 	return string(output)

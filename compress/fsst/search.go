@@ -14,11 +14,12 @@ const MaxNeedle = 64 - MaxSymbolLen
 // Whole reports whether no string ends in an escape that lacks its byte. If so, each can be decoded.
 func Whole(src []byte, starts []uint32) bool {
 	for i, end := range starts[1:] {
-		if end > 0 && src[end-1] == escape {
-			codes := src[starts[i]:end]
-			if (len(codes)-len(bytes.TrimRight(codes, "\xff")))%2 != 0 {
-				return false
-			}
+		escapes := end
+		for escapes > starts[i] && src[escapes-1] == escape {
+			escapes--
+		}
+		if (end-escapes)%2 != 0 {
+			return false
 		}
 	}
 	return true

@@ -28,6 +28,9 @@ func TestSearchesAgreeWithDecodedStrings(t *testing.T) {
 	if !Whole(src, starts) || Whole([]byte{1, escape, escape, escape}, []uint32{0, 4}) {
 		t.Error("Whole is wrong")
 	}
+	if !Whole([]byte{0x90, escape, escape}, []uint32{0, 3}) || Whole([]byte{0x90, escape}, []uint32{0, 2}) {
+		t.Error("Whole takes a high code for an escape")
+	}
 	for _, text := range texts[:200] {
 		n := min(len(text), 1+r.IntN(MaxNeedle))
 		for i, search := range []struct {

@@ -33,8 +33,8 @@ func writeGrowth(w io.Writer, reports []*report) {
 	const shown = 5
 	for _, large := range reports {
 		for _, small := range reports {
-			all := growthsOf(small, large)
-			if small.Suite != large.Suite || small.Via != large.Via || math.Abs(large.Scale/small.Scale-10) > 0.01 || all == nil {
+			all, sameWay := growthsOf(small, large), cmp.Or(small.Via, interfaces[0]) == cmp.Or(large.Via, interfaces[0])
+			if small.Suite != large.Suite || !sameWay || math.Abs(large.Scale/small.Scale-10) > 0.01 || all == nil {
 				continue
 			}
 			fmt.Fprintf(w, "\n%s, against a tenth of that: CPU time grows %.1f times in the median, and most in these.\n\n", large.title(), all[len(all)/2].cairn)

@@ -102,6 +102,7 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 		defer resource.MeterOf(ctx).Advance(int64(v.part.rows))
 		for index := range t.schema.withMembers {
 			faults[task] = append(faults[task], v.checkColumn(index))
+			resource.Share()
 		}
 		for key := range t.schema.keys {
 			if errors.Join(faults[task]...) == nil {

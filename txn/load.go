@@ -94,6 +94,7 @@ func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]
 			l.use(d)
 			options.Dict, options.Shared, options.Crowded = d.Dict, !d.private(), d.Footprint() > most
 		}
+		defer resource.Share()
 		builder := builders.Get().(*segment.Builder)
 		defer builders.Put(builder)
 		data, meta, err := builder.BuildMember(def.Type, member, rows.Column(i), options)

@@ -84,9 +84,13 @@ func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 		})
 	}
 	group.Go(func() (err error) {
+		var slowest time.Duration
 		for more := true; more && err == nil; more = pause(running, min(5*time.Second, length/4)) {
+			began := time.Now()
 			err = showDashboard(ctx, s, store)
+			slowest = max(slowest, time.Since(began))
 		}
+		s.logf("the slowest dashboard took %d ms", slowest.Milliseconds())
 		return err
 	})
 	group.Go(func() error {

@@ -34,10 +34,16 @@ func AwaitCore(threads int, stop <-chan struct{}) {
 // Share lets goroutines that wait for a core run now, rather than when the scheduler preempts this one.
 // Long work calls it between steps.
 func Share() {
-	const slice = time.Millisecond
-	now := int64(time.Since(processStart))
-	if last := lastShared.Load(); now-last > int64(slice) && lastShared.CompareAndSwap(last, now) {
-		runtime.Gosched()
+	// The scheduler preempts a goroutine after about schedulerSlice.
+	const slice, schedulerSlice = time.Millisecond, 10 * time.Millisecond
+	now := time.Since(processStart)
+	if last := lastShared.Load(); now-time.Duration(last) <= slice || !lastShared.CompareAndSwap(last, int64(now)) {
+		return
+	}
+	runtime.Gosched()
+	// A goroutine that never gives way has had the core. To go on giving way to it would leave our work a tenth.
+	if back := time.Since(processStart); back-now > schedulerSlice*4/5 {
+		lastShared.Store(int64(back + schedulerSlice))
 	}
 }
 

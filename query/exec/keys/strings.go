@@ -15,7 +15,7 @@ import (
 type stringEncoder struct {
 	shared   *interner
 	interned int // by all goroutines, as of the last batch
-	met int // strings that were not codes of the base
+	met      int // strings that were not codes of the base
 
 	// memo translates the codes of the last foreign dictionary. It holds each of our codes plus two,
 	// so that absent is one and an entry not yet met is zero.

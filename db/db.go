@@ -82,6 +82,7 @@ func (d *DB) Close() (err error) {
 		return nil
 	}
 	d.idle.Wait()
+	d.spill.Wait()
 	return d.store.Close()
 }
 

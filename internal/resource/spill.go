@@ -3,6 +3,7 @@ package resource
 import (
 	"fmt"
 	"os"
+	"sync"
 	"sync/atomic"
 )
 
@@ -12,7 +13,11 @@ type SpillDir struct {
 	Path string
 
 	files, bytes atomic.Int64
+	closing      sync.WaitGroup
 }
+
+// Wait returns when the space of all closed files has gone back to the system.
+func (d *SpillDir) Wait() { d.closing.Wait() }
 
 // Totals returns how many files have been made, and how many bytes written to them.
 func (d *SpillDir) Totals() (files, bytes int64) { return d.files.Load(), d.bytes.Load() }
@@ -62,8 +67,13 @@ func (f *SpillFile) ReadAt(data []byte, offset int64) error {
 	return spillError(err)
 }
 
-// Close removes the file.
+// Close removes the file. The system takes a tenth of a second to free a gigabyte, which nobody need wait for.
 func (f *SpillFile) Close() {
+	const quickBytes = 32 << 20
+	if !f.linked && f.size.Load() > quickBytes {
+		f.dir.closing.Go(func() { _ = f.file.Close() })
+		return
+	}
 	_ = f.file.Close() // nothing in it is needed any more
 	if f.linked {
 		_ = os.Remove(f.file.Name()) // else the next open sweeps it

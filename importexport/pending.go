@@ -106,9 +106,18 @@ func (disk fileSystem) syncDirectory(path string) {
 
 // discard follows a failure that has been reported, so it reports none of its own.
 func (p *pendingFile) discard() {
-	_ = p.awaitSync()
-	_ = p.file.Close()
-	if p.temporary != "" {
-		_ = p.disk(func(d directory) error { return d.Remove(p.temporary) })
+	remove := func() bool {
+		return p.temporary != "" && p.disk(func(d directory) error { return d.Remove(p.temporary) }) == nil
 	}
+	release := func() {
+		_ = p.awaitSync()
+		_ = p.file.Close()
+	}
+	// Where an open file can be removed, a cancelled export need not wait for the disk.
+	if p.written >= syncBytes && remove() {
+		go release()
+		return
+	}
+	release()
+	remove()
 }

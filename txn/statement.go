@@ -146,6 +146,9 @@ func (tx *Tx) applyWrites(ctx context.Context) error {
 		}
 		t = t.edited()
 		for id, set := range writes.deletes {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
 			if set.whole {
 				t.deleteWhole(id)
 				continue

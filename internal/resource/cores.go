@@ -41,9 +41,10 @@ func Share() {
 		return
 	}
 	runtime.Gosched()
-	// A goroutine that never gives way has had the core. To go on giving way to it would leave our work a tenth.
+	// If nobody gave way all that time, goroutines that never do had the cores. To go on giving way to them
+	// would leave our work a tenth.
 	if back := time.Since(processStart); back-now > schedulerSlice*4/5 {
-		lastShared.Store(int64(back + schedulerSlice))
+		lastShared.CompareAndSwap(int64(now), int64(back+schedulerSlice))
 	}
 }
 

@@ -32,12 +32,13 @@ func (x *execution) compileFilter(n *plan.Filter) (*operator, error) {
 	if err != nil || len(terms) == 0 {
 		return input, err
 	}
-	return x.filter(input, expr.And(terms...)), nil
+	return x.filter(input, expr.And(terms...), x.used(input.columns)), nil
 }
 
-func (x *execution) filter(input *operator, predicate expr.Expr) *operator {
+// filter returns an operator with some columns of the rows that pass.
+func (x *execution) filter(input *operator, predicate expr.Expr, columns []*expr.Column) *operator {
 	op := *input
-	op.columns = x.used(input.columns)
+	op.columns = columns
 	positions := positionsIn(input.columns, op.columns)
 	stage := func(_ int, next push) (push, error) {
 		matcher, err := expr.CompileMatcher(predicate, input.columns, &x.Env.Env)

@@ -179,7 +179,9 @@ func (j *join) run(ctx context.Context, filters []sideFilter, to *outlet) error 
 		return err
 	}
 	defer right.free()
-	switch {
+	switch rows, _ := right.size(); {
+	case rows == 1 && j.takesConstants():
+		return j.runWithConstants(ctx, right, leftFilters, to)
 	case j.x.fits(right, j.bytesPerRow()):
 		return j.runInMemory(ctx, right, leftFilters, to)
 	case len(j.leftKeys) == 0 || j.indivisible || j.x.level == maxLevels:

@@ -2,7 +2,8 @@ package function
 
 import (
 	"bytes"
-	"strings"
+	"slices"
+	"unsafe"
 )
 
 // The values in this file may run on to the end of their documents.
@@ -23,7 +24,7 @@ func includesJSON(value, part []byte) bool {
 		return false
 	case part[0] == '{':
 		return value[0] == '{' && !membersOf(part, '{').any(func(m members) bool {
-			return !includesJSON(member(value, string(appendUnquoted(nil, m.key))), m.value)
+			return !includesJSON(member(value, unquoted(m.key)), m.value)
 		})
 	case part[0] == '[':
 		return value[0] == '[' && !membersOf(part, '[').any(func(wanted members) bool {
@@ -32,15 +33,30 @@ func includesJSON(value, part []byte) bool {
 	case value[0] == '{' || value[0] == '[' || (value[0] == '"') != (part[0] == '"'):
 		return false
 	}
-	value, part = value[:valueLength(value)], part[:valueLength(part)]
-	if bytes.Equal(value, part) {
+	return sameScalar(value[:valueLength(value)], part[:valueLength(part)])
+}
+
+// sameScalar compares two strings, or two of the other values without members, however each is spelled.
+func sameScalar(a, b []byte) bool {
+	switch {
+	case bytes.Equal(a, b):
 		return true
+	case len(a) == 0 || len(b) == 0:
+		return false
+	case a[0] == '"':
+		return spells(a, unquoted(b))
+	case slices.ContainsFunc(b, marksFraction):
+		return slices.ContainsFunc(a, marksFraction) && bytes.Equal(appendMinified(nil, a), appendMinified(nil, b))
 	}
-	if value[0] == '"' {
-		return spells(value, string(appendUnquoted(nil, part)))
+	return string(a) == "0" && string(b) == "-0" || string(a) == "-0" && string(b) == "0"
+}
+
+// unquoted shares the bytes of a string that has no escapes.
+func unquoted(quoted []byte) string {
+	if len(quoted) >= 2 && bytes.IndexByte(quoted, '\\') < 0 {
+		return unsafe.String(&quoted[1], len(quoted)-2)
 	}
-	a, b := string(appendMinified(nil, value)), string(appendMinified(nil, part))
-	return a == b || strings.TrimPrefix(a, "-") == "0" && strings.TrimPrefix(b, "-") == "0"
+	return string(appendUnquoted(nil, quoted))
 }
 
 func (m members) any(test func(members) bool) bool {

@@ -264,7 +264,7 @@ func appendMinified(dst, value []byte) []byte {
 			token = value[:valueLength(value)]
 		}
 		value = value[len(token):]
-		if b := token[0]; (b == '-' || b-'0' < 10) && slices.ContainsFunc(token, func(b byte) bool { return b == '.' || b|0x20 == 'e' }) {
+		if b := token[0]; (b == '-' || b-'0' < 10) && slices.ContainsFunc(token, marksFraction) {
 			if f, err := strconv.ParseFloat(string(token), 64); err == nil {
 				dst = column.AppendFloat(dst, f, 64)
 				continue
@@ -274,6 +274,8 @@ func appendMinified(dst, value []byte) []byte {
 	}
 	return dst
 }
+
+func marksFraction(b byte) bool { return b == '.' || b|0x20 == 'e' }
 
 // jsonKind names the type of a value.
 func jsonKind(value []byte) string {

@@ -6,18 +6,41 @@ import (
 	"unsafe"
 )
 
-// The values in this file may run on to the end of their documents.
-
-// containsJSON reports whether value, or one within it, includes part.
-func containsJSON(value, part []byte) bool {
-	if len(value) == 0 || len(part) == 0 {
+// containsJSON reports whether doc, or a value within it, includes part.
+func containsJSON(doc, part []byte) bool {
+	if len(part) == 0 {
 		return false
 	}
-	return includesJSON(value, part) || (value[0] == '[' || value[0] == '{') &&
-		membersOf(value, value[0]).any(func(m members) bool { return containsJSON(m.value, part) })
+	if part[0] != '{' && part[0] != '[' {
+		return containsScalar(doc, part[:valueLength(part)])
+	}
+	for i := 0; i < len(doc); i++ {
+		if doc[i] == '"' {
+			i += stringLength(doc[i:]) - 1
+		} else if doc[i] == part[0] && includesJSON(doc[i:], part) {
+			return true
+		}
+	}
+	return false
+}
+
+func containsScalar(doc, scalar []byte) bool {
+	for len(doc) > 0 {
+		if marks[doc[0]] && doc[0] != '"' {
+			doc = doc[1:]
+			continue
+		}
+		value := doc[:valueLength(doc)]
+		doc = skipSpace(doc[len(value):])
+		if isKey := len(doc) > 0 && doc[0] == ':'; !isKey && sameScalar(value, scalar) {
+			return true
+		}
+	}
+	return false
 }
 
 // includesJSON reports whether value has all the keys or elements of part, or equals it.
+// Both may run on to the end of their documents.
 func includesJSON(value, part []byte) bool {
 	switch {
 	case len(value) == 0:
@@ -30,18 +53,18 @@ func includesJSON(value, part []byte) bool {
 		return value[0] == '[' && !membersOf(part, '[').any(func(wanted members) bool {
 			return !membersOf(value, '[').any(func(m members) bool { return includesJSON(m.value, wanted.value) })
 		})
-	case value[0] == '{' || value[0] == '[' || (value[0] == '"') != (part[0] == '"'):
+	case value[0] == '{' || value[0] == '[':
 		return false
 	}
 	return sameScalar(value[:valueLength(value)], part[:valueLength(part)])
 }
 
-// sameScalar compares two strings, or two of the other values without members, however each is spelled.
+// sameScalar compares two values that have no members, however each is spelled.
 func sameScalar(a, b []byte) bool {
 	switch {
 	case bytes.Equal(a, b):
 		return true
-	case len(a) == 0 || len(b) == 0:
+	case len(a) == 0 || len(b) == 0 || (a[0] == '"') != (b[0] == '"'):
 		return false
 	case a[0] == '"':
 		return spells(a, unquoted(b))

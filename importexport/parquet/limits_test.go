@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -101,6 +102,44 @@ func TestPageLimits(t *testing.T) {
 		_, err := blob(1 << 28)
 		requireError(t, err, "limit of 256 MiB")
 	})
+}
+
+func TestFooterLimitWhenWriting(t *testing.T) {
+	skipIfShort(t)
+	write := func(nameBytes int) ([]byte, error) {
+		return encode(t, column.Schema{{Name: strings.Repeat("n", nameBytes), Type: column.BigInt}}, nil)
+	}
+	footerBytes := func(data []byte) int { return int(binary.LittleEndian.Uint32(data[len(data)-trailerBytes:])) }
+	// From 2 MiB to 256 MiB, the name's length takes the same room.
+	longest := 256<<20 - (footerBytes(must(write(2<<20))) - 2<<20)
+	data := must(write(longest))
+	if got := footerBytes(data); got != 256<<20 {
+		t.Errorf("got a footer of %d bytes", got)
+	}
+	must(openBytes(data))
+	_, err := write(longest + 1)
+	requireError(t, err, "limit of 256 MiB")
+}
+
+func TestPageLimitWhenWriting(t *testing.T) {
+	skipIfShort(t)
+	// A page holds whole rows, so one long list makes one long page.
+	const items = 64
+	letters := strings.Repeat("x", 8<<20+items) + strings.Repeat("y", items)
+	write := func(itemBytes int) ([]byte, error) {
+		list := make([]column.Value, items)
+		for i := range list {
+			list[i] = text(letters[len(letters)-i-itemBytes:][:itemBytes])
+		}
+		schema, rows := oneColumn(column.NewNested(column.List(column.Varchar), list))
+		return encode(t, schema, rows)
+	}
+	source := must(openBytes(must(write(8<<20 - 5)))).Source()
+	if got := must(scanAll(t, source))[0][0].Items(); len(got) != items || len(got[0].Text()) != 8<<20-5 {
+		t.Errorf("got a list of %d", len(got))
+	}
+	_, err := write(8<<20 - 3)
+	requireError(t, err, "limit of 512 MiB")
 }
 
 func TestCompressionLevelLimits(t *testing.T) {

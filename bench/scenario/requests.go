@@ -56,11 +56,13 @@ func runRequests(ctx context.Context, s *setup) error {
 }
 
 func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
+	// The values are hashed: regular ones would compress to almost nothing.
 	_, err := store.Exec(ctx, fmt.Sprintf(`
 		CREATE TABLE events(ts TIMESTAMPTZ NOT NULL, tenant TEXT NOT NULL, user_id BIGINT, route TEXT, status SMALLINT, ms DOUBLE, attrs JSON);
-		INSERT INTO events SELECT now() - INTERVAL ((%[1]d - i) * 60 * 86400 // %[1]d) SECOND, 't' || (i %% 19), i * 7919 %% 100003,
-			'/' || chr((97 + i %% 23)::INTEGER), CASE WHEN i %% 50 = 0 THEN 500 ELSE 200 END, i * 2654435761 %% 100019 / 100,
-			'{"region":"r' || (i %% 7) || '"}' FROM range(%[1]d) r(i); CHECKPOINT`, s.scaled(50_000_000)))
+		INSERT INTO events SELECT now() - INTERVAL ((%[1]d - i) * 60 * 86400 // %[1]d) SECOND, 't' || (a %% 19), b %% 100003,
+			'/' || chr((97 + a // 19 %% 23)::INTEGER), CASE WHEN a // 1000 %% 50 = 0 THEN 500 ELSE 200 END, b // 100003 %% 100019 / 100,
+			'{"region":"r' || (a // 50000 %% 7) || '"}'
+		FROM (SELECT i, (hash(i) // 2)::BIGINT a, (hash(-i) // 2)::BIGINT b FROM range(%[1]d) r(i)); CHECKPOINT`, s.scaled(50_000_000)))
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ func ScanAll[T any](rows *Rows) (all []T, err error) {
 		return nil, err
 	}
 	all = make([]T, batches.Rows())
+	stridedOver(all).willFill(len(all))
 	records := loader.records(all)
 	err = rows.load(batches, loader.fields, func(field *fieldLoader, start int) strided { return records.from(start, field.Offset) })
 	if err != nil {

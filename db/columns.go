@@ -64,6 +64,7 @@ func ScanColumns[C any](rows *Rows) (none C, err error) {
 	for _, loader := range loaders {
 		slice := record.FieldByIndex(loader.Index)
 		slice.Set(reflect.MakeSlice(slice.Type(), batches.Rows(), batches.Rows()))
+		elementsOf(slice).willFill(slice.Len())
 	}
 	err = rows.load(batches, loaders, func(field *fieldLoader, start int) strided {
 		return elementsOf(record.FieldByIndex(field.Index)).from(start, 0)

@@ -3,6 +3,8 @@ package db
 import (
 	"reflect"
 	"unsafe"
+
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // strided is the elements of a slice, or one field of each.
@@ -18,6 +20,8 @@ func stridedOver[T any](items []T) strided {
 func elementsOf(slice reflect.Value) strided {
 	return strided{slice.UnsafePointer(), slice.Type().Elem().Size()}
 }
+
+func (s strided) willFill(rows int) { resource.WillFill(s.first, rows*int(s.stride)) }
 
 // from returns the field at an offset, from a row on. That row must exist.
 func (s strided) from(row int, offset uintptr) strided {

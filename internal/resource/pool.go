@@ -43,10 +43,8 @@ func Alloc[T any](a *Account, n int) []T {
 	}
 	if start == nil {
 		fresh := Cast[byte](make([]uint64, size/8))
-		if size >= hugePageBytes {
-			adviseHugePages(fresh)
-		}
 		start = &fresh[0]
+		WillFill(unsafe.Pointer(start), size)
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]
 }
@@ -99,6 +97,13 @@ func Fill[T any](buffer []T, value T) {
 	buffer[0] = value
 	for done := 1; done < len(buffer); {
 		done += copy(buffer[done:], buffer[:min(done, 4096)])
+	}
+}
+
+// WillFill says that all of a new allocation is about to be written, so that it may take fewer page faults.
+func WillFill(start unsafe.Pointer, bytes int) {
+	if bytes >= hugePageBytes {
+		adviseHugePages(unsafe.Slice((*byte)(start), bytes))
 	}
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -35,7 +34,7 @@ type guard struct {
 
 func newGuard(dir directory) *guard {
 	return &guard{
-		FS: dir.fs, dir: dir, scratch: dir.join(ScratchDir),
+		FS: unlocked{dir.fs}, dir: dir, scratch: dir.join(ScratchDir),
 		failed: make(chan struct{}), shutDown: make(chan struct{}), files: map[*guardedFile]struct{}{},
 	}
 }
@@ -226,10 +225,7 @@ func (g *guard) harmless(change func() error) (err error) {
 	return err
 }
 
-// Lock does nothing: the store holds the lock, since a failed Pebble would never give it back.
-func (g *guard) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
-
-func (g *guard) Unwrap() vfs.FS { return g.FS }
+func (g *guard) Unwrap() vfs.FS { return g.dir.fs }
 
 type guardedFile struct {
 	vfs.File

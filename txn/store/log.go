@@ -122,7 +122,7 @@ func (l *commitLog) stop() {
 // Submit queues a batch behind those submitted before, without waiting for the disk. The caller may
 // reuse the batch. After an error nothing was queued.
 func (s *Store) Submit(b *Batch) (*Receipt, error) {
-	if err := s.Err(); err != nil {
+	if err := cmp.Or(s.Err(), s.allowWrites()); err != nil {
 		return nil, err
 	}
 	l := &s.log

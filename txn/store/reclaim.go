@@ -108,10 +108,14 @@ func (s *Store) flush() error {
 	if err := s.db.Flush(); err != nil {
 		return err
 	}
+	s.removeLogs(names)
+	return nil
+}
+
+func (s *Store) removeLogs(names []string) {
 	for _, name := range names {
 		if isLog(name) {
 			_ = s.guard.Remove(s.dir.join(name)) // Pebble may have been faster
 		}
 	}
-	return nil
 }

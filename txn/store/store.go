@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/internal/resource"
@@ -31,12 +30,6 @@ const (
 	lastIDPrefix  = '#'
 	debrisPrefix  = '$'
 	segmentPrefix = '~'
-)
-
-const (
-	minMemTable = 1 << 20
-	maxMemTable = 16 << 20
-	blockBytes  = 32 << 10
 )
 
 // ErrClosed reports the use of a database after Close.
@@ -71,8 +64,9 @@ type Store struct {
 	dir      directory
 	guard    *guard
 	lock     io.Closer
-	db       *pebble.DB
-	unclosed atomic.Pointer[pebble.DB] // db, or what an open that failed went on to return
+	db       *pebble.DB // read-only until writable is set
+	writable atomic.Bool
+	unclosed atomic.Pointer[pebble.DB] // a writable db, or what an open that failed went on to return
 	options  *pebble.Options
 	memory   *resource.Account
 	log      commitLog
@@ -112,51 +106,15 @@ func Open(path string, options Options) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
-	memTable := int64(maxMemTable)
-	if limit := s.memory.Limit(); limit > 0 {
-		memTable = min(max(limit/128, minMemTable), maxMemTable)
-	}
-	options := &pebble.Options{
-		FS:                 s.guard,
-		FormatMajorVersion: pebble.FormatValueSeparation,
-		MemTableSize:       uint64(memTable),
-		CacheSize:          3 * memTable, // memtables count against it; segments have their own cache
-		Logger:             pebbleLogger{logger, s.guard},
-		EventListener: &pebble.EventListener{
-			BackgroundError: func(err error) { logger.Error("background work in storage failed", "error", err) },
-			DataCorruption:  func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
-		},
-	}
-	// This is the default scheduler less its goroutine, which wakes ten times a second and which a failed
-	// pebble.Open never stops. All that it does is watch for a rise in the number of compactions allowed,
-	// and that is always one. Pebble exports no other constructor.
-	options.Experimental.CompactionScheduler = pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest()
-	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
-	for i := range options.Levels {
-		options.Levels[i].BlockSize = blockBytes
-		options.Levels[i].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
-	}
-	options.EnsureDefaults()
-	s.memory.Charge(options.CacheSize)
-	return options
-}
-
 func (s *Store) start() error {
 	if err := s.dir.clearScratch(); err != nil {
 		return err
 	}
-	db, err := await(s.guard, func() (*pebble.DB, error) {
-		db, err := pebble.Open(s.dir.path, s.options)
-		s.unclosed.Store(db)
-		return db, err
-	})
-	if err != nil {
+	if err := s.openPebble(); err != nil {
 		return err
 	}
-	s.db = db
 	s.log.start(s)
-	err = s.Each(Prefix([]byte{lastIDPrefix}), func(_, value []byte) error {
+	err := s.Each(Prefix([]byte{lastIDPrefix}), func(_, value []byte) error {
 		id, _ := binary.Uvarint(value)
 		s.lastID.Store(id)
 		return nil
@@ -186,6 +144,9 @@ func (s *Store) use(operation func() error) (err error) {
 
 // write is use for an operation in which Pebble may write to its files.
 func (s *Store) write(operation func() error) error {
+	if err := s.allowWrites(); err != nil {
+		return err
+	}
 	return s.use(func() error { return s.guard.run(operation) })
 }
 
@@ -225,7 +186,7 @@ func (s *Store) Close() error {
 	var err error
 	if s.db != nil {
 		s.log.stop()
-		err = s.guard.run(func() error { return errors.Join(s.flush(), s.unclosed.Swap(nil).Close()) })
+		err = s.closePebble()
 	}
 	s.guard.shut()
 	s.windDown()
@@ -252,22 +213,4 @@ func (s *Store) windDown() {
 	case <-stopped:
 	case <-time.After(time.Second):
 	}
-}
-
-type pebbleLogger struct {
-	logger *slog.Logger
-	guard  *guard
-}
-
-func (l pebbleLogger) Infof(format string, args ...any) { l.logger.Debug(fmt.Sprintf(format, args...)) }
-
-func (l pebbleLogger) Errorf(format string, args ...any) {
-	l.logger.Error(fmt.Sprintf(format, args...))
-}
-
-// Fatalf must not return: Pebble would report a failed commit as done. The guard keeps write errors from
-// Pebble, so only a broken invariant of its own leads here.
-func (l pebbleLogger) Fatalf(format string, args ...any) {
-	l.guard.fail(fmt.Errorf(format, args...))
-	select {}
 }

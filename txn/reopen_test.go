@@ -1,0 +1,78 @@
+package txn
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+
+	"github.com/cairn/cairn/txn/store"
+)
+
+// closedDatabase returns a disk whose table t has a row group and a tail, and the rows.
+func closedDatabase(t *testing.T) (vfs.FS, []row) {
+	disk := vfs.NewMem()
+	db, err := Open("db", Options{FS: disk})
+	must(t, err)
+	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 5000)...)))
+	must(t, exec(db, insert("t", series(5000, 5003)...)))
+	must(t, db.Close())
+	return disk, series(0, 5003)
+}
+
+func TestReadingNeedsNoRoomOnTheDisk(t *testing.T) {
+	disk, rows := closedDatabase(t)
+	var refused atomic.Int64
+	full := errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && op.Kind != errorfs.OpLock && op.Kind != errorfs.OpRemoveAll {
+			refused.Add(1)
+			return errorfs.ErrInjected
+		}
+		return nil
+	})
+	db, err := Open("db", Options{FS: errorfs.Wrap(disk, full)})
+	must(t, err)
+	wantRows(t, db, "t", rows...)
+	must(t, db.Close())
+	if n := refused.Load(); n > 0 {
+		t.Errorf("reading tried %d writes", n)
+	}
+
+	db, err = Open("db", Options{FS: errorfs.Wrap(disk, full)})
+	must(t, err)
+	err = exec(db, insert("t", pair(-1, 0)))
+	if _, failed := errors.AsType[*store.FailedError](err); !failed {
+		t.Errorf("the first write gives %v", err)
+	}
+	wantRows(t, db, "t", rows...)
+	wantError(t, db.Close(), "no more writes")
+	wantRows(t, open(t, "db", Options{FS: disk}), "t", rows...)
+}
+
+func TestFirstWritesBesideReaders(t *testing.T) {
+	disk, rows := closedDatabase(t)
+	db := open(t, "db", Options{FS: disk})
+	earlier := begin(t, db, TxOptions{})
+	var work sync.WaitGroup
+	errs := make([]error, 4)
+	work.Go(func() { errs[0] = db.Check(ctx) })
+	work.Go(func() { errs[1] = exec(db, insert("t", pair(-1, 0))) })
+	work.Go(func() { errs[2] = exec(db, create(pairs("u", false)), insert("u", series(0, 5000)...)) })
+	work.Go(func() { errs[3] = db.Backup(ctx, "copy") })
+	work.Wait()
+	must(t, errors.Join(errs...))
+	wantSeen(t, earlier, "t", rows)
+	wantRows(t, db, "t", append(rows, pair(-1, 0))...)
+	must(t, open(t, "copy", Options{FS: disk}).Check(ctx))
+}
+
+func TestBackupStraightAfterOpening(t *testing.T) {
+	disk, rows := closedDatabase(t)
+	for _, paths := range [][2]string{{"db", "copy"}, {"copy", "second copy"}} {
+		must(t, open(t, paths[0], Options{FS: disk}).Backup(ctx, paths[1]))
+	}
+	wantRows(t, open(t, "second copy", Options{FS: disk}), "t", rows...)
+}

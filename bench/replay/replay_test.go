@@ -7,6 +7,7 @@ package replay
 import (
 	"context"
 	"database/sql"
+	"flag"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,8 @@ import (
 	"github.com/cockroachdb/datadriven"
 	_ "github.com/duckdb/duckdb-go/v2"
 )
+
+var slow = flag.Bool("slow", false, "also replay what takes DuckDB minutes")
 
 func TestScripts(t *testing.T) {
 	scripts, err := filepath.Glob("../../testdata/sql/*.txt")
@@ -36,7 +39,7 @@ func replay(t *testing.T, script string) {
 	pool.SetMaxOpenConns(1)
 	paths := strings.NewReplacer("$TESTDATA", "../../testdata", "$TMP", t.TempDir())
 	datadriven.RunTest(t, script, func(t *testing.T, d *datadriven.TestData) string {
-		if d.HasArg("cairn") || d.Cmd == "reopen" {
+		if d.HasArg("cairn") || d.HasArg("slow") && !*slow || d.Cmd == "reopen" {
 			return d.Expected
 		}
 		text := paths.Replace(d.Input)

@@ -8,7 +8,7 @@ var spills = querySuite{
 	dataset: dataset{
 		tables: []string{"k"},
 		generate: func(scale float64) []string {
-			return []string{fmt.Sprintf(`CREATE TABLE k AS SELECT i * 2654435761 %% 4294967311 AS k, i %% 1000 AS v FROM range(%d) r(i)`, 5*rowsAt(scale))}
+			return []string{fmt.Sprintf(`CREATE TABLE k AS SELECT (hash(i) >> 1)::BIGINT AS k, i %% 1000 AS v FROM range(%d) r(i)`, 5*rowsAt(scale))}
 		},
 	},
 	queries: listed(

@@ -225,7 +225,11 @@ func castFromFloat(to column.Type) kernel {
 		}
 		return column.Int128{}, errOverflow
 	})
-	if !isDecimal(to) && to.Class() == column.ClassInt {
+	switch {
+	case to.Class() != column.ClassInt:
+	case isDecimal(to):
+		k.direct = floatsToDecimals
+	default:
 		k.direct = floatsToInts
 	}
 	return k
@@ -237,6 +241,20 @@ func floatsToInts(c *call, args []*column.Vector) bool {
 	out, limits := column.Values[int64](c.out), limitsOf(c.f.Result)
 	for i, f := range column.Values[float64](args[0]) {
 		if out[i] = int64(math.RoundToEven(f)); !(math.Abs(f) < 1<<63) || !limits.has(out[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+// floatsToDecimals gives up as floatsToInts does.
+func floatsToDecimals(c *call, args []*column.Vector) bool {
+	c.out.Reset(c.f.Result, c.len)
+	out, limits := column.Values[int64](c.out), limitsOf(c.f.Result)
+	scale := column.Pow10(int(c.f.Result.Scale)).Float64()
+	for i, f := range column.Values[float64](args[0]) {
+		f = math.Round(f * scale)
+		if out[i] = int64(f); !(math.Abs(f) < 1<<63) || !limits.has(out[i]) {
 			return false
 		}
 	}

@@ -86,17 +86,20 @@ const topBits = 0x8080808080808080
 // characters counts the bytes that start one.
 func characters(text []byte) int {
 	count := len(text)
+	if count < 8 {
+		for _, b := range text {
+			if !utf8.RuneStart(b) {
+				count--
+			}
+		}
+		return count
+	}
+	continuations := func(word uint64) int { return bits.OnesCount64(word &^ (word << 1) & topBits) }
+	last := binary.LittleEndian.Uint64(text[count-8:])
 	for ; len(text) >= 8; text = text[8:] {
-		if word := binary.LittleEndian.Uint64(text); word&topBits != 0 {
-			count -= bits.OnesCount64(word &^ (word << 1) & topBits)
-		}
+		count -= continuations(binary.LittleEndian.Uint64(text))
 	}
-	for _, b := range text {
-		if !utf8.RuneStart(b) {
-			count--
-		}
-	}
-	return count
+	return count - continuations(last>>(64-8*uint(len(text))))
 }
 
 // offsetOf returns the bytes in the first n characters, or before the last -n. It stops at the ends.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"regexp/syntax"
 	"slices"
+	"unicode/utf8"
 )
 
 const (
@@ -22,8 +23,8 @@ type automaton struct {
 	alphabet
 	// width is that of a match, or zero if only the existence of one matters.
 	width int
-	// prefix starts every match.
-	prefix []byte
+	// prefix starts every match, and ending ends every text that has one.
+	prefix, ending []byte
 	// anchored programs match only at the start, and watchful ones look at lines or words.
 	anchored, watchful bool
 
@@ -83,6 +84,7 @@ func newAutomaton(source string, width int) *automaton {
 	}
 	prefix, _ := program.Prefix()
 	a := &automaton{program: program, alphabet: newAlphabet(program), width: width, prefix: []byte(prefix), known: map[string]uint32{}}
+	a.ending = endingOf(parsed)
 	a.anchored = program.StartCond()&syntax.EmptyBeginText != 0
 	a.watchful = slices.ContainsFunc(program.Inst, func(inst syntax.Inst) bool {
 		return inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyBeginText|syntax.EmptyEndText) != 0
@@ -91,6 +93,19 @@ func newAutomaton(source string, width int) *automaton {
 		a.initial[before] = a.rowOf(state{[]uint32{seeker}, kind(before)})
 	}
 	return a
+}
+
+// endingOf returns the literal before a pattern's closing $, if there is one.
+func endingOf(pattern *syntax.Regexp) []byte {
+	last := len(pattern.Sub) - 1
+	if pattern.Op != syntax.OpConcat || last < 1 || pattern.Sub[last].Op != syntax.OpEndText {
+		return nil
+	}
+	literal := pattern.Sub[last-1]
+	if literal.Op != syntax.OpLiteral || literal.Flags&syntax.FoldCase != 0 || slices.Contains(literal.Rune, utf8.RuneError) {
+		return nil // RuneError also matches a bad byte
+	}
+	return []byte(string(literal.Rune))
 }
 
 // rowOf adds the state if it is new.

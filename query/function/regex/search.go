@@ -14,6 +14,9 @@ type visit struct {
 
 // search looks for the first match from an offset on. It is not ok if the automaton is full.
 func (a *automaton) search(text []byte, at int) (found, ok bool) {
+	if !bytes.HasSuffix(text, a.ending) {
+		return false, true
+	}
 	if len(a.prefix) > 0 {
 		skipped := bytes.Index(text[at:], a.prefix)
 		if skipped < 0 {

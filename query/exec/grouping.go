@@ -103,13 +103,33 @@ func (g *grouping) feed(ctx context.Context, to *outlet) error {
 		complete = make([]*grouper, 1)
 		complete[0], err = g.mergeAll(ctx)
 	}
-	for _, from := range complete {
-		if err == nil {
-			g.groups += from.table.Len()
-			err = g.x.feedRange(ctx, to, from.table.Len(), func() batchMaker { return g.newResults(from).batch })
+	if err != nil {
+		return err
+	}
+	return g.feedResults(ctx, to, complete)
+}
+
+// feedResults gives the groups of all tables in one feed, in short morsels, since keys are slow to decode.
+func (g *grouping) feedResults(ctx context.Context, to *outlet, complete []*grouper) error {
+	const morselGroups = 2 * column.BatchRows
+	type stretch struct{ table, start, end int }
+	var stretches []stretch
+	for table, from := range complete {
+		g.groups += from.table.Len()
+		for start := 0; start < from.table.Len(); start += morselGroups {
+			stretches = append(stretches, stretch{table, start, min(start+morselGroups, from.table.Len())})
 		}
 	}
-	return err
+	return g.x.feedTasks(ctx, to, len(stretches), func(int) task {
+		results := make([]*groupResults, len(complete))
+		return func(_ context.Context, morsel int, next push) error {
+			s := stretches[morsel]
+			if results[s.table] == nil {
+				results[s.table] = g.newResults(complete[s.table])
+			}
+			return pushRange(s.start, s.end, results[s.table].batch, next)
+		}
+	})
 }
 
 // mergesInParts reports whether one table with all groups would not fit, or keep one worker busy for long.

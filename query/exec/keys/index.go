@@ -49,13 +49,11 @@ func NewIndex(ctx context.Context, memory *resource.Account, in IndexInput) (*In
 			return x, memory.Context().Err()
 		}
 	}
+	if x.set != nil {
+		return x, x.rankRows(ctx, in)
+	}
 	ids := resource.Alloc[uint32](memory, in.Rows)[:0]
 	defer resource.Free(memory, ids)
-	if x.set != nil {
-		x.keys = x.set.count
-		x.listRows(x.rankRows(in, ids), x.keys, in.Valid)
-		return x, memory.Context().Err()
-	}
 	x.table = NewTable(memory, len(in.Numbers))
 	if x.table.admit(in.Numbers, in.Rows); !x.table.fitsArray() {
 		return x, x.hashRows(ctx, in, ids[:in.Rows])
@@ -81,9 +79,9 @@ func (x *Index) hashRows(ctx context.Context, in IndexInput, ids []uint32) error
 	return x.memory.Context().Err()
 }
 
-// rankRows appends the id of each valid row.
-func (x *Index) rankRows(in IndexInput, ids []uint32) []uint32 {
-	if !x.set.Full() {
+// rankRows makes each key's id its rank in the set.
+func (x *Index) rankRows(ctx context.Context, in IndexInput) error {
+	if x.keys = x.set.count; !x.set.Full() {
 		x.ranks = resource.Alloc[uint32](x.memory, len(x.set.words))
 		members := 0
 		for i, word := range x.set.words {
@@ -91,12 +89,33 @@ func (x *Index) rankRows(in IndexInput, ids []uint32) []uint32 {
 			members += bits.OnesCount64(word)
 		}
 	}
-	eachOffsets(x.memory, in.Numbers[0], in.Valid, x.set.Min, func(offsets []uint64) {
-		for _, offset := range offsets {
-			ids = append(ids, x.rank(uint32(offset)))
-		}
+	if x.keys == in.Rows && x.set.descents == 0 { // each row's rank is its number
+		x.unique = true
+		return x.memory.Context().Err()
+	}
+	ids := resource.Alloc[uint32](x.memory, in.Rows)
+	defer resource.Free(x.memory, ids)
+	shares, ranked := max(in.Workers, 1), in.Rows
+	if in.Valid != nil {
+		shares, ranked = 1, in.Valid.Count()
+	}
+	err := resource.ForEach(ctx, shares, shares, func(_, share int) error {
+		var numbers column.Vector
+		start := share * in.Rows / shares
+		numbers.Slice(in.Numbers[0], start, (share+1)*in.Rows/shares)
+		eachOffsets(x.memory, &numbers, in.Valid, x.set.Min, func(offsets []uint64) {
+			for i, offset := range offsets {
+				ids[start+i] = x.rank(uint32(offset))
+			}
+			start += len(offsets)
+		})
+		return nil
 	})
-	return ids
+	if err != nil {
+		return err
+	}
+	x.listRows(ids[:ranked], x.keys, in.Valid)
+	return x.memory.Context().Err()
 }
 
 func (x *Index) rank(offset uint32) uint32 {

@@ -26,6 +26,8 @@ type Set struct {
 	words  []uint64
 	exact  bool
 	count  int // of members, if exact
+	// descents is not zero if an exact set was given a number below the one before, which was at last.
+	descents, last uint64
 }
 
 // NewSet returns an empty set for that many numbers from lo to hi. About `probes` rows will be tested.
@@ -49,13 +51,14 @@ func (s *Set) Add(v *column.Vector, valid bitmap.Mask) {
 			s.bloom().Add(offsets)
 			return
 		}
-		words, count := s.words, uint64(0)
+		words, count, descents, last := s.words, uint64(0), s.descents, s.last
 		for _, offset := range offsets {
 			word := &words[offset>>6]
 			count += ^*word >> (offset & 63) & 1
 			*word |= 1 << (offset & 63)
+			descents, last = descents|(offset-last)>>63, offset
 		}
-		s.count += int(count)
+		s.count, s.descents, s.last = s.count+int(count), descents, last
 	})
 }
 

@@ -24,7 +24,7 @@ type texts struct {
 	data   []byte
 	starts []uint32 // in data, of each string and of the end
 	// lengths gives those of the decoded strings, with which a whole stretch of rows can be decoded in
-	// one call and still be cut into strings. Measuring them pays only if many rows are read.
+	// one call and still be cut into strings. Measuring them pays only from the second pass on.
 	lengths  func() *compress.Ints
 	rowsRead atomic.Int64
 }
@@ -132,7 +132,7 @@ func (x *texts) readUnmeasured(v *column.Vector, rows *selection) bool {
 
 func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 	v.Reset(t, rows.count)
-	if few := int64(len(x.starts) / 8); x.rowsRead.Load() < few && x.rowsRead.Add(int64(rows.count)) < few && x.readUnmeasured(v, rows) {
+	if once := int64(len(x.starts)); x.rowsRead.Load() < once && x.rowsRead.Add(int64(rows.count)) < once && x.readUnmeasured(v, rows) {
 		return
 	}
 	spans, total := column.Values[column.Span](v), 0

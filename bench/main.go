@@ -143,6 +143,8 @@ func parseFlags(args []string) (c *config, err error) {
 	switch {
 	case !(c.scale > 0) || c.runs < 0 || c.settings.Threads < 1:
 		return nil, errors.New("-scale and -threads must be above zero, and -runs not below")
+	case c.scaling && !slices.Equal(c.vias, interfaces[:1]):
+		return nil, errors.New("-scaling works only through the driver; leave out -via")
 	case c.profile != "" && len(c.suites) > 1:
 		return nil, errors.New("-profile takes one suite at a time")
 	}

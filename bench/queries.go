@@ -80,33 +80,19 @@ func (h *harness) try(queries []query) (trials []*trial, err error) {
 			t.time(h)
 		}
 	})
+	if h.scaling && err == nil {
+		progress("timing one thread against all")
+		for _, t := range trials {
+			t.timeScaling(h)
+		}
+	}
 	if h.first && err == nil {
 		progress("timing first queries")
 		for _, t := range trials {
 			t.timeFirst(h)
 		}
 	}
-	if h.scaling && err == nil {
-		progress("timing on one thread")
-		err = h.onOneThread(func() {
-			for _, t := range trials {
-				t.timeSerial(h)
-			}
-		})
-	}
 	return trials, err
-}
-
-func (h *harness) onOneThread(work func()) error {
-	for _, e := range h.engines() {
-		e.settings.Threads = 1
-		defer func() { e.settings.Threads = h.settings.Threads }()
-		if _, err := e.open(e.database); err != nil {
-			return err
-		}
-	}
-	work()
-	return nil
 }
 
 func (s querySuite) chosen(h *harness) ([]query, error) {

@@ -57,7 +57,7 @@ type timing struct {
 	First     float64 `json:"first_ms"`
 	CPU       float64 `json:"cpu_ms"`
 	PeakBytes int64   `json:"peak_bytes"`
-	// Speedup is the median on one thread over Median, or zero if that was not measured.
+	// Speedup is the median on one thread over that on all, or zero if that was not measured.
 	Speedup float64 `json:"speedup,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/cairn/cairn/bench/internal/worker"
@@ -28,9 +29,9 @@ type runsBySide map[side][]worker.Usage
 type trial struct {
 	query
 	runs runsBySide
-	// The runs after reopening, and those on one thread.
-	fresh, serial runsBySide
-	err           error
+	// The runs after reopening, those on one thread, and those on all that took turns with the latter.
+	fresh, serial, parallel runsBySide
+	err                     error
 }
 
 func (t *trial) check(h *harness) error {
@@ -73,10 +74,22 @@ func (t *trial) timeFirst(h *harness) {
 	t.fresh, t.err = again.runs, again.err
 }
 
-func (t *trial) timeSerial(h *harness) {
-	again := trial{query: t.query, runs: runsBySide{}, err: t.err}
-	again.alternate(h, 1+h.runs, false) // the first warms the caches
-	t.serial, t.err = again.runs, again.err
+// timeScaling lets one thread and all take turns, since a machine's speed drifts by more than is to be measured.
+func (t *trial) timeScaling(h *harness) {
+	t.serial, t.parallel = runsBySide{}, runsBySide{}
+	runWith := func(threads int, runs runsBySide) {
+		again := trial{query: t.query, runs: runs, err: t.err}
+		for _, e := range h.engines() {
+			_, err := e.exec(fmt.Sprint("SET threads = ", threads))
+			again.err = cmp.Or(again.err, err)
+		}
+		again.alternate(h, 1, false)
+		t.err = again.err
+	}
+	for range 1 + h.runs { // the first warms the caches
+		runWith(1, t.serial)
+		runWith(h.settings.Threads, t.parallel)
+	}
 }
 
 // alternate lets the engines take turns until a run fails.
@@ -129,7 +142,7 @@ func (t *trial) outcome(ours, peer side) outcome {
 			result.First = summarize(t.fresh[e][0], t.fresh[e]...).Median
 		}
 		if t.serial != nil {
-			result.Speedup = summarizeWarm(t.serial[e]).Median / result.Median
+			result.Speedup = summarizeWarm(t.serial[e]).Median / summarizeWarm(t.parallel[e]).Median
 		}
 		return result
 	}

@@ -62,7 +62,7 @@ type Accumulator interface {
 	// Merge adds the group from[i] of another accumulator of the same Func to the group to[i].
 	// The other's rows count as the later ones. Unless the Func is Ordered or Holistic, the other
 	// may be this one; the pairs are then merged in order, and a group that is added to may be
-	// added to another once.
+	// added to another once. If it is Holistic, the other's groups may be used up.
 	Merge(other Accumulator, from, to []uint32) error
 	// Finish resets out to the results of some groups.
 	Finish(groups []uint32, out *column.Vector) error

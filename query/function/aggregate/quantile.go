@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"math/bits"
 	"slices"
 	"strconv"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/function"
 )
 
@@ -111,19 +109,22 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 		})
 	}
 	f.OfSorted = ofSorted
-	return holistic(f, eachList(f.Result, func(l *valueLists, list []int64) column.Value {
+	return holistic(f, func(l *valueLists, group uint32) column.Value {
+		list := l.lists[group]
 		if l.held != nil {
 			slices.SortFunc(list, l.compareHeld())
 			return ofSorted(len(list), func(i int) column.Value { return l.value(list[i]) })
 		}
-		return compute(len(list), func(below int, both bool) (lo, hi column.Value) {
-			selectNth(l.memory, list, below)
-			if lo = l.value(list[below]); both {
-				return lo, l.value(slices.Min(list[below+1:]))
-			}
-			return lo, lo
+		n, neighbours := len(list), func(n int, both bool) (item, next int64) { return neighboursIn(l.memory, list, n, both) }
+		if long := l.long[group]; long != nil {
+			l.flush(group)
+			n, neighbours = long.length, long.neighbours
+		}
+		return compute(n, func(below int, both bool) (lo, hi column.Value) {
+			item, next := neighbours(below, both)
+			return l.value(item), l.value(next)
 		})
-	}))
+	})
 }
 
 // positionOf returns where a quantile lies among n sorted values: a share of the way from one to the next.
@@ -178,65 +179,4 @@ func betweenNumbers(lo, hi column.Int128, share, rounding float64) column.Int128
 	whole, _ := exact.Add(exact, big.NewFloat(rounding*float64(exact.Sign()))).Int(nil)
 	result, _ := column.Int128FromBig(whole)
 	return result
-}
-
-// selectNth moves the item that sorts at n there, with none greater before it and none less after,
-// unless the work that memory is for is cancelled.
-func selectNth(memory *resource.Account, list []int64, n int) {
-	const smallList = 12
-	// The rounds are counted so that no input takes quadratic time.
-	for rounds := 4 * bits.Len(uint(len(list))); len(list) > smallList && rounds > 0; rounds-- {
-		pivot := pivotFor(list, n)
-		less := moveLessToFront(memory, list, pivot)
-		if len(list) > itemsPerCheck && memory.Cancelled() {
-			return
-		}
-		if less == 0 { // the pivot is the least, so set apart its equals
-			if less = len(list); pivot < math.MaxInt64 {
-				less = moveLessToFront(memory, list, pivot+1)
-			}
-			if n < less {
-				return
-			}
-		}
-		if n < less {
-			list = list[:less]
-		} else {
-			list, n = list[less:], n-less
-		}
-	}
-	slices.Sort(list)
-}
-
-// pivotFor aims, in a long list, a little past the n-th item as seen from the nearer end, so that few are left with it.
-func pivotFor(list []int64, n int) int64 {
-	const samples, margin = 128, 8
-	if len(list) < 16*samples {
-		a, b, c := list[0], list[len(list)/2], list[len(list)-1]
-		return max(min(a, b), min(max(a, b), c))
-	}
-	var sample [samples]int64
-	for i := range sample {
-		sample[i] = list[i*(len(list)/samples)]
-	}
-	slices.Sort(sample[:])
-	if rank := n * samples / len(list); rank >= samples/2 {
-		return sample[rank-margin]
-	}
-	return sample[n*samples/len(list)+margin]
-}
-
-// moveLessToFront has no branch on the values, which would be mispredicted half the time.
-func moveLessToFront(memory *resource.Account, list []int64, pivot int64) (less int) {
-	for start := 0; start < len(list) && (start == 0 || !memory.Cancelled()); start += itemsPerCheck {
-		some := list[:min(start+itemsPerCheck, len(list))]
-		for i := start; i < len(some); i++ {
-			item := some[i]
-			some[i], some[less] = some[less], item
-			if item < pivot {
-				less++
-			}
-		}
-	}
-	return less
 }

@@ -46,6 +46,8 @@ func Parallel(ctx context.Context, workers int, work func(ctx context.Context, w
 	for worker := 1; worker < workers; worker++ {
 		others.Go(func() { run(worker) })
 	}
+	// The scheduler keeps the newest goroutine for this core, and others take it only after a sleep.
+	others.Go(func() {})
 	run(0)
 	others.Wait()
 	return failure

@@ -107,16 +107,20 @@ func describe(rows *Rows, owners []uint32, masked bool) {
 	}
 }
 
-func TestSelectNth(t *testing.T) {
+func TestNeighboursIn(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
-	for range 2000 {
-		list := make([]int64, 1+r.IntN(200))
-		for i, spread := 0, 1+r.Int64N(50); i < len(list); i++ {
+	for range 5000 {
+		list := make([]int64, 1+r.IntN(300))
+		for i, spread := 0, 1+r.Int64N(1<<r.IntN(10)); i < len(list); i++ {
 			list[i] = math.MaxInt64 - r.Int64N(spread)
 		}
-		sorted, n := slices.Sorted(slices.Values(list)), r.IntN(len(list))
-		if selectNth(nil, list, n); slices.Max(list[:n+1]) != sorted[n] || slices.Min(list[n:]) != sorted[n] {
-			t.Fatalf("item %d of %v is out of place", n, list)
+		sorted, first := slices.Sorted(slices.Values(list)), r.IntN(len(list))
+		last := min(first+r.IntN(2), len(list)-1)
+		if item, next := neighboursIn(nil, list, first, last); item != sorted[first] || next != sorted[last] {
+			t.Fatalf("items %d and %d of %v: %d and %d", first, last, sorted, item, next)
+		}
+		if slices.Sort(list); !slices.Equal(list, sorted) {
+			t.Fatalf("%v has become %v", sorted, list)
 		}
 	}
 }

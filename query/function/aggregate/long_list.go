@@ -52,13 +52,12 @@ func (l *longList) free() {
 	l.pieces, l.length = nil, 0
 }
 
-// neighbours returns the item that sorts at n and, if asked, the one after it. It reads the list once,
-// and keeps only the items between two bounds that a sample suggests.
-func (l *longList) neighbours(n int, both bool) (item, next int64) {
-	lo, hi := l.boundsAround(n)
-	item, next, found := l.neighboursWithin(lo, hi, n, both)
+// neighbours is neighboursIn. It reads the list once, and keeps only the items between two bounds that a sample suggests.
+func (l *longList) neighbours(first, last int) (item, next int64) {
+	lo, hi := l.boundsAround(first)
+	item, next, found := l.neighboursWithin(lo, hi, first, last)
 	if !found && !l.memory.Cancelled() {
-		item, next, _ = l.neighboursWithin(math.MinInt64, math.MaxInt64, n, both)
+		item, next, _ = l.neighboursWithin(math.MinInt64, math.MaxInt64, first, last)
 	}
 	return item, next
 }
@@ -79,17 +78,17 @@ func (l *longList) boundsAround(n int) (lo, hi int64) {
 	rank, margin := n/step, 2+2*int(math.Sqrt(float64(len(sample))))
 	lo, hi = math.MinInt64, math.MaxInt64
 	if rank >= margin {
-		lo, _ = neighboursIn(l.memory, sample, rank-margin, false)
+		lo, _ = neighboursIn(l.memory, sample, rank-margin, rank-margin)
 	}
 	if rank+margin < len(sample) {
-		hi, _ = neighboursIn(l.memory, sample, rank+margin, false)
+		hi, _ = neighboursIn(l.memory, sample, rank+margin, rank+margin)
 	}
 	return lo, hi
 }
 
 // neighboursWithin is neighbours for items that are from lo to hi. Those equal to a bound, which may be
 // most of the list, are only counted.
-func (l *longList) neighboursWithin(lo, hi int64, n int, both bool) (item, next int64, found bool) {
+func (l *longList) neighboursWithin(lo, hi int64, first, last int) (item, next int64, found bool) {
 	var inner []int64
 	defer func() { resource.Free(l.memory, inner) }()
 	var below, upToLo, upToHi int
@@ -98,7 +97,7 @@ func (l *longList) neighboursWithin(lo, hi int64, n int, both bool) (item, next 
 		if l.memory.Cancelled() {
 			return 0, 0, false
 		}
-		for items := range slices.Chunk(resource.Cast[uint64](piece), column.BatchRows) {
+		for items := range slices.Chunk(piece, column.BatchRows) {
 			below += len(items) - markRange(&mask, items, lo, math.MaxInt64).Count()
 			upToHi += markRange(&mask, items, math.MinInt64, hi).Count()
 			upToLo += markRange(&outer, items, math.MinInt64, lo).Count()
@@ -106,35 +105,24 @@ func (l *longList) neighboursWithin(lo, hi int64, n int, both bool) (item, next 
 			outer.Invert(len(items))
 			kept := len(inner)
 			inner = resource.Grow(l.memory, inner, kept+outer.Count())
-			simd.Compact(resource.Cast[uint64](inner[kept:]), items, outer)
+			simd.Compact(resource.Cast[uint64](inner[kept:]), resource.Cast[uint64](items), outer)
 		}
 	}
-	last := n
-	if both {
-		last++
-	}
-	if n < below || last >= upToHi {
+	if first < below || last >= upToHi {
 		return 0, 0, false
 	}
-	at := func(position int) int64 {
+	if len(inner) > 0 {
+		place := func(at int) int { return min(max(at-upToLo, 0), len(inner)-1) }
+		item, next = neighboursIn(l.memory, inner, place(first), place(last))
+	}
+	orBound := func(at int, item int64) int64 {
 		switch {
-		case position < upToLo:
+		case at < upToLo:
 			return lo
-		case position >= upToLo+len(inner):
+		case at >= upToLo+len(inner):
 			return hi
 		}
-		item, _ := neighboursIn(l.memory, inner, position-upToLo, false)
 		return item
 	}
-	if n >= upToLo && last < upToLo+len(inner) {
-		item, next = neighboursIn(l.memory, inner, n-upToLo, both)
-		return item, next, true
-	}
-	return at(n), at(last), true
-}
-
-func markRange(mask *bitmap.Mask, items []uint64, lo, hi int64) bitmap.Mask {
-	*mask = mask.Filled(len(items))
-	simd.KeepRange(*mask, items, uint64(lo), uint64(hi))
-	return *mask
+	return orBound(first, item), orBound(last, next), true
 }

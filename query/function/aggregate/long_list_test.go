@@ -32,20 +32,20 @@ func TestLongListFindsWhatSortingDoes(t *testing.T) {
 			list.add(items[length-1:])
 			slices.Sort(items)
 			for _, n := range []int{0, length / 3, length/2 - 1, length - 2} {
-				if got, next := list.neighbours(n, true); got != items[n] || next != items[n+1] {
+				if got, next := list.neighbours(n, n+1); got != items[n] || next != items[n+1] {
 					t.Errorf("%s, %d items, at %d: %d and %d, want %d and %d", name, length, n, got, next, items[n], items[n+1])
 				}
 				// Bounds at, beside and past the wanted items.
 				for range 20 {
 					first := min(max(n+r.IntN(5)-3, 0), length-1)
 					lo, hi := items[first], items[min(first+r.IntN(5), length-1)]
-					got, next, found := list.neighboursWithin(lo, hi, n, true)
+					got, next, found := list.neighboursWithin(lo, hi, n, n+1)
 					if found != (lo <= items[n] && items[n+1] <= hi) || found && (got != items[n] || next != items[n+1]) {
 						t.Errorf("%s, %d items, at %d, from %d to %d: %d, %d, %t", name, length, n, lo, hi, got, next, found)
 					}
 				}
 			}
-			if got, _ := list.neighbours(length-1, false); got != items[length-1] {
+			if got, _ := list.neighbours(length-1, length-1); got != items[length-1] {
 				t.Errorf("%s, %d items: the last is %d, want %d", name, length, got, items[length-1])
 			}
 			if list.free(); ours.Used() != 0 || theirs.Used() != 0 {

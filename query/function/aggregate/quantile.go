@@ -84,11 +84,11 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 	if isList {
 		f.Result = column.List(single)
 	}
-	// compute takes a function that returns the value at a position in their order, and the one after it if asked.
-	compute := func(n int, neighbours func(below int, both bool) (lo, hi column.Value)) column.Value {
+	// compute takes a function that returns the values at two places in their order: the same, or one after the other.
+	compute := func(n int, neighbours func(first, last int) (lo, hi column.Value)) column.Value {
 		quantile := func(fraction float64) column.Value {
 			below, share := positionOf(n, fraction, continuous)
-			lo, hi := neighbours(below, share > 0)
+			lo, hi := neighbours(below, below+int(math.Ceil(share)))
 			return between(lo, hi, share, single)
 		}
 		if !isList {
@@ -101,9 +101,9 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 		return column.NewNested(f.Result, results)
 	}
 	ofSorted := func(n int, nth func(int) column.Value) column.Value {
-		return compute(n, func(below int, both bool) (lo, hi column.Value) {
-			if lo = nth(below); both {
-				return lo, nth(below + 1)
+		return compute(n, func(first, last int) (lo, hi column.Value) {
+			if lo = nth(first); last > first {
+				return lo, nth(last)
 			}
 			return lo, lo
 		})
@@ -115,13 +115,13 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 			slices.SortFunc(list, l.compareHeld())
 			return ofSorted(len(list), func(i int) column.Value { return l.value(list[i]) })
 		}
-		n, neighbours := len(list), func(n int, both bool) (item, next int64) { return neighboursIn(l.memory, list, n, both) }
+		n, neighbours := len(list), func(first, last int) (item, next int64) { return neighboursIn(l.memory, list, first, last) }
 		if long := l.long[group]; long != nil {
 			l.flush(group)
 			n, neighbours = long.length, long.neighbours
 		}
-		return compute(n, func(below int, both bool) (lo, hi column.Value) {
-			item, next := neighbours(below, both)
+		return compute(n, func(first, last int) (lo, hi column.Value) {
+			item, next := neighbours(first, last)
 			return l.value(item), l.value(next)
 		})
 	})

@@ -5,75 +5,59 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
-// neighboursIn returns the item that sorts at n, and the one after it if asked, or else the same again.
-// It reorders the list.
-func neighboursIn(memory *resource.Account, list []int64, n int, both bool) (item, next int64) {
-	if selectNth(memory, list, n); both {
-		return list[n], slices.Min(list[n+1:])
-	}
-	return list[n], list[n]
-}
+// sortedItems is the length up to which a list is simply sorted.
+const sortedItems = 12
 
-// selectNth moves the item that sorts at n there, with none greater before it and none less after,
-// unless the work that memory is for is cancelled.
-func selectNth(memory *resource.Account, list []int64, n int) {
-	const smallList = 12
+// neighboursIn returns the items that sort at first and at last, which is the same place or the next.
+// It may reorder the list. If the work that memory is for is cancelled, it returns anything.
+func neighboursIn(memory *resource.Account, list []int64, first, last int) (item, next int64) {
+	if len(list) <= sortedItems {
+		slices.Sort(list)
+		return list[first], list[last]
+	}
+	scratch := resource.Alloc[uint64](memory, len(list)+bitmap.Words(len(list)))
+	defer resource.Free(memory, scratch)
+	mask := bitmap.Mask(scratch[len(list):])
+	marked := func() []int64 {
+		return resource.Cast[int64](scratch[:simd.Compact(scratch, resource.Cast[uint64](list), mask)])
+	}
 	// The rounds are counted so that no input takes quadratic time.
-	for rounds := 4 * bits.Len(uint(len(list))); len(list) > smallList && rounds > 0; rounds-- {
-		pivot := pivotFor(list, n)
-		less := moveLessToFront(memory, list, pivot)
+	for rounds := 4 * bits.Len(uint(len(list))); len(list) > sortedItems && rounds > 0; rounds-- {
 		if len(list) > itemsPerCheck && memory.Cancelled() {
-			return
+			return 0, 0
 		}
-		if less == 0 { // the pivot is the least, so set apart its equals
-			if less = len(list); pivot < math.MaxInt64 {
-				less = moveLessToFront(memory, list, pivot+1)
+		a, b, c := list[0], list[len(list)/2], list[len(list)-1]
+		pivot := max(min(a, b), min(max(a, b), c))
+		switch lower := markRange(&mask, list, math.MinInt64, pivot).Count(); {
+		case lower == len(list): // the pivot is the greatest, so set apart its equals
+			markRange(&mask, list, pivot, pivot).Invert(len(list))
+			if list = marked(); first >= len(list) {
+				return pivot, pivot
+			} else if last == len(list) {
+				return slices.Max(list), pivot
 			}
-			if n < less {
-				return
+		case last < lower:
+			list = marked()
+		default:
+			mask.Invert(len(list))
+			if list = marked(); first < lower {
+				return pivot, slices.Min(list)
 			}
-		}
-		if n < less {
-			list = list[:less]
-		} else {
-			list, n = list[less:], n-less
+			first, last = first-lower, last-lower
 		}
 	}
 	slices.Sort(list)
+	return list[first], list[last]
 }
 
-// pivotFor aims, in a long list, a little past the n-th item as seen from the nearer end, so that few are left with it.
-func pivotFor(list []int64, n int) int64 {
-	const samples, margin = 128, 8
-	if len(list) < 16*samples {
-		a, b, c := list[0], list[len(list)/2], list[len(list)-1]
-		return max(min(a, b), min(max(a, b), c))
-	}
-	var sample [samples]int64
-	for i := range sample {
-		sample[i] = list[i*(len(list)/samples)]
-	}
-	slices.Sort(sample[:])
-	if rank := n * samples / len(list); rank >= samples/2 {
-		return sample[rank-margin]
-	}
-	return sample[n*samples/len(list)+margin]
-}
-
-// moveLessToFront has no branch on the values, which would be mispredicted half the time.
-func moveLessToFront(memory *resource.Account, list []int64, pivot int64) (less int) {
-	for start := 0; start < len(list) && (start == 0 || !memory.Cancelled()); start += itemsPerCheck {
-		some := list[:min(start+itemsPerCheck, len(list))]
-		for i := start; i < len(some); i++ {
-			item := some[i]
-			some[i], some[less] = some[less], item
-			if item < pivot {
-				less++
-			}
-		}
-	}
-	return less
+// markRange resets a mask to the items from lo to hi.
+func markRange(mask *bitmap.Mask, items []int64, lo, hi int64) bitmap.Mask {
+	*mask = mask.Filled(len(items))
+	simd.KeepRange(*mask, resource.Cast[uint64](items), uint64(lo), uint64(hi))
+	return *mask
 }

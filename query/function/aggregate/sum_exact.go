@@ -229,6 +229,7 @@ func addMasked[T simd.Lane](all []total[int64], offsets []T, base int64, masks [
 
 func (s *exactSum) Merge(other Accumulator, from, to []uint32) error {
 	theirs := other.(*exactSum)
+	s.packed.met = max(s.packed.met, theirs.packed.met)
 	var reach float64
 	for _, group := range from {
 		reach += math.Abs(float64(theirs.total(group).sum))

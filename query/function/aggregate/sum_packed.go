@@ -6,7 +6,7 @@ const (
 	packedCountBits = 22
 	packedReach     = 1 << (62 - packedCountBits)
 	// Packing pays once the groups have this many rows each, between two emptyings too.
-	packedRowsPerGroup = 16
+	packedRowsPerGroup = 8
 )
 
 // packedTotals is a first tier of sums for groups that get many rows. A sum lies above its count in

@@ -2,8 +2,6 @@ package compress
 
 import (
 	"math"
-	"slices"
-	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
@@ -14,25 +12,6 @@ import (
 //
 //	exponent, integers, exceptions with the bit patterns of the values that do not come back
 
-const (
-	maxExponent = 22 // the last power of ten that a float64 holds exactly
-	// Adding an integer below maxDigits to the bits of magic gives the float magic plus that integer.
-	magic     = 3 << 51
-	maxDigits = 1 << 51
-	// vectorLen is the length of the operands that stand for one number in every lane.
-	vectorLen = 256
-)
-
-var (
-	magics = slices.Repeat([]float64{magic}, vectorLen)
-	powers = sync.OnceValue(func() (powers [maxExponent + 1][]float64) {
-		for exponent := range powers {
-			powers[exponent] = slices.Repeat([]float64{math.Pow10(exponent)}, vectorLen)
-		}
-		return powers
-	})
-)
-
 func fromDigits(digits int64, power float64, single bool) float64 {
 	if single {
 		return float64(float32(float64(digits) / power))
@@ -42,7 +21,7 @@ func fromDigits(digits int64, power float64, single bool) float64 {
 
 func toDigits(v, power float64, single bool) (digits int64, ok bool) {
 	scaled := math.RoundToEven(v * power)
-	if math.Abs(scaled) < maxDigits {
+	if math.Abs(scaled) < simd.MaxDigits {
 		digits = int64(scaled)
 	}
 	return digits, math.Float64bits(fromDigits(digits, power, single)) == math.Float64bits(v)
@@ -62,8 +41,8 @@ func chooseExponent(values []float64, single bool) (best int, how fit) {
 	const sampleLen = 256
 	step := len(values)/sampleLen | 1
 	least := float64(lowBits(single))
-	for exponent := 0; exponent <= maxExponent; exponent++ {
-		lo, hi, seen, failed := int64(maxDigits), int64(-maxDigits), 0, 0
+	for exponent := 0; exponent <= simd.MaxExponent; exponent++ {
+		lo, hi, seen, failed := int64(simd.MaxDigits), int64(-simd.MaxDigits), 0, 0
 		for i := 0; i < len(values); i += step {
 			seen++
 			if digits, ok := toDigits(values[i], math.Pow10(exponent), single); ok {
@@ -108,26 +87,23 @@ func appendDecimals(dst []byte, values []float64, exponent int, single bool) []b
 // Decimals is the Floats that ALP stores as integers.
 type Decimals struct {
 	single   bool
-	powers   []float64
+	exponent int
 	integers *Ints
 	others   exceptions[uint64]
 }
 
 func parseDecimals(c *Cursor, rows int, single bool) *Decimals {
-	d := &Decimals{single: single, powers: powers()[c.Count(maxExponent)], integers: ParseInts(c, rows)}
+	d := &Decimals{single: single, exponent: c.Count(simd.MaxExponent), integers: ParseInts(c, rows)}
 	d.others = parseExceptions[uint64](c, rows)
-	c.Require(-maxDigits < d.integers.Base && d.integers.Max() < maxDigits, "a float has too many digits")
+	c.Require(-simd.MaxDigits < d.integers.Base && d.integers.Max() < simd.MaxDigits, "a float has too many digits")
 	return d
 }
 
 // Read fills dst with the values of pieces, one after another.
 func (d *Decimals) Read(dst []float64, pieces []Piece) {
 	patterns := resource.Cast[uint64](dst)
-	d.integers.offsets.readWide(patterns, pieces, math.Float64bits(magic)+uint64(d.integers.Base))
-	for part := range slices.Chunk(dst, vectorLen) {
-		simd.FloatSub(part, part, magics)
-		simd.FloatDiv(part, part, d.powers)
-	}
+	d.integers.offsets.readWide(patterns, pieces, simd.DigitsBias+uint64(d.integers.Base))
+	simd.FromDigits(dst, d.exponent)
 	if d.single {
 		for i, v := range dst {
 			dst[i] = float64(float32(v))
@@ -152,4 +128,6 @@ func (d *Decimals) Integers() *Ints {
 }
 
 // Value returns the float that an integer stands for. It never falls as the integer rises.
-func (d *Decimals) Value(integer int64) float64 { return fromDigits(integer, d.powers[0], d.single) }
+func (d *Decimals) Value(integer int64) float64 {
+	return fromDigits(integer, math.Pow10(d.exponent), d.single)
+}

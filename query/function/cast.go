@@ -7,6 +7,7 @@ import (
 	"math/big"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
 )
 
 var errInvalid = errors.New("invalid value")
@@ -269,19 +270,17 @@ func lanesToFloat(c *call, args []*column.Vector) bool {
 	if !hasLanes(v) {
 		return false
 	}
-	if v.Type.Scale > 0 {
-		if r, _ := boundsOf(v); r.lo < -exactFloats || r.hi > exactFloats {
-			return false
-		}
+	r, _ := boundsOf(v)
+	if v.Type.Scale > 0 && (r.lo < -exactFloats || r.hi > exactFloats) {
+		return false
 	}
 	c.out.Reset(c.f.Result, c.len)
 	out, numbers := column.Values[float64](c.out), column.Values[uint64](c.out)
-	column.ConvertOffsets(numbers, v, uint64(v.Base))
-	if v.Type.Scale == 0 {
-		for i, n := range numbers {
-			out[i] = float64(int64(n))
-		}
+	if -simd.MaxDigits < r.lo && r.hi < simd.MaxDigits && v.Type.Scale <= simd.MaxExponent {
+		column.ConvertOffsets(numbers, v, simd.DigitsBias+uint64(v.Base))
+		simd.FromDigits(out, int(v.Type.Scale))
 	} else {
+		column.ConvertOffsets(numbers, v, uint64(v.Base))
 		divisor := column.Pow10(int(v.Type.Scale)).Float64()
 		for i, n := range numbers {
 			out[i] = float64(int64(n)) / divisor

@@ -88,7 +88,18 @@ type momentSums struct {
 func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
 	all, groups := s.all, rows.Groups()
 	xs := column.Values[float64](args[0].Flatten(&s.flatX))[:len(groups)]
-	ys := column.Values[float64](args[len(args)-1].Flatten(&s.flatY))[:len(groups)]
+	if len(args) == 1 {
+		for i, group := range groups {
+			m := &all[group]
+			if m.n == 0 {
+				m.x.origin = xs[i]
+			}
+			m.n++
+			m.x.add(xs[i])
+		}
+		return nil
+	}
+	ys := column.Values[float64](args[1].Flatten(&s.flatY))[:len(groups)]
 	for i, group := range groups {
 		m := &all[group]
 		if m.n == 0 {

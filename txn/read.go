@@ -41,13 +41,22 @@ type partView struct {
 	tableReader
 	part    *part
 	deleted *bitmap.Set
+	// A scan leaves out so many rows at the start and the end of a row group.
+	before, after int
 }
 
-func (r tableReader) view(p *part) *partView { return &partView{r, p, r.table.deleted.get(p.id).rows} }
+func (r tableReader) view(p *part) *partView {
+	return &partView{tableReader: r, part: p, deleted: r.table.deleted.get(p.id).rows}
+}
 
-func (v *partView) Rows() int                     { return v.part.rows }
-func (v *partView) FirstRowID() int64             { return rowID(v.part.id, 0) }
-func (v *partView) ClearDeleted(live bitmap.Mask) { v.deleted.ClearIn(live) }
+func (v *partView) Rows() int         { return v.part.rows }
+func (v *partView) FirstRowID() int64 { return rowID(v.part.id, 0) }
+
+func (v *partView) ClearDeleted(live bitmap.Mask) {
+	v.deleted.ClearIn(live)
+	live.ClearRange(0, v.before)
+	live.ClearRange(v.part.rows-v.after, v.part.rows)
+}
 
 // slot returns where the part has a column, or -1 if it is older than the column.
 func (v *partView) slot(index int) int { return v.part.slot(v.table.schema, index) }

@@ -4,33 +4,34 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/segment"
 )
 
-// A tableScan has a morsel for each part that statistics and Bloom filters do not rule out.
+// A tableScan reads the parts that statistics and Bloom filters do not rule out.
 type tableScan struct {
 	ctx     context.Context
 	request column.ScanRequest
-	morsels []partView
-	next    atomic.Int64
-	// With a filter that has a cutoff, the morsels are claimed in this order.
+	parts   []partView
+	// With a filter that has a cutoff, the parts are claimed in this order.
 	order []int
 
 	mu      sync.Mutex
 	readers []*scanReader
+	// How many morsels are claimed, and how many parts to their end.
+	claimed, claimedParts int
 }
 
 func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
 	parts, tests := r.table.parts(), bloomTests(r.table.schema, request.Filters)
-	s := &tableScan{ctx: ctx, request: request, morsels: make([]partView, 0, len(parts))}
+	s := &tableScan{ctx: ctx, request: request, parts: make([]partView, 0, len(parts))}
 	for _, p := range parts {
-		s.morsels = append(s.morsels, *r.view(p))
-		last := len(s.morsels) - 1
-		v := &s.morsels[last]
+		s.parts = append(s.parts, *r.view(p))
+		last := len(s.parts) - 1
+		v := &s.parts[last]
 		skipped := v.deleted.Count() == p.rows || p.sealed() && segment.Pruned(v, request.Filters)
 		if !skipped {
 			var err error
@@ -42,16 +43,16 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 			request.Tally.Count(skipped)
 		}
 		if skipped {
-			s.morsels = s.morsels[:last]
+			s.parts = s.parts[:last]
 		}
 	}
 	if i := slices.IndexFunc(request.Filters, func(f column.Filter) bool { return f.Cutoff != nil }); i >= 0 {
-		s.order = bestFirst(s.morsels, &request.Filters[i])
+		s.order = bestFirst(s.parts, &request.Filters[i])
 	}
 	return s, nil
 }
 
-func (s *tableScan) Parallelism() int { return max(1, len(s.morsels)) }
+func (s *tableScan) Parallelism() int { return max(1, len(s.parts)) }
 
 func (s *tableScan) NewReader() (column.Reader, error) {
 	reader := &scanReader{scan: s, scanner: partScanner{request: s.request}}
@@ -70,9 +71,11 @@ func (s *tableScan) Close() error {
 }
 
 type scanReader struct {
-	scan    *tableScan
-	scanner partScanner
-	claimed *partView // until the first Next, which does the work
+	scan      *tableScan
+	scanner   partScanner
+	morsel    partView
+	claimedAt time.Time
+	started   bool // by the first Next, which does the work
 }
 
 func (r *scanReader) NextMorsel() (int, bool, error) {
@@ -80,20 +83,22 @@ func (r *scanReader) NextMorsel() (int, bool, error) {
 	if err := s.ctx.Err(); err != nil {
 		return 0, false, err
 	}
-	number := int(s.next.Add(1) - 1)
-	if number >= len(s.morsels) {
-		return 0, false, nil
+	var nanosPerRow float64
+	now := time.Now()
+	if v := &r.morsel; v.part != nil {
+		nanosPerRow = float64(now.Sub(r.claimedAt)) / float64(max(1, v.part.rows-v.before-v.after))
 	}
-	if s.order != nil {
-		number = s.order[number]
+	number, morsel, ok := s.claim(nanosPerRow)
+	if ok {
+		r.morsel, r.claimedAt, r.started = morsel, now, false
 	}
-	r.claimed = &s.morsels[number]
-	return number, true, nil
+	return number, ok, nil
 }
 
 func (r *scanReader) Next() (*column.Batch, error) {
-	if v := r.claimed; v != nil {
-		if r.claimed = nil; r.scan.order != nil && slices.ContainsFunc(r.scan.request.Filters, v.beyondCutoff) {
+	if v := &r.morsel; !r.started && v.part != nil {
+		if r.started = true; r.scan.order != nil && slices.ContainsFunc(r.scan.request.Filters, v.beyondCutoff) {
+			r.scanner.view = nil
 			return nil, nil
 		}
 		if err := r.scanner.start(v); err != nil {

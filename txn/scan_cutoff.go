@@ -6,13 +6,13 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// bestFirst returns the morsels' numbers in the order that tightens a cutoff soonest: tails, which
+// bestFirst returns the parts' numbers in the order that tightens a cutoff soonest: tails, which
 // have no statistics and the newest rows, and then row groups by their best value.
-func bestFirst(morsels []partView, f *column.Filter) []int {
-	order, best := make([]int, len(morsels)), make([]column.Value, len(morsels))
-	for i := range morsels {
-		if order[i] = i; morsels[i].part.sealed() {
-			stats := morsels[i].Meta(f.Columns[0]).Stats()
+func bestFirst(parts []partView, f *column.Filter) []int {
+	order, best := make([]int, len(parts)), make([]column.Value, len(parts))
+	for i := range parts {
+		if order[i] = i; parts[i].part.sealed() {
+			stats := parts[i].Meta(f.Columns[0]).Stats()
 			if best[i] = stats.Min; f.Cutoff.Greatest {
 				best[i] = stats.Max
 			}

@@ -1,0 +1,44 @@
+package txn
+
+import (
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+const (
+	// A stretch of a row group has to be worth finding its segments again.
+	minStretchRows = 4 * column.BatchRows
+	minStretchTime = 100 * time.Microsecond
+)
+
+// claim returns the next morsel. That is a whole part until the end comes near. Then, if
+// rows are slow, it is a stretch of one, so that the readers finish together.
+func (s *tableScan) claim(nanosPerRow float64) (number int, v partView, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	left := s.parts[s.claimedParts:]
+	if len(left) == 0 {
+		return 0, v, false
+	}
+	if s.order != nil {
+		number = s.order[s.claimedParts]
+		s.claimedParts++
+		return number, s.parts[number], true
+	}
+	number, v = s.claimed, left[0]
+	s.claimed++
+	if readers := len(s.readers); readers > 1 && len(left) <= readers && nanosPerRow > 0 && v.part.sealed() {
+		rows := -v.before
+		for i := range left {
+			rows += left[i].part.rows
+		}
+		share := max(rows/(2*readers), minStretchRows, int(min(float64(minStretchTime)/nanosPerRow, float64(rows))))
+		if end := (v.before + share) &^ (column.BatchRows - 1); end+minStretchRows/2 <= v.part.rows {
+			v.after, left[0].before = v.part.rows-end, end
+			return number, v, true
+		}
+	}
+	s.claimedParts++
+	return number, v, true
+}

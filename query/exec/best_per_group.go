@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -20,7 +21,8 @@ type bestPerGroup struct {
 	plan.Node
 	partition []expr.Expr
 	by        plan.SortKey
-	ranks     int
+	// byIndex is where by is among the keys of the window's order.
+	byIndex, ranks int
 }
 
 // withFewerRows returns a window like n whose input lacks most rows that terms would drop, or n itself.
@@ -43,7 +45,7 @@ func withFewerRows(n *plan.Window, terms []expr.Expr) *plan.Window {
 		}
 		if _, last := domain.IntRange(); 0 < last && last <= maxBestPerGroup {
 			fewer := *n
-			fewer.Input = &bestPerGroup{n.Input, n.Partition, n.Order[by], int(last)}
+			fewer.Input = &bestPerGroup{n.Input, n.Partition, n.Order[by], by, int(last)}
 			return &fewer
 		}
 	}
@@ -64,13 +66,44 @@ func (x *execution) compileBestPerGroup(n *bestPerGroup) (*operator, error) {
 			}
 		}()
 		return input.run(ctx, filters, to.through(func(_ int, next push) (push, error) {
-			program, err := expr.Compile(exprs, input.columns, &x.Env.Env)
-			f := &rankFilter{bestPerGroup: n, x: x, program: program, next: thinned(next), groups: x.newKeySet(typesOf(n.partition))}
-			all = append(all, f)
+			f, err := x.newRankFilter(n, exprs, input.columns)
+			f.next, all = thinned(next), append(all, f)
 			return f.push, err
 		}))
 	}
 	return &op, nil
+}
+
+// bestOfPart reads a part of a window's input twice: to learn the final bar of each partition, and to give
+// the rows that reach it. Of those that a worker let through, most were only the best so far.
+// It sets futile if there is little to drop.
+func (w *window) bestOfPart(alone *execution, part *operator, futile *atomic.Bool) *operator {
+	if w.best == nil || futile.Load() {
+		return part
+	}
+	var exprs []expr.Expr
+	for _, key := range append(slices.Clip(w.partition), w.order[w.best.byIndex]) {
+		exprs = append(exprs, part.columns[key.position])
+	}
+	op := *part
+	op.run = func(ctx context.Context, _ []sideFilter, to *outlet) error {
+		f, err := alone.newRankFilter(w.best, exprs, part.columns)
+		defer f.free()
+		if f.next = func(*column.Batch) error { return nil }; err == nil {
+			err = part.run(ctx, nil, alone.newOutlet(func(int) (push, error) { return f.push, nil }))
+		}
+		if err != nil {
+			return err
+		}
+		if f.settled = true; f.groups == nil || 2*len(f.heaps) > f.met {
+			futile.Store(true)
+		}
+		return part.run(ctx, nil, to.through(func(_ int, next push) (push, error) {
+			f.next = thinned(next)
+			return f.push, nil
+		}))
+	}
+	return &op
 }
 
 // A rankFilter is one worker's stage of a bestPerGroup.
@@ -82,10 +115,18 @@ type rankFilter struct {
 	groups  *keySet // nil once the filter has given up
 	// heaps has each group's least keys, with the greatest of them first.
 	heaps []int64
+	// settled says that all rows have been met before.
+	settled bool
 
 	met   int
 	order column.RoughOrder
 	out   column.Batch
+}
+
+// newRankFilter takes the keys of the partition and then that of the order. Even with an error, the filter must be freed.
+func (x *execution) newRankFilter(n *bestPerGroup, keys []expr.Expr, input []*expr.Column) (*rankFilter, error) {
+	program, err := expr.Compile(keys, input, &x.Env.Env)
+	return &rankFilter{bestPerGroup: n, x: x, program: program, groups: x.newKeySet(typesOf(n.partition))}, err
 }
 
 func (f *rankFilter) free() {
@@ -113,16 +154,14 @@ func (f *rankFilter) push(b *column.Batch) error {
 	f.heaps = resource.GrowFilled(f.x.memory, f.heaps, (f.groups.Len()+1)*f.ranks, math.MaxInt64)
 	f.out.Len, f.out.Columns, f.out.Live = b.Len, b.Columns, f.out.Live.Cleared(b.Len)
 	keys, heaps, keep := f.order.Keys(values[last], f.by.Descending, f.by.NullsFirst), f.heaps, f.out.Live
-	// The first pass has no branch, so its cache misses overlap.
-	for row, group := range groups {
-		var bit uint64
-		if keys[row] <= heaps[int(group)*f.ranks] {
-			bit = 1
-		}
-		keep[row>>6] |= bit << (row & 63)
+	for word := range keep {
+		keep[word] = reachBars(keys[word*64:min(word*64+64, b.Len)], groups[word*64:], heaps, f.ranks)
 	}
 	if b.Live != nil {
 		keep.And(b.Live)
+	}
+	if f.settled {
+		return f.next(&f.out)
 	}
 	for row := range keep.Rows() {
 		if heap := heaps[int(groups[row])*f.ranks:][:f.ranks]; keys[row] <= heap[0] {
@@ -132,6 +171,19 @@ func (f *rankFilter) push(b *column.Batch) error {
 		}
 	}
 	return f.next(&f.out)
+}
+
+// reachBars marks the keys that are not past the greatest in their heaps. It has no branch, so its cache misses overlap.
+func reachBars(keys []int64, groups []uint32, heaps []int64, ranks int) (reach uint64) {
+	groups = groups[:len(keys)]
+	for row := len(keys) - 1; row >= 0; row-- {
+		var bit uint64
+		if keys[row] <= heaps[int(groups[row])*ranks] {
+			bit = 1
+		}
+		reach = reach<<1 | bit
+	}
+	return reach
 }
 
 func replaceGreatest(heap []int64, key int64) {

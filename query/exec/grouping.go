@@ -17,8 +17,8 @@ const (
 	maxHashedGroups    = 1 << 19
 	maxRepeatedGroups  = 1 << 22
 	rowsPerGroupToHash = 4
-	// Strings are costly to move into the parts, so a worker gives up sooner on those that hardly repeat.
-	maxLoneStrings = 1 << 17
+	// Groups are costly to move into the parts, so a worker gives up sooner on keys that hardly repeat.
+	maxLoneKeys = 1 << 17
 	// Where states grow with the rows, they outgrow the caches far sooner.
 	maxGroupsWithLists = 1 << 15
 )
@@ -62,7 +62,7 @@ func (g *grouping) newWorker(own *grouper) push {
 	return func(b *column.Batch) error {
 		if overflow != nil && !full {
 			// A table may double at the next batch.
-			full = own.outgrown() || listsScatter && own.table.Len() > maxGroupsWithLists ||
+			full = own.outgrown(g.x.level) || listsScatter && own.table.Len() > maxGroupsWithLists ||
 				own.table.Len() > keys.Partitions && g.x.crowded(2*int(g.memory.Used())/g.x.workers)
 		}
 		if full {
@@ -72,10 +72,11 @@ func (g *grouping) newWorker(own *grouper) push {
 	}
 }
 
-func (g *grouper) outgrown() bool {
+func (g *grouper) outgrown(level int) bool {
 	groups := g.table.Len()
 	strings, stringRows := g.encoder.Interned()
-	if strings > maxLoneStrings && stringRows < groups+groups/32 {
+	fewRepeats := groups + groups/32
+	if strings > maxLoneKeys && stringRows < fewRepeats || level == 0 && g.table.Hashing() && groups > maxLoneKeys && g.rowsMet < fewRepeats {
 		return true
 	}
 	return groups > maxHashedGroups && (g.table.Hashing() || strings > maxHashedGroups) && (groups > maxRepeatedGroups || g.rowsMet < rowsPerGroupToHash*groups)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -20,6 +21,7 @@ type window struct {
 	kept             int
 	partition, order []sortColumn
 	calls            []*windowCall
+	best             *bestPerGroup // nil unless only the first ranks are wanted
 }
 
 // A windowCall is a call whose expressions have become positions in the input.
@@ -37,6 +39,7 @@ func (x *execution) compileWindow(n *plan.Window) (*operator, error) {
 	}
 	columns := x.used(input.columns)
 	w, list := &window{kept: len(columns)}, listOf(columns)
+	w.best, _ = n.Input.(*bestPerGroup)
 	for _, e := range n.Partition {
 		w.partition = append(w.partition, sortColumn{position: list.add(x.bind(e))})
 	}
@@ -113,8 +116,9 @@ func (w *window) runInParts(ctx context.Context, x *execution, input *operator, 
 		return err
 	}
 	defer parts.free()
+	var futile atomic.Bool
 	return x.eachPart(ctx, to, func(ctx context.Context, alone *execution, part int, to *outlet) error {
-		return w.run(ctx, alone, parts.part(alone, part), to)
+		return w.run(ctx, alone, w.bestOfPart(alone, parts.part(alone, part), &futile), to)
 	})
 }
 

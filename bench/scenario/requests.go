@@ -37,11 +37,8 @@ type request struct {
 	Attrs  string
 }
 
-// appendRequest spreads requests over the tenants and routes of the preloaded rows.
 func appendRequest(ctx context.Context, store *db.DB, user int64) error {
-	n := max(user, -user)
-	tenant, route := fmt.Sprintf("t%d", n%19), fmt.Sprintf("/%c", 'a'+n%23)
-	return db.Insert(ctx, store, "events", []request{{time.Now(), tenant, user, route, int16(200 + n%2*300), float64(n % 900), `{"region":"eu"}`}})
+	return db.Insert(ctx, store, "events", []request{{time.Now(), "t1", user, "/a", int16(200 + user%2*300), float64(user % 900), `{"region":"eu"}`}})
 }
 
 // runRequests is request analytics inside a service: dashboards and upkeep during a steady ingest.

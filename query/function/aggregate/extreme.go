@@ -31,7 +31,7 @@ func extremeOf(args []function.Arg, greatest bool) *Func {
 			if class := t.Class(); class != column.ClassInt && class != column.ClassFloat {
 				return newPicker(memory, []column.Type{t}, byOrder(t, greatest))
 			}
-			e := &extreme{result: t, states: states[best]{memory: memory, empty: best{key: math.MinInt64}}}
+			e := &extreme{result: t, states: states[int64]{memory: memory, empty: noKey}, metNoKey: states[bool]{memory: memory}}
 			if !greatest {
 				e.flip = -1
 			}
@@ -42,15 +42,20 @@ func extremeOf(args []function.Arg, greatest bool) *Func {
 
 // extreme is min or max of what can be ordered as an int64. A minimum is the maximum of the complements.
 type extreme struct {
-	states[best]
+	// states has the greatest key of each group, and noKey for one without.
+	states[int64]
+	// metNoKey marks the groups that have had noKey as a real one. It is empty until that may happen.
+	metNoKey   states[bool]
 	flip       int64
 	result     column.Type
 	flat, keys column.Vector
 }
 
-type best struct {
-	key  int64
-	seen bool
+const noKey = math.MinInt64
+
+func (e *extreme) Free() {
+	e.states.Free()
+	e.metNoKey.Free()
 }
 
 func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
@@ -62,11 +67,22 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 		e.keys.ResetToFloatKeys(v)
 		v = &e.keys
 	}
+	var lo, hi int64
 	if rows.OneGroup() {
-		lo, hi := v.TightBounds()
+		lo, hi = v.TightBounds()
+	} else {
+		lo, hi, _ = v.Bounds()
+	}
+	if min(lo^e.flip, hi^e.flip) == noKey {
+		e.metNoKey.Grow(len(e.all))
+		for _, group := range rows.Groups() {
+			e.metNoKey.all[group] = true // no harm if it has had a greater one
+		}
+	}
+	if rows.OneGroup() {
 		state, key := &e.all[rows.masks[0].Group], max(lo^e.flip, hi^e.flip)
-		if rows.Whole() || state.seen && key <= state.key { // or else the best may be of a row that does not count
-			*state = best{max(state.key, key), true}
+		if rows.Whole() || key <= *state { // or else the best may be of a row that does not count
+			*state = max(*state, key)
 			return nil
 		}
 	}
@@ -83,20 +99,27 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 	return nil
 }
 
-func raise[T simd.Lane](all []best, offsets []T, base, flip int64, groups []uint32) {
+func raise[T simd.Lane](all []int64, offsets []T, base, flip int64, groups []uint32) {
 	groups = groups[:len(offsets)]
 	for i, offset := range offsets {
 		state := &all[groups[i]]
-		state.key, state.seen = max(state.key, (base+int64(offset))^flip), true
+		*state = max(*state, (base+int64(offset))^flip)
 	}
 }
 
+func (e *extreme) hasRows(group uint32) bool {
+	return e.all[group] != noKey || int(group) < len(e.metNoKey.all) && e.metNoKey.all[group]
+}
+
 func (e *extreme) Merge(other Accumulator, from, to []uint32) error {
-	theirs := other.(*extreme).all
+	theirs := other.(*extreme)
 	for i, group := range to {
-		if state := theirs[from[i]]; state.seen {
-			e.all[group] = best{max(e.all[group].key, state.key), true}
+		key := theirs.all[from[i]]
+		if key == noKey && theirs.hasRows(from[i]) {
+			e.metNoKey.Grow(len(e.all))
+			e.metNoKey.all[group] = true
 		}
+		e.all[group] = max(e.all[group], key)
 	}
 	return nil
 }
@@ -105,13 +128,13 @@ func (e *extreme) Finish(groups []uint32, out *column.Vector) error {
 	out.Reset(e.result, len(groups))
 	results, floats := column.Values[int64](out), e.result.Class() == column.ClassFloat
 	for i, group := range groups {
-		switch state := e.all[group]; {
-		case !state.seen:
+		switch key := e.all[group] ^ e.flip; {
+		case !e.hasRows(group):
 			out.SetNull(i)
 		case floats:
-			column.Values[float64](out)[i] = column.FloatFromKey(state.key ^ e.flip)
+			column.Values[float64](out)[i] = column.FloatFromKey(key)
 		default:
-			results[i] = state.key ^ e.flip
+			results[i] = key
 		}
 	}
 	return nil

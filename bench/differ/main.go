@@ -89,6 +89,12 @@ func (t *tally) run(seed uint64) error {
 	duck.SetMaxOpenConns(1)
 	g := sqlgen.New(seed)
 	size, count := sizeOf(seed)
+	// A fault of DuckDB's optimizer in a write would make all later answers differ. Small tables can do without it.
+	if size < 1000 {
+		if _, err := duck.Exec("PRAGMA disable_optimizer"); err != nil {
+			return err
+		}
+	}
 	for _, statement := range g.Database(size) {
 		if _, err := cairn.Exec(statement.SQL); err != nil {
 			return fmt.Errorf("%w\n%s", err, statement.SQL)
@@ -100,6 +106,9 @@ func (t *tally) run(seed uint64) error {
 			t.failedInDuckDB++
 			return nil
 		}
+	}
+	if _, err := duck.Exec("PRAGMA enable_optimizer"); err != nil {
+		return err
 	}
 	for range count {
 		t.compare(seed, g.Query(), cairn, duck)

@@ -239,6 +239,9 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	case *expr.Param:
 		return &expr.Param{Index: bound.Index, Of: bound.Of}
 	}
+	if bound == x && en.tellsKeysApart() {
+		return keptApart(x, e.Try)
+	}
 	return bound
 }
 

@@ -130,7 +130,7 @@ func (b *binder) groupBy(sel *selection) {
 			}
 		}
 	default:
-		sel.clause = clause{name: "GROUP BY"}
+		sel.clause = clause{name: "GROUP BY", keys: true}
 		sel.sets = b.groupingSets(g, sel)
 	}
 }

@@ -21,6 +21,23 @@ func (b *binder) groupingSets(g *ast.GroupBy, sel *selection) [][]int {
 	return sets
 }
 
+// tellsKeysApart reports whether it matters which of two equal keys is meant, since a set may have only one.
+func (e *env) tellsKeysApart() bool {
+	if e.sel == nil || e.sel.syntax.GroupBy == nil || !e.clause.keys && !e.clause.aggregates {
+		return false
+	}
+	return slices.ContainsFunc(e.sel.syntax.GroupBy.Items, func(g ast.Grouping) bool { return g.Kind != ast.GroupExprs })
+}
+
+// keptApart stands for a CAST or TRY_CAST of x to its own type: it has x's value, but is another key.
+func keptApart(x expr.Expr, try bool) expr.Expr {
+	args := []expr.Expr{x, null(x.Type())}
+	if try {
+		args = append(args, null(x.Type()))
+	}
+	return &expr.Coalesce{Args: args}
+}
+
 // product joins each set of a with each of b. It may reuse a's memory.
 func product(at ast.Node, a, b [][]int) (sets [][]int) {
 	limitSets(at, len(a)*len(b))
@@ -75,7 +92,7 @@ func (b *binder) groupingCall(e *ast.Call, en *env) expr.Expr {
 	}
 	wantArguments(e, 1, 63)
 	call := groupingCall{pos: e.Pos, column: b.namer.NewColumn("grouping", column.BigInt)}
-	en.in(clause{name: "GROUPING"}, func() { call.args = b.exprs(e.Args, en) })
+	en.in(clause{name: "GROUPING", keys: true}, func() { call.args = b.exprs(e.Args, en) })
 	en.sel.summaries++
 	en.sel.groupingCalls = append(en.sel.groupingCalls, call)
 	return call.column

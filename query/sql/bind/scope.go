@@ -89,6 +89,8 @@ type clause struct {
 	noSubqueries                bool
 	// aliasFirst makes an alias win over a column of its name that is not a grouping key.
 	aliasFirst bool
+	// keys marks a list of grouping keys.
+	keys bool
 }
 
 // An env is one level of nested names: a FROM clause with its SELECT, or a CTE.

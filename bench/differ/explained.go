@@ -6,7 +6,7 @@ const (
 	peers    = "DuckDB leaves a row's peers out of a RANGE frame that ends at 0 PRECEDING"
 	lateral  = "DuckDB drops the one row that an aggregate in a LATERAL subquery gives for no input"
 	emptySet = "DuckDB does not make NULL NOT IN, or NULL = ALL, true for a correlated subquery without rows"
-	scale    = "the values are equal, but DuckDB cuts the scale of a UNION of decimals that needs over 38 digits"
+	scale    = "DuckDB cuts the scale of a UNION of decimals that needs over 38 digits"
 )
 
 // explained has the differences that were traced to their cause, by the checksum of the query.
@@ -18,4 +18,8 @@ var explained = map[uint32]string{
 	0xbd0920e2: emptySet, // seed 81
 	0x80b51dc6: lateral,  // seed 196
 	0x27625853: scale,    // seed 276
+	0xdff8829e: peers,    // seed 10024
+	0xb1ef859b: scale,    // seed 10262
+	0x8ef7fcb:  scale,    // seed 11102
+	0x4ce7d5d1: peers,    // seed 11198
 }

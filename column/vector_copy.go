@@ -2,6 +2,7 @@ package column
 
 import (
 	"math"
+	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
@@ -109,8 +110,21 @@ func totalLen(spans []Span) int {
 func (v *Vector) Append(src *Vector) {
 	at := v.Len
 	v.Resize(at + src.Len)
-	v.writeFlat(at, src.Flatten(new(Vector)))
+	if src.Form == Flat {
+		v.writeFlat(at, src)
+		return
+	}
+	scratch, _ := flattened.Get().(*Vector)
+	if scratch == nil {
+		scratch = new(Vector)
+	}
+	v.writeFlat(at, src.Flatten(scratch))
+	scratch.reshape(src.Type, Flat, 0, 0) // lets go of src
+	flattened.Put(scratch)
 }
+
+// flattened spares Append an allocation per batch.
+var flattened sync.Pool
 
 // writeFlat copies a flat vector into the rows that begin at `at`.
 func (v *Vector) writeFlat(at int, src *Vector) {

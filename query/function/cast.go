@@ -276,10 +276,16 @@ func lanesToFloat(c *call, args []*column.Vector) bool {
 	}
 	c.out.Reset(c.f.Result, c.len)
 	out, numbers := column.Values[float64](c.out), column.Values[uint64](c.out)
-	if -simd.MaxDigits < r.lo && r.hi < simd.MaxDigits && v.Type.Scale <= simd.MaxExponent {
+	switch {
+	case -simd.MaxDigits < r.lo && r.hi < simd.MaxDigits && v.Type.Scale <= simd.MaxExponent:
 		column.ConvertOffsets(numbers, v, simd.DigitsBias+uint64(v.Base))
 		simd.FromDigits(out, int(v.Type.Scale))
-	} else {
+	case v.Type.Scale == 0:
+		column.ConvertOffsets(numbers, v, uint64(v.Base))
+		for i, n := range numbers {
+			out[i] = float64(int64(n))
+		}
+	default:
 		column.ConvertOffsets(numbers, v, uint64(v.Base))
 		divisor := column.Pow10(int(v.Type.Scale)).Float64()
 		for i, n := range numbers {

@@ -73,7 +73,6 @@ type visitor struct {
 	expansion column.Expansion
 	batch     column.Batch
 	inputs    []*column.Vector
-	flat      column.Vector // spares Append an allocation per batch
 
 	passed bitmap.Mask
 	kept   []uint32
@@ -186,7 +185,7 @@ func (v *visitor) each(c *call, flush func(*call) error) error {
 }
 
 func (v *visitor) transform(c *call, results *column.Vector) error {
-	c.out.Children[0].Append(results.Flatten(&v.flat))
+	c.out.Children[0].Append(results)
 	return c.afford(c.out.Footprint())
 }
 
@@ -200,7 +199,7 @@ func (v *visitor) filter(c *call, results *column.Vector) error {
 	v.kept = slices.Grow(v.kept[:0], len(v.rows))[:len(v.rows)]
 	v.kept = v.kept[:simd.Compact(v.kept, v.elements, v.passed)]
 	column.Gather(c.temp(0), c.elements(), v.kept)
-	c.out.Children[0].Append(c.temp(0).Flatten(&v.flat))
+	c.out.Children[0].Append(c.temp(0))
 	return c.afford(c.out.Footprint())
 }
 

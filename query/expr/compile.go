@@ -104,6 +104,8 @@ func (c *compiler) compile(e Expr) *node {
 		v, err := c.env.param(e)
 		c.fail(err)
 		return newConstant(v)
+	case *Tagged:
+		return c.compile(e.X)
 	}
 	for _, earlier := range c.computed[max(0, len(c.computed)-maxSearch):] {
 		if Equal(earlier.e, e) && !Volatile(e) {

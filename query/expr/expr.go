@@ -72,6 +72,12 @@ type (
 
 	// In tests whether Args[0] equals one of the other Args. All have one type.
 	In struct{ Args []Expr }
+
+	// Tagged has the value of X, but is Equal only to an expression with the same Tag. Folding removes it.
+	Tagged struct {
+		X   Expr
+		Tag string
+	}
 )
 
 func (e *Column) Type() column.Type   { return e.Of }
@@ -82,6 +88,7 @@ func (e *Logic) Type() column.Type    { return column.Boolean }
 func (e *Case) Type() column.Type     { return e.Parts[1].Type() }
 func (e *Coalesce) Type() column.Type { return e.Args[0].Type() }
 func (e *In) Type() column.Type       { return column.Boolean }
+func (e *Tagged) Type() column.Type   { return e.X.Type() }
 
 func (e *Column) Children() []Expr   { return nil }
 func (e *Literal) Children() []Expr  { return nil }
@@ -91,6 +98,7 @@ func (e *Logic) Children() []Expr    { return e.Terms }
 func (e *Case) Children() []Expr     { return e.Parts }
 func (e *Coalesce) Children() []Expr { return e.Args }
 func (e *In) Children() []Expr       { return e.Args }
+func (e *Tagged) Children() []Expr   { return []Expr{e.X} }
 
 func (e *Column) WithChildren([]Expr) Expr     { return e }
 func (e *Literal) WithChildren([]Expr) Expr    { return e }
@@ -100,3 +108,4 @@ func (e *Logic) WithChildren(c []Expr) Expr    { return &Logic{Or: e.Or, Terms: 
 func (e *Case) WithChildren(c []Expr) Expr     { return &Case{Parts: c} }
 func (e *Coalesce) WithChildren(c []Expr) Expr { return &Coalesce{Args: c} }
 func (e *In) WithChildren(c []Expr) Expr       { return &In{Args: c} }
+func (e *Tagged) WithChildren(c []Expr) Expr   { return &Tagged{X: c[0], Tag: e.Tag} }

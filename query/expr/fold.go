@@ -56,6 +56,8 @@ func Bind(e Expr, env *Env) Expr {
 			return foldCoalesce(e)
 		case *In:
 			return foldIn(e)
+		case *Tagged:
+			return e.X
 		}
 		return e
 	})

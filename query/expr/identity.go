@@ -37,6 +37,9 @@ func sameNode(a, b Expr) bool {
 		return is[*Coalesce](b)
 	case *In:
 		return is[*In](b)
+	case *Tagged:
+		b, ok := b.(*Tagged)
+		return ok && a.Tag == b.Tag
 	}
 	return false
 }
@@ -79,6 +82,8 @@ func String(e Expr) string {
 		return e.Value.SQL()
 	case *Param:
 		return fmt.Sprintf("$%d", e.Index+1)
+	case *Tagged:
+		return String(e.X)
 	case fmt.Stringer:
 		return e.String()
 	}

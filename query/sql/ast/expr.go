@@ -125,6 +125,7 @@ const (
 	IntDivide   BinaryOp = "//"
 	Modulo      BinaryOp = "%"
 	Power       BinaryOp = "^"
+	PowerStars  BinaryOp = "**"
 	Concat      BinaryOp = "||"
 	BitAnd      BinaryOp = "&"
 	BitOr       BinaryOp = "|"

@@ -15,6 +15,13 @@ func Format(e Expr) string {
 	return p.String()
 }
 
+// Shape is Format without the names of columns and without letter case. It tells apart the ways to write one value.
+func Shape(e Expr) string {
+	p := printer{shape: true}
+	p.expr(e)
+	return strings.ToLower(p.String())
+}
+
 // DefaultName returns the name of a result column that has no alias.
 func DefaultName(e Expr) string {
 	if ref, ok := e.(*ColumnRef); ok {
@@ -39,7 +46,10 @@ func QuoteName(name string) string {
 // QuoteString returns s as a string literal.
 func QuoteString(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
 
-type printer struct{ strings.Builder }
+type printer struct {
+	strings.Builder
+	shape bool
+}
 
 func (p *printer) text(parts ...string) {
 	for _, s := range parts {
@@ -111,6 +121,13 @@ var intervalForms = map[string]string{
 }
 
 func (p *printer) expr(e Expr) {
+	switch e.(type) {
+	case *ColumnRef, *Columns:
+		if p.shape {
+			p.text("_")
+			return
+		}
+	}
 	switch e := e.(type) {
 	case *ColumnRef:
 		for _, q := range e.Qualifier {

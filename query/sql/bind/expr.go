@@ -20,7 +20,7 @@ func (b *binder) expr(e ast.Expr, en *env) expr.Expr {
 	b.enter(e)
 	bound := b.operand(e, en)
 	b.leave()
-	return bound
+	return en.tagIfKey(e, bound)
 }
 
 func (b *binder) exprs(list []ast.Expr, en *env) []expr.Expr {
@@ -239,9 +239,6 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	case *expr.Param:
 		return &expr.Param{Index: bound.Index, Of: bound.Of}
 	}
-	if bound == x && en.tellsKeysApart() {
-		return keptApart(x, e.Try)
-	}
 	return bound
 }
 
@@ -259,7 +256,8 @@ func (b *binder) caseExpr(e *ast.Case, en *env) expr.Expr {
 		if e.Operand == nil {
 			conditions = append(conditions, b.condition(w.If, en))
 		} else {
-			conditions = append(conditions, b.call(w.If, "=", operand(), b.expr(w.If, en)))
+			test := b.call(w.If, "=", operand(), b.expr(w.If, en))
+			conditions = append(conditions, en.tagIfKey(&ast.Binary{Op: ast.Eq, Left: e.Operand, Right: w.If}, test))
 		}
 		results = append(results, b.expr(w.Then, en))
 	}

@@ -14,6 +14,7 @@ type grouping struct {
 	keys       exprList
 	keyColumns []*expr.Column // once the Reduce is built
 	sets       [][]int        // positions in keys
+	tags       *keyTags
 	// groupingCalls has the calls of GROUPING.
 	groupingCalls []groupingCall
 
@@ -124,9 +125,9 @@ func (b *binder) groupBy(sel *selection) {
 	switch {
 	case g == nil:
 	case g.All:
-		for _, it := range sel.items {
+		for i, it := range sel.items {
 			if !it.summary && !isConstant(it.value) {
-				sel.addKey(it.pos, &it)
+				sel.addKey(it.pos, i)
 			}
 		}
 	default:
@@ -135,20 +136,25 @@ func (b *binder) groupBy(sel *selection) {
 	}
 }
 
-// groupKey binds one expression of GROUP BY and returns its position among the keys.
-func (b *binder) groupKey(e ast.Expr, sel *selection) int {
-	i := sel.ordinal(e, "GROUP BY")
+// keyItem returns the item that an expression of GROUP BY names by its position or alias, or -1.
+func (sel *selection) keyItem(e ast.Expr) int {
 	if ref, ok := e.(*ast.ColumnRef); ok && len(ref.Qualifier) == 0 {
 		columns := 0
 		if sel.from.each("", ref.Name, func(int) { columns++ }); columns != 1 {
-			i = sel.alias(ref.Name)
+			return sel.alias(ref.Name)
 		}
 	}
+	return sel.ordinal(e, "GROUP BY")
+}
+
+// groupKey binds one expression of GROUP BY and returns its position among the keys.
+func (b *binder) groupKey(e ast.Expr, sel *selection) int {
+	i := sel.keyItem(e)
 	if i < 0 {
 		key := sel.keys.add(b.expr(e, &sel.env))
 		if value := sel.keys.exprs[key]; isConstant(value) {
 			for i, it := range sel.items {
-				if expr.Equal(it.value, value) {
+				if expr.Equal(it.value, value) && ast.Shape(it.source) == ast.Shape(e) {
 					sel.values.exprs[i] = value
 				}
 			}
@@ -158,13 +164,12 @@ func (b *binder) groupKey(e ast.Expr, sel *selection) int {
 	if sel.items[i].summary {
 		fail(e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)
 	}
-	key := sel.addKey(e, &sel.items[i])
-	sel.values.exprs[i] = sel.keys.exprs[key] // a constant key is recognised only by its address
-	return key
+	return sel.addKey(e, i)
 }
 
-// addKey groups by the value of an item.
-func (sel *selection) addKey(at ast.Node, it *item) int {
+// addKey groups by the value of item i.
+func (sel *selection) addKey(at ast.Node, i int) int {
+	it := &sel.items[i]
 	for _, u := range sel.unnests {
 		unnested := plan.Defined(u)
 		expr.EachColumn(it.value, func(c *expr.Column) {
@@ -173,7 +178,12 @@ func (sel *selection) addKey(at ast.Node, it *item) int {
 			}
 		})
 	}
-	return sel.keys.add(it.value)
+	if key := sel.keys.find(it.value); key >= 0 && sel.keys.exprs[key] != it.value && expr.Volatile(it.value) {
+		it.keepApart(i) // each call of random() is a key of its own
+	}
+	key := sel.keys.add(it.value)
+	sel.values.exprs[i] = sel.keys.exprs[key] // a constant key is recognised only by its address
+	return key
 }
 
 // groupsBy reports whether a column of that name is a key.
@@ -208,6 +218,9 @@ func (sel *selection) readKeys(top, reduced plan.Node) {
 			r.ungrouped[c] = &sel.from.entries[i]
 		}
 	}
+	if sel.tags != nil {
+		r.values.exprs = mapped(sel.keys.exprs, untagged)
+	}
 	for node := top; node != reduced; node = *node.Inputs()[0] {
 		r.node(node)
 	}
@@ -216,30 +229,43 @@ func (sel *selection) readKeys(top, reduced plan.Node) {
 type keyReader struct {
 	sel       *selection
 	ungrouped map[*expr.Column]*entry
+	values    exprList // the keys without their tags, if they have any
 }
 
 func (r *keyReader) node(node plan.Node) {
 	for _, place := range node.Exprs() {
-		*place = r.rewrite(*place)
+		var missing *entry
+		if *place, missing = r.rewrite(*place); missing != nil {
+			fail(cmp.Or(missing.usedAt, r.sel.syntax.Pos), "column %q must be in GROUP BY or inside an aggregate", missing.name)
+		}
 	}
 }
 
-// rewrite goes from the top down, so that GROUP BY a + b serves a + b although neither a nor b is a key.
-func (r *keyReader) rewrite(e expr.Expr) expr.Expr {
-	if i := r.sel.keys.find(e); i >= 0 && (r.sel.keys.exprs[i] == e || !isConstant(e) || expr.Volatile(e)) {
-		return r.sel.keyColumns[i]
+// rewrite goes from the top down, so that GROUP BY a + b serves a + b although neither a nor b is a key. missing is the
+// first column that e reads outside any key.
+func (r *keyReader) rewrite(e expr.Expr) (_ expr.Expr, missing *entry) {
+	if i := r.sel.keys.find(e); i >= 0 && (r.sel.keys.exprs[i] == e || isTagged(e) || !isConstant(e) || expr.Volatile(e)) {
+		return r.sel.keyColumns[i], nil
 	}
 	switch e := e.(type) {
 	case *expr.Column:
-		if entry := r.ungrouped[e]; entry != nil {
-			fail(cmp.Or(entry.usedAt, r.sel.syntax.Pos), "column %q must be in GROUP BY or inside an aggregate", entry.name)
-		}
+		missing = r.ungrouped[e]
 	case *plan.Subquery:
 		plan.Walk(e.Plan, r.node)
 	}
-	children := mapped(e.Children(), r.rewrite)
-	if slices.Equal(children, e.Children()) {
-		return e
+	children := mapped(e.Children(), func(child expr.Expr) expr.Expr {
+		child, lacks := r.rewrite(child)
+		missing = cmp.Or(missing, lacks)
+		return child
+	})
+	// A key that is written in another way serves where nothing else does.
+	if missing != nil && r.values.exprs != nil {
+		if i := r.values.find(untagged(e)); i >= 0 {
+			return r.sel.keyColumns[i], nil
+		}
 	}
-	return e.WithChildren(children)
+	if slices.Equal(children, e.Children()) {
+		return e, missing
+	}
+	return e.WithChildren(children), missing
 }

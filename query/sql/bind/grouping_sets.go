@@ -21,23 +21,6 @@ func (b *binder) groupingSets(g *ast.GroupBy, sel *selection) [][]int {
 	return sets
 }
 
-// tellsKeysApart reports whether it matters which of two equal keys is meant, since a set may have only one.
-func (e *env) tellsKeysApart() bool {
-	if e.sel == nil || e.sel.syntax.GroupBy == nil || !e.clause.keys && !e.clause.aggregates {
-		return false
-	}
-	return slices.ContainsFunc(e.sel.syntax.GroupBy.Items, func(g ast.Grouping) bool { return g.Kind != ast.GroupExprs })
-}
-
-// keptApart stands for a CAST or TRY_CAST of x to its own type: it has x's value, but is another key.
-func keptApart(x expr.Expr, try bool) expr.Expr {
-	args := []expr.Expr{x, null(x.Type())}
-	if try {
-		args = append(args, null(x.Type()))
-	}
-	return &expr.Coalesce{Args: args}
-}
-
 // product joins each set of a with each of b. It may reuse a's memory.
 func product(at ast.Node, a, b [][]int) (sets [][]int) {
 	limitSets(at, len(a)*len(b))
@@ -102,6 +85,9 @@ func (c groupingCall) valueFor(sel *selection, grouped []expr.Expr) expr.Expr {
 	var bits int64
 	for _, arg := range c.args {
 		key := sel.keys.find(arg)
+		if key < 0 {
+			key = slices.IndexFunc(sel.keys.exprs, func(e expr.Expr) bool { return expr.Equal(untagged(e), untagged(arg)) })
+		}
 		if key < 0 {
 			fail(c.pos, "each argument of GROUPING must be in GROUP BY")
 		}

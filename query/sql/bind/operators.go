@@ -26,9 +26,13 @@ func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 	case *ast.Logic:
 		return connect(e.Op == ast.Or, mapped(e.Args, func(arg ast.Expr) expr.Expr { return b.condition(arg, en) }))
 	case *ast.Between:
-		return b.notIf(e, e.Not, b.between(e, en))
+		plain := *e
+		plain.Not = false
+		return b.negatable(&plain, e.Not, b.between(e, en), en)
 	case *ast.In:
-		return b.notIf(e, e.Not, b.in(e, en))
+		plain := *e
+		plain.Not = false
+		return b.negatable(&plain, e.Not, b.in(e, en), en)
 	case *ast.InList:
 		return b.notIf(e, e.Not, b.inList(e, b.expr(e.X, en), b.expr(e.List, en), e.Any, en))
 	case *ast.Like:
@@ -59,7 +63,7 @@ func functionOf(op ast.BinaryOp) string {
 	case ast.Ne:
 		return "<>"
 	case ast.Power:
-		return "**"
+		return string(ast.PowerStars)
 	case ast.StartsWith:
 		return "starts_with"
 	case ast.Distinct:
@@ -84,6 +88,14 @@ func connect(or bool, terms []expr.Expr) expr.Expr {
 func (b *binder) notIf(at ast.Node, not bool, e expr.Expr) expr.Expr {
 	if not {
 		return b.call(at, "not", e)
+	}
+	return e
+}
+
+// negatable is notIf for a test whose plain form may be a grouping key.
+func (b *binder) negatable(plain ast.Expr, not bool, e expr.Expr, en *env) expr.Expr {
+	if not {
+		return b.call(plain, "not", en.tagIfKey(plain, e))
 	}
 	return e
 }

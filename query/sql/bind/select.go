@@ -44,6 +44,7 @@ type item struct {
 	value   expr.Expr
 	// summary is set if the item holds an aggregate or a window function.
 	summary bool
+	tag     string // set by keepApart
 }
 
 var (
@@ -120,10 +121,12 @@ func (b *binder) selectList(sel *selection) {
 	if len(sel.items) == 0 {
 		fail(sel.syntax, "the select list has no columns")
 	}
+	sel.tags = newKeyTags(sel)
 	sel.values.exprs = make([]expr.Expr, len(sel.items))
 	for i := range sel.items {
 		it, before := &sel.items[i], sel.summaries
 		b.bindItem(it, &sel.env)
+		sel.tags.tagItem(i, it)
 		it.summary = sel.summaries > before
 		sel.values.exprs[i], sel.visible = it.value, i+1
 	}
@@ -175,6 +178,9 @@ func (b *binder) expandAlias(ref *ast.ColumnRef, i int, level *env) (e expr.Expr
 	c.aliasFirst, sel.visible, level.parameters = false, i, nil
 	level.in(c, func() { b.rebind(func() { e = b.expr(it.source, level) }) })
 	sel.visible, level.parameters = visible, parameters
+	if it.tag != "" && (c.keys || c.aggregates) {
+		return &expr.Tagged{X: e, Tag: it.tag}
+	}
 	return e
 }
 

@@ -133,8 +133,6 @@ func (p *parser) binaryOp() ast.BinaryOp {
 		return ast.Eq
 	case "<>":
 		return ast.Ne
-	case "**":
-		return ast.Power
 	}
 	return ast.BinaryOp(p.tok.key)
 }

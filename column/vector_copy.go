@@ -81,6 +81,10 @@ func commonBounds(parts []*Vector) (lo, hi int64, dict Dictionary, ok bool) {
 }
 
 func (v *Vector) concatFlat(t Type, parts []*Vector, rows int) {
+	if t.IsNested() {
+		v.concatNested(t, parts, rows)
+		return
+	}
 	v.Reset(t, rows)
 	var scratch Vector
 	if t.Class() == ClassBytes {
@@ -94,6 +98,35 @@ func (v *Vector) concatFlat(t Type, parts []*Vector, rows int) {
 	for _, part := range parts {
 		v.writeFlat(at, part.Flatten(&scratch))
 		at += part.Len
+	}
+}
+
+// concatNested joins each child in one step, so that it takes no more memory than it fills.
+func (v *Vector) concatNested(t Type, parts []*Vector, rows int) {
+	v.reshape(t, Flat, rows, rows*flatSizes[t.Class()])
+	v.Children = v.ownChildren(len(t.Children()))
+	flat, children, at := make([]*Vector, len(parts)), make([]*Vector, len(parts)), 0
+	for i, part := range parts {
+		if flat[i] = part; part.Form != Flat {
+			flat[i] = part.Flatten(new(Vector))
+		}
+		v.addNulls(at, flat[i])
+		at += part.Len
+	}
+	if t.Class() == ClassList {
+		spans, elements := Values[Span](v), 0
+		for i, part := range flat {
+			children[i] = ListElements(spans, elements, part)
+			spans, elements = spans[part.Len:], elements+children[i].Len
+		}
+		v.Children[0].concatFlat(t.Children()[0].Type, children, elements)
+		return
+	}
+	for field, child := range v.Children {
+		for i, part := range flat {
+			children[i] = part.Children[field]
+		}
+		child.concatFlat(t.Children()[field].Type, children, rows)
 	}
 }
 
@@ -133,7 +166,7 @@ func (v *Vector) writeFlat(at int, src *Vector) {
 	case ClassBytes:
 		v.writeBytes(Values[Span](v)[at:], src)
 	case ClassList:
-		v.writeLists(Values[Span](v)[at:], src)
+		v.Children[0].Append(ListElements(Values[Span](v)[at:], v.Children[0].Len, src))
 	case ClassStruct:
 		for i, child := range src.Children {
 			v.Children[i].writeFlat(at, child.Flatten(new(Vector)))
@@ -192,19 +225,35 @@ func prefetchSpans(heap []byte, spans []Span) {
 	simd.Prefetch(heap, ends[:2*len(spans)])
 }
 
-func (v *Vector) writeLists(dst []Span, src *Vector) {
+// ListElements returns the elements of a flat vector's lists, one list after another. It may share src's memory.
+// dst gets the lists' spans, as they will be once the elements stand at next.
+func ListElements(dst []Span, next int, src *Vector) *Vector {
 	spans := Values[Span](src)
-	positions := make([]uint32, 0, totalLen(spans))
+	first, total, gaps := 0, 0, 0
 	for i, span := range spans {
 		if src.IsNull(i) {
 			span = 0
 		}
-		dst[i] = NewSpan(v.Children[0].Len+len(positions), span.Len())
-		for element := span.Start(); element < span.End(); element++ {
-			positions = append(positions, uint32(element))
+		if dst[i] = NewSpan(next+total, span.Len()); span.Len() == 0 {
+			continue
+		}
+		if total == 0 {
+			first = span.Start()
+		}
+		gaps |= span.Start() - first - total
+		total += span.Len()
+	}
+	elements := new(Vector)
+	if gaps == 0 {
+		elements.Slice(src.Children[0], first, first+total)
+		return elements
+	}
+	positions := make([]uint32, 0, total)
+	for i, span := range spans {
+		for element := range dst[i].Len() {
+			positions = append(positions, uint32(span.Start()+element))
 		}
 	}
-	var elements Vector
-	Gather(&elements, src.Children[0], positions)
-	v.Children[0].Append(&elements)
+	Gather(elements, src.Children[0], positions)
+	return elements
 }

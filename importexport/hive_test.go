@@ -129,7 +129,7 @@ func TestFailedPartitionedExportLeavesNothing(t *testing.T) {
 	}
 }
 
-// The sink is aborted, since 100,000 files would take minutes.
+// The sink is aborted, since 100,000 files take a minute; the limits scenario in bench writes and reads them.
 func TestPartitionLimit(t *testing.T) {
 	sink, err := importexport.Beneath(t.TempDir(), importexport.Config{}).CreateSink(t.Context(), pathSpec("out", "partition_by=n"), partitioned)
 	check(t, err)

@@ -128,7 +128,11 @@ func (b *Builder) wrap(m Meta, forced string) (data []byte, _ Meta, err error) {
 func (b *Builder) writeNode(t column.Type, parts []*column.Vector) summary {
 	joined := column.NewVectorIn(&b.arena)
 	joined.Concat(t, parts)
-	v := joined.Flatten(column.NewVectorIn(&b.arena)) // a copy, whose elements we may change
+	return b.writeOwn(t, joined.Flatten(column.NewVectorIn(&b.arena)))
+}
+
+// writeOwn is writeNode for a flat result of Concat, or a child of one, whose elements it may change.
+func (b *Builder) writeOwn(t column.Type, v *column.Vector) summary {
 	s := newSummary(t, v.Len, v.Nulls)
 	switch t.Class() {
 	case column.ClassInt:

@@ -31,7 +31,7 @@ func (b *Builder) writeLists(s *summary, v *column.Vector) {
 	b.writeHeader(layoutLists, s)
 	s.Encoding = b.writeInts(lengths)
 	b.out = compress.AppendCount(b.out, v.Children[0].Len)
-	b.writeNode(s.typ.Element(), v.Children)
+	b.writeOwn(s.typ.Element(), v.Children[0])
 }
 
 func parseLists(c *compress.Cursor, t column.Type, rows int) *lists {
@@ -105,7 +105,7 @@ type structs []*node
 func (b *Builder) writeStructs(s *summary, v *column.Vector) {
 	b.writeHeader(layoutStructs, s)
 	for i, field := range s.typ.Children() {
-		if child := b.writeNode(field.Type, v.Children[i:i+1]); i == 0 {
+		if child := b.writeOwn(field.Type, v.Children[i]); i == 0 {
 			s.Encoding = child.Encoding
 		}
 	}

@@ -75,24 +75,48 @@ func runLimits(ctx context.Context, s *setup) (faults error) {
 		if s.scale < 1 || !s.wants(limit.name) {
 			continue
 		}
-		faults = errors.Join(faults, using(ctx, db.InMemory, nil, func(store *db.DB) error {
-			if _, err := store.Exec(ctx, limit.sql, limit.most+1); !strings.Contains(fmt.Sprint(err), fmt.Sprint("limit of ", limit.most)) {
+		faults = errors.Join(faults, using(ctx, db.InMemory, &db.Options{Files: s.folder, MemoryLimit: 12 << 30}, func(store *db.DB) error {
+			_, err := store.Exec(ctx, fmt.Sprintf(limit.work, limit.most+1))
+			if !strings.Contains(fmt.Sprint(err), fmt.Sprintf(limit.refusal, limit.most)) {
 				return fmt.Errorf("%s: one too many gave %s", limit.name, fmt.Sprint(err))
 			}
 			s.logf("%s: one too many is refused", limit.name)
-			return expect(ctx, store, limit.most, limit.sql, limit.most)
+			if _, err := store.Exec(ctx, fmt.Sprintf(limit.work, limit.most)); err != nil {
+				return fmt.Errorf("%s: %w", limit.name, err)
+			}
+			s.logf("%s: %d are taken", limit.name, limit.most)
+			return expect(ctx, store, limit.most, limit.count)
 		}))
 	}
 	return faults
 }
 
-// slowLimits have queries that count up to their argument.
+// slowLimits have work of some size, and a query that then finds that size.
 var slowLimits = []struct {
-	name, sql string
-	most      int
+	name                 string
+	most                 int
+	work, count, refusal string
 }{
-	{"rounds of recursion", "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) SELECT max(i) FROM c", 10_000_000},
-	{"elements of a list", "SELECT len(list(i % 2 = 0)) FROM range(?) r(i)", 1<<28 - 1},
+	{
+		"rounds of recursion", 10_000_000,
+		"CREATE TABLE t AS WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < %d) SELECT max(i) FROM c",
+		"FROM t", "limit of %d",
+	},
+	{
+		"elements of a list", 1<<28 - 1,
+		"CREATE TABLE t AS SELECT len(list(i %% 2 = 0)) FROM range(%d) r(i)",
+		"FROM t", "limit of %d",
+	},
+	{
+		"values of a Parquet page", 1 << 27,
+		"COPY (SELECT list(i %% 2 = 0) AS l FROM range(%d) r(i)) TO 'list.parquet'",
+		"SELECT len(l) FROM 'list.parquet' WHERE l[-2] AND NOT l[-1]", "limit of %d",
+	},
+	{
+		"partitions", 100_000,
+		"COPY (SELECT i AS key, i FROM range(%d) r(i)) TO 'lake' (FORMAT csv, PARTITION_BY key)",
+		"SELECT count(DISTINCT i) FROM 'lake/*/*.csv' WHERE key = i", "more than %d partitions",
+	},
 }
 
 func (s *setup) leastCPU(ctx context.Context, sql string) (time.Duration, error) {

@@ -186,15 +186,7 @@ func (b *arrayBuilder) addSpans(t arrow.DataType, v *column.Vector) error {
 		}
 		return nil
 	}
-	positions := make([]uint32, 0, total)
-	for row, span := range spans {
-		for i := range int(offsets[row+1] - offsets[row]) {
-			positions = append(positions, uint32(span.Start()+i))
-		}
-	}
-	var elements column.Vector
-	column.Gather(&elements, v.Children[0], positions)
-	return b.addChild(t.(arrow.ListLikeType).Elem(), &elements)
+	return b.addChild(t.(arrow.ListLikeType).Elem(), column.ListElements(make([]column.Span, v.Len), 0, v))
 }
 
 func (b *arrayBuilder) addIntervals(v *column.Vector) error {

@@ -86,10 +86,10 @@ func TestPageLimits(t *testing.T) {
 		requireError(t, err, "limit of 512 MiB")
 	})
 	t.Run("values", func(t *testing.T) {
-		// That many would take gigabytes, so the page is empty, and fails at the step after the limit's.
-		_, err := firstBatchOfPage(t, pq.Int64, 1<<27, 0, nil)
-		requireError(t, err, "ends before its last value")
-		_, err = firstBatchOfPage(t, pq.Int64, 1<<27+1, 0, nil)
+		if b := must(firstBatchOfPage(t, pq.Boolean, 1<<27, 1<<24, []byte{0b10})); b.Columns[0].Int(0) != 0 || b.Columns[0].Int(1) != 1 {
+			t.Errorf("got %s and %s", b.Columns[0].Value(0), b.Columns[0].Value(1))
+		}
+		_, err := firstBatchOfPage(t, pq.Boolean, 1<<27+1, 1<<24+1, nil)
 		requireError(t, err, "limit of 134217728")
 	})
 	t.Run("one value", func(t *testing.T) {

@@ -157,7 +157,7 @@ func (w *writer) takeEncoder() *groupEncoder {
 	defer w.mu.Unlock()
 	last := len(w.idle) - 1
 	if last < 0 {
-		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level)}
+		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level), memory: w.memory, levels: resource.NewArena(w.memory)}
 	}
 	e := w.idle[last]
 	w.idle = w.idle[:last]

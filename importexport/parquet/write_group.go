@@ -12,6 +12,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // A page ends with the row in which it reaches either size.
@@ -29,6 +30,9 @@ type groupEncoder struct {
 	out      []byte
 	// first says that the group is the file's first.
 	first bool
+
+	memory *resource.Account
+	levels *resource.Arena // has the entries beneath the lists of one column
 
 	whole, present, distinct, part, spelled column.Vector
 	indexer                                 indexer
@@ -77,6 +81,7 @@ func (e *groupEncoder) column(n *node, v *column.Vector) error {
 	if n.leaf != nil && v.Nulls == nil {
 		return e.chunk(n.leaf, v, shredded{count: v.Len})
 	}
+	defer e.levels.Free()
 	e.definitions, e.positions = sized(nil, e.definitions, v.Len), sized(nil, e.positions, v.Len)
 	clear(e.definitions)
 	for row := range e.positions {
@@ -102,12 +107,20 @@ func (e *groupEncoder) shred(n *node, v *column.Vector, entries shredded, reach 
 	}
 	entries.positions = kept
 	if n.leaf != nil {
-		column.Gather(&e.present, v, kept)
+		if len(kept) == v.Len { // they ascend
+			e.present.Alias(v)
+		} else {
+			column.Gather(&e.present, v, kept)
+		}
 		e.present.Nulls = nil
 		return e.chunk(n.leaf, &e.present, entries)
 	}
 	if n.typ.Class() == column.ClassList {
-		return e.shred(n.children[0], v.Children[0], entries.unnest(n, column.Values[column.Span](v)), n.definition+1)
+		elements, err := e.reserve(entries.count+v.Children[0].Len, v.Children[0].Len)
+		if err != nil {
+			return err
+		}
+		return e.shred(n.children[0], v.Children[0], entries.unnest(elements, n, column.Values[column.Span](v)), n.definition+1)
 	}
 	for i, child := range n.children {
 		own := entries
@@ -119,8 +132,17 @@ func (e *groupEncoder) shred(n *node, v *column.Vector, entries shredded, reach 
 	return nil
 }
 
-// unnest returns the entries with one for each element in place of each list that has some.
-func (s shredded) unnest(list *node, spans []column.Span) (out shredded) {
+// reserve returns no entries, with room for some.
+func (e *groupEncoder) reserve(entries, positions int) (shredded, error) {
+	if err := e.memory.Need(4 * int64(2*entries+positions)); err != nil {
+		return shredded{}, err
+	}
+	room := func(n int) []uint32 { return resource.Take[uint32](e.levels, n)[:0] }
+	return shredded{definitions: room(entries), repetitions: room(entries), positions: room(positions)}, nil
+}
+
+// unnest adds the entries to out, with one for each element in place of each list that has some.
+func (s shredded) unnest(out shredded, list *node, spans []column.Span) shredded {
 	next := 0
 	for i, level := range s.definitions {
 		var span column.Span

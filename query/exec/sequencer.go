@@ -19,8 +19,8 @@ type sequencer struct {
 	memory   *resource.Account
 	progress *progress
 	maxBytes int
-	// A chunk ends at chunkBytes, and a further one is consumed only while those in hand are below busyBytes.
-	chunkBytes, busyBytes int
+	// A chunk ends at chunkCost, and a further one is consumed only while those in hand cost less than busyCost.
+	chunkCost, busyCost int
 
 	emit push // if batches go one by one; else:
 	sink column.Sink
@@ -34,7 +34,7 @@ type sequencer struct {
 	aheadBytes int
 	ready      backlog
 	chunks     int
-	inHand     int // bytes
+	inHand     int // cost
 	active     int
 	waiting    int
 	failure    error
@@ -56,17 +56,32 @@ func newPiece(memory *resource.Account, b *column.Batch) piece {
 	return piece{b.Clone(arena), arena}
 }
 
+// cost estimates the memory of a piece while a sink encodes it: a column at a time, in several copies.
+func (p piece) cost() int {
+	const copies = 3
+	widest := 0
+	for _, v := range p.batch.Columns {
+		widest = max(widest, v.Footprint())
+	}
+	return p.arena.Bytes() + copies*widest
+}
+
 // A backlog is pieces in order.
 type backlog struct {
-	pieces      []piece
-	rows, bytes int
-	ended       bool
+	pieces            []piece
+	rows, bytes, cost int
+	ended             bool
+}
+
+// count adds a piece to the totals, or with a sign of -1 removes it.
+func (l *backlog) count(p piece, sign int) {
+	l.rows, l.bytes, l.cost = l.rows+sign*p.batch.Len, l.bytes+sign*p.arena.Bytes(), l.cost+sign*p.cost()
 }
 
 func (l *backlog) add(pieces ...piece) {
 	for _, p := range pieces {
 		l.pieces = append(l.pieces, p)
-		l.rows, l.bytes = l.rows+p.batch.Len, l.bytes+p.arena.Bytes()
+		l.count(p, 1)
 	}
 }
 
@@ -112,9 +127,9 @@ func (x *execution) sequence(s *sequencer) *outlet {
 		return func(b *column.Batch) error { return s.push(worker, compactor.Compact(b)) }, nil
 	})
 	s.memory, s.progress, s.contexts, s.changed.L = x.memory, to.progress, make([]context.Context, x.workers), &s.mu
-	s.maxBytes, s.chunkBytes, s.busyBytes = aheadBytesPerWorker*x.workers, column.ChunkBytes, math.MaxInt
+	s.maxBytes, s.chunkCost, s.busyCost = aheadBytesPerWorker*x.workers, math.MaxInt/2, math.MaxInt
 	if limit := int(x.memory.Limit()); limit > 0 {
-		s.maxBytes, s.chunkBytes, s.busyBytes = min(s.maxBytes, limit/16), min(s.chunkBytes, max(limit/5, 1<<20)), max(limit/6, 1)
+		s.maxBytes, s.chunkCost, s.busyCost = min(s.maxBytes, limit/16), max(limit/4, 4<<20), max(limit/5, 1)
 	}
 	to.order = s
 	return to
@@ -161,7 +176,7 @@ func (s *sequencer) congested() bool {
 	if s.emit != nil {
 		return s.ready.bytes >= s.maxBytes
 	}
-	return s.inHand >= s.busyBytes && s.hasChunk()
+	return s.inHand >= s.busyCost && s.hasChunk()
 }
 
 func (s *sequencer) isNext(morsel int) bool {
@@ -227,14 +242,14 @@ func (s *sequencer) work(ctx context.Context, worker int, mayGoOn func() bool) e
 	for s.failure == nil {
 		switch {
 		case s.hasWorkFor(worker) && (!s.leavesChunk() || s.active == 0 || !mayGoOn()):
-			before := s.ready.bytes
+			before := s.ready.cost
 			number, pieces := s.chunks, s.take()
-			bytes := before - s.ready.bytes
-			s.chunks, s.inHand = s.chunks+1, s.inHand+bytes
+			cost := before - s.ready.cost
+			s.chunks, s.inHand = s.chunks+1, s.inHand+cost
 			s.mu.Unlock()
 			err := s.consume(ctx, number, pieces)
 			s.mu.Lock()
-			s.inHand -= bytes
+			s.inHand -= cost
 			s.fail(err)
 		case mayGoOn():
 			return nil
@@ -253,16 +268,19 @@ func (s *sequencer) hasWorkFor(worker int) bool {
 	if s.emit != nil {
 		return worker == 0 && s.ready.rows > 0
 	}
-	return s.hasChunk() && s.inHand < s.busyBytes
+	return s.hasChunk() && s.inHand < s.busyCost
 }
 
-func (s *sequencer) hasChunk() bool {
-	return s.ready.rows >= s.sink.ChunkRows() || s.ready.bytes >= s.chunkBytes
+func (s *sequencer) hasChunk() bool { return s.fills(&s.ready, 1) }
+
+// fills reports whether a backlog makes that many chunks.
+func (s *sequencer) fills(l *backlog, chunks int) bool {
+	return l.rows >= chunks*s.sink.ChunkRows() || l.bytes >= chunks*column.ChunkBytes || l.cost >= chunks*s.chunkCost
 }
 
 // leavesChunk reports whether the one ready chunk is better left to a worker that has nothing else to do.
 func (s *sequencer) leavesChunk() bool {
-	return s.sink != nil && s.waiting > 0 && s.ready.rows < 2*s.sink.ChunkRows() && s.ready.bytes < 2*s.chunkBytes
+	return s.sink != nil && s.waiting > 0 && !s.fills(&s.ready, 2)
 }
 
 // take removes the next batch, or the next chunk, from those that are ready.
@@ -272,16 +290,16 @@ func (s *sequencer) take() []piece {
 		wanted = s.sink.ChunkRows()
 	}
 	var taken backlog
-	for taken.rows < wanted && taken.bytes < s.chunkBytes && s.ready.rows > 0 {
+	for taken.rows < wanted && taken.bytes < column.ChunkBytes && taken.cost < s.chunkCost && s.ready.rows > 0 {
 		p, rest := s.ready.pieces[0], s.ready.pieces[1:]
-		s.ready.rows, s.ready.bytes = s.ready.rows-p.batch.Len, s.ready.bytes-p.arena.Bytes()
+		s.ready.count(p, -1)
 		if cut := wanted - taken.rows; cut < p.batch.Len {
 			var front, back column.Batch
 			front.Slice(p.batch, 0, cut)
 			back.Slice(p.batch, cut, p.batch.Len)
 			left := newPiece(s.memory, &back)
 			p.batch, s.ready.pieces[0], rest = &front, left, s.ready.pieces
-			s.ready.rows, s.ready.bytes = s.ready.rows+left.batch.Len, s.ready.bytes+left.arena.Bytes()
+			s.ready.count(left, 1)
 		}
 		s.ready.pieces = rest
 		taken.add(p)

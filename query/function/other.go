@@ -148,6 +148,9 @@ func hashRow(h uint64, v *column.Vector, row int) uint64 {
 	if v.IsNull(row) {
 		return ^mix(h, 0)
 	}
+	if v.Form == column.Constant {
+		row = 0
+	}
 	switch v.Type.Class() {
 	case column.ClassFloat:
 		return mix(h, column.FloatKey(v.Float(row)))
@@ -155,9 +158,15 @@ func hashRow(h uint64, v *column.Vector, row int) uint64 {
 		return mix(h, int64(v.Interval(row).Length().Lo))
 	case column.ClassBytes:
 		return xxh3.HashSeed(v.Bytes(row), h)
-	case column.ClassList, column.ClassStruct:
-		for _, item := range v.Value(row).Items() {
-			h = hashRow(h, column.VectorOf(item.Type, item), 0)
+	case column.ClassList:
+		span := column.Values[column.Span](v)[row]
+		for element := span.Start(); element < span.End(); element++ {
+			h = hashRow(h, v.Children[0], element)
+		}
+		return mix(h, 1)
+	case column.ClassStruct:
+		for _, field := range v.Children {
+			h = hashRow(h, field, row)
 		}
 		return mix(h, 1)
 	}

@@ -195,7 +195,7 @@ func (sel *selection) groupsBy(name string) (is bool) {
 func (b *binder) group(sel *selection, input plan.Node) plan.Node {
 	reduce := &plan.Reduce{Input: input, Aggregates: sel.aggregates}
 	for _, key := range sel.keys.exprs {
-		output := b.output("", key)
+		output := b.output("", untagged(key))
 		if output.Column.Name == "" {
 			output.Column.Name = "key"
 		}

@@ -50,6 +50,7 @@ func TestWhatCannotSpillFailsAlone(t *testing.T) {
 	for _, sql := range []string{
 		"SELECT median(i) FROM range(100000000) r(i)",
 		"SELECT string_agg(i::VARCHAR) FROM range(100000000) r(i)",
+		"SELECT list(i % 3 = 0) FROM range(5000000) r(i)", // it would fit as bytes, but not once it is copied
 	} {
 		_, err := store.Exec(t.Context(), sql)
 		wantAs[*db.MemoryError](t, err)

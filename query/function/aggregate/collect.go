@@ -130,10 +130,12 @@ func (c *collected) Finish(groups []uint32, out *column.Vector) error {
 	if err := c.pick(out.Children[0], groups, places); err != nil {
 		return err
 	}
+	longest := 0
 	for i, place := range places {
-		if place.Len() == 0 {
+		if longest = max(longest, place.Len()); place.Len() == 0 {
 			out.SetNull(i)
 		}
 	}
-	return nil
+	// The elements may be narrow here, but whoever copies the list widens them.
+	return c.memory.Need(int64(longest) * int64(8-min(out.Children[0].ElementSize(), 8)))
 }

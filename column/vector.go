@@ -310,3 +310,24 @@ func (v *Vector) Footprint() int {
 	}
 	return bytes
 }
+
+// VariableBytes estimates what the strings and lists of v's own rows take in a copy. Footprint also counts what v shares
+// with other rows.
+func (v *Vector) VariableBytes() (bytes int) {
+	if v.Form != Flat {
+		return 0
+	}
+	switch v.Type.Class() {
+	case ClassBytes:
+		return totalLen(Values[Span](v))
+	case ClassList:
+		var sample Vector
+		sample.Slice(v.Children[0], 0, min(v.Children[0].Len, BatchRows))
+		return totalLen(Values[Span](v)) * (8 + sample.VariableBytes()/max(sample.Len, 1))
+	case ClassStruct:
+		for _, child := range v.Children {
+			bytes += child.VariableBytes()
+		}
+	}
+	return bytes
+}

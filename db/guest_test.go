@@ -45,6 +45,29 @@ func TestConcurrentQueriesShareTheMemory(t *testing.T) {
 	check(t, group.Wait())
 }
 
+// A whole batch of these rows takes a sixth of the limit.
+func TestWideRowsWithinTheLimit(t *testing.T) {
+	store := openTight(t, t.TempDir(), `
+		CREATE TABLE t AS SELECT i, repeat(md5(i::VARCHAR), 80) AS s FROM range(12000) r(i); DELETE FROM t WHERE i % 6 = 5;
+		CREATE TABLE vectors AS SELECT i, list_transform(range(300), lambda x: (i + x)::FLOAT) AS v FROM range(10000) r(i)`)
+	for sql, want := range map[string]string{
+		"SELECT count(*) FROM (SELECT DISTINCT s FROM t)":                                         "10000",
+		"SELECT sum(strlen(most)) FROM (SELECT max(s) AS most FROM t GROUP BY i // 2)":            "15360000",
+		"SELECT sum(strlen(upper(s) || lower(s))) FROM t":                                         "51200000",
+		"SELECT count(*) FROM t a JOIN t b USING (i) WHERE a.s >= b.s":                            "10000",
+		"SELECT count(*) FROM (SELECT DISTINCT v FROM vectors)":                                   "10000",
+		"SELECT count(DISTINCT hash(v)) FROM vectors":                                             "10000",
+		"COPY t TO 't.csv'; SELECT count(*) FROM 't.csv' WHERE s = repeat(md5(i::VARCHAR), 80)":   "10000",
+		"COPY vectors TO 'v.parquet'; SELECT count(*) FROM 'v.parquet' WHERE v[300] - v[1] = 299": "10000",
+	} {
+		if before, query, found := strings.Cut(sql, "; "); found {
+			must(store.Exec(t.Context(), before))(t)
+			sql = query
+		}
+		wantRows(t, store, want, sql)
+	}
+}
+
 func TestWhatCannotSpillFailsAlone(t *testing.T) {
 	store := openTight(t, t.TempDir(), "CREATE TABLE t AS SELECT 1 AS i")
 	for _, sql := range []string{

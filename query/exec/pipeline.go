@@ -125,11 +125,12 @@ func (x *execution) feed(ctx context.Context, to *outlet, workers int, newProduc
 		if err != nil {
 			return err
 		}
+		slicer := x.newSlicer()
 		next := func(b *column.Batch) error {
 			if err := x.check(ctx); err != nil || b.Len == 0 {
 				return err
 			}
-			return to.opened[worker](b)
+			return slicer.push(b, to.opened[worker])
 		}
 		for {
 			if worker > 0 {

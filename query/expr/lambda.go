@@ -56,8 +56,8 @@ func (c *closure) enclose(e Expr) Expr {
 	if is[*Literal](e) {
 		return e
 	}
-	// What can fail stays inside, where only the elements that reach it run it.
-	if !is[*Column](e) && (Fallible(e) || Volatile(e) || c.readsParam(e)) {
+	// What can fail stays inside, where only the elements that reach it run it; but the binder looks for what it tagged.
+	if !is[*Column](e) && (Fallible(e) && !is[*Tagged](e) || Volatile(e) || c.readsParam(e)) {
 		children := slices.Clone(e.Children())
 		for i, child := range children {
 			children[i] = c.enclose(child)

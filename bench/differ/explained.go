@@ -22,4 +22,5 @@ var explained = map[uint32]string{
 	0xb1ef859b: scale,    // seed 10262
 	0x8ef7fcb:  scale,    // seed 11102
 	0x4ce7d5d1: peers,    // seed 11198
+	0xb975062d: emptySet, // seed 70026
 }

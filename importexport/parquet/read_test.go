@@ -180,6 +180,7 @@ func TestDamagedCorpus(t *testing.T) {
 	}
 }
 
+// Run it with -fuzzminimizetime 10x, or the fuzzer spends its time on shrinking these large inputs.
 func FuzzRead(f *testing.F) {
 	schema := everyType()[20:]
 	f.Add(must(encode(f, schema, randomRows(rand.New(rand.NewPCG(6, 6)), schema, 12, 2), "compression", "none")))

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -56,8 +57,14 @@ func (l *layout) slotKeys(words [][]uint64, start, end int, scratch *[]uint64) [
 }
 
 func newHashTable(memory *resource.Account, groups int) hashTable {
+	h := unclearedHashTable(memory, groups)
+	clear(h.slots)
+	return h
+}
+
+func unclearedHashTable(memory *resource.Account, groups int) hashTable {
 	size := powerOfTwoFrom(2 * groups)
-	return hashTable{resource.AllocZeroed[hashSlot](memory, size), 64 - bits.TrailingZeros(uint(size))}
+	return hashTable{resource.Alloc[hashSlot](memory, size), 64 - bits.TrailingZeros(uint(size))}
 }
 
 // place adds an entry that is not there.
@@ -83,22 +90,44 @@ func (t *Table) indexByHash(groups int) {
 	}
 }
 
-// growHashed moves the entries in the order of their slots, which is nearly that of their new ones.
-// If the work is cancelled, it leaves some out.
-func (t *Table) growHashed(groups int) {
+// growHashed makes room for more rows. It moves the entries in the order of their slots, which is nearly that of their
+// new ones. If the work is cancelled, it leaves them out.
+func (t *Table) growHashed(rows int) {
 	old, filled := t.hashed.slots, 0
-	for _, entry := range old {
-		old[filled] = entry
-		filled += int(min(entry.group, 1))
-	}
-	t.hashed = newHashTable(t.memory, groups)
-	for i, entry := range old[:filled] {
-		if i%(1<<16) == 0 && t.memory.Cancelled() {
-			break
+	defer resource.Free(t.memory, old)
+	compact := func(slots []hashSlot) {
+		end := filled
+		for _, entry := range slots {
+			old[end] = entry
+			end += int(min(entry.group, 1))
 		}
-		t.hashed.place(t.hashed.start(entry.key), entry)
+		filled = end
 	}
-	resource.Free(t.memory, old)
+	empty := func(slots []hashSlot) { clear(slots) } // the first touch of a large table takes longest
+	place := func(entries []hashSlot) {
+		for _, entry := range entries {
+			t.hashed.place(t.hashed.start(entry.key), entry)
+		}
+	}
+	if t.inSteps(old, compact) {
+		t.hashed = unclearedHashTable(t.memory, t.groups+rows)
+		if t.inSteps(t.hashed.slots, empty) && t.inSteps(old[:filled], place) {
+			return
+		}
+		resource.Free(t.memory, t.hashed.slots)
+	}
+	t.hashed = newHashTable(t.memory, rows)
+}
+
+// inSteps works on slots a part at a time, and reports false if it was cancelled before the end.
+func (t *Table) inSteps(slots []hashSlot, work func([]hashSlot)) bool {
+	for part := range slices.Chunk(slots, 1<<16) {
+		if t.memory.Cancelled() {
+			return false
+		}
+		work(part)
+	}
+	return true
 }
 
 func (c *Cursor) packWords(numbers []*column.Vector, rows int) [][]uint64 {

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -148,5 +149,30 @@ func TestIndexFindsAllRowsWithAKey(t *testing.T) {
 			}
 			vectors, texts, _ = m.batch()
 		}
+	}
+}
+
+func TestCancelledTableStopsGrowingButTakesRows(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	memory, r := resource.NewAccount(0).ChildFor(ctx), rand.New(rand.NewPCG(1, 2))
+	table, keys := NewTable(memory, 1), new(column.Vector)
+	insert := func(batches int) {
+		for range batches {
+			keys.Reset(column.BigInt, column.BatchRows)
+			for row := range keys.Len {
+				column.Values[int64](keys)[row] = int64(r.Uint64())
+			}
+			table.Insert([]*column.Vector{keys}, keys.Len, nil)
+		}
+	}
+	insert(20)
+	before := len(table.hashed.slots)
+	cancel()
+	insert(200)
+	if table.Len() != 220*column.BatchRows || len(table.hashed.slots) > before {
+		t.Errorf("%d groups in %d slots, which were %d", table.Len(), len(table.hashed.slots), before)
+	}
+	if table.Free(); memory.Used() != 0 {
+		t.Errorf("%d bytes stay charged", memory.Used())
 	}
 }

@@ -191,7 +191,7 @@ func (t *Table) index(rows int) {
 	case !t.indexed:
 		t.indexByHash(max(t.groups+rows, t.expected))
 	case 2*(t.groups+rows) > len(t.hashed.slots):
-		t.growHashed(t.groups + rows)
+		t.growHashed(rows)
 	}
 	t.indexed, t.ascending = true, false
 }

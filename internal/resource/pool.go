@@ -2,6 +2,7 @@ package resource
 
 import (
 	"math/bits"
+	"strings"
 	"sync"
 	"unsafe"
 )
@@ -32,7 +33,13 @@ func sizeOf[T any]() int {
 
 // Alloc returns n elements with arbitrary contents, charged to a. T must hold no pointers and be
 // at most 32 bytes long. A buffer that is never freed is collected like any other slice.
-func Alloc[T any](a *Account, n int) []T {
+func Alloc[T any](a *Account, n int) []T { return alloc[T](a, n, false) }
+
+// AllocToClear is Alloc for a caller that clears the whole buffer in steps that can be cancelled. It spares the
+// runtime's own clearing, which cannot be, so until then the buffer may hold any old data of the process.
+func AllocToClear[T any](a *Account, n int) []T { return alloc[T](a, n, true) }
+
+func alloc[T any](a *Account, n int, uncleared bool) []T {
 	class, size := sizeClass(n * sizeOf[T]())
 	a.Charge(int64(size))
 	var start *byte
@@ -42,8 +49,14 @@ func Alloc[T any](a *Account, n int) []T {
 		start = unsafe.SliceData(idle.take(size))
 	}
 	if start == nil {
-		fresh := Cast[byte](make([]uint64, size/8))
-		start = &fresh[0]
+		if uncleared && size >= hugePageBytes {
+			var room strings.Builder // the one public way to memory that is not cleared
+			room.Grow(size)
+			room.WriteByte(0)
+			start = unsafe.StringData(room.String())
+		} else {
+			start = &Cast[byte](make([]uint64, size/8))[0]
+		}
 		WillFill(unsafe.Pointer(start), size)
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]

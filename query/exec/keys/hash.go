@@ -64,7 +64,7 @@ func newHashTable(memory *resource.Account, groups int) hashTable {
 
 func unclearedHashTable(memory *resource.Account, groups int) hashTable {
 	size := powerOfTwoFrom(2 * groups)
-	return hashTable{resource.Alloc[hashSlot](memory, size), 64 - bits.TrailingZeros(uint(size))}
+	return hashTable{resource.AllocToClear[hashSlot](memory, size), 64 - bits.TrailingZeros(uint(size))}
 }
 
 // place adds an entry that is not there.

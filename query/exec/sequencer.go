@@ -44,6 +44,8 @@ type sequencer struct {
 type piece struct {
 	batch *column.Batch
 	arena *resource.Arena
+	// cost estimates the memory that it takes while a sink encodes it: a column at a time, in several copies.
+	cost int
 }
 
 func newPiece(memory *resource.Account, b *column.Batch) piece {
@@ -53,17 +55,12 @@ func newPiece(memory *resource.Account, b *column.Batch) piece {
 	}
 	arena := resource.NewArena(memory)
 	arena.Reserve(bytes)
-	return piece{b.Clone(arena), arena}
-}
-
-// cost estimates the memory of a piece while a sink encodes it: a column at a time, in several copies.
-func (p piece) cost() int {
 	const copies = 3
-	widest := 0
-	for _, v := range p.batch.Columns {
+	clone, widest := b.Clone(arena), 0
+	for _, v := range clone.Columns {
 		widest = max(widest, v.Footprint())
 	}
-	return p.arena.Bytes() + copies*widest
+	return piece{clone, arena, arena.Bytes() + copies*widest}
 }
 
 // A backlog is pieces in order.
@@ -75,7 +72,7 @@ type backlog struct {
 
 // count adds a piece to the totals, or with a sign of -1 removes it.
 func (l *backlog) count(p piece, sign int) {
-	l.rows, l.bytes, l.cost = l.rows+sign*p.batch.Len, l.bytes+sign*p.arena.Bytes(), l.cost+sign*p.cost()
+	l.rows, l.bytes, l.cost = l.rows+sign*p.batch.Len, l.bytes+sign*p.arena.Bytes(), l.cost+sign*p.cost
 }
 
 func (l *backlog) add(pieces ...piece) {

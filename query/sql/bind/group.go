@@ -13,6 +13,7 @@ import (
 type grouping struct {
 	keys       exprList
 	keyColumns []*expr.Column // once the Reduce is built
+	keyValues  exprList       // likewise: the keys without their tags
 	sets       [][]int        // positions in keys
 	tags       *keyTags
 	// groupingCalls has the calls of GROUPING.
@@ -194,8 +195,9 @@ func (sel *selection) groupsBy(name string) (is bool) {
 
 func (b *binder) group(sel *selection, input plan.Node) plan.Node {
 	reduce := &plan.Reduce{Input: input, Aggregates: sel.aggregates}
-	for _, key := range sel.keys.exprs {
-		output := b.output("", untagged(key))
+	sel.keyValues.exprs = mapped(sel.keys.exprs, untagged)
+	for _, key := range sel.keyValues.exprs {
+		output := b.output("", key)
 		if output.Column.Name == "" {
 			output.Column.Name = "key"
 		}
@@ -218,9 +220,6 @@ func (sel *selection) readKeys(top, reduced plan.Node) {
 			r.ungrouped[c] = &sel.from.entries[i]
 		}
 	}
-	if sel.tags != nil {
-		r.values.exprs = mapped(sel.keys.exprs, untagged)
-	}
 	for node := top; node != reduced; node = *node.Inputs()[0] {
 		r.node(node)
 	}
@@ -229,7 +228,6 @@ func (sel *selection) readKeys(top, reduced plan.Node) {
 type keyReader struct {
 	sel       *selection
 	ungrouped map[*expr.Column]*entry
-	values    exprList // the keys without their tags, if they have any
 }
 
 func (r *keyReader) node(node plan.Node) {
@@ -259,8 +257,8 @@ func (r *keyReader) rewrite(e expr.Expr) (_ expr.Expr, missing *entry) {
 		return child
 	})
 	// A key that is written in another way serves where nothing else does.
-	if missing != nil && r.values.exprs != nil {
-		if i := r.values.find(untagged(e)); i >= 0 {
+	if missing != nil && r.sel.tags != nil {
+		if i := r.sel.keyValues.find(untagged(e)); i >= 0 {
 			return r.sel.keyColumns[i], nil
 		}
 	}

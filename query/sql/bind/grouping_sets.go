@@ -86,7 +86,7 @@ func (c groupingCall) valueFor(sel *selection, grouped []expr.Expr) expr.Expr {
 	for _, arg := range c.args {
 		key := sel.keys.find(arg)
 		if key < 0 {
-			key = slices.IndexFunc(sel.keys.exprs, func(e expr.Expr) bool { return expr.Equal(untagged(e), untagged(arg)) })
+			key = sel.keyValues.find(untagged(arg))
 		}
 		if key < 0 {
 			fail(c.pos, "each argument of GROUPING must be in GROUP BY")

@@ -140,8 +140,8 @@ func decimalArithmetic(op byte, k kernel, a, b column.Type) (Scalar, error) {
 	} else if b.Kind == column.KindNull {
 		b = a
 	}
-	aPrecision, aScale := digits(a)
-	bPrecision, bScale := digits(b)
+	aPrecision, aScale := a.Digits()
+	bPrecision, bScale := b.Digits()
 	needed, scale, most := aPrecision+bPrecision, aScale+bScale, column.MaxPrecision
 	if op != '*' {
 		scale = max(aScale, bScale)
@@ -154,7 +154,7 @@ func decimalArithmetic(op byte, k kernel, a, b column.Type) (Scalar, error) {
 	}
 	result := column.Decimal(min(needed, most), scale)
 	operand := func(t column.Type, scale int) column.Type {
-		precision, own := digits(t)
+		precision, own := t.Digits()
 		if own == scale {
 			return t
 		}
@@ -320,7 +320,7 @@ func remainder(args []Arg, _ Settings) (Scalar, error) {
 		return Scalar{}, nil
 	}
 	if isDecimal(t) {
-		t, _ = combine(args[0].Type, args[1].Type)
+		t, _ = column.InExpression.Unify(args[0].Type, args[1].Type)
 	}
 	if !isFloat(t) {
 		return exactDivision(t, args[1], true), nil

@@ -70,11 +70,6 @@ func inRange(v column.Int128, t column.Type) bool {
 	return v.Compare(lo) >= 0 && v.Compare(hi) <= 0
 }
 
-func holds(to, from column.Type) bool {
-	lo, hi := from.Range()
-	return inRange(lo, to) && inRange(hi, to)
-}
-
 func isFloat(t column.Type) bool   { return t.Class() == column.ClassFloat }
 func isDecimal(t column.Type) bool { return t.Kind == column.KindDecimal }
 
@@ -87,7 +82,7 @@ func isExact(t column.Type) bool {
 func widens(from, to column.Type) bool {
 	switch {
 	case from.IsInteger() && to.IsInteger():
-		return holds(to, from)
+		return to.Holds(from)
 	case from.IsNumeric():
 		return to.Kind == column.KindDouble || !isFloat(from) && (isFloat(to) || isDecimal(to))
 	case from.Kind == column.KindDate:
@@ -104,18 +99,6 @@ func widens(from, to column.Type) bool {
 	return false
 }
 
-// digits returns the precision and scale of the DECIMAL that stands in for an exact type.
-func digits(t column.Type) (precision, scale int) {
-	if isDecimal(t) {
-		return int(t.Precision), int(t.Scale)
-	}
-	_, hi := t.Range()
-	for precision = 1; precision < column.MaxPrecision && column.Pow10(precision).Compare(hi) <= 0; {
-		precision++
-	}
-	return precision, 0
-}
-
 // CommonType returns the type that all the arguments can be cast to implicitly.
 func CommonType(args []Arg) (column.Type, error) {
 	common := Arg{Type: column.Null}
@@ -129,7 +112,7 @@ func CommonType(args []Arg) (column.Type, error) {
 		case common.fitsInteger(arg.Type) && !arg.Untyped:
 			common = arg
 		default:
-			t, ok := combine(common.Type, arg.Type)
+			t, ok := column.InExpression.Unify(common.Type, arg.Type)
 			if !ok {
 				return t, fmt.Errorf("%s and %s cannot be mixed without a cast", common.Type, arg.Type)
 			}
@@ -137,65 +120,6 @@ func CommonType(args []Arg) (column.Type, error) {
 		}
 	}
 	return common.Type, nil
-}
-
-// combine returns the narrowest type that two types widen to.
-func combine(a, b column.Type) (column.Type, bool) {
-	if a.Kind > b.Kind {
-		a, b = b, a
-	}
-	switch {
-	case a.Kind == column.KindNull:
-		return b, true
-	case a.Equal(b):
-		return a, true
-	case a.Kind == column.KindBoolean:
-		return b, b.IsNumeric()
-	case a.IsInteger() && b.IsInteger():
-		candidates := []column.Type{a, b, column.SmallInt, column.Integer, column.BigInt, column.HugeInt}
-		return candidates[slices.IndexFunc(candidates, func(t column.Type) bool { return holds(t, a) && holds(t, b) })], true
-	case isExact(a) && isDecimal(b):
-		return combineDecimals(a, b), true
-	case a.Kind == column.KindVarchar && b.Kind == column.KindJSON:
-		return b, true
-	case a.IsNested() && a.Kind == b.Kind:
-		return combineNested(a, b)
-	case widens(a, b):
-		return b, true
-	}
-	return a, widens(b, a)
-}
-
-// combineDecimals keeps all digits after the point, so a value that does not fit fails rather than rounds.
-func combineDecimals(a, b column.Type) column.Type {
-	aPrecision, aScale := digits(a)
-	bPrecision, bScale := digits(b)
-	whole, scale := max(aPrecision-aScale, bPrecision-bScale), max(aScale, bScale)
-	return column.Decimal(min(whole+scale, column.MaxPrecision), scale)
-}
-
-func combineNested(a, b column.Type) (column.Type, bool) {
-	if a.Kind != column.KindStruct {
-		element, ok := combine(a.Element(), b.Element())
-		if a.Kind == column.KindList || !ok {
-			return column.List(element), ok
-		}
-		return column.Map(element.Children()[0].Type, element.Children()[1].Type), true
-	}
-	fields := slices.Clone(a.Children())
-	for _, field := range b.Children() {
-		at := fields.Index(field.Name)
-		if at < 0 {
-			fields = append(fields, field)
-			continue
-		}
-		t, ok := combine(fields[at].Type, field.Type)
-		if !ok {
-			return a, false
-		}
-		fields[at].Type = t
-	}
-	return column.Struct(fields...), true
 }
 
 var numericTypes = []column.Type{

@@ -101,10 +101,11 @@ func commonType(at ast.Node, name string, args []function.Arg) column.Type {
 	if err == nil {
 		return t
 	}
-	if !slices.ContainsFunc(args, func(arg function.Arg) bool { return arg.Type.Kind == column.KindVarchar }) {
+	t, ok := column.InUnion.Unify(mapped(args, func(arg function.Arg) column.Type { return arg.Type })...)
+	if !ok {
 		fail(at, "in column %q: %w", name, err)
 	}
-	return column.Varchar
+	return t
 }
 
 // conform returns a plan that gives values, which read r, in the types of a schema.

@@ -1,10 +1,9 @@
 package column
 
 import (
-	"fmt"
-	"sync"
 	"time"
-	_ "time/tzdata" // so that zones mean the same on a machine without a zone database
+
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 // The calendar is the proleptic Gregorian one, in which year 0 is 1 BC. The conversions count from
@@ -65,20 +64,9 @@ func floorDivide(a, b int64) (quotient, rest int64) {
 	return quotient, rest
 }
 
-var zones sync.Map
-
-// LoadZone returns the time zone with an IANA name, such as Europe/Berlin.
-func LoadZone(name string) (*time.Location, error) {
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location), nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
-		return nil, fmt.Errorf("unknown time zone %q", name)
-	}
-	zones.Store(name, zone)
-	return zone, nil
-}
+// LoadZone returns the time zone with an IANA name, such as Europe/Berlin, in any letter case.
+// The zones are built in, so they are the same on every machine.
+func LoadZone(name string) (*time.Location, error) { return zoneinfo.Load(name) }
 
 // ZoneOffset returns the seconds by which a zone is ahead of UTC at an instant, given in seconds
 // since 1970. A nil zone is UTC.

@@ -37,16 +37,10 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 		return func(dst []byte, v *Vector, row int) []byte { return appendBlob(dst, v.Bytes(row)) }
 	case KindUUID:
 		return func(dst []byte, v *Vector, row int) []byte { return appendUUID(dst, v.Wide(row)) }
-	case KindDate:
-		return func(dst []byte, v *Vector, row int) []byte { return appendDate(dst, v.Int(row)) }
+	case KindDate, KindTimestamp, KindTimestampNS, KindTimestampTZ:
+		return momentFormatter(t, zone)
 	case KindTime:
 		return func(dst []byte, v *Vector, row int) []byte { return appendTime(dst, v.Int(row)) }
-	case KindTimestamp:
-		return func(dst []byte, v *Vector, row int) []byte { return appendTimestamp(dst, v.Int(row)) }
-	case KindTimestampNS:
-		return func(dst []byte, v *Vector, row int) []byte { return appendTimestampNS(dst, v.Int(row)) }
-	case KindTimestampTZ:
-		return func(dst []byte, v *Vector, row int) []byte { return appendTimestampTZ(dst, v.Int(row), zone) }
 	case KindInterval:
 		return func(dst []byte, v *Vector, row int) []byte { return appendInterval(dst, v.Interval(row)) }
 	case KindList, KindMap:

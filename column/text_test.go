@@ -53,7 +53,7 @@ func TestTextSpellings(t *testing.T) {
 		{column.Float, []string{"0.1", "0.1", "1e-4", "0.0001"}},
 		{column.Boolean, []string{"Yes", "true", "F", "false", "on", refused}},
 		{column.Date, []string{"2020/1/2", "2020-01-02", "-0044-03-15", "0045-03-15 (BC)", "2020-01-02T03:04", "2020-01-02",
-			"2023-02-29", refused, "2020-01-02 xx", refused, "2020-0:-02", refused, "infinity", refused}},
+			"2023-02-29", refused, "2020-01-02 xx", refused, "2020-0:-02", refused, "infinity", "infinity"}},
 		{column.Time, []string{"3:04", "03:04:00", "03:04:05.120+02", "03:04:05.12", "24:00:01", refused}},
 		{column.Timestamp, []string{"2020-01-02 03:04:05.1234567+02", "2020-01-02 03:04:05.123456", "2020-01-02 23:59:60", refused,
 			"0001-12-31 (BC) 01:00:00", "0001-12-31 (BC) 01:00:00", "300000-01-01", refused}},

@@ -2,7 +2,6 @@ package column
 
 import (
 	"encoding/binary"
-	"math"
 	"time"
 )
 
@@ -13,13 +12,19 @@ type Moment struct {
 	Days, Nanos      int64 // since 1970, and since midnight
 	Offset           int64 // seconds ahead of UTC
 	HasTime, HasZone bool
+	// Infinite is 1 for infinity and -1 for -infinity, and then the other fields are zero.
+	Infinite int8
 }
 
 // As returns the number that a DATE or a kind of timestamp holds for m, and whether it fits.
 // Only TIMESTAMPTZ heeds m's zone, and takes the one given where m has none.
 func (m Moment) As(kind Kind, zone *time.Location) (int64, bool) {
+	t := Type{Kind: kind}
+	if m.Infinite != 0 {
+		return int64(m.Infinite) * t.Infinity(), true
+	}
 	if kind == KindDate {
-		return m.Days, math.MinInt32 <= m.Days && m.Days <= math.MaxInt32
+		return m.Days, t.InfinitySign(m.Days) == 0
 	}
 	seconds, fraction, perSecond := m.Days*secondsPerDay+m.Nanos/nanosPerSecond, m.Nanos%nanosPerSecond, int64(nanosPerSecond)
 	switch {
@@ -37,7 +42,9 @@ func (m Moment) As(kind Kind, zone *time.Location) (int64, bool) {
 	}
 	held, _ := Int128From(seconds).Mul(Int128From(perSecond))
 	held, _ = held.Add(Int128From(fraction))
-	return held.Int64()
+	n, fits := held.Int64()
+	lo, hi := t.FiniteRange()
+	return n, fits && lo <= n && n <= hi
 }
 
 // ParseISODate reads exactly YYYY-MM-DD, as days since 1970.
@@ -71,11 +78,15 @@ func parseDate(text []byte) (int64, bool) {
 }
 
 // ParseMoment reads a date with the year first, then perhaps a time after a space or T, then
-// perhaps Z, an offset or the name of a zone.
+// perhaps Z, an offset or the name of a zone. It also reads epoch and the infinities.
 func ParseMoment(text []byte) (m Moment, ok bool) {
 	c := textCursor{text: trimText(text)}
 	if m.Days, ok = c.date(); !ok {
-		return Moment{}, spellsWord(c.text, "epoch")
+		if spellsWord(c.text, "epoch") {
+			return Moment{HasZone: true}, true
+		}
+		sign := ParseInfinity(c.text)
+		return Moment{Infinite: int8(sign)}, sign != 0
 	}
 	if c.done() {
 		return m, true
@@ -104,7 +115,7 @@ func parseTimeOfDay(text []byte) (int64, bool) {
 	nanos, ok := c.timeOfDay()
 	if !ok {
 		m, ok := ParseMoment(text)
-		return m.Nanos / 1000, ok
+		return m.Nanos / 1000, ok && m.Infinite == 0
 	}
 	if !c.done() {
 		_, ok = c.zone(0)
@@ -188,6 +199,24 @@ func (c *textCursor) zone(reading int64) (offset int64, ok bool) {
 		offset = -offset
 	}
 	return offset, c.done()
+}
+
+// momentFormatter serves DATE and the timestamps.
+func momentFormatter(t Type, zone *time.Location) Formatter {
+	return func(dst []byte, v *Vector, row int) []byte {
+		held := v.Int(row)
+		switch sign := t.InfinitySign(held); {
+		case sign != 0:
+			return AppendInfinity(dst, sign)
+		case t.Kind == KindDate:
+			return appendDate(dst, held)
+		case t.Kind == KindTimestamp:
+			return appendTimestamp(dst, held)
+		case t.Kind == KindTimestampNS:
+			return appendTimestampNS(dst, held)
+		}
+		return appendTimestampTZ(dst, held, zone)
+	}
 }
 
 // appendDate appends the date that lies that many days after 1970-01-01.

@@ -3,7 +3,6 @@ package column
 import (
 	"database/sql/driver"
 	"fmt"
-	"math"
 	"math/big"
 	"reflect"
 	"slices"
@@ -87,7 +86,7 @@ func knownValue(x reflect.Value, depth int) (value Value, known bool, err error)
 	case Value:
 		return v, true, nil
 	case time.Time:
-		value, err = TimeValue(TimestampTZ, v)
+		value, err = timeValue(v)
 		return value, true, err
 	case time.Duration:
 		return NewInterval(IntervalValue{Micros: v.Microseconds()}), true, nil
@@ -215,27 +214,4 @@ func uniformValues(elements []reflect.Value, declared reflect.Type, depth int) (
 		items[i].Type = t
 	}
 	return items, t, nil
-}
-
-// TimeValue returns a moment as a DATE, a TIME or a timestamp. DATE and TIME take what the clock
-// shows in the moment's own zone; the timestamps take the instant, which TIMESTAMP shows in UTC.
-func TimeValue(t Type, moment time.Time) (Value, error) {
-	seconds, perSecond := moment.Unix(), int64(1e6)
-	if t.Kind == KindTimestampNS {
-		perSecond = 1e9
-	}
-	if limit := math.MaxInt64 / perSecond; seconds >= limit || seconds <= -limit {
-		return Value{}, fmt.Errorf("%s is out of range for %s", moment, t)
-	}
-	fraction := int64(moment.Nanosecond()) / (1e9 / perSecond)
-	if t.IsTimestamp() {
-		return NewInt(t, seconds*perSecond+fraction), nil
-	}
-	hour, minute, second := moment.Clock()
-	clock := int64(hour*3600 + minute*60 + second)
-	if t.Kind == KindTime {
-		return NewInt(t, clock*perSecond+fraction), nil
-	}
-	_, offset := moment.Zone()
-	return NewInt(t, (seconds+int64(offset)-clock)/secondsPerDay), nil
 }

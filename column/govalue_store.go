@@ -77,22 +77,6 @@ func (v Value) nestedGo() any {
 	return elements
 }
 
-// IsMoment reports whether t is DATE, TIME or a timestamp, whose Go type is time.Time.
-func (t Type) IsMoment() bool { return KindDate <= t.Kind && t.Kind <= KindTimestampTZ }
-
-// GoTime converts the number that holds a DATE, a TIME or a timestamp.
-func GoTime(kind Kind, held int64) time.Time {
-	switch kind {
-	case KindDate:
-		return time.Unix(held*(MicrosPerDay/1_000_000), 0).UTC()
-	case KindTime:
-		return time.Time{}.Add(time.Duration(held) * time.Microsecond)
-	case KindTimestampNS:
-		return time.Unix(0, held).UTC()
-	}
-	return time.UnixMicro(held).UTC()
-}
-
 func (i IntervalValue) duration() (time.Duration, bool) {
 	nanos, _ := i.Length().Mul(Int128From(1000))
 	small, fits := nanos.Int64()

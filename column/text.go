@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // A Formatter appends the text of a row that is not NULL. The vector may have any form.
@@ -66,7 +68,7 @@ func ParserFor(t Type, zone *time.Location) Parser {
 	case KindVarchar:
 		return validParser(utf8.Valid)
 	case KindJSON:
-		return validParser(validJSON)
+		return validParser(jsonscan.Valid)
 	case KindBlob:
 		return parseBlob
 	case KindUUID:
@@ -83,10 +85,8 @@ func ParserFor(t Type, zone *time.Location) Parser {
 		})
 	case KindInterval:
 		return parserOf(parseInterval)
-	case KindList, KindMap:
-		return listParser(t, zone)
-	case KindStruct:
-		return structParser(t, zone)
+	case KindList, KindMap, KindStruct:
+		return NestedParser(t, func(part Type) Parser { return ParserFor(part, zone) })
 	}
 	return exactParser(t)
 }

@@ -150,9 +150,17 @@ func unquoteItem(text []byte) []byte {
 	return plain
 }
 
+// NestedParser returns the parser of a LIST, MAP or STRUCT whose parts are read by those of parserFor.
+func NestedParser(t Type, parserFor func(Type) Parser) Parser {
+	if t.Kind == KindStruct {
+		return structParser(t, parserFor)
+	}
+	return listParser(t, parserFor)
+}
+
 // itemParser undoes itemFormatter.
-func itemParser(t Type, zone *time.Location) Parser {
-	parse := ParserFor(t, zone)
+func itemParser(t Type, parserFor func(Type) Parser) Parser {
+	parse := parserFor(t)
 	return func(dst *Vector, row int, text []byte) bool {
 		switch {
 		case t.Kind == KindJSON && parse(dst, row, text):
@@ -165,18 +173,18 @@ func itemParser(t Type, zone *time.Location) Parser {
 	}
 }
 
-func listParser(t Type, zone *time.Location) Parser {
+func listParser(t Type, parserFor func(Type) Parser) Parser {
 	var parse Parser
 	if t.Kind == KindMap {
 		entry := t.Element().Children()
-		parseKey, parseValue := itemParser(entry[0].Type, zone), itemParser(entry[1].Type, zone)
+		parseKey, parseValue := itemParser(entry[0].Type, parserFor), itemParser(entry[1].Type, parserFor)
 		parse = func(dst *Vector, row int, text []byte) bool {
 			key, value, found, _ := cutItem(text, '=')
 			return found && parseKey(dst.Children[0], row, key) && !dst.Children[0].IsNull(row) &&
 				parseValue(dst.Children[1], row, trimText(value))
 		}
 	} else {
-		parse = itemParser(t.Element(), zone)
+		parse = itemParser(t.Element(), parserFor)
 	}
 	return func(dst *Vector, row int, text []byte) bool {
 		child := dst.Children[0]
@@ -193,11 +201,11 @@ func listParser(t Type, zone *time.Location) Parser {
 	}
 }
 
-func structParser(t Type, zone *time.Location) Parser {
+func structParser(t Type, parserFor func(Type) Parser) Parser {
 	fields := t.Children()
 	parsers := make([]Parser, len(fields))
 	for i, field := range fields {
-		parsers[i] = itemParser(field.Type, zone)
+		parsers[i] = itemParser(field.Type, parserFor)
 	}
 	return func(dst *Vector, row int, text []byte) bool {
 		seen, next := make([]bool, len(fields)), 0

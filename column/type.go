@@ -2,6 +2,7 @@ package column
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -72,8 +73,21 @@ const (
 type Type struct {
 	Kind             Kind
 	Precision, Scale uint8 // of a DECIMAL
+	ScaleOrigin      ScaleOrigin
 	children         *Schema
 }
+
+// A ScaleOrigin says who chose the scale of a DECIMAL, and so whether a value may be rounded to it. Equal ignores it.
+type ScaleOrigin uint8
+
+const (
+	// ScaleDeclared was named by the user. Loads and SQL both round to it.
+	ScaleDeclared ScaleOrigin = iota
+	// ScaleImported came with the file that created the column. SQL rounds to it, but loads do not.
+	ScaleImported
+	// ScaleUnnamed is that of a DECIMAL or NUMERIC written with no digits. Nothing rounds to it.
+	ScaleUnnamed
+)
 
 // The types that have no parameters.
 var (
@@ -175,6 +189,24 @@ func (t Type) IsTimestamp() bool { return KindTimestamp <= t.Kind && t.Kind <= K
 
 // IsNested reports whether t is a LIST, STRUCT or MAP.
 func (t Type) IsNested() bool { return t.children != nil }
+
+// Contains reports whether t, or a type at any depth in it, passes a test.
+func (t Type) Contains(test func(Type) bool) bool {
+	return test(t) || slices.ContainsFunc(t.Children(), func(f Field) bool { return f.Type.Contains(test) })
+}
+
+// WithLeaves returns t with each type in it that is not nested replaced.
+func (t Type) WithLeaves(replace func(Type) Type) Type {
+	if !t.IsNested() {
+		return replace(t)
+	}
+	children := slices.Clone(t.Children())
+	for i := range children {
+		children[i].Type = children[i].Type.WithLeaves(replace)
+	}
+	t.children = &children
+	return t
+}
 
 // Equal reports whether two types are the same.
 func (t Type) Equal(other Type) bool {

@@ -35,9 +35,12 @@ func (i IntervalValue) Length() Int128 {
 type Value struct {
 	Type  Type
 	valid bool
-	bits  Int128
-	text  string
-	items []Value
+	// nanos and offset keep what a TIMESTAMPTZ lacks of the time.Time that it was made of.
+	nanos  uint16
+	offset int32
+	bits   Int128
+	text   string
+	items  []Value
 }
 
 // NullOf returns the NULL of a type.

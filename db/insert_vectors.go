@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 )
 
 var valuerType = reflect.TypeFor[driver.Valuer]()
@@ -106,17 +107,20 @@ func (f goColumn) times(v *column.Vector, start int) error {
 		if seconds := moment.Unix(); inMicros && -safeSeconds < seconds && seconds < safeSeconds {
 			return moment.UnixMicro(), nil
 		}
-		value, err := column.TimeValue(v.Type, *moment)
+		value, err := column.ValueOf(*moment)
+		if err == nil {
+			value, err = convert.Rule{FromGo: true}.Value(value, v.Type)
+		}
 		return value.Int(), err
 	})
 }
 
-func converted[From any, To column.Element](f goColumn, v *column.Vector, start int, convert func(*From) (To, error)) (err error) {
+func converted[From any, To column.Element](f goColumn, v *column.Vector, start int, each func(*From) (To, error)) (err error) {
 	elements := column.Values[To](v)
 	for row := range elements {
 		if value := f.value(start + row); value == nil {
 			v.SetNull(row)
-		} else if elements[row], err = convert((*From)(value)); err != nil {
+		} else if elements[row], err = each((*From)(value)); err != nil {
 			return inItem(start+row, err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // A route is the quick way that the commonest values of a type take.
@@ -66,7 +67,7 @@ func (e *expectation) startsWith(data *[wordsBytes]byte) bool {
 
 // A decoder reads values into vectors.
 type decoder struct {
-	lexer
+	jsonscan.Lexer
 	*table
 	// problem says why a valid value was refused, column where, and widen that other rows would have given another type.
 	problem, column string
@@ -125,11 +126,11 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 			return end
 		}
 	case textRoute:
-		if peek(data, at) == '"' {
+		if jsonscan.Peek(data, at) == '"' {
 			if end := copyShortString(v, row, data, at+1); end != failed {
 				return end
 			}
-			text, end := d.text(data, at)
+			text, end := d.Text(data, at)
 			v.SetBytes(row, text)
 			return end
 		}
@@ -141,7 +142,7 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 			}
 		}
 	case skipRoute:
-		return d.skip(data, at, 0)
+		return skip(data, at, 0)
 	}
 	return d.anyValue(n, v, row, data, at)
 }
@@ -156,12 +157,12 @@ func copyShortString(v *column.Vector, row int, data []byte, at int) (end int) {
 	}
 	from, to := (*[longest]byte)(data[at:at+longest]), (*[longest]byte)(v.Heap[start:start+longest])
 	column.Move(to[:], from[:])
-	length := plainBytes((*[column.MoveBytes]byte)(from[:]))
+	length := jsonscan.PlainBytes((*[column.MoveBytes]byte)(from[:]))
 	if length == column.MoveBytes {
 		column.Move(to[column.MoveBytes:], from[column.MoveBytes:])
-		length += plainBytes((*[column.MoveBytes]byte)(from[column.MoveBytes:]))
+		length += jsonscan.PlainBytes((*[column.MoveBytes]byte)(from[column.MoveBytes:]))
 	}
-	if peek(data, at+length) != '"' {
+	if jsonscan.Peek(data, at+length) != '"' {
 		return failed
 	}
 	column.Values[column.Span](v)[row], v.Heap = column.NewSpan(start, length), v.Heap[:start+length]
@@ -169,11 +170,11 @@ func copyShortString(v *column.Vector, row int, data []byte, at int) (end int) {
 }
 
 func (d *decoder) anyValue(n *node, v *column.Vector, row int, data []byte, at int) int {
-	first := peek(data, at)
+	first := jsonscan.Peek(data, at)
 	switch {
 	case first == 'n':
 		v.SetNull(row)
-		return skipWord(data, at, "null")
+		return jsonscan.WordEnd(data, at, "null")
 	case first == '{' && n.Kind == column.KindStruct:
 		return d.object(n, v.Children, row, data, at)
 	case first == '[' && n.Kind == column.KindList, first == '{' && n.Kind == column.KindMap:
@@ -182,8 +183,8 @@ func (d *decoder) anyValue(n *node, v *column.Vector, row int, data []byte, at i
 	var text []byte
 	var end int
 	if first == '"' && n.Kind != column.KindJSON {
-		text, end = d.text(data, at)
-	} else if end = d.skip(data, at, 0); end != failed {
+		text, end = d.Text(data, at)
+	} else if end = skip(data, at, 0); end != failed {
 		text = data[at:end]
 	}
 	if end == failed {
@@ -264,7 +265,7 @@ func epochMoment(text []byte, unitNanos int64) (column.Moment, bool) {
 func (d *decoder) list(n *node, v *column.Vector, row int, data []byte, at int) int {
 	item, child := n.children[0], v.Children[0]
 	start := child.Len
-	at = d.items(data, at, func(key []byte, at int) int {
+	at = d.Items(data, at, func(key []byte, at int) int {
 		last := child.Len
 		if child.Resize(last + 1); n.Kind == column.KindList {
 			return d.value(item, child, last, data, at)
@@ -298,7 +299,7 @@ func (d *decoder) object(n *node, vectors []*column.Vector, row int, data []byte
 			at = end
 		} else {
 			start, more := at, false
-			if at, more = nextItem(data, at, first, '}'); !more {
+			if at, more = jsonscan.NextItem(data, at, first, '}'); !more {
 				break
 			}
 			if member, at = d.member(n, data, at); at == failed {
@@ -330,7 +331,7 @@ func (d *decoder) object(n *node, vectors []*column.Vector, row int, data []byte
 
 // member reads a key. For an unknown one it returns nil, and the end of the value or failed.
 func (d *decoder) member(n *node, data []byte, at int) (*node, int) {
-	key, at := d.key(data, at)
+	key, at := d.Key(data, at)
 	if at == failed {
 		return nil, failed
 	}
@@ -343,7 +344,7 @@ func (d *decoder) member(n *node, data []byte, at int) (*node, int) {
 		}
 	}
 	if n.plan == d.row && d.columns != nil {
-		return nil, d.skip(data, at, 0)
+		return nil, skip(data, at, 0)
 	}
 	if !n.declared {
 		return nil, d.refuse(n, "the key %s is not in the first rows; set sample_size=-1 to infer from all", column.QuoteText(string(key)))

@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -59,9 +59,9 @@ func (s *source) findFraming() (err error) {
 		}
 	}
 	s.Size, s.Line = c.TextSize(), 1
-	start := column.JSONSpaceEnd(head, 0)
+	start := jsonscan.SpaceEnd(head, 0)
 	end := extent(head, start)
-	lone := end != failed && c.Ended() && column.JSONSpaceEnd(head, end) == len(head)
+	lone := end != failed && c.Ended() && jsonscan.SpaceEnd(head, end) == len(head)
 	if labelled || lone && head[start] == '{' && s.layout == auto && s.mayBeFrame {
 		if done, err := s.transpose(head); done || err != nil {
 			return err
@@ -76,12 +76,12 @@ func (s *source) findFraming() (err error) {
 
 // headSuffices reports whether the head shows a file's first row, and what follows it.
 func (s *source) headSuffices(head []byte) bool {
-	at := column.JSONSpaceEnd(head, 0)
-	if peek(head, at) == '[' && s.layout != lines {
-		at = column.JSONSpaceEnd(head, at+1)
+	at := jsonscan.SpaceEnd(head, 0)
+	if jsonscan.Peek(head, at) == '[' && s.layout != lines {
+		at = jsonscan.SpaceEnd(head, at+1)
 	}
 	if end := extent(head, at); end != failed {
-		return column.JSONSpaceEnd(head, end) < len(head)
+		return jsonscan.SpaceEnd(head, end) < len(head)
 	}
 	_, err := strictness(head[at:])
 	return err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) && bytes.IndexByte(head[at:], '\n') >= 0
@@ -97,8 +97,8 @@ func strictness(data []byte) (valid int, err error) {
 }
 
 func (s *source) framingOf(head []byte, start, end int) framing {
-	followed := end != failed && column.JSONSpaceEnd(head, end) < len(head)
-	if peek(head, start) == '[' && s.layout != lines && (!followed || s.layout != auto) {
+	followed := end != failed && jsonscan.SpaceEnd(head, end) < len(head)
+	if jsonscan.Peek(head, start) == '[' && s.layout != lines && (!followed || s.layout != auto) {
 		return byCommas
 	}
 	const enough = 100
@@ -111,8 +111,8 @@ func (s *source) framingOf(head []byte, start, end int) framing {
 			}
 			break
 		}
-		next := column.JSONSpaceEnd(head, at+valid)
-		if breaks > 0 || (peek(head, next) == '{' || peek(head, next) == '[') && bytes.IndexByte(head[at:next], '\n') < 0 {
+		next := jsonscan.SpaceEnd(head, at+valid)
+		if breaks > 0 || (jsonscan.Peek(head, next) == '{' || jsonscan.Peek(head, next) == '[') && bytes.IndexByte(head[at:next], '\n') < 0 {
 			return bySpace
 		}
 		at = next
@@ -131,11 +131,10 @@ func (s *source) kindOf(head []byte) rowKind {
 		return keyed
 	}
 	var objects, arrays, others int
-	var l lexer
 	rows := rowCursor{framing: s.framing, chunk: &chunk.Chunk{Data: head}}
 	for rows.next() && objects+arrays+others < 1000 {
 		switch c := head[rows.start]; {
-		case c == 'n' || l.skip(head[:rows.end], rows.start, 0) != rows.end:
+		case c == 'n' || skip(head[:rows.end], rows.start, 0) != rows.end:
 		case c == '{':
 			objects++
 		case c == '[':
@@ -162,11 +161,11 @@ func (f framing) boundary(data []byte, from int) int {
 		return failed
 	}
 	for at := 0; ; {
-		if at = extent(data, column.JSONSpaceEnd(data, at)); at == failed {
+		if at = extent(data, jsonscan.SpaceEnd(data, at)); at == failed {
 			return failed
 		}
 		if f == byCommas {
-			if at = column.JSONSpaceEnd(data, at); peek(data, at) != ',' {
+			if at = jsonscan.SpaceEnd(data, at); jsonscan.Peek(data, at) != ',' {
 				continue
 			}
 			at++
@@ -191,7 +190,7 @@ type rowCursor struct {
 
 func (c *rowCursor) next() bool {
 	data := c.chunk.Data
-	c.start = column.JSONSpaceEnd(data, c.at)
+	c.start = jsonscan.SpaceEnd(data, c.at)
 	switch {
 	case c.framing == byCommas:
 		return c.nextElement()
@@ -208,7 +207,7 @@ func (c *rowCursor) next() bool {
 	if i := bytes.IndexByte(data[c.start:], '\n'); i >= 0 {
 		c.at = c.start + i
 	}
-	for c.end = c.at; column.IsJSONSpace(data[c.end-1]); {
+	for c.end = c.at; jsonscan.IsSpace(data[c.end-1]); {
 		c.end--
 	}
 	return true
@@ -216,8 +215,8 @@ func (c *rowCursor) next() bool {
 
 func (c *rowCursor) nextElement() bool {
 	data := c.chunk.Data
-	if c.at == 0 && c.chunk.Number == 0 && peek(data, c.start) == ']' {
-		c.closed, c.start = true, column.JSONSpaceEnd(data, c.start+1)
+	if c.at == 0 && c.chunk.Number == 0 && jsonscan.Peek(data, c.start) == ']' {
+		c.closed, c.start = true, jsonscan.SpaceEnd(data, c.start+1)
 	}
 	switch {
 	case c.start == len(data) && c.closed == c.chunk.Last:
@@ -228,10 +227,10 @@ func (c *rowCursor) nextElement() bool {
 	}
 	c.end = extent(data, c.start)
 	if c.end != failed {
-		c.at = column.JSONSpaceEnd(data, c.end)
+		c.at = jsonscan.SpaceEnd(data, c.end)
 	}
-	switch after := peek(data, c.at); {
-	case peek(data, c.start) == ']' || peek(data, c.start) == ',':
+	switch after := jsonscan.Peek(data, c.at); {
+	case jsonscan.Peek(data, c.start) == ']' || jsonscan.Peek(data, c.start) == ',':
 		c.fault = "a value is missing after a comma"
 	case c.end == failed || c.at == len(data):
 		c.fault = "the file ends inside the array"

@@ -178,11 +178,11 @@ func (s *source) surveyChunk(v *surveyor, found *shape, c *chunk.Chunk) (count i
 			return v.value(&f.shape, data, at, 1)
 		}
 		switch first := data[rows.start]; {
-		case s.in.Reject != nil && v.skip(data, rows.start, 0) != rows.end: // what is left out has no say in types
+		case s.in.Reject != nil && skip(data, rows.start, 0) != rows.end: // what is left out has no say in types
 		case s.kind == bare:
 			element(nil, rows.start)
 		case s.kind == positional && first == '[':
-			v.items(data, rows.start, element)
+			v.Items(data, rows.start, element)
 		case s.kind == keyed && first == '{':
 			v.object(found, data, rows.start, 0, maxColumns)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // batchCells keeps the batches of very wide tables small.
@@ -128,9 +129,9 @@ func (r *reader) readRow(row int) int {
 	case kind == bare:
 		at = element(nil, at)
 	case data[at] == 'n':
-		at = skipWord(data, at, "null")
+		at = jsonscan.WordEnd(data, at, "null")
 	case kind == positional && data[at] == '[':
-		at = r.items(data, at, element)
+		at = r.Items(data, at, element)
 	default:
 		r.problem = "the row is of another kind than those around it; set records=false to keep each row as JSON, or ignore_errors=true"
 		return failed
@@ -151,7 +152,7 @@ func (r *reader) reject(row int) error {
 	start, record := r.cursor.start, r.chunk.Data[r.cursor.start:r.cursor.end]
 	bad := &format.RowError{Column: r.column, Problem: r.problem, Record: string(record)}
 	switch {
-	case r.skip(record, 0, 0) != len(record) || r.problem == "":
+	case skip(record, 0, 0) != len(record) || r.problem == "":
 		problem, at := describeSyntax(record)
 		bad.Column, bad.Problem, start = "", problem, start+at
 		if r.in.Reject == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 const (
@@ -101,16 +102,16 @@ func (s *shape) merge(other *shape, most int) {
 
 // A surveyor adds values to shapes.
 type surveyor struct {
-	lexer
+	jsonscan.Lexer
 	dates *spell.Rules
 	// origin is the position of the chunk among all files.
 	origin int64
 }
 
 func (v *surveyor) value(s *shape, data []byte, at, depth int) int {
-	switch c := peek(data, at); {
+	switch c := jsonscan.Peek(data, at); {
 	case c == '"':
-		text, end := v.text(data, at)
+		text, end := v.Text(data, at)
 		if s.seen |= sawString; s.seen&sawText == 0 {
 			m, ok := inferredMoment(v.dates, text)
 			if s.moments |= spell.MomentTraits(m); !ok {
@@ -129,29 +130,29 @@ func (v *surveyor) value(s *shape, data []byte, at, depth int) int {
 		if s.seen |= sawArray; s.element == nil {
 			s.element = new(shape)
 		}
-		return v.items(data, at, func(_ []byte, at int) int { return v.value(s.element, data, at, depth+1) })
+		return v.Items(data, at, func(_ []byte, at int) int { return v.value(s.element, data, at, depth+1) })
 	default:
-		end := skipNumber(data, at)
+		end := skip(data, at, depth)
 		if end != failed {
 			s.seen |= numberSightings(data[at:end])
 		}
 		return end
 	}
-	return v.skip(data, at, depth)
+	return skip(data, at, depth)
 }
 
 func (v *surveyor) object(s *shape, data []byte, at, depth, most int) int {
 	s.seen |= sawObject
 	s.objects++
 	var previous *field
-	return v.items(data, at, func(key []byte, at int) int {
+	return v.Items(data, at, func(key []byte, at int) int {
 		var f *field
 		if previous != nil {
 			f = previous.next
 		}
 		if f == nil || f.key != string(key) {
 			if f = s.field(key, v.origin+int64(at), most); f == nil {
-				return v.skip(data, at, depth)
+				return skip(data, at, depth)
 			}
 			if previous != nil {
 				previous.next = f

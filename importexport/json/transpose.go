@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // An item is a member of an object, or an element of an array, as it is written.
@@ -19,13 +20,13 @@ type item struct {
 
 // itemsOf takes apart a valid value, and reports whether it opens with that bracket.
 func itemsOf(value []byte, opener byte) (items []item, ok bool) {
-	if peek(value, 0) != opener {
+	if jsonscan.Peek(value, 0) != opener {
 		return nil, false
 	}
-	var l lexer
-	l.items(value, 0, func(name []byte, at int) int {
+	var l jsonscan.Lexer
+	l.Items(value, 0, func(name []byte, at int) int {
 		it := item{name: string(name)}
-		end := l.skip(value, at, 0)
+		end := skip(value, at, 0)
 		it.value = value[at:end]
 		items = append(items, it)
 		return end
@@ -53,9 +54,8 @@ type frame struct {
 
 // transpose makes a document with labels the source's file, one record a line. It reports whether it had such a layout.
 func (s *source) transpose(document []byte) (bool, error) {
-	var l lexer
-	start := column.JSONSpaceEnd(document, 0)
-	if end := l.skip(document, start, 0); end == failed || column.JSONSpaceEnd(document, end) < len(document) {
+	start := jsonscan.SpaceEnd(document, 0)
+	if end := skip(document, start, 0); end == failed || jsonscan.SpaceEnd(document, end) < len(document) {
 		if s.layout == auto {
 			return false, nil
 		}
@@ -128,7 +128,7 @@ func (s *source) recognise(members []item) layout {
 
 func (f *frame) add(row int, name string, value []byte) {
 	f.names[name] = true
-	f.rows[row] = appendOneLine(append(appendString(append(f.rows[row], ','), []byte(name)), ':'), value)
+	f.rows[row] = appendOneLine(append(jsonscan.AppendQuoted(append(f.rows[row], ','), []byte(name)), ':'), value)
 }
 
 // setLabels keeps keys as numbers if all are.
@@ -137,7 +137,7 @@ func (f *frame) setLabels(keys []string) {
 	for _, key := range keys {
 		label := []byte(key)
 		if !numbers {
-			label = appendString(nil, label)
+			label = jsonscan.AppendQuoted(nil, label)
 		}
 		f.labels = append(f.labels, label)
 	}
@@ -201,11 +201,11 @@ func (f *frame) readSplit(members []item) bool {
 	if !hasNames || !hasRows || hasLabels && (len(labels) != len(rows) || len(members) != 3) || !hasLabels && len(members) != 2 {
 		return false
 	}
-	var l lexer
+	var l jsonscan.Lexer
 	texts := make([]string, len(names))
 	for i, name := range names {
 		if name.value[0] == '"' {
-			name.value, _ = l.text(name.value, 0)
+			name.value, _ = l.Text(name.value, 0)
 		}
 		texts[i] = string(name.value)
 	}
@@ -238,7 +238,7 @@ func (f *frame) isNumbered() bool {
 func (f *frame) lines(label string) (text []byte) {
 	for i, row := range f.rows {
 		if text = append(text, '{'); f.labels != nil {
-			text = appendOneLine(append(appendString(text, []byte(label)), ':'), f.labels[i])
+			text = appendOneLine(append(jsonscan.AppendQuoted(text, []byte(label)), ':'), f.labels[i])
 		} else {
 			row = bytes.TrimPrefix(row, []byte{','})
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -89,13 +91,13 @@ func newLabelledWriter(out *format.Output, schema column.Schema, as layout) (col
 	}
 	if w.label >= 0 {
 		t := schema[w.label].Type
-		w.asKey, w.asValue = quoted(column.FormatterFor(t, out.Zone)), encoderFor(t, out.Zone)
+		w.asKey, w.asValue = styleIn(out.Zone).KeyFormatter(t), styleIn(out.Zone).Formatter(t)
 	}
 	w.cells = cellsFor(schema, w.label, as != split, out.Zone)
 	if w.held = make([][]byte, max(1, len(w.cells))); as == split {
 		w.text = append(w.text, `"columns":[`...)
 		for _, c := range w.cells {
-			w.text = appendString(append(w.text, c.lead...), []byte(schema[c.position].Name))
+			w.text = jsonscan.AppendQuoted(append(w.text, c.lead...), []byte(schema[c.position].Name))
 		}
 		w.text = append(w.text, `],"data":[`...)
 	}
@@ -149,7 +151,7 @@ func (w *labelledWriter) appendRow(vectors []*column.Vector, row int) error {
 		if w.label < 0 {
 			w.held[0] = strconv.AppendInt(w.comma(w.held[0]), w.rows, 10)
 		} else {
-			w.held[0] = appendValue(w.comma(w.held[0]), w.asValue, vectors[w.label], row)
+			w.held[0] = convert.AppendJSON(w.comma(w.held[0]), w.asValue, vectors[w.label], row)
 		}
 		return nil
 	}
@@ -160,7 +162,7 @@ func (w *labelledWriter) appendRow(vectors []*column.Vector, row int) error {
 		return err
 	}
 	for i, c := range w.cells {
-		w.held[i] = appendValue(append(append(w.comma(w.held[i]), key...), ':'), c.encode, vectors[c.position], row)
+		w.held[i] = convert.AppendJSON(append(append(w.comma(w.held[i]), key...), ':'), c.encode, vectors[c.position], row)
 	}
 	return err
 }

@@ -3,12 +3,11 @@ package function
 import (
 	"errors"
 	"slices"
-	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 func jsonFunctions() []definition {
@@ -168,7 +167,7 @@ func setUpJSONExists(*call) (kernel, error) {
 }
 
 var jsonValid = stateful(column.Boolean, func(*call) (kernel, error) {
-	var checker column.JSONChecker
+	var checker jsonscan.Checker
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
 		in := c.texts(0)
 		for _, i := range c.rows {
@@ -178,70 +177,10 @@ var jsonValid = stateful(column.Boolean, func(*call) (kernel, error) {
 	}}.piecewise(), nil
 }, column.Varchar)
 
-func appendQuoted(dst, text []byte) []byte {
-	at := column.JSONPlainEnd(text, 0)
-	for at < len(text) && text[at]-' ' < utf8.RuneSelf-' ' && text[at] != '"' && text[at] != '\\' {
-		at++
-	}
-	if at == len(text) {
-		return append(append(append(dst, '"'), text...), '"')
-	}
-	dst, _ = jsontext.AppendQuote(dst, text) // what is invalid becomes U+FFFD
-	return dst
-}
-
 // jsonWriter returns the formatter of a type as JSON, which takes NULLs too.
 func jsonWriter(c *call, t column.Type) column.Formatter {
-	text := column.FormatterFor(t, c.zone())
-	var children []column.Formatter
-	for _, child := range t.Children() {
-		children = append(children, jsonWriter(c, child.Type))
-	}
-	var scratch []byte
-	exact := isExact(t)
-	return func(dst []byte, v *column.Vector, row int) []byte {
-		switch {
-		case v.IsNull(row):
-			return append(dst, "null"...)
-		case exact:
-			return text(dst, v, row)
-		case t.Kind == column.KindVarchar:
-			return appendQuoted(dst, v.Bytes(row))
-		case t.Kind == column.KindJSON:
-			return appendMinified(dst, v.Bytes(row))
-		case t.IsNested() && v.Form == column.Constant:
-			return appendNestedJSON(dst, c, v, 0, children)
-		case t.IsNested():
-			return appendNestedJSON(dst, c, v, row, children)
-		case isFloat(t) && v.Float(row)-v.Float(row) != 0: // JSON has no NaN or infinity
-		case isFloat(t):
-			return text(dst, v, row)
-		}
-		scratch = text(scratch[:0], v, row)
-		return appendQuoted(dst, scratch)
-	}
-}
-
-func appendNestedJSON(dst []byte, c *call, v *column.Vector, row int, children []column.Formatter) []byte {
-	start, brackets := len(dst), "{}"
-	switch v.Type.Kind {
-	case column.KindStruct:
-		for i, field := range v.Type.Children() {
-			dst = children[i](append(appendQuoted(append(dst, ','), []byte(field.Name)), ':'), v.Children[i], row)
-		}
-	case column.KindList:
-		brackets = "[]"
-		for list, at := column.Values[column.Span](v)[row], 0; at < list.Len(); at++ {
-			dst = children[0](append(dst, ','), v.Children[0], list.Start()+at)
-		}
-	default:
-		write := jsonWriter(c, entryPart(v.Type, 1))
-		for _, entry := range v.Value(row).Items() {
-			key, value := entry.Items()[0], entry.Items()[1]
-			dst = write(append(appendQuoted(append(dst, ','), []byte(key.String())), ':'), column.VectorOf(value.Type, value), 0)
-		}
-	}
-	return enclose(dst, start, brackets)
+	format := convert.JSONStyle{Zone: c.zone(), Document: appendMinified}.Formatter(t)
+	return func(dst []byte, v *column.Vector, row int) []byte { return convert.AppendJSON(dst, format, v, row) }
 }
 
 // enclose puts brackets round the members from start on, each of which follows a comma.

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"unsafe"
+
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // containsJSON reports whether doc, or a value within it, includes part.
@@ -26,7 +28,7 @@ func containsJSON(doc, part []byte) bool {
 
 func containsScalar(doc, scalar []byte) bool {
 	for len(doc) > 0 {
-		if marks[doc[0]] && doc[0] != '"' {
+		if jsonscan.IsMark(doc[0]) && doc[0] != '"' {
 			doc = doc[1:]
 			continue
 		}

@@ -10,59 +10,21 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // This file walks documents that were checked when they became JSON values, so it only has to find
 // where things end. On other text it gives up without harm.
 
-func skipSpace(doc []byte) []byte {
-	for len(doc) > 0 && doc[0] <= ' ' {
-		doc = doc[1:]
-	}
-	return doc
-}
+func skipSpace(doc []byte) []byte { return doc[jsonscan.SpaceEnd(doc, 0):] }
 
 // stringLength returns the length of the string that doc starts with, quotes included.
-func stringLength(doc []byte) int {
-	for i := column.JSONPlainEnd(doc, 1); i < len(doc); i++ {
-		switch doc[i] {
-		case '"':
-			return i + 1
-		case '\\':
-			i++
-		}
-	}
-	return len(doc)
-}
-
-// marks has the bytes that can end a value or change the depth.
-var marks = [256]bool{'"': true, '{': true, '[': true, '}': true, ']': true, ',': true, ':': true, ' ': true, '\t': true, '\r': true, '\n': true}
+func stringLength(doc []byte) int { return min(jsonscan.ClosingQuote(doc, 0)+1, len(doc)) }
 
 // valueLength returns the length of the value that doc starts with.
 func valueLength(doc []byte) int {
-	depth := 0
-	for i := 0; i < len(doc); i++ {
-		if !marks[doc[i]] {
-			continue
-		}
-		switch doc[i] {
-		case '"':
-			if i += stringLength(doc[i:]) - 1; depth == 0 {
-				return i + 1
-			}
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth < 0 {
-				return i
-			}
-		default:
-			if depth == 0 {
-				return i
-			}
-		}
-	}
-	return len(doc)
+	length, _ := jsonscan.Extent(doc, 0)
+	return length
 }
 
 // members steps through an object or an array.
@@ -132,7 +94,7 @@ func member(doc []byte, name string) []byte {
 			return nil
 		}
 		// Most keys end where their plain text does.
-		end := column.JSONPlainEnd(doc, 1) + 1
+		end := jsonscan.PlainEnd(doc, 1) + 1
 		var found bool
 		if end <= len(doc) && doc[end-1] == '"' {
 			found = string(doc[1:end-1]) == name

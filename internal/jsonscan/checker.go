@@ -1,4 +1,4 @@
-package column
+package jsonscan
 
 import (
 	"bytes"
@@ -12,53 +12,49 @@ const (
 	missesPerShape = 32
 )
 
-// A JSONChecker validates many documents, on one goroutine. Those of a column often differ only in their strings
+// A Checker validates many documents, on one goroutine. Those of a column often differ only in their strings
 // and numbers, and a valid document stays valid if these are exchanged. So it keeps the shape of one, and for others of
 // that shape compares the text between the values. The zero value is ready.
-type JSONChecker struct {
-	shape []jsonPiece
+type Checker struct {
+	shape []piece
 	// tail follows the last value.
 	tail   string
 	misses int
 }
 
-// A jsonPiece is fixed text, and then a scalar or the inside of a string.
-type jsonPiece struct {
+// A piece is fixed text, and then a scalar or the inside of a string.
+type piece struct {
 	fixed  string
 	quoted bool
 }
 
-// Valid reports whether text is one JSON value, nested at most 10,000 deep. Names may repeat.
-func (c *JSONChecker) Valid(text []byte) bool {
+// Valid answers as the function of that name does.
+func (c *Checker) Valid(text []byte) bool {
 	if c.fits(text) {
 		c.misses = max(c.misses-1, 0)
 		return true
 	}
-	valid := validJSON(text)
+	valid := Valid(text)
 	if c.misses++; c.misses >= missesPerShape && valid && len(text) <= maxShapeBytes {
 		c.learn(text)
 	}
 	return valid
 }
 
-func (c *JSONChecker) learn(doc []byte) {
+func (c *Checker) learn(doc []byte) {
 	c.shape, c.misses = c.shape[:0], 0
 	text, done := string(doc), 0
 	for at := 0; at < len(doc); {
 		switch b := doc[at]; {
 		case b == '"':
-			end := jsonStringEnd(doc, at+1)
-			if end < 0 { // it escapes a surrogate
-				c.shape = c.shape[:0]
-				return
-			}
-			if !bytes.HasPrefix(doc[JSONSpaceEnd(doc, end):], []byte{':'}) {
-				c.shape, done = append(c.shape, jsonPiece{text[done : at+1], true}), end-1
+			end := StringEnd(doc, at+1)
+			if !bytes.HasPrefix(doc[SpaceEnd(doc, end):], []byte{':'}) {
+				c.shape, done = append(c.shape, piece{text[done : at+1], true}), end-1
 			}
 			at = end
 		case b == '-' || b-'0' < 10 || b-'a' < 26:
-			c.shape = append(c.shape, jsonPiece{fixed: text[done:at]})
-			at = jsonScalarEnd(doc, at)
+			c.shape = append(c.shape, piece{fixed: text[done:at]})
+			at = Grammar{}.ScalarEnd(doc, at)
 			done = at
 		default:
 			at++
@@ -67,31 +63,30 @@ func (c *JSONChecker) learn(doc []byte) {
 	c.tail = text[done:]
 }
 
-func (c *JSONChecker) fits(text []byte) bool {
+func (c *Checker) fits(text []byte) bool {
 	if len(c.shape) == 0 || len(text) < 8 {
 		return false
 	}
 	at := 0
-	for _, piece := range c.shape {
-		start := at + len(piece.fixed)
-		if start >= len(text) || string(text[at:start]) != piece.fixed {
+	for _, part := range c.shape {
+		start := at + len(part.fixed)
+		if start >= len(text) || string(text[at:start]) != part.fixed {
 			return false
 		}
 		// Short strings and whole numbers end within one word, which is tested without a branch on their length.
 		from := min(start, len(text)-8)
 		word := binary.LittleEndian.Uint64(text[from:]) >> (8 * (start - from) & 63)
-		if piece.quoted {
-			length := bits.TrailingZeros64(jsonStops(word)) >> 3
+		if part.quoted {
+			length := bits.TrailingZeros64(stops(word)) >> 3
 			if at = start + length; byte(word>>(8*length)) != '"' {
-				at = jsonStringEnd(text, at) - 1
+				at = StringEnd(text, at) - 1
 			}
 		} else {
-			const ones = 0x0101010101010101
-			digits := word ^ '0'*ones
-			length := bits.TrailingZeros64((digits|(digits+0x76*ones))&(0x80*ones)) >> 3
+			digits := word ^ '0'*everyByte
+			length := bits.TrailingZeros64((digits|(digits+0x76*everyByte))&(0x80*everyByte)) >> 3
 			next := byte(word >> (8 * length))
 			if at = start + length; byte(digits)-1 >= 9 || next != ',' && next|0x20 != '}' {
-				at = jsonScalarEnd(text, start)
+				at = Grammar{}.ScalarEnd(text, start)
 			}
 		}
 		if at < 0 {

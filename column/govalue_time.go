@@ -1,0 +1,95 @@
+package column
+
+import (
+	"fmt"
+	"time"
+)
+
+// Infinity and NegativeInfinity are the Go times that stand for the infinities of DATE and the timestamps.
+// They lie beyond every finite value, so they compare as they should.
+var (
+	Infinity         = time.Date(9_999_999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	NegativeInfinity = time.Date(-9_999_999, time.January, 1, 0, 0, 0, 0, time.UTC)
+)
+
+// IsMoment reports whether t is DATE, TIME or a timestamp, whose Go type is time.Time.
+func (t Type) IsMoment() bool { return KindDate <= t.Kind && t.Kind <= KindTimestampTZ }
+
+// GoTime converts the number that holds a DATE, a TIME or a timestamp.
+func GoTime(kind Kind, held int64) time.Time {
+	switch sign := (Type{Kind: kind}).InfinitySign(held); {
+	case sign > 0:
+		return Infinity
+	case sign < 0:
+		return NegativeInfinity
+	case kind == KindDate:
+		return time.Unix(held*secondsPerDay, 0).UTC()
+	case kind == KindTime:
+		return time.Time{}.Add(time.Duration(held) * time.Microsecond)
+	case kind == KindTimestampNS:
+		return time.Unix(0, held).UTC()
+	}
+	return time.UnixMicro(held).UTC()
+}
+
+// MomentOf returns what the clock shows in a time's own zone.
+func MomentOf(t time.Time) Moment {
+	switch {
+	case t.Equal(Infinity):
+		return Moment{Infinite: 1}
+	case t.Equal(NegativeInfinity):
+		return Moment{Infinite: -1}
+	}
+	_, offset := t.Zone()
+	return momentAt(t.Unix(), int64(t.Nanosecond()), int64(offset))
+}
+
+func momentAt(instant, nanos, offset int64) Moment {
+	days, seconds := floorDivide(instant+offset, secondsPerDay)
+	return Moment{Days: days, Nanos: seconds*nanosPerSecond + nanos, Offset: offset, HasTime: true, HasZone: true}
+}
+
+// Instant returns the whole seconds since 1970 in UTC of a moment that has a zone.
+func (m Moment) Instant() int64 { return m.Days*secondsPerDay + m.Nanos/nanosPerSecond - m.Offset }
+
+// At returns what the clock shows, at the instant of m, in a zone that is that many seconds ahead of UTC.
+func (m Moment) At(offset int64) Moment {
+	if offset == m.Offset {
+		return m
+	}
+	return momentAt(m.Instant(), m.Nanos%nanosPerSecond, offset)
+}
+
+// Moment takes apart a DATE or a timestamp. A TIMESTAMPTZ is in UTC unless ValueOf made it of a time.Time,
+// whose offset and nanoseconds it then has.
+func (v Value) Moment() (m Moment) {
+	if sign := v.Type.InfinitySign(v.Int()); sign != 0 {
+		return Moment{Infinite: int8(sign)}
+	}
+	switch v.Type.Kind {
+	case KindDate:
+		return Moment{Days: v.Int()}
+	case KindTimestampNS:
+		seconds, nanos := floorDivide(v.Int(), nanosPerSecond)
+		m = momentAt(seconds, nanos, 0)
+	default:
+		seconds, micros := floorDivide(v.Int(), microsPerSecond)
+		m = momentAt(seconds, micros*1000+int64(v.nanos), int64(v.offset))
+	}
+	m.HasZone = v.Type.Kind == KindTimestampTZ
+	return m
+}
+
+// timeValue returns a TIMESTAMPTZ, or a DATE for the days that lie beyond all timestamps.
+func timeValue(t time.Time) (Value, error) {
+	m := MomentOf(t)
+	if held, fits := m.As(KindTimestampTZ, nil); fits {
+		v := NewInt(TimestampTZ, held)
+		v.nanos, v.offset = uint16(m.Nanos%1000), int32(m.Offset)
+		return v, nil
+	}
+	if days, fits := m.As(KindDate, nil); fits && m.Nanos == 0 {
+		return NewInt(Date, days), nil
+	}
+	return Value{}, fmt.Errorf("%s is out of range for %s", t, TimestampTZ)
+}

@@ -1,0 +1,142 @@
+package convert
+
+import (
+	"bytes"
+	"math"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/jsonscan"
+)
+
+// Parser returns the parser of a cast to a type, less what the rule refuses. It serves one goroutine.
+func (r Rule) Parser(t column.Type) column.Parser {
+	switch {
+	case t.IsNested():
+		return r.nestedParser(t)
+	case t.IsMoment():
+		return r.momentParser(t)
+	}
+	parse := column.ParserFor(t, r.Zone)
+	switch {
+	case isFloat(t):
+		return func(dst *column.Vector, row int, text []byte) bool {
+			return parse(dst, row, text) && (!math.IsInf(column.Values[float64](dst)[row], 0) || bytes.ContainsAny(text, "iI"))
+		}
+	case t.IsNumeric() && roundingFault(t) != nil:
+		return func(dst *column.Vector, row int, text []byte) bool {
+			return parse(dst, row, text) && !hasDigitsBeyond(text, int(t.Scale))
+		}
+	case t.Kind == column.KindJSON:
+		var checker jsonscan.Checker
+		return func(dst *column.Vector, row int, text []byte) bool {
+			dst.SetBytes(row, text[:min(len(text), column.MaxValueBytes)])
+			return len(text) <= column.MaxValueBytes && checker.Valid(text)
+		}
+	}
+	return parse
+}
+
+// nestedParser reads SQL's text of nested values, which also covers JSON but for its escapes.
+func (r Rule) nestedParser(t column.Type) column.Parser {
+	parse := column.NestedParser(t, r.Parser)
+	var fromJSON jsonReader
+	return func(dst *column.Vector, row int, text []byte) bool {
+		if bytes.IndexByte(text, '\\') >= 0 && jsonscan.Valid(text) {
+			if fromJSON == nil {
+				fromJSON = r.jsonReader(t)
+			}
+			return fromJSON(dst, row, bytes.TrimSpace(text)) == nil
+		}
+		return parse(dst, row, text) && (t.Kind != column.KindMap || hasDistinctKeys(dst, row))
+	}
+}
+
+// fromBytes converts VARCHAR, BLOB and JSON. Among themselves they keep their bytes; else they are read as text.
+func (r Rule) fromBytes(from, to column.Type) (wholeFunc, rowFunc) {
+	switch {
+	case to.Kind == column.KindBlob, from.Kind == column.KindJSON && to.Kind == column.KindVarchar:
+		return relabelAs(to), copyRow
+	case to.Kind == column.KindVarchar:
+		return validBytes(to, utf8.Valid, errNotText)
+	case to.Kind == column.KindJSON:
+		return validBytes(to, new(jsonscan.Checker).Valid, errNotJSON)
+	case from.Kind == column.KindJSON:
+		read := r.jsonReader(to)
+		return nil, func(dst *column.Vector, row int, src *column.Vector, at int) error {
+			if !jsonscan.Valid(src.Bytes(at)) { // v0.1.0 let such text in
+				return errNotJSON
+			}
+			return read(dst, row, bytes.TrimSpace(src.Bytes(at)))
+		}
+	}
+	parse, mayBeRawUUID := r.Parser(to), from.Kind == column.KindBlob && to.Kind == column.KindUUID
+	return nil, func(dst *column.Vector, row int, src *column.Vector, at int) error {
+		switch text := src.Bytes(at); {
+		case mayBeRawUUID && len(text) == 16:
+			column.Values[column.Int128](dst)[row] = column.Int128FromUUID([16]byte(text))
+		case !parse(dst, row, text):
+			return textFault(to, text)
+		}
+		return nil
+	}
+}
+
+func validBytes(to column.Type, valid func([]byte) bool, fault reason) (wholeFunc, rowFunc) {
+	relabel := relabelAs(to)
+	whole := func(dst, src *column.Vector) bool {
+		for row := range src.Len {
+			if !src.IsNull(row) && !valid(src.Bytes(row)) {
+				return false
+			}
+		}
+		return relabel(dst, src)
+	}
+	return whole, func(dst *column.Vector, row int, src *column.Vector, at int) error {
+		if !valid(src.Bytes(at)) {
+			return fault
+		}
+		return copyRow(dst, row, src, at)
+	}
+}
+
+// textFault says why a Parser refused some text.
+func textFault(t column.Type, text []byte) error {
+	_, isNumeral := column.ParseFloat(text)
+	m, isMoment := column.ParseMoment(text)
+	switch {
+	case isMoment && t.IsMoment():
+		return momentFault(m, t.Kind)
+	case !isNumeral || !t.IsNumeric():
+		return errUnlike
+	case isExact(t) && roundingFault(t) != nil && hasDigitsBeyond(text, int(t.Scale)):
+		return roundingFault(t)
+	}
+	return errRange
+}
+
+// toBytes converts the types that are not bytes themselves.
+func (r Rule) toBytes(from, to column.Type) rowFunc {
+	var format column.Formatter
+	switch {
+	case to.Kind == column.KindVarchar:
+		format = column.FormatterFor(from, r.Zone)
+	case to.Kind == column.KindJSON:
+		format = JSONStyle{r.Zone, func(dst, document []byte) []byte { return append(dst, document...) }}.Formatter(from)
+	case from.Kind == column.KindUUID:
+		format = func(dst []byte, v *column.Vector, row int) []byte {
+			id := v.Wide(row).UUID()
+			return append(dst, id[:]...)
+		}
+	default:
+		return nil
+	}
+	return func(dst *column.Vector, row int, src *column.Vector, at int) error {
+		heap := format(dst.Heap, src, at)
+		if len(heap)-len(dst.Heap) > column.MaxValueBytes {
+			return errRange
+		}
+		dst.SetAppended(row, heap)
+		return nil
+	}
+}

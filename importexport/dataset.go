@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
@@ -67,6 +68,9 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		d.size.Add(file.Size)
 	}
 	hive := hiveOptions(in.Options)
+	if keys, _ := partitionOf(names[0]); hive.enabled {
+		in.PartitionKeys = slices.Collect(maps.Values(keys))
+	}
 	sources, err := f.Open(ctx, in)
 	if err == nil {
 		err = in.Options.Err()

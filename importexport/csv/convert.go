@@ -3,8 +3,11 @@ package csv
 import (
 	"bytes"
 	"fmt"
+	"math"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
 )
@@ -19,14 +22,26 @@ type converter struct {
 
 	// quick converts rows from one on, for as long as they have the commonest spelling, and
 	// returns the first that does not. It is nil if the type has no such loop.
-	quick func(spans []column.Span, row int) int
-	cast  column.Parser
+	quick  func(spans []column.Span, row int) int
+	cast   column.Parser
+	format column.Formatter
+	// wary says that a point in a declared number could yet prove to stand between thousands, since the sample
+	// had none. quickScale is the most digits after a point that quick may take.
+	wary       bool
+	quickScale int
+	// castBlobs says that BLOBs are spelled as a cast spells them, even where that looks like bytea.
+	castBlobs bool
 
 	unescaped, plain []byte
 }
 
 func newConverter(plan *columnPlan, index int, t *table, p *splitter) *converter {
 	c := &converter{columnPlan: plan, index: index, table: t, splitter: p, cast: column.ParserFor(plan.Type, t.zone)}
+	c.format = column.FormatterFor(plan.Type, t.zone)
+	c.castBlobs, c.quickScale = plan.blobs&someNotBytea != 0, math.MaxInt
+	if c.declared && !t.exact && c.Type.IsNumeric() && c.evidence.RuledOut&spell.AsComma == 0 && t.locale.PointsIn(c.Type) != spell.NotSuspected {
+		c.wary, c.quickScale = true, spell.NoPoint
+	}
 	for _, null := range t.nulls {
 		if spell.LooksTyped([]byte(null)) {
 			return c // such as -999, which a quick loop would take for a value
@@ -83,7 +98,7 @@ func (c *converter) quickExact(spans []column.Span, row int) int {
 	for ; row < len(spans); row++ {
 		n, written, ok := spell.ShortNumber(data, spans[row])
 		missing := scale - max(written, 0)
-		if !ok || missing < 0 || spans[row].Len()+missing > column.MaxIntPrecision {
+		if !ok || missing < 0 || written > c.quickScale || spans[row].Len()+missing > column.MaxIntPrecision {
 			break
 		}
 		if n *= spell.IntPowers[missing]; n < lo || n > hi {
@@ -98,7 +113,7 @@ func (c *converter) quickDoubles(spans []column.Span, row int) int {
 	data, values := c.splitter.data, column.Values[float64](&c.vector)[:len(spans)]
 	for ; row < len(spans); row++ {
 		n, scale, ok := spell.ShortNumber(data, spans[row])
-		if !ok {
+		if !ok || scale > c.quickScale {
 			break
 		}
 		values[row] = float64(n) / spell.FloatPowers[scale+1] // both are exact, so this rounds once
@@ -135,7 +150,7 @@ func (c *converter) quickTimestamps(spans []column.Span, row int) int {
 // text returns a field without its escapes.
 func (c *converter) text(span column.Span) []byte {
 	p := c.splitter
-	if p.escaped[c.index] && p.isQuoted(span) {
+	if p.escaped[c.index] && (p.isQuoted(span) || p.dump != noDump) {
 		c.unescaped = p.unescape(c.unescaped[:0], span.In(p.data))
 		return c.unescaped
 	}
@@ -153,14 +168,18 @@ func (c *converter) isNullText(span column.Span) bool {
 
 // convertAny converts a field in any spelling that the column may have.
 func (c *converter) convertAny(row int, span column.Span) bool {
-	text := c.text(span)
+	raw, text := span.In(c.splitter.data), c.text(span)
 	if c.Type.Class() == column.ClassBytes {
-		if !c.isNullText(span) {
+		switch {
+		case c.isNullText(span):
+		case c.Type.Kind == column.KindBlob:
+			return c.convertBlob(row, raw, text)
+		default:
 			return c.cast(&c.vector, row, text)
 		}
-	} else if trimmed := spell.TrimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(text) {
+	} else if trimmed := spell.TrimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(raw) {
 		// A declared number in another spelling fails to parse, but a date might be misread.
-		settled := c.table.exact || c.declared && c.family() != spell.AnyDate
+		settled := c.table.exact || c.declared && c.family() != spell.AnyDate && !c.wary
 		return (settled || !c.changesReading(trimmed)) && c.parse(row, trimmed)
 	}
 	c.vector.SetNull(row)
@@ -174,7 +193,7 @@ func (c *converter) changesReading(text []byte) bool {
 	if e == c.evidence {
 		return false
 	}
-	r := c.table.spellings.Conclude(e)
+	r := c.table.readingOf(c.columnPlan, e)
 	return r.Spelling != c.reading.Spelling || r.IsAmbiguous() != c.reading.IsAmbiguous() || !c.declared && r.Kind != c.reading.Kind
 }
 
@@ -201,8 +220,8 @@ func (c *converter) parseNumber(row int, text []byte) bool {
 	if c.table.spellings.Excluded&spell.AsPlain != 0 {
 		as = spell.AsComma
 	}
-	if c.reading.IsAmbiguous() && bytes.ContainsAny(text, ".,") {
-		return false
+	if c.reading.IsAmbiguous() {
+		return c.parseDoubtedNumber(row, text)
 	}
 	if as == spell.AsGrouped || as == spell.AsComma {
 		plain, ok := c.table.spellings.PlainNumber(c.plain[:0], text, as)
@@ -211,7 +230,24 @@ func (c *converter) parseNumber(row int, text []byte) bool {
 		}
 		c.plain, text = plain, plain
 	}
+	return c.castNumber(row, text)
+}
+
+func (c *converter) castNumber(row int, text []byte) bool {
 	return c.cast(&c.vector, row, text) && (!c.Type.IsInteger() || spell.IsWhole(text, c.vector.Wide(row)))
+}
+
+// parseDoubtedNumber reads a number of a declared column in which a point or comma may stand between thousands.
+// Where that is a mere suspicion, it takes a column that is spelled just as an export of it would be.
+func (c *converter) parseDoubtedNumber(row int, text []byte) bool {
+	if c.evidence.RuledOut&spell.AsPlain != 0 || c.table.locale.PointsIn(c.Type) == spell.StronglySuspected {
+		return !bytes.ContainsAny(text, ".,") && c.castNumber(row, text)
+	}
+	if !c.castNumber(row, text) {
+		return false
+	}
+	c.plain = c.format(c.plain[:0], &c.vector, row)
+	return bytes.Equal(c.plain, text)
 }
 
 // explain says why a row could not be converted.
@@ -222,6 +258,8 @@ func (c *converter) explain(row int) *format.RowError {
 	case !c.table.exact && c.changesReading(spell.TrimSpaces(text)):
 		bad.Problem += ", as the first rows suggested; set sample_size=-1 to infer from all rows"
 		bad.Cause = column.ErrSchemaWidened
+	case !utf8.Valid(text) && c.Type.Kind != column.KindBlob:
+		bad.Problem = chunk.EncodingAdvice
 	case c.reading.IsAmbiguous():
 		bad.Problem += ": " + c.reading.Doubt
 	case c.family() == spell.AnyDate:

@@ -29,7 +29,7 @@ func open(ctx context.Context, in *format.Input) ([]column.Source, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		l, err := findLayout(file, set, in.Memory, in.Note)
+		l, err := t.findLayout(file)
 		if err != nil {
 			return nil, err
 		}

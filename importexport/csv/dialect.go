@@ -18,6 +18,9 @@ type dialect struct {
 	quote, escape, comment byte
 	// padded says that spaces follow each delimiter.
 	padded bool
+	// A dump has a grammar of its own, in which CR is text unless crlf is set.
+	dump dump
+	crlf bool
 }
 
 func isLineBreak(c byte) bool { return c == '\n' || c == '\r' }
@@ -46,6 +49,9 @@ func (d *dialect) closingQuote(data []byte, start int) (end int, escaped bool) {
 
 // unescape appends the text of a quoted field to dst, which may be text[:0].
 func (d *dialect) unescape(dst, text []byte) []byte {
+	if d.dump != noDump {
+		return d.dump.unescape(dst, text)
+	}
 	for i := 0; i < len(text); i++ {
 		if c := text[i]; i+1 < len(text) && (c == d.quote || c == d.escape && c != 0) && (text[i+1] == d.quote || text[i+1] == c) {
 			i++
@@ -97,6 +103,9 @@ func (d *dialect) inComment(data []byte, start, at int) bool {
 // boundary returns the end of the first record that reaches past from, or -1 if data, which begins
 // with a record, ends too soon to tell. It visits only the quotes, so it is far cheaper than splitting.
 func (d *dialect) boundary(data []byte, from int) int {
+	if d.dump != noDump {
+		return dumpBoundary(data, from)
+	}
 	lineEnd := -1
 	for start, at := 0, 0; at < len(data); {
 		if lineEnd < at {
@@ -164,6 +173,10 @@ type field struct {
 func (d *dialect) record(fields []field, data []byte, at int) (_ []field, next int, fault flaw) {
 	if d.comment != 0 && data[at] == d.comment {
 		return fields, afterLineBreak(data, indexLineBreak(data, at)), noFlaw
+	}
+	if d.dump != noDump {
+		fields, next = d.dumpRecord(fields, data, at)
+		return fields, next, noFlaw
 	}
 	for {
 		for d.padded && at < len(data) && data[at] == ' ' {

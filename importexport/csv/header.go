@@ -1,8 +1,11 @@
 package csv
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/spell"
@@ -110,45 +113,110 @@ func (s *sample) isData(record int) bool {
 	return names == 0 && values > 0
 }
 
-// isHeader decides whether a record holds names. known are the columns that the user expects.
-func (s *sample) isHeader(record int, set *settings, known column.Schema) bool {
-	r := &s.records[record]
-	matches := 0
-	for _, f := range r.fields[:min(len(r.fields), sniffFields)] {
-		if known.Index(string(spell.TrimSpaces(s.text(f)))) >= 0 {
-			matches++
+// isHeader decides whether the first record holds names, and says whether there is evidence against that verdict.
+// known are the columns that the user expects.
+func (s *sample) isHeader(set *settings, known column.Schema) (header, doubted bool) {
+	r := &s.records[0]
+	names, values := s.votes(0, &set.spellings)
+	if len(known) > 0 {
+		matches := s.matches(r, known)
+		typed, suits := s.asRowOf(r, known, set)
+		switch {
+		case matches > 1, matches == 1 && (typed == 0 || len(known) == 1):
+			return true, suits && matches < r.filled
+		case suits || typed > 0 && matches == 0 && r.used <= len(known):
+			return false, typed == 0 && (len(s.records) > 1 || names > 0) && names >= values
+		case r.used <= len(known):
+			return true, matches == 0
 		}
 	}
-	names, values := s.votes(record, &set.spellings)
 	switch {
-	case names > 0 || matches > 0 && (values == 0 || matches > 1) || s.countsYears(r) && !s.countsYears(&s.records[len(s.records)-1]):
-		return true
-	case values > 0:
-		return false
-	case len(known) > 0:
-		return !s.suits(r, known)
+	case s.countsYears(r) && !s.countsYears(&s.records[len(s.records)-1]):
+		return true, false
+	case names > 0 && values > 0:
+		// A table of numbers may have numbers for names, but hardly for the name of its first column.
+		return names > values || !spell.LooksTyped(s.text(r.fields[0])), true
+	case names > 0 || values > 0:
+		return names > 0, false
 	}
 	// Over columns of text, names are the likelier; a lone record is data if any of it is typed.
-	return len(s.records) > record+1 || s.typedCells(r) == 0 || r.fields[0].quoted && s.typedCells(r) == r.filled
+	header = len(s.records) > 1 || s.typedCells(r) == 0 || r.fields[0].quoted && s.typedCells(r) == r.filled
+	return header, !header
 }
 
-// countsYears reports whether a record ends with consecutive years, as the header of a wide table does.
-func (s *sample) countsYears(r *sampleRecord) bool {
-	if r.used < 3 {
-		return false
+// nameKey is equal for the spellings of a name, such as Order ID and order_id.
+func nameKey(name string) string {
+	key := strings.Map(func(c rune) rune {
+		if unicode.IsSpace(c) || c == '_' || c == '-' {
+			return -1
+		}
+		return unicode.ToLower(c)
+	}, name)
+	return cmp.Or(key, name)
+}
+
+func nameKeys(columns column.Schema) map[string]bool {
+	keys := make(map[string]bool, len(columns))
+	for _, field := range columns {
+		keys[nameKey(field.Name)] = true
 	}
-	before, _ := strconv.Atoi(string(s.text(r.fields[r.used-2])))
-	last, _ := strconv.Atoi(string(s.text(r.fields[r.used-1])))
-	return 1800 < last && last < 2200 && last == before+1
+	return keys
 }
 
-// suits reports whether a record can be a row of some columns.
-func (s *sample) suits(r *sampleRecord, columns column.Schema) bool {
-	for i, f := range r.fields[:min(len(r.fields), len(columns))] {
-		text := spell.TrimSpaces(s.text(f))
-		if _, err := column.ParseValue(columns[i].Type, string(text), nil); err != nil && !spell.IsMissing(text) && !spell.LooksTyped(text) {
-			return false
+// matches counts the cells of a record that name a column. None counts if just those are in quotes that
+// they do not need, since that is how an export marks them in a first row that is no header.
+func (s *sample) matches(r *sampleRecord, known column.Schema) (n int) {
+	keys, marked, bareValue := nameKeys(known), true, false
+	for _, f := range r.fields {
+		if text := s.text(f); keys[nameKey(string(text))] {
+			n, marked = n+1, marked && f.quoted
+		} else {
+			bareValue = bareValue || !f.quoted
 		}
 	}
-	return true
+	if marked && bareValue && len(r.fields) == len(known) {
+		return 0
+	}
+	return n
+}
+
+// countsYears reports whether a record has consecutive years side by side, as the header of a wide table does.
+func (s *sample) countsYears(r *sampleRecord) bool {
+	before := 0
+	for _, f := range r.fields[:r.used] {
+		year, _ := strconv.Atoi(string(s.text(f)))
+		if r.used >= 3 && 1800 < year && year < 2200 && year == before+1 {
+			return true
+		}
+		before = year
+	}
+	return false
+}
+
+// asRowOf reports whether a record can be a row of some columns, and counts its values for those that are not text.
+func (s *sample) asRowOf(r *sampleRecord, columns column.Schema, set *settings) (typed int, suits bool) {
+	suits = r.used <= len(columns)
+	for i, f := range r.fields[:min(len(r.fields), len(columns))] {
+		t, text := columns[i].Type, spell.TrimSpaces(s.text(f))
+		if t.Kind == column.KindVarchar || t.Kind == column.KindBlob || set.isMissing(text) || set.isNullMarker(text) {
+			continue
+		}
+		if _, err := column.ParseValue(t, string(text), nil); err == nil || set.spellings.Examine(text, spell.AnySpelling).RuledOut != spell.AnySpelling {
+			typed++
+		} else {
+			suits = false
+		}
+	}
+	return typed, suits
+}
+
+// hasTitle reports whether the records above one are a title, and not the first rows of the known columns.
+func (s *sample) hasTitle(header int, set *settings, known column.Schema) bool {
+	if len(known) == 0 || s.matches(&s.records[header], known) > len(known)/2 {
+		return true
+	}
+	return slices.ContainsFunc(s.records[:header+1], func(r sampleRecord) bool {
+		_, suits := s.asRowOf(&r, known, set)
+		return !suits || len(r.fields) != len(known)
+	})
 }

@@ -21,6 +21,8 @@ type table struct {
 	sources []*source
 	columns []*columnPlan
 	byName  map[string]*columnPlan
+	// hints is what the heads of the files suggest, and locale adds what the columns show.
+	hints, locale spell.Locale
 	// exact says that the evidence comes from every row.
 	exact bool
 	mu    sync.Mutex // of the evidence, while it is gathered
@@ -35,6 +37,8 @@ type columnPlan struct {
 	reading  spell.Reading
 	// spoiler describes a value that keeps a column of mostly numbers or dates from its type.
 	spoiler string
+	// blobs has the clues of all files.
+	blobs blobClue
 }
 
 // family returns the spellings that the column's values may have.
@@ -65,11 +69,14 @@ func (c *columnPlan) weigh(e *spell.Evidence, s *spell.Rules, text []byte) {
 
 func (t *table) add(l *layout) {
 	s := &source{table: t, layout: l}
-	for _, name := range l.names {
+	for i, name := range l.names {
 		key := strings.ToLower(name)
 		if t.byName[key] == nil {
 			t.byName[key] = &columnPlan{Field: column.Field{Name: name, Type: column.Varchar}, declared: t.allText}
 			t.columns = append(t.columns, t.byName[key])
+		}
+		if i < len(l.blobs) {
+			t.byName[key].blobs |= l.blobs[i]
 		}
 		s.columns = append(s.columns, t.byName[key])
 	}
@@ -77,6 +84,11 @@ func (t *table) add(l *layout) {
 }
 
 func (t *table) declareTypes() error {
+	for _, c := range t.columns {
+		if t.dialect.dump == postgresDump && c.blobs == someBytea && !c.declared {
+			c.Type, c.declared = column.Blob, true
+		}
+	}
 	for _, field := range slices.Concat(t.target, t.settings.columns) {
 		if c := t.byName[strings.ToLower(field.Name)]; c != nil {
 			c.Type, c.declared = field.Type, true
@@ -123,12 +135,12 @@ func (t *table) infer(ctx context.Context) (err error) {
 
 // conclude reports whether more rows could give some column its type, and whether they could change any.
 func (t *table) conclude() (open, typed bool) {
-	var certain spell.Set
+	t.locale = t.hints
 	for _, c := range t.columns {
-		certain |= c.evidence.DecimalSeparator()
+		t.spellings.Learn(&t.locale, c.evidence, c.declared)
 	}
 	for _, c := range t.columns {
-		c.reading = t.spellings.ConcludeAmong(c.evidence, certain)
+		c.reading = t.readingOf(c, c.evidence)
 		if !c.declared {
 			c.Type = column.Type{Kind: c.reading.Kind}
 		}
@@ -136,6 +148,14 @@ func (t *table) conclude() (open, typed bool) {
 		typed = typed || c.family()&^c.evidence.RuledOut != 0
 	}
 	return open, typed
+}
+
+func (t *table) readingOf(c *columnPlan, e spell.Evidence) spell.Reading {
+	declared := column.Null
+	if c.declared {
+		declared = c.Type
+	}
+	return t.spellings.ConcludeIn(t.locale, e, declared)
 }
 
 func (s *source) startSurvey() (visit func(*chunk.Chunk) int64, finish func()) {
@@ -185,12 +205,23 @@ func (t *table) surveyColumn(c *columnPlan, e *spell.Evidence, data []byte, span
 		if t.isNullMarker(span.In(data)) || t.isMissing(text) {
 			continue
 		}
-		if c.weigh(e, &t.spellings, text); e.RuledOut == spell.AnySpelling && t.mostlyTyped(data, spans) {
-			t.mu.Lock()
-			c.spoiler = column.QuoteText(string(text)) + " is unlike its other values; set nullstr if it means NULL, or types"
-			t.mu.Unlock()
+		if c.weigh(e, &t.spellings, text); e.RuledOut == spell.AnySpelling {
+			t.noteSpoiler(c, text, data, spans)
 		}
 	}
+}
+
+// noteSpoiler records why a value has made its column text, if the user may have expected another type.
+func (t *table) noteSpoiler(c *columnPlan, text, data []byte, spans []column.Span) {
+	why := " is unlike its other values; set nullstr if it means NULL, or types"
+	if amount.Match(text) {
+		why = " has a currency or percent sign; remove that with replace, and cast the rest"
+	} else if !t.mostlyTyped(data, spans) {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c.spoiler = column.QuoteText(string(text)) + why
 }
 
 func (t *table) mostlyTyped(data []byte, spans []column.Span) bool {

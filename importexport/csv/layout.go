@@ -25,10 +25,12 @@ type layout struct {
 	// number of fields that a record must have.
 	named, least int
 	hasHeader    bool
+	blobs        []blobClue // by column, for as many as the first rows have
 }
 
-// findLayout detects from the head of a file what the settings leave open.
-func findLayout(file *format.File, set *settings, memory *resource.Account, note func(string)) (_ *layout, err error) {
+// findLayout detects from the head of a file what the settings leave open, and adds to the locale.
+func (t *table) findLayout(file *format.File) (_ *layout, err error) {
+	set, memory := t.settings, t.in.Memory
 	c, err := chunk.Open(file, set.text, memory)
 	if err != nil {
 		return nil, err
@@ -47,7 +49,10 @@ func findLayout(file *format.File, set *settings, memory *resource.Account, note
 		if n := len(s.records); c.Ended() || n > 2 || n > 0 && s.records[0].end < len(head) && length >= 16*chunk.HeadBytes {
 			l := &layout{dialect: s.dialect}
 			l.Body = chunk.Body{File: file, Settings: set.text, Size: c.TextSize(), Boundary: l.boundary}
-			return l, l.place(s, set, note)
+			rows, err := l.place(s, set, t.in.Note)
+			s.addLocale(&t.hints, rows)
+			l.blobs = s.blobClues(rows)
+			return l, err
 		}
 		if length > set.text.RecordBytes {
 			return nil, &format.RowError{File: file.Name, Line: max(set.skip, 0) + 1, Problem: chunk.LongRecord(set.text.RecordBytes)}
@@ -62,7 +67,7 @@ func sniffHead(name string, set settings, head []byte, complete bool) *sample {
 		at = afterLineBreak(head, indexLineBreak(head, at))
 	}
 	end := indexLineBreak(head, at)
-	if hint, ok := bytes.CutPrefix(bytes.Trim(head[at:end], `"`), []byte("sep=")); ok && len(hint) == 1 && hint[0] != set.dialect.quote {
+	if hint, ok := bytes.CutPrefix(bytes.Trim(head[at:end], `"`), []byte("sep=")); ok && len(hint) == 1 && hint[0] != set.dialect.quote && set.dialect.dump == noDump {
 		if at = afterLineBreak(head, end); set.dialect.delimiter == "" {
 			set.dialect.delimiter = string(hint)
 		}
@@ -70,44 +75,61 @@ func sniffHead(name string, set settings, head []byte, complete bool) *sample {
 	return sniffDialect(name, &set, head, at, complete)
 }
 
-// place finds the header and the first row.
-func (l *layout) place(s *sample, set *settings, note func(string)) error {
-	known := set.columns
-	if known == nil {
-		known = set.target
-	}
-	if len(s.records) == 0 {
-		l.Offset = int64(len(s.data))
-		return l.name(make([]string, len(known)), set, known)
-	}
-	start := 0
-	if set.skip < 0 && set.header {
-		start = s.tableStart()
-	}
-	first := &s.records[start]
-	if start > 0 {
-		note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.File.Name, chunk.CountLines(s.data[:first.start])))
-	}
-	if l.hasHeader = set.header; !set.hasHeader && start == 0 {
-		l.hasHeader = s.isHeader(start, set, known)
-		if names, values := s.votes(start, &set.spellings); !l.hasHeader && names+values == 0 {
-			note(l.File.Name + ": the first line was taken for a row; set header=true if it holds names")
+// place finds the header and the first row. It returns the rows of the sample.
+func (l *layout) place(s *sample, set *settings, note func(string)) ([]sampleRecord, error) {
+	known := set.known(s.width)
+	if len(s.records) == 0 { // any lines are rows of NULLs
+		offset := s.begin
+		if set.hasHeader && set.header {
+			offset = len(s.data)
 		}
+		l.startAt(s, offset)
+		return nil, l.name(make([]string, len(known)), set, known)
 	}
-	names, offset := make([]string, len(first.fields)), first.start
+	if s.looksLikeDump() && set.nulls == nil {
+		note(l.File.Name + `: the file has \N among tabs; set dump='postgres' or 'mysql' if its backslashes are escapes`)
+	}
+	start := l.findHeader(s, set, known, note)
+	first, rows := &s.records[start], s.records[start:]
+	names, offset := make([]string, len(first.fields)), s.begin
 	if l.hasHeader {
 		if err := l.checkHeader(s, first); err != nil {
-			return err
+			return nil, err
 		}
 		for i, f := range first.fields {
 			names[i] = strings.TrimSpace(string(s.text(f)))
 		}
-		offset = first.end
-	} else if set.hasHeader && start == 0 {
-		offset = s.begin
+		offset, rows = first.end, rows[1:]
 	}
+	l.startAt(s, offset)
+	return rows, l.name(l.resize(names, s, set, known), set, known)
+}
+
+func (l *layout) startAt(s *sample, offset int) {
 	l.Offset, l.Line = int64(offset), 1+chunk.CountLines(s.data[:offset])
-	return l.name(l.resize(names, s, set, known), set, known)
+}
+
+// findHeader settles whether there is a header, and returns the first record after any title.
+func (l *layout) findHeader(s *sample, set *settings, known column.Schema, note func(string)) int {
+	l.hasHeader = set.header
+	if set.skip < 0 && set.header {
+		if start := s.tableStart(); start > 0 && (set.hasHeader || s.hasTitle(start, set, known)) {
+			lines := chunk.CountLines(s.data[:s.records[start].start])
+			note(fmt.Sprintf("%s: the %d line(s) above the header were taken for a title; set skip=0 to read them", l.File.Name, lines))
+			return start
+		}
+	}
+	if set.hasHeader {
+		return 0
+	}
+	var doubted bool
+	switch l.hasHeader, doubted = s.isHeader(set, known); {
+	case doubted && l.hasHeader:
+		note(l.File.Name + ": the first line was taken for names; set header=false if it is a row")
+	case doubted:
+		note(l.File.Name + ": the first line was taken for a row; set header=true if it holds names")
+	}
+	return 0
 }
 
 func (l *layout) checkHeader(s *sample, header *sampleRecord) error {

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ type settings struct {
 	skip                          int64 // negative if title rows are to be detected
 	padRows, skipEmptyRows        bool
 	text                          chunk.Settings
-	names                         []string
+	names, partitionKeys          []string
 	columns, types, target        column.Schema
 	allText, whole, quotedAreNull bool
 	// nulls, unless nil, are the only texts that mean NULL.
@@ -33,7 +34,7 @@ func readSettings(in *format.Input) (*settings, error) {
 		hasQuote: o.Has("quote"), hasEscape: o.Has("escape"), hasHeader: o.Has("header"), header: o.Bool(true, "header"),
 		skip: o.Int(-1, "skip"), padRows: o.Bool(false, "null_padding"), skipEmptyRows: o.Bool(false, "skip_empty_rows"),
 		names: o.Texts("names", "column_names"), nulls: o.Texts("nullstr", "null"),
-		columns: o.Schema("columns"), types: o.Schema("types", "dtypes", "column_types"), target: in.Target,
+		columns: o.Schema("columns"), types: o.Schema("types", "dtypes", "column_types"), target: in.Target, partitionKeys: in.PartitionKeys,
 		allText: o.Bool(false, "all_varchar"), whole: o.Int(0, "sample_size") < 0 || in.Whole,
 		quotedAreNull: o.Bool(false, "allow_quoted_nulls"),
 		text:          chunk.ReadSettings(o), spellings: spell.ReadRules(o), zone: in.Zone,
@@ -47,11 +48,25 @@ func readSettings(in *format.Input) (*settings, error) {
 	if len(s.columns) > 0 && s.columns[0].Name == "" {
 		o.Fail("columns", "needs names, as in {'id': 'BIGINT'}")
 	}
+	s.readDump(o)
 	if !o.Bool(true, "auto_detect") {
 		s.detectNothing()
 	}
 	o.Has("new_line") // every line ending is read
 	return s, o.Err()
+}
+
+// known returns the columns that the user expects in records of that many fields, if any.
+func (s *settings) known(width int) column.Schema {
+	if s.columns != nil {
+		return s.columns
+	}
+	if width >= len(s.target) {
+		return s.target
+	}
+	return slices.DeleteFunc(slices.Clone(s.target), func(f column.Field) bool {
+		return slices.ContainsFunc(s.partitionKeys, func(key string) bool { return strings.EqualFold(key, f.Name) })
+	})
 }
 
 func (s *settings) detectNothing() {
@@ -73,7 +88,7 @@ func delimiterOption(o *format.Options, fallback string) string {
 
 // delimiterOfName returns the delimiter that a file's extension suggests.
 func delimiterOfName(name string) string {
-	for _, suffix := range []string{"", ".gz", ".zst", ".zstd"} {
+	for _, suffix := range []string{"", ".gz", ".zst", ".zstd", ".bz2"} {
 		if strings.HasSuffix(strings.ToLower(name), ".tsv"+suffix) {
 			return "\t"
 		}

@@ -3,6 +3,8 @@ package csv
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
@@ -68,7 +70,7 @@ func (r *reader) planConversions() {
 		if i < len(r.sieve.Columns) {
 			r.batch.Columns = append(r.batch.Columns, &c.vector)
 		}
-		if c.Type.Kind == column.KindVarchar {
+		if c.Type.Kind == column.KindVarchar && r.source.dump == noDump {
 			r.text = append(r.text, c)
 		} else {
 			r.typed = append(r.typed, c)
@@ -88,6 +90,7 @@ func (r *reader) Next() (*column.Batch, error) {
 		p.start(r.chunk.Data)
 	}
 	for p.next() {
+		r.noteTotal()
 		if err := r.convert(); err != nil {
 			return nil, err
 		}
@@ -99,6 +102,19 @@ func (r *reader) Next() (*column.Batch, error) {
 		r.source.table.in.Note(r.source.File.Name + ": lines without a value were read as rows of NULLs; set skip_empty_rows=true to leave them out")
 	}
 	return nil, nil
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*(grand )?(totals?|sum|summe|gesamt):?\s*$`)
+
+// noteTotal points out a last row that seems to sum up the others, since a query would count it with them.
+func (r *reader) noteTotal() {
+	p := r.splitter
+	if r.chunk.Last && p.at == len(p.data) && p.rows > 0 && p.width > 1 {
+		if label := p.column(0)[p.rows-1].In(p.data); totalLabel.Match(label) {
+			r.source.table.in.Note(fmt.Sprintf("%s: the last row begins with %s and was read like the others; filter it out if it is their sum",
+				r.source.File.Name, column.QuoteText(string(label))))
+		}
+	}
 }
 
 // A refusal is a record of the batch that cannot be read.

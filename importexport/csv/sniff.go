@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/importexport/internal/spell"
@@ -132,6 +133,7 @@ func sniffDialect(name string, set *settings, data []byte, at int, complete bool
 	if given.escape == given.quote {
 		given.escape = 0
 	}
+	given.crlf = given.dump == postgresDump || given.dump == mysqlDump && endsLinesWithCRLF(data)
 	read := func(delimiter string) *sample {
 		d := given
 		d.delimiter = delimiter
@@ -141,6 +143,9 @@ func sniffDialect(name string, set *settings, data []byte, at int, complete bool
 		return read(given.delimiter)
 	}
 	best := read(delimiterOfName(name))
+	if best.isCleanTable(len(set.known(best.width))) {
+		return best
+	}
 	bestScore, first := best.score(), best
 	for _, delimiter := range strings.Split(usualDelimiters, "") {
 		if delimiter == first.delimiter || !bytes.Contains(data, []byte(delimiter)) {
@@ -160,6 +165,15 @@ func sniffDialect(name string, set *settings, data []byte, at int, complete bool
 		return aligned
 	}
 	return read("")
+}
+
+// isCleanTable reports whether every record has that many fields, and no other delimiter outside quotes.
+func (s *sample) isCleanTable(width int) bool {
+	return width > 0 && !slices.ContainsFunc(s.records, func(r sampleRecord) bool {
+		return r.fault != noFlaw || len(r.fields) != width || slices.ContainsFunc(r.fields, func(f field) bool {
+			return !f.quoted && bytes.ContainsAny(s.data[f.start:f.end], usualDelimiters)
+		})
+	})
 }
 
 // opensWithNames reports whether the first record is several names, which prose split at a comma is not.

@@ -82,7 +82,7 @@ func (p *splitter) isQuoted(span column.Span) bool {
 }
 
 func (p *splitter) start(data []byte) {
-	p.data, p.at, p.checkText = data, 0, !utf8.Valid(data)
+	p.data, p.at, p.checkText = data, 0, p.dump == noDump && !utf8.Valid(data) // the BLOBs of a dump are not text
 	p.marks = resource.Grow(p.memory, p.marks[:0], bitmap.Words(len(data)))
 	var scratch [markWindow / 64]uint64
 	for at := 0; at < len(data); at += markWindow {
@@ -104,7 +104,7 @@ func (p *splitter) next() bool {
 	}
 	p.rows, p.bad = 0, p.bad[:0]
 	clear(p.escaped)
-	ordinary := len(p.delimiter) <= 1 && !p.padded && !p.checkText
+	ordinary := len(p.delimiter) <= 1 && !p.padded && !p.checkText && p.dump == noDump
 	for p.at < len(p.data) && p.rows+len(p.bad) < len(p.starts) {
 		if ordinary {
 			p.splitOrdinary()
@@ -213,7 +213,7 @@ func (p *splitter) splitAny() {
 		p.spans[c*p.stride+p.rows] = column.NewSpan(f.start, f.end-f.start)
 		p.escaped[c] = p.escaped[c] || f.escaped
 	}
-	p.emptyRows = p.emptyRows || empty
+	p.emptyRows = p.emptyRows || empty && p.dump == noDump
 	p.starts[p.rows] = start
 	p.rows++
 }

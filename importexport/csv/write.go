@@ -3,6 +3,7 @@ package csv
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,9 +20,9 @@ const (
 
 // A writer formats rows.
 type writer struct {
-	delimiter, newline, null string
-	quote, escape            byte
-	spreadsheet              bool
+	delimiter, newline, null  string
+	quote, escape             byte
+	spreadsheet, decimalComma bool
 	// special has the bytes that make a field need quotes.
 	special chunk.ByteSet
 	header  []byte
@@ -42,20 +43,57 @@ func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	w.quote = byteOption(o, '"', "quote")
 	w.escape = byteOption(o, w.quote, "escape")
 	w.newline = strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(o.Text("\n", "new_line"))
+	w.decimalComma = o.Choice([]string{".", ","}, "decimal_separator") == ","
 	w.check(o)
 	special := "\n\r" + w.delimiter[:1] + string([]byte{w.quote})
-	if len(out.Schema) == 1 { // the file shows no delimiter, so all that a reader might take for one are quoted
+	header := o.Bool(true, "header")
+	if len(out.Schema) == 1 || !header { // no line shows the delimiter, so all that a reader might take for one are quoted
 		special += usualDelimiters
+	}
+	if w.decimalComma && len(out.Schema) > 1 && w.delimiter[0] != ',' { // numbers have commas, and need no quotes for them
+		special = strings.ReplaceAll(special, ",", "")
 	}
 	w.special = chunk.NewByteSet(special)
 	w.planCells(out)
 	if w.spreadsheet {
 		w.header = []byte("\ufeff")
 	}
-	if o.Bool(true, "header") {
+	if header {
 		w.appendHeader(out.Schema)
 	}
-	return &chunk.Writer{Out: out, Head: w.header, Fields: w.fields(out.Schema), RowEnd: w.newline}, o.Err()
+	rows := &chunk.Writer{Out: out, Head: w.header, Fields: w.fields(out.Schema), RowEnd: w.newline}
+	if header {
+		return rows, o.Err()
+	}
+	return headless{rows, w}, o.Err()
+}
+
+// A headless sink quotes the values of the first row that a reader would take for a column's name, or for a byte order mark.
+type headless struct {
+	*chunk.Writer
+	writer *writer
+}
+
+func (h headless) Write(ctx context.Context, number int, rows column.Chunk) error {
+	if number > 0 || len(rows) == 0 || rows[0].Len == 0 {
+		return h.Writer.Write(ctx, number, rows)
+	}
+	names := nameKeys(h.Out.Schema)
+	for i, v := range rows[0].Columns {
+		if h.Head = append(h.Head, h.Fields[i].Lead...); v.IsNull(0) {
+			h.Head = append(h.Head, h.writer.null...)
+			continue
+		}
+		cell, start := h.writer.cells[i], len(h.Head)
+		h.Head = cell.format(h.Head, v, 0)
+		text := string(h.Head[start:])
+		cell.alwaysQuoted = cell.alwaysQuoted || names[nameKey(text)] || strings.HasPrefix(text, "\ufeff")
+		h.Head = h.writer.finishField(h.Head, start, &cell)
+	}
+	h.Head = append(h.Head, h.RowEnd...)
+	rest := new(column.Batch)
+	rest.Slice(rows[0], 1, rows[0].Len)
+	return h.Writer.Write(ctx, number, append(column.Chunk{rest}, rows[1:]...))
 }
 
 func (w *writer) check(o *format.Options) {
@@ -74,7 +112,6 @@ func (w *writer) check(o *format.Options) {
 func (w *writer) planCells(out *format.Output) {
 	o := out.Options
 	date, timestamp := spell.PatternOption(o, "dateformat", "date_format"), spell.PatternOption(o, "timestampformat", "timestamp_format")
-	comma := o.Choice([]string{".", ","}, "decimal_separator") == ","
 	forced := o.Texts("force_quote")
 	for _, name := range forced {
 		if name != "*" && out.Schema.Index(name) < 0 {
@@ -91,8 +128,10 @@ func (w *writer) planCells(out *format.Output) {
 			cell.format = date.Formatter(t, nil)
 		case t.IsTimestamp() && timestamp != nil:
 			cell.format = timestamp.Formatter(t, out.Zone)
-		case t.IsNumeric() && comma:
+		case t.IsNumeric() && w.decimalComma:
 			cell.format = withDecimalComma(cell.format)
+		case t.Kind == column.KindBlob:
+			cell.format = unlikeBytea(cell.format)
 		default:
 			cell.plain = safe && !cell.alwaysQuoted && t.Class() <= column.ClassFloat
 		}
@@ -111,6 +150,20 @@ func withDecimalComma(format column.Formatter) column.Formatter {
 	}
 }
 
+// unlikeBytea also escapes the second byte of a BLOB whose text could be read as PostgreSQL's hex format.
+func unlikeBytea(format column.Formatter) column.Formatter {
+	const oneByte = len(`\x00`)
+	return func(dst []byte, v *column.Vector, row int) []byte {
+		start := len(dst)
+		dst = format(dst, v, row)
+		if _, ok := byteaDigits(dst[start:]); ok && len(dst) > start+oneByte {
+			second := start + oneByte
+			dst = slices.Replace(dst, second, second+1, fmt.Appendf(nil, `\x%02X`, dst[second])...)
+		}
+		return dst
+	}
+}
+
 // appendHeader quotes the names that a reader could take for data, or split at another delimiter.
 func (w *writer) appendHeader(schema column.Schema) {
 	for i, field := range schema {
@@ -118,7 +171,7 @@ func (w *writer) appendHeader(schema column.Schema) {
 			w.header = append(w.header, w.delimiter...)
 		}
 		name := []byte(field.Name)
-		quoted := spell.LooksTyped(name) || strings.ContainsAny(field.Name, usualDelimiters+"'\ufeff")
+		quoted := spell.LooksTyped(name) || strings.ContainsAny(field.Name, usualDelimiters+"'\ufeff") || len(schema) == 1 && strings.ContainsAny(field.Name, " =")
 		w.header = w.finishField(append(w.header, name...), len(w.header), &cellWriter{text: true, alwaysQuoted: quoted})
 	}
 	w.header = append(w.header, w.newline...)
@@ -145,7 +198,7 @@ func (w *writer) fields(schema column.Schema) []chunk.Field {
 
 // quoting describes the strings that finishField would at most put in quotes.
 func (w *writer) quoting(cell *cellWriter) *chunk.Quoting {
-	guarded := "'"
+	guarded := "' "
 	if w.spreadsheet {
 		guarded += chunk.FormulaStarts
 	}
@@ -161,8 +214,9 @@ func (w *writer) finishField(dst []byte, start int, cell *cellWriter) []byte {
 		dst = slices.Insert(dst, start, '\'')
 	}
 	text := dst[start:]
-	// A field in apostrophes would make a reader take them for the file's quotes.
-	if !cell.alwaysQuoted && len(text) > 0 && text[0] != '\'' && !w.special.Meets(text) && string(text) != w.null {
+	// A reader could take apostrophes for the file's quotes, and a space before a value for padding.
+	misleads := len(text) == 0 || text[0] == '\'' || text[0] == ' ' && len(text) > 1
+	if !cell.alwaysQuoted && !misleads && !w.special.Meets(text) && string(text) != w.null {
 		return dst
 	}
 	end := len(dst)

@@ -34,7 +34,9 @@ type Input struct {
 	Options *Options
 	// Target is that of column.FileSpec.
 	Target column.Schema
-	Zone   *time.Location
+	// PartitionKeys are the columns that the files' directories name, and that the files may therefore lack.
+	PartitionKeys []string
+	Zone          *time.Location
 	// Threads is the most goroutines that Open may keep busy.
 	Threads int
 	// Memory is charged for the buffers of Open. It may be nil.

@@ -9,14 +9,18 @@ import (
 )
 
 // A Trait is something that at least one value of a column has. Several make a set.
-type Trait uint16
+type Trait uint32
 
 // The traits.
 const (
 	hasValue Trait = 1 << iota
 	HasFraction
+	hasPoint
 	hasComma
-	HasLeadingZero // or a plus before many digits, as a telephone number has
+	unlikeList      // a decimal comma where no list of ids has one, as in -3,7 or 3,05
+	belowOne        // such as 0,5
+	hasNoBreakSpace // between thousands
+	HasLeadingZero  // or a plus before many digits, as a telephone number has
 	exceedsBigInt
 	ExceedsDouble
 	dependsOnOrder // of day and month
@@ -58,7 +62,9 @@ func (s *Rules) Examine(text []byte, candidates Set) Evidence {
 			fits, traits = fits|AsPatterned, traits|MomentTraits(m)
 		}
 	}
-	if fits&AnyNumber == 0 {
+	if column.ParseInfinity(text) != 0 {
+		fits |= candidates & AnyDate &^ AsPatterned
+	} else if fits&AnyNumber == 0 {
 		other, more := s.examineOther(text, candidates)
 		fits, traits = fits|other, traits|more
 	}
@@ -120,7 +126,7 @@ func (s *Rules) examineNumber(text []byte, candidates Set) (fits Set, traits Tra
 	case ok && bytes.IndexByte(text, '.') < 0:
 		return AnyNumber, traits
 	case ok:
-		fits = AsPlain | AsGrouped
+		fits, traits = AsPlain|AsGrouped, traits|hasPoint
 	}
 	var buffer [64]byte
 	for _, as := range [...]Set{AsGrouped, AsComma} {
@@ -130,7 +136,13 @@ func (s *Rules) examineNumber(text []byte, candidates Set) (fits Set, traits Tra
 		plain, ok := s.PlainNumber(buffer[:0], text, as)
 		if more, number := NumberTraits(plain); ok && number {
 			if as == AsComma && bytes.IndexByte(text, ',') >= 0 {
-				more = more&^HasFraction | hasComma
+				more = more&^HasFraction | commaTraits(text)
+			}
+			if as == AsGrouped && bytes.IndexByte(text, '.') >= 0 {
+				more |= hasPoint
+			}
+			if as == AsComma && bytes.ContainsAny(text, "\u00a0\u202f") {
+				more |= hasNoBreakSpace
 			}
 			fits, traits = fits|as, traits|more
 		}
@@ -139,6 +151,18 @@ func (s *Rules) examineNumber(text []byte, candidates Set) (fits Set, traits Tra
 		traits &^= HasFraction // the point stood between thousands
 	}
 	return fits, traits
+}
+
+// commaTraits returns the traits of a number with a decimal comma.
+func commaTraits(text []byte) Trait {
+	whole, fraction, _ := bytes.Cut(text, []byte{','})
+	switch {
+	case CountDigits(whole) < len(whole) || CountDigits(fraction) < len(fraction) || len(fraction) > 1 && fraction[0] == '0':
+		return hasComma | unlikeList
+	case string(whole) == "0":
+		return hasComma | belowOne
+	}
+	return hasComma
 }
 
 // NumberTraits checks a number as a cast would take it, but for the spellings that only programs use.
@@ -226,32 +250,6 @@ type Reading struct {
 // IsAmbiguous reports whether the values can be read in more than one way.
 func (r Reading) IsAmbiguous() bool { return r.Spelling == 0 && r.Doubt != "" }
 
-// DecimalSeparator returns AsPlain or AsComma if a column shows beyond doubt which its file uses.
-func (e Evidence) DecimalSeparator() Set {
-	switch fits := AnyNumber &^ e.RuledOut; {
-	case fits == AsComma && e.Traits&hasComma != 0:
-		return AsComma
-	case fits != 0 && fits&AsComma == 0 && e.Traits&HasFraction != 0:
-		return AsPlain
-	}
-	return 0
-}
-
-// ConcludeAmong is Conclude, given the decimal separators of which a table's columns are certain.
-// Beside 0.75, 1,200 is a whole number; beside 0,75, so may 1.200 be.
-func (s *Rules) ConcludeAmong(e Evidence, certain Set) Reading {
-	r, fits := s.Conclude(e), AnyNumber&^e.RuledOut
-	switch {
-	case certain == AsPlain && fits == AsGrouped|AsComma:
-		e.RuledOut |= AsComma
-		r = s.Conclude(e)
-		r.Open = true
-	case certain&AsComma != 0 && (fits == AnyNumber && e.Traits&HasFraction != 0 || fits == AsComma && r.Open):
-		r = Reading{Kind: column.KindVarchar, Open: true, Doubt: "a point or space may stand between thousands; set decimal_separator"}
-	}
-	return r
-}
-
 // Conclude returns the type and spelling that some evidence shows.
 func (s *Rules) Conclude(e Evidence) Reading {
 	fits := AnySpelling &^ e.RuledOut
@@ -278,7 +276,7 @@ func (s *Rules) concludeNumber(fits Set, traits Trait) Reading {
 	switch {
 	case fits == AsGrouped|AsComma:
 		r.Spelling, r.Open, r.Doubt = 0, true, "a comma may stand before decimals or between thousands; set decimal_separator"
-	case fits == AsComma && traits&hasComma == 0 && s.Excluded&AsPlain == 0:
+	case fits == AsComma && traits&(hasComma|hasNoBreakSpace) == 0 && s.Excluded&AsPlain == 0:
 		r.Spelling, r.Open = 0, true // such as 192.168.100.200
 	case traits&HasLeadingZero != 0:
 		r.Doubt = "a number would lose a leading zero or plus; set types to read it as one"

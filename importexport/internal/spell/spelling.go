@@ -167,7 +167,9 @@ func ISOMoment(text []byte) (column.Moment, bool) {
 
 // Moment reads a date, with perhaps a time, in one spelling.
 func (s *Rules) Moment(text []byte, as Set) (m column.Moment, ok bool) {
-	switch {
+	switch sign := column.ParseInfinity(text); {
+	case sign != 0 && (as != AsPatterned || s.Patterns != nil):
+		return column.Moment{Infinite: int8(sign)}, true
 	case as == AsPatterned:
 		return parseMoment(text, s.Patterns)
 	case s.Patterns != nil: // the user has said which comes first

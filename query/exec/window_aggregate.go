@@ -26,6 +26,8 @@ func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (fu
 	switch {
 	case s.outside.totals[call] != nil:
 		return a.prefixes()
+	case s.outside.sketches[call] != nil:
+		return s.outside.sketches[call].prepare(a)
 	case s.fromFirstRow(call) && s.endless(call.End):
 		return a.wholePartitions()
 	case call.tallies():

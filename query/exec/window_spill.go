@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,7 +21,8 @@ type slicedWindow struct {
 	// seams has one before each batch, and one at the end.
 	seams []seam
 	// totals has the groups of totalAt, for each aggregate whose frames start with the partition.
-	totals map[*windowCall]*feeder
+	totals   map[*windowCall]*feeder
+	sketches map[*windowCall]*runningSketch
 }
 
 // A seam tells of the partition and the peers of the row before it, in places among all the rows.
@@ -55,6 +57,7 @@ type outside struct {
 	// earlierPeers counts the runs of peers that the first partition has had.
 	earlierPeers int
 	totals       map[*windowCall]*feeder
+	sketches     map[*windowCall]*runningSketch
 	firstSeam    int
 	last         seam
 }
@@ -88,12 +91,15 @@ func (w *window) runInSlices(ctx context.Context, x *execution, all *collection,
 		}
 		defer all.free()
 	}
-	s := &slicedWindow{window: w, x: x, rows: all, totals: map[*windowCall]*feeder{}}
+	s := &slicedWindow{window: w, x: x, rows: all, totals: map[*windowCall]*feeder{}, sketches: map[*windowCall]*runningSketch{}}
 	for _, call := range w.calls {
 		if call.Kind == plan.WindowAggregate && call.merges() && w.fromFirstRow(call) {
 			s.totals[call] = call.aggregation.newFeeder(x.memory)
 			defer s.totals[call].accumulator.Free()
 			s.totals[call].accumulator.Grow(int(totalAt(len(all.items)+1, 0)))
+		} else if w.runsSketch(call) {
+			s.sketches[call] = &runningSketch{feeder: call.aggregation.newFeeder(x.memory)}
+			defer s.sketches[call].accumulator.Free()
 		}
 	}
 	batches := len(x.slices(all, w.bytesPerRow())[0].items)
@@ -222,7 +228,12 @@ func (w *slicedWindow) giveAll(ctx context.Context, batches int, to *outlet) err
 		if slices.ContainsFunc(w.calls, func(call *windowCall) bool { return s.mayReachOutside(call, wanted) }) {
 			margin *= 2
 		} else {
-			start, err = end, s.give(ctx, wanted, to)
+			for call, sketch := range w.sketches {
+				err = cmp.Or(err, sketch.advance(&frameAggregator{sortedRows: s, call: call, ctx: ctx}, w.seams[first].place, wanted))
+			}
+			if start = end; err == nil {
+				err = s.give(ctx, wanted, to)
+			}
 		}
 		if s.free(); err != nil {
 			return err
@@ -233,7 +244,7 @@ func (w *slicedWindow) giveAll(ctx context.Context, batches int, to *outlet) err
 
 func (w *slicedWindow) around(first, last int) outside {
 	before, after := w.seams[first], w.seams[last]
-	o := outside{totals: w.totals, firstSeam: first, last: after}
+	o := outside{totals: w.totals, sketches: w.sketches, firstSeam: first, last: after}
 	o.partition.end, o.peers.end = after.partition.end-after.place, after.peers.end-after.place
 	if before.partition.end > before.place {
 		o.partition.start, o.earlierPeers = before.place-before.partition.start, before.ranks
@@ -264,7 +275,7 @@ func (s *sortedRows) mayReachOutside(call *windowCall, wanted frame) bool {
 		}
 	case plan.WindowAggregate, plan.FirstValue, plan.LastValue, plan.NthValue:
 		totalled := s.outside.totals[call] != nil
-		needsStart := !totalled && (call.Kind != plan.LastValue || call.IgnoreNulls || !s.fromFirstRow(call))
+		needsStart := !totalled && s.outside.sketches[call] == nil && (call.Kind != plan.LastValue || call.IgnoreNulls || !s.fromFirstRow(call))
 		needsEnd := !totalled || call.End.Kind != plan.Unbounded && call.End.Kind != plan.Peers
 		reaches = func(at *places) bool {
 			frames, _ := at.framesOf(call) // a bad offset is reported when the results are computed

@@ -8,12 +8,35 @@ import (
 )
 
 // groupWindow computes aggregates over whole partitions by grouping the rows and joining the results
-// back to them, which needs no sort. It applies where the rows can be scanned twice, or have one partition.
+// back to them, which needs no sort. It applies where the rows can be scanned twice, or have one partition;
+// and always to sketches, which only a grouping computes without holding the partition in memory.
 func (o *optimizer) groupWindow(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Window)
-	if !ok || len(n.Order) > 0 || !every(n.Calls, takesWholePartition) || anyExpr(n, expr.Volatile) || !scansTable(n.Input) && len(n.Partition) > 0 {
+	if !ok {
 		return node
 	}
+	if every(n.Calls, func(call plan.WindowCall) bool { return takesWholePartition(n, call) }) && len(n.Order) == 0 &&
+		(scansTable(n.Input) || len(n.Partition) == 0) {
+		return o.joinGroups(n)
+	}
+	sketches := &plan.Window{Input: n.Input, Partition: n.Partition}
+	n.Calls = slices.DeleteFunc(n.Calls, func(call plan.WindowCall) bool {
+		moves := takesWholePartition(n, call) && call.Func.Sketched
+		if moves {
+			sketches.Calls = append(sketches.Calls, call)
+		}
+		return moves
+	})
+	if sketches.Calls == nil {
+		return n
+	}
+	if n.Input = o.joinGroups(sketches); len(n.Calls) == 0 {
+		return n.Input
+	}
+	return n
+}
+
+func (o *optimizer) joinGroups(n *plan.Window) plan.Node {
 	columns := n.Input.Columns()
 	// The window's columns must keep their ids, so the shared rows take new ones.
 	with := &plan.With{Label: &plan.Label{Name: "rows"}, Shared: pin(plan.Clone(n.Input, o.namer))}
@@ -39,8 +62,11 @@ func (o *optimizer) groupWindow(node plan.Node) plan.Node {
 	return o.inlineSharedScan(with)
 }
 
-func takesWholePartition(call plan.WindowCall) bool {
-	whole := []plan.BoundKind{plan.Unbounded, plan.Peers}
+func takesWholePartition(n *plan.Window, call plan.WindowCall) bool {
+	whole := []plan.BoundKind{plan.Unbounded}
+	if len(n.Order) == 0 {
+		whole = append(whole, plan.Peers)
+	}
 	return call.Kind == plan.WindowAggregate && call.Exclude == plan.ExcludeNothing &&
 		slices.Contains(whole, call.Start.Kind) && slices.Contains(whole, call.End.Kind)
 }

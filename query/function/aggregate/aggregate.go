@@ -26,6 +26,8 @@ type Func struct {
 	Ordered bool
 	// Holistic marks functions, like median, whose state grows with the rows.
 	Holistic bool
+	// Sketched marks Holistic functions whose state stops growing at some size. Finish leaves it fit for more rows.
+	Sketched bool
 	// IgnoresRepeats marks functions, like min, to which DISTINCT makes no difference.
 	IgnoresRepeats bool
 	// FromBounds marks functions that need only the least and greatest value, and how many there are.

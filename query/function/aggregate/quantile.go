@@ -19,8 +19,12 @@ var quantiles = []definition{
 		"quantile_cont(x, 0.75)", "3.25", resolveQuantile(true),
 	},
 	{
-		"quantile_disc, quantile, approx_quantile", "The first of the sorted values that has at least a fraction of them at or before it.",
+		"quantile_disc, quantile", "The first of the sorted values that has at least a fraction of them at or before it.",
 		"quantile_disc(x, [0.25, 0.9])", "[1, 7]", resolveQuantile(false),
+	},
+	{
+		"approx_quantile", "An estimate of `quantile_disc` in bounded memory, typically within 0.1% of the rows of its place, and nearer at the extremes. It has about 15 digits, and is exact for up to 512 values.",
+		"approx_quantile(x, [0.25, 0.9])", "[1, 7]", resolveApproxQuantile,
 	},
 	{"mode", "The commonest value; of several, the first.", "mode(x)", "2", resolveByPosition(Func{Ordered: true, Commonest: true}, false)},
 }

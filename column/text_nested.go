@@ -127,7 +127,7 @@ func eachItem(text []byte, brackets string, take func(item []byte) bool) bool {
 		if !ok || !take(item) {
 			return false
 		}
-		text, more = rest, found
+		text, more = rest, found && (brackets != "()" || len(rest) > 0) // (a,) is a row of one value
 	}
 	return true
 }
@@ -152,10 +152,29 @@ func unquoteItem(text []byte) []byte {
 
 // NestedParser returns the parser of a LIST, MAP or STRUCT whose parts are read by those of parserFor.
 func NestedParser(t Type, parserFor func(Type) Parser) Parser {
-	if t.Kind == KindStruct {
+	switch t.Kind {
+	case KindStruct:
 		return structParser(t, parserFor)
+	case KindMap:
+		return mapParser(t, parserFor)
 	}
-	return listParser(t, parserFor)
+	return listParser(t, itemParser(t.Element(), parserFor))
+}
+
+// LenientParserFor is [ParserFor] for TRY_CAST: a part of a nested value that cannot be read becomes NULL.
+func LenientParserFor(t Type, zone *time.Location) Parser {
+	if !t.IsNested() {
+		return ParserFor(t, zone)
+	}
+	return NestedParser(t, func(part Type) Parser {
+		parse := LenientParserFor(part, zone)
+		return func(dst *Vector, row int, text []byte) bool {
+			if !parse(dst, row, text) && (part.Kind != KindJSON || !parse(dst, row, unquoteItem(text))) {
+				dst.SetNull(row)
+			}
+			return true
+		}
+	})
 }
 
 // itemParser undoes itemFormatter.
@@ -173,19 +192,37 @@ func itemParser(t Type, parserFor func(Type) Parser) Parser {
 	}
 }
 
-func listParser(t Type, parserFor func(Type) Parser) Parser {
-	var parse Parser
-	if t.Kind == KindMap {
-		entry := t.Element().Children()
-		parseKey, parseValue := itemParser(entry[0].Type, parserFor), itemParser(entry[1].Type, parserFor)
-		parse = func(dst *Vector, row int, text []byte) bool {
-			key, value, found, _ := cutItem(text, '=')
-			return found && parseKey(dst.Children[0], row, key) && !dst.Children[0].IsNull(row) &&
-				parseValue(dst.Children[1], row, trimText(value))
+// MapKeyChecker returns a test of whether some keys can be those of a map: none is NULL, and no two are equal.
+func MapKeyChecker(key Type) func(keys *Vector, span Span) bool {
+	compare := RowComparer(key)
+	return func(keys *Vector, span Span) bool {
+		rows := make([]int, 0, 32)
+		for row := span.Start(); row < span.End(); row++ {
+			if keys.IsNull(row) {
+				return false
+			}
+			rows = append(rows, row)
 		}
-	} else {
-		parse = itemParser(t.Element(), parserFor)
+		slices.SortFunc(rows, func(a, b int) int { return compare(keys, a, keys, b) })
+		return len(slices.CompactFunc(rows, func(a, b int) bool { return compare(keys, a, keys, b) == 0 })) == span.Len()
 	}
+}
+
+func mapParser(t Type, parserFor func(Type) Parser) Parser {
+	entry := t.Element().Children()
+	parseKey, parseValue := itemParser(entry[0].Type, parserFor), itemParser(entry[1].Type, parserFor)
+	parse := listParser(t, func(dst *Vector, row int, text []byte) bool {
+		key, value, found, _ := cutItem(text, '=')
+		return found && parseKey(dst.Children[0], row, key) && parseValue(dst.Children[1], row, trimText(value))
+	})
+	valid := MapKeyChecker(entry[0].Type)
+	return func(dst *Vector, row int, text []byte) bool {
+		return parse(dst, row, text) && valid(dst.Children[0].Children[0], Values[Span](dst)[row])
+	}
+}
+
+// listParser reads a LIST or a MAP, given the parser of its elements.
+func listParser(t Type, parse Parser) Parser {
 	return func(dst *Vector, row int, text []byte) bool {
 		child := dst.Children[0]
 		start := child.Len

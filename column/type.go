@@ -3,6 +3,7 @@ package column
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -74,6 +75,7 @@ type Type struct {
 	Kind             Kind
 	Precision, Scale uint8 // of a DECIMAL
 	ScaleOrigin      ScaleOrigin
+	unnamed          bool // see [Row]
 	children         *Schema
 }
 
@@ -149,6 +151,19 @@ func List(element Type) Type {
 func Struct(fields ...Field) Type {
 	return Type{Kind: KindStruct, children: (*Schema)(&fields)}
 }
+
+// Row returns the type of (a, b, ...): a STRUCT whose fields are called v1, v2 and so on, but are matched with those of
+// another STRUCT by position. Equal does not tell it from the STRUCT with those names, which is what a table stores.
+func Row(types ...Type) Type {
+	fields := make(Schema, len(types))
+	for i, t := range types {
+		fields[i] = Field{Name: "v" + strconv.Itoa(i+1), Type: t}
+	}
+	return Type{Kind: KindStruct, unnamed: true, children: &fields}
+}
+
+// IsRow reports whether t was made by [Row].
+func (t Type) IsRow() bool { return t.unnamed }
 
 // Map returns the type of maps from key to value.
 func Map(key, value Type) Type {

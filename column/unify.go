@@ -12,7 +12,8 @@ type Unification uint8
 const (
 	// InExpression unites the types that SQL mixes without a cast, as in the branches of a CASE.
 	InExpression Unification = iota
-	// InUnion also lets text absorb any type that nothing else unites with it.
+	// InUnion also lets text absorb any type that nothing else unites with it. Only in SQL, text that meets a
+	// nested type is read as that.
 	InUnion
 	// InFiles avoids the results that cannot hold ordinary values of the other type: FLOAT for an
 	// exact number, JSON for text, and text for a BLOB.
@@ -30,6 +31,9 @@ func (u Unification) Unify(types ...Type) (Type, bool) {
 	if len(types) == 1 {
 		return types[0], true
 	}
+	if u == InUnion && slices.ContainsFunc(types, Type.IsNested) && slices.ContainsFunc(types, Varchar.Equal) {
+		return u.Unify(slices.DeleteFunc(types, Varchar.Equal)...)
+	}
 	unify := u.unifyScalars
 	if !slices.ContainsFunc(types, func(t Type) bool { return !t.IsNested() || t.Kind != types[0].Kind }) {
 		unify = u.unifyNested
@@ -43,6 +47,9 @@ func (u Unification) Unify(types ...Type) (Type, bool) {
 
 // unifyNested takes types of one kind.
 func (u Unification) unifyNested(types []Type) (Type, bool) {
+	if slices.ContainsFunc(types, Type.IsRow) {
+		return u.unifyRows(types)
+	}
 	if types[0].Kind == KindStruct {
 		return u.unifyStructs(types)
 	}
@@ -55,6 +62,33 @@ func (u Unification) unifyNested(types []Type) (Type, bool) {
 		return List(element), ok
 	}
 	return Map(element.Children()[0].Type, element.Children()[1].Type), true
+}
+
+// unifyRows unifies structs of which some are rows. Those take the names of the others, by position.
+func (u Unification) unifyRows(types []Type) (Type, bool) {
+	model := types[0]
+	if named := slices.DeleteFunc(slices.Clone(types), Type.IsRow); len(named) > 0 {
+		var ok bool
+		if model, ok = u.unifyStructs(named); !ok {
+			return model, false
+		}
+	}
+	for i, t := range types {
+		if !t.IsRow() {
+			continue
+		}
+		fields := slices.Clone(model.Children())
+		if len(fields) != len(t.Children()) {
+			return model, false
+		}
+		for k, field := range t.Children() {
+			fields[k].Type = field.Type
+		}
+		types[i] = Struct(fields...)
+	}
+	common, ok := u.unifyStructs(append([]Type{model}, types...))
+	common.unnamed = model.unnamed
+	return common, ok
 }
 
 func (u Unification) unifyStructs(types []Type) (Type, bool) {

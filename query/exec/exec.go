@@ -47,6 +47,11 @@ func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) 
 		}
 	}
 	for _, change := range q.Changes {
+		if truncate, ok := change.(column.Truncate); ok && root == nil { // with a plan, it is one step of a rewrite
+			if table, ok := env.Catalog.Table(truncate.Table); ok {
+				x.changed.Add(table.EstimateRows())
+			}
+		}
 		if err := env.Catalog.Apply(ctx, change); err != nil {
 			return 0, err
 		}

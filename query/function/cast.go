@@ -120,7 +120,11 @@ func hasZone(t column.Type) bool {
 }
 
 func setUpParsing(c *call) (kernel, error) {
-	parse := column.ParserFor(c.f.Result, c.zone())
+	parserFor := column.ParserFor
+	if c.f.Op == OpTryCast {
+		parserFor = column.LenientParserFor
+	}
+	parse := parserFor(c.f.Result, c.zone())
 	return kernel{compute: func(c *call) error {
 		in := c.texts(0)
 		for _, i := range c.rows {

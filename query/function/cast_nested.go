@@ -1,6 +1,7 @@
 package function
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
@@ -8,14 +9,14 @@ import (
 )
 
 // castNested casts the children of a LIST, MAP or STRUCT. Fields are matched by name if the two
-// types share one, and else by position.
+// types share one and neither is a row, and else by position.
 func castNested(from, to column.Type, try bool) Scalar {
 	if from.Kind != to.Kind {
 		return Scalar{}
 	}
 	var f Scalar
 	inputs, outputs := from.Children(), to.Children()
-	byName := slices.ContainsFunc(outputs, func(field column.Field) bool { return inputs.Index(field.Name) >= 0 })
+	byName := !from.IsRow() && !to.IsRow() && slices.ContainsFunc(outputs, func(field column.Field) bool { return inputs.Index(field.Name) >= 0 })
 	if !byName && len(inputs) != len(outputs) {
 		return f
 	}
@@ -33,13 +34,35 @@ func castNested(from, to column.Type, try bool) Scalar {
 		}
 		casts[i], f.Fallible, f.ReadsEnv = cast, f.Fallible || cast.Fallible, f.ReadsEnv || cast.ReadsEnv
 	}
+	changesKeys := to.Kind == column.KindMap && !entryPart(from, 0).Equal(entryPart(to, 0))
+	f.Fallible = f.Fallible || changesKeys
 	f.setup = func(c *call) (kernel, error) {
 		if to.Kind == column.KindStruct {
 			return castFields(c, casts, sources), nil
 		}
-		return castElements(casts[0].NewInvoker(0, c.env)), nil
+		k := castElements(casts[0].NewInvoker(0, c.env))
+		if changesKeys {
+			k = checkingKeys(k, entryPart(to, 0))
+		}
+		return k, nil
 	}
 	return f
+}
+
+// checkingKeys wraps a cast to a map, and rejects the maps in which a key has become NULL or equal to another.
+func checkingKeys(cast kernel, key column.Type) kernel {
+	valid := column.MapKeyChecker(key)
+	return kernel{compute: func(c *call) error {
+		err := cast.compute(c)
+		for _, row := range c.rows {
+			if err == nil && !valid(c.out.Children[0].Children[0], column.Values[column.Span](c.out)[row]) {
+				if err = c.reject(row, errInvalid); err != nil {
+					err = fmt.Errorf("%w: two of its keys would be equal", err)
+				}
+			}
+		}
+		return err
+	}}
 }
 
 func castFields(c *call, casts []*Scalar, sources []int) kernel {

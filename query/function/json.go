@@ -280,6 +280,9 @@ func readJSON(c *call, t column.Type, doc []byte) (column.Value, bool) {
 	bracket, ok := byte('{'), true
 	read := func(t column.Type, doc []byte) column.Value {
 		v, fits := readJSON(c, t, doc)
+		if !fits && c.f.Op == OpTryCast {
+			return column.NullOf(t)
+		}
 		ok = ok && fits
 		return v
 	}
@@ -292,9 +295,12 @@ func readJSON(c *call, t column.Type, doc []byte) (column.Value, bool) {
 			items = append(items, read(t.Element(), m.value))
 		}
 	case column.KindMap:
+		var keys []column.Value
 		for m := membersOf(value, bracket); m.next(); {
-			items = append(items, column.NewNested(t.Element(), []column.Value{read(entryPart(t, 0), m.key), read(entryPart(t, 1), m.value)}))
+			keys = append(keys, read(entryPart(t, 0), m.key))
+			items = append(items, column.NewNested(t.Element(), []column.Value{keys[len(keys)-1], read(entryPart(t, 1), m.value)}))
 		}
+		ok = ok && column.MapKeyChecker(entryPart(t, 0))(column.VectorOf(entryPart(t, 0), keys...), column.NewSpan(0, len(keys)))
 	case column.KindStruct:
 		for _, field := range t.Children() {
 			items = append(items, read(field.Type, (&pathStep{key: field.Name, byKey: true}).follow(value)))

@@ -55,6 +55,19 @@ func structPack(args []Arg, _ Settings) (Scalar, error) {
 	}}, ownTypes(args)...).seesNulls(), nil
 }
 
+// PackRow returns the overload of struct_pack that makes a [column.Row]. It takes the name before each value.
+func PackRow(row column.Type) (*Scalar, error) {
+	var args []Arg
+	for _, field := range row.Children() {
+		args = append(args, Arg{Type: column.Varchar, Constant: new(column.NewText(column.Varchar, field.Name))}, Arg{Type: field.Type})
+	}
+	f, err := Resolve("struct_pack", args, Settings{})
+	if err == nil {
+		f.Result = row
+	}
+	return f, err
+}
+
 func structExtract(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) != 2 || args[0].Type.Kind != column.KindStruct {
 		return Scalar{}, nil

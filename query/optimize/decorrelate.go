@@ -19,6 +19,12 @@ func (o *optimizer) decorrelate(join *plan.Join, sparse *plan.Reduce) plan.Node 
 	if join.Kind == plan.Inner && growsFromEmptyRow(join.Right) {
 		return filter(graft(join.Right, join.Left), expr.Conjuncts(join.On)...)
 	}
+	if draws(join.Right) {
+		// Each row gets its own random values, so its number joins the domain.
+		var number *expr.Column
+		join.Left, number = o.numberRows(join.Left, nil, nil)
+		return o.joinByDomain(join, append(outer, number), sparse)
+	}
 	if h := (hoister{o, setOf(outer), sparse}); !o.options.Minimal && h.can(join.Right, false) {
 		var conditions []expr.Expr
 		join.Right, conditions = h.hoist(join.Right)
@@ -124,7 +130,7 @@ func (h hoister) canLift(condition expr.Expr, grouped, lifting bool) bool {
 			continue
 		}
 		lifting = true
-		if expr.Volatile(term) || grouped && !h.outer.covers(term) && h.keySide(term) < 0 {
+		if grouped && !h.outer.covers(term) && h.keySide(term) < 0 {
 			return false
 		}
 	}

@@ -61,7 +61,7 @@ func (d *domain) dependsOn(node plan.Node) (found bool) {
 			_, found = d.tagged[reference.Label]
 		}
 	})
-	return found || d.outerSet.readWithin(node)
+	return found || d.outerSet.readWithin(node) || draws(node)
 }
 
 // tag returns a plan for the rows that node gives for every value of the domain, and its columns
@@ -72,6 +72,8 @@ func (d *domain) tag(node plan.Node) (_ plan.Node, tags []*expr.Column) {
 		return &plan.Join{Left: node, Right: values}, tags
 	}
 	switch n := node.(type) {
+	case *plan.Values:
+		return d.tag(d.computeRows(n, expr.Volatile))
 	case *plan.Join:
 		return d.tagJoin(n)
 	case *plan.Subset:

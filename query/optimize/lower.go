@@ -119,10 +119,14 @@ func onlyFilters(join *plan.Join) bool {
 
 // lowerValues turns each row that reads a column or has a subquery into a Map of its own.
 func (o *optimizer) lowerValues(values *plan.Values) plan.Node {
-	dependent := func(e expr.Expr) bool {
+	return o.computeRows(values, func(e expr.Expr) bool {
 		_, isLiteral := e.(*expr.Literal)
 		return !isLiteral && (expr.Contains(e, isColumn) || containsSubquery(e))
-	}
+	})
+}
+
+// computeRows gives a Map to each row that has a dependent value.
+func (o *optimizer) computeRows(values *plan.Values, dependent func(expr.Expr) bool) plan.Node {
 	if !anyExpr(values, dependent) {
 		return values
 	}

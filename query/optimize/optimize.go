@@ -39,12 +39,14 @@ type rule struct {
 
 var rules = []rule{
 	{name: "lower", plan: (*optimizer).lower, only: hasJoin | hasSubquery | hasSets, required: true},
+	{name: "draw once", node: (*optimizer).drawOnce, required: true},
 	{name: "simplify", node: (*optimizer).simplifyNode},
 	{name: "inline shared scans", node: (*optimizer).inlineSharedScan, only: hasSets},
 	{name: "inline renames", plan: (*optimizer).inlineRenames},
 	{name: "relax single joins", node: (*optimizer).relaxSingle, only: hasSubquery},
 	{name: "connect large joins", plan: (*optimizer).connectLargeJoins, only: hasManyJoins},
 	{name: "push filters", plan: (*optimizer).pushFilters},
+	{name: "hash marks", node: (*optimizer).hashMark, only: hasSubquery},
 	{name: "push subsets", node: (*optimizer).pushSubset, only: hasSubset},
 	{name: "group windows", node: (*optimizer).groupWindow, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},

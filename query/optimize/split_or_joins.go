@@ -110,11 +110,12 @@ func (s *orJoin) plan() plan.Node {
 	for _, part := range s.branches() {
 		union.Parts = append(union.Parts, s.padded(part, union.Out))
 	}
-	// The union now defines the sides' columns, so the shared rows take new ones.
-	share := func(side sharedSide, rows, input plan.Node) plan.Node {
-		return s.inlineSharedScan(&plan.With{Label: side.label, Shared: plan.Clone(project(rows, side.columns), s.namer), Input: input})
-	}
-	return share(s.right, s.join.Right, share(s.left, s.join.Left, union))
+	return s.shareSide(s.right, s.join.Right, s.shareSide(s.left, s.join.Left, union))
+}
+
+// shareSide provides the rows of a side to a plan. That now defines the side's columns, so the shared rows take new ones.
+func (o *optimizer) shareSide(side sharedSide, rows, input plan.Node) plan.Node {
+	return o.inlineSharedScan(&plan.With{Label: side.label, Shared: plan.Clone(project(rows, side.columns), o.namer), Input: input})
 }
 
 // A branch is a plan over the shared sides, and what stands in it for the columns of the join.
@@ -147,8 +148,8 @@ func (s *orJoin) branches() (all []branch) {
 	return all
 }
 
-func (s *orJoin) read(side sharedSide) branch {
-	rows := s.reference(side.label, side.columns)
+func (o *optimizer) readSide(side sharedSide) branch {
+	rows := o.reference(side.label, side.columns)
 	return branch{rows, pairing(side.columns, rows.Out)}
 }
 
@@ -164,23 +165,23 @@ func (s *orJoin) pairs(alternative int) branch {
 	for _, earlier := range s.alternatives[:alternative] {
 		notEarlier = append(notEarlier, s.call("is distinct from", earlier, literal(column.NewBool(true))))
 	}
-	left, right := s.read(s.left), s.read(s.right)
+	left, right := s.readSide(s.left), s.readSide(s.right)
 	join := s.on(left, right, plan.Inner, alternative, notEarlier...)
 	maps.Copy(left.columns, right.columns)
 	return branch{join, left.columns}
 }
 
 func (s *orJoin) matchLeft(left branch, kind plan.JoinKind, alternative int) branch {
-	return branch{s.on(left, s.read(s.right), kind, alternative), left.columns}
+	return branch{s.on(left, s.readSide(s.right), kind, alternative), left.columns}
 }
 
 func (s *orJoin) matchRight(right branch, kind plan.JoinKind, alternative int) branch {
-	return branch{s.on(s.read(s.left), right, kind, alternative), right.columns}
+	return branch{s.on(s.readSide(s.left), right, kind, alternative), right.columns}
 }
 
 // unmatchedLeft has the left rows that match none of the first so many alternatives.
 func (s *orJoin) unmatchedLeft(alternatives int) branch {
-	rows := s.read(s.left)
+	rows := s.readSide(s.left)
 	for i := range alternatives {
 		rows = s.matchLeft(rows, plan.Anti, i)
 	}
@@ -188,7 +189,7 @@ func (s *orJoin) unmatchedLeft(alternatives int) branch {
 }
 
 func (s *orJoin) unmatchedRight(alternatives int) branch {
-	rows := s.read(s.right)
+	rows := s.readSide(s.right)
 	for i := range alternatives {
 		rows = s.matchRight(rows, plan.RightAnti, i)
 	}
@@ -197,7 +198,7 @@ func (s *orJoin) unmatchedRight(alternatives int) branch {
 
 // marked has each left row, with the OR of a mark for each alternative.
 func (s *orJoin) marked() branch {
-	rows := s.read(s.left)
+	rows := s.readSide(s.left)
 	marks := s.newColumns(slices.Repeat([]*expr.Column{s.join.Mark}, len(s.alternatives)))
 	for i, mark := range marks {
 		rows = s.matchLeft(rows, plan.Mark, i)

@@ -169,7 +169,10 @@ func (r *outerRows) mark(join *plan.Join) plan.Node {
 // matching returns a join, of no kind yet, of the rows with those of an EXISTS or ANY subquery.
 // It has a Test only if that may be NULL.
 func (r *outerRows) matching(s *plan.Subquery) *plan.Join {
-	right, test := essentials(s.Plan, s.Test)
+	right, test := s.Plan, r.drawOperands(s.Test, outputsOf(s.Plan))
+	if !plan.Volatile(right) { // else it matters whether the parts that would be stripped are correlated
+		right, test = essentials(right, test)
+	}
 	join := &plan.Join{Left: r.node, Right: r.lower(right), Test: test}
 	if test == nil && len(correlation(join)) == 0 {
 		join.Right = &plan.Subset{Input: join.Right, Count: bigInt(1)}
@@ -184,7 +187,7 @@ func (r *outerRows) matching(s *plan.Subquery) *plan.Join {
 func essentials(node plan.Node, test expr.Expr) (plan.Node, expr.Expr) {
 	unfold := func(outputs []plan.Output) bool {
 		unfolded := definitions(outputs).apply(test)
-		if test != nil && (expr.Volatile(unfolded) || containsSubquery(unfolded) || size(unfolded) > size(test)+maxGrowth) {
+		if test != nil && (containsSubquery(unfolded) || size(unfolded) > size(test)+maxGrowth) {
 			return false
 		}
 		test = unfolded
@@ -214,7 +217,7 @@ func (r *outerRows) scalar(right plan.Node) expr.Expr {
 	result := right.Columns()[0]
 	join := &plan.Join{Kind: plan.Single, Left: r.node, Right: r.lower(right)}
 	core, value, ok := onlyRow(join.Right, result)
-	if !ok || r.options.Minimal {
+	if !ok || r.options.Minimal || draws(join.Right) {
 		r.node = r.decorrelate(join, nil)
 		return result
 	}
@@ -253,9 +256,9 @@ func onlyRow(node plan.Node, value expr.Expr) (core plan.Node, _ expr.Expr, ok b
 		case *plan.Filter:
 			node, value = n.Input, &expr.Case{Parts: []expr.Expr{n.Predicate, value, literal(column.NullOf(value.Type()))}}
 		case *plan.Reduce:
-			return n, value, len(n.Keys) == 0 && !expr.Volatile(value)
+			return n, value, len(n.Keys) == 0
 		default:
-			return n, value, isEmptyRow(n) && !expr.Volatile(value)
+			return n, value, isEmptyRow(n)
 		}
 	}
 }

@@ -69,14 +69,27 @@ func (s *shiftedSums) merge(other shiftedSums, n float64) (shift float64) {
 }
 
 // squares returns the sum of the squared distances from the mean.
-func (s *shiftedSums) squares(n float64) float64 { return max(s.sumOfSquares-s.sum*s.sum/n, 0) }
+func (s *shiftedSums) squares(n float64) float64 {
+	return max(centred(s.sumOfSquares, s.sum, s.sum, n), 0)
+}
+
+// centred returns sumOfProducts - x*y/n. Overflow on the way makes neither a NaN nor a wrong sign.
+func centred(sumOfProducts, x, y, n float64) float64 {
+	switch {
+	case math.IsInf(sumOfProducts, 0) && !math.IsInf(x, 0) && !math.IsInf(y, 0):
+		return sumOfProducts
+	case math.IsInf(x*y, 0):
+		return sumOfProducts - x*(y/n)
+	}
+	return sumOfProducts - x*y/n
+}
 
 type pairSums struct {
 	n, sumOfProducts float64
 	x, y             shiftedSums
 }
 
-func (m *pairSums) products() float64 { return m.sumOfProducts - m.x.sum*m.y.sum/m.n }
+func (m *pairSums) products() float64 { return centred(m.sumOfProducts, m.x.sum, m.y.sum, m.n) }
 
 type momentSums struct {
 	states[pairSums]

@@ -248,6 +248,8 @@ type Derived struct {
 	Pos
 	Query *Query
 	Alias Alias
+	// OneColumn marks the query of ARRAY(...), which may have no more.
+	OneColumn bool
 }
 
 // Sampled is a table with TABLESAMPLE.

@@ -3,13 +3,14 @@ package bind
 import (
 	"regexp"
 	"slices"
+	"strconv"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
-var groupReference = regexp.MustCompile(`\\\d`)
+var groupReference = regexp.MustCompile(`(?s)\\.?`)
 
 // repeat returns an expression once for each column that its COLUMNS chooses. Each is named after
 // its column, or by an alias in which \0 is the column's name and \1 a group of the pattern.
@@ -38,8 +39,16 @@ func (b *binder) repeat(e *ast.Repeated, alias string, en *env) (items []ast.Sel
 		name := it.name
 		if alias != "" {
 			name = groupReference.ReplaceAllStringFunc(alias, func(reference string) string {
-				if n := int(reference[1] - '0'); n < len(groups) {
+				n, err := strconv.Atoi(reference[1:])
+				switch {
+				case reference == `\\`:
+					return `\`
+				case err != nil:
+					fail(e, `in the alias of COLUMNS, a backslash must be followed by a digit or by another backslash`)
+				case n < len(groups):
 					return groups[n]
+				case e.Columns.Star != nil:
+					fail(e, "the alias has %s, but COLUMNS has no regular expression", reference)
 				}
 				return ""
 			})

@@ -58,7 +58,9 @@ func (b *binder) readCTE(level *env) (r relation) {
 		ref := b.reference(c.label, c.rows.columns)
 		return relation{node: ref, columns: ref.Out, names: c.rows.names}
 	case c.correlated:
-		b.rebind(func() { r = b.cteQuery(level) })
+		if b.rebind(func() { r = b.cteQuery(level) }); plan.Volatile(r.node) {
+			unsupported(c.Name, "a second use of a correlated CTE that changes each time it is computed")
+		}
 		return r
 	case c.label == nil:
 		before := level.allUses()
@@ -101,11 +103,11 @@ func (b *binder) reference(label *plan.Label, columns []*expr.Column) *plan.Refe
 	return &plan.Reference{Label: label, Fields: sequence(len(columns)), Out: b.copyColumns(columns)}
 }
 
-// withShared completes the statement's plan. Each CTE with several readers is computed at the top, where it stands
-// inside no subquery or recursion.
+// withShared completes the statement's plan. Each CTE that is volatile or has several readers is computed at the top,
+// where it stands inside no subquery or recursion.
 func (b *binder) withShared(root plan.Node) plan.Node {
 	for _, c := range slices.Backward(b.shared) {
-		if len(c.readers) > 1 {
+		if len(c.readers) > 1 || plan.Volatile(c.rows.node) {
 			root = &plan.With{Label: c.label, Shared: c.rows.node, Input: root}
 		} else {
 			*c.readers[0] = *mapTo(c.rows.node, expr.Columns(c.rows.columns), c.readers[0].Columns())

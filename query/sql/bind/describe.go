@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/plan"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
@@ -39,30 +40,64 @@ func (b *binder) showTables() relation {
 	}))
 }
 
-// definitionOf returns a table's definition, or makes one up for anything else.
+// definitionOf describes the columns of a table or a query. One that comes unchanged from a table has the default and
+// the constraints that it has there, with a key of its own for the first that it is part of.
 func (b *binder) definitionOf(t ast.TableRef, outer *env) *column.TableDef {
-	if table, ok := t.(*ast.Table); ok && findCTE(table.Name, outer) == nil && !sameName(table.Schema, "information_schema") {
-		if def, _ := b.lookup(table.ObjectName); def != nil {
-			return def
-		}
+	var from *scope
+	if q, ok := t.(*ast.Derived); ok && q.Alias.Columns == nil {
+		from = scopeOf(b.query(q.Query, outer), "") // a query may give two columns one name
+	} else {
+		from = b.tableRef(t, outer)
 	}
 	def := new(column.TableDef)
-	for _, e := range b.tableRef(t, outer).entries {
-		if !e.hidden {
-			def.Columns = append(def.Columns, column.ColumnDef{Name: e.name, Type: e.value.Type()})
+	for _, e := range from.entries {
+		if e.hidden {
+			continue
 		}
+		c := column.ColumnDef{Type: e.value.Type()}
+		if read, field := origin(from.node, e.value); read != nil {
+			table, _ := b.lookup(ast.ObjectName{Name: read.Name})
+			c = table.Columns[field]
+			if i := slices.IndexFunc(table.Keys, func(key column.KeyDef) bool { return slices.Contains(key.Columns, field) }); i >= 0 {
+				def.Keys = append(def.Keys, column.KeyDef{Columns: []int{len(def.Columns)}, Primary: table.Keys[i].Primary})
+			}
+		}
+		c.Name = e.name
+		def.Columns = append(def.Columns, c)
 	}
 	return def
+}
+
+// origin returns the table and the field that a value of a node's rows is, or nil. An outer join hides the side that it pads.
+func origin(node plan.Node, value expr.Expr) (*plan.Read, int) {
+	switch n := node.(type) {
+	case *plan.Read:
+		if i := slices.Index(expr.Columns(n.Out), value); i >= 0 && n.Source == nil {
+			return n, n.Fields[i]
+		}
+	case *plan.Map:
+		if i := slices.Index(expr.Columns(n.Columns()), value); i >= 0 {
+			return origin(n.Input, n.Outputs[i].Expr)
+		}
+	case *plan.Filter, *plan.Sort, *plan.Subset, *plan.Window, *plan.Unnest:
+		return origin(*n.Inputs()[0], value)
+	case *plan.Join:
+		if read, field := origin(n.Left, value); read != nil && n.Kind != plan.Right && n.Kind != plan.Full {
+			return read, field
+		}
+		if n.Kind == plan.Inner || n.Kind == plan.Right {
+			return origin(n.Right, value)
+		}
+	}
+	return nil, 0
 }
 
 func (b *binder) describe(d *ast.Describe, outer *env) relation {
 	def := b.definitionOf(d.Table, outer)
 	keys := make([]string, len(def.Columns))
-	for _, key := range slices.Backward(def.Keys) {
-		for _, i := range key.Columns {
-			if keys[i] = "UNI"; key.Primary {
-				keys[i] = "PRI"
-			}
+	for _, key := range def.Keys {
+		if keys[key.Columns[0]] = "UNI"; key.Primary {
+			keys[key.Columns[0]] = "PRI"
 		}
 	}
 	rows := make([][]column.Value, len(def.Columns))
@@ -120,7 +155,11 @@ func (b *binder) columnsRows(name ast.ObjectName) (rows [][]column.Value) {
 	if trial := *b; attempt(func() { def = trial.definitionOf(&ast.Table{ObjectName: name}, nil) }) != nil {
 		return nil
 	}
+	_, view := b.lookup(name)
 	for i, c := range def.Columns {
+		if view != nil { // a view has no defaults or constraints of its own
+			c = column.ColumnDef{Name: c.Name, Type: c.Type}
+		}
 		rows = append(rows, slices.Concat([]column.Value{
 			text(c.Name), column.NewInt(column.Integer, int64(i+1)), textOrNull(c.Default), yesOrNo(!c.NotNull),
 			text(c.Type.String()), column.NullOf(column.Integer),

@@ -78,7 +78,7 @@ func (b *binder) again(e ast.Expr, first expr.Expr, en *env) (bound expr.Expr) {
 	if !isSubquery(first) && len(first.Children()) == 0 && !expr.Volatile(first) {
 		return first
 	}
-	if expr.Volatile(first) {
+	if plan.VolatileExpr(first) {
 		fail(e, "this value changes each time it is computed, and is needed here more than once; compute it in a subquery")
 	}
 	b.rebind(func() { bound = b.expr(e, en) })

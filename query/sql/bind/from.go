@@ -37,7 +37,11 @@ func (b *binder) tableRef(t ast.TableRef, outer *env) *scope {
 	case *ast.Table:
 		return aliased(b.namedTable(t.ObjectName, outer), t.Name, t.Alias)
 	case *ast.Derived:
-		return aliased(renamed(b.query(t.Query, outer), "", nil), "unnamed_subquery", t.Alias)
+		r := b.query(t.Query, outer)
+		if t.OneColumn {
+			wantOneColumn(t, r)
+		}
+		return aliased(renamed(r, "", nil), "unnamed_subquery", t.Alias)
 	case *ast.File, *ast.TableFunc:
 		return b.external(t, nil, outer)
 	case *ast.Source:

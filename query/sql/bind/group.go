@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/function"
 	"github.com/cairn/cairn/query/plan"
 	"github.com/cairn/cairn/query/sql/ast"
 )
@@ -44,7 +45,9 @@ func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 		fail(e, "an aggregate cannot be used in %s", owner.clause.name)
 	}
 	owner.sel.summaries++
-	return b.addAggregate(&owner.sel.grouping, a)
+	return b.drawOnce(owner.sel, e, &plan.Reduce{Aggregates: []plan.Aggregate{a}}, func() *expr.Column {
+		return b.addAggregate(&owner.sel.grouping, a)
+	})
 }
 
 // aggregate binds a call of an aggregate, but for its column.
@@ -68,6 +71,11 @@ func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
 	if order := b.sortKeys(e.OrderBy, en); f.Ordered {
 		a.OrderBy = order
 	}
+	for i, key := range a.OrderBy {
+		if a.Distinct && !followsFrom(key.Expr, a.Args) {
+			fail(e.OrderBy[i].Expr, "with DISTINCT, ORDER BY must follow from the aggregate's arguments: equal values may differ in this key")
+		}
+	}
 	if e.Filter != nil {
 		a.Filter = b.condition(e.Filter, en)
 	}
@@ -76,6 +84,24 @@ func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
 		a.Column = b.namer.NewColumn(name, f.Result)
 	}
 	return a
+}
+
+// followsFrom reports whether e reads columns only through some arguments, or through what they are casts of.
+func followsFrom(e expr.Expr, args []expr.Expr) bool {
+	for _, arg := range args {
+		for !expr.Equal(arg, e) {
+			cast, ok := arg.(*expr.Call)
+			if !ok || cast.Func.Op != function.OpCast {
+				break
+			}
+			arg = cast.Args[0]
+		}
+		if expr.Equal(arg, e) {
+			return true
+		}
+	}
+	_, isColumn := e.(*expr.Column)
+	return !isColumn && !slices.ContainsFunc(e.Children(), func(part expr.Expr) bool { return !followsFrom(part, args) })
 }
 
 // addAggregate returns the column of a, or of an equal aggregate that is already there.

@@ -2,10 +2,10 @@ package bind
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
+	"github.com/cairn/cairn/query/function"
 	"github.com/cairn/cairn/query/plan"
 	"github.com/cairn/cairn/query/sql/ast"
 )
@@ -51,7 +51,7 @@ func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 
 func (b *binder) between(e *ast.Between, en *env) expr.Expr {
 	x, low, high := b.expr(e.X, en), b.expr(e.Low, en), b.expr(e.High, en)
-	if expr.Volatile(x) {
+	if plan.VolatileExpr(x) {
 		return b.call(e, "between", x, low, high)
 	}
 	return expr.And(b.call(e, ">=", x, low), b.call(e, "<=", b.again(e.X, x, en), high))
@@ -134,8 +134,8 @@ func (b *binder) like(e *ast.Like, en *env) expr.Expr {
 
 // rowOf returns the members of (a, b, ...), or nil for any other expression.
 func rowOf(e ast.Expr) []ast.Expr {
-	if call, ok := e.(*ast.Call); ok && sameName(call.Name, "row") {
-		return call.Args
+	if call, ok := e.(*ast.Call); ok && sameName(call.Name, "row") && call.Named == nil {
+		return append([]ast.Expr{}, call.Args...)
 	}
 	return nil
 }
@@ -160,16 +160,25 @@ func (b *binder) pairwise(at ast.Node, comparison string, left, right []expr.Exp
 	for i := range terms {
 		terms[i] = b.call(at, comparison, left[i], right[i])
 	}
-	return expr.And(terms...)
+	return connect(false, terms)
 }
 
-// row makes a STRUCT whose fields are called v1, v2 and so on.
+// row makes a STRUCT whose fields go by position.
 func (b *binder) row(at ast.Node, values []expr.Expr) expr.Expr {
-	args := make([]expr.Expr, 0, 2*len(values))
-	for i, value := range values {
-		args = append(args, adaptable(text("v"+strconv.Itoa(i+1))), value)
+	if len(values) == 0 {
+		unsupported(at, "a row of no values")
 	}
-	return b.call(at, "struct_pack", args...)
+	t := column.Row(mapped(values, expr.Expr.Type)...)
+	f, err := function.PackRow(t)
+	check(at, err)
+	call := &expr.Call{Func: f}
+	for i, field := range t.Children() {
+		call.Args = append(call.Args, adaptable(text(field.Name)), values[i])
+	}
+	if isConstant(call) {
+		return expr.Fold(call)
+	}
+	return call
 }
 
 func (b *binder) in(e *ast.In, en *env) expr.Expr {
@@ -208,11 +217,14 @@ func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {
 
 // inList tests x against the elements of a list. With threeValued, a NULL element makes a miss NULL.
 func (b *binder) inList(at ast.Node, x, list expr.Expr, threeValued bool, en *env) expr.Expr {
+	if list.Type().Kind == column.KindNull && threeValued {
+		return boolean(false) // as for a NULL of a list type, which has no elements
+	}
 	if list.Type().Kind != column.KindList {
 		return b.call(at, "contains", list, x)
 	}
 	// A list that is known becomes literals, which scans can use.
-	if isConstant(list) {
+	if isConstant(list) && !expr.Volatile(list) {
 		v, err := b.evaluate(list)
 		switch items := v.Items(); {
 		case err != nil:
@@ -226,6 +238,9 @@ func (b *binder) inList(at ast.Node, x, list expr.Expr, threeValued bool, en *en
 		return b.call(at, "list_contains", list, x)
 	}
 	allowSubquery(at, en)
+	if isConstant(list) && expr.Volatile(list) {
+		unsupported(at, "ANY over a list that reads no column but changes each time it is computed")
+	}
 	element := plan.Output{Column: b.namer.NewColumn("element", list.Type().Element()), Expr: list}
 	elements := &plan.Unnest{Input: oneRow(), Lists: []plan.Output{element}}
 	return &plan.Subquery{Kind: plan.Any, Plan: elements, Test: b.call(at, "=", x, element.Column)}
@@ -247,10 +262,14 @@ func (b *binder) scalarSubquery(e *ast.Subquery, en *env) expr.Expr {
 		return b.eagerSubquery(e, en)
 	}
 	r := b.subquery(e, e.Query, en)
-	if len(r.columns) != 1 {
-		fail(e, "this subquery gives %d columns where one value is wanted", len(r.columns))
-	}
+	wantOneColumn(e, r)
 	return &plan.Subquery{Kind: plan.Scalar, Plan: r.node}
+}
+
+func wantOneColumn(at ast.Node, r relation) {
+	if len(r.columns) != 1 {
+		fail(at, "this subquery gives %d columns where one value is wanted", len(r.columns))
+	}
 }
 
 var opposites = map[ast.BinaryOp]ast.BinaryOp{
@@ -260,7 +279,7 @@ var opposites = map[ast.BinaryOp]ast.BinaryOp{
 func (b *binder) quantified(e *ast.Quantified, en *env) expr.Expr {
 	r := b.subquery(e, e.Query, en)
 	members := rowOf(e.X)
-	if members == nil || len(r.columns) == 1 {
+	if members == nil || len(r.columns) == 1 && (len(members) != 1 || r.columns[0].Of.Kind == column.KindStruct) {
 		members = []ast.Expr{e.X}
 	}
 	if len(members) != len(r.columns) {

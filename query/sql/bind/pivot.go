@@ -25,6 +25,14 @@ func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
 	}
 	cells := b.pivotCells(p, len(using), outer)
 	from := b.tableRef(p.Table, outer)
+	for _, key := range p.On {
+		value := b.expr(key.Expr, &env{outer: outer, from: from, clause: clause{name: "PIVOT's ON", noSubqueries: true}})
+		if expr.Volatile(value) {
+			fail(key.Expr, "this key changes each time it is computed; compute it in a subquery")
+		} else if isConstant(value) {
+			fail(key.Expr, "PIVOT ON a constant has no effect; a name takes double quotes")
+		}
+	}
 	groups := p.GroupBy
 	if groups == nil {
 		groups = b.unmentioned(p, using, from, outer)
@@ -100,7 +108,7 @@ func (b *binder) pivotValues(p *ast.Pivot, key ast.Expr, outer *env) []ast.Selec
 	return mapped(rows, func(row []column.Value) ast.SelectItem { return ast.SelectItem{Expr: &ast.Constant{Value: row[0]}} })
 }
 
-// unmentioned returns the columns that neither the keys nor the aggregates of a pivot read.
+// unmentioned returns the columns that neither the keys nor the aggregates of a pivot name. A table's name names none.
 func (b *binder) unmentioned(p *ast.Pivot, using []ast.SelectItem, from *scope, outer *env) (refs []ast.Expr) {
 	trial := &selection{env: env{outer: outer, from: from, clause: clause{name: "PIVOT", aggregates: true}}, syntax: new(ast.Select)}
 	trial.sel = trial
@@ -115,8 +123,11 @@ func (b *binder) unmentioned(p *ast.Pivot, using []ast.SelectItem, from *scope, 
 		read = append(read, *place)
 	}
 	mentioned := map[expr.Expr]bool{}
-	for _, e := range read {
-		expr.EachColumn(e, func(c *expr.Column) { mentioned[c] = true })
+	for len(read) > 0 {
+		if e := read[0]; !slices.Contains(trial.wholeRows, e) {
+			mentioned[e], read = true, append(read, e.Children()...)
+		}
+		read = read[1:]
 	}
 	for _, e := range from.entries {
 		if !e.hidden && !mentioned[e.value] {

@@ -16,7 +16,9 @@ func (b *binder) query(q *ast.Query, outer *env) (r relation) {
 	if s, ok := q.Body.(*ast.Select); ok {
 		r = b.selectFrom(s, b.from(s.From, outer), q.OrderBy, outer)
 	} else if r = b.body(q.Body, outer); q.OrderBy != nil {
-		r = b.selectFrom(selectAll(q.Pos), scopeOf(r, ""), operandOrder(q), outer)
+		unsorted := r
+		r = b.selectFrom(selectAll(q.Pos), scopeOf(r, ""), operandOrder(q.OrderBy, r), outer)
+		r.operands = []relation{unsorted}
 	}
 	if l := q.Limit; l != nil && (l.Count != nil || l.Offset != nil) {
 		subset := &plan.Subset{Input: r.node, Count: b.count(l.Count, "LIMIT", outer), Offset: b.count(l.Offset, "OFFSET", outer)}

@@ -16,6 +16,10 @@ type relation struct {
 	columns []*expr.Column
 	names   []string
 	key     []int // the positions of the primary key of the table that the rows come from, if all of it is there
+	// What ORDER BY can name the columns by: the items of a SELECT, or the operands of a set operation.
+	items    []item
+	operands []relation
+	byName   bool // whether the operands' columns were matched by name
 }
 
 // A scope is the rows of a FROM clause and the names that they offer.
@@ -102,6 +106,8 @@ type env struct {
 	clause clause
 	// parameters has those of the lambdas being bound, the innermost last.
 	parameters []parameter
+	// wholeRows has the uses of a table's name as a value.
+	wholeRows []expr.Expr
 	// uses counts the references to this level, so that comparing counts shows whether something is correlated.
 	uses int
 }
@@ -164,7 +170,9 @@ func (b *binder) wholeRow(ref *ast.ColumnRef, level *env) expr.Expr {
 			args = append(args, adaptable(text(e.name)), level.use(i, ref.Pos))
 		}
 	}
-	return b.call(ref, "struct_pack", args...)
+	row := b.call(ref, "struct_pack", args...)
+	level.wholeRows = append(level.wholeRows, row)
+	return row
 }
 
 // resolve looks for a name at one level. It tries t.c, then main.t.c, then c; what is left over names fields.

@@ -33,6 +33,32 @@ type selection struct {
 	unnestDepth int
 	// summaries counts the uses of aggregates and of window functions.
 	summaries int
+	// drawn has the column of each aggregate, window function or UNNEST that reads a volatile value.
+	drawn map[callSite]*expr.Column
+	// windowSyntax has what each of windows was first written as.
+	windowSyntax []ast.Window
+}
+
+// A callSite is one call in the text of a query. COLUMNS repeats it for each column.
+type callSite struct {
+	call   *ast.Call
+	column ast.Expr
+}
+
+// drawOnce returns the column that add makes for a call, of which node has the operands. An alias or a repeated
+// operand binds a call again, and must not get other random values, so a volatile call is added only once.
+func (b *binder) drawOnce(sel *selection, call *ast.Call, node plan.Node, add func() *expr.Column) *expr.Column {
+	if !slices.ContainsFunc(node.Exprs(), func(e *expr.Expr) bool { return plan.VolatileExpr(*e) }) {
+		return add()
+	}
+	if sel.drawn == nil {
+		sel.drawn = map[callSite]*expr.Column{}
+	}
+	site := callSite{call, b.currentColumn}
+	if sel.drawn[site] == nil {
+		sel.drawn[site] = add()
+	}
+	return sel.drawn[site]
 }
 
 // An item is a column of a select list.
@@ -90,7 +116,7 @@ func (b *binder) selectFrom(s *ast.Select, from *scope, orderBy []ast.OrderItem,
 		u.Input, node = node, u
 	}
 	projection := b.project(sel, node)
-	r := relation{names: mapped(sel.items, func(it item) string { return it.name })}
+	r := relation{names: mapped(sel.items, func(it item) string { return it.name }), items: sel.items}
 	if grouped {
 		sel.readKeys(projection, reduced)
 	} else if sel.unnests == nil {
@@ -170,7 +196,10 @@ func (b *binder) expandAlias(ref *ast.ColumnRef, i int, level *env) (e expr.Expr
 	if it.source == nil {
 		return it.value
 	}
-	if expr.Volatile(it.value) {
+	if plan.VolatileExpr(it.value) {
+		if level.clause.aggregates && slices.Contains(sel.keys.exprs, it.value) {
+			return it.value // it will read the key
+		}
 		fail(ref, "the alias %q changes each time it is computed; to use it again, compute it in a subquery", it.name)
 	}
 	// The item's own names mean what they meant in the select list.

@@ -69,6 +69,11 @@ func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) col
 	if at.IsNull() || end.IsNull() || step.IsNull() {
 		return column.NewMemorySource(schema, nil)
 	}
+	for i, bound := range []column.Value{at, end} {
+		if t.InfinitySign(bound.Int()) != 0 {
+			fail(f.Args[i], "the bounds of %s must be finite", name)
+		}
+	}
 	direction := step.Interval().Length().Compare(column.Int128{})
 	if direction == 0 {
 		fail(f.Args[2], "the step of %s cannot be zero", name)
@@ -90,6 +95,9 @@ func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) col
 		check(f, b.ctx.Err())
 		at, err = add.Apply([]column.Value{column.NewInt(t, now), step}, env)
 		check(f, err)
+		if cmp.Compare(at.Int(), now) != direction {
+			fail(f.Args[2], "the step of %s turns back at %s, since its parts differ in sign", name, at)
+		}
 		now = at.Int()
 	}
 	v := new(column.Vector)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -41,7 +42,7 @@ func (b *binder) combine(op *ast.SetOp, operands []relation) relation {
 	for i, operand := range operands {
 		parts[i] = b.conform(op.Operands[i], operand, values[i], schema)
 	}
-	r := relation{names: names}
+	r := relation{names: names, operands: operands, byName: op.ByName}
 	if op.Op != ast.Union {
 		r.node, r.columns = parts[0], parts[0].Columns()
 		for _, right := range parts[1:] {
@@ -119,19 +120,23 @@ func (b *binder) conform(at ast.Node, r relation, values []expr.Expr, schema col
 	return mapTo(r.node, values, b.columnsOf(schema))
 }
 
-// operandOrder returns the ORDER BY of a set operation, with an ordinal for each key that is written as an item of one of
-// its SELECTs.
-func operandOrder(q *ast.Query) []ast.OrderItem {
-	ordinals := map[string]int{}
-	noteOrdinals(q.Body, ordinals)
-	return mapped(q.OrderBy, func(o ast.OrderItem) ast.OrderItem {
-		if _, literal := o.Expr.(*ast.Literal); literal || o.Expr == nil {
-			return o
+// operandOrder returns the ORDER BY of a set operation, with an ordinal for each key that is the name of a column in
+// one of its operands, or is written as an item of one.
+func operandOrder(order []ast.OrderItem, r relation) []ast.OrderItem {
+	o := ordinals{byName: map[string]int{}, bySource: map[string]int{}}
+	o.note(r, sequence(len(r.names)))
+	return mapped(order, func(key ast.OrderItem) ast.OrderItem {
+		if _, literal := key.Expr.(*ast.Literal); literal || key.Expr == nil {
+			return key
 		}
-		if n := ordinals[spelling(o.Expr)]; n > 0 {
-			o.Expr = &ast.Literal{Pos: o.Expr.Position(), Kind: ast.Integer, Text: strconv.Itoa(n)}
+		written := spelling(key.Expr)
+		switch n := cmp.Or(o.byName[written], o.bySource[written]); {
+		case n == ambiguous:
+			fail(key.Expr, "ORDER BY %s is ambiguous: the queries have it in different columns", written)
+		case n > 0:
+			key.Expr = &ast.Literal{Pos: key.Expr.Position(), Kind: ast.Integer, Text: strconv.Itoa(n)}
 		}
-		return o
+		return key
 	})
 }
 
@@ -143,28 +148,36 @@ func spelling(e ast.Expr) string {
 	return ast.Format(e)
 }
 
-// noteOrdinals records the items of the SELECTs in body, the earlier winning. It stops, and returns false, at the first
-// whose columns cannot be told from its text, since a later one could then hide a name of the result.
-func noteOrdinals(body ast.Body, ordinals map[string]int) bool {
-	switch body := body.(type) {
-	case *ast.Query:
-		return noteOrdinals(body.Body, ordinals)
-	case *ast.SetOp:
-		return !body.ByName && !slices.ContainsFunc(body.Operands, func(b ast.Body) bool { return !noteOrdinals(b, ordinals) })
-	case *ast.Select:
-		var names, written []string
-		for _, s := range body.Items {
-			if _, star := s.Expr.(*ast.Star); star {
-				return false
-			}
-			names, written = append(names, spelling(&ast.ColumnRef{Name: itemOf(s).name})), append(written, spelling(s.Expr))
-		}
-		for i, key := range slices.Concat(names, written) {
-			if ordinals[key] == 0 {
-				ordinals[key] = i%len(names) + 1
-			}
-		}
-		return true
+// ordinals finds the columns of a set operation, counting from 1, by the spelling of a name or of an item.
+type ordinals struct{ byName, bySource map[string]int }
+
+const ambiguous = -1
+
+// note records a relation whose columns are at some positions of the result. Of equal names the first wins.
+func (o ordinals) note(r relation, positions []int) {
+	for i, name := range r.names {
+		key := spelling(&ast.ColumnRef{Name: name})
+		o.byName[key] = cmp.Or(o.byName[key], positions[i]+1)
 	}
-	return false
+	seen := map[string]bool{}
+	for i, it := range r.items {
+		if it.source == nil {
+			continue
+		}
+		switch key := spelling(it.source); {
+		case seen[key]:
+		case o.bySource[key] == 0 || o.bySource[key] == positions[i]+1:
+			seen[key], o.bySource[key] = true, positions[i]+1
+		default:
+			o.bySource[key] = ambiguous
+		}
+	}
+	names := nameList{names: r.names}
+	for _, operand := range r.operands {
+		if r.byName {
+			o.note(operand, mapped(operand.names, func(name string) int { return positions[names.find(name)] }))
+		} else {
+			o.note(operand, positions)
+		}
+	}
 }

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/plan"
@@ -25,15 +27,14 @@ func (b *binder) unnestCall(e *ast.Call, name string, en *env) expr.Expr {
 	if depth == len(sel.unnests) {
 		sel.unnests = append(sel.unnests, new(plan.Unnest))
 	}
-	u, result := sel.unnests[depth], expr.Expr(nil)
-	for _, other := range u.Lists {
-		if sameValue(other.Expr, element.Expr) {
-			result = other.Column
+	u := sel.unnests[depth]
+	var result expr.Expr = b.drawOnce(sel, e, &plan.Unnest{Lists: []plan.Output{element}}, func() *expr.Column {
+		if i := slices.IndexFunc(u.Lists, func(other plan.Output) bool { return sameValue(other.Expr, element.Expr) }); i >= 0 {
+			return u.Lists[i].Column
 		}
-	}
-	if result == nil {
-		u.Lists, result = append(u.Lists, element), element.Column
-	}
+		u.Lists = append(u.Lists, element)
+		return element.Column
+	})
 	if name == "generate_subscripts" {
 		if u.Index == nil {
 			u.Index = b.namer.NewColumn("index", column.BigInt)

@@ -12,7 +12,7 @@ import (
 // unpivot binds an UNPIVOT as a SELECT that unnests a list of the names beside lists of the values.
 func (b *binder) unpivot(u *ast.Unpivot, outer *env) relation {
 	from := b.tableRef(u.Table, outer)
-	en := &env{outer: outer, from: from, clause: clause{name: "UNPIVOT"}}
+	en := &env{outer: outer, from: from, clause: clause{name: "UNPIVOT", noSubqueries: true}}
 	valueNames := u.Values
 	if valueNames == nil {
 		valueNames = []string{"value"}

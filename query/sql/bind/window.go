@@ -39,22 +39,36 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 	})
 	sel.summaries++
 
-	// Calls over one window share its sort.
-	i := slices.IndexFunc(sel.windows, func(other *plan.Window) bool {
-		return slices.EqualFunc(other.Partition, w.Partition, sameValue) && sameOrder(other.Order, w.Order)
-	})
-	if i < 0 {
-		sel.windows = append(sel.windows, w)
-	} else {
-		w = sel.windows[i]
-	}
-	for i := 0; b.rebinding > 0 && i < len(w.Calls); i++ {
-		if sameWindowCall(&w.Calls[i], &call) {
-			return w.Calls[i].Column
+	w.Calls = []plan.WindowCall{call}
+	return b.drawOnce(sel, e, w, func() *expr.Column { return b.addWindowCall(sel, w, spec) })
+}
+
+// addWindowCall returns the column of the one call of w. Calls over one window share its sort and, if they name it,
+// the random values in its keys.
+func (b *binder) addWindowCall(sel *selection, w *plan.Window, spec ast.Window) *expr.Column {
+	call := &w.Calls[0]
+	for i, other := range sel.windows {
+		written := sel.windowSyntax[i]
+		samePartition := slices.EqualFunc(other.Partition, w.Partition, sameValue) || sameDraws(w.Partition, written.PartitionBy, spec.PartitionBy)
+		keys := mapped(w.Order, func(key plan.SortKey) expr.Expr { return key.Expr })
+		if !samePartition || !sameOrder(other.Order, w.Order) && !sameDraws(keys, written.OrderBy, spec.OrderBy) {
+			continue
 		}
+		for i := 0; b.rebinding > 0 && i < len(other.Calls); i++ {
+			if sameWindowCall(&other.Calls[i], call) {
+				return other.Calls[i].Column
+			}
+		}
+		other.Calls = append(other.Calls, *call)
+		return call.Column
 	}
-	w.Calls = append(w.Calls, call)
+	sel.windows, sel.windowSyntax = append(sel.windows, w), append(sel.windowSyntax, spec)
 	return call.Column
+}
+
+// sameDraws reports whether some keys are volatile, and were bound from the very text of another window's.
+func sameDraws[T comparable](keys []expr.Expr, a, b []T) bool {
+	return slices.Equal(a, b) && slices.ContainsFunc(keys, plan.VolatileExpr)
 }
 
 // sameWindowCall recognises the repeats that an alias in QUALIFY or ORDER BY makes. Aggregates are left alone, since
@@ -186,7 +200,7 @@ func (b *binder) rangeBound(spec ast.Window, bound ast.Bound, offset expr.Expr, 
 		fail(spec.Frame, "a RANGE frame with an offset needs exactly one ORDER BY key")
 	}
 	key := b.expr(spec.OrderBy[0].Expr, en)
-	if expr.Volatile(key) {
+	if plan.VolatileExpr(key) {
 		unsupported(spec.Frame, "a RANGE frame over a key that changes each time it is computed")
 	}
 	// A bound may lie outside the range of the key's own type.

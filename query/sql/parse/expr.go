@@ -251,7 +251,7 @@ func (p *parser) in(pos ast.Pos, x ast.Expr, not bool) ast.Expr {
 	if !p.is("(") {
 		return &ast.InList{Pos: pos, X: x, List: p.exprAbove(precMatch), Not: not}
 	}
-	items, q := p.listOrQuery()
+	items, _, q := p.listOrQuery()
 	if q != nil {
 		return negatedIf(not, &ast.Quantified{Pos: pos, X: x, Op: ast.Eq, Query: q})
 	}
@@ -260,10 +260,8 @@ func (p *parser) in(pos ast.Pos, x ast.Expr, not bool) ast.Expr {
 
 // listOrQuery parses parentheses around expressions or around a query. Which it is may show only after the first item,
 // as in ((SELECT 1) UNION (SELECT 2)).
-func (p *parser) listOrQuery() ([]ast.Expr, *ast.Query) {
+func (p *parser) listOrQuery() (items []ast.Expr, hasComma bool, q *ast.Query) {
 	p.expect("(")
-	var items []ast.Expr
-	var q *ast.Query
 	if p.startsQuery() {
 		q = p.query()
 	} else {
@@ -271,11 +269,12 @@ func (p *parser) listOrQuery() ([]ast.Expr, *ast.Query) {
 		if sub, ok := first.(*ast.Subquery); ok && !p.is(",") {
 			q = p.queryAfter(sub.Query)
 		} else {
+			hasComma = p.is(",")
 			items = p.exprListFrom(first)
 		}
 	}
 	p.expect(")")
-	return items, q
+	return items, hasComma, q
 }
 
 func (p *parser) postfix(x ast.Expr) ast.Expr {

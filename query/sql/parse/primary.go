@@ -64,11 +64,11 @@ func (p *parser) literal(kind ast.LiteralKind) *ast.Literal {
 
 func (p *parser) parenthesizedExpr() ast.Expr {
 	pos := p.pos()
-	items, q := p.listOrQuery()
+	items, hasComma, q := p.listOrQuery()
 	switch {
 	case q != nil:
 		return &ast.Subquery{Pos: pos, Query: q}
-	case len(items) == 1:
+	case len(items) == 1 && !hasComma:
 		return items[0]
 	}
 	return call(pos, "row", items...)
@@ -143,7 +143,31 @@ func (p *parser) star(pos ast.Pos, table string) *ast.Star {
 			return ast.Rename{From: from, To: p.label().Name}
 		})
 	}
+	p.checkExclusions(e)
 	return e
+}
+
+// checkExclusions refuses a * that edits a column which it excludes.
+func (p *parser) checkExclusions(e *ast.Star) {
+	excluded := make(map[string][]*ast.ColumnRef, len(e.Exclude))
+	check := func(ref *ast.ColumnRef, clause string) {
+		for _, other := range excluded[strings.ToLower(ref.Name)] {
+			if ref.Qualifier == nil || other.Qualifier == nil || strings.EqualFold(ref.Qualifier[0], other.Qualifier[0]) {
+				p.failAt(ref.Pos, "column %q is in %s, but is already excluded", ref.Name, clause)
+			}
+		}
+	}
+	for _, ref := range e.Exclude {
+		check(ref, "EXCLUDE")
+		name := strings.ToLower(ref.Name)
+		excluded[name] = append(excluded[name], ref)
+	}
+	for _, r := range e.Replace {
+		check(&ast.ColumnRef{Pos: r.Expr.Position(), Name: r.Alias}, "REPLACE")
+	}
+	for _, r := range e.Rename {
+		check(r.From, "RENAME")
+	}
 }
 
 func (p *parser) caseExpr() ast.Expr {
@@ -181,9 +205,10 @@ func (p *parser) cast() ast.Expr {
 	return e
 }
 
-// arrayOfQuery parses the rest of ARRAY(query), which lists the rows of the query's first column.
+// arrayOfQuery parses the rest of ARRAY(query), which lists the rows of the query's one column.
 func (p *parser) arrayOfQuery(pos ast.Pos) ast.Expr {
 	rows := &ast.Derived{Pos: pos, Query: p.parenthesizedQuery(), Alias: ast.Alias{Name: "rows", Columns: []ast.Ident{{Pos: pos, Name: "element"}}}}
+	rows.OneColumn = true
 	elements := call(pos, "coalesce", call(pos, "list", &ast.ColumnRef{Pos: pos, Name: "element"}), call(pos, "list_value"))
 	body := &ast.Select{Pos: pos, Items: []ast.SelectItem{{Expr: elements}}, From: []ast.TableRef{rows}}
 	return &ast.Subquery{Pos: pos, Query: &ast.Query{Pos: pos, Body: body}}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
@@ -14,20 +13,6 @@ import (
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/store"
 )
-
-// DamageError lists what Check found, each with its table, row group and column, or its dictionary.
-type DamageError struct{ Faults []error }
-
-func (e *DamageError) Error() string {
-	var text strings.Builder
-	text.WriteString("the database is damaged:")
-	for _, fault := range e.Faults {
-		text.WriteString("\n  " + fault.Error())
-	}
-	return text.String()
-}
-
-func (e *DamageError) Unwrap() []error { return e.Faults }
 
 // Check reads every segment, dictionary and key index from the store, past the cache, and holds
 // them against the statistics and the constraints. It returns a *DamageError if any is wrong.
@@ -59,7 +44,7 @@ func (db *DB) Check(ctx context.Context) error {
 	if err := tx.usable(); err != nil || len(faults) == 0 {
 		return err
 	}
-	return &DamageError{faults}
+	return &DamageError{Faults: faults}
 }
 
 func (db *DB) checkDictionary(d *dictionary) error {

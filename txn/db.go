@@ -39,12 +39,20 @@ type Options struct {
 	Logger *slog.Logger
 	// MustExist refuses to create a database.
 	MustExist bool
+	// ReadOnly changes nothing in the directory, and shares it with other readers. Temporary tables work.
+	ReadOnly bool
 	// FS replaces the operating system's files, for tests.
 	FS store.FS
 
 	// groupRows and temporaryBytes let tests reach, with few rows, what takes many.
 	groupRows      int
 	temporaryBytes int64
+	// noMerges leaves the parts as they are.
+	noMerges bool
+}
+
+func (o Options) forStore() store.Options {
+	return store.Options{Memory: o.Memory, Logger: o.Logger, MustExist: o.MustExist, ReadOnly: o.ReadOnly, FS: o.FS}
 }
 
 // limits are the sizes at which storage changes its ways.
@@ -92,6 +100,8 @@ type DB struct {
 	threads int
 	limits  limits
 
+	readOnly, noMerges bool
+
 	main   space
 	turns  turns
 	merger merger
@@ -110,11 +120,13 @@ func Open(path string, options Options) (*DB, error) {
 		logger:  cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)),
 		limits:  limitsFor(options),
+
+		readOnly: options.ReadOnly, noMerges: options.ReadOnly || options.noMerges,
 	}
 	db.main.tailMemory, db.dictionaryMemory, db.directories.memory = db.memory.Child(), db.memory.Child(), db.memory.Child()
 	db.temporaryMemory = db.memory.Child()
 	var err error
-	db.store, err = store.Open(path, store.Options{Memory: options.Memory, Logger: db.logger, MustExist: options.MustExist, FS: options.FS})
+	db.store, err = store.Open(path, options.forStore())
 	if err != nil {
 		return nil, err
 	}
@@ -156,8 +168,17 @@ func (db *DB) Checkpoint(ctx context.Context) error {
 	if db.closed.Load() {
 		return ErrClosed
 	}
+	if db.readOnly {
+		return ErrReadOnly
+	}
 	return db.maintain(ctx, mergeAtCheckpoint)
 }
+
+// TornLog returns where the newest log broke off when the database was opened, or nil.
+func (db *DB) TornLog() *TornLog { return db.store.TornLog() }
+
+// CheckOutside returns an error if a path, which need not exist, leads to an open database or into one.
+func CheckOutside(path string) error { return store.CheckOutside(path) }
 
 // Backup copies what has been committed to a directory that is missing or empty, while work goes on.
 func (db *DB) Backup(ctx context.Context, path string) error {

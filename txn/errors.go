@@ -15,13 +15,19 @@ var (
 	ErrInUse       = store.ErrInUse
 	ErrNotDatabase = store.ErrNotDatabase
 	ErrTxDone      = errors.New("the transaction has already ended")
-	ErrReadOnly    = errors.New("the transaction is read-only")
+	ErrReadOnly    = store.ErrReadOnly
 
 	errNoStatement = errors.New("a write needs a running statement")
 )
 
 // FailedError reports a write that was refused, with nothing changed, after an I/O error.
 type FailedError = store.FailedError
+
+// DamageError reports stored data that is missing or wrong.
+type DamageError = store.DamageError
+
+// A TornLog says where the newest log broke off.
+type TornLog = store.TornLog
 
 // ConflictError reports a transaction that lost to a concurrent one. It changed nothing, and may
 // well succeed if run again.

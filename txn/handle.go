@@ -77,7 +77,7 @@ func (h *handle) Append(context.Context) (column.Sink, error) {
 	tx := h.tx
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
-	if err := tx.writable(); err != nil {
+	if err := tx.writableThrough(h); err != nil {
 		return nil, err
 	}
 	return &sink{handle: h}, nil

@@ -129,6 +129,9 @@ func (m *merger) alone(ctx context.Context, work func() error) error {
 // pass merges and indexes some tables, and then returns all space that no version needs.
 func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
 	return m.alone(ctx, func() error {
+		if m.db.noMerges {
+			tables = nil
+		}
 		err := cmp.Or(m.db.mergeTables(ctx, &m.db.main, tables, goal), m.db.addBlooms(ctx, tables))
 		if goal != mergeAtClose {
 			m.db.arrangeWanted(ctx)

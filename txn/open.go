@@ -2,7 +2,6 @@ package txn
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"slices"
 
@@ -30,7 +29,7 @@ func (db *DB) load() (_ state, err error) {
 	o := &opener{db: db, lengths: map[uint64]int{}, dictionaries: map[uint64]*dictionary{}, deleted: map[uint64]*bitmap.Set{}}
 	err = db.store.Each(store.Span{Start: []byte{lengthRecord}, End: []byte{tableRecord + 1}}, func(key, value []byte) error {
 		if err := o.read(key, value); err != nil {
-			return fmt.Errorf("record %q: %w", key, err)
+			return store.Damaged("record %q: %w", key, err)
 		}
 		return nil
 	})
@@ -38,6 +37,9 @@ func (db *DB) load() (_ state, err error) {
 		return state{}, err
 	}
 	o.finishTable()
+	if err := db.store.Recover(); err != nil || db.readOnly {
+		return o.state, err
+	}
 	var orphans store.Batch
 	for id := range o.lengths {
 		if o.dictionaries[id] == nil {

@@ -81,9 +81,17 @@ func (tx *Tx) writable() error {
 	return nil
 }
 
+// writableThrough is writable for one table. The caller holds mu.
+func (tx *Tx) writableThrough(h *handle) error {
+	if tx.db.readOnly && h.workspace == &tx.main {
+		return ErrReadOnly
+	}
+	return tx.writable()
+}
+
 // writesTo returns the running statement's writes to a table. The caller holds mu.
 func (tx *Tx) writesTo(h *handle) (*tableWrites, error) {
-	if err := tx.writable(); err != nil {
+	if err := tx.writableThrough(h); err != nil {
 		return nil, err
 	}
 	for _, writes := range tx.statement.writes {
@@ -101,6 +109,9 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 	defer tx.mu.Unlock()
 	if err := tx.usable(); err != nil {
 		return err
+	}
+	if tx.db.readOnly && tx.main.changed() {
+		return ErrReadOnly
 	}
 	if err := tx.applyWrites(ctx); err != nil {
 		return err

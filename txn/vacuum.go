@@ -17,6 +17,9 @@ func (db *DB) Vacuum(ctx context.Context) error {
 	if db.closed.Load() {
 		return ErrClosed
 	}
+	if db.readOnly {
+		return ErrReadOnly
+	}
 	resource.MeterOf(ctx).Expect(db.untidyRows())
 	if err := db.maintain(ctx, mergeAtVacuum); err != nil {
 		return err

@@ -25,8 +25,46 @@ const minDirectBytes = 16 << 10
 // replace a file at any time, so whatever is not found here must be asked of Get.
 type directReads struct {
 	// tables has those that end in segments, by their last key. It is listed again after a miss.
-	tables  atomic.Pointer[[]pebble.SSTableInfo]
-	readers sync.Pool
+	tables atomic.Pointer[[]pebble.SSTableInfo]
+	// metDamage ends direct reads. Only Get is spared Pebble's slow search for the flipped bit.
+	metDamage atomic.Bool
+
+	// idle is no sync.Pool, because under cgo a reader's buffers are C memory, which must be released.
+	mu   sync.Mutex
+	idle []*tableReader
+}
+
+// maxIdleReaders bounds what a burst of queries leaves behind, at about 300 KiB a reader.
+const maxIdleReaders = 32
+
+func (d *directReads) take() (r *tableReader) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if last := len(d.idle) - 1; last >= 0 {
+		r, d.idle = d.idle[last], d.idle[:last]
+		return r
+	}
+	r = new(tableReader)
+	r.buffers.Init(4)
+	return r
+}
+
+func (d *directReads) put(r *tableReader) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.idle) < maxIdleReaders {
+		d.idle = append(d.idle, r)
+	} else {
+		r.buffers.Release()
+	}
+}
+
+// release follows the last read.
+func (d *directReads) release() {
+	for _, r := range d.idle {
+		r.buffers.Release()
+	}
+	d.idle = nil
 }
 
 // A tableReader serves one goroutine. It holds its file open only while it reads, so that space can return.
@@ -42,33 +80,36 @@ func (*tableReader) Close() error { return nil }
 
 var errMoved = errors.New("the segment is not in the file where it was expected")
 
-// readDirectly fills data, or fails.
-func (s *Store) readDirectly(id SegmentID, data []byte) (err error) {
+// readDirectly reports whether it has filled data.
+func (s *Store) readDirectly(id SegmentID, data []byte) bool {
+	if s.direct.metDamage.Load() {
+		return false
+	}
+	var err error
 	tables := s.direct.tables.Load()
 	if tables == nil {
 		if tables, err = s.listTables(); err != nil {
-			return err
+			return false
 		}
 		s.direct.tables.Store(tables)
 	}
-	r, _ := s.direct.readers.Get().(*tableReader)
-	if r == nil {
-		r = new(tableReader)
-		r.buffers.Init(4)
-	}
+	r := s.direct.take()
+	defer s.direct.put(r)
 	for at := 0; at < len(data) && err == nil; {
 		at, err = s.readFromTable(r, *tables, id, data, at)
 	}
-	if err != nil {
-		s.direct.tables.CompareAndSwap(tables, nil)
-		return err
+	if pebble.IsCorruptionError(err) {
+		s.direct.metDamage.Store(true)
 	}
-	s.direct.readers.Put(r)
-	return nil
+	if err != nil {
+		r.path = ""
+		s.direct.tables.CompareAndSwap(tables, nil)
+	}
+	return err == nil
 }
 
 func (s *Store) listTables() (*[]pebble.SSTableInfo, error) {
-	levels, err := s.db.SSTables(pebble.WithKeyRangeFilter([]byte{segmentPrefix}, []byte{segmentPrefix + 1}))
+	levels, err := s.db.SSTables(pebble.WithKeyRangeFilter(segmentKeys.Start, segmentKeys.End))
 	tables := slices.Concat(levels...)
 	slices.SortFunc(tables, func(a, b pebble.SSTableInfo) int { return bytes.Compare(a.Largest.UserKey, b.Largest.UserKey) })
 	return &tables, err
@@ -82,7 +123,7 @@ func (s *Store) readFromTable(r *tableReader, tables []pebble.SSTableInfo, id Se
 		if bytes.Compare(table.Smallest.UserKey, key) > 0 {
 			continue
 		}
-		path := s.dir.fs.PathJoin(s.dir.path, table.BackingSSTNum.String()+".sst")
+		path := s.dir.join(sstableFiles.name(uint64(table.BackingSSTNum)))
 		if r.File, err = s.dir.fs.Open(path); err != nil {
 			return at, err
 		}

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -22,13 +21,12 @@ const (
 	formatFile  = "CAIRN"
 	formatDraft = "CAIRN.new"
 	formatText  = "Cairn database, format %d\n"
-	lockName    = "LOCK"
 
 	privateDir  = 0o700
 	privateFile = 0o600
 )
 
-// ScratchDir is the subdirectory for temporary files, which each open empties.
+// ScratchDir is the subdirectory for temporary files, which a writer empties when it opens and closes.
 const ScratchDir = "scratch"
 
 // The reasons for which a directory is refused.
@@ -55,8 +53,8 @@ func (d directory) anchored() (_ directory, err error) {
 	return d, err
 }
 
-// claim makes sure that the directory is a database that we can read, and locks it.
-func (d directory) claim(mustExist bool) (io.Closer, error) {
+// claim makes sure that the directory is a database in a format that we can read, and locks it.
+func (d directory) claim(options Options) (*directoryLock, error) {
 	if info, err := d.fs.Stat(d.path); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s is %w: it is a file, and a database is a directory", d.path, ErrNotDatabase)
 	}
@@ -67,17 +65,20 @@ func (d directory) claim(mustExist bool) (io.Closer, error) {
 		err = d.checkFormat()
 	case len(names) > 1 || len(names) == 1 && names[0] != formatDraft:
 		err = fmt.Errorf("%s is %w, and is not empty", d.path, ErrNotDatabase)
-	case mustExist:
+	case options.MustExist || options.ReadOnly:
 		err = fmt.Errorf("no database at %s: %w", d.path, fs.ErrNotExist)
 	default:
 		if err = d.make(); err == nil {
 			err = d.writeFormat()
 		}
 	}
+	if errors.Is(err, ErrNotDatabase) && slices.ContainsFunc(names, manifestFiles.has) {
+		return nil, Damaged("the file %s is missing or wrong, or else %w", formatFile, err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return d.lock()
+	return d.lock(options.ReadOnly)
 }
 
 // list takes a missing directory for an empty one.
@@ -136,6 +137,21 @@ func (d directory) writeFile(name string, contents io.Reader) error {
 	return cmp.Or(err, file.Sync(), file.Close())
 }
 
+func (d directory) readFile(name string) (_ []byte, err error) {
+	file, err := d.fs.Open(d.join(name))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, file.Close()) }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
+}
+
 func (d directory) writeFormat() error {
 	if err := d.writeFile(formatDraft, strings.NewReader(fmt.Sprintf(formatText, formatVersion))); err != nil {
 		return err
@@ -147,12 +163,8 @@ func (d directory) writeFormat() error {
 }
 
 func (d directory) checkFormat() error {
-	file, err := d.fs.Open(d.join(formatFile))
+	text, err := d.readFile(formatFile)
 	if err != nil {
-		return err
-	}
-	text, err := io.ReadAll(io.LimitReader(file, 1<<10))
-	if err := cmp.Or(err, file.Close()); err != nil {
 		return err
 	}
 	var version int
@@ -163,54 +175,6 @@ func (d directory) checkFormat() error {
 		return fmt.Errorf("%s has format %d, and this version of Cairn reads only format %d", d.path, version, formatVersion)
 	}
 	return nil
-}
-
-// held has the directories that this process has locked. A file lock does not keep out its holder,
-// who may know the directory by another name.
-var held struct {
-	sync.Mutex
-	locks []*directoryLock
-}
-
-type directoryLock struct {
-	dir  os.FileInfo
-	file io.Closer
-}
-
-func (d directory) lock() (_ io.Closer, err error) {
-	if d.fs != vfs.Default {
-		return d.lockFile()
-	}
-	lock := new(directoryLock)
-	if lock.dir, err = os.Stat(d.path); err != nil {
-		return nil, err
-	}
-	held.Lock()
-	defer held.Unlock()
-	if slices.ContainsFunc(held.locks, func(l *directoryLock) bool { return os.SameFile(l.dir, lock.dir) }) {
-		return nil, fmt.Errorf("%s: %w in this process", d.path, ErrInUse)
-	}
-	if lock.file, err = d.lockFile(); err != nil {
-		return nil, err
-	}
-	held.locks = append(held.locks, lock)
-	return lock, nil
-}
-
-func (d directory) lockFile() (io.Closer, error) {
-	file, err := d.fs.Lock(d.join(lockName))
-	if _, unopened := errors.AsType[*fs.PathError](err); err != nil && !unopened {
-		return nil, fmt.Errorf("%s: %w in another process (%w)", d.path, ErrInUse, err)
-	}
-	d.makePrivate(d.join(lockName))
-	return file, err
-}
-
-func (l *directoryLock) Close() error {
-	held.Lock()
-	defer held.Unlock()
-	held.locks = slices.DeleteFunc(held.locks, func(other *directoryLock) bool { return other == l })
-	return l.file.Close()
 }
 
 // scratch returns a path for a temporary file, which the next open removes if nothing else does.

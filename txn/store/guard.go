@@ -19,6 +19,7 @@ import (
 type guard struct {
 	vfs.FS
 	dir     directory
+	synced  syncedWriter
 	scratch string // errors beneath this path are harmless, and are returned
 
 	writing  sync.RWMutex // held for reading during each write
@@ -34,9 +35,14 @@ type guard struct {
 
 func newGuard(dir directory) *guard {
 	return &guard{
-		FS: unlocked{dir.fs}, dir: dir, scratch: dir.join(ScratchDir),
+		FS: dir.fs, dir: dir, synced: syncedWriter{dir: dir}, scratch: dir.join(ScratchDir),
 		failed: make(chan struct{}), shutDown: make(chan struct{}), files: map[*guardedFile]struct{}{},
 	}
+}
+
+// adopt readies the guard for a Pebble that is about to open verified files for writing.
+func (g *guard) adopt(found *survey) {
+	g.FS, g.synced.lengths = found.verifiedFS(), found.synced
 }
 
 func (g *guard) fail(cause error) {
@@ -66,6 +72,7 @@ func (g *guard) shut() {
 		_ = file.File.Close() // nothing that was acknowledged depends on it
 	}
 	clear(g.files)
+	g.synced.close()
 	close(g.shutDown)
 }
 
@@ -167,11 +174,20 @@ func (g *guard) openForWriting(path string, open func() (vfs.File, error)) (file
 func (g *guard) Create(path string, _ vfs.DiskWriteCategory) (vfs.File, error) {
 	return g.openForWriting(path, func() (vfs.File, error) {
 		file, err := g.dir.create(path)
-		if err == nil && isLog(g.PathBase(path)) {
+		if err == nil && logFiles.has(g.PathBase(path)) {
 			file = &paddedLog{File: file}
 		}
-		return file, err
+		return g.noted(path, file), err
 	})
+}
+
+// noted has the syncs of the store's logs and MANIFESTs recorded.
+func (g *guard) noted(path string, file vfs.File) vfs.File {
+	name := g.PathBase(path)
+	if strings.HasPrefix(path, g.scratch) || !logFiles.has(name) && !manifestFiles.has(name) {
+		return file
+	}
+	return &notedFile{File: file, synced: &g.synced, name: name}
 }
 
 func (g *guard) OpenReadWrite(path string, category vfs.DiskWriteCategory, options ...vfs.OpenOption) (vfs.File, error) {
@@ -186,9 +202,9 @@ func (g *guard) ReuseForWrite(old, path string, category vfs.DiskWriteCategory) 
 	return g.openForWriting(path, func() (vfs.File, error) {
 		file, err := g.FS.ReuseForWrite(old, path, category)
 		if errors.Is(err, fs.ErrNotExist) { // Store.flush removes spent logs
-			return g.dir.create(path)
+			file, err = g.dir.create(path)
 		}
-		return file, err
+		return g.noted(path, file), err
 	})
 }
 

@@ -14,6 +14,16 @@ import (
 // A Span is the keys from Start up to, but not including, End.
 type Span struct{ Start, End []byte }
 
+// Has reports whether a key lies in the span.
+func (s Span) Has(key []byte) bool {
+	return bytes.Compare(s.Start, key) <= 0 && bytes.Compare(key, s.End) < 0
+}
+
+// Overlaps reports whether two spans have a key in common.
+func (s Span) Overlaps(other Span) bool {
+	return bytes.Compare(s.Start, other.End) < 0 && bytes.Compare(other.Start, s.End) < 0
+}
+
 // Prefix returns the span of the keys that begin with prefix, whose first byte is below 0xff.
 func Prefix(prefix []byte) Span {
 	last := len(prefix) - 1

@@ -1,11 +1,6 @@
 package store
 
-import (
-	"strconv"
-	"strings"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
-)
+import "github.com/cockroachdb/pebble/v2/vfs"
 
 const (
 	// A log is padded once it has had this many writes below smallWrite bytes.
@@ -14,13 +9,6 @@ const (
 )
 
 var padding [128 << 10]byte
-
-// isLog reports whether a file is one of Pebble's write-ahead logs.
-func isLog(name string) bool {
-	number, ok := strings.CutSuffix(name, ".log")
-	_, err := strconv.ParseUint(number, 10, 64)
-	return ok && err == nil
-}
 
 // A paddedLog writes zeros ahead of a stream of small commits. Their syncs then change no metadata,
 // which makes them about a quarter faster. Pebble takes the zeros for the end of the log.

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
-	"slices"
-	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
@@ -26,11 +23,12 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 		memTable = min(max(limit/128, minMemTable), maxMemTable)
 	}
 	options := &pebble.Options{
-		FormatMajorVersion: pebble.FormatValueSeparation,
-		MemTableSize:       uint64(memTable),
-		CacheSize:          3 * memTable, // memtables count against it; segments have their own cache
-		FS:                 s.guard,
-		Logger:             pebbleLogger{logger, s.guard},
+		FormatMajorVersion:      pebble.FormatValueSeparation,
+		MemTableSize:            uint64(memTable),
+		CacheSize:               3 * memTable, // memtables count against it; segments have their own cache
+		FS:                      s.guard,
+		DisableConsistencyCheck: true, // verify has done it
+		Logger:                  pebbleLogger{logger, s.guard},
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { logger.Error("background work in storage failed", "error", err) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
@@ -46,27 +44,43 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 	return options
 }
 
-// openPebble opens it read-only if it was closed in good order, which leaves no log. Opening for
-// writing takes a dozen syncs, and each may wait for whatever else is being written to the disk.
+// openPebble verifies the files, and opens them read-only, with any logs replayed in memory. Opening for
+// writing is left to the first write: it takes a dozen syncs, and deletes what it finds no use for.
 func (s *Store) openPebble() error {
-	names, err := s.dir.list()
+	found, err := s.dir.verify()
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(names, isLog) || !slices.ContainsFunc(names, isManifestMarker) {
+	s.torn = found.torn
+	options := s.options.Clone()
+	switch {
+	case found.manifestName != "":
+		options.ReadOnly, options.FS = true, found.verifiedFS()
+	case s.readOnly:
+		options.FS = vfs.NewMem() // stands in for a store whose creation was cut short
+	default:
+		if err := s.lock.complete(); err != nil {
+			return err
+		}
 		return s.openForWriting()
 	}
-	options := s.options.Clone()
-	options.ReadOnly, options.FS = true, unlocked{s.dir.fs}
-	s.db, err = await(s.guard, func() (*pebble.DB, error) { return s.open(options) })
-	return err
+	if s.db, err = await(s.guard, func() (*pebble.DB, error) { return s.open(options) }); err != nil {
+		return s.dir.asDamage(err)
+	}
+	return s.verifyIngests(found)
 }
 
-func isManifestMarker(name string) bool { return strings.HasPrefix(name, "marker.manifest.") }
-
+// openForWriting verifies the files again, since months may have passed.
 func (s *Store) openForWriting() error {
+	found, err := s.dir.verify()
+	if err != nil {
+		return err
+	}
+	s.guard.adopt(found)
+	options := s.options.Clone()
+	options.ErrorIfNotExists = s.db != nil
 	db, err := await(s.guard, func() (*pebble.DB, error) {
-		db, err := s.open(s.options.Clone())
+		db, err := s.open(options)
 		s.unclosed.Store(db)
 		if err == nil && s.db != nil {
 			// With no log to replay Pebble has begun no manifest, and its Checkpoint would copy an empty one.
@@ -94,12 +108,18 @@ func (s *Store) allowWrites() error {
 	if s.writable.Load() {
 		return nil
 	}
+	if s.readOnly {
+		return ErrReadOnly
+	}
 	s.using.Lock()
 	defer s.using.Unlock()
 	if s.closed {
 		return ErrClosed
 	}
 	if readOnly := s.db; !s.writable.Load() {
+		if err := s.Err(); err != nil {
+			return err
+		}
 		if err := s.openForWriting(); err != nil {
 			s.guard.fail(err)
 			return s.Err()
@@ -123,12 +143,6 @@ func (s *Store) closePebble() error {
 		return err
 	})
 }
-
-// unlocked is a file system whose locks do nothing. The store holds the real one, since a failed Pebble
-// would never give it back.
-type unlocked struct{ vfs.FS }
-
-func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
 type pebbleLogger struct {
 	logger *slog.Logger

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"slices"
 )
 
@@ -14,6 +13,8 @@ type Debris struct{ First, End SegmentID }
 // WholeGroup returns all segments of a group as debris.
 func WholeGroup(group uint64) Debris { return Debris{Segment(group, 0), Segment(group+1, 0)} }
 
+func (d Debris) span() Span { return Span{d.First.key(), d.End.key()} }
+
 func (d Debris) mark() []byte {
 	key := binary.BigEndian.AppendUint64([]byte{debrisPrefix}, uint64(d.First))
 	return binary.BigEndian.AppendUint64(key, uint64(d.End))
@@ -22,17 +23,35 @@ func (d Debris) mark() []byte {
 // Discard notes that segments are debris. They stay readable until Purge or the next open.
 func (b *Batch) Discard(d Debris) { b.Set(d.mark(), nil) }
 
-// sweep purges the debris that an earlier process left.
-func (s *Store) sweep() error {
-	var debris []Debris
-	err := s.Each(Prefix([]byte{debrisPrefix}), func(key, _ []byte) error {
+func (s *Store) listDebris() (debris []Debris, err error) {
+	err = s.Each(Prefix([]byte{debrisPrefix}), func(key, _ []byte) error {
 		if len(key) != len(Debris{}.mark()) {
-			return errors.New("damaged record of debris")
+			return Damaged("the record %q of debris has the wrong length", key)
 		}
 		debris = append(debris, Debris{SegmentID(binary.BigEndian.Uint64(key[1:])), SegmentID(binary.BigEndian.Uint64(key[9:]))})
 		return nil
 	})
+	return debris, err
+}
+
+// Recover ends the opening of a store, once its user has read the records and found them sound. Until
+// then no file has changed. It removes what a crash left behind.
+func (s *Store) Recover() error {
+	if s.torn != nil {
+		s.logger.Warn(s.torn.String(), "file", s.torn.File, "offset", s.torn.Offset)
+	}
+	if s.readOnly {
+		return nil
+	}
+	debris, err := s.listDebris()
+	if err == nil {
+		err = s.lock.complete()
+	}
 	if err != nil {
+		return err
+	}
+	s.recovered = true
+	if err := s.dir.clearScratch(); err != nil {
 		return err
 	}
 	// Debris that cannot be purged, for a full disk or a damaged neighbour, must not lock the user out.
@@ -50,7 +69,7 @@ func (s *Store) Purge(debris []Debris) error {
 		for n < len(debris) && debris[n].First.group()/fileGroups == debris[0].First.group()/fileGroups {
 			n++
 		}
-		if err := s.purgeNeighbours(debris[:n]); err != nil {
+		if err := s.holderOf(debris[0].First).purgeNeighbours(debris[:n]); err != nil {
 			return err
 		}
 		debris = debris[n:]
@@ -91,7 +110,7 @@ func (s *Store) Compact(ctx context.Context) error {
 		if err := s.flush(); err != nil {
 			return err
 		}
-		err := s.db.Compact(ctx, []byte{0}, []byte{segmentPrefix}, false)
+		err := s.db.Compact(ctx, recordKeys.Start, recordKeys.End, false)
 		s.db.TestOnlyWaitForCleaning() // the only way to wait until the old files are gone
 		return err
 	})
@@ -114,7 +133,7 @@ func (s *Store) flush() error {
 
 func (s *Store) removeLogs(names []string) {
 	for _, name := range names {
-		if isLog(name) {
+		if logFiles.has(name) {
 			_ = s.guard.Remove(s.dir.join(name)) // Pebble may have been faster
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -52,19 +51,17 @@ func (s *Store) ReadSegment(id SegmentID, size int) ([]byte, error) {
 
 // ReadSegmentInto fills data, which has the segment's size.
 func (s *Store) ReadSegmentInto(data []byte, id SegmentID) error {
-	if err, ok := s.damaged.Load(id); ok {
-		return err.(error)
-	}
+	s = s.holderOf(id)
 	size := len(data)
-	err := s.use(func() error {
-		if size >= minDirectBytes {
-			if err := s.readDirectly(id, data); err == nil || pebble.IsCorruptionError(err) {
-				return err
-			}
+	return s.dir.asDamage(s.use(func() error {
+		if size >= minDirectBytes && s.readDirectly(id, data) {
+			return nil
 		}
 		for at := 0; at < size; at += pieceBytes {
 			piece, closer, err := s.db.Get(id.pieceKey(at))
-			if err != nil {
+			if errors.Is(err, pebble.ErrNotFound) {
+				return Damaged("no sstable has the segment")
+			} else if err != nil {
 				return err
 			}
 			length := len(piece)
@@ -73,16 +70,11 @@ func (s *Store) ReadSegmentInto(data []byte, id SegmentID) error {
 				return err
 			}
 			if length != min(pieceBytes, size-at) {
-				return errors.New("the segment has the wrong length")
+				return Damaged("the segment has the wrong length")
 			}
 		}
 		return nil
-	})
-	if pebble.IsCorruptionError(err) {
-		err = fmt.Errorf("damaged data: %w", err)
-		s.damaged.Store(id, err)
-	}
-	return err
+	}))
 }
 
 // A Loader writes segments straight to files that Pebble adopts whole. They are debris, which the
@@ -140,17 +132,21 @@ func (l *Loader) add(segments [][]byte) (group uint64, err error) {
 	group = l.next
 	l.next++
 	for slot, data := range segments {
-		for at := 0; at < len(data); at += pieceBytes {
-			if err := l.file.writer.Set(Segment(group, slot).pieceKey(at), data[at:min(at+pieceBytes, len(data))]); err != nil {
-				return 0, err
-			}
+		if err := l.file.add(Segment(group, slot), data); err != nil {
+			return 0, err
 		}
-		l.file.bytes += len(data)
 	}
 	return group, nil
 }
 
-func (l *Loader) startFile() (err error) {
+func (l *Loader) startFile() error {
+	store, err := l.store.forLoads()
+	if err != nil {
+		return err
+	}
+	if store != l.store { // only before the first file, when nothing reads it in the background
+		l.store = store
+	}
 	l.next = (l.store.lastID.Add(2*fileGroups) - fileGroups) / fileGroups * fileGroups
 	debris := Debris{Segment(l.next, 0), Segment(l.next+fileGroups, 0)}
 	var mark Batch
@@ -225,6 +221,16 @@ func (s *Store) newTableFile() (f *tableFile, err error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+func (f *tableFile) add(id SegmentID, data []byte) error {
+	for at := 0; at < len(data); at += pieceBytes {
+		if err := f.writer.Set(id.pieceKey(at), data[at:min(at+pieceBytes, len(data))]); err != nil {
+			return err
+		}
+	}
+	f.bytes += len(data)
+	return nil
 }
 
 func (s *Store) ingest(f *tableFile) error {

@@ -10,7 +10,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -35,6 +34,9 @@ const (
 // ErrClosed reports the use of a database after Close.
 var ErrClosed = errors.New("the database is closed")
 
+// ErrReadOnly reports a write to a read-only database, or in a read-only transaction.
+var ErrReadOnly = errors.New("the database or transaction is read-only")
+
 // FailedError reports that a write to the database's files went wrong, now or earlier.
 type FailedError struct{ Cause error }
 
@@ -54,25 +56,31 @@ type Options struct {
 	Logger *slog.Logger
 	// MustExist refuses to create a database.
 	MustExist bool
+	// ReadOnly changes nothing in the directory, and shares it with other readers.
+	ReadOnly bool
 	// FS replaces the operating system's files.
 	FS FS
 }
 
 // A Store is an open database directory. It is safe for concurrent use.
 type Store struct {
-	host     FS // where backups go, also those of a database in memory
-	dir      directory
-	guard    *guard
-	lock     io.Closer
-	db       *pebble.DB // read-only until writable is set
-	writable atomic.Bool
-	unclosed atomic.Pointer[pebble.DB] // a writable db, or what an open that failed went on to return
-	options  *pebble.Options
-	memory   *resource.Account
-	log      commitLog
-	direct   directReads
-	lastID   atomic.Uint64
-	damaged  sync.Map // SegmentID to error: Pebble takes seconds over each read of a bad block
+	host      FS // where backups go, also those of a database in memory
+	dir       directory
+	guard     *guard
+	lock      *directoryLock
+	readOnly  bool
+	recovered bool
+	torn      *TornLog
+	spill     spillStore
+	logger    *slog.Logger
+	db        *pebble.DB // read-only until writable is set
+	writable  atomic.Bool
+	unclosed  atomic.Pointer[pebble.DB] // a writable db, or what an open that failed went on to return
+	options   *pebble.Options
+	memory    *resource.Account
+	log       commitLog
+	direct    directReads
+	lastID    *atomic.Uint64 // shared with the spill store
 
 	// using is held for reading by every operation, since Pebble panics if used after Close.
 	using  sync.RWMutex
@@ -81,24 +89,27 @@ type Store struct {
 	changingFiles chan struct{}
 }
 
-// Open opens or creates the database in a directory, and removes what a crash left in it.
+// Open opens or creates the database in a directory. If its files are damaged it returns a *DamageError,
+// and leaves them as they are. The caller reads the records, and then calls Recover.
 func Open(path string, options Options) (*Store, error) {
 	host := cmp.Or(options.FS, vfs.Default)
-	dir := directory{fs: host, path: path}
+	dir, claim := directory{fs: host, path: path}, options
 	if path == InMemory {
-		dir, options.MustExist = directory{fs: vfs.NewMem(), path: "memory"}, false
+		dir, claim = directory{fs: vfs.NewMem(), path: "memory"}, Options{}
 	}
 	anchored, err := dir.anchored()
 	if err != nil {
 		return nil, err
 	}
-	lock, err := dir.claim(options.MustExist) // its errors spell the path as the user did
+	lock, err := dir.claim(claim) // its errors spell the path as the user did
 	if err != nil {
 		return nil, err
 	}
-	dir = anchored
-	s := &Store{host: host, dir: dir, guard: newGuard(dir), lock: lock, memory: options.Memory.Child(), changingFiles: make(chan struct{}, 1)}
-	s.options = s.pebbleOptions(cmp.Or(options.Logger, slog.New(slog.DiscardHandler)))
+	s := &Store{
+		host: host, dir: anchored, guard: newGuard(anchored), lock: lock, readOnly: options.ReadOnly, lastID: new(atomic.Uint64),
+		memory: options.Memory.Child(), logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), changingFiles: make(chan struct{}, 1),
+	}
+	s.options = s.pebbleOptions(s.logger)
 	if err := s.start(); err != nil {
 		_ = s.Close() // the first error is the cause
 		return nil, fmt.Errorf("opening %s: %w", path, err)
@@ -107,26 +118,26 @@ func Open(path string, options Options) (*Store, error) {
 }
 
 func (s *Store) start() error {
-	if err := s.dir.clearScratch(); err != nil {
-		return err
-	}
-	if err := s.openPebble(); err != nil {
-		return err
-	}
+	err := s.openPebble()
 	s.log.start(s)
-	err := s.Each(Prefix([]byte{lastIDPrefix}), func(_, value []byte) error {
-		id, _ := binary.Uvarint(value)
-		s.lastID.Store(id)
-		return nil
-	})
 	if err != nil {
 		return err
 	}
-	return s.sweep()
+	return s.Each(Prefix([]byte{lastIDPrefix}), func(_, value []byte) error {
+		s.spill.storedIDs, _ = binary.Uvarint(value)
+		s.lastID.Store(s.spill.storedIDs)
+		return nil
+	})
 }
+
+// TornLog returns where the newest log broke off when the store was opened, or nil.
+func (s *Store) TornLog() *TornLog { return s.torn }
 
 // NewID returns a number above zero that nothing stored has had.
 func (s *Store) NewID() uint64 { return s.lastID.Add(1) }
+
+// PassID makes NewID return numbers above one that came from another store. Only one goroutine may be using the store.
+func (s *Store) PassID(id uint64) { s.lastID.Store(max(s.lastID.Load(), id)) }
 
 // Err returns a *FailedError if the store has failed.
 func (s *Store) Err() error { return s.guard.err() }
@@ -153,6 +164,7 @@ func (s *Store) write(operation func() error) error {
 // Each visits the records of a span in order. The slices are valid during the call.
 func (s *Store) Each(span Span, visit func(key, value []byte) error) error {
 	return s.use(func() (err error) {
+		defer func() { err = s.dir.asDamage(err) }()
 		records, err := s.db.NewIter(&pebble.IterOptions{LowerBound: span.Start, UpperBound: span.End})
 		if err != nil {
 			return err
@@ -184,14 +196,19 @@ func (s *Store) Close() error {
 		return ErrClosed
 	}
 	var err error
+	s.log.stop()
 	if s.db != nil {
-		s.log.stop()
 		err = s.closePebble()
 	}
 	s.guard.shut()
 	s.windDown()
+	s.direct.release()
+	err = errors.Join(err, s.spill.close())
 	s.memory.Close()
-	return errors.Join(err, s.dir.clearScratch(), s.lock.Close())
+	if s.recovered {
+		err = errors.Join(err, s.dir.clearScratch())
+	}
+	return errors.Join(err, s.lock.Close())
 }
 
 // windDown stops a Pebble that has failed, once the calls that were waiting in it have returned. One
@@ -202,9 +219,7 @@ func (s *Store) windDown() {
 		defer close(stopped)
 		defer resource.Recover(new(error))
 		s.guard.calls.Wait()
-		if s.log.exited != nil {
-			<-s.log.exited
-		}
+		<-s.log.exited
 		if db := s.unclosed.Swap(nil); db != nil {
 			_ = db.Close() // the failure has been reported
 		}

@@ -38,7 +38,7 @@ func (s *scope) ImportArrow(ctx context.Context, table string, reader array.Reco
 	if err != nil {
 		return 0, err
 	}
-	rows, err := s.runOne(ctx, &statement{kind: writes, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
+	rows, err := s.runOne(ctx, &statement{kind: writes, spendsInput: true, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
 		return options.load(j.ctx, catalog, table, source)
 	}}, discardRows)
 	if err != nil {

@@ -16,6 +16,8 @@ type Conn struct {
 	scope
 	options *Options   // for threads and files
 	owner   *txn.Owner // nil if it is for one statement
+	// initial has the settings that a data source name gave, to which RESET returns.
+	initial map[string]string
 	// optimizer and maxRounds are changed only by tests.
 	optimizer optimize.Options
 	maxRounds int
@@ -45,6 +47,17 @@ func (c *Conn) Close() (err error) {
 	}
 	c.release()
 	return nil
+}
+
+// abandon rolls back the open transaction, if there is one, and reports whether the connection can be used.
+func (c *Conn) abandon() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current != nil {
+		c.options.Logger.Warn("a connection came back to its pool inside a transaction, which was rolled back")
+		c.current.rollback()
+	}
+	return !c.closed && !c.db.isClosed()
 }
 
 func (c *Conn) release() {

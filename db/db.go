@@ -41,7 +41,9 @@ type DB struct {
 var errNoPath = errors.New(`a database needs a path, or "` + InMemory + `"`)
 
 // Open opens the database in a directory, or creates it there if the directory is missing or empty.
-// Nil options are the defaults. One process at a time can have a database open, once.
+// Nil options are the defaults. One process at a time can have a database open for writing, once.
+//
+// If a file that the database needs is missing or damaged, Open changes nothing, and returns a *DamageError. See [Salvage].
 func Open(path string, options *Options) (_ *DB, err error) {
 	defer resource.Recover(&err)
 	if path == "" {
@@ -53,13 +55,14 @@ func Open(path string, options *Options) (_ *DB, err error) {
 	}
 	d.scope, d.memory = scope{db: d}, resource.NewAccount(d.options.MemoryLimit)
 	d.queries = d.memory.Pool(d.options.MemoryLimit / 2) // the rest is for caches, dictionaries and tails
-	if path != InMemory {
+	if path != InMemory && !d.options.ReadOnly {
 		if d.spill.Path, err = filepath.Abs(filepath.Join(path, txn.ScratchDir)); err != nil {
 			return nil, err
 		}
 	}
 	d.store, err = txn.Open(path, txn.Options{
 		Memory: d.memory.Child(), Threads: d.options.Threads, Logger: d.options.Logger, MustExist: d.options.MustExist,
+		ReadOnly: d.options.ReadOnly,
 	})
 	if err != nil {
 		return nil, err
@@ -83,7 +86,14 @@ func (d *DB) Close() (err error) {
 	}
 	d.idle.Wait()
 	d.spill.Wait()
+	defer resource.WithdrawAdvice()
 	return d.store.Close()
+}
+
+func (d *DB) isClosed() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.closed
 }
 
 // An operation is work that Close cancels and waits for.

@@ -208,7 +208,8 @@ func TestStoppingAQueryFreesIt(t *testing.T) {
 
 func TestLateErrorReachesTheReader(t *testing.T) {
 	store := open(t, "")
-	_, err := linesOf(must(store.Query(t.Context(), "SELECT (i // 3000)::TINYINT FROM range(1000000) r(i)"))(t))
+	// With a second worker the error could overtake the first rows, and come from Query itself.
+	_, err := linesOf(must(store.Query(t.Context(), "SET threads = 1; SELECT (i // 3000)::TINYINT FROM range(1000000) r(i)"))(t))
 	wantError(t, err, "TINYINT")
 }
 

@@ -39,14 +39,18 @@ func (d *DB) Connector() driver.Connector { return &connector{db: d, options: d.
 type connector struct {
 	path    string // empty if the database is someone else's
 	options Options
+	// Each connection starts with settings, which initial has as text.
+	settings settings
+	initial  map[string]string
 
-	mu sync.Mutex
-	db *DB
+	mu     sync.Mutex
+	db     *DB
+	closed bool
 }
 
 // parseDSN reads a path, then perhaps a question mark and parameters as in a URL.
 func parseDSN(dsn string) (*connector, error) {
-	c := &connector{path: dsn}
+	c := &connector{path: dsn, initial: map[string]string{}}
 	var parameters url.Values
 	var err error
 	if mark := strings.IndexByte(dsn, '?'); mark >= 0 {
@@ -55,7 +59,7 @@ func parseDSN(dsn string) (*connector, error) {
 	}
 	for name := range parameters {
 		if err == nil {
-			err = c.options.setParameter(name, parameters.Get(name))
+			err = c.setParameter(name, parameters.Get(name))
 		}
 	}
 	if err == nil && c.path == "" {
@@ -64,31 +68,44 @@ func parseDSN(dsn string) (*connector, error) {
 	if err == nil {
 		_, err = c.options.withDefaults()
 	}
+	if err == nil {
+		c.settings, err = settingsOf(c.initial)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("data source name %q: %w", dsn, err)
 	}
 	return c, nil
 }
 
-func (o *Options) setParameter(name, value string) (err error) {
-	switch name {
+func (c *connector) setParameter(name, value string) (err error) {
+	switch key := strings.ToLower(name); key {
 	case "memory_limit":
-		o.MemoryLimit, err = ParseSize(value)
+		c.options.MemoryLimit, err = ParseSize(value)
 	case "threads":
-		if o.Threads, err = strconv.Atoi(value); err != nil {
+		if c.options.Threads, err = strconv.Atoi(value); err != nil {
 			err = fmt.Errorf("threads is %q, which is not a number", value)
 		}
 	case "files":
-		o.Files = value
+		c.options.Files = value
+	case "read_only":
+		if c.options.ReadOnly, err = strconv.ParseBool(value); err != nil {
+			err = fmt.Errorf("read_only is %q, which is neither true nor false", value)
+		}
 	default:
-		err = fmt.Errorf("there is no parameter %q; the parameters are files, memory_limit and threads", name)
+		if _, ok := knownSettings[key]; !ok {
+			return fmt.Errorf("there is no parameter %q; the parameters are files, memory_limit, read_only and the settings %s", name, settingNames())
+		}
+		c.initial[key] = value
 	}
 	return err
 }
 
 func (*connector) Driver() driver.Driver { return sqlDriver{} }
 
-func (c *connector) Connect(context.Context) (driver.Conn, error) {
+func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	conn, err := c.connect()
 	if err != nil {
 		return nil, err
@@ -99,23 +116,34 @@ func (c *connector) Connect(context.Context) (driver.Conn, error) {
 func (c *connector) connect() (conn *driverConn, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.closed || c.db != nil && c.db.isClosed() {
+		return nil, ErrClosed
+	}
 	if c.db == nil {
 		if c.db, err = pools.acquire(c.path, c.options); err != nil {
 			return nil, err
 		}
 	}
 	options, err := c.options.withDefaults()
-	return &driverConn{conn: c.db.connWith(&options)}, err
+	if err != nil {
+		return nil, err
+	}
+	conn = &driverConn{conn: c.db.connWith(&options)}
+	conn.conn.settings, conn.conn.initial = c.settings, c.initial
+	return conn, nil
 }
 
 func (c *connector) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.path == "" || c.db == nil {
+	if c.path == "" {
 		return nil
 	}
 	d := c.db
-	c.db = nil
+	c.db, c.closed = nil, true
+	if d == nil {
+		return nil
+	}
 	return pools.release(d)
 }
 
@@ -137,7 +165,7 @@ func (s *sharing) acquire(path string, options Options) (*DB, error) {
 	defer s.mu.Unlock()
 	directory := directoryOf(path)
 	for d, shared := range s.open {
-		if !os.SameFile(directory, shared.directory) {
+		if !os.SameFile(directory, shared.directory) || options.ReadOnly != d.options.ReadOnly { // Open refuses the mix
 			continue
 		}
 		if options.MemoryLimit != 0 && options.MemoryLimit != d.options.MemoryLimit {

@@ -11,7 +11,10 @@ import (
 )
 
 type driverConn struct {
-	conn  *Conn
+	conn *Conn
+	// tx is the transaction of BeginTx, until database/sql ends it. If SQL text ends it sooner, later
+	// statements must fail rather than commit by themselves.
+	tx    *Tx
 	owned *connector // if it serves this connection alone
 }
 
@@ -22,6 +25,8 @@ var (
 	_ driver.QueryerContext     = (*driverConn)(nil)
 	_ driver.NamedValueChecker  = (*driverConn)(nil)
 	_ driver.Pinger             = (*driverConn)(nil)
+	_ driver.SessionResetter    = (*driverConn)(nil)
+	_ driver.Validator          = (*driverConn)(nil)
 	_ driver.StmtExecContext    = driverStmt{}
 	_ driver.StmtQueryContext   = driverStmt{}
 )
@@ -32,6 +37,18 @@ func (c *driverConn) Close() error {
 		err = errors.Join(err, c.owned.Close())
 	}
 	return err
+}
+
+// IsValid is called as the connection returns to the pool. A transaction that SQL text left open would take in
+// the writes of the next user, and never commit them.
+func (c *driverConn) IsValid() bool { return c.conn.abandon() }
+
+// ResetSession keeps the settings and the TEMP tables.
+func (c *driverConn) ResetSession(context.Context) error {
+	if !c.IsValid() {
+		return driver.ErrBadConn
+	}
+	return nil
 }
 
 // CheckNamedValue lets every Go type through to column.ValueOf.
@@ -56,7 +73,23 @@ func (c *driverConn) BeginTx(ctx context.Context, options driver.TxOptions) (dri
 	if err != nil {
 		return nil, err
 	}
-	return tx, nil
+	c.tx = tx
+	return driverTx{c, tx}, nil
+}
+
+type driverTx struct {
+	conn *driverConn
+	tx   *Tx
+}
+
+func (t driverTx) Commit() error {
+	t.conn.tx = nil
+	return t.tx.Commit()
+}
+
+func (t driverTx) Rollback() error {
+	t.conn.tx = nil
+	return t.tx.Rollback()
 }
 
 func (c *driverConn) Prepare(text string) (driver.Stmt, error) {
@@ -68,7 +101,7 @@ func (c *driverConn) PrepareContext(_ context.Context, text string) (driver.Stmt
 	if err != nil {
 		return nil, err
 	}
-	return driverStmt{stmt}, nil
+	return driverStmt{c, stmt}, nil
 }
 
 func (c *driverConn) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
@@ -76,7 +109,7 @@ func (c *driverConn) ExecContext(ctx context.Context, text string, args []driver
 	if err != nil {
 		return nil, err
 	}
-	return driverStmt{stmt}.ExecContext(ctx, args)
+	return driverStmt{c, stmt}.ExecContext(ctx, args)
 }
 
 func (c *driverConn) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
@@ -84,10 +117,13 @@ func (c *driverConn) QueryContext(ctx context.Context, text string, args []drive
 	if err != nil {
 		return nil, err
 	}
-	return driverStmt{stmt}.QueryContext(ctx, args)
+	return driverStmt{c, stmt}.QueryContext(ctx, args)
 }
 
-type driverStmt struct{ stmt *Stmt }
+type driverStmt struct {
+	conn *driverConn
+	stmt *Stmt
+}
 
 func (driverStmt) Close() error { return nil }
 
@@ -117,14 +153,27 @@ func (s driverStmt) run(ctx context.Context, named []driver.NamedValue, mode res
 			return nil, err
 		}
 	}
+	if tx := s.conn.tx; tx != nil {
+		return s.stmt.On(tx).run(ctx, args, mode)
+	}
 	return s.stmt.run(ctx, args, mode)
 }
 
-var errNeedsContext = errors.New("use the method that takes a context")
+func (s driverStmt) Exec(args []driver.Value) (driver.Result, error) {
+	return s.ExecContext(context.Background(), positional(args))
+}
 
-// Exec and Query complete driver.Stmt. database/sql calls them only where the two above are missing.
-func (driverStmt) Exec([]driver.Value) (driver.Result, error) { return nil, errNeedsContext }
-func (driverStmt) Query([]driver.Value) (driver.Rows, error)  { return nil, errNeedsContext }
+func (s driverStmt) Query(args []driver.Value) (driver.Rows, error) {
+	return s.QueryContext(context.Background(), positional(args))
+}
+
+func positional(args []driver.Value) []driver.NamedValue {
+	named := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+	}
+	return named
+}
 
 type driverResult int64
 

@@ -17,7 +17,7 @@ var (
 	ErrNotDatabase = txn.ErrNotDatabase
 	// ErrTxDone reports the use of a transaction that has ended.
 	ErrTxDone = txn.ErrTxDone
-	// ErrReadOnly reports a write in a read-only transaction.
+	// ErrReadOnly reports a write to a read-only database, or in a read-only transaction.
 	ErrReadOnly = txn.ErrReadOnly
 )
 
@@ -37,7 +37,7 @@ type (
 	UnknownOutcomeError = txn.UnknownOutcomeError
 	// FailedError is a write that was refused because an earlier one met an I/O error.
 	FailedError = txn.FailedError
-	// DamageError lists what Check found.
+	// DamageError is stored data that is missing or wrong, as Open, Check or a read has found it.
 	DamageError = txn.DamageError
 	// PanicError is a panic, in Cairn or in a Scanner or Valuer that it called, that was stopped.
 	PanicError = resource.PanicError

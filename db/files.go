@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport"
 	"github.com/cairn/cairn/query/sql/bind"
+	"github.com/cairn/cairn/txn"
 )
 
 // FileOptions say how files are read or written. Nil gives the defaults.
@@ -57,9 +58,13 @@ func (o *FileOptions) transfer(paths ...string) (t *transfer, err error) {
 func (j *job) openFiles() {
 	options, t := j.conn.options, j.statement.transfer
 	config := importexport.Config{Zone: j.env.Settings.Zone, ParseType: bind.Type, Threads: j.env.Threads, Memory: j.env.Memory}
+	config.Guard = j.guardFiles
 	anywhere := config
 	anywhere.Output = options.Output
 	named := anywhere
+	if t != nil && !t.importing {
+		named.Guard = func(path string, _ bool) error { return txn.CheckOutside(path) } // the program itself names the file
+	}
 	if t != nil && t.progress != nil {
 		named.Progress = func(p importexport.Progress) { t.progress(p.Done, p.Total) }
 	}
@@ -76,6 +81,14 @@ func (j *job) openFiles() {
 	if j.env.Files = j.files; t != nil && !t.importing {
 		j.env.Files = importexport.Anywhere(named) // execution only writes with it
 	}
+}
+
+// guardFiles keeps SQL out of the directories of open databases, and read-only SQL from writing anywhere.
+func (j *job) guardFiles(path string, write bool) error {
+	if err := j.mayWrite(); write && err != nil {
+		return fmt.Errorf("%w, so its SQL writes no files; use Export or cairn export", err)
+	}
+	return txn.CheckOutside(path)
 }
 
 // FileReport returns the statement's report, once all its rows have been read.

@@ -19,13 +19,15 @@ const (
 // InsertSeq is [Insert] for more structs than should be in memory at once. It ranges over them once,
 // and inserts them a piece at a time, so what they point at must not be reused for later ones.
 // They become durable and visible when tx commits. After an error tx has the pieces before the one
-// that failed, and should be rolled back.
+// that failed, and should be rolled back. A sequence may be spent once it is read, so [DB.Update] does
+// not run the transaction again after a conflict, but returns the *ConflictError.
 func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[T]) error {
 	record, indirect := recordOf[T]()
 	fields, err := taggedFields(record)
 	if err != nil {
 		return err
 	}
+	tx.inner.ForbidRetry()
 	sized, recordBytes := lengthOffsets(fields), int(record.Size())
 	piece := make([]T, 0, column.BatchRows)
 	inserted, bytes := 0, 0

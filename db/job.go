@@ -30,6 +30,7 @@ type job struct {
 	mode      resultMode
 	env       exec.Env
 	files     *importexport.Opener // made when the statement is first bound
+	within    *txn.Tx              // the connection's transaction, if it has one
 	snapshot  *txn.Tx              // the job's own, if it reads outside a transaction
 
 	// rows is the job's until its first batch is sent or it has ended.
@@ -59,7 +60,7 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	j.env.Spill, j.env.Memos = &c.db.spill, j.env.Memory.Child()
 	j.env.Results = &function.Budget{Account: j.env.Memory, Workers: j.env.Threads}
 	if c.current != nil {
-		j.env.Now = c.current.began
+		j.within, j.env.Now = c.current.inner, c.current.began
 	}
 	j.rows.zone, j.rows.report = c.settings.Zone, &j.report
 	err := j.begin()
@@ -101,6 +102,9 @@ func (j *job) end(err *error) {
 		return
 	}
 	j.report = j.files.Report()
+	if j.within != nil && j.files.ReadStream() {
+		j.within.ForbidRetry()
+	}
 	if closeErr := j.files.Close(); closeErr != nil { // the statement has had its effect, so it must not seem to fail
 		j.conn.options.Logger.Warn("a temporary copy of the input was not removed", "error", closeErr)
 	}
@@ -108,11 +112,22 @@ func (j *job) end(err *error) {
 
 // reader returns the connection's transaction, or else a snapshot that ends with the job.
 func (j *job) reader() (_ *txn.Tx, err error) {
-	if j.conn.current != nil {
-		return j.conn.current.inner, nil
+	if j.within != nil {
+		return j.within, nil
 	}
 	j.snapshot, err = j.conn.db.store.Begin(txn.TxOptions{ReadOnly: true, Owner: j.conn.owner})
 	return j.snapshot, err
+}
+
+// mayWrite returns ErrReadOnly if the job's SQL must change neither stored data nor files.
+func (j *job) mayWrite() error {
+	switch {
+	case j.conn.db.options.ReadOnly:
+		return txn.ErrOpenReadOnly
+	case j.within != nil && j.within.ReadOnly():
+		return ErrReadOnly
+	}
+	return nil
 }
 
 // write keeps the rows of RETURNING back until the statement is done, and committed if it is on its own.
@@ -121,12 +136,15 @@ func (j *job) write() error {
 		if tx.ReadOnly() {
 			return ErrReadOnly
 		}
+		if j.statement.spendsInput {
+			tx.ForbidRetry()
+		}
 		return j.widening(func() error {
 			return tx.Statement(j.ctx, func() error { return j.run(tx, j.keep) })
 		})
 	}
-	if j.conn.current != nil {
-		return attempt(j.conn.current.inner)
+	if j.within != nil {
+		return attempt(j.within)
 	}
 	return j.conn.db.store.Update(j.ctx, txn.TxOptions{Owner: j.conn.owner}, attempt)
 }
@@ -248,7 +266,7 @@ func (j *job) control() error {
 	c := j.conn
 	switch s := bound.(type) {
 	case *plan.Set:
-		return c.settings.set(s)
+		return c.settings.set(s, c.initial)
 	case *plan.Begin:
 		_, err := c.begin(context.Background(), TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable})
 		return err
@@ -259,6 +277,9 @@ func (j *job) control() error {
 		_, commit := s.(*plan.Commit)
 		return c.current.end(j.ctx, commit)
 	case *plan.Checkpoint:
+		if err := j.mayWrite(); err != nil {
+			return err
+		}
 		if s.Vacuum {
 			return c.db.store.Vacuum(j.ctx)
 		}

@@ -29,6 +29,9 @@ type Options struct {
 	Output io.Writer
 	// MustExist makes Open fail with an error that is fs.ErrNotExist, rather than create a database.
 	MustExist bool
+	// ReadOnly opens a database that exists, and writes nothing to its directory. Any number of processes
+	// can do so at once, while none has it open for writing. SQL changes only TEMP tables, and writes no files.
+	ReadOnly bool
 	// Logger is told of background work and failures. By default nothing is logged.
 	Logger *slog.Logger
 }

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -30,21 +31,32 @@ var knownSettings = map[string]setting{
 	"timezone":           {"UTC", setTimeZone},
 }
 
-func (s *settings) set(change *plan.Set) error {
+func settingNames() string { return strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ") }
+
+func (s *settings) set(change *plan.Set, initial map[string]string) error {
 	known, ok := knownSettings[change.Name]
 	switch {
 	case change.Name == "memory_limit":
 		return fmt.Errorf("memory_limit is shared by all connections, and can only be given when the database is opened")
 	case !ok:
-		names := strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ")
-		return fmt.Errorf("there is no setting %s; the settings are %s", column.QuoteText(change.Name), names)
+		return fmt.Errorf("there is no setting %s; the settings are %s", column.QuoteText(change.Name), settingNames())
 	case change.Value.IsNull():
-		return known.apply(s, known.initial)
+		return known.apply(s, cmp.Or(initial[change.Name], known.initial))
 	}
 	if err := known.apply(s, change.Value.String()); err != nil {
 		return fmt.Errorf("cannot set %s: %w", change.Name, err)
 	}
 	return nil
+}
+
+// settingsOf applies settings that are given by their names in lower case.
+func settingsOf(texts map[string]string) (s settings, _ error) {
+	for name, text := range texts {
+		if err := knownSettings[name].apply(&s, text); err != nil {
+			return s, fmt.Errorf("cannot set %s: %w", name, err)
+		}
+	}
+	return s, nil
 }
 
 func setNullOrder(s *settings, text string) error {

@@ -19,6 +19,8 @@ type statement struct {
 	build builder
 	// transfer is set for an import or export that the program asked for itself.
 	transfer *transfer
+	// spendsInput says that its rows come from a reader that cannot start again.
+	spendsInput bool
 
 	keepsPlans bool
 	plans      atomic.Pointer[[]*keptPlan]

@@ -1,7 +1,6 @@
 package db_test
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,30 +10,50 @@ import (
 	"github.com/cairn/cairn/db"
 )
 
-var rewriteStored = flag.Bool("rewrite-stored", false, "write testdata/format1 anew, after a deliberate change of the format")
+// The released version wrote the databases in testdata, from the scripts beside them. They are never written anew.
 
-const storedDatabase = "../testdata/format1"
+// storedCopy returns the path of a copy of one of them, and its script.
+func storedCopy(t *testing.T, name string) (path, script string) {
+	path = filepath.Join(t.TempDir(), "copy")
+	check(t, os.CopyFS(path, os.DirFS("../testdata/"+name)))
+	return path, string(must(os.ReadFile("../testdata/" + name + ".sql"))(t))
+}
+
+func wantSameTables(t *testing.T, got, want db.Querier, tables ...string) {
+	t.Helper()
+	for _, table := range tables {
+		text := "SELECT * FROM " + table + " ORDER BY 1"
+		wantRows(t, got, strings.Join(must(linesOf(must(want.Query(t.Context(), text))(t)))(t), "; "), text)
+	}
+}
+
+func TestStoredDatabaseThatWasKilled(t *testing.T) {
+	path, script := storedCopy(t, "format1-killed")
+	fresh, before := open(t, script), filesOf(t, path)
+	for _, readOnly := range []bool{true, false, false} {
+		stored := must(db.Open(path, &db.Options{MustExist: true, ReadOnly: readOnly}))(t)
+		wantSameTables(t, stored, fresh, "events", "notes", "kinds")
+		if !readOnly {
+			for _, on := range []*db.DB{stored, fresh} {
+				must(on.Exec(t.Context(), "INSERT INTO notes (body) VALUES ('more')"))(t)
+			}
+		}
+		if closeChecked(t, stored); readOnly {
+			wantFiles(t, path, before)
+		}
+	}
+}
 
 // TestStoredDatabase fails if a change makes databases that were written earlier unreadable.
 func TestStoredDatabase(t *testing.T) {
-	ctx, script := t.Context(), string(must(os.ReadFile(storedDatabase+".sql"))(t))
-	if *rewriteStored {
-		check(t, os.RemoveAll(storedDatabase))
-		store := must(db.Open(storedDatabase, nil))(t)
-		must(store.Exec(ctx, script))(t)
-		closeChecked(t, store)
-	}
+	ctx := t.Context()
+	path, script := storedCopy(t, "format1")
 	fresh := open(t, strings.Replace(script, "CHECKPOINT;", "", 1)) // nothing in it is encoded
-	path := filepath.Join(t.TempDir(), "copy")
-	check(t, os.CopyFS(path, os.DirFS(storedDatabase)))
 	stored := must(db.Open(path, &db.Options{MustExist: true}))(t)
 	defer closeChecked(t, stored)
 	check(t, stored.Check(ctx))
 
-	for _, table := range []string{"types", "encodings", "nested", "tickets", "made"} {
-		text := "SELECT * FROM " + table + " ORDER BY 1"
-		wantRows(t, stored, strings.Join(must(linesOf(must(fresh.Query(ctx, text))(t)))(t), "; "), text)
-	}
+	wantSameTables(t, stored, fresh, "types", "encodings", "nested", "tickets", "made")
 	wantRows(t, stored, "40 | 1485", "SELECT (SELECT count(*) FROM types), (SELECT count(*) FROM encodings)")
 	for _, forced := range regexp.MustCompile(`(\w+) \w+ ENCODING (\w+)`).FindAllStringSubmatch(script, -1) {
 		wantRows(t, stored, "1", `SELECT count(*) FROM cairn_segments('encodings')

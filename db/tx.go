@@ -13,6 +13,7 @@ import (
 
 // TxOptions says what kind of transaction to begin.
 type TxOptions struct {
+	// ReadOnly refuses SQL that changes tables or files, and VACUUM and CHECKPOINT.
 	ReadOnly bool
 	// Serializable makes a commit that writes fail with a *ConflictError if a table that it read has
 	// changed since it began.
@@ -139,7 +140,8 @@ func (d *DB) View(ctx context.Context, work func(*Tx) error) error {
 }
 
 // Update calls work in a transaction, and commits unless it fails or panics. If the commit loses
-// a conflict, work is called again, so it should have no other effects. It must write through the
+// a conflict, work is called again, so it should have no other effects. The exception is
+// work that has used up its input, through InsertSeq, ImportArrow or a pipe: Update then returns the conflict. It must write through the
 // transaction that it is given, and not through d.
 func (d *DB) Update(ctx context.Context, work func(*Tx) error) error {
 	conn := d.Conn()

@@ -41,6 +41,9 @@ type Config struct {
 	Output io.Writer
 	// Progress is called as bytes are read or written, by one goroutine at a time.
 	Progress func(Progress)
+	// Guard, if set, is asked before a path is opened or changed, and refuses it with an error. The path is
+	// absolute, or relative to the working directory. Patterns pass over the directories that it refuses.
+	Guard func(path string, write bool) error
 	// ParseType reads the name of a SQL type, for the options types and columns.
 	ParseType func(name string) (column.Type, error)
 }
@@ -81,7 +84,7 @@ type Opener struct {
 // Beneath returns an Opener of the files beneath a directory, to which paths are relative.
 // Neither .., nor a link, nor a pattern leads out of it.
 func Beneath(directory string, config Config) *Opener {
-	return &Opener{config: config, disk: confined(directory)}
+	return &Opener{config: config, disk: confined(directory).guarded(directory, config.Guard)}
 }
 
 // Anywhere returns an Opener of any file that the process may use. Input and Output default to
@@ -93,7 +96,7 @@ func Anywhere(config Config) *Opener {
 	if config.Output == nil {
 		config.Output = os.Stdout
 	}
-	return &Opener{config: config, disk: unconfined}
+	return &Opener{config: config, disk: fileSystem(unconfined).guarded("", config.Guard)}
 }
 
 // NoFiles returns an Opener that refuses every file.
@@ -140,6 +143,13 @@ func (o *Opener) Used() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return len(o.datasets) > 0
+}
+
+// ReadStream reports whether input was read that cannot be read again once the Opener is closed, such as a pipe.
+func (o *Opener) ReadStream() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.spools) > 0
 }
 
 // Report returns the notes and counts of the statement's last attempt.

@@ -169,7 +169,7 @@ func (db *DB) Checkpoint(ctx context.Context) error {
 		return ErrClosed
 	}
 	if db.readOnly {
-		return ErrReadOnly
+		return ErrOpenReadOnly
 	}
 	return db.maintain(ctx, mergeAtCheckpoint)
 }

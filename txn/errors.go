@@ -11,11 +11,12 @@ import (
 
 // The errors that carry no detail.
 var (
-	ErrClosed      = store.ErrClosed
-	ErrInUse       = store.ErrInUse
-	ErrNotDatabase = store.ErrNotDatabase
-	ErrTxDone      = errors.New("the transaction has already ended")
-	ErrReadOnly    = store.ErrReadOnly
+	ErrClosed       = store.ErrClosed
+	ErrInUse        = store.ErrInUse
+	ErrNotDatabase  = store.ErrNotDatabase
+	ErrTxDone       = errors.New("the transaction has already ended")
+	ErrReadOnly     = store.ErrReadOnly
+	ErrOpenReadOnly = store.ErrOpenReadOnly
 
 	errNoStatement = errors.New("a write needs a running statement")
 )

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 )
 
@@ -25,6 +26,9 @@ func (db *DB) Update(ctx context.Context, options TxOptions, work func(*Tx) erro
 		if _, lost := errors.AsType[*ConflictError](err); !lost || tx == nil {
 			return err
 		}
+		if tx.noRetry.Load() {
+			return fmt.Errorf("%w; the transaction is not run again, because it has used up a reader, a sequence or a pipe", err)
+		}
 		for _, ids := range [...]tree[uint64, bool]{tx.main.changedTables, tx.read} {
 			for id := range ids.all() {
 				if tx.main.base.tables.get(id) != nil && !slices.Contains(contested, id) {
@@ -37,6 +41,9 @@ func (db *DB) Update(ctx context.Context, options TxOptions, work func(*Tx) erro
 		}
 	}
 }
+
+// ForbidRetry makes Update return a conflict. It is for work that has read input which a second attempt would find spent.
+func (tx *Tx) ForbidRetry() { tx.noRetry.Store(true) }
 
 // attempt returns the transaction if it got as far as Commit.
 func (db *DB) attempt(ctx context.Context, options TxOptions, turn []uint64, work func(*Tx) error) (*Tx, error) {

@@ -84,7 +84,7 @@ func (tx *Tx) writable() error {
 // writableThrough is writable for one table. The caller holds mu.
 func (tx *Tx) writableThrough(h *handle) error {
 	if tx.db.readOnly && h.workspace == &tx.main {
-		return ErrReadOnly
+		return ErrOpenReadOnly
 	}
 	return tx.writable()
 }
@@ -111,7 +111,7 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 		return err
 	}
 	if tx.db.readOnly && tx.main.changed() {
-		return ErrReadOnly
+		return ErrOpenReadOnly
 	}
 	if err := tx.applyWrites(ctx); err != nil {
 		return err

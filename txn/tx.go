@@ -27,6 +27,7 @@ type Tx struct {
 	db       *DB
 	options  TxOptions
 	done     atomic.Bool
+	noRetry  atomic.Bool
 	pictures pictures
 
 	mu         sync.Mutex

@@ -18,7 +18,7 @@ func (db *DB) Vacuum(ctx context.Context) error {
 		return ErrClosed
 	}
 	if db.readOnly {
-		return ErrReadOnly
+		return ErrOpenReadOnly
 	}
 	resource.MeterOf(ctx).Expect(db.untidyRows())
 	if err := db.maintain(ctx, mergeAtVacuum); err != nil {

@@ -34,7 +34,7 @@ func (a *app) inspectCommand() *cobra.Command {
 			} else if len(args) == 2 {
 				describe = describeColumns
 			}
-			return a.withDatabase(cmd.Context(), path, mustExist, func(ctx context.Context, store *db.DB) error {
+			return a.withDatabase(cmd.Context(), path, onlyRead, func(ctx context.Context, store *db.DB) error {
 				rows, err := describe(ctx, store, args[len(args)-1])
 				if err != nil {
 					return err

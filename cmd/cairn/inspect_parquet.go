@@ -26,7 +26,7 @@ func (a *app) inspectParquet(ctx context.Context, path string, format outputForm
 			frames[0].Select(named("column", "row_group", "nulls", "min", "max", "raw_min", "raw_max")...),
 		}
 	}
-	return a.withDatabase(ctx, db.InMemory, mustExist, func(ctx context.Context, store *db.DB) error {
+	return a.withDatabase(ctx, db.InMemory, onlyRead, func(ctx context.Context, store *db.DB) error {
 		for i, frame := range frames {
 			if i > 0 {
 				fmt.Fprintln(a.out)

@@ -28,6 +28,7 @@ type app struct {
 
 	memoryLimit string
 	threads     int
+	readOnly    bool
 }
 
 // exitInterrupted is the status that shells give a command that Ctrl-C ended.
@@ -79,7 +80,8 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.log)
 	root.PersistentFlags().StringVar(&a.memoryLimit, "memory-limit", "", "`size` of memory to use at most, such as 512MiB (default: a quarter of what there is)")
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "workers for each statement (default: one for each core)")
-	root.AddCommand(a.sqlCommand(), a.importCommand(), a.exportCommand(), a.inspectCommand(), a.checkCommand(), a.backupCommand(), a.vacuumCommand())
+	root.PersistentFlags().BoolVar(&a.readOnly, "read-only", false, "change nothing in the database, and share it with other readers")
+	root.AddCommand(a.sqlCommand(), a.importCommand(), a.exportCommand(), a.inspectCommand(), a.checkCommand(), a.backupCommand(), a.salvageCommand(), a.vacuumCommand())
 	return root
 }
 

@@ -3,17 +3,21 @@ package main
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 )
 
 // maintenance completes a command that works on a database that exists, and then says what it did.
-func (a *app) maintenance(cmd *cobra.Command, work func(ctx context.Context, store *db.DB, args []string) (summary string, err error)) *cobra.Command {
+func (a *app) maintenance(mode openMode, cmd *cobra.Command, work func(ctx context.Context, store *db.DB, args []string) (summary string, err error)) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return a.withDatabase(cmd.Context(), args[0], mustExist, func(ctx context.Context, store *db.DB) error {
+		return a.withDatabase(cmd.Context(), args[0], mode, func(ctx context.Context, store *db.DB) error {
 			ctx, rows := rowGauge(ctx)
 			a.progress.show(rows)
 			summary, err := work(ctx, store, args)
@@ -27,7 +31,7 @@ func (a *app) maintenance(cmd *cobra.Command, work func(ctx context.Context, sto
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	return a.maintenance(&cobra.Command{
+	return a.maintenance(onlyRead, &cobra.Command{
 		Use:     "check DB",
 		Short:   "Verify every segment, dictionary and key, and name what is damaged",
 		Example: "  cairn check shop.cairn",
@@ -38,7 +42,7 @@ func (a *app) checkCommand() *cobra.Command {
 }
 
 func (a *app) backupCommand() *cobra.Command {
-	return a.maintenance(&cobra.Command{
+	return a.maintenance(onlyRead, &cobra.Command{
 		Use:     "backup DB DEST",
 		Short:   "Copy a database to a directory that is missing or empty",
 		Example: "  cairn backup shop.cairn backups/monday.cairn",
@@ -48,6 +52,45 @@ func (a *app) backupCommand() *cobra.Command {
 		a.progress.show(gauge{func() (int64, int64) { return diskBytes(args[1]), total }, size})
 		return "copied to " + args[1], store.Backup(ctx, args[1])
 	})
+}
+
+func (a *app) salvageCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "salvage DB DEST",
+		Short: "Copy what is intact of a damaged database to a directory that is missing or empty",
+		Long: "Copies what is provably intact of a damaged database into a new one, and lists what is not.\n" +
+			"It never writes to DB.",
+		Example: "  cairn salvage shop.cairn saved.cairn",
+		Args:    arguments(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := a.options()
+			if err != nil {
+				return err
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			ctx, rows := rowGauge(ctx)
+			a.progress.show(rows)
+			defer a.progress.hide()
+			report, err := db.Salvage(ctx, args[0], args[1], options)
+			if err == nil {
+				a.printSalvaged(report)
+			}
+			return err
+		},
+	}
+}
+
+func (a *app) printSalvaged(report db.SalvageReport) {
+	for _, table := range slices.Sorted(maps.Keys(report.Rows)) {
+		a.note("saved: %s of table %s", texttable.Counted(report.Rows[table], "row"), column.QuoteName(table))
+	}
+	for _, lost := range report.Lost {
+		a.note("lost: %s", lost)
+	}
+	if len(report.Lost) == 0 {
+		a.note("nothing was lost")
+	}
 }
 
 func diskBytes(folder string) (bytes int64) {
@@ -63,7 +106,7 @@ func diskBytes(folder string) (bytes int64) {
 }
 
 func (a *app) vacuumCommand() *cobra.Command {
-	return a.maintenance(&cobra.Command{
+	return a.maintenance(mustExist, &cobra.Command{
 		Use:     "vacuum DB",
 		Short:   "Return the space of deleted rows to the file system",
 		Example: "  cairn vacuum shop.cairn",

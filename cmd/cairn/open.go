@@ -12,11 +12,13 @@ import (
 	"github.com/cairn/cairn/query"
 )
 
-type openMode bool
+// An openMode is the most that a command does to its database.
+type openMode int
 
 const (
-	mustExist openMode = false
-	mayCreate openMode = true
+	onlyRead openMode = iota
+	mustExist
+	mayCreate
 )
 
 // withDatabase opens a database for work, which Ctrl-C cancels.
@@ -26,21 +28,37 @@ func (a *app) withDatabase(ctx context.Context, path string, mode openMode, work
 	return a.open(path, mode, func(store *db.DB) error { return work(ctx, store) })
 }
 
-// open removes a directory that it has created if work fails or leaves nothing in it.
-func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err error) {
-	options := &db.Options{Threads: a.threads, AnyFile: true, Output: a.out, MustExist: mode == mustExist && path != db.InMemory}
+func (a *app) options() (options *db.Options, err error) {
+	options = &db.Options{Threads: a.threads, AnyFile: true, Output: a.out}
 	if a.memoryLimit != "" {
 		if options.MemoryLimit, err = db.ParseSize(a.memoryLimit); err != nil {
-			return fmt.Errorf("--memory-limit: %w", err)
+			return nil, fmt.Errorf("--memory-limit: %w", err)
 		}
 	}
+	return options, nil
+}
+
+// open removes a directory that it has created if work fails or leaves nothing in it.
+func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err error) {
+	options, err := a.options()
+	if err != nil {
+		return err
+	}
+	options.MustExist, options.ReadOnly = mode == mustExist, a.readOnly || mode == onlyRead && path != db.InMemory
 	created := missingFolders(path)
 	store, err := db.Open(path, options)
 	if errors.Is(err, db.ErrInUse) {
-		return fmt.Errorf("%w\nOne process at a time can use a database. To query it meanwhile, have that process call Backup, and open the copy", err)
+		return fmt.Errorf("%w\nA process that writes to a database has it to itself, and only those that use --read-only share one. "+
+			"To query it meanwhile, have the writer call Backup, and open the copy", err)
+	}
+	if _, damaged := errors.AsType[*db.DamageError](err); damaged {
+		return fmt.Errorf("%w\nNothing was changed. Restore a backup, or copy what is intact with: cairn salvage DB DEST", err)
 	}
 	if err != nil {
 		return err
+	}
+	if torn := store.TornLog(); torn != nil {
+		a.note("note: %v", torn)
 	}
 	err = work(store)
 	a.progress.hide()

@@ -107,7 +107,7 @@ func (a *app) exportCommand() *cobra.Command {
   cairn export :memory: orders.csv orders.ndjson`,
 		Args: arguments(3, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.transfer(cmd.Context(), args[0], mustExist, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (string, error) {
+			return a.transfer(cmd.Context(), args[0], onlyRead, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (string, error) {
 				frame, err := tableOrQuery(ctx, store, args[1])
 				if err != nil {
 					return "", err

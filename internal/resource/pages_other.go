@@ -5,3 +5,8 @@ package resource
 func adviseHugePages([]byte) {}
 
 func releasePages([]byte) {}
+
+func populateHugePages([]byte) {}
+
+// WithdrawAdvice does nothing, since only Linux is asked for huge pages.
+func WithdrawAdvice() {}

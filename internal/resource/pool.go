@@ -57,7 +57,9 @@ func alloc[T any](a *Account, n int, uncleared bool) []T {
 		} else {
 			start = &Cast[byte](make([]uint64, size/8))[0]
 		}
-		WillFill(unsafe.Pointer(start), size)
+		if size >= hugePageBytes {
+			adviseHugePages(unsafe.Slice(start, size))
+		}
 	}
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]
 }
@@ -116,7 +118,7 @@ func Fill[T any](buffer []T, value T) {
 // WillFill says that all of a new allocation is about to be written, so that it may take fewer page faults.
 func WillFill(start unsafe.Pointer, bytes int) {
 	if bytes >= hugePageBytes {
-		adviseHugePages(unsafe.Slice((*byte)(start), bytes))
+		populateHugePages(unsafe.Slice((*byte)(start), bytes))
 	}
 }
 

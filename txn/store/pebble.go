@@ -109,7 +109,7 @@ func (s *Store) allowWrites() error {
 		return nil
 	}
 	if s.readOnly {
-		return ErrReadOnly
+		return ErrOpenReadOnly
 	}
 	s.using.Lock()
 	defer s.using.Unlock()

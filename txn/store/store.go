@@ -34,8 +34,16 @@ const (
 // ErrClosed reports the use of a database after Close.
 var ErrClosed = errors.New("the database is closed")
 
-// ErrReadOnly reports a write to a read-only database, or in a read-only transaction.
-var ErrReadOnly = errors.New("the database or transaction is read-only")
+// ErrReadOnly reports a write in a read-only transaction. ErrOpenReadOnly, which wraps it, reports one to a read-only database.
+var (
+	ErrReadOnly           = errors.New("the transaction is read-only")
+	ErrOpenReadOnly error = openReadOnlyError{}
+)
+
+type openReadOnlyError struct{}
+
+func (openReadOnlyError) Error() string { return "the database is open read-only" }
+func (openReadOnlyError) Unwrap() error { return ErrReadOnly }
 
 // FailedError reports that a write to the database's files went wrong, now or earlier.
 type FailedError struct{ Cause error }

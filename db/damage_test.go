@@ -118,7 +118,8 @@ func TestDamageIsRefusedAndSalvaged(t *testing.T) {
 }
 
 func TestSalvageKeepsTheRowGroupsAroundADamagedOne(t *testing.T) {
-	path := onDisk(t, `CREATE TABLE t (id BIGINT PRIMARY KEY, v BIGINT, kind VARCHAR); CREATE INDEX by_v ON t (v); CREATE VIEW w AS FROM t;
+	path := onDisk(t, `SET threads = 1; -- so that the row groups lie in order
+		CREATE TABLE t (id BIGINT PRIMARY KEY, v BIGINT, kind VARCHAR); CREATE INDEX by_v ON t (v); CREATE VIEW w AS FROM t;
 		INSERT INTO t SELECT i * 7919 % 300007, hash(i) // 2, 'kind ' || i % 9 FROM range(4 * 65536) r(i); DELETE FROM t WHERE id = 0`)
 	largest := slices.MaxFunc(must(filepath.Glob(filepath.Join(path, "*.sst")))(t), func(a, b string) int {
 		return int(must(os.Stat(a))(t).Size() - must(os.Stat(b))(t).Size())

@@ -5,6 +5,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"runtime/debug"
+	"strconv"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -71,9 +74,9 @@ func TestHugePageAdviceEndsWithTheDatabase(t *testing.T) {
 	}
 	// A process of its own has no buffers of other tests.
 	if os.Getenv("CAIRN_TEST_AS") == "" {
-		for _, debug := range []string{"", "disablethp=1"} {
-			if output, passed := inOtherProcess(t, "CAIRN_TEST_AS=host", "GODEBUG="+debug); !passed {
-				t.Errorf("with GODEBUG=%s: %s", debug, output)
+		for _, setting := range []string{"", "disablethp=1"} {
+			if output, passed := inOtherProcess(t, "CAIRN_TEST_AS=host", "GODEBUG="+setting); !passed {
+				t.Errorf("with GODEBUG=%s: %s", setting, output)
 			}
 		}
 		return
@@ -88,5 +91,38 @@ func TestHugePageAdviceEndsWithTheDatabase(t *testing.T) {
 	}
 	if check(t, store.Close()); advised() {
 		t.Error("advice is left after Close")
+	}
+}
+
+// Under cgo Pebble allocates with malloc, which no collection frees. The scenario "rounds" in bench goes on for longer.
+func TestReadsLeaveNoMemoryBehind(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector's own memory grows")
+	}
+	if os.Getenv("CAIRN_TEST_AS") == "" {
+		if output, passed := inOtherProcess(t, "CAIRN_TEST_AS=host"); !passed {
+			t.Error(output)
+		}
+		return
+	}
+	resident := func() int {
+		debug.FreeOSMemory()
+		status := must(os.ReadFile("/proc/self/status"))(t)
+		return must(strconv.Atoi(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1])))(t) << 10
+	}
+	path := onDisk(t, "CREATE TABLE t AS SELECT hash(i) AS h FROM range(20000) r(i)")
+	var settled int
+	for round := range 250 {
+		if round == 50 {
+			settled = resident()
+		}
+		store := must(db.Open(path, nil))(t)
+		wantRows(t, store, "20000", "SELECT count(*) FROM t WHERE h % 2 < 2")
+		runtime.GC() // twice empties a sync.Pool
+		runtime.GC()
+		closeChecked(t, store)
+	}
+	if grown := resident() - settled; grown > 12<<20 {
+		t.Errorf("200 rounds have added %d KiB", grown>>10)
 	}
 }

@@ -15,7 +15,7 @@ import (
 // changingStatements each change the table t or a file, given a directory with in.csv.
 var changingStatements = []string{
 	"DELETE FROM t", "INSERT INTO t VALUES (1)", "INSERT INTO t FROM range(100000)", "UPDATE t SET i = 0", "TRUNCATE t", "DROP TABLE t",
-	"CREATE TABLE u (i INT)", "CREATE VIEW v AS FROM t", "ALTER TABLE t ADD COLUMN j INT", "CREATE INDEX x ON t (i)", "OPTIMIZE t ORDER BY (i)",
+	"CREATE TABLE u (i INT)", "CREATE VIEW v AS FROM t", "ALTER TABLE t ADD COLUMN j INT", "CREATE INDEX x ON t (i)", "OPTIMIZE t",
 	"VACUUM", "CHECKPOINT", "EXPLAIN ANALYZE DELETE FROM t", "COPY t FROM 'in.csv'",
 	"COPY t TO 'out.csv'", "EXPLAIN ANALYZE COPY t TO 'out.csv'", "COPY (SELECT i, 1 AS k FROM t) TO 'parts' (FORMAT csv, PARTITION_BY (k))",
 	"FROM read_csv('bad.csv', rejects = 'out.csv', types = {'i': 'INT'})",

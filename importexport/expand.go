@@ -63,7 +63,7 @@ func (e *expansion) match(dir string, pattern []string, dataOnly bool) error {
 			continue
 		}
 		if deep && entry.IsDir() { // not through links, which may form a loop
-			if err := e.match(path, pattern, dataOnly); err != nil {
+			if err := unlessGuarded(e.match(path, pattern, dataOnly)); err != nil {
 				return err
 			}
 		}
@@ -87,7 +87,7 @@ func (e *expansion) take(path string, left []string) error {
 	case err != nil:
 		return err
 	case info.IsDir() && len(left) > 0:
-		return e.match(path, left, false)
+		return unlessGuarded(e.match(path, left, false))
 	case info.Mode().IsRegular() && len(left) == 0:
 		e.names = append(e.names, path)
 	}

@@ -1,6 +1,7 @@
 package importexport
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,6 +27,14 @@ type guardedDirectory struct {
 type guardError struct{ error }
 
 func (e guardError) Unwrap() error { return e.error }
+
+// unlessGuarded drops a refusal, for a walk that passes over such directories.
+func unlessGuarded(err error) error {
+	if _, refused := errors.AsType[guardError](err); refused {
+		return nil
+	}
+	return err
+}
 
 // full does not clean the path, since ".." after a link leads elsewhere.
 func (g guardedDirectory) full(name string) string {

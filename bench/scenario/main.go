@@ -1,6 +1,6 @@
 // Command scenario uses Cairn as a service or an operator would, and fails if a promise is broken.
 //
-//	CGO_ENABLED=0 go run ./scenario NAME [flags]
+//	go run ./scenario NAME [flags]
 package main
 
 import (
@@ -24,6 +24,7 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"billing":  runBilling,
 	"backfill": runBackfill,
 	"soak":     runSoak,
+	"rounds":   runRounds,
 	"latency":  runLatency,
 	"limits":   runLimits,
 }
@@ -64,7 +65,7 @@ func run(args []string) (err error) {
 	data := flags.String("data", "", "`folder` for the files, which are removed at the end (default: the system's temporary one)")
 	flags.StringVar(&s.binary, "cairn", "", "absolute `path` of the command line (default: build it)")
 	flags.StringVar(&s.python, "python", "", "absolute `path` of a Python with pyarrow, to read the backfill's exports (default: python3, if it has pyarrow)")
-	flags.StringVar(&s.only, "only", "", "in latency and limits, run only the work whose name has this `text`")
+	flags.StringVar(&s.only, "only", "", "in latency, limits and rounds, run only the work whose name has this `text`")
 	flags.Float64Var(&s.scale, "scale", 1, "share of the full size and duration")
 	flags.DurationVar(&s.duration, "duration", 0, "length of the soak or of the ingest (default: 20 or 10 minutes, times the scale)")
 	flags.Uint64Var(&s.seed, "seed", 1, "seed of the random choices")

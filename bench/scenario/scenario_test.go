@@ -12,11 +12,13 @@ func TestMain(m *testing.M) {
 }
 
 func TestScenariosInSmall(t *testing.T) {
-	for _, name := range []string{"requests", "billing", "backfill", "soak", "latency", "limits"} {
+	for _, name := range []string{"requests", "billing", "backfill", "soak", "rounds", "latency", "limits"} {
 		t.Run(name, func(t *testing.T) {
 			s := &setup{folder: t.TempDir(), scale: 0.002, seed: 1, busy: 1, duration: 2 * time.Second, logf: t.Logf}
 			if name == "soak" {
 				s.scale = 0.1
+			} else if name == "rounds" {
+				s.scale = 0.02
 			}
 			if err := scenarios[name](t.Context(), s); err != nil {
 				t.Error(err)

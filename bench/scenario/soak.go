@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -206,29 +208,34 @@ var soakMeasures = [...]struct {
 	name string
 	// slack is the growth that means nothing: buffers that fill once, and chance.
 	slack int64
-}{{"live heap", 24 << 20}, {"charged memory", 16 << 20}, {"goroutines", 12}, {"disk", 32 << 20}}
+}{{"live heap", 24 << 20}, {"charged memory", 16 << 20}, {"goroutines", 12}, {"disk", 32 << 20}, {"resident memory", 32 << 20}}
 
 func (s *soak) sample() soakSample {
 	var memory runtime.MemStats
-	runtime.GC()
+	debug.FreeOSMemory()
 	runtime.ReadMemStats(&memory)
 	stats := s.store.Stats()
-	sample := soakSample{int64(memory.HeapAlloc), stats.MemoryBytes - stats.QueryBytes, int64(runtime.NumGoroutine()), stats.DiskBytes}
-	s.logf("heap %d MiB, charged %d MiB, %d goroutines, disk %d MiB, %d commits", sample[0]>>20, sample[1]>>20, sample[2], sample[3]>>20, stats.Commits)
+	sample := soakSample{int64(memory.HeapAlloc), stats.MemoryBytes - stats.QueryBytes, int64(runtime.NumGoroutine()), stats.DiskBytes, worker.ResidentBytes()}
+	s.logf("heap %d MiB, charged %d MiB, %d goroutines, disk %d MiB, resident %d MiB, %d commits",
+		sample[0]>>20, sample[1]>>20, sample[2], sample[3]>>20, sample[4]>>20, stats.Commits)
 	return sample
 }
 
-// flat compares the least values of the second and the last quarter, since work in progress only adds.
 func flat(samples []soakSample) (err error) {
-	quarter := len(samples) / 4
 	for i, measure := range soakMeasures {
-		early, late := samples[quarter][i], samples[3*quarter][i]
-		for j := range quarter {
-			early, late = min(early, samples[quarter+j][i]), min(late, samples[3*quarter+j][i])
+		values := make([]int64, len(samples))
+		for j, sample := range samples {
+			values[j] = sample[i]
 		}
-		if late > early+measure.slack {
+		if early, late := settledLeast(values); late > early+measure.slack {
 			err = errors.Join(err, fmt.Errorf("%s grew from %d to %d", measure.name, early, late))
 		}
 	}
 	return err
+}
+
+// settledLeast returns the least values of the second and the last quarter, since work in progress only adds.
+func settledLeast(values []int64) (early, late int64) {
+	quarter := len(values) / 4
+	return slices.Min(values[quarter : 2*quarter]), slices.Min(values[3*quarter:])
 }

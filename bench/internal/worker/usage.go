@@ -26,9 +26,14 @@ func CPUTime() time.Duration {
 // resetPeak makes Linux start its high-water mark of resident memory again.
 func resetPeak() { _ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) }
 
-func peakBytes() int64 {
+func peakBytes() int64 { return statusBytes("VmHWM:") }
+
+// ResidentBytes returns the process's resident memory now, or zero on systems other than Linux.
+func ResidentBytes() int64 { return statusBytes("VmRSS:") }
+
+func statusBytes(field string) int64 {
 	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, rest, _ := strings.Cut(string(status), field)
 	var kibibytes int64
 	_, _ = fmt.Sscan(rest, &kibibytes)
 	return kibibytes << 10

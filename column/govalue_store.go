@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/big"
 	"reflect"
-	"strconv"
 	"time"
 )
 
@@ -202,14 +201,10 @@ func (v Value) wholeNumber() (Int128, bool) {
 }
 
 func (v Value) nearestFloat() float64 {
-	switch {
-	case v.Type.Class() == ClassFloat:
+	if v.Type.Class() == ClassFloat {
 		return v.Float()
-	case v.Type.Scale == 0:
-		return v.bits.Float64()
 	}
-	f, _ := strconv.ParseFloat(v.String(), 64) // a DECIMAL's text always parses
-	return f
+	return v.bits.ScaledFloat(int(v.Type.Scale), 64)
 }
 
 func (v Value) storeBytes(dst reflect.Value) error {

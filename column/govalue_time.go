@@ -62,22 +62,10 @@ func (m Moment) At(offset int64) Moment {
 
 // Moment takes apart a DATE or a timestamp. A TIMESTAMPTZ is in UTC unless ValueOf made it of a time.Time,
 // whose offset and nanoseconds it then has.
-func (v Value) Moment() (m Moment) {
-	if sign := v.Type.InfinitySign(v.Int()); sign != 0 {
-		return Moment{Infinite: int8(sign)}
-	}
-	switch v.Type.Kind {
-	case KindDate:
-		return Moment{Days: v.Int()}
-	case KindTimestampNS:
-		seconds, nanos := floorDivide(v.Int(), nanosPerSecond)
-		m = momentAt(seconds, nanos, 0)
-	default:
-		seconds, micros := floorDivide(v.Int(), microsPerSecond)
-		m = momentAt(seconds, micros*1000+int64(v.nanos), int64(v.offset))
-	}
-	m.HasZone = v.Type.Kind == KindTimestampTZ
-	return m
+func (v Value) Moment() Moment {
+	m := v.Type.Moment(v.Int(), nil)
+	m.Nanos += int64(v.nanos)
+	return m.At(int64(v.offset))
 }
 
 // timeValue returns a TIMESTAMPTZ, or a DATE for the days that lie beyond all timestamps.

@@ -50,13 +50,7 @@ func (a Int128) Float64() float64 {
 	if small, ok := a.Int64(); ok {
 		return float64(small)
 	}
-	hi, lo := a.magnitude()
-	shift := bits.Len64(hi)
-	top := hi<<(64-shift) | lo>>shift
-	if lo<<(64-shift) != 0 {
-		top |= 1 // the dropped bits decide a tie
-	}
-	return math.Copysign(math.Ldexp(float64(top), shift), float64(a.Hi))
+	return a.ScaledFloat(0, 64)
 }
 
 func (a Int128) String() string { return a.Big().String() }

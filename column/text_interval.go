@@ -1,6 +1,9 @@
 package column
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // intervalUnits gives the length of each unit in one of an interval's three parts.
 var intervalUnits = func() map[string]IntervalValue {
@@ -47,7 +50,11 @@ func (s *intervalSum) add(unit IntervalValue, whole, billionths int64) {
 	}
 	addProduct(&s.days, billionths*days/1e9, 1)
 	addProduct(&s.micros, billionths*days%1e9*secondsPerDay/1000, 1)
-	addProduct(&s.micros, billionths*unit.Micros/1e9, 1)
+	billionths *= unit.Micros
+	if unit.Micros == microsPerSecond { // as in DuckDB, only seconds are rounded
+		billionths += 5e8 * int64(cmp.Compare(billionths, 0))
+	}
+	addProduct(&s.micros, billionths/1e9, 1)
 }
 
 func (s *intervalSum) value() (IntervalValue, bool) {

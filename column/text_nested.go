@@ -7,9 +7,9 @@ import (
 )
 
 // itemFormatter serves a part of a nested value: it takes NULLs, and quotes text that could be
-// taken for anything else.
-func itemFormatter(t Type, zone *time.Location) Formatter {
-	format, bare := FormatterFor(t, zone), t.IsNested() || t.Kind == KindJSON
+// taken for anything else, unless it is to be bare.
+func itemFormatter(t Type, zone *time.Location, bare bool) Formatter {
+	format := FormatterFor(t, zone)
 	return func(dst []byte, v *Vector, row int) []byte {
 		if v.IsNull(row) {
 			return append(dst, "NULL"...)
@@ -17,7 +17,7 @@ func itemFormatter(t Type, zone *time.Location) Formatter {
 		start := len(dst)
 		dst = format(dst, v, row)
 		text := dst[start:]
-		if bare || len(text) > 0 && len(trimText(text)) == len(text) && !spellsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
+		if bare || t.IsNested() || len(text) > 0 && len(trimText(text)) == len(text) && !spellsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
 			return dst
 		}
 		return append(dst[:start], appendQuotedItem(dst, text)[len(dst):]...)
@@ -46,12 +46,12 @@ func listFormatter(t Type, zone *time.Location) Formatter {
 	var format Formatter
 	if t.Kind == KindMap {
 		entry := t.Element().Children()
-		key, value := itemFormatter(entry[0].Type, zone), itemFormatter(entry[1].Type, zone)
+		key, value := itemFormatter(entry[0].Type, zone, false), itemFormatter(entry[1].Type, zone, false)
 		format = func(dst []byte, v *Vector, row int) []byte {
 			return value(append(key(dst, v.Children[0], v.index(row)), '='), v.Children[1], v.index(row))
 		}
 	} else {
-		format = itemFormatter(t.Element(), zone)
+		format = itemFormatter(t.Element(), zone, t.Element().Kind == KindJSON) // so that the list is JSON too
 	}
 	brackets := listBrackets(t)
 	return func(dst []byte, v *Vector, row int) []byte {
@@ -71,7 +71,7 @@ func structFormatter(t Type, zone *time.Location) Formatter {
 	fields, brackets := t.Children(), "{}"
 	labels, formats := make([][]byte, len(fields)), make([]Formatter, len(fields))
 	for i, field := range fields {
-		if formats[i] = itemFormatter(field.Type, zone); i > 0 {
+		if formats[i] = itemFormatter(field.Type, zone, false); i > 0 {
 			labels[i] = []byte(", ")
 		}
 		if fields[0].Name == "" {

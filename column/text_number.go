@@ -121,7 +121,7 @@ func sumDigits(text []byte, keep int, negative bool) (sum Int128, ok bool) {
 // parseRadix reads the hexadecimal and binary spellings of an integer.
 func parseRadix(text []byte) (Int128, bool) {
 	text = trimText(text)
-	if len(text) < 3 || text[0] != '0' || text[1]|0x20 != 'x' && text[1]|0x20 != 'b' {
+	if len(text) < 3 || text[0] != '0' || text[1]|0x20 != 'x' && text[1]|0x20 != 'b' || text[2] == '_' {
 		return Int128{}, false
 	}
 	n, err := strconv.ParseUint(textView(text), 0, 64)

@@ -47,6 +47,28 @@ func (m Moment) As(kind Kind, zone *time.Location) (int64, bool) {
 	return n, fits && lo <= n && n <= hi
 }
 
+// Moment takes apart a DATE or a timestamp, which undoes As. It gives a TIMESTAMPTZ on the clocks of the zone.
+func (t Type) Moment(held int64, zone *time.Location) Moment {
+	var seconds, nanos, offset int64
+	switch sign := t.InfinitySign(held); {
+	case sign != 0:
+		return Moment{Infinite: int8(sign)}
+	case t.Kind == KindDate:
+		return Moment{Days: held}
+	case t.Kind == KindTimestampNS:
+		seconds, nanos = floorDivide(held, nanosPerSecond)
+	default:
+		seconds, nanos = floorDivide(held, microsPerSecond)
+		nanos *= 1000
+	}
+	if t.Kind == KindTimestampTZ {
+		offset = ZoneOffset(zone, seconds)
+	}
+	m := momentAt(seconds, nanos, offset)
+	m.HasZone = t.Kind == KindTimestampTZ
+	return m
+}
+
 // ParseISODate reads exactly YYYY-MM-DD, as days since 1970.
 func ParseISODate(text []byte) (int64, bool) {
 	if len(text) != 10 || text[4] != '-' || text[7] != '-' {
@@ -82,11 +104,7 @@ func parseDate(text []byte) (int64, bool) {
 func ParseMoment(text []byte) (m Moment, ok bool) {
 	c := textCursor{text: trimText(text)}
 	if m.Days, ok = c.date(); !ok {
-		if spellsWord(c.text, "epoch") {
-			return Moment{HasZone: true}, true
-		}
-		sign := ParseInfinity(c.text)
-		return Moment{Infinite: int8(sign)}, sign != 0
+		return ParseNamedMoment(text)
 	}
 	if c.done() {
 		return m, true
@@ -100,6 +118,15 @@ func ParseMoment(text []byte) (m Moment, ok bool) {
 	}
 	m.Offset, m.HasZone = c.zone(m.Days*secondsPerDay + m.Nanos/nanosPerSecond)
 	return m, m.HasZone
+}
+
+// ParseNamedMoment reads epoch and the infinities.
+func ParseNamedMoment(text []byte) (Moment, bool) {
+	if spellsWord(trimText(text), "epoch") {
+		return Moment{HasZone: true}, true
+	}
+	sign := ParseInfinity(text)
+	return Moment{Infinite: int8(sign)}, sign != 0
 }
 
 // ParseTime reads H:MM, with perhaps seconds and a fraction, as nanoseconds since midnight.
@@ -266,8 +293,13 @@ func appendTimestampNS(dst []byte, nanos int64) []byte {
 
 func appendTimestampTZ(dst []byte, micros int64, zone *time.Location) []byte {
 	seconds, micros := floorDivide(micros, microsPerSecond)
-	offset, sign := ZoneOffset(zone, seconds), byte('+')
-	dst = appendInstant(dst, seconds+offset, micros*1000)
+	offset := ZoneOffset(zone, seconds)
+	return AppendOffset(appendInstant(dst, seconds+offset, micros*1000), offset)
+}
+
+// AppendOffset appends the seconds by which a zone is ahead of UTC, as +HH, with :MM and :SS where needed.
+func AppendOffset(dst []byte, offset int64) []byte {
+	sign := byte('+')
 	if offset < 0 {
 		offset, sign = -offset, '-'
 	}

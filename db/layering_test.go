@@ -15,7 +15,7 @@ import (
 const module = "github.com/cairn/cairn/"
 
 // layers lists the folders from the bottom up. Each may import only those before it.
-var layers = []string{"internal/sqlgen", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "column", "internal/convert", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
+var layers = []string{"internal/sqlgen", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "column", "internal/timefmt", "internal/convert", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
 
 // blind has the lower layers that a layer must not see either.
 var blind = map[string][]string{

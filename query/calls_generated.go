@@ -95,10 +95,10 @@ func (e Expr) Factorial() Expr { return Call("factorial", e) }
 // IsNaN is SQL's isnan. Whether a number is NaN.
 func (e Expr) IsNaN() Expr { return Call("isnan", e) }
 
-// IsInf is SQL's isinf. Whether a number is infinite.
+// IsInf is SQL's isinf. Whether a number, date or timestamp is infinite.
 func (e Expr) IsInf() Expr { return Call("isinf", e) }
 
-// IsFinite is SQL's isfinite. Whether a number is neither NaN nor infinite.
+// IsFinite is SQL's isfinite. Whether a number, date or timestamp is neither NaN nor infinite.
 func (e Expr) IsFinite() Expr { return Call("isfinite", e) }
 
 // GCD is SQL's gcd. The greatest common divisor.
@@ -137,7 +137,7 @@ func (e Expr) Instr(args ...any) Expr { return e.call("instr", args) }
 // Translate is SQL's translate. Replaces each character of one string by its counterpart in another, or drops it.
 func (e Expr) Translate(args ...any) Expr { return e.call("translate", args) }
 
-// Reverse is SQL's reverse. The characters in reverse order.
+// Reverse is SQL's reverse. The characters in reverse order. Accents and the parts of an emoji stay together.
 func (e Expr) Reverse() Expr { return Call("reverse", e) }
 
 // Repeat is SQL's repeat. Text, that many times.
@@ -200,7 +200,7 @@ func (e Expr) Rtrim(args ...any) Expr { return e.call("rtrim", args) }
 // SplitPart is SQL's split_part. The nth part between separators, or the empty string. Negative numbers count from the end.
 func (e Expr) SplitPart(args ...any) Expr { return e.call("split_part", args) }
 
-// StringSplit is SQL's string_split. The list of the parts between separators.
+// StringSplit is SQL's string_split. The list of the parts between separators. A NULL separator leaves the text whole.
 func (e Expr) StringSplit(args ...any) Expr { return e.call("string_split", args) }
 
 // URLEncode is SQL's url_encode. Text with all but letters, digits and -_.~ as %XX.
@@ -404,10 +404,10 @@ func (e Expr) ToMilliseconds() Expr { return Call("to_milliseconds", e) }
 // ToMicroseconds is SQL's to_microseconds. An interval of that many microseconds.
 func (e Expr) ToMicroseconds() Expr { return Call("to_microseconds", e) }
 
-// Strftime is SQL's strftime. Writes a date or timestamp in a constant format, with C's % codes; %f is microseconds and %g milliseconds.
+// Strftime is SQL's strftime. Writes a date or timestamp in a constant format, with C's % codes; %g is milliseconds, %f microseconds and %n nanoseconds.
 func (e Expr) Strftime(args ...any) Expr { return e.call("strftime", args) }
 
-// Strptime is SQL's strptime. Reads a timestamp in a constant format. With %z or %Z the result is a TIMESTAMPTZ.
+// Strptime is SQL's strptime. Reads a timestamp in a constant format. With %z or %Z the result is a TIMESTAMPTZ, and else with %n a TIMESTAMP_NS.
 func (e Expr) Strptime(args ...any) Expr { return e.call("strptime", args) }
 
 // TryStrptime is SQL's try_strptime. Like strptime, but gives NULL for text that does not fit.

@@ -96,7 +96,7 @@ func TestErrors(t *testing.T) {
 		{"a\n", "header=maybe", "option header must be true or false"},
 		{"a\n", "sep=; delim=;", "given twice"},
 		{"a\n", "types={b=DATE}", "names b, which is not a column"},
-		{"a\n", "dateformat=%Q", "option dateformat takes only"},
+		{"a\n", "dateformat=%Q", "option dateformat is not valid: there is no format code %Q"},
 	} {
 		if _, err := read(t, c.text, specOf(strings.Fields(c.options)...)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40q with %q: got %v, want %s", c.text, c.options, err, c.want)

@@ -144,7 +144,8 @@ func through(e Expr, d *column.Domain, exact bool) confinement {
 	case *Column:
 		return confinement{e, d, exact}
 	case *Call:
-		if inverse, ok := newInverse(e); ok {
+		// One range cannot hold the values that a function turns into NULL beside those that it does not.
+		if inverse, ok := newInverse(e); ok && !(d.Null && inverse.finite) {
 			if inner, tight := inverse.of(d); inverse.err == nil {
 				return through(e.Args[inverse.varying], inner, exact && tight)
 			}
@@ -159,6 +160,8 @@ type inverse struct {
 	invoker *function.Invoker
 	args    []*column.Vector
 	err     error
+	// finite says that the call gives NULL for the infinities, and ascends between them.
+	finite bool
 }
 
 func newInverse(e *Call) (*inverse, bool) {
@@ -168,6 +171,7 @@ func newInverse(e *Call) (*inverse, bool) {
 		return nil, false
 	}
 	inv := &inverse{varying: varying, invoker: f.NewInvoker(^function.Fixed(1<<varying), nil)}
+	inv.finite = f.NullAtInfinity() && f.Params[varying].HasInfinity()
 	for i, arg := range e.Args {
 		v := column.NewVector(arg.Type(), 1)
 		if literal, ok := arg.(*Literal); ok && !literal.Value.IsNull() {
@@ -196,8 +200,12 @@ func (inv *inverse) first(bound column.Value, strictly bool) (n int64, ok bool) 
 		order := column.Compare(inv.at(n), bound)
 		return order > 0 || order == 0 && !strictly
 	}
-	least, greatest := inv.args[inv.varying].Type.Range()
+	t := inv.args[inv.varying].Type
+	least, greatest := t.Range()
 	lo, hi := int64(least.Lo), int64(greatest.Lo)
+	if inv.finite {
+		lo, hi = 1-t.Infinity(), t.Infinity()-1
+	}
 	if !reaches(hi) {
 		return 0, false
 	}
@@ -214,6 +222,9 @@ func (inv *inverse) first(bound column.Value, strictly bool) (n int64, ok bool) 
 func (inv *inverse) of(d *column.Domain) (inner *column.Domain, exact bool) {
 	t := inv.args[inv.varying].Type
 	inner = &column.Domain{Null: d.Null, OnlyNull: d.OnlyNull}
+	if inv.finite {
+		inner.Min, inner.Max = column.NewInt(t, 1-t.Infinity()), column.NewInt(t, t.Infinity()-1)
+	}
 	if !d.OnlyNull && !d.Min.IsNull() {
 		n, ok := inv.first(d.Min, d.MinOpen)
 		inner.Min, inner.OnlyNull = column.NewInt(t, n), !ok

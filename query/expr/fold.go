@@ -159,6 +159,14 @@ func widened(e Expr) (operand Expr, factor column.Int128, ok bool) {
 	return operand, factor, ok
 }
 
+// unwiden undoes a widening cast from t, rounding down, and reports whether that is exact.
+func unwiden(v column.Value, factor column.Int128, t column.Type) (column.Int128, bool) {
+	if sign := v.Type.InfinitySign(v.Int()); sign != 0 {
+		return column.Int128From(sign * t.Infinity()), true
+	}
+	return function.DivideDown(v.Wide(), factor)
+}
+
 // unwrapComparison moves a widening cast from one side of a comparison to the literal on the other.
 func unwrapComparison(e *Call) Expr {
 	side, other, op := e.Args[0], e.Args[1], e.Func.Op
@@ -172,7 +180,7 @@ func unwrapComparison(e *Call) Expr {
 	}
 	t := operand.Type()
 	lo, hi := t.Range()
-	bound, exact := function.DivideDown(literal.Value.Wide(), factor)
+	bound, exact := unwiden(literal.Value, factor, t)
 	less, greater := op == function.OpLess || op == function.OpLessOrEqual, op == function.OpGreater || op == function.OpGreaterOrEqual
 	switch above, below := bound.Compare(hi) > 0, bound.Compare(lo) < 0; {
 	case above || below || !exact && !less && !greater: // the same for every value but NULL
@@ -206,7 +214,7 @@ func foldIn(e *In) Expr {
 	args := []Expr{operand}
 	for _, arg := range e.Args[1:] {
 		v := arg.(*Literal).Value
-		if n, exact := function.DivideDown(v.Wide(), factor); v.IsNull() {
+		if n, exact := unwiden(v, factor, t); v.IsNull() {
 			args = append(args, &Literal{Value: column.NullOf(t)})
 		} else if exact && n.Compare(lo) >= 0 && n.Compare(hi) <= 0 {
 			args = append(args, &Literal{Value: column.NewWide(t, n)})

@@ -237,7 +237,7 @@ func quoRem(a, b column.Int128) (quotient, rest column.Int128) {
 }
 
 func combineInts(c *call, op byte) error {
-	out, a, b, limits := column.Values[int64](c.out), c.ints(0), c.ints(1), limitsOf(c.f.Result)
+	out, a, b, limits := column.Values[int64](c.out), c.ints(0), c.ints(1), resultLimits(c.f.Result)
 	for _, i := range c.rows {
 		var fits bool
 		switch op {

@@ -7,7 +7,6 @@ import (
 	"math/big"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/simd"
 )
 
 var errInvalid = errors.New("invalid value")
@@ -62,10 +61,13 @@ func (c *call) reject(row uint16, err error) error {
 		return nil
 	case OpCast:
 		value := quote(c.args[0].Value(int(row)))
-		if errors.Is(err, errOverflow) {
+		switch {
+		case errors.Is(err, errOverflow):
 			return fmt.Errorf("cannot cast %s to %s: it is out of range", value, c.f.Result)
+		case errors.Is(err, errInvalid):
+			return fmt.Errorf("cannot cast %s to %s", value, c.f.Result)
 		}
-		return fmt.Errorf("cannot cast %s to %s", value, c.f.Result)
+		return fmt.Errorf("cannot cast %s to %s: %w", value, c.f.Result, err)
 	}
 	return c.explain(row, err)
 }
@@ -264,110 +266,4 @@ func floatsToDecimals(c *call, args []*column.Vector) bool {
 		}
 	}
 	return true
-}
-
-// exactFloats bounds the integers that a float64 holds exactly.
-const exactFloats = 1 << 53
-
-func lanesToFloat(c *call, args []*column.Vector) bool {
-	v := args[0]
-	if !hasLanes(v) {
-		return false
-	}
-	r, _ := boundsOf(v)
-	if v.Type.Scale > 0 && (r.lo < -exactFloats || r.hi > exactFloats) {
-		return false
-	}
-	c.out.Reset(c.f.Result, c.len)
-	out, numbers := column.Values[float64](c.out), column.Values[uint64](c.out)
-	switch {
-	case -simd.MaxDigits < r.lo && r.hi < simd.MaxDigits && v.Type.Scale <= simd.MaxExponent:
-		column.ConvertOffsets(numbers, v, simd.DigitsBias+uint64(v.Base))
-		simd.FromDigits(out, int(v.Type.Scale))
-	case v.Type.Scale == 0:
-		column.ConvertOffsets(numbers, v, uint64(v.Base))
-		for i, n := range numbers {
-			out[i] = float64(int64(n))
-		}
-	default:
-		column.ConvertOffsets(numbers, v, uint64(v.Base))
-		divisor := column.Pow10(int(v.Type.Scale)).Float64()
-		for i, n := range numbers {
-			out[i] = float64(int64(n)) / divisor
-		}
-	}
-	roundToType(c.out)
-	return true
-}
-
-func wideToFloat(c *call) error {
-	v, out := c.args[0], column.Values[float64](c.out)
-	unit := column.Pow10(int(v.Type.Scale))
-	divisor := unit.Float64()
-	for _, i := range c.rows {
-		n := v.Wide(int(i))
-		if small := saturate(n); -exactFloats <= small && small <= exactFloats {
-			out[i] = float64(small) / divisor
-		} else {
-			whole, fraction := n.QuoRem(unit)
-			out[i] = whole.Float64() + fraction.Float64()/divisor
-		}
-	}
-	roundToType(c.out)
-	return nil
-}
-
-// castTemporal goes through the reading of a clock, in microseconds, unless it only rescales.
-func castTemporal(from, to column.Type) Scalar {
-	if !from.IsTimestamp() && from.Kind != column.KindDate || !to.IsTimestamp() && to.Kind != column.KindDate && to.Kind != column.KindTime ||
-		from.Kind == column.KindDate && to.Kind == column.KindTime {
-		return Scalar{}
-	}
-	utc := castInUTC(from, to)
-	if from.Kind != column.KindTimestampTZ && to.Kind != column.KindTimestampTZ {
-		return utc
-	}
-	f := readingWall(utc)
-	if to.Kind == column.KindTimestampTZ {
-		f = casting(kernel{compute: func(c *call) error {
-			err := utc.compute(c)
-			out := column.Values[int64](c.out)
-			for _, i := range c.rows {
-				out[i] = fromWall(c.zone(), out[i])
-			}
-			return err
-		}}).failsIf(utc.Fallible).readsEnv()
-		f.inUTC = &utc
-	}
-	return f
-}
-
-// ticksPerDay returns the units in a day of a DATE or a timestamp.
-func ticksPerDay(t column.Type) int64 {
-	switch t.Kind {
-	case column.KindDate:
-		return 1
-	case column.KindTimestampNS:
-		return 1000 * microsPerDay
-	}
-	return microsPerDay
-}
-
-func castInUTC(from, to column.Type) Scalar {
-	fromTicks, toTicks := ticksPerDay(from), ticksPerDay(to)
-	switch {
-	case to.Kind == column.KindTime:
-		return casting(unary(func(v int64) int64 { return floorMod(v, fromTicks) / (fromTicks / microsPerDay) }))
-	case toTicks >= fromTicks:
-		return scaleUp(from, to, column.Int128From(toTicks/fromTicks))
-	case to.Kind != column.KindDate: // nanoseconds round half away from zero
-		return casting(unary(func(v int64) int64 { return v/1000 + v%1000/500 })).ascending()
-	case fromTicks == microsPerDay:
-		return casting(whole(func(out, in []int64) {
-			for i, v := range in {
-				out[i] = floorDiv(v, microsPerDay)
-			}
-		})).ascending()
-	}
-	return casting(unary(func(v int64) int64 { return floorDiv(v, fromTicks) })).ascending()
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,6 +32,8 @@ type field struct {
 	align, code byte
 	fill        string
 	thousands   bool
+	// unsigned shows a negative integer in two's complement, as C does.
+	unsigned bool
 }
 
 var (
@@ -76,6 +79,7 @@ func parsePrintf(format string) ([]field, error) {
 	return parseFields(format, printfField(), func(groups []string, next int) field {
 		f := field{arg: max(numberOr(groups[1], next), 1), width: numberOr(groups[3], 0), precision: groups[4], code: groups[5][0], align: '>'}
 		f.flags, f.thousands = strings.ReplaceAll(groups[2], ",", ""), strings.Contains(groups[2], ",")
+		f.unsigned = strings.IndexByte("uxXob", f.code) >= 0
 		if strings.Contains(f.flags, "-") {
 			f.align = '<'
 		}
@@ -169,9 +173,9 @@ func (f *field) spell(v column.Value) (text string, ok bool) {
 	verb += f.precision
 	switch {
 	case v.Type.IsInteger() && strings.IndexByte("\x00diu", f.code) >= 0:
-		text = fmt.Sprintf(verb+"d", v.Wide().Big())
+		text = fmt.Sprintf(verb+"d", f.integer(v))
 	case v.Type.IsInteger() && strings.IndexByte("xXob", f.code) >= 0:
-		text = fmt.Sprintf(verb+string(f.code), v.Wide().Big())
+		text = fmt.Sprintf(verb+string(f.code), f.integer(v))
 	case v.Type.IsInteger():
 		return "", false
 	case isFloat(v.Type) && !(math.Abs(v.Float()) <= math.MaxFloat64):
@@ -199,6 +203,17 @@ func (f *field) spell(v column.Value) (text string, ok bool) {
 		text = groupThousands(text)
 	}
 	return text, true
+}
+
+func (f *field) integer(v column.Value) *big.Int {
+	n := v.Wide().Big()
+	switch {
+	case !f.unsigned || n.Sign() >= 0:
+		return n
+	case v.Type.Class() == column.ClassInt:
+		return n.SetUint64(uint64(v.Int()))
+	}
+	return n.Add(n, new(big.Int).Lsh(big.NewInt(1), 128))
 }
 
 func groupThousands(number string) string {

@@ -32,6 +32,7 @@ type Invoker struct {
 	plateau          *plateau
 	days             *dayTable
 	validator        *Invoker
+	infinite         infiniteRows
 }
 
 // NewInvoker returns an Invoker for f. It does no work until it meets a row.
@@ -143,7 +144,14 @@ func (in *Invoker) nullsOf(args []*column.Vector) (nulls bitmap.Mask) {
 	return nulls
 }
 
-func (in *Invoker) eval(args []*column.Vector, rows int, active bitmap.Mask) (err error) {
+func (in *Invoker) eval(args []*column.Vector, rows int, active bitmap.Mask) error {
+	if in.f.infinity != infinityPlain && in.findInfinite(args, rows, active) {
+		return in.evalAroundInfinite(args, rows)
+	}
+	return in.evalFinite(args, rows, active)
+}
+
+func (in *Invoker) evalFinite(args []*column.Vector, rows int, active bitmap.Mask) (err error) {
 	if err := in.prepare(args); err != nil {
 		return err
 	}

@@ -25,6 +25,7 @@ type implementation struct {
 	// validity, if set, is a predicate. A cast gives the strings that pass it unchanged.
 	validity *Scalar
 	body     Body // of its lambda
+	infinity infinityRule
 }
 
 // A kernel computes a batch. Most have only compute or, if they are predicates, only test.

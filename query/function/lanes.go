@@ -28,7 +28,7 @@ func boundsOf(v *column.Vector) (bounds, bool) {
 func (a bounds) spread() uint64 { return uint64(a.hi - a.lo) }
 
 func (a bounds) within(t column.Type) bool {
-	limits := limitsOf(t)
+	limits := resultLimits(t)
 	return limits.lo <= a.lo && a.hi <= limits.hi
 }
 

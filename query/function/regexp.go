@@ -26,7 +26,7 @@ func regexpFunctions() []definition {
 		{"regexp_replace", `Replaces the first match or, with the option g, all. \1 stands for a group.`, `regexp_replace('a1b2', '(\d)', '<\1>', 'g')`, "a<1>b<2>",
 			regexpFunction{result: text, extra: &text, required: true, kernel: replacingRegexp}.resolve},
 		{"regexp_split_to_array, string_split_regex, str_split_regex", "The list of the parts between matches.", `regexp_split_to_array('a1b22c', '\d+')`, "[a, b, c]",
-			regexpFunction{result: texts, kernel: splittingRegexp}.resolve},
+			regexpFunction{result: texts, kernel: splittingRegexp, seesNulls: true}.resolve},
 	}
 }
 
@@ -35,6 +35,7 @@ type regexpFunction struct {
 	result             column.Type
 	extra              *column.Type
 	required, anchored bool
+	seesNulls          bool
 	kernel             func(*patterns) kernel
 }
 
@@ -96,6 +97,7 @@ func (r regexpFunction) resolve(args []Arg, _ Settings) (Scalar, error) {
 	if !f.found() {
 		return f, nil
 	}
+	f.SeesNulls = r.seesNulls
 	var err error
 	if source, ok := args[1].known(); ok {
 		_, err = template.compile(source.Text())
@@ -167,7 +169,7 @@ func listingMatches(p *patterns) kernel {
 }
 
 func splittingRegexp(p *patterns) kernel {
-	return listing(func(c *call, row uint16, text []byte, add func(start, end int)) error {
+	return splitting(func(c *call, row uint16, text []byte, add func(start, end int)) error {
 		re, err := p.at(c, row)
 		if err != nil {
 			return err

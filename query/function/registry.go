@@ -113,7 +113,7 @@ func Resolve(name string, args []Arg, settings Settings) (*Scalar, error) {
 	f.Name = e.name
 	if f.inUTC != nil {
 		utc := *f.inUTC
-		utc.Name, utc.Params, utc.Result, f.inUTC = f.Name, f.Params, f.Result, &utc
+		utc.Name, utc.Params, utc.Result, utc.infinity, f.inUTC = f.Name, f.Params, f.Result, f.infinity, &utc
 	}
 	return &f, nil
 }

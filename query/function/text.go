@@ -15,6 +15,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clipperhouse/uax29/v2/graphemes"
+
 	"github.com/cairn/cairn/column"
 )
 
@@ -22,8 +24,8 @@ func textFunctions() []definition {
 	text, blob, integer := column.Varchar, column.Blob, column.BigInt
 	return []definition{
 		{"||", "Joins two strings or two lists.", "'cai' || 'rn'", "cairn", either(listConcatenation(false), concatenation)},
-		{"concat", "Joins any values as text, leaving out NULLs.", "concat('a', NULL, 1)", "a1", either(listConcatenation(true), ofTexts(joiningTexts(false)))},
-		{"concat_ws", "Joins values with a separator, leaving out NULLs.", "concat_ws('-', 'a', NULL, 1)", "a-1", ofTexts(joiningTexts(true))},
+		{"concat", "Joins any values as text, leaving out NULLs.", "concat('a', NULL, 1)", "a1", either(listConcatenation(true), ofTexts(1, joiningTexts(false)))},
+		{"concat_ws", "Joins values with a separator, leaving out NULLs.", "concat_ws('-', 'a', NULL, 1)", "a-1", ofTexts(2, joiningTexts(true))},
 		{"length, len, char_length, character_length", "The characters in text, or the elements in a list.", "length('naïve')", "5",
 			either(listLength, overloads(signature(integer, kernel{compute: countCharacters}, text)))},
 		{"strlen, octet_length", "The bytes in a string.", "strlen('naïve')", "6", overloads(signature(integer, spanLength, text), signature(integer, spanLength, blob))},
@@ -39,7 +41,7 @@ func textFunctions() []definition {
 		{"replace", "Replaces every occurrence of a string.", "replace('banana', 'an', 'o')", "booa", overloads(signature(text, building(replace), text, text, text))},
 		{"translate", "Replaces each character of one string by its counterpart in another, or drops it.", "translate('cairn', 'cin', 'by')", "bayr",
 			overloads(signature(text, building(translate), text, text, text))},
-		{"reverse", "The characters in reverse order.", "reverse('naïve')", "evïan", overloads(signature(text, mapping(appendReversed), text))},
+		{"reverse", "The characters in reverse order. Accents and the parts of an emoji stay together.", "reverse('naïve')", "evïan", overloads(signature(text, mapping(appendReversed), text))},
 		{"repeat", "Text, that many times.", "repeat('ab', 2)", "abab", overloads(signature(text, building(repeatText), text, integer).fallible())},
 		{"lpad", "Text cut or filled from the left to a length.", "lpad('7', 3, '0')", "007", overloads(signature(text, padding(true), text, integer, text).fallible())},
 		{"rpad", "Text cut or filled from the right to a length.", "rpad('a', 4, 'xy')", "axyx", overloads(signature(text, padding(false), text, integer, text).fallible())},
@@ -139,10 +141,10 @@ func decoding(f func(dst, text []byte) ([]byte, error)) resolver {
 	}), column.Varchar).fallible())
 }
 
-// ofTexts resolves a function of any number of values, each cast to VARCHAR, that deals with NULLs itself.
-func ofTexts(setup setupFunc) resolver {
+// ofTexts resolves a function of at least so many values, each cast to VARCHAR, that deals with NULLs itself.
+func ofTexts(least int, setup setupFunc) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
-		if len(args) == 0 {
+		if len(args) < least {
 			return Scalar{}, nil
 		}
 		return stateful(column.Varchar, setup, repeated(column.Varchar, len(args))...).seesNulls(), nil
@@ -336,9 +338,10 @@ func appendReversed(dst, text []byte) []byte {
 		slices.Reverse(dst[len(dst)-len(text):])
 		return dst
 	}
-	for len(text) > 0 {
-		last := offsetOf(text, -1)
-		dst, text = append(dst, text[last:]...), text[:last]
+	dst = append(dst, text...)
+	end := len(dst)
+	for clusters := graphemes.FromBytes(text); clusters.Next(); {
+		end -= copy(dst[end-len(clusters.Value()):], clusters.Value())
 	}
 	return dst
 }

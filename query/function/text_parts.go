@@ -30,8 +30,8 @@ func substringFunctions() []definition {
 		{"rtrim", "Removes spaces, or the given characters, from the end.", "rtrim('a.,', ',.')", "a", trimming(false, true)},
 		{"split_part", "The nth part between separators, or the empty string. Negative numbers count from the end.", "split_part('a,b,c', ',', 2)", "b",
 			overloads(signature(text, slicing(splitPart), text, text, integer))},
-		{"string_split, str_split, string_to_array, split", "The list of the parts between separators.", "string_split('a,b', ',')", "[a, b]",
-			overloads(signature(column.List(text), listing(func(c *call, row uint16, s []byte, add func(start, end int)) error {
+		{"string_split, str_split, string_to_array, split", "The list of the parts between separators. A NULL separator leaves the text whole.", "string_split('a,b', ',')", "[a, b]",
+			overloads(signature(column.List(text), splitting(func(c *call, row uint16, s []byte, add func(start, end int)) error {
 				for start, more := 0, true; more; {
 					var end, next int
 					end, next, more = nextPart(s, start, c.texts(1).at(row))
@@ -39,7 +39,7 @@ func substringFunctions() []definition {
 					start = next
 				}
 				return nil
-			}), text, text))},
+			}), text, text).seesNulls())},
 	}
 }
 
@@ -79,6 +79,21 @@ func listing(f func(c *call, row uint16, text []byte, add func(start, end int)) 
 		parts.Heap = in.heap
 		return nil
 	}}.piecewise()
+}
+
+// splitting is listing for a function that SeesNulls. Its second argument, if NULL, splits nowhere.
+func splitting(f func(c *call, row uint16, text []byte, add func(start, end int)) error) kernel {
+	return listing(func(c *call, row uint16, text []byte, add func(start, end int)) error {
+		switch {
+		case c.args[0].IsNull(int(row)):
+			c.out.SetNull(int(row))
+		case c.args[1].IsNull(int(row)):
+			add(0, len(text))
+		default:
+			return f(c, row, text, add)
+		}
+		return nil
+	})
 }
 
 const topBits = 0x8080808080808080
@@ -146,17 +161,21 @@ func setUpSubstring(c *call) (kernel, error) {
 }
 
 func substring(c *call, row uint16, text []byte) (start, end int) {
-	const far = 1 << 40 // beyond any string, yet safe to add
-	from, count := min(max(c.ints(1)[row], -far), far), int64(4*far)
-	if len(c.args) > 2 {
-		count = min(max(c.ints(2)[row], -count), count)
-	}
+	from := c.ints(1)[row]
 	if from < 0 {
 		from += int64(characters(text))
 	} else {
 		from--
 	}
-	first, last := max(min(from, from+count), 0), max(from, from+count, 0)
+	to := int64(math.MaxInt64)
+	if len(c.args) > 2 {
+		count := c.ints(2)[row]
+		var fits bool
+		if to, fits = addInt(from, count); !fits {
+			to = count>>63 ^ math.MaxInt64
+		}
+	}
+	first, last := max(min(from, to), 0), max(from, to, 0)
 	start = offsetOf(text, first)
 	return start, start + offsetOf(text[start:], last-first)
 }

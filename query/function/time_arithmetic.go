@@ -20,14 +20,21 @@ type interval = column.IntervalValue
 func floorDiv(a, b int64) int64 { return a/b + a%b>>63 }
 func floorMod(a, b int64) int64 { return a%b + a%b>>63&b }
 
-// toWall returns what the clocks of a zone show at an instant.
-func toWall(zone *time.Location, instant int64) int64 {
-	return instant + column.ZoneOffset(zone, floorDiv(instant, microsPerSecond))*microsPerSecond
+// toWall returns what the clocks of a zone show at an instant. It fails only within a day of the ends
+// of time, some 290,000 years away, which is not enough to make a function count as Fallible.
+func toWall(zone *time.Location, instant int64) (int64, error) {
+	return finiteSum(instant, column.ZoneOffset(zone, floorDiv(instant, microsPerSecond))*microsPerSecond)
 }
 
 // fromWall undoes toWall.
-func fromWall(zone *time.Location, reading int64) int64 {
-	return reading - column.WallClockOffset(zone, floorDiv(reading, microsPerSecond))*microsPerSecond
+func fromWall(zone *time.Location, reading int64) (int64, error) {
+	return finiteSum(reading, -column.WallClockOffset(zone, floorDiv(reading, microsPerSecond))*microsPerSecond)
+}
+
+// finiteSum adds microseconds to a timestamp.
+func finiteSum(at, micros int64) (int64, error) {
+	at, fits := addInt(at, micros)
+	return checked(at, fits && finiteTimestamps.has(at))
 }
 
 func temporalSums() []Scalar {
@@ -37,7 +44,7 @@ func temporalSums() []Scalar {
 			return addToTimestamp(micros, interval{Days: int32(days)})
 		}), column.Date, column.Time).fallible(),
 	}
-	sums = append(sums, intervalShifts(1)...)
+	sums = append(allAtInfinity(infinityKept, sums...), intervalShifts(1)...)
 	for _, f := range slices.Clone(sums) {
 		sums = append(sums, commuted(f))
 	}
@@ -63,12 +70,12 @@ func temporalDifferences() []Scalar {
 		return checked(interval{Days: int32(micros / microsPerDay), Micros: micros % microsPerDay}, fits)
 	}
 	return append(intervalShifts(-1),
-		signature(column.BigInt, exactArithmetic('-'), column.Date, column.Date),
-		signature(column.Date, exactArithmetic('-'), column.Date, column.BigInt).fallible(),
-		signature(column.Interval, pairwise(elapsed), column.Timestamp, column.Timestamp).fallible(),
+		signature(column.BigInt, exactArithmetic('-'), column.Date, column.Date).fallible().atInfinity(infinityRefused),
+		signature(column.Date, exactArithmetic('-'), column.Date, column.BigInt).fallible().atInfinity(infinityKept),
+		signature(column.Interval, pairwise(elapsed), column.Timestamp, column.Timestamp).fallible().atInfinity(infinityRefused),
 		stateful(column.Interval, func(c *call) (kernel, error) {
 			return pairwise(func(a, b int64) (interval, error) { return elapsedIn(c.zone(), a, b) }), nil
-		}, column.TimestampTZ, column.TimestampTZ).fallible().readsEnv(),
+		}, column.TimestampTZ, column.TimestampTZ).fallible().readsEnv().atInfinity(infinityRefused),
 		signature(column.Interval, pairwise(func(a, b interval) (interval, error) {
 			return addIntervals(a, b, -1)
 		}), column.Interval, column.Interval).fallible(),
@@ -84,13 +91,24 @@ func elapsedIn(zone *time.Location, a, b int64) (interval, error) {
 		span, err := elapsedIn(zone, b, a)
 		return interval{Days: -span.Days, Micros: -span.Micros}, err
 	}
-	start := toWall(zone, b)
-	wall, fits := subInt(toWall(zone, a), start)
-	days := wall / microsPerDay
-	if days > 0 {
-		b = fromWall(zone, start+days*microsPerDay)
+	start, end := column.TimestampTZ.Moment(b, zone), column.TimestampTZ.Moment(a, zone)
+	if end.Nanos < start.Nanos {
+		end.Days--
 	}
-	return checked(interval{Days: int32(days), Micros: a - b}, fits)
+	span := interval{Days: int32(max(end.Days-start.Days, 0))}
+	b, err := addDaysIn(zone, b, span)
+	span.Micros = a - b
+	return span, err
+}
+
+// addDaysIn adds the months and days of an interval on the calendar of a zone.
+func addDaysIn(zone *time.Location, at int64, by interval) (int64, error) {
+	if by.Months == 0 && by.Days == 0 {
+		return at, nil
+	}
+	m := column.TimestampTZ.Moment(at, zone)
+	m.Days, m.HasZone = addToDate(m.Days, by), false
+	return checked(m.As(column.KindTimestampTZ, zone))
 }
 
 // intervalShifts returns the overloads that add an interval, times a sign, to a point in time.
@@ -110,22 +128,19 @@ func intervalShifts(sign int64) []Scalar {
 	plain := shifting(func(_ *call, at int64, by interval) (int64, error) { return addToTimestamp(at, by) })
 	plain.direct = func(c *call, args []*column.Vector) bool { return shiftLanes(c, args[0], args[1], sign) }
 	return []Scalar{
-		signature(column.Timestamp, plain, column.Timestamp, column.Interval).fallible(),
+		signature(column.Timestamp, plain, column.Timestamp, column.Interval).fallible().atInfinity(infinityKept),
 		signature(column.TimestampTZ, shifting(func(c *call, at int64, by interval) (_ int64, err error) {
 			if by.Micros < 0 || by.Days < 0 || by.Months < 0 { // going back, the time comes first, which undoes going forward
-				if at, err = checked(addInt(at, by.Micros)); err != nil {
+				if at, err = finiteSum(at, by.Micros); err != nil {
 					return 0, err
 				}
 				by.Micros = 0
 			}
-			if by.Months != 0 || by.Days != 0 {
-				if at, err = addToTimestamp(toWall(c.zone(), at), interval{Months: by.Months, Days: by.Days}); err != nil {
-					return 0, err
-				}
-				at = fromWall(c.zone(), at)
+			if at, err = addDaysIn(c.zone(), at, by); err != nil {
+				return 0, err
 			}
-			return checked(addInt(at, by.Micros))
-		}), column.TimestampTZ, column.Interval).fallible().readsEnv(),
+			return finiteSum(at, by.Micros)
+		}), column.TimestampTZ, column.Interval).fallible().readsEnv().atInfinity(infinityKept),
 		signature(column.Time, pairwise(func(at int64, by interval) (int64, error) {
 			return floorMod(at+sign*(by.Micros%microsPerDay), microsPerDay), nil
 		}), column.Time, column.Interval),
@@ -145,18 +160,22 @@ func shiftLanes(c *call, at, by *column.Vector, sign int64) bool {
 	return combineLanes(c, '+', at, c.temp(1))
 }
 
-func addToTimestamp(at int64, by interval) (int64, error) {
-	days, micros := floorDiv(at, microsPerDay), floorMod(at, microsPerDay)
+// addToDate adds the months and days of an interval.
+func addToDate(days int64, by interval) int64 {
 	if by.Months != 0 {
 		year, month, day := column.CivilFromDays(days)
 		months := int64(year)*12 + int64(month-1) + int64(by.Months)
 		year, month = int(floorDiv(months, 12)), int(floorMod(months, 12))+1
 		days = column.DaysFromCivil(year, month, min(day, column.DaysInMonth(year, month)))
 	}
-	midnight, dayFits := mulInt(days+int64(by.Days), microsPerDay)
-	at, timeFits := addInt(midnight, micros)
+	return days + int64(by.Days)
+}
+
+func addToTimestamp(at int64, by interval) (int64, error) {
+	midnight, dayFits := mulInt(addToDate(floorDiv(at, microsPerDay), by), microsPerDay)
+	at, timeFits := addInt(midnight, floorMod(at, microsPerDay))
 	at, fits := addInt(at, by.Micros)
-	return checked(at, dayFits && timeFits && fits)
+	return checked(at, dayFits && timeFits && fits && finiteTimestamps.has(at))
 }
 
 func makeInterval(months, days, micros int64, fits bool) (interval, error) {

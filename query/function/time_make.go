@@ -19,18 +19,21 @@ func timeConstructors() []definition {
 		{"make_date", "The date with a year, month and day, or some days after 1970.", "make_date(2024, 2, 29)", "2024-02-29",
 			overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible(),
 				signature(column.Date, tryUnary(func(days int64) (int64, error) {
-					return checked(days, inRange(column.Int128From(days), column.Date))
+					return checked(days, column.Date.InfinitySign(days) == 0)
 				}), integer).fallible())},
 		{"make_time", "The time with an hour, minute and second.", "make_time(13, 5, 1.5)", "13:05:01.5",
 			overloads(signature(column.Time, perRow(makeTime), integer, integer, double).fallible())},
 		{"make_timestamp", "The timestamp with six parts, or some microseconds after 1970.", "make_timestamp(2024, 2, 29, 13, 5, 0)", "2024-02-29 13:05:00", overloads(
-			signature(column.Timestamp, relabel, integer).ascending(),
+			signature(column.Timestamp, scaling(1), integer).fallible(),
 			signature(column.Timestamp, perRow(makeTimestamp), integer, integer, integer, integer, integer, double).fallible())},
 		{"make_timestamp_ms", "The timestamp some milliseconds after 1970.", "make_timestamp_ms(1500)", "1970-01-01 00:00:01.5",
 			overloads(signature(column.Timestamp, scaling(1000), integer).fallible())},
 		{"to_timestamp", "The instant some seconds after 1970.", "to_timestamp(90)", "1970-01-01 00:01:30+00", overloads(
 			signature(column.TimestampTZ, scaling(microsPerSecond), integer).fallible(),
-			signature(column.TimestampTZ, tryUnary(func(seconds float64) (int64, error) { return toMicros(seconds, microsPerSecond) }), double).fallible())},
+			signature(column.TimestampTZ, tryUnary(func(seconds float64) (int64, error) {
+				micros, err := toMicros(seconds, microsPerSecond)
+				return checked(micros, err == nil && finiteTimestamps.has(micros))
+			}), double).fallible())},
 	}
 	for _, unit := range []struct {
 		name, result string
@@ -79,11 +82,12 @@ func intervalsOf(length interval) resolver {
 
 // civilDate returns the days since 1970 of a date, if there is one.
 func civilDate(year, month, day int64) (int64, error) {
-	const mostYears = 5_000_000
+	const mostYears = 6_000_000
 	if year < -mostYears || year > mostYears || month < 1 || month > 12 || day < 1 || day > int64(column.DaysInMonth(int(year), int(month))) {
 		return 0, errInvalid
 	}
-	return column.DaysFromCivil(int(year), int(month), int(day)), nil
+	days := column.DaysFromCivil(int(year), int(month), int(day))
+	return checked(days, column.Date.InfinitySign(days) == 0)
 }
 
 func makeDate(c *call, row uint16) (int64, error) {
@@ -114,7 +118,7 @@ func makeTimestamp(c *call, row uint16) (int64, error) {
 }
 
 func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
-	converting := func(from, to column.Type, convert func(*time.Location, int64) int64) Scalar {
+	converting := func(from, to column.Type, convert func(*time.Location, int64) (int64, error)) Scalar {
 		return stateful(to, func(*call) (kernel, error) {
 			var zones recent[*time.Location]
 			return perRow(func(c *call, row uint16) (int64, error) {
@@ -122,9 +126,9 @@ func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 				if err != nil {
 					return 0, err
 				}
-				return convert(zone, c.ints(1)[row]), nil
+				return convert(zone, c.ints(1)[row])
 			}), nil
-		}, column.Varchar, from).fallible()
+		}, column.Varchar, from).fallible().atInfinity(infinityKept)
 	}
 	f := cheapest(args, []Scalar{converting(column.Timestamp, column.TimestampTZ, fromWall), converting(column.TimestampTZ, column.Timestamp, toWall)})
 	if !f.found() {

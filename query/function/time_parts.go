@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/timefmt"
 )
 
 // A datePart is a field of the calendar, if it has ofDay, or else of the clock.
@@ -19,11 +20,6 @@ type datePart struct {
 	ascending            bool
 }
 
-func yearOf(days int64) int64 {
-	year, _, _ := column.CivilFromDays(days)
-	return int64(year)
-}
-
 func monthOf(days int64) int64 {
 	_, month, _ := column.CivilFromDays(days)
 	return int64(month)
@@ -34,21 +30,13 @@ func dayOf(days int64) int64 {
 	return int64(day)
 }
 
-func weekdayOf(days int64) int64    { return floorMod(days+4, 7) }
-func isoWeekdayOf(days int64) int64 { return floorMod(days+3, 7) + 1 }
-func dayOfYear(days int64) int64    { return days - column.DaysFromCivil(int(yearOf(days)), 1, 1) + 1 }
-
-// An ISO week belongs to the year of its Thursday.
-func isoYearOf(days int64) int64 { return yearOf(days + 4 - isoWeekdayOf(days)) }
-func isoWeekOf(days int64) int64 { return (dayOfYear(days+4-isoWeekdayOf(days)) + 6) / 7 }
-
 // ordinalOf numbers the centuries or millennia, of which there is no zeroth.
 func ordinalOf(years int64) func(int64) int64 {
 	return func(days int64) int64 {
-		if year := yearOf(days); year <= 0 {
+		if year := timefmt.Year(days); year <= 0 {
 			return year/years - 1
 		}
-		return (yearOf(days)-1)/years + 1
+		return (timefmt.Year(days)-1)/years + 1
 	}
 }
 
@@ -70,26 +58,26 @@ func countWithin(micros []int64, period, unit int64) {
 const exampleMoment = "TIMESTAMP '2024-03-10 12:34:56.789'"
 
 var dateParts = [...]datePart{
-	{"year", "years y yr yrs", "The year.", "2024", yearOf, nil, monthsOver(12), true},
+	{"year", "years y yr yrs", "The year.", "2024", timefmt.Year, nil, monthsOver(12), true},
 	{"quarter", "quarters", "The quarter, from 1 to 4.", "1", func(d int64) int64 { return (monthOf(d) + 2) / 3 }, nil,
 		func(v interval) int64 { return int64(v.Months%12/3 + 1) }, false},
 	{"month", "months mon mons", "The month, from 1 to 12.", "3", monthOf, nil, func(v interval) int64 { return int64(v.Months % 12) }, false},
 	{"day, dayofmonth", "days d", "The day of the month.", "10", dayOf, nil, func(v interval) int64 { return int64(v.Days) }, false},
-	{"week, weekofyear", "weeks w", "The ISO week.", "10", isoWeekOf, nil, nil, false},
-	{"isoyear", "", "The year of the ISO week.", "2024", isoYearOf, nil, nil, true},
+	{"week, weekofyear", "weeks w", "The ISO week.", "10", timefmt.ISOWeek, nil, nil, false},
+	{"isoyear", "", "The year of the ISO week.", "2024", timefmt.ISOYear, nil, nil, true},
 	{"yearweek", "", "The ISO year and week as one number.", "202410", func(d int64) int64 {
-		if isoYearOf(d) <= 0 {
-			return isoYearOf(d)*100 - isoWeekOf(d)
+		if timefmt.ISOYear(d) <= 0 {
+			return timefmt.ISOYear(d)*100 - timefmt.ISOWeek(d)
 		}
-		return isoYearOf(d)*100 + isoWeekOf(d)
+		return timefmt.ISOYear(d)*100 + timefmt.ISOWeek(d)
 	}, nil, nil, false},
-	{"dayofweek, weekday", "dow", "The day of the week, from Sunday, 0.", "0", weekdayOf, nil, nil, false},
-	{"isodow", "", "The day of the week, from Monday, 1.", "7", isoWeekdayOf, nil, nil, false},
-	{"dayofyear", "doy", "The day of the year.", "70", dayOfYear, nil, nil, false},
-	{"decade", "decades dec decs", "The year over ten.", "202", func(d int64) int64 { return yearOf(d) / 10 }, nil, monthsOver(120), true},
+	{"dayofweek, weekday", "dow", "The day of the week, from Sunday, 0.", "0", timefmt.Weekday, nil, nil, false},
+	{"isodow", "", "The day of the week, from Monday, 1.", "7", timefmt.ISOWeekday, nil, nil, false},
+	{"dayofyear", "doy", "The day of the year.", "70", timefmt.DayOfYear, nil, nil, false},
+	{"decade", "decades dec decs", "The year over ten.", "202", func(d int64) int64 { return timefmt.Year(d) / 10 }, nil, monthsOver(120), true},
 	{"century", "centuries cent c", "The century.", "21", ordinalOf(100), nil, monthsOver(1200), true},
 	{"millennium", "millennia millenniums mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true},
-	{"era", "", "1 for AD and 0 for BC.", "1", func(d int64) int64 { return min(max(yearOf(d), 0), 1) }, nil, nil, true},
+	{"era", "", "1 for AD and 0 for BC.", "1", func(d int64) int64 { return min(max(timefmt.Year(d), 0), 1) }, nil, nil, true},
 	{"hour", "hours h hr hrs", "The hour.", "12", nil, func(t []int64) { countWithin(t, 0, microsPerHour) }, nil, false},
 	{"minute", "minutes m min mins", "The minute.", "34", nil, func(t []int64) { countWithin(t, microsPerHour, microsPerMinute) }, nil, false},
 	{"second", "seconds s sec secs", "The second.", "56", nil, func(t []int64) { countWithin(t, microsPerMinute, microsPerSecond) }, nil, false},
@@ -125,7 +113,7 @@ func datePartFunctions() []definition {
 		{"epoch_ms", "The milliseconds since 1970, or the timestamp that many after it.", "epoch_ms(1500)", "1970-01-01 00:00:01.5",
 			overloads(append(epochCounts(1000), signature(column.Timestamp, scaling(1000), column.BigInt).fallible())...)},
 		{"epoch_us", "The microseconds since 1970.", "epoch_us(TIMESTAMP '1970-01-01 00:00:01')", "1000000", overloads(epochCounts(1)...)},
-		{"epoch_ns", "The nanoseconds since 1970.", "epoch_ns(TIMESTAMP '1970-01-01 00:00:01')", "1000000000", overloads(
+		{"epoch_ns", "The nanoseconds since 1970.", "epoch_ns(TIMESTAMP '1970-01-01 00:00:01')", "1000000000", overloads(allAtInfinity(infinityNull,
 			signature(column.BigInt, relabel, column.TimestampNS).ascending(),
 			signature(column.BigInt, scaling(1000), column.Timestamp).fallible(),
 			signature(column.BigInt, scaling(1000), column.Time).fallible(),
@@ -133,16 +121,16 @@ func datePartFunctions() []definition {
 				nanos, _ := v.Length().Mul(column.Int128From(1000))
 				return checked(nanos.Int64())
 			}), column.Interval).fallible(),
-			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())},
-		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", overloads(naming("%A")...)},
-		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", overloads(naming("%B")...)},
+			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())...)},
+		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", naming("%A")},
+		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", naming("%B")},
 		{"days_in_month", "The length of the month.", "days_in_month(DATE '2024-02-10')", "29", overloads(ofDays(column.BigInt, func(days int64) int64 {
 			year, month, _ := column.CivilFromDays(days)
 			return int64(column.DaysInMonth(year, month))
 		}, false, nil)...)},
 		{"last_day", "The last day of the month.", "last_day(DATE '2024-02-10')", "2024-02-29", overloads(ofDays(column.Date, func(days int64) int64 {
 			year, month, day := column.CivilFromDays(days)
-			return min(days+int64(column.DaysInMonth(year, month)-day), limitsOf(column.Date).hi)
+			return min(days+int64(column.DaysInMonth(year, month)-day), column.Date.Infinity()-1)
 		}, true, nil)...)},
 	}
 	for i := range dateParts {
@@ -178,7 +166,7 @@ func ofDays(result column.Type, f func(days int64) int64, ascending bool, leadin
 		return nil
 	}}, then(leading, column.Timestamp)...)
 	ofDate.Ascending, ofTimestamp.Ascending = ascending, ascending
-	return []Scalar{ofDate, ofTimestamp.byDay(ofDate), readingWall(ofTimestamp.byDay(ofDate))}
+	return allAtInfinity(infinityNull, ofDate, ofTimestamp.byDay(ofDate), readingWall(ofTimestamp.byDay(ofDate)))
 }
 
 func (p *datePart) overloads(leading ...column.Type) []Scalar {
@@ -194,7 +182,7 @@ func (p *datePart) overloads(leading ...column.Type) []Scalar {
 			out[i] = floorMod(at, microsPerDay)
 		}
 		p.ofClock(out)
-	}), then(leading, column.Timestamp)...)
+	}), then(leading, column.Timestamp)...).atInfinity(infinityNull)
 	return []Scalar{
 		ofTimestamp, readingWall(ofTimestamp),
 		signature(column.BigInt, whole(func(out, in []int64) { p.ofClock(out[:copy(out, in)]) }), then(leading, column.Time)...),
@@ -220,7 +208,7 @@ func zoned(params []column.Type) []column.Type {
 
 // readingWall adapts an overload on TIMESTAMPs, which has no setup, to TIMESTAMPTZs in the session's zone.
 func readingWall(utc Scalar) Scalar {
-	f := signature(utc.Result, kernel{compute: func(c *call) error {
+	f := signature(utc.Result, kernel{compute: func(c *call) (err error) {
 		for arg, t := range c.f.Params {
 			if t.Kind != column.KindTimestampTZ {
 				continue
@@ -229,12 +217,17 @@ func readingWall(utc Scalar) Scalar {
 			wall.Reset(column.Timestamp, c.len)
 			readings := column.Values[int64](wall)
 			for _, i := range c.rows {
-				readings[i] = toWall(c.zone(), instants[i])
+				if readings[i], err = toWall(c.zone(), instants[i]); err == nil {
+					continue
+				}
+				if err := c.reject(i, err); err != nil {
+					return err
+				}
 			}
 			c.args[arg] = wall
 		}
 		return utc.compute(c)
-	}}, zoned(utc.Params)...).failsIf(utc.Fallible).readsEnv()
+	}}, zoned(utc.Params)...).failsIf(utc.Fallible).readsEnv().atInfinity(utc.infinity)
 	f.inUTC = &utc
 	return f
 }
@@ -246,7 +239,7 @@ func epochOverloads(leading ...column.Type) []Scalar {
 			out[i] = float64(micros) / microsPerSecond
 		}
 	})
-	return []Scalar{
+	return allAtInfinity(infinityNull,
 		signature(column.Double, seconds, then(leading, column.Timestamp)...).ascending(),
 		signature(column.Double, seconds, then(leading, column.TimestampTZ)...).ascending(),
 		signature(column.Double, seconds, then(leading, column.Time)...).ascending(),
@@ -255,7 +248,7 @@ func epochOverloads(leading ...column.Type) []Scalar {
 			days := float64(v.Months/12)*365.25 + float64(v.Months%12*column.DaysPerMonth) + float64(v.Days)
 			return days*secondsPerDay + float64(v.Micros)/microsPerSecond
 		}), then(leading, column.Interval)...),
-	}
+	)
 }
 
 // epochCounts returns the overloads that count units of some microseconds.
@@ -264,7 +257,7 @@ func epochCounts(unit int64) []Scalar {
 	if unit == 1 {
 		count = relabel
 	}
-	return []Scalar{
+	return allAtInfinity(infinityNull,
 		signature(column.BigInt, count, column.Timestamp).ascending(),
 		signature(column.BigInt, count, column.TimestampTZ).ascending(),
 		signature(column.BigInt, unary(func(micros int64) int64 { return micros / unit }), column.Time).ascending(),
@@ -272,12 +265,19 @@ func epochCounts(unit int64) []Scalar {
 			count, _ := quoRem(v.Length(), column.Int128From(unit))
 			return checked(count.Int64())
 		}), column.Interval).fallible(),
-	}
+	)
 }
 
 // scaling is the kernel that multiplies the held number by a factor.
 func scaling(factor int64) kernel {
-	k := tryUnary(func(v int64) (int64, error) { return checked(mulInt(v, factor)) })
-	k.direct = func(c *call, args []*column.Vector) bool { return scaleLanes(c, args[0], factor) }
-	return k
+	return kernel{
+		direct: func(c *call, args []*column.Vector) bool { return scaleLanes(c, args[0], factor) },
+		compute: func(c *call) error {
+			limits := resultLimits(c.f.Result)
+			return tryUnary(func(v int64) (int64, error) {
+				v, fits := mulInt(v, factor)
+				return checked(v, fits && limits.has(v))
+			}).compute(c)
+		},
+	}
 }

@@ -3,7 +3,6 @@ package function
 import (
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -21,7 +20,7 @@ func timeUnitFunctions() []definition {
 			"date_sub('month', DATE '2024-01-31', DATE '2024-02-01')", "0", withUnit(func(g grid) []Scalar { return counting(g, g.wholeSteps) })},
 		{"date_add", "Adds days or an interval.", "date_add(DATE '2024-01-31', INTERVAL 1 MONTH)", "2024-02-29 00:00:00", overloads(temporalSums()...)},
 		{"age", "The first time less the second, in years, months and days.", "age(DATE '2024-03-10', DATE '2020-01-31')", "4 years 1 month 10 days",
-			overloads(withZone(signature(column.Interval, pairwise(age), column.Timestamp, column.Timestamp))...)},
+			overloads(withZone(signature(column.Interval, pairwise(age), column.Timestamp, column.Timestamp).atInfinity(infinityNull))...)},
 	}
 }
 
@@ -59,8 +58,8 @@ func monthNumber(at int64) int64 {
 	return int64(year)*12 + int64(month-1)
 }
 
-// floor returns the last boundary up to a time, or the earliest time if there is none.
-func (g grid) floor(at int64) int64 {
+// floor returns the last boundary up to a time. Like toWall, it fails only at the start of time.
+func (g grid) floor(at int64) (int64, error) {
 	start, fits := subInt(at, floorMod(at-g.origin, max(g.micros, 1)))
 	if g.months != 0 {
 		month := monthNumber(at)
@@ -69,31 +68,37 @@ func (g grid) floor(at int64) int64 {
 	} else if _, near := subInt(at, g.origin); !near {
 		start, fits = subInt(at, floorMod(floorMod(at, g.micros)-floorMod(g.origin, g.micros), g.micros))
 	}
-	if !fits {
-		return math.MinInt64
-	}
-	return start
+	return checked(start, fits && finiteTimestamps.has(start))
 }
 
 // floorIn is floor on the clocks of a zone. Within a day it keeps the offset, so that an hour
 // which the clocks show twice makes two buckets.
-func (g grid) floorIn(zone *time.Location, at int64) int64 {
-	wall := toWall(zone, at)
-	if g.months == 0 && g.micros < microsPerDay {
-		return at - (wall - g.floor(wall))
+func (g grid) floorIn(zone *time.Location, at int64) (int64, error) {
+	wall, err := toWall(zone, at)
+	if err != nil {
+		return 0, err
 	}
-	return fromWall(zone, g.floor(wall))
+	start, err := g.floor(wall)
+	switch {
+	case err != nil:
+		return 0, err
+	case g.months == 0 && g.micros < microsPerDay:
+		return finiteSum(at, start-wall)
+	}
+	return fromWall(zone, start)
 }
 
 // kernel floors a timestamp argument. Neighbouring rows often share their step.
 func (g grid) kernel(arg int) kernel {
-	return kernel{compute: func(c *call) error {
+	return kernel{compute: func(c *call) (err error) {
 		out, in := column.Values[int64](c.out), c.ints(arg)
 		safe := g.micros + g.months*28*microsPerDay // no step is shorter
-		start := g.floor(in[c.rows[0]])
+		start := column.Timestamp.Infinity()
 		for _, i := range c.rows {
-			if at := in[i]; at < start || uint64(at-start) >= uint64(safe) || start == math.MinInt64 {
-				start = g.floor(at)
+			if at := in[i]; at < start || uint64(at-start) >= uint64(safe) {
+				if start, err = g.floor(at); err != nil {
+					return c.explain(i, err)
+				}
 			}
 			out[i] = start
 		}
@@ -104,17 +109,20 @@ func (g grid) kernel(arg int) kernel {
 func truncations(g grid) []Scalar {
 	plain := signature(column.Timestamp, g.kernel(1), column.Varchar, column.Timestamp).ascending()
 	inZone := stateful(column.TimestampTZ, func(c *call) (kernel, error) {
-		return unary(func(at int64) int64 { return g.floorIn(c.zone(), at) }), nil
+		return tryUnary(func(at int64) (int64, error) { return g.floorIn(c.zone(), at) }), nil
 	}, column.Varchar, column.TimestampTZ).readsEnv()
 	inZone.inUTC = &plain
 	ofDate := signature(column.Timestamp, tryUnary(func(days int64) (int64, error) {
 		at, fits := mulInt(days, microsPerDay)
-		return checked(g.floor(at), fits)
+		if !fits {
+			return 0, errOverflow
+		}
+		return g.floor(at)
 	}), column.Varchar, column.Date).fallible()
 	if g.months > 0 {
 		plain = plain.byDay(ofDate)
 	}
-	return []Scalar{plain, inZone, ofDate}
+	return allAtInfinity(infinityKept, plain, inZone, ofDate)
 }
 
 func timeBucket(args []Arg, _ Settings) (Scalar, error) {
@@ -134,7 +142,7 @@ func timeBucket(args []Arg, _ Settings) (Scalar, error) {
 			signatures = append(signatures, stateful(t, setUpBucket, append([]column.Type{column.Interval, t}, more...)...).fallible())
 		}
 	}
-	f := cheapest(args, signatures)
+	f := cheapest(args, signatures).atInfinity(infinityKept)
 	if width, err := CastValue(*args[0].Constant, column.Interval, nil); err == nil && len(args) == 2 && t.Kind != column.KindDate {
 		_, err = bucketGrid(width.Interval())
 		f.Fallible, f.Ascending = err != nil, true
@@ -174,8 +182,8 @@ func setUpBucket(c *call) (kernel, error) {
 		if err != nil {
 			return kernel{}, err
 		}
-		if floor = func(at int64) int64 { return g.floorIn(zone, at) }; g.months == 0 && width.Interval().Days == 0 {
-			g.origin = fromWall(zone, g.origin)
+		if floor = func(at int64) (int64, error) { return g.floorIn(zone, at) }; g.months == 0 && width.Interval().Days == 0 {
+			g.origin, _ = fromWall(zone, g.origin) // it is in the year 2000
 			floor = g.floor
 		}
 	case g.months != 0:
@@ -192,7 +200,9 @@ func setUpBucket(c *call) (kernel, error) {
 		if err != nil || !fits {
 			return 0, errOverflow
 		}
-		at, err = addToTimestamp(floor(at), g.offset)
+		if at, err = floor(at); err == nil {
+			at, err = addToTimestamp(at, g.offset)
+		}
 		return floorDiv(at, unit), err
 	}), err
 }
@@ -212,7 +222,7 @@ func counting(g grid, count func(from, to int64) (int64, error)) []Scalar {
 		k.direct = func(c *call, args []*column.Vector) bool { return combineLanes(c, '-', args[2], args[1]) }
 		all = append(all, signature(column.BigInt, k, column.Varchar, column.Date, column.Date))
 	}
-	return all
+	return allAtInfinity(infinityNull, all...)
 }
 
 func (g grid) boundaries(from, to int64) (int64, error) {

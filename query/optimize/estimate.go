@@ -80,7 +80,7 @@ func position(v column.Value) (float64, bool) {
 	switch class := v.Type.Class(); {
 	case v.IsNull():
 	case class == column.ClassInt:
-		return float64(v.Int()), true
+		return float64(v.Int()), v.Type.InfinitySign(v.Int()) == 0
 	case class == column.ClassFloat:
 		return v.Float(), !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0)
 	}

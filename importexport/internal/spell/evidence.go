@@ -25,6 +25,7 @@ const (
 	ExceedsDouble
 	dependsOnOrder // of day and month
 	hasShortYear
+	hasFiniteDate // the infinities alone do not show a date
 	hasTime
 	hasZone
 	hasNanos
@@ -63,7 +64,7 @@ func (s *Rules) Examine(text []byte, candidates Set) Evidence {
 		}
 	}
 	if column.ParseInfinity(text) != 0 {
-		fits |= candidates & AnyDate &^ AsPatterned
+		fits |= AnyDate
 	} else if fits&AnyNumber == 0 {
 		other, more := s.examineOther(text, candidates)
 		fits, traits = fits|other, traits|more
@@ -105,6 +106,9 @@ func (s *Rules) examineOther(text []byte, candidates Set) (Set, Trait) {
 // MomentTraits returns the traits of a date or timestamp.
 func MomentTraits(m column.Moment) (traits Trait) {
 	const nanosecondDays = math.MaxInt64/1000/column.MicrosPerDay - 1
+	if m.Infinite == 0 {
+		traits |= hasFiniteDate
+	}
 	if m.HasTime {
 		traits |= hasTime
 	}
@@ -256,7 +260,7 @@ func (s *Rules) Conclude(e Evidence) Reading {
 	switch {
 	case e.Traits&hasValue == 0:
 		return Reading{Kind: column.KindVarchar, Open: true}
-	case fits&AsPatterned != 0:
+	case fits&AsPatterned != 0 && e.Traits&hasFiniteDate != 0:
 		return ConcludeDate(AsPatterned, e.Traits)
 	case fits&AsBoolean != 0:
 		return Reading{Kind: column.KindBoolean, Spelling: AsBoolean}
@@ -306,7 +310,7 @@ func ConcludeDate(fits Set, traits Trait) Reading {
 		r.Kind = column.KindTimestampTZ
 	case traits&hasTime != 0:
 		r.Kind = column.KindTimestamp
-	default:
+	case traits&hasFiniteDate != 0:
 		r.Kind = column.KindDate
 	}
 	return r

@@ -59,16 +59,6 @@ func ReadRules(o *format.Options) Rules {
 	return s
 }
 
-// ReadPatterns reads the options that give the spelling of dates.
-func ReadPatterns(o *format.Options) (given []Pattern) {
-	for _, p := range []Pattern{PatternOption(o, "timestampformat", "timestamp_format"), PatternOption(o, "dateformat", "date_format")} {
-		if p != nil {
-			given = append(given, p)
-		}
-	}
-	return given
-}
-
 // IsWhole reports whether text, which a cast read as the integer n, had no fraction to round away.
 func IsWhole(text []byte, n column.Int128) bool {
 	if CountDigits(text) == len(text) {
@@ -154,7 +144,7 @@ var (
 	dayFirstDates   = patterns("%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y")
 	monthFirstDates = patterns("%m/%d/%Y", "%m-%d-%Y")
 	shortYearDates  = patterns("%d/%m/%y", "%m/%d/%y", "%d-%b-%y")
-	clocks          = patterns("%H:%M:%S", "%H:%M", "%H:%M:%S.%n", "%I:%M:%S %p", "%I:%M %p", "%I:%M%p", "%H:%M:%S%z", "%H:%M:%S %z")
+	clocks          = patterns("%H:%M:%S", "%H:%M", "%H:%M:%S.%n", "%H:%M:%S %p", "%H:%M %p", "%H:%M%p", "%H:%M:%S%z", "%H:%M:%S %z")
 )
 
 // ISOMoment reads what a cast does, but only with a year of four digits or more and hyphens.
@@ -165,10 +155,10 @@ func ISOMoment(text []byte) (column.Moment, bool) {
 	return column.ParseMoment(text)
 }
 
-// Moment reads a date, with perhaps a time, in one spelling.
+// Moment reads a date, with perhaps a time, in one spelling. Every spelling has the infinities.
 func (s *Rules) Moment(text []byte, as Set) (m column.Moment, ok bool) {
 	switch sign := column.ParseInfinity(text); {
-	case sign != 0 && (as != AsPatterned || s.Patterns != nil):
+	case sign != 0:
 		return column.Moment{Infinite: int8(sign)}, true
 	case as == AsPatterned:
 		return parseMoment(text, s.Patterns)
@@ -190,11 +180,11 @@ func (s *Rules) Moment(text []byte, as Set) (m column.Moment, ok bool) {
 
 func parseMoment(text []byte, dates []Pattern) (column.Moment, bool) {
 	for _, date := range dates {
-		m, rest, ok := date.parse(text)
-		if ok && len(rest) == 0 {
+		m, rest, err := date.ParsePrefix(text)
+		if err == nil && len(rest) == 0 {
 			return m, true
 		}
-		if !ok || m.HasTime || strings.IndexByte(" T,", rest[0]) < 0 {
+		if err != nil || m.HasTime || strings.IndexByte(" T,", rest[0]) < 0 {
 			continue
 		}
 		if clock, ok := parseClock(TrimSpaces(rest[1:])); ok {
@@ -207,7 +197,7 @@ func parseMoment(text []byte, dates []Pattern) (column.Moment, bool) {
 
 func parseClock(text []byte) (column.Moment, bool) {
 	for _, clock := range clocks {
-		if m, rest, ok := clock.parse(text); ok && len(rest) == 0 {
+		if m, rest, err := clock.ParsePrefix(text); err == nil && len(rest) == 0 {
 			return m, true
 		}
 	}

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -158,6 +159,11 @@ func between(lo, hi column.Value, share float64, result column.Type) column.Valu
 	}
 	if share == 0 {
 		return lo
+	}
+	if below, above := result.InfinitySign(lo.Int()), result.InfinitySign(hi.Int()); below*above < 0 {
+		return column.NullOf(result)
+	} else if below != 0 || above != 0 { // any part of an infinite way is infinite
+		return column.NewInt(result, cmp.Or(below, above)*result.Infinity())
 	}
 	if result.Kind == column.KindInterval {
 		micros := betweenNumbers(lo.Interval().Length(), hi.Interval().Length(), share, 0.5)

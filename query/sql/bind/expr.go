@@ -225,7 +225,7 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	if e.Type != nil {
 		to = typeOf(e.Type)
 	}
-	x := b.expr(e.X, en)
+	x := b.expr(castOperand(e.X), en)
 	bound, err := expr.NewCast(x, to, e.Try)
 	// A literal date or time is checked here. Other casts may stand where no row reaches them.
 	if literal, ok := x.(*expr.Literal); ok && err == nil && !e.Try && isTemporal(to) {

@@ -150,16 +150,12 @@ func literalValue(e *ast.Literal) column.Value {
 		return column.NewBool(e.Kind == ast.True)
 	case ast.String:
 		return text(e.Text)
-	case ast.Integer:
-		if v, ok := integerValue(e.Text); ok {
-			return v
+	case ast.Integer, ast.Decimal:
+		v, ok := exactValue(e)
+		if !ok {
+			fail(e, "this number has too many digits for a HUGEINT or a DECIMAL; to round it, cast it to DOUBLE or add e0")
 		}
-	case ast.Decimal:
-		whole, fraction, _ := strings.Cut(e.Text, ".")
-		if digits := len(strings.TrimPrefix(whole, "-")) + len(fraction); digits <= column.MaxPrecision {
-			unscaled, _ := integerValue(whole + fraction)
-			return column.NewWide(column.Decimal(digits, len(fraction)), unscaled.Wide())
-		}
+		return v
 	case ast.Float:
 	}
 	f, err := strconv.ParseFloat(e.Text, 64)
@@ -167,6 +163,32 @@ func literalValue(e *ast.Literal) column.Value {
 		fail(e, "this number is out of the range of DOUBLE")
 	}
 	return column.NewFloat(column.Double, f)
+}
+
+// exactValue returns the value of a number without an exponent, if an integer type or a DECIMAL holds it.
+func exactValue(e *ast.Literal) (column.Value, bool) {
+	if e.Kind == ast.Integer {
+		return integerValue(e.Text)
+	}
+	whole, fraction, _ := strings.Cut(e.Text, ".")
+	wholeDigits := len(strings.TrimPrefix(whole, "-"))
+	if wholeDigits+len(fraction) > column.MaxPrecision { // the zeros at either end give way
+		wholeDigits = len(strings.TrimLeft(whole, "-0"))
+		fraction = fraction[:max(len(strings.TrimRight(fraction, "0")), min(len(fraction), column.MaxPrecision-wholeDigits))]
+	}
+	unscaled, ok := integerValue(whole + fraction)
+	digits := wholeDigits + len(fraction)
+	return column.NewWide(column.Decimal(max(digits, 1), len(fraction)), unscaled.Wide()), ok && digits <= column.MaxPrecision
+}
+
+// castOperand lets a cast read a number that no exact type holds from its text, so that it is rounded only once.
+func castOperand(e ast.Expr) ast.Expr {
+	if literal, ok := e.(*ast.Literal); ok && (literal.Kind == ast.Integer || literal.Kind == ast.Decimal) {
+		if _, exact := exactValue(literal); !exact {
+			return &ast.Literal{Pos: literal.Pos, Kind: ast.String, Text: literal.Text}
+		}
+	}
+	return e
 }
 
 // integerValue gives digits the first of INTEGER, BIGINT and HUGEINT that holds them.

@@ -177,7 +177,11 @@ func (p *parser) isTest(x ast.Expr) ast.Expr {
 	case !p.accept("DISTINCT", "FROM"):
 		p.expected("NULL, TRUE, FALSE or DISTINCT FROM")
 	}
-	return &ast.Binary{Pos: pos, Op: pick(not, ast.NotDistinct, ast.Distinct), Left: x, Right: p.exprAbove(precIs)}
+	e := &ast.Binary{Pos: pos, Op: pick(not, ast.NotDistinct, ast.Distinct), Left: x, Right: p.exprAbove(precIs)}
+	if next := p.pos(); p.accept("IS", "DISTINCT") || p.accept("IS", "NOT", "DISTINCT") {
+		p.failAt(next, "comparisons cannot be chained; combine them with AND")
+	}
+	return e
 }
 
 func pick[T any](cond bool, yes, no T) T {

@@ -1,0 +1,111 @@
+// Package timefmt writes and reads dates and timestamps in formats with the % codes of C's strftime.
+// It serves SQL's strftime and strptime, and the dateformat and timestampformat of files.
+package timefmt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// A Format is a compiled format.
+type Format struct {
+	items []item
+	// ForFiles suits reading to files, where a wrong guess must not pass: %Y needs four digits, so that
+	// 1/2/25 is not of the year 25. In return, any name of a month or day may be whole or short.
+	ForFiles bool
+}
+
+// An item is a % code or, if code is zero, a byte that stands for itself.
+type item struct {
+	code, literal byte
+	unpadded      bool
+}
+
+// codeDigits has the width of each code that is a number.
+var codeDigits = [256]uint8{
+	'Y': 4, 'G': 4, 'y': 2, 'm': 2, 'd': 2, 'H': 2, 'I': 2, 'M': 2, 'S': 2, 'U': 2, 'V': 2, 'W': 2,
+	'j': 3, 'u': 1, 'w': 1, 'g': 3, 'f': 6, 'n': 9,
+}
+
+// nanosPerUnit has what the last digit of a fraction of a second is worth, by the number of digits.
+var nanosPerUnit = [...]int64{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+var shorthands = map[byte]string{
+	'c': "%Y-%m-%d %H:%M:%S", 'x': "%Y-%m-%d", 'F': "%Y-%m-%d", 'X': "%H:%M:%S", 'T': "%H:%M:%S", 'h': "%b",
+}
+
+// Compile checks a format.
+func Compile(text string) (*Format, error) {
+	if text == "" {
+		return nil, errors.New("the format is empty")
+	}
+	items, err := appendItems(nil, text)
+	if err != nil {
+		return nil, err
+	}
+	return &Format{items: items}, nil
+}
+
+func appendItems(items []item, text string) (_ []item, err error) {
+	for text != "" && err == nil {
+		rest, isCode := strings.CutPrefix(text, "%")
+		if !isCode {
+			items, text = append(items, item{literal: text[0]}), text[1:]
+			continue
+		}
+		rest, unpadded := strings.CutPrefix(rest, "-")
+		if rest == "" {
+			return nil, errors.New("the format ends with %")
+		}
+		switch code := rest[0]; {
+		case code == '%':
+			items = append(items, item{literal: code})
+		case shorthands[code] != "":
+			items, err = appendItems(items, shorthands[code])
+		case codeDigits[code] > 0 || strings.IndexByte("aAbBpzZ", code) >= 0:
+			items = append(items, item{code: code, unpadded: unpadded})
+		default:
+			letter, _ := utf8.DecodeRuneInString(rest)
+			return nil, fmt.Errorf("there is no format code %%%c", letter)
+		}
+		text = rest[1:]
+	}
+	return items, err
+}
+
+func (f *Format) has(codes string) bool {
+	return slices.ContainsFunc(f.items, func(it item) bool { return strings.IndexByte(codes, it.code) >= 0 })
+}
+
+// HasTime reports whether the format has a part of the time of day.
+func (f *Format) HasTime() bool { return f.has("HIMSgfnp") }
+
+// HasNanos reports whether the format has nanoseconds.
+func (f *Format) HasNanos() bool { return f.has("n") }
+
+// HasZone reports whether the format has an offset or the name of a zone.
+func (f *Format) HasZone() bool { return f.has("zZ") }
+
+// CheckReadable returns an error if the format has a code that can only be written.
+func (f *Format) CheckReadable() error {
+	if f.has("GUVW") {
+		return errors.New("reading week numbers is not supported")
+	}
+	return nil
+}
+
+// nameFor returns the name of a weekday or month, shortened for a code in lower case.
+func nameFor(code byte, n int) string {
+	name := time.Weekday(n % 7).String()
+	if code|0x20 == 'b' {
+		name = time.Month(n).String()
+	}
+	if code >= 'a' {
+		return name[:3]
+	}
+	return name
+}

@@ -1,0 +1,106 @@
+package timefmt
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/cairn/cairn/column"
+)
+
+// Formatter returns what writes a DATE or a timestamp in the format. The zone, nil for UTC, serves TIMESTAMPTZ.
+func (f *Format) Formatter(t column.Type, zone *time.Location) column.Formatter {
+	zoneName := ""
+	if t.Kind == column.KindTimestampTZ {
+		zoneName = zone.String()
+	}
+	return func(dst []byte, v *column.Vector, row int) []byte {
+		r := reading{Moment: t.Moment(v.Int(row), zone), zone: zoneName}
+		if r.Infinite != 0 {
+			return column.AppendInfinity(dst, int64(r.Infinite))
+		}
+		r.year, r.month, r.day = column.CivilFromDays(r.Days)
+		return f.append(dst, &r)
+	}
+}
+
+// A reading is a date and a time on some clock.
+type reading struct {
+	column.Moment
+	year, month, day int
+	zone             string
+}
+
+func (f *Format) append(dst []byte, r *reading) []byte {
+	for _, it := range f.items {
+		switch it.code {
+		case 0:
+			dst = append(dst, it.literal)
+		case 'a', 'A':
+			dst = append(dst, nameFor(it.code, int(Weekday(r.Days)))...)
+		case 'b', 'B':
+			dst = append(dst, nameFor(it.code, r.month)...)
+		case 'p':
+			dst = append(dst, "AP"[r.number('H')/12], 'M')
+		case 'Z':
+			dst = append(dst, r.zone...)
+		case 'z':
+			dst = column.AppendOffset(dst, r.Offset)
+		default:
+			width := codeDigits[it.code]
+			if it.unpadded {
+				width = 1
+			}
+			dst = appendPadded(dst, r.number(it.code), width)
+		}
+	}
+	return dst
+}
+
+func (r *reading) number(code byte) int64 {
+	switch code {
+	case 'Y':
+		return int64(r.year)
+	case 'y':
+		return int64(max(r.year, -r.year) % 100)
+	case 'm':
+		return int64(r.month)
+	case 'd':
+		return int64(r.day)
+	case 'H':
+		return r.Nanos / int64(time.Hour)
+	case 'I':
+		return (r.Nanos/int64(time.Hour)+11)%12 + 1
+	case 'M':
+		return r.Nanos / int64(time.Minute) % 60
+	case 'S':
+		return r.Nanos / 1e9 % 60
+	case 'G':
+		return ISOYear(r.Days)
+	case 'V':
+		return ISOWeek(r.Days)
+	case 'U':
+		return (DayOfYear(r.Days) + 6 - Weekday(r.Days)) / 7
+	case 'W':
+		return (DayOfYear(r.Days) + 7 - ISOWeekday(r.Days)) / 7
+	case 'j':
+		return DayOfYear(r.Days)
+	case 'u':
+		return ISOWeekday(r.Days)
+	case 'w':
+		return Weekday(r.Days)
+	}
+	return r.Nanos % 1e9 / nanosPerUnit[codeDigits[code]]
+}
+
+func appendPadded(dst []byte, n int64, width uint8) []byte {
+	switch u := uint64(n); {
+	case width == 2 && u < 100:
+		return append(dst, '0'+byte(u/10), '0'+byte(u%10))
+	case width == 4 && u < 10000:
+		return append(dst, '0'+byte(u/1000), '0'+byte(u/100%10), '0'+byte(u/10%10), '0'+byte(u%10))
+	}
+	for w := int(width) - 1; w > 0 && n >= 0 && n < int64(column.Pow10(w).Lo); w-- {
+		dst = append(dst, '0')
+	}
+	return strconv.AppendInt(dst, n, 10)
+}

@@ -122,18 +122,26 @@ func checkForms(t *testing.T, r *rand.Rand, f *function.Scalar, constants map[in
 	}
 	invoker := f.NewInvoker(fixed, env)
 	grows := slices.Contains([]string{"repeat", "lpad", "rpad", "range", "generate_series"}, f.Name)
-	for round := range 3 {
+	for round := range 4 {
+		if round == 3 && !slices.ContainsFunc(f.Params, column.Type.HasInfinity) {
+			break
+		}
 		forms := make([][]*column.Vector, len(f.Params))
 		for i, param := range f.Params {
 			values := smallValues(r, param, rows)
 			if round == 1 && !grows {
 				values = columntest.RandomValues(r, param, rows)
 			}
+			for row := range values {
+				if round == 3 && param.HasInfinity() && r.IntN(4) == 0 {
+					values[row] = column.NewInt(param, (2*r.Int64N(2)-1)*param.Infinity())
+				}
+			}
 			forms[i] = columntest.Forms(param, values)
 			if v := forms[i][len(forms[i])-1]; v.Form == column.Narrow && round == 0 && v.Spread < 200 {
 				v.Spread = 255 // as bit-packed values have it, perhaps beyond the type's range
 			}
-			if v, ok := constants[i]; ok || round == 2 && r.IntN(2) == 0 {
+			if v, ok := constants[i]; ok || round >= 2 && r.IntN(2) == 0 {
 				if !ok {
 					v = values[0]
 				}

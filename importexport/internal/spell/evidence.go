@@ -58,13 +58,13 @@ func (s *Rules) Examine(text []byte, candidates Set) Evidence {
 	if candidates&AnyNumber != 0 {
 		fits, traits = s.examineNumber(text, candidates)
 	}
-	if candidates&AsPatterned != 0 {
+	if candidates&AsPatterned != 0 && s.Patterns != nil {
 		if m, ok := s.Moment(text, AsPatterned); ok {
 			fits, traits = fits|AsPatterned, traits|MomentTraits(m)
 		}
 	}
 	if column.ParseInfinity(text) != 0 {
-		fits |= AnyDate
+		fits |= candidates & AnyDate &^ AsPatterned
 	} else if fits&AnyNumber == 0 {
 		other, more := s.examineOther(text, candidates)
 		fits, traits = fits|other, traits|more
@@ -260,8 +260,8 @@ func (s *Rules) Conclude(e Evidence) Reading {
 	switch {
 	case e.Traits&hasValue == 0:
 		return Reading{Kind: column.KindVarchar, Open: true}
-	case fits&AsPatterned != 0 && e.Traits&hasFiniteDate != 0:
-		return ConcludeDate(AsPatterned, e.Traits)
+	case fits&AsPatterned != 0: // a date in the user's pattern may look like a number, so an infinity counts as a date
+		return ConcludeDate(AsPatterned, e.Traits|hasFiniteDate)
 	case fits&AsBoolean != 0:
 		return Reading{Kind: column.KindBoolean, Spelling: AsBoolean}
 	case fits&AnyNumber != 0:

@@ -3,6 +3,7 @@ package column
 import (
 	"context"
 	"errors"
+	"strings"
 )
 
 // A FileOpener gives one statement its access to files.
@@ -24,9 +25,40 @@ type FileSpec struct {
 	// Target is the schema of the table being loaded, if any. A text format reads each column
 	// straight into the type of the field with its name or, without a header, its position.
 	Target Schema
+	// Load, unless nil, makes the columns of the files those of Target, by the rule of package convert.
+	Load *Load
 	// Key has the positions of the primary key among the columns being written, if they hold one.
 	Key []int
 }
+
+// A Load says how files go into a table.
+type Load struct {
+	// ByName lets the files have any of the table's columns, and others too. Without it they have as many as
+	// Target, which are matched by name if they all have one of its names, and else by position.
+	ByName bool
+	// Sparse names the columns for which leaving a value out is not the same as giving NULL. Where only
+	// some rows give such a column, the source also has its AbsenceOf.
+	Sparse []string
+}
+
+// NewLoad returns the load of a table. An absent value takes the default or, in an upsert, keeps the old one.
+func NewLoad(def *TableDef, byName, upsert bool) *Load {
+	load := &Load{ByName: byName}
+	for _, c := range def.Columns {
+		if upsert || c.Default != "" || c.Identity {
+			load.Sparse = append(load.Sparse, c.Name)
+		}
+	}
+	return load
+}
+
+// AbsenceOf returns the column that is true in the rows of a load that leave another out.
+func AbsenceOf(name string) Field { return Field{Name: absencePrefix + name, Type: Boolean} }
+
+// Absentee returns the column whose absence the column with a name tells, if it does.
+func Absentee(name string) (string, bool) { return strings.CutPrefix(name, absencePrefix) }
+
+const absencePrefix = "\x00"
 
 // ErrSchemaWidened is wrapped in the error of a scan that met a value outside the type it had
 // inferred. The statement is to be undone and bound again with the same FileOpener, which then

@@ -2,22 +2,27 @@ package column
 
 import (
 	"database/sql/driver"
+	"encoding/json"
 	"fmt"
 	"math/big"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/jsonscan"
 )
 
 // ValueOf converts a Go value to the type that TypeOf names. It also takes a Value, a
-// driver.Valuer, and containers of interfaces whose elements agree in type. Nil is NULL.
+// driver.Valuer, and containers of interfaces. If their elements differ in type, a map with strings for keys
+// is a STRUCT, and any other container a [Row]. Nil is NULL.
 func ValueOf(x any) (Value, error) {
 	switch x := x.(type) {
 	case nil:
 		return Value{}, nil
 	case Value:
-		return x, nil
+		return x, x.checkJSON()
 	case int:
 		return NewInt(BigInt, int64(x)), nil
 	case int64:
@@ -37,7 +42,20 @@ func checkedText(t Type, text string) (Value, error) {
 	if t.Kind != KindBlob && !utf8.ValidString(text) {
 		return Value{}, fmt.Errorf("the text %.40q is not valid UTF-8; pass bytes as []byte", text)
 	}
-	return NewText(t, text), nil
+	v := NewText(t, text)
+	return v, v.checkJSON()
+}
+
+func (v Value) checkJSON() error {
+	if v.Type.Kind == KindJSON && v.valid && !jsonscan.Valid([]byte(v.text)) {
+		return fmt.Errorf("%s is not valid JSON", QuoteText(v.text))
+	}
+	for _, item := range v.items {
+		if err := item.checkJSON(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func reflectedValue(x reflect.Value, depth int) (Value, error) {
@@ -49,6 +67,9 @@ func reflectedValue(x reflect.Value, depth int) (Value, error) {
 		if x.IsNil() && (x.Kind() == reflect.Pointer || !x.Type().Implements(valuerType)) {
 			return nullOfGo(x.Type()), nil
 		}
+	}
+	if x.Kind() == reflect.Interface && x.Elem().Type() == reflect.TypeFor[json.Number]() {
+		return checkedText(JSON, x.Elem().String()) // in a decoded document it must stay a number
 	}
 	if x.Kind() == reflect.Interface || x.Kind() == reflect.Pointer && (!x.Type().Implements(valuerType) || x.Type().Elem().Implements(valuerType)) {
 		return reflectedValue(x.Elem(), depth+1)
@@ -84,7 +105,7 @@ func nullOfGo(t reflect.Type) Value {
 func knownValue(x reflect.Value, depth int) (value Value, known bool, err error) {
 	switch v := x.Interface().(type) {
 	case Value:
-		return v, true, nil
+		return v, true, v.checkJSON()
 	case time.Time:
 		value, err = timeValue(v)
 		return value, true, err
@@ -92,6 +113,9 @@ func knownValue(x reflect.Value, depth int) (value Value, known bool, err error)
 		return NewInterval(IntervalValue{Micros: v.Microseconds()}), true, nil
 	case IntervalValue:
 		return NewInterval(v), true, nil
+	case IntervalText:
+		value, err = ParseValue(Interval, string(v), nil)
+		return value, true, err
 	case big.Int:
 		wide, fits := Int128FromBig(&v)
 		if !fits {
@@ -147,14 +171,13 @@ func structValue(x reflect.Value, depth int) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	schema, items := make(Schema, len(fields)), make([]Value, len(fields))
+	items := make([]Value, len(fields))
 	for i, field := range fields {
 		if items[i], err = reflectedValue(x.FieldByIndex(field.Index), depth+1); err != nil {
 			return Value{}, err
 		}
-		schema[i] = Field{Name: field.Name, Type: items[i].Type}
 	}
-	return NewNested(Struct(schema...), items), nil
+	return record(items, func(i int) string { return fields[i].Name }), nil
 }
 
 func listValue(x reflect.Value, depth int) (Value, error) {
@@ -162,8 +185,27 @@ func listValue(x reflect.Value, depth int) (Value, error) {
 	for i := range elements {
 		elements[i] = x.Index(i)
 	}
-	items, t, err := uniformValues(elements, x.Type().Elem(), depth)
-	return NewNested(List(t), items), err
+	items, err := elementValues(elements, depth)
+	if t, ok := uniformType(items, x.Type().Elem()); ok {
+		return NewNested(List(t), items), err
+	}
+	return rowOf(items), err
+}
+
+func rowOf(items []Value) Value {
+	types := make([]Type, len(items))
+	for i, item := range items {
+		types[i] = item.Type
+	}
+	return NewNested(Row(types...), items)
+}
+
+func record(items []Value, name func(i int) string) Value {
+	fields := make(Schema, len(items))
+	for i, item := range items {
+		fields[i] = Field{Name: name(i), Type: item.Type}
+	}
+	return NewNested(Struct(fields...), items)
 }
 
 // mapValue sorts the entries, since Go's order changes from run to run.
@@ -172,39 +214,62 @@ func mapValue(x reflect.Value, depth int) (Value, error) {
 	for key, value := range x.Seq2() {
 		goKeys, goValues = append(goKeys, key), append(goValues, value)
 	}
-	keys, keyType, err := uniformValues(goKeys, x.Type().Key(), depth)
+	keys, err := elementValues(goKeys, depth)
 	if err != nil {
 		return Value{}, err
 	}
-	values, valueType, err := uniformValues(goValues, x.Type().Elem(), depth)
+	values, err := elementValues(goValues, depth)
 	if err != nil {
 		return Value{}, err
 	}
-	t := Map(keyType, valueType)
-	entries := make([]Value, len(keys))
+	if slices.ContainsFunc(keys, Value.IsNull) {
+		return Value{}, fmt.Errorf("a key of the Go type %s is NULL", x.Type())
+	}
+	keyType, sameKeys := uniformType(keys, x.Type().Key())
+	valueType, sameValues := uniformType(values, x.Type().Elem())
+	t, entries := Map(keyType, valueType), make([]Value, len(keys))
 	for i, key := range keys {
-		if key.IsNull() {
-			return Value{}, fmt.Errorf("a key of the Go type %s is NULL", x.Type())
+		if entries[i] = NewNested(t.Element(), []Value{key, values[i]}); !sameKeys || !sameValues {
+			entries[i].Type = Map(key.Type, values[i].Type).Element()
 		}
-		entries[i] = NewNested(t.Element(), []Value{key, values[i]})
 	}
-	slices.SortFunc(entries, Compare)
-	return NewNested(t, entries), nil
+	slices.SortFunc(entries, func(a, b Value) int {
+		if !sameKeys {
+			return strings.Compare(a.items[0].String(), b.items[0].String())
+		}
+		return Compare(a.items[0], b.items[0])
+	})
+	switch {
+	case sameKeys && sameValues:
+		return NewNested(t, entries), nil
+	case !sameKeys || keyType.Kind != KindVarchar:
+		return rowOf(entries), nil
+	}
+	for i, entry := range entries {
+		values[i] = entry.items[1]
+	}
+	return record(values, func(i int) string { return entries[i].items[0].text }), nil
 }
 
-// uniformValues converts the elements of a container, which must all have one type or be NULL.
-func uniformValues(elements []reflect.Value, declared reflect.Type, depth int) (items []Value, t Type, err error) {
+func elementValues(elements []reflect.Value, depth int) (items []Value, err error) {
 	items = make([]Value, len(elements))
 	for i, element := range elements {
 		if items[i], err = reflectedValue(element, depth+1); err != nil {
-			return nil, Null, err
+			return nil, err
 		}
+	}
+	return items, nil
+}
+
+// uniformType returns the type of all items that are not NULL, if they have one, and gives it to the others.
+func uniformType(items []Value, declared reflect.Type) (t Type, ok bool) {
+	for _, item := range items {
 		switch {
-		case items[i].IsNull():
+		case item.IsNull():
 		case t.Kind == KindNull:
-			t = items[i].Type
-		case !t.Equal(items[i].Type):
-			return nil, Null, fmt.Errorf("the elements of a Go slice or map must have one type, not both %s and %s", t, items[i].Type)
+			t = item.Type
+		case !t.Equal(item.Type):
+			return Null, false
 		}
 	}
 	if t.Kind == KindNull {
@@ -213,5 +278,5 @@ func uniformValues(elements []reflect.Value, declared reflect.Type, depth int) (
 	for i := range items {
 		items[i].Type = t
 	}
-	return items, t, nil
+	return t, true
 }

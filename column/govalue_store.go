@@ -17,8 +17,8 @@ import (
 //	FLOAT, DOUBLE           float32, float64
 //	VARCHAR, DECIMAL, UUID  string
 //	BLOB, JSON              []byte
-//	DATE, TIME, timestamps  time.Time in UTC; a TIME is on the first day of year 1
-//	INTERVAL                time.Duration or, with months or beyond 292 years, IntervalValue
+//	DATE, TIME, timestamps  time.Time in UTC; a TIME is on the first day of year 1; see Infinity
+//	INTERVAL                time.Duration or, with months or days, or beyond 292 years, IntervalValue
 //	LIST, STRUCT, MAP       []any, map[string]any, map[any]any
 func (v Value) Go() any {
 	switch kind := v.Type.Kind; {
@@ -40,7 +40,7 @@ func (v Value) Go() any {
 	case v.Type.IsMoment():
 		return GoTime(kind, v.Int())
 	case kind == KindInterval:
-		if duration, ok := v.Interval().duration(); ok {
+		if duration, ok := v.Interval().duration(); ok && v.Interval().Days == 0 {
 			return duration
 		}
 		return v.Interval()
@@ -76,23 +76,24 @@ func (v Value) nestedGo() any {
 	return elements
 }
 
-func (i IntervalValue) duration() (time.Duration, bool) {
-	nanos, _ := i.Length().Mul(Int128From(1000))
-	small, fits := nanos.Int64()
-	return time.Duration(small), fits && i.Months == 0
-}
-
-func (i IntervalValue) String() string { return NewInterval(i).String() }
-
 // Store writes v to what target points at. It takes the Go types of TypeOf, and also any, Value and
 // sql.Scanner. Any value can go to a string, and any number to a float; what would otherwise lose
 // digits is an error. NULL needs a pointer, a slice, a map, an interface or a sql.Null.
+// JSON is decoded into a map, a struct, a slice, a number or a bool.
 func (v Value) Store(target any) error {
+	dst, err := pointee(target)
+	if err != nil {
+		return err
+	}
+	return v.store(dst)
+}
+
+func pointee(target any) (reflect.Value, error) {
 	pointer := reflect.ValueOf(target)
 	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
-		return fmt.Errorf("cannot store a value in %T, which does not point at anything", target)
+		return pointer, fmt.Errorf("cannot store a value in %T, which does not point at anything", target)
 	}
-	return v.store(pointer.Elem())
+	return pointer.Elem(), nil
 }
 
 var errWrongGoType = errors.New("wrong Go type")
@@ -134,17 +135,19 @@ func (v Value) storeSpecial(dst reflect.Value) error {
 	case kind == reflect.Pointer:
 		dst.Set(reflect.New(dst.Type().Elem()))
 		return v.store(dst.Elem())
+	case v.Type.Kind == KindJSON && takesDocument(dst.Type()):
+		return storeJSON(dst, []byte(v.text))
 	}
 	var ok bool
 	switch target := dst.Addr().Interface().(type) {
 	case *time.Time:
 		*target, ok = v.Go().(time.Time)
 	case *time.Duration:
-		if *target, ok = v.Go().(time.Duration); !ok && v.Type.IsInteger() {
+		if v.Type.IsInteger() {
 			return v.storePlain(dst)
 		}
-	case *IntervalValue:
-		*target, ok = v.Interval(), v.Type.Kind == KindInterval
+		*target, ok = v.Interval().duration()
+		ok = ok && v.Type.Kind == KindInterval
 	case *big.Int:
 		var whole Int128
 		whole, ok = v.wholeNumber()
@@ -238,16 +241,28 @@ func (v Value) storeNested(dst reflect.Value) (err error) {
 }
 
 func (v Value) storeFields(dst reflect.Value) error {
-	fields, err := GoFields(dst.Type())
-	for i := 0; i < len(v.items) && err == nil; i++ {
-		name := v.Type.Children()[i].Name
-		at := FindGoField(fields, name)
-		if at < 0 {
-			return fmt.Errorf("the Go type %s has no field for %s", dst.Type(), QuoteName(name))
+	for i, item := range v.items {
+		field, err := fieldFor(dst, v.Type.Children()[i].Name)
+		if err == nil {
+			err = item.store(field)
 		}
-		err = v.items[i].store(dst.FieldByIndex(fields[at].Index))
+		if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
+}
+
+func fieldFor(record reflect.Value, name string) (reflect.Value, error) {
+	fields, err := GoFields(record.Type())
+	if err != nil {
+		return record, err
+	}
+	at := FindGoField(fields, name)
+	if at < 0 {
+		return record, fmt.Errorf("the Go type %s has no field for %s", record.Type(), QuoteName(name))
+	}
+	return record.FieldByIndex(fields[at].Index), nil
 }
 
 func (v Value) storeEntries(dst reflect.Value) error {

@@ -77,7 +77,7 @@ func TestGoValuesThatAreRefused(t *testing.T) {
 	loop := new(testLoop)
 	loop.Next = loop
 	for want, value := range map[string]any{
-		"no SQL type": make(chan int), "nested more than": loop, "one type": []any{1, "a"},
+		"no SQL type": make(chan int), "nested more than": loop, "not valid JSON": []any{json.RawMessage(`{"a":`)},
 		"UTF-8": "\xff", "out of range": new(big.Int).Lsh(big.NewInt(1), 127),
 	} {
 		if _, err := ValueOf(value); err == nil || !strings.Contains(err.Error(), want) {

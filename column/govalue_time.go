@@ -49,6 +49,8 @@ func momentAt(instant, nanos, offset int64) Moment {
 	return Moment{Days: days, Nanos: seconds*nanosPerSecond + nanos, Offset: offset, HasTime: true, HasZone: true}
 }
 
+func (m Moment) goTime() time.Time { return time.Unix(m.Instant(), m.Nanos%nanosPerSecond).UTC() }
+
 // Instant returns the whole seconds since 1970 in UTC of a moment that has a zone.
 func (m Moment) Instant() int64 { return m.Days*secondsPerDay + m.Nanos/nanosPerSecond - m.Offset }
 

@@ -26,6 +26,7 @@ var knownGoTypes = map[reflect.Type]Type{
 	reflect.TypeFor[time.Time]():       TimestampTZ,
 	reflect.TypeFor[time.Duration]():   Interval,
 	reflect.TypeFor[IntervalValue]():   Interval,
+	reflect.TypeFor[IntervalText]():    Interval,
 	reflect.TypeFor[big.Int]():         HugeInt,
 	reflect.TypeFor[json.RawMessage](): JSON,
 }

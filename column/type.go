@@ -223,6 +223,20 @@ func (t Type) WithLeaves(replace func(Type) Type) Type {
 	return t
 }
 
+// Storable gives a type to each untyped NULL in t, for rows that are kept. That of a file becomes
+// VARCHAR, which takes whatever a later file has; SQL's own NULL becomes INTEGER.
+func (t Type) Storable(fromFile bool) Type {
+	return t.WithLeaves(func(leaf Type) Type {
+		switch {
+		case leaf.Kind != KindNull:
+			return leaf
+		case fromFile:
+			return Varchar
+		}
+		return Integer
+	})
+}
+
 // Equal reports whether two types are the same.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&

@@ -2,6 +2,7 @@ package db
 
 import (
 	"cmp"
+	"database/sql"
 	"database/sql/driver"
 	"io"
 	"math"
@@ -39,7 +40,7 @@ func (r *driverRows) Next(values []driver.Value) error {
 	b, row := r.rows.batch, r.rows.row
 	if r.boxers == nil && b.Len > 1 {
 		for _, field := range r.rows.schema {
-			r.boxers = append(r.boxers, boxerFor(field.Type))
+			r.boxers = append(r.boxers, driverBoxerFor(field.Type))
 		}
 	}
 	for i, v := range b.Columns {
@@ -47,7 +48,7 @@ func (r *driverRows) Next(values []driver.Value) error {
 		case v.IsNull(row):
 			values[i] = nil
 		case r.boxers == nil:
-			values[i] = boxAny(v, row)
+			values[i] = driverValue(v, row)
 		default:
 			values[i] = r.boxers[i](v, row)
 		}
@@ -55,13 +56,41 @@ func (r *driverRows) Next(values []driver.Value) error {
 	return nil
 }
 
+// driverValue is Value.Go, except where database/sql could not scan that into a string.
+func driverValue(v *column.Vector, row int) any {
+	switch {
+	case v.Type.Kind == column.KindInterval:
+		return column.IntervalText(v.Interval(row).String())
+	case v.Type.Kind == column.KindUBigInt && v.Wide(row).Lo > math.MaxInt64:
+		return v.Wide(row).Lo
+	}
+	return boxAny(v, row)
+}
+
+func driverBoxerFor(t column.Type) boxer {
+	if t.Kind == column.KindInterval || t.Kind == column.KindUBigInt {
+		return driverValue
+	}
+	return boxerFor(t)
+}
+
+// Into returns what database/sql can scan a LIST, STRUCT, MAP or JSON value into, as in rows.Scan(db.Into(&tags)).
+// The target points at a slice, a struct, a map, or anything else that [Rows.Scan] takes.
+func Into(target any) sql.Scanner { return into{target} }
+
+type into struct{ target any }
+
+func (i into) Scan(src any) error { return column.StoreGo(i.target, src) }
+
 func (r *driverRows) ColumnTypeDatabaseTypeName(i int) string { return r.rows.schema[i].Type.String() }
 
 func (r *driverRows) ColumnTypeScanType(i int) reflect.Type {
 	t := r.rows.schema[i].Type
 	switch t.Kind {
-	case column.KindNull, column.KindHugeInt, column.KindInterval:
+	case column.KindNull, column.KindHugeInt:
 		return reflect.TypeFor[any]()
+	case column.KindInterval:
+		return reflect.TypeFor[column.IntervalText]()
 	case column.KindUBigInt:
 		return reflect.TypeFor[uint64]()
 	case column.KindStruct:

@@ -32,7 +32,7 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 	rows, err := s.runOne(ctx, &statement{kind: writes, transfer: t, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
 		spec := t.spec
 		if existing, exists := catalog.Table(table); exists {
-			spec.Target = existing.Schema()
+			spec.Target, spec.Load = existing.Schema(), column.NewLoad(existing.Def(), true, options != nil && options.Upsert)
 		}
 		source, err := j.files.OpenSource(j.ctx, spec)
 		if err != nil {
@@ -93,8 +93,9 @@ func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table st
 func (o *FileOptions) newColumns(def *column.TableDef, fields column.Schema) (added []column.ColumnDef, err error) {
 	known := def.Schema()
 	for _, field := range fields {
-		if known.Index(field.Name) < 0 {
-			added = append(added, column.ColumnDef{Name: field.Name, Type: storable(field.Type)})
+		absentee, tellsAbsence := column.Absentee(field.Name)
+		if known.Index(field.Name) < 0 && (!tellsAbsence || known.Index(absentee) < 0) {
+			added = append(added, column.ColumnDef{Name: field.Name, Type: o.columnType(field)})
 		}
 	}
 	for name, dictionary := range o.Dictionaries {
@@ -111,24 +112,20 @@ func (o *FileOptions) newColumns(def *column.TableDef, fields column.Schema) (ad
 	return added, nil
 }
 
-// storable makes text of what a file has only NULLs for.
-func storable(t column.Type) column.Type {
-	children := slices.Clone(t.Children())
-	for i := range children {
-		children[i].Type = storable(children[i].Type)
+// columnType returns the type of a new column. The scale of a DECIMAL counts as declared only if the options give types.
+func (o *FileOptions) columnType(field column.Field) column.Type {
+	t := field.Type.Storable(true)
+	for name := range o.Options {
+		if name = strings.ToLower(name); name == "columns" || strings.HasSuffix(name, "types") {
+			return t
+		}
 	}
-	switch t.Kind {
-	case column.KindNull:
-		return column.Varchar
-	case column.KindList:
-		return column.List(children[0].Type)
-	case column.KindStruct:
-		return column.Struct(children...)
-	case column.KindMap:
-		entry := children[0].Type.Children()
-		return column.Map(entry[0].Type, entry[1].Type)
-	}
-	return t
+	return t.WithLeaves(func(leaf column.Type) column.Type {
+		if leaf.Kind == column.KindDecimal {
+			leaf.ScaleOrigin = column.ScaleImported
+		}
+		return leaf
+	})
 }
 
 // settleKey gives a new table its primary key, and checks that of an older one.

@@ -8,11 +8,13 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/query/sql/ast"
 )
 
 // Insert adds structs, or pointers to them, to a table, all or none. Fields find their columns as in Collect,
-// and are cast to the columns' types. Columns that have no field, or one tagged `identity`, take their defaults.
+// and each value is stored exactly, or rounded to what its column declares, or refused. Columns that have no field,
+// or one tagged `identity`, take their defaults.
 func Insert[T any](ctx context.Context, into Querier, table string, items []T) error {
 	return insertStructs(ctx, into.base(), table, items, nil)
 }
@@ -64,7 +66,7 @@ func (s *scope) insert(ctx context.Context, name string, rows goRows, onConflict
 		if !ok {
 			return nil, fmt.Errorf("there is no table %s", column.QuoteName(name))
 		}
-		source, err := rows.source(j.ctx, table.Schema(), j.env.Threads)
+		source, err := rows.source(j.ctx, table.Schema(), convert.Rule{Zone: j.env.Settings.Zone, FromGo: true}, j.env.Threads)
 		return insertion(name, &ast.Source{Source: source}, onConflict), err
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -24,9 +25,9 @@ type goSlice struct {
 	values strided
 }
 
-// source returns the rows under the names of the table's columns.
-func (r goRows) source(ctx context.Context, table column.Schema, threads int) (column.Source, error) {
-	s := &goSource{rows: r.rows, schema: make(column.Schema, len(r.columns)), converters: make([]converter, len(r.columns))}
+// source returns the rows with the names and types of the table's columns.
+func (r goRows) source(ctx context.Context, table column.Schema, rule convert.Rule, threads int) (column.Source, error) {
+	s := &goSource{rows: r.rows, schema: make(column.Schema, len(r.columns)), converters: make([]func() converter, len(r.columns))}
 	if r.rows < column.BatchRows {
 		threads = 1
 	}
@@ -39,8 +40,8 @@ func (r goRows) source(ctx context.Context, table column.Schema, threads int) (c
 		if target < 0 {
 			return fmt.Errorf("the table has no column for the field %s of the Go type %s", field.Name, r.record)
 		}
-		s.schema[i].Name = table[target].Name
-		if s.schema[i].Type, s.converters[i], err = converterFor(field, r.rows, table[target].Type); err != nil {
+		s.schema[i] = table[target]
+		if s.converters[i], err = convertersFor(field, r.rows, table[target].Type, rule); err != nil {
 			return inColumn(s.schema[i].Name, err)
 		}
 		return nil
@@ -51,7 +52,7 @@ func (r goRows) source(ctx context.Context, table column.Schema, threads int) (c
 type goSource struct {
 	rows       int
 	schema     column.Schema
-	converters []converter
+	converters []func() converter
 }
 
 func (s *goSource) Schema() column.Schema  { return s.schema }
@@ -79,13 +80,18 @@ func (s *goScan) NewReader() (column.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &goReader{scan: s, sieve: sieve, batch: column.NewBatch(len(sieve.Columns))}, nil
+	r := &goReader{scan: s, sieve: sieve, batch: column.NewBatch(len(sieve.Columns)), converters: make([]converter, len(sieve.Columns))}
+	for i, c := range sieve.Columns {
+		r.converters[i] = s.source.converters[c]()
+	}
+	return r, nil
 }
 
 type goReader struct {
 	scan       *goScan
 	sieve      *column.Sieve
 	batch      *column.Batch
+	converters []converter
 	start, end int // what is left of the morsel
 }
 
@@ -102,7 +108,7 @@ func (r *goReader) Next() (*column.Batch, error) {
 	source := r.scan.source
 	r.batch.Len = min(column.BatchRows, r.end-r.start)
 	for i, c := range r.sieve.Columns {
-		if err := source.converters[c](r.batch.Columns[i], r.start, r.start+r.batch.Len); err != nil {
+		if err := r.converters[i](r.batch.Columns[i], r.start, r.start+r.batch.Len); err != nil {
 			return nil, inColumn(source.schema[c].Name, err)
 		}
 	}

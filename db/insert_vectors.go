@@ -2,6 +2,7 @@ package db
 
 import (
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -17,8 +18,8 @@ var valuerType = reflect.TypeFor[driver.Valuer]()
 // A converter makes v the rows from start up to end of a column of Go values.
 type converter func(v *column.Vector, start, end int) error
 
-// converterFor also returns the type of the vectors. That of the target column settles what a time means.
-func converterFor(field goSlice, rows int, target column.Type) (column.Type, converter, error) {
+// convertersFor returns what makes each reader its converter of a field to the type of a column.
+func convertersFor(field goSlice, rows int, target column.Type, rule convert.Rule) (func() converter, error) {
 	f := goColumn{strided: field.values}
 	plain := field.Type
 	switch {
@@ -28,24 +29,46 @@ func converterFor(field goSlice, rows int, target column.Type) (column.Type, con
 		plain, f.valid = plain.Field(0).Type, plain.Field(1).Offset
 	}
 	t, err := column.TypeOf(plain)
+	if err == nil && !t.Equal(target) && !rule.Converter(t, target).Possible() {
+		return nil, fmt.Errorf("cannot store the Go type %s, which is %s, as %s", field.Type, t, target)
+	}
 	write := plainWriters[plain.Kind()]
 	switch {
 	case plain == timeType && target.IsMoment():
 		t, write = target, goColumn.times
 	case err != nil || write == nil || t.Kind == column.KindInterval || plain.Kind() == reflect.Array && t.Kind != column.KindUUID:
-		whole, err := anyVector(field.values, rows, field.Type)
-		if err != nil {
-			return t, nil, err
-		}
-		return whole.Type, func(v *column.Vector, start, end int) error {
-			v.Slice(whole, start, end)
-			return nil
-		}, nil
+		whole, err := anyVector(field, rows, target, rule)
+		return func() converter {
+			return func(v *column.Vector, start, end int) error {
+				v.Slice(whole, start, end)
+				return nil
+			}
+		}, err
 	}
-	return t, func(v *column.Vector, start, end int) error {
-		v.Reset(t, end-start)
-		return write(f, v, start)
-	}, nil
+	return func() converter { return f.converter(write, t, target, rule) }, nil
+}
+
+// converter writes values as their own type, and then converts the vector if the column has another.
+func (f goColumn) converter(write plainWriter, own, target column.Type, rule convert.Rule) converter {
+	if own.Equal(target) {
+		return func(v *column.Vector, start, end int) error {
+			v.Reset(target, end-start)
+			return write(f, v, start)
+		}
+	}
+	plain, conversion := new(column.Vector), rule.Converter(own, target)
+	return func(v *column.Vector, start, end int) error {
+		plain.Reset(own, end-start)
+		if err := write(f, plain, start); err != nil {
+			return err
+		}
+		out, err := conversion.Convert(plain, nil)
+		if misfit, ok := errors.AsType[*convert.Misfit](err); ok {
+			return inItem(start+misfit.Row, err)
+		}
+		v.Alias(out)
+		return nil
+	}
 }
 
 // A goColumn is a field that holds a value, a pointer to one, or a sql.Null.
@@ -67,8 +90,11 @@ func (f goColumn) value(row int) unsafe.Pointer {
 	return field
 }
 
-// plainWriters are shortcuts for anyVector. Each fills a vector that was Reset with the rows that begin at start.
-var plainWriters = map[reflect.Kind]func(f goColumn, v *column.Vector, start int) error{
+// A plainWriter fills a vector that was Reset with the rows that begin at start.
+type plainWriter func(f goColumn, v *column.Vector, start int) error
+
+// plainWriters are shortcuts for anyVector.
+var plainWriters = map[reflect.Kind]plainWriter{
 	reflect.Int: numbers[int, int64], reflect.Int8: numbers[int8, int64], reflect.Int16: numbers[int16, int64],
 	reflect.Int32: numbers[int32, int64], reflect.Int64: numbers[int64, int64],
 	reflect.Bool: numbers[uint8, int64], reflect.Uint8: numbers[uint8, int64],
@@ -107,11 +133,7 @@ func (f goColumn) times(v *column.Vector, start int) error {
 		if seconds := moment.Unix(); inMicros && -safeSeconds < seconds && seconds < safeSeconds {
 			return moment.UnixMicro(), nil
 		}
-		value, err := column.ValueOf(*moment)
-		if err == nil {
-			value, err = convert.Rule{FromGo: true}.Value(value, v.Type)
-		}
-		return value.Int(), err
+		return convert.Time(*moment, v.Type)
 	})
 }
 
@@ -169,30 +191,17 @@ func (f goColumn) firstBadText(start, end int) error {
 
 func inItem(row int, err error) error { return fmt.Errorf("item %d: %w", row, err) }
 
-// anyVector converts one value at a time. The first that is not NULL gives the type.
-func anyVector(src strided, rows int, t reflect.Type) (*column.Vector, error) {
-	var v *column.Vector
-	var nulls []int
+// anyVector converts one value at a time.
+func anyVector(field goSlice, rows int, target column.Type, rule convert.Rule) (*column.Vector, error) {
+	v, writer := column.NewVector(target, rows), rule.Writer(target)
 	for row := range rows {
-		value, err := column.ValueOf(reflect.NewAt(t, src.address(row)).Interface())
-		switch {
-		case err != nil:
-			return nil, inItem(row, err)
-		case value.IsNull():
-			nulls = append(nulls, row)
-			continue
-		case v == nil:
-			v = column.NewVector(value.Type, rows)
-		case !v.Type.Equal(value.Type):
-			return nil, inItem(row, fmt.Errorf("the value is %s, but those before it are %s", value.Type, v.Type))
+		value, err := column.ValueOf(reflect.NewAt(field.Type, field.values.address(row)).Interface())
+		if err == nil {
+			err = writer.Write(v, row, value)
 		}
-		v.SetValue(row, value)
-	}
-	if v == nil {
-		v = column.NewVector(column.Null, rows)
-	}
-	for _, row := range nulls {
-		v.SetNull(row)
+		if err != nil {
+			return nil, inItem(row, err)
+		}
 	}
 	return v, nil
 }

@@ -44,6 +44,9 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	if err != nil {
 		return err
 	}
+	if spec.Load != nil {
+		in.Load = &column.Load{ByName: spec.Load.ByName || f.Keyed, Sparse: spec.Load.Sparse}
+	}
 	compression, withName := format.None, in.Options.Bool(false, "filename")
 	if !in.Options.Bool(true, "union_by_name") {
 		in.Options.Fail("union_by_name", "cannot be false: the columns of files are always matched by name")
@@ -78,7 +81,9 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	if err == nil {
 		err = hive.apply(in, sources)
 	}
-	if err == nil {
+	if err == nil && in.Load != nil {
+		d.Source, err = newLoad(in, sources, withName)
+	} else if err == nil {
 		d.Source, err = newUnion(in, sources, withName)
 	}
 	return err

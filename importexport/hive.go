@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/convert"
 )
 
 // hiveNull stands for NULL in the name of a partition's directory.
@@ -112,7 +113,7 @@ func hiveValue(t column.Type, text string, in *format.Input) (column.Value, erro
 	if text == hiveNull || text == "NULL" && t.Class() != column.ClassBytes {
 		return column.NullOf(t), nil
 	}
-	return column.ParseValue(t, hiveUnescape(text), in.Zone)
+	return convert.Rule{Zone: in.Zone}.Parse(t, hiveUnescape(text))
 }
 
 // A partitionSource is a file's columns, followed by some that have one value in all its rows.

@@ -131,7 +131,7 @@ func (o *Opener) OpenSource(ctx context.Context, spec column.FileSpec) (column.S
 
 func specKey(spec column.FileSpec) string {
 	var key strings.Builder
-	fmt.Fprintf(&key, "%q %q %q", spec.Paths, spec.Format, spec.Target)
+	fmt.Fprintf(&key, "%q %q %q %v", spec.Paths, spec.Format, spec.Target, spec.Load)
 	for _, name := range slices.Sorted(maps.Keys(spec.Options)) {
 		fmt.Fprintf(&key, " %q %s", name, spec.Options[name].SQL())
 	}

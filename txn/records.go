@@ -128,6 +128,11 @@ func appendSchema(dst []byte, s *schema) []byte {
 }
 
 func appendType(dst []byte, t column.Type) []byte {
+	if t.ScaleOrigin != column.ScaleDeclared {
+		// The origin is the name of a child, since v0.1.0 reads past the children of a DECIMAL.
+		dst = appendNumbers(append(dst, byte(t.Kind), t.Precision, t.Scale), 1)
+		return appendType(appendTexts(dst, string([]byte{byte(t.ScaleOrigin)})), column.Null)
+	}
 	dst = appendNumbers(append(dst, byte(t.Kind), t.Precision, t.Scale), len(t.Children()))
 	for _, child := range t.Children() {
 		dst = appendType(appendTexts(dst, child.Name), child.Type)

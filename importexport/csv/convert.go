@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/convert"
 )
 
 // A converter turns one column of a splitter's batch into a vector.
@@ -35,8 +36,10 @@ type converter struct {
 	unescaped, plain []byte
 }
 
+func (t *table) rule() convert.Rule { return convert.Rule{Zone: t.zone} }
+
 func newConverter(plan *columnPlan, index int, t *table, p *splitter) *converter {
-	c := &converter{columnPlan: plan, index: index, table: t, splitter: p, cast: column.ParserFor(plan.Type, t.zone)}
+	c := &converter{columnPlan: plan, index: index, table: t, splitter: p, cast: t.rule().Parser(plan.Type)}
 	c.format = column.FormatterFor(plan.Type, t.zone)
 	c.castBlobs, c.quickScale = plan.blobs&someNotBytea != 0, math.MaxInt
 	if c.declared && !t.exact && c.Type.IsNumeric() && c.evidence.RuledOut&spell.AsComma == 0 && t.locale.PointsIn(c.Type) != spell.NotSuspected {
@@ -140,7 +143,7 @@ func (c *converter) quickTimestamps(spans []column.Span, row int) int {
 		if !ok || !c.declared && spell.MomentTraits(m)&^c.evidence.Traits != 0 {
 			break
 		}
-		if values[row], ok = m.As(c.Type.Kind, c.table.zone); !ok {
+		if values[row], ok = c.table.rule().Moment(m, c.Type.Kind); !ok {
 			break
 		}
 	}
@@ -203,9 +206,9 @@ func (c *converter) parse(row int, text []byte) (ok bool) {
 		return c.parseNumber(row, text)
 	case kind == column.KindDate || c.Type.IsTimestamp():
 		m, ok := c.table.spellings.Moment(text, c.reading.Spelling)
-		held, fits := m.As(kind, c.table.zone)
+		held, fits := c.table.rule().Moment(m, kind)
 		column.Values[int64](&c.vector)[row] = held
-		return ok && fits && (kind != column.KindDate || m.Nanos == 0)
+		return ok && fits
 	case kind == column.KindTime:
 		if nanos, ok := spell.ParseTime(text); ok {
 			column.Values[int64](&c.vector)[row] = nanos / 1000
@@ -230,20 +233,16 @@ func (c *converter) parseNumber(row int, text []byte) bool {
 		}
 		c.plain, text = plain, plain
 	}
-	return c.castNumber(row, text)
-}
-
-func (c *converter) castNumber(row int, text []byte) bool {
-	return c.cast(&c.vector, row, text) && (!c.Type.IsInteger() || spell.IsWhole(text, c.vector.Wide(row)))
+	return c.cast(&c.vector, row, text)
 }
 
 // parseDoubtedNumber reads a number of a declared column in which a point or comma may stand between thousands.
 // Where that is a mere suspicion, it takes a column that is spelled just as an export of it would be.
 func (c *converter) parseDoubtedNumber(row int, text []byte) bool {
 	if c.evidence.RuledOut&spell.AsPlain != 0 || c.table.locale.PointsIn(c.Type) == spell.StronglySuspected {
-		return !bytes.ContainsAny(text, ".,") && c.castNumber(row, text)
+		return !bytes.ContainsAny(text, ".,") && c.cast(&c.vector, row, text)
 	}
-	if !c.castNumber(row, text) {
+	if !c.cast(&c.vector, row, text) {
 		return false
 	}
 	c.plain = c.format(c.plain[:0], &c.vector, row)

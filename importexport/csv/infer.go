@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -89,7 +88,16 @@ func (t *table) declareTypes() error {
 			c.Type, c.declared = column.Blob, true
 		}
 	}
-	for _, field := range slices.Concat(t.target, t.settings.columns) {
+	names := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		names[i] = c.Name
+	}
+	for i, target := range t.in.TargetsOf(names) {
+		if target >= 0 {
+			t.columns[i].Type, t.columns[i].declared = t.target[target].Type, true
+		}
+	}
+	for _, field := range t.settings.columns {
 		if c := t.byName[strings.ToLower(field.Name)]; c != nil {
 			c.Type, c.declared = field.Type, true
 		}

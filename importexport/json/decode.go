@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/jsonscan"
 )
 
@@ -75,8 +76,10 @@ type decoder struct {
 	repeated        bool
 }
 
+func (t *table) rule() convert.Rule { return convert.Rule{Zone: t.in.Zone} }
+
 func (d *decoder) newNode(p *plan, name string) *node {
-	n := &node{plan: p, name: name, cast: column.ParserFor(p.Type, d.in.Zone)}
+	n := &node{plan: p, name: name, cast: d.rule().Parser(p.Type)}
 	switch {
 	case p.IsNumeric() && p.Class() == column.ClassInt:
 		lo, hi := p.Range()
@@ -225,7 +228,7 @@ func (d *decoder) scalar(n *node, v *column.Vector, row int, first byte, text []
 	case n.isMoment():
 		return d.moment(n, v, row, first, text)
 	case n.declared:
-		return n.cast(v, row, text) && (!n.IsInteger() || spell.IsWhole(text, v.Wide(row)))
+		return (first == '"' || convert.TakesBareJSON(n.Type)) && n.cast(v, row, text)
 	case n.Kind == column.KindBoolean:
 		return (first == 't' || first == 'f') && n.cast(v, row, text)
 	}
@@ -244,9 +247,9 @@ func (d *decoder) moment(n *node, v *column.Vector, row int, first byte, text []
 	case n.declared && d.epochNanos != 0:
 		m, ok = epochMoment(text, d.epochNanos)
 	}
-	held, fits := m.As(n.Kind, d.in.Zone)
+	held, fits := d.rule().Moment(m, n.Kind)
 	column.Values[int64](v)[row] = held
-	return ok && fits && (n.Kind != column.KindDate || m.Nanos == 0)
+	return ok && fits
 }
 
 func epochMoment(text []byte, unitNanos int64) (column.Moment, bool) {

@@ -25,6 +25,8 @@ type table struct {
 	exact  bool
 	schema column.Schema
 	row    *plan
+	// sparse has the members of a row whose absence the last columns of the schema tell.
+	sparse []int
 
 	mu    sync.Mutex
 	shape shape
@@ -130,6 +132,13 @@ func (t *table) infer(ctx context.Context) (err error) {
 		t.row = declaredPlan(column.Struct(column.Field{Name: bareName, Type: column.JSON}))
 	}
 	t.schema = t.row.Children()
+	if t.in.Load != nil {
+		for _, name := range t.in.Load.Sparse {
+			if at := t.row.Children().Index(name); at >= 0 {
+				t.sparse, t.schema = append(t.sparse, at), append(slices.Clip(t.schema), column.AbsenceOf(name))
+			}
+		}
+	}
 	return nil
 }
 

@@ -37,7 +37,7 @@ const (
 
 func newFormat(usual layout, extensions ...string) *format.Format {
 	return &format.Format{
-		Name: extensions[0], Extensions: extensions, Text: true,
+		Name: extensions[0], Extensions: extensions, Text: true, Keyed: true,
 		Open:   func(ctx context.Context, in *format.Input) ([]column.Source, error) { return open(ctx, in, usual) },
 		Create: func(_ context.Context, out *format.Output) (column.Sink, error) { return create(out, usual) },
 	}

@@ -77,7 +77,8 @@ func (r *reader) Next() (*column.Batch, error) {
 	}
 	rows, rejected := 0, false
 	for ; rows < room && r.cursor.next(); rows++ {
-		if r.readRow(rows) == r.cursor.end {
+		end := r.readRow(rows)
+		if r.markAbsent(rows); end == r.cursor.end {
 			continue
 		}
 		if err := r.reject(rows); err != nil {
@@ -138,6 +139,14 @@ func (r *reader) readRow(row int) int {
 	}
 	r.root.nullUnvisited(r.vectors, row)
 	return at
+}
+
+func (r *reader) markAbsent(row int) {
+	for i, member := range r.sparse {
+		if v := r.vectors[len(r.root.children)+i]; v != nil {
+			column.Values[int64](v)[row] = min(r.root.objects-r.root.children[member].visited, 1)
+		}
+	}
 }
 
 func (r *reader) nodeAt(position int) *node {

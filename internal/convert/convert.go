@@ -121,7 +121,14 @@ func (c *Converter) Convert(src *column.Vector, live bitmap.Mask) (*column.Vecto
 
 func (c *Converter) tryWhole(src *column.Vector) bool { return c.whole != nil && c.whole(&c.out, src) }
 
-// write converts one row, which may be NULL.
+// Write converts the row of src at a position into a row of dst, which was Reset. Any error is a *Misfit.
+func (c *Converter) Write(dst *column.Vector, row int, src *column.Vector, at int) error {
+	if misfit := c.write(dst, row, src, at); misfit != nil {
+		return misfit
+	}
+	return nil
+}
+
 func (c *Converter) write(dst *column.Vector, row int, src *column.Vector, at int) *Misfit {
 	var err error
 	switch {
@@ -135,11 +142,16 @@ func (c *Converter) write(dst *column.Vector, row int, src *column.Vector, at in
 			return nil
 		}
 	}
+	return misfitOf(src.Value(at), c.to, err)
+}
+
+// misfitOf completes a reason. An error that is already about a part of the value stays as it is.
+func misfitOf(v column.Value, to column.Type, err error) *Misfit {
 	if inner, ok := errors.AsType[*Misfit](err); ok {
 		return inner
 	}
 	why, _ := errors.AsType[reason](err)
-	return &Misfit{Value: src.Value(at), To: c.to, reason: why}
+	return &Misfit{Value: v, To: to, reason: why}
 }
 
 func relabelAs(to column.Type) wholeFunc {

@@ -101,7 +101,7 @@ func (r Rule) structReader(t column.Type) jsonReader {
 func (r Rule) listReader(t column.Type) jsonReader {
 	var lexer jsonscan.Lexer
 	var readItem func(items *column.Vector, row int, name, value []byte) error
-	bracket := byte('[')
+	bracket, endList := byte('['), enderOf(t)
 	if t.Kind == column.KindList {
 		read := r.jsonReader(t.Element())
 		readItem = func(items *column.Vector, row int, _, value []byte) error { return read(items, row, value) }

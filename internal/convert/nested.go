@@ -6,12 +6,6 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// isTuple reports whether t is a STRUCT whose fields have no names, as that of a Go slice of mixed types.
-func isTuple(t column.Type) bool {
-	fields := t.Children()
-	return t.Kind == column.KindStruct && len(fields) > 0 && fields[len(fields)-1].Name == ""
-}
-
 func noField(name string) reason { return reason("there is no field " + column.QuoteName(name)) }
 
 func (r Rule) fieldNamed(fields column.Schema, name string) int {
@@ -26,7 +20,7 @@ func (r Rule) nested(c *Converter, from column.Type) {
 	switch to := c.to; {
 	case from.Kind == column.KindStruct && to.Kind == column.KindStruct:
 		r.structs(c, from)
-	case from.Kind == column.KindStruct && (to.Kind == column.KindMap || isTuple(from)):
+	case from.Kind == column.KindStruct && (to.Kind == column.KindMap || from.IsRow()):
 		r.fieldsToItems(c, from)
 	case from.Kind == column.KindMap && to.Kind == column.KindStruct:
 		r.entriesToFields(c, from)
@@ -65,7 +59,7 @@ func (r Rule) itemPart(c *Converter, from column.Type) *Converter {
 }
 
 func (r Rule) lists(c *Converter, from column.Type) {
-	items := r.itemPart(c, from.Element())
+	items, endList := r.itemPart(c, from.Element()), enderOf(c.to)
 	// Keys that are not converted stay distinct.
 	sameKeys := from.Kind == column.KindList || from.Element().Children()[0].Type.Equal(c.to.Element().Children()[0].Type)
 	if children := []*column.Vector{&items.out}; sameKeys {
@@ -88,39 +82,35 @@ func (r Rule) lists(c *Converter, from column.Type) {
 	}
 }
 
-// endList makes a row the items that were added from start on or, after an error, takes them back.
-func endList(dst *column.Vector, row, start int, err error) error {
-	items := dst.Children[0]
-	column.Values[column.Span](dst)[row] = column.NewSpan(start, items.Len-start)
-	if err == nil && dst.Type.Kind == column.KindMap && !hasDistinctKeys(dst, row) {
-		err = errKeys
+// A listEnder makes a row the items that were added from start on or, after an error, takes them back.
+type listEnder func(dst *column.Vector, row, start int, err error) error
+
+func enderOf(t column.Type) listEnder {
+	var areKeys func(*column.Vector, column.Span) bool
+	if t.Kind == column.KindMap {
+		areKeys = column.MapKeyChecker(t.Element().Children()[0].Type)
 	}
-	if err != nil {
-		items.Resize(start)
+	return func(dst *column.Vector, row, start int, err error) error {
+		items := dst.Children[0]
+		span := column.NewSpan(start, items.Len-start)
+		if err == nil && areKeys != nil && !areKeys(items.Children[0], span) {
+			err = errKeys
+		}
+		if column.Values[column.Span](dst)[row] = span; err != nil {
+			items.Resize(start)
+		}
+		return err
 	}
-	return err
 }
 
-// hasDistinctKeys reports whether the keys of a row of a flat vector of maps are distinct, and none is NULL.
-func hasDistinctKeys(maps *column.Vector, row int) bool {
-	span := spanAt(maps, row)
-	keys := make([]column.Value, 0, 8)
-	for i := span.Start(); i < span.End(); i++ {
-		keys = append(keys, maps.Children[0].Children[0].Value(i))
-	}
-	slices.SortFunc(keys, column.Compare)
-	equal := func(a, b column.Value) bool { return column.Compare(a, b) == 0 }
-	return !slices.ContainsFunc(keys, column.Value.IsNull) && len(slices.CompactFunc(keys, equal)) == span.Len()
-}
-
-// structs matches fields by name, and those of a tuple by position. One that the target lacks must be NULL.
+// structs matches fields by name, and those of a row by position. One that the target lacks must be NULL.
 func (r Rule) structs(c *Converter, from column.Type) {
 	inputs, outputs := from.Children(), c.to.Children()
 	sources, parts := slices.Repeat([]int{-1}, len(outputs)), make([]*Converter, len(outputs))
 	var strays []int
 	for i, field := range inputs {
 		target := r.fieldNamed(outputs, field.Name)
-		if isTuple(from) && len(inputs) == len(outputs) {
+		if from.IsRow() && len(inputs) == len(outputs) {
 			target = i
 		}
 		if target < 0 || sources[target] >= 0 {
@@ -169,13 +159,13 @@ func wholeStructs(to column.Type, sources []int, parts []*Converter) wholeFunc {
 	}
 }
 
-// fieldsToItems makes the fields of a STRUCT the entries of a MAP, and those of a tuple the items of a LIST or MAP.
+// fieldsToItems makes the fields of a STRUCT the entries of a MAP, and those of a row the items of a LIST or MAP.
 func (r Rule) fieldsToItems(c *Converter, from column.Type) {
-	fields := from.Children()
+	fields, endList := from.Children(), enderOf(c.to)
 	parts, entries := make([]*Converter, len(fields)), make([]*column.Vector, len(fields))
 	for i, field := range fields {
 		item := field.Type
-		if !isTuple(from) {
+		if !from.IsRow() {
 			item = column.Map(column.Varchar, field.Type).Element()
 			entries[i] = &column.Vector{Type: item, Children: []*column.Vector{new(column.Vector), nil}}
 		}

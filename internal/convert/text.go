@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/internal/jsonscan"
 )
 
-// Parser returns the parser of a cast to a type, less what the rule refuses. It serves one goroutine.
+// Parser returns the parser of a cast to a type, changed to follow the rule. It serves one goroutine.
 func (r Rule) Parser(t column.Type) column.Parser {
 	switch {
 	case t.IsNested():
@@ -27,6 +27,14 @@ func (r Rule) Parser(t column.Type) column.Parser {
 		return func(dst *column.Vector, row int, text []byte) bool {
 			return parse(dst, row, text) && !hasDigitsBeyond(text, int(t.Scale))
 		}
+	case t.Kind == column.KindBlob: // text with no escape is its own bytes, even beyond ASCII
+		return func(dst *column.Vector, row int, text []byte) bool {
+			if len(text) > column.MaxValueBytes || bytes.IndexByte(text, '\\') >= 0 {
+				return parse(dst, row, text)
+			}
+			dst.SetBytes(row, text)
+			return true
+		}
 	case t.Kind == column.KindJSON:
 		var checker jsonscan.Checker
 		return func(dst *column.Vector, row int, text []byte) bool {
@@ -35,6 +43,15 @@ func (r Rule) Parser(t column.Type) column.Parser {
 		}
 	}
 	return parse
+}
+
+// Parse returns the value that a Parser reads. Any error is a *Misfit.
+func (r Rule) Parse(t column.Type, text string) (column.Value, error) {
+	v := column.NewVector(t, 1)
+	if !r.Parser(t)(v, 0, []byte(text)) {
+		return column.Value{}, misfitOf(column.NewText(column.Varchar, text), t, textFault(t, []byte(text)))
+	}
+	return v.Value(0), nil
 }
 
 // nestedParser reads SQL's text of nested values, which also covers JSON but for its escapes.
@@ -48,7 +65,7 @@ func (r Rule) nestedParser(t column.Type) column.Parser {
 			}
 			return fromJSON(dst, row, bytes.TrimSpace(text)) == nil
 		}
-		return parse(dst, row, text) && (t.Kind != column.KindMap || hasDistinctKeys(dst, row))
+		return parse(dst, row, text)
 	}
 }
 

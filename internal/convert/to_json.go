@@ -89,7 +89,7 @@ func listFormatter(brackets string, item column.Formatter) column.Formatter {
 	}
 }
 
-// structFormatter writes an object or, for fields that have no names, an array.
+// structFormatter writes an object or, for a row, an array.
 func (s JSONStyle) structFormatter(t column.Type) column.Formatter {
 	fields, brackets := t.Children(), "{}"
 	leads, formats := make([][]byte, len(fields)), make([]column.Formatter, len(fields))
@@ -97,7 +97,7 @@ func (s JSONStyle) structFormatter(t column.Type) column.Formatter {
 		if formats[i] = s.Formatter(field.Type); i > 0 {
 			leads[i] = []byte{','}
 		}
-		if isTuple(t) {
+		if t.IsRow() {
 			brackets = "[]"
 		} else {
 			leads[i] = append(jsonscan.AppendQuoted(leads[i], []byte(field.Name)), ':')

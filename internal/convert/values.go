@@ -47,7 +47,9 @@ func (w *Writer) Write(dst *column.Vector, row int, v column.Value) error {
 		dst.SetValue(row, v)
 		return nil
 	case v.Type.Kind == column.KindTimestampTZ && w.to.IsMoment() && w.rule.FromGo:
-		return w.rule.WriteMoment(dst, row, v.Moment())
+		held, err := goMoment(v.Moment(), w.to)
+		column.Values[int64](dst)[row] = held
+		return err
 	case v.Type.Kind == column.KindTimestampTZ && w.to.Kind == column.KindJSON:
 		v = column.NewText(column.JSON, `"`+spellInstant(v, w.rule.zone())+`"`)
 	case v.Type.Kind == column.KindTimestampTZ && w.to.Kind != column.KindVarchar:
@@ -61,23 +63,21 @@ func (w *Writer) Write(dst *column.Vector, row int, v column.Value) error {
 	}
 	w.one.Reset(v.Type, 1)
 	w.one.SetValue(0, v)
-	if misfit := w.converter.write(dst, row, &w.one, 0); misfit != nil {
-		return misfit
-	}
-	return nil
+	return w.converter.Write(dst, row, &w.one, 0)
 }
 
-// WriteMoment puts the moment of a Go time into a row of a vector of DATE, TIME or a timestamp.
-func (r Rule) WriteMoment(dst *column.Vector, row int, m column.Moment) error {
-	held, fits := r.Moment(m, dst.Type.Kind)
-	if column.Values[int64](dst)[row] = held; fits {
-		return nil
+// Time returns the number that a DATE, a TIME or a timestamp holds for a Go time. Any error is a *Misfit.
+func Time(t time.Time, to column.Type) (int64, error) { return goMoment(column.MomentOf(t), to) }
+
+func goMoment(m column.Moment, to column.Type) (int64, error) {
+	if held, fits := (Rule{FromGo: true}).Moment(m, to.Kind); fits {
+		return held, nil
 	}
 	shown := column.NewInt(column.Date, m.Days)
 	if reading, ok := m.As(column.KindTimestamp, nil); ok {
 		shown = column.NewInt(column.Timestamp, reading)
 	}
-	return &Misfit{Value: shown, To: dst.Type, reason: momentFault(m, dst.Type.Kind)}
+	return 0, &Misfit{Value: shown, To: to, reason: momentFault(m, to.Kind)}
 }
 
 func (r Rule) zone() *time.Location {

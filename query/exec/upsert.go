@@ -93,7 +93,7 @@ func (u *upsert) apply(ctx context.Context, rows column.Chunk, next push) error 
 			err = u.update(ctx, b, next)
 		}
 		if err == nil {
-			err = next(&column.Batch{Len: b.Len, Columns: b.Columns, Live: u.fresh})
+			err = next(&column.Batch{Len: b.Len, Columns: b.Columns[:len(u.table.Def().Columns)], Live: u.fresh})
 		}
 		if err != nil {
 			return err

@@ -22,12 +22,15 @@ func (x *execution) writer(name string, out []*expr.Column, write func(context.C
 
 func (x *execution) compileInsert(n *plan.Insert) (*operator, error) {
 	row := x.bindAll(n.Row)
+	for _, gap := range n.Gaps {
+		row = append(slices.Clip(row), gap.Absent)
+	}
 	input, err := x.compileAlone(n.Input, row...)
 	if err != nil {
 		return nil, err
 	}
 	return x.writer(n.Table, n.Out, func(ctx context.Context, table column.Table, to *outlet) error {
-		rows, err := x.reordered(ctx, x.completeRows(input, row, table), n.Order, table)
+		rows, err := x.reordered(ctx, x.numberGaps(x.completeRows(input, row, table), n.Gaps, table), n.Order, table)
 		if err != nil {
 			return err
 		}
@@ -38,6 +41,9 @@ func (x *execution) compileInsert(n *plan.Insert) (*operator, error) {
 			}
 			defer u.free()
 			rows = x.upserting(u, rows, n.Input)
+			rows.columns = rows.columns[:len(n.Row)]
+		} else if len(n.Gaps) > 0 {
+			rows = x.compute(rows, expr.Columns(rows.columns[:len(n.Row)]))
 		}
 		return x.appendRows(ctx, table, rows, len(n.Out) > 0, to)
 	}), nil
@@ -72,6 +78,40 @@ func (x *execution) completeRows(input *operator, row []expr.Expr, table column.
 			return next(out)
 		}
 	})
+}
+
+// numberGaps numbers the rows that leave out an identity column which others give. The rows end with the gaps' flags.
+func (x *execution) numberGaps(rows *operator, gaps []plan.Gap, table column.Table) *operator {
+	for i, gap := range gaps {
+		if def := table.Def(); def.Columns[gap.Column].Identity {
+			rows = x.serially(rows, rows.columns, numbering(table, gap.Column, len(def.Columns)+i))
+		}
+	}
+	return rows
+}
+
+func numbering(table column.Table, position, flag int) func(context.Context, push) push {
+	return func(_ context.Context, next push) push {
+		out, numbers := new(column.Batch), new(column.Vector)
+		return func(b *column.Batch) error {
+			given := b.Columns[position]
+			numbers.Reset(given.Type, b.Len)
+			for row := range b.Len {
+				value := given.Value(row)
+				if b.Columns[flag].Int(row) != 0 {
+					n, err := table.NextIdentity(position, 1)
+					if err != nil {
+						return err
+					}
+					value = column.NewInt(given.Type, n)
+				}
+				numbers.SetValue(row, value)
+			}
+			out.Len, out.Live, out.Columns = b.Len, b.Live, append(out.Columns[:0], b.Columns...)
+			out.Columns[position] = numbers
+			return next(out)
+		}
+	}
 }
 
 // appendRows writes rows to a table in its order. If they are wanted, it then gives them to an outlet.

@@ -4,6 +4,7 @@ package expr
 
 import (
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/query/function"
 )
 
@@ -48,6 +49,9 @@ type (
 		Index   int
 		Of      column.Type
 		Untyped bool
+		// Place, unless nil, converts the value to Of. Column names the column that stores it, for errors.
+		Place  *convert.Place
+		Column string
 	}
 
 	// A Call applies a function, operator or cast to arguments that have its Params' types.

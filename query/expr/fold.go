@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/query/function"
 )
 
@@ -25,7 +26,17 @@ func (env *Env) param(p *Param) (column.Value, error) {
 	if env == nil || p.Index >= len(env.Params) {
 		return column.Value{}, fmt.Errorf("parameter %d has no value", p.Index+1)
 	}
-	return function.CastValue(env.Params[p.Index], p.Of, &env.Env)
+	if p.Place == nil {
+		return function.CastValue(env.Params[p.Index], p.Of, &env.Env)
+	}
+	v, err := convert.Rule{Zone: env.Settings.Zone, FromGo: true}.ValueIn(*p.Place, env.Params[p.Index])
+	switch {
+	case err != nil && p.Column != "":
+		err = fmt.Errorf("parameter %d, column %s: %w", p.Index+1, column.QuoteName(p.Column), err)
+	case err != nil:
+		err = fmt.Errorf("parameter %d: %w", p.Index+1, err)
+	}
+	return v, err
 }
 
 // Fold evaluates the parts of e that are the same in every execution. What fails is left to fail

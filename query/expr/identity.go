@@ -24,7 +24,8 @@ func sameNode(a, b Expr) bool {
 		return ok && a.Value.Identical(b.Value)
 	case *Param:
 		b, ok := b.(*Param)
-		return ok && a.Index == b.Index && a.Of.Equal(b.Of)
+		return ok && a.Index == b.Index && a.Of.Equal(b.Of) &&
+			(a.Place == b.Place || a.Place != nil && b.Place != nil && a.Place.Use == b.Place.Use && a.Place.Type.Equal(b.Place.Type))
 	case *Call:
 		b, ok := b.(*Call)
 		return ok && a.Func.Same(b.Func)

@@ -41,7 +41,7 @@ func CastValue(v column.Value, to column.Type, env *Env) (column.Value, error) {
 			return column.NewWide(to, n), nil
 		}
 	}
-	if v.Type.Kind == column.KindVarchar && !v.IsNull() && to.Kind != column.KindNull && !hasZone(to) {
+	if v.Type.Kind == column.KindVarchar && !v.IsNull() && to.Kind != column.KindNull && !hasZone(to) && !hasUnnamedScale(to) {
 		if parsed, err := column.ParseValue(to, v.Text(), nil); err == nil {
 			return parsed, nil
 		}
@@ -81,6 +81,8 @@ func castBetween(from, to column.Type, try bool) Scalar {
 		return casting(relabel)
 	case from.Kind == column.KindNull:
 		return casting(kernel{compute: func(*call) error { return nil }})
+	case mayRoundUnasked(from, to):
+		return castExactly(from, to)
 	case from.Kind == column.KindVarchar && to.Kind == column.KindJSON:
 		return Scalar{implementation: implementation{setup: setUpParsing, validity: &jsonValid}}.fallible()
 	case from.Kind == column.KindVarchar && to.Kind != column.KindNull:

@@ -11,12 +11,20 @@ type Insert struct {
 	Input Node
 	// Row has a value of the right type for each of the table's columns, defaults included.
 	// It is absent for an identity column that is to be numbered.
-	Row        []expr.Expr
+	Row []expr.Expr
+	// Gaps are the columns that only some rows give, if OnConflict or the numbering has to know which.
+	Gaps       []Gap
 	OnConflict *OnConflict
 	// Order, unless empty, rearranges the rows first.
 	Order RowOrder
 	// Out is empty, or has a column for each of the table's: the rows as inserted or updated.
 	Out []*expr.Column
+}
+
+// A Gap is a column of the table that the rows for which Absent is true leave out. They are numbered if it is an identity.
+type Gap struct {
+	Column int
+	Absent expr.Expr
 }
 
 // OnConflict says what becomes of a new row whose key exists.
@@ -25,6 +33,7 @@ type OnConflict struct {
 	Keys []int
 	// Existing and Excluded have a column for each of the table's: the row that is there, and the
 	// new one. Row, the replacement, and Where read them. DO NOTHING has none of the four.
+	// Excluded goes on with the Absent of each Gap.
 	Existing, Excluded []*expr.Column
 	Row                []expr.Expr
 	Where              expr.Expr
@@ -34,6 +43,9 @@ func (n *Insert) Columns() []*expr.Column { return n.Out }
 func (n *Insert) Inputs() []*Node         { return []*Node{&n.Input} }
 func (n *Insert) Exprs() []*expr.Expr {
 	s := slots{}.list(n.Row)
+	for i := range n.Gaps {
+		s = s.add(&n.Gaps[i].Absent)
+	}
 	if n.OnConflict != nil {
 		s = s.list(n.OnConflict.Row).add(&n.OnConflict.Where)
 	}

@@ -5,6 +5,7 @@ package format
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -19,6 +20,8 @@ type Format struct {
 	// Text says that a file may be compressed as a whole. The option named compression is then
 	// not the format's: File.Stream and Output.Writer heed it.
 	Text bool
+	// Keyed says that values are always known by name, so that no load matches them by position.
+	Keyed bool
 	// Open returns one source for each file, in order. They hold nothing open between scans. The
 	// caller joins them by column name, and widens numbers and dates whose types differ.
 	// Calls of NextMorsel on several files' readers take turns, so heavy work belongs in Next.
@@ -32,8 +35,9 @@ type Input struct {
 	Files []*File
 	// Options are read first, and then Options.Err is checked.
 	Options *Options
-	// Target is that of column.FileSpec.
+	// Target and Load are those of column.FileSpec.
 	Target column.Schema
+	Load   *column.Load
 	// PartitionKeys are the columns that the files' directories name, and that the files may therefore lack.
 	PartitionKeys []string
 	Zone          *time.Location
@@ -49,6 +53,20 @@ type Input struct {
 	// Reject, unless nil, takes the bad rows that would otherwise fail a scan, which leaves them out.
 	// It is safe for concurrent use. Only Text formats get it.
 	Reject func(bad *RowError) error
+}
+
+// TargetsOf returns the position in Target of each of the files' columns, or -1.
+func (in *Input) TargetsOf(names []string) []int {
+	targets := make([]int, len(names))
+	for i, name := range names {
+		targets[i] = in.Target.Index(name)
+	}
+	if in.Load != nil && !in.Load.ByName && len(names) <= len(in.Target) && slices.Contains(targets, -1) {
+		for i := range targets {
+			targets[i] = i
+		}
+	}
+	return targets
 }
 
 // Output is a file being written.

@@ -59,15 +59,6 @@ func ReadRules(o *format.Options) Rules {
 	return s
 }
 
-// IsWhole reports whether text, which a cast read as the integer n, had no fraction to round away.
-func IsWhole(text []byte, n column.Int128) bool {
-	if CountDigits(text) == len(text) {
-		return true
-	}
-	f, isFloat := column.ParseFloat(text)
-	return !isFloat || f == n.Float64()
-}
-
 // IsDigit reports whether c is an ASCII digit.
 func IsDigit(c byte) bool { return c-'0' <= 9 }
 

@@ -70,6 +70,7 @@ type binder struct {
 	views  []string // the views being expanded
 
 	currentColumn ast.Expr // what COLUMNS stands for
+	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
 
 	depth, entered, rebinding, rebound int
 }

@@ -34,7 +34,7 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 	q := changing(column.CreateTable{Def: def, Replace: s.OrReplace})
 	if s.As != nil {
 		r := renamed(b.query(s.As, nil), def.Name, mapped(s.Columns, func(c *ast.ColumnDef) ast.Ident { return c.Name }))
-		def.Columns = mapped(storableSchema(r), func(f column.Field) column.ColumnDef { return column.ColumnDef{Name: f.Name, Type: f.Type} })
+		def.Columns = mapped(storableSchema(r, b.readsUntyped), func(f column.Field) column.ColumnDef { return column.ColumnDef{Name: f.Name, Type: f.Type} })
 		q.Root = b.insertInto(s, def, sequence(len(def.Columns)), r)
 	} else {
 		b.declareColumns(s, def)

@@ -131,7 +131,7 @@ func (b *binder) recursive(op *ast.SetOp, self, outer *env) relation {
 	c, last := self.cte, len(op.Operands)-1
 	operands := b.operands(op.Operands[:last], outer)
 	anchor := b.combine(op, operands)
-	schema := storableSchema(anchor)
+	schema := storableSchema(anchor, false)
 	c.label = &plan.Label{Name: c.Name.Name}
 	c.rows = renamed(relation{columns: b.columnsOf(schema), names: anchor.names}, c.Name.Name, c.Columns)
 	step := b.body(op.Operands[last], outer)
@@ -154,10 +154,10 @@ func (b *binder) recursive(op *ast.SetOp, self, outer *env) relation {
 	return c.rows
 }
 
-func storableSchema(r relation) column.Schema {
+func storableSchema(r relation, fromFile bool) column.Schema {
 	schema := make(column.Schema, len(r.columns))
 	for i, c := range r.columns {
-		schema[i] = column.Field{Name: r.names[i], Type: storable(c.Of)}
+		schema[i] = column.Field{Name: r.names[i], Type: c.Of.Storable(fromFile)}
 	}
 	return schema
 }

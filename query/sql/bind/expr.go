@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/function"
 	"github.com/cairn/cairn/query/plan"
@@ -38,12 +39,9 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 	case *ast.Literal:
 		return adaptable(literalValue(e))
 	case *ast.Constant:
-		return adaptable(e.Value)
+		return given(e.Value)
 	case *ast.Param:
-		if e.Index >= len(b.Params) {
-			fail(e, "parameter %s has no value", ast.Format(e))
-		}
-		return &expr.Param{Index: e.Index, Of: b.Params[e.Index], Untyped: adapts(b.Params[e.Index])}
+		return b.param(e)
 	case *ast.Call:
 		return b.functionCall(e, en)
 	case *ast.Cast:
@@ -98,6 +96,7 @@ func (b *binder) uses(e ast.Expr, en *env) func() expr.Expr {
 }
 
 func (b *binder) call(at ast.Node, name string, args ...expr.Expr) expr.Expr {
+	args = placed(at, args, useIn(name), b.Settings.Zone)
 	e, err := expr.NewCall(name, b.Settings, args...)
 	if err != nil {
 		if pinned := b.pin(args); pinned != nil {
@@ -215,7 +214,7 @@ func cast(at ast.Node, e expr.Expr, to column.Type) expr.Expr {
 }
 
 func unify(at ast.Node, exprs ...expr.Expr) []expr.Expr {
-	unified, err := expr.Unify(exprs)
+	unified, err := expr.Unify(placed(at, exprs, convert.Alternative, nil))
 	check(at, err)
 	return unified
 }
@@ -225,7 +224,7 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	if e.Type != nil {
 		to = typeOf(e.Type)
 	}
-	x := b.expr(castOperand(e.X), en)
+	x := b.placedInCast(e, b.expr(castOperand(e.X), en), to)
 	bound, err := expr.NewCast(x, to, e.Try)
 	// A literal date or time is checked here. Other casts may stand where no row reaches them.
 	if literal, ok := x.(*expr.Literal); ok && err == nil && !e.Try && isTemporal(to) {
@@ -237,7 +236,7 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	case *expr.Literal:
 		return &expr.Literal{Value: bound.Value}
 	case *expr.Param:
-		return &expr.Param{Index: bound.Index, Of: bound.Of}
+		return &expr.Param{Index: bound.Index, Of: bound.Of, Place: bound.Place}
 	}
 	return bound
 }

@@ -142,7 +142,7 @@ func (b *binder) copyTo(s *ast.CopyTo) *plan.Query {
 	}
 	r := renamed(b.query(s.Query, nil), "", nil)
 	spec.Key = r.key
-	r.node = b.conform(s, r, expr.Columns(r.columns), storableSchema(r))
+	r.node = b.conform(s, r, expr.Columns(r.columns), storableSchema(r, b.readsUntyped))
 	q := b.result(r)
 	q.Export = &spec
 	return q
@@ -152,27 +152,9 @@ func (b *binder) copyFrom(s *ast.CopyFrom) *plan.Query {
 	def := b.table(s.Table)
 	targets := targetColumns(def, s.Columns)
 	spec := b.copySpec(s.Path, s.Options)
-	spec.Target = schemaAt(def, targets)
-	r := b.readFiles(s.Path, spec)
-	if isJSON(spec) || reordered(r.names, namesOf(spec.Target)) {
-		targets = targetsByName(s.Path, def, r)
-	}
-	return &plan.Query{Root: b.insertInto(s, def, targets, r)}
-}
-
-// isJSON reports whether files hold JSON objects, whose members have no order.
-func isJSON(spec column.FileSpec) bool {
-	if spec.Format != "" {
-		return strings.Contains(spec.Format, "json")
-	}
-	_, extensions, _ := strings.Cut(path.Base(spec.Paths[0]), ".")
-	return slices.ContainsFunc(strings.Split(fold(extensions), "."), func(e string) bool {
-		return e == "json" || e == "jsonl" || e == "ndjson"
-	})
-}
-
-// reordered reports whether two lists have the same names in different orders.
-func reordered(a, b []string) bool {
-	a, b = mapped(a, fold), mapped(b, fold)
-	return !slices.Equal(a, b) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	spec.Target, spec.Load = schemaAt(def, targets), column.NewLoad(def, false, false)
+	r, absent := withoutAbsences(def, b.readFiles(s.Path, spec))
+	node := b.insertInto(s, def, targetsByName(s.Path, def, r), r)
+	b.fillGaps(s, def, node, absent)
+	return &plan.Query{Root: node}
 }

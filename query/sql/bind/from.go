@@ -155,6 +155,7 @@ func (b *binder) readSource(at ast.Node, name string, source column.Source) rela
 		fail(at, "a source of rows is missing")
 	}
 	schema := source.Schema()
+	b.readsUntyped = b.readsUntyped || column.Struct(schema...).Contains(column.Null.Equal)
 	r := relation{columns: b.columnsOf(schema), names: uniqueNames(namesOf(schema))}
 	r.node = &plan.Read{Name: name, Source: source, Fields: sequence(len(schema)), Out: r.columns}
 	return r

@@ -18,6 +18,7 @@ func (b *binder) insert(s *ast.Insert) *plan.Query {
 		fail(s.Columns[0], "a list of columns cannot go with BY NAME or DEFAULT VALUES")
 	}
 	var r relation
+	var absent []plan.Gap
 	switch values := plainValues(s.Rows); {
 	case s.Rows == nil:
 		r, targets = relation{node: oneRow()}, nil
@@ -28,6 +29,7 @@ func (b *binder) insert(s *ast.Insert) *plan.Query {
 	default:
 		r = b.insertedQuery(s.Rows, schemaAt(def, targets), outer)
 		if s.ByName {
+			r, absent = withoutAbsences(def, r)
 			targets = targetsByName(s.Rows, def, r)
 		}
 	}
@@ -35,6 +37,7 @@ func (b *binder) insert(s *ast.Insert) *plan.Query {
 	if s.OnConflict != nil {
 		node.OnConflict = b.onConflict(s, def, targets)
 	}
+	b.fillGaps(s, def, node, absent)
 	return b.returning(s.With, s.Returning, s.Table, def, node, &node.Out)
 }
 
@@ -99,7 +102,7 @@ func (b *binder) insertedValues(v *ast.Values, def *column.TableDef, targets []i
 		for _, c := range given {
 			target := &def.Columns[targets[c]]
 			if !isDefault(row[c]) {
-				cells = append(cells, b.assign(row[c], b.expr(row[c], en), target))
+				cells = append(cells, b.assign(row[c], b.storedParts(row[c], target.Name, target.Type, en), target))
 				continue
 			}
 			if defaults[c] == nil {
@@ -167,8 +170,9 @@ func (b *binder) insertInto(at ast.Node, def *column.TableDef, targets []int, r 
 	}
 	row := make([]expr.Expr, len(def.Columns))
 	for i, target := range targets {
-		refuseGenerated(at, &def.Columns[target])
-		row[target] = b.assign(at, r.columns[i], &def.Columns[target])
+		c := &def.Columns[target]
+		refuseGenerated(at, c)
+		row[target] = b.assign(at, stored(selected(r, r.columns[i]), c.Name, c.Type), c)
 	}
 	for i := range row {
 		if row[i] == nil {
@@ -176,6 +180,37 @@ func (b *binder) insertInto(at ast.Node, def *column.TableDef, targets []int, r 
 		}
 	}
 	return &plan.Insert{Table: def.Name, Input: b.withShared(r.node), Row: row}
+}
+
+// withoutAbsences takes out of the rows of a load the columns that say where others are absent.
+func withoutAbsences(def *column.TableDef, r relation) (_ relation, gaps []plan.Gap) {
+	for i, name := range slices.Backward(r.names) {
+		absentee, ok := column.Absentee(name)
+		if !ok || def.Schema().Index(name) >= 0 || def.Schema().Index(absentee) < 0 {
+			continue
+		}
+		gaps = append(gaps, plan.Gap{Column: def.Schema().Index(absentee), Absent: r.columns[i]})
+		r.names, r.columns = slices.Concat(r.names[:i], r.names[i+1:]), slices.Concat(r.columns[:i], r.columns[i+1:])
+	}
+	return r, gaps
+}
+
+// fillGaps makes the rows that leave a column out take its default or, if they replace a row, keep its value.
+func (b *binder) fillGaps(at ast.Node, def *column.TableDef, node *plan.Insert, gaps []plan.Gap) {
+	for _, gap := range gaps {
+		c, conflict := &def.Columns[gap.Column], node.OnConflict
+		if c.Default != "" {
+			node.Row[gap.Column] = &expr.Case{Parts: []expr.Expr{gap.Absent, b.defaultOf(at, c), node.Row[gap.Column]}}
+		}
+		if conflict != nil || c.Identity {
+			node.Gaps = append(node.Gaps, gap)
+		}
+		if conflict != nil && conflict.Row != nil {
+			absent := b.namer.NewColumn("absent", column.Boolean)
+			conflict.Excluded = append(slices.Clip(conflict.Excluded), absent)
+			conflict.Row[gap.Column] = &expr.Case{Parts: []expr.Expr{absent, conflict.Existing[gap.Column], conflict.Row[gap.Column]}}
+		}
+	}
 }
 
 func (b *binder) onConflict(s *ast.Insert, def *column.TableDef, inserted []int) *plan.OnConflict {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/query/expr"
 	"github.com/cairn/cairn/query/function"
 	"github.com/cairn/cairn/query/plan"
@@ -203,7 +204,7 @@ func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {
 	if len(list) == 1 {
 		return b.call(at, "=", x, list[0])
 	}
-	operands := append([]expr.Expr{x}, list...)
+	operands := placed(at, append([]expr.Expr{x}, list...), convert.Comparand, b.Settings.Zone)
 	args, err := expr.Unify(operands)
 	if err != nil && x.Type().Kind == column.KindVarchar {
 		// As with =, text is read as the type of what it is compared with.
@@ -231,7 +232,11 @@ func (b *binder) inList(at ast.Node, x, list expr.Expr, threeValued bool, en *en
 		case len(items) == 0 && threeValued:
 			return boolean(false)
 		case len(items) > 0 && (threeValued || !slices.ContainsFunc(items, column.Value.IsNull)):
-			return b.among(at, x, mapped(items, func(v column.Value) expr.Expr { return adaptable(v) }))
+			constant := adaptable
+			if isGiven(list) {
+				constant = given
+			}
+			return b.among(at, x, mapped(items, func(v column.Value) expr.Expr { return constant(v) }))
 		}
 	}
 	if !threeValued {

@@ -29,7 +29,7 @@ var typesByName = func() map[string]column.Type {
 		"ubigint,uint64":                       column.UBigInt,
 		"float,float4,real":                    column.Float,
 		"double,float8,double precision":       column.Double,
-		"decimal,numeric,dec":                  column.Decimal(18, 3),
+		"decimal,numeric,dec":                  {Kind: column.KindDecimal, Precision: 18, Scale: 3, ScaleOrigin: column.ScaleUnnamed},
 		"varchar,text,string,char,bpchar":      column.Varchar,
 		"character,nvarchar,character varying": column.Varchar,
 		"nchar,char varying":                   column.Varchar,
@@ -109,25 +109,6 @@ func nestedType(t *ast.TypeName, name string) column.Type {
 
 func namesOf(schema column.Schema) []string {
 	return mapped(schema, func(f column.Field) string { return f.Name })
-}
-
-// storable gives every untyped NULL within a type the type INTEGER, for rows that are kept.
-func storable(t column.Type) column.Type {
-	switch t.Kind {
-	case column.KindNull:
-		return column.Integer
-	case column.KindList:
-		return column.List(storable(t.Element()))
-	case column.KindMap:
-		entry := t.Element().Children()
-		return column.Map(storable(entry[0].Type), storable(entry[1].Type))
-	case column.KindStruct:
-		return column.Struct(mapped(t.Children(), func(f column.Field) column.Field {
-			return column.Field{Name: f.Name, Type: storable(f.Type)}
-		})...)
-	default:
-		return t
-	}
 }
 
 // adaptable returns a constant that gives way to the other operand's type where a literal of its kind would.

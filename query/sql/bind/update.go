@@ -49,7 +49,7 @@ func (b *binder) assignments(set []ast.Assignment, def *column.TableDef, row []e
 		if isDefault(value) {
 			row[target] = b.explicitDefault(value, c)
 		} else {
-			row[target] = b.assign(value, b.expr(value, en), c)
+			row[target] = b.assign(value, b.storedParts(value, c.Name, c.Type, en), c)
 		}
 	}
 }

@@ -160,6 +160,13 @@ func project(input plan.Node, columns []*expr.Column) *plan.Map {
 	return &plan.Map{Input: input, Outputs: passing(columns)}
 }
 
+// addColumn adds to some rows a column with the value of e.
+func (o *optimizer) addColumn(rows *plan.Node, e expr.Expr) *expr.Column {
+	m, c := project(*rows, distinctColumns(*rows)), o.namer.NewColumn("value", e.Type())
+	m.Outputs, *rows = append(m.Outputs, plan.Output{Column: c, Expr: e}), m
+	return c
+}
+
 func filter(input plan.Node, conditions ...expr.Expr) plan.Node {
 	if len(conditions) == 0 {
 		return input

@@ -26,6 +26,12 @@ func (o *optimizer) hashMark(node plan.Node) plan.Node {
 	if !splitTest(join, left, right) {
 		return node
 	}
+	left.computeOperands()
+	if join.On != nil && slices.ContainsFunc(right.operands, risky) { // the condition may be their guard
+		rows := left.read()
+		right.rows = &plan.Join{Kind: plan.Semi, Left: right.rows, Right: rows.node, On: rows.columns.apply(join.On)}
+	}
+	right.computeOperands()
 	equal, possible := o.namer.NewColumn("equal", column.Boolean), o.namer.NewColumn("possible", column.Boolean)
 	rows, others := left.read(), right.read()
 	conditions := []expr.Expr{rows.columns.apply(others.columns.apply(join.On))}
@@ -49,7 +55,7 @@ func (o *optimizer) hashMark(node plan.Node) plan.Node {
 	rows.columns.applyTo(result)
 	mark := &expr.Case{Parts: []expr.Expr{equal, equal, possible, literal(column.NullOf(column.Boolean)), equal}}
 	result.Outputs = append(result.Outputs, plan.Output{Column: join.Mark, Expr: mark})
-	return right.share(left.share(result))
+	return left.share(right.share(result))
 }
 
 // A markSide is one side of a mark join, whose rows are read several times.
@@ -63,6 +69,16 @@ type markSide struct {
 
 func (o *optimizer) newMarkSide(rows plan.Node, name string) *markSide {
 	return &markSide{optimizer: o, sharedSide: sharedSide{&plan.Label{Name: name}, distinctColumns(rows)}, rows: rows}
+}
+
+// computeOperands makes columns of the operands that can fail, which could otherwise not be keys.
+func (s *markSide) computeOperands() {
+	for i, operand := range s.operands {
+		if risky(operand) {
+			c := s.addColumn(&s.rows, operand)
+			s.operands[i], s.columns = c, append(s.columns, c)
+		}
+	}
 }
 
 func (s *markSide) share(input plan.Node) plan.Node { return s.shareSide(s.sharedSide, s.rows, input) }
@@ -83,9 +99,6 @@ func splitTest(join *plan.Join, left, right *markSide) bool {
 			key = plan.JoinKey{Left: always, Right: term}
 		default:
 			key = plan.JoinKey{Left: term, Right: always}
-		}
-		if join.On != nil && risky(key.Right) { // the condition may be its guard
-			return false
 		}
 		left.operands, right.operands = append(left.operands, key.Left), append(right.operands, key.Right)
 	}

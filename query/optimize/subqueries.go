@@ -177,10 +177,25 @@ func (r *outerRows) matching(s *plan.Subquery) *plan.Join {
 	if test == nil && len(correlation(join)) == 0 {
 		join.Right = &plan.Subset{Input: join.Right, Count: bigInt(1)}
 	}
-	if test != nil && r.neverNull(test, join.Left, join.Right) {
-		join.On, join.Test = test, nil
+	if terms := expr.Conjuncts(test); len(terms) > 1 && expr.Fallible(test) && len(correlation(join)) == 0 {
+		r.computeKeys(join, terms)
+	}
+	if test != nil && r.neverNull(join.Test, join.Left, join.Right) {
+		join.On, join.Test = join.Test, nil
 	}
 	return join
+}
+
+// computeKeys makes columns of the two sides of each term of a join's test that can fail. Else only the first term
+// could be a key.
+func (o *optimizer) computeKeys(join *plan.Join, terms []expr.Expr) {
+	right := outputsOf(join.Right)
+	for i, term := range terms {
+		if key, ok := asKey(term, right); ok && expr.Fallible(term) {
+			terms[i] = term.WithChildren([]expr.Expr{o.addColumn(&join.Left, key.Left), o.addColumn(&join.Right, key.Right)})
+		}
+	}
+	join.Test = expr.And(terms...)
 }
 
 // essentials strips from a subquery what has no bearing on whether some row passes a test.

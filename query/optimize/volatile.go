@@ -27,17 +27,10 @@ func (o *optimizer) drawOnce(node plan.Node) plan.Node {
 	}
 	for _, place := range places {
 		if *place != nil && expr.Volatile(*place) {
-			*place = o.draw(node.Inputs()[0], *place)
+			*place = o.addColumn(node.Inputs()[0], *place)
 		}
 	}
 	return node
-}
-
-// draw adds to some rows a column with the value of e.
-func (o *optimizer) draw(rows *plan.Node, e expr.Expr) *expr.Column {
-	m, c := project(*rows, distinctColumns(*rows)), o.namer.NewColumn("drawn", e.Type())
-	m.Outputs, *rows = append(m.Outputs, plan.Output{Column: c, Expr: e}), m
-	return c
 }
 
 // drawOperands computes once for each row the volatile values that a test compares with every row of a subquery.
@@ -46,7 +39,7 @@ func (r *outerRows) drawOperands(test expr.Expr, inner columnSet) expr.Expr {
 	case test == nil || !expr.Volatile(test):
 		return test
 	case !inner.readBy(test):
-		return r.draw(&r.node, test)
+		return r.addColumn(&r.node, test)
 	}
 	operands := slices.Clone(test.Children())
 	for i, operand := range operands {

@@ -111,6 +111,8 @@ func (d *digest) nth(n int) float64 {
 		return math.Inf(1)
 	case n == 0:
 		return d.least
+	case n == int(d.weight)-1:
+		return d.greatest
 	}
 	wanted, before := float64(n), 0.0
 	lo, loPlace, hi, hiPlace := d.least, 0.0, d.greatest, d.weight-1

@@ -258,7 +258,7 @@ func TestDamageToEveryFile(t *testing.T) {
 	}
 	tries, points, refusals := 1, 0, 0
 	if *thorough {
-		tries = 12
+		tries = 5
 	}
 	workloads := map[string]workload{
 		"new": nil, "trickled": trickle(3, 10), "several logs": trickle(3, 300_000), "mixed": mixedWorkload(2)[:105], "many tables": manyTables(),

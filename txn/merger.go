@@ -38,7 +38,13 @@ func (m *merger) start(db *DB) {
 	ctx, cancel := context.WithCancel(context.Background())
 	m.db, m.cancel, m.worn = db, cancel, map[uint64]bool{}
 	m.wake, m.working, m.stopped = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
-	m.consider(db.tableIDs())
+	for _, id := range db.tableIDs() {
+		m.worn[id] = true
+	}
+	// What Close left undone can wait for a write, so that reading a database changes no file.
+	if db.store.Replayed() {
+		m.nudge()
+	}
 	go m.run(ctx)
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -79,6 +80,9 @@ func (l *directoryLock) complete() (err error) {
 func (l *directoryLock) explain(err error) error {
 	if errors.Is(err, errLocked) {
 		return fmt.Errorf("%s: %w in another process", l.dir.path, ErrInUse)
+	}
+	if !l.shared && (errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission)) {
+		return fmt.Errorf("%w; a database that cannot be written can be opened read-only", err)
 	}
 	return err
 }

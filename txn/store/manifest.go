@@ -10,6 +10,8 @@ type manifest struct {
 	live map[uint64]sstableInfo
 	// dropped has the sstables that an edit has replaced, whose files may be gone.
 	dropped map[uint64]bool
+	// droppedUnlisted says that one of those was added by an edit that is lost.
+	droppedUnlisted bool
 	// Logs below firstLog have been flushed to sstables. flushedAt was the newest sequence number by then.
 	firstLog, flushedAt uint64
 	// nextFile is above the number of every file that existed at the last edit.
@@ -132,6 +134,9 @@ func (m *manifest) applyEdit(edit manifestEdit) {
 	m.edits++
 	m.nextFile = max(m.nextFile, edit.nextFile)
 	for _, number := range edit.deleted {
+		if _, listed := m.live[number]; !listed {
+			m.droppedUnlisted = true
+		}
 		delete(m.live, number)
 		m.dropped[number] = true
 	}

@@ -51,7 +51,7 @@ func (s *Store) openPebble() error {
 	if err != nil {
 		return err
 	}
-	s.torn = found.torn
+	s.torn, s.replayed = found.torn, len(found.logs) > 0
 	options := s.options.Clone()
 	switch {
 	case found.manifestName != "":

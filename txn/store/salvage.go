@@ -98,10 +98,10 @@ func (s *Salvage) readManifest() (err error) {
 
 func (s *Salvage) chooseSSTables() error {
 	s.sources = maps.Clone(s.manifest.live)
-	if s.edits != nil || len(s.unlisted()) == 0 {
+	if s.edits != nil || len(s.unlisted()) == 0 && !s.manifest.droppedUnlisted {
 		return nil
 	}
-	// The edits that are lost will have replaced the files that are gone.
+	// A lost edit has added files, and so will have replaced those that are gone.
 	maps.DeleteFunc(s.sources, func(number uint64, _ sstableInfo) bool { return !slices.Contains(s.names, sstableFiles.name(number)) })
 	for _, number := range s.unlisted() {
 		if s.dir.withSSTable(number, func(*sstable.Reader) error { return nil }) != nil {

@@ -78,6 +78,7 @@ type Store struct {
 	lock      *directoryLock
 	readOnly  bool
 	recovered bool
+	replayed  bool
 	torn      *TornLog
 	spill     spillStore
 	logger    *slog.Logger
@@ -137,6 +138,9 @@ func (s *Store) start() error {
 		return nil
 	})
 }
+
+// Replayed reports whether the store was opened with logs, and so had not been closed.
+func (s *Store) Replayed() bool { return s.replayed }
 
 // TornLog returns where the newest log broke off when the store was opened, or nil.
 func (s *Store) TornLog() *TornLog { return s.torn }

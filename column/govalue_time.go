@@ -64,8 +64,8 @@ func (m Moment) At(offset int64) Moment {
 
 // Moment takes apart a DATE or a timestamp. A TIMESTAMPTZ is in UTC unless ValueOf made it of a time.Time,
 // whose offset and nanoseconds it then has.
-func (v Value) Moment() Moment {
-	m := v.Type.Moment(v.Int(), nil)
+func (v Value) Moment() (m Moment) {
+	m.Set(v.Type, v.Int(), nil)
 	m.Nanos += int64(v.nanos)
 	return m.At(int64(v.offset))
 }

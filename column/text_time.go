@@ -47,14 +47,18 @@ func (m Moment) As(kind Kind, zone *time.Location) (int64, bool) {
 	return n, fits && lo <= n && n <= hi
 }
 
-// Moment takes apart a DATE or a timestamp, which undoes As. It gives a TIMESTAMPTZ on the clocks of the zone.
-func (t Type) Moment(held int64, zone *time.Location) Moment {
-	var seconds, nanos, offset int64
+// Set undoes As: it takes apart a DATE or a timestamp, and a TIMESTAMPTZ on the clocks of the zone.
+// It works in place, since copying a Moment costs as much as making one.
+func (m *Moment) Set(t Type, held int64, zone *time.Location) {
+	*m = Moment{}
+	var seconds, nanos int64
 	switch sign := t.InfinitySign(held); {
 	case sign != 0:
-		return Moment{Infinite: int8(sign)}
+		m.Infinite = int8(sign)
+		return
 	case t.Kind == KindDate:
-		return Moment{Days: held}
+		m.Days = held
+		return
 	case t.Kind == KindTimestampNS:
 		seconds, nanos = floorDivide(held, nanosPerSecond)
 	default:
@@ -62,11 +66,10 @@ func (t Type) Moment(held int64, zone *time.Location) Moment {
 		nanos *= 1000
 	}
 	if t.Kind == KindTimestampTZ {
-		offset = ZoneOffset(zone, seconds)
+		m.Offset, m.HasZone = ZoneOffset(zone, seconds), true
 	}
-	m := momentAt(seconds, nanos, offset)
-	m.HasZone = t.Kind == KindTimestampTZ
-	return m
+	m.Days, seconds = floorDivide(seconds+m.Offset, secondsPerDay)
+	m.Nanos, m.HasTime = seconds*nanosPerSecond+nanos, true
 }
 
 // ParseISODate reads exactly YYYY-MM-DD, as days since 1970.

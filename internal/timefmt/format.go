@@ -13,7 +13,8 @@ import (
 
 // A Format is a compiled format.
 type Format struct {
-	items []item
+	items            []item
+	hasTime, hasZone bool
 	// ForFiles suits reading to files, where a wrong guess must not pass: %Y needs four digits, so that
 	// 1/2/25 is not of the year 25. In return, any name of a month or day may be whole or short.
 	ForFiles bool
@@ -23,12 +24,34 @@ type Format struct {
 type item struct {
 	code, literal byte
 	unpadded      bool
+	number
 }
 
-// codeDigits has the width of each code that is a number.
-var codeDigits = [256]uint8{
-	'Y': 4, 'G': 4, 'y': 2, 'm': 2, 'd': 2, 'H': 2, 'I': 2, 'M': 2, 'S': 2, 'U': 2, 'V': 2, 'W': 2,
-	'j': 3, 'u': 1, 'w': 1, 'g': 3, 'f': 6, 'n': 9,
+// A number describes a code that is one: its width, the field that it is read into, and its range.
+type number struct {
+	digits, field uint8
+	least, most   int32
+}
+
+// The fields of a date and time.
+const (
+	ignored = iota
+	year
+	month
+	day
+	dayOfYear
+	hour
+	minute
+	second
+	nanos
+	fieldCount
+)
+
+var numbers = map[byte]number{
+	'Y': {4, year, 0, 9999}, 'y': {2, year, 0, 99}, 'm': {2, month, 1, 12}, 'd': {2, day, 1, 31}, 'j': {3, dayOfYear, 1, 366},
+	'H': {2, hour, 0, 23}, 'I': {2, hour, 1, 12}, 'M': {2, minute, 0, 59}, 'S': {2, second, 0, 59},
+	'g': {3, nanos, 0, 999}, 'f': {6, nanos, 0, 999_999}, 'n': {9, nanos, 0, 999_999_999},
+	'u': {1, ignored, 1, 7}, 'w': {1, ignored, 0, 6}, 'G': {digits: 4}, 'U': {digits: 2}, 'V': {digits: 2}, 'W': {digits: 2},
 }
 
 // nanosPerUnit has what the last digit of a fraction of a second is worth, by the number of digits.
@@ -47,7 +70,9 @@ func Compile(text string) (*Format, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Format{items: items}, nil
+	f := &Format{items: items}
+	f.hasTime, f.hasZone = f.has("HIMSgfnp"), f.has("zZ")
+	return f, nil
 }
 
 func appendItems(items []item, text string) (_ []item, err error) {
@@ -66,8 +91,8 @@ func appendItems(items []item, text string) (_ []item, err error) {
 			items = append(items, item{literal: code})
 		case shorthands[code] != "":
 			items, err = appendItems(items, shorthands[code])
-		case codeDigits[code] > 0 || strings.IndexByte("aAbBpzZ", code) >= 0:
-			items = append(items, item{code: code, unpadded: unpadded})
+		case numbers[code].digits > 0 || strings.IndexByte("aAbBpzZ", code) >= 0:
+			items = append(items, item{code: code, unpadded: unpadded, number: numbers[code]})
 		default:
 			letter, _ := utf8.DecodeRuneInString(rest)
 			return nil, fmt.Errorf("there is no format code %%%c", letter)
@@ -82,13 +107,13 @@ func (f *Format) has(codes string) bool {
 }
 
 // HasTime reports whether the format has a part of the time of day.
-func (f *Format) HasTime() bool { return f.has("HIMSgfnp") }
+func (f *Format) HasTime() bool { return f.hasTime }
 
 // HasNanos reports whether the format has nanoseconds.
 func (f *Format) HasNanos() bool { return f.has("n") }
 
 // HasZone reports whether the format has an offset or the name of a zone.
-func (f *Format) HasZone() bool { return f.has("zZ") }
+func (f *Format) HasZone() bool { return f.hasZone }
 
 // CheckReadable returns an error if the format has a code that can only be written.
 func (f *Format) CheckReadable() error {

@@ -2,9 +2,9 @@ package timefmt
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/cairn/cairn/column"
 )
@@ -15,97 +15,66 @@ var (
 	errNoSuch   = errors.New("there is no such date or time")
 )
 
-// Parse reads all of text but for spaces around it. Every format also takes epoch and the infinities.
+// Parse reads all of text, but for spaces around it, into m. Every format also takes epoch and the infinities.
 // The format must pass CheckReadable.
-func (f *Format) Parse(text []byte) (column.Moment, error) {
-	m, rest, err := f.ParsePrefix(text)
+func (f *Format) Parse(m *column.Moment, text []byte) error {
+	rest, err := f.ParsePrefix(m, text)
 	if err == nil && len(skipSpace(rest)) == 0 {
-		return m, nil
+		return nil
 	}
-	if m, ok := column.ParseNamedMoment(text); ok {
-		return m, nil
+	var named bool
+	if *m, named = column.ParseNamedMoment(text); named {
+		return nil
 	}
-	if err == nil {
-		err = errMismatch
-	}
-	return column.Moment{}, err
+	return cmp.Or(err, errMismatch)
 }
 
-// ParsePrefix reads the start of text, and returns the rest. What the format lacks is taken from 1900-01-01 00:00.
-func (f *Format) ParsePrefix(text []byte) (m column.Moment, rest []byte, err error) {
-	t := fields{year: 1900, forFiles: f.ForFiles}
+// ParsePrefix reads the start of text into m, and returns the rest. What the format lacks is taken from 1900-01-01 00:00.
+func (f *Format) ParsePrefix(m *column.Moment, text []byte) (rest []byte, err error) {
+	t := fields{forFiles: f.ForFiles}
+	t.values[year] = 1900
 	text = skipSpace(text)
-	spaced := true // what was read last was the start or a space
-	for _, it := range f.items {
-		var ok bool
-		switch {
-		case it.code != 0 && codeDigits[it.code] > 0:
-			text, ok = t.readNumber(it.code, text)
+	for i := range f.items {
+		ok := false
+		switch it := &f.items[i]; {
+		case it.digits > 0:
+			n, digits, rest := cutNumber(text, int(it.digits))
+			if digits == 0 || digits < int(it.digits) && it.field == year && f.ForFiles {
+				return nil, errMismatch
+			}
+			if n < int64(it.least) || n > int64(it.most) {
+				return nil, errNoSuch
+			}
+			if it.field == nanos {
+				n *= nanosPerUnit[digits]
+			} else if it.code == 'y' {
+				n = 1969 + (n+31)%100
+			}
+			t.values[it.field], text, ok = n, rest, true
 		case it.code != 0:
 			text, ok = t.readWord(it.code, text)
 		case isSpace(it.literal):
+			// At either end, and after another, a space has been skipped already.
 			rest := skipSpace(text)
-			if !spaced && len(rest) == len(text) && len(text) > 0 {
-				return m, nil, errMismatch
-			}
-			text, spaced = rest, true
-			continue
+			text, ok = rest, len(rest) < len(text) || len(text) == 0 || i == 0 || isSpace(f.items[i-1].literal)
 		case len(text) > 0 && text[0] == it.literal:
 			text, ok = text[1:], true
 		}
 		if !ok {
-			return m, nil, errMismatch
+			return nil, errMismatch
 		}
-		spaced = false
 	}
-	m, err = t.moment()
-	return m, text, err
+	*m = column.Moment{HasTime: f.hasTime, HasZone: f.hasZone}
+	return text, t.complete(m)
 }
 
 // fields collects what a format reads. The month, the day and the day of the year are zero until then.
 type fields struct {
-	year, month, day, dayOfYear         int
-	hour, minute, second, nanos, offset int64
-	zone                                []byte
-	half                                byte // of the day: 'a', 'p' or zero
-	hasTime, hasOffset, outOfRange      bool
-	forFiles                            bool
-}
-
-func (t *fields) readNumber(code byte, text []byte) (rest []byte, ok bool) {
-	width := int(codeDigits[code])
-	n, digits, rest := cutNumber(text, width)
-	least, most := int64(0), n
-	switch code {
-	case 'Y':
-		t.year = int(n)
-		return rest, digits == width || digits > 0 && !t.forFiles
-	case 'y':
-		t.year = 1969 + int(n+31)%100
-		return rest, digits == width || digits > 0 && !t.forFiles
-	case 'm':
-		t.month, least = int(n), 1
-	case 'd':
-		t.day, least = int(n), 1
-	case 'j':
-		t.dayOfYear, least = int(n), 1
-	case 'u':
-		least, most = 1, 7
-	case 'w':
-		most = 6
-	case 'H':
-		t.hour, t.hasTime, most = n, true, 23
-	case 'I':
-		t.hour, t.hasTime, least, most = n, true, 1, 12
-	case 'M':
-		t.minute, t.hasTime, most = n, true, 59
-	case 'S':
-		t.second, t.hasTime, most = n, true, 59
-	case 'g', 'f', 'n':
-		t.nanos, t.hasTime = n*nanosPerUnit[digits], true
-	}
-	t.outOfRange = t.outOfRange || n < least || n > most
-	return rest, digits > 0
+	values              [fieldCount]int64
+	offset              int64
+	zone                []byte
+	half                byte // of the day: 'a', 'p' or zero
+	hasOffset, forFiles bool
 }
 
 func (t *fields) readWord(code byte, text []byte) (rest []byte, ok bool) {
@@ -113,7 +82,7 @@ func (t *fields) readWord(code byte, text []byte) (rest []byte, ok bool) {
 	case 'a', 'A':
 		_, rest, ok = t.cutName(code, 7, text)
 	case 'b', 'B':
-		t.month, rest, ok = t.cutName(code, 12, text)
+		t.values[month], rest, ok = t.cutName(code, 12, text)
 	case 'p':
 		if rest, ok = cutFolded(text, "am"); !ok {
 			rest, ok = cutFolded(text, "pm")
@@ -133,12 +102,12 @@ func (t *fields) readWord(code byte, text []byte) (rest []byte, ok bool) {
 }
 
 // cutName reads the name of one of so many weekdays or months, and returns its number.
-func (t *fields) cutName(code byte, count int, text []byte) (n int, rest []byte, ok bool) {
+func (t *fields) cutName(code byte, count int64, text []byte) (n int64, rest []byte, ok bool) {
 	if len(text) < 3 {
 		return 0, nil, false
 	}
 	for n = 1; n <= count; n++ {
-		name := nameFor(code&^0x20, n)
+		name := nameFor(code&^0x20, int(n))
 		if text[0]|0x20 != name[0]|0x20 || text[1]|0x20 != name[1] || text[2]|0x20 != name[2] {
 			continue
 		}
@@ -151,34 +120,33 @@ func (t *fields) cutName(code byte, count int, text []byte) (n int, rest []byte,
 	return 0, nil, false
 }
 
-func (t *fields) moment() (m column.Moment, err error) {
-	month, day := max(t.month, 1), max(t.day, 1)
-	if t.outOfRange || !column.IsDate(t.year, month, day) || t.half != 0 && t.hour > 12 {
-		return m, errNoSuch
+// complete checks that the fields agree, and sets the date, time and offset of m.
+func (t *fields) complete(m *column.Moment) error {
+	v := &t.values
+	y, mo, d := int(v[year]), int(max(v[month], 1)), int(max(v[day], 1))
+	if !column.IsDate(y, mo, d) || t.half != 0 && v[hour] > 12 {
+		return errNoSuch
 	}
-	m.Days = column.DaysFromCivil(t.year, month, day)
-	if t.dayOfYear > 0 {
-		m.Days = column.DaysFromCivil(t.year, 1, 1) + int64(t.dayOfYear) - 1
-		year, month, day := column.CivilFromDays(m.Days)
-		if year != t.year || t.month != 0 && t.month != month || t.day != 0 && t.day != day {
-			return m, errNoSuch
+	m.Days = column.DaysFromCivil(y, mo, d)
+	if v[dayOfYear] > 0 {
+		m.Days = column.DaysFromCivil(y, 1, 1) + v[dayOfYear] - 1
+		if itsYear, itsMonth, itsDay := column.CivilFromDays(m.Days); itsYear != y || v[month] != 0 && itsMonth != mo || v[day] != 0 && itsDay != d {
+			return errNoSuch
 		}
 	}
 	switch t.half {
 	case 'a':
-		t.hour %= 12
+		v[hour] %= 12
 	case 'p':
-		t.hour = t.hour%12 + 12
+		v[hour] = v[hour]%12 + 12
 	}
-	seconds := (t.hour*60+t.minute)*60 + t.second
-	m.Nanos, m.HasTime = seconds*1e9+t.nanos, t.hasTime || t.half != 0
-	m.Offset, m.HasZone = t.offset, t.hasOffset || t.zone != nil
-	if t.zone != nil && !t.hasOffset { // an offset also tells apart the hours that a zone's clocks show twice
-		var zone *time.Location
-		zone, err = column.LoadZone(string(t.zone))
-		m.Offset = column.WallClockOffset(zone, m.Days*86400+seconds)
+	m.Nanos, m.Offset = ((v[hour]*60+v[minute])*60+v[second])*1e9+v[nanos], t.offset
+	if t.zone == nil || t.hasOffset { // an offset also tells apart the hours that a zone's clocks show twice
+		return nil
 	}
-	return m, err
+	zone, err := column.LoadZone(string(t.zone))
+	m.Offset = column.WallClockOffset(zone, m.Instant())
+	return err
 }
 
 // cutNumber reads up to that many digits.

@@ -58,7 +58,8 @@ func TestReadsWhatItWrites(t *testing.T) {
 			}
 			f.ForFiles = i%2 == 0
 			written := write(f, typ, held, zone)
-			m, err := f.Parse(written)
+			var m column.Moment
+			err := f.Parse(&m, written)
 			if got, fits := m.As(typ.Kind, nil); err != nil || !fits || got != held {
 				t.Fatalf("%s in the format %s gives %d, not %d: %v", written, text, got, held, err)
 			}
@@ -74,7 +75,7 @@ func TestFilesNeedWholeYears(t *testing.T) {
 	}{{"1 Feb 2025", true, true}, {"1 Feb 25", true, false}, {"1 February 2025", false, true}, {"1 Febr 2025", false, false}, {"29 Feb 2025", false, false}} {
 		for forFiles, want := range map[bool]bool{false: c.inSQL, true: c.inFiles} {
 			f.ForFiles = forFiles
-			if _, err := f.Parse([]byte(c.text)); (err == nil) != want {
+			if err := f.Parse(new(column.Moment), []byte(c.text)); (err == nil) != want {
 				t.Errorf("%q, for files %v: %v", c.text, forFiles, err)
 			}
 		}
@@ -99,8 +100,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		format.ForFiles = forFiles
-		m, err := format.Parse([]byte(text))
-		if err != nil {
+		var m, again column.Moment
+		if format.Parse(&m, []byte(text)) != nil {
 			return
 		}
 		held, fits := m.As(column.KindTimestamp, nil)
@@ -108,7 +109,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%q in the format %q gives %+v", text, layout, m)
 		}
 		iso := compile(t, "%c.%f")
-		again, err := iso.Parse(write(iso, column.Timestamp, held, nil))
+		err = iso.Parse(&again, write(iso, column.Timestamp, held, nil))
 		if back, _ := again.As(column.KindTimestamp, nil); err != nil || back != held {
 			t.Fatalf("%q in the format %q gives %d, and then %d: %v", text, layout, held, back, err)
 		}

@@ -6,8 +6,8 @@ import "github.com/cairn/cairn/column"
 
 // Year returns the year, in which 0 is 1 BC.
 func Year(days int64) int64 {
-	year, _, _ := column.CivilFromDays(days)
-	return int64(year)
+	y, _, _ := column.CivilFromDays(days)
+	return int64(y)
 }
 
 // Weekday counts from Sunday, 0.

@@ -14,7 +14,8 @@ func (f *Format) Formatter(t column.Type, zone *time.Location) column.Formatter 
 		zoneName = zone.String()
 	}
 	return func(dst []byte, v *column.Vector, row int) []byte {
-		r := reading{Moment: t.Moment(v.Int(row), zone), zone: zoneName}
+		r := reading{zone: zoneName}
+		r.Set(t, v.Int(row), zone)
 		if r.Infinite != 0 {
 			return column.AppendInfinity(dst, int64(r.Infinite))
 		}
@@ -31,7 +32,8 @@ type reading struct {
 }
 
 func (f *Format) append(dst []byte, r *reading) []byte {
-	for _, it := range f.items {
+	for i := range f.items {
+		it := &f.items[i]
 		switch it.code {
 		case 0:
 			dst = append(dst, it.literal)
@@ -46,11 +48,18 @@ func (f *Format) append(dst []byte, r *reading) []byte {
 		case 'z':
 			dst = column.AppendOffset(dst, r.Offset)
 		default:
-			width := codeDigits[it.code]
+			n, width := r.number(it.code), it.digits
+			if it.field == nanos {
+				n /= nanosPerUnit[width]
+			}
 			if it.unpadded {
 				width = 1
 			}
-			dst = appendPadded(dst, r.number(it.code), width)
+			if u := uint64(n); width == 2 && u < 100 { // most are such, and spared a call
+				dst = append(dst, '0'+byte(u/10), '0'+byte(u%10))
+			} else {
+				dst = appendPadded(dst, n, width)
+			}
 		}
 	}
 	return dst
@@ -89,14 +98,11 @@ func (r *reading) number(code byte) int64 {
 	case 'w':
 		return Weekday(r.Days)
 	}
-	return r.Nanos % 1e9 / nanosPerUnit[codeDigits[code]]
+	return r.Nanos % 1e9
 }
 
 func appendPadded(dst []byte, n int64, width uint8) []byte {
-	switch u := uint64(n); {
-	case width == 2 && u < 100:
-		return append(dst, '0'+byte(u/10), '0'+byte(u%10))
-	case width == 4 && u < 10000:
+	if u := uint64(n); width == 4 && u < 10000 {
 		return append(dst, '0'+byte(u/1000), '0'+byte(u/100%10), '0'+byte(u/10%10), '0'+byte(u%10))
 	}
 	for w := int(width) - 1; w > 0 && n >= 0 && n < int64(column.Pow10(w).Lo); w-- {

@@ -41,7 +41,12 @@ func lanesToFloat(c *call, args []*column.Vector) bool {
 			out[i] = float64(int64(n)) / divisor
 		}
 	}
-	narrowToType(c.out, v)
+	// Such a quotient is either halfway between two FLOATs, or too far from there for its double to be.
+	if v.Type.Scale <= 11 && -exactFloats/2 < r.lo && r.hi < exactFloats/2 {
+		roundToType(c.out)
+	} else {
+		narrowToType(c.out, v)
+	}
 	return true
 }
 

@@ -70,7 +70,7 @@ func temporalDifferences() []Scalar {
 		return checked(interval{Days: int32(micros / microsPerDay), Micros: micros % microsPerDay}, fits)
 	}
 	return append(intervalShifts(-1),
-		signature(column.BigInt, exactArithmetic('-'), column.Date, column.Date).fallible().atInfinity(infinityRefused),
+		signature(column.BigInt, exactArithmetic('-'), column.Date, column.Date).atInfinity(infinityNull),
 		signature(column.Date, exactArithmetic('-'), column.Date, column.BigInt).fallible().atInfinity(infinityKept),
 		signature(column.Interval, pairwise(elapsed), column.Timestamp, column.Timestamp).fallible().atInfinity(infinityRefused),
 		stateful(column.Interval, func(c *call) (kernel, error) {
@@ -91,7 +91,9 @@ func elapsedIn(zone *time.Location, a, b int64) (interval, error) {
 		span, err := elapsedIn(zone, b, a)
 		return interval{Days: -span.Days, Micros: -span.Micros}, err
 	}
-	start, end := column.TimestampTZ.Moment(b, zone), column.TimestampTZ.Moment(a, zone)
+	var start, end column.Moment
+	start.Set(column.TimestampTZ, b, zone)
+	end.Set(column.TimestampTZ, a, zone)
 	if end.Nanos < start.Nanos {
 		end.Days--
 	}
@@ -106,7 +108,8 @@ func addDaysIn(zone *time.Location, at int64, by interval) (int64, error) {
 	if by.Months == 0 && by.Days == 0 {
 		return at, nil
 	}
-	m := column.TimestampTZ.Moment(at, zone)
+	var m column.Moment
+	m.Set(column.TimestampTZ, at, zone)
 	m.Days, m.HasZone = addToDate(m.Days, by), false
 	return checked(m.As(column.KindTimestampTZ, zone))
 }

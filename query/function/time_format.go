@@ -77,8 +77,9 @@ func strptime(try bool) resolver {
 func readingTimes(format *timefmt.Format, try bool) kernel {
 	return kernel{compute: func(c *call) error {
 		out, in, kind := column.Values[int64](c.out), c.texts(0), c.f.Result.Kind
+		var m column.Moment
 		for _, i := range c.rows {
-			m, err := format.Parse(in.at(i))
+			err := format.Parse(&m, in.at(i))
 			if err == nil {
 				out[i], err = checked(m.As(kind, nil))
 			}

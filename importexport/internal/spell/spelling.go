@@ -169,9 +169,9 @@ func (s *Rules) Moment(text []byte, as Set) (m column.Moment, ok bool) {
 	return m, ok
 }
 
-func parseMoment(text []byte, dates []Pattern) (column.Moment, bool) {
+func parseMoment(text []byte, dates []Pattern) (m column.Moment, ok bool) {
 	for _, date := range dates {
-		m, rest, err := date.ParsePrefix(text)
+		rest, err := date.ParsePrefix(&m, text)
 		if err == nil && len(rest) == 0 {
 			return m, true
 		}
@@ -186,9 +186,9 @@ func parseMoment(text []byte, dates []Pattern) (column.Moment, bool) {
 	return column.Moment{}, false
 }
 
-func parseClock(text []byte) (column.Moment, bool) {
+func parseClock(text []byte) (m column.Moment, ok bool) {
 	for _, clock := range clocks {
-		if m, rest, err := clock.ParsePrefix(text); err == nil && len(rest) == 0 {
+		if rest, err := clock.ParsePrefix(&m, text); err == nil && len(rest) == 0 {
 			return m, true
 		}
 	}

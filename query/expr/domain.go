@@ -145,7 +145,7 @@ func through(e Expr, d *column.Domain, exact bool) confinement {
 		return confinement{e, d, exact}
 	case *Call:
 		// One range cannot hold the values that a function turns into NULL beside those that it does not.
-		if inverse, ok := newInverse(e); ok && !(d.Null && inverse.finite) {
+		if inverse, ok := newInverse(e); ok && (!d.Null || !inverse.finite) {
 			if inner, tight := inverse.of(d); inverse.err == nil {
 				return through(e.Args[inverse.varying], inner, exact && tight)
 			}

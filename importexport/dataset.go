@@ -66,6 +66,11 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		if err != nil {
 			return err
 		}
+		if extension, _ := splitExtension(name); f.Text || formatNamed(extension) != f {
+			if err := signatureOf(name, file.Open).refuse(file.Name, f); err != nil {
+				return err
+			}
+		}
 		file.Compression = compression
 		in.Files = append(in.Files, file)
 		d.size.Add(file.Size)
@@ -82,9 +87,9 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		err = hive.apply(in, sources)
 	}
 	if err == nil && in.Load != nil {
-		d.Source, err = newLoad(in, sources, withName)
+		d.Source, err = newLoad(ctx, in, sources, withName)
 	} else if err == nil {
-		d.Source, err = newUnion(in, sources, withName)
+		d.Source, err = newUnion(ctx, in, sources, withName)
 	}
 	return err
 }
@@ -98,18 +103,7 @@ func (d *dataset) find(ctx context.Context, spec column.FileSpec, options *forma
 	if err != nil {
 		return nil, nil, err
 	}
-	found := expansion{ctx: ctx, disk: d.opener.disk, format: f}
-	for _, path := range spec.Paths {
-		if d.opener.isInput(path) {
-			found.names = append(found.names, path)
-		} else if err := found.add(path); err != nil {
-			return nil, nil, err
-		}
-	}
-	if f == nil {
-		f, err = formatOf(found.names...)
-	}
-	return f, found.names, err
+	return d.opener.findFiles(ctx, spec.Paths, f, d.notes.add)
 }
 
 func (d *dataset) file(ctx context.Context, path string) (*format.File, error) {

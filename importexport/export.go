@@ -3,6 +3,7 @@ package importexport
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -14,11 +15,16 @@ import (
 
 // CreateSink starts a file, which appears, or replaces an older one, when the sink is finished.
 func (o *Opener) CreateSink(ctx context.Context, spec column.FileSpec, schema column.Schema) (column.Sink, error) {
+	return o.createSink(ctx, spec, schema, false)
+}
+
+// createSink also serves the files of a partitioned export.
+func (o *Opener) createSink(ctx context.Context, spec column.FileSpec, schema column.Schema, partitioned bool) (column.Sink, error) {
 	if len(spec.Paths) != 1 {
 		return nil, errors.New("an export goes to exactly one file")
 	}
 	out := &format.Output{Name: spec.Paths[0], Schema: schema, Options: format.NewOptions(spec.Options, nil), Zone: o.config.Zone}
-	out.Key, out.Memory = spec.Key, o.config.Memory
+	out.Key, out.Memory, out.Partitioned = spec.Key, o.config.Memory, partitioned
 	f, err := declaredFormat(spec, out.Options)
 	if f == nil && err == nil {
 		f, err = formatOf(out.Name)
@@ -28,6 +34,9 @@ func (o *Opener) CreateSink(ctx context.Context, spec column.FileSpec, schema co
 	}
 	if out.Options.Has(partitionBy) {
 		return o.createPartitioned(ctx, spec, f, out)
+	}
+	if out.Options.Bool(false, appendOption) || !out.Options.Bool(true, overwriteOption) {
+		return nil, fmt.Errorf("%s: one file is always replaced; only an export with %s can be appended to or kept", out.Name, partitionBy)
 	}
 	e, destination := new(export), o.config.Output
 	if out.Name != StreamPath || destination == nil {
@@ -76,6 +85,8 @@ func newCompressor(out *format.Output) (io.WriteCloser, error) {
 	switch compression {
 	case format.Gzip:
 		return gzip.NewWriter(out.Writer), nil
+	case format.Bzip2:
+		return nil, fmt.Errorf("%s: bzip2 can be read but not written; use gzip or zstd", out.Name)
 	case format.Zstd:
 		return zstd.NewWriter(out.Writer, zstd.WithEncoderConcurrency(1))
 	}

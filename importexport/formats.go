@@ -24,7 +24,7 @@ var formats = []*format.Format{
 	arrow.Stream,
 }
 
-var compressedExtensions = map[string]format.Compression{"gz": format.Gzip, "zst": format.Zstd, "zstd": format.Zstd}
+var compressedExtensions = map[string]format.Compression{"gz": format.Gzip, "zst": format.Zstd, "zstd": format.Zstd, "bz2": format.Bzip2}
 
 // splitExtension returns a name's extension in lower case, looking past one that names a compression.
 func splitExtension(name string) (extension string, compression format.Compression) {
@@ -68,28 +68,29 @@ func declaredFormat(spec column.FileSpec, options *format.Options) (*format.Form
 	return f, nil
 }
 
-// formatOf returns the one format that the extensions of some files name.
-func formatOf(names ...string) (*format.Format, error) {
-	var first *format.Format
-	for _, name := range names {
-		f := formats[0]
-		if extension, _ := splitExtension(name); extension != "" {
-			f = formatNamed(extension)
-		}
-		switch {
-		case f == nil:
-			return nil, fmt.Errorf("%s: the extension names no format; set the format to one of %s", name, formatNames())
-		case first == nil:
-			first = f
-		case f != first:
-			return nil, fmt.Errorf("%s and %s are in different formats; choose one with a pattern such as *.%s", names[0], name, f.Extensions[0])
-		}
+// sameReader reports whether the files of two formats can be read as either.
+func sameReader(a, b *format.Format) bool {
+	twins := map[*format.Format]*format.Format{json.Format: json.Lines, arrow.Format: arrow.Stream}
+	return a == b || twins[a] == b || twins[b] == a
+}
+
+// formatOf returns the format that a file's extension names.
+func formatOf(name string) (*format.Format, error) {
+	extension, _ := splitExtension(name)
+	if extension == "" {
+		return formats[0], nil
 	}
-	return first, nil
+	if f := formatNamed(extension); f != nil {
+		return f, nil
+	}
+	if err := signatureNamed(name).refuse(name, nil); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s: the extension names no format; set the format to one of %s", name, formatNames())
 }
 
 func compressionOption(options *format.Options) format.Compression {
-	choice := options.Choice([]string{"auto", "none", "uncompressed", "gzip", "zstd"}, "compression")
+	choice := options.Choice([]string{"auto", "none", "uncompressed", "gzip", "zstd", "bzip2"}, "compression")
 	if choice == "uncompressed" {
 		return format.None
 	}

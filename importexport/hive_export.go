@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -33,8 +33,8 @@ const (
 // one that takes its name when all is written. It keeps no file open: when its buffers are full,
 // the largest of them become whole files.
 type partitionedExport struct {
-	opener          *Opener
-	path, temporary string
+	opener *Opener
+	*destination
 	// file is the spec of each file, whose name ends in suffix.
 	file   column.FileSpec
 	suffix string
@@ -65,12 +65,12 @@ type partition struct {
 
 func (o *Opener) createPartitioned(ctx context.Context, spec column.FileSpec, f *format.Format, out *format.Output) (column.Sink, error) {
 	e := &partitionedExport{
-		opener: o, path: filepath.Clean(out.Name), suffix: partitionSuffix(f, out), file: spec, memory: out.Memory.Child(),
+		opener: o, suffix: partitionSuffix(f, out), file: spec, memory: out.Memory.Child(),
 		partitions: make(map[string]*partition), directories: map[string]bool{".": true},
 	}
 	e.file.Key, e.file.Format, e.file.Options = nil, f.Name, maps.Clone(spec.Options)
 	maps.DeleteFunc(e.file.Options, func(name string, _ column.Value) bool {
-		return slices.Contains([]string{partitionBy, writePartitionColumns, "format"}, strings.ToLower(name))
+		return slices.Contains([]string{partitionBy, writePartitionColumns, appendOption, overwriteOption, "format"}, strings.ToLower(name))
 	})
 	if err := e.chooseColumns(out); err != nil {
 		return nil, err
@@ -78,12 +78,9 @@ func (o *Opener) createPartitioned(ctx context.Context, spec column.FileSpec, f 
 	if err := e.checkOptions(ctx); err != nil {
 		return nil, err
 	}
-	if err := e.checkDestination(); err != nil {
+	var err error
+	if e.destination, err = newDestination(o.disk, out, f, out.Options.Texts(partitionBy)); err != nil {
 		return nil, err
-	}
-	e.temporary = filepath.Join(filepath.Dir(e.path), ".cairn-"+rand.Text()+".tmp")
-	if err := o.disk(func(d directory) error { return d.Mkdir(e.temporary, 0o777) }); err != nil {
-		return nil, pathError(e.path, err)
 	}
 	return e, nil
 }
@@ -104,7 +101,7 @@ func (e *partitionedExport) chooseColumns(out *format.Output) error {
 			return fmt.Errorf("option %s names %s, which is not a column, is nested, or comes twice", partitionBy, column.QuoteName(name))
 		}
 		isKey[i] = true
-		e.keys = append(e.keys, partitionKey{index: i, field: out.Schema[i], prefix: append(appendEscaped(nil, []byte(out.Schema[i].Name)), '=')})
+		e.keys = append(e.keys, partitionKey{index: i, field: out.Schema[i], prefix: keyPrefix(out.Schema[i].Name)})
 	}
 	keepKeys := out.Options.Bool(false, writePartitionColumns)
 	for i, field := range out.Schema {
@@ -129,28 +126,19 @@ func (e *partitionedExport) checkOptions(ctx context.Context) error {
 	return err
 }
 
-func (e *partitionedExport) checkDestination() error {
-	if e.path == StreamPath {
-		return errors.New("a partitioned export goes to a directory, not to a stream")
+// keyPrefix begins the name of a key's directories. It escapes a first _ or dot, which would hide them.
+func keyPrefix(name string) (prefix []byte) {
+	if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") {
+		prefix, name = fmt.Appendf(nil, "%%%02X", name[0]), name[1:]
 	}
-	info, err := e.opener.disk.stat(e.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if info.IsDir() {
-		entries, err := (&expansion{ctx: context.Background(), disk: e.opener.disk}).list(e.path)
-		if err != nil || len(entries) == 0 {
-			return err
-		}
-	}
-	return fmt.Errorf("%s: a partitioned export needs a directory that is missing or empty", e.path)
+	return append(appendEscaped(prefix, []byte(name)), '=')
 }
 
-// appendEscaped percent-encodes all that could mean something in a path. That includes a first _
-// or dot, which would hide a directory or stand for NULL, and a last dot, which Windows drops, and the N of
+// escapedBytes are those that Hive and Spark escape, on any system.
+var escapedBytes = chunk.NewByteSet("\"#%'*/:=?\\\x7f{[]^<>|")
+
+// appendEscaped percent-encodes what could mean something in a path, and leaves other UTF-8 as it is, since Spark
+// decodes each escape as a character. It also encodes a last dot or space, which Windows drops, and the N of
 // the text NULL, which other writers put for NULL.
 func appendEscaped(dst, text []byte) []byte {
 	const digits = "0123456789ABCDEF"
@@ -158,20 +146,32 @@ func appendEscaped(dst, text []byte) []byte {
 		return append(dst, "%4EULL"...)
 	}
 	for i, c := range text {
-		letter := 'a' <= c|0x20 && c|0x20 <= 'z'
-		if letter || '0' <= c && c <= '9' || c == '-' || i > 0 && (c == '_' || c == '.' && i < len(text)-1) {
-			dst = append(dst, c)
-		} else {
+		if c < ' ' || escapedBytes.Has(c) || i == len(text)-1 && (c == '.' || c == ' ') {
 			dst = append(dst, '%', digits[c>>4], digits[c&15])
+		} else {
+			dst = append(dst, c)
 		}
 	}
 	return dst
 }
 
+// checkValue refuses the texts that no directory's name gives to all readers: Spark fails on k=, and the others take the marker for NULL.
+func (k *partitionKey) checkValue(text []byte) error {
+	if len(text) > 0 && string(text) != hiveNull {
+		return nil
+	}
+	name, value := column.QuoteName(k.field.Name), column.QuoteText(string(text))
+	return fmt.Errorf("column %s: %s cannot name a partition that other programs read; export nullif(%s, %s), or another value in its place", name, value, name, value)
+}
+
 func (e *partitionedExport) ChunkRows() int { return 8 * column.BatchRows }
 
 func (e *partitionedExport) Write(ctx context.Context, number int, rows column.Chunk) error {
-	groups, columns := e.group(rows), make([]column.Vector, len(e.stored))
+	groups, err := e.group(rows)
+	if err != nil {
+		return pathError(e.path, err)
+	}
+	columns := make([]column.Vector, len(e.stored))
 	for i, index := range e.stored {
 		columns[i].Concat(e.schema[i].Type, rows.Column(index))
 	}
@@ -204,7 +204,7 @@ func (e *partitionedExport) hold(bytes int) {
 }
 
 // group returns the positions of the chunk's rows by the directory that they belong in.
-func (e *partitionedExport) group(rows column.Chunk) map[string]*[]uint32 {
+func (e *partitionedExport) group(rows column.Chunk) (map[string]*[]uint32, error) {
 	formatters := make([]column.Formatter, len(e.keys))
 	for i, key := range e.keys {
 		formatters[i] = column.FormatterFor(key.field.Type, e.opener.config.Zone)
@@ -223,6 +223,9 @@ func (e *partitionedExport) group(rows column.Chunk) map[string]*[]uint32 {
 					path = append(path, hiveNull...)
 				} else {
 					text = formatters[i](text[:0], batch.Columns[key.index], row)
+					if err := key.checkValue(text); err != nil {
+						return nil, err
+					}
 					path = appendEscaped(path, text)
 				}
 				path = append(path, filepath.Separator)
@@ -236,7 +239,7 @@ func (e *partitionedExport) group(rows column.Chunk) map[string]*[]uint32 {
 			*current, position = append(*current, position), position+1
 		}
 	}
-	return groups
+	return groups, nil
 }
 
 // add returns the bytes by which the partition's buffer has grown.
@@ -285,20 +288,20 @@ func (e *partitionedExport) makeDirectory(path string) error {
 	e.directories[path] = true
 	err := e.opener.disk(func(d directory) error { return d.Mkdir(filepath.Join(e.temporary, path), 0o777) })
 	if errors.Is(err, fs.ErrExist) {
-		err = errors.New("two partitions differ only in letter case, which this file system ignores")
+		err = errLetterCase
 	}
 	return pathError(filepath.Join(e.path, path), err)
 }
 
 func (e *partitionedExport) writeFile(ctx context.Context, p *partition) error {
 	spec, files := e.file, &Opener{config: Config{Zone: e.opener.config.Zone, Memory: e.memory}, disk: e.opener.disk}
-	spec.Paths = []string{filepath.Join(e.temporary, p.directory, fmt.Sprintf("data_%05d%s", p.files, e.suffix))}
-	sink, err := files.CreateSink(ctx, spec, e.schema)
+	spec.Paths = []string{filepath.Join(e.temporary, p.directory, fmt.Sprintf("%s_%05d%s", e.stem, p.files, e.suffix))}
+	sink, err := files.createSink(ctx, spec, e.schema, true)
 	if err != nil {
 		return err
 	}
 	if err := writeAll(ctx, sink, column.NewMemorySource(e.schema, column.Chunk{p.rows})); err != nil {
-		return err
+		return renamedError{err, strings.NewReplacer(e.temporary, e.path)}
 	}
 	p.rows, p.bytes, p.files = nil, 0, p.files+1
 	info, err := e.opener.disk.stat(spec.Paths[0])
@@ -312,20 +315,19 @@ func (e *partitionedExport) Finish(ctx context.Context) error {
 	if err := e.flush(ctx, 0); err != nil {
 		return err
 	}
-	for path := range e.directories {
-		e.opener.disk.syncDirectory(filepath.Join(e.temporary, path))
-	}
-	err := e.opener.disk(func(d directory) error {
-		if info, err := d.Stat(e.path); err == nil && info.IsDir() {
-			_ = d.Remove(e.path) // if it is no longer empty it stays, and the renaming fails
-		}
-		return d.Rename(e.temporary, e.path)
-	})
-	e.opener.disk.syncDirectory(filepath.Dir(e.path))
-	return pathError(e.path, err)
+	return e.commit(e.directories)
 }
 
 func (e *partitionedExport) Abort() {
 	e.memory.Close()
-	_ = e.opener.disk(func(d directory) error { return d.RemoveAll(e.temporary) })
+	e.discard()
 }
+
+// A renamedError speaks of the destination in place of the hidden directory.
+type renamedError struct {
+	error
+	names *strings.Replacer
+}
+
+func (e renamedError) Error() string { return e.names.Replace(e.error.Error()) }
+func (e renamedError) Unwrap() error { return e.error }

@@ -45,12 +45,13 @@ func filesBeneath(t *testing.T, dir string) (names []string) {
 }
 
 func TestPartitionsRoundTrip(t *testing.T) {
-	cities := append(varchars("Oslo", "../..", "a/b=c%41 +é", "", "NULL", "__HIVE_DEFAULT_PARTITION__", "Oslo"), column.NullOf(column.Varchar))
+	cities := append(varchars("Oslo", "../..", "a/b=c%41 +é", "São Paulo", "NULL", "_x ", "Oslo"), column.NullOf(column.Varchar))
 	for _, name := range []string{"parquet", "csv"} {
 		dir := t.TempDir()
 		opener := importexport.Beneath(dir, importexport.Config{})
 		check(t, exportCities(t, opener, pathSpec("out", "format="+name, "partition_by=[year, city]"), cities...))
-		if files := filesBeneath(t, dir); len(files) != 7 || !slices.Contains(files, "out/year=2021/city=%2E.%2F.%2E/data_00000."+name) {
+		if files := filesBeneath(t, dir); len(files) != 7 || !slices.Contains(files, "out/year=2021/city=..%2F.%2E/data_00000."+name) ||
+			!slices.Contains(files, "out/year=2021/city=São Paulo/data_00000."+name) {
 			t.Errorf("wrote %q", files)
 		}
 		source, err := opener.OpenSource(t.Context(), pathSpec("out"))

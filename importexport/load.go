@@ -1,6 +1,7 @@
 package importexport
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ type load struct {
 const fileNameColumn = "filename"
 
 // newLoad is newUnion for files that go into a table.
-func newLoad(in *format.Input, sources []column.Source, withName bool) (column.Source, error) {
+func newLoad(ctx context.Context, in *format.Input, sources []column.Source, withName bool) (column.Source, error) {
 	l := &load{in: in, flagged: make([]bool, len(in.Target))}
 	positions := make([]map[string]int, len(sources))
 	seen := map[string]bool{}
@@ -41,7 +42,7 @@ func newLoad(in *format.Input, sources []column.Source, withName bool) (column.S
 		}
 	}
 	if withName && seen[fileNameColumn] {
-		return newUnion(in, sources, true) // which refuses that
+		return newUnion(ctx, in, sources, true) // which refuses that
 	} else if withName {
 		l.names = append(l.names, fileNameColumn)
 	}
@@ -55,7 +56,7 @@ func newLoad(in *format.Input, sources []column.Source, withName bool) (column.S
 		}
 		sources[i] = convert.Rule{Zone: in.Zone}.Source(in.Files[i].Name, source, columns)
 	}
-	return newUnion(in, sources, false)
+	return newUnion(ctx, in, sources, false)
 }
 
 func (l *load) match(positions []map[string]int) error {

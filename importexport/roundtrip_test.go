@@ -25,7 +25,7 @@ func randomTable(r *rand.Rand, count int) (schema column.Schema, rows [][]column
 			if t.Kind == column.KindJSON && v.Text() == "null" { // JSON has only one null
 				v = column.NullOf(t)
 			}
-			rows[row] = append(rows[row], v)
+			rows[row] = append(rows[row], columntest.Standard(v))
 		}
 	}
 	return schema, rows

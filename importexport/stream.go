@@ -53,28 +53,38 @@ func writeAll(ctx context.Context, sink column.Sink, source column.Source) (err 
 	return err
 }
 
-func copyRows(ctx context.Context, sink column.Sink, source column.Source) (err error) {
+func copyRows(ctx context.Context, sink column.Sink, source column.Source) error {
 	var request column.ScanRequest
 	for i := range source.Schema() {
 		request.Columns = append(request.Columns, i)
 	}
+	c := chunker{sink: sink, arena: resource.NewArena(nil)}
+	defer c.arena.Free()
+	if err := scanBatches(ctx, source, request, func(batch *column.Batch) error { return c.take(ctx, batch) }); err != nil {
+		return err
+	}
+	return c.flush(ctx)
+}
+
+// scanBatches calls visit with each batch of a scan, in order, until it fails.
+func scanBatches(ctx context.Context, source column.Source, request column.ScanRequest, visit func(*column.Batch) error) (err error) {
 	scan, err := source.Scan(ctx, request)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, scan.Close()) }()
 	reader, err := scan.NewReader()
-	c := chunker{sink: sink, arena: resource.NewArena(nil)}
-	defer c.arena.Free()
 	for more := true; more && err == nil; {
-		if _, more, err = reader.NextMorsel(); more && err == nil {
-			err = c.takeMorsel(ctx, reader)
+		_, more, err = reader.NextMorsel()
+		for more && err == nil {
+			var batch *column.Batch
+			if batch, err = reader.Next(); batch == nil || err != nil {
+				break
+			}
+			err = visit(batch)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return c.flush(ctx)
+	return err
 }
 
 // A chunker cuts batches into the chunks that a sink wants.
@@ -87,24 +97,19 @@ type chunker struct {
 	rows, number int
 }
 
-func (c *chunker) takeMorsel(ctx context.Context, reader column.Reader) error {
-	for {
-		batch, err := reader.Next()
-		if batch == nil || err != nil {
+func (c *chunker) take(ctx context.Context, batch *column.Batch) error {
+	batch = c.compactor.Compact(batch)
+	for start := 0; start < batch.Len; start += c.part.Len {
+		c.part.Slice(batch, start, min(batch.Len, start+c.sink.ChunkRows()-c.rows))
+		c.chunk, c.rows = append(c.chunk, c.part.Clone(c.arena)), c.rows+c.part.Len
+		if c.rows < c.sink.ChunkRows() && c.arena.Bytes() < column.ChunkBytes {
+			continue
+		}
+		if err := c.flush(ctx); err != nil {
 			return err
 		}
-		batch = c.compactor.Compact(batch)
-		for start := 0; start < batch.Len; start += c.part.Len {
-			c.part.Slice(batch, start, min(batch.Len, start+c.sink.ChunkRows()-c.rows))
-			c.chunk, c.rows = append(c.chunk, c.part.Clone(c.arena)), c.rows+c.part.Len
-			if c.rows < c.sink.ChunkRows() && c.arena.Bytes() < column.ChunkBytes {
-				continue
-			}
-			if err := c.flush(ctx); err != nil {
-				return err
-			}
-		}
 	}
+	return nil
 }
 
 func (c *chunker) flush(ctx context.Context) error {

@@ -35,13 +35,16 @@ func (p *part) position(unionColumn int) int {
 	return -1
 }
 
-func newUnion(in *format.Input, sources []column.Source, withName bool) (column.Source, error) {
+func newUnion(ctx context.Context, in *format.Input, sources []column.Source, withName bool) (column.Source, error) {
 	if len(sources) == 1 && !withName {
 		return sources[0], nil
 	}
 	u, byName := &union{zone: in.Zone, nameColumn: -1}, make(map[string]int)
 	for i, source := range sources {
-		if err := u.add(&part{name: in.Files[i].Name, source: source}, byName); err != nil {
+		u.add(&part{name: in.Files[i].Name, source: source}, byName)
+	}
+	for i := range u.schema {
+		if err := u.settleType(ctx, in, i); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +62,7 @@ func newUnion(in *format.Input, sources []column.Source, withName bool) (column.
 	return u, nil
 }
 
-func (u *union) add(p *part, byName map[string]int) error {
+func (u *union) add(p *part, byName map[string]int) {
 	p.positions = slices.Repeat([]int{-1}, len(u.schema))
 	for own, field := range p.source.Schema() {
 		i, known := byName[strings.ToLower(field.Name)]
@@ -68,45 +71,9 @@ func (u *union) add(p *part, byName map[string]int) error {
 			u.schema, p.positions = append(u.schema, field), append(p.positions, own)
 			continue
 		}
-		common, ok := commonType(u.schema[i].Type, field.Type)
-		if !ok {
-			return fmt.Errorf("%s: column %s is %s here and %s in the files before; read them apart and cast it",
-				p.name, column.QuoteName(field.Name), field.Type, u.schema[i].Type)
-		}
-		u.schema[i].Type, p.positions[i] = common, own
+		p.positions[i] = own
 	}
 	u.parts = append(u.parts, p)
-	return nil
-}
-
-// commonType returns a type that can read the text of all values of two others.
-func commonType(a, b column.Type) (column.Type, bool) {
-	if a.Kind > b.Kind {
-		a, b = b, a
-	}
-	switch {
-	case a.Equal(b), a.Kind == column.KindNull:
-		return b, true
-	case a.Kind == column.KindDate && b.IsTimestamp(), a.Kind == column.KindTimestamp && b.IsTimestamp():
-		return b, true
-	case !a.IsNumeric() || !b.IsNumeric():
-		return a, false
-	case a.Class() == column.ClassFloat || b.Class() == column.ClassFloat:
-		return column.Double, true
-	case b.Kind == column.KindDecimal:
-		scale := int(max(a.Scale, b.Scale))
-		return column.Decimal(min(max(wholeDigits(a), wholeDigits(b))+scale, column.MaxPrecision), scale), true
-	case a.IsUnsigned() == b.IsUnsigned():
-		return b, true
-	case a.Class() == column.ClassWide || b.Class() == column.ClassWide:
-		return column.HugeInt, true
-	}
-	return column.BigInt, true
-}
-
-func wholeDigits(t column.Type) int {
-	_, greatest := t.Range()
-	return len(greatest.String()) - int(t.Scale)
 }
 
 func (u *union) Schema() column.Schema { return u.schema }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 )
 
 // A unionScan scans the files in order. A file is open only while a reader is in it.
@@ -81,7 +82,8 @@ type unionReader struct {
 
 	sieve   *column.Sieve
 	widened column.Batch
-	text    []byte
+	// converters has one for each of the sieve's columns, from the type that it has in the current file.
+	converters []*convert.Converter
 }
 
 func (r *unionReader) NextMorsel() (int, bool, error) {
@@ -119,6 +121,7 @@ func (r *unionReader) follow() (err error) {
 	if err == nil && r.in == nil && s.current != nil {
 		r.in = s.current
 		r.in.readers++
+		r.converters = make([]*convert.Converter, len(r.sieve.Columns))
 		r.reader, err = r.in.scan.NewReader()
 	}
 	return err
@@ -140,31 +143,16 @@ func (r *unionReader) Next() (*column.Batch, error) {
 		case p.position(c) < 0:
 			v.ResetConstant(column.NullOf(field.Type), batch.Len)
 		default:
-			if err := r.widen(v, field.Type, delivered[0]); err != nil {
-				return nil, fmt.Errorf("%s, column %s: %w", p.name, column.QuoteName(field.Name), err)
+			if r.converters[i] == nil {
+				r.converters[i] = convert.Rule{Zone: u.zone, Exact: true}.Converter(delivered[0].Type, field.Type)
 			}
+			converted, err := r.converters[i].Convert(delivered[0], batch.Live)
+			if err != nil {
+				return nil, fmt.Errorf("%s, column %s: %w; the other files call for that type, so read them apart and cast it", p.name, column.QuoteName(field.Name), err)
+			}
+			v.Alias(converted)
 			delivered = delivered[1:]
 		}
 	}
 	return r.sieve.Apply(&r.widened)
-}
-
-// widen makes dst the rows of src in a type that commonType chose.
-func (r *unionReader) widen(dst *column.Vector, t column.Type, src *column.Vector) error {
-	from := src.Type
-	if from.Equal(t) || from.Class() == t.Class() && (t.IsInteger() && from.IsInteger() || t.Kind == column.KindDouble) {
-		dst.Alias(src)
-		dst.Type = t
-		return nil
-	}
-	format, parse := column.FormatterFor(from, nil), column.ParserFor(t, r.scan.union.zone)
-	dst.Reset(t, src.Len)
-	for row := range src.Len {
-		if src.IsNull(row) {
-			dst.SetNull(row)
-		} else if r.text = format(r.text[:0], src, row); !parse(dst, row, r.text) {
-			return fmt.Errorf("%s does not fit %s, the type that it shares with the other files", r.text, t)
-		}
-	}
-	return nil
 }

@@ -2,7 +2,7 @@
 
 Arguments: the number of traces, how many of them have two lines, and the factor that made their ids.
 """
-import struct
+import re
 import sys
 
 import pyarrow
@@ -15,11 +15,9 @@ MILLISECOND, DAY = 10**6, 86400 * 10**9
 
 
 def nanoseconds(took):
-    if isinstance(took, bytes):  # pyarrow gives Parquet's INTERVAL as it is stored
-        months, days, millis = struct.unpack("<III", took)
-        took = months, days, millis * MILLISECOND
-    months, days, nanos = took
-    return (30 * months + days) * DAY + nanos
+    """Reads the text of an interval that has days, a time, or both."""
+    days, hours, minutes, seconds, fraction = re.fullmatch(r"(?:(\d+) days? ?)?(?:(\d+):(\d+):(\d+)(?:\.(\d+))?)?", took).groups("0")
+    return int(days) * DAY + ((int(hours) * 60 + int(minutes)) * 60 + int(seconds)) * 10**9 + int(fraction.ljust(9, "0"))
 
 
 def check(name, batches):

@@ -106,6 +106,21 @@ func RandomValues(r *rand.Rand, t column.Type, n int) []column.Value {
 	return values
 }
 
+// Standard returns a value that Parquet and Arrow have in place of 24:00:00 or a HUGEINT of 39 digits, and any other as it is.
+func Standard(v column.Value) column.Value {
+	lo, hi := column.Decimal(column.MaxPrecision, 0).Range()
+	switch kind := v.Type.Kind; {
+	case v.IsNull():
+	case kind == column.KindTime:
+		return column.NewInt(v.Type, min(v.Int(), column.MicrosPerDay-1))
+	case kind == column.KindHugeInt && v.Wide().Compare(lo) < 0:
+		return column.NewWide(v.Type, lo)
+	case kind == column.KindHugeInt && v.Wide().Compare(hi) > 0:
+		return column.NewWide(v.Type, hi)
+	}
+	return v
+}
+
 // Forms returns the values as a vector in each form that can hold them.
 func Forms(t column.Type, values []column.Value) []*column.Vector {
 	flat := column.VectorOf(t, values...)

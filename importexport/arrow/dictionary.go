@@ -24,8 +24,8 @@ type recorder struct {
 	dictionaries map[int]*dictionary
 }
 
-func newRecorder(schema column.Schema, coded []string, allocator memory.Allocator, account *resource.Account) (*recorder, error) {
-	r, fields := &recorder{allocator: allocator, dictionaries: map[int]*dictionary{}}, fieldsFor(schema)
+func newRecorder(schema column.Schema, coded []string, nativeIntervals bool, allocator memory.Allocator, account *resource.Account) (*recorder, error) {
+	r, fields := &recorder{allocator: allocator, dictionaries: map[int]*dictionary{}}, fieldsFor(schema, nativeIntervals)
 	var err error
 	for _, name := range coded {
 		switch i := schema.Index(name); {

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -28,7 +29,7 @@ type Batches interface {
 // The columns that coded names become dictionary arrays.
 func NewReader(rows Batches, allocator memory.Allocator, coded []string) array.RecordReader {
 	r := &recordReader{rows: rows}
-	r.recorder, r.err = newRecorder(rows.Schema(), coded, allocator, nil)
+	r.recorder, r.err = newRecorder(rows.Schema(), coded, true, allocator, nil)
 	r.Retain()
 	return r
 }
@@ -122,6 +123,14 @@ func (b *arrayBuilder) release() {
 func newData(allocator memory.Allocator, t arrow.DataType, v *column.Vector) (arrow.ArrayData, error) {
 	if t.ID() == arrow.NULL {
 		return array.NewData(t, v.Len, []*memory.Buffer{nil}, nil, v.Len, 0), nil
+	}
+	if err := format.CheckStandard(v); err != nil {
+		return nil, err
+	}
+	if v.Type.Kind == column.KindInterval && t.ID() == arrow.STRING {
+		text := new(column.Vector)
+		format.Spell(text, v)
+		v = text
 	}
 	b := &arrayBuilder{allocator: allocator}
 	defer b.release()

@@ -22,6 +22,7 @@ type converter struct {
 	note func(string)
 
 	positions []uint32
+	maps      format.MapRepairer
 	// encoded is the array of a dictionary's values, retained, and entries those values.
 	encoded    arrow.ArrayData
 	entries    *column.Vector
@@ -125,7 +126,9 @@ func (c *converter) convertList(a array.ListLike, start int) error {
 			spans[row] = column.NewSpan(span.Start()-int(lo), span.Len())
 		}
 	}
-	v.Children[0].Alias(elements)
+	if v.Children[0].Alias(elements); c.Type.Kind == column.KindMap {
+		return c.maps.Repair(v)
+	}
 	return nil
 }
 
@@ -202,7 +205,9 @@ func copyNumbers(v *column.Vector, a arrow.Array, start int) {
 	case *array.Uint32:
 		convertEach(ints, a.Values()[start:])
 	case *array.Date32:
-		convertEach(ints, a.Values()[start:])
+		for row, days := range a.Values()[start:][:len(ints)] {
+			ints[row] = max(int64(days), -math.MaxInt32) // the least number is -infinity too
+		}
 	case *array.Float32:
 		convertEach(floats, a.Values()[start:])
 	case *array.Float64:
@@ -314,7 +319,14 @@ func (c *converter) timeSetter(a arrow.Array) setter {
 		if c.Type.Kind == column.KindTimestampNS {
 			unit = arrow.Microsecond // as it is
 		}
-		return func(row, i int) bool { return micros(&ints[row], int64(a.Value(i)), unit) }
+		earliest, _ := c.Type.FiniteRange()
+		return func(row, i int) bool {
+			if sign := c.Type.InfinitySign(int64(a.Value(i))); sign != 0 { // DuckDB writes it alike in every unit
+				ints[row] = sign * c.Type.Infinity()
+				return true
+			}
+			return micros(&ints[row], int64(a.Value(i)), unit) && ints[row] >= earliest
+		}
 	case *array.Duration:
 		return func(row, i int) bool { return interval(row, 0, 0, int64(a.Value(i)), unit) }
 	case *array.MonthInterval:

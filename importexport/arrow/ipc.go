@@ -147,7 +147,7 @@ func creator(stream bool) func(context.Context, *format.Output) (column.Sink, er
 		if len(coded) > 0 && !stream {
 			out.Options.Fail("dictionary_columns", "needs a stream (.arrows), since the dictionaries of a file cannot grow")
 		}
-		if w.recorder, err = newRecorder(out.Schema, coded, accounted{w.account}, w.account); err != nil {
+		if w.recorder, err = newRecorder(out.Schema, coded, out.Options.Bool(false, format.NativeIntervals), accounted{w.account}, w.account); err != nil {
 			return nil, err
 		}
 		options := []ipc.Option{ipc.WithSchema(w.schema), ipc.WithDictionaryDeltas(true)}

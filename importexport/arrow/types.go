@@ -11,7 +11,11 @@ import (
 	"github.com/cairn/cairn/importexport/internal/format"
 )
 
-const extensionKey = "ARROW:extension:name"
+const (
+	extensionKey = "ARROW:extension:name"
+	// typeKey names the type of a field that is written as text. Readers warn of extensions that they do not know.
+	typeKey = "cairn.type"
+)
 
 // extensions name the types that Arrow stores as another.
 var extensions = map[column.Kind]string{column.KindUUID: "arrow.uuid", column.KindJSON: "arrow.json", column.KindHugeInt: "cairn.hugeint"}
@@ -30,7 +34,7 @@ var scalars = map[column.Kind]arrow.DataType{
 	column.KindTimestampTZ: arrow.FixedWidthTypes.Timestamp_us, column.KindInterval: arrow.FixedWidthTypes.MonthDayNanoInterval,
 }
 
-func fieldsFor(schema column.Schema) []arrow.Field {
+func fieldsFor(schema column.Schema, nativeIntervals bool) []arrow.Field {
 	fields := make([]arrow.Field, len(schema))
 	for i, field := range schema {
 		t := field.Type
@@ -38,12 +42,16 @@ func fieldsFor(schema column.Schema) []arrow.Field {
 		switch t.Kind {
 		case column.KindDecimal:
 			f.Type = &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+		case column.KindInterval:
+			if !nativeIntervals {
+				f.Type, f.Metadata = arrow.BinaryTypes.String, arrow.NewMetadata([]string{typeKey}, []string{t.String()})
+			}
 		case column.KindList:
-			f.Type = arrow.ListOfField(fieldsFor(t.Children())[0])
+			f.Type = arrow.ListOfField(fieldsFor(t.Children(), nativeIntervals)[0])
 		case column.KindStruct:
-			f.Type = arrow.StructOf(fieldsFor(t.Children())...)
+			f.Type = arrow.StructOf(fieldsFor(t.Children(), nativeIntervals)...)
 		case column.KindMap:
-			entry := fieldsFor(t.Element().Children())
+			entry := fieldsFor(t.Element().Children(), nativeIntervals)
 			f.Type = arrow.MapOfWithMetadata(entry[0].Type, entry[0].Metadata, entry[1].Type, entry[1].Metadata)
 		}
 		if name := extensions[t.Kind]; name != "" {
@@ -64,6 +72,9 @@ func schemaOf(fields []arrow.Field) (column.Schema, error) {
 		t, err := typeOf(fields[i].Type, extension)
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", column.QuoteName(name), err)
+		}
+		if spelled, _ := fields[i].Metadata.GetValue(typeKey); t.Kind == column.KindVarchar && spelled == column.Interval.String() {
+			t = column.Interval
 		}
 		schema[i] = column.Field{Name: name, Type: t}
 	}

@@ -1,11 +1,11 @@
 package parquet
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 )
 
 // An assembler builds the vectors of a node from its leaves.
@@ -19,6 +19,7 @@ type assembler struct {
 	vectors []*column.Vector
 	spans   []column.Span
 	nulls   bitmap.Mask
+	maps    format.MapRepairer
 }
 
 // newAssembler also adds the readers of the node's leaves to a list.
@@ -53,15 +54,15 @@ func (a *assembler) read(rows int) (_ *column.Vector, err error) {
 			return nil, errLevels
 		}
 	}
-	if a.typ.Kind == column.KindMap && a.vectors[0].Children[0].Nulls != nil {
-		return nil, errors.New("a key of a map is NULL")
-	}
 	column.Wrap(&a.out, a.typ, a.spans)
 	a.out.Len, a.out.Children = count, a.vectors
 	if a.nulls.Any() {
 		a.out.Nulls = a.nulls[:bitmap.Words(count)]
 	}
-	return &a.out, nil
+	if a.typ.Kind == column.KindMap {
+		err = a.maps.Repair(&a.out)
+	}
+	return &a.out, err
 }
 
 // shape finds the NULLs and a list's spans. It returns the number of rows of the node and of its children.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"time"
 	"unicode/utf8"
 
 	pq "github.com/parquet-go/parquet-go/format"
@@ -39,10 +38,15 @@ func (l *leaf) convert(dst *column.Vector, src physicalValues) error {
 	}
 	dst.Reset(l.typ, src.count)
 	switch {
+	case l.typ.Kind == column.KindNull && src.count > 0:
+		return damaged("a column of NULLs has a value")
+	case l.typ.Kind == column.KindNull:
 	case l.spelled:
 		return l.convertSpelled(dst, src)
 	case l.typ.Class() == column.ClassFloat:
 		l.convertFloats(column.Values[float64](dst), src)
+	case l.typ.Kind == column.KindInterval && l.isInteger():
+		return l.convertDurations(column.Values[column.IntervalValue](dst), src)
 	case l.typ.Kind == column.KindInterval:
 		return l.convertIntervals(column.Values[column.IntervalValue](dst), src)
 	case l.typ.Kind == column.KindUUID:
@@ -52,6 +56,8 @@ func (l *leaf) convert(dst *column.Vector, src physicalValues) error {
 		}
 	case l.isBytes():
 		return l.convertDecimals(dst, src)
+	case l.physical == pq.Int96 && l.typ.Kind == column.KindTimestampNS:
+		return l.convertInt96Nanoseconds(column.Values[int64](dst), src.data)
 	case l.physical == pq.Int96:
 		l.convertInt96(column.Values[int64](dst), src.data)
 	default:
@@ -136,32 +142,6 @@ func bigEndian(data []byte) (v column.Int128, fits bool) {
 	return v, true
 }
 
-// convertInt96 reads nanoseconds of a Julian day. The arithmetic wraps, which undoes the overflow
-// with which Spark writes the last years of its range.
-func (l *leaf) convertInt96(dst []int64, data []byte) {
-	const julianDayOf1970 = 2440588
-	for i := range dst {
-		dst[i] = int64(binary.LittleEndian.Uint64(data[i*int96Bytes:]))
-	}
-	l.dropNanoseconds(dst)
-	for i := range dst {
-		day := int64(int32(binary.LittleEndian.Uint32(data[i*int96Bytes+8:])))
-		dst[i] += (day - julianDayOf1970) * column.MicrosPerDay
-	}
-}
-
-// dropNanoseconds rounds down to microseconds.
-func (l *leaf) dropNanoseconds(values []int64) {
-	var dropped int64
-	for i, v := range values {
-		values[i] = v/1000 + v%1000>>63
-		dropped |= v % 1000
-	}
-	if dropped != 0 {
-		l.note(fmt.Sprintf("column %s has nanoseconds, which were dropped: %s holds microseconds", l.label(), l.typ))
-	}
-}
-
 func (l *leaf) convertIntegers(dst *column.Vector, src physicalValues) error {
 	values := column.Values[int64](dst)[:src.count]
 	switch {
@@ -172,14 +152,8 @@ func (l *leaf) convertIntegers(dst *column.Vector, src physicalValues) error {
 	default:
 		convertEach(values, resource.Cast[int32](src.data))
 	}
-	switch l.unit {
-	case time.Nanosecond:
-		l.dropNanoseconds(values)
-	case time.Millisecond:
-		if lo, hi := simd.MinMaxInt64(values); lo < math.MinInt64/1000 || hi > math.MaxInt64/1000 {
-			return l.outOfRange()
-		}
-		simd.Scale(resource.Cast[uint64](values), resource.Cast[uint64](values), 1000, 0)
+	if err := l.convertTimes(values); err != nil {
+		return err
 	}
 	if l.typ.Kind != column.KindUBigInt && !within(l.typ, values) {
 		return l.outOfRange()

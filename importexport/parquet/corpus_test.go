@@ -100,6 +100,7 @@ func (e expectation) check(t *testing.T, schema column.Schema, rows table) {
 		if strings.HasPrefix(wantType, "GEO") {
 			wantType = "BLOB"
 		}
+		typ = strings.ReplaceAll(typ, "NULL", "INTEGER") // which DuckDB makes of the type that has only NULLs
 		if schema[i].Name != want.Name || nulls != want.Nulls || wantType != "" && typ != strings.ReplaceAll(wantType, `"`, "") {
 			t.Errorf("got %s %s with %d NULLs, want %v", schema[i].Name, typ, nulls, want)
 		}

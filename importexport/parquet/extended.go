@@ -10,11 +10,14 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 )
 
-// Parquet has no HUGEINT, and its INTERVAL has neither a sign nor microseconds. Such columns are
-// written as DECIMAL(38,0) and INTERVAL or, if the first row group has a value beyond those, as text.
-// The footer's key-value metadata names their types, so that they come back as they were.
+// Types that Parquet or its readers lack are written as text, and HUGEINT as DECIMAL(38,0) unless the first
+// row group has a value beyond that. The footer's key-value metadata names their types, so that they come back as they were.
+
+// sparkLacks has the types that Spark refuses to read, and JSON, which Polars reads as bytes.
+var sparkLacks = []column.Kind{column.KindInterval, column.KindUUID, column.KindTime, column.KindTimestampNS, column.KindJSON}
 
 func typeKey(path []string) string {
 	quoted := make([]string, len(path))
@@ -24,20 +27,17 @@ func typeKey(path []string) string {
 	return "cairn.type." + strings.Join(quoted, ".")
 }
 
-func isExtended(kind column.Kind) bool {
-	return kind == column.KindHugeInt || kind == column.KindInterval
-}
-
 // extend gives a leaf the type that the metadata has for it, if it is still stored as one.
-func (l *leaf) extend(metadata []keyValue) {
+func (l *leaf) extend(metadata map[string]string) {
 	isText := l.typ.Kind == column.KindVarchar
 	if !isText && !l.typ.Equal(column.Decimal(column.MaxPrecision, 0)) {
 		return
 	}
-	for _, t := range []column.Type{column.HugeInt, column.Interval} {
-		if (isText || t.Kind == column.KindHugeInt) && slices.Contains(metadata, keyValue{typeKey(l.path), t.String()}) {
-			l.typ, l.unordered, l.spelled = t, l.unordered || isText, isText
-		}
+	name := metadata[typeKey(l.path)]
+	if name == column.HugeInt.String() {
+		l.typ, l.unordered, l.spelled = column.HugeInt, l.unordered || isText, isText
+	} else if i := slices.IndexFunc(sparkLacks, func(k column.Kind) bool { return k.String() == name }); i >= 0 && isText {
+		l.typ, l.unordered, l.spelled = column.Type{Kind: sparkLacks[i]}, true, true
 	}
 }
 
@@ -61,6 +61,33 @@ func leafKinds(dst []column.Kind, fields column.Schema) []column.Kind {
 	return dst
 }
 
+// chooseText reads the options that say which types are written as text.
+func (w *writer) chooseText(out *format.Output) {
+	o, asText := out.Options, []column.Kind{column.KindInterval}
+	w.forSpark = o.Choice([]string{"standard", "spark"}, "flavor") == "spark"
+	switch native := o.Bool(false, format.NativeIntervals); {
+	case native && w.forSpark:
+		o.Fail(format.NativeIntervals, "cannot go with the flavor spark, which has no such type")
+	case native:
+		asText = nil
+	case w.forSpark:
+		asText = sparkLacks
+	}
+	for i, kind := range leafKinds(nil, w.types) {
+		if slices.Contains(asText, kind) {
+			w.leaves[i].storeAsText()
+		}
+		if kind == column.KindHugeInt && !out.Partitioned && w.settled == nil {
+			w.settled = make(chan struct{})
+		}
+	}
+}
+
+func (l *leaf) storeAsText() {
+	*l.element = appendField(nil, column.Field{Name: l.element.Name, Type: column.Varchar}, l.element.RepetitionType.V)[0]
+	l.scalar = scalar{typ: column.Varchar, physical: pq.ByteArray, spelled: true}
+}
+
 // nameTypes adds the metadata of the leaves whose annotation is not their type.
 func (w *writer) nameTypes(fields column.Schema) {
 	for i, kind := range leafKinds(nil, fields) {
@@ -70,38 +97,34 @@ func (w *writer) nameTypes(fields column.Schema) {
 	}
 }
 
-// storable returns values of one of the two types as the leaf stores them. The first row group settles that.
-func (e *groupEncoder) storable(l *leaf, values *column.Vector) (*column.Vector, error) {
+// asStored returns values, of which none is NULL, as the leaf stores them, or refuses one that readers would get wrong.
+func (e *groupEncoder) asStored(l *leaf, values *column.Vector) (*column.Vector, error) {
 	if !l.spelled {
-		row := firstBeyondStandard(values)
-		if row < 0 {
-			return values, nil
+		err := e.check(values)
+		if err == nil || values.Type.Kind != column.KindHugeInt || !e.settles {
+			return values, err
 		}
-		if !e.first {
-			return nil, fmt.Errorf("%s does not fit Parquet's %s, which the first row group was written as; cast the column to VARCHAR",
-				values.Value(row).SQL(), l.typ)
-		}
-		*l.element = appendField(nil, column.Field{Name: l.element.Name, Type: column.Varchar}, l.element.RepetitionType.V)[0]
-		l.scalar = scalar{typ: column.Varchar, physical: pq.ByteArray, spelled: true}
+		l.storeAsText()
 	}
-	format := column.FormatterFor(values.Type, nil)
-	e.spelled.Reset(column.Varchar, values.Len)
-	for row := range values.Len {
-		e.spelled.SetAppended(row, format(e.spelled.Heap, values, row))
-	}
+	format.Spell(&e.spelled, values)
 	return &e.spelled, nil
 }
 
-// firstBeyondStandard returns the first row that the standard type cannot hold, or -1.
-func firstBeyondStandard(v *column.Vector) int {
-	if v.Type.Kind == column.KindInterval {
-		return slices.IndexFunc(column.Values[column.IntervalValue](v), func(v column.IntervalValue) bool {
-			return v.Months < 0 || v.Days < 0 || v.Micros%1000 != 0 || uint64(v.Micros/1000) > math.MaxUint32
-		})
+func (e *groupEncoder) check(v *column.Vector) error {
+	switch {
+	case v.Type.Kind == column.KindInterval:
+		for _, n := range column.Values[column.IntervalValue](v) {
+			if n.Months < 0 || n.Days < 0 || n.Micros%1000 != 0 || uint64(n.Micros/1000) > math.MaxUint32 {
+				return fmt.Errorf("%s does not fit Parquet's INTERVAL; cast the column to VARCHAR, or do without %s", column.NewInterval(n).SQL(), format.NativeIntervals)
+			}
+		}
+	case v.Type.HasInfinity() && e.forSpark && v.Len > 0:
+		lo, hi := v.TightBounds()
+		for _, n := range []int64{lo, hi} {
+			if v.Type.InfinitySign(n) != 0 {
+				return fmt.Errorf("Spark has no %s; cast the column to VARCHAR", column.NewInt(v.Type, n)) //nolint:staticcheck // a name
+			}
+		}
 	}
-	if v.HasOffsets() {
-		return -1
-	}
-	lo, hi := column.Decimal(column.MaxPrecision, 0).Range()
-	return slices.IndexFunc(column.Values[column.Int128](v), func(v column.Int128) bool { return v.Compare(lo) < 0 || v.Compare(hi) > 0 })
+	return format.CheckStandard(v)
 }

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -35,34 +36,38 @@ type File struct {
 type readSettings struct {
 	binaryAsString bool
 	note           func(string)
-	metadata       []keyValue
+	metadata       map[string]string
+	// in has the table being loaded, if any, the zone and the memory.
+	in *format.Input
+	// nanoseconds has the leaves that are read as TIMESTAMP_NS in place of their usual type.
+	nanoseconds map[int]bool
 }
 
 // Open reads the footer of the size bytes in r. The name serves messages.
 // The file's sources read from r, so it must stay open while they are in use.
 func Open(name string, r io.ReaderAt, size int64) (*File, error) {
 	stored := &format.File{Name: name, Size: size, Open: func() (format.Handle, error) { return borrowed{r}, nil }}
-	return open(stored, readSettings{note: func(string) {}})
+	return open(context.Background(), stored, readSettings{note: func(string) {}, in: new(format.Input)})
 }
 
 type borrowed struct{ io.ReaderAt }
 
 func (borrowed) Close() error { return nil }
 
-func open(stored *format.File, set readSettings) (*File, error) {
+func open(ctx context.Context, stored *format.File, set readSettings) (*File, error) {
 	handle, err := stored.Open()
 	if err != nil {
 		return nil, err
 	}
 	defer handle.Close()
 	f := &File{stored: stored}
-	if err := f.load(handle, set); err != nil {
+	if err := f.load(ctx, handle, set); err != nil {
 		return nil, fmt.Errorf("%s: %w", stored.Name, err)
 	}
 	return f, nil
 }
 
-func (f *File) load(r io.ReaderAt, set readSettings) (err error) {
+func (f *File) load(ctx context.Context, r io.ReaderAt, set readSettings) (err error) {
 	defer resource.Recover(&err)
 	if err := f.readFooter(r); err != nil {
 		return err
@@ -70,7 +75,10 @@ func (f *File) load(r io.ReaderAt, set readSettings) (err error) {
 	if f.footer.Encryption.Valid {
 		return errEncrypted
 	}
-	set.metadata = f.footer.KeyValues
+	set.metadata = make(map[string]string, len(f.footer.KeyValues))
+	for _, pair := range f.footer.KeyValues {
+		set.metadata[pair.Key] = pair.Value
+	}
 	if f.schema, err = parseSchema(f.footer.Schema, set); err != nil {
 		return err
 	}
@@ -79,7 +87,10 @@ func (f *File) load(r io.ReaderAt, set readSettings) (err error) {
 			return fmt.Errorf("row group %d: %w", i, err)
 		}
 	}
-	return nil
+	if set.nanoseconds = f.nanosecondLeaves(ctx, set); len(set.nanoseconds) > 0 {
+		f.schema, err = parseSchema(f.footer.Schema, set)
+	}
+	return err
 }
 
 func (f *File) readFooter(r io.ReaderAt) error {

@@ -17,7 +17,7 @@ import (
 var Format = &format.Format{Name: "parquet", Extensions: []string{"parquet", "parq", "pq"}, Open: openAll, Create: create}
 
 func openAll(ctx context.Context, in *format.Input) ([]column.Source, error) {
-	set := readSettings{binaryAsString: in.Options.Bool(false, "binary_as_string"), note: in.Note}
+	set := readSettings{binaryAsString: in.Options.Bool(false, "binary_as_string"), note: in.Note, in: in}
 	chosen := rowGroupsOption(in)
 	if err := in.Options.Err(); err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func openAll(ctx context.Context, in *format.Input) ([]column.Source, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		f, err := open(stored, set)
+		f, err := open(ctx, stored, set)
 		if err != nil {
 			return nil, err
 		}

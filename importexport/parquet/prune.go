@@ -175,7 +175,7 @@ func (t *chunkTest) hashes() (hashes []uint64) {
 		values = []column.Value{d.Min}
 	}
 	isText := l.typ.Class() == column.ClassBytes
-	if d.Null || len(values) > maxBloomProbes || !isText && l.typ.Kind != column.KindUUID && (!l.isInteger() || l.unit != 0) {
+	if d.Null || l.spelled || l.localTo != nil || len(values) > maxBloomProbes || !isText && l.typ.Kind != column.KindUUID && (!l.isInteger() || l.unit != 0) {
 		return nil
 	}
 	var hash bloom.XXH64

@@ -30,7 +30,7 @@ func randomRows(r *rand.Rand, schema column.Schema, count, distinct int) table {
 	for _, field := range schema {
 		pool := columntest.RandomValues(r, field.Type, distinct)
 		for i := range rows {
-			rows[i] = append(rows[i], pool[r.IntN(distinct)])
+			rows[i] = append(rows[i], columntest.Standard(pool[r.IntN(distinct)]))
 		}
 	}
 	return rows
@@ -79,6 +79,9 @@ func TestEveryFormIsWritten(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for _, field := range everyType() {
 		values := columntest.RandomValues(r, field.Type, 200)
+		for i, v := range values {
+			values[i] = columntest.Standard(v)
+		}
 		schema, rows := oneColumn(values...)
 		constant := new(column.Vector)
 		constant.ResetConstant(values[0], 900)
@@ -122,7 +125,7 @@ func TestValuesBeyondTheStandardTypes(t *testing.T) {
 	}{
 		{[]column.Value{column.NewWide(column.HugeInt, column.Pow10(37).Neg())}, "DECIMAL(38,0)"},
 		{[]column.Value{column.NewInt(column.HugeInt, 1), column.NewWide(column.HugeInt, lo), column.NewWide(column.HugeInt, hi)}, "VARCHAR"},
-		{[]column.Value{span(1, 2, 3000)}, "INTERVAL"},
+		{[]column.Value{span(1, 2, 3000)}, "VARCHAR"},
 		{[]column.Value{span(1, 2, 3000), span(0, -1, 0), span(0, 0, 1), span(-1<<17, 1<<22-1, -1<<53), span(1<<17-1, -1<<22, 1<<53-1)}, "VARCHAR"},
 		{[]column.Value{span(math.MinInt32, math.MinInt32, math.MinInt64), span(math.MaxInt32, math.MaxInt32, math.MaxInt64), span(1, -2, 3), span(0, 0, 0)}, "VARCHAR"},
 	} {
@@ -134,8 +137,16 @@ func TestValuesBeyondTheStandardTypes(t *testing.T) {
 		}
 	}
 	schema, rows := oneColumn(span(0, 1, 0), span(0, -1, 0))
-	_, err := encode(t, schema, rows, "row_group_size", "1")
-	requireError(t, err, "cast the column to VARCHAR")
+	native := must(encode(t, schema, rows[:1], "native_intervals", "true"))
+	requireRows(t, must(decodeAll(t, native)), rows[:1])
+	if l := must(openBytes(native)).leaves[0]; l.spelled {
+		t.Error("a native interval was written as text")
+	}
+	_, err := encode(t, schema, rows, "native_intervals", "true")
+	requireError(t, err, "does not fit Parquet's INTERVAL; cast the column to VARCHAR")
+	schema, rows = oneColumn(column.NewInt(column.HugeInt, 1), column.NewWide(column.HugeInt, hi))
+	_, err = encode(t, schema, rows, "row_group_size", "1")
+	requireError(t, err, hi.String()+" has more digits than a decimal in this format; cast the column to VARCHAR")
 }
 
 func TestReadersShareALargeRowGroup(t *testing.T) {

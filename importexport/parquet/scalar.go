@@ -24,11 +24,13 @@ type scalar struct {
 	physical pq.Type
 	// width is the bytes of a plain value, and zero for BYTE_ARRAY. Booleans are unpacked to four.
 	width int
-	// unit is that of stored times and timestamps, if it is not the type's own.
+	// unit is that of stored durations, and of times and timestamps if it is not the type's own.
 	unit time.Duration
+	// localTo, unless nil, is the zone on whose clock the stored instants are read.
+	localTo *time.Location
 	// unordered says that minimum and maximum have no meaning.
 	unordered bool
-	// spelled says that a HUGEINT or INTERVAL is stored as text.
+	// spelled says that a type that Parquet or its readers lack is stored as text.
 	spelled bool
 }
 
@@ -106,7 +108,9 @@ func (s *scalar) annotate(logical pq.LogicalTypeValue) (ok bool) {
 			typ = column.TimestampTZ
 		}
 		ok = s.physical == pq.Int96 || s.physical == pq.Int64 && s.setTime(typ, t.Unit)
-	default: // NULL, BSON and the geospatial types are read as they are stored
+	case *pq.NullType:
+		s.typ, s.unordered, ok = column.Null, true, true
+	default: // BSON and the geospatial types are read as they are stored
 		s.unordered, ok = true, true
 	}
 	return ok

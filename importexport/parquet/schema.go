@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	pq "github.com/parquet-go/parquet-go/format"
@@ -98,9 +100,18 @@ func readOutline(elements *[]pq.SchemaElement, parent *outline) (*outline, error
 type schemaParser struct {
 	readSettings
 	leaves []*leaf
+	// leafCount is how many there will be, and units returns their durationUnits.
+	leafCount int
+	units     func() []time.Duration
 }
 
 func parseSchema(elements []pq.SchemaElement, set readSettings) (*schema, error) {
+	p := &schemaParser{readSettings: set, units: sync.OnceValue(func() []time.Duration { return durationUnits(set.metadata) })}
+	for _, e := range elements {
+		if e.NumChildren.V == 0 {
+			p.leafCount++
+		}
+	}
 	root, err := readOutline(&elements, nil)
 	if err != nil {
 		return nil, err
@@ -108,7 +119,6 @@ func parseSchema(elements []pq.SchemaElement, set readSettings) (*schema, error)
 	if len(root.children) == 0 {
 		return nil, errors.New("the file has no columns")
 	}
-	p := &schemaParser{readSettings: set}
 	table := p.record(root, levels{})
 	return &schema{fields: table.typ.Children(), columns: table.children, leaves: p.leaves}, nil
 }
@@ -134,6 +144,12 @@ func (p *schemaParser) value(o *outline, at levels) *node {
 		var refusal error
 		l.scalar, refusal = scalarOf(o.SchemaElement, p.binaryAsString)
 		l.extend(p.metadata)
+		if unit := p.durationOf(l); unit != 0 {
+			l.typ, l.unit, l.unordered = column.Interval, unit, true
+		}
+		if p.nanoseconds[l.index] {
+			l.keepNanoseconds(p.in.Zone)
+		}
 		p.leaves = append(p.leaves, l)
 		return &node{levels: at, typ: l.typ, leaf: l, refusal: refusal}
 	}

@@ -31,6 +31,7 @@ type writer struct {
 	groupRows int
 	codec     codec
 	level     int
+	forSpark  bool
 
 	mu   sync.Mutex
 	idle []*groupEncoder
@@ -45,16 +46,14 @@ type writer struct {
 
 func create(_ context.Context, out *format.Output) (column.Sink, error) {
 	w := &writer{name: out.Name, out: out.Writer, types: out.Schema, memory: out.Memory.Child(), footer: footer{Version: 1, CreatedBy: "cairn"}}
-	if w.readOptions(out.Options); out.Options.Err() != nil {
-		return nil, out.Options.Err()
-	}
 	var err error
 	w.footer.Schema = schemaElements(out.Schema)
 	if w.schema, err = parseSchema(w.footer.Schema, readSettings{}); err != nil {
 		return nil, fmt.Errorf("%s: %w", w.name, err)
 	}
-	if slices.ContainsFunc(leafKinds(nil, w.types), isExtended) {
-		w.settled = make(chan struct{})
+	w.readOptions(out.Options)
+	if w.chooseText(out); out.Options.Err() != nil {
+		return nil, out.Options.Err()
 	}
 	w.footer.ColumnOrders = slices.Repeat([]columnOrder{{TypeDefined: thrift.New(marker{})}}, len(w.leaves))
 	return w, nil
@@ -124,9 +123,9 @@ func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error
 }
 
 func (w *writer) encode(ctx context.Context, e *groupEncoder, number int, rows column.Chunk) (rowGroup, error) {
-	switch e.first = number == 0; {
+	switch e.settles = w.settled != nil && number == 0; {
 	case w.settled == nil:
-	case e.first:
+	case e.settles:
 		defer close(w.settled)
 	default:
 		select {
@@ -157,7 +156,7 @@ func (w *writer) takeEncoder() *groupEncoder {
 	defer w.mu.Unlock()
 	last := len(w.idle) - 1
 	if last < 0 {
-		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level), memory: w.memory, levels: resource.NewArena(w.memory)}
+		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level), forSpark: w.forSpark, memory: w.memory, levels: resource.NewArena(w.memory)}
 	}
 	e := w.idle[last]
 	w.idle = w.idle[:last]

@@ -28,8 +28,9 @@ type groupEncoder struct {
 	group    rowGroup
 	indexes  []pageIndex // of the group's chunks
 	out      []byte
-	// first says that the group is the file's first.
-	first bool
+	// settles says that the group's values decide how HUGEINTs are stored.
+	settles  bool
+	forSpark bool
 
 	memory *resource.Account
 	levels *resource.Arena // has the entries beneath the lists of one column
@@ -167,10 +168,8 @@ func (s shredded) unnest(out shredded, list *node, spans []column.Span) shredded
 
 // chunk writes a leaf's entries, and their values, of which none is NULL.
 func (e *groupEncoder) chunk(l *leaf, values *column.Vector, entries shredded) (err error) {
-	if isExtended(values.Type.Kind) {
-		if values, err = e.storable(l, values); err != nil {
-			return err
-		}
+	if values, err = e.asStored(l, values); err != nil {
+		return err
 	}
 	start, distinct := int64(len(e.out)), values
 	meta := chunkMeta{

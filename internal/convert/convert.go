@@ -22,6 +22,8 @@ type Rule struct {
 	// FromGo says that the values come from a Go program. Go reads a TIMESTAMP as a time in UTC, so
 	// its instants become TIMESTAMPs in UTC too. Its names match apart from underscores.
 	FromGo bool
+	// Exact says that nobody declared the type, so that its width and resolution excuse no rounding.
+	Exact bool
 }
 
 // A Misfit is a value that the rule refuses. Within a nested value it is the part that does not fit.
@@ -94,6 +96,9 @@ func (r Rule) Converter(from, to column.Type) *Converter {
 		c.whole, c.row = numbers(from, to)
 	case from.HasInfinity() && (to.HasInfinity() || to.Kind == column.KindTime && r.FromGo):
 		c.whole, c.row = r.moments(from, to)
+	}
+	if r.Exact {
+		r.refuseRounding(c, from)
 	}
 	return c
 }

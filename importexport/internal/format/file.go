@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -35,6 +36,8 @@ const (
 	None Compression = "none"
 	Gzip Compression = "gzip"
 	Zstd Compression = "zstd"
+	// Bzip2 is read, but not written.
+	Bzip2 Compression = "bzip2"
 )
 
 // A Stream is a file's bytes from the start, decompressed.
@@ -59,6 +62,8 @@ func (f *File) Stream() (*Stream, error) {
 	switch f.compression(raw) {
 	case Gzip:
 		s.Reader, err = gzip.NewReader(raw)
+	case Bzip2:
+		s.Reader = bzip2.NewReader(raw)
 	case Zstd:
 		s.zstd, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1))
 		s.Reader = s.zstd
@@ -75,13 +80,15 @@ func (f *File) compression(raw io.ReaderAt) Compression {
 	if f.Compression != Auto && f.Compression != "" {
 		return f.Compression
 	}
-	var magic [4]byte
+	var magic [10]byte
 	n, _ := raw.ReadAt(magic[:], 0) // an error comes again with the first Read
 	switch {
 	case bytes.HasPrefix(magic[:n], []byte("\x1f\x8b")):
 		return Gzip
-	case string(magic[:n]) == "\x28\xb5\x2f\xfd":
+	case bytes.HasPrefix(magic[:n], []byte("\x28\xb5\x2f\xfd")):
 		return Zstd
+	case string(magic[:3]) == "BZh" && (string(magic[4:]) == "1AY&SY" || string(magic[4:]) == "\x17rE8P\x90"): // a block or the end
+		return Bzip2
 	}
 	return None
 }

@@ -80,6 +80,8 @@ type Output struct {
 	Zone    *time.Location
 	// Key is that of column.FileSpec.
 	Key []int
+	// Partitioned says that the file is one of several, which must all store a column in the same way.
+	Partitioned bool
 	// Memory is charged for the sink's buffers. It may be nil.
 	Memory *resource.Account
 }

@@ -1,0 +1,196 @@
+package importexport
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
+)
+
+const (
+	appendOption    = "append"
+	overwriteOption = "overwrite"
+)
+
+// A destination is the directory of a partitioned export, and the hidden one in which that is prepared.
+type destination struct {
+	disk            fileSystem
+	path, temporary string
+	// appends and overwrites say what happens to a directory that is not empty. Both are false for any other.
+	appends, overwrites bool
+	// stem begins the name of each file.
+	stem string
+	// listed has the names in the directories to which partitions have been appended.
+	listed map[string]map[string]bool
+}
+
+func hiddenName(dir string) string { return filepath.Join(dir, ".cairn-"+rand.Text()+".tmp") }
+
+// newDestination checks that an export in a format, with some keys, may go to a path, and makes the hidden directory.
+func newDestination(disk fileSystem, out *format.Output, f *format.Format, keys []string) (*destination, error) {
+	if out.Name == StreamPath {
+		return nil, errors.New("a partitioned export goes to a directory, not to a stream")
+	}
+	d := &destination{disk: disk, path: filepath.Clean(disk.target(filepath.Clean(out.Name))), stem: "data", listed: make(map[string]map[string]bool)}
+	appends, overwrites := out.Options.Bool(false, appendOption), out.Options.Bool(false, overwriteOption)
+	if appends && overwrites {
+		out.Options.Fail(appendOption, "cannot go with %s", overwriteOption)
+	}
+	info, err := disk.stat(d.path)
+	var entries []fs.DirEntry
+	if err == nil {
+		entries, err = disk.list(d.path)
+	}
+	switch d.temporary = hiddenName(filepath.Dir(d.path)); {
+	case out.Options.Failure() != nil:
+		return nil, out.Options.Failure()
+	case errors.Is(err, fs.ErrNotExist), err == nil && info.IsDir() && len(entries) == 0:
+		err = nil
+	case err != nil:
+	case info.IsDir() && appends:
+		// The time keeps the files in the order of their exports, and the random part keeps concurrent ones apart.
+		d.appends, d.temporary = true, hiddenName(d.path)
+		d.stem = fmt.Sprintf("data_%d_%s", time.Now().UnixMicro(), rand.Text()[:8])
+		err = d.checkAppend(d.path, f, keys)
+	case info.IsDir() && overwrites:
+		d.overwrites, err = true, d.checkOverwrite(entries)
+	default:
+		err = fmt.Errorf("%s: a partitioned export needs a directory that is missing or empty, or else the option %s or %s", d.path, appendOption, overwriteOption)
+	}
+	if err == nil {
+		err = pathError(d.path, disk(func(dir directory) error { return dir.Mkdir(d.temporary, 0o777) }))
+	}
+	return d, err
+}
+
+// checkAppend follows one branch of the directory, and requires the keys and the format of the export.
+func (d *destination) checkAppend(dir string, f *format.Format, keys []string) error {
+	entries, err := d.disk.list(dir)
+	below := ""
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		extension, _ := splitExtension(name)
+		key, _, isPartition := strings.Cut(name, "=")
+		switch named := formatNamed(extension); {
+		case isHidden(name):
+		case entry.IsDir() && isPartition && len(keys) > 0 && strings.EqualFold(hiveUnescape(key), keys[0]):
+			below = path
+		case entry.IsDir() && isPartition, !entry.IsDir() && named != nil && extension != "txt" && (len(keys) > 0 || !sameReader(named, f)):
+			return fmt.Errorf("%s: cannot append, since %s has other keys or another format than this export", d.path, path)
+		}
+	}
+	if below == "" {
+		return err
+	}
+	return d.checkAppend(below, f, keys[1:])
+}
+
+// checkOverwrite keeps a mistyped path from emptying a directory that is no export.
+func (d *destination) checkOverwrite(entries []fs.DirEntry) error {
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && !strings.Contains(name, "=") && !strings.HasPrefix(name, ".cairn-") || !entry.IsDir() && !isHidden(name) {
+			return fmt.Errorf("%s: cannot overwrite, since %s is not a partition; move it away, or remove the directory", d.path, column.QuoteText(name))
+		}
+	}
+	return nil
+}
+
+// commit gives the hidden directory's files, in the directories listed, their place.
+func (d *destination) commit(directories map[string]bool) error {
+	if d.appends {
+		return pathError(d.path, d.moveFiles(slices.Sorted(maps.Keys(directories))))
+	}
+	for path := range directories {
+		d.disk.syncDirectory(filepath.Join(d.temporary, path))
+	}
+	old := hiddenName(filepath.Dir(d.path))
+	err := d.disk(func(dir directory) error {
+		if d.overwrites {
+			if err := dir.Rename(d.path, old); err != nil {
+				return err
+			}
+		} else if info, err := dir.Stat(d.path); err == nil && info.IsDir() {
+			_ = dir.Remove(d.path) // if it is no longer empty it stays, and the renaming fails
+		}
+		err := dir.Rename(d.temporary, d.path)
+		if err != nil && d.overwrites {
+			err = errors.Join(err, dir.Rename(old, d.path))
+		}
+		return err
+	})
+	if d.disk.syncDirectory(filepath.Dir(d.path)); err == nil && d.overwrites {
+		d.remove(old)
+	}
+	return pathError(d.path, err)
+}
+
+// moveFiles takes the directories parents first. After a failure it removes the files that it has moved.
+func (d *destination) moveFiles(directories []string) (err error) {
+	var moved []string
+	defer func() {
+		for i := 0; err != nil && i < len(moved); i++ {
+			d.remove(moved[i])
+		}
+		d.discard()
+	}()
+	for _, path := range directories {
+		from, to := filepath.Join(d.temporary, path), filepath.Join(d.path, path)
+		entries, err := d.disk.list(from)
+		if err == nil && path != "." {
+			err = d.makePartition(to)
+		}
+		for _, entry := range entries {
+			if name := entry.Name(); err == nil && !entry.IsDir() {
+				moved = append(moved, filepath.Join(to, name))
+				err = d.disk(func(dir directory) error { return dir.Rename(filepath.Join(from, name), filepath.Join(to, name)) })
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, path := range directories {
+		d.disk.syncDirectory(filepath.Join(d.path, path))
+	}
+	return nil
+}
+
+var errLetterCase = errors.New("two partitions differ only in letter case, which this file system ignores")
+
+// makePartition makes a directory unless there is one of exactly that name.
+func (d *destination) makePartition(path string) error {
+	err := d.disk(func(dir directory) error { return dir.Mkdir(path, 0o777) })
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	parent := filepath.Dir(path)
+	if !d.listed[parent][filepath.Base(path)] { // another export may have made it since the last listing
+		entries, err := d.disk.list(parent)
+		if err != nil {
+			return err
+		}
+		d.listed[parent] = make(map[string]bool, len(entries))
+		for _, entry := range entries {
+			d.listed[parent][entry.Name()] = true
+		}
+	}
+	if d.listed[parent][filepath.Base(path)] {
+		return nil
+	}
+	return pathError(path, errLetterCase)
+}
+
+func (d *destination) discard() { d.remove(d.temporary) }
+
+// remove reports nothing: it follows a failure that has been reported, or clears what is hidden.
+func (d *destination) remove(path string) {
+	_ = d.disk(func(dir directory) error { return dir.RemoveAll(path) })
+}

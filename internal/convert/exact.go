@@ -1,0 +1,38 @@
+package convert
+
+import "github.com/cairn/cairn/column"
+
+const errRounded reason = "it would be rounded"
+
+// refuseRounding makes a converter between scalars refuse what it would round to a float's width or a time's resolution.
+func (r Rule) refuseRounding(c *Converter, from column.Type) {
+	var isKept func(src *column.Vector, at int, dst *column.Vector, row int) bool
+	switch {
+	case from.Kind == column.KindTimestampNS && c.to.IsTimestamp() && c.to.Kind != from.Kind:
+		isKept = func(src *column.Vector, at int, _ *column.Vector, _ int) bool {
+			return src.Int(at)%1000 == 0 || from.InfinitySign(src.Int(at)) != 0
+		}
+	case isExact(from) && isFloat(c.to):
+		const doubleDigits = 15 // so many always survive
+		if precision, _ := from.Digits(); precision <= doubleDigits && c.to.Kind == column.KindDouble {
+			return
+		}
+		back, result := Rule{}.Converter(c.to, from), column.NewVector(from, 1)
+		isKept = func(src *column.Vector, at int, dst *column.Vector, row int) bool {
+			return back.row(result, 0, dst, row) == nil && result.Wide(0) == src.Wide(at)
+		}
+	default:
+		return
+	}
+	write := c.row
+	c.row = func(dst *column.Vector, row int, src *column.Vector, at int) error {
+		err := write(dst, row, src, at)
+		if err == nil && !isKept(src, at, dst, row) {
+			return errRounded
+		}
+		return err
+	}
+	if !from.IsInteger() || c.to.Kind != column.KindDouble { // whose wholeFunc gives up beyond 53 bits
+		c.whole = nil
+	}
+}

@@ -69,4 +69,14 @@ func TestRowInOnManyRows(t *testing.T) {
 	wantRows(t, store, "159999 | 40002", "SELECT count(*) FILTER (m), count(*) FILTER (m IS NULL) FROM (SELECT (x, k) IN (SELECT x, k FROM r) AS m FROM l)")
 	wantRows(t, store, "200000", "SELECT count(*) FROM l WHERE x + 1 NOT IN (SELECT x + 1 FROM r WHERE r.g = l.g)")
 	wantRows(t, store, "199998", "SELECT count(*) FROM l WHERE (g, x * 2 + 1) IN (SELECT g, x * 2 + 1 FROM r) AND x <> 2")
+	wantRows(t, store, "159999", "SELECT count(b.x) FROM l a LEFT JOIN l b ON a.x = b.x AND (a.x, b.k) IN (SELECT x, k FROM r)")
+}
+
+func TestRowInLongList(t *testing.T) {
+	store := open(t, "CREATE TABLE t AS SELECT nullif(i, 4) AS x, DATE '2020-01-01' + (i % 2)::INT AS d FROM range(2000) t(i)")
+	list := "(NULL, '2020-01-01')"
+	for i := range 1000 {
+		list += fmt.Sprintf(", (%d, '2020-01-01')", i)
+	}
+	wantRows(t, store, "500 | 1500", fmt.Sprintf("SELECT count(*) FILTER ((x, d) IN (%s)), count(*) FILTER ((x, d) NOT IN (%[1]s)) FROM t", list))
 }

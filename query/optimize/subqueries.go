@@ -3,6 +3,7 @@ package optimize
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/expr"
@@ -65,7 +66,13 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 		case join.Kind == plan.Full && leftColumns.readDeeplyBy(s):
 			o.fail(errors.New("a subquery that reads both sides of a full join is not supported in its condition"))
 		}
-		// If it reads the left side too, the join becomes a lateral one.
+		// If it reads the left side too, the join becomes a lateral one. The other terms then go first, so that
+		// the subquery is not computed for every pair of rows.
+		if leftColumns.readDeeplyBy(s) {
+			right.node = filter(right.node, slices.DeleteFunc(expr.Conjuncts(condition), func(term expr.Expr) bool {
+				return containsSubquery(term) || risky(term)
+			})...)
+		}
 		e = right.value(s)
 		rightColumns = outputsOf(right.node)
 		return e

@@ -153,7 +153,7 @@ func (b *binder) groupBy(sel *selection) {
 	case g == nil:
 	case g.All:
 		for i, it := range sel.items {
-			if !it.summary && (!isConstant(it.value) || expr.Volatile(it.value)) {
+			if !it.summary && !isConstant(it.value) {
 				sel.addKey(it.pos, i)
 			}
 		}

@@ -187,6 +187,9 @@ func (b *binder) in(e *ast.In, en *env) expr.Expr {
 		return boolean(false)
 	}
 	if row := rowOf(e.X); row != nil && !slices.ContainsFunc(e.List, func(item ast.Expr) bool { return rowOf(item) == nil }) {
+		if set := b.amongRows(e, en); set != nil {
+			return set
+		}
 		members := mapped(row, func(member ast.Expr) func() expr.Expr { return b.uses(member, en) })
 		return connect(true, mapped(e.List, func(item ast.Expr) expr.Expr {
 			left := mapped(members, func(use func() expr.Expr) expr.Expr { return use() })
@@ -198,6 +201,29 @@ func (b *binder) in(e *ast.In, en *env) expr.Expr {
 		return b.inList(e, x, list[0], true, en)
 	}
 	return b.among(e, x, list)
+}
+
+// maxSpelledRows is the longest list of rows that IN spells out as comparisons, which scans can use. At about this
+// length they cost as much as a search for the whole row.
+const maxSpelledRows = 512
+
+// amongRows searches a long list of rows. It returns nil for a short one, or if some column has no common type.
+func (b *binder) amongRows(e *ast.In, en *env) expr.Expr {
+	width := len(rowOf(e.X))
+	if len(e.List) <= maxSpelledRows || slices.ContainsFunc(e.List, func(item ast.Expr) bool { return len(rowOf(item)) != width }) {
+		return nil
+	}
+	rows := mapped(append([]ast.Expr{e.X}, e.List...), func(row ast.Expr) []expr.Expr { return b.exprs(rowOf(row), en) })
+	for c := range width {
+		cells, err := expr.Unify(mapped(rows, func(row []expr.Expr) expr.Expr { return row[c] }))
+		if err != nil {
+			return nil
+		}
+		for r, cell := range cells {
+			rows[r][c] = cell
+		}
+	}
+	return &expr.In{Args: mapped(rows, func(row []expr.Expr) expr.Expr { return b.row(e, row) })}
 }
 
 func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {

@@ -63,6 +63,9 @@ func (p *parser) literal(kind ast.LiteralKind) *ast.Literal {
 }
 
 func (p *parser) parenthesizedExpr() ast.Expr {
+	if p.isPhrase("(", ")") {
+		p.unsupported("a row of no values")
+	}
 	pos := p.pos()
 	items, hasComma, q := p.listOrQuery()
 	switch {
@@ -233,6 +236,9 @@ func (p *parser) listLiteral() ast.Expr {
 }
 
 func (p *parser) structLiteral() ast.Expr {
+	if p.isPhrase("{", "}") {
+		p.unsupported("a struct of no fields")
+	}
 	e := call(p.next(), "struct_pack")
 	e.Named = list(p, func() ast.Option {
 		name := p.labelOrString()
@@ -317,7 +323,7 @@ func (p *parser) typeAfter(first ast.Ident) *ast.TypeName {
 		t.Name += " " + p.take().Name
 	}
 	switch {
-	case named("ENUM"), named("UNION"):
+	case named("ENUM"), named("UNION"), named("TUPLE"):
 		p.failAt(first.Pos, "the type %s is not supported", strings.ToUpper(first.Name))
 	case !p.is("("):
 	case named("STRUCT"), named("ROW"):

@@ -19,14 +19,8 @@ func (r Rule) Parser(t column.Type) column.Parser {
 	}
 	parse := column.ParserFor(t, r.Zone)
 	switch {
-	case isFloat(t):
-		return func(dst *column.Vector, row int, text []byte) bool {
-			return parse(dst, row, text) && (!math.IsInf(column.Values[float64](dst)[row], 0) || bytes.ContainsAny(text, "iI"))
-		}
-	case t.IsNumeric() && roundingFault(t) != nil:
-		return func(dst *column.Vector, row int, text []byte) bool {
-			return parse(dst, row, text) && !hasDigitsBeyond(text, int(t.Scale))
-		}
+	case isNumber(t):
+		return numberParser(t, parse)
 	case t.Kind == column.KindBlob: // text with no escape is its own bytes, even beyond ASCII
 		return func(dst *column.Vector, row int, text []byte) bool {
 			if len(text) > column.MaxValueBytes || bytes.IndexByte(text, '\\') >= 0 {
@@ -43,6 +37,29 @@ func (r Rule) Parser(t column.Type) column.Parser {
 		}
 	}
 	return parse
+}
+
+// numberParser also exchanges true and false for 1 and 0, as the conversion of numbers does.
+func numberParser(t column.Type, parse column.Parser) column.Parser {
+	isTooLarge := func(dst *column.Vector, row int, text []byte) bool {
+		return math.IsInf(column.Values[float64](dst)[row], 0) && !bytes.ContainsAny(text, "iI")
+	}
+	float, exact := isFloat(t), t.IsNumeric() && !isFloat(t) && roundingFault(t) != nil
+	return func(dst *column.Vector, row int, text []byte) bool {
+		switch {
+		case parse(dst, row, text):
+			return !(float && isTooLarge(dst, row, text) || exact && hasDigitsBeyond(text, int(t.Scale)))
+		case bytes.EqualFold(text, []byte("true")):
+			return parse(dst, row, []byte("1"))
+		case bytes.EqualFold(text, []byte("false")):
+			return parse(dst, row, []byte("0"))
+		case t.Kind != column.KindBoolean:
+			return false
+		}
+		n, ok := column.ParseDecimal(text, 0)
+		column.Values[int64](dst)[row] = int64(n.Lo)
+		return ok && rangeOf(t).has(n) && !hasDigitsBeyond(text, 0)
+	}
 }
 
 // Parse returns the value that a Parser reads. Any error is a *Misfit.

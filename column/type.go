@@ -215,26 +215,32 @@ func (t Type) WithLeaves(replace func(Type) Type) Type {
 	if !t.IsNested() {
 		return replace(t)
 	}
+	return t.withChildren(func(child Type) Type { return child.WithLeaves(replace) })
+}
+
+func (t Type) withChildren(replace func(Type) Type) Type {
+	if !t.IsNested() {
+		return t
+	}
 	children := slices.Clone(t.Children())
 	for i := range children {
-		children[i].Type = children[i].Type.WithLeaves(replace)
+		children[i].Type = replace(children[i].Type)
 	}
 	t.children = &children
 	return t
 }
 
 // Storable gives a type to each untyped NULL in t, for rows that are kept. That of a file becomes
-// VARCHAR, which takes whatever a later file has; SQL's own NULL becomes INTEGER.
+// VARCHAR, which takes whatever a later file has; SQL's own NULL becomes INTEGER. A [Row] becomes a plain STRUCT.
 func (t Type) Storable(fromFile bool) Type {
-	return t.WithLeaves(func(leaf Type) Type {
-		switch {
-		case leaf.Kind != KindNull:
-			return leaf
-		case fromFile:
-			return Varchar
-		}
+	switch {
+	case t.Kind == KindNull && fromFile:
+		return Varchar
+	case t.Kind == KindNull:
 		return Integer
-	})
+	}
+	t.unnamed = false
+	return t.withChildren(func(child Type) Type { return child.Storable(fromFile) })
 }
 
 // Equal reports whether two types are the same.

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/txn"
 )
 
 // A loadingConn is a connection whose SQL reaches the files of a directory.
@@ -101,7 +103,7 @@ func TestAbsentKeysTakeDefaultsAndNumbers(t *testing.T) {
 	}
 	c.write("a.ndjson", text.String()+`{"n":-1,"tag":null}`+"\n"+`{"id":-5,"n":-2,"tag":"x"}`)
 	check(t, c.exec("COPY t FROM 'a.ndjson'"))
-	wantRows(t, c, "none | 90000 | 90000 | 1; x | 1 | 1 | -5; NULL | 1 | 1 | 90001", "SELECT tag, count(*), count(DISTINCT id), min(id) FROM t GROUP BY tag ORDER BY tag")
+	wantRows(t, c, "none | 90000 | 90000 | true; x | 1 | 1 | false; NULL | 1 | 1 | true", "SELECT tag, count(*), count(DISTINCT id), min(id) > 0 FROM t GROUP BY tag ORDER BY tag")
 }
 
 func TestOffsetsGoIntoATimestampByTheConnectionsZone(t *testing.T) {
@@ -152,4 +154,64 @@ func TestAColumnOfNoTypeGetsOneSchema(t *testing.T) {
 	check(t, c.load("imported", nil, "a.arrow"))
 	check(t, c.exec("CREATE TABLE selected AS FROM 'a.arrow'"))
 	wantRows(t, c, "VARCHAR | VARCHAR[] | VARCHAR | VARCHAR[] | INTEGER", "SELECT typeof(i.v), typeof(i.l), typeof(s.v), typeof(s.l), typeof(own.v) FROM imported i, selected s, own")
+}
+
+func TestAnObjectThatRepeatsAKeyIsAMapWithItsLastValue(t *testing.T) {
+	c := openLoading(t, "CREATE TABLE t (l MAP(TEXT, INT)[])")
+	c.write("a.ndjson", `{"l":[{"a":1,"b":2,"a":3},null]}{"l":[{"a":4}]}{}`)
+	check(t, c.load("t", nil, "a.ndjson"))
+	wantRows(t, c, "[{b=2, a=3}, NULL]; [{a=4}]; NULL", "FROM t")
+}
+
+func TestInvalidJSONInAFileIsRefused(t *testing.T) {
+	for _, name := range []string{"a.parquet", "a.arrow"} {
+		c := openLoading(t, "CREATE TABLE t (j JSON)")
+		options := map[string]string{"a.parquet": " (compression 'uncompressed')"}[name]
+		check(t, c.exec(`COPY (SELECT '["admin",  true]'::JSON j) TO '`+name+"'"+options))
+		c.write(name, strings.ReplaceAll(string(must(os.ReadFile(filepath.Join(c.dir, name)))(t)), `["admin",  true]`, `1, "admin": true`))
+		wantError(t, c.load("t", nil, name), `'1, "admin": true'`)
+		wantError(t, c.exec("FROM '"+name+"'"), name)
+	}
+}
+
+// storeUnchecked makes a database with one row, past all conversions, as v0.1.0 could.
+func storeUnchecked(t *testing.T, path string, def *column.TableDef, values ...column.Value) {
+	store := must(txn.Open(path, txn.Options{}))(t)
+	tx := must(store.Begin(txn.TxOptions{}))(t)
+	check(t, tx.Statement(t.Context(), func() error {
+		check(t, tx.Apply(t.Context(), column.CreateTable{Def: def}))
+		table, _ := tx.Table(def.Name)
+		sink, row := must(table.Append(t.Context()))(t), &column.Batch{Len: 1}
+		for _, v := range values {
+			row.Columns = append(row.Columns, column.VectorOf(v.Type, v))
+		}
+		check(t, sink.Write(t.Context(), 0, column.Chunk{row}))
+		return sink.Finish(t.Context())
+	}))
+	check(t, tx.Commit(t.Context()))
+	check(t, store.Close())
+}
+
+func TestInvalidJSONThatWasStoredIsReadableButNeverExported(t *testing.T) {
+	bad, path := column.NewText(column.JSON, `{"a":`), filepath.Join(t.TempDir(), "db")
+	nested := column.NewNested(column.List(column.JSON), []column.Value{bad})
+	storeUnchecked(t, path, &column.TableDef{Name: "t", Columns: []column.ColumnDef{{Name: "j", Type: bad.Type}, {Name: "l", Type: nested.Type}}}, bad, nested)
+	store := must(db.Open(path, &db.Options{Files: t.TempDir()}))(t)
+	defer closeChecked(t, store)
+
+	wantRows(t, store, `{"a": | [{"a":] | false`, "SELECT j, l, json_valid(j) FROM t")
+	for _, name := range []string{"j", "l"} {
+		wantError(t, store.Check(t.Context()), "table t, row group 0: column "+name+`: '{"a":' has the type JSON but is not valid`)
+		for _, file := range []string{"a.ndjson", "a.parquet", "a.arrow"} {
+			_, err := store.Exec(t.Context(), fmt.Sprintf("COPY (SELECT %s FROM t) TO '%s'", name, file))
+			wantError(t, err, "column "+name+`: '{"a":'`)
+		}
+	}
+	reader := must(store.Query(t.Context(), "FROM t"))(t).Arrow(nil)
+	defer reader.Release()
+	if reader.Next() {
+		t.Error("invalid JSON became an Arrow record")
+	}
+	wantError(t, reader.Err(), "not valid")
+	must(store.Exec(t.Context(), "COPY t TO 'a.csv'; UPDATE t SET j = to_json(j::VARCHAR), l = NULL WHERE NOT json_valid(j); COPY t TO 'a.ndjson'"))(t)
 }

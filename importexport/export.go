@@ -10,7 +10,9 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/convert"
 )
 
 // CreateSink starts a file, which appears, or replaces an older one, when the sink is finished.
@@ -73,8 +75,25 @@ func (e *export) start(ctx context.Context, f *format.Format, out *format.Output
 	if err != nil {
 		return err
 	}
-	e.Sink = sink
+	if e.Sink = sink; f != csv.Format && convert.HoldsJSON(column.Struct(out.Schema...)) { // in CSV it is only text
+		e.Sink = validJSONSink{sink, out.Schema}
+	}
 	return out.Options.Err()
+}
+
+// A validJSONSink keeps invalid JSON, which v0.1.0 could store, out of a file that would call it JSON.
+type validJSONSink struct {
+	column.Sink
+	schema column.Schema
+}
+
+func (s validJSONSink) Write(ctx context.Context, number int, rows column.Chunk) error {
+	for _, b := range rows {
+		if err := convert.CheckJSONColumns(b, s.schema); err != nil {
+			return err
+		}
+	}
+	return s.Sink.Write(ctx, number, rows)
 }
 
 func newCompressor(out *format.Output) (io.WriteCloser, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/store"
@@ -133,9 +134,22 @@ func (v *partView) checkColumn(index int) error {
 		}
 	}
 	if v.table.schema.def.Columns[index].NotNull {
-		return v.checkNoNulls(index)
+		if err := v.checkNoNulls(index); err != nil {
+			return err
+		}
 	}
-	return nil
+	return v.checkJSON(index)
+}
+
+// checkJSON finds the invalid text that v0.1.0 let into a column of JSON.
+func (v *partView) checkJSON(index int) error {
+	if !convert.HoldsJSON(v.table.schema.def.Columns[index].Type) {
+		return nil
+	}
+	var compactor column.Compactor
+	return v.eachBatch([]int{index}, func(b *column.Batch) error {
+		return v.columnError(index, convert.CheckJSON(compactor.Compact(b).Columns[0]))
+	})
 }
 
 func (v *partView) checkSegment(index int) error {

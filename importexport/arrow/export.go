@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -67,7 +68,9 @@ func (r *recordReader) Next() bool {
 		return false
 	}
 	if batch := r.rows.NextBatch(); batch != nil {
-		r.current, r.err = r.record(batch)
+		if r.err = convert.CheckJSONColumns(batch, r.rows.Schema()); r.err == nil {
+			r.current, r.err = r.record(batch)
+		}
 	}
 	if r.current == nil {
 		r.err = errors.Join(r.err, r.rows.Close())

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/jsonscan"
@@ -31,6 +32,7 @@ type node struct {
 	route  route
 	lo, hi int64
 	cast   column.Parser
+	maps   format.MapRepairer
 
 	children []*node
 	byKey    map[string]*node

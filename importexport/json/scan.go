@@ -95,11 +95,13 @@ func (r *reader) Next() (*column.Batch, error) {
 	if rows == 0 {
 		return nil, nil
 	}
-	if r.repeated {
-		r.in.Note(r.source.File.Name + ": where an object repeats a key, the last value was kept")
+	for _, v := range r.vectors {
+		if v != nil {
+			v.Resize(rows)
+		}
 	}
-	for _, v := range r.batch.Columns {
-		v.Resize(rows)
+	if r.dropRepeatedKeys(r.root.children, r.vectors); r.repeated {
+		r.in.Note(r.source.File.Name + ": where an object repeats a key, the last value was kept")
 	}
 	if r.batch.Len, r.batch.Live = rows, nil; rejected {
 		r.live.ClearRange(rows, room)
@@ -139,6 +141,21 @@ func (r *reader) readRow(row int) int {
 	}
 	r.root.nullUnvisited(r.vectors, row)
 	return at
+}
+
+// dropRepeatedKeys leaves the last entry for each key in the maps of some vectors, at any depth.
+func (r *reader) dropRepeatedKeys(nodes []*node, vectors []*column.Vector) {
+	for i, n := range nodes {
+		v := vectors[i]
+		if v == nil || !n.IsNested() {
+			continue
+		}
+		if r.dropRepeatedKeys(n.children, v.Children); n.Kind == column.KindMap {
+			entries := v.Children[0].Len
+			_ = n.maps.Repair(v) // it fails only for a NULL key, which JSON cannot spell
+			r.repeated = r.repeated || v.Children[0].Len < entries
+		}
+	}
 }
 
 func (r *reader) markAbsent(row int) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
@@ -31,6 +32,9 @@ func (l *leaf) convert(dst *column.Vector, src physicalValues) error {
 	if l.typ.Class() == column.ClassBytes {
 		column.Wrap(dst, l.typ, src.spans)
 		dst.Heap = src.data
+		if l.typ.Kind == column.KindJSON {
+			return src.checkJSON()
+		}
 		if l.typ.Kind != column.KindBlob && !src.validText() {
 			return errInvalidText
 		}
@@ -62,6 +66,16 @@ func (l *leaf) convert(dst *column.Vector, src physicalValues) error {
 		l.convertInt96(column.Values[int64](dst), src.data)
 	default:
 		return l.convertIntegers(dst, src)
+	}
+	return nil
+}
+
+func (p physicalValues) checkJSON() error {
+	var checker jsonscan.Checker
+	for _, span := range p.spans {
+		if text := span.In(p.data); !checker.Valid(text) {
+			return fmt.Errorf("%s is not valid JSON", column.QuoteText(string(text)))
+		}
 	}
 	return nil
 }

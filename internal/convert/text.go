@@ -156,7 +156,7 @@ func (r Rule) toBytes(from, to column.Type) rowFunc {
 	case to.Kind == column.KindVarchar:
 		format = column.FormatterFor(from, r.Zone)
 	case to.Kind == column.KindJSON:
-		format = JSONStyle{r.Zone, func(dst, document []byte) []byte { return append(dst, document...) }}.Formatter(from)
+		format = JSONStyle{r.Zone, func(dst, document []byte) []byte { return append(dst, document...) }, r.FromGo}.Formatter(from)
 	case from.Kind == column.KindUUID:
 		format = func(dst []byte, v *column.Vector, row int) []byte {
 			id := v.Wide(row).UUID()

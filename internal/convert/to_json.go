@@ -14,6 +14,8 @@ type JSONStyle struct {
 	Zone *time.Location
 	// Document appends a value that has the type JSON.
 	Document func(dst, document []byte) []byte
+	// rowsAreArrays is for Go values, in which a row stands for a slice of mixed types.
+	rowsAreArrays bool
 }
 
 // AppendJSON appends a row by a formatter of a JSONStyle, or null.
@@ -89,7 +91,6 @@ func listFormatter(brackets string, item column.Formatter) column.Formatter {
 	}
 }
 
-// structFormatter writes an object or, for a row, an array.
 func (s JSONStyle) structFormatter(t column.Type) column.Formatter {
 	fields, brackets := t.Children(), "{}"
 	leads, formats := make([][]byte, len(fields)), make([]column.Formatter, len(fields))
@@ -97,7 +98,7 @@ func (s JSONStyle) structFormatter(t column.Type) column.Formatter {
 		if formats[i] = s.Formatter(field.Type); i > 0 {
 			leads[i] = []byte{','}
 		}
-		if t.IsRow() {
+		if t.IsRow() && s.rowsAreArrays {
 			brackets = "[]"
 		} else {
 			leads[i] = append(jsonscan.AppendQuoted(leads[i], []byte(field.Name)), ':')

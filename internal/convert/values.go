@@ -55,7 +55,10 @@ func (w *Writer) Write(dst *column.Vector, row int, v column.Value) error {
 	case v.Type.Kind == column.KindTimestampTZ && w.to.Kind != column.KindVarchar:
 	case w.to.Class() == column.ClassBytes:
 		v = spellInstants(v, w.rule.zone())
-	case w.rule.FromGo:
+	case w.rule.FromGo && v.Type.Contains(isInstant):
+		if err := w.checkInstants(v); err != nil {
+			return err
+		}
 		v = spellInstants(v, nil)
 	}
 	if w.converter == nil || !w.one.Type.Equal(v.Type) {
@@ -64,6 +67,18 @@ func (w *Writer) Write(dst *column.Vector, row int, v column.Value) error {
 	w.one.Reset(v.Type, 1)
 	w.one.SetValue(0, v)
 	return w.converter.Write(dst, row, &w.one, 0)
+}
+
+// checkInstants refuses a time in a place that would take its text, though not the time itself.
+func (w *Writer) checkInstants(v column.Value) error {
+	if !w.to.Contains(func(t column.Type) bool { return t.Kind == column.KindBlob || isFloat(t) }) {
+		return nil
+	}
+	misfit := w.rule.Converter(v.Type, w.to).write(column.NewVector(w.to, 1), 0, column.VectorOf(v.Type, v), 0)
+	if misfit != nil && isInstant(misfit.Value.Type) && misfit.reason == errUnlike {
+		return misfit
+	}
+	return nil
 }
 
 // Time returns the number that a DATE, a TIME or a timestamp holds for a Go time. Any error is a *Misfit.

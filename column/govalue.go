@@ -110,7 +110,9 @@ func knownValue(x reflect.Value, depth int) (value Value, known bool, err error)
 		value, err = timeValue(v)
 		return value, true, err
 	case time.Duration:
-		return NewInterval(IntervalValue{Micros: v.Microseconds()}), true, nil
+		value = NewInterval(IntervalValue{Micros: v.Microseconds()})
+		value.isDuration, value.nanos = true, int16(v%time.Microsecond)
+		return value, true, nil
 	case IntervalValue:
 		return NewInterval(v), true, nil
 	case IntervalText:

@@ -12,6 +12,11 @@ func (i IntervalValue) duration() (time.Duration, bool) {
 	return time.Duration(small), fits && i.Months == 0
 }
 
+// Duration returns the time.Duration that ValueOf made v of, if it did.
+func (v Value) Duration() (time.Duration, bool) {
+	return time.Duration(v.bits.Hi)*time.Microsecond + time.Duration(v.nanos), v.isDuration
+}
+
 func (i IntervalValue) String() string { return NewInterval(i).String() }
 
 // Scan makes *IntervalValue a sql.Scanner.

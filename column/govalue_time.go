@@ -75,7 +75,7 @@ func timeValue(t time.Time) (Value, error) {
 	m := MomentOf(t)
 	if held, fits := m.As(KindTimestampTZ, nil); fits {
 		v := NewInt(TimestampTZ, held)
-		v.nanos, v.offset = uint16(m.Nanos%1000), int32(m.Offset)
+		v.nanos, v.offset = int16(m.Nanos%1000), int32(m.Offset)
 		return v, nil
 	}
 	if days, fits := m.As(KindDate, nil); fits && m.Nanos == 0 {

@@ -35,12 +35,13 @@ func (i IntervalValue) Length() Int128 {
 type Value struct {
 	Type  Type
 	valid bool
-	// nanos and offset keep what a TIMESTAMPTZ lacks of the time.Time that it was made of.
-	nanos  uint16
-	offset int32
-	bits   Int128
-	text   string
-	items  []Value
+	// isDuration, nanos and offset keep what the type lacks of the time.Duration or time.Time that the value was made of.
+	isDuration bool
+	nanos      int16
+	offset     int32
+	bits       Int128
+	text       string
+	items      []Value
 }
 
 // NullOf returns the NULL of a type.

@@ -2,14 +2,12 @@ package db
 
 import (
 	"context"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/arrow"
-	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/query"
 	"github.com/cairn/cairn/query/sql/ast"
 )
@@ -41,26 +39,13 @@ func (s *scope) ImportArrow(ctx context.Context, table string, reader array.Reco
 		return 0, err
 	}
 	rows, err := s.runOne(ctx, &statement{kind: writes, spendsInput: true, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
-		return options.load(j.ctx, catalog, table, arrowRows(source, catalog, table, j.env.Settings.Zone))
+		if existing, exists := catalog.Table(table); exists {
+			return options.load(j.ctx, catalog, table, arrow.Into(source, existing.Schema(), j.env.Settings.Zone))
+		}
+		return options.load(j.ctx, catalog, table, source)
 	}}, discardRows)
 	if err != nil {
 		return 0, err
 	}
 	return rows.changed, nil
-}
-
-// arrowRows converts the columns that the table already has to its types.
-func arrowRows(source column.Source, catalog column.Catalog, table string, zone *time.Location) column.Source {
-	existing, exists := catalog.Table(table)
-	if !exists {
-		return source
-	}
-	target, columns := existing.Schema(), make([]convert.Column, len(source.Schema()))
-	for i, field := range source.Schema() {
-		if at := target.Index(field.Name); at >= 0 {
-			field = target[at]
-		}
-		columns[i] = convert.Column{Field: field, From: i}
-	}
-	return convert.Rule{Zone: zone}.Source("the Arrow records", source, columns)
 }

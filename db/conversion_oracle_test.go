@@ -67,18 +67,21 @@ func expectedOf(s specimen, to column.Type, by carriage) (column.Value, verdict)
 			return v, ambiguous
 		}
 	}
+	if by == asGo && kind == column.KindInterval && to.IsInteger() { // as a time.Duration it is also a number
+		return v, ambiguous
+	}
 	spelled := by == asCSV || by == asJSON || by == asGo && (kind == column.KindDecimal || kind == column.KindUUID)
 	switch {
 	case v.Type.Equal(to):
 		return v, accepted
+	case kind == column.KindJSON && v.Text()[0] == '"' && (by == asCSV || by == asGo): // its quotes arrive too
+		return v, ambiguous
 	case to.Class() == column.ClassBytes:
 		return expectedBytes(v, to, by, spelled)
 	case v.Type.Class() != column.ClassBytes:
 		return expectedScalar(v, to, by, spelled)
 	case s.spells.IsNull():
 		return v, refused
-	case by == asGo && kind == column.KindJSON && !isNumeric(s.spells.Type): // bytes, which keep their quotes
-		return v, ambiguous
 	}
 	return expectedScalar(s.spells, to, by, true)
 }

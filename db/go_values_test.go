@@ -237,3 +237,13 @@ func TestFieldsOfTypeJSONGoBothWays(t *testing.T) {
 		t.Errorf("got %#v", got)
 	}
 }
+
+func TestADurationIsItsNanosecondsInAnIntegerColumn(t *testing.T) {
+	store := open(t, "CREATE TABLE t (v BIGINT); INSERT INTO t VALUES (-1500000001)")
+	rows := must(db.Collect[cell[time.Duration]](t.Context(), store, q.Table("t")))(t)
+	check(t, db.Insert(t.Context(), store, "t", rows))
+	must(store.Exec(t.Context(), "INSERT INTO t VALUES (?)", rows[0].V))(t)
+	wantRows(t, store, "-1500000001 | 3", "SELECT v, count(*) FROM t WHERE v = ? GROUP BY v", rows[0].V)
+	_, err := store.Exec(t.Context(), "INSERT INTO t VALUES (?)", column.IntervalValue{Micros: 1})
+	wantError(t, err, "cannot store the INTERVAL")
+}

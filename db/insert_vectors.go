@@ -29,6 +29,9 @@ func convertersFor(field goSlice, rows int, target column.Type, rule convert.Rul
 		plain, f.valid = plain.Field(0).Type, plain.Field(1).Offset
 	}
 	t, err := column.TypeOf(plain)
+	if plain == reflect.TypeFor[time.Duration]() && target.IsInteger() {
+		t = column.BigInt
+	}
 	if err == nil && !t.Equal(target) && !rule.Converter(t, target).Possible() {
 		return nil, fmt.Errorf("cannot store the Go type %s, which is %s, as %s", field.Type, t, target)
 	}

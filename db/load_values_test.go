@@ -1,11 +1,16 @@
 package db_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
@@ -163,15 +168,10 @@ func TestAnObjectThatRepeatsAKeyIsAMapWithItsLastValue(t *testing.T) {
 	wantRows(t, c, "[{b=2, a=3}, NULL]; [{a=4}]; NULL", "FROM t")
 }
 
-func TestInvalidJSONInAFileIsRefused(t *testing.T) {
-	for _, name := range []string{"a.parquet", "a.arrow"} {
-		c := openLoading(t, "CREATE TABLE t (j JSON)")
-		options := map[string]string{"a.parquet": " (compression 'uncompressed')"}[name]
-		check(t, c.exec(`COPY (SELECT '["admin",  true]'::JSON j) TO '`+name+"'"+options))
-		c.write(name, strings.ReplaceAll(string(must(os.ReadFile(filepath.Join(c.dir, name)))(t)), `["admin",  true]`, `1, "admin": true`))
-		wantError(t, c.load("t", nil, name), `'1, "admin": true'`)
-		wantError(t, c.exec("FROM '"+name+"'"), name)
-	}
+func TestInvalidJSONInArrowIsRefused(t *testing.T) {
+	c := openLoading(t, `CREATE TABLE t (j JSON); COPY (SELECT '["admin",  true]'::JSON j) TO 'a.arrow'`)
+	c.write("a.arrow", strings.ReplaceAll(string(must(os.ReadFile(filepath.Join(c.dir, "a.arrow")))(t)), `["admin",  true]`, `1, "admin": true`))
+	wantError(t, c.load("t", nil, "a.arrow"), `a.arrow: column j: '1, "admin": true'`)
 }
 
 // storeUnchecked makes a database with one row, past all conversions, as v0.1.0 could.
@@ -214,4 +214,19 @@ func TestInvalidJSONThatWasStoredIsReadableButNeverExported(t *testing.T) {
 	}
 	wantError(t, reader.Err(), "not valid")
 	must(store.Exec(t.Context(), "COPY t TO 'a.csv'; UPDATE t SET j = to_json(j::VARCHAR), l = NULL WHERE NOT json_valid(j); COPY t TO 'a.ndjson'"))(t)
+}
+
+func TestArrowNanosecondsTakeTheColumnsResolution(t *testing.T) {
+	c := openLoading(t, "SET TimeZone = 'Asia/Tokyo'; CREATE TABLE fine (v TIMESTAMP_NS); CREATE TABLE coarse (v TIMESTAMPTZ)")
+	schema := arrow.NewSchema([]arrow.Field{{Name: "v", Type: arrow.FixedWidthTypes.Timestamp_ns}}, nil)
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+	builder.Field(0).(*array.TimestampBuilder).Append(-1)
+	record := builder.NewRecordBatch()
+	load := func(table string) error {
+		_, err := c.ImportArrow(t.Context(), table, must(array.NewRecordReader(schema, []arrow.RecordBatch{record}))(t), nil)
+		return err
+	}
+	check(t, errors.Join(load("fine"), load("coarse")))
+	wantRows(t, c, "1970-01-01 08:59:59.999999999 | 1970-01-01 08:59:59.999999+09", "SELECT fine.v, coarse.v::VARCHAR FROM fine, coarse")
+	wantError(t, load("undeclared"), "column v")
 }

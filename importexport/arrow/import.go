@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"time"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -20,6 +21,8 @@ type converter struct {
 	children []*converter
 	// note tells of nanoseconds that were dropped. If it is nil they are an error.
 	note func(string)
+	// zone is that in which an instant is read as a TIMESTAMP_NS.
+	zone *time.Location
 
 	positions []uint32
 	maps      format.MapRepairer
@@ -29,10 +32,10 @@ type converter struct {
 	dictionary column.Dictionary
 }
 
-func newConverter(field column.Field, note func(string)) *converter {
-	c := &converter{Field: field, note: note}
+func newConverter(field column.Field, note func(string), zone *time.Location) *converter {
+	c := &converter{Field: field, note: note, zone: zone}
 	for _, child := range field.Type.Children() {
-		c.children = append(c.children, newConverter(column.Field{Name: field.Name, Type: child.Type}, note))
+		c.children = append(c.children, newConverter(column.Field{Name: field.Name, Type: child.Type}, note, zone))
 	}
 	return c
 }
@@ -316,14 +319,19 @@ func (c *converter) timeSetter(a arrow.Array) setter {
 	case *array.Time64:
 		return func(row, i int) bool { return timeOfDay(row, int64(a.Value(i))) }
 	case *array.Timestamp:
-		if c.Type.Kind == column.KindTimestampNS {
+		zoned := c.Type.Kind == column.KindTimestampNS && a.DataType().(*arrow.TimestampType).TimeZone != ""
+		if c.Type.Kind == column.KindTimestampNS && !zoned {
 			unit = arrow.Microsecond // as it is
 		}
 		earliest, _ := c.Type.FiniteRange()
-		return func(row, i int) bool {
+		return func(row, i int) (fits bool) {
 			if sign := c.Type.InfinitySign(int64(a.Value(i))); sign != 0 { // DuckDB writes it alike in every unit
 				ints[row] = sign * c.Type.Infinity()
 				return true
+			}
+			if zoned {
+				ints[row], fits = nanosecondsIn(c.zone, int64(a.Value(i)), unit.Multiplier())
+				return fits
 			}
 			return micros(&ints[row], int64(a.Value(i)), unit) && ints[row] >= earliest
 		}

@@ -69,6 +69,7 @@ func open(ctx context.Context, in *format.Input) ([]column.Source, error) {
 		if err := s.readSchema(file, in.Memory); err != nil {
 			return nil, err
 		}
+		s.aimAt(in)
 		sources[i] = s
 	}
 	return sources, nil

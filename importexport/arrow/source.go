@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -31,10 +32,13 @@ type source struct {
 	rows   int64
 	open   func(*resource.Account) (records, error)
 	note   func(string)
+	// rounds marks the columns whose resolution a table declares, and zone is that of the load.
+	rounds []bool
+	zone   *time.Location
 }
 
 // NewSource returns the rows of a reader, which can be scanned once. The reader stays the caller's
-// to release. Nanoseconds in a type that holds microseconds are an error.
+// to release. Nanoseconds in a type that holds microseconds are an error, but see [Into].
 func NewSource(reader array.RecordReader) (column.Source, error) {
 	schema, err := schemaOf(reader.Schema().Fields())
 	if err != nil {
@@ -123,7 +127,11 @@ func (s *scan) NewReader() (column.Reader, error) {
 	}
 	r := &reader{scan: s, sieve: sieve, batch: column.Batch{Columns: make([]*column.Vector, len(sieve.Columns))}}
 	for _, index := range sieve.Columns {
-		r.converters = append(r.converters, newConverter(s.schema[index], s.note))
+		note := s.note
+		if note == nil && s.rounds != nil && s.rounds[index] {
+			note = func(string) {}
+		}
+		r.converters = append(r.converters, newConverter(s.schema[index], note, s.zone))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

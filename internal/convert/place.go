@@ -51,6 +51,8 @@ func (p Place) TypeFor(from column.Type) (column.Type, bool) {
 		return to, to.Class() == column.ClassBytes || adapts
 	case column.KindVarchar:
 		return to, adapts && (to.Kind == column.KindBlob || to.IsMoment())
+	case column.KindInterval: // a time.Duration is also its nanoseconds
+		return column.BigInt, adapts && to.IsInteger()
 	case column.KindDouble:
 		return from, p.Use == Comparand && to.Kind == column.KindFloat
 	}

@@ -42,6 +42,9 @@ func (r Rule) Writer(to column.Type) *Writer { return &Writer{rule: r, to: to} }
 
 // Write puts a value into a row of a vector that was Reset. Any error is a *Misfit.
 func (w *Writer) Write(dst *column.Vector, row int, v column.Value) error {
+	if duration, ok := v.Duration(); ok && w.to.IsInteger() { // as an integer is scanned into one
+		v = column.NewInt(column.BigInt, int64(duration))
+	}
 	switch {
 	case v.IsNull() || v.Type.Equal(w.to):
 		dst.SetValue(row, v)

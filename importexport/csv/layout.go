@@ -50,9 +50,18 @@ func (t *table) findLayout(file *format.File) (_ *layout, err error) {
 			l := &layout{dialect: s.dialect}
 			l.Body = chunk.Body{File: file, Settings: set.text, Size: c.TextSize(), Boundary: l.boundary}
 			rows, err := l.place(s, set, t.in.Note)
-			s.addLocale(&t.hints, rows)
+			if err != nil {
+				return nil, err
+			}
+			s.addLocale(&t.hints, rows, func(index int) bool {
+				if index >= len(l.names) {
+					return false
+				}
+				target := set.target.Index(l.names[index])
+				return target >= 0 && set.target[target].Type.Kind == column.KindVarchar
+			})
 			l.blobs = s.blobClues(rows)
-			return l, err
+			return l, nil
 		}
 		if length > set.text.RecordBytes {
 			return nil, &format.RowError{File: file.Name, Line: max(set.skip, 0) + 1, Problem: chunk.LongRecord(set.text.RecordBytes)}

@@ -16,8 +16,9 @@ var (
 	amount = regexp.MustCompile(`^[-+(]?(\p{Sc}\pZ?-?\d[\d.,'\pZ]*|\d[\d.,'\pZ]*[\p{Sc}%])\)?$`)
 )
 
-// addLocale adds what the delimiter and the first rows of a file say about its numbers.
-func (s *sample) addLocale(l *spell.Locale, rows []sampleRecord) {
+// addLocale adds what the delimiter and the first rows of a file say about its numbers. What a column of the
+// table holds as text is weak evidence, since an export may have written it beside numbers with a decimal point.
+func (s *sample) addLocale(l *spell.Locale, rows []sampleRecord, isText func(index int) bool) {
 	// Spreadsheets that write decimal commas use semicolons, and so leave the commas of a lone column unquoted.
 	points, trusted := spell.SuspectedInIntegers, false
 	switch {
@@ -31,7 +32,7 @@ func (s *sample) addLocale(l *spell.Locale, rows []sampleRecord) {
 	collides := false
 	for index := range s.width {
 		c := s.numberClues(rows, index)
-		if c.commaCountry && !l.CommaDelimited {
+		if c.commaCountry && !l.CommaDelimited && !isText(index) {
 			points, trusted = spell.StronglySuspected, true
 		} else if c.commaCountry || c.paddedFraction && c.whole {
 			points = max(points, spell.Suspected)

@@ -100,7 +100,7 @@ func TestEveryExportLoadsBackWhole(t *testing.T) {
 		}
 		spec := specOf()
 		spec.Target = schema
-		text := write(t, schema, rows, fmt.Sprint("header=", r.IntN(3) == 0))
+		text := write(t, schema, rows, fmt.Sprint("header=", r.IntN(3) == 0), "delim="+[]string{",", ",", ";", "\t", "|"}[r.IntN(5)])
 		if got, err := read(t, text, spec); err != nil || got.String() != (result{schema: schema, rows: rows}).String() {
 			t.Fatalf("%q of %s was read as %q: %v", text, schema, got, err)
 		}

@@ -48,7 +48,7 @@ func readSample(d dialect, data []byte, at int, complete bool) *sample {
 				r.used, r.filled = i+1, r.filled+1
 			}
 		}
-		if r.filled > 0 || len(r.fields) > 0 && r.fields[0].quoted {
+		if r.filled > 0 || slices.ContainsFunc(r.fields, func(f field) bool { return f.quoted }) {
 			s.records = append(s.records, r)
 		}
 	}
@@ -152,6 +152,9 @@ func sniffDialect(name string, set *settings, data []byte, at int, complete bool
 			continue
 		}
 		s := read(delimiter)
+		if s.isCleanTable(len(set.known(s.width))) {
+			return s
+		}
 		if score := s.score(); score > bestScore {
 			best, bestScore = s, score
 		} else if bestScore == 0 && s.opensWithNames() && !best.opensWithNames() {
@@ -169,6 +172,9 @@ func sniffDialect(name string, set *settings, data []byte, at int, complete bool
 
 // isCleanTable reports whether every record has that many fields, and no other delimiter outside quotes.
 func (s *sample) isCleanTable(width int) bool {
+	if len(s.records) == 0 { // only rows of NULLs
+		return width > 0 && !bytes.ContainsAny(s.data[s.begin:], strings.ReplaceAll(usualDelimiters, s.delimiter, ""))
+	}
 	return width > 0 && !slices.ContainsFunc(s.records, func(r sampleRecord) bool {
 		return r.fault != noFlaw || len(r.fields) != width || slices.ContainsFunc(r.fields, func(f field) bool {
 			return !f.quoted && bytes.ContainsAny(s.data[f.start:f.end], usualDelimiters)

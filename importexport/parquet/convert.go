@@ -166,7 +166,10 @@ func (l *leaf) convertIntegers(dst *column.Vector, src physicalValues) error {
 	default:
 		convertEach(values, resource.Cast[int32](src.data))
 	}
-	if err := l.convertTimes(values); err != nil {
+	if l.typ.HasInfinity() {
+		return l.convertMoments(values)
+	}
+	if err := l.toMicroseconds(values); err != nil {
 		return err
 	}
 	if l.typ.Kind != column.KindUBigInt && !within(l.typ, values) {

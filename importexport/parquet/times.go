@@ -15,11 +15,8 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// convertTimes turns the stored numbers of a leaf into those that its type holds.
-func (l *leaf) convertTimes(values []int64) error {
-	if !l.typ.HasInfinity() {
-		return l.toMicroseconds(values)
-	}
+// convertMoments turns the stored numbers of a date or timestamp into those that its type holds.
+func (l *leaf) convertMoments(values []int64) error {
 	lo, hi := simd.MinMaxInt64(values)
 	if least, greatest := l.typ.FiniteRange(); least <= lo && hi <= greatest {
 		return l.convertFinite(values)

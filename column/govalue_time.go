@@ -34,15 +34,20 @@ func GoTime(kind Kind, held int64) time.Time {
 
 // MomentOf returns what the clock shows in a time's own zone.
 func MomentOf(t time.Time) Moment {
+	instant := t.Unix()
 	switch {
+	case -farSeconds < instant && instant < farSeconds:
 	case t.Equal(Infinity):
 		return Moment{Infinite: 1}
 	case t.Equal(NegativeInfinity):
 		return Moment{Infinite: -1}
 	}
 	_, offset := t.Zone()
-	return momentAt(t.Unix(), int64(t.Nanosecond()), int64(offset))
+	return momentAt(instant, int64(t.Nanosecond()), int64(offset))
 }
+
+// farSeconds from 1970, either way, come well before the infinities.
+const farSeconds = 1 << 40
 
 func momentAt(instant, nanos, offset int64) Moment {
 	days, seconds := floorDivide(instant+offset, secondsPerDay)

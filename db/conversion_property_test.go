@@ -193,7 +193,7 @@ var ways = []way{
 	}},
 	{"InsertColumns", "", asGo, func(b *conversionBench, table, _ string) error {
 		for _, insert := range []func(*conversionBench, string) (bool, error){
-			insertAs[bool], insertAs[int64], insertAs[uint64], insertAs[float32], insertAs[float64], insertAs[string], insertAs[time.Time], insertAs[any],
+			insertAs[bool], insertAs[int64], insertAs[uint64], insertAs[float32], insertAs[float64], insertAs[string], insertAs[[]byte], insertAs[time.Time], insertAs[any],
 		} {
 			if done, err := insert(b, table); done {
 				return err

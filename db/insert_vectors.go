@@ -32,15 +32,18 @@ func convertersFor(field goSlice, rows int, target column.Type, rule convert.Rul
 	if plain == reflect.TypeFor[time.Duration]() && target.IsInteger() {
 		t = column.BigInt
 	}
-	if err == nil && !t.Equal(target) && !rule.Converter(t, target).Possible() {
+	if rows == 0 && err == nil && !rule.Converter(t, target).Possible() {
+		// With no value to judge by, as in NewAppender, the types must be related.
 		return nil, fmt.Errorf("cannot store the Go type %s, which is %s, as %s", field.Type, t, target)
 	}
 	write := plainWriters[plain.Kind()]
 	switch {
 	case plain == timeType && target.IsMoment():
 		t, write = target, goColumn.times
+	case plain.Kind() == reflect.Slice && (t.Kind == column.KindBlob || t.Kind == column.KindJSON && target.Kind == column.KindJSON):
+		t, write = column.Blob, goColumn.bytes // the conversion checks JSON
 	case err != nil || write == nil || t.Kind == column.KindInterval || plain.Kind() == reflect.Array && t.Kind != column.KindUUID:
-		whole, err := anyVector(field, rows, target, rule)
+		whole, err := anyVector(field, rows, t, target, rule)
 		return func() converter {
 			return func(v *column.Vector, start, end int) error {
 				v.Slice(whole, start, end)
@@ -65,13 +68,20 @@ func (f goColumn) converter(write plainWriter, own, target column.Type, rule con
 		if err := write(f, plain, start); err != nil {
 			return err
 		}
-		out, err := conversion.Convert(plain, nil)
-		if misfit, ok := errors.AsType[*convert.Misfit](err); ok {
-			return inItem(start+misfit.Row, err)
+		out, err := convertItems(conversion, plain, start)
+		if err == nil {
+			v.Alias(out)
 		}
-		v.Alias(out)
-		return nil
+		return err
 	}
+}
+
+func convertItems(c *convert.Converter, items *column.Vector, start int) (*column.Vector, error) {
+	out, err := c.Convert(items, nil)
+	if misfit, ok := errors.AsType[*convert.Misfit](err); ok {
+		return nil, inItem(start+misfit.Row, err)
+	}
+	return out, nil
 }
 
 // A goColumn is a field that holds a value, a pointer to one, or a sql.Null.
@@ -181,6 +191,21 @@ func (f goColumn) texts(v *column.Vector, start int) error {
 	return nil
 }
 
+func (f goColumn) bytes(v *column.Vector, start int) error {
+	for row := range v.Len {
+		switch value := (*[]byte)(f.value(start + row)); {
+		case value == nil || *value == nil:
+			v.SetNull(row)
+		case len(*value) > column.MaxValueBytes:
+			_, err := column.ValueOf(*value)
+			return inItem(start+row, err)
+		default:
+			v.SetBytes(row, *value)
+		}
+	}
+	return nil
+}
+
 func (f goColumn) firstBadText(start, end int) error {
 	for row := start; row < end; row++ {
 		if value := (*string)(f.value(row)); value != nil {
@@ -194,9 +219,13 @@ func (f goColumn) firstBadText(start, end int) error {
 
 func inItem(row int, err error) error { return fmt.Errorf("item %d: %w", row, err) }
 
-// anyVector converts one value at a time.
-func anyVector(field goSlice, rows int, target column.Type, rule convert.Rule) (*column.Vector, error) {
-	v, writer := column.NewVector(target, rows), rule.Writer(target)
+// anyVector reads one value at a time. Values are converted together if their Go type says which type they have,
+// which own then is, and a vector of it holds all of them; it does not hold all of a time or a duration.
+func anyVector(field goSlice, rows int, own, target column.Type, rule convert.Rule) (*column.Vector, error) {
+	if own.Kind == column.KindNull || own.Contains(column.TimestampTZ.Equal) || own.Contains(column.Interval.Equal) {
+		own = target
+	}
+	v, writer := column.NewVector(own, rows), rule.Writer(own)
 	for row := range rows {
 		value, err := column.ValueOf(reflect.NewAt(field.Type, field.values.address(row)).Interface())
 		if err == nil {
@@ -206,5 +235,8 @@ func anyVector(field goSlice, rows int, target column.Type, rule convert.Rule) (
 			return nil, inItem(row, err)
 		}
 	}
-	return v, nil
+	if own.Equal(target) {
+		return v, nil
+	}
+	return convertItems(rule.Converter(own, target), v, 0)
 }

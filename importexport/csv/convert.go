@@ -180,16 +180,16 @@ func (c *converter) convertAny(row int, span column.Span) bool {
 		default:
 			return c.cast(&c.vector, row, text)
 		}
-	} else if trimmed := spell.TrimSpaces(text); !c.table.isMissing(trimmed) && !c.table.isNullMarker(raw) {
+	} else if trimmed := spell.TrimSpaces(raw); !c.table.isMissing(trimmed) && !c.table.isNullMarker(raw) {
 		// A declared number in another spelling fails to parse, but a date might be misread.
 		settled := c.table.exact || c.declared && c.family() != spell.AnyDate && !c.wary
-		return (settled || !c.changesReading(trimmed)) && c.parse(row, trimmed)
+		return (settled || !c.changesReading(trimmed)) && c.parse(row, spell.TrimSpaces(text))
 	}
 	c.vector.SetNull(row)
 	return true
 }
 
-// changesReading reports whether inference would have concluded otherwise had it seen a value.
+// changesReading reports whether inference would have concluded otherwise had it seen a value, with its escapes.
 func (c *converter) changesReading(text []byte) bool {
 	e := c.evidence
 	c.weigh(&e, &c.table.spellings, text)
@@ -251,10 +251,11 @@ func (c *converter) parseDoubtedNumber(row int, text []byte) bool {
 
 // explain says why a row could not be converted.
 func (c *converter) explain(row int) *format.RowError {
-	text := c.text(c.splitter.column(c.index)[row])
+	span := c.splitter.column(c.index)[row]
+	text := c.text(span)
 	bad := &format.RowError{Column: c.Name, Problem: fmt.Sprintf("cannot read %s as %s", column.QuoteText(string(text)), c.Type)}
 	switch {
-	case !c.table.exact && c.changesReading(spell.TrimSpaces(text)):
+	case !c.table.exact && c.changesReading(spell.TrimSpaces(span.In(c.splitter.data))):
 		bad.Problem += ", as the first rows suggested; set sample_size=-1 to infer from all rows"
 		bad.Cause = column.ErrSchemaWidened
 	case !utf8.Valid(text) && c.Type.Kind != column.KindBlob:

@@ -257,7 +257,7 @@ func (s *settings) isNullMarker(text []byte) bool {
 	return false
 }
 
-// isMissing reports whether trimmed text is NULL in a column that is not text.
+// isMissing reports whether trimmed text is NULL in a column that is not text. In a dump, only the marker is.
 func (s *settings) isMissing(text []byte) bool {
-	return len(text) == 0 || s.nulls == nil && spell.IsMissing(text)
+	return len(text) == 0 && s.dialect.dump == noDump || s.nulls == nil && spell.IsMissing(text)
 }

@@ -159,6 +159,7 @@ func TestDumps(t *testing.T) {
 		{text: "1\ta\\\nb\\\tc\\01\\\\\n2\tx\r\n", table: texts, options: "dump=mysql", want: "id INTEGER, s VARCHAR | 1 'a\nb\tc\x001\\' | 2 'x\r'"},
 		{text: "1\ta\r\n2\tb\r\n", table: texts, options: "dump=mysql", want: "id INTEGER, s VARCHAR | 1 'a' | 2 'b'"},
 		{text: "\n\\N\nname\n", table: "name:VARCHAR", options: "dump=postgres", want: "name VARCHAR | '' | NULL | 'name'"},
+		{text: "0\n\n\\8\n", options: "dump=postgres", want: "column0 VARCHAR | '0' | '' | '8'"},
 		{text: "1\t\xff\n", table: texts, options: "dump=mysql", want: "error: line 1, column s: the text is not UTF-8"},
 		{text: "1\t\\\\x00ff41\n2\t\\x00ff41\n3\t\\\\x\n4\t\\N\n", options: "dump=postgres", want: `column0 BIGINT, column1 BLOB | 1 \x00\xFFA | 2 \x00\xFFA | 3  | 4 NULL`},
 		{text: "1\ta\\\\377\\\\\\\\\n", table: blobs, options: "dump=postgres", want: `id INTEGER, b BLOB | 1 a\xFF\x5C`},

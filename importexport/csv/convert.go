@@ -139,6 +139,12 @@ func (c *converter) quickDates(spans []column.Span, row int) int {
 func (c *converter) quickTimestamps(spans []column.Span, row int) int {
 	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
 	for ; row < len(spans); row++ {
+		if c.Type.Kind == column.KindTimestamp {
+			if micros, ok := spell.WholeSeconds(spans[row].In(data)); ok {
+				values[row] = micros
+				continue
+			}
+		}
 		m, ok := spell.ISOMoment(spans[row].In(data))
 		if !ok || !c.declared && spell.MomentTraits(m)&^c.evidence.Traits != 0 {
 			break

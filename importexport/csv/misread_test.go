@@ -185,3 +185,9 @@ func FuzzDump(f *testing.F) {
 func TestTotalRowIsPointedOut(t *testing.T) {
 	reading{text: "item,n\na,1\nb,2\nTotal,3\n", want: "item VARCHAR, n BIGINT | 'a' 1 | 'b' 2 | 'Total' 3", note: "last row begins with 'Total'"}.check(t)
 }
+
+func TestImpossibleTimesAreRefused(t *testing.T) {
+	for _, text := range []string{"2023-02-29 00:00:00", "2024-02-29 25:00:00", "2024-02-29T00:60:00", "2024-02-29 00:00:6x", "2024-02-29 0/:00:00"} {
+		reading{text: "at\n" + text + "\n", table: "at:TIMESTAMP", want: "error: cannot read '" + text}.check(t)
+	}
+}

@@ -132,7 +132,7 @@ func TestLastOfARepeatedKeyWins(t *testing.T) {
 		}
 		schema, rows := oneColumn(written...)
 		_, wantRows := oneColumn(want...)
-		requireRows(t, must(decodeAll(t, must(encode(t, schema, rows, "row_group_size", "7")))), wantRows)
+		requireRows(t, must(decodeAll(t, must(encode(t, schema, rows, "row_group_size", "150")))), wantRows)
 	}
 }
 

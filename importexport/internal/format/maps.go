@@ -15,6 +15,9 @@ type MapRepairer struct {
 	prints, sorted []uint64
 	kept           []uint32
 	entries        column.Vector
+	// byCode has the fingerprints of the entries of a dictionary.
+	dictionary column.Dictionary
+	byCode     []uint64
 }
 
 // Repair may replace the spans and the child of a flat vector of maps, which the caller owns. They are
@@ -53,12 +56,24 @@ func (r *MapRepairer) Repair(maps *column.Vector) error {
 func (r *MapRepairer) fingerprint(keys *column.Vector) {
 	const oddMultiplier = 0x9e3779b97f4a7c15
 	r.prints = slices.Grow(r.prints[:0], keys.Len)[:keys.Len]
-	switch keys.Type.Class() {
-	case column.ClassBytes:
+	switch class := keys.Type.Class(); {
+	case keys.Form == column.Coded:
+		if r.dictionary != keys.Dict {
+			entries := keys.Dict.Entries()
+			r.dictionary, r.byCode = keys.Dict, r.byCode[:0]
+			for code := range entries.Len {
+				r.byCode = append(r.byCode, xxh3.Hash(entries.Bytes(code)))
+			}
+		}
+		column.ConvertOffsets(r.prints, keys, uint64(keys.Base))
+		for at, code := range r.prints {
+			r.prints[at] = r.byCode[code]
+		}
+	case class == column.ClassBytes:
 		for at := range r.prints {
 			r.prints[at] = xxh3.Hash(keys.Bytes(at))
 		}
-	case column.ClassInt, column.ClassWide:
+	case class == column.ClassInt, class == column.ClassWide:
 		for at := range r.prints {
 			r.prints[at] = keys.Wide(at).Lo * oddMultiplier
 		}

@@ -85,8 +85,14 @@ func (s *Rules) examineOther(text []byte, candidates Set) (Set, Trait) {
 	if m, ok := ISOMoment(text); ok {
 		return AsDayFirst | AsMonthFirst, MomentTraits(m)
 	}
-	dayFirst, dayFits := s.Moment(text, AsDayFirst)
-	monthFirst, monthFits := s.Moment(text, AsMonthFirst)
+	var dayFirst, monthFirst column.Moment
+	var dayFits, monthFits bool
+	if candidates&AsDayFirst != 0 {
+		dayFirst, dayFits = s.Moment(text, AsDayFirst)
+	}
+	if candidates&AsMonthFirst != 0 {
+		monthFirst, monthFits = s.Moment(text, AsMonthFirst)
+	}
 	switch {
 	case dayFits && monthFits && dayFirst != monthFirst:
 		return AsDayFirst | AsMonthFirst, MomentTraits(dayFirst) | dependsOnOrder

@@ -146,6 +146,20 @@ func ISOMoment(text []byte) (column.Moment, bool) {
 	return column.ParseMoment(text)
 }
 
+// WholeSeconds reads exactly YYYY-MM-DD HH:MM:SS, perhaps with a T, as microseconds since 1970.
+func WholeSeconds(text []byte) (int64, bool) {
+	if len(text) != len("YYYY-MM-DD HH:MM:SS") || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' {
+		return 0, false
+	}
+	days, ok := column.ParseISODate(text[:10])
+	pair := func(at int) int64 {
+		ok = ok && IsDigit(text[at]) && IsDigit(text[at+1])
+		return int64(text[at]-'0')*10 + int64(text[at+1]-'0')
+	}
+	hour, minute, second := pair(11), pair(14), pair(17)
+	return days*column.MicrosPerDay + ((hour*60+minute)*60+second)*1e6, ok && hour < 24 && minute < 60 && second < 60
+}
+
 // Moment reads a date, with perhaps a time, in one spelling. Every spelling has the infinities.
 func (s *Rules) Moment(text []byte, as Set) (m column.Moment, ok bool) {
 	switch sign := column.ParseInfinity(text); {

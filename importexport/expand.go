@@ -168,19 +168,32 @@ func (e *expansion) isData(name string, f *format.Format) bool {
 	return s.refuse(name, f) == nil && serialExtension.MatchString(extension) && !documentName.MatchString(filepath.Base(name))
 }
 
-// choose keeps the candidates that are data in a format or, if none is, all: *.log means the logs.
+// mayBeData reports whether a candidate is neither a document nor, unless the pattern asks for its extension, in another format.
+func (e *expansion) mayBeData(name string, _ *format.Format) bool {
+	stem, _, _ := strings.Cut(filepath.Base(name), ".")
+	return !documentName.MatchString(stem) && (e.namedFormat(name) == nil || filepath.Ext(e.path) == filepath.Ext(name))
+}
+
+// choose keeps the candidates that are data in a format or, if none is, those that may be: *.log means the logs.
 func (e *expansion) choose(f *format.Format) {
+	if e.named {
+		return
+	}
 	var data, others []string
-	for _, name := range e.names {
-		if e.named || e.isData(name, f) {
-			data = append(data, name)
-		} else {
-			others = append(others, name)
+	for _, fits := range []func(string, *format.Format) bool{e.isData, e.mayBeData} {
+		data, others = nil, nil
+		for _, name := range e.names {
+			if fits(name, f) {
+				data = append(data, name)
+			} else {
+				others = append(others, name)
+			}
+		}
+		if len(data) > 0 {
+			break
 		}
 	}
-	if len(data) > 0 {
-		e.names, e.passed = data, append(e.passed, others...)
-	}
+	e.names, e.passed = data, append(e.passed, others...)
 	for _, name := range e.hidden {
 		if named := e.namedFormat(name); named != nil && sameReader(named, f) {
 			e.passed = append(e.passed, name)
@@ -206,7 +219,10 @@ func (o *Opener) findFiles(ctx context.Context, paths []string, f *format.Format
 		}
 	}
 	for _, e := range expansions {
-		if e.choose(f); len(e.passed) > 0 {
+		if e.choose(f); len(e.names) == 0 {
+			return nil, nil, fmt.Errorf("%s: no %s file to read: %w", e.path, f.Name, fs.ErrNotExist)
+		}
+		if len(e.passed) > 0 {
 			note(e.describePassed(f))
 		}
 		names = append(names, e.names...)

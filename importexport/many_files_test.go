@@ -23,6 +23,7 @@ func TestWhichFilesAPathMeans(t *testing.T) {
 		"hive/_k=1/000000_0": numbered("parquet", 1), "hive/_k=2/000000_0": numbered("parquet", 2),
 		"text/a.csv": "n\n1\n", "text/b.csv.bz2": twoInBzip2, "text/part-00000": "n\n3\n", "text/sub/c.csv.1": "n\n4\n",
 		"text/_old.csv": "n\n8\n", "text/a.csv.bak": "n\n9\n", "text/notes.txt": "words", "text/LICENSE": "words", "text/d.csv._COPYING_": "n\n",
+		"docs/README.md": "words", "docs/a.json": "n\n7\n",
 		"logs/a.log": "n\n1\n", "logs/b.log": "n\n2\n", "mixed/a.csv": "n\n1\n", "mixed/b.json": "[{\"n\":2}]", "mixed/c.jsonl": "{\"n\":3}",
 	})
 	const lakeNote, textNote = "lake/README, lake/_temporary;", "text/LICENSE, text/_old.csv, text/a.csv.bak, text/d.csv._COPYING_, text/notes.txt;"
@@ -34,6 +35,7 @@ func TestWhichFilesAPathMeans(t *testing.T) {
 		{"text/*.csv", "", "[[1]]", "text/_old.csv;"}, {"text/_old.csv", "", "[[8]]", ""}, {"text/*.bak", "csv", "[[9]]", ""},
 		{"logs", "csv", "[[1] [2]]", ""}, {"logs/*.log", "csv", "[[1] [2]]", ""},
 		{"logs", "", "the extension names no format; set the format to one of csv, parquet, json, ndjson, arrow, arrows", ""},
+		{"docs", "csv", "no csv file to read: file does not exist", ""}, {"docs/*.json", "csv", "[[7]]", ""},
 		{"mixed", "json", "[[2] [3]]", "mixed/a.csv;"}, {"mixed", "", "a pattern such as *.csv", ""},
 	} {
 		opener, spec := importexport.Beneath(dir, importexport.Config{}), pathSpec(c.path)

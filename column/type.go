@@ -85,7 +85,7 @@ type ScaleOrigin uint8
 const (
 	// ScaleDeclared was named by the user. Loads and SQL both round to it.
 	ScaleDeclared ScaleOrigin = iota
-	// ScaleImported came with the file that created the column. SQL rounds to it, but loads do not.
+	// ScaleImported came with a file. SQL rounds to it, but loads do not.
 	ScaleImported
 	// ScaleUnnamed is that of a DECIMAL or NUMERIC written with no digits. Nothing rounds to it.
 	ScaleUnnamed

@@ -95,7 +95,7 @@ func (o *FileOptions) newColumns(def *column.TableDef, fields column.Schema) (ad
 	for _, field := range fields {
 		absentee, tellsAbsence := column.Absentee(field.Name)
 		if known.Index(field.Name) < 0 && (!tellsAbsence || known.Index(absentee) < 0) {
-			added = append(added, column.ColumnDef{Name: field.Name, Type: o.columnType(field)})
+			added = append(added, column.ColumnDef{Name: field.Name, Type: field.Type.Storable(true)})
 		}
 	}
 	for name, dictionary := range o.Dictionaries {
@@ -110,22 +110,6 @@ func (o *FileOptions) newColumns(def *column.TableDef, fields column.Schema) (ad
 		}
 	}
 	return added, nil
-}
-
-// columnType returns the type of a new column. The scale of a DECIMAL counts as declared only if the options give types.
-func (o *FileOptions) columnType(field column.Field) column.Type {
-	t := field.Type.Storable(true)
-	for name := range o.Options {
-		if name = strings.ToLower(name); name == "columns" || strings.HasSuffix(name, "types") {
-			return t
-		}
-	}
-	return t.WithLeaves(func(leaf column.Type) column.Type {
-		if leaf.Kind == column.KindDecimal {
-			leaf.ScaleOrigin = column.ScaleImported
-		}
-		return leaf
-	})
 }
 
 // settleKey gives a new table its primary key, and checks that of an older one.

@@ -62,6 +62,12 @@ func TestALaterFileThatDoesNotFitIsRefused(t *testing.T) {
 	wantError(t, c.load("t", nil, "d.parquet", "b.parquet"), "b.parquet, column n: cannot store the DOUBLE '0.4' as BIGINT: it has a fraction")
 	wantError(t, c.exec("COPY t (n) FROM 'b.parquet'"), "b.parquet, column n: cannot store the DOUBLE '0.4'")
 	wantError(t, c.load("t", nil, "c.parquet"), "declare the scale") // that of d came from a file
+	wantError(t, c.exec("CREATE TABLE u AS SELECT d FROM 'a.parquet'; COPY u FROM 'c.parquet'"), "declare the scale")
+	check(t, c.exec("CREATE TABLE v AS SELECT d::DECIMAL(9,2) d FROM 'a.parquet'; COPY v FROM 'c.parquet'"))
+	c.write("c.csv", "d\n1.2564\n")
+	c.write("c.ndjson", `{"d":1.256}`)
+	wantError(t, c.load("t", nil, "c.csv"), "declare the scale")
+	wantError(t, c.load("t", nil, "c.ndjson"), "declare the scale")
 	check(t, c.load("t", nil, "d.parquet"))
 	check(t, c.exec("INSERT INTO t (n) FROM 'b.parquet'; INSERT INTO t (d) VALUES (1.256)"))
 	wantRows(t, c, "3 | 1.25; 4 | 1.25; 0 | NULL; 3 | NULL; NULL | 1.26", "FROM t")

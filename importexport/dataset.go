@@ -22,6 +22,8 @@ type dataset struct {
 	column.Source
 	opener *Opener
 	key    string
+	// typed says that the files bring their own types.
+	typed bool
 
 	whole   bool
 	widened atomic.Bool
@@ -44,7 +46,7 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	if err != nil {
 		return err
 	}
-	if spec.Load != nil {
+	if d.typed = !f.Text; spec.Load != nil {
 		in.Load = &column.Load{ByName: spec.Load.ByName || f.Keyed, Sparse: spec.Load.Sparse}
 	}
 	compression, withName := format.None, in.Options.Bool(false, "filename")
@@ -142,6 +144,13 @@ func (h meteredHandle) ReadAt(p []byte, offset int64) (int, error) {
 		d.opener.report(Progress{Done: min(d.read.Add(int64(n)), d.size.Load()), Total: d.size.Load()})
 	}
 	return n, err
+}
+
+func (d *dataset) Schema() column.Schema {
+	if d.typed {
+		return format.WithImportedScales(d.Source.Schema())
+	}
+	return d.Source.Schema()
 }
 
 func (d *dataset) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -45,7 +46,7 @@ func NewSource(reader array.RecordReader) (column.Source, error) {
 		return nil, err
 	}
 	var used atomic.Bool
-	return &source{name: "the Arrow records", schema: schema, rows: morselRows, open: func(*resource.Account) (records, error) {
+	return &source{name: "the Arrow records", schema: format.WithImportedScales(schema), rows: morselRows, open: func(*resource.Account) (records, error) {
 		if used.Swap(true) {
 			return records{}, errors.New("a RecordReader can be read only once; load it into a table first, or start again with a new one")
 		}

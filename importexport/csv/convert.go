@@ -268,6 +268,8 @@ func (c *converter) explain(row int) *format.RowError {
 		bad.Problem = chunk.EncodingAdvice
 	case c.reading.IsAmbiguous():
 		bad.Problem += ": " + c.reading.Doubt
+	case convert.ScaleAdvice(c.Type, text) != "":
+		bad.Problem += ": " + convert.ScaleAdvice(c.Type, text)
 	case c.family() == spell.AnyDate:
 		bad.Problem += "; set dateformat or timestampformat, nullstr if it means NULL, or ignore_errors=true"
 	case c.family() == spell.AnyNumber:

@@ -2,6 +2,7 @@ package json
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -196,7 +197,7 @@ func (d *decoder) anyValue(n *node, v *column.Vector, row int, data []byte, at i
 		return failed
 	}
 	if !d.scalar(n, v, row, first, text) {
-		return d.refuse(n, "cannot read %s as %s; %s", column.QuoteText(string(data[at:end])), n.Type, d.advice(n, first))
+		return d.refuse(n, "cannot read %s as %s; %s", column.QuoteText(string(data[at:end])), n.Type, cmp.Or(convert.ScaleAdvice(n.Type, text), d.advice(n, first)))
 	}
 	return end
 }

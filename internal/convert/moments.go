@@ -73,7 +73,7 @@ func (r Rule) rescaledMoments(from, to column.Type) wholeFunc {
 	case from.Kind == column.KindTimestampNS:
 		return flatLoop(to, func(out, in []int64) bool {
 			for i, n := range in {
-				if out[i] = n/1000 + n%1000>>63; n >= math.MaxInt64 || n <= -math.MaxInt64 {
+				if out[i] = n/1000 + n%1000>>63; from.InfinitySign(n) != 0 {
 					return false
 				}
 			}

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"unicode/utf8"
 
@@ -48,7 +49,8 @@ func numberParser(t column.Type, parse column.Parser) column.Parser {
 	return func(dst *column.Vector, row int, text []byte) bool {
 		switch {
 		case parse(dst, row, text):
-			return !(float && isTooLarge(dst, row, text) || exact && hasDigitsBeyond(text, int(t.Scale)))
+			loses := float && isTooLarge(dst, row, text) || exact && hasDigitsBeyond(text, int(t.Scale))
+			return !loses
 		case bytes.EqualFold(text, []byte("true")):
 			return parse(dst, row, []byte("1"))
 		case bytes.EqualFold(text, []byte("false")):
@@ -132,6 +134,14 @@ func validBytes(to column.Type, valid func([]byte) bool, fault reason) (wholeFun
 		}
 		return copyRow(dst, row, src, at)
 	}
+}
+
+// ScaleAdvice says what to do if a Parser refused text only for a scale that nobody declared. Otherwise it is empty.
+func ScaleAdvice(t column.Type, text []byte) string {
+	if errors.Is(textFault(t, text), errScale) {
+		return string(errScale)
+	}
+	return ""
 }
 
 // textFault says why a Parser refused some text.

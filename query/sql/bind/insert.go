@@ -189,6 +189,7 @@ func withoutAbsences(def *column.TableDef, r relation) (_ relation, gaps []plan.
 		if !ok || def.Schema().Index(name) >= 0 || def.Schema().Index(absentee) < 0 {
 			continue
 		}
+		r.columns[i].Name = absentee + " is absent" // for EXPLAIN
 		gaps = append(gaps, plan.Gap{Column: def.Schema().Index(absentee), Absent: r.columns[i]})
 		r.names, r.columns = slices.Concat(r.names[:i], r.names[i+1:]), slices.Concat(r.columns[:i], r.columns[i+1:])
 	}

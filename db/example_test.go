@@ -148,3 +148,13 @@ func Example_databaseSQL() {
 	fmt.Println(customers, err)
 	// Output: 2 <nil>
 }
+
+func ExampleInto() {
+	pool, _ := sql.Open("cairn", ":memory:")
+	defer pool.Close()
+
+	var tags []string
+	err := pool.QueryRow("SELECT ['a', 'b']").Scan(db.Into(&tags))
+	fmt.Println(tags, err)
+	// Output: [a b] <nil>
+}

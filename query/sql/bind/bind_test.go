@@ -81,10 +81,10 @@ func show(c *bind.Context, s plan.Statement) string {
 		fmt.Fprintf(&out, "%T %s\n", change, fieldsSet(reflect.ValueOf(change)))
 	}
 	for _, spec := range c.Files.(*fakeFiles).opened {
-		fmt.Fprintln(&out, "open", spec)
+		fmt.Fprintln(&out, "open", spec.Paths, spec.Format, spec.Options, spec.Target, spec.Load)
 	}
 	if q.Export != nil {
-		fmt.Fprintln(&out, "export", *q.Export, q.Schema())
+		fmt.Fprintln(&out, "export", q.Export.Paths, q.Export.Format, q.Export.Options, q.Export.Key, q.Schema())
 	}
 	if c.SingleUse {
 		fmt.Fprintln(&out, "single use")

@@ -65,6 +65,9 @@ func (f *fakeFiles) OpenSource(_ context.Context, spec column.FileSpec) (column.
 		return nil, fmt.Errorf("no file %s", spec.Paths[0])
 	}
 	f.opened = append(f.opened, spec)
+	if spec.Load != nil {
+		return column.NewMemorySource(spec.Target, nil), nil
+	}
 	return column.NewMemorySource(column.Schema{{Name: "a", Type: column.BigInt}, {Name: "b", Type: column.Varchar}}, nil), nil
 }
 

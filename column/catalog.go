@@ -79,9 +79,16 @@ type KeyDef struct {
 	Primary bool
 }
 
-// IndexDef names columns for which row groups keep a Bloom filter.
+// An IndexKind is a kind of skipping index. Its number is stored.
+type IndexKind uint8
+
+// IndexBloom keeps a Bloom filter of each row group.
+const IndexBloom IndexKind = 0
+
+// IndexDef is a skipping index on each of some columns.
 type IndexDef struct {
 	Name    string
+	Kind    IndexKind
 	Columns []int
 }
 

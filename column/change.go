@@ -33,6 +33,7 @@ type (
 		Name, Table         string
 		Columns             []int
 		Unique, IfNotExists bool
+		Kind                IndexKind
 	}
 	// CreateDictionary adds a dictionary for columns to share.
 	CreateDictionary struct {

@@ -15,7 +15,7 @@ import (
 const module = "github.com/cairn/cairn/"
 
 // layers lists the folders from the bottom up. Each may import only those before it.
-var layers = []string{"internal/sqlgen", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "column", "internal/timefmt", "internal/convert", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
+var layers = []string{"internal/sqlgen", "internal/invariants", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "column", "internal/timefmt", "internal/convert", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
 
 // blind has the lower layers that a layer must not see either.
 var blind = map[string][]string{
@@ -26,8 +26,8 @@ var blind = map[string][]string{
 
 // onlyImporter has the one folder that may import a library. "nowhere" is no folder.
 var onlyImporter = map[string]string{
-	"github.com/cockroachdb/pebble":          "txn/store",
-	"github.com/dgraph-io/ristretto":         "txn/store",
+	"github.com/cockroachdb/pebble":          "txn/internal/store",
+	"github.com/dgraph-io/ristretto":         "txn/internal/store",
 	"github.com/parquet-go/parquet-go":       "importexport",
 	"github.com/apache/arrow-go/v18/parquet": "nowhere",
 	"C":                                      "nowhere",

@@ -12,7 +12,8 @@ import (
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/keyindex"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // Check reads every segment, dictionary and key index from the store, past the cache, and holds
@@ -48,6 +49,7 @@ func (db *DB) Check(ctx context.Context) error {
 	return &DamageError{Faults: faults}
 }
 
+// checkDictionary loads a second copy from the store, and looks each entry up in it.
 func (db *DB) checkDictionary(d *dictionary) error {
 	// Commits go on, so the store may have more entries than the dictionary knows of, but never fewer.
 	length := d.Stored()
@@ -68,18 +70,19 @@ func (db *DB) checkDictionary(d *dictionary) error {
 		return nil
 	}})
 	defer stored.Close()
-	picture, err := stored.Snapshot(length)
+	snapshot, err := stored.Snapshot(length)
 	if err != nil {
 		return err
 	}
 	for code := range length {
-		if found, ok := picture.Lookup(picture.Entries().Bytes(code)); !ok || int(found) != code {
+		if found, ok := snapshot.Lookup(snapshot.Entries().Bytes(code)); !ok || int(found) != code {
 			return fmt.Errorf("entry %d is there twice", code)
 		}
 	}
 	return nil
 }
 
+// check reads the parts in parallel. Keys are checked across parts only if each part is sound by itself.
 func (r tableReader) check(ctx context.Context, report func(error)) error {
 	t, parts, live := r.table, r.table.parts(), int64(0)
 	faults := make([][]error, len(parts))
@@ -129,7 +132,7 @@ func (v *partView) checkColumn(index int) error {
 		return v.checkSegment(index)
 	}
 	if v.part.sealed() {
-		if err := cmp.Or(v.checkSegment(index), v.checkBloom(index)); err != nil {
+		if err := cmp.Or(v.checkSegment(index), v.checkSynopses(index)); err != nil {
 			return err
 		}
 	}
@@ -152,6 +155,7 @@ func (v *partView) checkJSON(index int) error {
 	})
 }
 
+// checkSegment decodes a column of a row group, and holds it against its zone map.
 func (v *partView) checkSegment(index int) error {
 	scanner, err := segment.NewScanner(column.ScanRequest{Columns: []int{index}, Memory: v.db.memory})
 	if err != nil {
@@ -193,19 +197,19 @@ func (v *partView) checkKey(key int) error {
 	if err != nil {
 		return err
 	}
-	rebuilt := newKeyIndex(values)
-	if row, found := rebuilt.duplicate(values); found {
-		return v.locate(duplicateError(v.table.schema.def, key, values.batch.Columns, row))
+	rebuilt := keyindex.New(values)
+	if row, found := rebuilt.Duplicate(values); found {
+		return v.locate(duplicateError(v.table.schema.def, key, values.Batch.Columns, row))
 	}
-	agrees := slices.IsSorted(values.ordinals)
+	agrees := slices.IsSorted(values.Ordinals)
 	if described.size > 0 {
 		stored, err := v.readIndex(described)
 		if err != nil {
 			return err
 		}
-		agrees = slices.Equal(stored.data, rebuilt.data)
+		agrees = slices.Equal(stored.Data, rebuilt.Data)
 	}
-	if !agrees || values.keyRange != described.keyRange {
+	if !agrees || values.Range != described.Range {
 		return v.locate(errors.New("the index of a key does not match the rows"))
 	}
 	return nil

@@ -59,7 +59,7 @@ func mixedWorkload(rounds int) workload {
 
 // play runs the actions until one fails, and calls done after each that has not.
 func (w workload) play(fs vfs.FS, done func(*DB)) error {
-	options := Options{FS: fs, groupRows: 64}
+	options := Options{fs: fs, groupRows: 64}
 	db, err := Open("data/db", options)
 	for _, action := range w {
 		if err != nil {
@@ -93,7 +93,7 @@ func (w workload) states(t *testing.T) []string {
 
 // recovered fails unless the files open, pass Check, and hold one of the allowed states.
 func recovered(fs vfs.FS, allowed []string) error {
-	db, err := Open("data/db", Options{FS: fs, groupRows: 64})
+	db, err := Open("data/db", Options{fs: fs, groupRows: 64})
 	if err != nil {
 		return err
 	}
@@ -222,7 +222,7 @@ func TestKilledProcess(t *testing.T) {
 		t.Fatalf("%d rows are there after %d were acknowledged", len(rows), acknowledged+1)
 	}
 	wantRows(t, db, "t", series(0, len(rows))...)
-	eventually(t, "the debris is gone", func() bool { return db.Stats().DiskBytes < 200<<10 })
+	eventually(t, "the obsolete segments are gone", func() bool { return db.Stats().DiskBytes < 200<<10 })
 }
 
 func directorySize(t *testing.T, path string) (bytes int64) {

@@ -126,7 +126,7 @@ func manyTables() workload {
 // judge holds a damaged copy to the rule for opening, and reports whether it was refused.
 func (s specimen) judge(t *testing.T, files image, victim string) (refused bool, _ error) {
 	disk, want := files.onDisk(t), s.states[len(s.states)-1]
-	db, err := Open(sweptPath, Options{FS: disk, groupRows: 64})
+	db, err := Open(sweptPath, Options{fs: disk, groupRows: 64})
 	opened := err == nil
 	var got string
 	if opened {
@@ -152,7 +152,7 @@ func (s specimen) judge(t *testing.T, files image, victim string) (refused bool,
 		return false, fmt.Errorf("commits are lost, with the report %v:\n%.300s", db.TornLog(), got)
 	}
 	// What was there must outlast the first write.
-	return false, withDB(sweptPath, Options{FS: disk, groupRows: 64}, func(db *DB) error {
+	return false, withDB(sweptPath, Options{fs: disk, groupRows: 64}, func(db *DB) error {
 		if err := exec(db, apply(column.Drop{Object: column.ObjectTable, Name: "later"})); err != nil {
 			return err
 		}
@@ -176,7 +176,7 @@ func namesFile(err error, name string) bool {
 
 func (s specimen) judgeSalvage(t *testing.T, files image, victim string) error {
 	disk := files.onDisk(t)
-	report, err := Salvage(ctx, sweptPath, "saved", Options{FS: disk, groupRows: 64})
+	report, err := Salvage(ctx, sweptPath, "saved", Options{fs: disk, groupRows: 64})
 	if err != nil && strings.Contains(err.Error(), "salvage a copy that lacks it") {
 		return s.judgeSalvage(t, files.without("CAIRN"), victim)
 	}
@@ -186,7 +186,7 @@ func (s specimen) judgeSalvage(t *testing.T, files image, victim string) error {
 	if !maps.Equal(imageOf(t, disk, sweptPath), files) {
 		return errors.New("Salvage has changed its source")
 	}
-	return withDB("saved", Options{FS: disk, MustExist: true}, func(db *DB) error {
+	return withDB("saved", Options{fs: disk, MustExist: true}, func(db *DB) error {
 		got, err := dump(db)
 		if err := errors.Join(err, db.Check(ctx)); err != nil {
 			return fmt.Errorf("the salvaged copy: %w", err)

@@ -1,11 +1,24 @@
-// Package txn keeps tables, and changes them in transactions with snapshot isolation. It is not for users.
+// Package txn keeps tables, and changes them in transactions with snapshot isolation.
 //
-// A [DB] has a chain of immutable versions. A [Tx] pins one and edits a private copy, which shares
+// It uses multi-version concurrency control (MVCC), and validates optimistically at commit.
+// A [DB] has a chain of immutable versions, which are its snapshots. A [Tx] pins one and edits a private copy, which shares
 // all that it leaves alone; a commit replays those edits on the newest version, and the first
 // committer wins. A table is a list of parts: encoded row groups in the store, and tails in memory
-// that take small writes. A background merger turns tails and worn row groups into fresh ones.
+// that take small writes. A background merger compacts tails, and row groups with many deletes, into
+// fresh row groups.
 //
-// docs/format.md describes what is stored.
+// The prefix of a file says what it is about:
+//
+//	mvcc_     versions, transactions, statements, commits and their conflicts
+//	catalog_  definitions, and changing them
+//	table_    parts, and writing them
+//	scan_     reading parts, and their zone maps
+//	index_    finding rows by key, and skipping indexes
+//	compact_  merges and VACUUM
+//	record_   the stored form of all but segments, which docs/format.md describes
+//	salvage_  copying what is intact of a damaged database
+//
+// Programs use package db. This one has no promise of compatibility.
 package txn
 
 import (
@@ -20,7 +33,7 @@ import (
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // InMemory is the path of a database that is never written to disk.
@@ -41,9 +54,9 @@ type Options struct {
 	MustExist bool
 	// ReadOnly changes nothing in the directory, and shares it with other readers. Temporary tables work.
 	ReadOnly bool
-	// FS replaces the operating system's files, for tests.
-	FS store.FS
 
+	// fs replaces the operating system's files, for tests.
+	fs store.FS
 	// groupRows and temporaryBytes let tests reach, with few rows, what takes many.
 	groupRows      int
 	temporaryBytes int64
@@ -52,7 +65,7 @@ type Options struct {
 }
 
 func (o Options) forStore() store.Options {
-	return store.Options{Memory: o.Memory, Logger: o.Logger, MustExist: o.MustExist, ReadOnly: o.ReadOnly, FS: o.FS}
+	return store.Options{Memory: o.Memory, Logger: o.Logger, MustExist: o.MustExist, ReadOnly: o.ReadOnly, FS: o.fs}
 }
 
 // limits are the sizes at which storage changes its ways.
@@ -82,7 +95,7 @@ func limitsFor(options Options) limits {
 		tailBytes:          int(min(memory/64, 16<<20)),
 		allTailBytes:       memory / 16,
 		temporaryBytes:     cmp.Or(options.temporaryBytes, memory/4),
-		cacheBytes:         (memory/4 + min(max(memory-tightMemory, 0), memory/4)) / store.HeapFactor,
+		cacheBytes:         resource.HeapBytes(memory/4 + min(max(memory-tightMemory, 0), memory/4)),
 		dictionaryBytes:    min(memory/16, dict.DefaultMaxBytes),
 		allDictionaryBytes: memory / 4,
 	}

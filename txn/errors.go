@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // The errors that carry no detail.

@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -203,3 +204,6 @@ func dump(db *DB) (string, error) {
 	}
 	return out.String(), nil
 }
+
+// mix scatters numbers over all 64 bits.
+func mix(n uint64) uint64 { return rand.NewPCG(n, 1).Uint64() }

@@ -9,13 +9,13 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // closedDatabase returns a disk whose table t has a row group and a tail, and the rows.
 func closedDatabase(t *testing.T) (vfs.FS, []row) {
 	disk := vfs.NewMem()
-	db, err := Open("db", Options{FS: disk})
+	db, err := Open("db", Options{fs: disk})
 	must(t, err)
 	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 5000)...)))
 	must(t, exec(db, insert("t", series(5000, 5003)...)))
@@ -33,7 +33,7 @@ func TestReadingNeedsNoRoomOnTheDisk(t *testing.T) {
 		}
 		return nil
 	})
-	db, err := Open("db", Options{FS: errorfs.Wrap(disk, full)})
+	db, err := Open("db", Options{fs: errorfs.Wrap(disk, full)})
 	must(t, err)
 	wantRows(t, db, "t", rows...)
 	must(t, db.Close())
@@ -41,7 +41,7 @@ func TestReadingNeedsNoRoomOnTheDisk(t *testing.T) {
 		t.Errorf("reading tried %d writes", n)
 	}
 
-	db, err = Open("db", Options{FS: errorfs.Wrap(disk, full)})
+	db, err = Open("db", Options{fs: errorfs.Wrap(disk, full)})
 	must(t, err)
 	err = exec(db, insert("t", pair(-1, 0)))
 	if _, failed := errors.AsType[*store.FailedError](err); !failed {
@@ -49,12 +49,12 @@ func TestReadingNeedsNoRoomOnTheDisk(t *testing.T) {
 	}
 	wantRows(t, db, "t", rows...)
 	wantError(t, db.Close(), "no more writes")
-	wantRows(t, open(t, "db", Options{FS: disk}), "t", rows...)
+	wantRows(t, open(t, "db", Options{fs: disk}), "t", rows...)
 }
 
 func TestFirstWritesBesideReaders(t *testing.T) {
 	disk, rows := closedDatabase(t)
-	db := open(t, "db", Options{FS: disk})
+	db := open(t, "db", Options{fs: disk})
 	earlier := begin(t, db, TxOptions{})
 	var work sync.WaitGroup
 	errs := make([]error, 4)
@@ -66,13 +66,13 @@ func TestFirstWritesBesideReaders(t *testing.T) {
 	must(t, errors.Join(errs...))
 	wantSeen(t, earlier, "t", rows)
 	wantRows(t, db, "t", append(rows, pair(-1, 0))...)
-	must(t, open(t, "copy", Options{FS: disk}).Check(ctx))
+	must(t, open(t, "copy", Options{fs: disk}).Check(ctx))
 }
 
 func TestBackupStraightAfterOpening(t *testing.T) {
 	disk, rows := closedDatabase(t)
 	for _, paths := range [][2]string{{"db", "copy"}, {"copy", "second copy"}} {
-		must(t, open(t, paths[0], Options{FS: disk}).Backup(ctx, paths[1]))
+		must(t, open(t, paths[0], Options{fs: disk}).Backup(ctx, paths[1]))
 	}
-	wantRows(t, open(t, "second copy", Options{FS: disk}), "t", rows...)
+	wantRows(t, open(t, "second copy", Options{fs: disk}), "t", rows...)
 }

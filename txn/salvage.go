@@ -9,7 +9,8 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/keyindex"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // A SalvageReport says what Salvage has copied, and what it has not.
@@ -25,14 +26,14 @@ type SalvageReport struct {
 // describe, as they are, and last each row group is checked, and dropped if it fails.
 func Salvage(ctx context.Context, from, to string, options Options) (_ SalvageReport, err error) {
 	defer resource.Recover(&err)
-	source, err := store.OpenSalvage(from, options.FS)
+	source, err := store.OpenSalvage(from, options.fs)
 	if err != nil {
 		return SalvageReport{}, err
 	}
 	defer func() { err = errors.Join(err, source.Close()) }()
 	options.MustExist, options.ReadOnly = false, false
 	s := &salvager{ctx: ctx, source: source, SalvageReport: SalvageReport{Rows: map[string]int64{}}}
-	err = store.Build(to, options.FS, func(path string) error {
+	err = store.Build(to, options.fs, func(path string) error {
 		if err := s.copyRecords(path, options); err != nil {
 			return err
 		}
@@ -89,6 +90,7 @@ type storedGroup struct {
 	staleKeys []*groupKey
 }
 
+// copyRowGroups copies all segments, in the order of their ids, before it checks any: only then can they be read.
 func (s *salvager) copyRowGroups(db *DB) error {
 	tx, err := db.Begin(TxOptions{ReadOnly: true})
 	if err != nil {
@@ -126,6 +128,7 @@ func (s *salvager) copyRowGroups(db *DB) error {
 	return db.store.Commit(&changes)
 }
 
+// copySegments notes damage in the row group, and returns only errors in writing the copy.
 func (s *salvager) copySegments(g *storedGroup, to *store.Restorer) error {
 	copySegment := func(id store.SegmentID, size int) (damage, err error) {
 		if size == 0 {
@@ -161,7 +164,7 @@ func (s *salvager) copySegments(g *storedGroup, to *store.Restorer) error {
 // checkGroup reads the copy of a row group, and builds the indexes that it lacks from its rows.
 func (s *salvager) checkGroup(g *storedGroup, to *store.Restorer) error {
 	defer resource.MeterOf(s.ctx).Advance(int64(g.part.rows))
-	defer g.pictures.forget()
+	defer g.dictSnapshots.forget()
 	schema := g.table.schema
 	for index := range schema.withMembers {
 		if g.fault == nil {
@@ -172,7 +175,7 @@ func (s *salvager) checkGroup(g *storedGroup, to *store.Restorer) error {
 		if key := slices.Index(schema.keys, stale.id); key >= 0 && g.fault == nil {
 			values, err := g.readKeys(schema.def.Keys[key].Columns, false, nil)
 			if err == nil {
-				err = to.Add(g.part.indexSegment(stale), newKeyIndex(values).data)
+				err = to.Add(g.part.indexSegment(stale), keyindex.New(values).Data)
 			}
 			if err != nil {
 				return err

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // mendRecords makes the salvaged records describe a whole database again, mostly by deleting more of them.
@@ -76,7 +76,7 @@ func (s *salvager) mendTables(to *store.Store, changes *store.Batch) error {
 		if kind == headerRecord && !s.reachesIntoGap(table, part) {
 			intactPart = part
 		}
-		if part != intactPart || kind == bloomRecord {
+		if part != intactPart || kind == synopsisRecord {
 			changes.Delete(keyData)
 		}
 		return nil

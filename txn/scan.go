@@ -25,8 +25,9 @@ type tableScan struct {
 	claimed, claimedParts int
 }
 
+// scan prunes the parts by their zone maps and skipping indexes, before any is read.
 func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
-	parts, tests := r.table.parts(), bloomTests(r.table.schema, request.Filters)
+	parts, tests := r.table.parts(), skipTests(r.table.schema, request.Filters)
 	s := &tableScan{ctx: ctx, request: request, parts: make([]partView, 0, len(parts))}
 	for _, p := range parts {
 		s.parts = append(s.parts, *r.view(p))
@@ -35,7 +36,7 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 		skipped := v.deleted.Count() == p.rows || p.sealed() && segment.Pruned(v, request.Filters)
 		if !skipped {
 			var err error
-			if skipped, err = v.lacks(tests); err != nil {
+			if skipped, err = v.skippedBy(tests); err != nil {
 				return nil, err
 			}
 		}

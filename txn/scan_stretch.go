@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// A stretch of a row group has to be worth finding its segments again.
+	// A morsel that is part of a row group costs another look-up of its segments, so it must be at least this long.
 	minStretchRows = 4 * column.BatchRows
 	minStretchTime = 100 * time.Microsecond
 )
@@ -33,8 +33,8 @@ func (s *tableScan) claim(nanosPerRow float64) (number int, v partView, ok bool)
 		for i := range left {
 			rows += left[i].part.rows
 		}
-		share := max(rows/(2*readers), minStretchRows, int(min(float64(minStretchTime)/nanosPerRow, float64(rows))))
-		if end := (v.before + share) &^ (column.BatchRows - 1); end+minStretchRows/2 <= v.part.rows {
+		stretch := max(rows/(2*readers), minStretchRows, int(min(float64(minStretchTime)/nanosPerRow, float64(rows))))
+		if end := (v.before + stretch) &^ (column.BatchRows - 1); end+minStretchRows/2 <= v.part.rows {
 			v.after, left[0].before = v.part.rows-end, end
 			return number, v, true
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/txn/store"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // eventually waits for background work.

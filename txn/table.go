@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
+	"github.com/cairn/cairn/txn/internal/keyindex"
 )
 
 // A row's id is its part's id above its position in the part.
@@ -35,9 +36,9 @@ type part struct {
 	batches []*tailBatch    // tail
 	arena   *resource.Arena // holds the batches of a large part of a temporary table
 
-	heldKeys   memo[groupKey]    // those of which the store knows nothing
-	blooms     memo[storedBloom] // by column id; changed under the mutex of the space
-	unreadable atomic.Bool       // the background merger leaves it alone
+	heldKeys   lazyMap[groupKey]       // those of which the store knows nothing
+	synopses   lazyMap[storedSynopsis] // by synopsisID; changed under the mutex of the space
+	unreadable atomic.Bool             // the background merger leaves it alone
 }
 
 func (p *part) sealed() bool { return p.batches == nil }
@@ -53,8 +54,8 @@ type groupSet struct {
 
 	indexed  sync.Once
 	byID     map[uint64]*part
-	stats    memo[summary]
-	routings memo[routing]
+	stats    lazyMap[zoneMap]
+	routings lazyMap[routing]
 }
 
 func (g *groupSet) find(id uint64) *part {
@@ -77,7 +78,7 @@ type deletion struct {
 // A table is one version of a table. Only a fresh result of edited may be changed.
 type table struct {
 	tableRows
-	stats memo[column.Stats]
+	stats lazyMap[column.Stats]
 }
 
 type tableRows struct {
@@ -147,7 +148,7 @@ func (t *table) tailBytes() int { return t.tailBytesFrom(0) }
 func (t *table) tailBytesFrom(order uint64) (bytes int) {
 	for _, p := range t.tails {
 		if p.order >= order {
-			bytes += p.bytes + p.rows*len(t.schema.keys)*batchIndexBytes
+			bytes += p.bytes + p.rows*len(t.schema.keys)*keyindex.BatchBytesPerRow
 		}
 	}
 	return bytes

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	"github.com/cairn/cairn/internal/invariants"
 )
 
 // Buffers come in four sizes per power of two, so that rounding wastes at most a fifth.
@@ -61,6 +63,7 @@ func alloc[T any](a *Account, n int, uncleared bool) []T {
 			adviseHugePages(unsafe.Slice(start, size))
 		}
 	}
+	invariants.Poison(unsafe.Slice(start, size))
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]
 }
 
@@ -78,7 +81,9 @@ func Free[T any](a *Account, buffer []T) {
 	}
 	class, size := sizeClass(cap(buffer) * sizeOf[T]())
 	a.Release(int64(size))
-	if start := (*byte)(unsafe.Pointer(unsafe.SliceData(buffer))); size < largeBytes {
+	start := (*byte)(unsafe.Pointer(unsafe.SliceData(buffer)))
+	invariants.Poison(unsafe.Slice(start, size))
+	if size < largeBytes {
 		pools[class].Put(start)
 	} else {
 		idle.put(unsafe.Slice(start, size), a.rootLimit())

@@ -126,7 +126,7 @@ func (m *memo) afford(slots int, predicate bool) bool {
 	if m.strings != nil {
 		bytes += int64(m.strings.entries.Footprint())
 	}
-	if more := 2*bytes - m.charged; more > 0 { // bytes on the Go heap count double
+	if more := resource.HeapCost(bytes) - m.charged; more > 0 {
 		if limit := m.memory.Limit(); limit > 0 && m.memory.Used()+more > limit/memoShare || m.memory.Need(more) != nil {
 			return false
 		}

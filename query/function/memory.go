@@ -33,7 +33,7 @@ func (b *Budget) grow(f *Scalar, more, size int) error {
 	if more = min(more, b.Workers*size-b.charged[f]); more <= 0 {
 		return nil
 	}
-	cost := 2 * int64(more) // bytes on the Go heap count double
+	cost := resource.HeapCost(more)
 	if err := b.Account.Need(cost); err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (c *call) afford(bytes int) error {
 // FirstValue returns the first row of a vector, if there is room for its elements as Values, which are far larger.
 func (env *Env) FirstValue(v *column.Vector) (column.Value, error) {
 	if bytes := partsOf(v, 0) * int(unsafe.Sizeof(column.Value{})); bytes > 8*freeBytes && env != nil && env.Results != nil {
-		if err := env.Results.Account.Need(2 * int64(bytes)); err != nil {
+		if err := env.Results.Account.Need(resource.HeapCost(bytes)); err != nil {
 			return column.Value{}, err
 		}
 	}

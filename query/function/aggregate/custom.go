@@ -36,9 +36,9 @@ type customState[S any] struct {
 	used  bool
 }
 
-// bytes is the cost of some groups on the Go heap, with the collector's headroom.
+// bytes is the cost of some groups on the Go heap.
 func (c *custom[S]) bytes(groups int) int64 {
-	return 2 * int64(groups) * int64(unsafe.Sizeof(customState[S]{}))
+	return resource.HeapCost(groups * int(unsafe.Sizeof(customState[S]{})))
 }
 
 func (c *custom[S]) Grow(groups int) {

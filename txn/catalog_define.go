@@ -1,0 +1,323 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/segment"
+	"github.com/cairn/cairn/txn/internal/store"
+)
+
+// maxColumns is the most columns, counting the fields of structs, and the most keys, that a table can have.
+const maxColumns = 1<<16 - 1
+
+const _ uint = store.MaxSlots - 2*maxColumns // a row group has a slot for each of both
+
+// Apply changes the definitions, within a statement. The statement's writes so far take effect first.
+func (tx *Tx) Apply(ctx context.Context, change column.Change) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if err := tx.writable(); err != nil {
+		return err
+	}
+	if err := tx.applyWrites(ctx); err != nil {
+		return err
+	}
+	switch c := change.(type) {
+	case column.CreateTable:
+		return tx.createTable(c)
+	case column.CreateView:
+		return tx.createView(c)
+	case column.CreateDictionary:
+		return tx.createDictionary(c)
+	case column.CreateIndex:
+		return tx.createIndex(ctx, c)
+	case column.Drop:
+		return tx.drop(c)
+	case column.Truncate:
+		return tx.truncate(c.Table)
+	case column.RenameTable:
+		return tx.renameTable(c)
+	case column.AddColumn:
+		return tx.alter(c.Table, func(t *table) error { return tx.addColumn(t, c) })
+	case column.DropColumn:
+		return tx.alter(c.Table, func(t *table) error { return dropColumn(t.schema, c.Column) })
+	case column.AlterColumn:
+		return tx.alter(c.Table, func(t *table) error { return tx.alterColumn(ctx, t, c) })
+	}
+	return fmt.Errorf("unknown change %T", change)
+}
+
+func (w *workspace) redefine(key string, o object) {
+	w.setName(key, o)
+	w.schemaVersion = lastSchemaVersion.Add(1)
+}
+
+func (o object) kind() column.Object {
+	switch {
+	case o.view != nil:
+		return column.ObjectView
+	case o.dictionary != nil:
+		return column.ObjectDictionary
+	}
+	return column.ObjectTable
+}
+
+func exists(kind column.Object, name string) error {
+	return fmt.Errorf("%s %s already exists", kind, column.QuoteName(name))
+}
+
+func missing(kind column.Object, name string) error {
+	return fmt.Errorf("%s %s does not exist", kind, column.QuoteName(name))
+}
+
+func checkName(name string) error {
+	if name == "" || strings.ContainsRune(name, 0) {
+		return fmt.Errorf("%q is not a valid name", name)
+	}
+	return nil
+}
+
+// makeRoom returns the workspace in which to create a table or view, or nil if there is nothing to do.
+func (tx *Tx) makeRoom(kind column.Object, name string, temporary, replace, ifNotExists bool) (*workspace, error) {
+	w := &tx.main
+	if temporary {
+		if w = &tx.temp; w.space == nil {
+			return nil, errors.New("temporary tables and views need a connection")
+		}
+	}
+	switch old := w.names.get(nameKey(name)); {
+	case old == object{} || checkName(name) != nil:
+		return w, checkName(name)
+	case ifNotExists:
+		return nil, nil
+	case !replace || old.kind() != kind:
+		return nil, exists(old.kind(), name)
+	}
+	return w, nil
+}
+
+// unlink removes the table that a name stands for, if it does.
+func (w *workspace) unlink(key string) {
+	if id := w.names.get(key).table; id != 0 {
+		w.tables = w.tables.without(id)
+		w.touch(id)
+	}
+}
+
+// install adds a table, in place of any with its name.
+func (w *workspace) install(t *table) {
+	key := nameKey(t.name())
+	w.unlink(key)
+	w.setTable(t)
+	w.redefine(key, object{table: t.id})
+}
+
+func (tx *Tx) createTable(c column.CreateTable) error {
+	w, err := tx.makeRoom(column.ObjectTable, c.Def.Name, c.Def.Temporary, c.Replace, c.IfNotExists)
+	if w == nil || err != nil {
+		return err
+	}
+	t, err := tx.newTable(c.Def)
+	if err != nil {
+		return err
+	}
+	for _, name := range indexNames(c.Def) {
+		if other := w.tableWithIndex(name); other != nil && nameKey(other.name()) != nameKey(t.name()) {
+			return exists(column.ObjectIndex, name)
+		}
+	}
+	if old := w.tables.get(w.names.get(nameKey(t.name())).table); old != nil && c.KeepIdentities {
+		t.schema.keepIdentities(old.schema)
+	}
+	w.install(t)
+	return nil
+}
+
+// newTable returns an empty table that has no name in any workspace yet.
+func (tx *Tx) newTable(def *column.TableDef) (*table, error) {
+	s := (&schema{def: def}).edited()
+	s.def.Columns = nil
+	for _, key := range def.Keys {
+		s.keys = append(s.keys, tx.db.store.NewID())
+		if len(key.Columns) == 0 {
+			return nil, fmt.Errorf("a key of %s has no column", column.QuoteName(def.Name))
+		}
+	}
+	var ids []uint64
+	for i, c := range def.Columns {
+		c.NotNull = c.NotNull || inPrimaryKey(def, i)
+		if err := tx.appendColumn(s, c, column.NullOf(c.Type)); err != nil {
+			return nil, err
+		}
+		ids = append(ids, tx.db.store.NewID())
+	}
+	s.layout = newLayout(ids)
+	return newTable(tx.db.store.NewID(), s), s.complete()
+}
+
+func inPrimaryKey(def *column.TableDef, index int) bool {
+	return slices.ContainsFunc(def.Keys, func(key column.KeyDef) bool { return key.Primary && slices.Contains(key.Columns, index) })
+}
+
+// complete validates a new or edited schema, and derives its fields.
+func (s *schema) complete() error {
+	def := s.def
+	if len(def.Columns) == 0 {
+		return fmt.Errorf("table %s must have a column", column.QuoteName(def.Name))
+	}
+	if max(len(def.Columns), len(def.Keys)) > maxColumns {
+		return fmt.Errorf("table %s passes the limit of %d columns or keys", column.QuoteName(def.Name), maxColumns)
+	}
+	seen := make(map[string]bool, len(def.Columns))
+	for _, c := range def.Columns {
+		if seen[nameKey(c.Name)] {
+			return fmt.Errorf("table %s already has a column named %s", column.QuoteName(def.Name), column.QuoteName(c.Name))
+		}
+		seen[nameKey(c.Name)] = true
+		if c.Encoding != "" {
+			if err := segment.CheckEncoding(c.Encoding, c.Type); err != nil {
+				return fmt.Errorf("column %s: %w", column.QuoteName(c.Name), err)
+			}
+		}
+	}
+	if s.derive(); s.segmentCount() > maxColumns {
+		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", column.QuoteName(def.Name), maxColumns)
+	}
+	return nil
+}
+
+// appendColumn leaves the layout to the caller.
+func (tx *Tx) appendColumn(s *schema, def column.ColumnDef, fill column.Value) error {
+	c, isText := tableColumn{fill: fill}, def.Type.Class() == column.ClassBytes
+	if def.Identity {
+		if !def.Type.IsInteger() {
+			return fmt.Errorf("identity column %s must be an integer, not %s", column.QuoteName(def.Name), def.Type)
+		}
+		c.identity = new(identity)
+	}
+	switch {
+	case def.Dictionary != "" && !isText:
+		return fmt.Errorf("column %s is %s, and only strings can use a dictionary", column.QuoteName(def.Name), def.Type)
+	case def.Dictionary != "":
+		if c.dictionary = tx.main.names.get(dictionaryKey(def.Dictionary)).dictionary; c.dictionary == nil {
+			return missing(column.ObjectDictionary, def.Dictionary)
+		}
+	case isText && !s.def.Temporary:
+		c.dictionary = tx.newDictionary("")
+	}
+	if s.def.Temporary {
+		c.dictionary = nil // nothing would free its entries
+	}
+	s.def.Columns, s.columns = append(s.def.Columns, def), append(s.columns, c)
+	return nil
+}
+
+func (tx *Tx) newDictionary(name string) *dictionary {
+	d := tx.db.openDictionary(tx.db.store.NewID(), name, 0)
+	tx.made.dictionaries = append(tx.made.dictionaries, d)
+	return d
+}
+
+func (tx *Tx) createView(c column.CreateView) error {
+	w, err := tx.makeRoom(column.ObjectView, c.Def.Name, c.Def.Temporary, c.Replace, c.IfNotExists)
+	if w != nil && err == nil {
+		w.redefine(nameKey(c.Def.Name), object{view: c.Def})
+	}
+	return err
+}
+
+func (tx *Tx) createDictionary(c column.CreateDictionary) error {
+	switch key := dictionaryKey(c.Name); {
+	case checkName(c.Name) != nil:
+		return checkName(c.Name)
+	case tx.main.names.get(key).dictionary == nil:
+		tx.main.redefine(key, object{dictionary: tx.newDictionary(c.Name)})
+	case !c.IfNotExists:
+		return exists(column.ObjectDictionary, c.Name)
+	}
+	return nil
+}
+
+// drop unbinds a name. What it stood for is freed by the commit, once no snapshot has it.
+func (tx *Tx) drop(c column.Drop) error {
+	key := nameKey(c.Name)
+	w, o := tx.resolve(c.Name)
+	switch c.Object {
+	case column.ObjectIndex:
+		return tx.dropIndex(c)
+	case column.ObjectDictionary:
+		key = dictionaryKey(c.Name)
+		w, o = &tx.main, tx.main.names.get(key)
+	}
+	switch {
+	case o == object{} && c.IfExists:
+		return nil
+	case o == object{}:
+		return missing(c.Object, c.Name)
+	case o.kind() != c.Object:
+		return fmt.Errorf("%s is a %s, not a %s", column.QuoteName(c.Name), o.kind(), c.Object)
+	case o.dictionary != nil:
+		for _, t := range w.tables.all() {
+			if t.schema.uses(o.dictionary) {
+				return fmt.Errorf("dictionary %s is in use by table %s", column.QuoteName(c.Name), column.QuoteName(t.name()))
+			}
+		}
+	}
+	w.unlink(key)
+	w.redefine(key, object{})
+	return nil
+}
+
+func (tx *Tx) findTable(name string) (*workspace, *table, error) {
+	w, o := tx.resolve(name)
+	if o.table == 0 {
+		return nil, nil, missing(column.ObjectTable, name)
+	}
+	return w, w.tables.get(o.table), nil
+}
+
+func (tx *Tx) truncate(name string) error {
+	w, old, err := tx.findTable(name)
+	if err != nil {
+		return err
+	}
+	t, err := tx.newTable(old.schema.def)
+	if err == nil {
+		t.schema.keepIdentities(old.schema)
+		w.install(t)
+	}
+	return err
+}
+
+// keepIdentities makes the identity columns of a new schema count on from their namesakes in another.
+func (s *schema) keepIdentities(old *schema) {
+	for i, field := range s.fields {
+		if j := old.fields.Index(field.Name); s.columns[i].identity != nil && j >= 0 && old.columns[j].identity != nil {
+			s.columns[i].identity = old.columns[j].identity
+		}
+	}
+}
+
+func (tx *Tx) renameTable(c column.RenameTable) error {
+	w, t, err := tx.findTable(c.Table)
+	if err != nil {
+		return err
+	}
+	if other := w.names.get(nameKey(c.To)); other != (object{}) && other.table != t.id {
+		return exists(other.kind(), c.To)
+	}
+	return w.alter(t, func(t *table) error {
+		if err := checkName(c.To); err != nil {
+			return err
+		}
+		w.setName(nameKey(c.Table), object{})
+		w.setName(nameKey(c.To), object{table: t.id})
+		t.schema.def.Name = c.To
+		return nil
+	})
+}

@@ -1,0 +1,211 @@
+package txn
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/txn/internal/store"
+)
+
+const (
+	// mostTails is the number of a table's tails at which its writers wait for the merger.
+	mostTails = 8
+	// retryAfter is the merger's pause after an error.
+	retryAfter = time.Second
+)
+
+// The merger is the goroutine that rewrites parts and returns space, and its list of work.
+type merger struct {
+	db      *DB
+	wake    chan struct{}
+	cancel  context.CancelFunc
+	stopped chan struct{}
+	working chan struct{} // holds a token while anyone merges or purges
+	passed  signal
+
+	mu        sync.Mutex
+	toCompact map[uint64]bool
+	obsolete  []store.Obsolete
+	err       error // of the last pass
+}
+
+func (m *merger) start(db *DB) {
+	ctx, cancel := context.WithCancel(context.Background())
+	m.db, m.cancel, m.toCompact = db, cancel, map[uint64]bool{}
+	m.wake, m.working, m.stopped = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
+	for _, id := range db.tableIDs() {
+		m.toCompact[id] = true
+	}
+	// What Close left undone can wait for a write, so that reading a database changes no file.
+	if db.store.Replayed() {
+		m.nudge()
+	}
+	go m.run(ctx)
+}
+
+func (m *merger) stop() {
+	m.cancel()
+	<-m.stopped
+	m.passed.broadcast()
+}
+
+func (m *merger) nudge() {
+	select {
+	case m.wake <- struct{}{}:
+	default:
+	}
+}
+
+// consider asks for a look at some tables, and at all if their tails take too much memory.
+func (m *merger) consider(tables []uint64) {
+	if len(tables) == 0 && !m.shortOfMemory() {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, id := range tables {
+		m.toCompact[id] = true
+	}
+	m.nudge()
+}
+
+func (m *merger) tailBytes() int64    { return resource.HeapBytes(m.db.main.tailMemory.Used()) }
+func (m *merger) shortOfMemory() bool { return 2*m.tailBytes() > m.db.limits.allTailBytes }
+
+func (m *merger) purgeLater(obsolete ...store.Obsolete) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.obsolete = append(m.obsolete, obsolete...)
+	m.nudge()
+}
+
+// run makes a pass over the tables that need compaction whenever it is woken. After an error it tries them again.
+func (m *merger) run(ctx context.Context) {
+	defer close(m.stopped)
+	for m.db.store.Err() == nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.wake:
+		}
+		m.mu.Lock()
+		tables := slices.Sorted(maps.Keys(m.toCompact))
+		clear(m.toCompact)
+		m.mu.Unlock()
+		goal := mergeInBackground
+		if m.shortOfMemory() {
+			tables, goal = m.db.tableIDs(), mergeAllTails
+		}
+		err := m.pass(ctx, tables, goal)
+		if ctx.Err() != nil {
+			return
+		}
+		m.mu.Lock()
+		m.err = err
+		m.mu.Unlock()
+		m.passed.broadcast()
+		if err != nil {
+			m.db.logger.Error("merging failed", "error", err)
+			select {
+			case <-ctx.Done():
+			case <-time.After(retryAfter):
+				m.consider(tables)
+				m.nudge()
+			}
+		}
+	}
+	m.passed.broadcast()
+}
+
+// alone does some work while no one else merges or purges.
+func (m *merger) alone(ctx context.Context, work func() error) error {
+	select {
+	case m.working <- struct{}{}:
+		defer func() { <-m.working }()
+		return work()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// pass merges and indexes some tables, and then returns all space that no version needs.
+func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
+	return m.alone(ctx, func() error {
+		if m.db.noMerges {
+			tables = nil
+		}
+		err := cmp.Or(m.db.mergeTables(ctx, &m.db.main, tables, goal), m.db.addSynopses(ctx, tables))
+		if goal != mergeAtClose {
+			m.db.arrangeWanted(ctx)
+		}
+		return cmp.Or(err, m.reclaim())
+	})
+}
+
+func (m *merger) reclaim() error {
+	m.db.main.collect()
+	m.db.evictDictionaries()
+	m.mu.Lock()
+	obsolete := m.obsolete
+	m.obsolete = nil
+	m.mu.Unlock()
+	err := m.db.store.Purge(obsolete)
+	if err != nil {
+		m.purgeLater(obsolete...)
+	}
+	return err
+}
+
+// maintain makes a pass over all tables on the calling goroutine.
+func (db *DB) maintain(ctx context.Context, goal mergeGoal) error {
+	return db.merger.pass(ctx, db.tableIDs(), goal)
+}
+
+func (db *DB) tableIDs() (ids []uint64) {
+	for id := range db.main.visible.Load().tables.all() {
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+// waitForRoom holds a writer back while the merger is behind with the tails.
+func (m *merger) waitForRoom(ctx context.Context, tables tree[uint64, bool]) error {
+	for m.isBehind(tables) {
+		passed := m.passed.next()
+		if err := m.db.store.Err(); err != nil {
+			return err
+		}
+		if m.db.closed.Load() {
+			return ErrClosed
+		}
+		m.nudge()
+		select {
+		case <-passed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		m.mu.Lock()
+		err := m.err
+		m.mu.Unlock()
+		if err != nil && m.isBehind(tables) {
+			return fmt.Errorf("recent writes fill their share of memory, and cannot be merged: %w", err)
+		}
+	}
+	return nil
+}
+
+func (m *merger) isBehind(tables tree[uint64, bool]) bool {
+	visible := m.db.main.visible.Load()
+	for id := range tables.all() {
+		if t := visible.tables.get(id); t != nil && len(t.tails) >= mostTails {
+			return true
+		}
+	}
+	return m.tailBytes() > m.db.limits.allTailBytes
+}

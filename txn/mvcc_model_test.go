@@ -1,0 +1,426 @@
+package txn
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+var thorough = flag.Bool("thorough", false, "run more seeds, and inject an error at every file operation")
+
+// A modelTable is a table as plain rows. Its first two columns are never dropped, and its key is
+// the first keyWidth of them.
+type modelTable struct {
+	id, definition, rules, writes int
+	columns                       []modelColumn
+	keyWidth                      int
+	rows                          []modelRow
+}
+
+type modelColumn struct {
+	id   int
+	fill column.Value
+}
+
+type modelRow struct {
+	id     int
+	values map[int]column.Value
+}
+
+func (m modelTable) row(r modelRow) (values row) {
+	for _, c := range m.columns {
+		value, ok := r.values[c.id]
+		if !ok {
+			value = c.fill
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+func (m modelTable) values(keep func(row) bool) (rows []row) {
+	for _, r := range m.rows {
+		if values := m.row(r); keep == nil || keep(values) {
+			rows = append(rows, values)
+		}
+	}
+	return rows
+}
+
+func (m modelTable) hasDuplicate() bool {
+	seen := map[string]bool{}
+	for _, r := range m.values(nil) {
+		if m.keyWidth > 0 && !slices.ContainsFunc(r[:m.keyWidth], column.Value.IsNull) {
+			key := format([]row{r[:m.keyWidth]})
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+	}
+	return false
+}
+
+func (m modelTable) ids() map[int]bool {
+	ids := map[int]bool{}
+	for _, r := range m.rows {
+		ids[r.id] = true
+	}
+	return ids
+}
+
+// merged returns head with the changes from base to m, unless they conflict.
+func (m modelTable) merged(base, head modelTable) (_ modelTable, ok bool) {
+	redefined, strict := m.definition != base.definition, m.id != base.id || m.rules != base.rules
+	if head.id != base.id || head.rules != base.rules || redefined && head.definition != base.definition || strict && head.writes != base.writes {
+		return head, false
+	}
+	if m.id != base.id {
+		return m, true
+	}
+	if redefined {
+		head.definition, head.rules, head.columns, head.keyWidth = m.definition, m.rules, m.columns, m.keyWidth
+	}
+	before, after, now := base.ids(), m.ids(), head.ids()
+	for id := range before {
+		if !after[id] && !now[id] {
+			return head, false
+		}
+	}
+	head.rows = slices.DeleteFunc(slices.Clone(head.rows), func(r modelRow) bool { return before[r.id] && !after[r.id] })
+	head.rows = append(head.rows, slices.DeleteFunc(slices.Clone(m.rows), func(r modelRow) bool { return before[r.id] })...)
+	if m.writes != base.writes {
+		head.writes++
+	}
+	return head, !head.hasDuplicate()
+}
+
+type modelTx struct {
+	*Tx
+	base, tables map[string]modelTable
+}
+
+// A modelRun interleaves transactions on one goroutine, so that it can predict every outcome,
+// while the merger runs beside them.
+type modelRun struct {
+	*testing.T
+	*rand.Rand
+	options   Options
+	db        *DB
+	owner     *Owner
+	committed map[string]modelTable
+	open      []*modelTx
+	lastID    int
+}
+
+var (
+	modelNames = []string{"a", "b", "temp"}
+	keyTypes   = []column.Type{column.BigInt, column.BigInt, column.Varchar, column.UUID, column.Double, column.HugeInt, column.Interval}
+	deepStruct = column.Struct(
+		column.Field{Name: "inner", Type: column.Struct(column.Field{Name: "n", Type: column.Integer}, column.Field{Name: "s", Type: column.Varchar})},
+		column.Field{Name: "d", Type: column.Double})
+	valueTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, slices.Repeat([]column.Type{deepStruct}, 8))
+)
+
+func TestAgainstModel(t *testing.T) {
+	seeds := 8
+	if *thorough {
+		seeds = 150
+	}
+	for seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			memory := resource.NewAccount(0)
+			m := &modelRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 1)), committed: map[string]modelTable{}}
+			m.options = Options{fs: vfs.NewMem(), Memory: memory, groupRows: 128, temporaryBytes: int64(seed%2) * 10_000}
+			m.reopen()
+			for range 700 {
+				m.step()
+			}
+			m.reopen()
+			m.owner.Release()
+			must(t, m.db.Close())
+			if memory.Used() != 0 {
+				t.Errorf("%d bytes are charged after Close", memory.Used())
+			}
+		})
+	}
+}
+
+func (m *modelRun) newID() int {
+	m.lastID++
+	return m.lastID
+}
+
+func (m *modelRun) reopen() {
+	m.rollBackAll()
+	if m.db != nil {
+		m.owner.Release()
+		must(m, m.db.Close())
+	}
+	m.db = open(m, "db", m.options)
+	m.owner = m.db.NewOwner()
+	must(m, m.db.Check(ctx))
+	delete(m.committed, "temp")
+	tx := m.begin()
+	for _, name := range modelNames {
+		if _, ok := tx.tables[name]; !ok {
+			m.replace(tx, name)
+		}
+		m.verify(tx, name)
+	}
+	m.commit(tx)
+}
+
+func (m *modelRun) rollBackAll() {
+	for _, tx := range m.open {
+		tx.Rollback()
+	}
+	m.open = nil
+}
+
+func (m *modelRun) begin() *modelTx {
+	return &modelTx{begin(m, m.db, TxOptions{Owner: m.owner}), m.committed, maps.Clone(m.committed)}
+}
+
+func (m *modelRun) step() {
+	if len(m.open) == 0 || len(m.open) < 3 && m.IntN(4) == 0 {
+		m.open = append(m.open, m.begin())
+	}
+	i, name := m.IntN(len(m.open)), modelNames[m.IntN(len(modelNames))]
+	tx := m.open[i]
+	switch n := m.IntN(200); {
+	case n < 90:
+		m.write(tx, name)
+	case n < 120:
+		m.verify(tx, name)
+	case n < 175:
+		m.commit(tx)
+		m.open = slices.Delete(m.open, i, i+1)
+	case n < 180:
+		tx.Rollback()
+		m.open = slices.Delete(m.open, i, i+1)
+	case n < 188:
+		m.alter(tx, name)
+	case n < 190:
+		m.replace(tx, name)
+	case n < 197:
+		must(m, m.db.Checkpoint(ctx))
+	case n < 199:
+		m.reopen()
+	default:
+		m.rollBackAll()
+		must(m, m.db.Vacuum(ctx))
+	}
+}
+
+func (m *modelRun) commit(tx *modelTx) {
+	next, wantOK := maps.Clone(m.committed), true
+	for name, own := range tx.tables {
+		if base := tx.base[name]; own.writes != base.writes || own.definition != base.definition {
+			var ok bool
+			next[name], ok = own.merged(base, next[name])
+			wantOK = wantOK && ok
+		}
+	}
+	err := tx.Commit(ctx)
+	if _, lost := errors.AsType[*ConflictError](err); lost == wantOK || err != nil && !lost {
+		m.Fatalf("Commit returns %v, and should succeed: %v", err, wantOK)
+	}
+	if wantOK {
+		m.committed = next
+	}
+}
+
+func (m *modelRun) replace(tx *modelTx, name string) {
+	table := modelTable{id: m.newID(), definition: m.newID(), keyWidth: m.IntN(3)}
+	def := &column.TableDef{Name: name, Temporary: name == "temp"}
+	for _, t := range []column.Type{keyTypes[m.IntN(len(keyTypes))], column.BigInt, column.Varchar, valueTypes[m.IntN(len(valueTypes))]} {
+		table.columns = append(table.columns, modelColumn{m.newID(), column.NullOf(t)})
+		def.Columns = append(def.Columns, column.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: t})
+	}
+	if table.keyWidth > 0 {
+		def.Keys = []column.KeyDef{{Name: name + "_key", Columns: []int{0, 1}[:table.keyWidth]}}
+	}
+	if m.IntN(2) == 0 {
+		def.Columns[2].Dictionary = "words"
+	}
+	if len(tx.base) == 0 {
+		must(m, run(tx.Tx, apply(column.CreateDictionary{Name: "words", IfNotExists: true})))
+	}
+	must(m, run(tx.Tx, apply(column.CreateTable{Def: def, Replace: true})))
+	tx.tables[name] = table
+}
+
+func (m *modelRun) alter(tx *modelTx, name string) {
+	table := tx.tables[name]
+	table.definition = m.newID()
+	var change column.Change
+	switch n := m.IntN(4); {
+	case n == 0 && table.keyWidth > 0:
+		table.keyWidth, change = 0, column.Drop{Object: column.ObjectIndex, Name: name + "_key"}
+	case n <= 1 && table.keyWidth == 0:
+		table.keyWidth, table.rules = 1+m.IntN(2), m.newID()
+		change = column.CreateIndex{Name: name + "_key", Table: name, Columns: []int{0, 1}[:table.keyWidth], Unique: true}
+	case n == 2 && len(table.columns) > 2:
+		index := 2 + m.IntN(len(table.columns)-2)
+		table.columns, change = slices.Delete(slices.Clone(table.columns), index, index+1), column.DropColumn{Table: name, Column: index}
+	default:
+		fill := columntest.RandomValue(m.Rand, valueTypes[m.IntN(len(valueTypes))])
+		table.columns = append(slices.Clip(table.columns), modelColumn{m.newID(), fill})
+		change = column.AddColumn{Table: name, Column: column.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: fill.Type}, Fill: fill}
+	}
+	m.statement(tx, name, table, apply(change))
+}
+
+// statement runs steps that should give a table, or else break its key and change nothing.
+func (m *modelRun) statement(tx *modelTx, name string, want modelTable, steps ...step) {
+	err := run(tx.Tx, steps...)
+	if _, broken := errors.AsType[*ConstraintError](err); broken != want.hasDuplicate() || err != nil && !broken {
+		m.Fatalf("the statement returns %v, and a key repeats: %v", err, want.hasDuplicate())
+	}
+	if err == nil {
+		tx.tables[name] = want
+	}
+}
+
+const modelKeys = 4000
+
+// keyValue maps numbers to values in the same order.
+func keyValue(t column.Type, n int) column.Value {
+	switch t.Kind {
+	case column.KindVarchar:
+		return text(fmt.Sprintf("key %05d", n))
+	case column.KindUUID:
+		return column.NewWide(t, column.Int128{Hi: int64(n / 3), Lo: uint64(n)})
+	case column.KindHugeInt:
+		return column.NewWide(t, column.Int128{Hi: int64(n/2000) * 9, Lo: uint64(n)})
+	case column.KindDouble:
+		return column.NewFloat(t, float64(n-100)/4)
+	case column.KindInterval:
+		return column.NewInterval(column.IntervalValue{Days: int32(n)})
+	}
+	return num(n)
+}
+
+func within(filter column.Filter) func(row) bool {
+	return func(r row) bool {
+		v := r[filter.Columns[0]]
+		return !v.IsNull() && column.Compare(v, filter.Domain.Min) >= 0 && column.Compare(v, filter.Domain.Max) <= 0
+	}
+}
+
+// write deletes a range of keys and inserts rows, in either order within one statement.
+func (m *modelRun) write(tx *modelTx, name string) {
+	table := tx.tables[name]
+	keyType, first := table.columns[0].fill.Type, m.IntN(modelKeys)
+	count, stride := []int{0, 1, 1, 2, 7, 7, 20, 150}[m.IntN(8)], []int{1, 1, 2, -1, 37}[m.IntN(5)]
+	filter := between(0, keyValue(keyType, first), keyValue(keyType, first+[]int{0, 3, 30, 300}[m.IntN(4)]))
+	kept := slices.DeleteFunc(slices.Clone(table.rows), func(r modelRow) bool { return within(filter)(table.row(r)) })
+	if count > 0 || len(kept) < len(table.rows) {
+		table.writes++
+	}
+	var rows []row
+	for i := range count {
+		r := modelRow{m.newID(), map[int]column.Value{}}
+		for _, c := range table.columns[2:] {
+			r.values[c.id] = columntest.RandomValue(m.Rand, c.fill.Type)
+		}
+		if m.IntN(300) > 0 {
+			r.values[table.columns[0].id] = keyValue(keyType, (first+i*stride/max(1, table.keyWidth)+modelKeys)%modelKeys)
+		}
+		r.values[table.columns[1].id] = num(i % 2)
+		kept, rows = append(kept, r), append(rows, table.row(r))
+	}
+	table.rows = kept
+	steps := []step{deleteWhere(name, filter), insert(name, rows...)}
+	m.Shuffle(2, func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+	m.statement(tx, name, table, steps...)
+}
+
+func (m *modelRun) verify(tx *modelTx, name string) {
+	want := tx.tables[name]
+	rows := want.values(nil)
+	wantSeen(m, tx.Tx, name, rows)
+	table, _ := tx.Table(name)
+	if table.EstimateRows() != int64(len(rows)) {
+		m.Fatalf("EstimateRows is %d, want %d", table.EstimateRows(), len(rows))
+	}
+	for index, field := range table.Schema() {
+		for number, member := range append([]*column.Member{nil}, field.Type.Members()...) {
+			values := make([]row, len(rows))
+			for i, r := range rows {
+				values[i] = row{member.ValueIn(r[index])}
+			}
+			m.verifyStats(table.Stats(column.MemberIndex(index, number)), values)
+			if member != nil {
+				m.verifyMember(table, column.MemberIndex(index, number), values)
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return
+	}
+	if some := rows[m.IntN(len(rows))]; !some[0].IsNull() {
+		first, second := between(0, some[0], some[0]), between(1, some[1], some[1])
+		wantSeen(m, tx.Tx, name, want.values(func(r row) bool { return within(first)(r) && within(second)(r) }), first, second)
+	}
+	if want.keyWidth > 0 {
+		m.verifyLookups(table, rows, want.keyWidth)
+	}
+}
+
+func (m *modelRun) verifyStats(stats column.Stats, values []row) {
+	for _, r := range values {
+		v := r[0]
+		outside := !stats.Min.IsNull() && column.Compare(v, stats.Min) < 0 || !stats.Max.IsNull() && column.Compare(v, stats.Max) > 0
+		if v.IsNull() && stats.NoNulls || !v.IsNull() && (stats.OnlyNulls || outside) {
+			m.Fatalf("%s contradicts %+v", v.SQL(), stats)
+		}
+	}
+}
+
+func (m *modelRun) verifyMember(table column.Table, index int, want []row) {
+	got, err := columntest.Scan(ctx, table, column.ScanRequest{Columns: []int{index}})
+	must(m, err)
+	if format(got) != format(want) {
+		m.Fatalf("a field of a struct is\n%.500s\nwant\n%.500s", format(got), format(want))
+	}
+}
+
+func (m *modelRun) verifyLookups(table column.Table, rows []row, keyWidth int) {
+	byKey := map[string]row{}
+	for _, r := range rows {
+		byKey[format([]row{r[:keyWidth]})] = r
+	}
+	keys := make([]row, []int{3, 1000}[m.IntN(2)])
+	for i := range keys {
+		keys[i] = row{keyValue(table.Schema()[0].Type, m.IntN(modelKeys)), num(m.IntN(2))}[:keyWidth]
+	}
+	ids := make([]int64, len(keys))
+	must(m, table.Lookup(ctx, 0, columntest.Batch(table.Schema()[:keyWidth], keys), ids))
+	var want []row
+	for i := range keys {
+		r := byKey[format(keys[i:i+1])]
+		if (r != nil) != (ids[i] >= 0) {
+			m.Fatalf("Lookup of %s gives %d", format(keys[i:i+1]), ids[i])
+		}
+		if r != nil {
+			want = append(want, r)
+		}
+	}
+	got, err := table.Fetch(ctx, slices.DeleteFunc(ids, func(id int64) bool { return id < 0 }), columntest.All(table).Columns)
+	must(m, err)
+	if format(columntest.Rows(got)) != format(want) {
+		m.Fatalf("Fetch gives\n%.500s\nwant\n%.500s", format(columntest.Rows(got)), format(want))
+	}
+}

@@ -1,0 +1,403 @@
+package txn
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/txn/internal/keyindex"
+	"github.com/cairn/cairn/txn/internal/store"
+)
+
+// This file validates a transaction's edits against the head of a space, and repeats them there.
+// Of a table, base is what the transaction began with, and own is what it made of that.
+
+// What the winner of a conflict did.
+const (
+	changedDefinition = "changed its definition"
+	changedRows       = "changed its rows"
+	changedSameRow    = "changed or deleted the same row"
+	wroteSameKey      = "wrote the same key"
+)
+
+// checkReads validates a serializable transaction.
+func (c *commit) checkReads(tx *Tx) error {
+	if !tx.options.Serializable {
+		return nil
+	}
+	base := tx.main.base
+	for id := range tx.read.all() {
+		if then, now := base.tables.get(id), c.tables.get(id); then != nil && (now == nil || now.writes != then.writes) {
+			return &ConflictError{then.name(), changedRows}
+		}
+	}
+	if c.schemaVersion != base.schemaVersion {
+		return &ConflictError{"catalog", changedDefinition}
+	}
+	return nil
+}
+
+func (c *commit) replay(tx *Tx, w *workspace) error {
+	for id := range w.changedTables.all() {
+		if err := c.replayTable(tx, w.base.tables.get(id), w.tables.get(id)); err != nil {
+			return err
+		}
+	}
+	if w.schemaVersion == w.base.schemaVersion {
+		return nil
+	}
+	for key := range w.changedNames.all() {
+		old := c.names.get(key)
+		if old != w.base.names.get(key) {
+			return &ConflictError{strings.TrimPrefix(key, dictionaryKey("")), changedDefinition}
+		}
+		c.replayName(key, old, w.names.get(key))
+	}
+	if c.schemaVersion == w.base.schemaVersion {
+		c.schemaVersion = w.schemaVersion
+		return nil
+	}
+	c.schemaVersion = lastSchemaVersion.Add(1)
+	return c.checkReferences()
+}
+
+func (c *commit) replayName(key string, old, own object) {
+	c.bind(key, own)
+	if old.dictionary != nil && old != own {
+		c.discardDictionary(old.dictionary)
+	}
+	c.noteDictionary(own.dictionary)
+	switch {
+	case c.batch == nil:
+	case own.view != nil || own.dictionary != nil:
+		c.batch.Set(nameRecordKey(key), appendObject(nil, own))
+	case old.view != nil || old.dictionary != nil:
+		c.batch.Delete(nameRecordKey(key))
+	}
+}
+
+func (c *commit) noteDictionary(d *dictionary) {
+	if c.dictionaries == nil {
+		c.dictionaries = map[*dictionary]bool{}
+	}
+	c.dictionaries[d] = true
+}
+
+// checkReferences finds what two changes of different definitions can break between them.
+func (c *commit) checkReferences() error {
+	indexes := map[string]bool{}
+	for _, t := range c.tables.all() {
+		for _, col := range t.schema.columns {
+			if d := col.dictionary; d != nil && !d.private() && c.names.get(dictionaryKey(d.name)).dictionary != d {
+				return &ConflictError{d.name, "dropped or began to use it"}
+			}
+		}
+		for _, name := range indexNames(t.schema.def) {
+			if indexes[nameKey(name)] {
+				return &ConflictError{name, "made an index of that name"}
+			}
+			indexes[nameKey(name)] = true
+		}
+	}
+	return nil
+}
+
+// replayTable applies the difference between base and own to the head: the definition, the deletes, and then the
+// new parts. The first committer wins, so each step fails if the head has changed what it touches.
+func (c *commit) replayTable(tx *Tx, base, own *table) error {
+	if base == nil {
+		if own == nil {
+			return nil
+		}
+		base = newTable(own.id, nil)
+		c.tables = c.tables.with(own.id, base)
+	}
+	head := c.tables.get(base.id)
+	if reason := definitionConflict(base, own, head); reason != "" {
+		return &ConflictError{base.name(), reason}
+	}
+	if own == nil {
+		c.dropTable(head)
+		return nil
+	}
+	next := head.edited()
+	if own.schema != base.schema {
+		c.replaySchema(next, own.schema)
+	}
+	if err := c.replayDeletes(next, base, own); err != nil {
+		return err
+	}
+	// The transaction's own rows, as the table is now defined.
+	mine := own
+	if own.schema != next.schema {
+		mine = own.edited()
+		mine.schema = next.schema
+	}
+	added := own.partsFrom(base.nextOrder)
+	if mine != own && slices.ContainsFunc(added, func(p *part) bool { return p.hasStaleCodes(own.schema, next.schema) }) {
+		return &ConflictError{base.name(), "renewed one of its dictionaries"}
+	}
+	if head.writes != base.writes {
+		if err := checkNewKeys(tx.reader(next), tx.reader(mine), base, added); err != nil {
+			return err
+		}
+	}
+	if err := c.replayParts(next, tx.reader(mine), added); err != nil {
+		return err
+	}
+	if len(added) > 0 || !own.ownDeletes.empty() {
+		next.writes++
+	}
+	c.logIdentities(next)
+	c.setTable(next)
+	return nil
+}
+
+func definitionConflict(base, own, head *table) (reason string) {
+	switch {
+	case head == nil:
+		return "dropped, truncated or replaced it"
+	case own != nil && own.schema == base.schema:
+		if head.schema.rules != base.schema.rules {
+			return changedDefinition
+		}
+	case head.schema != base.schema:
+		return changedDefinition
+	case head.writes != base.writes && (own == nil || own.schema.rules != base.schema.rules):
+		return changedRows
+	}
+	return ""
+}
+
+// replaySchema stores a new definition, and frees what only the old one needed.
+func (c *commit) replaySchema(t *table, s *schema) {
+	old := t.schema
+	t.schema = s
+	if old != nil {
+		c.forgetKeys(t.groups.list, slices.DeleteFunc(slices.Clone(old.keys), func(id uint64) bool { return slices.Contains(s.keys, id) }))
+	}
+	if c.batch == nil {
+		return
+	}
+	c.batch.Set(tableKey(t.id, schemaRecord), appendSchema(nil, s))
+	for _, col := range s.columns {
+		c.noteDictionary(col.dictionary)
+	}
+	if old == nil {
+		return
+	}
+	for i, col := range old.columns {
+		if s.layout.find(old.layout, i) < 0 && col.dictionary.private() {
+			c.discardDictionary(col.dictionary)
+		}
+	}
+	for _, p := range t.groups.list {
+		c.discardUnused(p, old, s)
+		c.dropUnusedSynopses(t, p)
+	}
+	c.toCompact = append(c.toCompact, t.id)
+}
+
+func (c *commit) forgetKeys(parts []*part, keys []uint64) {
+	db := c.db
+	for _, id := range keys {
+		c.frees = append(c.frees, func() {
+			for _, p := range parts {
+				db.forgetKey(p, id)
+			}
+		})
+	}
+}
+
+// discardUnused frees the segments of a row group for columns and keys that a schema has lost.
+// If old is nil, none of them has been freed before.
+func (c *commit) discardUnused(p *part, old, s *schema) {
+	discard := func(id store.SegmentID) { c.discardSegments(store.Obsolete{First: id, End: id + 1}) }
+	for slot := range p.layout.ids {
+		if s.layout.find(p.layout, slot) < 0 && (old == nil || old.layout.find(p.layout, slot) >= 0) && !p.metas[slot].IsConstant() {
+			discard(store.Segment(p.id, slot))
+			if members, ok := p.members[slot]; ok {
+				c.discardSegments(store.Obsolete{First: store.Segment(p.id, members.first), End: store.Segment(p.id, members.first+members.count)})
+			}
+		}
+	}
+	for _, key := range p.keys {
+		if !slices.Contains(s.keys, key.id) && (old == nil || slices.Contains(old.keys, key.id)) && key.size > 0 {
+			discard(p.indexSegment(key))
+		}
+	}
+}
+
+// replayDeletes deletes the rows of base that the transaction deleted, wherever they are now.
+func (c *commit) replayDeletes(t, base, own *table) error {
+	for id, rows := range own.ownDeletes.all() {
+		if base.part(id) == nil {
+			continue
+		}
+		current := t.deleted.get(id).rows
+		if t.part(id) != nil && current == base.deleted.get(id).rows {
+			c.delete(t, id, own.deleted.get(id).rows, rows)
+			continue
+		}
+		positions := rows.AppendPositions(nil)
+		for t.part(id) == nil {
+			m, _ := c.space.moves.Load(id)
+			if m == nil || !m.(*move).translate(positions) {
+				return &ConflictError{t.name(), changedSameRow}
+			}
+			id = m.(*move).to
+		}
+		current = t.deleted.get(id).rows
+		if slices.ContainsFunc(positions, func(position uint16) bool { return current.Has(int(position)) }) {
+			return &ConflictError{t.name(), changedSameRow}
+		}
+		c.delete(t, id, current.With(positions), (*bitmap.Set)(nil).With(positions))
+	}
+	return nil
+}
+
+// delete makes all the deleted rows of a part, of which added are new.
+func (c *commit) delete(t *table, part uint64, all, added *bitmap.Set) {
+	commits := t.deleted.get(part).commits
+	t.setDeleted(part, deletion{all, commits + 1})
+	if c.batch == nil {
+		return
+	}
+	slot := commits % deleteSlots
+	if slot == 0 {
+		added = all
+	}
+	data, _ := added.AppendBinary(nil) // writing to memory does not fail
+	c.batch.Set(append(partKey(t.id, part, deleteRecord), byte(slot)), data)
+	if t.needsCompaction(t.part(part), &c.db.limits) {
+		c.toCompact = append(c.toCompact, t.id)
+	}
+}
+
+// checkNewKeys looks for the keys of the transaction's rows among those committed since base.
+func checkNewKeys(head, mine tableReader, base *table, added []*part) error {
+	checked := func(p *part) bool {
+		return !p.extensible() && (base.groups == head.table.groups || base.groups.find(p.id) != nil)
+	}
+	for key := range head.table.schema.keys {
+		for _, p := range added {
+			err := head.findRowsOf(context.Background(), mine.view(p), key, checked, func(*keyindex.Keys, int, int64) error {
+				return &ConflictError{head.table.name(), wroteSameKey}
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *commit) replayParts(t *table, mine tableReader, added []*part) error {
+	var large []*part
+	for _, p := range added {
+		if !p.extensible() {
+			t.place(p)
+			large = append(large, p)
+		} else if err := c.extend(t, mine.view(p)); err != nil {
+			return err
+		}
+	}
+	if len(large) == 0 {
+		return nil
+	}
+	c.replaceParts(t, nil, large)
+	for _, p := range large {
+		if deleted := mine.table.deleted.get(p.id).rows; deleted != nil {
+			c.delete(t, p.id, deleted, deleted)
+		}
+	}
+	return nil
+}
+
+// extend adds the live rows of a transaction's tail to the table's.
+func (c *commit) extend(t *table, v *partView) error {
+	p := v.part
+	if v.deleted != nil || p.layout != t.schema.layout {
+		rows, err := v.read(nil, t.schema.allColumns(), nil)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		p = newTail(p.id, t.schema.layout, rows)
+	}
+	tail := t.extend(p, &c.db.limits, func(open *part) bool { return !c.space.sealing[open.id] })
+	if c.batch == nil {
+		return nil
+	}
+	if tail == p {
+		c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+		if len(t.tails) > 1 {
+			c.toCompact = append(c.toCompact, t.id)
+		}
+	}
+	c.batch.Set(rowsKey(t.id, tail.id, tail.rows-p.rows), encodeRows(p))
+	return nil
+}
+
+// replaceParts is table.replace for added parts that are large, with its records.
+func (c *commit) replaceParts(t *table, old, added []*part) {
+	t.replace(old, added)
+	if c.placed == nil {
+		c.placed = map[*part]bool{}
+	}
+	for _, p := range added {
+		c.placed[p] = true
+	}
+	for _, p := range old {
+		c.discard(p)
+	}
+	if c.batch == nil {
+		return
+	}
+	for _, p := range old {
+		c.batch.DeleteSpan(store.Prefix(partPrefix(t.id, p.id)))
+	}
+	for _, p := range added {
+		c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+		c.discardUnused(p, nil, t.schema)
+	}
+	for _, col := range t.schema.columns {
+		c.logEntries(col.dictionary)
+	}
+	c.toCompact = append(c.toCompact, t.id)
+}
+
+func (c *commit) logEntries(d *dictionary) {
+	e, ok := c.entries[d]
+	if !ok || slices.Contains(c.logged, d) {
+		return
+	}
+	c.logged = append(c.logged, d)
+	for _, chunk := range e.chunks {
+		if chunk.To > d.logged {
+			c.batch.Set(chunkKey(d.id, chunk.From, chunk.To), chunk.Data)
+		}
+	}
+	c.batch.Set(recordKey(lengthRecord, d.id), appendNumbers(nil, max(d.logged, e.length)))
+}
+
+func (c *commit) logIdentities(t *table) {
+	for i, col := range t.schema.columns {
+		if col.identity != nil && c.batch != nil {
+			c.batch.Set(identityKey(t.id, t.schema.layout.ids[i]), appendNumbers(nil, col.identity.last.Load()))
+		}
+	}
+}
+
+func indexNames(def *column.TableDef) (names []string) {
+	for _, key := range def.Keys {
+		if key.Name != "" {
+			names = append(names, key.Name)
+		}
+	}
+	for _, index := range def.Indexes {
+		names = append(names, index.Name)
+	}
+	return names
+}

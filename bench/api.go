@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/bench/internal/worker"
 	"github.com/cairn/cairn/bench/internal/worker/apijobs"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // goAPI moves a million rows, at scale 1, between Go values and a database on disk. DuckDB's side
@@ -66,7 +67,7 @@ func measureAPI(h *harness, sides [2]apiSide, job string) outcome {
 			answers[i], usages[i] = response.Result.Rows, append(usages[i], response.Usage)
 		}
 		if err == nil {
-			err = compare(answers[0], answers[1], ordering{})
+			err = compare(answers[0], answers[1], sqlengine.Ordering{})
 		}
 	}
 	if err != nil {

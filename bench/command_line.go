@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/bench/internal/worker"
-	"github.com/cairn/cairn/query/sql/ast"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // tryCommandLine adds the queries' times as whole processes. DuckDB's side is a fresh process too, which writes CSV.
@@ -74,7 +74,7 @@ func (c commandLine) runDuckDB(sql string) (output []byte, usage worker.Usage, e
 	if err != nil {
 		return nil, usage, err
 	}
-	if usage, err = c.duckdb.exec(fmt.Sprintf("COPY (%s) TO %s", sql, ast.QuoteString(file))); err != nil {
+	if usage, err = c.duckdb.exec(fmt.Sprintf("COPY (%s) TO %s", sql, sqlengine.QuoteString(file))); err != nil {
 		return nil, usage, err
 	}
 	usage = worker.Usage{Wall: time.Since(start), CPU: opening.CPU + usage.CPU}
@@ -98,5 +98,5 @@ func compareCSV(got, want []byte) error {
 			answers[i] = append(answers[i], r)
 		}
 	}
-	return compare(answers[0], answers[1], ordering{})
+	return compare(answers[0], answers[1], sqlengine.Ordering{})
 }

@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/bench/internal/worker"
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 type row = []worker.Cell
@@ -22,49 +21,14 @@ const (
 	zeroNoise = 1e-24
 )
 
-// An ordering is what a query promises about the order of its rows.
-type ordering struct {
-	keys  []int // the result's columns in ORDER BY
-	limit int   // zero for none
-}
-
-func orderingOf(sql string, names []string) (order ordering, err error) {
-	statement, err := parse.One(sql)
-	if err != nil {
-		return order, err
-	}
-	q, ok := statement.Node.(*ast.Query)
-	if !ok {
-		return order, nil
-	}
-	for _, item := range q.OrderBy {
-		key := -1
-		switch e := item.Expr.(type) {
-		case *ast.ColumnRef:
-			key = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, e.Name) })
-		case *ast.Literal:
-			position, _ := strconv.Atoi(e.Text)
-			key = position - 1
-		}
-		if key < 0 {
-			return order, fmt.Errorf("ORDER BY %s must name a column of the result, so that ties can be told", ast.Format(item.Expr))
-		}
-		order.keys = append(order.keys, key)
-	}
-	if q.Limit != nil && q.Limit.Count != nil {
-		order.limit, err = strconv.Atoi(ast.Format(q.Limit.Count))
-	}
-	return order, err
-}
-
 // compare returns an error unless the answers have the same sort keys in the same order, and the same
 // rows as multisets. Where a LIMIT has cut among ties, only the keys of those rows count.
-func compare(got, want []row, order ordering) error {
+func compare(got, want []row, order sqlengine.Ordering) error {
 	if len(got) != len(want) {
 		return fmt.Errorf("the answers differ: Cairn has %d rows and DuckDB %d", len(got), len(want))
 	}
 	sameKeys := func(a, b row) bool {
-		return !slices.ContainsFunc(order.keys, func(key int) bool { return !sameCell(a[key], b[key]) })
+		return !slices.ContainsFunc(order.Keys, func(key int) bool { return !sameCell(a[key], b[key]) })
 	}
 	for i := range want {
 		if len(got[i]) != len(want[i]) || !sameKeys(got[i], want[i]) {
@@ -72,7 +36,7 @@ func compare(got, want []row, order ordering) error {
 		}
 	}
 	settled := len(want)
-	if settled == order.limit {
+	if settled == order.Limit {
 		for settled > 0 && sameKeys(want[settled-1], want[len(want)-1]) {
 			settled--
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/bench/internal/worker"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // rowsOf reads rows such as "a 1; b ~2.5; NULL 3", where ~ marks a float.
@@ -41,7 +42,7 @@ func TestCompare(t *testing.T) {
 		{"ORDER BY n LIMIT 2", "c 1; b 2", "a 1; b 2", false},
 		{"ORDER BY n LIMIT 3", "a 1; c 2", "a 1; b 2", false},
 	} {
-		order, err := orderingOf("SELECT s, n FROM t "+c.clauses, []string{"s", "n"})
+		order, err := sqlengine.OrderingOf("SELECT s, n FROM t "+c.clauses, []string{"s", "n"})
 		if err != nil {
 			t.Fatal(err)
 		}

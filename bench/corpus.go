@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // A realTable is a line of tables.jsonl, which describes the corpus of real data.
@@ -51,9 +51,9 @@ func (t realTable) load(scale float64) string {
 	for _, c := range t.Schema {
 		columns = append(columns, `"`+strings.ReplaceAll(c[0], `"`, `""`)+`" `+c[1])
 	}
-	source := ast.QuoteString(t.File)
+	source := sqlengine.QuoteString(t.File)
 	if !strings.HasSuffix(t.File, ".parquet") {
-		source = fmt.Sprintf("read_csv(%s, header = true, all_varchar = true, nullstr = %s)", source, ast.QuoteString(t.Null))
+		source = fmt.Sprintf("read_csv(%s, header = true, all_varchar = true, nullstr = %s)", source, sqlengine.QuoteString(t.Null))
 	}
 	return fmt.Sprintf("CREATE OR REPLACE TABLE t (%s); INSERT INTO t FROM %s LIMIT %d; CHECKPOINT",
 		strings.Join(columns, ", "), source, int(float64(t.Rows)*scale))

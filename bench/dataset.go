@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // A dataset is tables that DuckDB generates, and that both engines load from Parquet files.
@@ -22,7 +22,7 @@ type dataset struct {
 }
 
 func parquetFile(folder, table string) string {
-	return ast.QuoteString(filepath.Join(folder, table+".parquet"))
+	return sqlengine.QuoteString(filepath.Join(folder, table+".parquet"))
 }
 
 // ensureFiles makes the folder of Parquet files, unless an earlier run has.

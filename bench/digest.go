@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/bench/internal/worker"
-	"github.com/cairn/cairn/query/sql/ast"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // sampleStep is the distance between the rows of a sorted result whose keys are compared.
@@ -18,17 +18,17 @@ func digest(e *engine, query string) (worker.Result, error) {
 	if err != nil {
 		return empty, err
 	}
-	order, err := orderingOf(query, empty.Names)
+	order, err := sqlengine.OrderingOf(query, empty.Names)
 	if err != nil {
 		return empty, err
 	}
 	sums, err := e.fetch(checksumQuery(empty))
-	if err != nil || order.keys == nil {
+	if err != nil || order.Keys == nil {
 		return sums, err
 	}
 	var keys []string
-	for _, key := range order.keys {
-		keys = append(keys, ast.QuoteName(empty.Names[key]))
+	for _, key := range order.Keys {
+		keys = append(keys, sqlengine.QuoteName(empty.Names[key]))
 	}
 	sample, err := e.fetch(fmt.Sprintf(`SELECT * FROM (SELECT row_number() OVER () AS place, %s FROM result)
 		WHERE place %% %d = 1 ORDER BY place`, strings.Join(keys, ", "), sampleStep))
@@ -42,7 +42,7 @@ func checksumQuery(result worker.Result) string {
 	sums := []string{"count(*)"}
 	previous := "1"
 	for i, name := range result.Names {
-		name = ast.QuoteName(name)
+		name = sqlengine.QuoteName(name)
 		number := name
 		switch result.Types[i] {
 		case "VARCHAR":

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/bench/internal/calls"
-	"github.com/cairn/cairn/query/function/aggregate"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // functionSuite times one call of every function. There are so many that each is timed only once.
@@ -41,7 +41,7 @@ var functions = functionSuite{querySuite{
 func functionQueries(duckdb *engine) (queries []query, err error) {
 	for _, f := range calls.All() {
 		call := f.Calls[0]
-		if !aggregate.Exists(f.Name) {
+		if !sqlengine.IsAggregate(f.Name) {
 			kind, err := duckdb.fetch(fmt.Sprintf("SELECT typeof(%s) FROM f LIMIT 1", call))
 			if err != nil {
 				return nil, err

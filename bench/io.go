@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/bench/internal/worker"
-	"github.com/cairn/cairn/query/sql/ast"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // transfers times loads, each into a new database and up to a checkpoint, and exports, which DuckDB reads back.
@@ -78,7 +78,7 @@ func (t transfer) measure(load, export *trial) (err error) {
 				return err
 			}
 			database := filepath.Join(home, databaseName)
-			if err := load.record(e, database, "CREATE TABLE t AS FROM "+ast.QuoteString(input), "CHECKPOINT"); err != nil {
+			if err := load.record(e, database, "CREATE TABLE t AS FROM "+sqlengine.QuoteString(input), "CHECKPOINT"); err != nil {
 				return err
 			}
 			if err := export.record(e, database, t.copy("t", output)); err != nil {
@@ -93,7 +93,7 @@ func (t transfer) measure(load, export *trial) (err error) {
 }
 
 func (t transfer) copy(from, path string) string {
-	return fmt.Sprintf("COPY %s TO %s (FORMAT %s)", from, ast.QuoteString(path), strings.TrimPrefix(t.format, "nd"))
+	return fmt.Sprintf("COPY %s TO %s (FORMAT %s)", from, sqlengine.QuoteString(path), strings.TrimPrefix(t.format, "nd"))
 }
 
 // record runs statements in a fresh process, which it ends.
@@ -119,16 +119,16 @@ func (t *trial) addSync(e *engine, path string) error {
 
 // check has DuckDB compare what Cairn loaded and exported with the original.
 func (t transfer) check(scratch string) error {
-	outputs := []string{ast.QuoteString(filepath.Join(scratch, "cairn."+t.format))}
+	outputs := []string{sqlengine.QuoteString(filepath.Join(scratch, "cairn."+t.format))}
 	if t.format == "parquet" {
 		lake, key := filepath.Join(scratch, "lake"), map[string]string{"lineitem": "l_shipmode", "strings": "tag0"}[t.table]
 		if _, err := t.cairn.open(filepath.Join(scratch, "cairn", databaseName)); err != nil {
 			return err
 		}
-		if _, err := t.cairn.exec(fmt.Sprintf("COPY t TO %s (FORMAT parquet, PARTITION_BY (%s))", ast.QuoteString(lake), key)); err != nil {
+		if _, err := t.cairn.exec(fmt.Sprintf("COPY t TO %s (FORMAT parquet, PARTITION_BY (%s))", sqlengine.QuoteString(lake), key)); err != nil {
 			return err
 		}
-		outputs = append(outputs, ast.QuoteString(filepath.Join(lake, "*", "*.parquet")))
+		outputs = append(outputs, sqlengine.QuoteString(filepath.Join(lake, "*", "*.parquet")))
 	}
 	if _, err := t.duckdb.open(filepath.Join(scratch, "judge.db")); err != nil {
 		return err

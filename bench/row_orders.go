@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/db"
-	"github.com/cairn/cairn/query/plan"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // rowOrders runs each kind of OPTIMIZE on the real tables. It needs no peer.
@@ -18,7 +18,7 @@ func (rowOrders) run(h *harness, name string) (*report, error) {
 	}
 	r := h.newFigures(name, "segments after OPTIMIZE, as a share of their size in the file's order", "table", "kB")
 	var statements []string
-	for _, order := range plan.RowOrders {
+	for _, order := range sqlengine.RowOrders() {
 		r.Figures.Header, statements = append(r.Figures.Header, string(order)), append(statements, "OPTIMIZE o USING "+string(order))
 	}
 	r.Figures.Header, statements = append(r.Figures.Header, "no method"), append(statements, "OPTIMIZE o")

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/bench/internal/worker"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // transactions times small writes and lookups by key on Cairn, DuckDB and SQLite, and then what a
@@ -234,7 +235,7 @@ func measureScans(h *harness, folder string, rows int64, r *report) error {
 				}
 				runs[i], answers[i] = append(runs[i], response.Usage), response.Result.Rows
 			}
-			if err := compare(answers[1], answers[0], ordering{}); err != nil {
+			if err := compare(answers[1], answers[0], sqlengine.Ordering{}); err != nil {
 				return fmt.Errorf("%s after updates: %w", scan.name, err)
 			}
 		}

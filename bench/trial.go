@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/bench/internal/worker"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 // A side is an engine and, for Cairn, the interface to it.
@@ -56,7 +57,7 @@ func (t *trial) compare(got, want worker.Result) error {
 	if t.large {
 		return compareInOrder(got.Rows, want.Rows)
 	}
-	order, err := orderingOf(t.sql, want.Names)
+	order, err := sqlengine.OrderingOf(t.sql, want.Names)
 	if err != nil {
 		return err
 	}

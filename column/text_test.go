@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 func TestTextRoundTrip(t *testing.T) {

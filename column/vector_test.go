@@ -10,7 +10,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 )
 

@@ -59,14 +59,14 @@ func (a *arguments) deal(statements []*statement) ([][]column.Value, error) {
 	}
 	wanted := 0
 	for _, s := range statements {
-		wanted += s.NumParams
+		wanted += s.NumParams()
 	}
 	if wanted != len(a.values) {
 		return nil, fmt.Errorf("the SQL has %d parameters, but was given %d arguments", wanted, len(a.values))
 	}
 	params, rest := make([][]column.Value, len(statements)), a.values
 	for i, s := range statements {
-		params[i], rest = rest[:s.NumParams], rest[s.NumParams:]
+		params[i], rest = rest[:s.NumParams()], rest[s.NumParams():]
 	}
 	return params, nil
 }
@@ -77,10 +77,10 @@ func (a *arguments) dealByName(statements []*statement) ([][]column.Value, error
 	}
 	params, used := make([][]column.Value, len(statements)), make([]bool, len(a.values))
 	for i, s := range statements {
-		if len(s.ParamNames) != s.NumParams {
+		if len(s.ParamNames()) != s.NumParams() {
 			return nil, fmt.Errorf("the argument $%s has a name, but the SQL has parameters without", a.names[0])
 		}
-		for _, name := range s.ParamNames {
+		for _, name := range s.ParamNames() {
 			at := a.find(name)
 			if at < 0 {
 				return nil, fmt.Errorf("no argument was given for the parameter $%s", name)

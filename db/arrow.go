@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/arrow"
 	"github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // Arrow returns the rows that are left as Arrow record batches, in memory from the allocator or,
@@ -38,9 +38,9 @@ func (s *scope) ImportArrow(ctx context.Context, table string, reader array.Reco
 	if err != nil {
 		return 0, err
 	}
-	rows, err := s.runOne(ctx, &statement{kind: writes, spendsInput: true, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
+	rows, err := s.runOne(ctx, &statement{spendsInput: true, build: func(j *job, catalog column.Catalog) (*engine.Statement, error) {
 		if existing, exists := catalog.Table(table); exists {
-			return options.load(j.ctx, catalog, table, arrow.Into(source, existing.Schema(), j.env.Settings.Zone))
+			return options.load(j.ctx, catalog, table, arrow.Into(source, existing.Schema(), j.Settings.Zone))
 		}
 		return options.load(j.ctx, catalog, table, source)
 	}}, discardRows)

@@ -1,9 +1,6 @@
 package db
 
 import (
-	"time"
-	"unsafe"
-
 	"github.com/cairn/cairn/column"
 )
 
@@ -15,13 +12,13 @@ func boxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
 func boxerFor(t column.Type) boxer {
 	switch {
 	case t.IsInteger() && t.Class() == column.ClassInt:
-		return slabBoxer((*column.Vector).Int)
+		return func(v *column.Vector, row int) any { return v.Int(row) }
 	case t.Kind == column.KindDouble:
-		return slabBoxer((*column.Vector).Float)
+		return func(v *column.Vector, row int) any { return v.Float(row) }
 	case t.Kind == column.KindVarchar:
 		return newStrings(func(s string) any { return s }).at
 	case t.IsMoment():
-		return slabBoxer(func(v *column.Vector, row int) time.Time { return column.GoTime(t.Kind, v.Int(row)) })
+		return func(v *column.Vector, row int) any { return column.GoTime(t.Kind, v.Int(row)) }
 	case t.Kind == column.KindDecimal, t.Kind == column.KindUUID:
 		spell := spelled(t)
 		return func(v *column.Vector, row int) any { return spell(v, row) }
@@ -87,29 +84,6 @@ func mapBoxer(key, value boxer) boxer {
 		for i := span.Start(); i < span.End(); i++ {
 			boxed[key(entries.Children[0], heldAt(entries, i))] = value(entries.Children[1], heldAt(entries, i))
 		}
-		return boxed
-	}
-}
-
-// slabValues is how many values share an allocation, and so stay alive together.
-const slabValues = 128
-
-// interfaceWords is the layout of an empty interface whose value is not a pointer.
-type interfaceWords struct{ dynamicType, value unsafe.Pointer }
-
-// slabBoxer puts values in interfaces with one allocation for many, where a conversion makes one for
-// each. No element of a slab is written twice, so the interfaces are as immutable as any other.
-// The collector sees an ordinary pointer into a typed slice, and so keeps the whole slab.
-func slabBoxer[T int64 | float64 | time.Time](read func(*column.Vector, int) T) boxer {
-	var slab []T
-	var zero any = *new(T)
-	return func(v *column.Vector, row int) any {
-		if len(slab) == cap(slab) {
-			slab = make([]T, 0, min(slabValues, v.Len))
-		}
-		slab = append(slab, read(v, row))
-		boxed := zero
-		(*interfaceWords)(unsafe.Pointer(&boxed)).value = unsafe.Pointer(&slab[len(slab)-1])
 		return boxed
 	}
 }

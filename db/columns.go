@@ -28,7 +28,7 @@ func InsertColumns[C any](ctx context.Context, into Querier, table string, colum
 		}
 		rows.rows, rows.columns = slice.Len(), append(rows.columns, goSlice{field, elementsOf(slice)})
 	}
-	return into.base().insert(ctx, table, rows, nil)
+	return into.base().insert(ctx, table, rows, false)
 }
 
 // CollectColumns is [Collect] by column: C is a struct with a slice for each column of the result.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/query/optimize"
+	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -18,9 +18,8 @@ type Conn struct {
 	owner   *txn.Owner // nil if it is for one statement
 	// initial has the settings that a data source name gave, to which RESET returns.
 	initial map[string]string
-	// optimizer and maxRounds are changed only by tests.
-	optimizer optimize.Options
-	maxRounds int
+	// switches are changed only by tests.
+	switches engine.Switches
 
 	mu       sync.Mutex
 	settings settings

@@ -6,8 +6,7 @@ import (
 	"reflect"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // CreateTable creates a table with a column for each field of the struct T, unless the table exists.
@@ -27,25 +26,17 @@ func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 	if err != nil {
 		return err
 	}
-	create := &ast.CreateTable{Creation: ast.Creation{Name: ast.ObjectName{Name: table}, IfNotExists: true}}
-	key := &ast.Constraint{Kind: ast.PrimaryKey}
-	for _, field := range fields {
-		def, err := field.definition()
-		if err != nil {
+	columns := make([]engine.ColumnSpec, len(fields))
+	for i, field := range fields {
+		if columns[i], err = field.spec(); err != nil {
 			return inColumn(field.Name, err)
 		}
-		create.Columns = append(create.Columns, def)
-		if field.has("key") {
-			key.Columns = append(key.Columns, def.Name)
-		}
-		if field.has("order") {
-			create.OrderBy = append(create.OrderBy, ast.OrderItem{Expr: &ast.ColumnRef{Name: field.Name}})
-		}
 	}
-	if key.Columns != nil {
-		create.Constraints = []*ast.Constraint{key}
+	create, err := engine.CreateTable(table, columns)
+	if err != nil {
+		return err
 	}
-	return in.base().write(ctx, func(j *job, catalog column.Catalog) (ast.Statement, error) {
+	return in.base().write(ctx, func(j *job, catalog column.Catalog) (*engine.Statement, error) {
 		if _, exists := catalog.Table(table); exists {
 			return create, nil
 		}
@@ -64,41 +55,18 @@ func createDictionaries(ctx context.Context, catalog column.Catalog, fields []ta
 	return nil
 }
 
-func (f taggedField) definition() (def *ast.ColumnDef, err error) {
+func (f taggedField) spec() (spec engine.ColumnSpec, err error) {
 	kind := f.Type.Kind()
 	nullable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface ||
 		column.IsSQLNull(f.Type) || f.Type.Implements(valuerType)
-	def = &ast.ColumnDef{
-		Name: ast.Ident{Name: f.Name}, NotNull: !nullable, Identity: f.has("identity"),
-		Dictionary: ast.Ident{Name: f.options["dictionary"]}, Encoding: ast.Ident{Name: f.options["encoding"]},
-	}
-	if f.has("unique") {
-		def.Constraints = []*ast.Constraint{{Kind: ast.Unique}}
+	spec = engine.ColumnSpec{
+		Name: f.Name, NotNull: !nullable, Identity: f.has("identity"), Unique: f.has("unique"), InKey: f.has("key"), InOrder: f.has("order"),
+		Dictionary: f.options["dictionary"], Encoding: f.options["encoding"],
 	}
 	if f.has("type") {
-		def.Type, err = parse.Type(f.options["type"])
-		return def, err
+		spec.Spelled = new(f.options["type"])
+	} else if spec.Type, err = column.TypeOf(f.Type); err != nil {
+		return spec, fmt.Errorf("%w; name one with the tag option type=", err)
 	}
-	t, err := column.TypeOf(f.Type)
-	if err != nil {
-		return nil, fmt.Errorf("%w; name one with the tag option type=", err)
-	}
-	def.Type = typeName(t)
-	return def, nil
-}
-
-// typeName spells a type that TypeOf gave, which is never a DECIMAL.
-func typeName(t column.Type) *ast.TypeName {
-	name := &ast.TypeName{Name: t.Kind.String()}
-	children := t.Children()
-	if t.Kind == column.KindMap {
-		children = t.Element().Children()
-	}
-	for _, child := range children {
-		if t.Kind != column.KindStruct {
-			child.Name = ""
-		}
-		name.Children = append(name.Children, ast.TypeField{Name: child.Name, Type: typeName(child.Type)})
-	}
-	return name
+	return spec, nil
 }

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -30,7 +31,7 @@ type DB struct {
 	store           *txn.DB
 	memory, queries *resource.Account
 	spill           resource.SpillDir
-	functions       customFunctions
+	functions       engine.Functions
 
 	mu      sync.Mutex
 	closed  bool

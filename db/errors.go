@@ -3,7 +3,7 @@ package db
 import (
 	"github.com/cairn/cairn/importexport"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -24,7 +24,7 @@ var (
 // The errors to test for with errors.As, as pointers.
 type (
 	// SQLError is a fault in a statement, with its Line and Column.
-	SQLError = ast.Error
+	SQLError = engine.Error
 	// RowError is a row of a text file that cannot be read, with its file and line.
 	RowError = importexport.RowError
 	// ConstraintError is a write that would have repeated a key or stored a forbidden NULL.

@@ -3,20 +3,18 @@ package db
 import (
 	"context"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // Export writes the rows of a frame to a file, which appears only when it is whole, and returns
 // their number. The path is not confined to Options.Files; "-" is Options.Output.
 func (s *scope) Export(ctx context.Context, frame query.Frame, path string, options *FileOptions) (int64, error) {
-	node, err := frame.Syntax()
+	rowsToWrite, err := frame.Statement()
 	if err != nil {
 		return 0, err
 	}
@@ -27,12 +25,7 @@ func (s *scope) Export(ctx context.Context, frame query.Frame, path string, opti
 	if t.spec.Format != "" {
 		t.spec.Options["format"] = text(t.spec.Format)
 	}
-	copyTo := &ast.CopyTo{Query: node.(*ast.Query), Path: &ast.Constant{Value: text(path)}}
-	for _, name := range slices.Sorted(maps.Keys(t.spec.Options)) {
-		copyTo.Options = append(copyTo.Options, ast.Option{Name: ast.Ident{Name: name}, Value: &ast.Constant{Value: t.spec.Options[name]}})
-	}
-	st := &statement{kind: reads, transfer: t}
-	st.Node = copyTo
+	st := &statement{Statement: engine.CopyTo(rowsToWrite, path, t.spec.Options), transfer: t}
 	rows, err := s.runOne(ctx, st, discardRows)
 	if err != nil {
 		return 0, err

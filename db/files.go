@@ -6,7 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport"
-	"github.com/cairn/cairn/query/sql/bind"
+	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -57,7 +57,7 @@ func (o *FileOptions) transfer(paths ...string) (t *transfer, err error) {
 // openFiles gives the job the files that its SQL may reach and, for a transfer, those that it names.
 func (j *job) openFiles() {
 	options, t := j.conn.options, j.statement.transfer
-	config := importexport.Config{Zone: j.env.Settings.Zone, ParseType: bind.Type, Threads: j.env.Threads, Memory: j.env.Memory}
+	config := importexport.Config{Zone: j.Settings.Zone, ParseType: engine.ParseType, Threads: j.Threads, Memory: j.Memory}
 	config.Guard = j.guardFiles
 	anywhere := config
 	anywhere.Output = options.Output
@@ -78,8 +78,9 @@ func (j *job) openFiles() {
 	default:
 		j.files = importexport.NoFiles(config)
 	}
-	if j.env.Files = j.files; t != nil && !t.importing {
-		j.env.Files = importexport.Anywhere(named) // execution only writes with it
+	j.Input, j.Output = j.files, j.files
+	if t != nil && !t.importing {
+		j.Output = importexport.Anywhere(named)
 	}
 }
 

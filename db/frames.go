@@ -6,8 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // Run returns the rows of a frame that reads no table, without a database. The whole result is in
@@ -42,13 +41,7 @@ func SchemaOf(ctx context.Context, in Querier, frame query.Frame) (column.Schema
 		defer empty.Close()
 		in = empty
 	}
-	node, err := frame.Syntax()
-	if err != nil {
-		return nil, err
-	}
-	noRows := *node.(*ast.Query)
-	noRows.Limit = &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, 0)}}
-	rows, err := in.base().runOne(ctx, newStatement(parse.Statement{Node: &noRows}, false), returnRows)
+	rows, err := in.base().runFrame(ctx, frame, engine.WithoutRows)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +59,5 @@ func (s *scope) ExplainAnalyze(ctx context.Context, frame query.Frame) (*Rows, e
 }
 
 func (s *scope) explainFrame(ctx context.Context, frame query.Frame, analyze bool) (*Rows, error) {
-	node, err := frame.Syntax()
-	if err != nil {
-		return nil, err
-	}
-	explain := &ast.Explain{Analyze: analyze, Statement: node}
-	return s.runOne(ctx, newStatement(parse.Statement{Node: explain}, false), returnRows)
+	return s.runFrame(ctx, frame, func(query *engine.Statement) *engine.Statement { return engine.Explain(query, analyze) })
 }

@@ -2,19 +2,12 @@ package db
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"reflect"
-	"regexp"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/function/aggregate"
-	"github.com/cairn/cairn/query/sql/bind"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // RegisterFunc adds a scalar function, for SQL and [query.Call], until the database is closed.
@@ -86,9 +79,7 @@ func RegisterAggregate[A, S, R any](d *DB, name string, f Aggregate[A, S, R]) er
 	}
 	var s goSignature
 	a, r := parameter[A](&s), resultOf[R](&s)
-	name = strings.ToLower(name)
-	described := aggregate.Func{Name: name, Params: s.params, Result: s.result, SeesNulls: s.seesNulls(), Ordered: f.Ordered}
-	return d.functions.add(name, s.err, bind.Custom{Aggregate: aggregate.Custom(described, aggregate.Steps[S]{
+	steps := engine.AggregateSteps[S]{
 		Add: func(state *S, arg *column.Vector, row int) error {
 			value, err := a(arg, row)
 			if err != nil {
@@ -101,47 +92,20 @@ func RegisterAggregate[A, S, R any](d *DB, name string, f Aggregate[A, S, R]) er
 			result, err := f.Result(state)
 			return r.store(out, row, result, err)
 		},
-	})})
+	}
+	return s.register(name, func(signature engine.Signature) error {
+		return engine.AddAggregate(&d.functions, signature, f.Ordered, steps)
+	})
 }
 
-func (d *DB) addScalar(name string, s *goSignature, compute function.RowFunc) error {
-	if name = strings.ToLower(name); s.seesNulls() {
+// A rowFunc writes one row of out from that row of some flat vectors.
+type rowFunc = func(out *column.Vector, args []*column.Vector, row int) error
+
+func (d *DB) addScalar(name string, s *goSignature, compute rowFunc) error {
+	if s.nullable != 0 {
 		compute = s.skippingNulls(compute)
 	}
-	return d.functions.add(name, s.err, bind.Custom{Scalar: function.Custom(name, s.params, s.result, s.seesNulls(), compute)})
-}
-
-// customFunctions only grows, so no kept plan goes stale.
-type customFunctions struct {
-	mu     sync.Mutex
-	byName atomic.Pointer[map[string]bind.Custom]
-}
-
-func (c *customFunctions) all() map[string]bind.Custom {
-	if all := c.byName.Load(); all != nil {
-		return *all
-	}
-	return nil
-}
-
-var functionName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-
-func (c *customFunctions) add(name string, err error, f bind.Custom) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	switch _, taken := c.all()[name]; {
-	case !functionName.MatchString(name):
-		err = errors.New("a name is a letter, then letters, digits and underscores")
-	case taken || bind.IsBuiltIn(name):
-		err = errors.New("there is a function of that name")
-	}
-	if err != nil {
-		return fmt.Errorf("cannot register %q: %w", name, err)
-	}
-	all := map[string]bind.Custom{name: f}
-	maps.Copy(all, c.all())
-	c.byName.Store(&all)
-	return nil
+	return s.register(name, func(signature engine.Signature) error { return d.functions.AddScalar(signature, compute) })
 }
 
 // A goSignature gathers the SQL types of a Go function.
@@ -158,10 +122,21 @@ func (s *goSignature) typeOf(t reflect.Type) column.Type {
 	return of
 }
 
-func (s *goSignature) seesNulls() bool { return s.nullable != 0 }
+// register calls add, unless one of the Go types has no SQL type.
+func (s *goSignature) register(name string, add func(engine.Signature) error) error {
+	name = strings.ToLower(name)
+	err := s.err
+	if err == nil {
+		err = add(engine.Signature{Name: name, Params: s.params, Result: s.result, SeesNulls: s.nullable != 0})
+	}
+	if err != nil {
+		return fmt.Errorf("cannot register %q: %w", name, err)
+	}
+	return nil
+}
 
 // skippingNulls gives NULL where a parameter that cannot hold NULL would get one.
-func (s *goSignature) skippingNulls(compute function.RowFunc) function.RowFunc {
+func (s *goSignature) skippingNulls(compute rowFunc) rowFunc {
 	return func(out *column.Vector, args []*column.Vector, row int) error {
 		for i, v := range args {
 			if s.nullable>>i&1 == 0 && v.IsNull(row) {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cairn/cairn/db"
 	"github.com/cairn/cairn/internal/sqlgen"
-	"github.com/cairn/cairn/query/optimize"
+	"github.com/cairn/cairn/query/engine"
 )
 
 var (
@@ -19,14 +19,14 @@ var (
 
 // A variant is one way to run queries.
 type variant struct {
-	options   db.Options
-	optimizer optimize.Options
+	options  db.Options
+	switches engine.Switches
 }
 
-var usual = variant{db.Options{Threads: 3}, optimize.Options{Check: true}}
+var usual = variant{db.Options{Threads: 3}, engine.Switches{Check: true}}
 
 func TestOptimizerChangesNoAnswer(t *testing.T) {
-	compareVariant(t, variant{db.Options{Threads: 1}, optimize.Options{Minimal: true, Check: true}}, 5, 80, 200)
+	compareVariant(t, variant{db.Options{Threads: 1}, engine.Switches{Minimal: true, Check: true}}, 5, 80, 200)
 }
 
 func TestWorkersChangeNoAnswer(t *testing.T) {
@@ -79,7 +79,7 @@ func (v variant) load(t *testing.T, script []sqlgen.Statement) *db.Conn {
 		conn.Close()
 		closeChecked(t, store)
 	})
-	conn.SetOptimizer(v.optimizer)
+	conn.SetSwitches(v.switches)
 	for _, statement := range script {
 		if _, err := conn.Exec(t.Context(), statement.SQL); err != nil {
 			t.Fatalf("%v\n%s", err, statement.SQL)

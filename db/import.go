@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // Imported is the outcome of an Import.
@@ -29,7 +29,7 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 		return Imported{}, err
 	}
 	t.importing = true
-	rows, err := s.runOne(ctx, &statement{kind: writes, transfer: t, build: func(j *job, catalog column.Catalog) (ast.Statement, error) {
+	rows, err := s.runOne(ctx, &statement{transfer: t, build: func(j *job, catalog column.Catalog) (*engine.Statement, error) {
 		spec := t.spec
 		if existing, exists := catalog.Table(table); exists {
 			spec.Target, spec.Load = existing.Schema(), column.NewLoad(existing.Def(), true, options != nil && options.Upsert)
@@ -47,7 +47,7 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 }
 
 // load creates or widens the table, within the statement, and returns the insertion of the rows.
-func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table string, source column.Source) (ast.Statement, error) {
+func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table string, source column.Source) (*engine.Statement, error) {
 	if o == nil {
 		o = new(FileOptions)
 	}
@@ -82,11 +82,7 @@ func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table st
 			return nil, err
 		}
 	}
-	var onConflict *ast.OnConflict
-	if o.Upsert {
-		onConflict = &ast.OnConflict{Action: ast.DoReplace}
-	}
-	return insertion(table, &ast.Source{Source: source}, onConflict), nil
+	return engine.Insert(table, source, o.Upsert), nil
 }
 
 // newColumns defines the fields that a table lacks.

@@ -9,22 +9,22 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // Insert adds structs, or pointers to them, to a table, all or none. Fields find their columns as in Collect,
 // and each value is stored exactly, or rounded to what its column declares, or refused. Columns that have no field,
 // or one tagged `identity`, take their defaults.
 func Insert[T any](ctx context.Context, into Querier, table string, items []T) error {
-	return insertStructs(ctx, into.base(), table, items, nil)
+	return insertStructs(ctx, into.base(), table, items, false)
 }
 
 // Upsert is Insert, but a struct whose key exists replaces the values of that row.
 func Upsert[T any](ctx context.Context, into Querier, table string, items []T) error {
-	return insertStructs(ctx, into.base(), table, items, &ast.OnConflict{Action: ast.DoReplace})
+	return insertStructs(ctx, into.base(), table, items, true)
 }
 
-func insertStructs[T any](ctx context.Context, s *scope, name string, items []T, onConflict *ast.OnConflict) error {
+func insertStructs[T any](ctx context.Context, s *scope, name string, items []T, upsert bool) error {
 	record, indirect := recordOf[T]()
 	fields, err := taggedFields(record)
 	if err != nil {
@@ -42,7 +42,7 @@ func insertStructs[T any](ctx context.Context, s *scope, name string, items []T,
 			columns[i].values = records.from(0, field.Offset)
 		}
 	}
-	return s.insert(ctx, name, goRows{record, len(items), columns}, onConflict)
+	return s.insert(ctx, name, goRows{record, len(items), columns}, upsert)
 }
 
 // copyRecords lays the structs that some pointers point at side by side.
@@ -57,24 +57,16 @@ func copyRecords(record reflect.Type, pointers reflect.Value) (strided, error) {
 	return elementsOf(copies), nil
 }
 
-func (s *scope) insert(ctx context.Context, name string, rows goRows, onConflict *ast.OnConflict) error {
-	if onConflict == nil {
+func (s *scope) insert(ctx context.Context, name string, rows goRows, upsert bool) error {
+	if !upsert {
 		rows.columns = slices.DeleteFunc(rows.columns, func(c goSlice) bool { return c.has("identity") })
 	}
-	return s.write(ctx, func(j *job, catalog column.Catalog) (ast.Statement, error) {
+	return s.write(ctx, func(j *job, catalog column.Catalog) (*engine.Statement, error) {
 		table, ok := catalog.Table(name)
 		if !ok {
 			return nil, fmt.Errorf("there is no table %s", column.QuoteName(name))
 		}
-		source, err := rows.source(j.ctx, table.Schema(), convert.Rule{Zone: j.env.Settings.Zone, FromGo: true}, j.env.Threads)
-		return insertion(name, &ast.Source{Source: source}, onConflict), err
+		source, err := rows.source(j.ctx, table.Schema(), convert.Rule{Zone: j.Settings.Zone, FromGo: true}, j.Threads)
+		return engine.Insert(name, source, upsert), err
 	})
-}
-
-func selectAll(from ast.TableRef) *ast.Query {
-	return &ast.Query{Body: &ast.Select{Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.TableRef{from}}}
-}
-
-func insertion(table string, from ast.TableRef, onConflict *ast.OnConflict) *ast.Insert {
-	return &ast.Insert{Table: &ast.Table{ObjectName: ast.ObjectName{Name: table}}, ByName: true, Rows: selectAll(from), OnConflict: onConflict}
 }

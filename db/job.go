@@ -9,9 +9,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/query/exec"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -25,10 +23,10 @@ const (
 // A job is one execution of a statement, with its retries.
 type job struct {
 	operation
+	engine.Execution
 	conn      *Conn
 	statement *statement
 	mode      resultMode
-	env       exec.Env
 	files     *importexport.Opener // made when the statement is first bound
 	within    *txn.Tx              // the connection's transaction, if it has one
 	snapshot  *txn.Tx              // the job's own, if it reads outside a transaction
@@ -54,15 +52,14 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	if err := c.db.start(ctx, &j.operation); err != nil {
 		return nil, err
 	}
-	j.env.Settings, j.env.Params, j.env.Now = c.settings.Settings, params, time.Now()
-	j.env.Memory, j.env.Threads = c.db.queries.Child(), cmp.Or(c.settings.threads, c.options.Threads)
-	j.env.Context, j.env.MaxRounds = j.ctx, c.maxRounds
-	j.env.Spill, j.env.Memos = &c.db.spill, j.env.Memory.Child()
-	j.env.Results = &function.Budget{Account: j.env.Memory, Workers: j.env.Threads}
+	j.Settings, j.Params, j.Now = c.settings.Settings, params, time.Now()
+	j.Memory, j.Threads, j.Spill = c.db.queries.Child(), cmp.Or(c.settings.threads, c.options.Threads), &c.db.spill
+	j.Functions, j.Switches = &c.db.functions, c.switches
 	if c.current != nil {
-		j.within, j.env.Now = c.current.inner, c.current.began
+		j.within, j.Now = c.current.inner, c.current.began
 	}
-	j.rows.zone, j.rows.report = c.settings.Zone, &j.report
+	j.Start(j.ctx)
+	j.rows.zone, j.rows.report, j.rows.threads = c.settings.Zone, &j.report, c.options.Threads
 	err := j.begin()
 	if j.rows.stream != nil {
 		j.rows.await()
@@ -82,10 +79,10 @@ func (j *job) begin() (err error) {
 		}
 	}()
 	defer resource.Recover(&err)
-	switch j.statement.kind {
-	case controls:
+	switch j.statement.effect() {
+	case engine.Controls:
 		return j.control()
-	case writes:
+	case engine.Writes:
 		return j.write()
 	}
 	return j.read()
@@ -94,7 +91,7 @@ func (j *job) begin() (err error) {
 func (j *job) end(err *error) {
 	defer j.conn.db.finish(&j.operation, err)
 	defer resource.Recover(err)
-	j.env.Memory.Close()
+	j.Memory.Close()
 	if j.snapshot != nil {
 		j.snapshot.Rollback()
 	}
@@ -155,13 +152,13 @@ func (j *job) keep(b *column.Batch) error {
 	}
 	b = b.Clone(nil)
 	j.rows.ready = append(j.rows.ready, b)
-	j.env.Memory.Charge(heapBytes(b))
-	return j.env.Memory.Err()
+	j.Memory.Charge(heapBytes(b))
+	return j.Memory.Err()
 }
 
 var errManyRows = errors.New("the result is longer than it was before")
 
-// read spares a kept plan with short results the goroutine of a stream, which would cost as much as
+// read spares a cached plan with short results the goroutine of a stream, which would cost as much as
 // a lookup. The first time that its result is long, it starts again as a stream, and stays one.
 func (j *job) read() error {
 	tx, err := j.reader()
@@ -190,7 +187,7 @@ func (j *job) keepFew(b *column.Batch) error {
 }
 
 func (j *job) startStream(tx *txn.Tx) {
-	s := newStream(j.cancel, j.env.Memory)
+	s := newStream(j.cancel, j.Memory)
 	j.streaming, j.rows.ready, j.rows.stream = true, nil, s
 	if j.conn.current != nil {
 		j.conn.current.watch(s)
@@ -206,7 +203,7 @@ func (j *job) startStream(tx *txn.Tx) {
 				return s.send(j.ctx, b)
 			})
 		})
-		if err == nil && sent <= column.BatchRows && j.statement.keptPlans() != nil {
+		if err == nil && sent <= column.BatchRows && j.statement.HasCachedPlan() {
 			j.statement.fewRows.Store(true)
 		}
 		return err
@@ -228,22 +225,16 @@ func (j *job) widening(attempt func() error) (err error) {
 
 // run plans the statement and runs it once.
 func (j *job) run(tx *txn.Tx, emit func(*column.Batch) error) error {
-	j.env.Catalog = tx
-	bound, err := j.plan(tx)
+	p, err := j.plan(tx)
 	if err != nil {
 		return err
 	}
-	j.rows.schema = bound.schema
+	j.rows.schema = p.Schema
 	if !j.streaming {
 		j.rows.ready = nil
-		j.env.Memory.Close()
+		j.Memory.Close()
 	}
-	if bound.explain != nil {
-		return j.explain(bound.explain, emit)
-	}
-	resource.Occupy()
-	defer resource.Vacate()
-	changed, err := exec.Run(j.ctx, bound.query, &j.env, emit)
+	changed, err := j.Run(p, emit)
 	if !j.emitted {
 		j.rows.changed = changed
 	}
@@ -256,7 +247,8 @@ func (j *job) control() error {
 	if err != nil {
 		return err
 	}
-	bound, err := j.bind(j.binding(tx))
+	j.prepareToBind(tx)
+	bound, err := j.Control(j.statement.Statement)
 	if err != nil {
 		return err
 	}
@@ -265,18 +257,18 @@ func (j *job) control() error {
 	}
 	c := j.conn
 	switch s := bound.(type) {
-	case *plan.Set:
+	case *engine.Set:
 		return c.settings.set(s, c.initial)
-	case *plan.Begin:
+	case *engine.Begin:
 		_, err := c.begin(context.Background(), TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable})
 		return err
-	case *plan.Commit, *plan.Rollback:
+	case *engine.Commit, *engine.Rollback:
 		if c.current == nil {
 			return errNoTx
 		}
-		_, commit := s.(*plan.Commit)
+		_, commit := s.(*engine.Commit)
 		return c.current.end(j.ctx, commit)
-	case *plan.Checkpoint:
+	case *engine.Checkpoint:
 		if err := j.mayWrite(); err != nil {
 			return err
 		}

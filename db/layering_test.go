@@ -15,13 +15,13 @@ import (
 const module = "github.com/cairn/cairn/"
 
 // layers lists the folders from the bottom up. Each may import only those before it.
-var layers = []string{"internal/sqlgen", "internal/invariants", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "column", "internal/timefmt", "internal/convert", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
+var layers = []string{"internal/sqlgen", "internal/invariants", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "column", "internal/columntest", "internal/timefmt", "internal/convert", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
 
 // blind has the lower layers that a layer must not see either.
 var blind = map[string][]string{
 	"query":        {"compress", "dict", "segment", "txn"},
 	"importexport": {"compress", "segment", "txn", "query"},
-	"cmd/cairn":    {"internal/resource", "simd", "bitmap", "compress", "dict", "segment", "txn", "importexport", "query/exec", "query/plan"},
+	"cmd/cairn":    {"internal/resource", "simd", "bitmap", "compress", "dict", "segment", "txn", "importexport", "query/internal"},
 }
 
 // onlyImporter has the one folder that may import a library. "nowhere" is no folder.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // series joins the numbers below n, each put into a format.
@@ -76,7 +77,7 @@ func TestLimits(t *testing.T) {
 func TestRecursionLimit(t *testing.T) {
 	conn := open(t, "SELECT 1").Conn()
 	defer conn.Close()
-	conn.SetMaxRounds(100)
+	conn.SetSwitches(engine.Switches{MaxRounds: 100})
 	const counting = "WITH RECURSIVE c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c WHERE i < ?) SELECT max(i) FROM c"
 	wantRows(t, conn, "100", counting, 100)
 	_, err := conn.Exec(t.Context(), counting, 101)

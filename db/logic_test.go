@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 // TestLogic runs the public sqllogictest files as the engine "postgresql".

@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // A Stmt is SQL that is run many times. It keeps its plans, and makes new ones when the schema, the
@@ -18,14 +17,14 @@ type Stmt struct {
 // Prepare parses one or more statements. Unknown names are found when they run.
 func (s *scope) Prepare(sql string) (*Stmt, error) { return s.parse(context.Background(), sql, true) }
 
-func (s *scope) parse(ctx context.Context, sql string, keepPlans bool) (*Stmt, error) {
-	parsed, err := parse.ScriptUntil(ctx, sql)
+func (s *scope) parse(ctx context.Context, sql string, prepared bool) (*Stmt, error) {
+	parsed, err := engine.Parse(ctx, sql, prepared)
 	if err != nil {
 		return nil, err
 	}
 	stmt := &Stmt{scope: s, statements: make([]*statement, len(parsed))}
 	for i := range parsed {
-		stmt.statements[i] = newStatement(parsed[i], keepPlans)
+		stmt.statements[i] = &statement{Statement: parsed[i]}
 	}
 	return stmt, nil
 }
@@ -57,18 +56,17 @@ func (s *Stmt) runWith(ctx context.Context, given []any, mode resultMode) (*Rows
 
 var errNeedsConn = errors.New("a setting, a TEMP table or an open transaction would end with this call: use a Conn to keep it")
 
+// run executes the statements in order on one connection, and returns the rows of the last.
 func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *Rows, err error) {
 	params, err := args.deal(s.statements)
 	if err != nil || len(s.statements) == 0 {
 		return new(Rows), err
 	}
-	last, conn := len(s.statements)-1, s.scope.conn
-	if conn == nil {
-		if setsState(s.statements[last].Node) {
+	last, conn := len(s.statements)-1, s.scope.connection()
+	if s.scope.conn == nil {
+		if s.statements[last].NeedsConnection() {
 			return nil, errNeedsConn
 		}
-		conn = &Conn{options: &s.scope.db.options}
-		conn.scope = scope{db: s.scope.db, conn: conn}
 		if last > 0 {
 			conn.owner = conn.db.store.NewOwner()
 			defer conn.Close()
@@ -85,7 +83,7 @@ func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *
 		if _, err := conn.execute(ctx, s.scope.tx, st, params[i], discardRows); err != nil {
 			return nil, err
 		}
-		if _, begins := st.Node.(*ast.Begin); begins {
+		if st.Begins() {
 			begun = conn.transaction()
 		}
 	}
@@ -98,21 +96,5 @@ func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *
 	if err == nil && s.scope.conn == nil && conn.current != nil {
 		return nil, errNeedsConn
 	}
-	if err == nil {
-		rows.threads = conn.options.Threads
-	}
 	return rows, err
-}
-
-// setsState reports whether a statement's only effect is on its connection.
-func setsState(node ast.Statement) bool {
-	switch node := node.(type) {
-	case *ast.Set, *ast.Begin:
-		return true
-	case *ast.CreateTable:
-		return node.Temporary
-	case *ast.CreateView:
-		return node.Temporary
-	}
-	return false
 }

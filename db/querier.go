@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/sql/parse"
 )
 
 // A Querier runs statements. It is a *DB, a *Conn or a *Tx.
@@ -49,11 +48,7 @@ func (s *scope) Query(ctx context.Context, sql string, args ...any) (*Rows, erro
 
 // Run returns the rows of a frame.
 func (s *scope) Run(ctx context.Context, frame query.Frame) (*Rows, error) {
-	node, err := frame.Syntax()
-	if err != nil {
-		return nil, err
-	}
-	return s.runOne(ctx, newStatement(parse.Statement{Node: node}, false), returnRows)
+	return s.runFrame(ctx, frame, nil)
 }
 
 // Script runs statements one by one, and yields the result of each. What has not been read of one is
@@ -81,12 +76,23 @@ func (r *Rows) yieldTo(yield func(*Rows, error) bool) bool {
 	return yield(r, nil)
 }
 
+// runOne runs a statement that has no parameters.
 func (s *scope) runOne(ctx context.Context, st *statement, mode resultMode) (*Rows, error) {
-	return (&Stmt{scope: s, statements: []*statement{st}}).run(ctx, arguments{}, mode)
+	return s.connection().execute(ctx, s.tx, st, nil, mode)
+}
+
+// connection returns the scope's, or else one that has no TEMP tables and needs no closing.
+func (s *scope) connection() *Conn {
+	if s.conn != nil {
+		return s.conn
+	}
+	conn := &Conn{options: &s.db.options}
+	conn.scope = scope{db: s.db, conn: conn}
+	return conn
 }
 
 // write runs a statement that is made anew for each attempt, from what the transaction sees.
 func (s *scope) write(ctx context.Context, build builder) error {
-	_, err := s.runOne(ctx, &statement{kind: writes, build: build}, discardRows)
+	_, err := s.runOne(ctx, &statement{build: build}, discardRows)
 	return err
 }

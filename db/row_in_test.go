@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/query/optimize"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // With the minimal optimizer, IN tests every pair of rows.
@@ -29,9 +29,9 @@ func TestRowInMatchesTestingEveryPair(t *testing.T) {
 		store := open(t, `CREATE TABLE l (id INT, a INT, b BIGINT, s TEXT, g INT); CREATE TABLE r AS FROM l;
 			INSERT INTO l VALUES `+rows(80, nullsIn[0])+`; INSERT INTO r VALUES `+rows(9, nullsIn[1]))
 		plain := store.Conn()
-		plain.SetOptimizer(optimize.Options{Minimal: true})
+		plain.SetSwitches(engine.Switches{Minimal: true})
 		full := store.Conn()
-		full.SetOptimizer(optimize.Options{Check: true})
+		full.SetSwitches(engine.Switches{Check: true})
 		for _, test := range []string{
 			"(a, b) IN (SELECT b, a FROM r)",
 			"(a, b, s) NOT IN (SELECT a, b, s FROM r)",

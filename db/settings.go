@@ -9,13 +9,12 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/plan"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // settings are what SET changes. The zero value has the defaults.
 type settings struct {
-	function.Settings
+	engine.Settings
 	threads int // zero for the database's
 }
 
@@ -33,7 +32,7 @@ var knownSettings = map[string]setting{
 
 func settingNames() string { return strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ") }
 
-func (s *settings) set(change *plan.Set, initial map[string]string) error {
+func (s *settings) set(change *engine.Set, initial map[string]string) error {
 	known, ok := knownSettings[change.Name]
 	switch {
 	case change.Name == "memory_limit":

@@ -67,10 +67,10 @@ func (s *stream) ended() bool {
 	}
 }
 
-// heapBytes is the charge for a batch on the Go heap, where bytes count double.
+// heapBytes is the charge for a batch on the Go heap.
 func heapBytes(b *column.Batch) (bytes int64) {
 	for _, v := range b.Columns {
-		bytes += 2 * int64(v.Footprint())
+		bytes += resource.HeapCost(v.Footprint())
 	}
 	return bytes
 }

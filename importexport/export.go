@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/importexport/csv"
+	"github.com/cairn/cairn/importexport/internal/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/convert"
 )

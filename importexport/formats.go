@@ -8,9 +8,9 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/arrow"
-	"github.com/cairn/cairn/importexport/csv"
+	"github.com/cairn/cairn/importexport/internal/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/importexport/json"
+	"github.com/cairn/cairn/importexport/internal/json"
 	"github.com/cairn/cairn/importexport/parquet"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/importexport"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 var partitioned = column.Schema{{Name: "city", Type: column.Varchar}, {Name: "n", Type: column.BigInt}, {Name: "year", Type: column.BigInt}}

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 func TestUnionWidensTypes(t *testing.T) {

@@ -3,7 +3,7 @@ package query
 import (
 	"fmt"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // Count is the number of rows.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/function/aggregate"
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/bind"
+	"github.com/cairn/cairn/query/internal/function/aggregate"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/bind"
 )
 
 // An Expr describes a value for each row. Wherever a method takes an operand of type any, that is

@@ -22,8 +22,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	"github.com/cairn/cairn/query/engine"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/parse"
 )
 
 // A Frame describes rows. It holds no data and does no work until it is run.
@@ -80,12 +81,12 @@ func (f Frame) Err() error {
 	return f.err
 }
 
-// Syntax returns the frame as a statement. It serves package db.
-func (f Frame) Syntax() (ast.Statement, error) {
+// Statement returns the frame as the engine takes it. It serves package db.
+func (f Frame) Statement() (*engine.Statement, error) {
 	if err := f.Err(); err != nil {
 		return nil, err
 	}
-	return &f.query, nil
+	return engine.OfTree(&f.query), nil
 }
 
 // As names the frame, for Col("name.column").

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // Groups is a frame whose rows have been grouped. Agg makes a frame of it again.

@@ -3,7 +3,7 @@ package query
 import (
 	"errors"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // A JoinCondition says which rows of two frames match. It is the result of On, Using or Natural,

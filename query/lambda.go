@@ -3,7 +3,7 @@ package query
 import (
 	"strings"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // ListTransform is the list of body's values for the elements. params names an element, and perhaps its position

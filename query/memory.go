@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/function"
+	"github.com/cairn/cairn/query/internal/function"
 )
 
 // A Series is a named column of values, for FromColumns.

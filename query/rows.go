@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // Filter keeps the rows for which the condition is true. It may use window functions.

@@ -3,7 +3,7 @@ package query
 import (
 	"slices"
 
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // Union gives the distinct rows of both frames, whose columns match by position.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // Table reads a table or view.

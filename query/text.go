@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/parse"
 )
 
 // SQL has the rows of a query in SQL text. The arguments fill its ? or $1 parameters in order,

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/function/aggregate"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/function/aggregate"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
 // A Window says which rows a window function sees, and in what order. The zero Window is all rows.

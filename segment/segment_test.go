@@ -11,8 +11,8 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 // testGroup is a row group in memory that counts its loads.

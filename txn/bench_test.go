@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 )
 

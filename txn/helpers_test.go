@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 var ctx = context.Background()

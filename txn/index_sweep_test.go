@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 func TestSweepFindsWhatProbesDo(t *testing.T) {

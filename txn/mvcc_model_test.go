@@ -12,7 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 )
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
 )

@@ -17,8 +17,7 @@ import (
 
 	"github.com/cairn/cairn/bench/internal/calls"
 	_ "github.com/cairn/cairn/db"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/function/aggregate"
+	sqlengine "github.com/cairn/cairn/query/engine"
 )
 
 var (
@@ -36,9 +35,9 @@ const (
 
 func TestEveryFunctionIsCalled(t *testing.T) {
 	all := calls.All()
-	for _, doc := range append(function.Docs(), aggregate.Docs()...) {
-		if !slices.ContainsFunc(all, func(f calls.Function) bool { return f.Name == doc.Names[0] }) {
-			t.Errorf("calls.txt lacks %s", doc.Names[0])
+	for _, names := range sqlengine.BuiltIns() {
+		if !slices.ContainsFunc(all, func(f calls.Function) bool { return f.Name == names[0] }) {
+			t.Errorf("calls.txt lacks %s", names[0])
 		}
 	}
 }
@@ -58,7 +57,7 @@ func TestAgainstDuckDB(t *testing.T) {
 	for _, f := range calls.All() {
 		t.Run(f.Name, func(t *testing.T) {
 			for _, call := range f.Calls {
-				if c.sameType(t, call); aggregate.Exists(f.Name) {
+				if c.sameType(t, call); sqlengine.IsAggregate(f.Name) {
 					c.aggregate(t, call)
 				} else {
 					c.scalar(t, call)

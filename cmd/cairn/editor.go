@@ -10,8 +10,7 @@ import (
 	"github.com/reeflective/readline"
 
 	"github.com/cairn/cairn/column/texttable"
-	"github.com/cairn/cairn/query/sql/ast"
-	"github.com/cairn/cairn/query/sql/parse"
+	"github.com/cairn/cairn/query/engine"
 )
 
 var editorSettings = map[string]bool{
@@ -32,7 +31,7 @@ func newEditor(inTransaction func() bool, names func() []string) editor {
 		}
 		return "cairn> "
 	})
-	e.AcceptMultiline = func(text []rune) bool { return meaningOf(string(text)) != isSQL || parse.Complete(string(text)) }
+	e.AcceptMultiline = func(text []rune) bool { return meaningOf(string(text)) != isSQL || engine.Complete(string(text)) }
 	e.Completer = func(text []rune, cursor int) readline.Completions {
 		word, offers := complete(string(text[:cursor]), names())
 		completions := readline.CompleteValues(offers...)
@@ -76,7 +75,7 @@ func complete(text string, names []string) (word string, offers []string) {
 	word = text[len(strings.TrimRightFunc(text, func(c rune) bool { return c == '_' || unicode.IsLetter(c) || unicode.IsDigit(c) })):]
 	for _, name := range names {
 		if strings.HasPrefix(strings.ToLower(name), strings.ToLower(word)) && texttable.Escape(name) == name {
-			offers = append(offers, ast.QuoteName(name))
+			offers = append(offers, engine.QuoteName(name))
 		}
 	}
 	return word, offers

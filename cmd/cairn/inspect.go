@@ -9,7 +9,7 @@ import (
 
 	"github.com/cairn/cairn/db"
 	q "github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/sql/ast"
+	"github.com/cairn/cairn/query/engine"
 )
 
 func (a *app) inspectCommand() *cobra.Command {
@@ -48,7 +48,7 @@ func (a *app) inspectCommand() *cobra.Command {
 }
 
 func describeFile(ctx context.Context, store *db.DB, path string) (*db.Rows, error) {
-	return store.Query(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+ast.QuoteString(path)+")")
+	return store.Query(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+engine.QuoteString(path)+")")
 }
 
 // columnSizes has a row for each column of the table $table.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/columntest"
 	q "github.com/cairn/cairn/query"
 )
 

@@ -16,8 +16,8 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 // loaded shows a file as it is read for a table with a column of that name and type, or for none.

@@ -9,8 +9,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 type table = [][]column.Value

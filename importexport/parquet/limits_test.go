@@ -11,7 +11,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 )
 
 func skipIfShort(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/column/columntest"
+	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 )
 

@@ -1,5 +1,4 @@
 // Package resource holds what all work draws on: memory accounts, pooled buffers, workers and spill files.
-// It is not for users.
 package resource
 
 import (

@@ -1,6 +1,6 @@
 // Package sqlgen makes random databases and queries as SQL text, and compares the answers that two
 // engines give. Every query has one right answer: whatever depends on the order of rows is ordered
-// by all columns, and floats whose sums depend on that order are only ever shown. It is not for users.
+// by all columns, and floats whose sums depend on that order are only ever shown.
 package sqlgen
 
 import (

@@ -1,5 +1,5 @@
 // Package chunk cuts text files into runs of whole records, which workers parse in parallel, and
-// writes such runs in order. It is not for users.
+// writes such runs in order.
 package chunk
 
 import (

@@ -1,5 +1,5 @@
 // Package format is the contract between package importexport, which finds, opens and replaces
-// files, and the packages that each know one file format. It is not for users.
+// files, and the packages that each know one file format.
 package format
 
 import (

@@ -1,5 +1,5 @@
 // Package spell knows the ways in which text files spell numbers and dates: it gathers evidence from
-// the values of a column, concludes on a type, and reads and writes the spellings. It is not for users.
+// the values of a column, concludes on a type, and reads and writes the spellings.
 package spell
 
 import (

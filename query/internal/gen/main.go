@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/function/aggregate"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/function/aggregate"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/function"
-	"github.com/cairn/cairn/query/function/aggregate"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/function/aggregate"
 )
 
 const queryFolder = "../.."

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/parse"
+)
+
+// This file builds the statements behind the Go API as syntax trees, so that no name or value passes through SQL text.
+
+// Explain returns the statement that shows the plan of a query and, with analyze, runs it.
+func Explain(query *Statement, analyze bool) *Statement {
+	return OfTree(&ast.Explain{Analyze: analyze, Statement: query.parsed.Node})
+}
+
+// WithoutRows returns a frame's query with LIMIT 0.
+func WithoutRows(frame *Statement) *Statement {
+	limited := *frame.parsed.Node.(*ast.Query)
+	limited.Limit = &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, 0)}}
+	return OfTree(&limited)
+}
+
+// CopyTo returns the statement that writes the rows of a frame to a file.
+func CopyTo(frame *Statement, path string, options map[string]column.Value) *Statement {
+	copyTo := &ast.CopyTo{Query: frame.parsed.Node.(*ast.Query), Path: &ast.Constant{Value: column.NewText(column.Varchar, path)}}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		copyTo.Options = append(copyTo.Options, ast.Option{Name: ast.Ident{Name: name}, Value: &ast.Constant{Value: options[name]}})
+	}
+	return OfTree(copyTo)
+}
+
+// Insert returns the statement that adds some rows to a table by column name. With upsert, a row whose key exists replaces the old values.
+func Insert(table string, rows column.Source, upsert bool) *Statement {
+	all := &ast.Select{Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.TableRef{&ast.Source{Source: rows}}}
+	insert := &ast.Insert{Table: &ast.Table{ObjectName: ast.ObjectName{Name: table}}, ByName: true, Rows: &ast.Query{Body: all}}
+	if upsert {
+		insert.OnConflict = &ast.OnConflict{Action: ast.DoReplace}
+	}
+	return OfTree(insert)
+}
+
+// A ColumnSpec is one column of CreateTable.
+type ColumnSpec struct {
+	Name string
+	// Spelled, if not nil, names the type in SQL. Otherwise it is Type, which has no DECIMAL in it.
+	Spelled *string
+	Type    column.Type
+
+	NotNull, Identity, Unique bool
+	// InKey and InOrder make it part of the primary key, and of the order in which rows are stored.
+	InKey, InOrder       bool
+	Dictionary, Encoding string
+}
+
+// CreateTable returns the statement that creates a table unless it exists.
+func CreateTable(table string, columns []ColumnSpec) (*Statement, error) {
+	create := &ast.CreateTable{Creation: ast.Creation{Name: ast.ObjectName{Name: table}, IfNotExists: true}}
+	key := &ast.Constraint{Kind: ast.PrimaryKey}
+	for _, c := range columns {
+		def, err := c.definition()
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", column.QuoteName(c.Name), err)
+		}
+		create.Columns = append(create.Columns, def)
+		if c.InKey {
+			key.Columns = append(key.Columns, def.Name)
+		}
+		if c.InOrder {
+			create.OrderBy = append(create.OrderBy, ast.OrderItem{Expr: &ast.ColumnRef{Name: c.Name}})
+		}
+	}
+	if key.Columns != nil {
+		create.Constraints = []*ast.Constraint{key}
+	}
+	return OfTree(create), nil
+}
+
+func (c ColumnSpec) definition() (def *ast.ColumnDef, err error) {
+	def = &ast.ColumnDef{
+		Name: ast.Ident{Name: c.Name}, Type: typeName(c.Type), NotNull: c.NotNull, Identity: c.Identity,
+		Dictionary: ast.Ident{Name: c.Dictionary}, Encoding: ast.Ident{Name: c.Encoding},
+	}
+	if c.Unique {
+		def.Constraints = []*ast.Constraint{{Kind: ast.Unique}}
+	}
+	if c.Spelled != nil {
+		def.Type, err = parse.Type(*c.Spelled)
+	}
+	return def, err
+}
+
+func typeName(t column.Type) *ast.TypeName {
+	name := &ast.TypeName{Name: t.Kind.String()}
+	children := t.Children()
+	if t.Kind == column.KindMap {
+		children = t.Element().Children()
+	}
+	for _, child := range children {
+		if t.Kind != column.KindStruct {
+			child.Name = ""
+		}
+		name.Children = append(name.Children, ast.TypeField{Name: child.Name, Type: typeName(child.Type)})
+	}
+	return name
+}

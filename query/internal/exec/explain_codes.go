@@ -1,0 +1,57 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// codesNote names the shared dictionaries on whose codes a join compares its keys.
+func codesNote(node plan.Node, catalog column.Catalog) string {
+	join, ok := node.(*plan.Join)
+	if !ok || catalog == nil {
+		return ""
+	}
+	var names []string
+	for _, key := range join.Keys {
+		name := sharedDictionary(join.Left, key.Left, catalog)
+		if name != "" && strings.EqualFold(name, sharedDictionary(join.Right, key.Right, catalog)) {
+			names = append(names, column.QuoteName(name))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "on codes of dictionary " + strings.Join(slices.Compact(names), ", ")
+}
+
+// sharedDictionary returns the dictionary of the table's column that e is, perhaps under another name.
+func sharedDictionary(root plan.Node, e expr.Expr, catalog column.Catalog) (name string) {
+	c, ok := e.(*expr.Column)
+	if !ok {
+		return ""
+	}
+	follow := func(input plan.Node, outputs []plan.Output) {
+		if i := slices.IndexFunc(outputs, func(o plan.Output) bool { return o.Column.ID == c.ID }); i >= 0 && name == "" {
+			name = sharedDictionary(input, outputs[i].Expr, catalog)
+		}
+	}
+	plan.Walk(root, func(node plan.Node) {
+		switch n := node.(type) {
+		case *plan.Map:
+			follow(n.Input, n.Outputs)
+		case *plan.Reduce:
+			follow(n.Input, n.Keys)
+		case *plan.Read:
+			if i := indexOf(n.Out, c.ID); i >= 0 && n.Source == nil && n.Fields[i] != column.RowID {
+				if table, ok := catalog.Table(n.Name); ok && n.Fields[i] < len(table.Def().Columns) {
+					name = table.Def().Columns[n.Fields[i]].Dictionary
+				}
+			}
+		}
+	})
+	return name
+}

@@ -1,0 +1,119 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// A sideFilter is a test on one column that an operator above offers to the scans beneath it: the
+// keys of a join, or the worst row of a top-N. Rows that fail it would be dropped anyway.
+type sideFilter struct {
+	id expr.ColumnID
+	// filter has no Columns yet.
+	filter column.Filter
+}
+
+// redirect returns the filters on columns that `from` maps to an input's.
+func redirect(filters []sideFilter, from func(expr.ColumnID) *expr.Column) (redirected []sideFilter) {
+	for _, f := range filters {
+		if c := from(f.id); c != nil {
+			redirected = append(redirected, sideFilter{c.ID, f.filter})
+		}
+	}
+	return redirected
+}
+
+// among maps the ids of some columns to themselves.
+func among(columns []*expr.Column) func(expr.ColumnID) *expr.Column {
+	return func(id expr.ColumnID) *expr.Column {
+		if i := indexOf(columns, id); i >= 0 {
+			return columns[i]
+		}
+		return nil
+	}
+}
+
+// filters makes one filter of each term, but joins those that give exact ranges of one column.
+func (s *scanner) filters(terms []expr.Expr) []column.Filter {
+	var filters []column.Filter
+	var tests [][]expr.Expr
+	for _, term := range terms {
+		f := column.Filter{Columns: s.fieldsOf(columnsIn(term)), Part: textPartOf(term)}
+		if c, domain, exact := expr.DomainOf(term); c != nil && len(f.Columns) == 1 {
+			f.Domain, f.Exact = domain, exact
+		} else if len(f.Columns) == 1 && propagatesNull(term) {
+			f.Domain = new(column.Domain) // all but NULL
+		}
+		same := slices.IndexFunc(filters, func(g column.Filter) bool { return f.Exact && g.Exact && f.Columns[0] == g.Columns[0] })
+		if same >= 0 {
+			filters[same].Domain, tests[same] = expr.Intersect(filters[same].Domain, f.Domain), append(tests[same], term)
+			filters[same].Part = nil
+			continue
+		}
+		filters, tests = append(filters, f), append(tests, []expr.Expr{term})
+	}
+	for i := range filters {
+		filters[i].NewMatcher = func() (column.Matcher, error) {
+			return expr.CompileMatcher(expr.And(tests[i]...), columnsIn(tests[i][0]), &s.x.Env.Env)
+		}
+	}
+	return filters
+}
+
+// propagatesNull reports whether e is NULL whenever a column that it reads is.
+func propagatesNull(e expr.Expr) bool {
+	return !expr.Contains(e, func(e expr.Expr) bool {
+		switch e := e.(type) {
+		case *expr.Column, *expr.Literal:
+			return false
+		case *expr.Call:
+			return e.Func.SeesNulls
+		}
+		return true
+	})
+}
+
+// splitForScan tells the terms that a scan can apply from the rest.
+func splitForScan(read *plan.Read, terms []expr.Expr) (pushed, rest []expr.Expr) {
+	rowID := slices.Index(read.Fields, column.RowID)
+	for _, term := range terms {
+		columns := columnsIn(term)
+		if len(columns) == 0 || expr.Fallible(term) || expr.Volatile(term) || rowID >= 0 && indexOf(columns, read.Out[rowID].ID) >= 0 {
+			rest = append(rest, term)
+		} else {
+			pushed = append(pushed, term)
+		}
+	}
+	return pushed, rest
+}
+
+// textPartOf returns the part of a string column that a bound predicate looks for, or nil.
+func textPartOf(e expr.Expr) *column.TextPart {
+	call, ok := e.(*expr.Call)
+	if !ok || len(call.Args) == 0 {
+		return nil
+	}
+	if call.Func.Op == function.OpNot {
+		part := textPartOf(call.Args[0])
+		if part != nil {
+			part.Negated = !part.Negated
+		}
+		return part
+	}
+	if _, ok := call.Args[0].(*expr.Column); !ok {
+		return nil
+	}
+	var others []column.Value
+	for _, arg := range call.Args[1:] {
+		literal, ok := arg.(*expr.Literal)
+		if !ok {
+			return nil
+		}
+		others = append(others, literal.Value)
+	}
+	return call.Func.Part(others)
+}

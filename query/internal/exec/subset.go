@@ -1,0 +1,137 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+func (x *execution) compileSubset(n *plan.Subset) (*operator, error) {
+	if n.Kind == plan.SampleFraction {
+		return x.compileFraction(n)
+	}
+	count, err := x.rowCount(n.Count, "LIMIT", noLimit)
+	if err != nil {
+		return nil, err
+	}
+	offset, err := x.rowCount(n.Offset, "OFFSET", 0)
+	if err != nil {
+		return nil, err
+	}
+	var input *operator
+	if sort, ok := n.Input.(*plan.Sort); ok && n.Kind == plan.Head {
+		input, err = x.compileSort(sort, offset+min(count, noLimit-offset))
+		input = x.Profile.observe(sort, input)
+	} else {
+		input, err = x.compile(n.Input)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case n.Kind == plan.Head || count == 0:
+		return x.head(input, offset, count), nil
+	case n.Kind == plan.Tail:
+		return x.tail(input, count), nil
+	}
+	seed, err := x.seed(n.Seed)
+	labelled, label := x.label(input, func() func() int64 { return rand.New(rand.NewPCG(seed, 0)).Int64 })
+	return x.sort(labelled, input.columns, []plan.SortKey{{Expr: label}}, count), err
+}
+
+func (x *execution) optional(e expr.Expr) (column.Value, error) {
+	if e == nil {
+		return column.Value{}, nil
+	}
+	return expr.Constant(e, &x.Env.Env)
+}
+
+func (x *execution) rowCount(e expr.Expr, clause string, absent int64) (int64, error) {
+	value, err := x.optional(e)
+	switch {
+	case err != nil || value.IsNull():
+		return absent, err
+	case value.Int() < 0:
+		return 0, fmt.Errorf("%s cannot be negative, but is %d", clause, value.Int())
+	}
+	return value.Int(), nil
+}
+
+func (x *execution) seed(e expr.Expr) (uint64, error) {
+	value, err := x.optional(e)
+	if value.IsNull() {
+		return rand.Uint64(), err
+	}
+	return uint64(value.Int()), nil
+}
+
+func (x *execution) head(input *operator, offset, count int64) *operator {
+	produce := func(ctx context.Context, next push) error {
+		if count == 0 {
+			return nil
+		}
+		enough := errors.New("enough rows") // of this operator and no other
+		skip, left, out := offset, count, new(column.Batch)
+		err := x.inOrder(ctx, input, nil, func(b *column.Batch) error {
+			start := min(skip, int64(b.Len))
+			rows := min(left, int64(b.Len)-start)
+			skip, left = skip-start, left-rows
+			out.Slice(b, int(start), int(start+rows))
+			if err := next(out); err != nil || left > 0 {
+				return err
+			}
+			return enough
+		})
+		if errors.Is(err, enough) {
+			return nil
+		}
+		return err
+	}
+	return &operator{
+		columns: input.columns, rows: min(input.rows, count), stats: input.stats,
+		run: func(ctx context.Context, _ []sideFilter, to *outlet) error { return x.feedSerially(ctx, to, produce) },
+	}
+}
+
+func (x *execution) tail(input *operator, count int64) *operator {
+	numbered, number := x.label(input, func() func() int64 {
+		var last int64
+		return func() int64 { last++; return last }
+	})
+	last := x.sort(numbered, numbered.columns, []plan.SortKey{{Expr: number, Descending: true}}, count)
+	return x.sort(last, input.columns, []plan.SortKey{{Expr: number}}, noLimit)
+}
+
+func (x *execution) compileFraction(n *plan.Subset) (*operator, error) {
+	fraction, err := x.optional(n.Count)
+	if err != nil {
+		return nil, err
+	}
+	if f := fraction.Float(); fraction.IsNull() || !(f >= 0 && f <= 1) {
+		return nil, fmt.Errorf("the share of rows to sample must be from 0 to 1, but is %s", fraction)
+	}
+	seed, err := x.seed(n.Seed)
+	if err != nil {
+		return nil, err
+	}
+	input, err := x.compile(n.Input)
+	if err != nil {
+		return nil, err
+	}
+	return x.serially(input, input.columns, func(_ context.Context, next push) push {
+		random, out, next := rand.New(rand.NewPCG(seed, 0)), new(column.Batch), thinned(next)
+		return func(b *column.Batch) error {
+			out.Len, out.Columns, out.Live = b.Len, b.Columns, out.Live.Cleared(b.Len)
+			for row := range b.Len {
+				if random.Float64() < fraction.Float() {
+					out.Live.Set(row)
+				}
+			}
+			return next(out)
+		}
+	}), nil
+}

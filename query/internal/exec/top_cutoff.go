@@ -1,0 +1,116 @@
+package exec
+
+import (
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+)
+
+// A cutoff is the worst value of a sort key that is still wanted. It is safe for concurrent use.
+type cutoff struct {
+	column.Cutoff
+	x   *execution
+	key sortColumn
+}
+
+func (c *cutoff) filter() column.Filter {
+	return column.Filter{Cutoff: &c.Cutoff, NewMatcher: func() (column.Matcher, error) { return &cutoffMatcher{cutoff: c}, nil }}
+}
+
+// unbeatable reports whether no row of a column sorts before a value.
+func (c *cutoff) unbeatable(value column.Value, stats column.Stats) bool {
+	if value.IsNull() {
+		return c.key.nullsFirst
+	}
+	best := stats.Min
+	if c.key.descending {
+		best = stats.Max
+	}
+	return !best.IsNull() && (stats.NoNulls || !c.key.nullsFirst) && value.Type.Equal(best.Type) && !c.before(best, value)
+}
+
+func (c *cutoff) tighten(worst column.Value) {
+	key := c.key
+	if worst.IsNull() && !key.nullsFirst {
+		return
+	}
+	wanted := &column.Domain{Null: key.nullsFirst, OnlyNull: worst.IsNull(), Max: worst}
+	if key.descending {
+		wanted.Min, wanted.Max = worst, column.Value{}
+	}
+	for {
+		old := c.Domain.Load()
+		if old != nil && !c.before(worst, c.worstIn(old)) || c.Domain.CompareAndSwap(old, wanted) {
+			return
+		}
+	}
+}
+
+func (c *cutoff) worstIn(wanted *column.Domain) column.Value {
+	if c.key.descending {
+		return wanted.Min
+	}
+	return wanted.Max
+}
+
+func (c *cutoff) before(a, b column.Value) bool {
+	key := c.key
+	if a.IsNull() || b.IsNull() {
+		return a.IsNull() != b.IsNull() && a.IsNull() == key.nullsFirst
+	}
+	if key.descending {
+		a, b = b, a
+	}
+	return column.Compare(a, b) < 0
+}
+
+// A cutoffMatcher keeps the rows whose key is not after the cutoff, as that moves.
+type cutoffMatcher struct {
+	*cutoff
+	wanted   *column.Domain
+	compiled column.Matcher
+}
+
+func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
+	if wanted := m.Domain.Load(); wanted != m.wanted {
+		if err := m.compile(b.Columns[0].Type, m.worstIn(wanted)); err != nil {
+			return err
+		}
+		m.wanted = wanted
+	}
+	if m.compiled == nil {
+		return nil
+	}
+	return m.compiled.Match(b, keep)
+}
+
+func (m *cutoffMatcher) compile(t column.Type, worst column.Value) (err error) {
+	key, env, c := m.key, &m.x.Env.Env, &expr.Column{Of: t}
+	var terms []expr.Expr
+	add := func(name string, args ...expr.Expr) {
+		if err == nil {
+			var term expr.Expr
+			term, err = expr.NewCall(name, env.Settings, args...)
+			terms = append(terms, term)
+		}
+	}
+	switch {
+	case worst.IsNull():
+	case key.descending:
+		add(">=", c, &expr.Literal{Value: worst})
+	default:
+		add("<=", c, &expr.Literal{Value: worst})
+	}
+	if key.nullsFirst {
+		add("isnull", c)
+	}
+	if err != nil {
+		return err
+	}
+	test := terms[0]
+	if len(terms) > 1 {
+		test = &expr.Logic{Or: true, Terms: terms}
+	}
+	m.compiled, err = expr.CompileMatcher(test, []*expr.Column{c}, env)
+	return err
+}

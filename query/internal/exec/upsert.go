@@ -1,0 +1,218 @@
+package exec
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/simd"
+)
+
+// An upsert applies ON CONFLICT to the rows of an insert, in order.
+type upsert struct {
+	table column.Table
+	keys  []*conflictKey
+
+	// For DO UPDATE, over the existing row and then the new one.
+	replacement *expr.Program
+	where       column.Matcher
+	// existing has the rows of the table that the next ones conflict with, from replaced on.
+	existing *column.Batch
+	replaced int
+
+	done           int // rows of the insert
+	fresh, scratch bitmap.Mask
+}
+
+// A conflictKey tracks one of the table's keys through the statement.
+type conflictKey struct {
+	index   int
+	columns []int
+	types   []column.Type
+	arena   *resource.Arena
+	repeats *repeats // nil if seen can hold all keys
+	ahead   []int64  // rowIDs for the batches to come
+	seen    *keySet
+	taken   []bool // by group of seen: a row of this statement has the key
+
+	// For the current batch: each row's key, its group, and the row of the table that has it, or -1.
+	values column.Batch
+	groups []uint32
+	rowIDs []int64
+}
+
+func (x *execution) newUpsert(table column.Table, clause *plan.OnConflict) (u *upsert, err error) {
+	u = &upsert{table: table}
+	layout := slices.Concat(clause.Existing, clause.Excluded)
+	if len(clause.Row) > 0 {
+		u.replacement, err = expr.Compile(x.bindAll(clause.Row), layout, &x.Env.Env)
+	}
+	if err == nil && clause.Where != nil {
+		u.where, err = expr.CompileMatcher(x.bind(clause.Where), layout, &x.Env.Env)
+	}
+	for _, index := range clause.Keys {
+		key := &conflictKey{index: index, columns: table.Def().Keys[index].Columns}
+		for _, position := range key.columns {
+			key.types = append(key.types, table.Def().Columns[position].Type)
+		}
+		key.seen, key.arena = x.newKeySet(key.types), resource.NewArena(x.memory)
+		u.keys = append(u.keys, key)
+	}
+	return u, err
+}
+
+func (u *upsert) free() {
+	for _, key := range u.keys {
+		key.seen.free()
+		key.arena.Free()
+	}
+}
+
+// apply takes the next rows of the insert, at most lookupRows of them.
+func (u *upsert) apply(ctx context.Context, rows column.Chunk, next push) error {
+	for _, key := range u.keys {
+		if err := u.lookUp(ctx, key, rows); err != nil {
+			return err
+		}
+	}
+	if err := u.fetchExisting(ctx); err != nil {
+		return err
+	}
+	for _, b := range rows {
+		for _, key := range u.keys {
+			u.locate(key, b)
+		}
+		err := u.findFresh(b)
+		if u.done += b.Len; err == nil && u.replacement != nil {
+			err = u.update(ctx, b, next)
+		}
+		if err == nil {
+			err = next(&column.Batch{Len: b.Len, Columns: b.Columns[:len(u.table.Def().Columns)], Live: u.fresh})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lookUp finds the keys of some rows in the table.
+func (u *upsert) lookUp(ctx context.Context, key *conflictKey, rows column.Chunk) error {
+	values := &key.values
+	if values.Project(rows[0], key.columns); len(rows) > 1 {
+		values = column.NewBatch(len(key.columns))
+		values.Len = rows.Rows()
+		for i, v := range values.Columns {
+			v.Concat(key.types[i], rows.Column(key.columns[i]))
+		}
+	}
+	key.ahead = make([]int64, values.Len)
+	return u.table.Lookup(ctx, key.index, values, key.ahead)
+}
+
+// fetchExisting reads the rows that DO UPDATE is about to replace.
+func (u *upsert) fetchExisting(ctx context.Context) (err error) {
+	if u.replacement == nil {
+		return nil
+	}
+	if ids := slices.DeleteFunc(slices.Clone(u.keys[0].ahead), func(id int64) bool { return id < 0 }); len(ids) > 0 {
+		u.existing, err = u.table.Fetch(ctx, ids, ascending(0, len(u.table.Def().Columns)))
+	}
+	u.replaced = 0
+	return err
+}
+
+// locate finds the batch's keys in the table and in the statement. A key with a NULL is in neither.
+func (u *upsert) locate(key *conflictKey, b *column.Batch) {
+	key.values.Project(b, key.columns)
+	u.fresh = withoutNulls(u.fresh, &u.scratch, key.values.Columns, b.Len)
+	key.repeats.narrow(u.fresh, u.done)
+	key.groups = key.seen.Insert(key.seen.encoder.Encode(key.values.Columns, u.fresh), b.Len, u.fresh)
+	key.taken = append(key.taken, make([]bool, key.seen.Len()+1-len(key.taken))...)
+	key.rowIDs, key.ahead = key.ahead[:b.Len], key.ahead[b.Len:]
+}
+
+// withoutNulls returns the rows that have no NULL, in the memory of dst.
+func withoutNulls(dst bitmap.Mask, scratch *bitmap.Mask, columns []*column.Vector, rows int) bitmap.Mask {
+	dst = dst.Filled(rows)
+	for _, v := range columns {
+		dst.AndNot(nullRows(v, scratch))
+	}
+	return dst
+}
+
+// findFresh sets u.fresh to the rows that conflict with nothing.
+func (u *upsert) findFresh(b *column.Batch) error {
+	u.fresh = u.fresh.Cleared(b.Len)
+	for row := range b.Len {
+		exists, repeated := false, false
+		for _, key := range u.keys {
+			group := key.groups[row]
+			exists = exists || key.rowIDs[row] >= 0
+			repeated = repeated || group != 0 && key.taken[group] || key.repeats.settled(u.done+row)
+		}
+		if repeated && u.replacement != nil {
+			return u.repeatedKey(row)
+		}
+		if !exists && !repeated {
+			u.fresh.Set(row)
+		} else if u.replacement == nil {
+			continue
+		}
+		for _, key := range u.keys {
+			key.taken[key.groups[row]] = true
+		}
+	}
+	return nil
+}
+
+func (u *upsert) repeatedKey(row int) error {
+	var parts []string
+	for i, v := range u.keys[0].values.Columns {
+		parts = append(parts, column.QuoteName(u.table.Def().Columns[u.keys[0].columns[i]].Name)+" = "+v.Value(row).SQL())
+	}
+	return fmt.Errorf("ON CONFLICT DO UPDATE cannot change a row twice, and %s comes twice among the new rows", strings.Join(parts, ", "))
+}
+
+// update deletes the rows that the batch conflicts with, and gives their replacements.
+func (u *upsert) update(ctx context.Context, b *column.Batch, next push) error {
+	u.scratch = u.scratch.Filled(b.Len)
+	u.scratch.AndNot(u.fresh)
+	rows := make([]uint16, u.scratch.Count())
+	if simd.Positions(rows, u.scratch, 0) == 0 {
+		return nil
+	}
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = u.keys[0].rowIDs[row]
+	}
+	existing := new(column.Batch)
+	existing.Slice(u.existing, u.replaced, u.replaced+len(rows))
+	u.replaced += len(rows)
+	both := &column.Batch{Len: len(rows), Columns: slices.Concat(existing.Columns, gatherRows(new(column.Batch), b.Columns, rows).Columns)}
+	if u.where != nil {
+		keep := both.LiveCopy(nil)
+		if err := u.where.Match(both, keep); err != nil {
+			return err
+		}
+		both.Live = keep
+		ids = ids[:0]
+		for i := range keep.Rows() {
+			ids = append(ids, u.keys[0].rowIDs[rows[i]])
+		}
+	}
+	replaced, err := u.replacement.Eval(both)
+	if err == nil {
+		_, err = u.table.Delete(ctx, ids)
+	}
+	if err != nil {
+		return err
+	}
+	return next(&column.Batch{Len: both.Len, Columns: replaced, Live: both.Live})
+}

@@ -1,0 +1,322 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/function"
+)
+
+// DomainOf returns the column that a bound predicate confines, or nil, and a set that has every
+// value of it for which the predicate is true. If exact, the set has no others.
+func DomainOf(e Expr) (c *Column, d *column.Domain, exact bool) {
+	found := confine(e, true)
+	return found.column, found.domain, found.exact
+}
+
+// A confinement is the result of DomainOf. The zero value says nothing.
+type confinement struct {
+	column *Column
+	domain *column.Domain
+	exact  bool
+}
+
+// confine finds the values for which e is want.
+func confine(e Expr, want bool) confinement {
+	switch e := e.(type) {
+	case *Column:
+		return through(e, valueSet(column.NewBool(want)), true)
+	case *Logic:
+		return confineLogic(e, want)
+	case *In:
+		if values, ok := literalValues(e.Args[1:]); ok && want {
+			return through(e.Args[0], valueSet(values...), true)
+		}
+	case *Call:
+		return confineCall(e, want)
+	}
+	return confinement{}
+}
+
+func confineLogic(e *Logic, want bool) (all confinement) {
+	union, exact, terms := e.Or == want, true, e.Terms
+	if half := len(terms) / 2; union && half > 1 { // one by one, each term would copy the values of all before it
+		terms = []Expr{&Logic{Or: e.Or, Terms: terms[:half]}, &Logic{Or: e.Or, Terms: terms[half:]}}
+	}
+	for _, term := range terms {
+		next := confine(term, want)
+		switch {
+		case next.column == nil || all.column != nil && all.column.ID != next.column.ID:
+			if union {
+				return confinement{}
+			}
+			exact = false
+		case all.column == nil:
+			all = next
+		case union:
+			d, tight := unite(all.domain, next.domain)
+			all.domain, exact = d, exact && tight && next.exact
+		default:
+			all.domain, exact = Intersect(all.domain, next.domain), exact && next.exact
+		}
+	}
+	all.exact = all.exact && exact
+	return all
+}
+
+var opposites = [...]function.Op{
+	function.OpEqual: function.OpNotEqual, function.OpNotEqual: function.OpEqual,
+	function.OpLess: function.OpGreaterOrEqual, function.OpGreaterOrEqual: function.OpLess,
+	function.OpGreater: function.OpLessOrEqual, function.OpLessOrEqual: function.OpGreater,
+	function.OpNotDistinct: function.OpDistinct, function.OpDistinct: function.OpNotDistinct,
+}
+
+func confineCall(e *Call, want bool) confinement {
+	op := e.Func.Op
+	switch {
+	case op == function.OpNot:
+		return confine(e.Args[0], !want)
+	case op == function.OpIsNull || op == function.OpIsNotNull:
+		null := (op == function.OpIsNull) == want
+		return through(e.Args[0], &column.Domain{Null: null, OnlyNull: null}, true)
+	case op.IsComparison() || op == function.OpNotDistinct || op == function.OpDistinct:
+		if !want {
+			op = opposites[op]
+		}
+		if literal, ok := e.Args[1].(*Literal); ok {
+			return confineComparison(e.Args[0], op, literal.Value)
+		}
+		if literal, ok := e.Args[0].(*Literal); ok {
+			return confineComparison(e.Args[1], op.Mirror(), literal.Value)
+		}
+	case want && len(e.Args) > 1:
+		if others, ok := literalValues(e.Args[1:]); ok {
+			prefix, extent := e.Func.Prefix(others)
+			return confinePrefix(e.Args[0], prefix, extent)
+		}
+	}
+	return confinement{}
+}
+
+func confineComparison(operand Expr, op function.Op, v column.Value) confinement {
+	switch {
+	case op == function.OpDistinct && !v.IsNull():
+		return confinement{}
+	case op == function.OpDistinct, op == function.OpNotEqual && !v.IsNull():
+		return through(operand, &column.Domain{}, v.IsNull())
+	case v.IsNull():
+		return through(operand, &column.Domain{Null: op == function.OpNotDistinct, OnlyNull: true}, true)
+	case op == function.OpLess || op == function.OpLessOrEqual:
+		return through(operand, &column.Domain{Max: v, MaxOpen: op == function.OpLess}, true)
+	case op == function.OpGreater || op == function.OpGreaterOrEqual:
+		return through(operand, &column.Domain{Min: v, MinOpen: op == function.OpGreater}, true)
+	}
+	return through(operand, valueSet(v), true)
+}
+
+func confinePrefix(operand Expr, prefix string, extent function.Extent) confinement {
+	first := column.NewText(operand.Type(), prefix)
+	switch {
+	case extent == function.Entire:
+		return through(operand, valueSet(first), true)
+	case prefix == "":
+		return confinement{}
+	}
+	after := []byte(prefix)
+	after[len(after)-1]++ // no byte of UTF-8 is 0xff
+	return through(operand, &column.Domain{Min: first, Max: column.NewText(first.Type, string(after)), MaxOpen: true}, extent == function.Sufficient)
+}
+
+// valueSet returns the domain of those values that are not NULL. It reorders them.
+func valueSet(values ...column.Value) *column.Domain {
+	values = slices.DeleteFunc(values, column.Value.IsNull)
+	if len(values) == 0 {
+		return &column.Domain{OnlyNull: true}
+	}
+	slices.SortFunc(values, column.Compare)
+	values = slices.CompactFunc(values, func(a, b column.Value) bool { return column.Compare(a, b) == 0 })
+	return &column.Domain{Min: values[0], Max: values[len(values)-1], Values: values}
+}
+
+// through turns a domain of an expression into one of the column within it.
+func through(e Expr, d *column.Domain, exact bool) confinement {
+	switch e := e.(type) {
+	case *Column:
+		return confinement{e, d, exact}
+	case *Call:
+		// One range cannot hold the values that a function turns into NULL beside those that it does not.
+		if inverse, ok := newInverse(e); ok && (!d.Null || !inverse.finite) {
+			if inner, tight := inverse.of(d); inverse.err == nil {
+				return through(e.Args[inverse.varying], inner, exact && tight)
+			}
+		}
+	}
+	return confinement{}
+}
+
+// An inverse finds the arguments for which an Ascending call of one number lies in a domain.
+type inverse struct {
+	varying int
+	invoker *function.Invoker
+	args    []*column.Vector
+	err     error
+	// finite says that the call gives NULL for the infinities, and ascends between them.
+	finite bool
+}
+
+func newInverse(e *Call) (*inverse, bool) {
+	f := e.Func
+	varying := slices.IndexFunc(e.Args, func(e Expr) bool { return !is[*Literal](e) })
+	if !f.Ascending || f.Fallible || f.ReadsEnv || f.SeesNulls || varying < 0 || f.Params[varying].Class() != column.ClassInt {
+		return nil, false
+	}
+	inv := &inverse{varying: varying, invoker: f.NewInvoker(^function.Fixed(1<<varying), nil)}
+	inv.finite = f.NullAtInfinity() && f.Params[varying].HasInfinity()
+	for i, arg := range e.Args {
+		v := column.NewVector(arg.Type(), 1)
+		if literal, ok := arg.(*Literal); ok && !literal.Value.IsNull() {
+			v.ResetConstant(literal.Value, 1)
+		} else if i != varying {
+			return nil, false
+		}
+		inv.args = append(inv.args, v)
+	}
+	return inv, true
+}
+
+func (inv *inverse) at(n int64) column.Value {
+	column.Values[int64](inv.args[inv.varying])[0] = n
+	out, err := inv.invoker.Eval(inv.args, 1, nil)
+	if err != nil {
+		inv.err = err
+		return column.Value{}
+	}
+	return out.Value(0)
+}
+
+// first returns the least argument whose result is at least bound, or above it if strictly.
+func (inv *inverse) first(bound column.Value, strictly bool) (n int64, ok bool) {
+	reaches := func(n int64) bool {
+		order := column.Compare(inv.at(n), bound)
+		return order > 0 || order == 0 && !strictly
+	}
+	t := inv.args[inv.varying].Type
+	least, greatest := t.Range()
+	lo, hi := int64(least.Lo), int64(greatest.Lo)
+	if inv.finite {
+		lo, hi = 1-t.Infinity(), t.Infinity()-1
+	}
+	if !reaches(hi) {
+		return 0, false
+	}
+	for lo < hi {
+		if middle := lo + int64(uint64(hi-lo)/2); reaches(middle) {
+			hi = middle
+		} else {
+			lo = middle + 1
+		}
+	}
+	return lo, true
+}
+
+func (inv *inverse) of(d *column.Domain) (inner *column.Domain, exact bool) {
+	t := inv.args[inv.varying].Type
+	inner = &column.Domain{Null: d.Null, OnlyNull: d.OnlyNull}
+	if inv.finite {
+		inner.Min, inner.Max = column.NewInt(t, 1-t.Infinity()), column.NewInt(t, t.Infinity()-1)
+	}
+	if !d.OnlyNull && !d.Min.IsNull() {
+		n, ok := inv.first(d.Min, d.MinOpen)
+		inner.Min, inner.OnlyNull = column.NewInt(t, n), !ok
+	}
+	if !d.OnlyNull && !d.Max.IsNull() {
+		if n, ok := inv.first(d.Max, !d.MaxOpen); ok {
+			inner.Max, inner.MaxOpen = column.NewInt(t, n), true
+		}
+	}
+	return normalized(inner), len(d.Values) <= 1
+}
+
+// normalized gives a range that has no value the usual form.
+func normalized(d *column.Domain) *column.Domain {
+	empty := d.OnlyNull
+	if !d.Min.IsNull() && !d.Max.IsNull() {
+		order := column.Compare(d.Min, d.Max)
+		empty = empty || order > 0 || order == 0 && (d.MinOpen || d.MaxOpen)
+	}
+	if empty {
+		return &column.Domain{Null: d.Null, OnlyNull: true}
+	}
+	return d
+}
+
+func has(d *column.Domain, v column.Value) bool {
+	return d.Overlap(column.Stats{Min: v, Max: v, NoNulls: true}) == column.OverlapAll
+}
+
+// startsBefore reports whether a's lower bound lets in a value that b's does not.
+func startsBefore(a, b *column.Domain) bool {
+	if a.Min.IsNull() || b.Min.IsNull() {
+		return !b.Min.IsNull()
+	}
+	order := column.Compare(a.Min, b.Min)
+	return order < 0 || order == 0 && b.MinOpen && !a.MinOpen
+}
+
+// endsAfter is startsBefore for the upper bounds.
+func endsAfter(a, b *column.Domain) bool {
+	if a.Max.IsNull() || b.Max.IsNull() {
+		return !b.Max.IsNull()
+	}
+	order := column.Compare(a.Max, b.Max)
+	return order > 0 || order == 0 && b.MaxOpen && !a.MaxOpen
+}
+
+// Intersect returns the values that are in both domains. A nil domain has all values.
+func Intersect(a, b *column.Domain) *column.Domain {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	case a.Values == nil:
+		a, b = b, a
+	}
+	d := *a
+	if a.Values != nil {
+		d = *valueSet(slices.DeleteFunc(slices.Clone(a.Values), func(v column.Value) bool { return !has(b, v) })...)
+	} else {
+		if startsBefore(a, b) {
+			d.Min, d.MinOpen = b.Min, b.MinOpen
+		}
+		if endsAfter(a, b) {
+			d.Max, d.MaxOpen = b.Max, b.MaxOpen
+		}
+	}
+	d.Null, d.OnlyNull = a.Null && b.Null, d.OnlyNull || a.OnlyNull || b.OnlyNull
+	return normalized(&d)
+}
+
+// unite returns a domain with the values of both, and whether it has no others.
+func unite(a, b *column.Domain) (united *column.Domain, exact bool) {
+	if a.OnlyNull {
+		a, b = b, a
+	}
+	d := *a
+	switch {
+	case b.OnlyNull:
+		exact = true
+	case a.Values != nil && b.Values != nil:
+		d, exact = *valueSet(slices.Concat(a.Values, b.Values)...), true
+	default:
+		if startsBefore(b, a) {
+			d.Min, d.MinOpen = b.Min, b.MinOpen
+		}
+		if endsAfter(b, a) {
+			d.Max, d.MaxOpen = b.Max, b.MaxOpen
+		}
+		d.Values, exact = nil, a.Values == nil && b.Values == nil && !Intersect(a, b).OnlyNull
+	}
+	d.Null = a.Null || b.Null
+	return &d, exact
+}

@@ -1,0 +1,141 @@
+package aggregate
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/simd"
+)
+
+var extremes = []definition{
+	{"min", "The least value.", "min(x)", "1", resolveExtreme(false)},
+	{"max", "The greatest value.", "max(s)", "d", resolveExtreme(true)},
+	{"bool_and", "Whether every value is true.", "bool_and(x > 1)", "false", onBooleans(resolveExtreme(false))},
+	{"bool_or", "Whether some value is true.", "bool_or(x > 1)", "true", onBooleans(resolveExtreme(true))},
+}
+
+func resolveExtreme(greatest bool) resolver {
+	return func(args []function.Arg) (*Func, error) { return extremeOf(args, greatest), nil }
+}
+
+func extremeOf(args []function.Arg, greatest bool) *Func {
+	if len(args) != 1 {
+		return nil
+	}
+	t := args[0].Type
+	return &Func{
+		Params: []column.Type{t}, Result: t, IgnoresRepeats: true, FromBounds: true,
+		New: func(memory *resource.Account) Accumulator {
+			if class := t.Class(); class != column.ClassInt && class != column.ClassFloat {
+				return newPicker(memory, []column.Type{t}, byOrder(t, greatest))
+			}
+			e := &extreme{result: t, states: states[int64]{memory: memory, empty: noKey}, metNoKey: states[bool]{memory: memory}}
+			if !greatest {
+				e.flip = -1
+			}
+			return e
+		},
+	}
+}
+
+// extreme is min or max of what can be ordered as an int64. A minimum is the maximum of the complements.
+type extreme struct {
+	// states has the greatest key of each group, and noKey for one without.
+	states[int64]
+	// metNoKey marks the groups that have had noKey as a real one. It is empty until that may happen.
+	metNoKey   states[bool]
+	flip       int64
+	result     column.Type
+	flat, keys column.Vector
+}
+
+const noKey = math.MinInt64
+
+func (e *extreme) Free() {
+	e.states.Free()
+	e.metNoKey.Free()
+}
+
+func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
+	v := args[0]
+	if !v.HasOffsets() {
+		v = v.Flatten(&e.flat)
+	}
+	if e.result.Class() == column.ClassFloat {
+		e.keys.ResetToFloatKeys(v)
+		v = &e.keys
+	}
+	var lo, hi int64
+	if rows.OneGroup() {
+		lo, hi = v.TightBounds()
+	} else {
+		lo, hi, _ = v.Bounds()
+	}
+	if min(lo^e.flip, hi^e.flip) == noKey {
+		e.metNoKey.Grow(len(e.all))
+		for _, group := range rows.Groups() {
+			e.metNoKey.all[group] = true // no harm if it has had a greater one
+		}
+	}
+	if rows.OneGroup() {
+		state, key := &e.all[rows.masks[0].Group], max(lo^e.flip, hi^e.flip)
+		if rows.Whole() || key <= *state { // or else the best may be of a row that does not count
+			*state = max(*state, key)
+			return nil
+		}
+	}
+	switch v.ElementSize() {
+	case 1:
+		raise(e.all, column.Values[uint8](v), v.Base, e.flip, rows.Groups())
+	case 2:
+		raise(e.all, column.Values[uint16](v), v.Base, e.flip, rows.Groups())
+	case 4:
+		raise(e.all, column.Values[uint32](v), v.Base, e.flip, rows.Groups())
+	default:
+		raise(e.all, column.Values[uint64](v), v.Base, e.flip, rows.Groups())
+	}
+	return nil
+}
+
+func raise[T simd.Lane](all []int64, offsets []T, base, flip int64, groups []uint32) {
+	groups = groups[:len(offsets)]
+	for i, offset := range offsets {
+		state := &all[groups[i]]
+		*state = max(*state, (base+int64(offset))^flip)
+	}
+}
+
+func (e *extreme) hasRows(group uint32) bool {
+	return e.all[group] != noKey || int(group) < len(e.metNoKey.all) && e.metNoKey.all[group]
+}
+
+func (e *extreme) Merge(other Accumulator, from, to []uint32) error {
+	theirs := other.(*extreme)
+	for i, group := range to {
+		key := theirs.all[from[i]]
+		if key == noKey && theirs.hasRows(from[i]) {
+			e.metNoKey.Grow(len(e.all))
+			e.metNoKey.all[group] = true
+		}
+		e.all[group] = max(e.all[group], key)
+	}
+	return nil
+}
+
+func (e *extreme) Finish(groups []uint32, out *column.Vector) error {
+	out.Reset(e.result, len(groups))
+	results, floats := column.Values[int64](out), e.result.Class() == column.ClassFloat
+	for i, group := range groups {
+		switch key := e.all[group] ^ e.flip; {
+		case !e.hasRows(group):
+			out.SetNull(i)
+		case floats:
+			column.Values[float64](out)[i] = column.FloatFromKey(key)
+		default:
+			results[i] = key
+		}
+	}
+	return nil
+}

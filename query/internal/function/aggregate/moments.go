@@ -1,0 +1,153 @@
+package aggregate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/function"
+)
+
+var moments = []definition{
+	{"var_samp, variance", "The variance of a sample.", "round(var_samp(x), 3)", "7.333", statistic(1, 2, sampleVariance)},
+	{"var_pop", "The variance of a population.", "var_pop(x)", "5.5", statistic(1, 1, populationVariance)},
+	{"stddev_samp, stddev", "The standard deviation of a sample.", "round(stddev(x), 3)", "2.708", statistic(1, 2, rootOf(sampleVariance))},
+	{"stddev_pop", "The standard deviation of a population.", "round(stddev_pop(x), 3)", "2.345", statistic(1, 1, rootOf(populationVariance))},
+	{"covar_samp", "The covariance of a sample.", "round(covar_samp(x, -x), 3)", "-7.333", statistic(2, 2, sampleCovariance)},
+	{"covar_pop", "The covariance of a population.", "covar_pop(x, -x)", "-5.5", statistic(2, 1, populationCovariance)},
+	{"corr", "Pearson's correlation coefficient; NaN if either side is constant.", "round(corr(x, 1 - x), 3)", "-1.0", statistic(2, 1, correlation)},
+	{"regr_slope", "The slope of the least-squares line that gives the first argument from the second.", "regr_slope(2 * x, x)", "2.0", statistic(2, 1, slope)},
+}
+
+func sampleVariance(m *pairSums) float64       { return m.x.squares(m.n) / (m.n - 1) }
+func populationVariance(m *pairSums) float64   { return m.x.squares(m.n) / m.n }
+func sampleCovariance(m *pairSums) float64     { return m.products() / (m.n - 1) }
+func populationCovariance(m *pairSums) float64 { return m.products() / m.n }
+func slope(m *pairSums) float64                { return m.products() / m.y.squares(m.n) }
+
+func correlation(m *pairSums) float64 {
+	return m.products() / m.n / (math.Sqrt(m.x.squares(m.n)/m.n) * math.Sqrt(m.y.squares(m.n)/m.n))
+}
+
+func rootOf(f func(*pairSums) float64) func(*pairSums) float64 {
+	return func(m *pairSums) float64 { return math.Sqrt(f(m)) }
+}
+
+// statistic resolves a function of that many numbers, which is NULL over fewer than leastRows.
+func statistic(arity int, leastRows float64, formula func(*pairSums) float64) resolver {
+	return func(args []function.Arg) (*Func, error) {
+		if len(args) != arity || slices.ContainsFunc(args, func(a function.Arg) bool { return !a.Type.IsNumeric() && a.Type.Kind != column.KindNull }) {
+			return nil, nil
+		}
+		return &Func{
+			Params: slices.Repeat([]column.Type{column.Double}, arity), Result: column.Double,
+			New: func(memory *resource.Account) Accumulator {
+				return &momentSums{states: states[pairSums]{memory: memory}, leastRows: leastRows, formula: formula}
+			},
+		}, nil
+	}
+}
+
+// shiftedSums sums distances from a group's first value. That avoids the cancellation of raw sums
+// of squares, and the division per row of Welford's method.
+type shiftedSums struct{ origin, sum, sumOfSquares float64 }
+
+func (s *shiftedSums) add(value float64) (distance float64) {
+	distance = value - s.origin
+	s.sum += distance
+	s.sumOfSquares += distance * distance
+	return distance
+}
+
+// merge adds n other values, and returns how far their origin lies from ours.
+func (s *shiftedSums) merge(other shiftedSums, n float64) (shift float64) {
+	shift = other.origin - s.origin
+	s.sumOfSquares += other.sumOfSquares + shift*(2*other.sum+n*shift)
+	s.sum += other.sum + n*shift
+	return shift
+}
+
+// squares returns the sum of the squared distances from the mean.
+func (s *shiftedSums) squares(n float64) float64 {
+	return max(centred(s.sumOfSquares, s.sum, s.sum, n), 0)
+}
+
+// centred returns sumOfProducts - x*y/n. Overflow on the way makes neither a NaN nor a wrong sign.
+func centred(sumOfProducts, x, y, n float64) float64 {
+	switch {
+	case math.IsInf(sumOfProducts, 0) && !math.IsInf(x, 0) && !math.IsInf(y, 0):
+		return sumOfProducts
+	case math.IsInf(x*y, 0):
+		return sumOfProducts - x*(y/n)
+	}
+	return sumOfProducts - x*y/n
+}
+
+type pairSums struct {
+	n, sumOfProducts float64
+	x, y             shiftedSums
+}
+
+func (m *pairSums) products() float64 { return centred(m.sumOfProducts, m.x.sum, m.y.sum, m.n) }
+
+type momentSums struct {
+	states[pairSums]
+	leastRows    float64
+	formula      func(*pairSums) float64
+	flatX, flatY column.Vector
+}
+
+func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
+	all, groups := s.all, rows.Groups()
+	xs := column.Values[float64](args[0].Flatten(&s.flatX))[:len(groups)]
+	if len(args) == 1 {
+		for i, group := range groups {
+			m := &all[group]
+			if m.n == 0 {
+				m.x.origin = xs[i]
+			}
+			m.n++
+			m.x.add(xs[i])
+		}
+		return nil
+	}
+	ys := column.Values[float64](args[1].Flatten(&s.flatY))[:len(groups)]
+	for i, group := range groups {
+		m := &all[group]
+		if m.n == 0 {
+			m.x.origin, m.y.origin = xs[i], ys[i]
+		}
+		m.n++
+		m.sumOfProducts += m.x.add(xs[i]) * m.y.add(ys[i])
+	}
+	return nil
+}
+
+func (s *momentSums) Merge(other Accumulator, from, to []uint32) error {
+	all := other.(*momentSums).all
+	for i, group := range to {
+		ours, theirs := &s.all[group], all[from[i]]
+		if ours.n < theirs.n { // moving the origin of the fewer rows loses fewer digits
+			*ours, theirs = theirs, *ours
+		}
+		if theirs.n > 0 {
+			dx, dy := ours.x.merge(theirs.x, theirs.n), ours.y.merge(theirs.y, theirs.n)
+			ours.sumOfProducts += theirs.sumOfProducts + dx*theirs.y.sum + dy*theirs.x.sum + theirs.n*dx*dy
+			ours.n += theirs.n
+		}
+	}
+	return nil
+}
+
+func (s *momentSums) Finish(groups []uint32, out *column.Vector) error {
+	out.Reset(column.Double, len(groups))
+	for i, group := range groups {
+		if m := &s.all[group]; m.n < s.leastRows {
+			out.SetNull(i)
+		} else {
+			column.Values[float64](out)[i] = s.formula(m)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+// Package function is the registry of scalar functions, operators and casts, shared by SQL and
+// the Frame API.
+package function
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
+
+// Settings are the options of a connection that change what a query means.
+type Settings struct {
+	// IntegerDivision makes / on integers drop the remainder.
+	IntegerDivision bool
+	// NullsFirstAscending and NullsFirstDescending say where ORDER BY puts NULLs unless told.
+	NullsFirstAscending, NullsFirstDescending bool
+	// Zone is the time zone; nil is UTC.
+	Zone *time.Location
+}
+
+// Env is what functions know of one execution.
+type Env struct {
+	Settings Settings
+	// Now is when the transaction began.
+	Now time.Time
+	// Memos is charged for tables of remembered results, and Results for large results. Either may be nil.
+	Memos   *resource.Account
+	Results *Budget
+	// Context, unless nil, stops a function that takes long.
+	Context context.Context
+}
+
+// An Arg describes an argument to overload resolution.
+type Arg struct {
+	Type column.Type
+	// Constant is the argument's value, if that is known when planning.
+	Constant *column.Value
+	// Untyped marks a literal or parameter whose type may give way to the one wanted:
+	// a string to any type, an integer to any integer type that holds it.
+	Untyped bool
+	// Lambda, if set, is to be applied to this list.
+	Lambda *Lambda
+}
+
+// A Scalar is one overload of a function, with its types settled. It is immutable.
+type Scalar struct {
+	// Name is the function's main name; an operator's is its symbol ("+", "=", "<>", "~~" for LIKE).
+	Name string
+	// Params are the types that the arguments must be cast to.
+	Params []column.Type
+	Result column.Type
+	// Op lets the optimizer and scans reason about a call without knowing names.
+	Op Op
+	// Field, unless zero, says that the result is that field of the first argument, counting from 1.
+	Field int
+	// Always, if set, is the result whatever the arguments' values.
+	Always *column.Value
+	Traits
+
+	implementation
+}
+
+// Traits are what may be assumed of a function. The zero value describes a pure function that
+// gives NULL if an argument is NULL, and that no value makes fail.
+type Traits struct {
+	// Fallible functions return an error for some values, so they run only on rows that count.
+	Fallible bool
+	// Volatile functions, like random, may differ from row to row for equal arguments.
+	Volatile bool
+	// ReadsEnv marks functions, like now, that may be folded for one execution but not in a kept plan.
+	ReadsEnv bool
+	// SeesNulls marks functions that may give a value for a NULL argument.
+	SeesNulls bool
+	// Ascending functions never decrease as their one varying argument grows.
+	Ascending bool
+}
+
+// Op names the operations that the engine reasons about.
+type Op uint8
+
+// The operations. The two sides of a comparison always have the same type.
+const (
+	OpOther Op = iota
+	OpEqual
+	OpNotEqual
+	OpLess
+	OpLessOrEqual
+	OpGreater
+	OpGreaterOrEqual
+	OpNotDistinct
+	OpDistinct
+	OpNot
+	OpIsNull
+	OpIsNotNull
+	OpCast
+	OpTryCast
+)
+
+// In returns f, or an equivalent that is cheaper or has stronger traits in that environment.
+func (f *Scalar) In(env *Env) *Scalar {
+	if f.inUTC != nil && (env.Settings.Zone == nil || env.Settings.Zone.String() == "UTC") {
+		return f.inUTC
+	}
+	return f
+}
+
+// Same reports whether two overloads compute the same from the same arguments.
+func (f *Scalar) Same(other *Scalar) bool {
+	return f == other || f.Name == other.Name && f.Op == other.Op && f.Result.Equal(other.Result) &&
+		slices.EqualFunc(f.Params, other.Params, column.Type.Equal) && (f.body == nil || f.body.Same(other.body))
+}
+
+// Factor returns what a widening cast multiplies the held number by, if that is all it does.
+func (f *Scalar) Factor() (column.Int128, bool) { return f.factor, f.factor != column.Int128{} }

@@ -1,0 +1,24 @@
+package optimize
+
+import "github.com/cairn/cairn/query/internal/plan"
+
+// pushSubset moves a Subset beneath Maps, so that they compute only the rows that are kept and a
+// Sort beneath them need find only those. It merges a limit with an offset beneath it.
+func (o *optimizer) pushSubset(node plan.Node) plan.Node {
+	subset, ok := node.(*plan.Subset)
+	if !ok {
+		return node
+	}
+	switch input := subset.Input.(type) {
+	case *plan.Map:
+		subset.Input = input.Input
+		input.Input = o.pushSubset(subset)
+		return input
+	case *plan.Subset:
+		if subset.Kind == plan.Head && input.Kind == plan.Head && subset.Offset == nil && input.Count == nil {
+			input.Count = subset.Count
+			return input
+		}
+	}
+	return subset
+}

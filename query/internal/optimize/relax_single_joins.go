@@ -1,0 +1,48 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// relaxSingle makes a left join of a single join that cannot find a second row, so that it may
+// build either side.
+func (o *optimizer) relaxSingle(node plan.Node) plan.Node {
+	join, ok := node.(*plan.Join)
+	if !ok || join.Kind != plan.Single || plan.Sorted(join.Left) {
+		return node
+	}
+	var fixed columnSet
+	right := outputsOf(join.Right)
+	for _, term := range expr.Conjuncts(join.On) {
+		if key, ok := asKey(term, right); ok && !key.NullsEqual && isColumn(key.Right) {
+			fixed.add(key.Right.(*expr.Column))
+		}
+	}
+	if o.identifies(fixed, join.Right) {
+		join.Kind = plan.Left
+	}
+	return join
+}
+
+// identifies reports whether no two rows of a node have the same values, none NULL, in the columns.
+func (o *optimizer) identifies(columns columnSet, node plan.Node) bool {
+	switch n := node.(type) {
+	case *plan.Filter, *plan.Map:
+		return o.identifies(columns, *n.Inputs()[0])
+	case *plan.Reduce:
+		return every(n.Keys, func(key plan.Output) bool { return columns.has(key.Column) })
+	case *plan.Read:
+		table, ok := o.source(n).(column.Table)
+		return ok && slices.ContainsFunc(table.Def().Keys, func(key column.KeyDef) bool {
+			return every(key.Columns, func(field int) bool {
+				i := slices.Index(n.Fields, field)
+				return i >= 0 && columns.has(n.Out[i])
+			})
+		})
+	}
+	return false
+}

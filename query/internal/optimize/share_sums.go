@@ -1,0 +1,71 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/function/aggregate"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// shareSums computes a mean from the sum beside it and a count, so that the values are added once.
+func (o *optimizer) shareSums(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Reduce)
+	if !ok {
+		return node
+	}
+	var result *plan.Map
+	var sums map[uint64][]plan.Aggregate
+	for i, mean := range n.Aggregates {
+		if mean.Func.MeanOf == "" || mean.Distinct || mean.Filter != nil || expr.Volatile(mean.Args[0]) {
+			continue
+		}
+		if sums == nil {
+			sums = byArgument(n.Aggregates)
+		}
+		beside := sums[expr.Hash(mean.Args[0])]
+		sum := slices.IndexFunc(beside, func(a plan.Aggregate) bool {
+			return a.Func.Name == mean.Func.MeanOf && expr.Equal(a.Args[0], mean.Args[0])
+		})
+		if sum < 0 {
+			continue
+		}
+		count, err := aggregate.Resolve("count", []function.Arg{{Type: mean.Args[0].Type()}})
+		if err != nil {
+			o.fail(err)
+			break
+		}
+		if result == nil {
+			result = project(n, n.Columns())
+		}
+		n.Aggregates[i] = plan.Aggregate{Column: o.namer.NewColumn("count", column.BigInt), Func: count, Args: slices.Clone(mean.Args)}
+		result.Outputs[len(n.Keys)+i].Expr = o.call("/", o.asDouble(beside[sum].Column), o.asDouble(n.Aggregates[i].Column))
+	}
+	if result == nil {
+		return node
+	}
+	return result
+}
+
+func (o *optimizer) asDouble(e expr.Expr) expr.Expr {
+	cast, err := expr.NewCast(e, column.Double, false)
+	if err != nil {
+		o.fail(err)
+		return e
+	}
+	return cast
+}
+
+// byArgument indexes the aggregates that take every row by the hash of their one argument.
+func byArgument(aggregates []plan.Aggregate) map[uint64][]plan.Aggregate {
+	index := map[uint64][]plan.Aggregate{}
+	for _, a := range aggregates {
+		if len(a.Args) == 1 && !a.Distinct && a.Filter == nil {
+			hash := expr.Hash(a.Args[0])
+			index[hash] = append(index[hash], a)
+		}
+	}
+	return index
+}

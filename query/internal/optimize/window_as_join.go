@@ -1,0 +1,72 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// groupWindow computes aggregates over whole partitions by grouping the rows and joining the results
+// back to them, which needs no sort. It applies where the rows can be scanned twice, or have one partition;
+// and always to sketches, which only a grouping computes without holding the partition in memory.
+func (o *optimizer) groupWindow(node plan.Node) plan.Node {
+	n, ok := node.(*plan.Window)
+	if !ok {
+		return node
+	}
+	if every(n.Calls, func(call plan.WindowCall) bool { return takesWholePartition(n, call) }) && len(n.Order) == 0 &&
+		(scansTable(n.Input) || len(n.Partition) == 0) {
+		return o.joinGroups(n)
+	}
+	sketches := &plan.Window{Input: n.Input, Partition: n.Partition}
+	n.Calls = slices.DeleteFunc(n.Calls, func(call plan.WindowCall) bool {
+		moves := takesWholePartition(n, call) && call.Func.Sketched
+		if moves {
+			sketches.Calls = append(sketches.Calls, call)
+		}
+		return moves
+	})
+	if sketches.Calls == nil {
+		return n
+	}
+	if n.Input = o.joinGroups(sketches); len(n.Calls) == 0 {
+		return n.Input
+	}
+	return n
+}
+
+func (o *optimizer) joinGroups(n *plan.Window) plan.Node {
+	columns := n.Input.Columns()
+	// The window's columns must keep their ids, so the shared rows take new ones.
+	with := &plan.With{Label: &plan.Label{Name: "rows"}, Shared: pin(plan.Clone(n.Input, o.namer))}
+	rows, grouped := o.reference(with.Label, columns), o.reference(with.Label, columns)
+
+	reduce := &plan.Reduce{Input: grouped}
+	var conditions []expr.Expr
+	for _, key := range n.Partition {
+		c := o.namer.NewColumn("partition", key.Type())
+		reduce.Keys = append(reduce.Keys, plan.Output{Column: c, Expr: key})
+		conditions = append(conditions, o.call("is not distinct from", pairing(columns, rows.Out).apply(key), c))
+	}
+	for _, call := range n.Calls {
+		reduce.Aggregates = append(reduce.Aggregates, call.Aggregate)
+	}
+	pairing(columns, grouped.Out).applyTo(reduce)
+
+	result := project(&plan.Join{Left: rows, Right: reduce, On: expr.And(conditions...)}, n.Columns())
+	for i, c := range rows.Out {
+		result.Outputs[i].Expr = c
+	}
+	with.Input = result
+	return o.inlineSharedScan(with)
+}
+
+func takesWholePartition(n *plan.Window, call plan.WindowCall) bool {
+	whole := []plan.BoundKind{plan.Unbounded}
+	if len(n.Order) == 0 {
+		whole = append(whole, plan.Peers)
+	}
+	return call.Kind == plan.WindowAggregate && call.Exclude == plan.ExcludeNothing &&
+		slices.Contains(whole, call.Start.Kind) && slices.Contains(whole, call.End.Kind)
+}

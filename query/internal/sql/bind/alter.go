@@ -1,0 +1,156 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
+
+// An alteration is an ALTER TABLE being bound.
+type alteration struct {
+	*binder
+	old *column.TableDef
+	def *column.TableDef // a copy to change
+}
+
+func (b *binder) alter(s *ast.Alter) *plan.Query {
+	table, view := b.lookup(s.Name)
+	rename, renames := s.Action.(*ast.RenameTo)
+	switch {
+	case s.Kind != ast.TableObject && (s.Kind != ast.ViewObject || !renames):
+		unsupported(s, "this ALTER "+string(s.Kind))
+	case s.IfExists && table == nil && view == nil:
+		return new(plan.Query)
+	case view != nil && renames:
+		def := *view
+		def.Name = rename.Name
+		return &plan.Query{Changes: []column.Change{column.Drop{Object: column.ObjectView, Name: view.Name}, column.CreateView{Def: &def}}}
+	case s.Kind == ast.ViewObject:
+		fail(s.Name, "there is no view %q", s.Name.Name)
+	}
+	old := b.table(s.Name)
+	def := *old
+	def.Columns, def.Keys = slices.Clone(old.Columns), slices.Clone(old.Keys)
+	return (&alteration{binder: b, old: old, def: &def}).apply(s.Action)
+}
+
+func (a *alteration) apply(action ast.AlterAction) *plan.Query {
+	switch action := action.(type) {
+	case *ast.RenameTo:
+		return changing(column.RenameTable{Table: a.def.Name, To: action.Name})
+	case *ast.AddColumn:
+		return a.add(action)
+	case *ast.DropColumn:
+		if action.IfExists && a.find(action.Column) < 0 {
+			return new(plan.Query)
+		}
+		return changing(column.DropColumn{Table: a.def.Name, Column: a.position(action.Column)})
+	case *ast.AddConstraint:
+		addKey(a.def, action.Constraint, targetColumns(a.def, action.Constraint.Columns))
+		return a.rewrite(func([]expr.Expr, *scope) {})
+	case *ast.SetType:
+		return a.setType(action)
+	case *ast.SetDictionary:
+		return a.setDictionary(action)
+	case *ast.RenameColumn:
+		if i := a.find(action.Name); i >= 0 && i != a.find(action.Column) {
+			fail(action.Name, "%q already has a column %q", a.def.Name, action.Name.Name)
+		}
+		return a.change(action.Column, func(c *column.ColumnDef) { c.Name = action.Name.Name })
+	case *ast.SetEncoding:
+		return a.change(action.Column, func(c *column.ColumnDef) { c.Encoding = fold(action.Name.Name) })
+	case *ast.SetNotNull:
+		keys := a.def.Keys
+		if !action.NotNull && len(keys) > 0 && keys[0].Primary && slices.Contains(keys[0].Columns, a.find(action.Column)) {
+			fail(action.Column, "column %q is in the primary key, so it cannot take NULL", action.Column.Name)
+		}
+		return a.change(action.Column, func(c *column.ColumnDef) { c.NotNull = action.NotNull })
+	case *ast.SetDefault:
+		return a.change(action.Column, func(c *column.ColumnDef) {
+			if action.Default != nil {
+				a.setDefault(c, action.Default)
+			} else {
+				c.Default = ""
+			}
+		})
+	}
+	panic(ast.Errorf(0, "ALTER TABLE has no action"))
+}
+
+func (a *alteration) find(id ast.Ident) int { return a.def.Schema().Index(id.Name) }
+
+func (a *alteration) position(id ast.Ident) int { return targetColumns(a.def, []ast.Ident{id})[0] }
+
+// change alters a column in a way that needs no rewrite.
+func (a *alteration) change(id ast.Ident, edit func(*column.ColumnDef)) *plan.Query {
+	i := a.position(id)
+	edit(&a.def.Columns[i])
+	return changing(column.AlterColumn{Table: a.def.Name, Column: i, To: a.def.Columns[i]})
+}
+
+// rewrite replaces the table by one of the new definition. edit changes the values that each old row gives it.
+func (a *alteration) rewrite(edit func(row []expr.Expr, old *scope)) *plan.Query {
+	r, _ := a.readTable(a.old)
+	row := make([]expr.Expr, len(a.def.Columns))
+	copy(row, expr.Columns(r.columns))
+	edit(row, scopeOf(r, a.old.Name))
+	q := changing(column.CreateTable{Def: a.def, Replace: true, KeepIdentities: true})
+	q.Root = &plan.Insert{Table: a.def.Name, Input: r.node, Row: row}
+	return q
+}
+
+func (a *alteration) add(action *ast.AddColumn) *plan.Query {
+	if name := action.Column.Name; a.find(name) >= 0 {
+		if !action.IfNotExists {
+			fail(name, "%q already has a column %q", a.def.Name, name.Name)
+		}
+		return new(plan.Query)
+	}
+	a.addColumn(a.def, action.Column)
+	c := &a.def.Columns[len(a.old.Columns)]
+	value := a.defaultOf(action, c)
+	if value != nil && !expr.Volatile(value) && action.Column.Constraints == nil {
+		fill, err := a.evaluate(value)
+		check(action, err)
+		if !fill.IsNull() || !c.NotNull {
+			return changing(column.AddColumn{Table: a.def.Name, Column: *c, Fill: fill})
+		}
+	}
+	// Each row needs a value of its own, or has to be checked.
+	return a.rewrite(func(row []expr.Expr, _ *scope) { row[len(row)-1] = value })
+}
+
+func (a *alteration) setType(action *ast.SetType) *plan.Query {
+	i := a.position(action.Column)
+	c := &a.def.Columns[i]
+	if c.Type = typeOf(action.Type); c.Identity && !c.Type.IsInteger() {
+		fail(action.Type, "an identity column must have an integer type, not %s", c.Type)
+	}
+	if !c.Type.Equal(a.old.Columns[i].Type) {
+		c.Dictionary, c.Encoding = "", ""
+	}
+	a.defaultOf(action, c)
+	return a.rewrite(func(row []expr.Expr, old *scope) {
+		if action.Using != nil {
+			row[i] = a.expr(action.Using, &env{from: old, clause: clause{name: "USING", noSubqueries: true}})
+		}
+		row[i] = a.assign(action, row[i], c)
+	})
+}
+
+func (a *alteration) setDictionary(action *ast.SetDictionary) *plan.Query {
+	c := &a.def.Columns[a.position(action.Column)]
+	wantText(action.Column, c)
+	switch c.Dictionary = action.Name.Name; {
+	case action.Drop:
+		c.Encoding = "fsst" // left to choose, storage could give the column a dictionary again
+	case c.Dictionary == "":
+		c.Encoding = "dict"
+	default:
+		c.Encoding = ""
+	}
+	return a.rewrite(func([]expr.Expr, *scope) {})
+}

@@ -1,0 +1,250 @@
+// Package bind gives meaning to syntax trees: it resolves their names, settles their types and builds their plans. SQL
+// and the Frame API both pass through it. Every error that it returns is an *ast.Error.
+package bind
+
+import (
+	"context"
+	"time"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/parse"
+)
+
+// Context is the surroundings of one statement. Only what the statement uses needs to be set.
+type Context struct {
+	Catalog  column.Catalog
+	Files    column.FileOpener
+	Settings function.Settings
+	// Text is the SQL that the tree's positions refer to, so that errors can show their line.
+	Text string
+	// Params has the type of each parameter. One that is VARCHAR or NULL adapts to its use, as a literal does.
+	Params []column.Type
+	// Values has the parameters' values. They are read only where the plan's shape depends on them: a path, an argument
+	// of a table function, the list of an IN, or an argument that a function needs to be constant.
+	Values []column.Value
+	// Now is when the transaction began, for a default that ALTER TABLE evaluates. Zero means the present.
+	Now time.Time
+	// Results is charged for large constants that are computed while binding. It may be nil.
+	Results *function.Budget
+	// TableFunctions adds table functions, by name in lower case.
+	TableFunctions map[string]func(args []column.Value) (column.Source, error)
+	// Custom adds functions, by name in lower case.
+	Custom map[string]Custom
+	// Run optimizes and runs a query. A PIVOT that does not list its values finds them with it.
+	Run func(q *plan.Query) ([][]column.Value, error)
+
+	// SingleUse is set by Statement if the plan depends on more than the definitions in the catalog, the settings and the
+	// parameters' types. Such a plan must not be kept for another execution.
+	SingleUse bool
+}
+
+const (
+	// maxDepth bounds the nesting of trees that did not come from the parser, and of views and aliases once expanded.
+	maxDepth = 4 * parse.MaxDepth
+	// maxRebound bounds the nodes bound for a second time, since aliases, views and CTEs can expand exponentially.
+	maxRebound = 500_000
+)
+
+// Statement binds a statement.
+func Statement(ctx context.Context, c *Context, s ast.Statement) (bound plan.Statement, err error) {
+	c.SingleUse = false
+	b := &binder{ctx: ctx, Context: c, namer: new(expr.Namer)}
+	if fault := attempt(func() { bound = b.statement(s) }); fault != nil {
+		return nil, fault.Locate(c.Text)
+	}
+	return bound, nil
+}
+
+// binder holds the state of one statement. Its methods fail by a panic that attempt catches, which spares them a check
+// after each step.
+type binder struct {
+	*Context
+	ctx   context.Context
+	namer *expr.Namer
+
+	shared []*cte   // the uncorrelated CTEs, each after those that it reads
+	views  []string // the views being expanded
+
+	currentColumn ast.Expr // what COLUMNS stands for
+	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
+
+	depth, entered, rebinding, rebound int
+}
+
+func attempt(work func()) (fault *ast.Error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case *ast.Error:
+			fault = r
+		default:
+			panic(r)
+		}
+	}()
+	work()
+	return nil
+}
+
+func fail(at ast.Node, format string, args ...any) {
+	panic(ast.Errorf(at.Position(), format, args...))
+}
+
+func unsupported(at ast.Node, what string) { fail(at, "%s is not supported", what) }
+
+func check(at ast.Node, err error) {
+	if err != nil {
+		panic(&ast.Error{Pos: at.Position(), Err: err})
+	}
+}
+
+// enter notes one more level of nesting. The caller undoes it with leave.
+func (b *binder) enter(at ast.Node) {
+	if b.entered++; b.entered%1024 == 0 {
+		check(at, b.ctx.Err())
+	}
+	if b.depth++; b.depth > maxDepth {
+		fail(at, "the statement nests more than %d levels deep", maxDepth)
+	}
+	if b.rebinding == 0 {
+		return
+	}
+	if b.rebound++; b.rebound > maxRebound {
+		fail(at, "the statement grows by more than %d terms when its views, aliases and repeated operands are written out", maxRebound)
+	}
+}
+
+func (b *binder) leave() { b.depth-- }
+
+// rebind runs work that binds part of a tree anew. A plan can hold neither a subquery nor a column twice.
+func (b *binder) rebind(work func()) {
+	b.rebinding++
+	work()
+	b.rebinding--
+}
+
+// inText runs work on SQL from the catalog, whose positions mean nothing in the statement's own text.
+func (b *binder) inText(at ast.Node, what, text string, work func()) {
+	if fault := attempt(work); fault != nil {
+		fail(at, "in %s: %w", what, fault.Locate(text))
+	}
+}
+
+func (b *binder) statement(s ast.Statement) plan.Statement {
+	switch s := s.(type) {
+	case *ast.Explain:
+		q, ok := b.statement(s.Statement).(*plan.Query)
+		if !ok {
+			fail(s.Statement, "this statement has no plan to explain")
+		}
+		return &plan.Explain{Query: q, Analyze: s.Analyze}
+	case *ast.Begin:
+		return &plan.Begin{ReadOnly: s.ReadOnly, Serializable: s.Serializable}
+	case *ast.Commit:
+		return &plan.Commit{}
+	case *ast.Rollback:
+		return &plan.Rollback{}
+	case *ast.Checkpoint:
+		return &plan.Checkpoint{}
+	case *ast.Vacuum:
+		if s.Table.Name != "" {
+			b.table(s.Table)
+		}
+		return &plan.Checkpoint{Vacuum: true}
+	case *ast.Set:
+		set := &plan.Set{Name: fold(s.Name.Name)}
+		if s.Value != nil {
+			set.Value = b.constant(s.Value, "SET")
+		}
+		return set
+	}
+	q := b.transactional(s)
+	q.Namer = b.namer
+	return q
+}
+
+func (b *binder) transactional(s ast.Statement) *plan.Query {
+	switch s := s.(type) {
+	case *ast.Query:
+		return b.result(b.query(s, nil))
+	case *ast.Insert:
+		return b.insert(s)
+	case *ast.Update:
+		return b.update(s)
+	case *ast.Delete:
+		return b.delete(s)
+	case *ast.Optimize:
+		return b.optimize(s)
+	case *ast.Truncate:
+		return changing(column.Truncate{Table: b.table(s.Table).Name})
+	case *ast.CopyFrom:
+		return b.copyFrom(s)
+	case *ast.CopyTo:
+		return b.copyTo(s)
+	case *ast.CreateTable:
+		return b.createTable(s)
+	case *ast.CreateView:
+		return b.createView(s)
+	case *ast.CreateIndex:
+		return b.createIndex(s)
+	case *ast.CreateDictionary:
+		plainCreation(s.Creation, "a dictionary")
+		return changing(column.CreateDictionary{Name: localName(s.Name), IfNotExists: s.IfNotExists})
+	case *ast.Drop:
+		return b.drop(s)
+	case *ast.Alter:
+		return b.alter(s)
+	}
+	panic(ast.Errorf(0, "there is no statement to bind"))
+}
+
+func (b *binder) result(r relation) *plan.Query {
+	return &plan.Query{Root: b.withShared(r.node), Names: r.names, Namer: b.namer}
+}
+
+func changing(change column.Change) *plan.Query { return &plan.Query{Changes: []column.Change{change}} }
+
+// newColumns makes n columns with one allocation for them all.
+func (b *binder) newColumns(n int, field func(i int) (string, column.Type)) []*expr.Column {
+	storage, columns := make([]expr.Column, n), make([]*expr.Column, n)
+	for i := range columns {
+		storage[i] = *b.namer.NewColumn(field(i))
+		columns[i] = &storage[i]
+	}
+	return columns
+}
+
+func (b *binder) copyColumns(columns []*expr.Column) []*expr.Column {
+	return b.newColumns(len(columns), func(i int) (string, column.Type) { return columns[i].Name, columns[i].Of })
+}
+
+// output gives an expression a column of its own.
+func (b *binder) output(name string, e expr.Expr) plan.Output {
+	if c, ok := e.(*expr.Column); ok && name == "" {
+		name = c.Name
+	}
+	return plan.Output{Column: b.namer.NewColumn(name, e.Type()), Expr: e}
+}
+
+func mapped[T, U any](items []T, f func(T) U) []U {
+	if len(items) == 0 {
+		return nil
+	}
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}
+
+// sequence returns 0, 1, ..., n-1.
+func sequence(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}

@@ -1,0 +1,154 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/function/aggregate"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
+
+// specialForms lists what is written like a call, but is in no registry because it does not just map values to a value.
+var specialForms = []string{
+	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
+}
+
+func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
+	name := fold(e.Name)
+	if e.Named != nil && name != "struct_pack" && name != "struct_insert" {
+		unsupported(e.Named[0].Name, "a named argument of "+name)
+	}
+	if e.WithinGroup {
+		e, name = withinGroup(e, name)
+	}
+	_, isWindow := windowFunctions[name]
+	isAggregate := b.isAggregate(name)
+	switch {
+	case !IsBuiltIn(name) && b.Custom[name] == Custom{}:
+		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)), slices.Sorted(maps.Keys(b.Custom)))
+		fail(e, "there is no function %s%s", e.Name, suggest(name, known))
+	case e.Star && name != "count":
+		fail(e, "%s does not take *", name)
+	case e.Over != nil && (isAggregate || isWindow):
+		return b.windowCall(e, name, en)
+	case isWindow && !isAggregate:
+		fail(e, "the window function %s needs OVER", name)
+	case e.IgnoreNulls:
+		fail(e, "IGNORE NULLS is only for window functions")
+	case isAggregate:
+		return b.aggregateCall(e, name, en)
+	case e.Over != nil || e.Distinct || e.Filter != nil || e.OrderBy != nil:
+		fail(e, "%s is not an aggregate, so it takes no OVER, DISTINCT, FILTER or ORDER BY", name)
+	}
+	return b.scalarCall(e, name, en)
+}
+
+func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
+	switch name {
+	case "coalesce":
+		wantArguments(e, 1, len(e.Args))
+		return coalesce(e, b.exprs(e.Args, en)...)
+	case "ifnull":
+		wantArguments(e, 2, 2)
+		return coalesce(e, b.exprs(e.Args, en)...)
+	case "nullif":
+		wantArguments(e, 2, 2)
+		x := b.uses(e.Args[0], en)
+		equal := b.call(e, "=", x(), b.expr(e.Args[1], en))
+		return choose(e, []expr.Expr{equal}, []expr.Expr{adaptable(column.Value{}), x()})
+	case "if":
+		wantArguments(e, 3, 3)
+		return choose(e, []expr.Expr{b.condition(e.Args[0], en)}, b.exprs(e.Args[1:], en))
+	case "grouping", "grouping_id":
+		return b.groupingCall(e, en)
+	case "unnest", "generate_subscripts":
+		return b.unnestCall(e, name, en)
+	case "row":
+		return b.row(e, b.exprs(e.Args, en))
+	case "struct_pack":
+		return b.structPack(e, nil, e.Args, en)
+	case "struct_insert":
+		return b.structInsert(e, en)
+	}
+	if use := ast.LambdaUseOf(name); use != ast.NoLambda {
+		return b.lambdaCall(e, name, use, en)
+	}
+	if f := b.Custom[name].Scalar; f != nil {
+		return customCall(e, f, b.exprs(e.Args, en))
+	}
+	return b.call(e, name, b.exprs(e.Args, en)...)
+}
+
+func wantArguments(e *ast.Call, least, most int) {
+	switch n := len(e.Args); {
+	case n != least && least == most:
+		fail(e, "%s has %s, but takes %d", e.Name, counted(n, "argument"), least)
+	case n < least:
+		fail(e, "%s has %s, but takes at least %d", e.Name, counted(n, "argument"), least)
+	case n > most:
+		fail(e, "%s has %s, but takes at most %d", e.Name, counted(n, "argument"), most)
+	}
+}
+
+func coalesce(at ast.Node, args ...expr.Expr) expr.Expr {
+	if len(args) == 1 {
+		return args[0]
+	}
+	return &expr.Coalesce{Args: unify(at, args...)}
+}
+
+// structInsert packs the fields of a struct, which are NULL if it is, with some more.
+func (b *binder) structInsert(e *ast.Call, en *env) expr.Expr {
+	wantArguments(e, 1, len(e.Args))
+	use := b.uses(e.Args[0], en)
+	record := use()
+	if record.Type().Kind != column.KindStruct {
+		fail(e.Args[0], "struct_insert takes a STRUCT, and not %s", record.Type())
+	}
+	var args []expr.Expr
+	for i, field := range record.Type().Children() {
+		if i > 0 {
+			record = use()
+		}
+		args = append(args, adaptable(text(field.Name)), b.field(e, record, field.Name))
+	}
+	return b.structPack(e, args, e.Args[1:], en)
+}
+
+// structPack adds to some names and values the columns, which give their names, and the call's named arguments.
+func (b *binder) structPack(e *ast.Call, args []expr.Expr, columns []ast.Expr, en *env) expr.Expr {
+	for _, arg := range columns {
+		ref, ok := arg.(*ast.ColumnRef)
+		if !ok {
+			fail(arg, "this field needs a name, as in struct_pack(name := value)")
+		}
+		args = append(args, adaptable(text(ref.Name)), b.expr(arg, en))
+	}
+	for _, arg := range e.Named {
+		args = append(args, adaptable(text(arg.Name.Name)), b.expr(arg.Value, en))
+	}
+	return b.call(e, "struct_pack", args...)
+}
+
+// withinGroup turns f(p) WITHIN GROUP (ORDER BY x) into the plain aggregate over x.
+func withinGroup(e *ast.Call, name string) (*ast.Call, string) {
+	plain := *e
+	plain.WithinGroup = false
+	switch name {
+	case "percentile_cont", "quantile_cont":
+		name = "quantile_cont"
+	case "percentile_disc", "quantile_disc":
+		name = "quantile_disc"
+	case "mode":
+	default:
+		return &plain, name
+	}
+	if len(e.OrderBy) != 1 || e.OrderBy[0].Direction == ast.Descending {
+		unsupported(e, "WITHIN GROUP other than by one ascending key")
+	}
+	plain.Args, plain.OrderBy = append([]ast.Expr{e.OrderBy[0].Expr}, e.Args...), nil
+	return &plain, name
+}

@@ -1,0 +1,95 @@
+package bind
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
+
+var groupReference = regexp.MustCompile(`(?s)\\.?`)
+
+// repeat returns an expression once for each column that its COLUMNS chooses. Each is named after
+// its column, or by an alias in which \0 is the column's name and \1 a group of the pattern.
+func (b *binder) repeat(e *ast.Repeated, alias string, en *env) (items []ast.SelectItem) {
+	star, match := e.Columns.Star, func(name string) []string { return []string{name} }
+	if star == nil {
+		star, match = &ast.Star{Pos: e.Pos}, b.columnMatcher(e.Columns, en)
+	}
+	for _, it := range b.expandStar(star, en) {
+		groups := match(it.name)
+		if groups == nil {
+			continue
+		}
+		groups[0] = it.name
+		each := *e
+		if each.Current = it.source; it.source == nil {
+			entry := en.from.entries[max(0, slices.IndexFunc(en.from.entries, func(e entry) bool { return e.value == it.value }))]
+			if entry.value != it.value {
+				unsupported(e, "COLUMNS of a STRUCT's fields")
+			}
+			ref := &ast.ColumnRef{Pos: e.Pos, Name: entry.name}
+			if each.Current = ref; entry.table != "" {
+				ref.Qualifier = []string{entry.table}
+			}
+		}
+		name := it.name
+		if alias != "" {
+			name = groupReference.ReplaceAllStringFunc(alias, func(reference string) string {
+				n, err := strconv.Atoi(reference[1:])
+				switch {
+				case reference == `\\`:
+					return `\`
+				case err != nil:
+					fail(e, `in the alias of COLUMNS, a backslash must be followed by a digit or by another backslash`)
+				case n < len(groups):
+					return groups[n]
+				case e.Columns.Star != nil:
+					fail(e, "the alias has %s, but COLUMNS has no regular expression", reference)
+				}
+				return ""
+			})
+		}
+		items = append(items, ast.SelectItem{Expr: &each, Alias: name})
+	}
+	if items == nil {
+		fail(e.Columns, "COLUMNS matches no column")
+	}
+	return items
+}
+
+// columnMatcher returns a function that gives the groups of a name that matches, and nil for any other.
+func (b *binder) columnMatcher(c *ast.Columns, en *env) func(name string) []string {
+	switch v := b.constant(c.Names, "COLUMNS"); {
+	case v.IsNull():
+	case v.Type.Kind == column.KindVarchar:
+		pattern, err := regexp.Compile(v.Text())
+		check(c.Names, err)
+		return pattern.FindStringSubmatch
+	case v.Type.Kind == column.KindList:
+		names := mapped(v.Items(), column.Value.String)
+		for _, name := range names {
+			b.expr(&ast.ColumnRef{Pos: c.Pos, Name: name}, &env{from: en.from})
+		}
+		return func(name string) []string {
+			if slices.ContainsFunc(names, func(listed string) bool { return sameName(listed, name) }) {
+				return []string{name}
+			}
+			return nil
+		}
+	}
+	panic(ast.Errorf(c.Pos, "COLUMNS takes *, a regular expression or a list of names"))
+}
+
+// repeated binds one repetition or, as in WHERE, the condition that all of them hold.
+func (b *binder) repeated(e *ast.Repeated, en *env) expr.Expr {
+	if e.Current == nil {
+		return connect(false, mapped(b.repeat(e, "", en), func(each ast.SelectItem) expr.Expr { return b.condition(each.Expr, en) }))
+	}
+	defer func(before ast.Expr) { b.currentColumn = before }(b.currentColumn)
+	b.currentColumn = e.Current
+	return b.expr(e.X, en)
+}

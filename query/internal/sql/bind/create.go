@@ -1,0 +1,173 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
+
+// isNeeded reports whether a CREATE has anything to do, and fails if its name is taken. The catalog decides between a
+// temporary object and a lasting one.
+func (b *binder) isNeeded(c ast.Creation) bool {
+	localName(c.Name)
+	table, view := b.lookup(c.Name)
+	taken := table != nil && table.Temporary == c.Temporary || view != nil && view.Temporary == c.Temporary
+	if taken && !c.OrReplace && !c.IfNotExists {
+		fail(c.Name, "a table or view named %q already exists", c.Name.Name)
+	}
+	return !taken || c.OrReplace
+}
+
+func plainCreation(c ast.Creation, what string) {
+	if c.OrReplace || c.Temporary {
+		unsupported(c, "OR REPLACE or TEMP on "+what)
+	}
+}
+
+func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
+	if !b.isNeeded(s.Creation) {
+		return new(plan.Query)
+	}
+	def := &column.TableDef{Name: s.Name.Name, Temporary: s.Temporary}
+	q := changing(column.CreateTable{Def: def, Replace: s.OrReplace})
+	if s.As != nil {
+		r := renamed(b.query(s.As, nil), def.Name, mapped(s.Columns, func(c *ast.ColumnDef) ast.Ident { return c.Name }))
+		def.Columns = mapped(storableSchema(r, b.readsUntyped), func(f column.Field) column.ColumnDef { return column.ColumnDef{Name: f.Name, Type: f.Type} })
+		q.Root = b.insertInto(s, def, sequence(len(def.Columns)), r)
+	} else {
+		b.declareColumns(s, def)
+	}
+	for i, c := range keyColumns(def, s.OrderBy, "a table's order") {
+		if s.OrderBy[i].Nulls != ast.DefaultNulls {
+			unsupported(s.OrderBy[i].Expr, "NULLS FIRST or LAST in a table's order")
+		}
+		def.OrderBy = append(def.OrderBy, column.SortColumn{Column: c, Descending: s.OrderBy[i].Direction == ast.Descending})
+	}
+	return q
+}
+
+func (b *binder) declareColumns(s *ast.CreateTable, def *column.TableDef) {
+	if len(s.Columns) == 0 {
+		fail(s, "a table needs a column")
+	}
+	seen := make(map[string]bool, len(s.Columns))
+	for _, c := range s.Columns {
+		if seen[fold(c.Name.Name)] {
+			fail(c.Name, "column %q is defined twice", c.Name.Name)
+		}
+		seen[fold(c.Name.Name)] = true
+		b.addColumn(def, c)
+	}
+	for _, constraint := range s.Constraints {
+		addKey(def, constraint, targetColumns(def, constraint.Columns))
+	}
+}
+
+// addColumn appends a column, with its keys, to a definition that is not yet in use.
+func (b *binder) addColumn(def *column.TableDef, syntax *ast.ColumnDef) {
+	c := column.ColumnDef{
+		Name: syntax.Name.Name, Type: typeOf(syntax.Type), NotNull: syntax.NotNull || syntax.Identity, Identity: syntax.Identity,
+		Always: syntax.Always, Dictionary: syntax.Dictionary.Name, Encoding: fold(syntax.Encoding.Name),
+	}
+	if c.Dictionary != "" {
+		wantText(syntax.Dictionary, &c)
+	}
+	if c.Identity && !c.Type.IsInteger() {
+		fail(syntax.Type, "an identity column must have an integer type, not %s", c.Type)
+	}
+	if syntax.Default != nil {
+		b.setDefault(&c, syntax.Default)
+	}
+	def.Columns = append(def.Columns, c)
+	for _, constraint := range syntax.Constraints {
+		addKey(def, constraint, []int{len(def.Columns) - 1})
+	}
+}
+
+func wantText(at ast.Node, c *column.ColumnDef) {
+	if c.Type.Kind != column.KindVarchar {
+		fail(at, "only a VARCHAR column can have a dictionary, and %q is %s", c.Name, c.Type)
+	}
+}
+
+func (b *binder) setDefault(c *column.ColumnDef, value *ast.Stored) {
+	if c.Identity {
+		fail(value.Expr, "the identity column %q cannot have a default", c.Name)
+	}
+	b.assign(value.Expr, b.standalone(value.Expr, "a default"), c)
+	c.Default = value.Text
+}
+
+// addKey adds a constraint to a definition that is not yet in use.
+func addKey(def *column.TableDef, constraint *ast.Constraint, columns []int) {
+	// A key that repeats another would only make ON CONFLICT ambiguous.
+	repeats := func(key column.KeyDef) bool { return key.Name == "" && slices.Equal(key.Columns, columns) }
+	switch constraint.Kind {
+	case ast.Unique:
+		if !slices.ContainsFunc(def.Keys, repeats) {
+			def.Keys = append(def.Keys, column.KeyDef{Columns: columns})
+		}
+	case ast.PrimaryKey:
+		if len(def.Keys) > 0 && def.Keys[0].Primary {
+			fail(constraint, "%q already has a primary key", def.Name)
+		}
+		def.Keys = slices.Insert(slices.DeleteFunc(def.Keys, repeats), 0, column.KeyDef{Columns: columns, Primary: true})
+		for _, i := range columns {
+			def.Columns[i].NotNull = true
+		}
+	default:
+		fail(constraint, "%s constraints are not supported: they would not be enforced", constraint.Kind)
+	}
+}
+
+// keyColumns returns the positions of sort keys that must be plain columns.
+func keyColumns(def *column.TableDef, keys []ast.OrderItem, place string) []int {
+	if len(keys) == 0 {
+		return nil
+	}
+	return targetColumns(def, mapped(keys, func(key ast.OrderItem) ast.Ident {
+		ref, ok := key.Expr.(*ast.ColumnRef)
+		if !ok || ref.Qualifier != nil {
+			unsupported(key.Expr, "an expression in "+place)
+		}
+		return ast.Ident{Pos: ref.Pos, Name: ref.Name}
+	}))
+}
+
+func (b *binder) createView(s *ast.CreateView) *plan.Query {
+	if !b.isNeeded(s.Creation) {
+		return new(plan.Query)
+	}
+	b.views = append(b.views, s.Name.Name)
+	renamed(b.query(s.Query, nil), s.Name.Name, s.Columns)
+	def := &column.ViewDef{Name: s.Name.Name, Query: s.Text, Temporary: s.Temporary}
+	def.Columns = mapped(s.Columns, func(id ast.Ident) string { return id.Name })
+	return changing(column.CreateView{Def: def, Replace: s.OrReplace})
+}
+
+func (b *binder) createIndex(s *ast.CreateIndex) *plan.Query {
+	plainCreation(s.Creation, "an index")
+	def := b.table(s.Table)
+	return changing(column.CreateIndex{
+		Name: localName(s.Name), Table: def.Name, Columns: keyColumns(def, s.Keys, "an index"),
+		Unique: s.Unique, IfNotExists: s.IfNotExists,
+	})
+}
+
+var objects = map[ast.ObjectKind]column.Object{
+	ast.TableObject: column.ObjectTable, ast.ViewObject: column.ObjectView,
+	ast.IndexObject: column.ObjectIndex, ast.DictionaryObject: column.ObjectDictionary,
+}
+
+// drop takes CASCADE as DuckDB does: a table's indexes go with it anyway, and a view over it stays.
+func (b *binder) drop(s *ast.Drop) *plan.Query {
+	if s.Kind == ast.TableObject && !s.IfExists {
+		b.table(s.Name)
+	}
+	if s.Kind == ast.DictionaryObject && s.Cascade {
+		unsupported(s, "CASCADE on a dictionary")
+	}
+	return changing(column.Drop{Object: objects[s.Kind], Name: localName(s.Name), IfExists: s.IfExists})
+}

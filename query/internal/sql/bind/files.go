@@ -1,0 +1,160 @@
+package bind
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
+
+// readers has the format that each table function for files reads.
+var readers = map[string]string{
+	"read_csv": "csv", "read_csv_auto": "csv", "read_parquet": "parquet", "parquet_scan": "parquet",
+	"read_json": "json", "read_json_auto": "json", "read_ndjson": "ndjson", "read_ndjson_auto": "ndjson",
+	"read_arrow": "arrow",
+}
+
+// external binds a file or a table function. target is the schema of the table that its rows go straight into, if any.
+func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *scope {
+	if file, ok := t.(*ast.File); ok {
+		stem, _, _ := strings.Cut(path.Base(file.Path), ".")
+		return aliased(b.readFiles(file, column.FileSpec{Paths: []string{file.Path}, Target: target}), stem, file.Alias)
+	}
+	f := t.(*ast.TableFunc)
+	name := fold(f.Name)
+	if format, ok := readers[name]; ok {
+		if len(f.Args) != 1 {
+			fail(f, "%s takes a path or a list of paths, and then named options", name)
+		}
+		spec := column.FileSpec{Paths: b.paths(f.Args[0]), Format: format, Options: b.options(f.Named), Target: target}
+		return aliased(b.withOrdinality(f, b.readFiles(f, spec)), name, f.Alias)
+	}
+	r := b.tableFunc(f, name, outer)
+	if f.Alias.Name != "" && len(r.names) == 1 && r.names[0] == name {
+		r.names = []string{f.Alias.Name} // in FROM range(3) AS i, the column is i too
+	}
+	return aliased(r, name, f.Alias)
+}
+
+var builtinTableFunctions = []string{"unnest", "range", "generate_series"}
+
+func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
+	open := b.TableFunctions[name]
+	if open == nil && !slices.Contains(builtinTableFunctions, name) {
+		known := slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)))
+		fail(f, "there is no table function %s%s", f.Name, suggest(name, known))
+	}
+	if f.Named != nil {
+		unsupported(f.Named[0].Name, "a named argument of "+name)
+	}
+	if open != nil {
+		b.SingleUse = true
+		source, err := open(mapped(f.Args, func(e ast.Expr) column.Value { return b.constant(e, name) }))
+		check(f, err)
+		return b.withOrdinality(f, b.readSource(f, name, source))
+	}
+	if len(f.Args) == 0 {
+		fail(f, "%s needs an argument", name)
+	}
+	args := b.exprs(f.Args, &env{outer: outer, clause: clause{name: "the argument of a table function"}})
+	if name == "unnest" {
+		return b.unnestTable(f, name, args)
+	}
+	if slices.ContainsFunc(args, func(e expr.Expr) bool { return !isConstant(e) }) {
+		return b.unnestTable(f, name, []expr.Expr{b.call(f, name, args...)})
+	}
+	if len(args) == 3 && slices.ContainsFunc(args, func(e expr.Expr) bool { return isTemporal(e.Type()) }) {
+		return b.withOrdinality(f, b.readSource(f, name, b.timeSeries(f, name, args)))
+	}
+	return b.withOrdinality(f, b.readSource(f, name, b.series(f, name, args)))
+}
+
+func (b *binder) withOrdinality(f *ast.TableFunc, r relation) relation {
+	if !f.Ordinality {
+		return r
+	}
+	node, number := b.numbered(r.node, "ordinality")
+	return relation{node: node, columns: append(slices.Clip(r.columns), number), names: append(slices.Clip(r.names), "ordinality")}
+}
+
+func (b *binder) readFiles(at ast.Node, spec column.FileSpec) relation {
+	if b.Files == nil {
+		fail(at, "this query has no access to files")
+	}
+	b.SingleUse = true
+	source, err := b.Files.OpenSource(b.ctx, spec)
+	check(at, err)
+	return b.readSource(at, strings.Join(spec.Paths, ", "), source)
+}
+
+func (b *binder) paths(e ast.Expr) []string {
+	values := []column.Value{b.constant(e, "a path")}
+	if values[0].Type.Kind == column.KindList && len(values[0].Items()) > 0 {
+		values = values[0].Items()
+	}
+	return mapped(values, func(v column.Value) string {
+		if v.IsNull() || v.Type.Kind != column.KindVarchar {
+			fail(e, "a path must be text")
+		}
+		return v.Text()
+	})
+}
+
+func (b *binder) options(list []ast.Option) map[string]column.Value {
+	options := make(map[string]column.Value, len(list))
+	for _, o := range list {
+		name := fold(o.Name.Name)
+		if _, seen := options[name]; seen {
+			fail(o.Name, "the option %s is given twice", name)
+		}
+		switch ref, bare := o.Value.(*ast.ColumnRef); {
+		case o.Value == nil:
+			options[name] = column.NewBool(true)
+		case bare && ref.Qualifier == nil:
+			options[name] = text(ref.Name)
+		default:
+			options[name] = b.constant(o.Value, "an option")
+		}
+	}
+	return options
+}
+
+func (b *binder) copySpec(path ast.Expr, options []ast.Option) column.FileSpec {
+	spec := column.FileSpec{Paths: b.paths(path), Options: b.options(options)}
+	if format, ok := spec.Options["format"]; ok {
+		if spec.Format = fold(format.Text()); spec.Format == "" {
+			fail(path, "FORMAT needs the name of a format")
+		}
+		delete(spec.Options, "format")
+	}
+	return spec
+}
+
+func (b *binder) copyTo(s *ast.CopyTo) *plan.Query {
+	spec := b.copySpec(s.Path, s.Options)
+	if len(spec.Paths) != 1 {
+		fail(s.Path, "COPY writes to one path")
+	}
+	r := renamed(b.query(s.Query, nil), "", nil)
+	spec.Key = r.key
+	r.node = b.conform(s, r, expr.Columns(r.columns), storableSchema(r, b.readsUntyped))
+	q := b.result(r)
+	q.Export = &spec
+	return q
+}
+
+func (b *binder) copyFrom(s *ast.CopyFrom) *plan.Query {
+	def := b.table(s.Table)
+	targets := targetColumns(def, s.Columns)
+	spec := b.copySpec(s.Path, s.Options)
+	spec.Target, spec.Load = schemaAt(def, targets), column.NewLoad(def, false, false)
+	r, absent := withoutAbsences(def, b.readFiles(s.Path, spec))
+	node := b.insertInto(s, def, targetsByName(s.Path, def, r), r)
+	b.fillGaps(s, def, node, absent)
+	return &plan.Query{Root: node}
+}

@@ -1,0 +1,170 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
+
+const maxPivotColumns = 10_000
+
+// A pivotCell is one combination of the values of a pivot's keys.
+type pivotCell struct {
+	name  string
+	tests []ast.Expr
+}
+
+// pivot binds a PIVOT as a GROUP BY in which each cell's aggregates have a FILTER.
+func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
+	using := p.Using
+	if using == nil {
+		using = []ast.SelectItem{{Expr: &ast.Call{Pos: p.Pos, Name: "count", Star: true}}}
+	}
+	cells := b.pivotCells(p, len(using), outer)
+	from := b.tableRef(p.Table, outer)
+	for _, key := range p.On {
+		value := b.expr(key.Expr, &env{outer: outer, from: from, clause: clause{name: "PIVOT's ON", noSubqueries: true}})
+		if expr.Volatile(value) {
+			fail(key.Expr, "this key changes each time it is computed; compute it in a subquery")
+		} else if isConstant(value) {
+			fail(key.Expr, "PIVOT ON a constant has no effect; a name takes double quotes")
+		}
+	}
+	groups := p.GroupBy
+	if groups == nil {
+		groups = b.unmentioned(p, using, from, outer)
+	}
+	s := &ast.Select{Pos: p.Pos, GroupBy: &ast.GroupBy{Pos: p.Pos, Items: []ast.Grouping{{Exprs: groups}}}}
+	s.Items = mapped(groups, func(e ast.Expr) ast.SelectItem { return ast.SelectItem{Expr: e} })
+	for _, cell := range cells {
+		for _, u := range using {
+			name := cell.name
+			if len(using) > 1 || u.Alias != "" {
+				name += "_" + itemOf(u).name
+			}
+			s.Items = append(s.Items, ast.SelectItem{Expr: b.filteredCall(u.Expr, cell.tests), Alias: name})
+		}
+	}
+	return renamed(b.selectFrom(s, from, nil, outer), "", nil)
+}
+
+func (b *binder) pivotCells(p *ast.Pivot, aggregates int, outer *env) []pivotCell {
+	cells := []pivotCell{{}}
+	for k, key := range p.On {
+		values := key.Values
+		if values == nil {
+			values = b.pivotValues(p, key.Expr, outer)
+		}
+		if len(cells)*len(values)*aggregates > maxPivotColumns {
+			fail(key.Expr, "this PIVOT would have more than %d columns", maxPivotColumns)
+		}
+		var product []pivotCell
+		for _, cell := range cells {
+			for _, v := range values {
+				name, value := b.pivotValue(v)
+				if k > 0 {
+					name = cell.name + "_" + name
+				}
+				test := &ast.Binary{Pos: key.Expr.Position(), Op: ast.NotDistinct, Left: key.Expr, Right: value}
+				product = append(product, pivotCell{name, append(slices.Clip(cell.tests), test)})
+			}
+		}
+		cells = product
+	}
+	return cells
+}
+
+// pivotValue returns a listed value and the name of its column. A bare name stands for text.
+func (b *binder) pivotValue(v ast.SelectItem) (name string, value ast.Expr) {
+	if ref, ok := v.Expr.(*ast.ColumnRef); ok && ref.Qualifier == nil {
+		v.Expr = &ast.Constant{Pos: ref.Pos, Value: text(ref.Name)}
+	}
+	if v.Alias != "" {
+		return v.Alias, v.Expr
+	}
+	if name = b.constant(v.Expr, "PIVOT").String(); name == "" {
+		name = "''"
+	}
+	return name, v.Expr
+}
+
+// pivotValues runs a query for the values of a key.
+func (b *binder) pivotValues(p *ast.Pivot, key ast.Expr, outer *env) []ast.SelectItem {
+	if b.Run == nil {
+		fail(key, "here PIVOT needs the values listed, as in ON key IN ('a', 'b')")
+	}
+	rows := b.runNow(&ast.Query{
+		Pos: key.Position(),
+		Body: &ast.Select{
+			Distinct: true, Items: []ast.SelectItem{{Expr: key}}, From: []ast.TableRef{p.Table},
+			Where: &ast.Unary{Op: ast.IsNotNull, X: key},
+		},
+		OrderBy: []ast.OrderItem{{Expr: new(ast.Star)}},
+		Limit:   &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, maxPivotColumns+1)}},
+	}, outer)
+	return mapped(rows, func(row []column.Value) ast.SelectItem { return ast.SelectItem{Expr: &ast.Constant{Value: row[0]}} })
+}
+
+// unmentioned returns the columns that neither the keys nor the aggregates of a pivot name. A table's name names none.
+func (b *binder) unmentioned(p *ast.Pivot, using []ast.SelectItem, from *scope, outer *env) (refs []ast.Expr) {
+	trial := &selection{env: env{outer: outer, from: from, clause: clause{name: "PIVOT", aggregates: true}}, syntax: new(ast.Select)}
+	trial.sel = trial
+	var read []expr.Expr
+	for _, key := range p.On {
+		read = append(read, b.expr(key.Expr, &trial.env))
+	}
+	for _, u := range using {
+		b.expr(u.Expr, &trial.env)
+	}
+	for _, place := range (&plan.Reduce{Aggregates: trial.aggregates}).Exprs() {
+		read = append(read, *place)
+	}
+	mentioned := map[expr.Expr]bool{}
+	for len(read) > 0 {
+		if e := read[0]; !slices.Contains(trial.wholeRows, e) {
+			mentioned[e], read = true, append(read, e.Children()...)
+		}
+		read = read[1:]
+	}
+	for _, e := range from.entries {
+		if !e.hidden && !mentioned[e.value] {
+			refs = append(refs, &ast.ColumnRef{Pos: p.Pos, Name: e.name})
+		}
+	}
+	return refs
+}
+
+// filteredCall adds conditions to the FILTER of an aggregate, which may be inside a cast or a function's first argument.
+func (b *binder) filteredCall(e ast.Expr, tests []ast.Expr) ast.Expr {
+	switch e := e.(type) {
+	case *ast.Cast:
+		outer := *e
+		outer.X = b.filteredCall(e.X, tests)
+		return &outer
+	case *ast.Call:
+		call := *e
+		if b.isAggregate(fold(e.Name)) && e.Over == nil {
+			if e.Filter != nil {
+				tests = append(slices.Clip(tests), e.Filter)
+			}
+			call.Filter = &ast.Logic{Op: ast.And, Args: tests}
+			return &call
+		}
+		if len(e.Args) > 0 && !slices.ContainsFunc(e.Args[1:], func(arg ast.Expr) bool { return !isLiteral(arg) }) {
+			call.Args = append([]ast.Expr{b.filteredCall(e.Args[0], tests)}, e.Args[1:]...)
+			return &call
+		}
+	}
+	panic(ast.Errorf(e.Position(), "PIVOT takes one aggregate here, at most inside a cast or a function with constants"))
+}
+
+func isLiteral(e ast.Expr) bool {
+	switch e.(type) {
+	case *ast.Literal, *ast.Constant:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,252 @@
+package parse
+
+import "github.com/cairn/cairn/query/internal/sql/ast"
+
+func (p *parser) create() ast.Statement {
+	c := ast.Creation{Pos: p.next()}
+	c.OrReplace = p.accept("OR", "REPLACE")
+	c.Temporary = p.acceptAny("TEMP", "TEMPORARY")
+	unique := p.isPhrase("UNIQUE", "INDEX") && p.accept("UNIQUE")
+	kind := p.objectKind("CREATE")
+	if c.IfNotExists = p.accept("IF", "NOT", "EXISTS"); c.IfNotExists && c.OrReplace {
+		p.failAt(c.Pos, "OR REPLACE and IF NOT EXISTS cannot be used together")
+	}
+	c.Name = p.objectName()
+	switch kind {
+	case ast.TableObject:
+		return p.createTable(c)
+	case ast.ViewObject:
+		s := &ast.CreateView{Creation: c, Columns: p.optionalNames()}
+		p.expect("AS")
+		s.Query, s.Text = stored(p, "a view", p.query)
+		return s
+	case ast.IndexObject:
+		p.expect("ON")
+		s := &ast.CreateIndex{Creation: c, Unique: unique, Table: p.objectName(), Keys: parenthesized(p, p.orderItem)}
+		if p.is("WHERE") {
+			p.unsupported("a partial index")
+		}
+		return s
+	default:
+		return &ast.CreateDictionary{Creation: c}
+	}
+}
+
+// stored parses something whose text is kept in the catalog, where parameters would have no values.
+func stored[T any](p *parser, what string, rule func() T) (node T, text string) {
+	start, params := p.tok.start, p.params.count
+	p.params.count = 0
+	node = rule()
+	if p.params.count > 0 {
+		p.failAt(ast.At(start), "%s cannot have parameters", what)
+	}
+	p.params.count = params
+	return node, p.src[start:p.lastEnd]
+}
+
+func (p *parser) objectKind(verb string) ast.ObjectKind {
+	switch kind := ast.ObjectKind(p.word()); kind {
+	case ast.TableObject, ast.ViewObject, ast.IndexObject, ast.DictionaryObject:
+		p.next()
+		return kind
+	case "DATABASE", "FUNCTION", "MACRO", "MATERIALIZED", "SCHEMA", "SECRET", "SEQUENCE", "TRIGGER", "TYPE":
+		p.unsupported(verb + " " + string(kind))
+	}
+	p.expected("TABLE, VIEW, INDEX or DICTIONARY")
+	return ""
+}
+
+func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
+	s := &ast.CreateTable{Creation: c}
+	namesOnly := p.startsColumnList()
+	switch {
+	case namesOnly:
+		s.Columns = parenthesized(p, func() *ast.ColumnDef { return &ast.ColumnDef{Name: p.name()} })
+	case p.accept("("):
+		for more := true; more; more = p.accept(",") && !p.is(")") {
+			if p.startsConstraint() {
+				s.Constraints = append(s.Constraints, p.constraint(false))
+			} else {
+				s.Columns = append(s.Columns, p.columnDef())
+			}
+		}
+		p.expect(")")
+	}
+	if p.accept("ORDER", "BY") {
+		if p.is("(") {
+			s.OrderBy = parenthesized(p, p.orderItem)
+		} else {
+			s.OrderBy = list(p, p.orderItem)
+		}
+	}
+	if namesOnly && !p.is("AS") {
+		p.failAt(s.Columns[0].Name.Pos, "column %q needs a type", s.Columns[0].Name.Name)
+	}
+	if namesOnly || s.Columns == nil {
+		p.expect("AS")
+		s.As = p.query()
+	}
+	return s
+}
+
+func (p *parser) columnDef() *ast.ColumnDef {
+	c := &ast.ColumnDef{Name: p.name(), Type: p.typeName()}
+	for {
+		switch {
+		case p.accept("NOT", "NULL"):
+			c.NotNull = true
+		case p.accept("NULL"):
+		case p.accept("DEFAULT"):
+			c.Default = p.defaultValue()
+		case p.accept("GENERATED", "ALWAYS", "AS", "IDENTITY"):
+			c.Identity, c.Always = true, true
+		case p.accept("GENERATED", "BY", "DEFAULT", "AS", "IDENTITY"):
+			c.Identity = true
+		case p.accept("DICTIONARY"):
+			c.Dictionary = p.name()
+		case p.accept("ENCODING"):
+			c.Encoding = p.labelOrString()
+		case p.is("GENERATED"), p.is("AS"):
+			p.unsupported("a generated column")
+		case p.is("COLLATE"):
+			p.unsupported("COLLATE")
+		case p.startsConstraint(), p.is("REFERENCES"):
+			c.Constraints = append(c.Constraints, p.constraint(true))
+		default:
+			return c
+		}
+	}
+}
+
+func (p *parser) defaultValue() *ast.Stored {
+	// The floor leaves a following NOT NULL to the column.
+	e, text := stored(p, "a default", func() ast.Expr { return p.exprAbove(precIs) })
+	return &ast.Stored{Expr: e, Text: text}
+}
+
+func (p *parser) startsConstraint() bool {
+	switch p.tok.key {
+	case "CONSTRAINT", "PRIMARY", "UNIQUE", "CHECK", "FOREIGN":
+		return true
+	}
+	return false
+}
+
+func (p *parser) constraint(onColumn bool) *ast.Constraint {
+	c := &ast.Constraint{Pos: p.pos()}
+	if p.accept("CONSTRAINT") {
+		c.Name = p.name().Name
+	}
+	switch {
+	case p.accept("PRIMARY", "KEY"):
+		c.Kind = ast.PrimaryKey
+	case p.accept("UNIQUE"):
+		c.Kind = ast.Unique
+	case p.accept("CHECK"):
+		c.Kind = ast.Check
+		p.row()
+		return c
+	case p.accept("FOREIGN", "KEY"), p.is("REFERENCES"):
+		c.Kind = ast.ForeignKey
+		p.optionalNames()
+		p.references()
+		return c
+	default:
+		p.expected("PRIMARY KEY or UNIQUE")
+	}
+	if !onColumn {
+		c.Columns = parenthesized(p, p.name)
+	}
+	return c
+}
+
+func (p *parser) references() {
+	p.expect("REFERENCES")
+	p.objectName()
+	p.optionalNames()
+	for p.accept("ON", "DELETE") || p.accept("ON", "UPDATE") {
+		p.acceptAny("SET", "NO")
+		p.label()
+	}
+}
+
+func (p *parser) drop() *ast.Drop {
+	s := &ast.Drop{Pos: p.next(), Kind: p.objectKind("DROP"), IfExists: p.accept("IF", "EXISTS"), Name: p.objectName()}
+	if p.is(",") {
+		p.unsupported("dropping several objects in one statement")
+	}
+	if s.Cascade = p.accept("CASCADE"); !s.Cascade {
+		p.accept("RESTRICT")
+	}
+	return s
+}
+
+func (p *parser) alter() *ast.Alter {
+	return &ast.Alter{
+		Pos: p.next(), Kind: p.objectKind("ALTER"), IfExists: p.accept("IF", "EXISTS"),
+		Name: p.objectName(), Action: p.alterAction(),
+	}
+}
+
+func (p *parser) alterAction() ast.AlterAction {
+	pos := p.pos()
+	switch {
+	case p.accept("RENAME", "TO"):
+		return &ast.RenameTo{Pos: pos, Name: p.name().Name}
+	case p.accept("RENAME"):
+		p.accept("COLUMN")
+		column := p.name()
+		p.expect("TO")
+		return &ast.RenameColumn{Pos: pos, Column: column, Name: p.name()}
+	case p.accept("ADD"):
+		if p.startsConstraint() {
+			return &ast.AddConstraint{Pos: pos, Constraint: p.constraint(false)}
+		}
+		p.accept("COLUMN")
+		return &ast.AddColumn{Pos: pos, IfNotExists: p.accept("IF", "NOT", "EXISTS"), Column: p.columnDef()}
+	case p.isPhrase("DROP", "CONSTRAINT"):
+		p.unsupported("DROP CONSTRAINT")
+	case p.accept("DROP"):
+		p.accept("COLUMN")
+		return &ast.DropColumn{Pos: pos, IfExists: p.accept("IF", "EXISTS"), Column: p.name()}
+	case p.accept("ALTER"):
+		p.accept("COLUMN")
+		return p.alterColumn(pos, p.name())
+	}
+	p.expected("ADD, DROP, ALTER or RENAME")
+	return nil
+}
+
+func (p *parser) alterColumn(pos ast.Pos, column ast.Ident) ast.AlterAction {
+	if p.accept("TYPE") || p.accept("SET", "DATA", "TYPE") || p.accept("SET", "TYPE") {
+		return &ast.SetType{Pos: pos, Column: column, Type: p.typeName(), Using: p.exprAfter("USING")}
+	}
+	set := p.is("SET")
+	if !p.acceptAny("SET", "DROP") {
+		p.expected("TYPE, SET or DROP")
+	}
+	switch {
+	case p.accept("NOT", "NULL"):
+		return &ast.SetNotNull{Pos: pos, Column: column, NotNull: set}
+	case p.accept("DEFAULT"):
+		action := &ast.SetDefault{Pos: pos, Column: column}
+		if set {
+			action.Default = p.defaultValue()
+		}
+		return action
+	case p.accept("DICTIONARY"):
+		action := &ast.SetDictionary{Pos: pos, Column: column, Drop: !set}
+		if set && p.tok.isName() {
+			action.Name = p.take()
+		}
+		return action
+	case p.accept("ENCODING"):
+		action := &ast.SetEncoding{Pos: pos, Column: column}
+		if set {
+			action.Name = p.labelOrString()
+		}
+		return action
+	}
+	p.expected("DEFAULT, NOT NULL, DICTIONARY or ENCODING")
+	return nil
+}

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/cairn/cairn/db"
 	q "github.com/cairn/cairn/query"
 )
@@ -63,7 +61,7 @@ func TestUpdateDoesNotRetryWithSpentInput(t *testing.T) {
 		items <- item{int64(i)}
 	}
 	close(items)
-	var reader array.RecordReader = must(open(t, "").Run(ctx, q.SQL("FROM range(1000) r(i)")))(t).Arrow(nil)
+	reader := must(open(t, "").Run(ctx, q.SQL("FROM range(1000) r(i)")))(t).Arrow(nil)
 	defer reader.Release()
 	loads := map[string]func(*db.Tx) error{
 		"sequence": func(tx *db.Tx) error {

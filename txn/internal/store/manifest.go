@@ -25,9 +25,9 @@ type manifest struct {
 }
 
 type sstableInfo struct {
-	size                 int64
-	smallest, largest    []byte
-	oldestSeq, newestSeq uint64
+	size              int64
+	smallest, largest []byte
+	number, newestSeq uint64
 }
 
 func newManifest() *manifest {
@@ -53,12 +53,12 @@ type manifestEdit struct {
 	snapshot                    bool
 	firstLog, nextFile, lastSeq uint64
 	deleted                     []uint64
-	added                       map[uint64]sstableInfo
+	added                       []sstableInfo
 }
 
 // parseEdit refuses a tag that it does not know, since a field's length follows from its tag.
 func parseEdit(record []byte) (manifestEdit, error) {
-	edit, r := manifestEdit{added: map[uint64]sstableInfo{}}, &editReader{data: record}
+	edit, r := manifestEdit{}, editReader{data: record}
 	for len(r.data) > 0 {
 		switch tag := r.number(); tag {
 		case tagComparer:
@@ -75,8 +75,10 @@ func parseEdit(record []byte) (manifestEdit, error) {
 			edit.deleted = append(edit.deleted, r.number())
 		case tagNewTable, tagNewTableExtra:
 			r.number() // the level
-			number := r.number()
-			edit.added[number] = sstableInfo{size: int64(r.number()), smallest: r.key(), largest: r.key(), oldestSeq: r.number(), newestSeq: r.number()}
+			table := sstableInfo{number: r.number(), size: int64(r.number()), smallest: r.key(), largest: r.key()}
+			r.number() // its oldest sequence number
+			table.newestSeq = r.number()
+			edit.added = append(edit.added, table)
 			for tag == tagNewTableExtra && r.number() != tagExtraEnd && !r.short {
 				r.bytes()
 			}
@@ -142,9 +144,9 @@ func (m *manifest) applyEdit(edit manifestEdit) {
 		delete(m.live, number)
 		m.dropped[number] = true
 	}
-	for number, table := range edit.added {
-		m.live[number] = table
-		delete(m.dropped, number) // it has only moved to another level
+	for _, table := range edit.added {
+		m.live[table.number] = table
+		delete(m.dropped, table.number) // it has only moved to another level
 	}
 	switch {
 	case edit.snapshot:

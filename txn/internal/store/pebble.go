@@ -15,6 +15,9 @@ const (
 	minMemTable = 1 << 20
 	maxMemTable = 16 << 20
 	blockBytes  = 32 << 10
+	// maxManifestBytes is the size at which a MANIFEST starts again from a snapshot. Opening reads it all, at
+	// about 20 ms a megabyte, and each start costs a few syncs.
+	maxManifestBytes = 128 << 10
 )
 
 // pebbleOptions turns compression off, since segments have their own, and scales the memtable with the memory limit.
@@ -25,6 +28,7 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 	}
 	options := &pebble.Options{
 		FormatMajorVersion:      pebble.FormatValueSeparation,
+		MaxManifestFileSize:     maxManifestBytes,
 		MemTableSize:            uint64(memTable),
 		CacheSize:               3 * memTable, // memtables count against it; segments have their own cache
 		FS:                      s.guard,

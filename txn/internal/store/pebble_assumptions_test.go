@@ -79,6 +79,7 @@ func loadSegment(t *testing.T, s *Store, data []byte) SegmentID {
 	return Segment(group, 0)
 }
 
+// verified surveys a store that may be open, so no compaction may be under way.
 func verified(t *testing.T, s *Store) *survey {
 	found, err := s.dir.verify()
 	must(t, err)
@@ -331,6 +332,31 @@ func TestPebbleWritesRecordFilesAsWeReadThem(t *testing.T) {
 			if at, resumes := file.resumeAfter(run); len(run.records) != 1 || !resumes || len(file.readFrom(at).records) != 1 {
 				t.Fatalf("writer %d, %d short of a block: the record after a damaged one is not found", kind, short)
 			}
+		}
+	}
+}
+
+// survey.hasWholeHistory: a full MANIFEST gives way to one that begins with a snapshot, and has a far higher number.
+func TestPebbleStartsAFullManifestAgain(t *testing.T) {
+	disk := vfs.NewCrashableMem()
+	s := openStore(t, disk)
+	manifests := func() int {
+		names, err := s.dir.list()
+		must(t, err)
+		return len(manifestFiles.among(names))
+	}
+	for manifests() == 1 {
+		id := loadSegment(t, s, []byte{1})
+		must(t, s.Purge([]Obsolete{{id, id + 1}}))
+	}
+	id := loadSegment(t, s, []byte{2})
+	killed := disk.CrashClone(vfs.CrashCloneCfg{})
+	must(t, s.Close())
+	for _, files := range []vfs.FS{killed, disk} {
+		must(t, files.RemoveAll(s.dir.join(syncedFile)))
+		again := openStore(t, files)
+		if _, err := again.ReadSegment(id, 1); err != nil || verified(t, again).hasWholeHistory() {
+			t.Errorf("the new MANIFEST is taken for the first, or gives %v", err)
 		}
 	}
 }

@@ -171,11 +171,11 @@ func (s *Salvage) earlierState(tables map[uint64]sstableInfo, holes map[uint64]h
 			delete(sound, number)
 			delete(unsound, number)
 		}
-		for number, table := range edit.added {
-			if _, live := tables[number]; live && holes[number].cause == nil {
-				sound[number] = table
+		for _, table := range edit.added {
+			if _, live := tables[table.number]; live && holes[table.number].cause == nil {
+				sound[table.number] = table
 			} else if table.hasRecords() {
-				unsound[number] = true
+				unsound[table.number] = true
 			}
 		}
 		if len(unsound) == 0 && len(sound) > 0 {

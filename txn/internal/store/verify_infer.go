@@ -25,7 +25,7 @@ func (s *survey) inferLosses() {
 		if log.endSeq == 0 {
 			continue
 		}
-		if next > 0 && (m.flushes > 0 || m.firstLog == 0) && m.lacksCommits(next, log.firstSeq) {
+		if next > 0 && s.hasWholeHistory() && (m.flushes > 0 || m.firstLog == 0) && m.lacksCommits(next, log.firstSeq) {
 			s.logFault(log.number-1, "a log before %s is missing, or the end of %s", log.name, s.manifestName)
 		}
 		next = log.endSeq
@@ -49,9 +49,17 @@ func (s *survey) verifyClosed() {
 	unlisted := slices.ContainsFunc(s.unlisted(), func(number uint64) bool { return number > m.firstLog })
 	if s.manifestTorn {
 		s.fault("%s has a bad record at byte %d", s.manifestName, s.sound.of(s.manifestName))
-	} else if m.flushes == 0 || m.ingestedSinceFlush || unlisted || s.flushedOnlyOnOpening() {
+	} else if m.ingestedSinceFlush || unlisted || s.hasWholeHistory() && (m.flushes == 0 || s.flushedOnlyOnOpening()) {
 		s.fault("the newest log (*.log) is missing, or the end of %s", s.manifestName)
 	}
+}
+
+// hasWholeHistory reports whether the MANIFEST began when the store was last opened for writing, and so has all the
+// flushes and ingests since. One that took over from a full one is numbered far above the OPTIONS file of that time.
+func (s *survey) hasWholeHistory() bool {
+	const filesMadeOnOpening = 16
+	number, _ := manifestFiles.number(s.manifestName)
+	return number <= slices.Max(append(optionsFiles.among(s.names), 0))+filesMadeOnOpening
 }
 
 // flushedOnlyOnOpening reports whether the one flush in the MANIFEST is that with which a writer begins.

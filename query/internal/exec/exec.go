@@ -1,9 +1,5 @@
-// Package exec runs optimized plans.
-//
-// Each node becomes an operator that pushes batches to an outlet. A scan hands its morsels to
-// workers, and each worker pushes them through its own copy of the stages above, as far as the next
-// operator that needs all its input: a join's build side, a grouping, a sort. That operator then
-// feeds the stages above it in the same way.
+// Package exec runs optimized plans. It turns each node into an operator of one of the packages beneath it,
+// and is the only one that knows them all. Package pipeline explains how operators pass rows to each other.
 package exec
 
 import (
@@ -12,6 +8,13 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/exec/hashagg"
+	"github.com/cairn/cairn/query/internal/exec/hashjoin"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
+	"github.com/cairn/cairn/query/internal/exec/setop"
+	"github.com/cairn/cairn/query/internal/exec/sort"
+	"github.com/cairn/cairn/query/internal/exec/unnest"
+	"github.com/cairn/cairn/query/internal/exec/window"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -31,25 +34,38 @@ type Env struct {
 	MaxRounds int
 }
 
+// A compiler turns the nodes of one statement into operators.
+type compiler struct {
+	*pipeline.Execution
+	Profile   *Profile
+	maxRounds int
+	needed    readNeed
+	shared    setop.Labels
+}
+
 // Run executes a statement, which it does not change, and returns the number of rows written.
 // It calls emit on the caller's goroutine with the batches of the result, in order. They have no
 // Live mask and are valid during the call. An error from emit stops the statement and is returned.
 func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) error) (rowsChanged int64, err error) {
 	defer resource.Recover(&err)
-	x := &execution{Env: env, memory: env.Memory.ChildFor(ctx), workers: max(env.Threads, 1), meter: resource.MeterOf(ctx)}
-	defer x.memory.Close()
+	x := &compiler{Profile: env.Profile, maxRounds: env.MaxRounds, Execution: &pipeline.Execution{
+		Env: &env.Env, Catalog: env.Catalog, Memory: env.Memory.ChildFor(ctx), SpillDir: env.Spill, Meter: resource.MeterOf(ctx),
+		Threads: env.Threads, Workers: max(env.Threads, 1),
+	}}
+	x.CompileNode = x.compile
+	defer x.Memory.Close()
 
-	var root *operator
+	var root *pipeline.Operator
 	if q.Root != nil {
 		// Compiling looks up the tables to be read, as they are before the changes.
-		if root, err = x.compileExactly(q.Root); err != nil {
+		if root, err = x.CompileExactly(q.Root); err != nil {
 			return 0, err
 		}
 	}
 	for _, change := range q.Changes {
 		if truncate, ok := change.(column.Truncate); ok && root == nil { // with a plan, it is one step of a rewrite
 			if table, ok := env.Catalog.Table(truncate.Table); ok {
-				x.changed.Add(table.EstimateRows())
+				x.Changed.Add(table.EstimateRows())
 			}
 		}
 		if err := env.Catalog.Apply(ctx, change); err != nil {
@@ -61,20 +77,20 @@ func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) 
 	case q.Export != nil:
 		var sink column.Sink
 		if sink, err = env.Files.CreateSink(ctx, *q.Export, q.Schema()); err == nil {
-			err = x.drain(ctx, root, sink)
+			err = x.Drain(ctx, root, sink)
 		}
 	case len(q.Names) == 0:
-		err = root.run(ctx, nil, x.newOutlet(func(int) (push, error) { return discard, nil }))
+		err = root.Run(ctx, nil, x.NewSink(func(int) (pipeline.Push, error) { return discard, nil }))
 	default:
-		err = x.inOrder(ctx, root, nil, emit)
+		err = x.InOrder(ctx, root, nil, emit)
 	}
-	return x.changed.Load(), err
+	return x.Changed.Load(), err
 }
 
 func discard(*column.Batch) error { return nil }
 
 // compile returns the operator for a node. Its columns include those of the node's that are in use.
-func (x *execution) compile(node plan.Node) (op *operator, err error) {
+func (x *compiler) compile(node plan.Node) (op *pipeline.Operator, err error) {
 	switch n := node.(type) {
 	case *plan.Read:
 		op, err = x.compileRead(n, nil)
@@ -85,25 +101,26 @@ func (x *execution) compile(node plan.Node) (op *operator, err error) {
 	case *plan.Filter:
 		op, err = x.compileFilter(n)
 	case *plan.Unnest:
-		op, err = x.compileUnnest(n)
+		op, err = unnest.Compile(x.Execution, n)
 	case *plan.Reduce:
-		op, err = x.compileReduce(n)
+		x.needed = x.needOf(n)
+		op, err = hashagg.Compile(x.Execution, n)
 	case *plan.Window:
-		op, err = x.compileWindow(n)
-	case *bestPerGroup:
-		op, err = x.compileBestPerGroup(n)
+		op, err = window.Compile(x.Execution, n)
+	case *window.TopPerPartition:
+		op, err = window.CompileTopPerPartition(x.Execution, n)
 	case *plan.Sort:
-		op, err = x.compileSort(n, noLimit)
+		op, err = sort.Compile(x.Execution, n, sort.NoLimit)
 	case *plan.Subset:
 		op, err = x.compileSubset(n)
 	case *plan.Join:
-		op, err = x.compileJoin(n)
+		op, err = hashjoin.Compile(x.Execution, n)
 	case *plan.Union:
-		op, err = x.compileUnion(n)
+		op, err = setop.CompileUnion(x.Execution, n)
 	case *plan.With:
-		op, err = x.compileWith(n)
+		op, err = setop.CompileWith(x.Execution, n, &x.shared)
 	case *plan.Recursive:
-		op, err = x.compileRecursive(n)
+		op, err = setop.CompileRecursive(x.Execution, n, &x.shared, x.maxRounds)
 	case *plan.Reference:
 		op = x.compileReference(n)
 	case *plan.Insert:
@@ -119,83 +136,4 @@ func (x *execution) compile(node plan.Node) (op *operator, err error) {
 		return nil, err
 	}
 	return x.Profile.observe(node, op), nil
-}
-
-// compileFor compiles the input of a node that evaluates exprs over it.
-func (x *execution) compileFor(input plan.Node, exprs ...expr.Expr) (*operator, error) {
-	x.use(exprs, 1)
-	defer x.use(exprs, -1)
-	return x.compile(input)
-}
-
-// compileExactly returns an operator with all the node's columns, in order.
-func (x *execution) compileExactly(node plan.Node) (*operator, error) {
-	columns := node.Columns()
-	op, err := x.compileFor(node, expr.Columns(columns)...)
-	if err != nil {
-		return nil, err
-	}
-	return x.keepColumns(op, columns), nil
-}
-
-// use counts the references to each column from the nodes above the one being compiled.
-func (x *execution) use(exprs []expr.Expr, delta int32) {
-	count := func(c *expr.Column) {
-		if c.ID < 0 {
-			return
-		}
-		if missing := int(c.ID) + 1 - len(x.uses); missing > 0 {
-			x.uses = append(x.uses, make([]int32, missing)...)
-		}
-		x.uses[c.ID] += delta
-	}
-	for _, e := range exprs {
-		expr.EachColumn(e, count)
-	}
-}
-
-func (x *execution) inUse(c *expr.Column) bool {
-	return c.ID < 0 || int(c.ID) < len(x.uses) && x.uses[c.ID] > 0
-}
-
-// used returns the columns that are in use.
-func (x *execution) used(columns []*expr.Column) []*expr.Column {
-	used := make([]*expr.Column, 0, len(columns))
-	for _, c := range columns {
-		if x.inUse(c) {
-			used = append(used, c)
-		}
-	}
-	return used
-}
-
-// privateColumn returns a column that no plan has. It counts as in use.
-func (x *execution) privateColumn(t column.Type) *expr.Column {
-	x.lastPrivate--
-	return &expr.Column{ID: x.lastPrivate, Of: t}
-}
-
-// bind replaces parameters by their values. An absent expression stays so.
-func (x *execution) bind(e expr.Expr) expr.Expr {
-	if e == nil {
-		return nil
-	}
-	return expr.Bind(e, &x.Env.Env)
-}
-
-func (x *execution) bindAll(exprs []expr.Expr) []expr.Expr {
-	bound := make([]expr.Expr, len(exprs))
-	for i, e := range exprs {
-		bound[i] = x.bind(e)
-	}
-	return bound
-}
-
-func (x *execution) table(name string) (column.Table, error) {
-	if x.Catalog != nil {
-		if table, ok := x.Catalog.Table(name); ok {
-			return table, nil
-		}
-	}
-	return nil, fmt.Errorf("table %s does not exist", column.QuoteName(name))
 }

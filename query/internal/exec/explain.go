@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -36,7 +37,7 @@ type nodeProfile struct {
 }
 
 // observe returns op, changed to record what it does if there is a profile.
-func (p *Profile) observe(node plan.Node, op *operator) *operator {
+func (p *Profile) observe(node plan.Node, op *pipeline.Operator) *pipeline.Operator {
 	if p == nil || op == nil {
 		return op
 	}
@@ -45,10 +46,10 @@ func (p *Profile) observe(node plan.Node, op *operator) *operator {
 	}
 	record, observed := new(nodeProfile), *op
 	p.nodes[node] = record
-	observed.run = func(ctx context.Context, filters []sideFilter, to *outlet) error {
+	observed.Run = func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		var above atomic.Int64 // spent in the stages above, by all workers
 		start, workers := time.Now(), 1
-		err := op.run(ctx, filters, to.through(func(worker int, next push) (push, error) {
+		err := op.Run(ctx, filters, to.Through(func(worker int, next pipeline.Push) (pipeline.Push, error) {
 			workers = worker + 1
 			return func(b *column.Batch) error {
 				record.rows.Add(int64(b.Rows()))

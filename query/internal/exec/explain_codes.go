@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -46,7 +47,7 @@ func sharedDictionary(root plan.Node, e expr.Expr, catalog column.Catalog) (name
 		case *plan.Reduce:
 			follow(n.Input, n.Keys)
 		case *plan.Read:
-			if i := indexOf(n.Out, c.ID); i >= 0 && n.Source == nil && n.Fields[i] != column.RowID {
+			if i := pipeline.IndexOf(n.Out, c.ID); i >= 0 && n.Source == nil && n.Fields[i] != column.RowID {
 				if table, ok := catalog.Table(n.Name); ok && n.Fields[i] < len(table.Def().Columns) {
 					name = table.Def().Columns[n.Fields[i]].Dictionary
 				}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -69,7 +70,9 @@ type wantedRow struct {
 
 var wantedRows = sync.Pool{New: func() any { return new(wantedRow) }}
 
-func (p pointQuery) field(c *expr.Column) int { return p.read.Fields[indexOf(p.read.Out, c.ID)] }
+func (p pointQuery) field(c *expr.Column) int {
+	return p.read.Fields[pipeline.IndexOf(p.read.Out, c.ID)]
+}
 
 func (p pointQuery) resultFields() ([]int, bool) {
 	if p.output == nil {

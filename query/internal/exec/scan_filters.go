@@ -4,45 +4,18 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
 )
-
-// A sideFilter is a test on one column that an operator above offers to the scans beneath it: the
-// keys of a join, or the worst row of a top-N. Rows that fail it would be dropped anyway.
-type sideFilter struct {
-	id expr.ColumnID
-	// filter has no Columns yet.
-	filter column.Filter
-}
-
-// redirect returns the filters on columns that `from` maps to an input's.
-func redirect(filters []sideFilter, from func(expr.ColumnID) *expr.Column) (redirected []sideFilter) {
-	for _, f := range filters {
-		if c := from(f.id); c != nil {
-			redirected = append(redirected, sideFilter{c.ID, f.filter})
-		}
-	}
-	return redirected
-}
-
-// among maps the ids of some columns to themselves.
-func among(columns []*expr.Column) func(expr.ColumnID) *expr.Column {
-	return func(id expr.ColumnID) *expr.Column {
-		if i := indexOf(columns, id); i >= 0 {
-			return columns[i]
-		}
-		return nil
-	}
-}
 
 // filters makes one filter of each term, but joins those that give exact ranges of one column.
 func (s *scanner) filters(terms []expr.Expr) []column.Filter {
 	var filters []column.Filter
 	var tests [][]expr.Expr
 	for _, term := range terms {
-		f := column.Filter{Columns: s.fieldsOf(columnsIn(term)), Part: textPartOf(term)}
+		f := column.Filter{Columns: s.fieldsOf(pipeline.ColumnsIn(term)), Part: textPartOf(term)}
 		if c, domain, exact := expr.DomainOf(term); c != nil && len(f.Columns) == 1 {
 			f.Domain, f.Exact = domain, exact
 		} else if len(f.Columns) == 1 && propagatesNull(term) {
@@ -58,7 +31,7 @@ func (s *scanner) filters(terms []expr.Expr) []column.Filter {
 	}
 	for i := range filters {
 		filters[i].NewMatcher = func() (column.Matcher, error) {
-			return expr.CompileMatcher(expr.And(tests[i]...), columnsIn(tests[i][0]), &s.x.Env.Env)
+			return expr.CompileMatcher(expr.And(tests[i]...), pipeline.ColumnsIn(tests[i][0]), s.x.Env)
 		}
 	}
 	return filters
@@ -81,8 +54,8 @@ func propagatesNull(e expr.Expr) bool {
 func splitForScan(read *plan.Read, terms []expr.Expr) (pushed, rest []expr.Expr) {
 	rowID := slices.Index(read.Fields, column.RowID)
 	for _, term := range terms {
-		columns := columnsIn(term)
-		if len(columns) == 0 || expr.Fallible(term) || expr.Volatile(term) || rowID >= 0 && indexOf(columns, read.Out[rowID].ID) >= 0 {
+		columns := pipeline.ColumnsIn(term)
+		if len(columns) == 0 || expr.Fallible(term) || expr.Volatile(term) || rowID >= 0 && pipeline.IndexOf(columns, read.Out[rowID].ID) >= 0 {
 			rest = append(rest, term)
 		} else {
 			pushed = append(pushed, term)

@@ -22,11 +22,11 @@ func (n readNeed) of(read *plan.Read) column.Need {
 }
 
 // needOf finds the read whose rows reach a grouping through nothing but the filters of its scan.
-func (x *execution) needOf(n *plan.Reduce) readNeed {
+func (x *compiler) needOf(n *plan.Reduce) readNeed {
 	read, _ := n.Input.(*plan.Read)
 	if filter, ok := n.Input.(*plan.Filter); ok {
 		if read, _ = filter.Input.(*plan.Read); read != nil {
-			if _, rest := splitForScan(read, expr.Conjuncts(x.bind(filter.Predicate))); len(rest) > 0 {
+			if _, rest := splitForScan(read, expr.Conjuncts(x.Bind(filter.Predicate))); len(rest) > 0 {
 				return readNeed{}
 			}
 		}

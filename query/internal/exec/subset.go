@@ -7,15 +7,17 @@ import (
 	"math/rand/v2"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
+	"github.com/cairn/cairn/query/internal/exec/sort"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-func (x *execution) compileSubset(n *plan.Subset) (*operator, error) {
+func (x *compiler) compileSubset(n *plan.Subset) (*pipeline.Operator, error) {
 	if n.Kind == plan.SampleFraction {
 		return x.compileFraction(n)
 	}
-	count, err := x.rowCount(n.Count, "LIMIT", noLimit)
+	count, err := x.rowCount(n.Count, "LIMIT", sort.NoLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -23,12 +25,12 @@ func (x *execution) compileSubset(n *plan.Subset) (*operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	var input *operator
-	if sort, ok := n.Input.(*plan.Sort); ok && n.Kind == plan.Head {
-		input, err = x.compileSort(sort, offset+min(count, noLimit-offset))
-		input = x.Profile.observe(sort, input)
+	var input *pipeline.Operator
+	if sorted, ok := n.Input.(*plan.Sort); ok && n.Kind == plan.Head {
+		input, err = sort.Compile(x.Execution, sorted, offset+min(count, sort.NoLimit-offset))
+		input = x.Profile.observe(sorted, input)
 	} else {
-		input, err = x.compile(n.Input)
+		input, err = x.Compile(n.Input)
 	}
 	switch {
 	case err != nil:
@@ -39,18 +41,18 @@ func (x *execution) compileSubset(n *plan.Subset) (*operator, error) {
 		return x.tail(input, count), nil
 	}
 	seed, err := x.seed(n.Seed)
-	labelled, label := x.label(input, func() func() int64 { return rand.New(rand.NewPCG(seed, 0)).Int64 })
-	return x.sort(labelled, input.columns, []plan.SortKey{{Expr: label}}, count), err
+	labelled, label := x.Label(input, func() func() int64 { return rand.New(rand.NewPCG(seed, 0)).Int64 })
+	return sort.New(x.Execution, labelled, input.Columns, []plan.SortKey{{Expr: label}}, count), err
 }
 
-func (x *execution) optional(e expr.Expr) (column.Value, error) {
+func (x *compiler) optional(e expr.Expr) (column.Value, error) {
 	if e == nil {
 		return column.Value{}, nil
 	}
-	return expr.Constant(e, &x.Env.Env)
+	return expr.Constant(e, x.Env)
 }
 
-func (x *execution) rowCount(e expr.Expr, clause string, absent int64) (int64, error) {
+func (x *compiler) rowCount(e expr.Expr, clause string, absent int64) (int64, error) {
 	value, err := x.optional(e)
 	switch {
 	case err != nil || value.IsNull():
@@ -61,7 +63,7 @@ func (x *execution) rowCount(e expr.Expr, clause string, absent int64) (int64, e
 	return value.Int(), nil
 }
 
-func (x *execution) seed(e expr.Expr) (uint64, error) {
+func (x *compiler) seed(e expr.Expr) (uint64, error) {
 	value, err := x.optional(e)
 	if value.IsNull() {
 		return rand.Uint64(), err
@@ -69,14 +71,14 @@ func (x *execution) seed(e expr.Expr) (uint64, error) {
 	return uint64(value.Int()), nil
 }
 
-func (x *execution) head(input *operator, offset, count int64) *operator {
-	produce := func(ctx context.Context, next push) error {
+func (x *compiler) head(input *pipeline.Operator, offset, count int64) *pipeline.Operator {
+	produce := func(ctx context.Context, next pipeline.Push) error {
 		if count == 0 {
 			return nil
 		}
 		enough := errors.New("enough rows") // of this operator and no other
 		skip, left, out := offset, count, new(column.Batch)
-		err := x.inOrder(ctx, input, nil, func(b *column.Batch) error {
+		err := x.InOrder(ctx, input, nil, func(b *column.Batch) error {
 			start := min(skip, int64(b.Len))
 			rows := min(left, int64(b.Len)-start)
 			skip, left = skip-start, left-rows
@@ -91,22 +93,24 @@ func (x *execution) head(input *operator, offset, count int64) *operator {
 		}
 		return err
 	}
-	return &operator{
-		columns: input.columns, rows: min(input.rows, count), stats: input.stats,
-		run: func(ctx context.Context, _ []sideFilter, to *outlet) error { return x.feedSerially(ctx, to, produce) },
+	return &pipeline.Operator{
+		Columns: input.Columns, Rows: min(input.Rows, count), Stats: input.Stats,
+		Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+			return x.FeedSerially(ctx, to, produce)
+		},
 	}
 }
 
-func (x *execution) tail(input *operator, count int64) *operator {
-	numbered, number := x.label(input, func() func() int64 {
+func (x *compiler) tail(input *pipeline.Operator, count int64) *pipeline.Operator {
+	numbered, number := x.Label(input, func() func() int64 {
 		var last int64
 		return func() int64 { last++; return last }
 	})
-	last := x.sort(numbered, numbered.columns, []plan.SortKey{{Expr: number, Descending: true}}, count)
-	return x.sort(last, input.columns, []plan.SortKey{{Expr: number}}, noLimit)
+	last := sort.New(x.Execution, numbered, numbered.Columns, []plan.SortKey{{Expr: number, Descending: true}}, count)
+	return sort.New(x.Execution, last, input.Columns, []plan.SortKey{{Expr: number}}, sort.NoLimit)
 }
 
-func (x *execution) compileFraction(n *plan.Subset) (*operator, error) {
+func (x *compiler) compileFraction(n *plan.Subset) (*pipeline.Operator, error) {
 	fraction, err := x.optional(n.Count)
 	if err != nil {
 		return nil, err
@@ -118,12 +122,12 @@ func (x *execution) compileFraction(n *plan.Subset) (*operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	input, err := x.compile(n.Input)
+	input, err := x.Compile(n.Input)
 	if err != nil {
 		return nil, err
 	}
-	return x.serially(input, input.columns, func(_ context.Context, next push) push {
-		random, out, next := rand.New(rand.NewPCG(seed, 0)), new(column.Batch), thinned(next)
+	return x.Serially(input, input.Columns, func(_ context.Context, next pipeline.Push) pipeline.Push {
+		random, out, next := rand.New(rand.NewPCG(seed, 0)), new(column.Batch), pipeline.Compacting(next)
 		return func(b *column.Batch) error {
 			out.Len, out.Columns, out.Live = b.Len, b.Columns, out.Live.Cleared(b.Len)
 			for row := range b.Len {

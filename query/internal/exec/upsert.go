@@ -9,6 +9,8 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/exec/keys"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/simd"
@@ -38,7 +40,7 @@ type conflictKey struct {
 	arena   *resource.Arena
 	repeats *repeats // nil if seen can hold all keys
 	ahead   []int64  // rowIDs for the batches to come
-	seen    *keySet
+	seen    *keys.Distinct
 	taken   []bool // by group of seen: a row of this statement has the key
 
 	// For the current batch: each row's key, its group, and the row of the table that has it, or -1.
@@ -47,21 +49,21 @@ type conflictKey struct {
 	rowIDs []int64
 }
 
-func (x *execution) newUpsert(table column.Table, clause *plan.OnConflict) (u *upsert, err error) {
+func (x *compiler) newUpsert(table column.Table, clause *plan.OnConflict) (u *upsert, err error) {
 	u = &upsert{table: table}
 	layout := slices.Concat(clause.Existing, clause.Excluded)
 	if len(clause.Row) > 0 {
-		u.replacement, err = expr.Compile(x.bindAll(clause.Row), layout, &x.Env.Env)
+		u.replacement, err = expr.Compile(x.BindAll(clause.Row), layout, x.Env)
 	}
 	if err == nil && clause.Where != nil {
-		u.where, err = expr.CompileMatcher(x.bind(clause.Where), layout, &x.Env.Env)
+		u.where, err = expr.CompileMatcher(x.Bind(clause.Where), layout, x.Env)
 	}
 	for _, index := range clause.Keys {
 		key := &conflictKey{index: index, columns: table.Def().Keys[index].Columns}
 		for _, position := range key.columns {
 			key.types = append(key.types, table.Def().Columns[position].Type)
 		}
-		key.seen, key.arena = x.newKeySet(key.types), resource.NewArena(x.memory)
+		key.seen, key.arena = keys.NewDistinct(x.Memory, key.types), resource.NewArena(x.Memory)
 		u.keys = append(u.keys, key)
 	}
 	return u, err
@@ -69,13 +71,13 @@ func (x *execution) newUpsert(table column.Table, clause *plan.OnConflict) (u *u
 
 func (u *upsert) free() {
 	for _, key := range u.keys {
-		key.seen.free()
+		key.seen.Free()
 		key.arena.Free()
 	}
 }
 
 // apply takes the next rows of the insert, at most lookupRows of them.
-func (u *upsert) apply(ctx context.Context, rows column.Chunk, next push) error {
+func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Push) error {
 	for _, key := range u.keys {
 		if err := u.lookUp(ctx, key, rows); err != nil {
 			return err
@@ -122,7 +124,7 @@ func (u *upsert) fetchExisting(ctx context.Context) (err error) {
 		return nil
 	}
 	if ids := slices.DeleteFunc(slices.Clone(u.keys[0].ahead), func(id int64) bool { return id < 0 }); len(ids) > 0 {
-		u.existing, err = u.table.Fetch(ctx, ids, ascending(0, len(u.table.Def().Columns)))
+		u.existing, err = u.table.Fetch(ctx, ids, pipeline.Ascending(0, len(u.table.Def().Columns)))
 	}
 	u.replaced = 0
 	return err
@@ -133,7 +135,7 @@ func (u *upsert) locate(key *conflictKey, b *column.Batch) {
 	key.values.Project(b, key.columns)
 	u.fresh = withoutNulls(u.fresh, &u.scratch, key.values.Columns, b.Len)
 	key.repeats.narrow(u.fresh, u.done)
-	key.groups = key.seen.Insert(key.seen.encoder.Encode(key.values.Columns, u.fresh), b.Len, u.fresh)
+	key.groups = key.seen.Insert(key.seen.Encoder.Encode(key.values.Columns, u.fresh), b.Len, u.fresh)
 	key.taken = append(key.taken, make([]bool, key.seen.Len()+1-len(key.taken))...)
 	key.rowIDs, key.ahead = key.ahead[:b.Len], key.ahead[b.Len:]
 }
@@ -142,7 +144,7 @@ func (u *upsert) locate(key *conflictKey, b *column.Batch) {
 func withoutNulls(dst bitmap.Mask, scratch *bitmap.Mask, columns []*column.Vector, rows int) bitmap.Mask {
 	dst = dst.Filled(rows)
 	for _, v := range columns {
-		dst.AndNot(nullRows(v, scratch))
+		dst.AndNot(pipeline.NullRows(v, scratch))
 	}
 	return dst
 }
@@ -181,7 +183,7 @@ func (u *upsert) repeatedKey(row int) error {
 }
 
 // update deletes the rows that the batch conflicts with, and gives their replacements.
-func (u *upsert) update(ctx context.Context, b *column.Batch, next push) error {
+func (u *upsert) update(ctx context.Context, b *column.Batch, next pipeline.Push) error {
 	u.scratch = u.scratch.Filled(b.Len)
 	u.scratch.AndNot(u.fresh)
 	rows := make([]uint16, u.scratch.Count())
@@ -195,7 +197,7 @@ func (u *upsert) update(ctx context.Context, b *column.Batch, next push) error {
 	existing := new(column.Batch)
 	existing.Slice(u.existing, u.replaced, u.replaced+len(rows))
 	u.replaced += len(rows)
-	both := &column.Batch{Len: len(rows), Columns: slices.Concat(existing.Columns, gatherRows(new(column.Batch), b.Columns, rows).Columns)}
+	both := &column.Batch{Len: len(rows), Columns: slices.Concat(existing.Columns, pipeline.GatherRows(new(column.Batch), b.Columns, rows).Columns)}
 	if u.where != nil {
 		keep := both.LiveCopy(nil)
 		if err := u.where.Match(both, keep); err != nil {

@@ -7,6 +7,9 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/exec/keys"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
+	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -20,40 +23,42 @@ const lookupRows = 32 * column.BatchRows
 const seenBytesPerRow = 48
 
 // upserting returns the rows that are to be appended for those of an insert.
-func (x *execution) upserting(u *upsert, rows *operator, from plan.Node) *operator {
+func (x *compiler) upserting(u *upsert, rows *pipeline.Operator, from plan.Node) *pipeline.Operator {
 	if _, literal := from.(*plan.Values); literal {
-		return x.serially(rows, rows.columns, func(ctx context.Context, next push) push {
-			next = thinned(next)
+		return x.Serially(rows, rows.Columns, func(ctx context.Context, next pipeline.Push) pipeline.Push {
+			next = pipeline.Compacting(next)
 			return func(b *column.Batch) error { return u.apply(ctx, column.Chunk{b}, next) }
 		})
 	}
-	return &operator{columns: rows.columns, rows: rows.rows, run: func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		all, err := x.collect(ctx, rows, nil)
+	return &pipeline.Operator{Columns: rows.Columns, Rows: rows.Rows, Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+		all, err := spill.Collect(ctx, x.Execution, rows, nil)
 		if err != nil {
 			return err
 		}
-		defer all.free()
-		if !x.fits(all, seenBytesPerRow*len(u.keys)) {
+		defer all.Free()
+		if !spill.Fits(x.Execution, all, seenBytesPerRow*len(u.keys)) {
 			for _, key := range u.keys {
 				if err := x.findRepeats(ctx, all, key, len(u.keys) == 1); err != nil {
 					return err
 				}
 			}
 		}
-		return x.feedSerially(ctx, to, func(ctx context.Context, next push) error { return x.applyInSteps(ctx, u, all, thinned(next)) })
+		return x.FeedSerially(ctx, to, func(ctx context.Context, next pipeline.Push) error {
+			return x.applyInSteps(ctx, u, all, pipeline.Compacting(next))
+		})
 	}}
 }
 
-func (x *execution) applyInSteps(ctx context.Context, u *upsert, all *collection, next push) error {
-	var loaded held
-	defer loaded.free()
-	for items := all.items; len(items) > 0; loaded.free() {
+func (x *compiler) applyInSteps(ctx context.Context, u *upsert, all *spill.Collection, next pipeline.Push) error {
+	var loaded spill.Arenas
+	defer loaded.Free()
+	for items := all.Items; len(items) > 0; loaded.Free() {
 		// The rows that they replace, and copies of the keys, need room too.
-		n, rows, room := 1, items[0].rows, min(x.memory.Spare()/4, column.ChunkBytes)-int64(items[0].bytes)
-		for ; n < len(items) && rows+items[n].rows <= lookupRows && room > 0; n++ {
-			rows, room = rows+items[n].rows, room-int64(items[n].bytes)
+		n, rows, room := 1, items[0].Rows, min(x.Memory.Spare()/4, column.ChunkBytes)-int64(items[0].Bytes)
+		for ; n < len(items) && rows+items[n].Rows <= lookupRows && room > 0; n++ {
+			rows, room = rows+items[n].Rows, room-int64(items[n].Bytes)
 		}
-		batches, err := x.load(ctx, all.slice(items[:n]), &loaded)
+		batches, err := spill.Load(ctx, x.Execution, all.Slice(items[:n]), &loaded)
 		if err == nil {
 			err = u.apply(ctx, batches, next)
 		}
@@ -74,44 +79,44 @@ type repeats struct {
 }
 
 // findRepeats partitions the values of a key, and compares them a part at a time.
-func (x *execution) findRepeats(ctx context.Context, all *collection, key *conflictKey, only bool) error {
-	rows, _ := all.size()
+func (x *compiler) findRepeats(ctx context.Context, all *spill.Collection, key *conflictKey, only bool) error {
+	rows, _ := all.Size()
 	words := bitmap.Words(rows)
 	marks := resource.TakeZeroed[uint64](key.arena, 2*words)
 	key.repeats = &repeats{later: marks[:words], first: marks[words:], decides: only}
-	parts, err := x.partition(ctx, x.numberedKeys(all, key.columns), nil, ascending(0, len(key.columns)))
+	parts, err := spill.Partition(ctx, x.Execution, x.numberedKeys(all, key.columns), nil, pipeline.Ascending(0, len(key.columns)))
 	if err != nil {
 		return err
 	}
-	defer parts.free()
-	nowhere := x.newOutlet(func(int) (push, error) { return nil, nil })
-	return x.eachPart(ctx, nowhere, func(ctx context.Context, alone *execution, part int, _ *outlet) error {
-		seen := alone.newKeySet(key.types)
-		defer seen.free()
-		return parts.part(alone, part).run(ctx, nil, alone.newOutlet(func(int) (push, error) { return key.repeats.marker(seen), nil }))
+	defer parts.Free()
+	nowhere := x.NewSink(func(int) (pipeline.Push, error) { return nil, nil })
+	return spill.EachPartition(ctx, x.Execution, nowhere, func(ctx context.Context, alone *pipeline.Execution, part int, _ *pipeline.Sink) error {
+		seen := keys.NewDistinct(alone.Memory, key.types)
+		defer seen.Free()
+		return parts.Partition(alone, part).Run(ctx, nil, alone.NewSink(func(int) (pipeline.Push, error) { return key.repeats.marker(seen), nil }))
 	})
 }
 
 // numberedKeys returns an operator that gives some columns of a collection, and then each row's number.
-func (x *execution) numberedKeys(all *collection, positions []int) *operator {
-	op, starts := new(operator), make([]int, len(all.items)+1)
-	for i, it := range all.items {
-		starts[i+1] = starts[i] + it.rows
+func (x *compiler) numberedKeys(all *spill.Collection, positions []int) *pipeline.Operator {
+	op, starts := new(pipeline.Operator), make([]int, len(all.Items)+1)
+	for i, it := range all.Items {
+		starts[i+1] = starts[i] + it.Rows
 	}
 	for _, position := range positions {
-		op.columns = append(op.columns, all.spill.columns[position])
+		op.Columns = append(op.Columns, all.File.Columns[position])
 	}
-	op.columns = append(op.columns, x.privateColumn(column.BigInt))
-	op.run = func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		return x.feedTasks(ctx, to, len(all.items), func(int) task {
-			reader, keys := new(spillReader), new(column.Batch)
-			return func(_ context.Context, i int, next push) error {
-				b, err := all.read(all.items[i], reader)
+	op.Columns = append(op.Columns, x.PrivateColumn(column.BigInt))
+	op.Run = func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+		return x.FeedTasks(ctx, to, len(all.Items), func(int) pipeline.Task {
+			reader, keys := new(spill.Reader), new(column.Batch)
+			return func(_ context.Context, i int, next pipeline.Push) error {
+				b, err := all.Read(all.Items[i], reader)
 				if err != nil {
 					return err
 				}
 				keys.Project(b, positions)
-				return next(numbered(keys, starts[i]))
+				return next(pipeline.Numbered(keys, starts[i]))
 			}
 		})
 	}
@@ -119,15 +124,15 @@ func (x *execution) numberedKeys(all *collection, positions []int) *operator {
 }
 
 // marker takes the numbered keys of one part, in any order.
-func (r *repeats) marker(seen *keySet) push {
+func (r *repeats) marker(seen *keys.Distinct) pipeline.Push {
 	var keyed, scratch bitmap.Mask
 	var flat column.Vector
 	earliest := []int64{0} // by group
 	mark := func(mask bitmap.Mask, row int64) { atomic.OrUint64(&mask[row/64], 1<<(row%64)) }
 	return func(b *column.Batch) error {
-		values, numbers := b.Columns[:seen.width], column.Values[int64](b.Columns[seen.width].Flatten(&flat))
+		values, numbers := b.Columns[:seen.Width], column.Values[int64](b.Columns[seen.Width].Flatten(&flat))
 		keyed = withoutNulls(keyed, &scratch, values, b.Len)
-		for row, group := range seen.Insert(seen.encoder.Encode(values, keyed), b.Len, keyed) {
+		for row, group := range seen.Insert(seen.Encoder.Encode(values, keyed), b.Len, keyed) {
 			switch number := numbers[row]; {
 			case int(group) == len(earliest):
 				earliest = append(earliest, number)

@@ -4,20 +4,21 @@ import (
 	"context"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-func (x *execution) compileValues(n *plan.Values) *operator {
-	run := func(ctx context.Context, _ []sideFilter, to *outlet) error {
-		return x.feedRange(ctx, to, len(n.Rows), func() batchMaker {
+func (x *compiler) compileValues(n *plan.Values) *pipeline.Operator {
+	run := func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+		return x.FeedRange(ctx, to, len(n.Rows), func() pipeline.BatchMaker {
 			out := column.NewBatch(len(n.Out))
 			return func(start, end int) (*column.Batch, error) {
 				out.Len = end - start
 				for i, v := range out.Columns {
 					v.Reset(n.Out[i].Of, out.Len)
 					for row, exprs := range n.Rows[start:end] {
-						value, err := expr.Constant(exprs[i], &x.Env.Env)
+						value, err := expr.Constant(exprs[i], x.Env)
 						if err != nil {
 							return nil, err
 						}
@@ -28,5 +29,5 @@ func (x *execution) compileValues(n *plan.Values) *operator {
 			}
 		})
 	}
-	return &operator{columns: n.Out, rows: int64(len(n.Rows)), run: run}
+	return &pipeline.Operator{Columns: n.Out, Rows: int64(len(n.Rows)), Run: run}
 }

@@ -1,0 +1,158 @@
+package hashjoin
+
+import (
+	"context"
+	"math"
+
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/keys"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
+	"github.com/cairn/cairn/query/internal/exec/spill"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// This file joins when the right side does not fit in memory.
+
+// runPartitioned partitions both sides by their keys, and joins each pair of parts.
+func (j *hashJoin) runPartitioned(ctx context.Context, right *spill.Collection, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+	x := j.x
+	summary, err := j.filtersOnly(ctx, right)
+	if err != nil {
+		return err
+	}
+	rightRows, _ := right.Size()
+	rightParts, err := spill.Partition(ctx, x, spill.Replay(x, right), nil, j.keyPositions)
+	if right.Free(); err != nil {
+		summary.free()
+		return err
+	}
+	defer rightParts.Free()
+
+	list := pipeline.ListOf(j.left.Columns)
+	leftKeys := list.AddAll(j.leftKeys)
+	leftParts, err := spill.Partition(ctx, x, x.Compute(j.left, list.Exprs), append(filters, summary.filters...), leftKeys)
+	if summary.free(); err != nil {
+		return err
+	}
+	defer leftParts.Free()
+	return spill.EachPartition(ctx, x, to, func(ctx context.Context, alone *pipeline.Execution, part int, to *pipeline.Sink) error {
+		sub := *j
+		sub.x, sub.left, sub.built = alone, leftParts.Partition(alone, part), rightParts.Partition(alone, part)
+		sub.leftKeys = make([]expr.Expr, len(leftKeys))
+		for i, position := range leftKeys {
+			sub.leftKeys[i] = sub.left.Columns[position]
+		}
+		sub.isPartition, sub.otherPartitionsHaveNull = true, j.otherPartitionsHaveNull || summary.hasNullKey
+		sub.indivisible = 2*sub.built.Rows > int64(rightRows)
+		return sub.run(ctx, nil, to)
+	})
+}
+
+// filtersOnly returns a table without rows: only the filters on integer keys, and whether a key is NULL.
+func (j *hashJoin) filtersOnly(ctx context.Context, right *spill.Collection) (*buildTable, error) {
+	t := &buildTable{rows: new(spill.Relation), codec: keys.NewCodec(j.x.Memory, pipeline.TypesOf(j.rightKeys), 1)}
+	eachKey := func(key int, visit func(*column.Vector)) error {
+		var reader spill.Reader
+		var flat column.Vector
+		for _, it := range right.Items {
+			b, err := right.Read(it, &reader)
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err != nil {
+				return err
+			}
+			v := b.Columns[j.keyPositions[key]]
+			if v.Form == column.Constant {
+				v = v.Flatten(&flat)
+			}
+			visit(v)
+		}
+		return nil
+	}
+	rows, _ := right.Size()
+	for key, left := range j.leftKeys {
+		c, lo, hi := pipeline.SameNumbers(left), int64(math.MaxInt64), int64(math.MinInt64)
+		filtered := c != nil && c.Of.Class() == column.ClassInt && j.dropsUnmatchedLeft() && !j.nullsEqual[key] && !j.isPartition
+		if !filtered && !j.keyIsTest {
+			continue
+		}
+		err := eachKey(key, func(v *column.Vector) {
+			if t.hasNullKey = t.hasNullKey || v.Nulls.Any(); filtered {
+				least, greatest := v.TightBounds()
+				lo, hi = min(lo, least), max(hi, greatest)
+			}
+		})
+		if err == nil && filtered {
+			set, valid := keys.NewSet(j.x.Memory, lo, hi, rows, j.left.Rows), bitmap.Mask(nil)
+			t.sets = append(t.sets, set)
+			err = eachKey(key, func(v *column.Vector) {
+				valid = valid.Filled(v.Len)
+				valid.AndNot(v.Nulls)
+				set.Add(v, valid)
+			})
+			t.filters = append(t.filters, pipeline.RuntimeFilter{Column: c.ID, Filter: keyFilter(c.Of, t.codec.Only(key), set)})
+		}
+		if err != nil {
+			t.free()
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// runInSlices joins where partitioning cannot help: without keys, or when one key has too many rows.
+// It takes the right side a slice at a time, which is right for the kinds that judge each right row by
+// itself. The other kinds get that from swapping the sides, but for Single and Mark, which must fit.
+func (j *hashJoin) runInSlices(ctx context.Context, right *spill.Collection, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+	if j.kind == plan.Single || j.kind == plan.Mark {
+		return j.runInMemory(ctx, right, filters, to)
+	}
+	left, err := spill.Collect(ctx, j.x, j.left, filters)
+	if err != nil {
+		return err
+	}
+	defer left.Free()
+	direct := *j
+	direct.left = spill.Replay(j.x, left)
+	switch j.kind {
+	case plan.Left:
+		return j.runSwapped(ctx, plan.Right, direct.left, right, to)
+	case plan.Semi:
+		return j.runSwapped(ctx, plan.RightSemi, direct.left, right, to)
+	case plan.Anti:
+		return j.runSwapped(ctx, plan.RightAnti, direct.left, right, to)
+	case plan.Full:
+		if err := j.runSwapped(ctx, plan.RightAnti, direct.left, right, to); err != nil {
+			return err
+		}
+		direct.kind = plan.Right
+	}
+	return direct.eachSlice(ctx, right, to)
+}
+
+func (j *hashJoin) eachSlice(ctx context.Context, right *spill.Collection, to *pipeline.Sink) error {
+	for _, slice := range spill.Slices(j.x, right, j.bytesPerRow()) {
+		if err := j.runInMemory(ctx, slice, nil, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *hashJoin) runSwapped(ctx context.Context, kind plan.JoinKind, left *pipeline.Operator, right *spill.Collection, to *pipeline.Sink) error {
+	x := j.x
+	swapped := &hashJoin{x: x, kind: kind, left: spill.Replay(x, right), rightKeys: j.leftKeys, nullsEqual: j.nullsEqual, on: j.on}
+	for _, position := range j.keyPositions {
+		swapped.leftKeys = append(swapped.leftKeys, swapped.left.Columns[position])
+	}
+	swapped.arrange(left, left.Columns, j.out.columns)
+	rows, err := spill.Collect(ctx, x, swapped.built, nil)
+	if err != nil {
+		return err
+	}
+	defer rows.Free()
+	return swapped.eachSlice(ctx, rows, to.Through(x.Evaluate(expr.Columns(j.out.columns), swapped.out.columns)))
+}

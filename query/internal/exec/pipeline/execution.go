@@ -1,0 +1,71 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// An Execution is one run of a statement, or of one partition of an operator's rows.
+type Execution struct {
+	*expr.Env
+	Catalog column.Catalog
+	Memory  *resource.Account
+	// SpillDir takes what does not fit in memory. It may be nil if Memory has no limit.
+	SpillDir *resource.SpillDir
+	// Meter, which may be nil, is told the progress of scans.
+	Meter *resource.Meter
+	// Threads is how many workers the statement has, and Workers how many of them this execution has.
+	Threads, Workers int
+	// Level is how often the rows have been partitioned.
+	Level int
+	// Changed counts the rows that the statement has written.
+	Changed atomic.Int64
+	// CompileNode is the switch that knows all operators. They call it through Compile, so none has to know the others.
+	CompileNode func(plan.Node) (*Operator, error)
+
+	uses        []int32 // by column id
+	lastPrivate expr.ColumnID
+}
+
+// ForPartition returns an execution with one worker, for a partition of this one's rows.
+func (x *Execution) ForPartition() *Execution {
+	return &Execution{Env: x.Env, Memory: x.Memory, SpillDir: x.SpillDir, Threads: x.Threads, Workers: 1, Level: x.Level + 1, lastPrivate: x.lastPrivate}
+}
+
+// Check reports whether the statement has to stop.
+func (x *Execution) Check(ctx context.Context) error {
+	// The statement's own context ends a moment before ctx, and long loops cut their work short for it.
+	if err := cmp.Or(ctx.Err(), x.Memory.Context().Err()); err != nil {
+		return err
+	}
+	return x.Memory.Err()
+}
+
+// UnderPressure reports whether a worker that holds so many bytes should keep no more. Each operator stops
+// at about a third of what it found spare, which leaves the same choice to those that come after it.
+func (x *Execution) UnderPressure(bytes int) bool {
+	const negligibleBytes = 64 << 10
+	return bytes > negligibleBytes && 2*int64(bytes)*int64(x.Threads) > x.Memory.Spare()
+}
+
+func (x *Execution) Table(name string) (column.Table, error) {
+	if x.Catalog != nil {
+		if table, ok := x.Catalog.Table(name); ok {
+			return table, nil
+		}
+	}
+	return nil, fmt.Errorf("table %s does not exist", column.QuoteName(name))
+}
+
+// Peers returns how many executions like this one may be running at once.
+func (x *Execution) Peers() int { return max(x.Threads, 1) / x.Workers }
+
+// WorkersFor returns how many workers are worth starting for that many rows.
+func (x *Execution) WorkersFor(rows int) int { return min(x.Workers, 1+rows/MorselRows) }

@@ -1,0 +1,117 @@
+package sort
+
+import (
+	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
+	"github.com/cairn/cairn/query/internal/expr"
+)
+
+// A cutoff is the worst value of a sort key that is still wanted. It is safe for concurrent use.
+type cutoff struct {
+	column.Cutoff
+	x   *pipeline.Execution
+	key Column
+}
+
+func (c *cutoff) filter() column.Filter {
+	return column.Filter{Cutoff: &c.Cutoff, NewMatcher: func() (column.Matcher, error) { return &cutoffMatcher{cutoff: c}, nil }}
+}
+
+// unbeatable reports whether no row of a column sorts before a value.
+func (c *cutoff) unbeatable(value column.Value, stats column.Stats) bool {
+	if value.IsNull() {
+		return c.key.NullsFirst
+	}
+	best := stats.Min
+	if c.key.Descending {
+		best = stats.Max
+	}
+	return !best.IsNull() && (stats.NoNulls || !c.key.NullsFirst) && value.Type.Equal(best.Type) && !c.before(best, value)
+}
+
+func (c *cutoff) tighten(worst column.Value) {
+	key := c.key
+	if worst.IsNull() && !key.NullsFirst {
+		return
+	}
+	wanted := &column.Domain{Null: key.NullsFirst, OnlyNull: worst.IsNull(), Max: worst}
+	if key.Descending {
+		wanted.Min, wanted.Max = worst, column.Value{}
+	}
+	for {
+		old := c.Domain.Load()
+		if old != nil && !c.before(worst, c.worstIn(old)) || c.Domain.CompareAndSwap(old, wanted) {
+			return
+		}
+	}
+}
+
+func (c *cutoff) worstIn(wanted *column.Domain) column.Value {
+	if c.key.Descending {
+		return wanted.Min
+	}
+	return wanted.Max
+}
+
+func (c *cutoff) before(a, b column.Value) bool {
+	key := c.key
+	if a.IsNull() || b.IsNull() {
+		return a.IsNull() != b.IsNull() && a.IsNull() == key.NullsFirst
+	}
+	if key.Descending {
+		a, b = b, a
+	}
+	return column.Compare(a, b) < 0
+}
+
+// A cutoffMatcher keeps the rows whose key is not after the cutoff, as that moves.
+type cutoffMatcher struct {
+	*cutoff
+	wanted   *column.Domain
+	compiled column.Matcher
+}
+
+func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
+	if wanted := m.Domain.Load(); wanted != m.wanted {
+		if err := m.compile(b.Columns[0].Type, m.worstIn(wanted)); err != nil {
+			return err
+		}
+		m.wanted = wanted
+	}
+	if m.compiled == nil {
+		return nil
+	}
+	return m.compiled.Match(b, keep)
+}
+
+func (m *cutoffMatcher) compile(t column.Type, worst column.Value) (err error) {
+	key, env, c := m.key, m.x.Env, &expr.Column{Of: t}
+	var terms []expr.Expr
+	add := func(name string, args ...expr.Expr) {
+		if err == nil {
+			var term expr.Expr
+			term, err = expr.NewCall(name, env.Settings, args...)
+			terms = append(terms, term)
+		}
+	}
+	switch {
+	case worst.IsNull():
+	case key.Descending:
+		add(">=", c, &expr.Literal{Value: worst})
+	default:
+		add("<=", c, &expr.Literal{Value: worst})
+	}
+	if key.NullsFirst {
+		add("isnull", c)
+	}
+	if err != nil {
+		return err
+	}
+	test := terms[0]
+	if len(terms) > 1 {
+		test = &expr.Logic{Or: true, Terms: terms}
+	}
+	m.compiled, err = expr.CompileMatcher(test, []*expr.Column{c}, env)
+	return err
+}

@@ -14,9 +14,8 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// buffered adds DISTINCT and ORDER BY to any aggregate, and finds the commonest values for one that
-// asks for those. It keeps each group's rows, and only gives
-// them to the function when the result is asked for.
+// buffered is an accumulator that adds DISTINCT and ORDER BY to any aggregate, and picks the commonest values for one
+// such as mode. It keeps each group's rows, and gives them to the function only when the result is asked for.
 type buffered struct {
 	*Call
 	memory *resource.Account
@@ -82,7 +81,7 @@ func (b *buffered) Update(args []*column.Vector, rows *aggregate.Rows) error {
 	return nil
 }
 
-// add takes rows that each stand for one, unless they have weights.
+// add keeps the rows that count. weights, unless nil, says how many input rows each stands for.
 func (b *buffered) add(args []*column.Vector, groups []uint32, weights []int64) {
 	b.live = b.live.Filled(len(groups))
 	simd.KeepRange(b.live, groups, aggregate.Discard+1, ^uint32(0))
@@ -105,6 +104,8 @@ func (b *buffered) add(args []*column.Vector, groups []uint32, weights []int64) 
 // keepsRepeats reports whether a value's later rows may sort before its first.
 func (b *buffered) keepsRepeats() bool { return !b.Distinct && len(b.Order) > 0 }
 
+// dropRepeats clears in b.live the rows whose group has had their arguments before, and counts how often each has
+// come.
 func (b *buffered) dropRepeats(rows int, weights []int64) {
 	before := b.seen.Len()
 	ids := b.seen.Insert(b.numbers, rows, b.live)
@@ -201,6 +202,7 @@ func (b *buffered) Merge(other aggregate.Accumulator, from, to []uint32) error {
 	})
 }
 
+// Finish runs the function, with an accumulator of its own, over the kept rows of the wanted groups in their order.
 func (b *buffered) Finish(wanted []uint32, out *column.Vector) (err error) {
 	local := make([]uint32, len(wanted))
 	for i := range local {

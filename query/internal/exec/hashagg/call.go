@@ -26,6 +26,7 @@ type Call struct {
 	Filter     int // the position of a value that is NULL for the rows to leave out, or -1
 }
 
+// NewCall adds the inputs of an aggregate to a list of expressions, and returns the call that reads them there.
 func NewCall(x *pipeline.Execution, a plan.Aggregate, list *pipeline.ExprList) Call {
 	call := Call{function: a.Func, Distinct: a.Distinct && !a.Func.IgnoresRepeats, Filter: -1}
 	if a.Func.Ordered {
@@ -54,7 +55,7 @@ func onlyIf(condition, e expr.Expr) expr.Expr {
 	return &expr.Case{Parts: []expr.Expr{condition, e, &expr.Literal{Value: column.NullOf(e.Type())}}}
 }
 
-// A Feeder gives an accumulator the rows that count for it.
+// A Feeder gives an accumulator the rows that count for it: those that pass the FILTER and have no NULL argument.
 type Feeder struct {
 	*Call
 	Accumulator   aggregate.Accumulator
@@ -70,6 +71,7 @@ func (a *Call) buffers() bool {
 	return a.Distinct || a.function.Commonest || len(a.Order) > 0 && a.function.NewOrdered == nil
 }
 
+// NewFeeder returns a feeder with an empty accumulator, which the caller must free.
 func (a *Call) NewFeeder(memory *resource.Account) *Feeder {
 	switch {
 	case a.buffers():
@@ -84,6 +86,7 @@ func (a *Call) NewFeeder(memory *resource.Account) *Feeder {
 	return &Feeder{Call: a, Accumulator: a.function.NewOrdered(memory, keys)}
 }
 
+// Update adds a batch to the groups in rows. Rows that do not count go to the group aggregate.Discard.
 func (f *Feeder) Update(b *column.Batch, rows *aggregate.Rows) error {
 	f.args.Project(b, f.Inputs)
 	f.drop = f.drop[:0]
@@ -105,7 +108,8 @@ func (f *Feeder) Update(b *column.Batch, rows *aggregate.Rows) error {
 	return f.accumulate(&f.kept)
 }
 
-// accumulateRest copies the rows that are not dropped. Many would queue up at the state of Discard.
+// accumulateRest copies out the rows that count, when many do not. Sending those to aggregate.Discard would be
+// slower, since each update of that one state has to wait for the one before.
 func (f *Feeder) accumulateRest(rows *aggregate.Rows) error {
 	f.drop.Invert(rows.Len)
 	f.groups = slices.Grow(f.groups[:0], rows.Len)[:f.drop.Count()]
@@ -125,7 +129,8 @@ func (f *Feeder) dropNulls(v *column.Vector) {
 	}
 }
 
-// accumulate gives the accumulator its rows; only one, if they repeat it to no effect.
+// accumulate gives the accumulator its rows. If they are all alike and the function ignores repeats, as min does, one
+// is enough.
 func (f *Feeder) accumulate(rows *aggregate.Rows) error {
 	masks, _ := rows.Masks()
 	if !f.function.IgnoresRepeats || !rows.OneGroup() || slices.ContainsFunc(f.args.Columns, varies) {

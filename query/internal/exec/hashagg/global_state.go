@@ -19,15 +19,14 @@ const (
 	maxHashedGroups    = 1 << 19
 	maxRepeatedGroups  = 1 << 22
 	rowsPerGroupToHash = 4
-	// Groups are costly to move into the parts, so a worker gives up sooner on keys that hardly repeat.
+	// Groups are costly to move into the partitions, so a worker gives up sooner on keys that hardly repeat.
 	maxLoneKeys = 1 << 17
 	// Where states grow with the rows, they outgrow the caches far sooner.
 	maxGroupsWithLists = 1 << 15
 )
 
-// A globalState is one run of a reduce, over all its rows or one part of them. Each worker fills a
-// table of its own, and the tables are merged at the end. A worker whose table outgrows the caches
-// or the memory partitions the rest of its rows instead, and then each part gets a grouping.
+// A globalState is one run of a hash aggregate, over all its rows or one partition of them. It has the thread-local
+// states, the codec on which they agree, and the rows that workers partitioned once their tables were full.
 type globalState struct {
 	*hashAggregate
 	x        *pipeline.Execution
@@ -54,7 +53,7 @@ func (g *globalState) free() {
 	g.codec.Free()
 }
 
-// newWorker returns the stage that fills a localState.
+// newWorker returns a worker's stage. It aggregates into own until that is full, and partitions all later rows.
 func (g *globalState) newWorker(own *localState) pipeline.Push {
 	var overflow *spill.PartitionWriter
 	if len(g.keys) > 0 && g.x.Level < spill.MaxLevels {
@@ -74,6 +73,7 @@ func (g *globalState) newWorker(own *localState) pipeline.Push {
 	}
 }
 
+// outgrown reports whether partitioning the rest of the rows would be faster than aggregating them into this table.
 func (g *localState) outgrown(level int) bool {
 	groups := g.table.Len()
 	strings, stringRows := g.encoder.Interned()
@@ -84,7 +84,9 @@ func (g *localState) outgrown(level int) bool {
 	return groups > maxHashedGroups && (g.table.Hashing() || strings > maxHashedGroups) && (groups > maxRepeatedGroups || g.rowsSeen < rowsPerGroupToHash*groups)
 }
 
-// feed gives the results, once all rows have come.
+// feed gives the results, once all rows have come. It first brings together the groups that several workers have, in
+// the cheapest way: in place if the tables ascend or are few and large, by partition if rows have been partitioned or
+// one table would be too large, and else by merging all tables into one.
 func (g *globalState) feed(ctx context.Context, to *pipeline.Sink) error {
 	var err error
 	complete := g.locals
@@ -144,6 +146,7 @@ func (g *globalState) mergesByPartition() bool {
 	return 3*g.memory.Used() > g.memory.Spare() || g.holistic() && g.memory.Used() > longListsBytes
 }
 
+// allAscend reports whether all tables got their keys in order, so that a merge finds those that they share.
 func (g *globalState) allAscend() bool {
 	for _, other := range g.locals {
 		if !keys.Comparable(g.locals[0].table, other.table) {
@@ -209,7 +212,7 @@ func (g *globalState) mergeCommon(common func(earlier, later *keys.Table) (to, f
 	return nil
 }
 
-// mergeAll merges the workers' groups, pair by pair, and returns the localState that has them all.
+// mergeAll merges the workers' groups, pair by pair, and returns the local state that has them all.
 func (g *globalState) mergeAll(ctx context.Context) (*localState, error) {
 	if len(g.locals) == 0 {
 		g.newLocalState()
@@ -244,7 +247,7 @@ func (g *globalState) mergeAll(ctx context.Context) (*localState, error) {
 	return left[0], nil
 }
 
-// partitionedGroups is the groups of a localState, sorted by part.
+// partitionedGroups is the groups of a local state, sorted by partition.
 type partitionedGroups struct {
 	from   *localState
 	groups []uint32
@@ -261,7 +264,8 @@ func (g *globalState) partitionGroups(from *localState, arena *resource.Arena) p
 	return partitionedGroups{from, sorted, spill.SortByPartition(sorted, parts, 1)}
 }
 
-// feedPartitions groups each part by itself: first the groups that the workers have, then the rows after those.
+// feedPartitions aggregates each partition by itself. It merges in the workers' groups first and then adds the
+// partitioned rows, which came later, so that aggregates see each worker's rows in order.
 func (g *globalState) feedPartitions(ctx context.Context, to *pipeline.Sink) error {
 	var lists spill.Arenas
 	defer lists.Free()

@@ -25,7 +25,7 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// A hashAggregate groups rows.
+// A hashAggregate is the compiled operator. Each of its runs has a globalState.
 type hashAggregate struct {
 	// input has the arguments of the aggregates, then the keys.
 	input      *pipeline.Operator
@@ -35,6 +35,8 @@ type hashAggregate struct {
 	results []int
 }
 
+// Compile returns the operator that groups rows. One projection computes all arguments and keys, so the rest deals
+// only in column positions. A key that cannot be decoded from its packed form is given by the aggregate first.
 func Compile(x *pipeline.Execution, n *plan.Reduce) (*pipeline.Operator, error) {
 	r, op, args := new(hashAggregate), new(pipeline.Operator), new(pipeline.ExprList)
 	give := func(c *expr.Column, position int) {
@@ -89,7 +91,8 @@ func Compile(x *pipeline.Execution, n *plan.Reduce) (*pipeline.Operator, error) 
 	if place != nil {
 		input = pipeline.WithRowOrder(input, place)
 	}
-	if r.input = x.Compute(input, exprs); inOrder {
+	r.input = x.Compute(input, exprs)
+	if inOrder {
 		r.input = x.Serially(r.input, r.input.Columns, func(_ context.Context, next pipeline.Push) pipeline.Push { return next })
 	}
 	keyColumn := func(id expr.ColumnID) *expr.Column {
@@ -98,7 +101,8 @@ func Compile(x *pipeline.Execution, n *plan.Reduce) (*pipeline.Operator, error) 
 		}
 		return nil
 	}
-	if op.Rows = 1; len(r.keys) > 0 {
+	op.Rows = 1
+	if len(r.keys) > 0 {
 		op.Rows = input.Rows
 	}
 	op.Run = func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {

@@ -10,7 +10,8 @@ import (
 	"github.com/cairn/cairn/query/internal/function/aggregate"
 )
 
-// A localState is a table of groups with their aggregates.
+// A localState is the thread-local state of a hash aggregate: a table of groups, and an accumulator for each
+// aggregate.
 type localState struct {
 	table    *keys.Table
 	encoder  *keys.Encoder
@@ -18,7 +19,7 @@ type localState struct {
 	feeders  []*Feeder
 	rows     aggregate.Rows
 	first    column.Batch // of constant keys
-	// moved, which may be nil, has the groups that another localState has taken over.
+	// moved, which may be nil, has the groups that another local state has taken over.
 	moved bitmap.Mask
 
 	memory    *resource.Account
@@ -50,7 +51,8 @@ func (g *localState) add(b *column.Batch) error {
 			return err
 		}
 	}
-	if g.rowsSeen += b.Len; g.renumbers && g.rowsSeen > rowsPerGroupToRenumber*(g.table.Len()+column.BatchRows) && g.table.WantsRenumbering() {
+	g.rowsSeen += b.Len
+	if g.renumbers && g.rowsSeen > rowsPerGroupToRenumber*(g.table.Len()+column.BatchRows) && g.table.WantsRenumbering() {
 		return g.renumber()
 	}
 	return nil
@@ -59,6 +61,7 @@ func (g *localState) add(b *column.Batch) error {
 // rowsPerGroupToRenumber is how many rows show that the groups are in use enough to be worth moving.
 const rowsPerGroupToRenumber = 8
 
+// renumber moves the groups and their states into key order, after which the table computes a group from its key.
 func (g *localState) renumber() error {
 	old := &localState{table: g.table, feeders: slices.Clone(g.feeders)}
 	defer old.free()
@@ -76,7 +79,7 @@ func (g *localState) renumber() error {
 	return nil
 }
 
-// merge adds some groups of another localState, at most a batch of them, given the numbers of their keys.
+// merge adds some groups of another local state, at most a batch of them, given the numbers of their keys.
 func (g *localState) merge(from *localState, groups []uint32, numbers []*column.Vector) error {
 	to := g.table.Insert(numbers, len(groups), nil)
 	g.grow()
@@ -92,7 +95,7 @@ func (g *localState) mergeStates(from *localState, groups, to []uint32) error {
 	return nil
 }
 
-// mergePartition adds one part's groups from a localState with another codec, which decoder uses.
+// mergePartition adds one partition's groups from a local state with another codec, which decoder uses.
 func (g *localState) mergePartition(parted partitionedGroups, part int, decoder *keys.Encoder) error {
 	cursor := parted.from.table.NewCursor()
 	for groups := range slices.Chunk(parted.groups[parted.starts[part]:parted.starts[part+1]], column.BatchRows) {
@@ -110,7 +113,7 @@ func (g *localState) free() {
 	}
 }
 
-// groupResults makes batches of a localState's results, on one goroutine.
+// groupResults makes batches of a local state's results, on one goroutine.
 type groupResults struct {
 	*globalState
 	from       *localState
@@ -156,7 +159,7 @@ func (r *groupResults) batch(start, end int) (*column.Batch, error) {
 
 func varies(v *column.Vector) bool { return v.Form != column.Constant }
 
-// assign finds the groups of a batch's rows; with one look-up if all have the same keys.
+// assign sets g.rows to the groups of a batch's rows. It takes one look-up if all rows have the same keys.
 func (g *localState) assign(b *column.Batch) {
 	keys := b.Columns[g.firstKey:]
 	if len(keys) == 0 && b.Live == nil && g.rows.Len == b.Len && g.rows.Whole() {

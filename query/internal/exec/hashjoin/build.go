@@ -14,7 +14,7 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// A buildTable is the right side of a join.
+// A buildTable is the build side of a join, indexed by key.
 type buildTable struct {
 	// rows has the payload, then the numbers of the keys.
 	rows   *spill.Relation
@@ -60,7 +60,8 @@ func (j *hashJoin) encode(ctx context.Context, batches column.Chunk, codec *keys
 	plain := !slices.ContainsFunc(j.rightKeys, func(key expr.Expr) bool { return key.Type().Class() != column.ClassInt })
 	return resource.ForEach(ctx, len(encoders), len(batches), func(worker, i int) error {
 		var numbers column.Batch
-		if numbers.Project(batches[i], j.keyPositions); !plain {
+		numbers.Project(batches[i], j.keyPositions)
+		if !plain {
 			numbers.Columns = encoders[worker].Encode(numbers.Columns, nil)
 			numbers = *numbers.Clone(arenas[worker])
 		}
@@ -82,6 +83,9 @@ func (j *hashJoin) buildRows(ctx context.Context, right *spill.Collection, codec
 	return spill.Concat(ctx, j.x, slices.Concat(j.payload, slices.Repeat([]*expr.Column{{Of: column.BigInt}}, codec.Numbers())), batches)
 }
 
+// build indexes the right side. For each key that is a column of the left side it also makes a runtime filter, if the
+// kind of join allows: a bitmap or a Bloom filter of the build keys. An exact bitmap of the only key serves as the
+// index too.
 func (j *hashJoin) build(ctx context.Context, right *spill.Collection) (t *buildTable, err error) {
 	x := j.x
 	rows, _ := right.Size()
@@ -109,7 +113,8 @@ func (j *hashJoin) build(ctx context.Context, right *spill.Collection) (t *build
 		lo, hi := number.TightBounds()
 		set := keys.NewSet(x.Memory, lo, hi, rows, j.left.Rows)
 		set.Add(number, in.Valid)
-		if t.sets = append(t.sets, set); only {
+		t.sets = append(t.sets, set)
+		if only {
 			in.Set = set
 		}
 		if filtered {
@@ -147,6 +152,8 @@ func (j *hashJoin) rowsThatCanMatch(codec *keys.Codec, in keys.IndexInput) (vali
 // maxListedKeys is the most keys that a filter lists, for a scan to skip blocks or use an index by.
 const maxListedKeys = 256
 
+// keyFilter returns the runtime filter for a set of keys. For integers it has their range too, by which a scan can
+// skip row groups from their zone maps.
 func keyFilter(t column.Type, codec *keys.Codec, set *keys.Set) column.Filter {
 	f := column.Filter{NewMatcher: func() (column.Matcher, error) {
 		return &keyMatcher{encoder: codec.NewEncoder(), set: set}, nil
@@ -155,7 +162,8 @@ func keyFilter(t column.Type, codec *keys.Codec, set *keys.Set) column.Filter {
 		return f
 	}
 	f.Domain = &column.Domain{Min: column.NewInt(t, set.Min), Max: column.NewInt(t, set.Max)}
-	if f.Exact = set.Full(); !f.Exact {
+	f.Exact = set.Full()
+	if !f.Exact {
 		for _, key := range set.Members(maxListedKeys) {
 			f.Domain.Values = append(f.Domain.Values, column.NewInt(t, key))
 		}
@@ -163,8 +171,8 @@ func keyFilter(t column.Type, codec *keys.Codec, set *keys.Set) column.Filter {
 	return f
 }
 
-// A keyMatcher keeps the rows whose key may be in a set. The join tests them again, so it
-// rests while it finds little to drop.
+// A keyMatcher keeps the rows whose key may be in a set. The join tests them again, so after a batch with a
+// selectivity above 15/16 it saves its work and lets the next keyMatcherRestBatches through untested.
 type keyMatcher struct {
 	encoder *keys.Encoder
 	set     *keys.Set

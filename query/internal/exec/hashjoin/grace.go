@@ -15,25 +15,28 @@ import (
 
 // This file joins when the right side does not fit in memory.
 
-// runPartitioned partitions both sides by their keys, and joins each pair of parts.
+// runPartitioned is the Grace hash join. It radix-partitions both sides by their keys, and joins each pair of
+// partitions, which may be partitioned again.
 func (j *hashJoin) runPartitioned(ctx context.Context, right *spill.Collection, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 	x := j.x
-	summary, err := j.filtersOnly(ctx, right)
+	whole, err := j.filtersOnly(ctx, right)
 	if err != nil {
 		return err
 	}
 	rightRows, _ := right.Size()
 	rightParts, err := spill.Partition(ctx, x, spill.Replay(x, right), nil, j.keyPositions)
-	if right.Free(); err != nil {
-		summary.free()
+	right.Free()
+	if err != nil {
+		whole.free()
 		return err
 	}
 	defer rightParts.Free()
 
 	list := pipeline.ListOf(j.left.Columns)
 	leftKeys := list.AddAll(j.leftKeys)
-	leftParts, err := spill.Partition(ctx, x, x.Compute(j.left, list.Exprs), append(filters, summary.filters...), leftKeys)
-	if summary.free(); err != nil {
+	leftParts, err := spill.Partition(ctx, x, x.Compute(j.left, list.Exprs), append(filters, whole.filters...), leftKeys)
+	whole.free()
+	if err != nil {
 		return err
 	}
 	defer leftParts.Free()
@@ -44,13 +47,14 @@ func (j *hashJoin) runPartitioned(ctx context.Context, right *spill.Collection, 
 		for i, position := range leftKeys {
 			sub.leftKeys[i] = sub.left.Columns[position]
 		}
-		sub.isPartition, sub.otherPartitionsHaveNull = true, j.otherPartitionsHaveNull || summary.hasNullKey
+		sub.isPartition, sub.otherPartitionsHaveNull = true, j.otherPartitionsHaveNull || whole.hasNullKey
 		sub.indivisible = 2*sub.built.Rows > int64(rightRows)
 		return sub.run(ctx, nil, to)
 	})
 }
 
-// filtersOnly returns a table without rows: only the filters on integer keys, and whether a key is NULL.
+// filtersOnly returns a table without rows, for a build side that is about to be partitioned. It has only what must
+// be known of the whole side: the runtime filters on integer keys, and whether any key is NULL.
 func (j *hashJoin) filtersOnly(ctx context.Context, right *spill.Collection) (*buildTable, error) {
 	t := &buildTable{rows: new(spill.Relation), codec: keys.NewCodec(j.x.Memory, pipeline.TypesOf(j.rightKeys), 1)}
 	eachKey := func(key int, visit func(*column.Vector)) error {
@@ -80,7 +84,8 @@ func (j *hashJoin) filtersOnly(ctx context.Context, right *spill.Collection) (*b
 			continue
 		}
 		err := eachKey(key, func(v *column.Vector) {
-			if t.hasNullKey = t.hasNullKey || v.Nulls.Any(); filtered {
+			t.hasNullKey = t.hasNullKey || v.Nulls.Any()
+			if filtered {
 				least, greatest := v.TightBounds()
 				lo, hi = min(lo, least), max(hi, greatest)
 			}
@@ -103,9 +108,10 @@ func (j *hashJoin) filtersOnly(ctx context.Context, right *spill.Collection) (*b
 	return t, nil
 }
 
-// runInSlices joins where partitioning cannot help: without keys, or when one key has too many rows.
-// It takes the right side a slice at a time, which is right for the kinds that judge each right row by
-// itself. The other kinds get that from swapping the sides, but for Single and Mark, which must fit.
+// runInSlices is a block nested loop join, for where partitioning cannot help: without keys, or when one key has too
+// many rows. It joins all left rows with one slice of the right side at a time. That is correct for the kinds in
+// which the fate of a right row does not depend on the others. Left, Semi and Anti become such kinds by swapping the
+// sides. Single and Mark cannot, so their right side must fit in memory.
 func (j *hashJoin) runInSlices(ctx context.Context, right *spill.Collection, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 	if j.kind == plan.Single || j.kind == plan.Mark {
 		return j.runInMemory(ctx, right, filters, to)
@@ -142,6 +148,7 @@ func (j *hashJoin) eachSlice(ctx context.Context, right *spill.Collection, to *p
 	return nil
 }
 
+// runSwapped joins in slices with the sides exchanged, as another kind, and puts the columns back in their order.
 func (j *hashJoin) runSwapped(ctx context.Context, kind plan.JoinKind, left *pipeline.Operator, right *spill.Collection, to *pipeline.Sink) error {
 	x := j.x
 	swapped := &hashJoin{x: x, kind: kind, left: spill.Replay(x, right), rightKeys: j.leftKeys, nullsEqual: j.nullsEqual, on: j.on}

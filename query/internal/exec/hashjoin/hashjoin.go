@@ -25,8 +25,7 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// A hashJoin builds an index of its right side and streams the left past it. Without keys the index has
-// one entry with every row, so the same code serves as a nested loop.
+// A hashJoin builds an index of its right side and streams the left past it.
 type hashJoin struct {
 	x    *pipeline.Execution
 	kind plan.JoinKind
@@ -45,7 +44,7 @@ type hashJoin struct {
 	// out, onPair and testPair are the columns of each side that the result, on and test need.
 	out, onPair, testPair pairColumns
 
-	// isPartition marks the join of one part of both sides, and indivisible one that is most of the whole.
+	// isPartition marks the join of one partition of both sides, and indivisible one that is most of the whole.
 	isPartition, indivisible, otherPartitionsHaveNull bool
 }
 
@@ -71,6 +70,8 @@ func (j *hashJoin) pairOf(columns []*expr.Column) pairColumns {
 	return pairColumns{slices.Concat(left, right), pipeline.PositionsIn(j.left.Columns, left), pipeline.PositionsIn(j.payload, right)}
 }
 
+// Compile returns the operator of a join. The index keeps only the right columns that the result or the conditions
+// read.
 func Compile(x *pipeline.Execution, n *plan.Join) (op *pipeline.Operator, err error) {
 	j := &hashJoin{x: x, kind: n.Kind, on: x.Bind(n.On), test: x.Bind(n.Test)}
 	for _, key := range n.Keys {
@@ -185,6 +186,7 @@ func (j *hashJoin) splitFilters(filters []pipeline.RuntimeFilter) (left, right [
 	return left, right
 }
 
+// run collects the build side, and chooses the algorithm by its size.
 func (j *hashJoin) run(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 	leftFilters, rightFilters := j.splitFilters(filters)
 	right, err := spill.Collect(ctx, j.x, j.built, rightFilters)
@@ -203,6 +205,8 @@ func (j *hashJoin) run(ctx context.Context, filters []pipeline.RuntimeFilter, to
 	return j.runPartitioned(ctx, right, leftFilters, to)
 }
 
+// runInMemory is the plain hash join: it builds, probes with all workers, and then gives the right rows that the kind
+// of join asks for, by whether any worker found a match for them.
 func (j *hashJoin) runInMemory(ctx context.Context, right *spill.Collection, leftFilters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 	table, err := j.build(ctx, right)
 	if err != nil {

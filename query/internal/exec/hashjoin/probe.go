@@ -66,6 +66,8 @@ func newProbe(ctx context.Context, j *hashJoin, table *buildTable, next pipeline
 	return p, err
 }
 
+// push probes with a batch of left rows. Where a row can have several matches, match gives the pairs as it finds
+// them. What is left for here is the output that has at most one row for each left row.
 func (p *probe) push(b *column.Batch) error {
 	p.matched = p.matched.Cleared(b.Len)
 	if p.kind == plan.Mark {
@@ -105,7 +107,7 @@ func (p *probe) unmatched(b *column.Batch) bitmap.Mask {
 	return p.hit
 }
 
-// match finds the pairs of a batch.
+// match finds the right rows with the keys of a batch's rows, and passes the pairs to takePairs.
 func (p *probe) match(b *column.Batch) error {
 	keyValues, err := p.keyProgram.Eval(b)
 	if err != nil {
@@ -114,7 +116,7 @@ func (p *probe) match(b *column.Batch) error {
 	if p.keyIsTest {
 		p.unknown.Or(pipeline.NullRows(keyValues[0], &p.keep))
 	}
-	if p.prober == nil { // this part is empty, but another is not
+	if p.prober == nil { // this partition is empty, but another is not
 		return nil
 	}
 	p.hit = b.LiveCopy(p.hit)
@@ -155,7 +157,8 @@ func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 			for i, match := range matches[:n] {
 				left[at+i], right[at+i] = row, match
 			}
-			if matches = matches[n:]; len(left) < column.BatchRows {
+			matches = matches[n:]
+			if len(left) < column.BatchRows {
 				break
 			}
 			if err := p.x.Check(p.ctx); err != nil {
@@ -164,7 +167,8 @@ func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 			if err := p.takePairs(b, left, right); err != nil {
 				return err
 			}
-			if left, right = left[:0], right[:0]; oneIsEnough && p.matched.Has(int(row)) {
+			left, right = left[:0], right[:0]
+			if oneIsEnough && p.matched.Has(int(row)) {
 				break
 			}
 		}
@@ -322,6 +326,7 @@ func (p *probe) withMatches(b *column.Batch, live bitmap.Mask) *column.Batch {
 	return out
 }
 
+// withMarks adds the mark to the left columns: true for a match, and else NULL if a comparison was unknown, or false.
 func (p *probe) withMarks(b *column.Batch) *column.Batch {
 	out := p.leftColumns(b, b.Live)
 	marks := out.Columns[len(out.Columns)-1]
@@ -333,7 +338,8 @@ func (p *probe) withMarks(b *column.Batch) *column.Batch {
 	if p.keyIsTest && p.table.hasNullKey {
 		p.unknown = p.unknown.Filled(b.Len)
 	}
-	if p.unknown.AndNot(p.matched); p.unknown.Any() {
+	p.unknown.AndNot(p.matched)
+	if p.unknown.Any() {
 		marks.Nulls = p.unknown
 	}
 	return out

@@ -97,7 +97,8 @@ func (j *hashJoin) newRangeIndex(ctx context.Context, t *buildTable) (*rangeInde
 		return nil, err
 	}
 	copy(rows, pipeline.Permuted(r.arena, rows, sorted))
-	if r.first = pipeline.Permuted(r.arena, values[0], sorted); len(by) > 1 {
+	r.first = pipeline.Permuted(r.arena, values[0], sorted)
+	if len(by) > 1 {
 		r.second, r.running = pipeline.Permuted(r.arena, values[1], sorted), values[1]
 		r.findMinimums(ids)
 	}
@@ -106,7 +107,8 @@ func (j *hashJoin) newRangeIndex(ctx context.Context, t *buildTable) (*rangeInde
 
 func (r *rangeIndex) findMinimums(ids []uint32) {
 	for i, key := range r.second {
-		if r.running[i] = key; i > 0 && ids[i] == ids[i-1] {
+		r.running[i] = key
+		if i > 0 && ids[i] == ids[i-1] {
 			r.running[i] = min(key, r.running[i-1])
 		}
 	}

@@ -18,6 +18,8 @@ func (j *hashJoin) takesConstants() bool {
 	return len(j.leftKeys) == 0 && (j.kind == plan.Inner || j.on == nil && (j.kind == plan.Left || j.kind == plan.Single))
 }
 
+// runWithConstants joins with a build side of one row. It puts that row's values into the condition, which makes it a
+// filter of the left side, and offers its simple terms to the scans as runtime filters.
 func (j *hashJoin) runWithConstants(ctx context.Context, right *spill.Collection, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 	row, err := right.Read(right.Items[0], new(spill.Reader))
 	if err != nil {

@@ -20,7 +20,8 @@ func (t *Table) Ascending() bool { return t.ascending && t.layout.bits >= minAsc
 func (t *Table) appendAscending(numbers []*column.Vector, rows int, live bitmap.Mask) bool {
 	c := &t.cursor
 	keys, stored := c.packWords(numbers, rows)[0], t.words[0]
-	if t.ascending = len(keys) > 0 && slices.IsSorted(keys) && (t.groups == 0 || keys[0] >= stored[t.groups]); !t.ascending {
+	t.ascending = len(keys) > 0 && slices.IsSorted(keys) && (t.groups == 0 || keys[0] >= stored[t.groups])
+	if !t.ascending {
 		return false
 	}
 	c.groups = sized(c.groups, rows)

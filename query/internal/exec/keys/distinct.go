@@ -5,7 +5,7 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// A Distinct numbers the keys that one goroutine has met.
+// A Distinct is a Table with its own Codec. It numbers the different keys that one goroutine has seen.
 type Distinct struct {
 	*Table
 	codec   *Codec
@@ -13,11 +13,13 @@ type Distinct struct {
 	Width   int
 }
 
+// NewDistinct returns an empty set for keys of those types.
 func NewDistinct(memory *resource.Account, types []column.Type) *Distinct {
 	codec := NewCodec(memory, types, 1)
 	return &Distinct{NewTable(memory, codec.Numbers()), codec, codec.NewEncoder(), len(types)}
 }
 
+// Free gives back the memory of the table and the codec.
 func (s *Distinct) Free() {
 	s.Table.Free()
 	s.codec.Free()

@@ -188,8 +188,8 @@ func (h *hashTable) findStarts(starts []uint32, keys []uint64) {
 // inSlot reports whether a slot holds all that is needed to compare a key.
 func (l *layout) inSlot() bool { return l.words == 1 || l.short >= 0 }
 
-// settle sets the groups of the rows whose keys are in their first slots, with no branch to mispredict.
-// It returns a mask of the other rows.
+// settle sets the groups of the rows whose keys are in their home slots, with no branch to mispredict. It returns a
+// mask of the other rows, which have to be probed.
 func (h *hashTable) settle(groups, starts []uint32, keys, shorts []uint64) (others uint64) {
 	slots := h.slots
 	starts, keys, shorts = starts[:len(groups)], keys[:len(groups)], shorts[:len(groups)]

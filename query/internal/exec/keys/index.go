@@ -45,7 +45,8 @@ type IndexInput struct {
 func NewIndex(ctx context.Context, memory *resource.Account, in IndexInput) (*Index, error) {
 	x := &Index{memory: memory}
 	if in.Set != nil && in.Set.exact {
-		if x.set = in.Set; in.KeysOnly {
+		x.set = in.Set
+		if in.KeysOnly {
 			return x, memory.Context().Err()
 		}
 	}
@@ -55,10 +56,12 @@ func NewIndex(ctx context.Context, memory *resource.Account, in IndexInput) (*In
 	ids := resource.Alloc[uint32](memory, in.Rows)[:0]
 	defer resource.Free(memory, ids)
 	x.table = NewTable(memory, len(in.Numbers))
-	if x.table.admit(in.Numbers, in.Rows); !x.table.fitsArray() {
+	x.table.admit(in.Numbers, in.Rows)
+	if !x.table.fitsArray() {
 		return x, x.hashRows(ctx, in, ids[:in.Rows])
 	}
-	if ids = x.groupRows(in, ids); !in.KeysOnly {
+	ids = x.groupRows(in, ids)
+	if !in.KeysOnly {
 		x.keys = x.table.Len()
 		x.listRows(ids, x.keys, in.Valid)
 	}
@@ -68,7 +71,8 @@ func NewIndex(ctx context.Context, memory *resource.Account, in IndexInput) (*In
 // hashRows makes each key's id its first row.
 func (x *Index) hashRows(ctx context.Context, in IndexInput, ids []uint32) error {
 	repeats, err := x.table.load(ctx, in, ids)
-	if x.unique = repeats == 0; err != nil || x.unique || in.KeysOnly {
+	x.unique = repeats == 0
+	if err != nil || x.unique || in.KeysOnly {
 		return err
 	}
 	if in.Valid != nil {
@@ -81,7 +85,8 @@ func (x *Index) hashRows(ctx context.Context, in IndexInput, ids []uint32) error
 
 // rankRows makes each key's id its rank in the set.
 func (x *Index) rankRows(ctx context.Context, in IndexInput) error {
-	if x.keys = x.set.count; !x.set.Full() {
+	x.keys = x.set.count
+	if !x.set.Full() {
 		x.ranks = resource.Alloc[uint32](x.memory, len(x.set.words))
 		members := 0
 		for i, word := range x.set.words {

@@ -28,8 +28,8 @@ type interner struct {
 	located sync.Once
 	places  []place // by code, from baseLen
 
-	mu    sync.Mutex
-	memos []*[]uint32
+	mu           sync.Mutex
+	translations []*[]uint32
 }
 
 // A shard holds the strings whose hashes end alike, as records that start at multiples of 8:
@@ -74,11 +74,11 @@ func (in *interner) free() {
 		resource.Free(in.memory, in.shards[i].slots)
 		resource.Free(in.memory, in.shards[i].records)
 	}
-	for _, memo := range in.memos {
-		resource.Free(in.memory, *memo)
+	for _, translation := range in.translations {
+		resource.Free(in.memory, *translation)
 	}
 	resource.Free(in.memory, in.places)
-	in.shards, in.memos, in.places = nil, nil, nil
+	in.shards, in.translations, in.places = nil, nil, nil
 }
 
 // A query is one string to be found in a shard.

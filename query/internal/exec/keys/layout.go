@@ -145,6 +145,8 @@ func (f *field) keepValues(v *column.Vector, live bitmap.Mask) {
 // A packer packs one word of each row, into the narrowest type that holds the word.
 type packer[T simd.Lane] struct{ packed, offsets []T }
 
+// pack returns one word of each row's packed key, valid until the next call. Fields do not overlap, so it can shift
+// each into place and add it, with one SIMD multiply-add a field.
 func (p *packer[T]) pack(l *layout, word int, numbers []*column.Vector, rows int) []T {
 	p.packed = sized(p.packed, rows)
 	empty := true

@@ -76,7 +76,8 @@ func (l *loader) fill(ctx context.Context, valid bitmap.Mask, first, end int) er
 		keys := l.layout.slotKeys(l.words, 1+start, 1+min(start+column.BatchRows, l.groups), &c.hashes)
 		c.starts, c.unmet = sized(c.starts, len(keys)), c.unmet.Filled(len(keys))
 		l.hashed.findStarts(c.starts, keys)
-		if simd.KeepRange(c.unmet, c.starts, uint32(first), uint32(end-1)); valid != nil {
+		simd.KeepRange(c.unmet, c.starts, uint32(first), uint32(end-1))
+		if valid != nil {
 			c.unmet.And(maskOf(valid, start, len(keys)))
 		}
 		c.rows = positionsOf(c.rows, c.unmet)

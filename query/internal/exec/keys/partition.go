@@ -7,12 +7,12 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// Partitions is the number of parts into which a Partitioner divides keys.
+// Partitions is the number of partitions into which a Partitioner divides keys.
 const Partitions = 256
 
 // A Partitioner divides keys by a hash of their values, whatever their form. The zero value is ready.
 type Partitioner struct {
-	// Level gives a part that is divided again an independent hash.
+	// Level gives a partition that is divided again an independent hash.
 	Level int
 
 	hashes, values          []uint64
@@ -31,7 +31,7 @@ type entryHashes struct {
 // maxHashedEntries bounds what a Partitioner remembers per key.
 const maxHashedEntries = 1 << 20
 
-// Partition sets the part of each of len(parts) rows.
+// Partition sets the partition of each of len(partitions) rows.
 func (p *Partitioner) Partition(parts []uint8, keys []*column.Vector) {
 	p.hashes, p.values, p.entries = sized(p.hashes, len(parts)), sized(p.values, len(parts)), sized(p.entries, len(keys))
 	clear(p.hashes)
@@ -90,7 +90,8 @@ func (e *entryHashes) cover(v *column.Vector) bool {
 		*e = entryHashes{of: v.Dict.ID(), hashes: e.hashes[:0]}
 	}
 	entries := v.Dict.Entries()
-	if e.rows += v.Len; entries.Len > min(e.rows, maxHashedEntries) {
+	e.rows += v.Len
+	if entries.Len > min(e.rows, maxHashedEntries) {
 		return false
 	}
 	for code := len(e.hashes); code < entries.Len; code++ {

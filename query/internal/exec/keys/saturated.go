@@ -60,7 +60,8 @@ func (t *Table) computeGroups(numbers []*column.Vector, rows int) []uint32 {
 		if i == len(numbers)-1 {
 			base-- // groups count from one
 		}
-		if offsetsFrom(into, v, base); i > 0 {
+		offsetsFrom(into, v, base)
+		if i > 0 {
 			simd.MulAdd(c.groups, c.groups, uint32(f.max-f.base)+1, into)
 		}
 	}

@@ -101,7 +101,8 @@ func (s *Set) Keep(v *column.Vector, live bitmap.Mask, scratch *column.Vector) {
 	if v.Form == column.Constant {
 		v = v.Narrowed(scratch)
 	}
-	if live.AndNot(v.Nulls); s.exact {
+	live.AndNot(v.Nulls)
+	if s.exact {
 		v.KeepInSet(live, s.Min, s.words)
 		return
 	}

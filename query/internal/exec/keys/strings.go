@@ -17,11 +17,11 @@ type stringEncoder struct {
 	interned int // by all goroutines, as of the last batch
 	met      int // strings that were not codes of the base
 
-	// memo translates the codes of the last foreign dictionary. It holds each of our codes plus two,
+	// translation maps the codes of the last foreign dictionary to ours. It holds each of our codes plus two,
 	// so that absent is one and an entry not yet met is zero.
-	memo     []uint32
-	memoOf   column.DictionaryID
-	memoRows int
+	translation     []uint32
+	translationOf   column.DictionaryID
+	translationRows int
 
 	// recent is made at the first full batch. It rests for some batches after one that it mostly missed.
 	recent  *column.CodeCache
@@ -35,9 +35,12 @@ type stringEncoder struct {
 	queries        [][]query
 }
 
-// A memo pays once a dictionary has at most this many entries per row met.
-const memoEntriesPerRow = 64
+// A translation table pays once a dictionary has at most this many entries per row met.
+const translatedEntriesPerRow = 64
 
+// encode makes out the codes of v's strings. Codes of the interner's base dictionary stand as they are, those of
+// another dictionary are translated once each, and flat strings are hashed. Unless add is set, it clears in live the
+// rows whose strings have no code.
 func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool) {
 	in := e.shared
 	if add {
@@ -48,7 +51,7 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 		out.Type, out.Form, out.Dict = column.BigInt, column.Narrow, nil
 		return
 	}
-	if v.Form != column.Coded || !e.prepareMemo(v) {
+	if v.Form != column.Coded || !e.prepareTranslation(v) {
 		v = v.Flatten(&e.flat)
 	}
 	e.wanted = (&column.Batch{Len: v.Len, Live: live}).LiveCopy(e.wanted)
@@ -88,31 +91,31 @@ func positionsOf(scratch []uint16, mask bitmap.Mask) []uint16 {
 // sized returns n elements with arbitrary contents, in scratch's memory if it can.
 func sized[T any](scratch []T, n int) []T { return slices.Grow(scratch[:0], n)[:n] }
 
-// prepareMemo reports whether the memo is worth having for v's dictionary, and then makes it ready.
-func (e *stringEncoder) prepareMemo(v *column.Vector) bool {
-	if v.Dict.ID() != e.memoOf {
-		e.memo, e.memoOf, e.memoRows = e.memo[:0], v.Dict.ID(), 0
+// prepareTranslation reports whether the translation table is worth having for v's dictionary, and then makes it ready.
+func (e *stringEncoder) prepareTranslation(v *column.Vector) bool {
+	if v.Dict.ID() != e.translationOf {
+		e.translation, e.translationOf, e.translationRows = e.translation[:0], v.Dict.ID(), 0
 	}
-	e.memoRows += v.Len
+	e.translationRows += v.Len
 	entries := v.Dict.Entries().Len
-	if entries > memoEntriesPerRow*e.memoRows {
+	if entries > translatedEntriesPerRow*e.translationRows {
 		return false
 	}
-	if in := e.shared; e.memo == nil {
+	if in := e.shared; e.translation == nil {
 		in.mu.Lock()
-		in.memos = append(in.memos, &e.memo)
+		in.translations = append(in.translations, &e.translation)
 		in.mu.Unlock()
 	}
-	e.memo = resource.GrowFilled(e.shared.memory, e.memo, max(entries, 1), 0)
+	e.translation = resource.GrowFilled(e.shared.memory, e.translation, max(entries, 1), 0)
 	return true
 }
 
 func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
 	e.foreign = sized(e.foreign, v.Len)
 	column.ConvertOffsets(e.foreign, v, uint32(v.Base))
-	memo, foreign, unknown := e.memo, e.foreign, e.rows[:0]
+	translation, foreign, unknown := e.translation, e.foreign, e.rows[:0]
 	for _, row := range e.rows {
-		known := memo[foreign[row]]
+		known := translation[foreign[row]]
 		codes[row] = known - 2
 		if known == 0 {
 			unknown = append(unknown, row)
@@ -123,7 +126,7 @@ func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
 	}
 	e.intern(v.Flatten(&e.flat), unknown, codes, add)
 	for _, row := range unknown {
-		memo[foreign[row]] = codes[row] + 2
+		translation[foreign[row]] = codes[row] + 2
 	}
 }
 

@@ -110,7 +110,8 @@ func (t *Table) Assign(numbers []*column.Vector, rows int, live bitmap.Mask, out
 func (t *Table) describe(groups []uint32, out *aggregate.Rows) {
 	first, last := uint32(1), uint32(t.groups)
 	if last > 1<<maxMaskBits {
-		if first, last = clustered(groups); first == 0 {
+		first, last = clustered(groups)
+		if first == 0 {
 			out.SetGroups(groups)
 			return
 		}
@@ -138,7 +139,8 @@ func clustered(groups []uint32) (first, last uint32) {
 	first = max(last, most) - most + 1
 	var words [column.BatchRows / 64]uint64
 	earlier := bitmap.Mask(words[:0]).Filled(len(groups))
-	if simd.KeepRange(earlier, groups, 1, first-1); first > 1 && earlier.Any() {
+	simd.KeepRange(earlier, groups, 1, first-1)
+	if first > 1 && earlier.Any() {
 		return 0, 0
 	}
 	return first, last
@@ -256,6 +258,9 @@ func (t *Table) addDirect(key uint32) uint32 {
 	return uint32(t.groups)
 }
 
+// insert returns each row's group, and adds the keys that are new; admit has made room for them. It takes the
+// cheapest way that the table allows: arithmetic if it is saturated, an array indexed by the packed key, or else
+// hashing.
 func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []uint32 {
 	if groups := t.computeGroups(numbers, rows); groups != nil {
 		for dead := range live.Missing(rows) {
@@ -278,7 +283,8 @@ func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []u
 	c.unmet = (&column.Batch{Len: rows, Live: live}).LiveCopy(c.unmet)
 	simd.KeepRange(c.unmet, groups, 0, 0)
 	for row := range c.unmet.Rows() {
-		if groups[row] = direct[packed[row]]; groups[row] == 0 {
+		groups[row] = direct[packed[row]]
+		if groups[row] == 0 {
 			groups[row] = t.addDirect(packed[row])
 		}
 	}

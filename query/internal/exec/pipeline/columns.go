@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
+// IndexOf returns the position of a column, or -1.
 func IndexOf(columns []*expr.Column, id expr.ColumnID) int {
 	return slices.IndexFunc(columns, func(c *expr.Column) bool { return c.ID == id })
 }
@@ -38,6 +39,7 @@ func ColumnsIn(exprs ...expr.Expr) (columns []*expr.Column) {
 	return slices.CompactFunc(columns, func(a, b *expr.Column) bool { return a.ID == b.ID })
 }
 
+// TypesOf returns the type of each expression.
 func TypesOf(exprs []expr.Expr) []column.Type {
 	types := make([]column.Type, len(exprs))
 	for i, e := range exprs {
@@ -65,6 +67,7 @@ func (l *ExprList) Add(e expr.Expr) int {
 	return len(l.Exprs) - 1
 }
 
+// AddAll returns the position of each of exprs.
 func (l *ExprList) AddAll(exprs []expr.Expr) []int {
 	positions := make([]int, len(exprs))
 	for i, e := range exprs {
@@ -82,6 +85,7 @@ func ListOf(columns []*expr.Column) *ExprList {
 	return list
 }
 
+// DerefAll returns the expressions that plan.Node.Exprs points to.
 func DerefAll(places []*expr.Expr) []expr.Expr {
 	exprs := make([]expr.Expr, len(places))
 	for i, place := range places {
@@ -90,6 +94,7 @@ func DerefAll(places []*expr.Expr) []expr.Expr {
 	return exprs
 }
 
+// Ascending returns the numbers from start up to end.
 func Ascending(start, end int) []int {
 	numbers := make([]int, end-start)
 	for i := range numbers {

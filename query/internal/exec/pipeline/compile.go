@@ -23,10 +23,11 @@ func (x *Execution) CompileExactly(node plan.Node) (*Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.keepColumns(op, columns), nil
+	return x.KeepColumns(op, columns), nil
 }
 
-// Use counts the references to each column from the nodes above the one being compiled.
+// Use adds delta to the count of references to each column in exprs. A node counts what it reads while its inputs are
+// compiled, so that those can leave out the columns that nothing above them needs.
 func (x *Execution) Use(exprs []expr.Expr, delta int32) {
 	count := func(c *expr.Column) {
 		if c.ID < 0 {
@@ -42,6 +43,7 @@ func (x *Execution) Use(exprs []expr.Expr, delta int32) {
 	}
 }
 
+// InUse reports whether a node above the one being compiled reads a column.
 func (x *Execution) InUse(c *expr.Column) bool {
 	return c.ID < 0 || int(c.ID) < len(x.uses) && x.uses[c.ID] > 0
 }
@@ -71,6 +73,7 @@ func (x *Execution) Bind(e expr.Expr) expr.Expr {
 	return expr.Bind(e, x.Env)
 }
 
+// BindAll is Bind for each of exprs.
 func (x *Execution) BindAll(exprs []expr.Expr) []expr.Expr {
 	bound := make([]expr.Expr, len(exprs))
 	for i, e := range exprs {

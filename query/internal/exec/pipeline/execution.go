@@ -48,13 +48,14 @@ func (x *Execution) Check(ctx context.Context) error {
 	return x.Memory.Err()
 }
 
-// UnderPressure reports whether a worker that holds so many bytes should keep no more. Each operator stops
-// at about a third of what it found spare, which leaves the same choice to those that come after it.
+// UnderPressure reports whether a worker that holds so many bytes should spill or stop growing. Each operator thus
+// takes about a third of the memory that it found spare, which leaves room for those that come after it.
 func (x *Execution) UnderPressure(bytes int) bool {
 	const negligibleBytes = 64 << 10
 	return bytes > negligibleBytes && 2*int64(bytes)*int64(x.Threads) > x.Memory.Spare()
 }
 
+// Table looks a table up in the catalog.
 func (x *Execution) Table(name string) (column.Table, error) {
 	if x.Catalog != nil {
 		if table, ok := x.Catalog.Table(name); ok {

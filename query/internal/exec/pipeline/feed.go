@@ -9,14 +9,16 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
-// A Producer is one worker's part in a feed.
+// A Producer is one worker's view of the source of a pipeline.
 type Producer struct {
 	// Claim takes the next morsel, as column.Reader does; produce pushes its rows.
 	Claim   func() (morsel int, ok bool, err error)
 	Produce func(ctx context.Context, next Push) error
 }
 
-// Feed runs workers that push morsels to a sink.
+// Feed is the scheduler of a pipeline. It runs workers that each claim a morsel and push it to the sink, until none
+// is left. Worker zero is the caller's goroutine. The others wait for a free core before each morsel, so statements
+// that run together share the machine. The first error stops all workers.
 func (x *Execution) Feed(ctx context.Context, to *Sink, workers int, newProducer func(worker int) (Producer, error)) error {
 	workers = max(1, min(workers, x.Workers))
 	if _, err := to.pushFor(workers - 1); err != nil {
@@ -116,6 +118,7 @@ func (x *Execution) FeedRange(ctx context.Context, to *Sink, rows int, newMaker 
 // A BatchMaker returns the rows from start up to end, which are at most a batch.
 type BatchMaker = func(start, end int) (*column.Batch, error)
 
+// PushRange pushes the rows from start up to end, a batch at a time.
 func PushRange(start, end int, makeBatch BatchMaker, next Push) error {
 	for ; start < end; start += column.BatchRows {
 		b, err := makeBatch(start, min(start+column.BatchRows, end))

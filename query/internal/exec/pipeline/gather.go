@@ -6,7 +6,7 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// GatherRows makes out, which owns its vectors, some rows of columns.
+// GatherRows copies some rows of columns into out, which must own its vectors, and returns out.
 func GatherRows[P column.Position](out *column.Batch, columns []*column.Vector, rows []P) *column.Batch {
 	out.SetWidth(len(columns))
 	out.Len, out.Live = len(rows), nil
@@ -54,6 +54,7 @@ func NullRows(v *column.Vector, scratch *bitmap.Mask) bitmap.Mask {
 	return nil
 }
 
+// Permuted returns values in the order that sorted gives, in memory from arena.
 func Permuted[T any](arena *resource.Arena, values []T, sorted []uint32) []T {
 	out := resource.Take[T](arena, len(sorted))
 	for i, from := range sorted {

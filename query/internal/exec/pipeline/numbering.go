@@ -16,7 +16,8 @@ func (x *Execution) WithMorsel(input *Operator) *Operator {
 	})
 }
 
-// WithRowOrder returns an operator that adds numbers which grow in the order of the rows.
+// WithRowOrder returns an operator that adds a column of numbers which grow in the order of the rows: the morsel in
+// the high bits, and the position within it in the low ones. Workers need not agree on anything to make them.
 func WithRowOrder(input *Operator, place *expr.Column) *Operator {
 	const morselShift = 36
 	return withNumbers(input, place, func(v *column.Vector, rows int, morsel, before int64) {

@@ -32,6 +32,7 @@ type Operator struct {
 	Run func(ctx context.Context, filters []RuntimeFilter, to *Sink) error
 }
 
+// StatsOf returns what is known of a column's values, which may be nothing.
 func (op *Operator) StatsOf(id expr.ColumnID) column.Stats {
 	if op.Stats == nil {
 		return column.Stats{}
@@ -39,17 +40,17 @@ func (op *Operator) StatsOf(id expr.ColumnID) column.Stats {
 	return op.Stats(id)
 }
 
-// A Push takes a batch, which has rows and is valid during the call.
+// A Push takes a batch, which has at least one row and is valid during the call.
 type Push func(*column.Batch) error
 
-// A Sink is where an operator's rows go: for each worker, a chain of stages with an end.
+// A Sink is where an operator's rows go. It has one chain of stages for each worker, opened on first use.
 type Sink struct {
 	open   func(worker int) (Push, error)
 	opened []Push
 	*progress
 }
 
-// progress tells the end of a chain where in the order of the rows each worker is.
+// progress is shared by all sinks of a pipeline. It tells them where in the order of the rows each worker is.
 type progress struct {
 	// morsels has each worker's current morsel. The numbers run on from one feed to the next.
 	morsels []int
@@ -57,7 +58,7 @@ type progress struct {
 	order   *sequencer // nil unless the end needs the rows in order as they come
 }
 
-// NewSink returns the end of a chain.
+// NewSink returns the end of a pipeline. open is called once for each worker, in turn.
 func (x *Execution) NewSink(open func(worker int) (Push, error)) *Sink {
 	return &Sink{open: open, progress: &progress{morsels: make([]int, x.Workers)}}
 }
@@ -88,6 +89,7 @@ func (o *Sink) pushFor(worker int) (Push, error) {
 	return o.opened[worker], nil
 }
 
+// CompactingStage is Compacting in the form that Sink.Through takes.
 func CompactingStage(_ int, next Push) (Push, error) { return Compacting(next), nil }
 
 // Compacting returns a stage that drops empty batches, and compacts those with few live rows.

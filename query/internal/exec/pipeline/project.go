@@ -10,8 +10,8 @@ import (
 	"github.com/cairn/cairn/query/internal/function"
 )
 
-// keepColumns returns an operator with some of the input's columns.
-func (x *Execution) keepColumns(input *Operator, columns []*expr.Column) *Operator {
+// KeepColumns returns an operator with some of the input's columns.
+func (x *Execution) KeepColumns(input *Operator, columns []*expr.Column) *Operator {
 	if slices.Equal(input.Columns, columns) {
 		return input
 	}
@@ -22,7 +22,8 @@ func (x *Execution) keepColumns(input *Operator, columns []*expr.Column) *Operat
 func (x *Execution) Compute(input *Operator, exprs []expr.Expr) *Operator {
 	columns := make([]*expr.Column, len(exprs))
 	for i, e := range exprs {
-		if columns[i], _ = e.(*expr.Column); columns[i] == nil {
+		columns[i], _ = e.(*expr.Column)
+		if columns[i] == nil {
 			columns[i] = x.PrivateColumn(e.Type())
 		}
 	}
@@ -63,7 +64,7 @@ func SameNumbers(e expr.Expr) *expr.Column {
 	return c
 }
 
-// Evaluate returns a stage that replaces a batch's columns by expressions over them.
+// Evaluate returns a stage that replaces a batch's columns, which are those of layout, by expressions over them.
 func (x *Execution) Evaluate(exprs []expr.Expr, layout []*expr.Column) func(int, Push) (Push, error) {
 	plain := make([]*expr.Column, 0, len(exprs))
 	for _, e := range exprs {

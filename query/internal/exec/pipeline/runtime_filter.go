@@ -5,15 +5,17 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
-// A RuntimeFilter is a test on one column that an operator above offers to the scans beneath it: the
-// keys of a join, or the worst row of a top-N. Rows that fail it would be dropped anyway.
+// A RuntimeFilter is a test on one column that an operator learns while it runs, and offers to the scans beneath it:
+// the keys of a join's build side, or the cutoff of a top-N. Rows that fail it would be dropped anyway, so a scan may
+// ignore it.
 type RuntimeFilter struct {
 	Column expr.ColumnID
 	// Filter has no Columns yet.
 	Filter column.Filter
 }
 
-// Redirect returns the filters on columns that `from` maps to an input's.
+// Redirect passes filters down through an operator. from returns the input column that has the values of an output
+// column, or nil if there is none, which drops the filter.
 func Redirect(filters []RuntimeFilter, from func(expr.ColumnID) *expr.Column) (redirected []RuntimeFilter) {
 	for _, f := range filters {
 		if c := from(f.Column); c != nil {
@@ -23,7 +25,7 @@ func Redirect(filters []RuntimeFilter, from func(expr.ColumnID) *expr.Column) (r
 	return redirected
 }
 
-// Among maps the ids of some columns to themselves.
+// Among returns the mapping, for Redirect, of an operator that passes some columns on unchanged.
 func Among(columns []*expr.Column) func(expr.ColumnID) *expr.Column {
 	return func(id expr.ColumnID) *expr.Column {
 		if i := IndexOf(columns, id); i >= 0 {

@@ -40,7 +40,7 @@ type sequencer struct {
 	failure    error
 }
 
-// An ownedBatch is a batch in memory of its own.
+// An ownedBatch is a copy of a batch that waits for its turn, in an arena of its own.
 type ownedBatch struct {
 	batch *column.Batch
 	arena *resource.Arena
@@ -63,20 +63,20 @@ func newOwnedBatch(memory *resource.Account, b *column.Batch) ownedBatch {
 	return ownedBatch{clone, arena, arena.Bytes() + copies*widest}
 }
 
-// A backlog is pieces in order.
+// A backlog is a queue of batches, with their totals.
 type backlog struct {
 	batches           []ownedBatch
 	rows, bytes, cost int
 	ended             bool
 }
 
-// count adds a piece to the totals, or with a sign of -1 removes it.
+// count adds a batch to the totals, or with a sign of -1 removes it.
 func (l *backlog) count(p ownedBatch, sign int) {
 	l.rows, l.bytes, l.cost = l.rows+sign*p.batch.Len, l.bytes+sign*p.arena.Bytes(), l.cost+sign*p.cost
 }
 
-func (l *backlog) add(pieces ...ownedBatch) {
-	for _, p := range pieces {
+func (l *backlog) add(batches ...ownedBatch) {
+	for _, p := range batches {
 		l.batches = append(l.batches, p)
 		l.count(p, 1)
 	}
@@ -118,6 +118,7 @@ func (s countingSink) Write(ctx context.Context, number int, rows column.Chunk) 
 	return s.Sink.Write(ctx, number, rows)
 }
 
+// sequence returns a sink that feeds a sequencer, whose bounds it sets from the memory limit.
 func (x *Execution) sequence(s *sequencer) *Sink {
 	to := x.NewSink(func(worker int) (Push, error) {
 		var compactor column.Compactor
@@ -192,6 +193,8 @@ func (s *sequencer) backlogOf(morsel int) *backlog {
 	return s.ahead[morsel]
 }
 
+// end notes that a morsel is complete. If it was the first unfinished one, the batches that waited for it become
+// ready.
 func (s *sequencer) end(morsel int) {
 	if s == nil {
 		return
@@ -205,7 +208,8 @@ func (s *sequencer) end(morsel int) {
 	for ended := true; ended; {
 		s.head++
 		next := s.ahead[s.head]
-		if ended = next != nil && next.ended; next != nil {
+		ended = next != nil && next.ended
+		if next != nil {
 			delete(s.ahead, s.head)
 			s.aheadBytes -= next.bytes
 			s.ready.add(next.batches...)
@@ -240,11 +244,11 @@ func (s *sequencer) work(ctx context.Context, worker int, mayGoOn func() bool) e
 		switch {
 		case s.hasWorkFor(worker) && (!s.leavesChunk() || s.active == 0 || !mayGoOn()):
 			before := s.ready.cost
-			number, pieces := s.chunks, s.take()
+			number, batches := s.chunks, s.take()
 			cost := before - s.ready.cost
 			s.chunks, s.inHand = s.chunks+1, s.inHand+cost
 			s.mu.Unlock()
-			err := s.consume(ctx, number, pieces)
+			err := s.consume(ctx, number, batches)
 			s.mu.Lock()
 			s.inHand -= cost
 			s.fail(err)
@@ -304,10 +308,10 @@ func (s *sequencer) take() []ownedBatch {
 	return taken.batches
 }
 
-func (s *sequencer) consume(ctx context.Context, number int, pieces []ownedBatch) (err error) {
+func (s *sequencer) consume(ctx context.Context, number int, batches []ownedBatch) (err error) {
 	defer resource.Recover(&err)
-	chunk := make(column.Chunk, len(pieces))
-	for i, p := range pieces {
+	chunk := make(column.Chunk, len(batches))
+	for i, p := range batches {
 		chunk[i] = p.batch
 		defer p.arena.Free()
 	}

@@ -13,6 +13,8 @@ import (
 // maxRecursionRounds stops a recursive query that would never end.
 const maxRecursionRounds = 10_000_000
 
+// CompileRecursive returns an operator that gives the anchor's rows, and then runs the step over the rows of the
+// round before, until a round has none. maxRounds, unless zero, replaces maxRecursionRounds.
 func CompileRecursive(x *pipeline.Execution, n *plan.Recursive, labels *Labels, maxRounds int) (*pipeline.Operator, error) {
 	anchor, err := x.CompileExactly(n.Anchor)
 	if err != nil {
@@ -42,7 +44,8 @@ func CompileRecursive(x *pipeline.Execution, n *plan.Recursive, labels *Labels, 
 				return err
 			}
 			previous.Free()
-			if previous = rows; len(rows.Items) == 0 {
+			previous = rows
+			if len(rows.Items) == 0 {
 				return nil
 			}
 			if err := spill.Replay(x, rows).Run(ctx, nil, to); err != nil {

@@ -11,9 +11,9 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
-// A history is the rows that a recursive UNION has given. A set in memory turns repeats away. When
-// that outgrows its share it starts afresh, and from then on the rows that it lets through are held
-// against all earlier ones, a part at a time.
+// A history is all rows that a recursive UNION has given, which later rounds must not repeat. A hash set in memory
+// drops repeats. Under memory pressure the set starts again empty. From then on, the rows that pass it are also
+// checked against all earlier ones, which are kept radix-partitioned, one partition at a time.
 type history struct {
 	x      *pipeline.Execution
 	types  []column.Type
@@ -53,6 +53,7 @@ func (h *history) collectNew(ctx context.Context, round *pipeline.Operator) (*sp
 	return rows, nil
 }
 
+// dropRecent returns a stage that drops the rows which the set in memory has, and adds the others to it.
 func (h *history) dropRecent(_ context.Context, next pipeline.Push) pipeline.Push {
 	next = pipeline.Compacting(next)
 	out := new(column.Batch)
@@ -69,7 +70,8 @@ func (h *history) dropRecent(_ context.Context, next pipeline.Push) pipeline.Pus
 func (h *history) dropEarlier(ctx context.Context, candidates *spill.Collection) (*spill.Collection, error) {
 	x := h.x
 	parts, err := spill.Partition(ctx, x, spill.Replay(x, candidates), nil, h.all.Keys)
-	if candidates.Free(); err != nil {
+	candidates.Free()
+	if err != nil {
 		return nil, err
 	}
 	defer parts.Free()
@@ -99,6 +101,7 @@ func (h *history) dropEarlier(ctx context.Context, candidates *spill.Collection)
 	}}, nil)
 }
 
+// record adds the new rows of a round to the history.
 func (h *history) record(ctx context.Context, rows *spill.Collection) error {
 	var reader spill.Reader
 	for _, it := range rows.Items {
@@ -118,7 +121,7 @@ func (h *history) record(ctx context.Context, rows *spill.Collection) error {
 	return err
 }
 
-// flush makes the rows that the writer holds back part of all, unless recent still has them.
+// flush makes the rows that the writer holds back partition of all, unless recent still has them.
 func (h *history) flush() error {
 	if !h.forgotUnflushed {
 		return nil

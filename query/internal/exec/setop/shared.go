@@ -25,6 +25,7 @@ func (l *Labels) add(label *plan.Label, estimate int64) *SharedRows {
 	return (*l)[label]
 }
 
+// CompileWith returns an operator that collects the shared rows, and then runs the plan that refers to them.
 func CompileWith(x *pipeline.Execution, n *plan.With, labels *Labels) (*pipeline.Operator, error) {
 	producer, err := x.CompileExactly(n.Shared)
 	if err != nil {

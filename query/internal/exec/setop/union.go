@@ -1,6 +1,6 @@
 // Package setop combines the rows of several plans: UNION ALL, shared common table expressions and recursion.
 //
-// A union runs its parts into the same sink, one after the other. A shared expression is collected once and
+// A union runs its partitions into the same sink, one after the other. A shared expression is collected once and
 // scanned by each reference (shared.go). A recursive one is evaluated semi-naively: each round reads only the
 // rows that the last round added, until one adds none (recursive*.go).
 //
@@ -30,6 +30,7 @@ func compileAs(x *pipeline.Execution, node plan.Node, out []*expr.Column) (*pipe
 	return x.Project(op, x.Used(out), exprs), nil
 }
 
+// CompileUnion returns the operator of a UNION ALL.
 func CompileUnion(x *pipeline.Execution, n *plan.Union) (*pipeline.Operator, error) {
 	op, parts := &pipeline.Operator{Columns: x.Used(n.Out)}, make([]*pipeline.Operator, len(n.Parts))
 	for i, node := range n.Parts {

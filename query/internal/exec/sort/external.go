@@ -13,9 +13,10 @@ import (
 // samplesPerRange keeps the ranges within about a fifth of their mean size.
 const samplesPerRange = 128
 
-// External sorts more rows than fit in memory. It cuts them into ranges at splitters from a sample,
-// a slice at a time, and sorts each range by itself. That needs no merge, and so nothing that works
-// row by row. The rows get their numbers as a last key, so that equal ones spread over several ranges.
+// External sorts more rows than fit in memory, by a distribution sort. It cuts them into ranges at splitters from a
+// sample, a slice at a time, and passes each range in turn to give, which sorts it. That needs no merge, and so
+// nothing that works row by row. The rows get their numbers as a last key, so that equal ones spread over several
+// ranges.
 func External(ctx context.Context, x *pipeline.Execution, all *spill.Collection, by []Column, give func(*spill.Relation, []Column) error) error {
 	cut := rangeCutter{x: x, columns: append(slices.Clip(all.File.Columns), x.PrivateColumn(column.BigInt))}
 	cut.by, cut.writer.File = append(slices.Clip(by), Column{Position: len(all.File.Columns)}), spill.NewFile(x, cut.columns)
@@ -45,6 +46,7 @@ func External(ctx context.Context, x *pipeline.Execution, all *spill.Collection,
 	return nil
 }
 
+// A rangeCutter distributes the rows of an external sort to ranges on disk.
 type rangeCutter struct {
 	x *pipeline.Execution
 	// columns end with the number of the row.
@@ -55,6 +57,8 @@ type rangeCutter struct {
 	rows    int // cut so far
 }
 
+// chooseSplitters sorts an evenly spaced sample of the rows, and returns those that cut it into that many equal
+// ranges.
 func (c *rangeCutter) chooseSplitters(ctx context.Context, all *spill.Collection, ranges int) (*column.Batch, error) {
 	total, _ := all.Size()
 	stride := max(total/(ranges*samplesPerRange), 1)

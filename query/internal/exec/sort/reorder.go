@@ -28,8 +28,8 @@ var curves = map[plan.RowOrder]Curve{plan.ZOrder: ZOrder, plan.Vortex: Vortex}
 // A rowOrderer has what a sample says of the columns of a table.
 type rowOrderer struct {
 	x *pipeline.Execution
-	// byVariety has the positions of the columns that are not nested, by ascending number of different values.
-	byVariety []int
+	// byCardinality has the positions of the columns that are not nested, by ascending number of different values.
+	byCardinality []int
 	// leading are those of them that shape a curve or a walk, and scales has theirs for each curve.
 	leading []int
 	scales  map[plan.RowOrder][]*Scale
@@ -73,7 +73,8 @@ func sampled(rows *pipeline.Operator) *pipeline.Operator {
 		return rows.Run(ctx, nil, to.Through(func(_ int, next pipeline.Push) (pipeline.Push, error) {
 			compactor, out, due := new(column.Compactor), new(column.Batch), 0.0
 			return func(b *column.Batch) error {
-				if due += float64(b.Rows()) * min(1, orderSampleRows/float64(rows.Rows)); due < float64(min(shortest, b.Rows())) {
+				due += float64(b.Rows()) * min(1, orderSampleRows/float64(rows.Rows))
+				if due < float64(min(shortest, b.Rows())) {
 					return nil
 				}
 				b = compactor.Compact(b)
@@ -86,25 +87,27 @@ func sampled(rows *pipeline.Operator) *pipeline.Operator {
 	return &op
 }
 
+// newRowOrderer orders the columns by their cardinality in a sample, and fits each curve's scales to the leading
+// ones.
 func newRowOrderer(ctx context.Context, x *pipeline.Execution, sample *spill.Collection) (*rowOrderer, error) {
 	rows, err := spill.Materialize(ctx, x, sample)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Free()
-	o, variety := &rowOrderer{x: x, scales: map[plan.RowOrder][]*Scale{}}, make([]int, len(rows.Columns))
+	o, cardinality := &rowOrderer{x: x, scales: map[plan.RowOrder][]*Scale{}}, make([]int, len(rows.Columns))
 	for i, v := range rows.Columns {
 		if v.Type.IsNested() {
 			continue
 		}
-		o.byVariety = append(o.byVariety, i)
-		if err := o.eachRun(ctx, rows, i, func([]uint32) { variety[i]++ }); err != nil {
+		o.byCardinality = append(o.byCardinality, i)
+		if err := o.eachRun(ctx, rows, i, func([]uint32) { cardinality[i]++ }); err != nil {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(o.byVariety, func(a, b int) int { return cmp.Compare(variety[a], variety[b]) })
-	for _, i := range o.byVariety {
-		if variety[i] == 1 || len(o.leading) == MaxColumns {
+	slices.SortStableFunc(o.byCardinality, func(a, b int) int { return cmp.Compare(cardinality[a], cardinality[b]) })
+	for _, i := range o.byCardinality {
+		if cardinality[i] == 1 || len(o.leading) == MaxColumns {
 			continue
 		}
 		o.leading = append(o.leading, i)
@@ -148,6 +151,7 @@ func rankedValue(keys *column.Vector, row int) []byte {
 	return key[:min(len(key), rankedBytes)]
 }
 
+// histogram returns the different values of a column, ascending, with their counts.
 func histogram(v *column.Vector) (counts []ValueCount) {
 	keys, values := new(column.Vector), make([][]byte, v.Len)
 	keys.ResetToOrderKeys(v)
@@ -206,7 +210,7 @@ func (o *rowOrderer) apply(rows *pipeline.Operator, order plan.RowOrder) *pipeli
 		input = o.withKey(rows, curves[order], scales)
 		keys = append(keys, plan.SortKey{Expr: input.Columns[len(rows.Columns)]})
 	}
-	for _, i := range o.byVariety {
+	for _, i := range o.byCardinality {
 		keys = append(keys, plan.SortKey{Expr: rows.Columns[i]})
 	}
 	sorted := New(o.x, input, rows.Columns, keys, NoLimit)
@@ -261,6 +265,7 @@ func (o *rowOrderer) walked(sorted *pipeline.Operator) *pipeline.Operator {
 	}}
 }
 
+// walk orders some sorted rows by Multiple Lists, over dense codes of the leading columns, and feeds them to a sink.
 func (o *rowOrderer) walk(ctx context.Context, stretch *spill.Collection, to *pipeline.Sink) error {
 	rows, err := spill.Materialize(ctx, o.x, stretch)
 	if err != nil {
@@ -276,7 +281,8 @@ func (o *rowOrderer) walk(ctx context.Context, stretch *spill.Collection, to *pi
 			}
 			code++
 		})
-		if columns[i] = codes; err != nil {
+		columns[i] = codes
+		if err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,8 @@ func quantiles(sample []ValueCount) *Scale {
 	}
 	for _, t := range sample {
 		rank, last := uint16((2*before+t.Rows)*ranks/(2*total)), len(s.ranks)-1
-		if before += t.Rows; last >= 0 && s.ranks[last] == rank {
+		before += t.Rows
+		if last >= 0 && s.ranks[last] == rank {
 			s.values[last] = t.Value
 		} else {
 			s.values, s.ranks = append(s.values, t.Value), append(s.ranks, rank)

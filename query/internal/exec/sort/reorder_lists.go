@@ -72,7 +72,8 @@ func linkRotations(arena *resource.Arena, columns [][]uint32) []link {
 		}
 		before := int32(none)
 		for _, row := range order {
-			if links[int(row)*width+list] = (link{before, none}); before != none {
+			links[int(row)*width+list] = link{before, none}
+			if before != none {
 				links[int(before)*width+list].after = row
 			}
 			before = row

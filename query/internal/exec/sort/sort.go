@@ -31,12 +31,13 @@ const (
 	BytesPerRow = 48
 )
 
-// A Column is a sort key that has been computed.
+// A Column is a sort key that has been computed, by its position in a batch.
 type Column struct {
 	Position               int
 	Descending, NullsFirst bool
 }
 
+// AddKeys adds the expressions of sort keys to a list, and returns the keys as positions in it.
 func AddKeys(x *pipeline.Execution, list *pipeline.ExprList, keys []plan.SortKey) []Column {
 	columns := make([]Column, len(keys))
 	for i, key := range keys {
@@ -45,6 +46,7 @@ func AddKeys(x *pipeline.Execution, list *pipeline.ExprList, keys []plan.SortKey
 	return columns
 }
 
+// SorterOf returns a sorter for the rows of a relation, which the caller must free.
 func SorterOf(x *pipeline.Execution, rows *spill.Relation, by []Column) *Sorter {
 	keys := make([]Key, len(by))
 	for i, c := range by {
@@ -53,7 +55,7 @@ func SorterOf(x *pipeline.Execution, rows *spill.Relation, by []Column) *Sorter 
 	return NewSorter(x.Memory, keys, rows.Len)
 }
 
-// useSorted passes on the order of some rows, and then frees them.
+// useSorted sorts some rows, calls use with their order, and then frees them.
 func useSorted(ctx context.Context, x *pipeline.Execution, rows *spill.Relation, by []Column, use func(*Sorter, []uint32) error) error {
 	defer rows.Free()
 	sorter := SorterOf(x, rows, by)

@@ -54,7 +54,8 @@ type Sorter struct {
 func NewSorter(memory *resource.Account, keys []Key, rows int) *Sorter {
 	s := &Sorter{memory: memory, arena: resource.NewArena(memory), rows: rows, keys: keys, rowBits: bits.Len(uint(rows))}
 	for i, key := range keys {
-		if s.adding = i; key.Values.Form != column.Constant && rows > 0 {
+		s.adding = i
+		if key.Values.Form != column.Constant && rows > 0 {
 			s.addKey(key)
 		}
 	}
@@ -124,7 +125,8 @@ func (s *Sorter) addField(f field, flip bool) {
 	if f.width == 0 {
 		return
 	}
-	if f.key = s.adding; flip {
+	f.key = s.adding
+	if flip {
 		f.flip = 1<<f.width - 1
 	}
 	if last := len(s.digits) - 1; last < 0 || s.digits[last].text != nil || s.digits[last].bits+f.width > 64 {

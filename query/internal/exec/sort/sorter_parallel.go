@@ -36,6 +36,8 @@ type placed struct {
 	array int
 }
 
+// sortLong sorts more rows than the caches hold. All workers spread each long stretch into buckets, until only short
+// ones are left. Each worker then finishes whole buckets by itself.
 func sortLong[T item](ctx context.Context, s *Sorter, workers int, items []T, sorted []uint32) error {
 	p := &spreader[T]{Sorter: s, workers: workers, sorted: sorted, long: []placed{{stretch: stretch{end: s.rows}}}}
 	p.arrays = [2][]T{items, resource.Alloc[T](s.memory, s.rows)}
@@ -64,7 +66,8 @@ func sortLong[T item](ctx context.Context, s *Sorter, workers int, items []T, so
 
 // settle gives out some items of a stretch that is sorted. Packed ones also end in the first array.
 func (p *spreader[T]) settle(st placed, start int, items []T) {
-	if copyRows(p.sorted[start:], items, p.rowBits); p.inOrder != nil && st.array == 1 {
+	copyRows(p.sorted[start:], items, p.rowBits)
+	if p.inOrder != nil && st.array == 1 {
 		copy(p.arrays[0][start:], items)
 	}
 }
@@ -94,13 +97,17 @@ func (p *spreader[T]) bounds(ctx context.Context, st placed) (lo, hi uint64, err
 	return slices.Min(least), slices.Max(greatest), err
 }
 
+// spread is one parallel radix pass over a long stretch: count the keys in bins, join bins into buckets, and scatter
+// the items to the other array. Within a bucket each worker's items follow those of the worker before, which keeps
+// the sort stable.
 func (p *spreader[T]) spread(ctx context.Context, st placed) error {
 	lo, hi, err := p.bounds(ctx, st)
 	if err != nil {
 		return err
 	}
 	if lo == hi {
-		if st.at, st.loaded = p.after(st.at, lo), false; st.at.digit < len(p.digits) {
+		st.at, st.loaded = p.after(st.at, lo), false
+		if st.at.digit < len(p.digits) {
 			p.long = append(p.long, st)
 			return nil
 		}

@@ -31,7 +31,7 @@ type candidates struct {
 	rows    int
 }
 
-// runTopN passes on rows that include the input's first `limit`, and the keys to sort them by.
+// runTopN calls give with rows that include the input's first `limit`, and the keys to sort them by.
 func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operator, by []Column, limit int, give func(*spill.Relation, []Column) error) error {
 	input = x.WithMorsel(input)
 	t := &topN{x: x, limit: limit, columns: input.Columns, by: append(slices.Clip(by), Column{Position: len(input.Columns) - 1})}
@@ -56,12 +56,15 @@ func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operato
 		all = append(all, c.batches...)
 	}
 	rows, err := spill.Concat(ctx, x, t.columns, all)
-	if memory.Free(); err != nil {
+	memory.Free()
+	if err != nil {
 		return err
 	}
 	return give(rows, t.by)
 }
 
+// gatherer returns a worker's stage. It keeps the rows that pass the cutoffs, and trims them when they are twice the
+// limit.
 func (t *topN) gatherer(ctx context.Context, kept *candidates) pipeline.Push {
 	var (
 		matchers  = make([]cutoffMatcher, len(t.cutoffs))
@@ -78,16 +81,19 @@ func (t *topN) gatherer(ctx context.Context, kept *candidates) pipeline.Push {
 			}
 		}
 		kept.batches = append(kept.batches, compactor.Compact(&out).Clone(kept.arena))
-		if kept.rows += out.Rows(); kept.rows < 2*t.limit+column.BatchRows/8 {
+		kept.rows += out.Rows()
+		if kept.rows < 2*t.limit+column.BatchRows/8 {
 			return nil
 		}
 		return t.trim(ctx, kept)
 	}
 }
 
+// trim keeps only the best of a worker's rows, and tightens the cutoffs to the worst of those.
 func (t *topN) trim(ctx context.Context, kept *candidates) error {
 	rows, err := spill.Concat(ctx, t.x, t.columns, kept.batches)
-	if kept.arena.Free(); err != nil {
+	kept.arena.Free()
+	if err != nil {
 		return err
 	}
 	return useSorted(ctx, t.x, rows, t.by, func(_ *Sorter, sorted []uint32) error {
@@ -95,7 +101,8 @@ func (t *topN) trim(ctx context.Context, kept *candidates) error {
 		kept.batches, kept.rows = append(kept.batches[:0], best), t.limit
 		for _, c := range t.cutoffs {
 			worst := best.Columns[c.key.Position].Value(t.limit - 1)
-			if c.tighten(worst); c != t.cutoffs[0] || !c.unbeatable(worst, t.first) {
+			c.tighten(worst)
+			if c != t.cutoffs[0] || !c.unbeatable(worst, t.first) {
 				break
 			}
 		}

@@ -30,6 +30,7 @@ func (c *cutoff) unbeatable(value column.Value, stats column.Stats) bool {
 	return !best.IsNull() && (stats.NoNulls || !c.key.NullsFirst) && value.Type.Equal(best.Type) && !c.before(best, value)
 }
 
+// tighten moves the cutoff to worst, unless another worker has moved it further.
 func (c *cutoff) tighten(worst column.Value) {
 	key := c.key
 	if worst.IsNull() && !key.NullsFirst {
@@ -85,6 +86,7 @@ func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
 	return m.compiled.Match(b, keep)
 }
 
+// compile makes the matcher for the values of a type that do not sort after worst.
 func (m *cutoffMatcher) compile(t column.Type, worst column.Value) (err error) {
 	key, env, c := m.key, m.x.Env, &expr.Column{Of: t}
 	var terms []expr.Expr

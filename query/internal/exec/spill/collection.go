@@ -18,14 +18,16 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 )
 
-// Arenas is the memory of rows that an operator keeps.
+// Arenas is the memory of rows that an operator keeps, usually one arena for each worker.
 type Arenas struct{ All []*resource.Arena }
 
+// NewArena adds an arena. Calls must not be concurrent.
 func (h *Arenas) NewArena(memory *resource.Account) *resource.Arena {
 	h.All = append(h.All, resource.NewArena(memory))
 	return h.All[len(h.All)-1]
 }
 
+// Free gives back all arenas. More may be added afterwards.
 func (h *Arenas) Free() {
 	for _, arena := range h.All {
 		arena.Free()
@@ -48,11 +50,13 @@ type Item struct {
 	At          Extent
 }
 
+// Free gives back the collection's memory and closes its file.
 func (c *Collection) Free() {
 	c.Arenas.Free()
 	c.File.Close()
 }
 
+// Size returns the number of rows, and the bytes that they take when loaded.
 func (c *Collection) Size() (rows int, bytes int64) {
 	for _, it := range c.Items {
 		rows, bytes = rows+it.Rows, bytes+int64(it.Bytes)
@@ -69,7 +73,8 @@ func (c *Collection) Slice(items []Item) *Collection {
 func Slices(x *pipeline.Execution, c *Collection, extraPerRow int) (views []*Collection) {
 	room, start, bytes := x.Memory.Spare()/2/int64(x.Peers()), 0, int64(0)
 	for i, it := range c.Items {
-		if bytes += int64(2*it.Bytes + extraPerRow*it.Rows); bytes > room || i == len(c.Items)-1 {
+		bytes += int64(2*it.Bytes + extraPerRow*it.Rows)
+		if bytes > room || i == len(c.Items)-1 {
 			views, start, bytes = append(views, c.Slice(c.Items[start:i+1])), i+1, 0
 		}
 	}
@@ -92,7 +97,8 @@ func Fits(x *pipeline.Execution, c *Collection, extraPerRow int) bool {
 	return len(c.Items) <= 1 || needed*int64(x.Peers()) < x.Memory.Spare()*2/3
 }
 
-// Collect runs an operator and keeps its rows.
+// Collect runs an operator and keeps its rows. Each worker keeps its batches in memory until that is under pressure,
+// and then writes them to the file. A stable sort by morsel restores the order of the rows.
 func Collect(ctx context.Context, x *pipeline.Execution, op *pipeline.Operator, filters []pipeline.RuntimeFilter) (*Collection, error) {
 	c, byWorker := &Collection{File: NewFile(x, op.Columns)}, make([][]Item, x.Workers)
 	var to *pipeline.Sink
@@ -139,10 +145,12 @@ func Replay(x *pipeline.Execution, c *Collection) *pipeline.Operator {
 	}}
 }
 
+// ScanCollection feeds a sink with the columns and rows of a collection that a request asks for.
 func ScanCollection(ctx context.Context, x *pipeline.Execution, c *Collection, request column.ScanRequest, to *pipeline.Sink) error {
 	var morsels [][]Item
 	for start, rows, i := 0, 0, 0; i < len(c.Items); i++ {
-		if rows += c.Items[i].Rows; rows >= pipeline.MorselRows || i == len(c.Items)-1 {
+		rows += c.Items[i].Rows
+		if rows >= pipeline.MorselRows || i == len(c.Items)-1 {
 			morsels, start, rows = append(morsels, c.Items[start:i+1]), i+1, 0
 		}
 	}
@@ -172,7 +180,8 @@ func ScanCollection(ctx context.Context, x *pipeline.Execution, c *Collection, r
 func Load(ctx context.Context, x *pipeline.Execution, c *Collection, into *Arenas) (column.Chunk, error) {
 	batches, reader, arena := make(column.Chunk, len(c.Items)), new(Reader), into.NewArena(x.Memory)
 	for i, it := range c.Items {
-		if batches[i] = it.batch; it.batch != nil {
+		batches[i] = it.batch
+		if it.batch != nil {
 			continue
 		}
 		b, err := c.Read(it, reader)

@@ -23,13 +23,15 @@ type File struct {
 	numberOf     map[column.DictionaryID]int
 }
 
-// An Extent is where a batch lies in a spill, in words.
+// An Extent is where a batch lies in a File, in words.
 type Extent struct{ Start, End int64 }
 
+// NewFile returns an empty file for batches of some columns.
 func NewFile(x *pipeline.Execution, columns []*expr.Column) *File {
 	return &File{dir: x.SpillDir, Columns: columns}
 }
 
+// Close deletes the file, if one was made.
 func (s *File) Close() {
 	if s.file != nil {
 		s.file.Close()
@@ -37,7 +39,8 @@ func (s *File) Close() {
 	}
 }
 
-// numberDictionary keeps the longest picture of each dictionary, which serves for all.
+// numberDictionary returns the number by which the file refers to a dictionary. Dictionaries only grow, so the
+// longest snapshot of each serves for all batches.
 func (s *File) numberDictionary(d column.Dictionary) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -109,6 +112,7 @@ func (w *Writer) flush() (start int64, err error) {
 	return offset / 8, err
 }
 
+// Write writes one batch, whose rows are all live, and returns where it lies.
 func (w *Writer) Write(b *column.Batch) (Extent, error) {
 	size := w.add(b).End
 	start, err := w.flush()

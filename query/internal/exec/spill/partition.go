@@ -18,8 +18,8 @@ const (
 	MaxLevels = 3
 )
 
-// A Partitioning is rows divided by the hash of their keys, so that each part can be worked on by
-// itself: in the caches, and in memory even if the whole is on disk.
+// A Partitioning is rows radix-partitioned by the hash of their keys. Equal keys share a partition, so each can be
+// worked on by itself: in the caches, and in memory even if the whole is on disk.
 type Partitioning struct {
 	x    *pipeline.Execution
 	File *File
@@ -28,6 +28,7 @@ type Partitioning struct {
 	writers []*PartitionWriter
 }
 
+// NewPartitioning returns an empty partitioning of rows with some columns, by those at the positions in keys.
 func NewPartitioning(x *pipeline.Execution, columns []*expr.Column, keys []int) *Partitioning {
 	return &Partitioning{x: x, File: NewFile(x, columns), Keys: keys}
 }
@@ -46,6 +47,7 @@ func Partition(ctx context.Context, x *pipeline.Execution, op *pipeline.Operator
 	return p, nil
 }
 
+// NewWriter returns a writer for one worker. Calls must not be concurrent.
 func (p *Partitioning) NewWriter() *PartitionWriter {
 	memory := p.x.Memory
 	w := &PartitionWriter{Partitioning: p, staged: resource.NewArena(memory), kept: resource.NewArena(memory)}
@@ -54,15 +56,17 @@ func (p *Partitioning) NewWriter() *PartitionWriter {
 	return w
 }
 
+// HasRows reports whether any writer has been given a row.
 func (p *Partitioning) HasRows() bool {
 	return slices.ContainsFunc(p.writers, func(w *PartitionWriter) bool { return len(w.pending)+len(w.runs) > 0 })
 }
 
-// Finish follows the last rows.
+// Finish flushes all writers. It must come between the last row and the first read.
 func (p *Partitioning) Finish(ctx context.Context) error {
 	return resource.ForEach(ctx, p.x.Workers, len(p.writers), func(_, i int) error { return p.writers[i].Flush() })
 }
 
+// Free gives back the partitioning's memory and closes its file.
 func (p *Partitioning) Free() {
 	for _, w := range p.writers {
 		w.staged.Free()
@@ -71,7 +75,7 @@ func (p *Partitioning) Free() {
 	p.File.Close()
 }
 
-// RowsIn returns the size of a part.
+// RowsIn returns the size of a partition.
 func (p *Partitioning) RowsIn(part int) (rows int) {
 	for _, w := range p.writers {
 		for _, run := range w.runs {
@@ -81,7 +85,7 @@ func (p *Partitioning) RowsIn(part int) (rows int) {
 	return rows
 }
 
-// Partition returns an operator, of an execution with one worker, that gives the rows of a part.
+// Partition returns an operator, of an execution with one worker, that gives the rows of a partition.
 func (p *Partitioning) Partition(x *pipeline.Execution, part int) *pipeline.Operator {
 	return &pipeline.Operator{Columns: p.File.Columns, Rows: int64(p.RowsIn(part)), Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		return x.FeedSerially(ctx, to, func(_ context.Context, next pipeline.Push) error {
@@ -98,7 +102,7 @@ func (p *Partitioning) Partition(x *pipeline.Execution, part int) *pipeline.Oper
 	}}
 }
 
-// EachPartition feeds a sink with a morsel per part. Each runs in an execution of its own with one worker.
+// EachPartition feeds a sink with a morsel per partition. Each runs in an execution of its own with one worker.
 func EachPartition(ctx context.Context, x *pipeline.Execution, to *pipeline.Sink, run func(ctx context.Context, alone *pipeline.Execution, part int, to *pipeline.Sink) error) error {
 	return x.FeedTasks(ctx, to, keys.Partitions, func(int) pipeline.Task {
 		alone := x.ForPartition()
@@ -108,14 +112,15 @@ func EachPartition(ctx context.Context, x *pipeline.Execution, to *pipeline.Sink
 	})
 }
 
-// A PartitionWriter is one worker's share of a partitioning.
+// A PartitionWriter takes one worker's rows. It stages them, and sorts them by partition into a run when it has
+// enough.
 type PartitionWriter struct {
 	*Partitioning
 	pending      column.Chunk
 	parts        []uint8 // of each pending row
 	staged, kept *resource.Arena
 	runs         []*partitionedRun
-	// onDisk says that memory has run short, so all runs go to the spill.
+	// onDisk says that memory has run short, so all runs go to the file.
 	onDisk bool
 
 	writer    Writer
@@ -124,13 +129,14 @@ type PartitionWriter struct {
 	compactor column.Compactor
 }
 
-// A partitionedRun is rows sorted by part: in memory, or with a batch for each part on disk.
+// A partitionedRun is rows sorted by partition: in memory, or with a batch for each partition on disk.
 type partitionedRun struct {
 	starts  *[keys.Partitions + 1]int
 	rows    *column.Batch
 	extents []Extent
 }
 
+// Add stages a copy of a batch's live rows.
 func (w *PartitionWriter) Add(b *column.Batch) error {
 	b = w.compactor.Compact(b)
 	start := len(w.parts)
@@ -138,12 +144,15 @@ func (w *PartitionWriter) Add(b *column.Batch) error {
 	w.keyValues.Project(b, w.Keys)
 	w.hasher.Partition(w.parts[start:], w.keyValues.Columns)
 	// A flush needs about four times the staged bytes.
-	if w.pending = append(w.pending, b.Clone(w.staged)); len(w.parts) >= RunRows || w.x.UnderPressure(4*w.staged.Bytes()) {
+	w.pending = append(w.pending, b.Clone(w.staged))
+	if len(w.parts) >= RunRows || w.x.UnderPressure(4*w.staged.Bytes()) {
 		return w.Flush()
 	}
 	return nil
 }
 
+// Flush makes a run of the staged rows, by a counting sort on their partitions. Once memory has been under pressure,
+// all runs go to disk.
 func (w *PartitionWriter) Flush() error {
 	if len(w.pending) == 0 {
 		return nil
@@ -156,7 +165,7 @@ func (w *PartitionWriter) Flush() error {
 		v := column.NewVectorIn(w.kept)
 		if c.Of.Class() >= column.ClassBytes && !scratch.HasOffsets() {
 			column.Gather(picked, scratch, sorted)
-			v = picked.Clone(w.kept) // which puts the bytes of each part together
+			v = picked.Clone(w.kept) // which puts the bytes of each partition together
 		} else {
 			column.Gather(v, scratch, sorted)
 		}
@@ -164,7 +173,8 @@ func (w *PartitionWriter) Flush() error {
 	}
 	w.runs, w.pending, w.parts = append(w.runs, run), w.pending[:0], w.parts[:0]
 	w.staged.Free()
-	if w.onDisk = w.onDisk || w.x.UnderPressure(2*w.kept.Bytes()); w.onDisk {
+	w.onDisk = w.onDisk || w.x.UnderPressure(2*w.kept.Bytes())
+	if w.onDisk {
 		return w.moveToDisk()
 	}
 	return nil
@@ -173,13 +183,15 @@ func (w *PartitionWriter) Flush() error {
 // spillWriteWords is the size of a write at which system calls no longer matter.
 const spillWriteWords = 32 << 10
 
+// moveToDisk writes the runs that are in memory to the file, with one batch for each partition.
 func (w *PartitionWriter) moveToDisk() error {
 	var view column.Batch
 	for i := len(w.runs) - 1; i >= 0 && w.runs[i].rows != nil; i-- {
 		run, written := w.runs[i], 0
 		for part := range keys.Partitions {
 			view.Slice(run.rows, run.starts[part], run.starts[part+1])
-			if run.extents = append(run.extents, Extent{}); view.Len > 0 {
+			run.extents = append(run.extents, Extent{})
+			if view.Len > 0 {
 				run.extents[part] = w.writer.add(&view)
 			}
 			if len(w.writer.words) < spillWriteWords && part < keys.Partitions-1 {
@@ -213,7 +225,7 @@ func (r *partitionedRun) pushPartition(s *File, part int, reader *Reader, view *
 	}, next)
 }
 
-// SortByPartition fills sorted with the positions of parts, counted from first, and returns where each part starts.
+// SortByPartition fills sorted with the positions of partitions, counted from first, and returns where each partition starts.
 func SortByPartition(sorted []uint32, parts []uint8, first uint32) *[keys.Partitions + 1]int {
 	var starts [keys.Partitions + 1]int
 	for _, part := range parts {

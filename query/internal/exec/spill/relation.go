@@ -31,6 +31,7 @@ func Materialize(ctx context.Context, x *pipeline.Execution, c *Collection) (*Re
 	return Concat(ctx, x, c.File.Columns, batches)
 }
 
+// Concat makes a relation of batches, copying their columns in parallel.
 func Concat(ctx context.Context, x *pipeline.Execution, columns []*expr.Column, batches column.Chunk) (*Relation, error) {
 	r := &Relation{Batch: column.Batch{Len: batches.Rows(), Columns: make([]*column.Vector, len(columns))}}
 	if r.Len >= math.MaxUint32 {

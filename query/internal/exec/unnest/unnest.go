@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
+// Compile returns the operator of an unnest. Runtime filters on the repeated columns pass through it.
 func Compile(x *pipeline.Execution, n *plan.Unnest) (*pipeline.Operator, error) {
 	lists := x.BindAll(pipeline.DerefAll(n.Exprs()))
 	input, err := x.CompileFor(n.Input, lists...)
@@ -50,6 +51,7 @@ type unnester struct {
 	positions []uint32
 }
 
+// measure sets u.lists, u.lengths and u.longest for a batch. A NULL list is empty.
 func (u *unnester) measure(b *column.Batch) {
 	u.lists, u.lengths, u.longest = u.lists[:0], u.lengths[:0], append(u.longest[:0], make([]uint32, b.Len)...)
 	for i, list := range b.Columns[u.kept:] {

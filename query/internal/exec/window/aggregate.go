@@ -22,6 +22,7 @@ type frameAggregator struct {
 	ignored bitmap.Mask
 }
 
+// prepareAggregate picks the cheapest method that a call's function and frames allow.
 func (s *sortedRows) prepareAggregate(ctx context.Context, call *windowCall) (func() windowFunction, error) {
 	a := &frameAggregator{sortedRows: s, call: call, ctx: ctx}
 	switch {
@@ -111,6 +112,7 @@ func (a *adder) addEach(first int) error {
 	return nil
 }
 
+// wholePartitions serves frames that are always the whole partition, with one state for each.
 func (a *frameAggregator) wholePartitions() (func() windowFunction, error) {
 	count := len(a.partitions) - 1
 	all := a.newAdder(count)
@@ -141,7 +143,8 @@ func (a *frameAggregator) wholePartitions() (func() windowFunction, error) {
 	}, nil
 }
 
-// frameByFrame serves the functions whose states cannot be merged cheaply or in any order.
+// frameByFrame aggregates each frame from scratch, unless it equals the one before. That takes quadratic time, and
+// serves only the functions whose states cannot be merged cheaply and in any order.
 func (a *frameAggregator) frameByFrame() windowFunction {
 	own := a.newAdder(0)
 	var groups, repeated []uint32
@@ -189,7 +192,8 @@ func (a *frameAggregator) newMerger(into, source aggregate.Accumulator) *merger 
 
 func (m *merger) add(from, to int) {
 	m.from[m.queued], m.to[m.queued] = uint32(from), uint32(to)
-	if m.queued++; m.queued == len(m.from) {
+	m.queued++
+	if m.queued == len(m.from) {
 		m.flush()
 	}
 }
@@ -204,7 +208,8 @@ func (m *merger) chain(first, last int) {
 			from[i], to[i] = uint32(first), uint32(first+step)
 			first += step
 		}
-		if left, m.queued = left-n, m.queued+n; m.queued == len(m.from) {
+		left, m.queued = left-n, m.queued+n
+		if m.queued == len(m.from) {
 			m.flush()
 		}
 	}
@@ -228,7 +233,9 @@ func (a *frameAggregator) distinctPrefixes() (_ func() windowFunction, err error
 	return a.prefixes()
 }
 
-// prefixes makes group i hold its partition's rows among the first i. The next group stays empty.
+// prefixes serves frames that start with the partition, by a prefix sum of states. Group i gets the row at place i-1
+// and then the state of group i-1 of the same partition, so a frame that ends at i is group i. Group Len+1 stays
+// empty, for empty frames.
 func (a *frameAggregator) prefixes() (func() windowFunction, error) {
 	all := a.newAdder(a.Len + 2)
 	if err := all.addEach(1); err != nil {
@@ -264,7 +271,8 @@ func (a *frameAggregator) prefixes() (func() windowFunction, error) {
 	}, m.err
 }
 
-// movingFrames slides where it can. The other frames share a tree, which the first of them builds.
+// movingFrames serves frames whose starts move. A batch whose frames only move forward takes a slider. The others
+// share a segment tree, which is built when the first of them needs it.
 func (a *frameAggregator) movingFrames() func() windowFunction {
 	tree := sync.OnceValues(a.tree)
 	return func() windowFunction {
@@ -301,6 +309,7 @@ func (a *frameAggregator) tree() (aggregate.Accumulator, error) {
 	return all.Accumulator, m.err
 }
 
+// fromTree computes each frame by merging the O(log n) nodes of the segment tree that cover it.
 func (a *frameAggregator) fromTree(m *merger, at *places, frames []frame, out *column.Vector) error {
 	m.into.Free()
 	m.into.Grow(len(frames) + 1)
@@ -318,7 +327,8 @@ func (a *frameAggregator) fromTree(m *merger, at *places, frames []frame, out *c
 			}
 		}
 	}
-	if m.flush(); m.err != nil {
+	m.flush()
+	if m.err != nil {
 		return m.err
 	}
 	return m.into.Finish(groups, out)

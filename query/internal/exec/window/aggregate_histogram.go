@@ -24,6 +24,7 @@ func (c *windowCall) usesHistogram() bool {
 	return f.OfSorted != nil || f.Counts && (distinct || f.IgnoresRepeats) || f.Commonest && !distinct && len(c.aggregation.Order) == 0
 }
 
+// rankValues sorts the argument, and numbers its different values.
 func (a *frameAggregator) rankValues() (*rankedValues, error) {
 	arena, call := a.All[0], &a.call.aggregation
 	r := &rankedValues{values: column.NewVectorIn(arena), rankOf: resource.Take[uint32](arena, a.Len), kindOf: resource.Take[uint32](arena, a.Len)}
@@ -68,7 +69,8 @@ func (a *frameAggregator) repeats() (bitmap.Mask, error) {
 	return repeats, nil
 }
 
-// A frameHistogram has the values of one frame, and moves to the next by adding and removing rows.
+// A frameHistogram counts the values in one frame, and moves to the next frame by adding and removing rows. It
+// answers quantiles, distinct counts and the mode in O(log n) for each row that enters or leaves.
 type frameHistogram struct {
 	*rankedValues
 	frame
@@ -86,13 +88,15 @@ func (a *frameAggregator) fromHistogram() (func() windowFunction, error) {
 		arena, f := resource.NewArena(a.x.Memory), a.call.Func
 		a.cleanUpWith(arena.Free)
 		t := &frameHistogram{rankedValues: ranked, distinct: a.call.aggregation.Distinct || f.IgnoresRepeats, present: newRankSet(arena, a.Len)}
-		if t.counts = resource.TakeZeroed[int32](arena, len(t.firstRanks)); f.Commonest {
+		t.counts = resource.TakeZeroed[int32](arena, len(t.firstRanks))
+		if f.Commonest {
 			t.tournament = resource.TakeZeroed[uint64](arena, 2*len(t.firstRanks))
 		}
 		return func(at *places, out *column.Vector) error { return a.computeFrom(t, at, out) }
 	}, err
 }
 
+// computeFrom moves a histogram over the frames of a batch, and reads each result from it.
 func (a *frameAggregator) computeFrom(t *frameHistogram, at *places, out *column.Vector) error {
 	frames, err := at.framesOf(a.call)
 	out.Reset(a.call.Column.Of, len(frames))
@@ -123,7 +127,8 @@ func (a *frameAggregator) computeFrom(t *frameHistogram, at *places, out *column
 	return err
 }
 
-// moveTo calls check now and then on a long way.
+// moveTo removes the rows that leave the frame and adds those that enter it. It calls check once a batch, since the
+// way may be long.
 func (t *frameHistogram) moveTo(to frame, check func() error) error {
 	from := t.frame
 	for i, part := range [...]frame{
@@ -131,7 +136,8 @@ func (t *frameHistogram) moveTo(to frame, check func() error) error {
 		{to.start, min(to.end, from.start)}, {max(to.start, from.end), to.end},
 	} {
 		for place := part.start; place < part.end; place++ {
-			if t.change(place, int32(i/2*2-1)); place%column.BatchRows != 0 {
+			t.change(place, int32(i/2*2-1))
+			if place%column.BatchRows != 0 {
 				continue
 			}
 			if err := check(); err != nil {
@@ -173,7 +179,8 @@ func (t *frameHistogram) change(place int, by int32) {
 		return
 	}
 	node := len(t.tournament)/2 + int(kind)
-	if t.tournament[node] = 0; t.counts[kind] > 0 {
+	t.tournament[node] = 0
+	if t.counts[kind] > 0 {
 		first := t.byValue[t.present.nth(t.present.before(t.firstRanks[kind]))]
 		t.tournament[node] = uint64(t.counts[kind])<<32 | uint64(^first)
 	}

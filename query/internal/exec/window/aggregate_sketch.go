@@ -43,10 +43,13 @@ func (w *window) runsSketch(call *windowCall) bool {
 		(call.End.Kind == plan.Peers || byRows && fixed)
 }
 
-// advance takes in the wanted places of rows that were loaded from base on.
+// advance adds to the sketch the rows of a slice, which was loaded from row base on, and records the answers for the
+// wanted places whose partition began before the slice. If another partition begins, the sketch starts again with
+// that.
 func (r *runningSketch) advance(a *frameAggregator, base int, wanted frame) error {
 	rows, at := &adder{frameAggregator: a, Feeder: r.Feeder}, &places{sortedRows: a.sortedRows}
-	if r.covered = wanted.start; a.outside.partition.start > 0 {
+	r.covered = wanted.start
+	if a.outside.partition.start > 0 {
 		r.covered = max(min(int(a.partitions[1]), wanted.end), wanted.start)
 	}
 	r.answers, r.answered = r.answers[:0], -1
@@ -54,7 +57,8 @@ func (r *runningSketch) advance(a *frameAggregator, base int, wanted frame) erro
 		at.locate(start, min(start+column.BatchRows, r.covered))
 		frames, err := at.framesOf(a.call)
 		for i := 0; i < len(frames) && err == nil; i++ {
-			if r.count(a, base, frames[i].end); r.answered < 0 || r.values > r.answered+r.answered/staleOneIn {
+			r.count(a, base, frames[i].end)
+			if r.answered < 0 || r.values > r.answered+r.answered/staleOneIn {
 				err = r.answer(rows, base, start+i)
 			}
 		}
@@ -62,7 +66,8 @@ func (r *runningSketch) advance(a *frameAggregator, base int, wanted frame) erro
 			return err
 		}
 	}
-	if r.coversAll = r.covered == wanted.end; !r.coversAll {
+	r.coversAll = r.covered == wanted.end
+	if !r.coversAll {
 		at.locate(wanted.end-1, wanted.end)
 		frames, err := at.framesOf(a.call)
 		if err != nil {
@@ -109,18 +114,18 @@ func (r *runningSketch) answer(rows *adder, base, place int) error {
 	return nil
 }
 
-// prepare gives the sketch's answers where it has them. Other partitions start in memory, and are tallied.
+// prepare gives the sketch's answers where it has them. Other partitions start in memory, and take a histogram.
 func (r *runningSketch) prepare(a *frameAggregator) (_ func() windowFunction, err error) {
-	newTally := func() windowFunction { return nil }
+	newExact := func() windowFunction { return nil }
 	if !r.coversAll {
-		newTally, err = a.fromHistogram()
+		newExact, err = a.fromHistogram()
 	}
 	return func() windowFunction {
-		tally := newTally()
+		exact := newExact()
 		return func(at *places, out *column.Vector) error {
 			if end := at.first + at.len(); end <= r.covered {
 				out.Reset(a.call.Column.Of, at.len())
-			} else if err := tally(at, out); err != nil {
+			} else if err := exact(at, out); err != nil {
 				return err
 			}
 			covered := max(min(at.len(), r.covered-at.first), 0)

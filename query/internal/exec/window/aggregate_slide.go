@@ -41,6 +41,8 @@ func slides(frames []frame) bool {
 	return frames[len(frames)-1].end-frames[0].start <= maxSlidingPlaces
 }
 
+// compute gives each covered place a tail and a head state, sums those away from each pivot, and merges one of each
+// for a frame.
 func (s *slider) compute(frames []frame, out *column.Vector) error {
 	first := frames[0].start
 	covered := frames[len(frames)-1].end - first

@@ -82,6 +82,7 @@ func (p *places) wholePartitionOf(i int) frame {
 
 func (p *places) wholePeersOf(i int) frame { return p.extend(p.peersOf(i), p.outside.peers) }
 
+// runExternal computes a window whose rows do not fit in memory: see externalWindow.
 func (w *window) runExternal(ctx context.Context, x *pipeline.Execution, all *spill.Collection, to *pipeline.Sink) (err error) {
 	columns := all.File.Columns
 	if by := w.keys(len(columns)); len(by) > 0 {
@@ -132,7 +133,8 @@ func (w *externalWindow) load(ctx context.Context, first, last int) (*sortedRows
 	return s, nil
 }
 
-// survey fills the seams and the totals.
+// survey reads all rows once, that many batches at a time, and fills the seams and the totals. A run's start is known
+// when it is met. Its end is known only later, so a backward pass carries it to the earlier seams.
 func (w *externalWindow) survey(ctx context.Context, batches int) error {
 	count := len(w.rows.Items)
 	w.seams = make([]seam, count+1)
@@ -148,7 +150,8 @@ func (w *externalWindow) survey(ctx context.Context, batches int) error {
 		for i := start; i < end && err == nil; i++ {
 			err = w.surveyBatch(s, w.seams[first].place, i)
 		}
-		if s.free(); err != nil {
+		s.free()
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +180,8 @@ func (w *externalWindow) surveyBatch(s *sortedRows, base, index int) error {
 	start, end := this.place-base, next.place-base
 	follow := func(starts []uint32, this, next *extentOfRun) {
 		this.end, this.lastSeam = base+min(int(starts[runOf(starts, start-1)+1]), end), index
-		if next.start = this.start; this.end < base+end {
+		next.start = this.start
+		if this.end < base+end {
 			next.start = base + int(starts[runOf(starts, end-1)])
 		}
 	}
@@ -220,6 +224,8 @@ func (w *externalWindow) accumulate(totals aggregate.Accumulator) error {
 	return nil
 }
 
+// giveAll feeds a sink with the results, that many batches at a time. It loads a margin of batches on both sides, and
+// doubles the margin whenever a frame may reach beyond it.
 func (w *externalWindow) giveAll(ctx context.Context, batches int, to *pipeline.Sink) error {
 	for start, margin, count := 0, 1, len(w.rows.Items); start < count; {
 		end := min(start+max(batches, margin), count)
@@ -236,11 +242,13 @@ func (w *externalWindow) giveAll(ctx context.Context, batches int, to *pipeline.
 			for call, sketch := range w.sketches {
 				err = cmp.Or(err, sketch.advance(&frameAggregator{sortedRows: s, call: call, ctx: ctx}, w.seams[first].place, wanted))
 			}
-			if start = end; err == nil {
+			start = end
+			if err == nil {
 				err = s.give(ctx, wanted, to)
 			}
 		}
-		if s.free(); err != nil {
+		s.free()
+		if err != nil {
 			return err
 		}
 	}
@@ -293,7 +301,8 @@ func (s *sortedRows) mayReachOutside(call *windowCall, wanted frame) bool {
 	}
 	at := &places{sortedRows: s}
 	for start := wanted.start; start < wanted.end; start += column.BatchRows {
-		if at.locate(start, min(start+column.BatchRows, wanted.end)); reaches(at) {
+		at.locate(start, min(start+column.BatchRows, wanted.end))
+		if reaches(at) {
 			return true
 		}
 	}

@@ -85,7 +85,8 @@ func (p *places) gather(position int) *column.Vector {
 	return p.gathered.Flatten(&p.flat)
 }
 
-// findEdgesAtValues searches from each edge for the next, which is seldom far.
+// findEdgesAtValues finds the edges of RANGE frames. Each is a galloping search from the edge before, which is seldom
+// far.
 func (p *places) findEdgesAtValues(bounds *column.Vector, end bool) {
 	by := p.order[0]
 	keys, near := p.Columns[by.Position], p.first

@@ -26,7 +26,8 @@ func (c *windowCall) rank(at *places, out *column.Vector) error {
 			if at.wholePartitionOf(i).start == at.first+i {
 				firstPeers = at.inPeers[i]
 			}
-			if ranks[i] = int64(at.inPeers[i]-firstPeers) + 1; at.inPartition[i] == 0 {
+			ranks[i] = int64(at.inPeers[i]-firstPeers) + 1
+			if at.inPartition[i] == 0 {
 				ranks[i] += int64(at.outside.earlierPeers)
 			}
 		}

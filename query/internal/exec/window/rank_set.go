@@ -7,7 +7,7 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// A rankSet is a bitmap with a Fenwick tree over the counts of its words.
+// A rankSet is a set with rank and select in O(log n): a bitmap, with a Fenwick tree over the counts of its words.
 type rankSet struct {
 	words []uint64
 	sums  []int32 // counting from one

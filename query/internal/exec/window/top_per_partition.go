@@ -24,6 +24,7 @@ type TopPerPartition struct {
 	ByIndex, Ranks int
 }
 
+// CompileTopPerPartition returns a streaming operator in which each worker keeps a heap for each partition.
 func CompileTopPerPartition(x *pipeline.Execution, n *TopPerPartition) (*pipeline.Operator, error) {
 	input, err := x.Compile(n.Node)
 	if err != nil {
@@ -46,9 +47,9 @@ func CompileTopPerPartition(x *pipeline.Execution, n *TopPerPartition) (*pipelin
 	return &op, nil
 }
 
-// topOfPartition reads a part of a window's input twice: to learn the final bar of each partition, and to give
-// the rows that reach it. Of those that a worker let through, most were only the best so far.
-// It sets futile if there is little to drop.
+// topOfPartition reads a radix partition of a window's input twice: to learn the final cutoff of each window
+// partition, and to give the rows that reach it. Of those that a worker let through, most were only the best so far.
+// It sets futile if there is little to drop, after which other partitions do not try.
 func (w *window) topOfPartition(alone *pipeline.Execution, part *pipeline.Operator, futile *atomic.Bool) *pipeline.Operator {
 	if w.top == nil || futile.Load() {
 		return part
@@ -61,13 +62,15 @@ func (w *window) topOfPartition(alone *pipeline.Execution, part *pipeline.Operat
 	op.Run = func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		f, err := newRankFilter(alone, w.top, exprs, part.Columns)
 		defer f.free()
-		if f.next = func(*column.Batch) error { return nil }; err == nil {
+		f.next = func(*column.Batch) error { return nil }
+		if err == nil {
 			err = part.Run(ctx, nil, alone.NewSink(func(int) (pipeline.Push, error) { return f.push, nil }))
 		}
 		if err != nil {
 			return err
 		}
-		if f.settled = true; f.groups == nil || 2*len(f.heaps) > f.rowsSeen {
+		f.settled = true
+		if f.groups == nil || 2*len(f.heaps) > f.rowsSeen {
 			futile.Store(true)
 		}
 		return part.Run(ctx, nil, to.Through(func(_ int, next pipeline.Push) (pipeline.Push, error) {
@@ -109,12 +112,15 @@ func (f *rankFilter) free() {
 	}
 }
 
+// push passes on the rows that are no worse than the worst key in their partition's heap, and puts their keys there.
+// The keys are rough, so rows that tie on them all pass, and the window still computes the exact ranks.
 func (f *rankFilter) push(b *column.Batch) error {
 	const trialRows = 1 << 20
 	if f.groups != nil && (f.rowsSeen > trialRows && 2*len(f.heaps) > f.rowsSeen || f.x.UnderPressure(64*(f.groups.Len()+b.Len)*(f.Ranks+3)/3)) {
 		f.free() // the partitions are too small to trim, or too many
 	}
-	if f.rowsSeen += b.Len; f.groups == nil {
+	f.rowsSeen += b.Len
+	if f.groups == nil {
 		return f.next(b)
 	}
 	values, err := f.program.Eval(b)

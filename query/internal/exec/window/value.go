@@ -51,6 +51,7 @@ func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
 	}
 }
 
+// pick appends, for each place of a batch, the row of p.values that is its result, or pipeline.NoRow.
 func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 	if p.call.Kind == plan.Lag || p.call.Kind == plan.Lead {
 		if offsets := p.Columns[p.call.args[1]]; p.candidates == nil && offsets.Form == column.Narrow && offsets.Spread == 0 && offsets.Nulls == nil {
@@ -69,7 +70,8 @@ func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 			n = -1
 		case plan.NthValue:
 			var ok bool
-			if n, ok = at.intAt(p.call.args[1], i); !ok || n < 1 {
+			n, ok = at.intAt(p.call.args[1], i)
+			if !ok || n < 1 {
 				n = 0
 			}
 		}
@@ -116,7 +118,8 @@ func (p *valuePicker) shifted(at *places, i int) uint32 {
 
 // shift returns the places that lag or lead count in, and how far, unless the offset is NULL.
 func (p *valuePicker) shift(at *places, i int) (searched frame, offset int64, ok bool) {
-	if offset, ok = at.intAt(p.call.args[1], i); p.call.Kind == plan.Lag {
+	offset, ok = at.intAt(p.call.args[1], i)
+	if p.call.Kind == plan.Lag {
 		offset = -offset
 	}
 	place, partition := at.first+i, at.partitionOf(i)

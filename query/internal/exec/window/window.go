@@ -46,6 +46,7 @@ type windowCall struct {
 	start, end  int
 }
 
+// Compile returns the operator of a window. One projection computes all keys, arguments and frame bounds.
 func Compile(x *pipeline.Execution, n *plan.Window) (*pipeline.Operator, error) {
 	input, err := x.CompileFor(n.Input, pipeline.DerefAll(n.Exprs())...)
 	if err != nil {
@@ -118,8 +119,8 @@ func (s *sortedRows) cleanUpWith(cleanup func()) {
 // windowBytesPerValue is a generous guess, by which a window chooses to work in parts.
 const windowBytesPerValue = 256
 
-// runPartitioned hashes the window's partitions into parts, which fit in the caches and can wait on disk.
-// The input ends with the number of the morsel, which keeps ties in order.
+// runPartitioned radix-partitions the rows by the PARTITION BY keys, so that each sort fits in the caches and the
+// rest can wait on disk. The input ends with the number of the morsel, which keeps ties in order.
 func (w *window) runPartitioned(ctx context.Context, x *pipeline.Execution, input *pipeline.Operator, to *pipeline.Sink) error {
 	positions := make([]int, len(w.partition))
 	for i, key := range w.partition {
@@ -136,6 +137,7 @@ func (w *window) runPartitioned(ctx context.Context, x *pipeline.Execution, inpu
 	})
 }
 
+// run computes the window over an input that has whole partitions: in memory if they fit, and else from disk.
 func (w *window) run(ctx context.Context, x *pipeline.Execution, input *pipeline.Operator, to *pipeline.Sink) error {
 	all, err := spill.Collect(ctx, x, input, nil)
 	if err != nil {
@@ -172,7 +174,8 @@ func (w *window) bytesPerRow() int {
 	return bytes
 }
 
-// give feeds a sink with the results at some places.
+// give feeds a sink with the results at some places. Each call prepares once what it needs of all rows, and the
+// workers then compute a batch at a time.
 func (s *sortedRows) give(ctx context.Context, wanted frame, to *pipeline.Sink) (err error) {
 	makers := make([]func() windowFunction, len(s.calls))
 	for i, call := range s.calls {
@@ -234,7 +237,8 @@ func (s *sortedRows) sort(ctx context.Context) (err error) {
 func (s *sortedRows) findStarts(ctx context.Context) (err error) {
 	s.orderNumbers = sync.OnceValue(s.numberOrderKey)
 	s.partitions, err = s.listStarts(ctx, s.sorter, s.sorted, len(s.partition))
-	if s.peers = s.partitions; err == nil && len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
+	s.peers = s.partitions
+	if err == nil && len(s.order) > 0 && slices.ContainsFunc(s.calls, (*windowCall).needsPeers) {
 		s.peers, err = s.listStarts(ctx, s.sorter, s.sorted, len(s.partition)+len(s.order))
 	}
 	return err

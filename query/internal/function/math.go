@@ -8,7 +8,6 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/query/internal/function/elementary"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -21,29 +20,29 @@ func mathFunctions() []definition {
 				out[i] = math.Sqrt(v)
 			}
 		})},
-		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble((*tables).Cbrt)},
-		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble((*tables).Exp)},
-		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDoubles(elementary.Log)},
-		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDoubles(elementary.Log2)},
+		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble(math.Cbrt)},
+		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble(math.Exp)},
+		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDoubles(ln)},
+		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDoubles(log2)},
 		{"log, log10", "The logarithm to base 10, or to the base that comes first.", "log(1000)", "3.0",
-			either(ofDoubles(elementary.Log10), overloads(signature(column.Double, kernel{compute: logToBase}, column.Double, column.Double)))},
+			either(ofDoubles(log10), overloads(signature(column.Double, kernel{compute: logToBase}, column.Double, column.Double)))},
 		{"pi", "The number π.", "round(pi(), 4)", "3.1416", overloads(signature(column.Double, giving(func(*call) column.Value { return column.NewFloat(column.Double, math.Pi) })))},
 		{"degrees", "Radians as degrees.", "degrees(pi())", "180.0", timesFactor(180 / math.Pi)},
 		{"radians", "Degrees as radians.", "radians(180) = pi()", "true", timesFactor(math.Pi / 180)},
-		{"sin", "The sine.", "sin(0)", "0.0", ofDouble((*tables).Sin)},
-		{"cos", "The cosine.", "cos(0)", "1.0", ofDouble((*tables).Cos)},
-		{"tan", "The tangent.", "tan(0)", "0.0", ofDouble((*tables).Tan)},
-		{"cot", "The cotangent.", "cot(0)", "inf", ofDouble(func(t *tables, v float64) float64 { return 1 / t.Tan(v) })},
-		{"asin", "The inverse sine.", "asin(0)", "0.0", ofDouble((*tables).Asin)},
-		{"acos", "The inverse cosine.", "acos(1)", "0.0", ofDouble((*tables).Acos)},
-		{"atan", "The inverse tangent.", "atan(0)", "0.0", ofDouble((*tables).Atan)},
-		{"atan2", "The angle of the point (y, x).", "degrees(atan2(1, 0))", "90.0", ofTwoDoubles((*tables).Atan2)},
-		{"sinh", "The hyperbolic sine.", "sinh(0)", "0.0", ofDouble((*tables).Sinh)},
-		{"cosh", "The hyperbolic cosine.", "cosh(0)", "1.0", ofDouble((*tables).Cosh)},
-		{"tanh", "The hyperbolic tangent.", "tanh(0)", "0.0", ofDouble((*tables).Tanh)},
-		{"asinh", "The inverse hyperbolic sine.", "asinh(0)", "0.0", ofDoubles(elementary.Asinh)},
-		{"acosh", "The inverse hyperbolic cosine.", "acosh(1)", "0.0", ofDoubles(elementary.Acosh)},
-		{"atanh", "The inverse hyperbolic tangent.", "atanh(0)", "0.0", ofDouble((*tables).Atanh)},
+		{"sin", "The sine.", "sin(0)", "0.0", ofDouble(math.Sin)},
+		{"cos", "The cosine.", "cos(0)", "1.0", ofDouble(math.Cos)},
+		{"tan", "The tangent.", "tan(0)", "0.0", ofDouble(math.Tan)},
+		{"cot", "The cotangent.", "cot(0)", "inf", ofDouble(func(v float64) float64 { return 1 / math.Tan(v) })},
+		{"asin", "The inverse sine.", "asin(0)", "0.0", ofDouble(math.Asin)},
+		{"acos", "The inverse cosine.", "acos(1)", "0.0", ofDouble(arcCosine)},
+		{"atan", "The inverse tangent.", "atan(0)", "0.0", ofDouble(math.Atan)},
+		{"atan2", "The angle of the point (y, x).", "degrees(atan2(1, 0))", "90.0", ofTwoDoubles(math.Atan2)},
+		{"sinh", "The hyperbolic sine.", "sinh(0)", "0.0", ofDouble(math.Sinh)},
+		{"cosh", "The hyperbolic cosine.", "cosh(0)", "1.0", ofDouble(math.Cosh)},
+		{"tanh", "The hyperbolic tangent.", "tanh(0)", "0.0", ofDouble(math.Tanh)},
+		{"asinh", "The inverse hyperbolic sine.", "asinh(0)", "0.0", ofDouble(math.Asinh)},
+		{"acosh", "The inverse hyperbolic cosine.", "acosh(1)", "0.0", ofDouble(math.Acosh)},
+		{"atanh", "The inverse hyperbolic tangent.", "atanh(0)", "0.0", ofDouble(math.Atanh)},
 		{"factorial", "The product of the integers up to a number.", "factorial(5)", "120", overloads(signature(column.HugeInt, tryUnary(factorial), column.Integer).fallible())},
 		{"isnan", "Whether a number is NaN.", "isnan(0 / 0)", "true", floatTest(math.Inf(1), false, false)},
 		{"isinf", "Whether a number, date or timestamp is infinite.", "isinf(1 / 0)", "true",
@@ -85,13 +84,28 @@ func randomFractions(out *column.Vector) {
 	}
 }
 
-type tables = elementary.Tables
+// arcCosine avoids math.Acos, which subtracts from π/2 and so loses half its digits near 1, where distances on a
+// sphere are computed.
+func arcCosine(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
 
-func ofDouble(f func(*tables, float64) float64) resolver {
+// power is math.Pow, except for large exponents. math.Pow squares repeatedly, so its error grows with the exponent,
+// and (1 + 1e-9) ** 1e9 would be right to only eight digits.
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	result := math.Pow(x, y)
+	if size := math.Abs(result); math.Abs(y) > 2048 && size > 1e-300 && size < 1e300 && size != 1 {
+		return math.Copysign(math.Exp(y*math.Log(math.Abs(x))), result)
+	}
+	return result
+}
+
+func ofDouble(f func(float64) float64) resolver {
 	return overloads(signature(column.Double, kernel{compute: func(c *call) error {
-		out, in, t := column.Values[float64](c.out), c.floats(0), elementary.Load()
+		out, in := column.Values[float64](c.out), c.floats(0)
 		for _, i := range c.rows {
-			out[i] = f(t, in[i])
+			out[i] = f(in[i])
 		}
 		return nil
 	}}, column.Double))
@@ -105,11 +119,11 @@ func timesFactor(factor float64) resolver {
 	})
 }
 
-func ofTwoDoubles(f func(t *tables, a, b float64) float64) resolver {
+func ofTwoDoubles(f func(a, b float64) float64) resolver {
 	return overloads(signature(column.Double, kernel{compute: func(c *call) error {
-		out, a, b, t := column.Values[float64](c.out), c.floats(0), c.floats(1), elementary.Load()
+		out, a, b := column.Values[float64](c.out), c.floats(0), c.floats(1)
 		for _, i := range c.rows {
-			out[i] = f(t, a[i], b[i])
+			out[i] = f(a[i], b[i])
 		}
 		return nil
 	}}, column.Double, column.Double))
@@ -228,13 +242,4 @@ func lcm(a, b int64) (int64, error) {
 // ofDoubles is ofDouble for a function that takes a whole vector.
 func ofDoubles(f func(out, in []float64)) resolver {
 	return overloads(signature(column.Double, whole(f), column.Double))
-}
-
-func logToBase(c *call) error {
-	c.temp(0).Reset(column.Double, c.len)
-	out, bases := column.Values[float64](c.out), column.Values[float64](c.temp(0))
-	elementary.Log10(bases, c.floats(0))
-	elementary.Log10(out, c.floats(1))
-	simd.FloatDiv(out, out, bases)
-	return nil
 }

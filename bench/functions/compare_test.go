@@ -170,6 +170,10 @@ func (c comparison) scalar(t *testing.T, call string) {
 	}
 }
 
+// exactly makes DuckDB compute what an estimate must equal. At the fractions 0 and 1 approx_quantile promises the exact
+// value, and DuckDB's own estimate is no judge of that: it gives 0 as the greatest of negative numbers.
+var exactly = strings.NewReplacer("approx_quantile(", "quantile_disc(")
+
 func (c comparison) aggregate(t *testing.T, call string) {
 	for _, shape := range []string{
 		"SELECT (%s)::VARCHAR FROM fresh", "SELECT (%s)::VARCHAR FROM stored", "SELECT (%s)::VARCHAR FROM stored WHERE id < 0",
@@ -180,7 +184,7 @@ func (c comparison) aggregate(t *testing.T, call string) {
 	} {
 		query := fmt.Sprintf(shape, call)
 		got, err := c.cairn.texts(t, query)
-		want, theirs := c.duckdb.texts(t, query)
+		want, theirs := c.duckdb.texts(t, exactly.Replace(query))
 		if err != nil || theirs != nil {
 			if err == nil && !excused(call, "", failed) || theirs == nil {
 				t.Errorf("%.100s gives the error %v, want %v", query, err, theirs)

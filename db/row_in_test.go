@@ -39,6 +39,9 @@ func TestRowInMatchesTestingEveryPair(t *testing.T) {
 			"(a, NULL, b) IN (SELECT a, g, b FROM r)",
 			"(a, b) IN (SELECT a, b FROM r WHERE id < 0)",
 			"(a + 1, b * 2) IN (SELECT a * 2, b + 1 FROM r)",
+			"(a, b) IN (SELECT a, b + l.g FROM r)",
+			"(b, a, g) NOT IN (SELECT b - l.id % 2, a, coalesce(g, l.b) FROM r)",
+			"(a, s, b) IN (SELECT a + 1, s, b * l.g FROM r WHERE r.g <> l.g)",
 			"([a], b) IN (SELECT [a], b FROM r)",
 			"a NOT IN (SELECT a FROM r WHERE r.g = l.g)",
 			"(a, s) NOT IN (SELECT a, s FROM r WHERE r.g < l.g)",
@@ -67,6 +70,7 @@ func TestRowInOnManyRows(t *testing.T) {
 		CREATE TABLE r AS SELECT nullif(i, 4) AS x, nullif(i % 10, 6) AS k, 0 AS g FROM range(0, 400000, 2) t(i)`)
 	wantRows(t, store, "199999", "SELECT count(*) FROM l WHERE (x, k) NOT IN (SELECT x, k FROM r)")
 	wantRows(t, store, "159999 | 40002", "SELECT count(*) FILTER (m), count(*) FILTER (m IS NULL) FROM (SELECT (x, k) IN (SELECT x, k FROM r) AS m FROM l)")
+	wantRows(t, store, "159999 | 80002", "SELECT count(*) FILTER (m), count(*) FILTER (m IS NULL) FROM (SELECT (x, k) IN (SELECT x, k + l.g FROM r) AS m FROM l)")
 	wantRows(t, store, "200000", "SELECT count(*) FROM l WHERE x + 1 NOT IN (SELECT x + 1 FROM r WHERE r.g = l.g)")
 	wantRows(t, store, "199998", "SELECT count(*) FROM l WHERE (g, x * 2 + 1) IN (SELECT g, x * 2 + 1 FROM r) AND x <> 2")
 	wantRows(t, store, "159999", "SELECT count(b.x) FROM l a LEFT JOIN l b ON a.x = b.x AND (a.x, b.k) IN (SELECT x, k FROM r)")

@@ -23,7 +23,8 @@ func (o *optimizer) hashMark(node plan.Node) plan.Node {
 		return node
 	}
 	left, right := o.newMarkSide(join.Left, "left"), o.newMarkSide(join.Right, "right")
-	if !splitTest(join, left, right) {
+	residual, ok := splitTest(join, left, right)
+	if !ok {
 		return node
 	}
 	left.computeOperands()
@@ -38,11 +39,12 @@ func (o *optimizer) hashMark(node plan.Node) plan.Node {
 	for i := range left.operands {
 		conditions = append(conditions, o.call("=", rows.operands[i], others.operands[i]))
 	}
+	conditions = append(conditions, rows.columns.apply(others.columns.apply(residual)))
 	marked := &plan.Join{Kind: plan.Mark, Left: rows.node, Right: others.node, On: allOf(conditions...), Mark: equal}
 
 	// Whether a match is possible depends on the operands, and on what else the condition reads.
-	partial, identity := o.partialMatches(left, right, join.On), slices.Clone(left.operands)
-	expr.EachColumn(join.On, func(c *expr.Column) {
+	partial, identity := o.partialMatches(left, right, join.On, residual), slices.Clone(left.operands)
+	expr.EachColumn(allOf(join.On, residual), func(c *expr.Column) {
 		if rows.columns[c.ID] != nil {
 			identity = append(identity, c)
 		}
@@ -83,9 +85,10 @@ func (s *markSide) computeOperands() {
 
 func (s *markSide) share(input plan.Node) plan.Node { return s.shareSide(s.sharedSide, s.rows, input) }
 
-// splitTest gives each side its operands, and reports whether the rule applies. A term that reads one side counts as
-// an equality with true.
-func splitTest(join *plan.Join, left, right *markSide) bool {
+// splitTest gives each side its operands, and reports whether the rule applies. A term that reads one side counts as an
+// equality with true. The residual is the terms that cannot be hashed, such as b = k + l.g, where one operand reads
+// both sides. It is tested on the pairs that the other terms match.
+func splitTest(join *plan.Join, left, right *markSide) (residual expr.Expr, ok bool) {
 	rightColumns, keys, always := outputsOf(join.Right), 0, literal(column.NewBool(true))
 	terms := expr.Conjuncts(join.Test)
 	for _, term := range terms {
@@ -94,7 +97,8 @@ func splitTest(join *plan.Join, left, right *markSide) bool {
 		case isKey && !key.NullsEqual:
 			keys++
 		case reach == bothSides:
-			return false
+			residual = allOf(residual, term)
+			continue
 		case reach == inside:
 			key = plan.JoinKey{Left: always, Right: term}
 		default:
@@ -103,7 +107,7 @@ func splitTest(join *plan.Join, left, right *markSide) bool {
 		left.operands, right.operands = append(left.operands, key.Left), append(right.operands, key.Right)
 	}
 	// Execution hashes a lone equality itself.
-	return keys > 0 && (len(terms) > 1 || join.On != nil)
+	return residual, keys > 0 && (len(terms) > 1 || join.On != nil)
 }
 
 // A markBranch is one reading of a side.
@@ -130,9 +134,9 @@ func (s *markSide) patterns() *plan.Reduce {
 	return distinct
 }
 
-// blanked pairs the rows with the other side's patterns, where either has a NULL. For each operand it adds three
-// columns: whether it is NULL, whether the pattern hides it, and what is left of it.
-func (s *markSide) blanked(other *markSide) (_ branch, added [][3]*expr.Column) {
+// blanked pairs the rows with the other side's patterns; with onlyNulls, just where either has a NULL. For each operand
+// it adds three columns: whether it is NULL, whether the pattern hides it, and what is left of it.
+func (s *markSide) blanked(other *markSide, onlyNulls bool) (_ branch, added [][3]*expr.Column) {
 	rows, patterns := s.read(), other.patterns()
 	m := project(nil, rows.node.Columns())
 	var nulls []expr.Expr
@@ -146,14 +150,22 @@ func (s *markSide) blanked(other *markSide) (_ branch, added [][3]*expr.Column) 
 		}
 		nulls, added = append(nulls, own, hidden), append(added, columns)
 	}
-	m.Input = &plan.Join{Left: rows.node, Right: patterns, On: anyOf(nulls)}
+	pairs := &plan.Join{Left: rows.node, Right: patterns}
+	if onlyNulls {
+		pairs.On = anyOf(nulls)
+	}
+	m.Input = pairs
 	return branch{m, rows.columns}, added
 }
 
 // partialMatches returns the left rows for which, on account of a NULL, a right row may be equal.
-func (o *optimizer) partialMatches(left, right *markSide, on expr.Expr) branch {
-	rows, ours := left.blanked(right)
-	others, theirs := right.blanked(left)
+func (o *optimizer) partialMatches(left, right *markSide, on, residual expr.Expr) branch {
+	if residual != nil {
+		on = allOf(on, o.call("is distinct from", residual, literal(column.NewBool(false))))
+	}
+	// A residual can be NULL where no operand is, so with one the rows without NULLs count too.
+	rows, ours := left.blanked(right, residual == nil)
+	others, theirs := right.blanked(left, residual == nil)
 	var conditions []expr.Expr
 	for i, our := range ours {
 		conditions = append(conditions, o.sameValues(our[:], []*expr.Column{theirs[i][1], theirs[i][0], theirs[i][2]})...)

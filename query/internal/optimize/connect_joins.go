@@ -7,9 +7,9 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// connectLargeJoins rearranges a group of inner joins that has more relations than a joinGraph
-// holds, so that each follows one that it shares a condition with. The group is ordered by cost
-// in pieces, and none of them then needs a cross product.
+// connectLargeJoins rearranges a group of inner joins that has more relations than a joinGraph holds, so that each
+// relation follows one that it shares a condition with. Join ordering cuts such a group into runs, and none of them
+// then needs a cross product.
 func (o *optimizer) connectLargeJoins(node plan.Node) plan.Node {
 	var group innerJoins
 	group.gather(&node)

@@ -7,9 +7,12 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// decorrelate makes the right side of a join independent of its left, by the cheapest means that
-// applies. If sparse is not nil, it is the right side: an aggregate without keys that need give
-// no row where it has no input.
+// decorrelate turns a dependent join, whose right side reads columns of its left, into an ordinary one. It takes the
+// cheapest means that applies: running a right side that reads no table on the left rows themselves, predicate pull-up,
+// or a domain join.
+//
+// If sparse is not nil, it is the right side: an aggregate without keys that need give no row where it has no input,
+// because the caller supplies the result over no rows (and so avoids the COUNT bug).
 func (o *optimizer) decorrelate(join *plan.Join, sparse *plan.Reduce) plan.Node {
 	o.stopIfCancelled()
 	outer := correlation(join)
@@ -19,15 +22,15 @@ func (o *optimizer) decorrelate(join *plan.Join, sparse *plan.Reduce) plan.Node 
 	if join.Kind == plan.Inner && growsFromEmptyRow(join.Right) {
 		return filter(graft(join.Right, join.Left), expr.Conjuncts(join.On)...)
 	}
-	if draws(join.Right) {
+	if hasVolatile(join.Right) {
 		// Each row gets its own random values, so its number joins the domain.
 		var number *expr.Column
 		join.Left, number = o.numberRows(join.Left, nil, nil)
 		return o.joinByDomain(join, append(outer, number), sparse)
 	}
-	if h := (hoister{o, setOf(outer), sparse}); !o.options.Minimal && h.can(join.Right, false) {
+	if h := (predicatePuller{o, setOf(outer), sparse}); !o.options.Minimal && h.can(join.Right, false) {
 		var conditions []expr.Expr
-		join.Right, conditions = h.hoist(join.Right)
+		join.Right, conditions = h.pullUp(join.Right)
 		join.On = allOf(append(conditions, join.On)...)
 		return join
 	}
@@ -58,8 +61,7 @@ func (s columnSet) readWithin(node plan.Node) bool {
 		slices.ContainsFunc(node.Inputs(), func(input *plan.Node) bool { return s.readWithin(*input) })
 }
 
-// growsFromEmptyRow reports whether a plan works row by row and reads no table, as a lateral
-// unnest(list) does.
+// growsFromEmptyRow reports whether a plan works row by row and reads no table, as a lateral unnest(list) does.
 func growsFromEmptyRow(node plan.Node) bool {
 	switch node.(type) {
 	case *plan.Map, *plan.Filter, *plan.Unnest:
@@ -81,12 +83,12 @@ func graft(node, rows plan.Node) plan.Node {
 	return node
 }
 
-// A hoister lifts the conditions that read outer columns out of a subquery, to become the
-// condition of its join. On the way through an aggregate, equalities become its keys:
+// A predicatePuller decorrelates by predicate pull-up: the conditions that read outer columns leave the subquery, and
+// become the condition of its join. On the way through an aggregate, equalities become its keys:
 //
 //	(SELECT min(price) FROM offers WHERE offers.item = items.id)
 //	LEFT JOIN (SELECT item, min(price) FROM offers GROUP BY item) ON item = items.id
-type hoister struct {
+type predicatePuller struct {
 	*optimizer
 	outer  columnSet
 	sparse *plan.Reduce
@@ -94,12 +96,12 @@ type hoister struct {
 
 // can reports whether all references to outer columns can be lifted out of a node, which is
 // beneath an aggregate if grouped.
-func (h hoister) can(node plan.Node, grouped bool) bool {
+func (h predicatePuller) can(node plan.Node, grouped bool) bool {
 	if !h.outer.readWithin(node) {
 		return true
 	}
 	// The node's own expressions will see the rows that lifted conditions used to keep from them.
-	indifferent := !anyExpr(node, func(e expr.Expr) bool { return risky(e) || h.outer.readBy(e) })
+	indifferent := !anyExpr(node, func(e expr.Expr) bool { return fallibleOrVolatile(e) || h.outer.readBy(e) })
 	switch n := node.(type) {
 	case *plan.Filter:
 		return h.canLift(n.Predicate, grouped, h.outer.readWithin(n.Input)) && h.can(n.Input, grouped)
@@ -119,12 +121,13 @@ func (h hoister) can(node plan.Node, grouped bool) bool {
 	return false
 }
 
-// mustLift reports whether a term reads an outer column, or relies on one that has been lifted.
-func (h hoister) mustLift(term expr.Expr, lifting bool) bool {
-	return h.outer.readBy(term) || lifting && risky(term)
+// mustLift reports whether a term must leave the subquery: it reads an outer column, or it can fail and comes after a
+// lifted term that may have been its guard.
+func (h predicatePuller) mustLift(term expr.Expr, lifting bool) bool {
+	return h.outer.readBy(term) || lifting && fallibleOrVolatile(term)
 }
 
-func (h hoister) canLift(condition expr.Expr, grouped, lifting bool) bool {
+func (h predicatePuller) canLift(condition expr.Expr, grouped, lifting bool) bool {
 	for _, term := range expr.Conjuncts(condition) {
 		if !h.mustLift(term, lifting) {
 			continue
@@ -138,11 +141,11 @@ func (h hoister) canLift(condition expr.Expr, grouped, lifting bool) bool {
 }
 
 // keySide returns which side of an equality with outer columns can be a group key, or -1.
-func (h hoister) keySide(term expr.Expr) int {
+func (h predicatePuller) keySide(term expr.Expr) int {
 	if _, _, ok := equality(term); ok {
 		sides := term.Children()
 		for i, side := range sides {
-			if h.outer.reach(side) == outside && !risky(side) && h.outer.reach(sides[1-i]) == inside {
+			if h.outer.reach(side) == outside && !fallibleOrVolatile(side) && h.outer.reach(sides[1-i]) == inside {
 				return i
 			}
 		}
@@ -150,13 +153,16 @@ func (h hoister) keySide(term expr.Expr) int {
 	return -1
 }
 
-func (h hoister) hoist(node plan.Node) (_ plan.Node, lifted []expr.Expr) {
+// pullUp removes the correlated terms from a plan for which can holds, and returns them in their order of evaluation.
+// Each node that they pass is made to output the columns that they read: a Map passes them on, and an aggregate groups
+// by them.
+func (h predicatePuller) pullUp(node plan.Node) (_ plan.Node, lifted []expr.Expr) {
 	if !h.outer.readWithin(node) {
 		return node, nil
 	}
 	for _, input := range node.Inputs() {
 		var more []expr.Expr
-		*input, more = h.hoist(*input)
+		*input, more = h.pullUp(*input)
 		lifted = append(lifted, more...)
 	}
 	lift := func(condition expr.Expr) (kept []expr.Expr) {
@@ -196,7 +202,7 @@ func passOn(m *plan.Map, conditions []expr.Expr) {
 }
 
 // groupBy makes the inner side of an equality a key, and returns the equality with that key.
-func (h hoister) groupBy(reduce *plan.Reduce, term expr.Expr) expr.Expr {
+func (h predicatePuller) groupBy(reduce *plan.Reduce, term expr.Expr) expr.Expr {
 	i := h.keySide(term)
 	if i < 0 {
 		return term
@@ -210,8 +216,8 @@ func (h hoister) groupBy(reduce *plan.Reduce, term expr.Expr) expr.Expr {
 	return term.WithChildren(sides)
 }
 
-// filterBeforeLateral copies to the left side of a lateral join the terms above it that read only
-// that side. Once the side is shared with a domain, no filter can enter it.
+// filterBeforeLateral copies to the left side of a lateral join the terms above it that read only that side. It must
+// come before decorrelation, which may turn the side into shared rows that predicate pushdown cannot enter.
 func filterBeforeLateral(f *plan.Filter) {
 	join, ok := f.Input.(*plan.Join)
 	if !ok || join.Kind != plan.Inner && join.Kind != plan.Left || len(correlation(join)) == 0 {
@@ -219,6 +225,6 @@ func filterBeforeLateral(f *plan.Filter) {
 	}
 	left := outputsOf(join.Left)
 	join.Left = filter(join.Left, slices.DeleteFunc(expr.Conjuncts(f.Predicate), func(term expr.Expr) bool {
-		return !left.covers(term) || risky(term) || containsSubquery(term)
+		return !left.covers(term) || fallibleOrVolatile(term) || containsSubquery(term)
 	})...)
 }

@@ -105,8 +105,8 @@ func containsSubquery(e expr.Expr) bool {
 	})
 }
 
-// risky reports whether it matters which rows e sees.
-func risky(e expr.Expr) bool {
+// fallibleOrVolatile reports whether it matters which rows e sees, so that rules are not free to move it.
+func fallibleOrVolatile(e expr.Expr) bool {
 	return expr.Contains(e, func(e expr.Expr) bool {
 		call, ok := e.(*expr.Call)
 		return ok && (call.Func.Fallible || call.Func.Volatile)

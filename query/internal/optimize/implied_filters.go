@@ -8,10 +8,11 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// maxImplied bounds the terms that one key takes over from the columns that equal it.
+// maxImplied bounds the transitive predicates that one join key gets.
 const maxImplied = 8
 
-// addImplied gives each side of a join the filters that follow from the join's condition.
+// addImplied gives each side of a join the filters that follow from the join's condition: transitive predicates, and
+// the part of an OR that reads one side.
 func (p *joinPush) addImplied(join *plan.Join) {
 	give := func(term expr.Expr) {
 		if p.rightColumns.readBy(term) {
@@ -116,7 +117,7 @@ func restricted(term expr.Expr) *expr.Column {
 	if c, _ := membership(term); c != nil {
 		return c
 	}
-	if op, args := operation(term); function.OpNotEqual <= op && op <= function.OpGreaterOrEqual && !risky(term) {
+	if op, args := operation(term); function.OpNotEqual <= op && op <= function.OpGreaterOrEqual && !fallibleOrVolatile(term) {
 		for i, arg := range args {
 			if c, ok := arg.(*expr.Column); ok && isConstant(args[1-i]) {
 				return c

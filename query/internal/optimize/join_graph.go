@@ -22,17 +22,17 @@ func (s relationSet) first() int                    { return bits.TrailingZeros6
 func (s relationSet) lowest() relationSet           { return s & -s }
 func (s relationSet) count() int                    { return bits.OnesCount64(uint64(s)) }
 
-// A joinGraph is a group of adjacent joins, taken apart into the relations that they combine and
-// the conditions between those.
+// A joinGraph is the query graph of a group of adjacent joins: the relations that they combine, and the conditions
+// between those.
 type joinGraph struct {
 	*joinOrderer
 	relations  []relation
 	predicates []*predicate
-	classes    []*keyClass
+	classes    []*equivalenceClass
 	// attached has the relations that are the right side of a join that is not an inner one.
 	attached relationSet
 	owners   map[expr.ColumnID]relationSet
-	// units has what each condition so far has tied together.
+	// units has, for each condition gathered so far, the relations that it connects. See guarded.
 	units []relationSet
 }
 
@@ -44,18 +44,18 @@ type relation struct {
 	attachment *attachment
 	// The rest is what estimating the size of a set needs to know of its member.
 	predicates []*predicate
-	classes    []*keyClass
+	classes    []*equivalenceClass
 	composites []composite
 }
 
-// A link is what a condition offers the join that applies it.
+// A link is what the cost model needs to know of a join condition.
 type link struct {
 	// needs has the relations that must have been joined.
 	needs relationSet
-	// scans has those whose scans would take a filter made of the other side's keys.
+	// scans has the relations whose scans could take a runtime filter made of the other side's keys.
 	scans relationSet
-	// share is of the pairs of rows that pass.
-	share float64
+	// selectivity is the fraction of the pairs of rows that pass.
+	selectivity float64
 }
 
 // A predicate is a term of an inner join's condition, or of a filter between joins.
@@ -71,8 +71,8 @@ func (p *predicate) joins(a, b relationSet) bool {
 	return p.needs.within(a|b) && p.needs.meets(a) && p.needs.meets(b)
 }
 
-// An attachment is a left, semi, anti, single or mark join. It commutes with all the others,
-// once the relations that its condition reads are together.
+// An attachment is a left, semi, anti, single or mark join, whose right side is one relation of the graph. It can be
+// placed anywhere in the tree once the relations that its condition reads have been joined.
 type attachment struct {
 	link
 	join   *plan.Join
@@ -81,8 +81,9 @@ type attachment struct {
 	growth float64
 }
 
-// A keyClass is columns, each of another relation, that must all be equal. Any two can join.
-type keyClass struct {
+// An equivalenceClass is columns, each of another relation, that equalities make equal. Any two of them can be the key
+// of a join, even if the query does not compare them directly.
+type equivalenceClass struct {
 	equal      *function.Scalar
 	members    []keyMember
 	set, scans relationSet
@@ -101,6 +102,9 @@ type composite struct {
 	factor float64
 }
 
+// newJoinGraph takes apart the joins beneath root, and estimates all that enumeration needs. The order of the steps
+// matters: relations are ordered and estimated first, which gives their columns statistics; filters on one relation
+// then reduce those; and only then are the conditions between relations estimated.
 func newJoinGraph(j *joinOrderer, root plan.Node) *joinGraph {
 	g := &joinGraph{joinOrderer: j, owners: map[expr.ColumnID]relationSet{}}
 	g.gather(root, maxRelations)
@@ -182,8 +186,8 @@ func (g *joinGraph) addPredicates(condition expr.Expr, beneath relationSet) {
 	}
 }
 
-// guarded widens a set by all that the conditions so far have tied to it. Once that is joined,
-// its rows are among those that a condition written at this point would see.
+// guarded returns the relations that must be joined before a condition that can fail, and that reads those of set, may
+// run: all that earlier conditions connect to set. An earlier condition may be what keeps this one from failing.
 func (g *joinGraph) guarded(set relationSet) relationSet {
 	for before := relationSet(0); before != set; {
 		before = set
@@ -209,12 +213,12 @@ func (g *joinGraph) attachment(set relationSet) *attachment {
 	return g.relations[set.first()].attachment
 }
 
-// formClasses replaces the equalities of columns by classes.
+// formClasses replaces the predicates that equate two columns by equivalence classes.
 func (g *joinGraph) formClasses() {
-	classes := map[expr.ColumnID]*keyClass{}
-	classOf := func(c *expr.Column) *keyClass {
+	classes := map[expr.ColumnID]*equivalenceClass{}
+	classOf := func(c *expr.Column) *equivalenceClass {
 		if classes[c.ID] == nil {
-			classes[c.ID] = &keyClass{members: []keyMember{{column: c, relation: g.owners[c.ID]}}, set: g.owners[c.ID]}
+			classes[c.ID] = &equivalenceClass{members: []keyMember{{column: c, relation: g.owners[c.ID]}}, set: g.owners[c.ID]}
 			g.classes = append(g.classes, classes[c.ID])
 		}
 		return classes[c.ID]
@@ -235,5 +239,5 @@ func (g *joinGraph) formClasses() {
 		b.members = nil
 		return true
 	})
-	g.classes = slices.DeleteFunc(g.classes, func(c *keyClass) bool { return len(c.members) < 2 })
+	g.classes = slices.DeleteFunc(g.classes, func(c *equivalenceClass) bool { return len(c.members) < 2 })
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// orderJoins chooses, by cost, the order of each group of adjacent joins and the side that each builds.
+// orderJoins is cost-based join ordering. For each group of adjacent joins it chooses the tree, and the build side of
+// each hash join.
 func (o *optimizer) orderJoins(root plan.Node) plan.Node {
 	j := &joinOrderer{estimator: estimator{
-		optimizer: o, profiles: map[expr.ColumnID]*profile{}, shared: map[*plan.Label]sharedRows{},
+		optimizer: o, stats: map[expr.ColumnID]*columnStats{}, shared: map[*plan.Label]sharedRows{},
 	}}
 	root, _ = j.order(root)
 	return root
@@ -23,9 +24,10 @@ type joinOrderer struct {
 }
 
 func (j *joinOrderer) order(node plan.Node) (plan.Node, estimate) {
-	if j.stopIfCancelled(); reorderable(node) {
+	j.stopIfCancelled()
+	if reorderable(node) {
 		g := newJoinGraph(j, node)
-		best := g.search()
+		best := g.enumerate()
 		return g.plan(best), best.estimate
 	}
 	j.wanted.addReadBy(node)
@@ -103,8 +105,8 @@ func (g *joinGraph) plan(t *joinTree) plan.Node {
 	return &plan.Join{Left: probe, Right: build, On: expr.And(conditions...)}
 }
 
-// member returns the column that stands for the class in a tree: if possible that of the
-// streamed relation, whose scan can then take the join's filter.
-func (c *keyClass) member(t *joinTree) *expr.Column {
+// member returns the column that stands for the class in a tree: if possible that of the relation at the bottom of the
+// probe side, whose scan can then take the runtime filter.
+func (c *equivalenceClass) member(t *joinTree) *expr.Column {
 	return cmp.Or(c.of(t.spine), c.of(t.set)).column
 }

@@ -46,6 +46,7 @@ func positionalInputs(node plan.Node) []*plan.Node {
 	return nil
 }
 
+// pin puts a Map above a node, unless it is one, so that the order of its columns survives rules that reorder joins.
 func pin(node plan.Node) plan.Node {
 	if _, ok := node.(*plan.Map); ok {
 		return node
@@ -80,6 +81,8 @@ func mirror(join *plan.Join) {
 	join.Kind, join.Left, join.Right = mirrored[join.Kind], join.Right, join.Left
 }
 
+// lowerJoin brings a join into the form that the other rules expect: its keys go back into On, where predicate pushdown
+// and join ordering see them; a right join becomes a left one; and subqueries and lateral references are decorrelated.
 func (o *optimizer) lowerJoin(join *plan.Join) plan.Node {
 	var conditions []expr.Expr
 	for _, key := range join.Keys {

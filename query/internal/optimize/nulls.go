@@ -89,15 +89,15 @@ func (o *optimizer) columnNeverNull(c *expr.Column, node plan.Node) bool {
 	return false
 }
 
-// narrowOuterJoins stops the outer joins at the top of a plan from adding rows that one of the
-// conditions, applied above, would reject.
-func narrowOuterJoins(node plan.Node, conditions []expr.Expr) {
+// simplifyOuterJoins is outer join simplification. If one of the conditions, applied above, rejects the rows that an
+// outer join pads with NULLs, then a full join becomes a left one, and a left join an inner one.
+func simplifyOuterJoins(node plan.Node, conditions []expr.Expr) {
 	if len(conditions) == 0 {
 		return
 	}
 	switch n := node.(type) {
 	case *plan.Filter:
-		narrowOuterJoins(n.Input, conditions)
+		simplifyOuterJoins(n.Input, conditions)
 	case *plan.Join:
 		rejects := func(side plan.Node) bool { return slices.ContainsFunc(conditions, outputsOf(side).rejectsNulls) }
 		if n.Kind == plan.Full && rejects(n.Right) {
@@ -109,7 +109,7 @@ func narrowOuterJoins(node plan.Node, conditions []expr.Expr) {
 		if n.Kind == plan.Left && rejects(n.Right) {
 			n.Kind = plan.Inner
 		}
-		narrowOuterJoins(n.Left, conditions)
-		narrowOuterJoins(n.Right, conditions)
+		simplifyOuterJoins(n.Left, conditions)
+		simplifyOuterJoins(n.Right, conditions)
 	}
 }

@@ -1,11 +1,22 @@
-// Package optimize rewrites a bound plan into one that execution can take, and that runs fast.
+// Package optimize is the logical optimizer. It rewrites a bound plan by the list of rules in this file, each of which
+// runs once. Only join ordering is cost-based.
 //
-// Each rule has a file of its own and a line in the list below. Plans are kept and run again, so
-// statistics only ever choose between equal plans; what is returned depends on definitions alone.
+//	lower, subqueries, set_operations  subqueries, INTERSECT and EXCEPT become joins
+//	decorrelate*                       subquery decorrelation: predicate pull-up, or else a domain (delim) join
+//	simplify                           constant folding and Boolean simplification
+//	predicate_pushdown                 with implied_filters (transitive predicates) and nulls (outer join simplification)
+//	projection_pushdown                column pruning; see also struct_field_pushdown and limit_pushdown
+//	join_order, join_graph             join ordering; join_enumeration has the search (DPsub, or GOO for many tables)
+//	cardinality, selectivity           cardinality estimation and the cost model; join_cardinality for a join graph
+//	join_keys, mark_join, split_or_*   conditions become keys of hash joins
+//	columns, exprs, infallible         helpers
 //
-// No rule lets a volatile expression, or one that can fail, see a row that it did not see before.
-// There are two exceptions. A cross product counts as showing every row of each side, even if
-// the other is empty; and see [optimizer.extractKeys].
+// Each other file is one small rule. Plans are cached and run again, so statistics only ever choose between equivalent
+// plans; the answer depends on definitions alone.
+//
+// No rule lets a volatile expression, or one that can fail, see a row that it did not see before. There are two
+// exceptions. A cross product counts as showing every row of each side, even if the other is empty; and see
+// [optimizer.extractKeys].
 package optimize
 
 import (
@@ -37,24 +48,24 @@ type rule struct {
 }
 
 var rules = []rule{
-	{name: "lower", plan: (*optimizer).lower, only: hasJoin | hasSubquery | hasSets, required: true},
-	{name: "draw once", node: (*optimizer).drawOnce, required: true},
-	{name: "simplify", node: (*optimizer).simplifyNode},
-	{name: "inline shared scans", node: (*optimizer).inlineSharedScan, only: hasSets},
+	{name: "lowering and decorrelation", plan: (*optimizer).lower, only: hasJoin | hasSubquery | hasSets, required: true},
+	{name: "compute volatile values once", node: (*optimizer).computeVolatileOnce, required: true},
+	{name: "constant folding and simplification", node: (*optimizer).simplifyNode},
+	{name: "inline CTEs", node: (*optimizer).inlineCTE, only: hasSets},
 	{name: "inline renames", plan: (*optimizer).inlineRenames},
 	{name: "relax single joins", node: (*optimizer).relaxSingle, only: hasSubquery},
 	{name: "connect large joins", plan: (*optimizer).connectLargeJoins, only: hasManyJoins},
-	{name: "push filters", plan: (*optimizer).pushFilters},
-	{name: "hash marks", node: (*optimizer).hashMark, only: hasSubquery},
-	{name: "push subsets", node: (*optimizer).pushSubset, only: hasSubset},
-	{name: "group windows", node: (*optimizer).groupWindow, only: hasWindow},
+	{name: "predicate pushdown", plan: (*optimizer).pushDownPredicates},
+	{name: "hash mark joins", node: (*optimizer).hashMarkJoin, only: hasSubquery},
+	{name: "limit pushdown", node: (*optimizer).pushDownLimit, only: hasSubset},
+	{name: "windows as joins", node: (*optimizer).windowAsJoin, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
-	{name: "read fields", plan: (*optimizer).readFields, only: hasStruct},
-	{name: "prune columns", plan: (*optimizer).pruneColumns},
-	{name: "order joins", plan: (*optimizer).orderJoins, only: hasJoin},
+	{name: "struct field pushdown", plan: (*optimizer).pushDownStructFields, only: hasStruct},
+	{name: "projection pushdown", plan: (*optimizer).pruneColumns},
+	{name: "join ordering", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "split OR joins", plan: (*optimizer).splitOrJoins, only: hasJoin},
-	{name: "extract keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
-	{name: "share sums", node: (*optimizer).shareSums},
+	{name: "extract join keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
+	{name: "reuse sums", node: (*optimizer).reuseSums},
 	{name: "merge maps", node: (*optimizer).mergeMaps},
 	{name: "drop renames", plan: (*optimizer).dropRenames},
 }
@@ -83,12 +94,13 @@ func Query(ctx context.Context, q *plan.Query, catalog column.Catalog, options O
 		}
 	}()
 	o := &optimizer{ctx: ctx, options: options, catalog: catalog, namer: q.Namer}
-	root, present := pinResult(q.Root), survey(q.Root)
+	root, present := pinResult(q.Root), featuresOf(q.Root)
 	for _, r := range rules {
 		if options.Minimal && !r.required || r.only != 0 && r.only&present == 0 {
 			continue
 		}
-		if o.stopIfCancelled(); r.node != nil {
+		o.stopIfCancelled()
+		if r.node != nil {
 			root = o.bottomUp(root, r.node)
 		} else {
 			root = r.plan(o, root)
@@ -144,7 +156,9 @@ const (
 	hasStruct
 )
 
-func survey(root plan.Node) (present features) {
+// featuresOf finds which rules could apply to a plan, so that a simple query skips the rest. It counts what earlier
+// rules may introduce too: a window or a DISTINCT aggregate can become a join, and a subquery can become anything.
+func featuresOf(root plan.Node) (present features) {
 	joins := 0
 	plan.Walk(root, func(node plan.Node) {
 		switch n := node.(type) {
@@ -156,7 +170,8 @@ func survey(root plan.Node) (present features) {
 			present |= hasWindow | hasJoin
 		case *plan.Join:
 			present |= hasJoin
-			if joins++; joins == maxRelations {
+			joins++
+			if joins == maxRelations {
 				present |= hasManyJoins
 			}
 		case *plan.SetOp:

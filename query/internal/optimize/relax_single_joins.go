@@ -8,8 +8,8 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// relaxSingle makes a left join of a single join that cannot find a second row, so that it may
-// build either side.
+// relaxSingle turns a single join (that of a scalar subquery, which fails on a second match) into a left join if a key
+// proves that there is no second match. A left join may build either side.
 func (o *optimizer) relaxSingle(node plan.Node) plan.Node {
 	join, ok := node.(*plan.Join)
 	if !ok || join.Kind != plan.Single || plan.Sorted(join.Left) {

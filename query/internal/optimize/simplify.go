@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// simplifyNode folds constants, and brings conditions into the forms that other rules and scans know.
+// simplifyNode does constant folding, and brings conditions into the forms that other rules and scans know.
 func (o *optimizer) simplifyNode(node plan.Node) plan.Node {
 	for _, e := range rowExprs(node) {
 		*e = o.simplify(*e)
@@ -25,7 +25,7 @@ func (o *optimizer) simplify(e expr.Expr) expr.Expr {
 	return expr.Rewrite(expr.Fold(e), o.simplifyTop)
 }
 
-// simplifyTop simplifies an expression whose operands are simple.
+// simplifyTop simplifies the root of an expression whose operands have been simplified.
 func (o *optimizer) simplifyTop(e expr.Expr) expr.Expr {
 	switch e := e.(type) {
 	case *expr.Logic:
@@ -42,7 +42,8 @@ func (o *optimizer) simplifyTop(e expr.Expr) expr.Expr {
 	return e
 }
 
-// opposites holds because every type is totally ordered, NaN included.
+// opposites has the negation of each comparison. NOT (a < b) is a >= b because every type is totally ordered, NaN
+// included.
 var opposites = map[function.Op]string{
 	function.OpEqual: "<>", function.OpNotEqual: "=",
 	function.OpLess: ">=", function.OpGreaterOrEqual: "<", function.OpGreater: "<=", function.OpLessOrEqual: ">",
@@ -85,9 +86,9 @@ func simplifyLogic(or bool, given []expr.Expr) expr.Expr {
 	return expr.And(terms...)
 }
 
-// factor turns (a AND b) OR (a AND c) into a AND (b OR c), which may bare the key of a join.
+// factor turns (a AND b) OR (a AND c) into a AND (b OR c), which may expose the key of a join.
 func factor(terms []expr.Expr) expr.Expr {
-	common := slices.DeleteFunc(expr.Conjuncts(terms[0]), risky)
+	common := slices.DeleteFunc(expr.Conjuncts(terms[0]), fallibleOrVolatile)
 	for _, term := range terms[1:] {
 		if len(common) == 0 {
 			break
@@ -142,7 +143,7 @@ func membership(e expr.Expr) (*expr.Column, []expr.Expr) {
 	if !isIn && !isColumn(args[0]) {
 		args = []expr.Expr{args[1], args[0]}
 	}
-	if c, ok := args[0].(*expr.Column); ok && !c.Of.IsNested() && every(args[1:], isConstant) && !risky(e) {
+	if c, ok := args[0].(*expr.Column); ok && !c.Of.IsNested() && every(args[1:], isConstant) && !fallibleOrVolatile(e) {
 		return c, args[1:]
 	}
 	return nil, nil

@@ -41,7 +41,7 @@ func (o *optimizer) splitDistinct(node plan.Node) plan.Node {
 		o.groupFirst(n, arguments[0])
 		return n
 	}
-	return o.inlineSharedScan(o.joinBranches(n, branches, arguments))
+	return o.inlineCTE(o.joinBranches(n, branches, arguments))
 }
 
 func groupsFirst(a plan.Aggregate) bool {
@@ -65,6 +65,8 @@ func (o *optimizer) groupFirst(n *plan.Reduce, argument expr.Expr) {
 	}
 }
 
+// joinBranches computes each branch's aggregates over the shared input, and joins the results on the keys with NULL
+// equal to NULL. Every branch sees all rows and so has every group, which makes an inner join right.
 func (o *optimizer) joinBranches(n *plan.Reduce, branches []*plan.Reduce, arguments []expr.Expr) plan.Node {
 	var read columnSet
 	read.addReadBy(n)
@@ -85,7 +87,8 @@ func (o *optimizer) joinBranches(n *plan.Reduce, branches []*plan.Reduce, argume
 		}
 		renamed := pairing(shared, rows.Out)
 		branch.Input = rows
-		if renamed.applyTo(branch); arguments[i] != nil {
+		renamed.applyTo(branch)
+		if arguments[i] != nil {
 			o.groupFirst(branch, renamed.apply(arguments[i]))
 		}
 		if i == 0 {

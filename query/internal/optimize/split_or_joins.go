@@ -69,7 +69,7 @@ func (o *optimizer) newOrJoin(join *plan.Join) *orJoin {
 		alternatives := alternativesOf(term)
 		// As in extractKeys, a key may be one that can fail, but not behind a condition that could be its guard.
 		if len(alternatives) > 0 && len(alternatives) <= maxAlternatives && every(alternatives, func(e expr.Expr) bool {
-			return slices.ContainsFunc(expr.Conjuncts(e), isKey) && (!risky(e) || place == 0 && isKey(e))
+			return slices.ContainsFunc(expr.Conjuncts(e), isKey) && (!fallibleOrVolatile(e) || place == 0 && isKey(e))
 		}) {
 			return &orJoin{optimizer: o, join: join, terms: terms, place: place, alternatives: alternatives}
 		}
@@ -115,7 +115,7 @@ func (s *orJoin) plan() plan.Node {
 
 // shareSide provides the rows of a side to a plan. That now defines the side's columns, so the shared rows take new ones.
 func (o *optimizer) shareSide(side sharedSide, rows, input plan.Node) plan.Node {
-	return o.inlineSharedScan(&plan.With{Label: side.label, Shared: plan.Clone(project(rows, side.columns), o.namer), Input: input})
+	return o.inlineCTE(&plan.With{Label: side.label, Shared: plan.Clone(project(rows, side.columns), o.namer), Input: input})
 }
 
 // A branch is a plan over the shared sides, and what stands in it for the columns of the join.

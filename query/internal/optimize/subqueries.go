@@ -70,7 +70,7 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 		// the subquery is not computed for every pair of rows.
 		if leftColumns.readDeeplyBy(s) {
 			right.node = filter(right.node, slices.DeleteFunc(expr.Conjuncts(condition), func(term expr.Expr) bool {
-				return containsSubquery(term) || risky(term)
+				return containsSubquery(term) || fallibleOrVolatile(term)
 			})...)
 		}
 		e = right.value(s)
@@ -114,7 +114,7 @@ func (r *outerRows) filter(condition expr.Expr) {
 	}
 	var plain, rest []expr.Expr
 	for _, term := range expr.Conjuncts(condition) {
-		if containsSubquery(term) || len(rest) > 0 && risky(term) {
+		if containsSubquery(term) || len(rest) > 0 && fallibleOrVolatile(term) {
 			rest = append(rest, term)
 		} else {
 			plain = append(plain, term)
@@ -176,9 +176,9 @@ func (r *outerRows) mark(join *plan.Join) plan.Node {
 // matching returns a join, of no kind yet, of the rows with those of an EXISTS or ANY subquery.
 // It has a Test only if that may be NULL.
 func (r *outerRows) matching(s *plan.Subquery) *plan.Join {
-	right, test := s.Plan, r.drawOperands(s.Test, outputsOf(s.Plan))
+	right, test := s.Plan, r.computeVolatileOperands(s.Test, outputsOf(s.Plan))
 	if !plan.Volatile(right) { // else it matters whether the parts that would be stripped are correlated
-		right, test = essentials(right, test)
+		right, test = stripForExistence(right, test)
 	}
 	join := &plan.Join{Left: r.node, Right: r.lower(right), Test: test}
 	if test == nil && len(correlation(join)) == 0 {
@@ -205,8 +205,9 @@ func (o *optimizer) computeKeys(join *plan.Join, terms []expr.Expr) {
 	join.Test = expr.And(terms...)
 }
 
-// essentials strips from a subquery what has no bearing on whether some row passes a test.
-func essentials(node plan.Node, test expr.Expr) (plan.Node, expr.Expr) {
+// stripForExistence removes from the top of an EXISTS or ANY subquery what has no bearing on whether some row passes
+// the test: sorts, projections, DISTINCT and a positive LIMIT. It returns the test in terms of what is left.
+func stripForExistence(node plan.Node, test expr.Expr) (plan.Node, expr.Expr) {
 	unfold := func(outputs []plan.Output) bool {
 		unfolded := definitions(outputs).apply(test)
 		if test != nil && (containsSubquery(unfolded) || size(unfolded) > size(test)+maxGrowth) {
@@ -235,11 +236,14 @@ func essentials(node plan.Node, test expr.Expr) (plan.Node, expr.Expr) {
 	}
 }
 
+// scalar joins a scalar subquery to the rows, and returns its value. In general that takes a single join, which fails
+// on a second row. An aggregate without keys has exactly one row, so it takes a cross product or, if correlated, a left
+// join; both can be reordered. A subquery without FROM becomes a plain expression.
 func (r *outerRows) scalar(right plan.Node) expr.Expr {
 	result := right.Columns()[0]
 	join := &plan.Join{Kind: plan.Single, Left: r.node, Right: r.lower(right)}
 	core, value, ok := onlyRow(join.Right, result)
-	if !ok || r.options.Minimal || draws(join.Right) {
+	if !ok || r.options.Minimal || hasVolatile(join.Right) {
 		r.node = r.decorrelate(join, nil)
 		return result
 	}

@@ -7,9 +7,9 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// drawOnce computes, in a Map beneath a grouping or a window, its volatile keys and filters. Later rules and
+// computeVolatileOnce computes, in a Map beneath a grouping or a window, its volatile keys and filters. Later rules and
 // execution may evaluate those more than once for a row.
-func (o *optimizer) drawOnce(node plan.Node) plan.Node {
+func (o *optimizer) computeVolatileOnce(node plan.Node) plan.Node {
 	var places []*expr.Expr
 	switch n := node.(type) {
 	case *plan.Reduce:
@@ -33,8 +33,8 @@ func (o *optimizer) drawOnce(node plan.Node) plan.Node {
 	return node
 }
 
-// drawOperands computes once for each row the volatile values that a test compares with every row of a subquery.
-func (r *outerRows) drawOperands(test expr.Expr, inner columnSet) expr.Expr {
+// computeVolatileOperands computes once for each row the volatile values that a test compares with every row of a subquery.
+func (r *outerRows) computeVolatileOperands(test expr.Expr, inner columnSet) expr.Expr {
 	switch {
 	case test == nil || !expr.Volatile(test):
 		return test
@@ -43,13 +43,13 @@ func (r *outerRows) drawOperands(test expr.Expr, inner columnSet) expr.Expr {
 	}
 	operands := slices.Clone(test.Children())
 	for i, operand := range operands {
-		operands[i] = r.drawOperands(operand, inner)
+		operands[i] = r.computeVolatileOperands(operand, inner)
 	}
 	return test.WithChildren(operands)
 }
 
-// draws reports whether a node, or one beneath it, computes a volatile value for its rows.
-func draws(node plan.Node) bool {
+// hasVolatile reports whether a node, or one beneath it, computes a volatile value for its rows.
+func hasVolatile(node plan.Node) bool {
 	_, isSubset := node.(*plan.Subset)
-	return !isSubset && anyExpr(node, expr.Volatile) || slices.ContainsFunc(node.Inputs(), func(input *plan.Node) bool { return draws(*input) })
+	return !isSubset && anyExpr(node, expr.Volatile) || slices.ContainsFunc(node.Inputs(), func(input *plan.Node) bool { return hasVolatile(*input) })
 }

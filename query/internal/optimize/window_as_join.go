@@ -7,10 +7,10 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// groupWindow computes aggregates over whole partitions by grouping the rows and joining the results
-// back to them, which needs no sort. It applies where the rows can be scanned twice, or have one partition;
-// and always to sketches, which only a grouping computes without holding the partition in memory.
-func (o *optimizer) groupWindow(node plan.Node) plan.Node {
+// windowAsJoin computes aggregates over whole partitions by a hash aggregate whose results are joined back to the rows,
+// which needs no sort. It applies where the rows can be scanned twice, or have one partition; and always to sketches,
+// which only a hash aggregate computes without holding the partition in memory.
+func (o *optimizer) windowAsJoin(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Window)
 	if !ok {
 		return node
@@ -30,12 +30,15 @@ func (o *optimizer) groupWindow(node plan.Node) plan.Node {
 	if sketches.Calls == nil {
 		return n
 	}
-	if n.Input = o.joinGroups(sketches); len(n.Calls) == 0 {
+	n.Input = o.joinGroups(sketches)
+	if len(n.Calls) == 0 {
 		return n.Input
 	}
 	return n
 }
 
+// joinGroups rewrites a window over whole partitions as rows JOIN (rows GROUP BY partition). With NULL equal to NULL
+// each row matches exactly one group, so that none is lost or repeated.
 func (o *optimizer) joinGroups(n *plan.Window) plan.Node {
 	columns := n.Input.Columns()
 	// The window's columns must keep their ids, so the shared rows take new ones.
@@ -59,7 +62,7 @@ func (o *optimizer) joinGroups(n *plan.Window) plan.Node {
 		result.Outputs[i].Expr = c
 	}
 	with.Input = result
-	return o.inlineSharedScan(with)
+	return o.inlineCTE(with)
 }
 
 func takesWholePartition(n *plan.Window, call plan.WindowCall) bool {

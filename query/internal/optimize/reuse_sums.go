@@ -10,8 +10,8 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// shareSums computes a mean from the sum beside it and a count, so that the values are added once.
-func (o *optimizer) shareSums(node plan.Node) plan.Node {
+// reuseSums computes a mean from the sum beside it and a count, so that the values are added once.
+func (o *optimizer) reuseSums(node plan.Node) plan.Node {
 	n, ok := node.(*plan.Reduce)
 	if !ok {
 		return node

@@ -8,16 +8,17 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// hashMark replaces a mark join that would test every pair of rows, as for (a, b) IN (SELECT x, y ...), by hash joins.
+// hashMarkJoin replaces a mark join that would test every pair of rows, as for (a, b) IN (SELECT x, y ...), by hash
+// joins.
 //
 // The mark is true if some right row is equal, which is an ordinary join. Else it is NULL if some right row differs
 // only where one of the two has a NULL. For that, each row is paired with every pattern of NULLs that occurs on the
-// other side, and blanks the values that the pattern hides. Two rows then match if their patterns and what is left
-// of their values are equal. The work is the rows times the patterns, of which few occur.
+// other side, and blanks the values that the pattern hides. Two rows then match if their patterns and what is left of
+// their values are equal. The work is the rows times the patterns, of which few occur.
 //
 //	left (1, NULL, 3) with the pattern (NULL, _, _)  ->  (NULL, NULL, 3)
 //	right (NULL, 7, 3) with the pattern (_, NULL, _) ->  (NULL, NULL, 3)
-func (o *optimizer) hashMark(node plan.Node) plan.Node {
+func (o *optimizer) hashMarkJoin(node plan.Node) plan.Node {
 	join, ok := node.(*plan.Join)
 	if !ok || join.Test == nil || anyExpr(join, expr.Volatile) {
 		return node
@@ -28,7 +29,7 @@ func (o *optimizer) hashMark(node plan.Node) plan.Node {
 		return node
 	}
 	left.computeOperands()
-	if join.On != nil && slices.ContainsFunc(right.operands, risky) { // the condition may be their guard
+	if join.On != nil && slices.ContainsFunc(right.operands, fallibleOrVolatile) { // the condition may be their guard
 		rows := left.read()
 		right.rows = &plan.Join{Kind: plan.Semi, Left: right.rows, Right: rows.node, On: rows.columns.apply(join.On)}
 	}
@@ -76,7 +77,7 @@ func (o *optimizer) newMarkSide(rows plan.Node, name string) *markSide {
 // computeOperands makes columns of the operands that can fail, which could otherwise not be keys.
 func (s *markSide) computeOperands() {
 	for i, operand := range s.operands {
-		if risky(operand) {
+		if fallibleOrVolatile(operand) {
 			c := s.addColumn(&s.rows, operand)
 			s.operands[i], s.columns = c, append(s.columns, c)
 		}

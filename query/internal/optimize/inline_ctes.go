@@ -5,10 +5,10 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// inlineSharedScan replaces each reference to shared rows by their plan, if there is only one, or
-// if that plan just scans a table. Scanning again costs less than keeping the rows, and lets each
-// scan take its own filters.
-func (o *optimizer) inlineSharedScan(node plan.Node) plan.Node {
+// inlineCTE replaces each reference to shared rows (a materialized CTE) by their plan, if there is only one reference,
+// or if that plan just scans a table. Scanning again costs less than keeping the rows, and lets each scan take its own
+// filters.
+func (o *optimizer) inlineCTE(node plan.Node) plan.Node {
 	with, ok := node.(*plan.With)
 	if !ok {
 		return node

@@ -9,9 +9,9 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// joinByDomain decorrelates any join, as in Neumann and Kemper's "Unnesting Arbitrary Queries".
-// The domain is the distinct values of the outer columns. The right side is computed once for all
-// of them, with each row tagged by the values that it is for, and the join pairs the tags.
+// joinByDomain decorrelates any join, as in Neumann and Kemper's "Unnesting Arbitrary Queries"; DuckDB calls it a delim
+// join. The domain is the distinct values of the outer columns. The right side is computed once for all of them, with
+// each row tagged by the values that it is for, and the join pairs the tags.
 func (o *optimizer) joinByDomain(join *plan.Join, outer []*expr.Column, sparse *plan.Reduce) plan.Node {
 	columns := distinctColumns(join.Left)
 	with := &plan.With{
@@ -61,11 +61,13 @@ func (d *domain) dependsOn(node plan.Node) (found bool) {
 			_, found = d.tagged[reference.Label]
 		}
 	})
-	return found || d.outerSet.readWithin(node) || draws(node)
+	return found || d.outerSet.readWithin(node) || hasVolatile(node)
 }
 
-// tag returns a plan for the rows that node gives for every value of the domain, and its columns
-// that hold those values.
+// tag pushes the dependent join down through a node. It returns a plan for the rows that the node gives for every value
+// of the domain, and the columns (the tags) that hold those values. Where a subtree reads no outer column, that is its
+// cross product with the domain. Above, each node reads the tags in place of the outer columns, and groups or
+// partitions by them too.
 func (d *domain) tag(node plan.Node) (_ plan.Node, tags []*expr.Column) {
 	if !d.dependsOn(node) && !endsInSort(node) {
 		values, tags := d.rows()
@@ -177,9 +179,10 @@ func (d *domain) tagJoin(join *plan.Join) (_ plan.Node, tags []*expr.Column) {
 	return merged, either
 }
 
-// tagSubset applies a limit to each value of the domain apart, by numbering its rows.
+// tagSubset applies a limit separately for each value of the domain, as a filter on row_number() partitioned by the
+// tags.
 func (d *domain) tagSubset(n *plan.Subset) (_ plan.Node, tags []*expr.Column) {
-	if pushed := d.pushSubset(n); pushed != n {
+	if pushed := d.pushDownLimit(n); pushed != n {
 		return d.tag(pushed)
 	}
 	if n.Kind == plan.Tail || n.Kind == plan.SampleRows || anyExpr(n, d.outerSet.readBy) && n.Kind != plan.Head {

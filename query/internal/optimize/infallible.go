@@ -12,12 +12,12 @@ import (
 // lenient returns e in a form that is NULL where e would fail and the same elsewhere, or nil if
 // there is none.
 func lenient(e expr.Expr) expr.Expr {
-	if !risky(e) {
+	if !fallibleOrVolatile(e) {
 		return e
 	}
 	call, isCall := e.(*expr.Call)
 	in, isIn := e.(*expr.In)
-	if isCall && (call.Func.SeesNulls || call.Func.Volatile) || isIn && slices.ContainsFunc(in.Args[1:], risky) || !isCall && !isIn {
+	if isCall && (call.Func.SeesNulls || call.Func.Volatile) || isIn && slices.ContainsFunc(in.Args[1:], fallibleOrVolatile) || !isCall && !isIn {
 		return nil
 	}
 	args := slices.Clone(e.Children())
@@ -35,7 +35,7 @@ func lenient(e expr.Expr) expr.Expr {
 // prefilter returns a condition that cannot fail, and passes at least the rows on which the given
 // one is true or fails; or nil.
 func (o *optimizer) prefilter(condition expr.Expr) expr.Expr {
-	if a, b, ok := equality(condition); ok && risky(condition) && !isConstant(a) && !isConstant(b) {
+	if a, b, ok := equality(condition); ok && fallibleOrVolatile(condition) && !isConstant(a) && !isConstant(b) {
 		return nil // a join can hash the condition itself, but not a prefilter
 	}
 	safe := lenient(condition)
@@ -49,12 +49,12 @@ func (o *optimizer) prefilter(condition expr.Expr) expr.Expr {
 // that its type cannot hold equals nothing on the other side.
 func lenientKey(key plan.JoinKey) (_ plan.JoinKey, ok bool) {
 	fallible, other := &key.Left, key.Right
-	if risky(other) {
+	if fallibleOrVolatile(other) {
 		fallible, other = &key.Right, key.Left
 	}
 	call, ok := (*fallible).(*expr.Call)
-	if !ok || key.NullsEqual || risky(other) || call.Func.SeesNulls || call.Func.Op == function.OpCast ||
-		slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return risky(arg) || arg.Type().Class() >= column.ClassBytes }) {
+	if !ok || key.NullsEqual || fallibleOrVolatile(other) || call.Func.SeesNulls || call.Func.Op == function.OpCast ||
+		slices.ContainsFunc(call.Args, func(arg expr.Expr) bool { return fallibleOrVolatile(arg) || arg.Type().Class() >= column.ClassBytes }) {
 		return key, false
 	}
 	*fallible = lenient(call)

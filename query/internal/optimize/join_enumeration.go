@@ -6,8 +6,8 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// maxExact is the most relations for which every tree is considered; the work triples with each.
-const maxExact = 10
+// maxDPRelations is the most relations for which every tree is considered; the work triples with each.
+const maxDPRelations = 10
 
 // maxRows keeps the product of many large tables finite.
 const maxRows = 1e100
@@ -17,19 +17,21 @@ type joinTree struct {
 	set relationSet
 	estimate
 	probe, build *joinTree
-	// spine is the relation that streams through all the joins, if there is one.
+	// spine is the relation at the bottom of the probe side, whose rows stream through all the joins, if there is one.
 	spine   relationSet
 	payload float64
 }
 
-func (g *joinGraph) search() *joinTree {
-	if len(g.relations) > maxExact {
-		return g.searchGreedily()
+// enumerate returns the cheapest join tree that it can find. It allows cross products only if the graph is not
+// connected.
+func (g *joinGraph) enumerate() *joinTree {
+	if len(g.relations) > maxDPRelations {
+		return g.enumerateGreedily()
 	}
-	if best := g.searchAll(false); best != nil {
+	if best := g.enumerateDPsub(false); best != nil {
 		return best
 	}
-	return g.searchAll(true)
+	return g.enumerateDPsub(true)
 }
 
 func (g *joinGraph) leaf(i int) joinTree {
@@ -37,9 +39,10 @@ func (g *joinGraph) leaf(i int) joinTree {
 	return joinTree{set: bit, estimate: r.estimate, spine: bit, payload: r.payload}
 }
 
-// searchAll finds the cheapest tree for each set from those of its subsets. Without cross
-// products there may be none for the whole.
-func (g *joinGraph) searchAll(cross bool) *joinTree {
+// enumerateDPsub is dynamic programming over subsets (DPsub), for bushy trees. It visits the sets in numerical order,
+// so that each comes after its subsets, and tries every split of a set into two. Without cross products there may be no
+// tree for the whole, and it returns nil.
+func (g *joinGraph) enumerateDPsub(cross bool) *joinTree {
 	all := relationSet(1)<<len(g.relations) - 1
 	best, trees := make([]*joinTree, all+1), make([]joinTree, 0, 4*len(g.relations))
 	keep := func(t joinTree) {
@@ -60,7 +63,7 @@ func (g *joinGraph) searchAll(cross bool) *joinTree {
 			}
 			if e, ok := g.edge(a.set, b.set); ok && (cross || e.connected) {
 				if rows == 0 {
-					rows = g.rowsOf(a, b)
+					rows = g.joinCardinality(a, b)
 				}
 				if t := g.cheaperWay(a, b, e, rows); cheapest.set == 0 || t.cost() < cheapest.cost() {
 					cheapest = t
@@ -74,9 +77,9 @@ func (g *joinGraph) searchAll(cross bool) *joinTree {
 	return best[all]
 }
 
-// searchGreedily keeps making the join with the fewest rows, preferring those that can hash, and
-// then those that have any condition.
-func (g *joinGraph) searchGreedily() *joinTree {
+// enumerateGreedily is greedy operator ordering (GOO). It keeps joining the two trees whose result has the fewest rows,
+// preferring a hash join, and then any join with a condition, to a cross product.
+func (g *joinGraph) enumerateGreedily() *joinTree {
 	trees := make([]*joinTree, len(g.relations))
 	for i := range trees {
 		trees[i] = new(g.leaf(i))
@@ -94,7 +97,7 @@ func (g *joinGraph) searchGreedily() *joinTree {
 				if !ok || choice.j > 0 && e.rank() < choice.edge.rank() {
 					continue
 				}
-				if rows := g.rowsOf(a, b); choice.j == 0 || e.rank() > choice.edge.rank() || rows < choice.rows {
+				if rows := g.joinCardinality(a, b); choice.j == 0 || e.rank() > choice.edge.rank() || rows < choice.rows {
 					choice.i, choice.j, choice.edge, choice.rows = i, j, e, rows
 				}
 			}
@@ -125,7 +128,7 @@ func (e edge) rank() int {
 	return 0
 }
 
-// edge also reports whether the sets may be joined at all.
+// edge describes the conditions between two sets, and reports whether the sets may be joined at all.
 func (g *joinGraph) edge(a, b relationSet) (e edge, ok bool) {
 	if g.attachment(a) != nil {
 		a, b = b, a
@@ -136,7 +139,8 @@ func (g *joinGraph) edge(a, b relationSet) (e edge, ok bool) {
 	for _, class := range g.classes {
 		if class.set.meets(a) && class.set.meets(b) {
 			e.connected, e.hashed, e.scans = true, true, e.scans|class.scans
-			if e.keys++; class.set.within(a | b) {
+			e.keys++
+			if class.set.within(a | b) {
 				e.lastKeys++
 			}
 		}
@@ -153,8 +157,8 @@ func (g *joinGraph) edge(a, b relationSet) (e edge, ok bool) {
 	return e, true
 }
 
-// rowsOf estimates the join of two trees by adding the relations of one to the other in turn.
-func (g *joinGraph) rowsOf(a, b *joinTree) float64 {
+// joinCardinality estimates the rows of the join of two trees, by adding the relations of one to the other in turn.
+func (g *joinGraph) joinCardinality(a, b *joinTree) float64 {
 	if a.set.count() < b.set.count() || g.attachment(a.set) != nil {
 		a, b = b, a
 	}
@@ -180,7 +184,7 @@ func (g *joinGraph) growth(set, added relationSet) float64 {
 	}
 	for _, p := range r.predicates {
 		if p.needs.within(set | added) {
-			factor *= p.share
+			factor *= p.selectivity
 		}
 	}
 	correlation := 1.0
@@ -192,16 +196,16 @@ func (g *joinGraph) growth(set, added relationSet) float64 {
 	return factor * correlation
 }
 
-// cheaperWay joins two trees, building whichever costs less.
+// cheaperWay joins two trees, with whichever as the build side costs less.
 func (g *joinGraph) cheaperWay(a, b *joinTree, e edge, rows float64) joinTree {
 	if g.attachment(a.set) != nil {
 		a, b = b, a
 	}
 	kind, pairs := plan.Inner, rows
 	if at := e.attachment; at != nil {
-		kind, pairs = at.join.Kind, a.rows*b.rows*at.share
+		kind, pairs = at.join.Kind, a.rows*b.rows*at.selectivity
 	}
-	// A join that gives the streamed rows that have no match cannot filter their scan.
+	// A join that keeps the probe rows that have no match cannot give their scan a runtime filter.
 	straight := costJoin(a, b, e, filtersLeft(kind), pairs, rows)
 	if kind == plan.Single || kind == plan.Mark {
 		return straight
@@ -216,8 +220,10 @@ func (g *joinGraph) cheaperWay(a, b *joinTree, e edge, rows float64) joinTree {
 	return straight
 }
 
-// costJoin costs one join, which finds that many matching pairs and gives that many rows.
-func costJoin(probe, build *joinTree, e edge, mayFilter bool, pairs, rows float64) joinTree {
+// costJoin is the cost model of a hash join, or of a nested loop join if there is no key. The join finds that many
+// matching pairs and gives that many rows. If it may use a runtime filter, that shrinks the work on the probe side in
+// proportion.
+func costJoin(probe, build *joinTree, e edge, runtimeFilter bool, pairs, rows float64) joinTree {
 	probed, built := max(probe.rows, 1), max(build.rows, 1)
 	t := joinTree{
 		set: probe.set | build.set, probe: probe, build: build,
@@ -230,8 +236,8 @@ func costJoin(probe, build *joinTree, e edge, mayFilter bool, pairs, rows float6
 	switch {
 	case !e.hashed:
 		perProbe = built * compareCost
-	case mayFilter && e.scans.meets(probe.spine) && pairs < probed:
-		t.stream = t.stream*pairs/probed + probed*testCost
+	case runtimeFilter && e.scans.meets(probe.spine) && pairs < probed:
+		t.stream = t.stream*pairs/probed + probed*runtimeFilterCost
 		probed = pairs
 	}
 	t.stream += probed*perProbe + rows*(emitCost+gatherCost*carried*slowdown)

@@ -10,16 +10,16 @@ import (
 
 // Costs are in rough nanoseconds per row; only their ratios matter.
 const (
-	scanCost    = 0.3 // for each column
-	testCost    = 0.4 // of a join's filter within a scan
-	probeCost   = 1.5
-	buildCost   = 8.0
-	storeCost   = 2.0 // for each column that the build carries
-	emitCost    = 0.5
-	gatherCost  = 0.7 // for each column fetched from the build
-	compareCost = 2.0 // for each pair, in a join without keys
-	groupCost   = 4.0
-	sortCost    = 20.0
+	scanCost          = 0.3 // for each column
+	runtimeFilterCost = 0.4 // of a runtime filter within a scan
+	probeCost         = 1.5
+	buildCost         = 8.0
+	storeCost         = 2.0 // for each column that the build carries
+	emitCost          = 0.5
+	gatherCost        = 0.7 // for each column fetched from the build
+	compareCost       = 2.0 // for each pair, in a join without keys
+	groupCost         = 4.0
+	sortCost          = 20.0
 )
 
 // cachedRows is the size at which a hash table has left the cache, and all work on it costs double.
@@ -28,23 +28,23 @@ const cachedRows = 1_000_000
 // unknownRows is assumed of a source that cannot say.
 const unknownRows = 1000
 
-// An estimate is the size of a plan's result and the cost of computing it.
+// An estimate is the cardinality of a plan's result and the cost of computing it.
 type estimate struct {
 	rows float64
-	// stream is the cost that shrinks in proportion if a join's filter reaches the plan's main
-	// scan. fixed is the rest, such as building hash tables.
+	// stream is the cost that shrinks in proportion if a runtime filter reaches the scan on the plan's probe side.
+	// fixed is the rest, such as building hash tables.
 	fixed, stream float64
 }
 
 func (e estimate) cost() float64 { return e.fixed + e.stream }
 
-// blocked returns the estimate for a node through which no filter passes.
+// blocked returns the estimate for a node that no runtime filter can pass, such as a sort: all its cost is fixed.
 func (e estimate) blocked(rows float64) estimate { return estimate{rows: rows, fixed: e.cost()} }
 
-// A profile is what is known of a column's values. It describes them at their origin: filters on
-// other columns remove rows, but leave the range from which the rest are drawn.
-type profile struct {
-	// source and field say where to get statistics, until that has been done.
+// columnStats is what cardinality estimation knows of a column's values. It describes them at their origin: filters on
+// other columns remove rows, but are assumed to leave the range and the number of distinct values.
+type columnStats struct {
+	// source and field say where to get statistics. load does that on first use, and clears source.
 	source column.Source
 	field  int
 	// rows counts those of the table, or of whatever else made the column.
@@ -54,11 +54,11 @@ type profile struct {
 	guessed bool
 	// low and high are the range of a number. They are equal if it is unknown.
 	low, high float64
-	// scanned says that a join's filter on the column reaches a scan.
+	// scanned says that the column comes straight from a scan, which a runtime filter on it could reach.
 	scanned bool
 }
 
-func (p *profile) load() {
+func (p *columnStats) load() {
 	stats := p.source.Stats(p.field)
 	p.source = nil
 	low, hasLow := position(stats.Min)
@@ -69,13 +69,15 @@ func (p *profile) load() {
 			p.distinct = min(p.distinct, high-low+1)
 		}
 	}
-	if p.guessed = stats.Distinct <= 0; !p.guessed {
+	p.guessed = stats.Distinct <= 0
+	if !p.guessed {
 		p.distinct = min(p.distinct, float64(stats.Distinct))
 	}
 	p.distinct = max(p.distinct, 1)
 }
 
-// position returns a number's place on the line.
+// position returns a number, date or time as a float, for interpolating in a range. It fails for other values and
+// infinities.
 func position(v column.Value) (float64, bool) {
 	switch class := v.Type.Class(); {
 	case v.IsNull():
@@ -87,9 +89,10 @@ func position(v column.Value) (float64, bool) {
 	return 0, false
 }
 
-// distinctBeside bounds a guess by the other side of an equality, on the assumption that this is
-// a key of its table, whose values are as dense in their range as ours.
-func (p *profile) distinctBeside(other *profile) float64 {
+// distinctBeside returns the number of distinct values to assume in an equality with another column. Without a real
+// count, it takes the equality to join a foreign key to the other's primary key: there are then no more values than the
+// other table has rows, scaled up if our range is the wider.
+func (p *columnStats) distinctBeside(other *columnStats) float64 {
 	if !p.guessed || !other.scanned {
 		return p.distinct
 	}
@@ -100,11 +103,11 @@ func (p *profile) distinctBeside(other *profile) float64 {
 	return min(p.distinct, other.rows*stretch)
 }
 
-// An estimator holds the profiles of the columns of the nodes that it has been shown.
+// An estimator does cardinality estimation, bottom-up. It holds the statistics of the columns of the nodes seen so far.
 type estimator struct {
 	*optimizer
-	profiles map[expr.ColumnID]*profile
-	shared   map[*plan.Label]sharedRows
+	stats  map[expr.ColumnID]*columnStats
+	shared map[*plan.Label]sharedRows
 }
 
 type sharedRows struct {
@@ -112,18 +115,18 @@ type sharedRows struct {
 	columns []*expr.Column
 }
 
-// profile describes an expression: if it is computed, by the most varied column that it reads.
-func (e *estimator) profile(value expr.Expr) *profile {
-	if c, ok := value.(*expr.Column); ok && e.profiles[c.ID] != nil {
-		p := e.profiles[c.ID]
+// columnStats describes an expression. A computed one takes the number of distinct values of its most varied operand.
+func (e *estimator) columnStats(value expr.Expr) *columnStats {
+	if c, ok := value.(*expr.Column); ok && e.stats[c.ID] != nil {
+		p := e.stats[c.ID]
 		if p.source != nil {
 			p.load()
 		}
 		return p
 	}
-	computed := &profile{rows: 1, distinct: 1}
+	computed := &columnStats{rows: 1, distinct: 1}
 	for _, child := range value.Children() {
-		p := e.profile(child)
+		p := e.columnStats(child)
 		computed.rows = max(computed.rows, p.rows)
 		if p.distinct > computed.distinct {
 			computed.distinct, computed.guessed = p.distinct, p.guessed
@@ -144,7 +147,7 @@ func (e *estimator) node(node plan.Node, inputs []estimate) estimate {
 	case *plan.Values:
 		in = estimate{rows: float64(len(n.Rows))}
 	case *plan.Filter:
-		in.rows *= e.narrow(expr.Conjuncts(n.Predicate))
+		in.rows *= e.filterSelectivity(expr.Conjuncts(n.Predicate))
 	case *plan.Map:
 		e.define(n.Outputs)
 		return in
@@ -165,8 +168,8 @@ func (e *estimator) node(node plan.Node, inputs []estimate) estimate {
 	}
 	in.rows = max(in.rows, 1)
 	for _, c := range plan.Defined(node) {
-		if e.profiles[c.ID] == nil {
-			e.profiles[c.ID] = &profile{rows: in.rows, distinct: in.rows, guessed: true}
+		if e.stats[c.ID] == nil {
+			e.stats[c.ID] = &columnStats{rows: in.rows, distinct: in.rows, guessed: true}
 		}
 	}
 	return in
@@ -177,13 +180,13 @@ func (e *estimator) read(n *plan.Read) estimate {
 	if source != nil {
 		rows = max(float64(source.EstimateRows()), 1)
 	}
-	profiles := make([]profile, len(n.Out))
+	stats := make([]columnStats, len(n.Out))
 	for i, c := range n.Out {
-		profiles[i] = profile{field: n.Fields[i], rows: rows, distinct: rows, scanned: true}
+		stats[i] = columnStats{field: n.Fields[i], rows: rows, distinct: rows, scanned: true}
 		if n.Fields[i] != column.RowID {
-			profiles[i].source = source
+			stats[i].source = source
 		}
-		e.profiles[c.ID] = &profiles[i]
+		e.stats[c.ID] = &stats[i]
 	}
 	return estimate{rows: rows, stream: rows * scanCost * float64(len(n.Out))}
 }
@@ -191,9 +194,9 @@ func (e *estimator) read(n *plan.Read) estimate {
 func (e *estimator) reference(n *plan.Reference) estimate {
 	shared := e.shared[n.Label]
 	for i, c := range n.Out {
-		p := *e.profile(shared.columns[n.Fields[i]])
+		p := *e.columnStats(shared.columns[n.Fields[i]])
 		p.scanned = false
-		e.profiles[c.ID] = &p
+		e.stats[c.ID] = &p
 	}
 	return estimate{rows: shared.rows, fixed: shared.rows * scanCost}
 }
@@ -201,9 +204,9 @@ func (e *estimator) reference(n *plan.Reference) estimate {
 func (e *estimator) define(outputs []plan.Output) {
 	for _, output := range outputs {
 		if c, ok := output.Expr.(*expr.Column); ok {
-			e.profiles[output.Column.ID] = e.profiles[c.ID] // without asking for statistics yet
+			e.stats[output.Column.ID] = e.stats[c.ID] // without asking for statistics yet
 		} else {
-			e.profiles[output.Column.ID] = e.profile(output.Expr)
+			e.stats[output.Column.ID] = e.columnStats(output.Expr)
 		}
 	}
 }
@@ -212,7 +215,7 @@ func (e *estimator) reduce(n *plan.Reduce, in estimate) estimate {
 	e.define(n.Keys)
 	groups := 1.0
 	for _, key := range n.Keys {
-		groups = min(groups*e.profile(key.Column).distinct, in.rows)
+		groups = min(groups*e.columnStats(key.Column).distinct, in.rows)
 	}
 	return estimate{rows: groups, fixed: in.fixed, stream: in.stream + in.rows*groupCost + groups*buildCost}
 }

@@ -11,8 +11,8 @@ import (
 // Without a bound, a chain of Maps could double it at each step.
 const maxGrowth = 64
 
-// pushFilters moves each term of each condition as near to the scans as it can go.
-func (o *optimizer) pushFilters(root plan.Node) plan.Node { return o.push(root, nil) }
+// pushDownPredicates is predicate pushdown: it moves each term of each condition as near to the scans as it can go.
+func (o *optimizer) pushDownPredicates(root plan.Node) plan.Node { return o.push(root, nil) }
 
 // push returns a plan for the rows of node that pass the terms, which are in the order of their
 // evaluation. It may change the list.
@@ -28,39 +28,39 @@ func (o *optimizer) push(node plan.Node, terms []expr.Expr) plan.Node {
 	case *plan.Join:
 		return o.pushJoin(n, slices.DeleteFunc(terms, isTrue))
 	case *plan.Union:
-		down, terms = divide(terms, unchanged)
+		down, terms = splitPushable(terms, unchanged)
 		for i, part := range n.Parts {
 			n.Parts[i] = o.push(part, translate(down, n.Out, part))
 		}
-		return applied(n, terms)
+		return filterBy(n, terms)
 	case *plan.With:
 		n.Shared, n.Input = o.push(n.Shared, nil), o.push(n.Input, terms)
 		return n
 	}
 	if len(terms) > 0 {
-		down, terms = divide(terms, o.passage(node))
+		down, terms = splitPushable(terms, o.pushThrough(node))
 	}
 	for _, input := range node.Inputs() {
 		*input = o.push(*input, down)
 	}
-	return applied(node, terms)
+	return filterBy(node, terms)
 }
 
 func noRows(like plan.Node) plan.Node {
 	return &plan.Values{Out: distinctColumns(like)}
 }
 
-func applied(node plan.Node, terms []expr.Expr) plan.Node {
+func filterBy(node plan.Node, terms []expr.Expr) plan.Node {
 	return filter(node, withoutRepeats(slices.DeleteFunc(terms, isTrue))...)
 }
 
-// divide separates the terms that move, in the form that passage gives them, from those for which
-// it gives nil. A term that can fail never overtakes one that stays.
-func divide(terms []expr.Expr, passage func(expr.Expr) expr.Expr) (moved, stay []expr.Expr) {
+// splitPushable separates the terms that move beneath a node, in the form that pushThrough gives them, from those for
+// which it gives nil. A term that can fail never overtakes one that stays, which may be its guard.
+func splitPushable(terms []expr.Expr, pushThrough func(expr.Expr) expr.Expr) (moved, stay []expr.Expr) {
 	for _, term := range terms {
 		var beyond expr.Expr
 		if canOvertake(term, stay) {
-			beyond = passage(term)
+			beyond = pushThrough(term)
 		}
 		if beyond == nil {
 			stay = append(stay, term)
@@ -72,7 +72,7 @@ func divide(terms []expr.Expr, passage func(expr.Expr) expr.Expr) (moved, stay [
 }
 
 func canOvertake(term expr.Expr, others []expr.Expr) bool {
-	return !risky(term) || len(others) == 0 && !expr.Volatile(term)
+	return !fallibleOrVolatile(term) || len(others) == 0 && !expr.Volatile(term)
 }
 
 func unchanged(term expr.Expr) expr.Expr { return term }
@@ -86,17 +86,17 @@ func only(test func(expr.Expr) bool) func(expr.Expr) expr.Expr {
 	}
 }
 
-// passage returns the function that gives a term's form beneath a node, or nil if it cannot go there.
-func (o *optimizer) passage(node plan.Node) func(expr.Expr) expr.Expr {
+// pushThrough returns the function that gives a term's form beneath a node, or nil if it cannot go there.
+func (o *optimizer) pushThrough(node plan.Node) func(expr.Expr) expr.Expr {
 	var visible columnSet
 	switch n := node.(type) {
 	case *plan.Sort:
 		return unchanged
 	case *plan.Map:
-		return o.unfolding(n.Outputs)
+		return o.pushThroughOutputs(n.Outputs)
 	case *plan.Reduce:
 		if len(n.Keys) > 0 {
-			return o.unfolding(n.Keys)
+			return o.pushThroughOutputs(n.Keys)
 		}
 	case *plan.Window:
 		for _, key := range n.Partition {
@@ -107,13 +107,14 @@ func (o *optimizer) passage(node plan.Node) func(expr.Expr) expr.Expr {
 		return only(visible.covers)
 	case *plan.Unnest:
 		visible = outputsOf(n.Input)
-		return only(func(term expr.Expr) bool { return visible.covers(term) && !risky(term) })
+		return only(func(term expr.Expr) bool { return visible.covers(term) && !fallibleOrVolatile(term) })
 	}
 	return func(expr.Expr) expr.Expr { return nil }
 }
 
-// unfolding is the passage for terms that read only the columns of outputs.
-func (o *optimizer) unfolding(outputs []plan.Output) func(expr.Expr) expr.Expr {
+// pushThroughOutputs is pushThrough for a projection or for grouping keys: a term that reads only those outputs moves
+// down with their definitions in place of them.
+func (o *optimizer) pushThroughOutputs(outputs []plan.Output) func(expr.Expr) expr.Expr {
 	var visible columnSet
 	for _, output := range outputs {
 		if !expr.Volatile(output.Expr) {
@@ -152,7 +153,7 @@ type joinPush struct {
 }
 
 func (o *optimizer) pushJoin(join *plan.Join, terms []expr.Expr) plan.Node {
-	narrowOuterJoins(join, terms)
+	simplifyOuterJoins(join, terms)
 	p := joinPush{optimizer: o, rightColumns: outputsOf(join.Right)}
 	if join.Mark != nil {
 		p.rightColumns.add(join.Mark)
@@ -166,14 +167,14 @@ func (o *optimizer) pushJoin(join *plan.Join, terms []expr.Expr) plan.Node {
 	p.placeOn(join.Kind, on)
 	if join.Kind != plan.Full {
 		p.addImplied(join)
-		narrowOuterJoins(join.Right, p.on)
+		simplifyOuterJoins(join.Right, p.on)
 	}
 	if filtersLeft(join.Kind) {
-		narrowOuterJoins(join.Left, p.on)
+		simplifyOuterJoins(join.Left, p.on)
 	}
 	join.Left, join.Right = o.push(join.Left, p.left), o.push(join.Right, p.right)
 	join.On = expr.And(withoutRepeats(p.on)...)
-	return applied(join, p.above)
+	return filterBy(join, p.above)
 }
 
 // filtersLeft reports whether a join drops the left rows that fail its condition.
@@ -182,8 +183,8 @@ func filtersLeft(kind plan.JoinKind) bool { return kind == plan.Inner || kind ==
 // placeAbove places the terms that apply to the result of a join that is not an inner one.
 func (p *joinPush) placeAbove(kind plan.JoinKind, terms []expr.Expr) {
 	dropsRows := kind == plan.Semi || kind == plan.Anti
-	p.left, p.above = divide(terms, only(func(term expr.Expr) bool {
-		return kind != plan.Full && !p.rightColumns.readBy(term) && (!dropsRows || !risky(term))
+	p.left, p.above = splitPushable(terms, only(func(term expr.Expr) bool {
+		return kind != plan.Full && !p.rightColumns.readBy(term) && (!dropsRows || !fallibleOrVolatile(term))
 	}))
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// pruneColumns drops what no later node reads, down to the fields of scans.
+// pruneColumns is projection pushdown: it drops the columns that no later node reads, down to the fields of scans.
 func (o *optimizer) pruneColumns(root plan.Node) plan.Node {
 	p := pruner{used: outputsOf(root)}
 	return p.prune(root)
@@ -22,6 +22,8 @@ type pruner struct {
 
 func (p *pruner) unused(c *expr.Column) bool { return !p.used.has(c) }
 
+// prune drops a node's unused outputs, and the node itself if it then adds nothing. It marks the columns that are still
+// read before it goes on to the inputs. A recursion keeps all its columns, since the next round may read any.
 func (p *pruner) prune(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Read:

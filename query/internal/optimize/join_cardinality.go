@@ -8,6 +8,8 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
+// measureRelation orders the joins within a relation and estimates it. In its payload a string or nested column counts
+// twice.
 func (g *joinGraph) measureRelation(r *relation) {
 	for _, c := range r.node.Columns() {
 		if g.wanted.has(c) {
@@ -27,7 +29,7 @@ func (g *joinGraph) applyToRelation(p *predicate) bool {
 	}
 	r := &g.relations[p.needs.first()]
 	terms := []expr.Expr{p.term}
-	r.rows = max(1, r.rows*g.narrow(terms))
+	r.rows = max(1, r.rows*g.filterSelectivity(terms))
 	if f, ok := r.node.(*plan.Filter); ok {
 		r.node, terms = f.Input, append(expr.Conjuncts(f.Predicate), p.term)
 	}
@@ -35,26 +37,29 @@ func (g *joinGraph) applyToRelation(p *predicate) bool {
 	return true
 }
 
+// scanOf returns the relation whose scan could take a runtime filter on a key, or the empty set.
 func (g *joinGraph) scanOf(key expr.Expr) relationSet {
-	if c, ok := key.(*expr.Column); ok && g.profile(c).scanned {
+	if c, ok := key.(*expr.Column); ok && g.columnStats(c).scanned {
 		return g.owners[c.ID]
 	}
 	return 0
 }
 
+// measurePredicate estimates the selectivity of a condition between relations, and finds whether a hash join can use
+// it.
 func (g *joinGraph) measurePredicate(p *predicate) {
-	p.share = g.share(p.term)
+	p.selectivity = g.selectivity(p.term)
 	if disjuncts(p.term) != nil || g.readBy(p.term).count() == 1 && expr.Fallible(p.term) {
-		// Most of what it rejects is gone already, by the filters that it implies.
-		p.share = max(p.share, rangeShare)
+		// Predicate pushdown has derived filters from it, which the relations' estimates already count.
+		p.selectivity = max(p.selectivity, rangeSelectivity)
 	}
 	if a, b, ok := equality(p.term); ok && g.readBy(a) != 0 && g.readBy(b) != 0 && !g.readBy(a).meets(g.readBy(b)) {
 		var match keyMatch
-		match.add(g.profile(a), g.profile(b))
-		p.left, p.right, p.scans, p.share = g.readBy(a), g.readBy(b), g.scanOf(a)|g.scanOf(b), match.share()
-		// Beside a key, a further equality is likely to be a part of the same one.
-		if slices.ContainsFunc(g.classes, func(c *keyClass) bool { return (p.left | p.right).within(c.set) }) {
-			p.share = max(p.share, equalShare)
+		match.add(g.columnStats(a), g.columnStats(b))
+		p.left, p.right, p.scans, p.selectivity = g.readBy(a), g.readBy(b), g.scanOf(a)|g.scanOf(b), match.selectivity()
+		// Between relations that already join on a key, a further equality is likely to be correlated with it.
+		if slices.ContainsFunc(g.classes, func(c *equivalenceClass) bool { return (p.left | p.right).within(c.set) }) {
+			p.selectivity = max(p.selectivity, equalitySelectivity)
 		}
 	}
 	for rest := p.needs; rest != 0; rest &= rest - 1 {
@@ -66,35 +71,35 @@ func (g *joinGraph) measurePredicate(p *predicate) {
 func (g *joinGraph) measureAttachment(a *attachment, rows float64) {
 	right := outputsOf(a.join.Right)
 	var match keyMatch
-	a.share = 1
+	a.selectivity = 1
 	for _, term := range expr.Conjuncts(allOf(a.join.On, a.join.Test)) {
 		if key, ok := asKey(term, right); ok {
-			match.add(g.profile(key.Left), g.profile(key.Right))
+			match.add(g.columnStats(key.Left), g.columnStats(key.Right))
 			a.hashed, a.scans = true, a.scans|g.scanOf(key.Left)|g.scanOf(key.Right)
 		} else {
-			a.share *= g.share(term)
+			a.selectivity *= g.selectivity(term)
 		}
 	}
-	a.share *= match.share()
-	switch matches := rows * a.share; a.join.Kind {
+	a.selectivity *= match.selectivity()
+	switch matches := rows * a.selectivity; a.join.Kind {
 	case plan.Left:
 		a.growth = max(1, matches)
 	case plan.Semi:
 		a.growth = min(1, matches)
 	case plan.Anti:
-		a.growth = max(1-matches, rangeShare)
+		a.growth = max(1-matches, rangeSelectivity)
 	default:
 		a.growth = 1
 	}
 }
 
-func (g *joinGraph) measureClass(class *keyClass) {
+func (g *joinGraph) measureClass(class *equivalenceClass) {
 	for i := range class.members {
 		m := &class.members[i]
-		p := g.profile(m.column)
+		p := g.columnStats(m.column)
 		m.distinct = p.distinct
 		for _, other := range class.members {
-			m.distinct = min(m.distinct, p.distinctBeside(g.profile(other.column)))
+			m.distinct = min(m.distinct, p.distinctBeside(g.columnStats(other.column)))
 		}
 		class.scans |= g.scanOf(m.column)
 		r := &g.relations[m.relation.first()]
@@ -102,6 +107,8 @@ func (g *joinGraph) measureClass(class *keyClass) {
 	}
 }
 
+// findComposites finds the pairs of relations that join on several columns, and corrects for the columns not being
+// independent.
 func (g *joinGraph) findComposites() {
 	for i := range g.relations {
 		r, bit := &g.relations[i], relationSet(1)<<i
@@ -113,16 +120,16 @@ func (g *joinGraph) findComposites() {
 			var match keyMatch
 			for _, class := range r.classes {
 				if class.set.meets(rest.lowest()) {
-					match.add(g.profile(class.of(bit).column), g.profile(class.of(rest.lowest()).column))
+					match.add(g.columnStats(class.of(bit).column), g.columnStats(class.of(rest.lowest()).column))
 				}
 			}
-			r.composites = append(r.composites, composite{rest.lowest(), match.share() * match.product})
+			r.composites = append(r.composites, composite{rest.lowest(), match.selectivity() * match.product})
 		}
 	}
 }
 
 // of returns the member with the fewest values among those of some relations.
-func (c *keyClass) of(set relationSet) (least *keyMember) {
+func (c *equivalenceClass) of(set relationSet) (least *keyMember) {
 	for i := range c.members {
 		if m := &c.members[i]; set.meets(m.relation) && (least == nil || m.distinct < least.distinct) {
 			least = m

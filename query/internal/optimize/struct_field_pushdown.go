@@ -9,9 +9,9 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// readFields has the scan of a table deliver the fields that are taken from its structs, as columns
+// pushDownStructFields has the scan of a table deliver the fields that are taken from its structs, as columns
 // of their own. Filters on them then run in the scan, and pruning drops a struct that nothing else reads.
-func (o *optimizer) readFields(root plan.Node) plan.Node {
+func (o *optimizer) pushDownStructFields(root plan.Node) plan.Node {
 	if isWrite(root) {
 		o.takeFields(root)
 		return root
@@ -29,12 +29,16 @@ type suppliers map[expr.ColumnID]fieldSupplier
 // takeFieldsWithin is takeFields for a node whose columns must stay as they are.
 func (o *optimizer) takeFieldsWithin(node plan.Node) plan.Node {
 	before := node.Columns()
-	if o.takeFields(node); len(node.Columns()) > len(before) {
+	o.takeFields(node)
+	if len(node.Columns()) > len(before) {
 		return project(node, before)
 	}
 	return node
 }
 
+// takeFields replaces, in a node and beneath it, each struct_extract of a table's column by a column that the scan
+// delivers. It returns a supplier for each struct column that leaves the node unchanged, through which the nodes above
+// can ask the scan for more fields.
 func (o *optimizer) takeFields(node plan.Node) (supplied suppliers) {
 	if read, ok := node.(*plan.Read); ok {
 		for i, c := range read.Out {

@@ -23,6 +23,7 @@ const (
 	apiFirstQuery = "SELECT route, ms FROM events WHERE id = 777"
 )
 
+// run times each job on both workers, and then reopens their databases to record the time to open and the size on disk.
 func (goAPI) run(h *harness, name string) (_ *report, err error) {
 	folder := filepath.Join(h.data, name)
 	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o755)); err != nil {

@@ -57,6 +57,7 @@ func drawChart(w io.Writer, reports []*report) {
 	fmt.Fprintln(w, "</svg>")
 }
 
+// drawPanel draws one suite: a grid line at each power of two, and for each query a bar from the ratio 1 to its own.
 func drawPanel(w io.Writer, r *report, axis logAxis, top int) {
 	drawText(w, 10, top+22, `font-size="13" font-weight="bold"`, fmt.Sprintf("%s: %.2f× (geometric mean)", r.title(), r.Ratio))
 	y, even := top+panelHeader, axis.x(1)

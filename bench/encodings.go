@@ -74,6 +74,8 @@ func (encodings) run(h *harness, name string) (*report, error) {
 	return r, nil
 }
 
+// measureEncoding returns the bits per value of one segment, and then the millions of values a second at which it is
+// built, opened, decoded, and filtered for one value. It fails if the builder chose another encoding.
 func (h *harness) measureEncoding(encoding string, v *column.Vector) (figures []float64, err error) {
 	var (
 		builder segment.Builder

@@ -57,6 +57,8 @@ func (transfers) run(h *harness, name string) (*report, error) {
 	return r, nil
 }
 
+// measure has DuckDB write the input file, and then lets the engines take turns to load and export it, each time with a
+// new database. It checks Cairn's last results at the end.
 func (t transfer) measure(load, export *trial) (err error) {
 	scratch := filepath.Join(t.folder, "scratch")
 	defer func() { err = errors.Join(err, t.cairn.close(), t.duckdb.close(), os.RemoveAll(scratch)) }()

@@ -36,6 +36,8 @@ func (kernels) run(h *harness, name string) (*report, error) {
 	return r, err
 }
 
+// bestSpeeds runs the benchmarks of package simd under some build tags. It returns their names in order, and the best
+// speed of each, which is the least disturbed by other load.
 func bestSpeeds(h *harness, tags string) (names []string, best map[string]float64, err error) {
 	pattern := "."
 	if h.queries != nil {

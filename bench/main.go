@@ -89,6 +89,8 @@ func main() {
 	}
 }
 
+// parseFlags reads the command line, in which suites and flags may come in any order. Package flag stops at each
+// suite's name, so parsing resumes after it.
 func parseFlags(args []string) (c *config, err error) {
 	c = &config{vias: interfaces[:1]}
 	known := slices.Sorted(maps.Keys(suites))

@@ -66,6 +66,8 @@ func ratioCell(ratio float64) string {
 	return fmt.Sprintf("%.2f", ratio)
 }
 
+// writeOverview writes a Markdown table with a row for each suite. Failed queries count as neither the worst nor a
+// loss.
 func writeOverview(w io.Writer, reports []*report) {
 	writeHeader(w, "Suite", "Geometric mean", "Worst", "Losses", "Failures", "First query", "Speedup over one thread", "Size on disk")
 	for _, r := range reports {
@@ -92,6 +94,7 @@ func writeOverview(w io.Writer, reports []*report) {
 	}
 }
 
+// writeQueries writes a Markdown table with a row for each query of a suite, and columns only for what was measured.
 func writeQueries(w io.Writer, r *report) {
 	_, _, scaled := r.speedups()
 	header := []string{"Query", "Ratio", "Cairn ms", "DuckDB ms", "CPU ms, Cairn / DuckDB", "Peak MiB, Cairn / DuckDB"}

@@ -165,7 +165,7 @@ func (r *report) speedups() (cairn, duckdb float64, measured bool) {
 	return math.Exp(cairn / count), math.Exp(duckdb / count), count > 0
 }
 
-func (r *report) summary() string {
+func (r *report) meanRatios() string {
 	first := "on the first run"
 	if r.Fresh {
 		first = "as the first query after opening"
@@ -173,6 +173,8 @@ func (r *report) summary() string {
 	return fmt.Sprintf("%d of %d queries: %.2f warm, %.2f %s", len(r.Outcomes)-len(r.failed()), len(r.Outcomes), r.Ratio, r.FirstRatio, first)
 }
 
+// print writes the report as JSON, or as the table that suits its kind. A comparison has a line for each query, then
+// the totals, the errors and the targets.
 func (r *report) print(w io.Writer, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(w).Encode(r)
@@ -211,7 +213,7 @@ func (r *report) print(w io.Writer, asJSON bool) error {
 	if err := table.Flush(); err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "\ngeometric mean of %s\n", r.summary())
+	fmt.Fprintf(w, "\ngeometric mean of %s\n", r.meanRatios())
 	if scaled {
 		fmt.Fprintf(w, "%d threads against one: Cairn %.2f, DuckDB %.2f\n", r.Threads, cairnSpeedup, duckdbSpeedup)
 	}

@@ -12,6 +12,8 @@ import (
 // The limit is on the segments. Without cgo the live heap also has Pebble's own cache of blocks.
 type resident struct{}
 
+// run loads each column, scans it until it is all cached, and reports the cache's size beside the growth of the live
+// heap.
 func (resident) run(h *harness, name string) (*report, error) {
 	r := h.newFigures(name, fmt.Sprintf("memory of %d strings", rowsAt(h.scale)), "strings", "segments MB", "live heap MB")
 	for _, c := range []struct {

@@ -11,6 +11,8 @@ import (
 // rowOrders runs each kind of OPTIMIZE on the real tables. It needs no peer.
 type rowOrders struct{}
 
+// run loads each table once, and optimizes a fresh copy by each method, so that every method starts from the file's
+// order.
 func (rowOrders) run(h *harness, name string) (*report, error) {
 	tables, err := realTables()
 	if tables == nil {

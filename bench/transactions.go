@@ -88,6 +88,7 @@ func loadKeyed(e *engine, home string, statements []string) (result storage, err
 	return result, err
 }
 
+// run loads the three engines and times the keyed jobs on them. Then it measures growth and scans, on Cairn alone.
 func (transactions) run(h *harness, name string) (_ *report, err error) {
 	folder, rows := filepath.Join(h.data, name), int64(rowsAt(h.scale))
 	sqlite := newEngine("sqlite", false, h.config)

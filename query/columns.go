@@ -61,7 +61,7 @@ func (f Frame) orderMayRead(name string) bool {
 	})
 }
 
-func (t *tally) items(columns []Expr) []ast.SelectItem {
+func (t *buildState) items(columns []Expr) []ast.SelectItem {
 	if len(columns) == 0 {
 		t.fail(errors.New("a step of the Frame needs at least one column"))
 	}
@@ -72,7 +72,7 @@ func (t *tally) items(columns []Expr) []ast.SelectItem {
 	return items
 }
 
-func (t *tally) exprs(exprs []Expr) []ast.Expr {
+func (t *buildState) exprs(exprs []Expr) []ast.Expr {
 	nodes := make([]ast.Expr, len(exprs))
 	for i, e := range exprs {
 		nodes[i] = e.within(t)

@@ -19,7 +19,7 @@ type Expr struct {
 	direction ast.Direction
 	nulls     ast.NullOrder
 	uses      usage
-	tally
+	buildState
 }
 
 // usage is the kinds of call within an expression that do not work on one row at a time.
@@ -73,7 +73,7 @@ func Lit(value any) (e Expr) {
 	case Expr:
 		return value
 	case Frame:
-		e.node = &ast.Subquery{Query: value.within(&e.tally)}
+		e.node = &ast.Subquery{Query: value.within(&e.buildState)}
 	default:
 		constant, err := column.ValueOf(value)
 		e.node, e.err = &ast.Constant{Value: constant}, err
@@ -83,7 +83,7 @@ func Lit(value any) (e Expr) {
 
 // Exists is whether a frame has a row. It may read the columns of the frame that it is used in.
 func Exists(rows Frame) (e Expr) {
-	e.node = &ast.Exists{Query: rows.within(&e.tally)}
+	e.node = &ast.Exists{Query: rows.within(&e.buildState)}
 	return e
 }
 
@@ -123,20 +123,20 @@ func (e Expr) NullsLast() Expr { e.nulls = ast.NullsLast; return e }
 
 // String shows the expression as SQL would spell it.
 func (e Expr) String() string {
-	var t tally
+	var t buildState
 	if node := e.within(&t); t.err == nil {
 		return ast.Format(node)
 	}
 	return "<" + t.err.Error() + ">"
 }
 
-// within returns the expression's tree, as a part of what t counts.
-func (e Expr) within(t *tally) ast.Expr {
+// within returns the expression's tree for use inside another, and includes its state in that tree's t.
+func (e Expr) within(t *buildState) ast.Expr {
 	if e.node == nil {
 		e.fail(errZeroExpr)
 		e.node = &ast.Literal{}
 	}
-	t.include(e.tally)
+	t.include(e.buildState)
 	return e.node
 }
 
@@ -144,7 +144,7 @@ func (e Expr) within(t *tally) ast.Expr {
 func (e *Expr) operand(value any) ast.Expr {
 	part := Lit(value)
 	e.uses |= part.uses
-	return part.within(&e.tally)
+	return part.within(&e.buildState)
 }
 
 func (e *Expr) operands(values []any) []ast.Expr {

@@ -34,20 +34,21 @@ type Frame struct {
 	name string
 	// ordersByWindow says that the order would change if fewer rows reached it.
 	ordersByWindow bool
-	tally
+	buildState
 }
 
-// maxParts bounds a tree in which a part that is used twice counts twice, as it does when bound.
+// maxParts bounds the nodes of a tree. A part that is used twice counts twice, since the binder visits it twice.
 const maxParts = 1 << 24
 
-// A tally is what a builder carries along from its parts.
-type tally struct {
+// A buildState is what a Frame or an Expr inherits from the parts that it is built of: the first mistake, and the depth
+// and size of the tree.
+type buildState struct {
 	err          error
 	depth, parts int
 }
 
-// include makes t the tally of something that has the part within it.
-func (t *tally) include(part tally) {
+// include adds a part's mistake and size to t, and fails if the tree has grown too deep or too large.
+func (t *buildState) include(part buildState) {
 	t.depth, t.parts = max(t.depth, part.depth+1), min(t.parts+part.parts+1, maxParts)
 	t.fail(part.err)
 	if t.depth > parse.MaxDepth {
@@ -58,7 +59,7 @@ func (t *tally) include(part tally) {
 	}
 }
 
-func (t *tally) fail(err error) {
+func (t *buildState) fail(err error) {
 	if t.err == nil {
 		t.err = err
 	}
@@ -70,7 +71,7 @@ var (
 	errZeroFrame = errors.New("the zero Frame has no rows to read: start from Table, File, From or SQL")
 )
 
-func failed(err error) Frame { return Frame{tally: tally{err: err}} }
+func failed(err error) Frame { return Frame{buildState: buildState{err: err}} }
 
 // Err returns the first mistake made in building the frame. Unknown names and wrong types are
 // only found when it is run.
@@ -95,7 +96,7 @@ func (f Frame) As(name string) Frame {
 		if table, ok := s.From[0].(*ast.Table); ok {
 			renamed := *table
 			renamed.Alias.Name = name
-			return reading(&renamed, name, f.tally)
+			return reading(&renamed, name, f.buildState)
 		}
 	}
 	f.name = name
@@ -104,20 +105,20 @@ func (f Frame) As(name string) Frame {
 
 var everyColumn = []ast.SelectItem{{Expr: &ast.Star{}}}
 
-func reading(from ast.TableRef, name string, t tally) Frame {
-	return Frame{query: ast.Query{Body: &ast.Select{Items: everyColumn, From: []ast.TableRef{from}}}, name: name, tally: t}
+func reading(from ast.TableRef, name string, t buildState) Frame {
+	return Frame{query: ast.Query{Body: &ast.Select{Items: everyColumn, From: []ast.TableRef{from}}}, name: name, buildState: t}
 }
 
-// within returns the frame's query, as a part of what t counts.
-func (f Frame) within(t *tally) *ast.Query {
+// within returns the frame's query for use inside another tree, and includes its state in that tree's t.
+func (f Frame) within(t *buildState) *ast.Query {
 	f.err = f.Err()
-	t.include(f.tally)
+	t.include(f.buildState)
 	return &f.query
 }
 
-// nest returns a frame of the same rows in which no clause is taken.
+// nest returns the frame as SELECT * FROM (f), so that every clause is free for the next step.
 func (f Frame) nest() Frame {
-	var t tally
+	var t buildState
 	rows := f.within(&t)
 	return reading(&ast.Derived{Query: rows, Alias: ast.Alias{Name: f.name}}, f.name, t)
 }
@@ -135,8 +136,8 @@ func (f Frame) unchanged() (ast.Select, bool) {
 
 func (f Frame) unordered() bool { return f.query.OrderBy == nil && f.query.Limit == nil }
 
-// extend returns a frame of the same rows with a SELECT of its own, for a step to add a clause to.
-// That is a copy of f's, which keeps the names of joined tables, if the step fits there.
+// extend returns a frame of the same rows, and its SELECT for a step to add a clause to. If the step fits in f's own
+// SELECT, that is a copy of it, which keeps the names of joined tables visible. Otherwise f is nested.
 func (f Frame) extend(fits bool) (Frame, *ast.Select) {
 	s, ok := f.unchanged()
 	if !ok || !fits {

@@ -48,7 +48,7 @@ func (f Frame) GroupingSets(set []Expr, more ...[]Expr) Groups {
 	return g
 }
 
-func (t *tally) singles(keys []Expr) []ast.Grouping {
+func (t *buildState) singles(keys []Expr) []ast.Grouping {
 	grouping := make([]ast.Grouping, len(keys))
 	for i, key := range keys {
 		grouping[i].Exprs = []ast.Expr{key.within(t)}
@@ -59,10 +59,10 @@ func (t *tally) singles(keys []Expr) []ast.Grouping {
 // Pivot makes Agg give a column for each of the values, computed over the rows in which key has
 // that value. With no values listed, there is a column for each that occurs. It follows GroupBy.
 func (g Groups) Pivot(key Expr, values ...any) Groups {
-	pivot := ast.PivotKey{Expr: key.within(&g.frame.tally)}
+	pivot := ast.PivotKey{Expr: key.within(&g.frame.buildState)}
 	for _, value := range values {
 		e := Lit(value)
-		pivot.Values = append(pivot.Values, ast.SelectItem{Expr: e.within(&g.frame.tally), Alias: e.alias})
+		pivot.Values = append(pivot.Values, ast.SelectItem{Expr: e.within(&g.frame.buildState), Alias: e.alias})
 	}
 	g.pivots = append(slices.Clip(g.pivots), pivot)
 	return g
@@ -87,7 +87,7 @@ func (g Groups) pivot(aggregates []Expr) Frame {
 	if len(g.grouping) == 0 || g.grouping[0].Kind != ast.GroupExprs {
 		f.fail(errors.New("a Pivot must follow GroupBy with at least one key"))
 	}
-	pivot := &ast.Pivot{Table: g.frame.joinSide(&f.tally), On: g.pivots}
+	pivot := &ast.Pivot{Table: g.frame.joinSide(&f.buildState), On: g.pivots}
 	pivot.Using, pivot.GroupBy = f.items(aggregates), f.exprs(g.keys)
 	f.query.Body = pivot
 	return f
@@ -100,7 +100,7 @@ func (f Frame) Agg(aggregates ...Expr) Frame { return f.GroupBy().Agg(aggregates
 // name and its value, under those two names.
 func (f Frame) Unpivot(name, value string, first Expr, more ...Expr) Frame {
 	var result Frame
-	unpivot := &ast.Unpivot{Table: f.joinSide(&result.tally), Name: name, Values: []string{value}}
+	unpivot := &ast.Unpivot{Table: f.joinSide(&result.buildState), Name: name, Values: []string{value}}
 	for _, item := range result.items(append([]Expr{first}, more...)) {
 		unpivot.On = append(unpivot.On, ast.UnpivotGroup{Exprs: []ast.Expr{item.Expr}, Alias: item.Alias})
 	}

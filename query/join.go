@@ -10,7 +10,7 @@ import (
 // or an Expr over the columns of both. A join takes several, which must all hold,
 // but Natural stands alone. With no condition it pairs the primary keys of two tables.
 type JoinCondition interface {
-	addTo(join *ast.Join, t *tally)
+	addTo(join *ast.Join, t *buildState)
 }
 
 type (
@@ -36,9 +36,9 @@ func Using(name string, more ...string) JoinCondition {
 // Natural is Using for all the names that the two sides share.
 func Natural() JoinCondition { return natural{} }
 
-func (p columnPairs) addTo(join *ast.Join, _ *tally) { join.Pairs = append(join.Pairs, p...) }
-func (natural) addTo(join *ast.Join, _ *tally)       { join.Natural = true }
-func (e Expr) addTo(join *ast.Join, t *tally)        { join.On = connect(ast.And, join.On, e.within(t)) }
+func (p columnPairs) addTo(join *ast.Join, _ *buildState) { join.Pairs = append(join.Pairs, p...) }
+func (natural) addTo(join *ast.Join, _ *buildState)       { join.Natural = true }
+func (e Expr) addTo(join *ast.Join, t *buildState)        { join.On = connect(ast.And, join.On, e.within(t)) }
 
 // Join gives each pair of rows that match.
 func (f Frame) Join(right Frame, on ...JoinCondition) Frame { return f.join(ast.InnerJoin, right, on) }
@@ -87,7 +87,7 @@ func (f Frame) join(kind ast.JoinKind, right Frame, conditions []JoinCondition) 
 }
 
 func (f Frame) joinAs(join *ast.Join, right Frame, conditions []JoinCondition) Frame {
-	var t tally
+	var t buildState
 	join.Left, join.Right = f.joinSide(&t), right.joinSide(&t)
 	for _, condition := range conditions {
 		if condition == nil {
@@ -108,13 +108,13 @@ var oneRow = &ast.Derived{Query: &ast.Query{Body: &ast.Select{
 	Items: []ast.SelectItem{{Expr: &ast.Literal{Kind: ast.True}}},
 }}}
 
-func (f Frame) joinSide(t *tally) ast.TableRef {
+func (f Frame) joinSide(t *buildState) ast.TableRef {
 	s, ok := f.unchanged()
 	if !ok || !f.unordered() || s.Where != nil && f.name != "" {
 		f = f.nest()
 		s, _ = f.unchanged()
 	}
-	t.include(f.tally)
+	t.include(f.buildState)
 	if s.Where == nil {
 		return s.From[0]
 	}

@@ -80,7 +80,7 @@ func Every(values Frame) Quantifier { return Quantifier{rows: values, all: true}
 func (e Expr) binary(op ast.BinaryOp, other any) (result Expr) {
 	left := result.operand(e)
 	if each, ok := other.(Quantifier); ok {
-		result.node = &ast.Quantified{X: left, Op: op, All: each.all, Query: each.rows.within(&result.tally)}
+		result.node = &ast.Quantified{X: left, Op: op, All: each.all, Query: each.rows.within(&result.buildState)}
 	} else {
 		result.node = &ast.Binary{Op: op, Left: left, Right: result.operand(other)}
 	}

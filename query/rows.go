@@ -10,7 +10,7 @@ import (
 // Filter keeps the rows for which the condition is true. It may use window functions.
 func (f Frame) Filter(condition Expr) Frame {
 	f, s := f.extend(f.unordered() || f.query.Limit == nil && !f.ordersByWindow && condition.uses&usesRowOrder == 0)
-	if node := condition.within(&f.tally); condition.uses&usesWindow != 0 {
+	if node := condition.within(&f.buildState); condition.uses&usesWindow != 0 {
 		s.Qualify, s.KeepOrder = node, true
 	} else {
 		s.Where = connect(ast.And, s.Where, node)
@@ -58,7 +58,7 @@ func (f Frame) sortsByJoinedTables(keys []Expr) bool {
 	return qualified && ok && f.name == "" && f.unordered() && s.DistinctOn == nil
 }
 
-func (t *tally) order(keys []Expr) []ast.OrderItem {
+func (t *buildState) order(keys []Expr) []ast.OrderItem {
 	items := make([]ast.OrderItem, len(keys))
 	for i, key := range keys {
 		items[i] = ast.OrderItem{Expr: key.within(t), Direction: key.direction, Nulls: key.nulls}
@@ -109,7 +109,7 @@ func (f *Frame) sample(sample ast.Sample, seed int64) Frame {
 	return sampled
 }
 
-func (t *tally) count(step string, n int) ast.Expr {
+func (t *buildState) count(step string, n int) ast.Expr {
 	if n < 0 {
 		t.fail(fmt.Errorf("%s was given a negative number of rows, %d", step, n))
 	}

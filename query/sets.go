@@ -45,11 +45,11 @@ func (f Frame) combine(op ast.SetOp, other Frame) Frame {
 	before, ok := f.query.Body.(*ast.SetOp)
 	if ok && f.unordered() && f.query.With == nil && before.Op == op.Op && before.All == op.All && before.ByName == op.ByName {
 		// A chain of one operator stays flat, so a loop can unite any number of frames.
-		result.tally, op.Operands = f.tally, slices.Clip(before.Operands)
+		result.buildState, op.Operands = f.buildState, slices.Clip(before.Operands)
 	} else {
-		op.Operands = []ast.Body{f.within(&result.tally)}
+		op.Operands = []ast.Body{f.within(&result.buildState)}
 	}
-	op.Operands = append(op.Operands, other.within(&result.tally))
+	op.Operands = append(op.Operands, other.within(&result.buildState))
 	result.query.Body = &op
 	return result
 }

@@ -12,19 +12,19 @@ import (
 
 // Table reads a table or view.
 func Table(name string) Frame {
-	return reading(&ast.Table{ObjectName: ast.ObjectName{Name: name}}, name, tally{})
+	return reading(&ast.Table{ObjectName: ast.ObjectName{Name: name}}, name, buildState{})
 }
 
 // File reads a file, directory or glob, in the format that its extension names. As in SQL, it
 // must lie beneath the database's files directory.
-func File(path string) Frame { return reading(&ast.File{Path: path}, "", tally{}) }
+func File(path string) Frame { return reading(&ast.File{Path: path}, "", buildState{}) }
 
 // From reads a source, such as a file that package importexport has opened.
 func From(source column.Source) Frame {
 	if source == nil {
 		return failed(errors.New("the source given to From is nil"))
 	}
-	return reading(&ast.Source{Source: source}, "", tally{})
+	return reading(&ast.Source{Source: source}, "", buildState{})
 }
 
 // Options are the named arguments of a table function.
@@ -32,7 +32,7 @@ type Options map[string]any
 
 // TableFunc reads the rows of a table function, such as read_csv. An argument may be Options.
 func TableFunc(name string, args ...any) Frame {
-	var t tally
+	var t buildState
 	call := &ast.TableFunc{Name: name}
 	for _, arg := range args {
 		options, ok := arg.(Options)
@@ -54,7 +54,7 @@ func Values(columns []string, rows ...[]any) Frame {
 	if len(columns) == 0 || len(rows) == 0 {
 		return failed(errors.New("a frame of Values needs at least one column and one row"))
 	}
-	var t tally
+	var t buildState
 	values := &ast.Values{Rows: make([][]ast.Expr, len(rows))}
 	for i, row := range rows {
 		if len(row) != len(columns) {
@@ -89,7 +89,7 @@ func RecursiveDistinct(name string, anchor Frame, step func(previous Frame) Fram
 
 func recursive(name string, rounds Frame) Frame {
 	f := Table(name)
-	cte := &ast.CTE{Name: ast.Ident{Name: name}, Query: rounds.within(&f.tally)}
+	cte := &ast.CTE{Name: ast.Ident{Name: name}, Query: rounds.within(&f.buildState)}
 	f.query.With = &ast.With{Recursive: true, CTEs: []*ast.CTE{cte}}
 	return f.nest()
 }

@@ -39,7 +39,7 @@ func SQL(text string, args ...any) Frame {
 		if values[i] != nil {
 			return failed(fmt.Errorf("parameter %d of the query was given twice", i+1))
 		}
-		values[i] = Lit(arg).within(&f.tally)
+		values[i] = Lit(arg).within(&f.buildState)
 	}
 	if len(values) > 0 {
 		fillParams(reflect.ValueOf(query), values)

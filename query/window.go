@@ -60,7 +60,7 @@ func Preceding(distance any) Bound { return Bound{ast.Preceding, Lit(distance)} 
 // Following lies that far after the current row.
 func Following(distance any) Bound { return Bound{ast.Following, Lit(distance)} }
 
-func (b Bound) within(t *tally, unbounded ast.BoundKind) ast.Bound {
+func (b Bound) within(t *buildState, unbounded ast.BoundKind) ast.Bound {
 	switch b.kind {
 	case ast.UnboundedPreceding:
 		return ast.Bound{Kind: unbounded}
@@ -75,7 +75,7 @@ func (e Expr) Over(w Window) Expr {
 	call := e.openCall("Over")
 	call.Over = &ast.Window{PartitionBy: e.exprs(w.partition), OrderBy: e.order(w.order)}
 	if w.unit != "" {
-		start, end := w.start.within(&e.tally, ast.UnboundedPreceding), w.end.within(&e.tally, ast.UnboundedFollowing)
+		start, end := w.start.within(&e.buildState, ast.UnboundedPreceding), w.end.within(&e.buildState, ast.UnboundedFollowing)
 		call.Over.Frame = &ast.Frame{Unit: w.unit, Start: start, End: end}
 	}
 	e.uses = e.uses&^usesAggregate | usesWindow
@@ -110,7 +110,7 @@ func DenseRank() Expr { return Call("dense_rank") }
 // PercentRank is Rank on a scale from 0 to 1.
 func PercentRank() Expr { return Call("percent_rank") }
 
-// CumeDist is the share of the window's rows that come before the current one or tie with it.
+// CumeDist is the fraction of the window's rows that come before the current one or tie with it.
 func CumeDist() Expr { return Call("cume_dist") }
 
 // Ntile cuts the window into that many even parts, and numbers them from 1.

@@ -34,8 +34,8 @@ var (
 
 const patience = time.Minute
 
-// A tally counts queries by their outcome.
-type tally struct{ equal, equalUnoptimized, explained, different, overflowed, failedInDuckDB int }
+// outcomeCounts counts queries by how their comparison ended.
+type outcomeCounts struct{ equal, equalUnoptimized, explained, different, overflowed, failedInDuckDB int }
 
 func main() {
 	flag.Parse()
@@ -49,7 +49,7 @@ func main() {
 		}
 		return
 	}
-	var t tally
+	var t outcomeCounts
 	for seed := *first; seed < *first+*seeds; seed++ {
 		if err := t.run(seed); err != nil {
 			t.different++
@@ -75,7 +75,9 @@ func sizeOf(seed uint64) (tableRows, queryCount int) {
 	return 40 + int(seed%10)*10, *queries
 }
 
-func (t *tally) run(seed uint64) error {
+// run builds the database of one seed in both engines, and compares that seed's queries. It skips a seed whose database
+// DuckDB cannot build.
+func (t *outcomeCounts) run(seed uint64) error {
 	cairn, err := sql.Open("cairn", ":memory:?threads=2&memory_limit="+*memory)
 	if err != nil {
 		return err
@@ -116,7 +118,9 @@ func (t *tally) run(seed uint64) error {
 	return nil
 }
 
-func (t *tally) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB) {
+// compare runs a query on both engines and counts the outcome. A difference is printed unless an engine overflowed,
+// DuckDB failed, DuckDB agrees once its optimizer is off, or the query is among the explained ones.
+func (t *outcomeCounts) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB) {
 	got, ourErr := answer(cairn, q.SQL)
 	want, theirErr := answer(duck, q.SQL)
 	var difference string
@@ -162,6 +166,7 @@ func agreesUnoptimized(duck *sql.DB, q sqlgen.Query, got [][]string) bool {
 	return errors.Join(offErr, err, onErr) == nil && q.Difference(got, want) == ""
 }
 
+// answer returns a query's rows as text, with sqlgen.Null for NULL. It gives up after the time of patience.
 func answer(engine *sql.DB, query string) (all [][]string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

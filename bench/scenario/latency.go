@@ -60,6 +60,8 @@ var spillingWork = []longWork{
 	undone("upsert", "CREATE TABLE u (k BIGINT PRIMARY KEY); INSERT INTO u SELECT k FROM t ON CONFLICT DO NOTHING"),
 }
 
+// otherWork lists the long operations that are cancelled only with ample memory; see spillingWork for the rest. The
+// imports read the files that the exports before them write.
 func (s *setup) otherWork() []longWork {
 	return []longWork{
 		statement("median", "SELECT median(k) FROM t"),
@@ -187,6 +189,8 @@ func (s *setup) cancelsInTime(ctx context.Context, store *db.DB, work longWork, 
 	return nil
 }
 
+// lookUpBesideScans times key lookups while eight scans run. If deadlines are checked, it fails when the 99th
+// percentile passes cancelDeadline.
 func lookUpBesideScans(ctx context.Context, s *setup, store *db.DB) error {
 	const scans, lookups, period = 8, 200, 2 * time.Millisecond
 	scanning, stop := context.WithCancel(ctx)

@@ -53,6 +53,7 @@ func main() {
 	}
 }
 
+// run runs the scenario that the first argument names, in a temporary folder that it removes afterwards.
 func run(args []string) (err error) {
 	if len(args) == 0 || scenarios[args[0]] == nil {
 		return fmt.Errorf("the first argument must be one of %v", slices.Sorted(maps.Keys(scenarios)))

@@ -52,6 +52,8 @@ func runRequests(ctx context.Context, s *setup) error {
 	return surviveKill(ctx, s.path("db"))
 }
 
+// serveRequests loads 60 days of events. Then, side by side, writers append at a fixed rate, a dashboard is shown again
+// and again, and retention runs once. At the end every appended row must be there.
 func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 	// The values are hashed: regular ones would compress to almost nothing.
 	_, err := store.Exec(ctx, fmt.Sprintf(`
@@ -116,6 +118,8 @@ type bucket struct {
 	P95                     float64
 }
 
+// showDashboard runs the dashboard's queries in one snapshot, and fails if its main query differs between SQL and the
+// Frame API.
 func showDashboard(ctx context.Context, s *setup, store *db.DB) error {
 	if s.timed {
 		var cancel context.CancelFunc
@@ -183,6 +187,8 @@ func beVictim() {
 	os.Exit(1)
 }
 
+// surviveKill starts a copy of this program that appends rows, and kills it in mid-work. Every row that it had
+// acknowledged must be there after reopening.
 func surviveKill(ctx context.Context, path string) error {
 	const killAfter = 200
 	self, err := os.Executable()

@@ -53,6 +53,9 @@ func runSoak(ctx context.Context, s *setup) error {
 	return err
 }
 
+// run lets each actor repeat its step on a goroutine of its own, with pauses that keep the process within its allowance
+// of processor time. It samples resources meanwhile, and fails if they grow, or if the invariants do not hold at the
+// end.
 func (s *soak) run(ctx context.Context) error {
 	_, err := s.store.Exec(ctx, fmt.Sprintf(`
 		CREATE TABLE accounts (id BIGINT PRIMARY KEY, balance BIGINT NOT NULL);

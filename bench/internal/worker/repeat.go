@@ -72,6 +72,8 @@ func repeat(ctx context.Context, pool *sql.DB, request Request) (Result, error) 
 	return Result{Rows: [][]Cell{{{Text: strconv.FormatInt(total.Load(), 10)}}}}, errors.Join(failures...)
 }
 
+// runClient executes the series on one connection, taking the next key from a counter that all clients share. It adds
+// the integers read, or the rows changed, to total, by which the engines' answers are compared.
 func runClient(ctx context.Context, pool *sql.DB, request Request, next, total *atomic.Int64) error {
 	conn, err := pool.Conn(ctx)
 	if err != nil {

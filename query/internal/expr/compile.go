@@ -58,7 +58,8 @@ func (m matcher) Match(b *column.Batch, keep bitmap.Mask) error {
 	return m.root.keep(b, keep, true)
 }
 
-// A compiler turns expressions into nodes in the order in which they will run.
+// A compiler turns expressions into nodes in the order in which they will run. It does common subexpression
+// elimination: an expression that is sure to have run already, on all the rows that reach the present one, is reused.
 type compiler struct {
 	layout []*Column
 	env    *Env
@@ -148,7 +149,7 @@ func (c *compiler) step(e Expr) step {
 	case *Logic:
 		return &logic{or: e.Or, terms: c.conditional(e.Terms)}
 	case *Case:
-		return c.choice(e)
+		return c.compileCase(e)
 	case *Coalesce:
 		return &coalesce{args: c.conditional(e.Args), merger: merger{t: e.Type()}}
 	case *In:
@@ -165,7 +166,7 @@ func (c *compiler) call(f *function.Scalar, args ...*node) step {
 		switch arg.step.(type) {
 		case *constant:
 			fixed |= 1 << i
-		case *once:
+		case *constantCall:
 		default:
 			invariant = false
 		}
@@ -175,7 +176,7 @@ func (c *compiler) call(f *function.Scalar, args ...*node) step {
 	}
 	s := &call{invoker: f.NewInvoker(fixed, c.env.functions()), not: f.Op == function.OpNot, args: args, vectors: make([]*column.Vector, len(args))}
 	if invariant {
-		return &once{call: s}
+		return &constantCall{call: s}
 	}
 	return s
 }
@@ -210,9 +211,9 @@ func (c *compiler) in(e *In) step {
 	return either
 }
 
-func (c *compiler) choice(e *Case) step {
+func (c *compiler) compileCase(e *Case) step {
 	parts, dict := codedResults(e)
-	s := &choice{merger: merger{t: parts[1].Type()}, dict: dict}
+	s := &caseStep{merger: merger{t: parts[1].Type()}, dict: dict}
 	s.conditions = []*node{c.compile(parts[0])}
 	defer c.forget(len(c.computed))
 	for i := 1; i < len(parts); i++ {

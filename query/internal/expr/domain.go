@@ -7,8 +7,9 @@ import (
 	"github.com/cairn/cairn/query/internal/function"
 )
 
-// DomainOf returns the column that a bound predicate confines, or nil, and a set that has every
-// value of it for which the predicate is true. If exact, the set has no others.
+// DomainOf is range analysis, for zone maps and selectivity. It returns the one column that a bound predicate
+// restricts, or nil, and a set that has every value of it for which the predicate is true. If exact, the set has no
+// others.
 func DomainOf(e Expr) (c *Column, d *column.Domain, exact bool) {
 	found := confine(e, true)
 	return found.column, found.domain, found.exact
@@ -21,7 +22,7 @@ type confinement struct {
 	exact  bool
 }
 
-// confine finds the values for which e is want.
+// confine finds the values of a column for which e equals want. Asking for false is how NOT is pushed down.
 func confine(e Expr, want bool) confinement {
 	switch e := e.(type) {
 	case *Column:
@@ -38,6 +39,9 @@ func confine(e Expr, want bool) confinement {
 	return confinement{}
 }
 
+// confineLogic intersects the domains of terms that must all hold, and unites those of which one must; by De Morgan's
+// laws that depends on want too. An intersection may leave out a term that says nothing about the column, and is then
+// inexact. A union may not.
 func confineLogic(e *Logic, want bool) (all confinement) {
 	union, exact, terms := e.Or == want, true, e.Terms
 	if half := len(terms) / 2; union && half > 1 { // one by one, each term would copy the values of all before it
@@ -71,6 +75,8 @@ var opposites = [...]function.Op{
 	function.OpNotDistinct: function.OpDistinct, function.OpDistinct: function.OpNotDistinct,
 }
 
+// confineCall finds the domain for NOT, a test for NULL, a comparison with a literal, or a function that needs a
+// prefix, such as LIKE 'a%'.
 func confineCall(e *Call, want bool) confinement {
 	op := e.Func.Op
 	switch {
@@ -154,7 +160,8 @@ func through(e Expr, d *column.Domain, exact bool) confinement {
 	return confinement{}
 }
 
-// An inverse finds the arguments for which an Ascending call of one number lies in a domain.
+// An inverse finds, by binary search, the arguments for which a monotonic function of one number lies in a domain. That
+// turns year(d) = 2024 into a range of d.
 type inverse struct {
 	varying int
 	invoker *function.Invoker

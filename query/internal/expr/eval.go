@@ -43,7 +43,7 @@ func (n *node) keep(b *column.Batch, keep bitmap.Mask, want bool) error {
 
 // again returns a node that has n's result without computing it.
 func (n *node) again() *node {
-	if _, ok := n.step.(*once); ok { // as the argument of another, it runs for one batch only
+	if _, ok := n.step.(*constantCall); ok { // as the argument of another, it runs for one batch only
 		return &node{step: n.step}
 	}
 	n.shared = true
@@ -109,14 +109,15 @@ func (s *call) keep(b *column.Batch, keep bitmap.Mask, want bool) error {
 	return s.invoker.Keep(s.vectors, b.Len, keep, want)
 }
 
-// once is a call of constants that was not folded, as one with a large result is not. The first row to reach it runs it.
-type once struct {
+// A constantCall is a call of constants that folding left alone, for example because its result is large. It runs when
+// the first row reaches it, and its result is kept.
+type constantCall struct {
 	call   *call
 	result *column.Vector
 	out    column.Vector
 }
 
-func (s *once) eval(b *column.Batch, active bitmap.Mask) (_ *column.Vector, err error) {
+func (s *constantCall) eval(b *column.Batch, active bitmap.Mask) (_ *column.Vector, err error) {
 	if s.result == nil {
 		if b.Len == 0 || active != nil && !active.Any() {
 			return s.call.eval(b, active)
@@ -203,8 +204,8 @@ func (s *logic) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, error
 	return &s.out, nil
 }
 
-// choice is CASE. It has one more result than conditions.
-type choice struct {
+// caseStep is CASE. It has one more result than conditions.
+type caseStep struct {
 	conditions, results []*node
 	// dict, if set, has the strings that the results are codes of.
 	dict  column.Dictionary
@@ -213,7 +214,9 @@ type choice struct {
 	merger
 }
 
-func (s *choice) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, error) {
+// eval tests each condition on the rows that no earlier one has taken, and computes each result only for the rows that
+// chose it, so that a branch cannot fail on the others. It then merges the results into one vector.
+func (s *caseStep) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, error) {
 	s.open = copyOf(s.open, active, b.Len)
 	s.begin()
 	for i, result := range s.results {

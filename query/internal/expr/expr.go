@@ -1,4 +1,5 @@
-// Package expr has typed scalar expressions: their tree, and their evaluation over batches.
+// Package expr has typed scalar expressions: their tree, constant folding (fold.go), the ranges that predicates imply
+// for zone maps (domain.go), and vectorised evaluation (compile.go, eval.go).
 package expr
 
 import (

@@ -124,13 +124,13 @@ func (g *generator) expr(family string, depth int) Expr {
 
 func (g *generator) compound(family string, part func(string) Expr) Expr {
 	other := pick(g, "number", "number", "text", "time", "truth")
-	switch choice := g.IntN(10); {
-	case choice == 0 || family == "list":
+	switch caseStep := g.IntN(10); {
+	case caseStep == 0 || family == "list":
 		results := must(Unify([]Expr{part(family), part(family), part(family)}))
 		return &Case{Parts: []Expr{part("truth"), results[0], part("truth"), results[1], results[2]}}
-	case choice == 1:
+	case caseStep == 1:
 		return &Coalesce{Args: must(Unify([]Expr{part(family), part(family), part(family)}))}
-	case family == "number" && choice == 2:
+	case family == "number" && caseStep == 2:
 		return pick(g, fn("year", part("time")), must(NewCast(part("text"), column.Integer, false)), fn("list_extract", part("list"), integer("1")))
 	case family == "number":
 		return fn(pick(g, "+", "-", "*", "//", "%"), part(family), part(family))
@@ -138,13 +138,13 @@ func (g *generator) compound(family string, part func(string) Expr) Expr {
 		return fn("||", fn("upper", part(family)), part(family))
 	case family == "time":
 		return fn("date_trunc", text("month"), part(family))
-	case choice < 5:
+	case caseStep < 5:
 		return &Logic{Or: g.IntN(2) == 0, Terms: []Expr{part(family), part(family), part(family)}[:2+g.IntN(2)]}
-	case choice == 5:
+	case caseStep == 5:
 		return pick(g, fn("not", part(family)), fn(pick(g, "isnull", "isnotnull"), part(other)))
-	case choice == 6:
+	case caseStep == 6:
 		return in(part(other), g.constant(other), g.constant(other), pick(g, part(other), g.constant(other)))
-	case choice == 7 && other == "text":
+	case caseStep == 7 && other == "text":
 		return fn("~~", part(other), text(pick(g, "a%", "ab", "a_%", "%b%", "é%", "a%c")))
 	}
 	sides := []Expr{part(other), pick(g, part(other), g.constant(other))}

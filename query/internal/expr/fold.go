@@ -39,8 +39,8 @@ func (env *Env) param(p *Param) (column.Value, error) {
 	return v, err
 }
 
-// Fold evaluates the parts of e that are the same in every execution. What fails is left to fail
-// if a row reaches it. A nil e stays nil.
+// Fold is constant folding: it evaluates the parts of e that are the same in every execution. A part that fails is left
+// as it is, to fail only if a row reaches it. A nil e stays nil.
 func Fold(e Expr) Expr { return Bind(e, nil) }
 
 // Bind is Fold for one execution: it also replaces parameters, and calls that read the environment.
@@ -118,6 +118,9 @@ func isNullLiteral(e Expr) bool {
 	return ok && literal.Value.IsNull()
 }
 
+// foldCall evaluates a call of literals, and gives NULL for a call that a NULL literal decides. env is nil when folding
+// for a plan that may be cached; calls that read the time zone or the clock then stay. So do volatile calls, and those
+// that fail or have a large result.
 func foldCall(e *Call, env *Env) Expr {
 	if env != nil {
 		if f := e.Func.In(&env.Env); f != e.Func {
@@ -178,7 +181,9 @@ func unwiden(v column.Value, factor column.Int128, t column.Type) (column.Int128
 	return function.DivideDown(v.Wide(), factor)
 }
 
-// unwrapComparison moves a widening cast from one side of a comparison to the literal on the other.
+// unwrapComparison moves a widening cast from one side of a comparison to the literal on the other, so that a scan sees
+// the bare column. A literal that the narrow type cannot hold changes the operator: for an integer, x < 2.5 becomes x
+// <= 2.
 func unwrapComparison(e *Call) Expr {
 	side, other, op := e.Args[0], e.Args[1], e.Func.Op
 	if is[*Literal](side) {
@@ -207,6 +212,8 @@ func unwrapComparison(e *Call) Expr {
 	return unwrapComparison(&Call{Func: function.Comparison(op, t), Args: []Expr{operand, &Literal{Value: column.NewWide(t, bound)}}})
 }
 
+// foldIn evaluates an IN of literals. Otherwise it removes a widening cast from the tested value and narrows the list
+// instead, so that a scan sees the bare column. Items that the narrow type cannot hold equal nothing, and are dropped.
 func foldIn(e *In) Expr {
 	if slices.ContainsFunc(e.Args[1:], func(e Expr) bool { return !is[*Literal](e) }) {
 		return e

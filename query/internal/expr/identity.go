@@ -14,6 +14,7 @@ func Equal(a, b Expr) bool {
 	return a == b || sameNode(a, b) && slices.EqualFunc(a.Children(), b.Children(), Equal)
 }
 
+// sameNode compares two expressions apart from their operands.
 func sameNode(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Column:

@@ -1,8 +1,6 @@
 package function
 
 import (
-	"slices"
-
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
 )
@@ -36,30 +34,4 @@ func castExactly(from, to column.Type) Scalar {
 	}).fallible()
 	f.ReadsEnv = hasZone(to)
 	return f
-}
-
-// SortKeys returns the function that puts the entries of the maps in a value in the order of their keys.
-func SortKeys(t column.Type) *Scalar {
-	f := signature(t, kernel{compute: func(c *call) error {
-		for _, i := range c.rows {
-			c.out.SetValue(int(i), withSortedKeys(c.args[0].Value(int(i))))
-		}
-		return nil
-	}}, t)
-	f.Name = "sort_keys"
-	return &f
-}
-
-func withSortedKeys(v column.Value) column.Value {
-	if v.IsNull() || !v.Type.IsNested() {
-		return v
-	}
-	items := slices.Clone(v.Items())
-	for i, item := range items {
-		items[i] = withSortedKeys(item)
-	}
-	if v.Type.Kind == column.KindMap {
-		slices.SortFunc(items, column.Compare)
-	}
-	return column.NewNested(v.Type, items)
 }

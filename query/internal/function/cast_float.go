@@ -14,6 +14,8 @@ const (
 	maxExactTenfold = 22
 )
 
+// lanesToFloat converts integers or decimals of up to 64 bits with at most one division each, which rounds correctly
+// because a float64 holds both operands exactly. It reports false if the vector's bounds do not prove that.
 func lanesToFloat(c *call, args []*column.Vector) bool {
 	v := args[0]
 	if !hasLanes(v) || v.Type.Scale > maxExactTenfold {
@@ -41,7 +43,8 @@ func lanesToFloat(c *call, args []*column.Vector) bool {
 			out[i] = float64(int64(n)) / divisor
 		}
 	}
-	// Such a quotient is either halfway between two FLOATs, or too far from there for its double to be.
+	// Rounding to a double and then to a FLOAT is safe for these numbers: the double can lie halfway between two FLOATs
+	// only if the exact quotient does.
 	if v.Type.Scale <= 11 && -exactFloats/2 < r.lo && r.hi < exactFloats/2 {
 		roundToType(c.out)
 	} else {

@@ -10,26 +10,26 @@ import (
 // impossible is the cost of a cast that must be explicit. Sums of a few costs do not overflow.
 const impossible = 1 << 20
 
-// implicitCost says how unwilling overload resolution is to cast an argument to a type.
+// implicitCost is the cost of casting an argument to a parameter's type. Overload resolution picks the least sum.
 func implicitCost(arg Arg, to column.Type) int {
 	from := arg.Type
 	switch {
 	case from.Equal(to):
 		return 0
 	case from.Kind == column.KindNull:
-		return preference(to)
+		return castPreference(to)
 	case arg.isUntypedText():
-		return 20 + preference(to)
+		return 20 + castPreference(to)
 	case arg.fitsInteger(to):
-		return 10 + preference(to)
+		return 10 + castPreference(to)
 	case widens(from, to):
-		return 100 + preference(to)
+		return 100 + castPreference(to)
 	}
 	return impossible
 }
 
-// preference breaks ties between the types that an argument could be cast to.
-func preference(t column.Type) int {
+// castPreference breaks ties between the types that an argument could be cast to.
+func castPreference(t column.Type) int {
 	switch t.Kind {
 	case column.KindBigInt:
 		return 1
@@ -49,7 +49,7 @@ func preference(t column.Type) int {
 
 func (a Arg) isUntypedText() bool { return a.Untyped && a.Type.Kind == column.KindVarchar }
 
-// yields reports whether the argument takes whatever type is wanted.
+// yields reports whether the argument takes whatever type is wanted, as NULL and a string literal do.
 func (a Arg) yields() bool { return a.Type.Kind == column.KindNull || a.isUntypedText() }
 
 // fitsInteger reports whether a is an untyped integer that an integer type holds.

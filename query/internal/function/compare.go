@@ -111,6 +111,9 @@ func convertsExactly(constant, other Arg, common column.Type) bool {
 	return err == nil && column.Compare(back, v) == 0
 }
 
+// compareDirect compares without decoding: narrow integers in their lanes, strings by their dictionary codes, and a
+// column with a constant as a range test. Codes are not in order, so they serve only = and <>, and only if no string
+// has two. It reports false for what is left to compareFlat.
 func compareDirect(c *call, args []*column.Vector, keep bitmap.Mask) bool {
 	a, b, op := args[0], args[1], c.f.Op
 	if a.Form == column.Constant {
@@ -174,6 +177,9 @@ func keepFloats(keep bitmap.Mask, values []float64, op Op, k float64) {
 	simd.KeepFloatRange(keep, values, lo, hi, op >= OpGreater)
 }
 
+// compareFlat is the general comparison, with a loop for each class of value. An order of -1, 0 or 1 picks a bit of
+// accepts, so that one loop serves all six operators. Floats are compared as integer keys, which gives NaN and -0.0
+// their SQL meaning.
 func compareFlat(c *call, keep bitmap.Mask) error {
 	a, b, op := c.args[0], c.args[1], c.f.Op
 	accepts := comparisonOps[op].accepts

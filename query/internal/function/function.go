@@ -1,5 +1,27 @@
-// Package function is the registry of scalar functions, operators and casts, shared by SQL and
-// the Frame API.
+// Package function has the scalar functions, operators and casts, shared by SQL and the Frame API. Aggregates are in
+// the package beneath.
+//
+// [Resolve] picks a [Scalar] for a name and the types of its arguments. An [Invoker] runs that over batches: it deals
+// with constants, dictionaries and NULLs, and hands flat vectors to the function's kernel. To add a function, add a
+// definition to the table of its topic, and run go generate in package query.
+//
+// The machinery:
+//
+//	function, registry, coerce  Scalar and its traits, the list of topics, overload resolution and implicit casts
+//	kernel*                     what a kernel sees; adapters from Go functions; narrow-lane arithmetic; memory charges
+//	invoke*                     the Invoker, and its short cuts: memoization, monotonic functions, days of timestamps
+//	custom, lenient, errors     users' functions, forms that give NULL for an error, and messages
+//
+// The functions:
+//
+//	arithmetic*, math*  operators, division, bits; roots, logarithms, trigonometry, rounding, random values
+//	compare*            comparisons, BETWEEN, IN over constants, greatest and least
+//	cast*               casts, starting from castBetween
+//	text*               strings, with LIKE, regular expressions, printf and encodings
+//	time*               dates, timestamps and intervals
+//	list*, struct, map  nested values, and lambdas over lists
+//	json*               paths, containment and building
+//	hash, other         hash, typeof and the rest
 package function
 
 import (
@@ -26,7 +48,7 @@ type Env struct {
 	Settings Settings
 	// Now is when the transaction began.
 	Now time.Time
-	// Memos is charged for tables of remembered results, and Results for large results. Either may be nil.
+	// Memos is charged for memoized results, and Results for large results. Either may be nil.
 	Memos   *resource.Account
 	Results *Budget
 	// Context, unless nil, stops a function that takes long.
@@ -74,7 +96,8 @@ type Traits struct {
 	ReadsEnv bool
 	// SeesNulls marks functions that may give a value for a NULL argument.
 	SeesNulls bool
-	// Ascending functions never decrease as their one varying argument grows.
+	// Ascending functions are monotonic: they never decrease as their one varying argument grows. A filter on the
+	// result can then become a range of the argument, which zone maps can use.
 	Ascending bool
 }
 

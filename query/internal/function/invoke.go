@@ -29,7 +29,7 @@ type Invoker struct {
 	nulls, live, hit bitmap.Mask
 	positions        []uint16
 	memo             *memo
-	plateau          *plateau
+	monotonic        *monotonicCheck
 	days             *dayTable
 	validator        *Invoker
 	infinite         infiniteRows
@@ -63,7 +63,7 @@ func (in *Invoker) Eval(args []*column.Vector, rows int, active bitmap.Mask) (*c
 		return in.out, nil
 	}
 	if in.f.Volatile || !allConstant(args) {
-		if constant := in.level(args, rows); constant != nil {
+		if constant := in.constantResult(args, rows); constant != nil {
 			return constant, nil
 		}
 		return in.out, in.eval(args, rows, active)
@@ -151,6 +151,9 @@ func (in *Invoker) eval(args []*column.Vector, rows int, active bitmap.Mask) err
 	return in.evalFinite(args, rows, active)
 }
 
+// evalFinite computes in.out by the cheapest way that applies: a short cut on the vectors as they are, the overload for
+// dates, a cast that only validates, a predicate, the memo, or last the general kernel on flattened arguments. It then
+// adds the arguments' NULLs, so that none of those ways has to.
 func (in *Invoker) evalFinite(args []*column.Vector, rows int, active bitmap.Mask) (err error) {
 	if err := in.prepare(args); err != nil {
 		return err
@@ -214,7 +217,7 @@ func (in *Invoker) match(args []*column.Vector, rows int, keep bitmap.Mask) erro
 
 func (in *Invoker) testFlat(args []*column.Vector, rows int, keep bitmap.Mask) error {
 	in.load(args, rows, keep)
-	return in.inPieces(func() error { return in.test(&in.call, keep) })
+	return in.runInterruptibly(func() error { return in.test(&in.call, keep) })
 }
 
 func (in *Invoker) computeFlat(args []*column.Vector, rows int, live bitmap.Mask) error {
@@ -226,7 +229,7 @@ func (in *Invoker) computeFlat(args []*column.Vector, rows int, live bitmap.Mask
 	if len(in.rows) == 0 {
 		return nil
 	}
-	return in.inPieces(func() error { return in.compute(&in.call) })
+	return in.runInterruptibly(func() error { return in.compute(&in.call) })
 }
 
 func blank(v *column.Vector) {
@@ -273,4 +276,24 @@ func (in *Invoker) choose(rows int, live bitmap.Mask) {
 	in.positions = slices.Grow(in.positions[:0], count)[:count]
 	simd.Positions(in.positions, live, 0)
 	in.rows = in.positions
+}
+
+// cachedHeapBytes is the size beyond which the strings of a dictionary are unlikely to be in the processor's caches.
+const cachedHeapBytes = 2 << 20
+
+// prefetch starts to load some rows of a flat vector of dictionary entries.
+func prefetch(v *column.Vector, rows []uint16) {
+	if len(v.Heap) < cachedHeapBytes {
+		return
+	}
+	var ends [128]uint32
+	spans := column.Values[column.Span](v)
+	for len(rows) > 0 {
+		part := rows[:min(len(rows), len(ends)/2)]
+		for i, row := range part {
+			ends[2*i], ends[2*i+1] = uint32(spans[row].Start()), uint32(spans[row].End())
+		}
+		simd.Prefetch(v.Heap, ends[:2*len(part)])
+		rows = rows[len(part):]
+	}
 }

@@ -39,8 +39,8 @@ type kernel struct {
 	// whether they did the work. direct makes all of c.out, but for the arguments' NULLs.
 	direct     func(c *call, args []*column.Vector) bool
 	directTest func(c *call, args []*column.Vector, keep bitmap.Mask) bool
-	// takesPieces is set by piecewise.
-	takesPieces bool
+	// isInterruptible is set by interruptible.
+	isInterruptible bool
 }
 
 func (k *kernel) isPredicate() bool { return k.test != nil || k.directTest != nil }
@@ -74,7 +74,7 @@ type call struct {
 	fixed    Fixed
 	given    []*column.Vector // the arguments during setup
 	scratch  []*column.Vector
-	afforded int // the bytes of the result that have been charged
+	reserved int // the bytes of the result that have been charged
 }
 
 // constant tells setup an argument's value, if that is the same in every batch.
@@ -129,7 +129,7 @@ func (c *call) setText(row uint16, heap []byte) error {
 	}
 	c.out.SetAppended(int(row), heap)
 	if len(heap) > freeBytes {
-		return c.afford(cap(heap))
+		return c.reserve(cap(heap))
 	}
 	return nil
 }
@@ -164,106 +164,14 @@ func (f Scalar) readsEnv() Scalar  { f.ReadsEnv = true; return f }
 // failsIf sets whether the overload is Fallible.
 func (f Scalar) failsIf(fallible bool) Scalar { f.Fallible = fallible; return f }
 
-// whole makes a kernel of a loop over all rows, for work too small to bear a call per row.
-func whole[A, R column.Element](loop func(out []R, in []A)) kernel {
-	return kernel{compute: func(c *call) error {
-		loop(column.Values[R](c.out), column.Values[A](c.last()))
-		return nil
-	}}
-}
-
-// unary makes a kernel of a function of the last argument, which has a fixed size.
-func unary[A, R column.Element](f func(A) R) kernel {
-	return kernel{compute: func(c *call) error {
-		out, in := column.Values[R](c.out), column.Values[A](c.last())
-		for _, i := range c.rows {
-			out[i] = f(in[i])
-		}
-		return nil
-	}}
-}
-
-// tryUnary is unary for a function that can fail.
-func tryUnary[A, R column.Element](f func(A) (R, error)) kernel {
-	return kernel{compute: func(c *call) (err error) {
-		out, in := column.Values[R](c.out), column.Values[A](c.last())
-		for _, i := range c.rows {
-			if out[i], err = f(in[i]); err != nil {
-				return c.explain(i, err)
-			}
-		}
-		return nil
-	}}
-}
-
-// pairwise makes a kernel of a function of the last two arguments, which have a fixed size.
-func pairwise[A, B, R column.Element](f func(A, B) (R, error)) kernel {
-	return kernel{compute: func(c *call) (err error) {
-		out, a, b := column.Values[R](c.out), column.Values[A](c.args[len(c.args)-2]), column.Values[B](c.last())
-		for _, i := range c.rows {
-			if out[i], err = f(a[i], b[i]); err != nil {
-				return c.explain(i, err)
-			}
-		}
-		return nil
-	}}
-}
-
-// building makes a kernel of a function that appends a row's string to dst.
-func building(f func(dst []byte, c *call, row uint16) ([]byte, error)) kernel {
-	return kernel{compute: func(c *call) error {
-		for _, i := range c.rows {
-			heap, err := f(c.out.Heap, c, i)
-			if err == nil {
-				err = c.setText(i, heap)
-			}
-			if err != nil {
-				return c.explain(i, err)
-			}
-		}
-		return nil
-	}}.piecewise()
-}
-
-// perRow makes a kernel of a function that reads a row's arguments itself, and gives a fixed-size value.
-func perRow[R column.Element](f func(c *call, row uint16) (R, error)) kernel {
-	return kernel{compute: func(c *call) (err error) {
-		out := column.Values[R](c.out)
-		for _, i := range c.rows {
-			if out[i], err = f(c, i); err != nil {
-				return c.explain(i, err)
-			}
-		}
-		return nil
-	}}.piecewise()
-}
-
-// giving is the kernel of a function whose result is known from the call alone.
-func giving(value func(c *call) column.Value) kernel {
-	return kernel{compute: func(c *call) error {
-		v := value(c)
-		for _, i := range c.rows {
-			c.out.SetValue(int(i), v)
-		}
-		return nil
-	}}
-}
-
-// relabel is the kernel of a function that changes only the type.
-var relabel = kernel{direct: func(c *call, args []*column.Vector) bool {
-	c.out.Alias(args[0])
-	c.out.Type = c.f.Result
-	return true
-}}
-
-// A recent holds what was last made from some text, such as a compiled pattern.
-type recent[T any] struct {
+// A lastParsed holds what was last made from some text, such as a compiled pattern.
+type lastParsed[T any] struct {
 	text  string
 	value T
 	valid bool
 }
 
-func (r *recent[T]) get(text []byte, build func(string) (T, error)) (_ T, err error) {
+func (r *lastParsed[T]) get(text []byte, build func(string) (T, error)) (_ T, err error) {
 	if !r.valid || r.text != string(text) {
 		r.text = string(text)
 		r.value, err = build(r.text)

@@ -7,6 +7,8 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
+// listFunctions defines the functions on lists. A list is a span of its vector's child, so most of them work out
+// positions and then gather the elements once for the batch.
 func listFunctions() []definition {
 	text, integer := column.Varchar, column.BigInt
 	return []definition{
@@ -88,13 +90,15 @@ func ofKind(kind column.Kind, overload func(column.Type) Scalar) resolver {
 
 var listLength = ofList(func(t column.Type) Scalar { return signature(column.BigInt, spanLength, t) })
 
+// listValue resolves [a, b, ...]. Its kernel concatenates the argument vectors, and then transposes them with one
+// gather, so that each row's elements lie together.
 func listValue(args []Arg, _ Settings) (Scalar, error) {
 	t, err := CommonType(args)
 	return stateful(column.List(t), func(*call) (kernel, error) {
 		var inner []*column.Vector
 		return kernel{compute: func(c *call) error {
 			out, width := column.Values[column.Span](c.out), len(c.args)
-			if err := c.afford(8 * width * len(c.rows)); err != nil {
+			if err := c.reserve(8 * width * len(c.rows)); err != nil {
 				return err
 			}
 			for i, row := range c.rows {
@@ -290,6 +294,9 @@ func joinElements(c *call) error {
 // maxSeriesElements bounds the elements that the series of one batch have in all.
 const maxSeriesElements = 1 << 25
 
+// series resolves the scalar range or, if closed, generate_series. A step of zero, or one that leads away from the end,
+// gives an empty list. The length is worked out unsigned, so that it cannot overflow, and is checked before memory is
+// taken.
 func series(closed bool) resolver {
 	k := perRow(func(c *call, row uint16) (column.Span, error) {
 		start, end, step := int64(0), c.ints(min(len(c.args)-1, 1))[row], int64(1)
@@ -311,7 +318,7 @@ func series(closed bool) resolver {
 		if steps >= uint64(maxSeriesElements-first) {
 			return 0, fmt.Errorf("more than %d elements", maxSeriesElements)
 		}
-		if err := c.afford(8 * (first + int(steps) + 1)); err != nil {
+		if err := c.reserve(8 * (first + int(steps) + 1)); err != nil {
 			return 0, err
 		}
 		elements.Resize(first + int(steps) + 1)

@@ -188,6 +188,8 @@ var flattening = assembling(func(c *call, parts []*column.Vector) []*column.Vect
 	}
 })
 
+// listOverlap resolves list_has_any or, with all, list_has_all. It sorts the first list and searches it for each
+// element of the second, until one decides the answer. NULL elements are ignored.
 func listOverlap(all bool) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
 		t, ok := commonList(args)
@@ -215,6 +217,8 @@ func listOverlap(all bool) resolver {
 	}
 }
 
+// listIntersection sorts the distinct elements of the first list, and keeps those that a binary search for some element
+// of the second finds.
 func listIntersection(args []Arg, _ Settings) (Scalar, error) {
 	t, ok := commonList(args)
 	if !ok || len(args) != 2 {
@@ -239,29 +243,4 @@ func listIntersection(args []Arg, _ Settings) (Scalar, error) {
 		}
 		return shared
 	}), t, t), nil
-}
-
-// zipping makes maps of a list of keys and a list of values.
-func zipping(*call) (kernel, error) {
-	var it items
-	var keys, values picker
-	each := eachList(&it, func(c *call, row uint16) error {
-		list, paired := c.list(row), column.Values[column.Span](c.args[1])[row]
-		if list.Len() != paired.Len() || len(it.distinct()) != list.Len() {
-			return errors.New("a map needs one key for each value, none of them NULL or repeated")
-		}
-		keys.addSpan(list)
-		values.addSpan(paired)
-		return keys.endList(c, row)
-	})
-	return kernel{compute: func(c *call) error {
-		keys.reset()
-		values.reset()
-		err := each.compute(c)
-		entries := c.out.Children[0]
-		entries.Reset(c.f.Result.Element(), len(keys.positions))
-		column.Gather(entries.Children[0], it.of, keys.positions)
-		column.Gather(entries.Children[1], c.args[1].Children[0], values.positions)
-		return err
-	}}, nil
 }

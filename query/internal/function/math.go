@@ -1,9 +1,6 @@
 package function
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/rand"
 	"math"
 
 	"github.com/cairn/cairn/bitmap"
@@ -11,6 +8,8 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
+// mathFunctions defines the numeric functions. Those on DOUBLE never fail: outside their domain they give NaN or an
+// infinity.
 func mathFunctions() []definition {
 	return []definition{
 		{"abs, @", "The absolute value.", "abs(-1.5)", "1.5", absolute},
@@ -52,35 +51,7 @@ func mathFunctions() []definition {
 		{"gcd, greatest_common_divisor", "The greatest common divisor.", "gcd(12, -18)", "6", ofTwoIntegers(gcd)},
 		{"lcm, least_common_multiple", "The least common multiple.", "lcm(4, 6)", "12", ofTwoIntegers(lcm)},
 		{"bit_count", "The number of bits that are set.", "bit_count(7)", "3", bitCount},
-		{"random", "A random number from 0 up to 1.", "random() < 1", "true", drawing(column.Double, randomFractions)},
-	}
-}
-
-// drawing resolves a function whose values shape makes from random bits. Those are a key stream that the system seeds.
-func drawing(result column.Type, shape func(out *column.Vector)) resolver {
-	f := stateful(result, func(*call) (kernel, error) {
-		var seed [32]byte
-		_, _ = rand.Read(seed[:]) // it never fails
-		block, err := aes.NewCipher(seed[:16])
-		if err != nil {
-			return kernel{}, err
-		}
-		stream := cipher.NewCTR(block, seed[16:])
-		return kernel{compute: func(c *call) error {
-			bits := column.Values[uint8](c.out)
-			stream.XORKeyStream(bits, bits)
-			shape(c.out)
-			return nil
-		}}, nil
-	})
-	f.Volatile = true
-	return overloads(f)
-}
-
-func randomFractions(out *column.Vector) {
-	fractions := column.Values[float64](out)
-	for i, bits := range column.Values[uint64](out) {
-		fractions[i] = float64(int64(bits>>11)) / (1 << 53)
+		{"random", "A random number from 0 up to 1.", "random() < 1", "true", randomFunction(column.Double, randomFractions)},
 	}
 }
 
@@ -149,6 +120,8 @@ func floatTest(size float64, withNaN, inside bool) resolver {
 	}, column.Double))
 }
 
+// absolute resolves abs. It can fail only for the least value of a signed integer type. A vector whose bounds show no
+// negative number is passed on as it is.
 func absolute(args []Arg, _ Settings) (Scalar, error) {
 	t, ok := ownNumericType(args)
 	switch {

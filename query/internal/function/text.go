@@ -9,10 +9,8 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"math/bits"
 	"slices"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/clipperhouse/uax29/v2/graphemes"
@@ -20,6 +18,8 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
+// textFunctions defines the basic functions on strings. Lengths and positions count code points, except in strlen and
+// bit_length.
 func textFunctions() []definition {
 	text, blob, integer := column.Varchar, column.Blob, column.BigInt
 	return []definition{
@@ -76,139 +76,8 @@ func textFunctions() []definition {
 	}
 }
 
-// appendHexWord appends eight digits, which it works out side by side.
-func appendHexWord(dst []byte, n uint32) []byte {
-	const ones = 0x0101010101010101
-	w := (uint64(n)<<16 | uint64(n)) & 0x0000ffff0000ffff
-	w = (w<<8 | w) & 0x00ff00ff00ff00ff
-	w = (w<<4 | w) & (0x0f * ones)
-	return binary.BigEndian.AppendUint64(dst, w+'0'*ones+(w+6*ones)>>4&ones*('A'-'9'-1))
-}
-
-func appendHex(dst, text []byte) []byte {
-	for ; len(text) >= 4; text = text[4:] {
-		dst = appendHexWord(dst, binary.BigEndian.Uint32(text))
-	}
-	for _, b := range text {
-		dst = append(dst, "0123456789ABCDEF"[b>>4], "0123456789ABCDEF"[b&15])
-	}
-	return dst
-}
-
-func appendWideHex(dst []byte, c *call, row uint16) ([]byte, error) {
-	n := c.args[0].Wide(int(row))
-	if n.Hi == 0 {
-		return fmt.Appendf(dst, "%X", n.Lo), nil
-	}
-	return fmt.Appendf(dst, "%X%016X", uint64(n.Hi), n.Lo), nil
-}
-
-// appendUnhex reads an odd number of digits as if a zero came first.
-func appendUnhex(dst, digits []byte) ([]byte, error) {
-	if len(digits)%2 == 1 {
-		digits = append([]byte{'0'}, digits...)
-	}
-	return hex.AppendDecode(dst, digits)
-}
-
-// appendFromBase64 leaves spare room, without which the decoder takes short text a quantum at a time.
-func appendFromBase64(dst, text []byte) ([]byte, error) {
-	dst = slices.Grow(dst, len(text)+8)
-	n, err := base64.StdEncoding.Decode(dst[len(dst):cap(dst)], text)
-	return dst[:len(dst)+n], err
-}
-
-// mapping makes a kernel of a function that appends a string made from another.
-func mapping(f func(dst, text []byte) []byte) kernel {
-	return kernel{compute: func(c *call) error {
-		in := c.texts(0)
-		for _, i := range c.rows {
-			if err := c.setText(i, f(c.out.Heap, in.at(i))); err != nil {
-				return c.explain(i, err)
-			}
-		}
-		return nil
-	}}.piecewise()
-}
-
-func ofBytes(f func(dst, text []byte) []byte) resolver {
-	return overloads(signature(column.Varchar, mapping(f), column.Varchar), signature(column.Varchar, mapping(f), column.Blob))
-}
-
-func decoding(f func(dst, text []byte) ([]byte, error)) resolver {
-	return overloads(signature(column.Blob, building(func(dst []byte, c *call, row uint16) ([]byte, error) {
-		return f(dst, c.texts(0).at(row))
-	}), column.Varchar).fallible())
-}
-
-// ofTexts resolves a function of at least so many values, each cast to VARCHAR, that deals with NULLs itself.
-func ofTexts(least int, setup setupFunc) resolver {
-	return func(args []Arg, _ Settings) (Scalar, error) {
-		if len(args) < least {
-			return Scalar{}, nil
-		}
-		return stateful(column.Varchar, setup, repeated(column.Varchar, len(args))...).seesNulls(), nil
-	}
-}
-
-// joiningTexts strings the arguments together, leaving out NULLs. The first may be a separator, without which the result is NULL.
-func joiningTexts(separated bool) setupFunc {
-	return func(*call) (kernel, error) {
-		var parts []texts
-		return kernel{compute: func(c *call) error {
-			parts = parts[:0]
-			for arg := range c.args {
-				parts = append(parts, c.texts(arg))
-			}
-			for _, row := range c.rows {
-				if separated && c.args[0].IsNull(int(row)) {
-					c.out.SetNull(int(row))
-				} else if err := c.setText(row, appendJoined(c, parts, row, separated)); err != nil {
-					return c.explain(row, err)
-				}
-			}
-			return nil
-		}}, nil
-	}
-}
-
-func appendJoined(c *call, parts []texts, row uint16, separated bool) []byte {
-	dst, started := c.out.Heap, false
-	for arg := range parts {
-		if nulls := c.args[arg].Nulls; separated && arg == 0 || nulls != nil && nulls.Has(int(row)) {
-			continue
-		}
-		if started {
-			dst = parts[0].appendTo(dst, parts[0].spans[row])
-		}
-		dst, started = parts[arg].appendTo(dst, parts[arg].spans[row]), separated
-	}
-	return dst
-}
-
-// appendTo appends a string, without a branch on its length if it is short. It may write beyond the result.
-func (t *texts) appendTo(dst []byte, span column.Span) []byte {
-	const short = 32
-	text := t.heap[span.Start():]
-	if span.Len() > short || len(text) < short || cap(dst)-len(dst) < short {
-		return append(dst, text[:span.Len()]...)
-	}
-	*(*[short]byte)(dst[len(dst) : len(dst)+short]) = [short]byte(text[:short])
-	return dst[:len(dst)+span.Len()]
-}
-
-func concatenation(args []Arg, _ Settings) (Scalar, error) {
-	if len(args) != 2 {
-		return Scalar{}, nil
-	}
-	t := column.Varchar
-	if common, err := CommonType(args); err == nil && common.Kind == column.KindBlob {
-		t = common
-	}
-	return stateful(t, joiningTexts(false), t, t), nil
-}
-
-// spanLength gives a flat result only for strings that come as codes.
+// spanLength is the kernel that gives the bytes of a string or the elements of a list. Its short cut, for flat vectors,
+// gives 32-bit lanes.
 var spanLength = kernel{compute: func(c *call) error {
 	out := column.Values[int64](c.out)
 	for i, span := range column.Values[column.Span](c.args[0]) {
@@ -252,41 +121,6 @@ func countCharacters(c *call) error {
 	return nil
 }
 
-func appendLower(dst, text []byte) []byte { return appendCased(dst, text, 'A', unicode.ToLower) }
-
-func appendUpper(dst, text []byte) []byte {
-	return appendCased(dst, text, 'a', func(r rune) rune {
-		if r == 'ß' {
-			return 'ẞ'
-		}
-		return unicode.ToUpper(r)
-	})
-}
-
-// appendCased changes the case of text. It takes ASCII eight bytes at a time, and flips the 26 letters from first on.
-func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
-	const ones = 0x0101010101010101
-	for len(text) > 0 {
-		if len(text) >= 8 {
-			if word := binary.LittleEndian.Uint64(text); word&topBits == 0 {
-				letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-26-first)) & topBits
-				dst, text = binary.LittleEndian.AppendUint64(dst, word^letters>>2), text[8:]
-				continue
-			}
-		}
-		if b := text[0]; b < utf8.RuneSelf {
-			if b-first < 26 {
-				b ^= 0x20
-			}
-			dst, text = append(dst, b), text[1:]
-			continue
-		}
-		r, size := utf8.DecodeRune(text)
-		dst, text = utf8.AppendRune(dst, change(r)), text[size:]
-	}
-	return dst
-}
-
 func findPositions(c *call) error {
 	out, in, parts := column.Values[int64](c.out), c.texts(0), c.texts(1)
 	ascii := in.allASCII(c.rows)
@@ -311,7 +145,7 @@ func replace(dst []byte, c *call, row uint16) ([]byte, error) {
 			break
 		}
 		dst, text = append(append(dst, text[:at]...), with...), text[at+len(old):]
-		if err := c.afford(len(dst)); err != nil {
+		if err := c.reserve(len(dst)); err != nil {
 			return dst, err
 		}
 	}
@@ -355,7 +189,7 @@ func (c *call) appendRepeated(dst, text []byte, times int64) ([]byte, error) {
 		return dst, errTooLong
 	}
 	start, end := len(dst), len(dst)+len(text)*int(times)
-	if err := c.afford(end); err != nil {
+	if err := c.reserve(end); err != nil {
 		return dst, err
 	}
 	dst = append(slices.Grow(dst, end-start), text...)
@@ -400,16 +234,4 @@ func character(dst []byte, c *call, row uint16) ([]byte, error) {
 		return utf8.AppendRune(dst, rune(n)), nil
 	}
 	return dst, errInvalid
-}
-
-func decode(c *call) error {
-	out, in := column.Values[column.Span](c.out), c.texts(0)
-	ascii := in.allASCII(c.rows)
-	for _, i := range c.rows {
-		if out[i] = in.spans[i]; !ascii && !utf8.Valid(in.at(i)) {
-			return c.explain(i, errors.New("invalid UTF-8"))
-		}
-	}
-	c.out.Heap = in.heap
-	return nil
 }

@@ -99,6 +99,8 @@ func appendUnaccented(dst, text []byte) []byte {
 	}, norm.NFD.Bytes(text)))
 }
 
+// setUpEditDistance makes the kernel of levenshtein. It is the Wagner-Fischer algorithm, keeping one row of the table,
+// as long as the shorter string.
 func setUpEditDistance(*call) (kernel, error) {
 	const longEdit = 64
 	var costs []int32 // from each prefix of b to the part of a so far

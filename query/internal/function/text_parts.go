@@ -11,6 +11,8 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
+// substringFunctions defines the functions whose results are parts of their argument. They share its bytes, and copy
+// none.
 func substringFunctions() []definition {
 	text, integer := column.Varchar, column.BigInt
 	return []definition{
@@ -53,7 +55,7 @@ func slicing(f func(c *call, row uint16, text []byte) (start, end int)) kernel {
 		}
 		c.out.Heap = in.heap
 		return nil
-	}}.piecewise()
+	}}.interruptible()
 }
 
 // listing is slicing for a function that picks a list of parts.
@@ -72,13 +74,13 @@ func listing(f func(c *call, row uint16, text []byte, add func(start, end int)) 
 				return c.explain(i, err)
 			}
 			out[i] = column.NewSpan(first, parts.Len-first)
-			if err := c.afford(8 * parts.Len); err != nil {
+			if err := c.reserve(8 * parts.Len); err != nil {
 				return err
 			}
 		}
 		parts.Heap = in.heap
 		return nil
-	}}.piecewise()
+	}}.interruptible()
 }
 
 // splitting is listing for a function that SeesNulls. Its second argument, if NULL, splits nowhere.

@@ -35,14 +35,14 @@ func likePart(others []column.Value) column.TextPart {
 	if !ok {
 		return column.TextPart{}
 	}
-	first, last := p.pieces[0].text, p.pieces[len(p.pieces)-1].text
+	first, last := p.subpatterns[0].text, p.subpatterns[len(p.subpatterns)-1].text
 	text, place := p.needle(), column.Anywhere
 	if prefix, _, _ := bytes.Cut(first, []byte{anyCharacter}); len(prefix) > 0 {
 		text, place = prefix, column.AtStart
 	} else if suffix := last[bytes.LastIndexByte(last, anyCharacter)+1:]; len(suffix) > 0 {
 		text, place = suffix, column.AtEnd
 	}
-	return column.TextPart{Text: string(text), Place: place, Decides: len(p.pieces) > 1 && len(text) == len(p.buffer)}
+	return column.TextPart{Text: string(text), Place: place, Decides: len(p.subpatterns) > 1 && len(text) == len(p.buffer)}
 }
 
 // constantPattern parses a LIKE pattern, given with its escape if it has one.

@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
+// timeConstructors defines the functions that make dates, times and intervals, with a to_<unit> for each unit.
 func timeConstructors() []definition {
 	integer, double := column.BigInt, column.Double
 	definitions := []definition{
@@ -120,7 +121,7 @@ func makeTimestamp(c *call, row uint16) (int64, error) {
 func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 	converting := func(from, to column.Type, convert func(*time.Location, int64) (int64, error)) Scalar {
 		return stateful(to, func(*call) (kernel, error) {
-			var zones recent[*time.Location]
+			var zones lastParsed[*time.Location]
 			return perRow(func(c *call, row uint16) (int64, error) {
 				zone, err := zones.get(c.texts(0).at(row), column.LoadZone)
 				if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/timefmt"
 )
@@ -105,6 +106,7 @@ func findDatePart(name string) (*datePart, error) {
 	return nil, fmt.Errorf("there is no date part %q", name)
 }
 
+// datePartFunctions defines date_part, the epoch functions, and a function for each of dateParts.
 func datePartFunctions() []definition {
 	definitions := []definition{
 		{"date_part, datepart, extract", "A part of a date, time or interval: epoch, dow, doy, or one named like a function here.",
@@ -152,7 +154,7 @@ func datePartOverloads(name string) ([]Scalar, error) {
 	return p.overloads(column.Varchar), nil
 }
 
-// then returns a list of types with one more.
+// then returns a copy of some leading parameter types, followed by t.
 func then(leading []column.Type, t column.Type) []column.Type { return append(slices.Clip(leading), t) }
 
 // ofDays returns the overloads of a function of the day of its last argument.
@@ -169,6 +171,8 @@ func ofDays(result column.Type, f func(days int64) int64, ascending bool, leadin
 	return allAtInfinity(infinityNull, ofDate, ofTimestamp.byDay(ofDate), readingWall(ofTimestamp.byDay(ofDate)))
 }
 
+// overloads returns the part's functions of dates, timestamps, times and intervals, as far as it applies to them.
+// leading has the types of earlier parameters, such as the name that date_part takes.
 func (p *datePart) overloads(leading ...column.Type) []Scalar {
 	if p.ofDay != nil {
 		all := ofDays(column.BigInt, p.ofDay, p.ascending, leading)
@@ -206,7 +210,8 @@ func zoned(params []column.Type) []column.Type {
 	return params
 }
 
-// readingWall adapts an overload on TIMESTAMPs, which has no setup, to TIMESTAMPTZs in the session's zone.
+// readingWall adapts an overload on TIMESTAMPs, which must have no setup, to TIMESTAMPTZs: it converts each instant to
+// wall-clock time in the session's zone first.
 func readingWall(utc Scalar) Scalar {
 	f := signature(utc.Result, kernel{compute: func(c *call) (err error) {
 		for arg, t := range c.f.Params {
@@ -281,3 +286,18 @@ func scaling(factor int64) kernel {
 		},
 	}
 }
+
+// finiteTests returns the overloads of isfinite, or else of isinf, for dates and timestamps.
+func finiteTests(finite bool) (all []Scalar) {
+	k := kernel{test: func(c *call, keep bitmap.Mask) error {
+		greatest := c.args[0].Type.Infinity() - 1
+		c.args[0].KeepRange(keep, -greatest, greatest, finite)
+		return nil
+	}}
+	for _, t := range momentTypes {
+		all = append(all, signature(column.Boolean, k, t))
+	}
+	return all
+}
+
+var momentTypes = []column.Type{column.Date, column.Timestamp, column.TimestampNS, column.TimestampTZ}

@@ -161,6 +161,9 @@ func bucketGrid(width interval) (grid, error) {
 	return grid{}, errors.New("the width of a time bucket must be positive, and either months or days and time")
 }
 
+// setUpBucket makes the kernel of time_bucket. The third argument changes the grid: an interval shifts it, a date or
+// timestamp is its origin, and a zone lays it on that zone's clocks. Each value is shifted back by the offset, floored
+// to the grid, and shifted forward again.
 func setUpBucket(c *call) (kernel, error) {
 	width, third := c.given[0].Value(0), column.Value{}
 	if len(c.given) > 2 {

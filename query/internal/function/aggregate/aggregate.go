@@ -1,4 +1,6 @@
-// Package aggregate is the registry of aggregate functions.
+// Package aggregate has the aggregate functions. [Resolve] picks a [Func], whose [Accumulator] holds the state of many
+// groups at once. The hash aggregate gives each thread its own, and merges them at the end; windows use the same
+// accumulators.
 package aggregate
 
 import (

@@ -49,7 +49,7 @@ type quantileSketches[T any] struct {
 
 // A quantileSketch is a digest and its extreme items, which a float64 may not hold exactly.
 type quantileSketch[T any] struct {
-	*digest
+	*tDigest
 	first, last T
 }
 
@@ -114,7 +114,7 @@ func (s *quantileSketches[T]) sketchOf(group uint32) *quantileSketch[T] {
 	sketch := s.sketches[group]
 	if sketch == nil {
 		s.memory.Charge(digestBytes)
-		sketch = &quantileSketch[T]{digest: newDigest()}
+		sketch = &quantileSketch[T]{tDigest: newDigest()}
 		s.sketches[group] = sketch
 	}
 	return sketch
@@ -129,6 +129,8 @@ func (s *quantileSketches[T]) insert(group uint32, items []T) {
 	}
 }
 
+// Update appends each row to its group's list. A list that would pass maxUndigested is sorted and merged into the
+// group's t-digest, so that a group's memory is bounded.
 func (s *quantileSketches[T]) Update(args []*column.Vector, rows *Rows) error {
 	if masks, ok := rows.Masks(); ok {
 		for _, m := range masks {
@@ -161,7 +163,7 @@ func (s *quantileSketches[T]) Merge(other Accumulator, from, to []uint32) error 
 		if sketch := theirs.sketches[from[i]]; sketch != nil {
 			ours := s.sketchOf(group)
 			s.widen(ours, sketch.first, sketch.last)
-			s.merged = ours.merge(sketch.digest, s.merged)
+			s.merged = ours.merge(sketch.tDigest, s.merged)
 		}
 		s.insert(group, theirs.lists[from[i]])
 	}

@@ -30,7 +30,7 @@ func (l *groupLists[T]) Free() {
 	l.lists = nil
 }
 
-// fetch brings the ends of some lists into the cache, with misses that overlap.
+// fetch prefetches the ends of some groups' lists. Reading them in a tight loop lets the cache misses overlap.
 func (l *groupLists[T]) fetch(groups []uint32) {
 	const cachedLists = 16 << 10
 	for i := 0; i < len(groups) && len(l.lists) > cachedLists; i++ {

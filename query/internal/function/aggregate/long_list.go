@@ -12,47 +12,49 @@ import (
 )
 
 const (
-	// A list counts as long from shortListItems. Its pieces grow with it, up to maxPieceItems.
+	// A list counts as long from shortListItems. Its blocks grow with it, up to maxBlockItems.
 	shortListItems = 4 << 10
-	maxPieceItems  = 256 << 10
+	maxBlockItems  = 256 << 10
 )
 
-// A longList is numbers in no order, in pieces: it grows and changes hands without a copy.
+// A longList is an unordered list of numbers, held in blocks so that it can grow, and be merged into another, without a
+// copy.
 type longList struct {
 	memory *resource.Account
-	pieces [][]int64
+	blocks [][]int64
 	length int
 }
 
 func (l *longList) add(items []int64) {
 	for len(items) > 0 {
-		if last := len(l.pieces) - 1; last < 0 || len(l.pieces[last]) == cap(l.pieces[last]) {
-			l.pieces = append(l.pieces, resource.Alloc[int64](l.memory, min(max(l.length/4, shortListItems), maxPieceItems))[:0])
+		if last := len(l.blocks) - 1; last < 0 || len(l.blocks[last]) == cap(l.blocks[last]) {
+			l.blocks = append(l.blocks, resource.Alloc[int64](l.memory, min(max(l.length/4, shortListItems), maxBlockItems))[:0])
 		}
-		piece := &l.pieces[len(l.pieces)-1]
-		n := min(len(items), cap(*piece)-len(*piece))
-		*piece, items, l.length = append(*piece, items[:n]...), items[n:], l.length+n
+		block := &l.blocks[len(l.blocks)-1]
+		n := min(len(items), cap(*block)-len(*block))
+		*block, items, l.length = append(*block, items[:n]...), items[n:], l.length+n
 	}
 }
 
 // takeOver empties another list into l.
 func (l *longList) takeOver(other *longList) {
-	for _, piece := range other.pieces {
-		other.memory.Release(8 * int64(cap(piece)))
-		l.memory.Charge(8 * int64(cap(piece)))
+	for _, block := range other.blocks {
+		other.memory.Release(8 * int64(cap(block)))
+		l.memory.Charge(8 * int64(cap(block)))
 	}
-	l.pieces, l.length = append(l.pieces, other.pieces...), l.length+other.length
-	other.pieces, other.length = nil, 0
+	l.blocks, l.length = append(l.blocks, other.blocks...), l.length+other.length
+	other.blocks, other.length = nil, 0
 }
 
 func (l *longList) free() {
-	for _, piece := range l.pieces {
-		resource.Free(l.memory, piece)
+	for _, block := range l.blocks {
+		resource.Free(l.memory, block)
 	}
-	l.pieces, l.length = nil, 0
+	l.blocks, l.length = nil, 0
 }
 
-// neighbours is neighboursIn. It reads the list once, and keeps only the items between two bounds that a sample suggests.
+// neighbours is neighboursIn for a long list, in the manner of Floyd and Rivest: a sample suggests two bounds around
+// the wanted rank, and one pass keeps only the items between them. If the bounds miss, a second pass keeps all.
 func (l *longList) neighbours(first, last int) (item, next int64) {
 	lo, hi := l.boundsAround(first)
 	item, next, found := l.neighboursWithin(lo, hi, first, last)
@@ -69,11 +71,11 @@ func (l *longList) boundsAround(n int) (lo, hi int64) {
 	sample := make([]int64, 0, l.length/step+1)
 	// The samples fall unevenly, since data often has a period.
 	start, at := 0, 0
-	for _, piece := range l.pieces {
-		for ; at < start+len(piece); at = len(sample)*step + int(random.Uint64()%uint64(step)) {
-			sample = append(sample, piece[at-start])
+	for _, block := range l.blocks {
+		for ; at < start+len(block); at = len(sample)*step + int(random.Uint64()%uint64(step)) {
+			sample = append(sample, block[at-start])
 		}
-		start += len(piece)
+		start += len(block)
 	}
 	rank, margin := n/step, 2+2*int(math.Sqrt(float64(len(sample))))
 	lo, hi = math.MinInt64, math.MaxInt64
@@ -93,11 +95,11 @@ func (l *longList) neighboursWithin(lo, hi int64, first, last int) (item, next i
 	defer func() { resource.Free(l.memory, inner) }()
 	var below, upToLo, upToHi int
 	var mask, outer bitmap.Mask
-	for _, piece := range l.pieces {
+	for _, block := range l.blocks {
 		if l.memory.Cancelled() {
 			return 0, 0, false
 		}
-		for items := range slices.Chunk(piece, column.BatchRows) {
+		for items := range slices.Chunk(block, column.BatchRows) {
 			below += len(items) - markRange(&mask, items, lo, math.MaxInt64).Count()
 			upToHi += markRange(&mask, items, math.MinInt64, hi).Count()
 			upToLo += markRange(&outer, items, math.MinInt64, lo).Count()

@@ -98,6 +98,8 @@ type momentSums struct {
 	flatX, flatY column.Vector
 }
 
+// Update adds each row's distance from its group's first value to the sums of the shifted-data algorithm. The loop for
+// one argument is separate, so that variance does not pay for covariance.
 func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
 	all, groups := s.all, rows.Groups()
 	xs := column.Values[float64](args[0].Flatten(&s.flatX))[:len(groups)]

@@ -99,9 +99,9 @@ type picker struct {
 	arena  *resource.Arena
 	held   []*column.Vector
 
-	// bars has a rough key for each group, above which a row cannot win.
-	bars states[int64]
-	met  int64
+	// thresholds has a rough key for each group, above which a row cannot win.
+	thresholds states[int64]
+	met        int64
 
 	winners, rows, groups []uint32
 	best                  bitmap.Mask
@@ -112,7 +112,7 @@ type picker struct {
 
 func newPicker(memory *resource.Account, types []column.Type, prefer preference) *picker {
 	p := &picker{states: states[uint32]{memory: memory}, types: types, prefer: prefer}
-	p.bars = states[int64]{memory: memory, empty: math.MaxInt64}
+	p.thresholds = states[int64]{memory: memory, empty: math.MaxInt64}
 	p.startHolding()
 	return p
 }
@@ -137,7 +137,7 @@ func (p *picker) Grow(groups int) {
 
 func (p *picker) Free() {
 	p.states.Free()
-	p.bars.Free()
+	p.thresholds.Free()
 	p.arena.Free()
 	p.startHolding()
 }
@@ -156,17 +156,17 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 		return nil
 	}
 	keys := p.roughKeys(args)
-	p.bars.Grow(len(p.all))
-	bars, groups := p.bars.all, rows.Groups()[:len(keys)]
-	bars[Discard] = math.MinInt64
+	p.thresholds.Grow(len(p.all))
+	thresholds, groups := p.thresholds.all, rows.Groups()[:len(keys)]
+	thresholds[Discard] = math.MinInt64
 	for row, key := range keys {
-		if bar := &bars[groups[row]]; key < *bar {
-			*bar = key
+		if threshold := &thresholds[groups[row]]; key < *threshold {
+			*threshold = key
 		}
 	}
 	p.rows, p.groups = p.rows[:0], p.groups[:0]
 	for row, key := range keys {
-		if group := groups[row]; key == bars[group] {
+		if group := groups[row]; key == thresholds[group] {
 			p.rows, p.groups = append(p.rows, uint32(row)), append(p.groups, group)
 		}
 	}

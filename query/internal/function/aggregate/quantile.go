@@ -74,6 +74,9 @@ func resolveQuantile(continuous bool) resolver {
 	}
 }
 
+// quantileOf returns the exact quantile function for some fractions, or nil if the type cannot be interpolated. It
+// keeps every value of a group. Numbers and times are then found by quickselect, in linear time; other values are
+// sorted.
 func quantileOf(args []function.Arg, fractions []float64, isList, continuous bool) *Func {
 	param, single := args[0].Type, args[0].Type
 	if continuous {
@@ -92,9 +95,9 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 	// compute takes a function that returns the values at two places in their order: the same, or one after the other.
 	compute := func(n int, neighbours func(first, last int) (lo, hi column.Value)) column.Value {
 		quantile := func(fraction float64) column.Value {
-			below, share := positionOf(n, fraction, continuous)
-			lo, hi := neighbours(below, below+int(math.Ceil(share)))
-			return between(lo, hi, share, single)
+			below, weight := positionOf(n, fraction, continuous)
+			lo, hi := neighbours(below, below+int(math.Ceil(weight)))
+			return between(lo, hi, weight, single)
 		}
 		if !isList {
 			return quantile(fractions[0])
@@ -132,8 +135,9 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 	})
 }
 
-// positionOf returns where a quantile lies among n sorted values: a share of the way from one to the next.
-func positionOf(n int, fraction float64, continuous bool) (below int, share float64) {
+// positionOf returns where a quantile lies among n sorted values: the index of the one at or below it, and the weight
+// that the next one has in the interpolation.
+func positionOf(n int, fraction float64, continuous bool) (below int, weight float64) {
 	position := float64(n-1) * fraction
 	if !continuous {
 		// The factor keeps a product such as 0.7 × 10 from rounding up past its whole number.
@@ -142,22 +146,22 @@ func positionOf(n int, fraction float64, continuous bool) (below int, share floa
 	return int(position), position - math.Floor(position)
 }
 
-// between returns the value that lies a share of the way from lo to hi.
-func between(lo, hi column.Value, share float64, result column.Type) column.Value {
+// between interpolates linearly, giving lo for a weight of 0 and hi for 1.
+func between(lo, hi column.Value, weight float64, result column.Type) column.Value {
 	if result.Class() == column.ClassFloat {
 		a, b := lo.Float(), hi.Float()
 		if lo.Type.Class() == column.ClassInt {
 			a, b = float64(lo.Int()), float64(hi.Int())
 		}
-		if share > 0 && a != b {
-			a = a*(1-share) + b*share
+		if weight > 0 && a != b {
+			a = a*(1-weight) + b*weight
 		}
 		if result.Kind == column.KindFloat {
 			a = float64(float32(a))
 		}
 		return column.NewFloat(result, a)
 	}
-	if share == 0 {
+	if weight == 0 {
 		return lo
 	}
 	if below, above := result.InfinitySign(lo.Int()), result.InfinitySign(hi.Int()); below*above < 0 {
@@ -166,7 +170,7 @@ func between(lo, hi column.Value, share float64, result column.Type) column.Valu
 		return column.NewInt(result, cmp.Or(below, above)*result.Infinity())
 	}
 	if result.Kind == column.KindInterval {
-		micros := betweenNumbers(lo.Interval().Length(), hi.Interval().Length(), share, 0.5)
+		micros := betweenNumbers(lo.Interval().Length(), hi.Interval().Length(), weight, 0.5)
 		days, rest := micros.QuoRem(column.Int128From(column.MicrosPerDay))
 		return column.NewInterval(column.IntervalValue{Days: int32(days.Lo), Micros: int64(rest.Lo)})
 	}
@@ -174,18 +178,18 @@ func between(lo, hi column.Value, share float64, result column.Type) column.Valu
 	if result.Kind == column.KindDecimal {
 		rounding = 0
 	}
-	return column.NewWide(result, betweenNumbers(lo.Wide(), hi.Wide(), share, rounding))
+	return column.NewWide(result, betweenNumbers(lo.Wide(), hi.Wide(), weight, rounding))
 }
 
 // betweenNumbers interpolates, moves the result away from zero by rounding, and drops its fraction.
-func betweenNumbers(lo, hi column.Int128, share, rounding float64) column.Int128 {
-	// Where a float holds the numbers, its rounding hides the error in share, as it does in DuckDB.
+func betweenNumbers(lo, hi column.Int128, weight, rounding float64) column.Int128 {
+	// Where a float holds the numbers, its rounding hides the error in weight, as it does in DuckDB.
 	if a, b := lo.Float64(), hi.Float64(); rounding == 0 && max(-a, b) < 1<<53 {
-		return column.Int128From(int64(a + float64((b-a)*share)))
+		return column.Int128From(int64(a + float64((b-a)*weight)))
 	}
 	gap, _ := new(big.Float).SetInt(new(big.Int).Sub(hi.Big(), lo.Big())).Float64()
 	exact := new(big.Float).SetPrec(200).SetInt(lo.Big())
-	exact.Add(exact, big.NewFloat(gap*share))
+	exact.Add(exact, big.NewFloat(gap*weight))
 	whole, _ := exact.Add(exact, big.NewFloat(rounding*float64(exact.Sign()))).Int(nil)
 	result, _ := column.Int128FromBig(whole)
 	return result

@@ -8,8 +8,8 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// Discard is the group of the rows that do not count. Sending them there keeps tests out of the
-// loops. Its state is never read, and nothing in it may cause an error.
+// Discard is the group of the rows that are filtered out or NULL. Sending them to a group of their own keeps a branch
+// out of the loops. Its state is never read, and nothing in it may cause an error.
 const Discard = 0
 
 // Rows says which rows of a batch go to which group: as a group per row or, where groups are few,

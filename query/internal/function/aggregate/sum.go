@@ -26,6 +26,8 @@ func onBooleans(resolve resolver) resolver {
 	}
 }
 
+// sumOf returns sum or avg for one argument, or nil. Floats are added as DOUBLE. Integers and decimals are added
+// exactly, and avg divides only at the end.
 func sumOf(args []function.Arg, mean bool) *Func {
 	if len(args) != 1 {
 		return nil

@@ -87,6 +87,8 @@ func (s *exactSum) extend(reach float64, rows int) bool {
 	return true
 }
 
+// Update bounds what the batch can add to any sum by its greatest magnitude times its length. If the 64-bit sums have
+// room for that, it adds in the vector's own lane with no overflow checks; otherwise it adds to the 192-bit sums.
 func (s *exactSum) Update(args []*column.Vector, rows *Rows) error {
 	v := args[0]
 	if v.Form == column.Constant {

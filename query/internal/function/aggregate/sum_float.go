@@ -7,8 +7,8 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// noSum is -0.0, which changes no value that it is added to. Only two of it add up to it, so
-// it can stand for no rows once zero is added to each value.
+// noSum is -0.0, the state of a group with no rows. Adding a value to it gives that value. A sum is -0.0 only if both
+// operands are, and adding +0.0 to each value first rules that out, so no group with rows has this state.
 var noSum = math.Copysign(0, -1)
 
 type floatSum struct {

@@ -17,7 +17,8 @@ type packedTotals struct {
 	reach     float64
 }
 
-// admit reports whether a batch should go here, and makes room for it by emptying into totals.
+// admit reports whether a batch should be added here. If a sum or a count could overflow its bits, it first moves them
+// all into totals.
 func (p *packedTotals) admit(reach float64, rows int, totals []total[int64]) bool {
 	p.met += rows
 	needed := packedRowsPerGroup * len(totals)

@@ -70,6 +70,7 @@ func (l *valueLists) flush(group uint32) *longList {
 	return long
 }
 
+// Update turns the batch into items, one int64 for each value, and appends each to its group's list.
 func (l *valueLists) Update(args []*column.Vector, rows *Rows) error {
 	items := &l.keys
 	switch {

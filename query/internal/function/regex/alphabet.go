@@ -24,6 +24,9 @@ type alphabet struct {
 	samples []rune
 }
 
+// newAlphabet computes the character classes that keep the DFA's table narrow. It cuts the characters into ranges
+// wherever an instruction's answer, or that of \b or ^, can change. Ranges for which all the answers agree form one
+// class.
 func newAlphabet(program *syntax.Prog) alphabet {
 	a := alphabet{starts: []rune{0, '\n', '\n' + 1, '0', '9' + 1, 'A', 'Z' + 1, '_', '_' + 1, 'a', 'z' + 1}, samples: []rune{-1, -1}}
 	var readers []*syntax.Inst

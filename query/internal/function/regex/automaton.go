@@ -173,6 +173,8 @@ type walk struct {
 	won bool
 }
 
+// follow adds the epsilon closure of an instruction, depth first and in order of preference, as a Pike VM does. A
+// thread that can read the character goes on to the next state, with the group boundaries that it has passed.
 func (w *walk) follow(pc uint32, o origin) {
 	if w.won || w.seen[pc] { // a match cuts off the threads that are less preferred
 		return

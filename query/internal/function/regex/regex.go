@@ -1,4 +1,5 @@
-// Package regex gives the answers of package regexp with about one table look-up a byte, and without allocating.
+// Package regex is a lazy DFA that gives the answers of package regexp, with about one table look-up a byte and without
+// allocating.
 package regex
 
 import (

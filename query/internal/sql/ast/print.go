@@ -120,6 +120,8 @@ var intervalForms = map[string]string{
 	"hours": longCount, "minutes": longCount, "microseconds": longCount,
 }
 
+// expr writes an expression as DuckDB does in the default name of a column, which is why the odd spellings matter. For
+// a Shape, every column is written as _.
 func (p *printer) expr(e Expr) {
 	switch e.(type) {
 	case *ColumnRef, *Columns:
@@ -181,6 +183,7 @@ func (p *printer) expr(e Expr) {
 	}
 }
 
+// operator writes an operator and its operands. Infix operators always get parentheses, so precedence plays no part.
 func (p *printer) operator(e Expr) {
 	switch e := e.(type) {
 	case *Unary:
@@ -296,6 +299,7 @@ func (p *printer) caseExpr(e *Case) {
 	p.text(" END")
 }
 
+// call writes a function call with its clauses. Its name is in lower case, except for the few that DuckDB respells.
 func (p *printer) call(e *Call) {
 	switch name := strings.ToLower(e.Name); {
 	case name == "count" && len(e.Args) == 0 && e.Over == nil:

@@ -35,6 +35,7 @@ func (p *printer) query(q *Query) {
 
 func (p *printer) ident(id Ident) { p.text(QuoteName(id.Name)) }
 
+// body writes a query without its WITH, ORDER BY and LIMIT. Each operand of a set operation gets parentheses.
 func (p *printer) body(b Body) {
 	switch b := b.(type) {
 	case *Query:
@@ -148,6 +149,7 @@ func (p *printer) sample(prefix string, s *Sample) {
 	}
 }
 
+// tableRef writes an item of FROM. A Source has no SQL form, and shows its schema.
 func (p *printer) tableRef(t TableRef) {
 	switch t := t.(type) {
 	case *Table:

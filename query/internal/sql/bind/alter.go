@@ -37,6 +37,9 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 	return (&alteration{binder: b, old: old, def: &def}).apply(s.Action)
 }
 
+// apply binds one action of ALTER TABLE. A change of a name, default, encoding or NOT NULL, and dropping a column,
+// become a change to the catalog. One of a type, key or dictionary rewrites the table as an INSERT from its old rows,
+// which also checks them.
 func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	switch action := action.(type) {
 	case *ast.RenameTo:

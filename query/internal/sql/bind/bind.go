@@ -1,4 +1,4 @@
-// Package bind gives meaning to syntax trees: it resolves their names, settles their types and builds their plans. SQL
+// Package bind is the binder: it resolves the names in a syntax tree, checks its types and builds its logical plan. SQL
 // and the Frame API both pass through it. Every error that it returns is an *ast.Error.
 package bind
 
@@ -119,7 +119,8 @@ func (b *binder) enter(at ast.Node) {
 
 func (b *binder) leave() { b.depth-- }
 
-// rebind runs work that binds part of a tree anew. A plan can hold neither a subquery nor a column twice.
+// rebind runs work that binds part of a tree a second time, and counts it against maxRebound. The first result cannot
+// be reused, because a subquery, or the definition of a column, may occur only once in a plan.
 func (b *binder) rebind(work func()) {
 	b.rebinding++
 	work()
@@ -133,6 +134,8 @@ func (b *binder) inText(at ast.Node, what, text string, work func()) {
 	}
 }
 
+// statement binds EXPLAIN and the statements that act on the connection or the database. It leaves the rest to
+// transactional.
 func (b *binder) statement(s ast.Statement) plan.Statement {
 	switch s := s.(type) {
 	case *ast.Explain:
@@ -166,6 +169,7 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 	return q
 }
 
+// transactional binds a statement that runs within a transaction, as a plan, changes to the catalog, or both.
 func (b *binder) transactional(s ast.Statement) *plan.Query {
 	switch s := s.(type) {
 	case *ast.Query:

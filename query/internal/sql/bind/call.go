@@ -16,6 +16,8 @@ var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
 }
 
+// functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
+// its kind does not take. A name that can be either, such as first, is a window function only with OVER.
 func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 	name := fold(e.Name)
 	if e.Named != nil && name != "struct_pack" && name != "struct_insert" {
@@ -46,6 +48,8 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 	return b.scalarCall(e, name, en)
 }
 
+// scalarCall binds the specialForms itself, since they evaluate their arguments conditionally, name fields or change
+// the rows. Any other name is a function with a lambda, a user's function, or one of the registry.
 func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 	switch name {
 	case "coalesce":

@@ -50,6 +50,9 @@ func findCTE(name string, en *env) *env {
 	return nil
 }
 
+// readCTE binds one use of a CTE. An uncorrelated one is bound once, and each use is a Reference to its rows;
+// withShared later decides whether to materialize or inline it. A correlated one is bound again for each use. Within
+// its own recursion, the name means the rows of the round before.
 func (b *binder) readCTE(level *env) (r relation) {
 	c := level.cte
 	switch {

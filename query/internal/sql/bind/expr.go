@@ -32,6 +32,8 @@ func (b *binder) condition(e ast.Expr, en *env) expr.Expr {
 	return cast(e, b.expr(e, en), column.Boolean)
 }
 
+// operand binds one expression by its kind, and leaves operators to operator. Callers use expr, which also bounds the
+// depth.
 func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 	switch e := e.(type) {
 	case *ast.ColumnRef:
@@ -99,31 +101,31 @@ func (b *binder) call(at ast.Node, name string, args ...expr.Expr) expr.Expr {
 	args = placed(at, args, useIn(name), b.Settings.Zone)
 	e, err := expr.NewCall(name, b.Settings, args...)
 	if err != nil {
-		if pinned := b.pin(args); pinned != nil {
-			e, err = expr.NewCall(name, b.Settings, pinned...)
+		if evaluated := b.evaluateConstants(args); evaluated != nil {
+			e, err = expr.NewCall(name, b.Settings, evaluated...)
 		}
 	}
 	check(at, err)
 	if call, ok := e.(*expr.Call); ok {
-		b.settleText(at, args, call.Args)
+		b.castTextLiterals(at, args, call.Args)
 	}
 	return e
 }
 
-// settleText reads the string literals among operands as the types that they were cast to, so that a malformed one is
+// castTextLiterals reads the string literals among operands as the types that they were cast to, so that a malformed one is
 // reported at its place and not when the query runs.
-func (b *binder) settleText(at ast.Node, operands, cast []expr.Expr) {
+func (b *binder) castTextLiterals(at ast.Node, operands, cast []expr.Expr) {
 	for i, operand := range operands {
 		if literal, ok := operand.(*expr.Literal); ok && literal.Untyped && literal.Type().Kind == column.KindVarchar {
 			var err error
-			cast[i], err = b.settle(literal, cast[i])
+			cast[i], err = b.castLiteral(literal, cast[i])
 			check(at, err)
 		}
 	}
 }
 
-// settle computes the cast of a literal that was left for later, because it fails or depends on the time zone.
-func (b *binder) settle(literal *expr.Literal, cast expr.Expr) (expr.Expr, error) {
+// castLiteral computes a literal's cast that constant folding left alone, because it fails or depends on the time zone.
+func (b *binder) castLiteral(literal *expr.Literal, cast expr.Expr) (expr.Expr, error) {
 	if _, done := cast.(*expr.Literal); done {
 		return cast, nil
 	}
@@ -131,9 +133,9 @@ func (b *binder) settle(literal *expr.Literal, cast expr.Expr) (expr.Expr, error
 	return &expr.Literal{Value: v}, err
 }
 
-// pin replaces the arguments that read no column by their values, for a function that has refused them as they were. It
-// returns nil if that changes nothing.
-func (b *binder) pin(args []expr.Expr) (pinned []expr.Expr) {
+// evaluateConstants replaces the arguments that read no column, such as parameters, by their values. It is the second
+// try for a function that needs a constant argument. It returns nil if that changes nothing.
+func (b *binder) evaluateConstants(args []expr.Expr) (evaluated []expr.Expr) {
 	for i, arg := range args {
 		if _, done := arg.(*expr.Literal); done || !isConstant(arg) || expr.Volatile(arg) {
 			continue
@@ -142,13 +144,13 @@ func (b *binder) pin(args []expr.Expr) (pinned []expr.Expr) {
 		if err != nil {
 			continue
 		}
-		if pinned == nil {
-			pinned = slices.Clone(args)
+		if evaluated == nil {
+			evaluated = slices.Clone(args)
 		}
 		_, isParam := arg.(*expr.Param)
-		pinned[i] = &expr.Literal{Value: v, Untyped: isParam && adaptable(v).Untyped}
+		evaluated[i] = &expr.Literal{Value: v, Untyped: isParam && adaptable(v).Untyped}
 	}
-	return pinned
+	return evaluated
 }
 
 func isConstant(e expr.Expr) bool {
@@ -228,7 +230,7 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	bound, err := expr.NewCast(x, to, e.Try)
 	// A literal date or time is checked here. Other casts may stand where no row reaches them.
 	if literal, ok := x.(*expr.Literal); ok && err == nil && !e.Try && isTemporal(to) {
-		bound, err = b.settle(literal, bound)
+		bound, err = b.castLiteral(literal, bound)
 	}
 	check(e, err)
 	// A constant that had the type already must stop adapting too.

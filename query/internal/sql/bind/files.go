@@ -43,6 +43,8 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 
 var builtinTableFunctions = []string{"unnest", "range", "generate_series"}
 
+// tableFunc binds a user's table function, unnest, range or generate_series. A series with constant arguments is a
+// source that can be scanned in parallel. One that reads columns is lateral, and becomes the unnest of a list.
 func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 	open := b.TableFunctions[name]
 	if open == nil && !slices.Contains(builtinTableFunctions, name) {

@@ -26,6 +26,8 @@ func (b *binder) crossJoin(left *scope, tables []ast.TableRef, outer *env) *scop
 	return left
 }
 
+// tableRef binds an item of FROM, and returns its rows with the names that they offer. outer has the enclosing queries
+// and, for lateral references, the items to its left.
 func (b *binder) tableRef(t ast.TableRef, outer *env) *scope {
 	if t == nil {
 		panic(ast.Errorf(0, "a table is missing"))

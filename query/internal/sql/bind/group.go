@@ -24,6 +24,8 @@ type grouping struct {
 	byArgument map[uint64][]int // positions in aggregates, by the hash of their arguments
 }
 
+// aggregateCall binds an aggregate, and returns the column that will hold its result. By SQL's rule it may belong to an
+// enclosing query; which one shows in the counts of uses that binding its arguments raises.
 func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 	var usesBefore []int
 	for level := en; level != nil; level = level.outer {
@@ -44,8 +46,8 @@ func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 	if !owner.clause.aggregates {
 		fail(e, "an aggregate cannot be used in %s", owner.clause.name)
 	}
-	owner.sel.summaries++
-	return b.drawOnce(owner.sel, e, &plan.Reduce{Aggregates: []plan.Aggregate{a}}, func() *expr.Column {
+	owner.sel.aggregateUses++
+	return b.addVolatileOnce(owner.sel, e, &plan.Reduce{Aggregates: []plan.Aggregate{a}}, func() *expr.Column {
 		return b.addAggregate(&owner.sel.grouping, a)
 	})
 }
@@ -55,8 +57,8 @@ func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
 	args := b.exprs(e.Args, en)
 	f, err := b.resolveAggregate(name, args)
 	if err != nil {
-		if pinned := b.pin(args); pinned != nil {
-			args = pinned
+		if evaluated := b.evaluateConstants(args); evaluated != nil {
+			args = evaluated
 			f, err = b.resolveAggregate(name, args)
 		}
 	}
@@ -79,7 +81,8 @@ func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
 	if e.Filter != nil {
 		a.Filter = b.condition(e.Filter, en)
 	}
-	// A function may have taken constants into itself, and then looks like another call of it.
+	// An overload may hold a constant argument itself, and not list it in Params. Such calls would look equal, so each
+	// gets a column of its own.
 	if len(args) > len(f.Params) {
 		a.Column = b.namer.NewColumn(name, f.Result)
 	}
@@ -153,7 +156,7 @@ func (b *binder) groupBy(sel *selection) {
 	case g == nil:
 	case g.All:
 		for i, it := range sel.items {
-			if !it.summary && !isConstant(it.value) {
+			if !it.aggregated && !isConstant(it.value) {
 				sel.addKey(it.pos, i)
 			}
 		}
@@ -188,7 +191,7 @@ func (b *binder) groupKey(e ast.Expr, sel *selection) int {
 		}
 		return key
 	}
-	if sel.items[i].summary {
+	if sel.items[i].aggregated {
 		fail(e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)
 	}
 	return sel.addKey(e, i)

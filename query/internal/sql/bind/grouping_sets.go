@@ -76,7 +76,7 @@ func (b *binder) groupingCall(e *ast.Call, en *env) expr.Expr {
 	wantArguments(e, 1, 63)
 	call := groupingCall{pos: e.Pos, column: b.namer.NewColumn("grouping", column.BigInt)}
 	en.in(clause{name: "GROUPING", keys: true}, func() { call.args = b.exprs(e.Args, en) })
-	en.sel.summaries++
+	en.sel.aggregateUses++
 	en.sel.groupingCalls = append(en.sel.groupingCalls, call)
 	return call.column
 }

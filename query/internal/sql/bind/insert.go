@@ -11,6 +11,8 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/parse"
 )
 
+// insert binds INSERT. It finds which of the table's columns the rows supply, by the list of columns, by position or by
+// name. insertInto then casts those, and gives the others their defaults.
 func (b *binder) insert(s *ast.Insert) *plan.Query {
 	def, outer := b.table(s.Table.ObjectName), declare(s.With, nil)
 	targets := targetColumns(def, s.Columns)
@@ -126,7 +128,7 @@ func (b *binder) assign(at ast.Node, value expr.Expr, target *column.ColumnDef) 
 	literal, isLiteral := value.(*expr.Literal)
 	value, err := expr.NewCast(value, target.Type, false)
 	if err == nil && isLiteral {
-		value, err = b.settle(literal, value)
+		value, err = b.castLiteral(literal, value)
 	}
 	if err != nil {
 		fail(at, "in column %q: %w", target.Name, err)
@@ -214,6 +216,8 @@ func (b *binder) fillGaps(at ast.Node, def *column.TableDef, node *plan.Insert, 
 	}
 }
 
+// onConflict binds ON CONFLICT, OR REPLACE or OR IGNORE. The new row starts as the existing one. OR REPLACE overwrites
+// the columns that are inserted; DO UPDATE those that it sets, from the existing row and from the one named excluded.
 func (b *binder) onConflict(s *ast.Insert, def *column.TableDef, inserted []int) *plan.OnConflict {
 	c := s.OnConflict
 	bound := &plan.OnConflict{Keys: conflictKeys(c, def)}

@@ -57,6 +57,8 @@ func (b *binder) lambdaBody(l *ast.Lambda, en *env, types ...column.Type) (param
 	return params, body
 }
 
+// lambdaCall binds list_transform, list_filter or list_reduce. The list is bound first, since its elements give the
+// lambda's parameters their types.
 func (b *binder) lambdaCall(e *ast.Call, name string, use ast.LambdaUse, en *env) expr.Expr {
 	if use == ast.Reducing {
 		wantArguments(e, 2, 3)

@@ -11,6 +11,8 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
+// operator binds an operator, mostly as a call of the function that has its symbol. Two rows, as in (a, b) = (c, d), go
+// to compareRows. NOT IN and NOT BETWEEN become NOT over the plain form.
 func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 	switch e := e.(type) {
 	case *ast.Unary:
@@ -238,7 +240,7 @@ func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {
 		args, err = append([]expr.Expr{cast(at, x, list[0].Type())}, list...), nil
 	}
 	check(at, err)
-	b.settleText(at, operands, args)
+	b.castTextLiterals(at, operands, args)
 	return &expr.In{Args: args}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
-// This file gives the values of a program, which are parameters and the constants of frames, the types of their places.
+// This file infers the types of Go values, which are parameters and the constants of frames, from where they are used.
 
 func (b *binder) param(e *ast.Param) expr.Expr {
 	if e.Index >= len(b.Params) {
@@ -23,7 +23,8 @@ func (b *binder) param(e *ast.Param) expr.Expr {
 
 func given(v column.Value) *expr.Literal { return &expr.Literal{Value: v, Untyped: true} }
 
-// isGiven reports whether e is a value of the program's that has no place yet. A constant string counts as a literal.
+// isGiven reports whether e is a Go value, a parameter or a Frame's constant, whose type has not yet been adapted to
+// where it is used. A constant string or integer adapts as a literal does instead.
 func isGiven(e expr.Expr) bool {
 	switch e := e.(type) {
 	case *expr.Param:
@@ -34,7 +35,7 @@ func isGiven(e expr.Expr) bool {
 	return false
 }
 
-// inPlace returns a given value as its place has it, and whether that changes anything.
+// inPlace converts a Go value to the type that its place asks for, and reports whether any conversion applies.
 func inPlace(at ast.Node, e expr.Expr, place convert.Place, zone *time.Location) (expr.Expr, bool) {
 	t, adapts := place.TypeFor(e.Type())
 	if !adapts {
@@ -48,7 +49,7 @@ func inPlace(at ast.Node, e expr.Expr, place convert.Place, zone *time.Location)
 	return &expr.Literal{Value: v}, true
 }
 
-// placed adapts the given values among operands to the types of the others.
+// placed adapts the Go values among some operands to the types of the other operands.
 func placed(at ast.Node, operands []expr.Expr, use convert.Use, zone *time.Location) []expr.Expr {
 	if !slices.ContainsFunc(operands, isGiven) {
 		return operands
@@ -93,7 +94,8 @@ func useIn(function string) convert.Use {
 	return convert.Argument
 }
 
-// placedInCast returns what a CAST starts from. Bytes are text, and a time shows its own clock; the rest is SQL's.
+// placedInCast converts a Go value that is the operand of a CAST: bytes are read as text, and a time.Time by its own
+// clock. The cast itself then follows SQL's rules.
 func (b *binder) placedInCast(e *ast.Cast, x expr.Expr, to column.Type) expr.Expr {
 	place := convert.Place{Use: convert.Alternative, Type: to}
 	switch from := x.Type(); {

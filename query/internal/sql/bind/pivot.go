@@ -51,6 +51,8 @@ func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
 	return renamed(b.selectFrom(s, from, nil, outer), "", nil)
 }
 
+// pivotCells returns the cross product of the values of a pivot's keys. Each cell has its column's name, and the tests
+// that select its rows. Values that are not listed are found by running a query.
 func (b *binder) pivotCells(p *ast.Pivot, aggregates int, outer *env) []pivotCell {
 	cells := []pivotCell{{}}
 	for k, key := range p.On {

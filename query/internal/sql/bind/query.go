@@ -34,6 +34,7 @@ func selectAll(pos ast.Pos) *ast.Select {
 	return &ast.Select{Pos: pos, Items: []ast.SelectItem{{Expr: &ast.Star{Pos: pos}}}}
 }
 
+// body binds a query without its WITH, ORDER BY and LIMIT.
 func (b *binder) body(body ast.Body, outer *env) relation {
 	switch body := body.(type) {
 	case *ast.Query:
@@ -75,6 +76,8 @@ func (b *binder) count(e ast.Expr, place string, outer *env) expr.Expr {
 	return n
 }
 
+// sampled applies USING SAMPLE or TABLESAMPLE, if s is not nil. The size alone decides between a number of rows and a
+// fraction; the method is only checked against it. A shuffle is a sample of all rows.
 func (b *binder) sampled(input plan.Node, s *ast.Sample) plan.Node {
 	if s == nil {
 		return input

@@ -234,6 +234,8 @@ func tableOf(ref *ast.ColumnRef) string {
 	return ""
 }
 
+// unknownColumn returns the error for a name that does not resolve. It tells a missing column from a missing table and
+// from an alias that is used too early, and suggests the nearest name in scope.
 func unknownColumn(ref *ast.ColumnRef, en *env) *ast.Error {
 	table := tableOf(ref)
 	var columns, tables []string

@@ -31,10 +31,10 @@ type selection struct {
 	unnests []*plan.Unnest // by how deeply the calls nest
 	// unnestDepth is the nesting of UNNEST calls in the argument being bound.
 	unnestDepth int
-	// summaries counts the uses of aggregates and of window functions.
-	summaries int
-	// drawn has the column of each aggregate, window function or UNNEST that reads a volatile value.
-	drawn map[callSite]*expr.Column
+	// aggregateUses counts the uses of aggregates and of window functions.
+	aggregateUses int
+	// volatileCalls has the column of each aggregate, window function or UNNEST that reads a volatile value.
+	volatileCalls map[callSite]*expr.Column
 	// windowSyntax has what each of windows was first written as.
 	windowSyntax []ast.Window
 }
@@ -46,9 +46,9 @@ type item struct {
 	aliased bool
 	source  ast.Expr // nil for a column of a *, which has its value from the start
 	value   expr.Expr
-	// summary is set if the item holds an aggregate or a window function.
-	summary bool
-	tag     string // set by keepApart
+	// aggregated is set if the item holds an aggregate or a window function.
+	aggregated bool
+	tag        string // set by keepApart
 }
 
 var (
@@ -128,10 +128,10 @@ func (b *binder) selectList(sel *selection) {
 	sel.tags = newKeyTags(sel)
 	sel.values.exprs = make([]expr.Expr, len(sel.items))
 	for i := range sel.items {
-		it, before := &sel.items[i], sel.summaries
+		it, before := &sel.items[i], sel.aggregateUses
 		b.bindItem(it, &sel.env)
 		sel.tags.tagItem(i, it)
-		it.summary = sel.summaries > before
+		it.aggregated = sel.aggregateUses > before
 		sel.values.exprs[i], sel.visible = it.value, i+1
 	}
 }

@@ -57,6 +57,8 @@ func (b *binder) bindItem(it *item, en *env) {
 	}
 }
 
+// expandStar returns the items that a * stands for, after REPLACE, RENAME, EXCLUDE and a Frame's assignments. Excluded
+// items are blanked and removed last, so that positions stay valid meanwhile.
 func (b *binder) expandStar(star *ast.Star, en *env) []item {
 	columns := b.starColumns(star, en)
 	items := make([]item, len(columns.entries))

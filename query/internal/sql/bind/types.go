@@ -50,6 +50,8 @@ var typesByName = func() map[string]column.Type {
 	return types
 }()
 
+// typeOf resolves the name of a type. It takes a size or precision only where Cairn has a type for it: TIMESTAMP(3) is
+// refused, since its values would not be rounded to milliseconds.
 func typeOf(t *ast.TypeName) column.Type {
 	name := fold(t.Name)
 	if len(t.Children) > 0 {

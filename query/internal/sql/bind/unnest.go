@@ -28,7 +28,7 @@ func (b *binder) unnestCall(e *ast.Call, name string, en *env) expr.Expr {
 		sel.unnests = append(sel.unnests, new(plan.Unnest))
 	}
 	u := sel.unnests[depth]
-	var result expr.Expr = b.drawOnce(sel, e, &plan.Unnest{Lists: []plan.Output{element}}, func() *expr.Column {
+	var result expr.Expr = b.addVolatileOnce(sel, e, &plan.Unnest{Lists: []plan.Output{element}}, func() *expr.Column {
 		if i := slices.IndexFunc(u.Lists, func(other plan.Output) bool { return sameValue(other.Expr, element.Expr) }); i >= 0 {
 			return u.Lists[i].Column
 		}

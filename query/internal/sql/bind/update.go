@@ -9,8 +9,8 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
-// victims is the rows that an UPDATE or a DELETE changes.
-type victims struct {
+// targetRows is the rows that an UPDATE or a DELETE changes.
+type targetRows struct {
 	env
 	def   *column.TableDef
 	node  plan.Node
@@ -18,8 +18,8 @@ type victims struct {
 	row   []*expr.Column
 }
 
-func (b *binder) victims(with *ast.With, table *ast.Table, others []ast.TableRef, where ast.Expr) *victims {
-	v := &victims{env: env{outer: declare(with, nil)}, def: b.table(table.ObjectName)}
+func (b *binder) targetRows(with *ast.With, table *ast.Table, others []ast.TableRef, where ast.Expr) *targetRows {
+	v := &targetRows{env: env{outer: declare(with, nil)}, def: b.table(table.ObjectName)}
 	r, read := b.readTable(v.def)
 	v.row, v.rowID = r.columns, b.namer.NewColumn("rowid", column.BigInt)
 	read.Fields, read.Out = append(read.Fields, column.RowID), append(slices.Clip(read.Out), v.rowID)
@@ -29,7 +29,7 @@ func (b *binder) victims(with *ast.With, table *ast.Table, others []ast.TableRef
 }
 
 func (b *binder) update(s *ast.Update) *plan.Query {
-	v := b.victims(s.With, s.Table, s.From, s.Where)
+	v := b.targetRows(s.With, s.Table, s.From, s.Where)
 	row := expr.Columns(v.row)
 	v.clause = clause{name: "SET"}
 	b.assignments(s.Set, v.def, row, &v.env)
@@ -55,7 +55,7 @@ func (b *binder) assignments(set []ast.Assignment, def *column.TableDef, row []e
 }
 
 func (b *binder) delete(s *ast.Delete) *plan.Query {
-	v := b.victims(s.With, s.Table, s.Using, s.Where)
+	v := b.targetRows(s.With, s.Table, s.Using, s.Where)
 	node := &plan.Delete{Table: v.def.Name, Input: b.withShared(v.node), RowID: v.rowID}
 	return b.returning(s.With, s.Returning, s.Table, v.def, node, &node.Out)
 }

@@ -14,18 +14,18 @@ type callSite struct {
 	column ast.Expr
 }
 
-// drawOnce returns the column that add makes for a call, of which node has the operands. An alias or a repeated
+// addVolatileOnce returns the column that add makes for a call, of which node has the operands. An alias or a repeated
 // operand binds a call again, and must not get other random values, so a volatile call is added only once.
-func (b *binder) drawOnce(sel *selection, call *ast.Call, node plan.Node, add func() *expr.Column) *expr.Column {
+func (b *binder) addVolatileOnce(sel *selection, call *ast.Call, node plan.Node, add func() *expr.Column) *expr.Column {
 	if !slices.ContainsFunc(node.Exprs(), func(e *expr.Expr) bool { return plan.VolatileExpr(*e) }) {
 		return add()
 	}
-	if sel.drawn == nil {
-		sel.drawn = map[callSite]*expr.Column{}
+	if sel.volatileCalls == nil {
+		sel.volatileCalls = map[callSite]*expr.Column{}
 	}
 	site := callSite{call, b.currentColumn}
-	if sel.drawn[site] == nil {
-		sel.drawn[site] = add()
+	if sel.volatileCalls[site] == nil {
+		sel.volatileCalls[site] = add()
 	}
-	return sel.drawn[site]
+	return sel.volatileCalls[site]
 }

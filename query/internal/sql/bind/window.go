@@ -37,10 +37,10 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 			call.Exclude = exclusions[spec.Frame.Exclude]
 		}
 	})
-	sel.summaries++
+	sel.aggregateUses++
 
 	w.Calls = []plan.WindowCall{call}
-	return b.drawOnce(sel, e, w, func() *expr.Column { return b.addWindowCall(sel, w, spec) })
+	return b.addVolatileOnce(sel, e, w, func() *expr.Column { return b.addWindowCall(sel, w, spec) })
 }
 
 // addWindowCall returns the column of the one call of w. Calls over one window share its sort and, if they name it,
@@ -49,9 +49,9 @@ func (b *binder) addWindowCall(sel *selection, w *plan.Window, spec ast.Window) 
 	call := &w.Calls[0]
 	for i, other := range sel.windows {
 		written := sel.windowSyntax[i]
-		samePartition := slices.EqualFunc(other.Partition, w.Partition, sameValue) || sameDraws(w.Partition, written.PartitionBy, spec.PartitionBy)
+		samePartition := slices.EqualFunc(other.Partition, w.Partition, sameValue) || sameVolatileKeys(w.Partition, written.PartitionBy, spec.PartitionBy)
 		keys := mapped(w.Order, func(key plan.SortKey) expr.Expr { return key.Expr })
-		if !samePartition || !sameOrder(other.Order, w.Order) && !sameDraws(keys, written.OrderBy, spec.OrderBy) {
+		if !samePartition || !sameOrder(other.Order, w.Order) && !sameVolatileKeys(keys, written.OrderBy, spec.OrderBy) {
 			continue
 		}
 		for i := 0; b.rebinding > 0 && i < len(other.Calls); i++ {
@@ -66,8 +66,8 @@ func (b *binder) addWindowCall(sel *selection, w *plan.Window, spec ast.Window) 
 	return call.Column
 }
 
-// sameDraws reports whether some keys are volatile, and were bound from the very text of another window's.
-func sameDraws[T comparable](keys []expr.Expr, a, b []T) bool {
+// sameVolatileKeys reports whether some keys are volatile, and were bound from the very text of another window's.
+func sameVolatileKeys[T comparable](keys []expr.Expr, a, b []T) bool {
 	return slices.Equal(a, b) && slices.ContainsFunc(keys, plan.VolatileExpr)
 }
 
@@ -103,6 +103,8 @@ func (sel *selection) windowOf(w *ast.Window, n int) ast.Window {
 	return base
 }
 
+// windowFunction binds the call before OVER: an aggregate, or one of windowFunctions. lag and lead always get all three
+// arguments, with an offset of 1 and a default of NULL unless given.
 func (b *binder) windowFunction(e *ast.Call, name string, en *env) plan.WindowCall {
 	f, builtin := windowFunctions[name]
 	call := plan.WindowCall{Kind: f.kind, IgnoreNulls: e.IgnoreNulls}
@@ -156,6 +158,8 @@ func (b *binder) frame(spec ast.Window, w *plan.Window, en *env) (start, end pla
 	return start, end
 }
 
+// frameBound binds one end of a window frame. ROWS and GROUPS keep their offset; a RANGE offset becomes the value of
+// the order key at that end. CURRENT ROW takes in the row's peers, except under ROWS.
 func (b *binder) frameBound(spec ast.Window, bound ast.Bound, en *env) plan.FrameBound {
 	unit := spec.Frame.Unit
 	switch {

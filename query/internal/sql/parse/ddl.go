@@ -2,6 +2,8 @@ package parse
 
 import "github.com/cairn/cairn/query/internal/sql/ast"
 
+// create parses CREATE [OR REPLACE] [TEMP] of a table, view, index or dictionary. A view keeps its query's text, for
+// the catalog.
 func (p *parser) create() ast.Statement {
 	c := ast.Creation{Pos: p.next()}
 	c.OrReplace = p.accept("OR", "REPLACE")
@@ -56,6 +58,8 @@ func (p *parser) objectKind(verb string) ast.ObjectKind {
 	return ""
 }
 
+// createTable parses what follows the table's name: (columns and constraints) [ORDER BY keys], or [(names)] [ORDER BY
+// keys] AS query.
 func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 	s := &ast.CreateTable{Creation: c}
 	namesOnly := p.startsColumnList()
@@ -89,6 +93,7 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 	return s
 }
 
+// columnDef parses a column's name and type, and then its options and constraints in any order.
 func (p *parser) columnDef() *ast.ColumnDef {
 	c := &ast.ColumnDef{Name: p.name(), Type: p.typeName()}
 	for {
@@ -119,7 +124,7 @@ func (p *parser) columnDef() *ast.ColumnDef {
 }
 
 func (p *parser) defaultValue() *ast.Stored {
-	// The floor leaves a following NOT NULL to the column.
+	// Parsing above this precedence keeps a following NOT NULL for the column, and out of the default's expression.
 	e, text := stored(p, "a default", func() ast.Expr { return p.exprAbove(precIs) })
 	return &ast.Stored{Expr: e, Text: text}
 }
@@ -132,6 +137,8 @@ func (p *parser) startsConstraint() bool {
 	return false
 }
 
+// constraint parses a constraint of a table or, if onColumn, of one column, which then lists no columns. CHECK and
+// FOREIGN KEY are parsed only so that the binder can refuse them by name.
 func (p *parser) constraint(onColumn bool) *ast.Constraint {
 	c := &ast.Constraint{Pos: p.pos()}
 	if p.accept("CONSTRAINT") {
@@ -188,6 +195,7 @@ func (p *parser) alter() *ast.Alter {
 	}
 }
 
+// alterAction parses the RENAME, ADD, DROP or ALTER that follows ALTER TABLE name. The word COLUMN is optional.
 func (p *parser) alterAction() ast.AlterAction {
 	pos := p.pos()
 	switch {
@@ -217,6 +225,7 @@ func (p *parser) alterAction() ast.AlterAction {
 	return nil
 }
 
+// alterColumn parses what follows ALTER COLUMN name: a new type, or the SET or DROP of one property.
 func (p *parser) alterColumn(pos ast.Pos, column ast.Ident) ast.AlterAction {
 	if p.accept("TYPE") || p.accept("SET", "DATA", "TYPE") || p.accept("SET", "TYPE") {
 		return &ast.SetType{Pos: pos, Column: column, Type: p.typeName(), Using: p.exprAfter("USING")}

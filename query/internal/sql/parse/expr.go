@@ -68,6 +68,8 @@ func negate(pos ast.Pos, x ast.Expr) ast.Expr {
 	return lit
 }
 
+// infixPrecedence returns the binding power of the current token as an infix or postfix operator, or precNone if it
+// ends the expression. NOT and AT need one more token to tell.
 func (p *parser) infixPrecedence() precedence {
 	switch p.tok.key {
 	case "OR":
@@ -157,6 +159,8 @@ func (p *parser) chain(first ast.Expr, prec precedence) ast.Expr {
 	return &ast.Logic{Pos: pos, Op: ast.LogicOp(op), Args: p.pop(base)}
 }
 
+// isTest parses IS [NOT] NULL, UNKNOWN, TRUE, FALSE or DISTINCT FROM after x, and the spellings ISNULL, NOTNULL and NOT
+// NULL.
 func (p *parser) isTest(x ast.Expr) ast.Expr {
 	pos := p.pos()
 	switch {
@@ -219,6 +223,8 @@ func (p *parser) quantified(pos ast.Pos, x ast.Expr, op ast.BinaryOp, all bool) 
 	return &ast.InList{Pos: pos, X: x, List: set, Not: all, Any: true}
 }
 
+// match parses [NOT] BETWEEN, IN, LIKE, ILIKE or SIMILAR TO after x, and the operators that spell LIKE and regular
+// expressions. The latter become calls. BETWEEN's lower bound is parsed above AND, so that it stops there.
 func (p *parser) match(x ast.Expr) ast.Expr {
 	pos := p.pos()
 	not := p.accept("NOT")

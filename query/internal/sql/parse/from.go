@@ -81,6 +81,8 @@ func (p *parser) joinCondition(j *ast.Join) {
 	}
 }
 
+// tablePrimary parses one operand of a join, with its TABLESAMPLE, UNPIVOT and PIVOT. The word LATERAL is skipped,
+// since every item may read those to its left.
 func (p *parser) tablePrimary() ast.TableRef {
 	p.accept("LATERAL")
 	var t ast.TableRef

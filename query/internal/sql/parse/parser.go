@@ -134,7 +134,8 @@ func (p *parser) leave(outerPeak int) {
 	p.peak = max(p.peak, outerPeak)
 }
 
-// wrap notes that what has been parsed of the current node sinks a level, as a+b does in a+b+c.
+// wrap counts one more level of depth for all that has been parsed of the current node, which is about to become an
+// operand, as a+b does in a+b+c.
 func (p *parser) wrap() {
 	if p.peak++; p.peak > MaxDepth {
 		p.failAt(p.pos(), "the statement nests more than %d levels deep", MaxDepth)

@@ -109,6 +109,8 @@ func (p *parser) with() *ast.With {
 	return w
 }
 
+// simpleBody parses one operand of a set operation. SHOW, DESCRIBE, SUMMARIZE and PIVOT count as queries, so they can
+// stand in FROM too.
 func (p *parser) simpleBody() ast.Body {
 	pos := p.pos()
 	switch {
@@ -156,6 +158,8 @@ func (p *parser) row() []ast.Expr {
 	return row
 }
 
+// selectBody parses a SELECT up to its ORDER BY. As in DuckDB, FROM may come first, and alone means SELECT *. USING
+// SAMPLE may follow FROM or come last.
 func (p *parser) selectBody() *ast.Select {
 	s := &ast.Select{Pos: p.pos()}
 	s.From = p.tablesAfter("FROM")
@@ -285,6 +289,8 @@ func (p *parser) ordering(e ast.Expr) ast.OrderItem {
 	return item
 }
 
+// limit parses LIMIT or FETCH, with an OFFSET before or after it. It returns nil if none of them comes next. In LIMIT
+// 10 % x the sign is a remainder; with no operand after it, it is a percentage.
 func (p *parser) limit() *ast.Limit {
 	if !p.is("LIMIT") && !p.is("OFFSET") && !p.is("FETCH") {
 		return nil

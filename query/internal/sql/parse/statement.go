@@ -2,6 +2,8 @@ package parse
 
 import "github.com/cairn/cairn/query/internal/sql/ast"
 
+// statement parses any statement, chosen by its first word. The words of statements that DuckDB has and Cairn lacks get
+// an error that names them.
 func (p *parser) statement() ast.Statement {
 	if p.is("WITH") || p.is("INSERT") || p.is("UPDATE") || p.is("DELETE") {
 		return p.statementWith(p.with())
@@ -64,6 +66,8 @@ func (p *parser) statementWith(with *ast.With) ast.Statement {
 	return p.queryWith(with)
 }
 
+// insert parses INSERT [OR REPLACE|OR IGNORE] INTO table [AS alias] [BY NAME] [(columns)] rows [ON CONFLICT ...]
+// [RETURNING ...].
 func (p *parser) insert(with *ast.With) *ast.Insert {
 	s := &ast.Insert{Pos: p.next(), With: with}
 	if pos := p.pos(); p.accept("OR", "REPLACE") {

@@ -13,8 +13,9 @@ import (
 // sortedItems is the length up to which a list is simply sorted.
 const sortedItems = 12
 
-// neighboursIn returns the items that sort at first and at last, which is the same place or the next.
-// It may reorder the list. If the work that memory is for is cancelled, it returns anything.
+// neighboursIn is quickselect, with SIMD partitioning. It returns the items that would be at first and at last if the
+// list were sorted; last is first or first+1. It may reorder the list. If the query is cancelled, the result is
+// arbitrary.
 func neighboursIn(memory *resource.Account, list []int64, first, last int) (item, next int64) {
 	if len(list) <= sortedItems {
 		slices.Sort(list)

@@ -25,7 +25,7 @@ var errInfinite = errors.New("infinity is not allowed")
 
 func (f Scalar) atInfinity(rule infinityRule) Scalar { f.infinity = rule; return f }
 
-// allAtInfinity sets the rule of overloads in place, and returns them.
+// allAtInfinity sets the infinityRule of each overload in place, and returns them.
 func allAtInfinity(rule infinityRule, overloads ...Scalar) []Scalar {
 	for i := range overloads {
 		overloads[i].infinity = rule
@@ -132,18 +132,3 @@ func keptInfinity(args []*column.Vector, row int) (sign int64) {
 	}
 	return sign
 }
-
-// finiteTests returns the overloads of isfinite, or else of isinf, for dates and timestamps.
-func finiteTests(finite bool) (all []Scalar) {
-	k := kernel{test: func(c *call, keep bitmap.Mask) error {
-		greatest := c.args[0].Type.Infinity() - 1
-		c.args[0].KeepRange(keep, -greatest, greatest, finite)
-		return nil
-	}}
-	for _, t := range momentTypes {
-		all = append(all, signature(column.Boolean, k, t))
-	}
-	return all
-}
-
-var momentTypes = []column.Type{column.Date, column.Timestamp, column.TimestampNS, column.TimestampTZ}

@@ -5,10 +5,11 @@ import (
 	"slices"
 )
 
-// A digest is Dunning and Ertl's merging t-digest: sorted centroids, each the mean of a run of neighbouring values.
-// Seen as points on a quarter circle, whose sines are the roots of the fractions before them, the two ends of a run
-// lie at most digestAngle apart. So there are at most 2 × digestSize runs, and they are shortest at the extremes.
-type digest struct {
+// A tDigest is Dunning and Ertl's merging t-digest: sorted centroids, each the mean of a run of neighbouring values. It
+// uses the arcsine scale function: from the start of a run to its end, asin(√q) grows by at most digestAngle, where q
+// is the fraction of the values that come before. So there are at most 2 × digestSize runs, and they are shortest at
+// the extremes.
+type tDigest struct {
 	centroids       []centroid
 	weight          float64 // of the centroids
 	least, greatest float64
@@ -27,14 +28,14 @@ const (
 
 var digestSine, digestCosine = math.Sincos(digestAngle)
 
-func newDigest() *digest {
-	return &digest{centroids: make([]centroid, 0, 2*digestSize+2), least: math.Inf(1), greatest: math.Inf(-1)}
+func newDigest() *tDigest {
+	return &tDigest{centroids: make([]centroid, 0, 2*digestSize+2), least: math.Inf(1), greatest: math.Inf(-1)}
 }
 
-func (d *digest) count() int { return d.negativeInfinities + int(d.weight) + d.infinities + d.nans }
+func (d *tDigest) count() int { return d.negativeInfinities + int(d.weight) + d.infinities + d.nans }
 
 // addSorted adds values of weight 1 in ascending order, with NaN last. It returns scratch, which it may have grown.
-func (d *digest) addSorted(values, scratch []centroid) []centroid {
+func (d *tDigest) addSorted(values, scratch []centroid) []centroid {
 	for ; len(values) > 0 && math.IsInf(values[0].mean, -1); values = values[1:] {
 		d.negativeInfinities++
 	}
@@ -47,11 +48,11 @@ func (d *digest) addSorted(values, scratch []centroid) []centroid {
 	if len(values) == 0 {
 		return scratch
 	}
-	return d.merge(&digest{centroids: values, weight: float64(len(values)), least: values[0].mean, greatest: values[len(values)-1].mean}, scratch)
+	return d.merge(&tDigest{centroids: values, weight: float64(len(values)), least: values[0].mean, greatest: values[len(values)-1].mean}, scratch)
 }
 
 // merge adds another digest. It returns scratch, which it may have grown.
-func (d *digest) merge(other *digest, scratch []centroid) []centroid {
+func (d *tDigest) merge(other *tDigest, scratch []centroid) []centroid {
 	d.negativeInfinities += other.negativeInfinities
 	d.infinities += other.infinities
 	d.nans += other.nans
@@ -76,7 +77,7 @@ func (d *digest) merge(other *digest, scratch []centroid) []centroid {
 }
 
 // endOfRun returns how much weight may lie before the end of a run, given what lies before its start.
-func (d *digest) endOfRun(before float64) float64 {
+func (d *tDigest) endOfRun(before float64) float64 {
 	sine, cosine := math.Sqrt(before/d.weight), math.Sqrt(1-before/d.weight)
 	if cosine <= digestSine {
 		return d.weight
@@ -101,7 +102,7 @@ func meanOfRun(centroids []centroid, room float64) (run centroid, taken int) {
 }
 
 // nth estimates the value that has n before it. Each centroid stands in the middle of its run.
-func (d *digest) nth(n int) float64 {
+func (d *tDigest) nth(n int) float64 {
 	switch n -= d.negativeInfinities; {
 	case n < 0:
 		return math.Inf(-1)
@@ -124,6 +125,6 @@ func (d *digest) nth(n int) float64 {
 		}
 		lo, loPlace, before = c.mean, place, before+c.weight
 	}
-	share := (wanted - loPlace) / (hiPlace - loPlace)
-	return min(max(lo*(1-share)+hi*share, lo), hi)
+	weight := (wanted - loPlace) / (hiPlace - loPlace)
+	return min(max(lo*(1-weight)+hi*weight, lo), hi)
 }

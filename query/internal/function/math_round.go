@@ -50,6 +50,9 @@ func divideToEven(v, unit column.Int128) column.Int128 {
 	return divideRounding(v, unit)
 }
 
+// resolve picks a kernel by the type. A decimal's result has the scale that it is rounded to, which must therefore be a
+// constant. Rounding an exact number to digits that it does not exceed does nothing, and only rounding to tens or more
+// can overflow.
 func (r rounding) resolve(args []Arg, _ Settings) (Scalar, error) {
 	hasDigits := len(args) == 2 && r.takesDigits && implicitCost(args[1], column.BigInt) < impossible
 	if len(args) != 1 && !hasDigits {

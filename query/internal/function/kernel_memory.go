@@ -45,15 +45,15 @@ func (b *Budget) grow(f *Scalar, more, size int) error {
 	return nil
 }
 
-// afford charges for a result of that size, unless that has been done, or returns a *resource.MemoryError.
+// reserve charges for a result of that size, unless that has been done, or returns a *resource.MemoryError.
 // A kernel that can make much from little calls it before it takes the memory.
-func (c *call) afford(bytes int) error {
-	if bytes -= freeBytes; bytes <= c.afforded || c.env == nil || c.env.Results == nil {
+func (c *call) reserve(bytes int) error {
+	if bytes -= freeBytes; bytes <= c.reserved || c.env == nil || c.env.Results == nil {
 		return nil
 	}
-	err := c.env.Results.grow(c.f, bytes-c.afforded, bytes)
+	err := c.env.Results.grow(c.f, bytes-c.reserved, bytes)
 	if err == nil {
-		c.afforded = bytes
+		c.reserved = bytes
 	}
 	return err
 }

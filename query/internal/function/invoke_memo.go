@@ -15,16 +15,17 @@ const (
 	maxMemoCodes  = 1 << 22
 	// maxMemoBytes is the size at which remembered strings are dropped.
 	maxMemoBytes = 32 << 20
-	// A memo is set up once the rows seen pay for clearing it: this many slots a row.
+	// A memo may have this many slots for each row seen so far. More would cost more to clear than they save.
 	valueSlotsPerRow, bitSlotsPerRow = 4, 64
-	// memoShare is the part of the memory limit that the memos of one query may take together.
-	memoShare = 16
+	// memoLimitDivisor keeps the memos of one query within a sixteenth of the memory limit.
+	memoLimitDivisor = 16
 	// minMemoRows keeps small queries from setting one up at all.
 	minMemoRows = 16
 )
 
-// A memo holds a function's result for each code of a dictionary, or each number of a small range,
-// when that is its only varying argument. Slot i stands for the code or number first+i.
+// A memo memoizes a function whose only varying argument is dictionary-encoded, or a number in a small range: it
+// computes the result once for each distinct value, and looks it up for each row. Slot i stands for the code or number
+// first+i.
 type memo struct {
 	arg   int
 	dict  column.DictionaryID
@@ -79,7 +80,8 @@ func (in *Invoker) memoises(args []*column.Vector, rows int) bool {
 	return in.memo.cover(args[varying], in.isPredicate())
 }
 
-// cover gives every code or number of v a slot, unless that would not pay.
+// cover gives every code or number of v a slot. It reports false if the table would be large compared with the rows
+// seen so far, or memory is short. Another dictionary, or a range that starts elsewhere, empties the memo.
 func (m *memo) cover(v *column.Vector, predicate bool) bool {
 	first, slots := m.first, m.slots
 	if v.Form == column.Coded {
@@ -108,7 +110,7 @@ func (m *memo) cover(v *column.Vector, predicate bool) bool {
 	if first != m.first || m.strings != nil && len(m.strings.entries.Heap) > maxMemoBytes {
 		m.forget()
 	}
-	if !m.afford(slots, predicate) {
+	if !m.reserve(slots, predicate) {
 		return false
 	}
 	if m.first = first; slots > m.slots {
@@ -117,8 +119,8 @@ func (m *memo) cover(v *column.Vector, predicate bool) bool {
 	return true
 }
 
-// afford charges for that many slots and the strings so far, if the account has room.
-func (m *memo) afford(slots int, predicate bool) bool {
+// reserve charges for that many slots and the strings so far, if the account has room.
+func (m *memo) reserve(slots int, predicate bool) bool {
 	bytes := int64(slots) / 4
 	if !predicate {
 		bytes += 8 * int64(slots)
@@ -127,7 +129,7 @@ func (m *memo) afford(slots int, predicate bool) bool {
 		bytes += int64(m.strings.entries.Footprint())
 	}
 	if more := resource.HeapCost(bytes) - m.charged; more > 0 {
-		if limit := m.memory.Limit(); limit > 0 && m.memory.Used()+more > limit/memoShare || m.memory.Need(more) != nil {
+		if limit := m.memory.Limit(); limit > 0 && m.memory.Used()+more > limit/memoLimitDivisor || m.memory.Need(more) != nil {
 			return false
 		}
 		m.memory.Charge(more)
@@ -200,6 +202,8 @@ func (m *memo) want(slot int) {
 	}
 }
 
+// computePending makes a batch of the arguments that the pending slots stand for, runs the kernel on it, and records
+// the results.
 func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 	rows, inputs := len(m.pending), grown(&m.args, len(args))
 	for i, v := range args {
@@ -229,6 +233,8 @@ func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 	return err
 }
 
+// store records the results for the pending slots. Strings become codes of a dictionary that keeps its id as it grows,
+// so that later operators can go on working with codes.
 func (m *memo) store(results *column.Vector) {
 	if m.text && m.strings == nil {
 		m.strings = newMemoStrings(results.Type)

@@ -136,6 +136,9 @@ func bitCount(args []Arg, _ Settings) (Scalar, error) {
 	}), t), nil
 }
 
+// shift resolves << or >>. A left shift fails if an operand is negative or a bit would be lost. A right shift never
+// fails: a count that is negative or beyond the width gives 0. The general kernel works in 128 bits, after short cuts
+// for a constant count and for 64 bits.
 func shift(left bool) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
 		t, ok := integerType(args, 2)

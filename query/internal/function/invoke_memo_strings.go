@@ -6,10 +6,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/simd"
 )
 
-// fewStrings is how many different strings a memo stores once each, with a byte for a code.
+// fewStrings is how many distinct result strings a memo deduplicates. Up to there a code fits in a byte.
 const fewStrings = 256
 
 // memoStrings are the results of a memo. Many arguments often give a few strings, such as the hosts of some links.
@@ -41,24 +40,4 @@ func (s *memoStrings) code(text []byte) int {
 	column.Values[column.Span](s.entries)[code] = column.NewSpan(len(s.entries.Heap), len(text))
 	copy(s.entries.GrowHeap(len(text)), text)
 	return code
-}
-
-// cachedHeapBytes is the size beyond which the strings of a dictionary are unlikely to be in the processor's caches.
-const cachedHeapBytes = 2 << 20
-
-// prefetch starts to load some rows of a flat vector of dictionary entries.
-func prefetch(v *column.Vector, rows []uint16) {
-	if len(v.Heap) < cachedHeapBytes {
-		return
-	}
-	var ends [128]uint32
-	spans := column.Values[column.Span](v)
-	for len(rows) > 0 {
-		part := rows[:min(len(rows), len(ends)/2)]
-		for i, row := range part {
-			ends[2*i], ends[2*i+1] = uint32(spans[row].Start()), uint32(spans[row].End())
-		}
-		simd.Prefetch(v.Heap, ends[:2*len(part)])
-		rows = rows[len(part):]
-	}
 }

@@ -43,7 +43,7 @@ type regexpFunction struct {
 type patterns struct {
 	options  string
 	anchored bool
-	latest   recent[*regex.Pattern]
+	latest   lastParsed[*regex.Pattern]
 }
 
 func (p *patterns) compile(source string) (*regex.Pattern, error) {
@@ -77,6 +77,8 @@ func (p *patterns) at(c *call, row uint16) (*regex.Pattern, error) {
 	return p.latest.get(c.texts(1).at(row), p.compile)
 }
 
+// resolve picks the overload by the number of arguments. A constant pattern is compiled here, so that a bad one is
+// reported when planning; the call then cannot fail later, unless it has a replacement, which may name a missing group.
 func (r regexpFunction) resolve(args []Arg, _ Settings) (Scalar, error) {
 	params := []column.Type{column.Varchar, column.Varchar}
 	if r.extra != nil && (r.required || len(args) > 2) {
@@ -117,7 +119,7 @@ func testingRegexp(p *patterns) kernel {
 			keepIf(keep, i, re.OccursIn(in.at(i)))
 		}
 		return nil
-	}}.piecewise()
+	}}.interruptible()
 }
 
 func tookNoPart(group int64, match []int) bool {
@@ -149,7 +151,7 @@ func extractingRegexp(p *patterns) kernel {
 		}
 		c.out.Heap = in.heap
 		return nil
-	}}.piecewise()
+	}}.interruptible()
 }
 
 func listingMatches(p *patterns) kernel {
@@ -198,7 +200,7 @@ func replacingRegexp(p *patterns) kernel {
 			if dst, err = appendRewrite(append(dst, text[done:match[0]]...), c.texts(2).at(row), text, match); err != nil || len(dst) > limit {
 				return dst, err
 			}
-			if done, err = match[1], c.afford(len(dst)); err != nil {
+			if done, err = match[1], c.reserve(len(dst)); err != nil {
 				return dst, err
 			}
 		}

@@ -14,7 +14,7 @@ import (
 )
 
 var sketches = []definition{
-	{"approx_count_distinct", "The number of different values, with a typical error of 2%.", "approx_count_distinct(x)", "3", resolveSketch},
+	{"approx_count_distinct", "The number of different values, with a typical error of 2%.", "approx_count_distinct(x)", "3", resolveApproxCountDistinct},
 }
 
 const (
@@ -24,7 +24,7 @@ const (
 	recentHashes    = 1 << 12
 )
 
-func resolveSketch(args []function.Arg) (*Func, error) {
+func resolveApproxCountDistinct(args []function.Arg) (*Func, error) {
 	if len(args) != 1 {
 		return nil, nil
 	}
@@ -37,10 +37,11 @@ func resolveSketch(args []function.Arg) (*Func, error) {
 	}, nil
 }
 
-// A sketch is a HyperLogLog: for the hashes that end alike, the most zeros that one has had before that end, plus one.
-type sketch [1 << sketchPrecision]uint8
+// A hyperLogLog estimates the number of distinct hashes. The low bits of a hash pick a register, which keeps the
+// longest run of zeros seen in the bits above them, plus one.
+type hyperLogLog [1 << sketchPrecision]uint8
 
-func (s *sketch) add(hashes ...uint64) {
+func (s *hyperLogLog) add(hashes ...uint64) {
 	for _, hash := range hashes {
 		register, rank := &s[hash%uint64(len(s))], uint8(bits.TrailingZeros64(hash>>sketchPrecision|1<<(64-sketchPrecision)))+1
 		if rank > *register {
@@ -50,7 +51,7 @@ func (s *sketch) add(hashes ...uint64) {
 }
 
 // estimate follows Ertl (2017), which needs no table of corrections. The term for full registers is left out: none fills.
-func (s *sketch) estimate() uint64 {
+func (s *hyperLogLog) estimate() uint64 {
 	const m = float64(len(s))
 	var sum, empty float64
 	for _, register := range s {
@@ -87,8 +88,8 @@ func (s *distinctSketch) Free() {
 	s.sketched, s.recent = nil, nil
 }
 
-func (s *distinctSketch) sketchOf(group uint32) *sketch {
-	return (*sketch)(resource.Cast[uint8](s.lists[group]))
+func (s *distinctSketch) sketchOf(group uint32) *hyperLogLog {
+	return (*hyperLogLog)(resource.Cast[uint8](s.lists[group]))
 }
 
 func (s *distinctSketch) dropRepeats(group uint32) []uint64 {
@@ -98,7 +99,7 @@ func (s *distinctSketch) dropRepeats(group uint32) []uint64 {
 }
 
 func (s *distinctSketch) startSketch(group uint32) {
-	var made sketch
+	var made hyperLogLog
 	made.add(s.lists[group]...)
 	s.lists[group], s.sketched[group] = s.lists[group][:0], true
 	copy(resource.Cast[uint8](s.extend(group, len(made)/8)), made[:])
@@ -192,7 +193,7 @@ func (s *distinctSketch) Finish(groups []uint32, out *column.Vector) error {
 		}
 		listed := s.dropRepeats(group)
 		if counts[i] = uint64(len(listed)); len(listed) > maxListedHashes { // so that the order of the rows does not matter
-			var made sketch
+			var made hyperLogLog
 			made.add(listed...)
 			counts[i] = made.estimate()
 		}

@@ -58,6 +58,9 @@ func (e *extreme) Free() {
 	e.metNoKey.Free()
 }
 
+// Update raises each group's key to the greatest of its rows. For a batch of one group the vector's bounds give that
+// without a loop over groups. noKey doubles as the empty state, so a batch that may hold it as a real value marks its
+// groups in metNoKey.
 func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 	v := args[0]
 	if !v.HasOffsets() {

@@ -41,7 +41,7 @@ func containsText() Scalar {
 	general := f.kernel
 	f.setup = func(c *call) (kernel, error) {
 		if needle, ok := c.constant(1); ok {
-			return (&pattern{pieces: []piece{{}, {text: []byte(needle.Text())}, {}}}).kernel(func(c *call) texts { return c.texts(0) }), nil
+			return (&pattern{subpatterns: []subpattern{{}, {text: []byte(needle.Text())}, {}}}).kernel(func(c *call) texts { return c.texts(0) }), nil
 		}
 		return general, nil
 	}
@@ -50,12 +50,12 @@ func containsText() Scalar {
 
 // A pattern is a LIKE pattern, split at each %.
 type pattern struct {
-	pieces []piece
-	buffer []byte
+	subpatterns []subpattern
+	buffer      []byte
 }
 
-// A piece is text to match. If it is wild, the byte anyCharacter in it stands for _.
-type piece struct {
+// A subpattern is the part of a LIKE pattern between two %. If it is wild, the byte anyCharacter in it stands for _.
+type subpattern struct {
 	text []byte
 	wild bool
 }
@@ -63,11 +63,13 @@ type piece struct {
 // anyCharacter never occurs in UTF-8.
 const anyCharacter = 0xff
 
+// parse splits a LIKE pattern at each unescaped %, so that there is always one more subpattern than there are of those.
+// With fold it puts the letters in lower case. It reuses p's memory.
 func (p *pattern) parse(source, escape []byte, fold bool) error {
 	if utf8.RuneCount(escape) > 1 {
 		return errors.New("the escape string is longer than one character")
 	}
-	p.pieces, p.buffer = append(p.pieces[:0], piece{}), p.buffer[:0]
+	p.subpatterns, p.buffer = append(p.subpatterns[:0], subpattern{}), p.buffer[:0]
 	for start := 0; len(source) > 0; {
 		escaped := len(escape) > 0 && bytes.HasPrefix(source, escape)
 		if escaped {
@@ -76,10 +78,10 @@ func (p *pattern) parse(source, escape []byte, fold bool) error {
 			}
 		}
 		_, size := utf8.DecodeRune(source)
-		last := &p.pieces[len(p.pieces)-1]
+		last := &p.subpatterns[len(p.subpatterns)-1]
 		switch {
 		case source[0] == '%' && !escaped:
-			p.pieces, start = append(p.pieces, piece{}), len(p.buffer)
+			p.subpatterns, start = append(p.subpatterns, subpattern{}), len(p.buffer)
 		case source[0] == '_' && !escaped:
 			p.buffer, last.wild = append(p.buffer, anyCharacter), true
 		case fold:
@@ -87,13 +89,13 @@ func (p *pattern) parse(source, escape []byte, fold bool) error {
 		default:
 			p.buffer = append(p.buffer, source[:size]...)
 		}
-		p.pieces[len(p.pieces)-1].text, source = p.buffer[start:], source[size:]
+		p.subpatterns[len(p.subpatterns)-1].text, source = p.buffer[start:], source[size:]
 	}
 	return nil
 }
 
-// front returns the length of the piece's match at the start of text, or -1.
-func (p piece) front(text []byte) int {
+// front returns the length of the subpattern's match at the start of text, or -1.
+func (p subpattern) front(text []byte) int {
 	if !p.wild {
 		if bytes.HasPrefix(text, p.text) {
 			return len(p.text)
@@ -112,8 +114,8 @@ func (p piece) front(text []byte) int {
 	return at
 }
 
-// back returns where the piece's match at the end of text starts, or -1.
-func (p piece) back(text []byte) int {
+// back returns where the subpattern's match at the end of text starts, or -1.
+func (p subpattern) back(text []byte) int {
 	at := len(text)
 	for i := len(p.text) - 1; i >= 0; i-- {
 		wild := p.wild && p.text[i] == anyCharacter
@@ -127,8 +129,8 @@ func (p piece) back(text []byte) int {
 	return at
 }
 
-// find returns where the piece's first match in text ends, or -1.
-func (p piece) find(text []byte) int {
+// find returns where the subpattern's first match in text ends, or -1.
+func (p subpattern) find(text []byte) int {
 	if !p.wild {
 		if at := bytes.Index(text, p.text); at >= 0 {
 			return at + len(p.text)
@@ -149,18 +151,20 @@ func (p piece) find(text []byte) int {
 	return -1
 }
 
+// matches anchors the first and the last subpattern, and finds the others from left to right. The leftmost match of
+// each leaves the most room for the rest, so no backtracking is needed.
 func (p *pattern) matches(text []byte) bool {
-	start := p.pieces[0].front(text)
-	if start < 0 || len(p.pieces) == 1 {
+	start := p.subpatterns[0].front(text)
+	if start < 0 || len(p.subpatterns) == 1 {
 		return start == len(text)
 	}
 	text = text[start:]
-	end := p.pieces[len(p.pieces)-1].back(text)
+	end := p.subpatterns[len(p.subpatterns)-1].back(text)
 	if end < 0 {
 		return false
 	}
 	text = text[:end]
-	for _, middle := range p.pieces[1 : len(p.pieces)-1] {
+	for _, middle := range p.subpatterns[1 : len(p.subpatterns)-1] {
 		if start = middle.find(text); start < 0 {
 			return false
 		}
@@ -171,10 +175,10 @@ func (p *pattern) matches(text []byte) bool {
 
 // needle returns the longest text that a match must contain, unless testing its ends is cheaper.
 func (p *pattern) needle() (longest []byte) {
-	if len(p.pieces) < 3 || len(p.pieces[0].text) > 0 {
+	if len(p.subpatterns) < 3 || len(p.subpatterns[0].text) > 0 {
 		return nil
 	}
-	for _, middle := range p.pieces {
+	for _, middle := range p.subpatterns {
 		for part := range bytes.SplitSeq(middle.text, []byte{anyCharacter}) {
 			if len(part) > len(longest) {
 				longest = part
@@ -189,7 +193,7 @@ func (p *pattern) kernel(subjects func(*call) texts) kernel {
 	return kernel{test: func(c *call, keep bitmap.Mask) error {
 		p.keep(subjects(c), c.rows, needle, keep)
 		return nil
-	}}.piecewise()
+	}}.interruptible()
 }
 
 func (p *pattern) keep(in texts, rows []uint16, needle []byte, keep bitmap.Mask) {
@@ -244,6 +248,8 @@ func like(fold bool) resolver {
 	}
 }
 
+// setUpLike makes the kernel of LIKE or, with fold, of ILIKE, which compares in lower case. A constant pattern is
+// parsed once, and any other for each row.
 func setUpLike(c *call, fold bool) (kernel, error) {
 	var p pattern
 	parse := func(args []*column.Vector, row int) error {
@@ -272,7 +278,7 @@ func setUpLike(c *call, fold bool) (kernel, error) {
 			keepIf(keep, i, p.matches(in.at(i)))
 		}
 		return nil
-	}}.piecewise(), nil
+	}}.interruptible(), nil
 }
 
 // lowered returns some rows in lower case, in the memory of room.
@@ -289,9 +295,9 @@ func likePrefix(others []column.Value) (string, Extent) {
 	if !ok {
 		return "", Necessary
 	}
-	prefix, _, wild := bytes.Cut(p.pieces[0].text, []byte{anyCharacter})
+	prefix, _, wild := bytes.Cut(p.subpatterns[0].text, []byte{anyCharacter})
 	switch {
-	case !wild && len(p.pieces) == 1:
+	case !wild && len(p.subpatterns) == 1:
 		return string(prefix), Entire
 	case !wild && len(p.buffer) == len(prefix):
 		return string(prefix), Sufficient

@@ -68,6 +68,8 @@ func PackRow(row column.Type) (*Scalar, error) {
 	return f, err
 }
 
+// structExtract resolves the taking of a field, by name or by position from 1. The result is the field's own vector,
+// with no copy. It sets Field, by which the optimizer pushes the call down into a scan.
 func structExtract(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) != 2 || args[0].Type.Kind != column.KindStruct {
 		return Scalar{}, nil
@@ -94,100 +96,4 @@ func structExtract(args []Arg, _ Settings) (Scalar, error) {
 	}}, ownTypes(args)...)
 	f.Field = at + 1
 	return f, nil
-}
-
-func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
-	if len(args) == 0 {
-		empty := column.NewNested(column.Map(column.Null, column.Null), nil)
-		return signature(empty.Type, giving(func(*call) column.Value { return empty })), nil
-	}
-	if len(args) != 2 || args[0].Type.Kind != column.KindList || args[1].Type.Kind != column.KindList {
-		return Scalar{}, nil
-	}
-	t := column.Map(args[0].Type.Element(), args[1].Type.Element())
-	return stateful(t, zipping, ownTypes(args)...).fallible(), nil
-}
-
-func mapFromEntries(list column.Type) Scalar {
-	if list.Element().Kind != column.KindStruct || len(list.Element().Children()) != 2 {
-		return Scalar{}
-	}
-	return stateful(column.Map(entryPart(list, 0), entryPart(list, 1)), func(*call) (kernel, error) {
-		var it items
-		var picked picker
-		var keys column.Vector
-		return flatEntries(kernel{compute: func(c *call) error {
-			entries := c.elements()
-			keys.Alias(c.args[0])
-			keys.Children = entries.Children[:1]
-			it.open(c, &keys)
-			picked.reset()
-			for _, row := range c.rows {
-				entriesOfRow := c.list(row)
-				if it.load(entriesOfRow); min(len(it.distinct()), presentIn(entriesOfRow, entries)) != entriesOfRow.Len() {
-					return c.explain(row, errors.New("a key is NULL or repeated"))
-				}
-				picked.addSpan(entriesOfRow)
-				if err := picked.endList(c, row); err != nil {
-					return err
-				}
-			}
-			out := c.out.Children[0]
-			out.Reset(c.f.Result.Element(), len(picked.positions))
-			column.Gather(out.Children[0], it.of, picked.positions)
-			column.Gather(out.Children[1], entries.Children[1], picked.positions)
-			return nil
-		}}), nil
-	}, list).fallible()
-}
-
-// entryPart returns the type of a map's keys, for 0, or of its values, for 1.
-func entryPart(t column.Type, part int) column.Type { return t.Element().Children()[part].Type }
-
-func mapKeys(c *call) *column.Vector { return c.elements().Children[0] }
-
-func listValuesOfKeys(c *call) error {
-	out, found := column.Values[column.Span](c.out), findElements(c, mapKeys(c))
-	for _, row := range c.rows {
-		if out[row] = 0; found[row] >= 0 {
-			out[row] = column.NewSpan(int(found[row]), 1)
-		}
-	}
-	c.out.Children = c.elements().Children[1:]
-	return nil
-}
-
-// flatEntries wraps a kernel on maps, so that it sees a key and a value for each entry.
-func flatEntries(k kernel) kernel {
-	return kernel{compute: func(c *call) error {
-		if c.elements().Form == column.Constant {
-			maps := c.temp(2)
-			maps.Alias(c.args[0])
-			c.elements().Flatten(c.temp(3))
-			maps.Children, c.args[0] = c.scratch[3:4], maps
-		}
-		return k.compute(c)
-	}}
-}
-
-// mapLookUp resolves a function of a map and a key, given its type for that of the values.
-func mapLookUp(result func(value column.Type) column.Type, k kernel) resolver {
-	return func(args []Arg, _ Settings) (Scalar, error) {
-		if len(args) != 2 || args[0].Type.Kind != column.KindMap {
-			return Scalar{}, nil
-		}
-		key, err := CommonType([]Arg{{Type: entryPart(args[0].Type, 0)}, args[1]})
-		t := column.Map(key, entryPart(args[0].Type, 1))
-		return signature(result(entryPart(t, 1)), flatEntries(k), t, key), err
-	}
-}
-
-func mapListing(part int) resolver {
-	return ofKind(column.KindMap, func(t column.Type) Scalar {
-		return signature(column.List(entryPart(t, part)), flatEntries(kernel{compute: func(c *call) error {
-			copy(column.Values[column.Span](c.out), column.Values[column.Span](c.args[0]))
-			c.out.Children = c.elements().Children[part : part+1]
-			return nil
-		}}), t)
-	})
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// A dayTable computes a function of the day of some timestamps by way of its overload for dates. Days are few, so
-// that the results are remembered.
+// A dayTable computes a function that depends only on the day of a timestamp, such as month, through its overload for
+// dates. A batch has few distinct days, so that overload's memo answers most rows.
 type dayTable struct {
 	ofDate *Invoker
 	args   []*column.Vector
@@ -21,7 +21,8 @@ func (f Scalar) byDay(ofDate Scalar) Scalar {
 	return f
 }
 
-// computeByDay makes in.out, but for the NULLs, unless the rows are too few, the days too far apart, or one fails.
+// computeByDay computes in.out, except for its NULLs, through a dayTable. It reports false if the rows are too few, the
+// days span more than 16 bits, or one fails.
 func (in *Invoker) computeByDay(args []*column.Vector) bool {
 	arg := len(args) - 1
 	for arg > 0 && args[arg].Type.Class() != column.ClassInt {

@@ -96,9 +96,11 @@ func parseBraces(format string) ([]field, error) {
 	})
 }
 
+// formatting resolves printf or format, given the parser of its format string. A format is parsed again only when it
+// differs from that of the row before. Decimals are formatted as DOUBLE, and whatever is no number as text.
 func formatting(parse func(string) ([]field, error)) resolver {
 	var setup setupFunc = func(*call) (kernel, error) {
-		var formats recent[[]field]
+		var formats lastParsed[[]field]
 		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			fields, err := formats.get(c.texts(0).at(row), parse)
 			for i := range fields {
@@ -115,7 +117,7 @@ func formatting(parse func(string) ([]field, error)) resolver {
 					continue
 				}
 				v := c.args[f.arg].Value(int(row))
-				text, ok := f.spell(v)
+				text, ok := f.format(v)
 				if !ok {
 					return dst, fmt.Errorf("the code %c does not suit a %s", f.code, v.Type)
 				}
@@ -165,7 +167,9 @@ func (f *field) appendPlain(dst []byte, v *column.Vector, row int) (_ []byte, ok
 	return dst, true
 }
 
-func (f *field) spell(v column.Value) (text string, ok bool) {
+// format returns a value's text before padding, mostly by translating the field into a verb of package fmt. It reports
+// false if the field's code does not suit the value's type.
+func (f *field) format(v column.Value) (text string, ok bool) {
 	verb := "%" + f.flags
 	if strings.Contains(f.flags, "0") && f.width > 0 {
 		verb += strconv.Itoa(f.width)

@@ -83,6 +83,8 @@ func (j *joinedTexts) Free() {
 	j.joined = nil
 }
 
+// Update appends the strings to their groups in row order. Where groups are few, it first joins each group's rows of
+// the batch, and appends them at once.
 func (j *joinedTexts) Update(args []*column.Vector, rows *Rows) error {
 	v := args[0].Flatten(&j.flat)
 	if masks, ok := rows.Masks(); ok {

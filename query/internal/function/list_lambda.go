@@ -186,7 +186,7 @@ func (v *visitor) each(c *call, flush func(*call) error) error {
 
 func (v *visitor) transform(c *call, results *column.Vector) error {
 	c.out.Children[0].Append(results)
-	return c.afford(c.out.Footprint())
+	return c.reserve(c.out.Footprint())
 }
 
 func (v *visitor) filter(c *call, results *column.Vector) error {
@@ -200,7 +200,7 @@ func (v *visitor) filter(c *call, results *column.Vector) error {
 	v.kept = v.kept[:simd.Compact(v.kept, v.elements, v.passed)]
 	column.Gather(c.temp(0), c.elements(), v.kept)
 	c.out.Children[0].Append(c.temp(0))
-	return c.afford(c.out.Footprint())
+	return c.reserve(c.out.Footprint())
 }
 
 // A reducer folds all lists side by side: each round takes the next element of those that have one.
@@ -223,6 +223,9 @@ func reducing(l *Lambda) setupFunc {
 	}
 }
 
+// compute is list_reduce for a batch. Round n runs the lambda once, vectorised, on the nth elements of all lists that
+// have one, so there are as many rounds as the longest list has elements. Results are set aside as lists end, and put
+// back in row order last.
 func (r *reducer) compute(c *call) error {
 	r.rows, r.elements, r.places = r.rows[:0], r.elements[:0], c.positions()
 	r.finished.Reset(c.f.Result, 0)

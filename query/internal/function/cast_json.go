@@ -28,7 +28,7 @@ func castFromJSON(to column.Type) Scalar {
 				c.out.SetValue(int(i), v)
 			}
 			return nil
-		}}.piecewise(), nil
+		}}.interruptible(), nil
 	}).fallible()
 	f.ReadsEnv = hasZone(to)
 	return f

@@ -37,7 +37,8 @@ func realTables() (tables []realTable, err error) {
 		if err := lines.Decode(&t); err != nil {
 			return nil, err
 		}
-		if t.File = filepath.Join(folder, t.File); t.Rows > 20_000 {
+		t.File = filepath.Join(folder, t.File)
+		if t.Rows > 20_000 {
 			tables = append(tables, t)
 		}
 	}

@@ -52,7 +52,8 @@ func suitedColumn(encoding string) *column.Vector {
 		case "zstd":
 			n = i % 1024 * 7919 % 4096
 		}
-		switch values[i] = column.NewInt(t, n); encoding {
+		values[i] = column.NewInt(t, n)
+		switch encoding {
 		case "alp":
 			values[i] = column.NewFloat(column.Double, float64(n)/100)
 		case "fsst":

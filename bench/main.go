@@ -108,7 +108,8 @@ func parseFlags(args []string) (c *config, err error) {
 		return nil
 	})
 	flags.Func("via", "comma-separated `interfaces` to send queries through: "+strings.Join(interfaces, ", ")+", or all (default driver)", func(names string) error {
-		if c.vias = strings.Split(names, ","); names == "all" {
+		c.vias = strings.Split(names, ",")
+		if names == "all" {
 			c.vias = interfaces
 		}
 		if i := slices.IndexFunc(c.vias, func(via string) bool { return !slices.Contains(interfaces, via) }); i >= 0 {

@@ -129,12 +129,14 @@ func (t *outcomeCounts) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB
 		t.overflowed++
 		return
 	case theirErr != nil:
-		if t.failedInDuckDB++; *verbose {
+		t.failedInDuckDB++
+		if *verbose {
 			fmt.Printf("seed %d: DuckDB: %.200q\n%s;\n", seed, theirErr, q.SQL)
 		}
 		return
 	case sqlgen.Overflowed(ourErr):
-		if t.overflowed++; *verbose {
+		t.overflowed++
+		if *verbose {
 			fmt.Printf("seed %d: only Cairn: %.200q\n%s;\n", seed, ourErr, q.SQL)
 		}
 		return
@@ -184,7 +186,8 @@ func answer(engine *sql.DB, query string) (all [][]string, err error) {
 		err = result.Scan(targets...)
 		row := make([]string, len(cells))
 		for i, cell := range cells {
-			if row[i] = cell.String; !cell.Valid {
+			row[i] = cell.String
+			if !cell.Valid {
 				row[i] = sqlgen.Null
 			}
 		}

@@ -131,7 +131,8 @@ func (b *backfill) cairn(args ...string) string {
 	if runtime.GOOS == "linux" {
 		peak <<= 10
 	}
-	if b.logf("%3d MiB: %.70q", peak>>20, strings.Join(args, " ")); peak > backfillBudget {
+	b.logf("%3d MiB: %.70q", peak>>20, strings.Join(args, " "))
+	if peak > backfillBudget {
 		b.err = fmt.Errorf("resident memory reached %d MiB in %q", peak>>20, args)
 	}
 	return string(output)

@@ -68,7 +68,8 @@ func (b *biller) deliver(ctx context.Context, events int, month time.Month) erro
 	for first := 0; first < events; first += batchEvents {
 		var batch []usageEvent
 		for n := first; n < min(first+batchEvents, events); n++ {
-			if batch = append(batch, b.event(n, month)); n%50 == 0 {
+			batch = append(batch, b.event(n, month))
+			if n%50 == 0 {
 				batch = append(batch, b.event(n/2, month))
 			}
 			if month == time.March {

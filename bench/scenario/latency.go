@@ -183,7 +183,8 @@ func (s *setup) cancelsInTime(ctx context.Context, store *db.DB, work longWork, 
 			return err
 		}
 	}
-	if s.logf("stops in %3d ms (CPU %3d ms): %s", worst.Wall.Milliseconds(), worst.CPU.Milliseconds(), work.name); s.timed && worst.Wall > cancelDeadline {
+	s.logf("stops in %3d ms (CPU %3d ms): %s", worst.Wall.Milliseconds(), worst.CPU.Milliseconds(), work.name)
+	if s.timed && worst.Wall > cancelDeadline {
 		return fmt.Errorf("cancelling took %s", worst.Wall)
 	}
 	return nil
@@ -217,7 +218,8 @@ func lookUpBesideScans(ctx context.Context, s *setup, store *db.DB) error {
 	}
 	slices.Sort(waits)
 	slow := waits[lookups*99/100]
-	if s.logf("a lookup beside %d scans: median %s, 99th percentile %s", scans, waits[lookups/2], slow); s.timed && slow > cancelDeadline {
+	s.logf("a lookup beside %d scans: median %s, 99th percentile %s", scans, waits[lookups/2], slow)
+	if s.timed && slow > cancelDeadline {
 		return errors.New("lookups are stuck behind the scans")
 	}
 	return nil

@@ -67,7 +67,8 @@ func runLimits(ctx context.Context, s *setup) (faults error) {
 		small, smallErr := s.leastCPU(ctx, work.sql(size/sizeStep))
 		large, largeErr := s.leastCPU(ctx, work.sql(size))
 		s.logf("%s: %d take %d ms of CPU, and %d take %d ms", work.name, size/sizeStep, small.Milliseconds(), size, large.Milliseconds())
-		if faults = errors.Join(faults, smallErr, largeErr); s.timed && large > mostGrowth*small {
+		faults = errors.Join(faults, smallErr, largeErr)
+		if s.timed && large > mostGrowth*small {
 			faults = errors.Join(faults, fmt.Errorf("%s: the cost grows faster than the size", work.name))
 		}
 	}

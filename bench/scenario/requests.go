@@ -105,7 +105,8 @@ func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 		return err
 	}
 	rate := float64(appended.Load()) / length.Seconds()
-	if s.logf("appended %.0f rows a second", rate); s.timed && rate < 0.95*rowsPerSecond {
+	s.logf("appended %.0f rows a second", rate)
+	if s.timed && rate < 0.95*rowsPerSecond {
 		return errors.New("the ingest fell behind")
 	}
 	return expect(context.WithoutCancel(ctx), store, appended.Load(), "SELECT count(*) FROM events WHERE user_id > ? AND country = 'unknown'", firstLiveUser)
@@ -162,7 +163,8 @@ func retain(ctx context.Context, s *setup, store *db.DB) error {
 	}
 	after := store.Stats().DiskBytes
 	// Below a few megabytes, the log of the ingest outweighs the table.
-	if s.logf("retention took the disk from %d to %d KiB", before>>10, after>>10); err == nil && before > 32<<20 && after >= before {
+	s.logf("retention took the disk from %d to %d KiB", before>>10, after>>10)
+	if err == nil && before > 32<<20 && after >= before {
 		err = errors.New("the disk did not shrink")
 	}
 	return err
@@ -206,7 +208,8 @@ func surviveKill(ctx context.Context, path string) error {
 	}
 	acknowledged := 0
 	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if acknowledged++; acknowledged == killAfter {
+		acknowledged++
+		if acknowledged == killAfter {
 			_ = victim.Process.Kill() // Wait tells how it ended
 		}
 	}

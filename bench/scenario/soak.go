@@ -46,7 +46,8 @@ func runSoak(ctx context.Context, s *setup) error {
 		return (&soak{setup: s, store: store, keptEvents: s.scaled(300_000)}).run(ctx)
 	})
 	for wait := 0; err == nil && runtime.NumGoroutine() > goroutines; wait++ {
-		if pause(ctx, 10*time.Millisecond); wait == 500 {
+		pause(ctx, 10*time.Millisecond)
+		if wait == 500 {
 			err = fmt.Errorf("%d goroutines are left after closing", runtime.NumGoroutine()-goroutines)
 		}
 	}

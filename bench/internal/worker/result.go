@@ -107,7 +107,8 @@ func commonForm(value any, sqlType string) any {
 	case string:
 		text = []byte(v)
 	case []byte:
-		if text = v; sqlType == "UUID" {
+		text = v
+		if sqlType == "UUID" {
 			return hex.EncodeToString(v)
 		}
 	case time.Duration:

@@ -171,7 +171,8 @@ func (s *logic) keep(b *column.Batch, keep bitmap.Mask, want bool) error {
 		if err := term.keep(b, s.scratch, want); err != nil {
 			return err
 		}
-		if s.open.AndNot(s.scratch); !s.open.Any() {
+		s.open.AndNot(s.scratch)
+		if !s.open.Any() {
 			break
 		}
 	}
@@ -191,14 +192,17 @@ func (s *logic) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, error
 		s.nulls.Or(s.scratch)
 		copy(s.scratch, s.open)
 		function.KeepTruth(v, s.scratch, s.or)
-		if s.open.AndNot(s.scratch); !s.open.Any() {
+		s.open.AndNot(s.scratch)
+		if !s.open.Any() {
 			break
 		}
 	}
-	if s.nulls.And(s.open); s.or {
+	s.nulls.And(s.open)
+	if s.or {
 		s.open.Invert(b.Len)
 	}
-	if function.SetBooleans(&s.out, s.open, b.Len); s.nulls.Any() {
+	function.SetBooleans(&s.out, s.open, b.Len)
+	if s.nulls.Any() {
 		s.out.Nulls = s.nulls
 	}
 	return &s.out, nil
@@ -233,7 +237,8 @@ func (s *caseStep) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, er
 			}
 			s.add(v)
 		}
-		if s.open.AndNot(rows); !s.open.Any() {
+		s.open.AndNot(rows)
+		if !s.open.Any() {
 			break
 		}
 	}
@@ -261,10 +266,12 @@ func (s *coalesce) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, er
 			return nil, err
 		}
 		rows := s.nextRows(s.open)
-		if keepNulls(s.open, v); i == len(s.args)-1 {
+		keepNulls(s.open, v)
+		if i == len(s.args)-1 {
 			clear(s.open)
 		}
-		if rows.AndNot(s.open); rows.Any() {
+		rows.AndNot(s.open)
+		if rows.Any() {
 			s.add(v)
 		}
 		if !s.open.Any() {

@@ -201,7 +201,8 @@ func unwrapComparison(e *Call) Expr {
 	switch above, below := bound.Compare(hi) > 0, bound.Compare(lo) < 0; {
 	case above || below || !exact && !less && !greater: // the same for every value but NULL
 		holds := op == function.OpNotEqual || above && less || below && greater
-		if bound, op = hi, function.OpGreater; holds {
+		bound, op = hi, function.OpGreater
+		if holds {
 			op = function.OpLessOrEqual
 		}
 	case !exact && less:

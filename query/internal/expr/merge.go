@@ -55,7 +55,8 @@ func (m *merger) merge(rows int) *column.Vector {
 		m.mergeFlat(rows)
 	}
 	for i, v := range m.parts {
-		if keepNulls(m.rows[i], v); m.rows[i].Any() {
+		keepNulls(m.rows[i], v)
+		if m.rows[i].Any() {
 			m.out.OwnNulls().Or(m.rows[i])
 		}
 	}
@@ -133,7 +134,8 @@ func (m *merger) mergeFlat(rows int) {
 		if isNullConstant(v) {
 			continue
 		}
-		switch v = v.Flatten(&m.scratch); {
+		v = v.Flatten(&m.scratch)
+		switch {
 		case m.t.Class() == column.ClassBytes:
 			spans := column.Values[column.Span](v)
 			for _, row := range m.positionsOf(i) {

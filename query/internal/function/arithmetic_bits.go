@@ -106,7 +106,8 @@ func shiftInts(c *call, left bool) bool {
 	out, in, counts, greatest := column.Values[int64](c.out), c.ints(0), c.ints(1), limitsOf(c.f.Result).hi
 	for _, i := range c.rows {
 		by := uint64(counts[i])
-		if out[i] = in[i] >> by; left {
+		out[i] = in[i] >> by
+		if left {
 			out[i] = in[i] << by
 		}
 		if greatest>>by == 0 || left && uint64(in[i]) > uint64(greatest>>by) {

@@ -85,7 +85,8 @@ func divideUnsigned(c *call, rest bool) bool {
 			return false
 		}
 		quotient, left := bits.Div64(0, a[i].Lo, b[i].Lo)
-		if out[i] = (column.Int128{Lo: quotient}); rest {
+		out[i] = column.Int128{Lo: quotient}
+		if rest {
 			out[i].Lo = left
 		}
 	}
@@ -128,7 +129,8 @@ func divideLanes(c *call, a, b *column.Vector, rest bool) bool {
 	out, divisor, reciprocal := column.Values[uint32](room), uint32(by.lo), math.MaxUint64/uint64(by.lo)+1
 	for i, v := range offsetsIn(room, a, uint32(a.Base)) {
 		quotient, _ := bits.Mul64(reciprocal, uint64(v))
-		if out[i] = uint32(quotient) - uint32(r.lo); rest {
+		out[i] = uint32(quotient) - uint32(r.lo)
+		if rest {
 			out[i] = v - uint32(quotient)*divisor
 		}
 	}

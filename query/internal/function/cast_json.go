@@ -140,7 +140,8 @@ func readJSONStruct(c *call, t column.Type, object []byte) (_ column.Value, err 
 		if seen[i] {
 			continue
 		}
-		if items[i] = column.NullOf(field.Type); strict && err == nil {
+		items[i] = column.NullOf(field.Type)
+		if strict && err == nil {
 			err = fmt.Errorf("the key %s is missing; TRY_CAST takes it for NULL", column.QuoteText(field.Name))
 		}
 	}

@@ -22,7 +22,8 @@ func castNested(from, to column.Type, try bool) Scalar {
 	}
 	casts, sources := make([]*Scalar, len(outputs)), make([]int, len(outputs))
 	for i, field := range outputs {
-		if sources[i] = i; byName {
+		sources[i] = i
+		if byName {
 			sources[i] = inputs.Index(field.Name)
 		}
 		if sources[i] < 0 {

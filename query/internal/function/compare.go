@@ -233,7 +233,8 @@ func setUpDistinct(c *call) (kernel, error) {
 		keepNulls(bothNull, args[0], true)
 		keepNulls(bothNull, args[1], true)
 		_ = equal.Keep(args, c.len, same, true) // comparisons cannot fail
-		if same.Or(bothNull); c.f.Op == OpDistinct {
+		same.Or(bothNull)
+		if c.f.Op == OpDistinct {
 			keep.AndNot(same)
 		} else {
 			keep.And(same)

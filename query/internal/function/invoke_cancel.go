@@ -62,7 +62,8 @@ func (c *call) rowsUntilCheck(rows []uint16) []uint16 {
 		}
 		spans, bytes := c.texts(arg).spans, 0
 		for i, row := range rows {
-			if bytes += spans[row].Len(); bytes > cancelCheckBytes {
+			bytes += spans[row].Len()
+			if bytes > cancelCheckBytes {
 				rows = rows[:i+1]
 				break
 			}

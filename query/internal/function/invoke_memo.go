@@ -113,7 +113,8 @@ func (m *memo) cover(v *column.Vector, predicate bool) bool {
 	if !m.reserve(slots, predicate) {
 		return false
 	}
-	if m.first = first; slots > m.slots {
+	m.first = first
+	if slots > m.slots {
 		m.extend(slots, predicate)
 	}
 	return true
@@ -322,7 +323,8 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 		}
 	}
 	if m.anyNull {
-		if v.KeepInSet(live, m.first, m.marked); live.Any() {
+		v.KeepInSet(live, m.first, m.marked)
+		if live.Any() {
 			out.Nulls = live
 		}
 	}

@@ -31,7 +31,8 @@ func (s *memoStrings) code(text []byte) int {
 				return int(code)
 			}
 		}
-		if s.index[at] = uint16(s.entries.Len + 1); s.entries.Len == fewStrings {
+		s.index[at] = uint16(s.entries.Len + 1)
+		if s.entries.Len == fewStrings {
 			s.index = nil
 		}
 	}

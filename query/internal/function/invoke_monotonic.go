@@ -47,7 +47,8 @@ func (p *monotonicCheck) try(args []*column.Vector, rows int, fixed Fixed) *colu
 			p.args[i].Slice(v, 0, 2)
 			continue
 		}
-		if varying++; varying > 1 || v.Nulls != nil || v.Type.Class() != column.ClassInt {
+		varying++
+		if varying > 1 || v.Nulls != nil || v.Type.Class() != column.ClassInt {
 			return nil
 		}
 		p.args[i].Reset(v.Type, 2)

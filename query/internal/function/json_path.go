@@ -102,7 +102,8 @@ func member(doc []byte, name string) []byte {
 			end = stringLength(doc)
 			found = spells(doc[:end], name)
 		}
-		if doc = afterColon(doc[end:]); found {
+		doc = afterColon(doc[end:])
+		if found {
 			return doc
 		}
 		if doc = skipSpace(doc[valueLength(doc):]); len(doc) == 0 || doc[0] != ',' {

@@ -48,7 +48,8 @@ func (b *Budget) grow(f *Scalar, more, size int) error {
 // reserve charges for a result of that size, unless that has been done, or returns a *resource.MemoryError.
 // A kernel that can make much from little calls it before it takes the memory.
 func (c *call) reserve(bytes int) error {
-	if bytes -= freeBytes; bytes <= c.reserved || c.env == nil || c.env.Results == nil {
+	bytes -= freeBytes
+	if bytes <= c.reserved || c.env == nil || c.env.Results == nil {
 		return nil
 	}
 	err := c.env.Results.grow(c.f, bytes-c.reserved, bytes)

@@ -73,7 +73,8 @@ func extremeOfLists(c *call, side int) bool {
 		for _, n := range numbers[lists[row].Start():lists[row].End()] {
 			best = max(best, n^flip)
 		}
-		if out[row] = best ^ flip; lists[row].Len() == 0 {
+		out[row] = best ^ flip
+		if lists[row].Len() == 0 {
 			c.out.SetNull(int(row))
 		}
 	}
@@ -105,7 +106,8 @@ func sumFloatLists(c *call, mean bool) error {
 				sum, count = sum+numbers[at], count+1
 			}
 		}
-		if out[row] = sum; count == 0 {
+		out[row] = sum
+		if count == 0 {
 			c.out.SetNull(int(row))
 		} else if mean {
 			out[row] /= float64(count)
@@ -131,7 +133,8 @@ func sumSmallLists(c *call) bool {
 	out, lists := column.Values[column.Int128](c.out), column.Values[column.Span](c.args[0])
 	for _, row := range c.rows {
 		list := lists[row]
-		if out[row] = column.Int128From(int64(totals[list.End()] - totals[list.Start()])); list.Len() == 0 {
+		out[row] = column.Int128From(int64(totals[list.End()] - totals[list.Start()]))
+		if list.Len() == 0 {
 			c.out.SetNull(int(row))
 		}
 	}
@@ -150,7 +153,8 @@ func sumExactLists(c *call) error {
 		if !fits || !inRange(sum, c.f.Result) {
 			return c.explain(row, errOverflow)
 		}
-		if column.Values[column.Int128](c.out)[row] = sum; presentIn(list, elements) == 0 {
+		column.Values[column.Int128](c.out)[row] = sum
+		if presentIn(list, elements) == 0 {
 			c.out.SetNull(int(row))
 		}
 	}

@@ -22,7 +22,8 @@ type items struct {
 // open moves to the elements of the lists in a vector.
 func (it *items) open(c *call, lists *column.Vector) {
 	v := lists.Children[0].Flatten(c.temp(0))
-	if it.of = v; v.Type.Class() == column.ClassInt {
+	it.of = v
+	if v.Type.Class() == column.ClassInt {
 		numbers := column.Values[int64](v)
 		it.compare = func(a, b uint32) int { return cmp.Compare(numbers[a], numbers[b]) }
 		return
@@ -69,7 +70,8 @@ func eachList(it *items, visit func(c *call, row uint16) error) kernel {
 	return kernel{compute: func(c *call) error {
 		it.open(c, c.args[0])
 		for _, row := range c.rows {
-			if it.load(c.list(row)); len(it.present) > longList {
+			it.load(c.list(row))
+			if len(it.present) > longList {
 				if err := c.env.Stopped(); err != nil {
 					return err
 				}
@@ -208,7 +210,8 @@ func listOverlap(all bool) resolver {
 						_, holds = slices.BinarySearchFunc(it.present, at, func(own uint32, at int) int { return compare(it.of, int(own), others, at) })
 					}
 				}
-				if column.Values[int64](c.out)[row] = 0; holds {
+				column.Values[int64](c.out)[row] = 0
+				if holds {
 					column.Values[int64](c.out)[row] = 1
 				}
 				return nil

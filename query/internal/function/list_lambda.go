@@ -90,7 +90,8 @@ func (v *visitor) run(c *call, soFar *column.Vector, from int) (*column.Vector, 
 	for i, arg := range c.args[from:] {
 		column.Gather(inputs[2+i], arg, v.rows)
 	}
-	if v.batch.Len, v.batch.Columns = len(v.rows), v.batch.Columns[:0]; soFar != nil {
+	v.batch.Len, v.batch.Columns = len(v.rows), v.batch.Columns[:0]
+	if soFar != nil {
 		v.batch.Columns = append(v.batch.Columns, soFar)
 	}
 	v.batch.Columns = append(v.batch.Columns, inputs...)
@@ -230,7 +231,8 @@ func (r *reducer) compute(c *call) error {
 	r.rows, r.elements, r.places = r.rows[:0], r.elements[:0], c.positions()
 	r.finished.Reset(c.f.Result, 0)
 	for _, row := range c.rows {
-		if r.places[row] = -1; c.args[0].IsNull(int(row)) {
+		r.places[row] = -1
+		if c.args[0].IsNull(int(row)) {
 			continue
 		}
 		if c.list(row).Len() == 0 && !r.seeded {

@@ -101,7 +101,8 @@ func findTexts(found []int64, rows []uint16, lists []column.Span, elements, want
 				break
 			}
 		}
-		if found[row] = int64(at); at == end {
+		found[row] = int64(at)
+		if at == end {
 			found[row] = -1
 		}
 	}

@@ -37,7 +37,8 @@ func mapFromEntries(list column.Type) Scalar {
 			picked.reset()
 			for _, row := range c.rows {
 				entriesOfRow := c.list(row)
-				if it.load(entriesOfRow); min(len(it.distinct()), presentIn(entriesOfRow, entries)) != entriesOfRow.Len() {
+				it.load(entriesOfRow)
+				if min(len(it.distinct()), presentIn(entriesOfRow, entries)) != entriesOfRow.Len() {
 					return c.explain(row, errors.New("a key is NULL or repeated"))
 				}
 				picked.addSpan(entriesOfRow)
@@ -62,7 +63,8 @@ func mapKeys(c *call) *column.Vector { return c.elements().Children[0] }
 func listValuesOfKeys(c *call) error {
 	out, found := column.Values[column.Span](c.out), findElements(c, mapKeys(c))
 	for _, row := range c.rows {
-		if out[row] = 0; found[row] >= 0 {
+		out[row] = 0
+		if found[row] >= 0 {
 			out[row] = column.NewSpan(int(found[row]), 1)
 		}
 	}

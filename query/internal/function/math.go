@@ -110,7 +110,8 @@ func floatTest(size float64, withNaN, inside bool) resolver {
 		var within bitmap.Mask
 		return kernel{test: func(c *call, keep bitmap.Mask) error {
 			within = append(within[:0], keep...)
-			if simd.KeepFloatRange(within, c.floats(0), -size, size, withNaN); inside {
+			simd.KeepFloatRange(within, c.floats(0), -size, size, withNaN)
+			if inside {
 				keep.And(within)
 			} else {
 				keep.AndNot(within)

@@ -177,7 +177,8 @@ func (r rounding) toDigits(out, in []float64, kept int64) {
 			out[i] /= unit
 		}
 		if !(math.Abs(out[i]) <= math.MaxFloat64) {
-			if out[i] = v; kept < 0 && math.Abs(v) <= math.MaxFloat64 {
+			out[i] = v
+			if kept < 0 && math.Abs(v) <= math.MaxFloat64 {
 				out[i] = 0
 			}
 		}

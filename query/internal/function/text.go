@@ -114,7 +114,8 @@ func countCharacters(c *call) error {
 	out, in := column.Values[int64](c.out), c.texts(0)
 	ascii := in.allASCII(c.rows)
 	for _, i := range c.rows {
-		if out[i] = int64(in.spans[i].Len()); !ascii {
+		out[i] = int64(in.spans[i].Len())
+		if !ascii {
 			out[i] = int64(characters(in.at(i)))
 		}
 	}
@@ -129,7 +130,8 @@ func findPositions(c *call) error {
 		span, part := in.spans[i], parts.at(i)
 		text := in.heap[span.Start():min(len(in.heap), span.Start()+max(span.Len(), 32))]
 		at := bytes.Index(text, part)
-		if at |= (span.Len() - len(part) - at) >> 63; !ascii && at > 0 {
+		at |= (span.Len() - len(part) - at) >> 63
+		if !ascii && at > 0 {
 			at = characters(text[:at])
 		}
 		out[i] = int64(at + 1)

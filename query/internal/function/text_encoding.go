@@ -68,7 +68,8 @@ func decode(c *call) error {
 	out, in := column.Values[column.Span](c.out), c.texts(0)
 	ascii := in.allASCII(c.rows)
 	for _, i := range c.rows {
-		if out[i] = in.spans[i]; !ascii && !utf8.Valid(in.at(i)) {
+		out[i] = in.spans[i]
+		if !ascii && !utf8.Valid(in.at(i)) {
 			return c.explain(i, errors.New("invalid UTF-8"))
 		}
 	}

@@ -140,7 +140,8 @@ func (p subpattern) find(text []byte) int {
 	for at, first := 0, p.text[0]; at+len(p.text) <= len(text); at++ {
 		if first != anyCharacter {
 			skipped := bytes.IndexByte(text[at:], first)
-			if at += skipped; skipped < 0 {
+			at += skipped
+			if skipped < 0 {
 				break
 			}
 		}

@@ -124,7 +124,8 @@ func offsetOf(text []byte, n int64) int {
 	if n < 0 {
 		at := len(text)
 		for n < 0 && at > 0 {
-			if at--; utf8.RuneStart(text[at]) {
+			at--
+			if utf8.RuneStart(text[at]) {
 				n++
 			}
 		}
@@ -139,7 +140,8 @@ func offsetOf(text []byte, n int64) int {
 	}
 	for ; at < len(text); at++ {
 		if utf8.RuneStart(text[at]) {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				break
 			}
 		}
@@ -190,7 +192,8 @@ func trimming(left, right bool) resolver {
 			}
 			return r == ' ' || r >= utf8.RuneSelf && unicode.Is(unicode.Zs, r)
 		}
-		if end = len(text); left {
+		end = len(text)
+		if left {
 			start = end - len(bytes.TrimLeftFunc(text, unwanted))
 		}
 		if right {
@@ -224,7 +227,8 @@ func splitPart(c *call, row uint16, text []byte) (start, end int) {
 	}
 	for more := true; more && n > 0; n-- {
 		var next int
-		if end, next, more = nextPart(text, start, separator); n == 1 {
+		end, next, more = nextPart(text, start, separator)
+		if n == 1 {
 			return start, end
 		}
 		start = next

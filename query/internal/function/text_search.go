@@ -48,7 +48,8 @@ func likePart(others []column.Value) column.TextPart {
 // constantPattern parses a LIKE pattern, given with its escape if it has one.
 func constantPattern(others []column.Value) (p *pattern, ok bool) {
 	var escape []byte
-	if p = new(pattern); len(others) > 1 {
+	p = new(pattern)
+	if len(others) > 1 {
 		escape = []byte(others[1].Text())
 	}
 	return p, p.parse([]byte(others[0].Text()), escape, false) == nil

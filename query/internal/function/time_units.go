@@ -185,7 +185,8 @@ func setUpBucket(c *call) (kernel, error) {
 		if err != nil {
 			return kernel{}, err
 		}
-		if floor = func(at int64) (int64, error) { return g.floorIn(zone, at) }; g.months == 0 && width.Interval().Days == 0 {
+		floor = func(at int64) (int64, error) { return g.floorIn(zone, at) }
+		if g.months == 0 && width.Interval().Days == 0 {
 			g.origin, _ = fromWall(zone, g.origin) // it is in the year 2000
 			floor = g.floor
 		}

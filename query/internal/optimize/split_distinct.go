@@ -24,7 +24,8 @@ func (o *optimizer) splitDistinct(node plan.Node) plan.Node {
 	for _, a := range n.Aggregates {
 		var argument expr.Expr
 		if groupsFirst(a) {
-			if argument = a.Args[0]; a.Filter != nil {
+			argument = a.Args[0]
+			if a.Filter != nil {
 				argument = &expr.Case{Parts: []expr.Expr{a.Filter, argument, literal(column.NullOf(argument.Type()))}}
 			}
 		}

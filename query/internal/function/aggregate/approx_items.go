@@ -113,7 +113,8 @@ func sortItems(items, spare []int64) {
 			spare[*end] = item
 			*end++
 		}
-		if copy(items, spare); shift == 0 {
+		copy(items, spare)
+		if shift == 0 {
 			return
 		}
 		start = 0

@@ -132,7 +132,8 @@ func (c *collected) Finish(groups []uint32, out *column.Vector) error {
 	}
 	longest := 0
 	for i, place := range places {
-		if longest = max(longest, place.Len()); place.Len() == 0 {
+		longest = max(longest, place.Len())
+		if place.Len() == 0 {
 			out.SetNull(i)
 		}
 	}

@@ -192,7 +192,8 @@ func (s *distinctSketch) Finish(groups []uint32, out *column.Vector) error {
 			continue
 		}
 		listed := s.dropRepeats(group)
-		if counts[i] = uint64(len(listed)); len(listed) > maxListedHashes { // so that the order of the rows does not matter
+		counts[i] = uint64(len(listed))
+		if len(listed) > maxListedHashes { // so that the order of the rows does not matter
 			var made hyperLogLog
 			made.add(listed...)
 			counts[i] = made.estimate()

@@ -66,7 +66,8 @@ func resolveQuantile(continuous bool) resolver {
 		fractions := make([]float64, len(values))
 		for i, value := range values {
 			f, err := strconv.ParseFloat(value.String(), 64)
-			if fractions[i] = f; err != nil || !(f >= 0 && f <= 1) {
+			fractions[i] = f
+			if err != nil || !(f >= 0 && f <= 1) {
 				return nil, fmt.Errorf("the fraction must be from 0 to 1, but is %s", value)
 			}
 		}
@@ -110,7 +111,8 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 	}
 	ofSorted := func(n int, nth func(int) column.Value) column.Value {
 		return compute(n, func(first, last int) (lo, hi column.Value) {
-			if lo = nth(first); last > first {
+			lo = nth(first)
+			if last > first {
 				return lo, nth(last)
 			}
 			return lo, lo

@@ -46,7 +46,8 @@ func neighboursIn(memory *resource.Account, list []int64, first, last int) (item
 			list = marked()
 		default:
 			mask.Invert(len(list))
-			if list = marked(); first < lower {
+			list = marked()
+			if first < lower {
 				return pivot, slices.Min(list)
 			}
 			first, last = first-lower, last-lower

@@ -103,7 +103,8 @@ func meanOfRun(centroids []centroid, room float64) (run centroid, taken int) {
 
 // nth estimates the value that has n before it. Each centroid stands in the middle of its run.
 func (d *tDigest) nth(n int) float64 {
-	switch n -= d.negativeInfinities; {
+	n -= d.negativeInfinities
+	switch {
 	case n < 0:
 		return math.Inf(-1)
 	case n >= int(d.weight)+d.infinities:

@@ -60,7 +60,8 @@ func (l *valueLists) room(group uint32, more int) []int64 {
 func (l *valueLists) flush(group uint32) *longList {
 	long := l.long[group]
 	if long == nil {
-		if long = (&longList{memory: l.memory}); l.long == nil {
+		long = &longList{memory: l.memory}
+		if l.long == nil {
 			l.long = make(map[uint32]*longList)
 		}
 		l.long[group] = long
@@ -163,7 +164,8 @@ const itemsPerCheck = 1 << 18
 func (l *valueLists) compareHeld() func(a, b int64) int {
 	compare, compared, cancelled := column.RowComparer(l.t), 0, false
 	return func(a, b int64) int {
-		if compared++; compared%itemsPerCheck == 0 {
+		compared++
+		if compared%itemsPerCheck == 0 {
 			cancelled = l.memory.Cancelled()
 		}
 		if cancelled {

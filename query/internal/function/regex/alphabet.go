@@ -44,7 +44,8 @@ func newAlphabet(program *syntax.Prog) alphabet {
 	for _, r := range a.starts {
 		key := []byte{byte(kindOf(r))}
 		for _, inst := range readers {
-			if key = append(key, 0); inst.MatchRune(r) {
+			key = append(key, 0)
+			if inst.MatchRune(r) {
 				key[len(key)-1] = 1
 			}
 		}
@@ -69,7 +70,8 @@ func appendBorders(borders, runes []rune) []rune {
 		return borders
 	}
 	for r := unicode.SimpleFold(runes[0]); ; r = unicode.SimpleFold(r) {
-		if borders = append(borders, r, r+1); r == runes[0] {
+		borders = append(borders, r, r+1)
+		if r == runes[0] {
 			return borders
 		}
 	}

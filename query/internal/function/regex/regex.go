@@ -37,7 +37,8 @@ func (p *Pattern) Width() int { return 2 * (p.general.NumSubexp() + 1) }
 // warm reports whether an automaton can be used, and makes it when the time has come.
 func (p *Pattern) warm(a **automaton, width int) bool {
 	if *a == nil {
-		if p.uses++; p.uses <= warmUp {
+		p.uses++
+		if p.uses <= warmUp {
 			return false
 		}
 		*a = newAutomaton(p.general.String(), width)
@@ -85,7 +86,8 @@ func (p *Pattern) findFast(text []byte, all bool) (ok bool) {
 		if !all {
 			break
 		}
-		if previousEnd = end; end > from {
+		previousEnd = end
+		if end > from {
 			from = end
 		} else {
 			_, size := utf8.DecodeRune(text[from:])

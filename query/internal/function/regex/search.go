@@ -47,7 +47,8 @@ func (a *automaton) search(text []byte, at int) (found, ok bool) {
 			found = a.take(s, at) || found
 			at++
 		}
-		if row = s.next; s.note&stops != 0 {
+		row = s.next
+		if s.note&stops != 0 {
 			return found, true
 		}
 	}
@@ -97,7 +98,8 @@ func (a *automaton) appendMatch(dst []int) []int {
 		for fresh := o.passed &^ settled; fresh != 0; fresh &= fresh - 1 {
 			match[bits.TrailingZeros64(fresh)] = at
 		}
-		if settled |= o.passed; settled&1 != 0 {
+		settled |= o.passed
+		if settled&1 != 0 {
 			return dst
 		}
 		o, at = a.edges[a.trail[i].note>>flagBits].origins[o.thread], a.trail[i].at

@@ -147,7 +147,8 @@ func (a *alteration) setType(action *ast.SetType) *plan.Query {
 func (a *alteration) setDictionary(action *ast.SetDictionary) *plan.Query {
 	c := &a.def.Columns[a.position(action.Column)]
 	wantText(action.Column, c)
-	switch c.Dictionary = action.Name.Name; {
+	c.Dictionary = action.Name.Name
+	switch {
 	case action.Drop:
 		c.Encoding = "fsst" // left to choose, storage could give the column a dictionary again
 	case c.Dictionary == "":

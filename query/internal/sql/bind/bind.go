@@ -103,16 +103,19 @@ func check(at ast.Node, err error) {
 
 // enter notes one more level of nesting. The caller undoes it with leave.
 func (b *binder) enter(at ast.Node) {
-	if b.entered++; b.entered%1024 == 0 {
+	b.entered++
+	if b.entered%1024 == 0 {
 		check(at, b.ctx.Err())
 	}
-	if b.depth++; b.depth > maxDepth {
+	b.depth++
+	if b.depth > maxDepth {
 		fail(at, "the statement nests more than %d levels deep", maxDepth)
 	}
 	if b.rebinding == 0 {
 		return
 	}
-	if b.rebound++; b.rebound > maxRebound {
+	b.rebound++
+	if b.rebound > maxRebound {
 		fail(at, "the statement grows by more than %d terms when its views, aliases and repeated operands are written out", maxRebound)
 	}
 }

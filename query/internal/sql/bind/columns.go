@@ -26,13 +26,15 @@ func (b *binder) repeat(e *ast.Repeated, alias string, en *env) (items []ast.Sel
 		}
 		groups[0] = it.name
 		each := *e
-		if each.Current = it.source; it.source == nil {
+		each.Current = it.source
+		if it.source == nil {
 			entry := en.from.entries[max(0, slices.IndexFunc(en.from.entries, func(e entry) bool { return e.value == it.value }))]
 			if entry.value != it.value {
 				unsupported(e, "COLUMNS of a STRUCT's fields")
 			}
 			ref := &ast.ColumnRef{Pos: e.Pos, Name: entry.name}
-			if each.Current = ref; entry.table != "" {
+			each.Current = ref
+			if entry.table != "" {
 				ref.Qualifier = []string{entry.table}
 			}
 		}

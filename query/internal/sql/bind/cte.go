@@ -61,7 +61,8 @@ func (b *binder) readCTE(level *env) (r relation) {
 		ref := b.reference(c.label, c.rows.columns)
 		return relation{node: ref, columns: ref.Out, names: c.rows.names}
 	case c.correlated:
-		if b.rebind(func() { r = b.cteQuery(level) }); plan.Volatile(r.node) {
+		b.rebind(func() { r = b.cteQuery(level) })
+		if plan.Volatile(r.node) {
 			unsupported(c.Name, "a second use of a correlated CTE that changes each time it is computed")
 		}
 		return r

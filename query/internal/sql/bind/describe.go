@@ -96,7 +96,8 @@ func (b *binder) describe(d *ast.Describe, outer *env) relation {
 	def := b.definitionOf(d.Table, outer)
 	keys := make([]string, len(def.Columns))
 	for _, key := range def.Keys {
-		if keys[key.Columns[0]] = "UNI"; key.Primary {
+		keys[key.Columns[0]] = "UNI"
+		if key.Primary {
 			keys[key.Columns[0]] = "PRI"
 		}
 	}
@@ -142,7 +143,8 @@ func (b *binder) tablesRows(name ast.ObjectName) [][]column.Value {
 	def, _ := b.lookup(name)
 	kind := "VIEW"
 	if def != nil {
-		if kind = "BASE TABLE"; def.Temporary {
+		kind = "BASE TABLE"
+		if def.Temporary {
 			kind = "LOCAL TEMPORARY"
 		}
 	}

@@ -44,7 +44,8 @@ func (b *binder) eagerSubquery(e *ast.Subquery, en *env) expr.Expr {
 	if b.Run == nil {
 		allowSubquery(e, en)
 	}
-	if b.query(e.Query, en); uses() != before {
+	b.query(e.Query, en)
+	if uses() != before {
 		unsupported(e, "a correlated subquery in "+en.clause.name)
 	}
 	rows := b.runNow(&ast.Query{Pos: e.Pos, Body: &ast.Select{Items: []ast.SelectItem{{Expr: e}}}}, en)

@@ -170,7 +170,8 @@ func (b *binder) groupBy(sel *selection) {
 func (sel *selection) keyItem(e ast.Expr) int {
 	if ref, ok := e.(*ast.ColumnRef); ok && len(ref.Qualifier) == 0 {
 		columns := 0
-		if sel.from.each("", ref.Name, func(int) { columns++ }); columns != 1 {
+		sel.from.each("", ref.Name, func(int) { columns++ })
+		if columns != 1 {
 			return sel.alias(ref.Name)
 		}
 	}

@@ -91,7 +91,8 @@ func (c groupingCall) valueFor(sel *selection, grouped []expr.Expr) expr.Expr {
 		if key < 0 {
 			fail(c.pos, "each argument of GROUPING must be in GROUP BY")
 		}
-		if bits <<= 1; grouped[key] == nil {
+		bits <<= 1
+		if grouped[key] == nil {
 			bits |= 1
 		}
 	}

@@ -51,7 +51,8 @@ func (b *binder) lambdaBody(l *ast.Lambda, en *env, types ...column.Type) (param
 	}
 	inside.unnest = false
 	en.in(inside, func() { body = b.expr(l.Body, en) })
-	if en.parameters = outer; expr.Contains(body, isSubquery) {
+	en.parameters = outer
+	if expr.Contains(body, isSubquery) {
 		unsupported(l, "a subquery in a lambda")
 	}
 	return params, body
@@ -100,7 +101,8 @@ func (b *binder) reduction(e *ast.Call, name string, list expr.Expr, l *ast.Lamb
 	}
 	params, body := b.lambdaBody(l, en, soFar, element)
 	if common := unify(l, params[0], body)[0].Type(); !common.Equal(soFar) {
-		if soFar = common; seed == nil {
+		soFar = common
+		if seed == nil {
 			element, list = common, cast(e, list, column.List(common))
 		}
 		b.rebind(func() { params, body = b.lambdaBody(l, en, soFar, element) })

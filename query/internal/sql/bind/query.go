@@ -22,7 +22,8 @@ func (b *binder) query(q *ast.Query, outer *env) (r relation) {
 	}
 	if l := q.Limit; l != nil && (l.Count != nil || l.Offset != nil) {
 		subset := &plan.Subset{Input: r.node, Count: b.count(l.Count, "LIMIT", outer), Offset: b.count(l.Offset, "OFFSET", outer)}
-		if r.node = subset; l.Tail {
+		r.node = subset
+		if l.Tail {
 			subset.Kind = plan.Tail
 		}
 	}

@@ -130,7 +130,8 @@ func (e *env) in(c clause, work func()) {
 
 func (e *env) use(i int, at ast.Pos) expr.Expr {
 	entry := &e.from.entries[i]
-	if e.uses++; e.clause.aggregates && entry.usedAt == 0 {
+	e.uses++
+	if e.clause.aggregates && entry.usedAt == 0 {
 		entry.usedAt = at
 	}
 	return entry.value

@@ -148,7 +148,8 @@ func (sel *selection) eachItem(name string, visit func(i int)) {
 // onlyItem returns the item that has a name, or -1 if none or several have.
 func (sel *selection) onlyItem(name string) int {
 	found, count := -1, 0
-	if sel.eachItem(name, func(i int) { found, count = i, count+1 }); count != 1 {
+	sel.eachItem(name, func(i int) { found, count = i, count+1 })
+	if count != 1 {
 		return -1
 	}
 	return found

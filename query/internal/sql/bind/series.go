@@ -28,7 +28,8 @@ func (b *binder) series(f *ast.TableFunc, name string, args []expr.Expr) column.
 			fail(f.Args[i], "%s takes integers, or two timestamps and an interval, and not %s", name, t)
 		}
 		v := b.valueAs(f.Args[i], arg, column.BigInt)
-		if given[i] = v.Int(); v.IsNull() {
+		given[i] = v.Int()
+		if v.IsNull() {
 			return s
 		}
 	}

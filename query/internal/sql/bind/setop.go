@@ -51,7 +51,8 @@ func (b *binder) combine(op *ast.SetOp, operands []relation) relation {
 		return r
 	}
 	r.columns = b.columnsOf(schema)
-	if r.node = (&plan.Union{Parts: parts, Out: r.columns}); !op.All {
+	r.node = &plan.Union{Parts: parts, Out: r.columns}
+	if !op.All {
 		r.node, r.columns = b.distinct(r.node, r.columns)
 	}
 	return r

@@ -33,7 +33,8 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 	en.in(clause{name: "another window function", aggregates: true}, func() {
 		call = b.windowFunction(e, name, en)
 		w.Partition, w.Order = b.exprs(spec.PartitionBy, en), b.sortKeys(spec.OrderBy, en)
-		if call.Start, call.End = b.frame(spec, w, en); spec.Frame != nil {
+		call.Start, call.End = b.frame(spec, w, en)
+		if spec.Frame != nil {
 			call.Exclude = exclusions[spec.Frame.Exclude]
 		}
 	})

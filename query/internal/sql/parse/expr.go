@@ -309,7 +309,8 @@ func (p *parser) postfix(x ast.Expr) ast.Expr {
 func (p *parser) subscript(pos ast.Pos, x ast.Expr) ast.Expr {
 	var from, to ast.Expr
 	if !p.is(":") {
-		if from = p.expr(); p.accept("]") {
+		from = p.expr()
+		if p.accept("]") {
 			return &ast.Subscript{Pos: pos, X: x, Index: from}
 		}
 	}

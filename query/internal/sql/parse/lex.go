@@ -219,7 +219,8 @@ func scanQuoted(src string, start int, kind tokenKind) token {
 		if n < 0 {
 			return invalid(start, len(src), "this quote is never closed")
 		}
-		if i += n; byteAt(src, i+1) == quote {
+		i += n
+		if byteAt(src, i+1) == quote {
 			doubled = true
 			continue
 		}

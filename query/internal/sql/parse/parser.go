@@ -42,7 +42,8 @@ func (p *parser) pos() ast.Pos { return ast.At(p.tok.start) }
 // next moves on one token and returns the position of the one that it left.
 func (p *parser) next() ast.Pos {
 	pos := p.pos()
-	if p.tokens++; p.tokens%4096 == 0 && p.ctx != nil && p.ctx.Err() != nil {
+	p.tokens++
+	if p.tokens%4096 == 0 && p.ctx != nil && p.ctx.Err() != nil {
 		p.failAt(pos, "%w", p.ctx.Err())
 	}
 	p.lastEnd = p.tok.end
@@ -137,7 +138,8 @@ func (p *parser) leave(outerPeak int) {
 // wrap counts one more level of depth for all that has been parsed of the current node, which is about to become an
 // operand, as a+b does in a+b+c.
 func (p *parser) wrap() {
-	if p.peak++; p.peak > MaxDepth {
+	p.peak++
+	if p.peak > MaxDepth {
 		p.failAt(p.pos(), "the statement nests more than %d levels deep", MaxDepth)
 	}
 }

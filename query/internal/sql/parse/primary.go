@@ -274,7 +274,8 @@ func (p *parser) startsIntervalCount() bool {
 func (p *parser) interval(pos ast.Pos) ast.Expr {
 	count := p.primary()
 	if unit := intervalUnit(p.word()); unit != "" {
-		if p.next(); p.is("TO") {
+		p.next()
+		if p.is("TO") {
 			p.unsupported("an interval with a range of units")
 		}
 		return &ast.Interval{Pos: pos, Count: count, Unit: unit}

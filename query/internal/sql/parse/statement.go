@@ -217,7 +217,8 @@ func (p *parser) copyOptions() (options []ast.Option) {
 			continue
 		}
 		option := ast.Option{Name: p.take()}
-		if p.accept("AS"); p.tok.kind == tokenString {
+		p.accept("AS")
+		if p.tok.kind == tokenString {
 			option.Value = p.literal(ast.String)
 		}
 		options = append(options, option)
@@ -227,7 +228,8 @@ func (p *parser) copyOptions() (options []ast.Option) {
 
 func (p *parser) copyOption() ast.Option {
 	option := ast.Option{Name: p.label()}
-	if p.accept("="); p.is("(") { // a list of columns, as in PARTITION_BY (year, city)
+	p.accept("=")
+	if p.is("(") { // a list of columns, as in PARTITION_BY (year, city)
 		option.Value = call(p.pos(), "list_value", parenthesized(p, p.settingValue)...)
 	} else if !p.is(",") && !p.is(")") {
 		option.Value = p.settingValue()
@@ -248,7 +250,8 @@ func (p *parser) settingValue() ast.Expr {
 // transactionWord skips the word that opens a statement about the transaction, and the noise after it.
 func (p *parser) transactionWord() ast.Pos {
 	pos := p.next()
-	if p.acceptAny("TRANSACTION", "WORK"); p.is("TO") {
+	p.acceptAny("TRANSACTION", "WORK")
+	if p.is("TO") {
 		p.unsupported("a savepoint")
 	}
 	return pos

@@ -19,7 +19,7 @@ func (o *optimizer) dropRenames(root plan.Node) plan.Node {
 
 func unpin(node plan.Node) plan.Node {
 	m, ok := node.(*plan.Map)
-	if ok && !isWrite(m.Input) && slices.EqualFunc(m.Outputs, m.Input.Columns(), func(output plan.Output, c *expr.Column) bool {
+	if ok && !plan.Writes(m.Input) && slices.EqualFunc(m.Outputs, m.Input.Columns(), func(output plan.Output, c *expr.Column) bool {
 		return expr.Equal(output.Expr, c)
 	}) {
 		return m.Input

@@ -55,18 +55,10 @@ func pin(node plan.Node) plan.Node {
 }
 
 func pinResult(root plan.Node) plan.Node {
-	if isWrite(root) {
+	if plan.Writes(root) {
 		return root
 	}
 	return pin(root)
-}
-
-func isWrite(node plan.Node) bool {
-	switch node.(type) {
-	case *plan.Insert, *plan.Update, *plan.Delete:
-		return true
-	}
-	return false
 }
 
 // mirrored has the kind of each join with its sides exchanged, if there is one.

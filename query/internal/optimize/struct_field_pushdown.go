@@ -12,7 +12,7 @@ import (
 // pushDownStructFields has the scan of a table deliver the fields that are taken from its structs, as columns
 // of their own. Filters on them then run in the scan, and pruning drops a struct that nothing else reads.
 func (o *optimizer) pushDownStructFields(root plan.Node) plan.Node {
-	if isWrite(root) {
+	if plan.Writes(root) {
 		o.takeFields(root)
 		return root
 	}

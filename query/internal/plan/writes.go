@@ -78,3 +78,13 @@ type Delete struct {
 func (n *Delete) Columns() []*expr.Column { return n.Out }
 func (n *Delete) Inputs() []*Node         { return []*Node{&n.Input} }
 func (n *Delete) Exprs() []*expr.Expr     { return slots{}.add(&n.RowID) }
+
+// Writes reports whether a node changes a table. Such a node says so by having the method below.
+func Writes(node Node) bool {
+	_, ok := node.(interface{ writes() })
+	return ok
+}
+
+func (*Insert) writes() {}
+func (*Update) writes() {}
+func (*Delete) writes() {}

@@ -4,22 +4,11 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
-	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
 
 // BatchRows is the most rows in a batch that a Source or an operator produces.
 const BatchRows = 2048
-
-var allPositions = func() (positions [BatchRows]uint16) {
-	for i := range positions {
-		positions[i] = uint16(i)
-	}
-	return positions
-}()
-
-// AllPositions returns 0, 1, 2 and so on for at most BatchRows rows. The caller must not change them.
-func AllPositions(rows int) []uint16 { return allPositions[:rows] }
 
 // A Batch is some rows, by column. Like its vectors, it belongs to whoever made it.
 type Batch struct {
@@ -83,11 +72,11 @@ func (b *Batch) Project(src *Batch, columns []int) {
 	}
 }
 
-// Clone returns a copy of b in memory from arena.
-func (b *Batch) Clone(arena *resource.Arena) *Batch {
+// Clone returns a copy of b in memory from an allocator.
+func (b *Batch) Clone(allocator Allocator) *Batch {
 	clone := &Batch{Len: b.Len, Columns: make([]*Vector, len(b.Columns)), Live: slices.Clone(b.Live)}
 	for i, v := range b.Columns {
-		clone.Columns[i] = v.Clone(arena)
+		clone.Columns[i] = v.Clone(allocator)
 	}
 	return clone
 }

@@ -1,12 +1,5 @@
 package column
 
-import (
-	"bytes"
-	"slices"
-	"sync"
-	"sync/atomic"
-)
-
 // A Dictionary is an immutable picture of a list of strings that only grows. It stays valid for as
 // long as it is referred to, and is safe for concurrent use.
 //
@@ -28,43 +21,3 @@ type Dictionary interface {
 
 // DictionaryID tells dictionaries apart. Zero names none.
 type DictionaryID uint64
-
-var lastDictionaryID atomic.Uint64
-
-// NewDictionaryID returns an unused id.
-func NewDictionaryID() DictionaryID { return DictionaryID(lastDictionaryID.Add(1)) }
-
-// NewDictionary returns a dictionary over entries that may repeat, such as those of a Parquet
-// page or the results of a function. The entries must never change or be reused.
-func NewDictionary(id DictionaryID, entries *Vector) Dictionary {
-	return &plainDictionary{id: id, entries: entries}
-}
-
-type plainDictionary struct {
-	id      DictionaryID
-	entries *Vector
-	ranked  sync.Once
-	ranks   []uint32
-}
-
-func (d *plainDictionary) ID() DictionaryID             { return d.id }
-func (d *plainDictionary) Entries() *Vector             { return d.entries }
-func (d *plainDictionary) Unique() bool                 { return false }
-func (d *plainDictionary) Lookup([]byte) (uint32, bool) { return 0, false }
-
-func (d *plainDictionary) Ranks() []uint32 {
-	d.ranked.Do(func() {
-		spans, heap := Values[Span](d.entries), d.entries.Heap
-		compare := func(a, b uint32) int { return bytes.Compare(spans[a].In(heap), spans[b].In(heap)) }
-		order := make([]uint32, len(spans))
-		for i := range order {
-			order[i] = uint32(i)
-		}
-		slices.SortFunc(order, compare)
-		d.ranks = make([]uint32, len(spans))
-		for i := 1; i < len(order); i++ {
-			d.ranks[order[i]] = d.ranks[order[i-1]] + uint32(compare(order[i], order[i-1]))
-		}
-	})
-	return d.ranks
-}

@@ -1,18 +1,8 @@
 package column
 
 import (
-	"context"
 	"errors"
-	"strings"
 )
-
-// A FileOpener gives one statement its access to files.
-type FileOpener interface {
-	// OpenSource infers the schema of files. The source holds nothing open between scans.
-	OpenSource(ctx context.Context, spec FileSpec) (Source, error)
-	// CreateSink starts a file, which appears only when the sink is finished.
-	CreateSink(ctx context.Context, spec FileSpec, schema Schema) (Sink, error)
-}
 
 // A FileSpec names files and says how to read or write them.
 type FileSpec struct {
@@ -40,25 +30,6 @@ type Load struct {
 	// some rows give such a column, the source also has its AbsenceOf.
 	Sparse []string
 }
-
-// NewLoad returns the load of a table. An absent value takes the default or, in an upsert, keeps the old one.
-func NewLoad(def *TableDef, byName, upsert bool) *Load {
-	load := &Load{ByName: byName}
-	for _, c := range def.Columns {
-		if upsert || c.Default != "" || c.Identity {
-			load.Sparse = append(load.Sparse, c.Name)
-		}
-	}
-	return load
-}
-
-// AbsenceOf returns the column that is true in the rows of a load that leave another out.
-func AbsenceOf(name string) Field { return Field{Name: absencePrefix + name, Type: Boolean} }
-
-// Absentee returns the column whose absence the column with a name tells, if it does.
-func Absentee(name string) (string, bool) { return strings.CutPrefix(name, absencePrefix) }
-
-const absencePrefix = "\x00"
 
 // ErrSchemaWidened is wrapped in the error of a scan that met a value outside the type it had
 // inferred. The statement is to be undone and bound again with the same FileOpener, which then

@@ -11,7 +11,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // ValueOf converts a Go value to the type that TypeOf names. It also takes a Value, a
@@ -48,7 +50,7 @@ func checkedText(t Type, text string) (Value, error) {
 
 func (v Value) checkJSON() error {
 	if v.Type.Kind == KindJSON && v.valid && !jsonscan.Valid([]byte(v.text)) {
-		return fmt.Errorf("%s is not valid JSON", QuoteText(v.text))
+		return fmt.Errorf("%s is not valid JSON", textform.QuoteText(v.text))
 	}
 	for _, item := range v.items {
 		if err := item.checkJSON(); err != nil {
@@ -74,7 +76,7 @@ func reflectedValue(x reflect.Value, depth int) (Value, error) {
 	if x.Kind() == reflect.Interface || x.Kind() == reflect.Pointer && (!x.Type().Implements(valuerType) || x.Type().Elem().Implements(valuerType)) {
 		return reflectedValue(x.Elem(), depth+1)
 	}
-	if IsSQLNull(x.Type()) {
+	if gostruct.IsSQLNull(x.Type()) {
 		if !x.Field(1).Bool() {
 			return nullOfGo(x.Type()), nil
 		}
@@ -169,7 +171,7 @@ func scalarValue(x reflect.Value) (Value, error) {
 }
 
 func structValue(x reflect.Value, depth int) (Value, error) {
-	fields, err := GoFields(x.Type())
+	fields, err := gostruct.Fields(x.Type())
 	if err != nil {
 		return Value{}, err
 	}

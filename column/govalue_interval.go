@@ -3,6 +3,8 @@ package column
 import (
 	"fmt"
 	"time"
+
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // duration returns the length of an interval that has no months, with days of 24 hours.
@@ -23,7 +25,7 @@ func (i IntervalValue) String() string { return NewInterval(i).String() }
 func (i *IntervalValue) Scan(src any) error {
 	v, err := ValueOf(src)
 	if err == nil && (v.IsNull() || v.Type.Kind != KindInterval) {
-		err = fmt.Errorf("cannot store the %s %s in the Go type %T", v.Type, QuoteText(v.String()), *i)
+		err = fmt.Errorf("cannot store the %s %s in the Go type %T", v.Type, textform.QuoteText(v.String()), *i)
 	}
 	*i = v.Interval()
 	return err

@@ -7,6 +7,9 @@ import (
 	"math/big"
 	"reflect"
 	"time"
+
+	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Go returns v as a plain Go value:
@@ -101,14 +104,14 @@ var errWrongGoType = errors.New("wrong Go type")
 func (v Value) store(dst reflect.Value) error {
 	err := v.storeSpecial(dst)
 	if errors.Is(err, errWrongGoType) {
-		return fmt.Errorf("cannot store the %s %s in the Go type %s", v.Type, QuoteText(v.String()), dst.Type())
+		return fmt.Errorf("cannot store the %s %s in the Go type %s", v.Type, textform.QuoteText(v.String()), dst.Type())
 	}
 	return err
 }
 
 // storeSpecial deals with NULLs and with the Go types that have a meaning of their own.
 func (v Value) storeSpecial(dst reflect.Value) error {
-	if IsSQLNull(dst.Type()) {
+	if gostruct.IsSQLNull(dst.Type()) {
 		dst.SetZero()
 		if !v.valid {
 			return nil
@@ -254,13 +257,13 @@ func (v Value) storeFields(dst reflect.Value) error {
 }
 
 func fieldFor(record reflect.Value, name string) (reflect.Value, error) {
-	fields, err := GoFields(record.Type())
+	fields, err := gostruct.Fields(record.Type())
 	if err != nil {
 		return record, err
 	}
-	at := FindGoField(fields, name)
+	at := gostruct.Find(fields, name)
 	if at < 0 {
-		return record, fmt.Errorf("the Go type %s has no field for %s", record.Type(), QuoteName(name))
+		return record, fmt.Errorf("the Go type %s has no field for %s", record.Type(), textform.QuoteName(name))
 	}
 	return record.FieldByIndex(fields[at].Index), nil
 }

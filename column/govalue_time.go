@@ -3,6 +3,8 @@ package column
 import (
 	"fmt"
 	"time"
+
+	"github.com/cairn/cairn/internal/calendar"
 )
 
 // Infinity and NegativeInfinity are the Go times that stand for the infinities of DATE and the timestamps.
@@ -23,7 +25,7 @@ func GoTime(kind Kind, held int64) time.Time {
 	case sign < 0:
 		return NegativeInfinity
 	case kind == KindDate:
-		return time.Unix(held*secondsPerDay, 0).UTC()
+		return time.Unix(held*calendar.SecondsPerDay, 0).UTC()
 	case kind == KindTime:
 		return time.Time{}.Add(time.Duration(held) * time.Microsecond)
 	case kind == KindTimestampNS:
@@ -50,21 +52,25 @@ func MomentOf(t time.Time) Moment {
 const farSeconds = 1 << 40
 
 func momentAt(instant, nanos, offset int64) Moment {
-	days, seconds := floorDivide(instant+offset, secondsPerDay)
-	return Moment{Days: days, Nanos: seconds*nanosPerSecond + nanos, Offset: offset, HasTime: true, HasZone: true}
+	days, seconds := calendar.FloorDivide(instant+offset, calendar.SecondsPerDay)
+	return Moment{Days: days, Nanos: seconds*calendar.NanosPerSecond + nanos, Offset: offset, HasTime: true, HasZone: true}
 }
 
-func (m Moment) goTime() time.Time { return time.Unix(m.Instant(), m.Nanos%nanosPerSecond).UTC() }
+func (m Moment) goTime() time.Time {
+	return time.Unix(m.Instant(), m.Nanos%calendar.NanosPerSecond).UTC()
+}
 
 // Instant returns the whole seconds since 1970 in UTC of a moment that has a zone.
-func (m Moment) Instant() int64 { return m.Days*secondsPerDay + m.Nanos/nanosPerSecond - m.Offset }
+func (m Moment) Instant() int64 {
+	return m.Days*calendar.SecondsPerDay + m.Nanos/calendar.NanosPerSecond - m.Offset
+}
 
 // At returns what the clock shows, at the instant of m, in a zone that is that many seconds ahead of UTC.
 func (m Moment) At(offset int64) Moment {
 	if offset == m.Offset {
 		return m
 	}
-	return momentAt(m.Instant(), m.Nanos%nanosPerSecond, offset)
+	return momentAt(m.Instant(), m.Nanos%calendar.NanosPerSecond, offset)
 }
 
 // Moment takes apart a DATE or a timestamp. A TIMESTAMPTZ is in UTC unless ValueOf made it of a time.Time,

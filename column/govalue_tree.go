@@ -8,6 +8,9 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // This file stores trees of plain Go values, as the database/sql driver gives them and as JSON decodes.
@@ -27,7 +30,7 @@ func storeJSON(dst reflect.Value, document []byte) error {
 	decoder.UseNumber()
 	var tree any
 	if err := decoder.Decode(&tree); err != nil || !json.Valid(document) {
-		return fmt.Errorf("cannot store %s in the Go type %s: it is not valid JSON", QuoteText(string(document)), dst.Type())
+		return fmt.Errorf("cannot store %s in the Go type %s: it is not valid JSON", textform.QuoteText(string(document)), dst.Type())
 	}
 	return storeTree(dst, withFloats(tree), true)
 }
@@ -81,7 +84,7 @@ func storeTree(dst reflect.Value, src any, inJSON bool) error {
 			return err
 		}
 	case scanner:
-		if src != nil && IsSQLNull(t) {
+		if src != nil && gostruct.IsSQLNull(t) {
 			dst.Field(1).SetBool(true)
 			return storeTree(dst.Field(0), src, inJSON)
 		}
@@ -170,7 +173,7 @@ func storeMembers[K comparable](dst reflect.Value, members map[K]any, inJSON boo
 			dst.SetMapIndex(key, value)
 		}
 		return nil
-	case !IsGoRecord(t):
+	case !gostruct.IsRecord(t):
 		return errTree("a struct or map", dst)
 	}
 	dst.SetZero()

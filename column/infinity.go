@@ -1,6 +1,10 @@
 package column
 
-import "math"
+import (
+	"math"
+
+	"github.com/cairn/cairn/internal/calendar"
+)
 
 // DATE and the timestamps have an infinity and a -infinity. They are held as the greatest number of
 // 32 or 64 bits and its negation, as in DuckDB's files. So they compare, sort and group as numbers do,
@@ -8,7 +12,7 @@ import "math"
 
 // earliestTimestamp is the first midnight that 64 bits of microseconds hold. Starting there gives
 // every timestamp a date that converts back.
-const earliestTimestamp = math.MinInt64 / MicrosPerDay * MicrosPerDay
+const earliestTimestamp = math.MinInt64 / calendar.MicrosPerDay * calendar.MicrosPerDay
 
 // HasInfinity reports whether t is DATE or a timestamp.
 func (t Type) HasInfinity() bool { return t.Kind == KindDate || t.IsTimestamp() }
@@ -38,24 +42,4 @@ func (t Type) FiniteRange() (lo, hi int64) {
 		return earliestTimestamp, math.MaxInt64 - 1
 	}
 	return 1 - t.Infinity(), t.Infinity() - 1
-}
-
-// ParseInfinity reads infinity or inf, in any case and perhaps with a sign. It returns 1 or -1, or 0 for other text.
-func ParseInfinity(text []byte) int64 {
-	c, sign := textCursor{text: trimText(text)}, int64(1)
-	if !c.accept('+') && c.accept('-') {
-		sign = -1
-	}
-	if word := c.text[c.at:]; spellsWord(word, "infinity") || spellsWord(word, "inf") {
-		return sign
-	}
-	return 0
-}
-
-// AppendInfinity appends the text of the infinity that has a sign.
-func AppendInfinity(dst []byte, sign int64) []byte {
-	if sign < 0 {
-		dst = append(dst, '-')
-	}
-	return append(dst, "infinity"...)
 }

@@ -4,10 +4,11 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 func TestInfiniteText(t *testing.T) {
-	tokyo, err := column.LoadZone("asia/tokyo")
+	tokyo, err := zoneinfo.Load("asia/tokyo")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+
+	"github.com/cairn/cairn/internal/calendar"
 )
 
 // Int128 is a signed 128-bit integer.
@@ -158,7 +160,7 @@ func (t Type) Range() (lo, hi Int128) {
 	case KindUInteger:
 		greatest = math.MaxUint32
 	case KindTime:
-		greatest = MicrosPerDay
+		greatest = calendar.MicrosPerDay
 	case KindUBigInt:
 		return Int128{}, Int128{Lo: math.MaxUint64}
 	case KindHugeInt, KindUUID:
@@ -170,4 +172,23 @@ func (t Type) Range() (lo, hi Int128) {
 		least, greatest = math.MinInt64, math.MaxInt64
 	}
 	return Int128From(least), Int128From(greatest)
+}
+
+// Holds reports whether an integer type has all the values of another.
+func (t Type) Holds(other Type) bool {
+	lo, hi := t.Range()
+	least, greatest := other.Range()
+	return lo.Compare(least) <= 0 && hi.Compare(greatest) >= 0
+}
+
+// Digits returns the precision and scale of the DECIMAL that stands in for an integer or decimal type.
+func (t Type) Digits() (precision, scale int) {
+	if t.Kind == KindDecimal {
+		return int(t.Precision), int(t.Scale)
+	}
+	_, hi := t.Range()
+	for precision = 1; precision < MaxPrecision && Pow10(precision).Compare(hi) <= 0; {
+		precision++
+	}
+	return precision, 0
 }

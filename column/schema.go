@@ -6,6 +6,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A Field is a named column, or a member of a STRUCT.
@@ -32,7 +35,7 @@ func (s Schema) Equal(other Schema) bool {
 func (s Schema) String() string {
 	parts := make([]string, len(s))
 	for i, field := range s {
-		parts[i] = QuoteName(field.Name) + " " + field.Type.String()
+		parts[i] = textform.QuoteName(field.Name) + " " + field.Type.String()
 	}
 	return strings.Join(parts, ", ")
 }
@@ -40,7 +43,7 @@ func (s Schema) String() string {
 // SchemaFor returns a column for each field of the struct T, with the types of [TypeOf].
 func SchemaFor[T any]() (Schema, error) {
 	t := reflect.TypeFor[T]()
-	if !IsGoRecord(t) {
+	if !gostruct.IsRecord(t) {
 		return nil, fmt.Errorf("rows must be structs, not the Go type %s", t)
 	}
 	record, err := TypeOf(t)
@@ -63,11 +66,11 @@ func (s Schema) Validate() error {
 		case name == "":
 			return fmt.Errorf("column or field %d has no name", i+1)
 		case seen[name]:
-			return fmt.Errorf("the name %s is used twice", QuoteName(field.Name))
+			return fmt.Errorf("the name %s is used twice", textform.QuoteName(field.Name))
 		}
 		seen[name] = true
 		if err := field.Type.validate(); err != nil {
-			return fmt.Errorf("%s: %w", QuoteName(field.Name), err)
+			return fmt.Errorf("%s: %w", textform.QuoteName(field.Name), err)
 		}
 	}
 	return nil
@@ -92,25 +95,25 @@ func (s Schema) Diff(want Schema) string {
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	previous := -1
 	for _, field := range want {
-		at, name := s.Index(field.Name), QuoteName(field.Name)
+		at, name := s.Index(field.Name), textform.QuoteName(field.Name)
 		if at < 0 {
 			add("column %s %s is missing", name, field.Type)
 			continue
 		}
 		if s[at].Name != field.Name {
-			add("column %s is spelled %s", name, QuoteName(s[at].Name))
+			add("column %s is spelled %s", name, textform.QuoteName(s[at].Name))
 		}
 		if !s[at].Type.Equal(field.Type) {
 			add("column %s is %s, not %s", name, s[at].Type, field.Type)
 		}
 		if at < previous {
-			add("column %s comes before %s, not after it", name, QuoteName(s[previous].Name))
+			add("column %s comes before %s, not after it", name, textform.QuoteName(s[previous].Name))
 		}
 		previous = at
 	}
 	for i, field := range s {
 		if want.Index(field.Name) < 0 || s.Index(field.Name) != i {
-			add("column %s %s is extra", QuoteName(field.Name), field.Type)
+			add("column %s %s is extra", textform.QuoteName(field.Name), field.Type)
 		}
 	}
 	if s.Equal(want) {

@@ -1,6 +1,8 @@
 package column
 
-import "github.com/cairn/cairn/bitmap"
+import (
+	"github.com/cairn/cairn/bitmap"
+)
 
 // A Sieve applies the filters of a request to decoded batches, for one goroutine.
 type Sieve struct {

@@ -3,8 +3,6 @@ package column
 import (
 	"context"
 	"sync/atomic"
-
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // A Source is rows that can be scanned: a table, files, or data in memory.
@@ -16,10 +14,6 @@ type Source interface {
 	Stats(column int) Stats
 	Scan(ctx context.Context, request ScanRequest) (Scan, error)
 }
-
-// RowID stands for a column index, and yields a BIGINT that identifies the row within a Table
-// for as long as the statement runs.
-const RowID = -1
 
 // Need says what the reader of a scan depends on.
 type Need uint8
@@ -44,20 +38,22 @@ type ScanRequest struct {
 	// Filters must all be applied, exactly, in any order. A Sieve does that to decoded batches.
 	Filters []Filter
 	// Memory is charged for the scan's buffers. It may be nil.
-	Memory *resource.Account
-	// Tally is told of each row group that statistics are held against. It may be nil.
-	Tally *GroupTally
+	Memory *MemoryAccount
+	// Pruning is told of each row group whose zone maps are tested. It may be nil.
+	Pruning *PruneCounts
 }
 
-// A GroupTally counts the row groups of a scan, and those that it did not have to read.
-type GroupTally struct{ Seen, Skipped atomic.Int64 }
+// PruneCounts counts the row groups of a scan, and those that it did not have to read.
+type PruneCounts struct{ Seen, Skipped atomic.Int64 }
 
-// Count notes one row group. A nil tally ignores it.
-func (t *GroupTally) Count(skipped bool) {
-	if t != nil {
-		if t.Seen.Add(1); skipped {
-			t.Skipped.Add(1)
-		}
+// Count notes one row group. Nil counts ignore it.
+func (c *PruneCounts) Count(skipped bool) {
+	if c == nil {
+		return
+	}
+	c.Seen.Add(1)
+	if skipped {
+		c.Skipped.Add(1)
 	}
 }
 
@@ -89,8 +85,8 @@ type Sink interface {
 	// or if its rows are so wide that it passes ChunkBytes.
 	ChunkRows() int
 	// Write takes the chunk with that number; the numbers count up from zero without gaps and give
-	// the order of the rows. Calls are concurrent, and may wait for those with lower numbers (see
-	// resource.Turns). The rows have the sink's types, and are valid only during the call.
+	// the order of the rows. Calls are concurrent, and may wait for those with lower numbers.
+	// The rows have the sink's types, and are valid only during the call.
 	Write(ctx context.Context, number int, rows Chunk) error
 	// Finish follows the last Write and makes the result whole.
 	Finish(ctx context.Context) error

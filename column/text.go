@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-	"unsafe"
 
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A Formatter appends the text of a row that is not NULL. The vector may have any form.
@@ -30,19 +30,19 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 	case KindBoolean:
 		return func(dst []byte, v *Vector, row int) []byte { return strconv.AppendBool(dst, v.Int(row) != 0) }
 	case KindFloat:
-		return func(dst []byte, v *Vector, row int) []byte { return AppendFloat(dst, v.Float(row), 32) }
+		return func(dst []byte, v *Vector, row int) []byte { return textform.AppendFloat(dst, v.Float(row), 32) }
 	case KindDouble:
-		return func(dst []byte, v *Vector, row int) []byte { return AppendFloat(dst, v.Float(row), 64) }
+		return func(dst []byte, v *Vector, row int) []byte { return textform.AppendFloat(dst, v.Float(row), 64) }
 	case KindVarchar, KindJSON:
 		return func(dst []byte, v *Vector, row int) []byte { return append(dst, v.Bytes(row)...) }
 	case KindBlob:
-		return func(dst []byte, v *Vector, row int) []byte { return appendBlob(dst, v.Bytes(row)) }
+		return func(dst []byte, v *Vector, row int) []byte { return textform.AppendBlob(dst, v.Bytes(row)) }
 	case KindUUID:
 		return func(dst []byte, v *Vector, row int) []byte { return appendUUID(dst, v.Wide(row)) }
 	case KindDate, KindTimestamp, KindTimestampNS, KindTimestampTZ:
 		return momentFormatter(t, zone)
 	case KindTime:
-		return func(dst []byte, v *Vector, row int) []byte { return appendTime(dst, v.Int(row)) }
+		return func(dst []byte, v *Vector, row int) []byte { return textform.AppendTime(dst, v.Int(row)) }
 	case KindInterval:
 		return func(dst []byte, v *Vector, row int) []byte { return appendInterval(dst, v.Interval(row)) }
 	case KindList, KindMap:
@@ -60,11 +60,11 @@ func ParserFor(t Type, zone *time.Location) Parser {
 	case KindNull:
 		return func(*Vector, int, []byte) bool { return false }
 	case KindBoolean:
-		return parserOf(parseBoolean)
+		return parserOf(textform.ParseBoolean)
 	case KindFloat:
-		return parserOf(func(text []byte) (float64, bool) { return parseAnyFloat(text, 32) })
+		return parserOf(func(text []byte) (float64, bool) { return textform.ParseAnyFloat(text, 32) })
 	case KindDouble:
-		return parserOf(ParseFloat)
+		return parserOf(textform.ParseFloat)
 	case KindVarchar:
 		return validParser(utf8.Valid)
 	case KindJSON:
@@ -112,24 +112,9 @@ func validParser(valid func([]byte) bool) Parser {
 func ParseValue(t Type, text string, zone *time.Location) (Value, error) {
 	v := NewVector(t, 1)
 	if !ParserFor(t, zone)(v, 0, []byte(text)) {
-		return NullOf(t), fmt.Errorf("cannot convert %s to %s", QuoteText(text), t)
+		return NullOf(t), fmt.Errorf("cannot convert %s to %s", textform.QuoteText(text), t)
 	}
 	return v.Value(0), nil
-}
-
-// QuoteText quotes a user's text for a message: cut short, and with control characters escaped.
-func QuoteText(text string) string {
-	const most = 80
-	more := ""
-	if len(text) > most {
-		end := most
-		for end > most-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-			end--
-		}
-		text, more = text[:end], "..."
-	}
-	quoted := strconv.Quote(text)
-	return "'" + strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`) + more + "'"
 }
 
 // String returns what a cast to VARCHAR gives in UTC, or NULL.
@@ -176,22 +161,3 @@ func (v Value) SQL() string {
 }
 
 func quoteLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-func isTextSpace(c byte) bool { return c == ' ' || c-'\t' <= '\r'-'\t' }
-
-func trimText(text []byte) []byte {
-	for len(text) > 0 && isTextSpace(text[0]) {
-		text = text[1:]
-	}
-	for len(text) > 0 && isTextSpace(text[len(text)-1]) {
-		text = text[:len(text)-1]
-	}
-	return text
-}
-
-// textView views bytes as a string, which must not outlive the call that it is passed to.
-func textView(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
-
-func spellsWord(text []byte, word string) bool {
-	return len(text) == len(word) && strings.EqualFold(textView(text), word)
-}

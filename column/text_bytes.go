@@ -5,27 +5,6 @@ import (
 	"unicode/utf8"
 )
 
-func parseBoolean(text []byte) (int64, bool) {
-	for i, word := range [...]string{"false", "true", "f", "t", "0", "1", "no", "yes", "n", "y"} {
-		if spellsWord(text, word) {
-			return int64(i & 1), true
-		}
-	}
-	return 0, false
-}
-
-func appendBlob(dst, blob []byte) []byte {
-	const digits = "0123456789ABCDEF"
-	for _, c := range blob {
-		if c < ' ' || c > '~' || c == '\\' || c == '\'' || c == '"' {
-			dst = append(dst, '\\', 'x', digits[c>>4], digits[c&15])
-		} else {
-			dst = append(dst, c)
-		}
-	}
-	return dst
-}
-
 func parseBlob(dst *Vector, row int, text []byte) bool {
 	heap := dst.Heap
 	for len(text) > 0 {

@@ -3,6 +3,9 @@ package column
 import (
 	"cmp"
 	"strings"
+
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // intervalUnits gives the length of each unit in one of an interval's three parts.
@@ -17,9 +20,9 @@ var intervalUnits = func() map[string]IntervalValue {
 		"month months mon mons":                     {Months: 1},
 		"week weeks w":                              {Days: 7},
 		"day days d":                                {Days: 1},
-		"hour hours h hr hrs":                       {Micros: 3600 * microsPerSecond},
-		"minute minutes m min mins":                 {Micros: 60 * microsPerSecond},
-		"second seconds s sec secs":                 {Micros: microsPerSecond},
+		"hour hours h hr hrs":                       {Micros: 3600 * calendar.MicrosPerSecond},
+		"minute minutes m min mins":                 {Micros: 60 * calendar.MicrosPerSecond},
+		"second seconds s sec secs":                 {Micros: calendar.MicrosPerSecond},
 		"millisecond milliseconds ms msec msecs":    {Micros: 1000},
 		"microsecond microseconds us usec usecs":    {Micros: 1},
 	} {
@@ -46,12 +49,12 @@ func (s *intervalSum) add(unit IntervalValue, whole, billionths int64) {
 	addProduct(&s.micros, whole, unit.Micros)
 	addProduct(&s.months, billionths*months/1e9, 1)
 	if months < 12 {
-		addProduct(&s.days, billionths*months%1e9*DaysPerMonth/1e9, 1)
+		addProduct(&s.days, billionths*months%1e9*calendar.DaysPerMonth/1e9, 1)
 	}
 	addProduct(&s.days, billionths*days/1e9, 1)
-	addProduct(&s.micros, billionths*days%1e9*secondsPerDay/1000, 1)
+	addProduct(&s.micros, billionths*days%1e9*calendar.SecondsPerDay/1000, 1)
 	billionths *= unit.Micros
-	if unit.Micros == microsPerSecond { // as in DuckDB, only seconds are rounded
+	if unit.Micros == calendar.MicrosPerSecond { // as in DuckDB, only seconds are rounded
 		billionths += 5e8 * int64(cmp.Compare(billionths, 0))
 	}
 	addProduct(&s.micros, billionths/1e9, 1)
@@ -63,16 +66,16 @@ func (s *intervalSum) value() (IntervalValue, bool) {
 }
 
 func parseInterval(text []byte) (IntervalValue, bool) {
-	c := textCursor{text: trimText(text)}
-	c.accept('@')
+	c := textform.NewCursor(text)
+	c.Accept('@')
 	var sum intervalSum
-	for first := true; first || !c.done(); first = false {
-		c.skipSpace()
-		if !first && spellsWord(c.text[c.at:], "ago") {
+	for first := true; first || !c.Done(); first = false {
+		c.SkipSpace()
+		if !first && textform.IsWord(c.Rest(), "ago") {
 			sum = intervalSum{sum.months.Neg(), sum.days.Neg(), sum.micros.Neg()}
 			break
 		}
-		if !c.intervalTerm(&sum, first) {
+		if !intervalTerm(&c, &sum, first) {
 			return IntervalValue{}, false
 		}
 	}
@@ -80,28 +83,28 @@ func parseInterval(text []byte) (IntervalValue, bool) {
 }
 
 // intervalTerm reads a number and its unit, or a time. A number on its own means seconds.
-func (c *textCursor) intervalTerm(sum *intervalSum, first bool) bool {
+func intervalTerm(c *textform.Cursor, sum *intervalSum, first bool) bool {
 	sign := int64(1)
-	if !c.accept('+') && c.accept('-') {
+	if !c.Accept('+') && c.Accept('-') {
 		sign = -1
 	}
-	whole, ok := c.number(1, MaxIntPrecision)
+	whole, ok := c.Number(1, MaxIntPrecision)
 	if !ok {
 		return false
 	}
-	if c.peek() == ':' {
-		nanos, ok := c.minutesAndSeconds()
-		addProduct(&sum.micros, sign*whole, 3600*microsPerSecond)
+	if c.Peek() == ':' {
+		nanos, ok := c.MinutesAndSeconds()
+		addProduct(&sum.micros, sign*whole, 3600*calendar.MicrosPerSecond)
 		addProduct(&sum.micros, sign, nanos/1000)
 		return ok
 	}
-	billionths := c.fraction()
-	c.skipSpace()
+	billionths := c.Fraction()
+	c.SkipSpace()
 	name := make([]byte, 0, 16)
-	for ; c.peek()|0x20-'a' < 26; c.at++ {
-		name = append(name, c.peek()|0x20)
+	for ; c.Peek()|0x20-'a' < 26; c.Skip() {
+		name = append(name, c.Peek()|0x20)
 	}
-	if first && len(name) == 0 && c.done() {
+	if first && len(name) == 0 && c.Done() {
 		name = append(name, 's')
 	}
 	unit, ok := intervalUnits[string(name)]
@@ -118,16 +121,16 @@ func appendInterval(dst []byte, v IntervalValue) []byte {
 	case v.Micros == 0 && len(dst) > start:
 		return dst[:len(dst)-1]
 	case v.Micros < 0:
-		return appendTime(append(dst, '-'), -v.Micros)
+		return textform.AppendTime(append(dst, '-'), -v.Micros)
 	}
-	return appendTime(dst, v.Micros)
+	return textform.AppendTime(dst, v.Micros)
 }
 
 func appendCount(dst []byte, n int32, unit string) []byte {
 	if n == 0 {
 		return dst
 	}
-	dst = append(appendDecimal(dst, int64(n), 0), unit...)
+	dst = append(textform.AppendDecimal(dst, int64(n), 0), unit...)
 	if n != 1 && n != -1 {
 		dst = append(dst, 's')
 	}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"time"
+
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // itemFormatter serves a part of a nested value: it takes NULLs, and quotes text that could be
@@ -17,22 +19,11 @@ func itemFormatter(t Type, zone *time.Location, bare bool) Formatter {
 		start := len(dst)
 		dst = format(dst, v, row)
 		text := dst[start:]
-		if bare || t.IsNested() || len(text) > 0 && len(trimText(text)) == len(text) && !spellsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
+		if bare || t.IsNested() || len(text) > 0 && len(textform.Trim(text)) == len(text) && !textform.IsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
 			return dst
 		}
-		return append(dst[:start], appendQuotedItem(dst, text)[len(dst):]...)
+		return append(dst[:start], textform.AppendQuotedItem(dst, text)[len(dst):]...)
 	}
-}
-
-func appendQuotedItem(dst, text []byte) []byte {
-	dst = append(dst, '\'')
-	for _, c := range text {
-		if c == '\'' || c == '\\' {
-			dst = append(dst, '\\')
-		}
-		dst = append(dst, c)
-	}
-	return append(dst, '\'')
 }
 
 func listBrackets(t Type) string {
@@ -77,7 +68,7 @@ func structFormatter(t Type, zone *time.Location) Formatter {
 		if fields[0].Name == "" {
 			brackets = "()"
 		} else {
-			labels[i] = append(appendQuotedItem(labels[i], []byte(field.Name)), ": "...)
+			labels[i] = append(textform.AppendQuotedItem(labels[i], []byte(field.Name)), ": "...)
 		}
 	}
 	return func(dst []byte, v *Vector, row int) []byte {
@@ -87,67 +78,6 @@ func structFormatter(t Type, zone *time.Location) Formatter {
 		}
 		return append(dst, brackets[1])
 	}
-}
-
-// cutItem cuts text at the first separator outside quotes and brackets. It fails if these are left open.
-func cutItem(text []byte, separator byte) (item, rest []byte, found, ok bool) {
-	var quote byte
-	depth := 0
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case quote != 0:
-			if c == quote {
-				quote = 0
-			}
-		case c == '\'' || c == '"':
-			quote = c
-		case c == '[' || c == '{' || c == '(':
-			depth++
-		case c == ']' || c == '}' || c == ')':
-			if depth--; depth < 0 {
-				return nil, nil, false, false
-			}
-		case c == separator && depth == 0:
-			return trimText(text[:i]), text[i+1:], true, true
-		}
-	}
-	return trimText(text), nil, false, quote == 0 && depth == 0
-}
-
-// eachItem passes on the items between a pair of brackets, until one is refused.
-func eachItem(text []byte, brackets string, take func(item []byte) bool) bool {
-	if text = trimText(text); len(text) < 2 || text[0] != brackets[0] || text[len(text)-1] != brackets[1] {
-		return false
-	}
-	text = trimText(text[1 : len(text)-1])
-	for more := len(text) > 0; more; {
-		item, rest, found, ok := cutItem(text, ',')
-		if !ok || !take(item) {
-			return false
-		}
-		text, more = rest, found && (brackets != "()" || len(rest) > 0) // (a,) is a row of one value
-	}
-	return true
-}
-
-func unquoteItem(text []byte) []byte {
-	if len(text) < 2 || text[0] != '\'' && text[0] != '"' || text[len(text)-1] != text[0] {
-		return text
-	}
-	text = text[1 : len(text)-1]
-	if bytes.IndexByte(text, '\\') < 0 {
-		return text
-	}
-	plain := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) {
-			i++
-		}
-		plain = append(plain, text[i])
-	}
-	return plain
 }
 
 // NestedParser returns the parser of a LIST, MAP or STRUCT whose parts are read by those of parserFor.
@@ -161,22 +91,6 @@ func NestedParser(t Type, parserFor func(Type) Parser) Parser {
 	return listParser(t, itemParser(t.Element(), parserFor))
 }
 
-// LenientParserFor is [ParserFor] for TRY_CAST: a part of a nested value that cannot be read becomes NULL.
-func LenientParserFor(t Type, zone *time.Location) Parser {
-	if !t.IsNested() {
-		return ParserFor(t, zone)
-	}
-	return NestedParser(t, func(part Type) Parser {
-		parse := LenientParserFor(part, zone)
-		return func(dst *Vector, row int, text []byte) bool {
-			if !parse(dst, row, text) && (part.Kind != KindJSON || !parse(dst, row, unquoteItem(text))) {
-				dst.SetNull(row)
-			}
-			return true
-		}
-	})
-}
-
 // itemParser undoes itemFormatter.
 func itemParser(t Type, parserFor func(Type) Parser) Parser {
 	parse := parserFor(t)
@@ -184,11 +98,11 @@ func itemParser(t Type, parserFor func(Type) Parser) Parser {
 		switch {
 		case t.Kind == KindJSON && parse(dst, row, text):
 			return true
-		case spellsWord(text, "null"):
+		case textform.IsWord(text, "null"):
 			dst.SetNull(row)
 			return true
 		}
-		return parse(dst, row, unquoteItem(text))
+		return parse(dst, row, textform.UnquoteItem(text))
 	}
 }
 
@@ -212,8 +126,8 @@ func mapParser(t Type, parserFor func(Type) Parser) Parser {
 	entry := t.Element().Children()
 	parseKey, parseValue := itemParser(entry[0].Type, parserFor), itemParser(entry[1].Type, parserFor)
 	parse := listParser(t, func(dst *Vector, row int, text []byte) bool {
-		key, value, found, _ := cutItem(text, '=')
-		return found && parseKey(dst.Children[0], row, key) && parseValue(dst.Children[1], row, trimText(value))
+		key, value, found, _ := textform.CutItem(text, '=')
+		return found && parseKey(dst.Children[0], row, key) && parseValue(dst.Children[1], row, textform.Trim(value))
 	})
 	valid := MapKeyChecker(entry[0].Type)
 	return func(dst *Vector, row int, text []byte) bool {
@@ -226,7 +140,7 @@ func listParser(t Type, parse Parser) Parser {
 	return func(dst *Vector, row int, text []byte) bool {
 		child := dst.Children[0]
 		start := child.Len
-		ok := eachItem(text, listBrackets(t), func(item []byte) bool {
+		ok := textform.EachItem(text, listBrackets(t), func(item []byte) bool {
 			child.Resize(child.Len + 1)
 			return parse(child, child.Len-1, item)
 		})
@@ -251,13 +165,13 @@ func structParser(t Type, parserFor func(Type) Parser) Parser {
 				return false
 			}
 			seen[i], next = true, i+1
-			return parsers[i](dst.Children[i], row, trimText(value))
+			return parsers[i](dst.Children[i], row, textform.Trim(value))
 		}
-		ok := eachItem(text, "()", func(item []byte) bool { return take(next, item) }) ||
-			eachItem(text, "{}", func(item []byte) bool {
-				name, value, found, _ := cutItem(item, ':')
-				name = unquoteItem(name)
-				return found && take(slices.IndexFunc(fields, func(f Field) bool { return spellsWord(name, f.Name) }), value)
+		ok := textform.EachItem(text, "()", func(item []byte) bool { return take(next, item) }) ||
+			textform.EachItem(text, "{}", func(item []byte) bool {
+				name, value, found, _ := textform.CutItem(item, ':')
+				name = textform.UnquoteItem(name)
+				return found && take(slices.IndexFunc(fields, func(f Field) bool { return textform.IsWord(name, f.Name) }), value)
 			})
 		for i, child := range dst.Children {
 			if !seen[i] {

@@ -4,17 +4,16 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"testing"
-	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/columntest"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 func TestTextRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	zone, err := column.LoadZone("America/St_Johns")
+	zone, err := zoneinfo.Load("America/St_Johns")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,35 +88,6 @@ func TestValueSQL(t *testing.T) {
 	} {
 		if got := v.SQL(); got != want {
 			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
-func TestShortFloatsAgreeWithStrconv(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
-	for range 100_000 {
-		text := []byte(column.NewInt(column.Decimal(18, 1+r.IntN(7)), int64(r.Uint64())>>(5+r.IntN(58))).String())
-		want, _ := strconv.ParseFloat(string(text), 64)
-		if got, ok := column.ParseFloat(text); !ok || got != want {
-			t.Fatalf("%s read as %v", text, got)
-		}
-		if size := math.Abs(want); size >= 1e-4 && want != math.Trunc(want) {
-			if got := string(column.AppendFloat(nil, want, 64)); got != strconv.FormatFloat(want, 'f', -1, 64) {
-				t.Fatalf("%v printed as %s", want, got)
-			}
-		}
-	}
-}
-
-func TestCalendarAgreesWithTime(t *testing.T) {
-	for days := int64(math.MinInt32); days <= math.MaxInt32; days += 1 + max(days, -days)/20_000 {
-		date := time.Unix(days*86400, 0).UTC()
-		year, month, day := column.CivilFromDays(days)
-		if year != date.Year() || month != int(date.Month()) || day != date.Day() || column.DaysFromCivil(year, month, day) != days {
-			t.Fatalf("day %d is %s, not %d-%d-%d", days, date, year, month, day)
-		}
-		if want := date.AddDate(0, 0, 1-day).AddDate(0, 1, -1).Day(); column.DaysInMonth(year, month) != want {
-			t.Fatalf("the month of %s has %d days", date, want)
 		}
 	}
 }

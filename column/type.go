@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // Kind is a type without its parameters. The numbers are stored, so new kinds go last.
@@ -263,16 +262,4 @@ func (t Type) String() string {
 		return fmt.Sprintf("MAP(%s, %s)", entry[0].Type, entry[1].Type)
 	}
 	return t.Kind.String()
-}
-
-// QuoteName puts a name in double quotes unless it is made of letters, digits and underscores.
-// It serves messages; text that will be parsed as SQL must quote keywords too.
-func QuoteName(name string) string {
-	for i, c := range name {
-		letter := c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z'
-		if !letter && (i == 0 || c < '0' || c > '9') {
-			return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-		}
-	}
-	return name
 }

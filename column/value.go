@@ -7,13 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/simd"
-)
-
-// The lengths by which intervals are compared.
-const (
-	MicrosPerDay = 86_400_000_000
-	DaysPerMonth = 30
 )
 
 // IntervalValue is a span of time. Its parts stay apart, since months and days vary in length.
@@ -24,15 +20,16 @@ type IntervalValue struct {
 
 // Length returns the microseconds by which intervals are ordered and found equal.
 func (i IntervalValue) Length() Int128 {
-	days := int64(i.Months)*DaysPerMonth + int64(i.Days)
-	hi, lo := bits.Mul64(uint64(days), MicrosPerDay)
+	days := int64(i.Months)*calendar.DaysPerMonth + int64(i.Days)
+	hi, lo := bits.Mul64(uint64(days), calendar.MicrosPerDay)
 	lo, carry := bits.Add64(lo, uint64(i.Micros), 0)
-	return Int128{Lo: lo, Hi: int64(hi+carry) - days>>63&MicrosPerDay + i.Micros>>63}
+	return Int128{Lo: lo, Hi: int64(hi+carry) - days>>63&calendar.MicrosPerDay + i.Micros>>63}
 }
 
 // A Value is one immutable value of any type. The zero Value is an untyped NULL.
 // Values serve literals, parameters and statistics; rows travel in vectors.
 type Value struct {
+	_     gostruct.Scalar
 	Type  Type
 	valid bool
 	// isDuration, nanos and offset keep what the type lacks of the time.Duration or time.Time that the value was made of.
@@ -119,7 +116,7 @@ func Compare(a, b Value) int {
 	}
 	switch a.Type.Class() {
 	case ClassFloat:
-		return cmp.Compare(FloatKey(a.Float()), FloatKey(b.Float()))
+		return cmp.Compare(simd.FloatKey(a.Float()), simd.FloatKey(b.Float()))
 	case ClassInterval:
 		return a.Interval().Length().Compare(b.Interval().Length())
 	case ClassBytes:
@@ -128,16 +125,4 @@ func Compare(a, b Value) int {
 		return slices.CompareFunc(a.items, b.items, Compare)
 	}
 	return a.bits.Compare(b.bits)
-}
-
-// FloatKey maps floats to integers in SQL's order: the two zeros are equal, and all NaNs are
-// equal and greatest.
-func FloatKey(f float64) int64 { return simd.FloatKey(f) }
-
-// FloatFromKey undoes FloatKey.
-func FloatFromKey(key int64) float64 {
-	if key == math.MaxInt64 {
-		return math.NaN()
-	}
-	return math.Float64frombits(uint64(key ^ int64(uint64(key>>63)>>1)))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 // Form says how a vector lays out its values.
@@ -71,6 +72,15 @@ func (s Span) End() int { return s.Start() + s.Len() }
 // In returns the span's bytes.
 func (s Span) In(heap []byte) []byte { return heap[s.Start():s.End()] }
 
+// CopyTo copies the span's bytes to the start of dst, and may overwrite what follows them there.
+func (s Span) CopyTo(dst, heap []byte) {
+	if heap = heap[s>>spanLenBits:]; s&MaxValueBytes <= simd.MoveBytes && len(heap) >= simd.MoveBytes && len(dst) >= simd.MoveBytes {
+		simd.Move(dst, heap)
+	} else {
+		copy(dst, heap[:s&MaxValueBytes])
+	}
+}
+
 // An Element is what a vector holds for one row.
 type Element interface {
 	int64 | float64 | Int128 | IntervalValue | Span | uint8 | uint16 | uint32 | uint64
@@ -104,11 +114,11 @@ type Vector struct {
 
 // buffers is the memory that a vector may write to. The public fields may point into another's.
 type buffers struct {
-	data     []byte
-	nulls    bitmap.Mask
-	heap     []byte
-	children []*Vector
-	arena    *resource.Arena // where data and nulls grow; nil for the Go heap
+	data      []byte
+	nulls     bitmap.Mask
+	heap      []byte
+	children  []*Vector
+	allocator Allocator // where data and nulls grow; nil for the Go heap
 }
 
 var flatSizes = [...]int{ClassInt: 8, ClassWide: 16, ClassFloat: 8, ClassInterval: 16, ClassBytes: 8, ClassList: 8, ClassStruct: 0}
@@ -120,8 +130,8 @@ func NewVector(t Type, rows int) *Vector {
 	return v
 }
 
-// NewVectorIn returns an empty vector whose elements will come from an arena.
-func NewVectorIn(arena *resource.Arena) *Vector { return &Vector{own: buffers{arena: arena}} }
+// NewVectorIn returns an empty vector whose elements will come from an allocator.
+func NewVectorIn(allocator Allocator) *Vector { return &Vector{own: buffers{allocator: allocator}} }
 
 // Values returns v's elements: the offsets of a Narrow or Coded vector, or else those of its Class.
 func Values[T Element](v *Vector) []T { return resource.Cast[T](v.data) }
@@ -175,7 +185,7 @@ func (v *Vector) ResetConstant(value Value, rows int) {
 
 func (v *Vector) reshape(t Type, form Form, rows, bytes int) {
 	if bytes > len(v.own.data) {
-		v.own.data = resource.Take[byte](v.own.arena, max(bytes, 2*len(v.own.data)))
+		v.own.data = allocate(v.own.allocator, max(bytes, 2*len(v.own.data)))
 	}
 	v.Type, v.Form, v.Len, v.data = t, form, rows, v.own.data[:bytes]
 	v.Lane, v.Base, v.Spread = 0, 0, 0
@@ -184,7 +194,7 @@ func (v *Vector) reshape(t Type, form Form, rows, bytes int) {
 
 func (v *Vector) ownChildren(n int) []*Vector {
 	for len(v.own.children) < n {
-		v.own.children = append(v.own.children, NewVectorIn(v.own.arena))
+		v.own.children = append(v.own.children, NewVectorIn(v.own.allocator))
 	}
 	return v.own.children[:n:n]
 }
@@ -213,7 +223,7 @@ func WrapNarrow[T uint8 | uint16 | uint32 | uint64](v *Vector, t Type, offsets [
 func (v *Vector) Resize(rows int) {
 	bytes := rows * v.ElementSize()
 	if bytes > len(v.own.data) {
-		v.own.data = resource.Take[byte](v.own.arena, max(bytes, 2*len(v.own.data)))
+		v.own.data = allocate(v.own.allocator, max(bytes, 2*len(v.own.data)))
 		copy(v.own.data, v.data)
 	}
 	v.data = v.own.data[:bytes]
@@ -256,7 +266,7 @@ func (v *Vector) stored() int {
 func (v *Vector) OwnNulls() bitmap.Mask {
 	if len(v.Nulls) == 0 || unsafe.SliceData(v.Nulls) != unsafe.SliceData(v.own.nulls) {
 		if words := bitmap.Words(v.stored()); words > cap(v.own.nulls) {
-			v.own.nulls = resource.Take[uint64](v.own.arena, words)
+			v.own.nulls = resource.Cast[uint64](allocate(v.own.allocator, 8*words))
 		}
 		v.own.nulls = v.own.nulls.Cleared(v.stored())
 		copy(v.own.nulls, v.Nulls)
@@ -294,7 +304,7 @@ func (v *Vector) SetAppended(row int, heap []byte) {
 func (v *Vector) GrowHeap(bytes int) []byte {
 	old := len(v.Heap)
 	if old+bytes > cap(v.Heap) {
-		v.own.heap = resource.Take[byte](v.own.arena, max(old+bytes, 2*cap(v.Heap)))
+		v.own.heap = allocate(v.own.allocator, max(old+bytes, 2*cap(v.Heap)))
 		copy(v.own.heap, v.Heap)
 		v.Heap = v.own.heap
 	}

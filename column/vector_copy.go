@@ -4,15 +4,14 @@ import (
 	"math"
 	"sync"
 
-	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
 
 // The functions of this file copy rows. The result shares nothing with its input but a dictionary.
 
-// Clone returns a copy of v in the same form, in memory from arena.
-func (v *Vector) Clone(arena *resource.Arena) *Vector {
-	clone := NewVectorIn(arena)
+// Clone returns a copy of v in the same form, in memory from an allocator.
+func (v *Vector) Clone(allocator Allocator) *Vector {
+	clone := NewVectorIn(allocator)
 	switch {
 	case v.HasOffsets():
 		clone.shapeLike(v, v.Len)
@@ -220,7 +219,7 @@ const (
 func prefetchSpans(heap []byte, spans []Span) {
 	var ends [2 * prefetchRows]uint32
 	for i, span := range spans {
-		ends[2*i], ends[2*i+1] = uint32(span.Start()), uint32(min(span.Start()+MoveBytes, len(heap))-1)
+		ends[2*i], ends[2*i+1] = uint32(span.Start()), uint32(min(span.Start()+simd.MoveBytes, len(heap))-1)
 	}
 	simd.Prefetch(heap, ends[:2*len(spans)])
 }

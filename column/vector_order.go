@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -17,13 +18,13 @@ func RowComparer(t Type) func(a *Vector, i int, b *Vector, j int) int {
 		return func(a *Vector, i int, b *Vector, j int) int { return a.Wide(i).Compare(b.Wide(j)) }
 	case ClassFloat:
 		return func(a *Vector, i int, b *Vector, j int) int {
-			return cmp.Compare(FloatKey(a.Float(i)), FloatKey(b.Float(j)))
+			return cmp.Compare(simd.FloatKey(a.Float(i)), simd.FloatKey(b.Float(j)))
 		}
 	case ClassInterval:
 		return func(a *Vector, i int, b *Vector, j int) int {
 			x, y := a.Interval(i), b.Interval(j)
 			if x.Micros == y.Micros {
-				return cmp.Compare(int64(x.Months)*DaysPerMonth+int64(x.Days), int64(y.Months)*DaysPerMonth+int64(y.Days))
+				return cmp.Compare(int64(x.Months)*calendar.DaysPerMonth+int64(x.Days), int64(y.Months)*calendar.DaysPerMonth+int64(y.Days))
 			}
 			if x.Months == y.Months && x.Days == y.Days {
 				return cmp.Compare(x.Micros, y.Micros)
@@ -92,7 +93,7 @@ func (v *Vector) appendOrderKey(key []byte, row int) []byte {
 	case ClassWide:
 		return appendOrderedWide(key, v.Wide(row))
 	case ClassFloat:
-		return appendOrderedInt(key, FloatKey(v.Float(row)))
+		return appendOrderedInt(key, simd.FloatKey(v.Float(row)))
 	case ClassInterval:
 		return appendOrderedWide(key, v.Interval(row).Length())
 	case ClassBytes:

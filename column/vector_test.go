@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 func eachForm(t *testing.T, check func(t *testing.T, r *rand.Rand, v *column.Vector, values []column.Value)) {
@@ -105,12 +106,12 @@ func TestOrderKeysCompareAsValuesDo(t *testing.T) {
 
 func TestFloatKeys(t *testing.T) {
 	negativeZero, negativeNaN := math.Copysign(0, -1), math.Float64frombits(0xfff8000000000001)
-	if column.FloatKey(negativeZero) != column.FloatKey(0) || column.FloatKey(negativeNaN) != column.FloatKey(math.NaN()) {
+	if simd.FloatKey(negativeZero) != simd.FloatKey(0) || simd.FloatKey(negativeNaN) != simd.FloatKey(math.NaN()) {
 		t.Error("the zeros, and the NaNs, must be equal")
 	}
 	ascending := []float64{math.Inf(-1), -2, -math.SmallestNonzeroFloat64, 0, 1.5, math.Inf(1), math.NaN()}
 	for i, f := range ascending[:len(ascending)-1] {
-		if key := column.FloatKey(f); key >= column.FloatKey(ascending[i+1]) || column.FloatFromKey(key) != f {
+		if key := simd.FloatKey(f); key >= simd.FloatKey(ascending[i+1]) || simd.FloatFromKey(key) != f {
 			t.Errorf("the key of %v is out of order or does not come back", f)
 		}
 	}

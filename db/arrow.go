@@ -6,8 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/importexport/arrow"
+	"github.com/cairn/cairn/importexport"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query"
 	"github.com/cairn/cairn/query/engine"
 )
@@ -16,15 +16,12 @@ import (
 // if that is nil, the Go heap. Releasing the reader closes the rows. The VARCHAR and BLOB columns
 // that are named become dictionary arrays, whose codes keep their meaning from batch to batch.
 func (r *Rows) Arrow(allocator memory.Allocator, dictionaryColumns ...string) array.RecordReader {
-	if allocator == nil {
-		allocator = memory.DefaultAllocator
-	}
-	return arrow.NewReader(r, allocator, dictionaryColumns)
+	return importexport.ToArrow(r, allocator, dictionaryColumns...)
 }
 
 // FromArrow returns a frame of a reader's rows, which can be run once. The caller releases the reader.
 func FromArrow(reader array.RecordReader) (query.Frame, error) {
-	source, err := arrow.NewSource(reader)
+	source, err := importexport.FromArrow(reader)
 	if err != nil {
 		return query.Frame{}, err
 	}
@@ -34,15 +31,15 @@ func FromArrow(reader array.RecordReader) (query.Frame, error) {
 // ImportArrow is Import for the rows of a reader, which the caller releases. Of the options, those
 // that concern the table apply. Since the reader cannot start again, a conflict is not retried.
 func (s *scope) ImportArrow(ctx context.Context, table string, reader array.RecordReader, options *FileOptions) (int64, error) {
-	source, err := arrow.NewSource(reader)
+	source, err := importexport.FromArrow(reader)
 	if err != nil {
 		return 0, err
 	}
-	rows, err := s.runOne(ctx, &statement{spendsInput: true, build: func(j *job, catalog column.Catalog) (*engine.Statement, error) {
-		if existing, exists := catalog.Table(table); exists {
-			return options.load(j.ctx, catalog, table, arrow.Into(source, existing.Schema(), j.Settings.Zone))
+	rows, err := s.runOne(ctx, &statement{spendsInput: true, build: func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
+		if existing, exists := cat.Table(table); exists {
+			return options.load(j.ctx, cat, table, source.Into(existing.Schema(), j.Settings.Zone))
 		}
-		return options.load(j.ctx, catalog, table, source)
+		return options.load(j.ctx, cat, table, source)
 	}}, discardRows)
 	if err != nil {
 		return 0, err

@@ -9,7 +9,9 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query"
 )
 
@@ -131,21 +133,21 @@ type loader[T any] struct {
 }
 
 type fieldLoader struct {
-	column.GoField
+	gostruct.Field
 	fast filler // nil if there is none
 }
 
 func newLoader[T any](schema column.Schema) (l loader[T], err error) {
 	t := reflect.TypeFor[T]()
 	record, indirect := recordOf[T]()
-	var fields []column.GoField
-	if column.IsGoRecord(record) {
-		if fields, err = column.GoFields(record); err != nil {
+	var fields []gostruct.Field
+	if gostruct.IsRecord(record) {
+		if fields, err = gostruct.Fields(record); err != nil {
 			return l, err
 		}
 	}
-	if len(schema) == 1 && column.FindGoField(fields, schema[0].Name) < 0 && (fields == nil || schema[0].Type.Kind == column.KindStruct) {
-		l.fields = []fieldLoader{{column.GoField{Name: schema[0].Name, Type: t}, fillerFor(t, schema[0].Type)}}
+	if len(schema) == 1 && gostruct.Find(fields, schema[0].Name) < 0 && (fields == nil || schema[0].Type.Kind == column.KindStruct) {
+		l.fields = []fieldLoader{{gostruct.Field{Name: schema[0].Name, Type: t}, fillerFor(t, schema[0].Type)}}
 		return l, nil
 	}
 	if fields == nil {
@@ -159,16 +161,16 @@ func newLoader[T any](schema column.Schema) (l loader[T], err error) {
 }
 
 // fieldLoaders finds the field of the struct t for each column.
-func fieldLoaders(t reflect.Type, fields []column.GoField, schema column.Schema) ([]fieldLoader, error) {
+func fieldLoaders(t reflect.Type, fields []gostruct.Field, schema column.Schema) ([]fieldLoader, error) {
 	l := make([]fieldLoader, len(schema))
 	taken := make([]bool, len(fields))
 	for i, c := range schema {
-		at := column.FindGoField(fields, c.Name)
+		at := gostruct.Find(fields, c.Name)
 		switch {
 		case at < 0:
-			return nil, fmt.Errorf("the Go type %s has no field for the column %s", t, column.QuoteName(c.Name))
+			return nil, fmt.Errorf("the Go type %s has no field for the column %s", t, textform.QuoteName(c.Name))
 		case taken[at]:
-			return nil, fmt.Errorf("the result has two columns for the field %s of the Go type %s", column.QuoteName(c.Name), t)
+			return nil, fmt.Errorf("the result has two columns for the field %s of the Go type %s", textform.QuoteName(c.Name), t)
 		}
 		l[i], taken[at] = fieldLoader{fields[at], fillerFor(fields[at].Type, c.Type)}, true
 	}

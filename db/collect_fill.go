@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
 )
 
 // A filler writes a vector to a field of consecutive structs, with no boxing. It is a shortcut for
@@ -28,7 +29,7 @@ func fillerFor(t reflect.Type, from column.Type) filler {
 		return fillEach(orNil(boxerFor(from)))
 	case t.Kind() == reflect.Pointer:
 		inner, wrap = plainFiller(t.Elem(), from), pointerFiller
-	case column.IsSQLNull(t):
+	case gostruct.IsSQLNull(t):
 		inner, wrap = plainFiller(t.Field(0).Type, from), sqlNullFiller
 	default:
 		inner = plainFiller(t, from)

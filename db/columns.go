@@ -6,7 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query"
 )
 
@@ -24,7 +25,7 @@ func InsertColumns[C any](ctx context.Context, into Querier, table string, colum
 		slice := record.FieldByIndex(field.Index)
 		if i > 0 && slice.Len() != rows.rows {
 			return fmt.Errorf("the column %s has %d values, but %s has %d",
-				column.QuoteName(field.Name), slice.Len(), column.QuoteName(fields[0].Name), rows.rows)
+				textform.QuoteName(field.Name), slice.Len(), textform.QuoteName(fields[0].Name), rows.rows)
 		}
 		rows.rows, rows.columns = slice.Len(), append(rows.columns, goSlice{field, elementsOf(slice)})
 	}
@@ -49,9 +50,9 @@ func ScanColumns[C any](rows *Rows) (none C, err error) {
 	if err != nil {
 		return none, err
 	}
-	fields := make([]column.GoField, len(tagged))
+	fields := make([]gostruct.Field, len(tagged))
 	for i, field := range tagged {
-		fields[i] = field.GoField
+		fields[i] = field.Field
 	}
 	loaders, err := fieldLoaders(record.Type(), fields, rows.schema)
 	if err != nil {
@@ -77,7 +78,7 @@ func ScanColumns[C any](rows *Rows) (none C, err error) {
 
 // sliceFields returns the fields of a struct of slices, each with the type of its elements.
 func sliceFields(t reflect.Type) ([]taggedField, error) {
-	if !column.IsGoRecord(t) {
+	if !gostruct.IsRecord(t) {
 		return nil, fmt.Errorf("columns must be a struct of slices, not the Go type %s", t)
 	}
 	fields, err := taggedFields(t)

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 )
 
 // This file says what a load must store, in arithmetic of unlimited precision. Of the engine it uses only the text of values.
@@ -202,7 +203,7 @@ func expectedMoment(nanos *big.Int, to column.Type, toInstant, toClock time.Dura
 	case column.KindTimestampTZ:
 		toClock = toInstant
 	case column.KindTime:
-		nanos, lo, hi = new(big.Int).Sub(nanos, yearOne), 0, column.MicrosPerDay
+		nanos, lo, hi = new(big.Int).Sub(nanos, yearOne), 0, calendar.MicrosPerDay
 	}
 	held, rest := new(big.Int).DivMod(new(big.Int).Add(nanos, big.NewInt(int64(toClock))), unitOf(to), new(big.Int))
 	fits := held.IsInt64() && lo <= held.Int64() && held.Int64() <= hi

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/calendar"
 	q "github.com/cairn/cairn/query"
 )
 
@@ -50,7 +51,7 @@ func randomSpecimen(r *rand.Rand, t column.Type) specimen {
 	case t.Kind == column.KindInterval:
 		return specimen{value: column.NewInterval(column.IntervalValue{Months: oneOf[int32](r, 0, 0, 14), Days: oneOf[int32](r, 0, 1), Micros: r.Int64N(1e8) * 1000})}
 	case t.Kind == column.KindTime:
-		return specimen{value: column.NewInt(t, r.Int64N(column.MicrosPerDay))}
+		return specimen{value: column.NewInt(t, r.Int64N(calendar.MicrosPerDay))}
 	case r.IntN(8) == 0:
 		return specimen{value: column.NewInt(t, oneOf[int64](r, 1, -1)*t.Infinity())}
 	}

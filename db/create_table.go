@@ -6,6 +6,8 @@ import (
 	"reflect"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -36,18 +38,18 @@ func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 	if err != nil {
 		return err
 	}
-	return in.base().write(ctx, func(j *job, catalog column.Catalog) (*engine.Statement, error) {
-		if _, exists := catalog.Table(table); exists {
+	return in.base().write(ctx, func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
+		if _, exists := cat.Table(table); exists {
 			return create, nil
 		}
-		return create, createDictionaries(j.ctx, catalog, fields)
+		return create, createDictionaries(j.ctx, cat, fields)
 	})
 }
 
-func createDictionaries(ctx context.Context, catalog column.Catalog, fields []taggedField) error {
+func createDictionaries(ctx context.Context, cat catalog.Catalog, fields []taggedField) error {
 	for _, field := range fields {
 		if name := field.options["dictionary"]; name != "" {
-			if err := catalog.Apply(ctx, column.CreateDictionary{Name: name, IfNotExists: true}); err != nil {
+			if err := cat.Apply(ctx, catalog.CreateDictionary{Name: name, IfNotExists: true}); err != nil {
 				return err
 			}
 		}
@@ -58,7 +60,7 @@ func createDictionaries(ctx context.Context, catalog column.Catalog, fields []ta
 func (f taggedField) spec() (spec engine.ColumnSpec, err error) {
 	kind := f.Type.Kind()
 	nullable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface ||
-		column.IsSQLNull(f.Type) || f.Type.Implements(valuerType)
+		gostruct.IsSQLNull(f.Type) || f.Type.Implements(valuerType)
 	spec = engine.ColumnSpec{
 		Name: f.Name, NotNull: !nullable, Identity: f.has("identity"), Unique: f.has("unique"), InKey: f.has("key"), InOrder: f.has("order"),
 		Dictionary: f.options["dictionary"], Encoding: f.options["encoding"],

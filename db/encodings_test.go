@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/testhook"
 	"github.com/cairn/cairn/segment"
 )
 
@@ -39,7 +40,7 @@ func TestScriptsUnderEachEncoding(t *testing.T) {
 				continue
 			}
 			t.Run(encoding+"/"+filepath.Base(name), func(t *testing.T) {
-				defer segment.ForceEverywhere(encoding)()
+				defer testhook.ForceEncoding(encoding)()
 				s := &script{path: filepath.Join(t.TempDir(), "db"), scratch: t.TempDir()}
 				s.open(t)
 				defer func() { closeChecked(t, s.store) }()
@@ -83,7 +84,7 @@ func TestAggregatesOnEncodedData(t *testing.T) {
 			want = append(want, answerLines(t, store, strings.Replace(q, "$", rows, 1)+" ORDER BY ALL"))
 		}
 		for _, encoding := range []string{"", "rle", "sparse", "roaring"} {
-			undo := segment.ForceEverywhere(encoding)
+			undo := testhook.ForceEncoding(encoding)
 			must(store.Exec(t.Context(), "CREATE OR REPLACE TABLE t AS FROM plain"))(t)
 			undo()
 			must(store.Exec(t.Context(), "DELETE FROM t WHERE "+change))(t)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -161,7 +162,7 @@ var directReaders = []any{
 
 func parameter[T any](s *goSignature) argumentReader[T] {
 	t := reflect.TypeFor[T]()
-	if t.Kind() == reflect.Pointer || column.IsSQLNull(t) {
+	if t.Kind() == reflect.Pointer || gostruct.IsSQLNull(t) {
 		s.nullable |= 1 << len(s.params)
 	}
 	s.params = append(s.params, s.typeOf(t))

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -29,16 +31,16 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 		return Imported{}, err
 	}
 	t.importing = true
-	rows, err := s.runOne(ctx, &statement{transfer: t, build: func(j *job, catalog column.Catalog) (*engine.Statement, error) {
+	rows, err := s.runOne(ctx, &statement{transfer: t, build: func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
 		spec := t.spec
-		if existing, exists := catalog.Table(table); exists {
-			spec.Target, spec.Load = existing.Schema(), column.NewLoad(existing.Def(), true, options != nil && options.Upsert)
+		if existing, exists := cat.Table(table); exists {
+			spec.Target, spec.Load = existing.Schema(), catalog.NewLoad(existing.Def(), true, options != nil && options.Upsert)
 		}
 		source, err := j.files.OpenSource(j.ctx, spec)
 		if err != nil {
 			return nil, err
 		}
-		return options.load(j.ctx, catalog, table, source)
+		return options.load(j.ctx, cat, table, source)
 	}}, discardRows)
 	if err != nil {
 		return Imported{}, err
@@ -47,12 +49,12 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 }
 
 // load creates or widens the table, within the statement, and returns the insertion of the rows.
-func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table string, source column.Source) (*engine.Statement, error) {
+func (o *FileOptions) load(ctx context.Context, cat catalog.Catalog, table string, source column.Source) (*engine.Statement, error) {
 	if o == nil {
 		o = new(FileOptions)
 	}
-	def := &column.TableDef{Name: table}
-	existing, exists := catalog.Table(table)
+	def := &catalog.TableDef{Name: table}
+	existing, exists := cat.Table(table)
 	if exists {
 		def = existing.Def()
 	}
@@ -60,25 +62,25 @@ func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table st
 	if err != nil {
 		return nil, err
 	}
-	var changes []column.Change
+	var changes []catalog.Change
 	for _, c := range added {
 		if c.Dictionary != "" {
-			changes = append(changes, column.CreateDictionary{Name: c.Dictionary, IfNotExists: true})
+			changes = append(changes, catalog.CreateDictionary{Name: c.Dictionary, IfNotExists: true})
 		}
 		if exists && !o.AddColumns {
-			return nil, fmt.Errorf("table %s has no column %s; import with AddColumns (--add-columns) to add it", column.QuoteName(table), column.QuoteName(c.Name))
+			return nil, fmt.Errorf("table %s has no column %s; import with AddColumns (--add-columns) to add it", textform.QuoteName(table), textform.QuoteName(c.Name))
 		} else if exists {
-			changes = append(changes, column.AddColumn{Table: table, Column: c, Fill: column.NullOf(c.Type)})
+			changes = append(changes, catalog.AddColumn{Table: table, Column: c, Fill: column.NullOf(c.Type)})
 		}
 	}
 	if !exists {
-		def.Columns, changes = added, append(changes, column.CreateTable{Def: def})
+		def.Columns, changes = added, append(changes, catalog.CreateTable{Def: def})
 	}
 	if err := o.settleKey(def, exists); err != nil {
 		return nil, err
 	}
 	for _, change := range changes {
-		if err := catalog.Apply(ctx, change); err != nil {
+		if err := cat.Apply(ctx, change); err != nil {
 			return nil, err
 		}
 	}
@@ -86,35 +88,35 @@ func (o *FileOptions) load(ctx context.Context, catalog column.Catalog, table st
 }
 
 // newColumns defines the fields that a table lacks.
-func (o *FileOptions) newColumns(def *column.TableDef, fields column.Schema) (added []column.ColumnDef, err error) {
+func (o *FileOptions) newColumns(def *catalog.TableDef, fields column.Schema) (added []catalog.ColumnDef, err error) {
 	known := def.Schema()
 	for _, field := range fields {
-		absentee, tellsAbsence := column.Absentee(field.Name)
+		absentee, tellsAbsence := catalog.Absentee(field.Name)
 		if known.Index(field.Name) < 0 && (!tellsAbsence || known.Index(absentee) < 0) {
-			added = append(added, column.ColumnDef{Name: field.Name, Type: field.Type.Storable(true)})
+			added = append(added, catalog.ColumnDef{Name: field.Name, Type: field.Type.Storable(true)})
 		}
 	}
 	for name, dictionary := range o.Dictionaries {
-		i := slices.IndexFunc(added, func(c column.ColumnDef) bool { return strings.EqualFold(c.Name, name) })
+		i := slices.IndexFunc(added, func(c catalog.ColumnDef) bool { return strings.EqualFold(c.Name, name) })
 		switch old := known.Index(name); {
 		case i >= 0:
 			added[i].Dictionary = dictionary
 		case old < 0:
-			return nil, fmt.Errorf("a dictionary is given for %s, which is not a column", column.QuoteName(name))
+			return nil, fmt.Errorf("a dictionary is given for %s, which is not a column", textform.QuoteName(name))
 		case !strings.EqualFold(def.Columns[old].Dictionary, dictionary):
-			return nil, fmt.Errorf("column %s exists, and does not use the dictionary %s; change that with ALTER TABLE", column.QuoteName(name), column.QuoteName(dictionary))
+			return nil, fmt.Errorf("column %s exists, and does not use the dictionary %s; change that with ALTER TABLE", textform.QuoteName(name), textform.QuoteName(dictionary))
 		}
 	}
 	return added, nil
 }
 
 // settleKey gives a new table its primary key, and checks that of an older one.
-func (o *FileOptions) settleKey(def *column.TableDef, exists bool) error {
-	key := column.KeyDef{Primary: true}
+func (o *FileOptions) settleKey(def *catalog.TableDef, exists bool) error {
+	key := catalog.KeyDef{Primary: true}
 	for _, name := range o.Key {
 		i := def.Schema().Index(name)
 		if i < 0 || slices.Contains(key.Columns, i) {
-			return fmt.Errorf("the key names %s, which is not a column or comes twice", column.QuoteName(name))
+			return fmt.Errorf("the key names %s, which is not a column or comes twice", textform.QuoteName(name))
 		}
 		if key.Columns = append(key.Columns, i); !exists {
 			def.Columns[i].NotNull = true
@@ -122,12 +124,12 @@ func (o *FileOptions) settleKey(def *column.TableDef, exists bool) error {
 	}
 	switch {
 	case len(o.Key) == 0 && o.Upsert && len(def.Keys) == 0:
-		return fmt.Errorf("an upsert needs a key, and table %s has none; for a new table, give Key (--key)", column.QuoteName(def.Name))
+		return fmt.Errorf("an upsert needs a key, and table %s has none; for a new table, give Key (--key)", textform.QuoteName(def.Name))
 	case len(o.Key) == 0:
 	case !exists:
-		def.Keys = []column.KeyDef{key}
+		def.Keys = []catalog.KeyDef{key}
 	case len(def.Keys) == 0 || !slices.Equal(def.Keys[0].Columns, key.Columns):
-		return fmt.Errorf("table %s exists, and its key is not (%s)", column.QuoteName(def.Name), strings.Join(o.Key, ", "))
+		return fmt.Errorf("table %s exists, and its key is not (%s)", textform.QuoteName(def.Name), strings.Join(o.Key, ", "))
 	}
 	return nil
 }

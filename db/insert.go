@@ -7,8 +7,9 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -61,10 +62,10 @@ func (s *scope) insert(ctx context.Context, name string, rows goRows, upsert boo
 	if !upsert {
 		rows.columns = slices.DeleteFunc(rows.columns, func(c goSlice) bool { return c.has("identity") })
 	}
-	return s.write(ctx, func(j *job, catalog column.Catalog) (*engine.Statement, error) {
-		table, ok := catalog.Table(name)
+	return s.write(ctx, func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
+		table, ok := cat.Table(name)
 		if !ok {
-			return nil, fmt.Errorf("there is no table %s", column.QuoteName(name))
+			return nil, fmt.Errorf("there is no table %s", textform.QuoteName(name))
 		}
 		source, err := rows.source(j.ctx, table.Schema(), convert.Rule{Zone: j.Settings.Zone, FromGo: true}, j.Threads)
 		return engine.Insert(name, source, upsert), err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/gostruct"
 )
 
 var valuerType = reflect.TypeFor[driver.Valuer]()
@@ -25,7 +26,7 @@ func convertersFor(field goSlice, rows int, target column.Type, rule convert.Rul
 	switch {
 	case plain.Kind() == reflect.Pointer:
 		plain, f.indirect = plain.Elem(), true
-	case column.IsSQLNull(plain):
+	case gostruct.IsSQLNull(plain):
 		plain, f.valid = plain.Field(0).Type, plain.Field(1).Offset
 	}
 	t, err := column.TypeOf(plain)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/txn"
 )
 
@@ -181,11 +182,11 @@ func TestInvalidJSONInArrowIsRefused(t *testing.T) {
 }
 
 // storeUnchecked makes a database with one row, past all conversions, as v0.1.0 could.
-func storeUnchecked(t *testing.T, path string, def *column.TableDef, values ...column.Value) {
+func storeUnchecked(t *testing.T, path string, def *catalog.TableDef, values ...column.Value) {
 	store := must(txn.Open(path, txn.Options{}))(t)
 	tx := must(store.Begin(txn.TxOptions{}))(t)
 	check(t, tx.Statement(t.Context(), func() error {
-		check(t, tx.Apply(t.Context(), column.CreateTable{Def: def}))
+		check(t, tx.Apply(t.Context(), catalog.CreateTable{Def: def}))
 		table, _ := tx.Table(def.Name)
 		sink, row := must(table.Append(t.Context()))(t), &column.Batch{Len: 1}
 		for _, v := range values {
@@ -201,7 +202,7 @@ func storeUnchecked(t *testing.T, path string, def *column.TableDef, values ...c
 func TestInvalidJSONThatWasStoredIsReadableButNeverExported(t *testing.T) {
 	bad, path := column.NewText(column.JSON, `{"a":`), filepath.Join(t.TempDir(), "db")
 	nested := column.NewNested(column.List(column.JSON), []column.Value{bad})
-	storeUnchecked(t, path, &column.TableDef{Name: "t", Columns: []column.ColumnDef{{Name: "j", Type: bad.Type}, {Name: "l", Type: nested.Type}}}, bad, nested)
+	storeUnchecked(t, path, &catalog.TableDef{Name: "t", Columns: []catalog.ColumnDef{{Name: "j", Type: bad.Type}, {Name: "l", Type: nested.Type}}}, bad, nested)
 	store := must(db.Open(path, &db.Options{Files: t.TempDir()}))(t)
 	defer closeChecked(t, store)
 

@@ -2,9 +2,6 @@ package db
 
 import (
 	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/importexport/parquet"
 )
@@ -32,5 +29,5 @@ func InspectParquet(path string) (*ParquetMetadata, error) {
 
 // IsParquet reports whether a path has one of Parquet's extensions.
 func IsParquet(path string) bool {
-	return slices.Contains(parquet.Format.Extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
+	return parquet.HasExtension(path)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Rows is the result of a statement, for one goroutine to read. The query runs only a little ahead of
@@ -71,7 +72,7 @@ func (r *Rows) await() {
 }
 
 func inColumn(name string, err error) error {
-	return fmt.Errorf("column %s: %w", column.QuoteName(name), err)
+	return fmt.Errorf("column %s: %w", textform.QuoteName(name), err)
 }
 
 // Err returns the error that ended the rows early, if any.

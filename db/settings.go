@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
+	"github.com/cairn/cairn/internal/zoneinfo"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -38,7 +40,7 @@ func (s *settings) set(change *engine.Set, initial map[string]string) error {
 	case change.Name == "memory_limit":
 		return fmt.Errorf("memory_limit is shared by all connections, and can only be given when the database is opened")
 	case !ok:
-		return fmt.Errorf("there is no setting %s; the settings are %s", column.QuoteText(change.Name), settingNames())
+		return fmt.Errorf("there is no setting %s; the settings are %s", textform.QuoteText(change.Name), settingNames())
 	case change.Value.IsNull():
 		return known.apply(s, cmp.Or(initial[change.Name], known.initial))
 	}
@@ -70,7 +72,7 @@ func setNullOrder(s *settings, text string) error {
 		s.NullsFirstAscending, s.NullsFirstDescending = false, true
 	default:
 		return fmt.Errorf("%s is not nulls_first, nulls_last, nulls_first_on_asc_last_on_desc or nulls_last_on_asc_first_on_desc",
-			column.QuoteText(text))
+			textform.QuoteText(text))
 	}
 	return nil
 }
@@ -86,7 +88,7 @@ func setIntegerDivision(s *settings, text string) error {
 func setThreads(s *settings, text string) error {
 	threads, err := strconv.Atoi(text)
 	if err != nil || threads < 0 || threads > maxThreads {
-		return fmt.Errorf("%s is not a number from 1 to %d, or 0 for the database's", column.QuoteText(text), maxThreads)
+		return fmt.Errorf("%s is not a number from 1 to %d, or 0 for the database's", textform.QuoteText(text), maxThreads)
 	}
 	s.threads = threads
 	return nil
@@ -97,7 +99,7 @@ func setTimeZone(s *settings, text string) error {
 		s.Zone = nil
 		return nil
 	}
-	zone, err := column.LoadZone(text)
+	zone, err := zoneinfo.Load(text)
 	if err == nil {
 		s.Zone = zone
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query"
 	"github.com/cairn/cairn/query/engine"
 )
@@ -22,7 +22,7 @@ type statement struct {
 	fewRows, manyRows atomic.Bool
 }
 
-type builder func(j *job, catalog column.Catalog) (*engine.Statement, error)
+type builder func(j *job, catalog catalog.Catalog) (*engine.Statement, error)
 
 func (s *statement) effect() engine.Effect {
 	if s.build != nil {

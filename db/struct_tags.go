@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
 )
 
 // A taggedField is a field of a struct, with the options of its `cairn` tag.
 type taggedField struct {
-	column.GoField
+	gostruct.Field
 	options map[string]string
 }
 
@@ -25,20 +25,20 @@ var tagOptions = []string{"key", "unique", "identity", "order", "type", "diction
 // recordOf returns T or, if T points at a struct of fields, that struct.
 func recordOf[T any]() (record reflect.Type, indirect bool) {
 	t := reflect.TypeFor[T]()
-	if t.Kind() == reflect.Pointer && column.IsGoRecord(t.Elem()) {
+	if t.Kind() == reflect.Pointer && gostruct.IsRecord(t.Elem()) {
 		return t.Elem(), true
 	}
 	return t, false
 }
 
 func taggedFields(t reflect.Type) ([]taggedField, error) {
-	if !column.IsGoRecord(t) {
+	if !gostruct.IsRecord(t) {
 		return nil, fmt.Errorf("rows must be structs, not the Go type %s", t)
 	}
-	fields, err := column.GoFields(t)
+	fields, err := gostruct.Fields(t)
 	tagged := make([]taggedField, len(fields))
 	for i, field := range fields {
-		tagged[i].GoField = field
+		tagged[i].Field = field
 		for _, option := range splitOptions(field.Options) {
 			name, value, _ := strings.Cut(strings.TrimSpace(option), "=")
 			if !slices.Contains(tagOptions, name) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 // DefaultMaxBytes is the cap of a dictionary whose options name none.
@@ -51,7 +52,7 @@ func New(options Options) *Dict {
 		options.MaxBytes = DefaultMaxBytes
 	}
 	options.MaxBytes = min(options.MaxBytes, largestCap)
-	d := &Dict{id: column.NewDictionaryID(), options: options}
+	d := &Dict{id: vecops.NewDictionaryID(), options: options}
 	d.stored.Store(int64(options.Stored))
 	return d
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 func vectorOf(rows int, value func(row int) string) *column.Vector {
@@ -154,14 +155,14 @@ func TestEncodeCodedVectors(t *testing.T) {
 	encode(t, other, texts("d"))
 	check(coded(snapshotOf(t, other, 4), 3, 0, 2), 2, 1, 0)
 	check(coded(snapshotOf(t, d, 3), 2, 1), 2, 1)
-	check(coded(column.NewDictionary(column.NewDictionaryID(), texts("x", "a", "x")), 0, 1, 2), 3, 1, 3)
+	check(coded(vecops.NewDictionary(vecops.NewDictionaryID(), texts("x", "a", "x")), 0, 1, 2), 3, 1, 3)
 }
 
 func TestCapAddsAllOrNothing(t *testing.T) {
 	d := New(Options{MaxBytes: 30})
 	encode(t, d, texts("aa", "aa", "aa", "bb", "aa"))
 	tooMany := texts("cc", "aa", "d")
-	for _, v := range []*column.Vector{tooMany, coded(column.NewDictionary(column.NewDictionaryID(), tooMany), 0, 1, 2)} {
+	for _, v := range []*column.Vector{tooMany, coded(vecops.NewDictionary(vecops.NewDictionaryID(), tooMany), 0, 1, 2)} {
 		if ok, err := d.Encode(v, make([]uint32, 3)); ok || err != nil || d.Len() != 2 {
 			t.Fatalf("past the cap: %v, %v, %d entries", ok, err, d.Len())
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/shorttext"
 )
 
 // Encode sets codes[i] to the code of row i of v, a vector of ClassBytes in any form, and adds
@@ -43,7 +44,7 @@ type workspace struct {
 	heap    []byte
 	pending []pendingRow
 	foreign []uint32 // for each pending row of a Coded vector, its code there
-	short   *column.CodeCache
+	short   *shorttext.CodeCache
 	lookup  lookup
 }
 

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/shorttext"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -18,7 +19,7 @@ const (
 // rows one step, and prefetches what the next will read: the slots, the spans, the bytes.
 type lookup struct {
 	hashes, places [lookupRows]uint32
-	texts          [lookupRows]column.ShortText // of the short strings
+	texts          [lookupRows]shorttext.Text // of the short strings
 	entries        [lookupRows]column.Span
 }
 
@@ -34,8 +35,8 @@ func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
 		}
 		for i, span := range spans {
 			entry, length := l.entries[i], span.Len()
-			if length > column.ShortBytes || entry.Len() != length || entry.Start()+column.ShortBytes > len(t.heap) || v.Nulls != nil && v.Nulls.Has(first+i) ||
-				column.ShortTextOf((*[column.ShortBytes]byte)(t.heap[entry.Start():]), length).Difference(l.texts[i]) != 0 {
+			if length > shorttext.MaxBytes || entry.Len() != length || entry.Start()+shorttext.MaxBytes > len(t.heap) || v.Nulls != nil && v.Nulls.Has(first+i) ||
+				shorttext.Of((*[shorttext.MaxBytes]byte)(t.heap[entry.Start():]), length).Difference(l.texts[i]) != 0 {
 				guesses[i] = w.codeOf(t, v, first+i, span, l.hashes[i])
 			}
 		}
@@ -45,13 +46,13 @@ func (w *workspace) lookUp(t *table, v *column.Vector, codes []uint32) {
 func (l *lookup) hash(spans []column.Span, heap []byte, slotMask uint32) {
 	for i, span := range spans {
 		switch start, length := span.Start(), span.Len(); {
-		case length > column.ShortBytes:
+		case length > shorttext.MaxBytes:
 			l.hashes[i] = hashOf(span.In(heap))
-		case start+column.ShortBytes <= len(heap):
-			text := column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:]), length)
+		case start+shorttext.MaxBytes <= len(heap):
+			text := shorttext.Of((*[shorttext.MaxBytes]byte)(heap[start:]), length)
 			l.texts[i], l.hashes[i] = text, hashShort(text, length)
 		default:
-			l.texts[i], l.hashes[i] = column.PadShort(span.In(heap)), hashOf(span.In(heap))
+			l.texts[i], l.hashes[i] = shorttext.Pad(span.In(heap)), hashOf(span.In(heap))
 		}
 		l.places[i] = l.hashes[i] & slotMask
 	}

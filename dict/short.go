@@ -1,6 +1,9 @@
 package dict
 
-import "github.com/cairn/cairn/column"
+import (
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/shorttext"
+)
 
 const (
 	// A cache of codes repays clearing it from this many rows, and while most entries have a slot alone.
@@ -11,17 +14,17 @@ const (
 // lookUpShort is lookUp for a table of few entries.
 func (w *workspace) lookUpShort(t *table, v *column.Vector, codes []uint32) {
 	if w.short == nil {
-		w.short = new(column.CodeCache)
+		w.short = new(shorttext.CodeCache)
 	}
 	cache, heap := w.short, v.Heap
 	clear(cache[:])
 	for row, span := range column.Values[column.Span](v)[:len(codes)] {
 		start, length := span.Start(), span.Len()
-		if length > column.ShortBytes || start+column.ShortBytes > len(heap) || v.Nulls != nil && v.Nulls.Has(row) {
+		if length > shorttext.MaxBytes || start+shorttext.MaxBytes > len(heap) || v.Nulls != nil && v.Nulls.Has(row) {
 			codes[row] = w.codeOf(t, v, row, span, hashOf(span.In(heap)))
 			continue
 		}
-		text := column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:]), length)
+		text := shorttext.Of((*[shorttext.MaxBytes]byte)(heap[start:]), length)
 		slot := cache.SlotFor(text)
 		if slot.Holds(text, length) {
 			codes[row] = slot.Code

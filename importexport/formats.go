@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/importexport/arrow"
+	"github.com/cairn/cairn/importexport/internal/arrow"
 	"github.com/cairn/cairn/importexport/internal/csv"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/json"
-	"github.com/cairn/cairn/importexport/parquet"
+	_ "github.com/cairn/cairn/importexport/parquet" // completes format.Parquet
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // formats has a line for each format. The first serves names without an extension.
 var formats = []*format.Format{
 	csv.Format,
-	parquet.Format,
+	format.Parquet,
 	json.Format,
 	json.Lines,
 	arrow.Format,
@@ -63,7 +64,7 @@ func declaredFormat(spec column.FileSpec, options *format.Options) (*format.Form
 	}
 	f := formatNamed(strings.ToLower(name))
 	if f == nil && name != "" {
-		return nil, fmt.Errorf("unknown file format %s; the formats are %s", column.QuoteText(name), formatNames())
+		return nil, fmt.Errorf("unknown file format %s; the formats are %s", textform.QuoteText(name), formatNames())
 	}
 	return f, nil
 }

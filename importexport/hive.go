@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // hiveNull stands for NULL in the name of a partition's directory.
@@ -73,7 +74,7 @@ func (h hiveSettings) apply(in *format.Input, sources []column.Source) error {
 	}
 	for _, declared := range h.types {
 		if _, ok := names[strings.ToLower(declared.Name)]; !ok {
-			return fmt.Errorf("option hive_types names %s, which is not a key in %s", column.QuoteName(declared.Name), in.Files[0].Name)
+			return fmt.Errorf("option hive_types names %s, which is not a key in %s", textform.QuoteName(declared.Name), in.Files[0].Name)
 		}
 	}
 	for _, key := range keys {
@@ -81,7 +82,7 @@ func (h hiveSettings) apply(in *format.Input, sources []column.Source) error {
 		for i, text := range texts[key] {
 			value, err := hiveValue(field.Type, text, in)
 			if err != nil {
-				return fmt.Errorf("%s, partition %s: %w", in.Files[i].Name, column.QuoteName(field.Name), err)
+				return fmt.Errorf("%s, partition %s: %w", in.Files[i].Name, textform.QuoteName(field.Name), err)
 			}
 			sources[i] = withConstant(sources[i], field, value)
 		}
@@ -152,7 +153,7 @@ func (p *partitionSource) Stats(index int) column.Stats {
 
 // Scan does not open a file whose constants fail a filter.
 func (p *partitionSource) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
-	inner, outer := column.ScanRequest{Memory: request.Memory, Tally: request.Tally}, column.ScanRequest{Columns: request.Columns}
+	inner, outer := column.ScanRequest{Memory: request.Memory, Pruning: request.Pruning}, column.ScanRequest{Columns: request.Columns}
 	for _, filter := range request.Filters {
 		switch {
 		case !slices.ContainsFunc(filter.Columns, p.isConstant):

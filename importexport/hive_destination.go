@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -97,7 +97,7 @@ func (d *destination) checkAppend(dir string, f *format.Format, keys []string) e
 func (d *destination) checkOverwrite(entries []fs.DirEntry) error {
 	for _, entry := range entries {
 		if name := entry.Name(); entry.IsDir() && !strings.Contains(name, "=") && !strings.HasPrefix(name, ".cairn-") || !entry.IsDir() && !isHidden(name) {
-			return fmt.Errorf("%s: cannot overwrite, since %s is not a partition; move it away, or remove the directory", d.path, column.QuoteText(name))
+			return fmt.Errorf("%s: cannot overwrite, since %s is not a partition; move it away, or remove the directory", d.path, textform.QuoteText(name))
 		}
 	}
 	return nil

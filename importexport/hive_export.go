@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -98,7 +99,7 @@ func (e *partitionedExport) chooseColumns(out *format.Output) error {
 	for _, name := range out.Options.Texts(partitionBy) {
 		i := out.Schema.Index(name)
 		if i < 0 || isKey[i] || out.Schema[i].Type.IsNested() {
-			return fmt.Errorf("option %s names %s, which is not a column, is nested, or comes twice", partitionBy, column.QuoteName(name))
+			return fmt.Errorf("option %s names %s, which is not a column, is nested, or comes twice", partitionBy, textform.QuoteName(name))
 		}
 		isKey[i] = true
 		e.keys = append(e.keys, partitionKey{index: i, field: out.Schema[i], prefix: keyPrefix(out.Schema[i].Name)})
@@ -160,7 +161,7 @@ func (k *partitionKey) checkValue(text []byte) error {
 	if len(text) > 0 && string(text) != hiveNull {
 		return nil
 	}
-	name, value := column.QuoteName(k.field.Name), column.QuoteText(string(text))
+	name, value := textform.QuoteName(k.field.Name), textform.QuoteText(string(text))
 	return fmt.Errorf("column %s: %s cannot name a partition that other programs read; export nullif(%s, %s), or another value in its place", name, value, name, value)
 }
 

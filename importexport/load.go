@@ -8,7 +8,9 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A load gives the columns of each file the names and types that they have in the table. So a value
@@ -30,7 +32,7 @@ func newLoad(ctx context.Context, in *format.Input, sources []column.Source, wit
 	positions := make([]map[string]int, len(sources))
 	seen := map[string]bool{}
 	for _, name := range in.Load.Sparse {
-		seen[strings.ToLower(column.AbsenceOf(name).Name)] = true
+		seen[strings.ToLower(catalog.AbsenceOf(name).Name)] = true
 	}
 	for i, source := range sources {
 		positions[i] = make(map[string]int)
@@ -70,7 +72,7 @@ func (l *load) match(positions []map[string]int) error {
 			continue
 		}
 		l.flagged[target] = slices.ContainsFunc(positions, func(file map[string]int) bool {
-			return position(file, l.names[i]) < 0 || position(file, column.AbsenceOf(in.Target[target].Name).Name) >= 0
+			return position(file, l.names[i]) < 0 || position(file, catalog.AbsenceOf(in.Target[target].Name).Name) >= 0
 		})
 	}
 	return nil
@@ -105,11 +107,11 @@ func (l *load) columnsOf(file string, schema column.Schema, positions map[string
 			lacking++
 		} else if isFileName {
 			if c.Fill, err = (convert.Rule{}).Value(column.NewText(column.Varchar, file), c.Type); err != nil {
-				return nil, fmt.Errorf("%s, column %s: %w", file, column.QuoteName(c.Name), err)
+				return nil, fmt.Errorf("%s, column %s: %w", file, textform.QuoteName(c.Name), err)
 			}
 		}
 		if columns = append(columns, c); target >= 0 && l.flagged[target] {
-			flag := column.AbsenceOf(c.Name)
+			flag := catalog.AbsenceOf(c.Name)
 			flags = append(flags, convert.Column{Field: flag, From: position(positions, flag.Name), Fill: column.NewBool(absent)})
 		}
 	}

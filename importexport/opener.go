@@ -18,7 +18,6 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // StreamPath is the path that stands for Config.Input or Config.Output.
@@ -31,7 +30,7 @@ type Config struct {
 	// Threads is the most goroutines that infer types. Zero is one for each processor.
 	Threads int
 	// Memory is charged for the buffers of inference and of exports, which shrink to suit its limit. It may be nil.
-	Memory *resource.Account
+	Memory *column.MemoryAccount
 	// InferWhole infers types from all rows before the first is delivered, so that no scan fails
 	// with column.ErrSchemaWidened. It is for statements that cannot be undone and run again, such
 	// as a query that streams its rows out, or an export to Output.
@@ -62,13 +61,20 @@ type Report struct {
 	Rejected int64
 }
 
-// A RowError is a row of a text file that cannot be read.
+// A RowError is a row of a text file that cannot be read. Its fields are:
+//
+//	File    string
+//	Line    int64  // counts from one
+//	Column  string // empty if the fault lies in no one column
+//	Problem string // what is wrong, and which option would help
+//	Record  string // the row's text
+//	Cause   error  // column.ErrSchemaWidened, or nil
 type RowError = format.RowError
 
 // ErrNoFiles is wrapped in the errors of an Opener from NoFiles.
 var ErrNoFiles = errors.New("SQL cannot reach files unless the database is opened with the files option, which names their directory")
 
-// An Opener is the column.FileOpener of one statement, retries included. Making one costs next to
+// An Opener is the catalog.FileOpener of one statement, retries included. Making one costs next to
 // nothing. It is safe for concurrent use, and must be closed when the statement has ended.
 type Opener struct {
 	config Config

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/importexport/arrow"
+	"github.com/cairn/cairn/importexport/internal/arrow"
 	"github.com/cairn/cairn/importexport/internal/format"
-	"github.com/cairn/cairn/importexport/parquet"
 )
 
 // A signature tells a kind of binary file by its first bytes or by its extension.
@@ -27,7 +26,7 @@ const (
 )
 
 var signatures = []signature{
-	{start: "PAR1\x15", format: parquet.Format},
+	{start: "PAR1\x15", format: format.Parquet},
 	{start: "ARROW1\x00\x00", format: arrow.Format},
 	{start: "\xff\xff\xff\xff", format: arrow.Stream},
 	{start: "\xd0\xcf\x11\xe0", extensions: []string{"xlsx", "xlsm", "xlsb", "xls", "ods"}, advice: workbook},

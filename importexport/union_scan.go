@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A unionScan scans the files in order. A file is open only while a reader is in it.
@@ -59,7 +60,7 @@ func (s *unionScan) startNext(needed []int) error {
 	p := s.union.parts[len(s.started)]
 	request, direct := s.union.translate(p, s.request)
 	if !direct {
-		request = column.ScanRequest{Memory: s.request.Memory, Tally: s.request.Tally}
+		request = column.ScanRequest{Memory: s.request.Memory, Pruning: s.request.Pruning}
 		for _, c := range needed {
 			if own := p.position(c); own >= 0 {
 				request.Columns = append(request.Columns, own)
@@ -148,7 +149,7 @@ func (r *unionReader) Next() (*column.Batch, error) {
 			}
 			converted, err := r.converters[i].Convert(delivered[0], batch.Live)
 			if err != nil {
-				return nil, fmt.Errorf("%s, column %s: %w; the other files call for that type, so read them apart and cast it", p.name, column.QuoteName(field.Name), err)
+				return nil, fmt.Errorf("%s, column %s: %w; the other files call for that type, so read them apart and cast it", p.name, textform.QuoteName(field.Name), err)
 			}
 			v.Alias(converted)
 			delivered = delivered[1:]

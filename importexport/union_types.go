@@ -9,6 +9,8 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/coerce"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A variant is one of the types that a column has in the files.
@@ -47,12 +49,12 @@ func (u *union) settleType(ctx context.Context, in *format.Input, index int) err
 			types[i] = v.knownType(ctx, in, index)
 		}
 	}
-	drift := fmt.Sprintf("column %s is %s", column.QuoteName(field.Name), strings.Join(descriptions, " and "))
-	common, ok := column.InFiles.Unify(types...)
+	drift := fmt.Sprintf("column %s is %s", textform.QuoteName(field.Name), strings.Join(descriptions, " and "))
+	common, ok := coerce.InFiles.Unify(types...)
 	if !ok {
 		return errors.New(drift + "; read them apart and cast it")
 	}
-	if _, ok := column.InExpression.Unify(types...); !ok {
+	if _, ok := coerce.InExpression.Unify(types...); !ok {
 		in.Note(fmt.Sprintf("%s, so it is read as %s", drift, common))
 	}
 	for _, v := range variants {

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -66,11 +68,11 @@ func FromColumns(columns ...Series) Frame {
 	for i, c := range columns {
 		switch {
 		case c.err != nil:
-			return failed(fmt.Errorf("column %s: %w", column.QuoteName(c.name), c.err))
+			return failed(fmt.Errorf("column %s: %w", textform.QuoteName(c.name), c.err))
 		case c.vector == nil:
 			return failed(fmt.Errorf("column %d is the zero Series: make one with Column", i+1))
 		case i > 0 && c.vector.Len != rows.Len:
-			return failed(fmt.Errorf("column %s has %d rows, but those before it have %d", column.QuoteName(c.name), c.vector.Len, rows.Len))
+			return failed(fmt.Errorf("column %s has %d rows, but those before it have %d", textform.QuoteName(c.name), c.vector.Len, rows.Len))
 		}
 		schema = append(schema, column.Field{Name: c.name, Type: c.vector.Type})
 		rows.Len, rows.Columns = c.vector.Len, append(rows.Columns, c.vector)
@@ -98,7 +100,7 @@ func FromStructs[T any](items []T) Frame {
 	if err != nil {
 		return failed(err)
 	}
-	fields, err := column.GoFields(reflect.TypeFor[T]())
+	fields, err := gostruct.Fields(reflect.TypeFor[T]())
 	if err != nil {
 		return failed(err)
 	}
@@ -128,7 +130,7 @@ func FromMaps(rows []map[string]any) Frame {
 				types[name], err = function.CommonType([]function.Arg{{Type: known}, {Type: value.Type}})
 			}
 			if err != nil {
-				return failed(fmt.Errorf("column %s: row %d: %w", column.QuoteName(name), i+1, err))
+				return failed(fmt.Errorf("column %s: row %d: %w", textform.QuoteName(name), i+1, err))
 			}
 		}
 	}

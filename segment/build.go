@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/testhook"
 )
 
 // The encodings that this package names itself.
@@ -58,6 +59,14 @@ func CheckEncoding(name string, t column.Type) error {
 		return fmt.Errorf("encoding %s cannot store %s", lower, t)
 	}
 	return nil
+}
+
+// forcedOn returns the encoding that the column's definition or a test asks for, if any.
+func (o *Options) forcedOn(t column.Type) string {
+	if name := testhook.ForcedEncoding(); name != "" && o.Encoding == "" && CheckEncoding(name, t) == nil {
+		return name
+	}
+	return o.Encoding
 }
 
 // A Builder encodes segments, for one goroutine. The zero value is ready.

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -93,7 +94,7 @@ func (s *summary) describeCodes(codes []uint32, least uint32, entries *column.Ve
 		}
 		at += max(0, bytes.IndexByte(used[at:], 1))
 	}
-	s.setTextBounds(column.TextBounds(distinct[:s.Distinct], entries.Heap))
+	s.setTextBounds(vecops.TextBounds(distinct[:s.Distinct], entries.Heap))
 	s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(codes, func(a, b uint32) int {
 		return bytes.Compare(spans[a].In(entries.Heap), spans[b].In(entries.Heap))
 	})

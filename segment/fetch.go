@@ -26,7 +26,7 @@ func checkPositions(g RowGroup, positions []uint16) error {
 	return nil
 }
 
-// Fetch makes dst the rows of a column (or column.RowID) at positions, which may repeat and come
+// Fetch makes dst the rows of a column (or catalog.RowID) at positions, which may repeat and come
 // in any order. dst shares no memory with the fetcher.
 func (f *Fetcher) Fetch(dst *column.Vector, g RowGroup, index int, positions []uint16) error {
 	in := input{index: index}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -26,7 +27,7 @@ func (in *input) load(g RowGroup) error {
 		return nil
 	}
 	*in = input{index: in.index, rows: g.Rows()}
-	if in.index == column.RowID {
+	if in.index == catalog.RowID {
 		in.firstRowID = g.FirstRowID()
 	} else if m := g.Meta(in.index); m.IsConstant() {
 		in.constant = &m.Min

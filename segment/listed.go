@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -76,7 +77,7 @@ func parseListed(c *compress.Cursor, t column.Type, rows int) *listed {
 	if c.Err() != nil || !c.Require(codes.Base >= 0 && codes.Max() < int64(count), "a code is out of range") {
 		return nil
 	}
-	return &listed{integers{codes}, column.NewDictionary(column.NewDictionaryID(), entries)}
+	return &listed{integers{codes}, vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
 }
 
 func (x *listed) read(v *column.Vector, t column.Type, rows *selection) {

@@ -6,6 +6,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 // integers are numbers that fit in an int64, as one stream.
@@ -78,7 +79,7 @@ func (b *Builder) writeFloats(s *summary, values []float64) {
 	fillNulls(values, s.nulls)
 	keys := b.int64s(len(values))
 	for i, v := range values {
-		keys[i] = column.FloatKey(v)
+		keys[i] = simd.FloatKey(v)
 	}
 	if lo, hi := s.describeKeys(keys); len(keys) > 0 {
 		s.Min, s.Max = column.NewFloat(s.typ, values[slices.Index(keys, lo)]), column.NewFloat(s.typ, values[slices.Index(keys, hi)])

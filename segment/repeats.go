@@ -6,6 +6,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 // repeats are rows that a scanner delivers as Constant vectors, so that an aggregate takes many in one step.
@@ -39,7 +40,7 @@ func (s *Scanner) repeatBounds() bool {
 	rows := s.group.Rows()
 	starts := []int{0, 1, rows}
 	for _, in := range s.wanted {
-		if in.index == column.RowID {
+		if in.index == catalog.RowID {
 			return false
 		}
 		m := s.group.Meta(in.index)

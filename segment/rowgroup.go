@@ -3,14 +3,15 @@ package segment
 import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 // A RowGroup is the segments of some rows, as one snapshot sees them. Columns are numbered as in
-// the table's schema or by column.MemberIndex, and column.RowID is never asked for.
+// the table's schema or by catalog.MemberIndex, and catalog.RowID is never asked for.
 type RowGroup interface {
 	// Rows counts the deleted rows too.
 	Rows() int
-	// FirstRowID is the column.RowID of position zero. The others follow it.
+	// FirstRowID is the catalog.RowID of position zero. The others follow it.
 	FirstRowID() int64
 	// ClearDeleted clears the deleted rows in a mask of all rows.
 	ClearDeleted(live bitmap.Mask)
@@ -40,7 +41,7 @@ func overlap(g RowGroup, f *column.Filter) column.Overlap {
 		return column.OverlapSome
 	}
 	var stats column.Stats
-	if index := f.Columns[0]; index == column.RowID {
+	if index := f.Columns[0]; index == catalog.RowID {
 		first := g.FirstRowID()
 		stats = column.Stats{Min: column.NewInt(column.BigInt, first), Max: column.NewInt(column.BigInt, first+int64(g.Rows())-1), NoNulls: true}
 	} else {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -72,10 +73,10 @@ func TestScanOfSeveralColumns(t *testing.T) {
 	g, plain := orders(t), orderColumns()
 	for _, limit := range []int64{8010, 8200, 9400, 10_300} {
 		s, _ := NewScanner(column.ScanRequest{
-			Columns: []int{column.RowID, orderNote, orderMode, orderKey, orderAdded},
+			Columns: []int{catalog.RowID, orderNote, orderMode, orderKey, orderAdded},
 			Filters: []column.Filter{
 				matching(func(b *column.Batch, row int) bool { return b.Columns[0].Int(row) < 2e6*b.Columns[1].Int(row) }, orderPrice, orderDiscount),
-				between(orderDay, 0, limit), between(column.RowID, testFirstRowID+5, testFirstRowID+9000),
+				between(orderDay, 0, limit), between(catalog.RowID, testFirstRowID+5, testFirstRowID+9000),
 			},
 		})
 		for range 2 { // the second time, the filters may have changed places

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 )
 
@@ -196,7 +197,7 @@ func checkSafe(t testing.TB, v *column.Vector) {
 // checkScan holds a scan of column 0 and the row ids against the values that should pass.
 func checkScan(t *testing.T, g *testGroup, values []column.Value, domains []*column.Domain, exact bool) {
 	t.Helper()
-	request := column.ScanRequest{Columns: []int{0, column.RowID}}
+	request := column.ScanRequest{Columns: []int{0, catalog.RowID}}
 	for _, d := range domains {
 		f := columntest.DomainFilter(0, d)
 		f.Exact = exact

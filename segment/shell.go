@@ -1,6 +1,9 @@
 package segment
 
-import "github.com/cairn/cairn/column"
+import (
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+)
 
 // A shell is a struct whose fields are segments of their own. It holds only the struct's NULLs.
 type shell struct{}
@@ -11,7 +14,7 @@ func (shell) read(v *column.Vector, t column.Type, rows *selection) { v.Reset(t,
 
 // BuildMember is Build for a column that is stored as one segment for itself and one for each of its
 // members, so that a field is read without the others. A nil member is the column, of type t.
-func (b *Builder) BuildMember(t column.Type, member *column.Member, parts []*column.Vector, options Options) ([]byte, Meta, error) {
+func (b *Builder) BuildMember(t column.Type, member *catalog.Member, parts []*column.Vector, options Options) ([]byte, Meta, error) {
 	if member != nil {
 		whole := parts
 		t, parts = member.Type, make([]*column.Vector, len(whole))
@@ -35,7 +38,7 @@ func (b *Builder) writeShell(t column.Type, parts []*column.Vector) summary {
 
 // loadFields loads the segments that fill a shell.
 func (in *input) loadFields(g RowGroup) error {
-	for _, index := range column.FieldIndexes(in.index, in.root.typ) {
+	for _, index := range catalog.FieldIndexes(in.index, in.root.typ) {
 		field := &input{index: index}
 		if err := field.load(g); err != nil {
 			return err

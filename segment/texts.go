@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/compress/fsst"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 // texts are strings that FSST has encoded one by one.
@@ -38,7 +39,7 @@ func (b *Builder) writeTexts(s *summary, v *column.Vector) {
 		s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(spans, func(a, b column.Span) int { return bytes.Compare(a.In(heap), b.In(heap)) })
 		lo, hi := spans[0].In(heap), spans[len(spans)-1].In(heap)
 		if !s.Ascending {
-			lo, hi = column.TextBounds(spans, heap)
+			lo, hi = vecops.TextBounds(spans, heap)
 		}
 		s.setTextBounds(lo, hi)
 		s.uniform = bytes.Equal(lo, hi)

@@ -108,3 +108,11 @@ func FloatKeys(dst []int64, src []float64) {
 		dst[i] = FloatKey(src[i])
 	}
 }
+
+// FloatFromKey undoes FloatKey.
+func FloatFromKey(key int64) float64 {
+	if key == math.MaxInt64 {
+		return math.NaN()
+	}
+	return math.Float64frombits(uint64(key ^ int64(uint64(key>>63)>>1)))
+}

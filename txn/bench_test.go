@@ -6,8 +6,10 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 const benchRows = 1 << 22
@@ -26,7 +28,7 @@ func loadKeys(b *testing.B, path string, key func(int) column.Value) *DB {
 	b.Cleanup(func() { must(b, db.Close()) })
 	def := pairs("t", true)
 	def.Columns[0].Type = key(0).Type
-	must(b, exec(db, create(def), onTable("t", func(table column.Table) error {
+	must(b, exec(db, create(def), onTable("t", func(table catalog.Table) error {
 		sink, err := table.Append(ctx)
 		must(b, err)
 		must(b, resource.ForEach(ctx, db.threads, benchRows/sink.ChunkRows(), func(_, number int) error {
@@ -37,7 +39,7 @@ func loadKeys(b *testing.B, path string, key func(int) column.Value) *DB {
 				for row := range keys.Len {
 					keys.SetValue(row, key(number*sink.ChunkRows()+i*keys.Len+row))
 				}
-				column.WrapNarrow(chunk[i].Columns[1], column.BigInt, column.AllPositions(column.BatchRows), 0, column.BatchRows)
+				column.WrapNarrow(chunk[i].Columns[1], column.BigInt, vecops.AllPositions(column.BatchRows), 0, column.BatchRows)
 				chunk[i].Columns[2].ResetConstant(text(fmt.Sprint(i)), keys.Len)
 			}
 			return sink.Write(ctx, number, chunk)

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // This file changes the definition of a table without rewriting its rows.
@@ -37,13 +39,13 @@ func (w *workspace) alter(t *table, edit func(*table) error) error {
 // tighten makes concurrent writers, who know nothing of a new constraint, conflict.
 func (tx *Tx) tighten(s *schema) { s.rules = tx.db.store.NewID() }
 
-func (tx *Tx) addColumn(t *table, c column.AddColumn) error {
+func (tx *Tx) addColumn(t *table, c catalog.AddColumn) error {
 	s, fill := t.schema, c.Fill
 	if fill.IsNull() {
 		fill = column.NullOf(c.Column.Type)
 	}
 	if !fill.Type.Equal(c.Column.Type) {
-		return fmt.Errorf("column %s is %s, and its first value is %s", column.QuoteName(c.Column.Name), c.Column.Type, fill.Type)
+		return fmt.Errorf("column %s is %s, and its first value is %s", textform.QuoteName(c.Column.Name), c.Column.Type, fill.Type)
 	}
 	if err := tx.appendColumn(s, c.Column, fill); err != nil {
 		return err
@@ -51,7 +53,7 @@ func (tx *Tx) addColumn(t *table, c column.AddColumn) error {
 	s.layout = newLayout(append(slices.Clip(s.layout.ids), tx.db.store.NewID()))
 	switch {
 	case c.Column.Identity && t.live > 0:
-		return fmt.Errorf("identity column %s cannot be added to a table that has rows", column.QuoteName(c.Column.Name))
+		return fmt.Errorf("identity column %s cannot be added to a table that has rows", textform.QuoteName(c.Column.Name))
 	case c.Column.NotNull && fill.IsNull() && t.live > 0:
 		return notNullError(s.def, len(s.columns)-1)
 	case c.Column.Identity || c.Column.NotNull && fill.IsNull():
@@ -78,22 +80,22 @@ func dropColumn(s *schema, index int) error {
 		def.Keys[i].Columns = shift("a key", key.Columns...)
 	}
 	for i, other := range def.Indexes {
-		def.Indexes[i].Columns = shift("index "+column.QuoteName(other.Name), other.Columns...)
+		def.Indexes[i].Columns = shift("index "+textform.QuoteName(other.Name), other.Columns...)
 	}
 	for i, order := range def.OrderBy {
 		def.OrderBy[i].Column = shift("the table's order", order.Column)[0]
 	}
 	if used != "" {
-		return fmt.Errorf("column %s cannot be dropped: %s depends on it", column.QuoteName(def.Columns[index].Name), used)
+		return fmt.Errorf("column %s cannot be dropped: %s depends on it", textform.QuoteName(def.Columns[index].Name), used)
 	}
 	def.Columns, s.columns = slices.Delete(def.Columns, index, index+1), slices.Delete(s.columns, index, index+1)
 	s.layout = newLayout(slices.Delete(slices.Clone(s.layout.ids), index, index+1))
 	return nil
 }
 
-func (tx *Tx) alterColumn(ctx context.Context, t *table, c column.AlterColumn) error {
+func (tx *Tx) alterColumn(ctx context.Context, t *table, c catalog.AlterColumn) error {
 	def := t.schema.def
-	old, name := def.Columns[c.Column], column.QuoteName(def.Columns[c.Column].Name)
+	old, name := def.Columns[c.Column], textform.QuoteName(def.Columns[c.Column].Name)
 	switch {
 	case !old.Type.Equal(c.To.Type) || nameKey(old.Dictionary) != nameKey(c.To.Dictionary) || old.Identity != c.To.Identity:
 		return fmt.Errorf("changing the type, dictionary or identity of column %s needs a rewrite of the table", name)
@@ -134,7 +136,7 @@ func (w *workspace) tableWithIndex(name string) *table {
 }
 
 // createIndex leaves a skipping index to the merger. A unique one is a key, which the rows are checked against now.
-func (tx *Tx) createIndex(ctx context.Context, c column.CreateIndex) error {
+func (tx *Tx) createIndex(ctx context.Context, c catalog.CreateIndex) error {
 	w, t, err := tx.findTable(c.Table)
 	if err != nil {
 		return err
@@ -146,22 +148,22 @@ func (tx *Tx) createIndex(ctx context.Context, c column.CreateIndex) error {
 		if c.IfNotExists {
 			return nil
 		}
-		return exists(column.ObjectIndex, c.Name)
+		return exists(catalog.ObjectIndex, c.Name)
 	}
 	return w.alter(t, func(t *table) error {
 		s, columns := t.schema, slices.Clone(c.Columns)
 		if !c.Unique {
-			s.def.Indexes = append(s.def.Indexes, column.IndexDef{Name: c.Name, Kind: c.Kind, Columns: columns})
+			s.def.Indexes = append(s.def.Indexes, catalog.IndexDef{Name: c.Name, Kind: c.Kind, Columns: columns})
 			return nil
 		}
-		s.def.Keys, s.keys = append(s.def.Keys, column.KeyDef{Name: c.Name, Columns: columns}), append(s.keys, tx.db.store.NewID())
+		s.def.Keys, s.keys = append(s.def.Keys, catalog.KeyDef{Name: c.Name, Columns: columns}), append(s.keys, tx.db.store.NewID())
 		tx.tighten(s)
 		tx.made.keys = append(tx.made.keys, madeKey{s.keys[len(s.keys)-1], t.groups.list})
 		return tx.reader(t).checkUnique(ctx, len(s.keys)-1, t.parts())
 	})
 }
 
-func (tx *Tx) dropIndex(c column.Drop) error {
+func (tx *Tx) dropIndex(c catalog.Drop) error {
 	for _, w := range [...]*workspace{&tx.temp, &tx.main} {
 		t := w.tableWithIndex(c.Name)
 		if t == nil {
@@ -169,8 +171,8 @@ func (tx *Tx) dropIndex(c column.Drop) error {
 		}
 		return w.alter(t, func(t *table) error {
 			s := t.schema
-			s.def.Indexes = slices.DeleteFunc(s.def.Indexes, func(index column.IndexDef) bool { return nameKey(index.Name) == nameKey(c.Name) })
-			if i := slices.IndexFunc(s.def.Keys, func(key column.KeyDef) bool { return nameKey(key.Name) == nameKey(c.Name) }); i >= 0 {
+			s.def.Indexes = slices.DeleteFunc(s.def.Indexes, func(index catalog.IndexDef) bool { return nameKey(index.Name) == nameKey(c.Name) })
+			if i := slices.IndexFunc(s.def.Keys, func(key catalog.KeyDef) bool { return nameKey(key.Name) == nameKey(c.Name) }); i >= 0 {
 				s.def.Keys, s.keys = slices.Delete(s.def.Keys, i, i+1), slices.Delete(s.keys, i, i+1)
 			}
 			return nil
@@ -179,5 +181,5 @@ func (tx *Tx) dropIndex(c column.Drop) error {
 	if c.IfExists {
 		return nil
 	}
-	return missing(column.ObjectIndex, c.Name)
+	return missing(catalog.ObjectIndex, c.Name)
 }

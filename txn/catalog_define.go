@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -18,7 +20,7 @@ const maxColumns = 1<<16 - 1
 const _ uint = store.MaxSlots - 2*maxColumns // a row group has a slot for each of both
 
 // Apply changes the definitions, within a statement. The statement's writes so far take effect first.
-func (tx *Tx) Apply(ctx context.Context, change column.Change) error {
+func (tx *Tx) Apply(ctx context.Context, change catalog.Change) error {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if err := tx.writable(); err != nil {
@@ -28,25 +30,25 @@ func (tx *Tx) Apply(ctx context.Context, change column.Change) error {
 		return err
 	}
 	switch c := change.(type) {
-	case column.CreateTable:
+	case catalog.CreateTable:
 		return tx.createTable(c)
-	case column.CreateView:
+	case catalog.CreateView:
 		return tx.createView(c)
-	case column.CreateDictionary:
+	case catalog.CreateDictionary:
 		return tx.createDictionary(c)
-	case column.CreateIndex:
+	case catalog.CreateIndex:
 		return tx.createIndex(ctx, c)
-	case column.Drop:
+	case catalog.Drop:
 		return tx.drop(c)
-	case column.Truncate:
+	case catalog.Truncate:
 		return tx.truncate(c.Table)
-	case column.RenameTable:
+	case catalog.RenameTable:
 		return tx.renameTable(c)
-	case column.AddColumn:
+	case catalog.AddColumn:
 		return tx.alter(c.Table, func(t *table) error { return tx.addColumn(t, c) })
-	case column.DropColumn:
+	case catalog.DropColumn:
 		return tx.alter(c.Table, func(t *table) error { return dropColumn(t.schema, c.Column) })
-	case column.AlterColumn:
+	case catalog.AlterColumn:
 		return tx.alter(c.Table, func(t *table) error { return tx.alterColumn(ctx, t, c) })
 	}
 	return fmt.Errorf("unknown change %T", change)
@@ -57,22 +59,22 @@ func (w *workspace) redefine(key string, o object) {
 	w.schemaVersion = lastSchemaVersion.Add(1)
 }
 
-func (o object) kind() column.Object {
+func (o object) kind() catalog.Object {
 	switch {
 	case o.view != nil:
-		return column.ObjectView
+		return catalog.ObjectView
 	case o.dictionary != nil:
-		return column.ObjectDictionary
+		return catalog.ObjectDictionary
 	}
-	return column.ObjectTable
+	return catalog.ObjectTable
 }
 
-func exists(kind column.Object, name string) error {
-	return fmt.Errorf("%s %s already exists", kind, column.QuoteName(name))
+func exists(kind catalog.Object, name string) error {
+	return fmt.Errorf("%s %s already exists", kind, textform.QuoteName(name))
 }
 
-func missing(kind column.Object, name string) error {
-	return fmt.Errorf("%s %s does not exist", kind, column.QuoteName(name))
+func missing(kind catalog.Object, name string) error {
+	return fmt.Errorf("%s %s does not exist", kind, textform.QuoteName(name))
 }
 
 func checkName(name string) error {
@@ -83,7 +85,7 @@ func checkName(name string) error {
 }
 
 // makeRoom returns the workspace in which to create a table or view, or nil if there is nothing to do.
-func (tx *Tx) makeRoom(kind column.Object, name string, temporary, replace, ifNotExists bool) (*workspace, error) {
+func (tx *Tx) makeRoom(kind catalog.Object, name string, temporary, replace, ifNotExists bool) (*workspace, error) {
 	w := &tx.main
 	if temporary {
 		if w = &tx.temp; w.space == nil {
@@ -117,8 +119,8 @@ func (w *workspace) install(t *table) {
 	w.redefine(key, object{table: t.id})
 }
 
-func (tx *Tx) createTable(c column.CreateTable) error {
-	w, err := tx.makeRoom(column.ObjectTable, c.Def.Name, c.Def.Temporary, c.Replace, c.IfNotExists)
+func (tx *Tx) createTable(c catalog.CreateTable) error {
+	w, err := tx.makeRoom(catalog.ObjectTable, c.Def.Name, c.Def.Temporary, c.Replace, c.IfNotExists)
 	if w == nil || err != nil {
 		return err
 	}
@@ -128,7 +130,7 @@ func (tx *Tx) createTable(c column.CreateTable) error {
 	}
 	for _, name := range indexNames(c.Def) {
 		if other := w.tableWithIndex(name); other != nil && nameKey(other.name()) != nameKey(t.name()) {
-			return exists(column.ObjectIndex, name)
+			return exists(catalog.ObjectIndex, name)
 		}
 	}
 	if old := w.tables.get(w.names.get(nameKey(t.name())).table); old != nil && c.KeepIdentities {
@@ -139,13 +141,13 @@ func (tx *Tx) createTable(c column.CreateTable) error {
 }
 
 // newTable returns an empty table that has no name in any workspace yet.
-func (tx *Tx) newTable(def *column.TableDef) (*table, error) {
+func (tx *Tx) newTable(def *catalog.TableDef) (*table, error) {
 	s := (&schema{def: def}).edited()
 	s.def.Columns = nil
 	for _, key := range def.Keys {
 		s.keys = append(s.keys, tx.db.store.NewID())
 		if len(key.Columns) == 0 {
-			return nil, fmt.Errorf("a key of %s has no column", column.QuoteName(def.Name))
+			return nil, fmt.Errorf("a key of %s has no column", textform.QuoteName(def.Name))
 		}
 	}
 	var ids []uint64
@@ -160,52 +162,52 @@ func (tx *Tx) newTable(def *column.TableDef) (*table, error) {
 	return newTable(tx.db.store.NewID(), s), s.complete()
 }
 
-func inPrimaryKey(def *column.TableDef, index int) bool {
-	return slices.ContainsFunc(def.Keys, func(key column.KeyDef) bool { return key.Primary && slices.Contains(key.Columns, index) })
+func inPrimaryKey(def *catalog.TableDef, index int) bool {
+	return slices.ContainsFunc(def.Keys, func(key catalog.KeyDef) bool { return key.Primary && slices.Contains(key.Columns, index) })
 }
 
 // complete validates a new or edited schema, and derives its fields.
 func (s *schema) complete() error {
 	def := s.def
 	if len(def.Columns) == 0 {
-		return fmt.Errorf("table %s must have a column", column.QuoteName(def.Name))
+		return fmt.Errorf("table %s must have a column", textform.QuoteName(def.Name))
 	}
 	if max(len(def.Columns), len(def.Keys)) > maxColumns {
-		return fmt.Errorf("table %s passes the limit of %d columns or keys", column.QuoteName(def.Name), maxColumns)
+		return fmt.Errorf("table %s passes the limit of %d columns or keys", textform.QuoteName(def.Name), maxColumns)
 	}
 	seen := make(map[string]bool, len(def.Columns))
 	for _, c := range def.Columns {
 		if seen[nameKey(c.Name)] {
-			return fmt.Errorf("table %s already has a column named %s", column.QuoteName(def.Name), column.QuoteName(c.Name))
+			return fmt.Errorf("table %s already has a column named %s", textform.QuoteName(def.Name), textform.QuoteName(c.Name))
 		}
 		seen[nameKey(c.Name)] = true
 		if c.Encoding != "" {
 			if err := segment.CheckEncoding(c.Encoding, c.Type); err != nil {
-				return fmt.Errorf("column %s: %w", column.QuoteName(c.Name), err)
+				return fmt.Errorf("column %s: %w", textform.QuoteName(c.Name), err)
 			}
 		}
 	}
 	if s.derive(); s.segmentCount() > maxColumns {
-		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", column.QuoteName(def.Name), maxColumns)
+		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", textform.QuoteName(def.Name), maxColumns)
 	}
 	return nil
 }
 
 // appendColumn leaves the layout to the caller.
-func (tx *Tx) appendColumn(s *schema, def column.ColumnDef, fill column.Value) error {
+func (tx *Tx) appendColumn(s *schema, def catalog.ColumnDef, fill column.Value) error {
 	c, isText := tableColumn{fill: fill}, def.Type.Class() == column.ClassBytes
 	if def.Identity {
 		if !def.Type.IsInteger() {
-			return fmt.Errorf("identity column %s must be an integer, not %s", column.QuoteName(def.Name), def.Type)
+			return fmt.Errorf("identity column %s must be an integer, not %s", textform.QuoteName(def.Name), def.Type)
 		}
 		c.identity = new(identity)
 	}
 	switch {
 	case def.Dictionary != "" && !isText:
-		return fmt.Errorf("column %s is %s, and only strings can use a dictionary", column.QuoteName(def.Name), def.Type)
+		return fmt.Errorf("column %s is %s, and only strings can use a dictionary", textform.QuoteName(def.Name), def.Type)
 	case def.Dictionary != "":
 		if c.dictionary = tx.main.names.get(dictionaryKey(def.Dictionary)).dictionary; c.dictionary == nil {
-			return missing(column.ObjectDictionary, def.Dictionary)
+			return missing(catalog.ObjectDictionary, def.Dictionary)
 		}
 	case isText && !s.def.Temporary:
 		c.dictionary = tx.newDictionary("")
@@ -223,34 +225,34 @@ func (tx *Tx) newDictionary(name string) *dictionary {
 	return d
 }
 
-func (tx *Tx) createView(c column.CreateView) error {
-	w, err := tx.makeRoom(column.ObjectView, c.Def.Name, c.Def.Temporary, c.Replace, c.IfNotExists)
+func (tx *Tx) createView(c catalog.CreateView) error {
+	w, err := tx.makeRoom(catalog.ObjectView, c.Def.Name, c.Def.Temporary, c.Replace, c.IfNotExists)
 	if w != nil && err == nil {
 		w.redefine(nameKey(c.Def.Name), object{view: c.Def})
 	}
 	return err
 }
 
-func (tx *Tx) createDictionary(c column.CreateDictionary) error {
+func (tx *Tx) createDictionary(c catalog.CreateDictionary) error {
 	switch key := dictionaryKey(c.Name); {
 	case checkName(c.Name) != nil:
 		return checkName(c.Name)
 	case tx.main.names.get(key).dictionary == nil:
 		tx.main.redefine(key, object{dictionary: tx.newDictionary(c.Name)})
 	case !c.IfNotExists:
-		return exists(column.ObjectDictionary, c.Name)
+		return exists(catalog.ObjectDictionary, c.Name)
 	}
 	return nil
 }
 
 // drop unbinds a name. What it stood for is freed by the commit, once no snapshot has it.
-func (tx *Tx) drop(c column.Drop) error {
+func (tx *Tx) drop(c catalog.Drop) error {
 	key := nameKey(c.Name)
 	w, o := tx.resolve(c.Name)
 	switch c.Object {
-	case column.ObjectIndex:
+	case catalog.ObjectIndex:
 		return tx.dropIndex(c)
-	case column.ObjectDictionary:
+	case catalog.ObjectDictionary:
 		key = dictionaryKey(c.Name)
 		w, o = &tx.main, tx.main.names.get(key)
 	}
@@ -260,11 +262,11 @@ func (tx *Tx) drop(c column.Drop) error {
 	case o == object{}:
 		return missing(c.Object, c.Name)
 	case o.kind() != c.Object:
-		return fmt.Errorf("%s is a %s, not a %s", column.QuoteName(c.Name), o.kind(), c.Object)
+		return fmt.Errorf("%s is a %s, not a %s", textform.QuoteName(c.Name), o.kind(), c.Object)
 	case o.dictionary != nil:
 		for _, t := range w.tables.all() {
 			if t.schema.uses(o.dictionary) {
-				return fmt.Errorf("dictionary %s is in use by table %s", column.QuoteName(c.Name), column.QuoteName(t.name()))
+				return fmt.Errorf("dictionary %s is in use by table %s", textform.QuoteName(c.Name), textform.QuoteName(t.name()))
 			}
 		}
 	}
@@ -276,7 +278,7 @@ func (tx *Tx) drop(c column.Drop) error {
 func (tx *Tx) findTable(name string) (*workspace, *table, error) {
 	w, o := tx.resolve(name)
 	if o.table == 0 {
-		return nil, nil, missing(column.ObjectTable, name)
+		return nil, nil, missing(catalog.ObjectTable, name)
 	}
 	return w, w.tables.get(o.table), nil
 }
@@ -303,7 +305,7 @@ func (s *schema) keepIdentities(old *schema) {
 	}
 }
 
-func (tx *Tx) renameTable(c column.RenameTable) error {
+func (tx *Tx) renameTable(c catalog.RenameTable) error {
 	w, t, err := tx.findTable(c.Table)
 	if err != nil {
 		return err

@@ -2,11 +2,13 @@ package txn
 
 import (
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 )
 
 // This file finds the fields of struct columns. A row group has a segment for each of them, after
-// those of the columns, while a tail holds its structs whole. An index here is a column.MemberIndex.
+// those of the columns, while a tail holds its structs whole. An index here is a catalog.MemberIndex.
 
 // derive sets what follows from the definition.
 func (s *schema) derive() {
@@ -14,9 +16,9 @@ func (s *schema) derive() {
 	for i, field := range s.fields {
 		if field.Type.Kind == column.KindStruct {
 			if s.members == nil {
-				s.members = map[int][]*column.Member{}
+				s.members = map[int][]*catalog.Member{}
 			}
-			s.members[i] = field.Type.Members()
+			s.members[i] = catalog.Members(field.Type)
 		}
 	}
 }
@@ -34,7 +36,7 @@ func (s *schema) segmentCount() int {
 func (s *schema) withMembers(yield func(index int) bool) {
 	for i := range s.fields {
 		for member := range 1 + len(s.members[i]) {
-			if !yield(column.MemberIndex(i, member)) {
+			if !yield(catalog.MemberIndex(i, member)) {
 				return
 			}
 		}
@@ -42,8 +44,8 @@ func (s *schema) withMembers(yield func(index int) bool) {
 }
 
 // split returns the column of an index, and its member or nil.
-func (s *schema) split(index int) (int, *column.Member) {
-	i, member := column.SplitIndex(index)
+func (s *schema) split(index int) (int, *catalog.Member) {
+	i, member := catalog.SplitIndex(index)
 	if member == 0 {
 		return i, nil
 	}
@@ -62,9 +64,9 @@ func (s *schema) typeOf(index int) column.Type {
 func (s *schema) nameOf(index int) string {
 	i, member := s.split(index)
 	if member != nil {
-		return column.QuoteName(s.fields[i].Name) + "." + member.Path()
+		return textform.QuoteName(s.fields[i].Name) + "." + member.Path()
 	}
-	return column.QuoteName(s.fields[i].Name)
+	return textform.QuoteName(s.fields[i].Name)
 }
 
 // fill returns the value in parts that are older than the column.
@@ -90,7 +92,7 @@ func (p *part) addMembers(slot, count int) {
 // slot returns where the part has a column or member, or -1 if it is older than the column. In a
 // tail, a member is in the slot of its column.
 func (p *part) slot(s *schema, index int) int {
-	i, member := column.SplitIndex(index)
+	i, member := catalog.SplitIndex(index)
 	slot := p.layout.find(s.layout, i)
 	if member == 0 || slot < 0 || !p.sealed() {
 		return slot

@@ -7,13 +7,15 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A schema is a table's definition, with the ids and the state that go with it. It is immutable.
 type schema struct {
-	def     *column.TableDef
+	def     *catalog.TableDef
 	fields  column.Schema
-	members map[int][]*column.Member // of the struct columns
+	members map[int][]*catalog.Member // of the struct columns
 	layout  *layout
 	columns []tableColumn
 	keys    []uint64 // the id of each of def.Keys
@@ -76,7 +78,7 @@ func (l *layout) find(other *layout, slot int) int {
 // An identity numbers the rows of a column. All versions share it, so no number is given twice.
 type identity struct{ last atomic.Int64 }
 
-func (c *identity) reserve(def column.ColumnDef, n int) (int64, error) {
+func (c *identity) reserve(def catalog.ColumnDef, n int) (int64, error) {
 	_, greatest := def.Type.Range()
 	limit, fits := greatest.Int64()
 	if !fits {
@@ -85,7 +87,7 @@ func (c *identity) reserve(def column.ColumnDef, n int) (int64, error) {
 	for {
 		last := c.last.Load()
 		if last > limit-int64(n) {
-			return 0, fmt.Errorf("identity column %s has reached the greatest %s", column.QuoteName(def.Name), def.Type)
+			return 0, fmt.Errorf("identity column %s has reached the greatest %s", textform.QuoteName(def.Name), def.Type)
 		}
 		if c.last.CompareAndSwap(last, last+int64(n)) {
 			return last + 1, nil

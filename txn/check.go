@@ -9,8 +9,10 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 	"github.com/cairn/cairn/txn/internal/store"
@@ -109,7 +111,7 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 		}
 	}
 	if live != t.live {
-		report(fmt.Errorf("table %s has %d rows and counts %d", column.QuoteName(t.name()), live, t.live))
+		report(fmt.Errorf("table %s has %d rows and counts %d", textform.QuoteName(t.name()), live, t.live))
 	}
 	for key := range t.schema.keys {
 		if sound && err == nil {
@@ -125,7 +127,7 @@ type storedView struct{ *partView }
 func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index, nil) }
 
 func (v *partView) checkColumn(index int) error {
-	if _, member := column.SplitIndex(index); member > 0 {
+	if _, member := catalog.SplitIndex(index); member > 0 {
 		if !v.part.sealed() {
 			return nil
 		}

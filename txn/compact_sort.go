@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -39,7 +40,7 @@ func sortRows(s *schema, rows column.Chunk, arena *resource.Arena) (sorted colum
 	return sorted, places
 }
 
-func rowOrder(by []column.SortColumn, rows *column.Batch) func(a, b uint16) int {
+func rowOrder(by []catalog.SortColumn, rows *column.Batch) func(a, b uint16) int {
 	return func(a, b uint16) int {
 		for _, c := range by {
 			v, order := rows.Columns[c.Column], 0

@@ -18,6 +18,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 // A workload is actions on a database, with a reopen where one is nil.
@@ -28,7 +29,7 @@ func commitOf(steps ...step) func(*DB) error { return func(db *DB) error { retur
 func mixedWorkload(rounds int) workload {
 	shared := pairs("u", false)
 	shared.Columns[2].Dictionary = "notes"
-	w := workload{commitOf(apply(column.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared))}
+	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared))}
 	for id := -80; id < 0; id++ {
 		w = append(w, commitOf(insert("u", pair(id, 0))))
 	}
@@ -41,13 +42,13 @@ func mixedWorkload(rounds int) workload {
 			commitOf(insert("t", pair(at+80, 1)), insert("u", pair(at+80, 1))),
 			commitOf(remove("t", at+3, at+3), insert("t", pair(at+3, 2))),
 			commitOf(insert("t", shuffled...)),
-			commitOf(apply(column.Drop{Object: column.ObjectIndex, Name: "i", IfExists: true}), apply(column.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
+			commitOf(apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i", IfExists: true}), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
 			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5)),
-			commitOf(apply(column.AddColumn{Table: "t", Column: column.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
+			commitOf(apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
 			func(db *DB) error { return db.Checkpoint(ctx) },
-			commitOf(apply(column.DropColumn{Table: "t", Column: 3})),
-			commitOf(apply(column.CreateView{Def: &column.ViewDef{Name: "v", Query: fmt.Sprint("SELECT ", at)}, Replace: true})),
-			commitOf(apply(column.CreateTable{Def: pairs("w", false), Replace: true}), insert("w", series(0, 30)...)),
+			commitOf(apply(catalog.DropColumn{Table: "t", Column: 3})),
+			commitOf(apply(catalog.CreateView{Def: &catalog.ViewDef{Name: "v", Query: fmt.Sprint("SELECT ", at)}, Replace: true})),
+			commitOf(apply(catalog.CreateTable{Def: pairs("w", false), Replace: true}), insert("w", series(0, 30)...)),
 			func(db *DB) error { return db.Vacuum(ctx) },
 			commitOf(insert("u", pair(at+90, 3))),
 			nil,

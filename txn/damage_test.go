@@ -12,7 +12,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 const sweptPath = "data/db"
@@ -111,7 +111,7 @@ func trickle(rows, noteBytes int) workload {
 
 // manyTables has more records than fit in one block of an sstable.
 func manyTables() workload {
-	w := workload{commitOf(apply(column.CreateDictionary{Name: "notes"}))}
+	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}))}
 	for i := range 12 {
 		def := pairs(fmt.Sprint("t", i), true)
 		def.Columns[2].Dictionary = "notes"
@@ -153,7 +153,7 @@ func (s specimen) judge(t *testing.T, files image, victim string) (refused bool,
 	}
 	// What was there must outlast the first write.
 	return false, withDB(sweptPath, Options{fs: disk, groupRows: 64}, func(db *DB) error {
-		if err := exec(db, apply(column.Drop{Object: column.ObjectTable, Name: "later"})); err != nil {
+		if err := exec(db, apply(catalog.Drop{Object: catalog.ObjectTable, Name: "later"})); err != nil {
 			return err
 		}
 		if again, err := dump(db); err != nil || again != got {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
@@ -39,7 +41,7 @@ type ConflictError struct {
 }
 
 func (e *ConflictError) Error() string {
-	return fmt.Sprintf("transaction conflict on %s: a concurrent transaction %s", column.QuoteName(e.Object), e.Reason)
+	return fmt.Sprintf("transaction conflict on %s: a concurrent transaction %s", textform.QuoteName(e.Object), e.Reason)
 }
 
 // UnknownOutcomeError reports a commit that met an I/O error. After the database is reopened the
@@ -73,20 +75,20 @@ type ConstraintError struct {
 
 func (e *ConstraintError) Error() string {
 	if e.Constraint == NotNull {
-		return fmt.Sprintf("NOT NULL constraint failed: %s.%s", column.QuoteName(e.Table), column.QuoteName(e.Columns[0]))
+		return fmt.Sprintf("NOT NULL constraint failed: %s.%s", textform.QuoteName(e.Table), textform.QuoteName(e.Columns[0]))
 	}
 	parts := make([]string, len(e.Values))
 	for i, value := range e.Values {
-		parts[i] = fmt.Sprintf("%s = %.200s", column.QuoteName(e.Columns[i]), value.SQL())
+		parts[i] = fmt.Sprintf("%s = %.200s", textform.QuoteName(e.Columns[i]), value.SQL())
 	}
-	return fmt.Sprintf("duplicate key (%s) violates the %s constraint of %s", strings.Join(parts, ", "), e.Constraint, column.QuoteName(e.Table))
+	return fmt.Sprintf("duplicate key (%s) violates the %s constraint of %s", strings.Join(parts, ", "), e.Constraint, textform.QuoteName(e.Table))
 }
 
-func notNullError(def *column.TableDef, index int) error {
+func notNullError(def *catalog.TableDef, index int) error {
 	return &ConstraintError{Table: def.Name, Constraint: NotNull, Columns: []string{def.Columns[index].Name}}
 }
 
-func duplicateError(def *column.TableDef, key int, values []*column.Vector, row int) error {
+func duplicateError(def *catalog.TableDef, key int, values []*column.Vector, row int) error {
 	err := &ConstraintError{Table: def.Name, Constraint: Unique}
 	if def.Keys[key].Primary {
 		err.Constraint = PrimaryKey

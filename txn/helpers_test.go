@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 )
 
@@ -67,20 +68,20 @@ func exec(db *DB, steps ...step) error {
 	return db.Update(ctx, TxOptions{}, func(tx *Tx) error { return run(tx, steps...) })
 }
 
-func apply(change column.Change) step { return func(tx *Tx) error { return tx.Apply(ctx, change) } }
+func apply(change catalog.Change) step { return func(tx *Tx) error { return tx.Apply(ctx, change) } }
 
 // pairs defines a table (id BIGINT, v BIGINT, note VARCHAR).
-func pairs(name string, keyed bool) *column.TableDef {
-	def := &column.TableDef{Name: name, Columns: []column.ColumnDef{
+func pairs(name string, keyed bool) *catalog.TableDef {
+	def := &catalog.TableDef{Name: name, Columns: []catalog.ColumnDef{
 		{Name: "id", Type: column.BigInt}, {Name: "v", Type: column.BigInt}, {Name: "note", Type: column.Varchar},
 	}}
 	if keyed {
-		def.Keys = []column.KeyDef{{Columns: []int{0}, Primary: true}}
+		def.Keys = []catalog.KeyDef{{Columns: []int{0}, Primary: true}}
 	}
 	return def
 }
 
-func create(def *column.TableDef) step { return apply(column.CreateTable{Def: def}) }
+func create(def *catalog.TableDef) step { return apply(catalog.CreateTable{Def: def}) }
 
 func pair(id, v int) row { return row{num(id), num(v), text(fmt.Sprint("note ", v%7))} }
 
@@ -92,18 +93,18 @@ func series(first, end int) (rows []row) {
 	return rows
 }
 
-func onTable(name string, do func(column.Table) error) step {
+func onTable(name string, do func(catalog.Table) error) step {
 	return func(tx *Tx) error {
 		table, ok := tx.Table(name)
 		if !ok {
-			return missing(column.ObjectTable, name)
+			return missing(catalog.ObjectTable, name)
 		}
 		return do(table)
 	}
 }
 
 func insert(name string, rows ...row) step {
-	return onTable(name, func(table column.Table) error {
+	return onTable(name, func(table catalog.Table) error {
 		sink, err := table.Append(ctx)
 		if err != nil {
 			return err
@@ -117,8 +118,8 @@ func between(index int, lo, hi column.Value) column.Filter {
 }
 
 func deleteWhere(name string, filters ...column.Filter) step {
-	return onTable(name, func(table column.Table) error {
-		found, err := columntest.Scan(ctx, table, column.ScanRequest{Columns: []int{column.RowID}, Filters: filters})
+	return onTable(name, func(table catalog.Table) error {
+		found, err := columntest.Scan(ctx, table, column.ScanRequest{Columns: []int{catalog.RowID}, Filters: filters})
 		if err != nil {
 			return err
 		}
@@ -140,7 +141,7 @@ func remove(name string, first, last int) step {
 }
 
 func scanRows(tx *Tx, name string, filters ...column.Filter) (rows []row, err error) {
-	err = onTable(name, func(table column.Table) error {
+	err = onTable(name, func(table catalog.Table) error {
 		request := columntest.All(table)
 		request.Filters = filters
 		rows, err = columntest.Scan(ctx, table, request)

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -55,7 +55,7 @@ func TestUnorderedKeysAskFewRowGroups(t *testing.T) {
 	tx = begin(t, db, TxOptions{ReadOnly: true})
 	wantFound(t, tx, rows*2/3, rows)
 	tx.Rollback()
-	must(t, exec(db, apply(column.Truncate{Table: "t"})))
+	must(t, exec(db, apply(catalog.Truncate{Table: "t"})))
 	eventually(t, "the directories are freed", func() bool { return db.directories.memory.Used() == 0 })
 }
 

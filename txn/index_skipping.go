@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -17,7 +18,7 @@ import (
 // committed, new and old alike, so an index rewrites no row and conflicts with no writer.
 //
 // The rest of this file stores, caches, checks and frees them. A new kind is a file like index_bloom.go,
-// a column.IndexKind, and a line in skippingIndexes.
+// a catalog.IndexKind, and a line in skippingIndexes.
 type skippingIndex interface {
 	// name is what errors call a synopsis.
 	name() string
@@ -31,13 +32,13 @@ type skippingIndex interface {
 }
 
 var skippingIndexes = [...]skippingIndex{
-	column.IndexBloom: bloomIndex{},
+	catalog.IndexBloom: bloomIndex{},
 }
 
 // An indexedColumn is a column, by its place in a schema, and a kind of index on it.
 type indexedColumn struct {
 	index int
-	kind  column.IndexKind
+	kind  catalog.IndexKind
 }
 
 // indexedColumns returns those that the table's indexes name, each once.

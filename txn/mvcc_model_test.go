@@ -12,6 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -243,41 +244,41 @@ func (m *modelRun) commit(tx *modelTx) {
 
 func (m *modelRun) replace(tx *modelTx, name string) {
 	table := modelTable{id: m.newID(), definition: m.newID(), keyWidth: m.IntN(3)}
-	def := &column.TableDef{Name: name, Temporary: name == "temp"}
+	def := &catalog.TableDef{Name: name, Temporary: name == "temp"}
 	for _, t := range []column.Type{keyTypes[m.IntN(len(keyTypes))], column.BigInt, column.Varchar, valueTypes[m.IntN(len(valueTypes))]} {
 		table.columns = append(table.columns, modelColumn{m.newID(), column.NullOf(t)})
-		def.Columns = append(def.Columns, column.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: t})
+		def.Columns = append(def.Columns, catalog.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: t})
 	}
 	if table.keyWidth > 0 {
-		def.Keys = []column.KeyDef{{Name: name + "_key", Columns: []int{0, 1}[:table.keyWidth]}}
+		def.Keys = []catalog.KeyDef{{Name: name + "_key", Columns: []int{0, 1}[:table.keyWidth]}}
 	}
 	if m.IntN(2) == 0 {
 		def.Columns[2].Dictionary = "words"
 	}
 	if len(tx.base) == 0 {
-		must(m, run(tx.Tx, apply(column.CreateDictionary{Name: "words", IfNotExists: true})))
+		must(m, run(tx.Tx, apply(catalog.CreateDictionary{Name: "words", IfNotExists: true})))
 	}
-	must(m, run(tx.Tx, apply(column.CreateTable{Def: def, Replace: true})))
+	must(m, run(tx.Tx, apply(catalog.CreateTable{Def: def, Replace: true})))
 	tx.tables[name] = table
 }
 
 func (m *modelRun) alter(tx *modelTx, name string) {
 	table := tx.tables[name]
 	table.definition = m.newID()
-	var change column.Change
+	var change catalog.Change
 	switch n := m.IntN(4); {
 	case n == 0 && table.keyWidth > 0:
-		table.keyWidth, change = 0, column.Drop{Object: column.ObjectIndex, Name: name + "_key"}
+		table.keyWidth, change = 0, catalog.Drop{Object: catalog.ObjectIndex, Name: name + "_key"}
 	case n <= 1 && table.keyWidth == 0:
 		table.keyWidth, table.rules = 1+m.IntN(2), m.newID()
-		change = column.CreateIndex{Name: name + "_key", Table: name, Columns: []int{0, 1}[:table.keyWidth], Unique: true}
+		change = catalog.CreateIndex{Name: name + "_key", Table: name, Columns: []int{0, 1}[:table.keyWidth], Unique: true}
 	case n == 2 && len(table.columns) > 2:
 		index := 2 + m.IntN(len(table.columns)-2)
-		table.columns, change = slices.Delete(slices.Clone(table.columns), index, index+1), column.DropColumn{Table: name, Column: index}
+		table.columns, change = slices.Delete(slices.Clone(table.columns), index, index+1), catalog.DropColumn{Table: name, Column: index}
 	default:
 		fill := columntest.RandomValue(m.Rand, valueTypes[m.IntN(len(valueTypes))])
 		table.columns = append(slices.Clip(table.columns), modelColumn{m.newID(), fill})
-		change = column.AddColumn{Table: name, Column: column.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: fill.Type}, Fill: fill}
+		change = catalog.AddColumn{Table: name, Column: catalog.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: fill.Type}, Fill: fill}
 	}
 	m.statement(tx, name, table, apply(change))
 }
@@ -356,14 +357,14 @@ func (m *modelRun) verify(tx *modelTx, name string) {
 		m.Fatalf("EstimateRows is %d, want %d", table.EstimateRows(), len(rows))
 	}
 	for index, field := range table.Schema() {
-		for number, member := range append([]*column.Member{nil}, field.Type.Members()...) {
+		for number, member := range append([]*catalog.Member{nil}, catalog.Members(field.Type)...) {
 			values := make([]row, len(rows))
 			for i, r := range rows {
 				values[i] = row{member.ValueIn(r[index])}
 			}
-			m.verifyStats(table.Stats(column.MemberIndex(index, number)), values)
+			m.verifyStats(table.Stats(catalog.MemberIndex(index, number)), values)
 			if member != nil {
-				m.verifyMember(table, column.MemberIndex(index, number), values)
+				m.verifyMember(table, catalog.MemberIndex(index, number), values)
 			}
 		}
 	}
@@ -389,7 +390,7 @@ func (m *modelRun) verifyStats(stats column.Stats, values []row) {
 	}
 }
 
-func (m *modelRun) verifyMember(table column.Table, index int, want []row) {
+func (m *modelRun) verifyMember(table catalog.Table, index int, want []row) {
 	got, err := columntest.Scan(ctx, table, column.ScanRequest{Columns: []int{index}})
 	must(m, err)
 	if format(got) != format(want) {
@@ -397,7 +398,7 @@ func (m *modelRun) verifyMember(table column.Table, index int, want []row) {
 	}
 }
 
-func (m *modelRun) verifyLookups(table column.Table, rows []row, keyWidth int) {
+func (m *modelRun) verifyLookups(table catalog.Table, rows []row, keyWidth int) {
 	byKey := map[string]row{}
 	for _, r := range rows {
 		byKey[format([]row{r[:keyWidth]})] = r

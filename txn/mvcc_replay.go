@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/bitmap"
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -390,7 +390,7 @@ func (c *commit) logIdentities(t *table) {
 	}
 }
 
-func indexNames(def *column.TableDef) (names []string) {
+func indexNames(def *catalog.TableDef) (names []string) {
 	for _, key := range def.Keys {
 		if key.Name != "" {
 			names = append(names, key.Name)

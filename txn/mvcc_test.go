@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -95,15 +96,15 @@ func TestFailedStatementsChangeNothing(t *testing.T) {
 		"duplicate key (id = 1) violates the PRIMARY KEY": insert("t", series(-100, 2)...),
 		"duplicate key (id = 7)":                          insert("t", append(series(5, 20), pair(7, 0))...),
 		"NOT NULL constraint failed: t.id":                insert("t", row{column.NullOf(column.BigInt), num(1), text("")}),
-		"NOT NULL constraint failed: t.v":                 apply(column.AlterColumn{Table: "t", Column: 1, To: column.ColumnDef{Name: "v", Type: column.BigInt, NotNull: true}}),
-		"NOT NULL constraint failed: t.x":                 apply(column.AddColumn{Table: "t", Column: column.ColumnDef{Name: "x", Type: column.Date, NotNull: true}}),
-		"already has a column named ID":                   apply(column.AddColumn{Table: "t", Column: column.ColumnDef{Name: "ID", Type: column.Date}}),
-		"a key depends on it":                             apply(column.DropColumn{Table: "t", Column: 0}),
+		"NOT NULL constraint failed: t.v":                 apply(catalog.AlterColumn{Table: "t", Column: 1, To: catalog.ColumnDef{Name: "v", Type: column.BigInt, NotNull: true}}),
+		"NOT NULL constraint failed: t.x":                 apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Date, NotNull: true}}),
+		"already has a column named ID":                   apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "ID", Type: column.Date}}),
+		"a key depends on it":                             apply(catalog.DropColumn{Table: "t", Column: 0}),
 		"table T already exists":                          create(pairs("T", false)),
-		"table other already exists":                      apply(column.RenameTable{Table: "t", To: "other"}),
-		"t is a table, not a view":                        apply(column.Drop{Object: column.ObjectView, Name: "t"}),
-		"index i does not exist":                          apply(column.Drop{Object: column.ObjectIndex, Name: "i"}),
-		"dictionary d does not exist":                     apply(column.AddColumn{Table: "t", Column: column.ColumnDef{Name: "x", Type: column.Varchar, Dictionary: "d"}}),
+		"table other already exists":                      apply(catalog.RenameTable{Table: "t", To: "other"}),
+		"t is a table, not a view":                        apply(catalog.Drop{Object: catalog.ObjectView, Name: "t"}),
+		"index i does not exist":                          apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i"}),
+		"dictionary d does not exist":                     apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar, Dictionary: "d"}}),
 	} {
 		tx := begin(t, db, TxOptions{})
 		wantError(t, run(tx, create(pairs("other", false)), insert("t", series(1000, 1100)...), failing), want)
@@ -121,12 +122,12 @@ func TestDefinitionsAndIdentitiesSurviveReopening(t *testing.T) {
 	options := Options{fs: vfs.NewMem()}
 	db, def := open(t, "db", options), pairs("t", true)
 	def.Columns[0].Identity, def.Columns[1].Default, def.Columns[1].Encoding = true, "1 + 1", "bitpack"
-	def.Indexes, def.OrderBy = []column.IndexDef{{Name: "i", Columns: []int{2, 1}}}, []column.SortColumn{{Column: 1, Descending: true}}
-	view := &column.ViewDef{Name: "V", Columns: []string{"one"}, Query: "SELECT 1"}
-	must(t, exec(db, create(def), insert("t", pair(41, 1)), apply(column.CreateView{Def: view})))
+	def.Indexes, def.OrderBy = []catalog.IndexDef{{Name: "i", Columns: []int{2, 1}}}, []catalog.SortColumn{{Column: 1, Descending: true}}
+	view := &catalog.ViewDef{Name: "V", Columns: []string{"one"}, Query: "SELECT 1"}
+	must(t, exec(db, create(def), insert("t", pair(41, 1)), apply(catalog.CreateView{Def: view})))
 	writer := begin(t, db, TxOptions{})
 	must(t, run(writer, remove("t", 41, 41), insert("t", pair(5, 5))))
-	must(t, exec(db, apply(column.RenameTable{Table: "t", To: "Renamed"})))
+	must(t, exec(db, apply(catalog.RenameTable{Table: "t", To: "Renamed"})))
 	must(t, writer.Commit(ctx))
 	before, err := dump(db)
 	must(t, err)
@@ -146,10 +147,10 @@ func TestDefinitionsAndIdentitiesSurviveReopening(t *testing.T) {
 func TestDictionaryCannotBeDroppedUnderANewUser(t *testing.T) {
 	db, def := open(t, InMemory, Options{}), pairs("t", false)
 	def.Columns[2].Dictionary = "d"
-	must(t, exec(db, apply(column.CreateDictionary{Name: "d"})))
+	must(t, exec(db, apply(catalog.CreateDictionary{Name: "d"})))
 	a, b := begin(t, db, TxOptions{}), begin(t, db, TxOptions{})
 	must(t, run(a, create(def)))
-	must(t, run(b, apply(column.Drop{Object: column.ObjectDictionary, Name: "d"})))
+	must(t, run(b, apply(catalog.Drop{Object: catalog.ObjectDictionary, Name: "d"})))
 	must(t, a.Commit(ctx))
 	wantConflict(t, b.Commit(ctx))
 }
@@ -263,9 +264,9 @@ func TestConcurrentWork(t *testing.T) {
 		},
 		func(round int) error {
 			if round%2 == 1 {
-				return exec(db, apply(column.DropColumn{Table: "t", Column: 3}))
+				return exec(db, apply(catalog.DropColumn{Table: "t", Column: 3}))
 			}
-			return exec(db, apply(column.AddColumn{Table: "t", Column: column.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")}))
+			return exec(db, apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")}))
 		},
 	} {
 		others.Go(func() (err error) {
@@ -286,7 +287,7 @@ func TestConcurrentWork(t *testing.T) {
 
 func TestMergesSortWithoutLosingADelete(t *testing.T) {
 	db, def := open(t, InMemory, Options{}), pairs("t", true)
-	def.OrderBy = []column.SortColumn{{Column: 1, Descending: true}}
+	def.OrderBy = []catalog.SortColumn{{Column: 1, Descending: true}}
 	null := row{num(0), column.NullOf(column.BigInt), text("")}
 	must(t, exec(db, create(def), insert("t", null, pair(1, 10), pair(2, 50), pair(3, 30), pair(4, 50), pair(5, 40))))
 	must(t, exec(db, remove("t", 1, 1)))

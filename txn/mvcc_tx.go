@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 // TxOptions says what kind of transaction to begin.
@@ -20,7 +20,7 @@ type TxOptions struct {
 	Owner *Owner
 }
 
-// A Tx is a transaction, and the column.Catalog that it sees. It reads at any time, and writes
+// A Tx is a transaction, and the catalog.Catalog that it sees. It reads at any time, and writes
 // within Statement. One goroutine at a time may call Statement, Commit and Rollback; the rest, and
 // its tables, are safe for concurrent use. Scans must be closed before it ends.
 type Tx struct {
@@ -207,7 +207,7 @@ func (tx *Tx) resolve(name string) (*workspace, object) {
 }
 
 // Table returns a table as the transaction's finished statements have left it.
-func (tx *Tx) Table(name string) (column.Table, bool) {
+func (tx *Tx) Table(name string) (catalog.Table, bool) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	w, o := tx.resolve(name)
@@ -218,7 +218,7 @@ func (tx *Tx) Table(name string) (column.Table, bool) {
 }
 
 // View returns the definition of a view.
-func (tx *Tx) View(name string) (*column.ViewDef, bool) {
+func (tx *Tx) View(name string) (*catalog.ViewDef, bool) {
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	_, o := tx.resolve(name)

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -21,7 +21,7 @@ type state struct {
 // An object is what a name stands for: one of the three, or nothing.
 type object struct {
 	table      uint64
-	view       *column.ViewDef
+	view       *catalog.ViewDef
 	dictionary *dictionary
 }
 

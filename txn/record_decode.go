@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 )
@@ -28,7 +29,7 @@ func (p parser) ids() []uint64 {
 	return ids
 }
 
-func (p parser) columns(of *column.TableDef) []int {
+func (p parser) columns(of *catalog.TableDef) []int {
 	columns := make([]int, p.length())
 	for i := range columns {
 		columns[i] = p.Count(len(of.Columns) - 1)
@@ -36,8 +37,8 @@ func (p parser) columns(of *column.TableDef) []int {
 	return columns
 }
 
-func (p parser) view() *column.ViewDef {
-	view := &column.ViewDef{Name: p.text(), Query: p.text()}
+func (p parser) view() *catalog.ViewDef {
+	view := &catalog.ViewDef{Name: p.text(), Query: p.text()}
 	for range p.length() {
 		view.Columns = append(view.Columns, p.text())
 	}
@@ -46,10 +47,10 @@ func (p parser) view() *column.ViewDef {
 
 // schema reads a table's definition, in the order of appendSchema.
 func (p parser) schema(dictionaryByID func(uint64) *dictionary) *schema {
-	def := &column.TableDef{Name: p.text()}
+	def := &catalog.TableDef{Name: p.text()}
 	s := &schema{def: def, layout: newLayout(p.ids())}
 	for range s.layout.ids {
-		c := column.ColumnDef{Name: p.text(), Default: p.text(), Dictionary: p.text(), Encoding: p.text(), Type: p.columnType()}
+		c := catalog.ColumnDef{Name: p.text(), Default: p.text(), Dictionary: p.text(), Encoding: p.text(), Type: p.columnType()}
 		c.NotNull, c.Identity, c.Always = p.flag(), p.flag(), p.flag()
 		state := tableColumn{fill: p.value(c.Type)}
 		if id := p.Uint(); id != 0 {
@@ -62,16 +63,16 @@ func (p parser) schema(dictionaryByID func(uint64) *dictionary) *schema {
 	}
 	s.keys = p.ids()
 	for range s.keys {
-		def.Keys = append(def.Keys, column.KeyDef{Name: p.text(), Columns: p.columns(def), Primary: p.flag()})
+		def.Keys = append(def.Keys, catalog.KeyDef{Name: p.text(), Columns: p.columns(def), Primary: p.flag()})
 	}
 	for range p.length() {
-		def.Indexes = append(def.Indexes, column.IndexDef{Name: p.text(), Columns: p.columns(def)})
+		def.Indexes = append(def.Indexes, catalog.IndexDef{Name: p.text(), Columns: p.columns(def)})
 	}
 	for range p.length() {
-		def.OrderBy = append(def.OrderBy, column.SortColumn{Column: p.Count(len(def.Columns) - 1), Descending: p.flag()})
+		def.OrderBy = append(def.OrderBy, catalog.SortColumn{Column: p.Count(len(def.Columns) - 1), Descending: p.flag()})
 	}
 	for i := 0; i < len(def.Indexes) && len(p.Rest()) > 0; i++ { // v0.1.0 wrote no kinds
-		def.Indexes[i].Kind = column.IndexKind(p.Count(len(skippingIndexes) - 1))
+		def.Indexes[i].Kind = catalog.IndexKind(p.Count(len(skippingIndexes) - 1))
 	}
 	s.derive()
 	return s
@@ -146,7 +147,7 @@ func (p parser) metas(g *part, slot int, s *schema) (err error) {
 		return p.Err()
 	}
 	for member := 0; member <= count && err == nil; member++ {
-		at := column.MemberIndex(index, member)
+		at := catalog.MemberIndex(index, member)
 		g.metas[g.slot(s, at)], data, err = segment.ParseMeta(data, s.typeOf(at))
 	}
 	return err

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -197,7 +197,7 @@ func (s *salvager) mendIdentities(t *table, changes *store.Batch) {
 			c.identity.pass(last)
 		}
 		changes.Set(key, appendNumbers(nil, c.identity.last.Load()))
-		s.lose("the counter of %s.%s, which may give the numbers of lost rows again", column.QuoteName(t.name()), t.schema.nameOf(i))
+		s.lose("the counter of %s.%s, which may give the numbers of lost rows again", textform.QuoteName(t.name()), t.schema.nameOf(i))
 	}
 }
 

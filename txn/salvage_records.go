@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
@@ -103,7 +103,7 @@ func (s *salvager) mendDefinition(to *store.Store, table uint64, record []byte, 
 		}
 	}
 	if s.inGap(store.Prefix(tableKey(table, partRecord))) {
-		s.lose("an unknown number of rows of table %s", column.QuoteName(schema.def.Name))
+		s.lose("an unknown number of rows of table %s", textform.QuoteName(schema.def.Name))
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/segment"
 )
 
@@ -41,7 +43,7 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 			}
 		}
 		if p.sealed() {
-			request.Tally.Count(skipped)
+			request.Pruning.Count(skipped)
 		}
 		if skipped {
 			s.parts = s.parts[:last]
@@ -174,7 +176,7 @@ func (s *partScanner) project(b *tailBatch) {
 		s.batch.Live = s.mask
 	}
 	for i, index := range s.sieve.Columns {
-		if index != column.RowID && v.slot(index) >= 0 {
+		if index != catalog.RowID && v.slot(index) >= 0 {
 			s.batch.Columns[i] = v.part.vector(b, v.table.schema, index)
 			continue
 		}
@@ -182,8 +184,8 @@ func (s *partScanner) project(b *tailBatch) {
 			s.computed = make([]column.Vector, len(s.sieve.Columns))
 		}
 		s.batch.Columns[i] = &s.computed[i]
-		if index == column.RowID {
-			column.WrapNarrow(&s.computed[i], column.BigInt, column.AllPositions(b.Len), rowID(v.part.id, b.start), uint64(b.Len-1))
+		if index == catalog.RowID {
+			column.WrapNarrow(&s.computed[i], column.BigInt, vecops.AllPositions(b.Len), rowID(v.part.id, b.start), uint64(b.Len-1))
 		} else {
 			s.computed[i].ResetConstant(v.table.schema.fill(index), b.Len)
 		}

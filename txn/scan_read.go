@@ -8,7 +8,9 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 	"github.com/cairn/cairn/txn/internal/store"
@@ -91,7 +93,7 @@ func (v *partView) readSegment(index int, slabs *resource.Slabs) (s *segment.Seg
 }
 
 func (v *partView) Dictionary(index int) (column.Dictionary, error) {
-	i, _ := column.SplitIndex(index)
+	i, _ := catalog.SplitIndex(index)
 	snapshot, err := v.dictSnapshots.of(v.table.schema.columns[i].dictionary, v.Meta(index).MaxCode)
 	return snapshot, v.columnError(index, err)
 }
@@ -104,7 +106,7 @@ func (v *partView) columnError(index int, err error) error {
 }
 
 func (v *partView) locate(err error) error {
-	return fmt.Errorf("table %s, row group %d: %w", column.QuoteName(v.table.name()), slices.Index(v.table.parts(), v.part), err)
+	return fmt.Errorf("table %s, row group %d: %w", textform.QuoteName(v.table.name()), slices.Index(v.table.parts(), v.part), err)
 }
 
 var fetchers = sync.Pool{New: func() any { return new(segment.Fetcher) }}
@@ -112,7 +114,7 @@ var fetchers = sync.Pool{New: func() any { return new(segment.Fetcher) }}
 // gather makes dst the rows of a column at positions. In a tail they must lie in one batch.
 func (v *partView) gather(dst *column.Vector, index int, positions []uint16) error {
 	switch {
-	case index == column.RowID:
+	case index == catalog.RowID:
 		dst.Reset(column.BigInt, len(positions))
 		for i, position := range positions {
 			column.Values[int64](dst)[i] = rowID(v.part.id, int(position))
@@ -152,7 +154,7 @@ func (r tableReader) fetch(ids []int64, columns []int) (*column.Batch, error) {
 	out.Len = len(ids)
 	for i, v := range out.Columns {
 		t := column.BigInt
-		if columns[i] != column.RowID {
+		if columns[i] != catalog.RowID {
 			t = r.table.schema.typeOf(columns[i])
 		}
 		v.Concat(t, runs.Column(i))

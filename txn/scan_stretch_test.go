@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 func TestSlowReadersShareTheLastRowGroups(t *testing.T) {
@@ -20,7 +21,7 @@ func TestSlowReadersShareTheLastRowGroups(t *testing.T) {
 		}
 	}
 	morsels := 0
-	must(t, exec(db, onTable("t", func(table column.Table) error {
+	must(t, exec(db, onTable("t", func(table catalog.Table) error {
 		scan, err := table.Scan(ctx, column.ScanRequest{Columns: []int{0}, Filters: []column.Filter{between(0, num(5), num(rows))}})
 		must(t, err)
 		var readers [2]column.Reader

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/simd"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 )
 
@@ -67,7 +69,7 @@ func (s *zoneMap) distinct() int64 {
 
 // columnStats returns true bounds, which deleted rows may loosen, and a guess at the distinct values.
 func (t *table) columnStats(index int) column.Stats {
-	i, member := column.SplitIndex(index)
+	i, member := catalog.SplitIndex(index)
 	id := t.schema.layout.ids[i] | uint64(member)<<48 // an id has at most 47 bits, since it is part of a segment's
 	return *t.stats.get(id, func() column.Stats {
 		total := *t.groups.stats.get(id, func() (groups zoneMap) {
@@ -93,7 +95,7 @@ func (t *table) distinct(index int, total *zoneMap) int64 {
 	if total.coded > 0 && 2*total.uncoded < total.rows && t.schema.columns[index].dictionary.private() {
 		distinct = total.coded
 	}
-	if slices.ContainsFunc(t.schema.def.Keys, func(key column.KeyDef) bool { return slices.Equal(key.Columns, []int{index}) }) {
+	if slices.ContainsFunc(t.schema.def.Keys, func(key catalog.KeyDef) bool { return slices.Equal(key.Columns, []int{index}) }) {
 		distinct = t.live
 	}
 	if t.schema.typeOf(index).Class() == column.ClassInt && total.values && !total.unbounded {
@@ -124,9 +126,9 @@ func (t *table) addToZoneMap(total *zoneMap, p *part, index int) {
 		}
 		total.add(&one)
 	default:
-		_, member := column.SplitIndex(index)
+		_, member := catalog.SplitIndex(index)
 		for i, b := range p.batches {
-			total.add(b.stats.get(uint64(column.MemberIndex(slot, member)), func() zoneMap {
+			total.add(b.stats.get(uint64(catalog.MemberIndex(slot, member)), func() zoneMap {
 				v := p.vector(b, t.schema, index)
 				if p.arena != nil && v.Type.Class() == column.ClassBytes && i > 0 {
 					return newZoneMap(column.Stats{NoNulls: v.Nulls == nil}, b.Len) // not worth a pass over the strings
@@ -167,7 +169,7 @@ func extremeRows(v *column.Vector) (least, greatest int) {
 	if v.Type.Class() == column.ClassFloat && v.Form == column.Flat && v.Nulls == nil {
 		lo, hi := int64(math.MaxInt64), int64(math.MinInt64)
 		for row, f := range column.Values[float64](v) {
-			key := column.FloatKey(f)
+			key := simd.FloatKey(f)
 			if key <= lo {
 				lo, least = key, row
 			}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
@@ -39,7 +40,7 @@ func TestLoadsKeepTheirOrderAcrossReopen(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "db")
 	db, rows := open(t, path, Options{}), series(0, 140_000)
 	must(t, exec(db, create(pairs("t", true)), insert("t", rows[:10]...)))
-	must(t, exec(db, onTable("t", func(table column.Table) error {
+	must(t, exec(db, onTable("t", func(table catalog.Table) error {
 		sink, err := table.Append(ctx)
 		must(t, err)
 		chunks := slices.Collect(slices.Chunk(rows[10:139_000], sink.ChunkRows()))
@@ -90,9 +91,9 @@ func TestSpaceReturnsByItself(t *testing.T) {
 	abort := errors.New("abort")
 	for name, undo := range map[string]func(*DB) error{
 		"delete":      commitOf(remove("t", 100, 1e6)),
-		"drop":        commitOf(apply(column.Drop{Object: column.ObjectTable, Name: "t"})),
-		"truncate":    commitOf(apply(column.Truncate{Table: "t"})),
-		"drop column": commitOf(apply(column.DropColumn{Table: "t", Column: 1})),
+		"drop":        commitOf(apply(catalog.Drop{Object: catalog.ObjectTable, Name: "t"})),
+		"truncate":    commitOf(apply(catalog.Truncate{Table: "t"})),
+		"drop column": commitOf(apply(catalog.DropColumn{Table: "t", Column: 1})),
 	} {
 		t.Run(name, func(t *testing.T) {
 			db := open(t, t.TempDir(), Options{groupRows: 8192})
@@ -158,7 +159,7 @@ func TestTailsStayWithinTheirShareOfMemory(t *testing.T) {
 	wide := row{num(1), num(1), text(strings.Repeat("x", 100<<10))}
 	for i := range 60 {
 		name := string(rune('a' + i%20))
-		must(t, exec(db, apply(column.CreateTable{Def: pairs(name, false), IfNotExists: true}), insert(name, wide)))
+		must(t, exec(db, apply(catalog.CreateTable{Def: pairs(name, false), IfNotExists: true}), insert(name, wide)))
 		if bytes := db.Stats().TailBytes; bytes > 1<<20+110<<10 {
 			t.Fatalf("the tails take %d bytes", bytes)
 		}
@@ -169,14 +170,14 @@ func TestTailsStayWithinTheirShareOfMemory(t *testing.T) {
 func TestVacuumDropsDeadEntries(t *testing.T) {
 	path := t.TempDir()
 	db := open(t, path, Options{})
-	must(t, exec(db, apply(column.CreateDictionary{Name: "Notes"})))
+	must(t, exec(db, apply(catalog.CreateDictionary{Name: "Notes"})))
 	for _, name := range []string{"a", "b"} {
 		def := pairs(name, true)
 		def.Columns[2].Dictionary = "notes"
 		must(t, exec(db, create(def), insert(name, pair(1, 1), pair(2, 2), pair(3, 3))))
 	}
 	must(t, db.Checkpoint(ctx))
-	wantError(t, exec(db, apply(column.Drop{Object: column.ObjectDictionary, Name: "notes"})), "in use by table a")
+	wantError(t, exec(db, apply(catalog.Drop{Object: catalog.ObjectDictionary, Name: "notes"})), "in use by table a")
 	must(t, exec(db, remove("a", 2, 3), remove("b", 3, 3)))
 	before := begin(t, db, TxOptions{})
 	must(t, db.Vacuum(ctx))
@@ -367,9 +368,9 @@ func TestMergesKeepToTheirShareOfMemory(t *testing.T) {
 func TestDictionariesOfALoadKeepToTheirShareOfMemory(t *testing.T) {
 	const limit, groupRows, groups, columns = 8 << 20, 512, 16, 16
 	db := open(t, InMemory, Options{Memory: resource.NewAccount(limit), groupRows: groupRows})
-	def, rows := &column.TableDef{Name: "t"}, make([]row, groups*groupRows)
+	def, rows := &catalog.TableDef{Name: "t"}, make([]row, groups*groupRows)
 	for i := range columns {
-		def.Columns = append(def.Columns, column.ColumnDef{Name: fmt.Sprint("c", i), Type: column.Varchar})
+		def.Columns = append(def.Columns, catalog.ColumnDef{Name: fmt.Sprint("c", i), Type: column.Varchar})
 	}
 	for i := range rows {
 		rows[i] = slices.Repeat(row{text(fmt.Sprintf("%0100d", i/4))}, columns)

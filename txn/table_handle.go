@@ -6,22 +6,24 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 )
 
-// A handle is a column.Table: one version of a table, and the transaction that its writes go to.
+// A handle is a catalog.Table: one version of a table, and the transaction that its writes go to.
 type handle struct {
 	tx        *Tx
 	workspace *workspace
 	table     *table
 }
 
-func (h *handle) Def() *column.TableDef { return h.table.schema.def }
-func (h *handle) Schema() column.Schema { return h.table.schema.fields }
-func (h *handle) EstimateRows() int64   { return h.table.live }
+func (h *handle) Def() *catalog.TableDef { return h.table.schema.def }
+func (h *handle) Schema() column.Schema  { return h.table.schema.fields }
+func (h *handle) EstimateRows() int64    { return h.table.live }
 
 func (h *handle) Stats(index int) column.Stats {
-	if index == column.RowID {
+	if index == catalog.RowID {
 		return column.Stats{NoNulls: true, Distinct: h.table.live}
 	}
 	h.noteRead()
@@ -143,7 +145,7 @@ func (h *handle) DeleteCovered(filters []column.Filter) (rest column.Source, rem
 // passesWhole reports whether statistics show that all rows of a row group pass some filters.
 func (p *part) passesWhole(s *schema, filters []column.Filter) bool {
 	return !slices.ContainsFunc(filters, func(f column.Filter) bool {
-		if !f.Exact || f.Columns[0] == column.RowID {
+		if !f.Exact || f.Columns[0] == catalog.RowID {
 			return true
 		}
 		slot := p.slot(s, f.Columns[0])
@@ -152,13 +154,13 @@ func (p *part) passesWhole(s *schema, filters []column.Filter) bool {
 }
 
 func (t *table) noRow(id int64) error {
-	return fmt.Errorf("table %s has no row with id %d", column.QuoteName(t.name()), id)
+	return fmt.Errorf("table %s has no row with id %d", textform.QuoteName(t.name()), id)
 }
 
 func (h *handle) NextIdentity(index, n int) (int64, error) {
 	s := h.table.schema
 	if s.columns[index].identity == nil {
-		return 0, fmt.Errorf("%s is not an identity column", column.QuoteName(s.fields[index].Name))
+		return 0, fmt.Errorf("%s is not an identity column", textform.QuoteName(s.fields[index].Name))
 	}
 	return s.columns[index].identity.reserve(s.def.Columns[index], n)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
 	"github.com/cairn/cairn/txn/internal/store"
@@ -94,14 +95,14 @@ func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]
 		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
 		if d := s.columns[i].dictionary; d != nil {
 			l.use(d)
-			options.Dict, options.Shared, options.Crowded = d.Dict, !d.private(), d.Footprint() > most
+			options.Dict, options.Shared, options.MemoryPressure = d.Dict, !d.private(), d.Footprint() > most
 		}
 		defer resource.Share()
 		builder := builders.Get().(*segment.Builder)
 		defer builders.Put(builder)
 		data, meta, err := builder.BuildMember(def.Type, member, rows.Column(i), options)
 		if err != nil {
-			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), column.QuoteName(t.name()), err)
+			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), textform.QuoteName(t.name()), err)
 		}
 		arenaMu.Lock()
 		defer arenaMu.Unlock()

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // maintenance completes a command that works on a database that exists, and then says what it did.
@@ -83,7 +83,7 @@ func (a *app) salvageCommand() *cobra.Command {
 
 func (a *app) printSalvaged(report db.SalvageReport) {
 	for _, table := range slices.Sorted(maps.Keys(report.Rows)) {
-		a.note("saved: %s of table %s", texttable.Counted(report.Rows[table], "row"), column.QuoteName(table))
+		a.note("saved: %s of table %s", texttable.Counted(report.Rows[table], "row"), textform.QuoteName(table))
 	}
 	for _, lost := range report.Lost {
 		a.note("lost: %s", lost)

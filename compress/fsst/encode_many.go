@@ -108,12 +108,12 @@ func (e *encoder) flush() {
 	e.Run(walks, ends)
 
 	out := len(e.encoded)
-	encoded := slices.Grow(e.encoded, 2*e.staged+column.MoveBytes)[:out+2*e.staged+column.MoveBytes]
+	encoded := slices.Grow(e.encoded, 2*e.staged+simd.MoveBytes)[:out+2*e.staged+simd.MoveBytes]
 	lengths, start := e.lengths, uint16(0)
 	for _, end := range e.ends {
 		from := e.CodeAt[start]
 		length := int(e.CodeAt[end-1] - from)
-		if column.Move(encoded[out:], e.Codes[from:]); length > column.MoveBytes {
+		if simd.Move(encoded[out:], e.Codes[from:]); length > simd.MoveBytes {
 			copy(encoded[out:], e.Codes[from:][:length])
 		}
 		lengths, out, start = append(lengths, int64(length)), out+length, end

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -74,7 +75,7 @@ func (p physicalValues) checkJSON() error {
 	var checker jsonscan.Checker
 	for _, span := range p.spans {
 		if text := span.In(p.data); !checker.Valid(text) {
-			return fmt.Errorf("%s is not valid JSON", column.QuoteText(string(text)))
+			return fmt.Errorf("%s is not valid JSON", textform.QuoteText(string(text)))
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Types that Parquet or its readers lack are written as text, and HUGEINT as DECIMAL(38,0) unless the first
@@ -45,7 +46,7 @@ func (l *leaf) convertSpelled(dst *column.Vector, src physicalValues) error {
 	parse := column.ParserFor(l.typ, nil)
 	for row, span := range src.spans {
 		if text := span.In(src.data); !parse(dst, row, text) {
-			return damaged("cannot read %s as %s", column.QuoteText(string(text)), l.typ)
+			return damaged("cannot read %s as %s", textform.QuoteText(string(text)), l.typ)
 		}
 	}
 	return nil

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -128,7 +128,7 @@ func (f *File) checkGroup(group *rowGroup) error {
 	for i, l := range f.leaves {
 		switch c := &group.Chunks[i]; {
 		case c.OtherFile != "":
-			return fmt.Errorf("column %s is kept in the file %s; read that one", l.label(), column.QuoteText(c.OtherFile))
+			return fmt.Errorf("column %s is kept in the file %s; read that one", l.label(), textform.QuoteText(c.OtherFile))
 		case c.Meta.Type != l.physical:
 			return damaged("column %s is not of the schema's type", l.label())
 		case c.Meta.Values < group.Rows || l.repetition == 0 && c.Meta.Values != group.Rows:

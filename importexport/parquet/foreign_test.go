@@ -17,7 +17,9 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/columntest"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 // loaded shows a file as it is read for a table with a column of that name and type, or for none.
@@ -46,7 +48,7 @@ func TestNanosecondsAreKept(t *testing.T) {
 		{loaded(t, near, nil, column.Field{Name: "v", Type: column.Timestamp}), "TIMESTAMP [[1970-01-01 00:00:00.123456]]"},
 		{loaded(t, far, nil), "TIMESTAMP [[1970-01-01 00:00:00.123456] [9999-12-31 00:00:00]]"},
 		{loaded(t, far, nil, fine), "a time on 9999-12-31 is out of range for TIMESTAMP_NS"},
-		{loaded(t, instant, must(column.LoadZone("Asia/Tokyo")), fine), "TIMESTAMP_NS [[1970-01-01 09:00:00.000000001]]"},
+		{loaded(t, instant, must(zoneinfo.Load("Asia/Tokyo")), fine), "TIMESTAMP_NS [[1970-01-01 09:00:00.000000001]]"},
 	} {
 		if !strings.HasSuffix(c[0], c[1]) {
 			t.Errorf("%d: got %s, want %s", i, c[0], c[1])
@@ -141,7 +143,7 @@ func TestFlavorForSpark(t *testing.T) {
 	rows := append(randomRows(r, schema, 50, 50), make([]column.Value, len(schema)))
 	for i, field := range schema {
 		if rows[50][i] = columntest.Standard(columntest.RandomValue(r, field.Type)); field.Type.Kind == column.KindTime {
-			rows[50][i] = column.NewInt(column.Time, column.MicrosPerDay)
+			rows[50][i] = column.NewInt(column.Time, calendar.MicrosPerDay)
 		}
 	}
 	data := must(encode(t, schema, rows, "flavor", "spark"))

@@ -8,6 +8,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -91,7 +92,7 @@ func (r *leafReader) loadDictionary(h *pageHeader) error {
 	if r.typ.Class() == column.ClassBytes {
 		// A dictionary outlives the scan, so it is on the Go heap.
 		r.entries = r.page.plain.Clone(nil)
-		r.dictionary = column.NewDictionary(column.NewDictionaryID(), r.entries)
+		r.dictionary = vecops.NewDictionary(vecops.NewDictionaryID(), r.entries)
 	} else {
 		r.entries = r.numbers
 		r.entries.Concat(r.typ, []*column.Vector{r.page.plain})

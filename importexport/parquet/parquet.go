@@ -7,14 +7,22 @@ package parquet
 
 import (
 	"context"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
-// Format is Parquet, for package importexport.
-var Format = &format.Format{Name: "parquet", Extensions: []string{"parquet", "parq", "pq"}, Open: openAll, Create: create}
+func init() { format.Parquet.Open, format.Parquet.Create = openAll, create }
+
+// HasExtension reports whether a path ends in one of Parquet's extensions, in any letter case.
+func HasExtension(path string) bool {
+	return slices.Contains(format.Parquet.Extensions, strings.ToLower(strings.TrimPrefix(filepath.Ext(path), ".")))
+}
 
 func openAll(ctx context.Context, in *format.Input) ([]column.Source, error) {
 	set := readSettings{binaryAsString: in.Options.Bool(false, "binary_as_string"), note: in.Note, in: in}
@@ -54,7 +62,7 @@ func rowGroupsOption(in *format.Input) []int {
 	for i, text := range texts {
 		var err error
 		if indexes[i], err = strconv.Atoi(text); err != nil {
-			in.Options.Fail(name, "must list whole numbers, not %s", column.QuoteText(text))
+			in.Options.Fail(name, "must list whole numbers, not %s", textform.QuoteText(text))
 		}
 	}
 	return indexes

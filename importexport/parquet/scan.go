@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A source is some row groups of a file.
@@ -139,7 +140,7 @@ func (s *scan) NewReader() (column.Reader, error) {
 		}
 		n := s.columns[index]
 		if n.refusal != nil {
-			return nil, fmt.Errorf("%s, column %s: %w", s.stored.Name, column.QuoteName(n.name), n.refusal)
+			return nil, fmt.Errorf("%s, column %s: %w", s.stored.Name, textform.QuoteName(n.name), n.refusal)
 		}
 		r.columns = append(r.columns, newAssembler(n, w, false, &r.leaves))
 	}
@@ -237,7 +238,7 @@ func (r *reader) decode() (more bool, err error) {
 			err = errLevels
 		}
 		if err != nil {
-			return false, fmt.Errorf("column %s: %w", column.QuoteName(a.name), err)
+			return false, fmt.Errorf("column %s: %w", textform.QuoteName(a.name), err)
 		}
 		r.batch.Columns[i] = v
 	}
@@ -250,7 +251,7 @@ func (r *reader) startGroup() (err error) {
 		l.start(r.group)
 	}
 	if r.candidates, err = r.scan.candidates(r.group); r.start == 0 { // a shared group counts once
-		r.scan.request.Tally.Count(len(r.candidates) == 0)
+		r.scan.request.Pruning.Count(len(r.candidates) == 0)
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // maxDepth bounds the nesting of groups, so that a level fits in a byte.
@@ -60,7 +61,7 @@ type leaf struct {
 	note    func(string)
 }
 
-func (l *leaf) label() string { return column.QuoteName(strings.Join(l.path, ".")) }
+func (l *leaf) label() string { return textform.QuoteName(strings.Join(l.path, ".")) }
 
 // An outline is an element of the footer's schema, with those beneath it.
 type outline struct {
@@ -82,7 +83,7 @@ func readOutline(elements *[]pq.SchemaElement, parent *outline) (*outline, error
 		o.path = append(slices.Clip(parent.path), o.Name)
 	}
 	if len(o.path) > maxDepth {
-		return nil, fmt.Errorf("column %s is nested more than %d deep", column.QuoteName(o.path[0]), maxDepth)
+		return nil, fmt.Errorf("column %s is nested more than %d deep", textform.QuoteName(o.path[0]), maxDepth)
 	}
 	for range o.NumChildren.V {
 		child, err := readOutline(elements, o)
@@ -92,7 +93,7 @@ func readOutline(elements *[]pq.SchemaElement, parent *outline) (*outline, error
 		o.children = append(o.children, child)
 	}
 	if len(o.children) == 0 && parent != nil && !o.Type.Valid {
-		return nil, damaged("%s has neither a type nor fields", column.QuoteName(o.Name))
+		return nil, damaged("%s has neither a type nor fields", textform.QuoteName(o.Name))
 	}
 	return o, nil
 }

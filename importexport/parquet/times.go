@@ -11,6 +11,7 @@ import (
 	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
@@ -39,7 +40,7 @@ func (l *leaf) convertFinite(values []int64) error {
 		return l.toMicroseconds(values)
 	}
 	for i, n := range values {
-		offset := column.ZoneOffset(l.localTo, time.Unix(0, n).Unix()) * int64(time.Second)
+		offset := calendar.ZoneOffset(l.localTo, time.Unix(0, n).Unix()) * int64(time.Second)
 		if values[i] += offset; (values[i] < n) != (offset < 0) {
 			return l.outOfRange()
 		}
@@ -87,12 +88,12 @@ func (l *leaf) convertInt96(dst []int64, data []byte) {
 	l.dropNanoseconds(dst)
 	for i := range dst {
 		_, days := int96At(data, i)
-		dst[i] += days * column.MicrosPerDay
+		dst[i] += days * calendar.MicrosPerDay
 	}
 }
 
 func (l *leaf) convertInt96Nanoseconds(dst []int64, data []byte) error {
-	const nanosecondsPerDay = 1000 * column.MicrosPerDay
+	const nanosecondsPerDay = 1000 * calendar.MicrosPerDay
 	for i := range dst {
 		nanoseconds, days := int96At(data, i)
 		sum, _ := column.Int128From(days).Mul(column.Int128From(nanosecondsPerDay))

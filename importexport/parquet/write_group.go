@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A page ends with the row in which it reaches either size.
@@ -71,7 +72,7 @@ func (e *groupEncoder) encode(ctx context.Context, columns []*node, rows column.
 		e.whole.Concat(parts[0].Type, parts)
 		e.widest = max(e.widest, e.whole.Footprint())
 		if err := e.column(n, &e.whole); err != nil {
-			return e.group, fmt.Errorf("column %s: %w", column.QuoteName(n.name), err)
+			return e.group, fmt.Errorf("column %s: %w", textform.QuoteName(n.name), err)
 		}
 	}
 	e.group.CompressedBytes = int64(len(e.out))

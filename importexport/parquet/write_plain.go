@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -125,7 +126,7 @@ func (p *plainEncoder) statistics(l *leaf, v *column.Vector) (s statistics) {
 const maxBoundBytes = 64
 
 func stringStatistics(v *column.Vector) (s statistics) {
-	lo, hi := column.TextBounds(column.Values[column.Span](v), v.Heap)
+	lo, hi := vecops.TextBounds(column.Values[column.Span](v), v.Heap)
 	s.MinExact.Set(len(lo) <= maxBoundBytes)
 	s.Min.Set(shortened(lo))
 	s.MaxExact.Set(len(hi) <= maxBoundBytes)

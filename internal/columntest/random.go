@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 // ScalarTypes has every type that is not nested, with a DECIMAL of each class.
@@ -82,7 +84,7 @@ func randomNumber(r *rand.Rand, t column.Type) column.Int128 {
 	case column.KindDate:
 		lo, hi = column.Int128From(firstDay), column.Int128From(lastDay)
 	case column.KindTimestamp, column.KindTimestampTZ:
-		lo, hi = column.Int128From(firstDay*column.MicrosPerDay), column.Int128From(lastDay*column.MicrosPerDay)
+		lo, hi = column.Int128From(firstDay*calendar.MicrosPerDay), column.Int128From(lastDay*calendar.MicrosPerDay)
 	case column.KindTimestampNS:
 		lo, hi = column.Int128From(-9e18), column.Int128From(9e18)
 	}
@@ -112,7 +114,7 @@ func Standard(v column.Value) column.Value {
 	switch kind := v.Type.Kind; {
 	case v.IsNull():
 	case kind == column.KindTime:
-		return column.NewInt(v.Type, min(v.Int(), column.MicrosPerDay-1))
+		return column.NewInt(v.Type, min(v.Int(), calendar.MicrosPerDay-1))
 	case kind == column.KindHugeInt && v.Wide().Compare(lo) < 0:
 		return column.NewWide(v.Type, lo)
 	case kind == column.KindHugeInt && v.Wide().Compare(hi) > 0:
@@ -136,7 +138,7 @@ func Forms(t column.Type, values []column.Value) []*column.Vector {
 			entries.SetBytes(code, flat.Bytes(row))
 			column.Values[uint32](coded)[row] = uint32(code)
 		}
-		coded.SetDictionary(t, column.NewDictionary(column.NewDictionaryID(), entries))
+		coded.SetDictionary(t, vecops.NewDictionary(vecops.NewDictionaryID(), entries))
 		coded.Nulls = flat.Nulls
 		forms = append(forms, coded)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A Rule is the surroundings of a conversion. The zero value serves files in UTC.
@@ -36,7 +37,7 @@ type Misfit struct {
 }
 
 func (m *Misfit) Error() string {
-	text := fmt.Sprintf("cannot store the %s %s as %s", m.Value.Type, column.QuoteText(m.Value.String()), m.To)
+	text := fmt.Sprintf("cannot store the %s %s as %s", m.Value.Type, textform.QuoteText(m.Value.String()), m.To)
 	if m.reason == errUnlike {
 		return text
 	}

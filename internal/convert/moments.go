@@ -4,12 +4,14 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Go has no type for a time of day. Its convention is the first day of year 1 or, from time.Parse, of year 0.
 var (
-	firstDayOfYear0 = column.DaysFromCivil(0, 1, 1)
-	firstDayOfYear1 = column.DaysFromCivil(1, 1, 1)
+	firstDayOfYear0 = calendar.DaysFromCivil(0, 1, 1)
+	firstDayOfYear1 = calendar.DaysFromCivil(1, 1, 1)
 )
 
 // Moment returns the number that a DATE, a TIME or a timestamp holds for m, and whether it fits.
@@ -19,13 +21,13 @@ func (r Rule) Moment(m column.Moment, kind column.Kind) (int64, bool) {
 	case kind == column.KindDate && m.Nanos != 0:
 		return 0, false
 	case kind == column.KindTime && m.Days == firstDayOfYear1+1:
-		return column.MicrosPerDay, m.Nanos == 0
+		return calendar.MicrosPerDay, m.Nanos == 0
 	case kind == column.KindTime:
 		return m.Nanos / 1000, m.Days == firstDayOfYear1 || m.Days == firstDayOfYear0
 	case m.HasZone && (kind == column.KindTimestamp || kind == column.KindTimestampNS):
 		var offset int64
 		if !r.FromGo {
-			offset = column.ZoneOffset(r.Zone, m.Instant())
+			offset = calendar.ZoneOffset(r.Zone, m.Instant())
 		}
 		m = m.At(offset)
 	}
@@ -47,7 +49,7 @@ func (r Rule) moments(from, to column.Type) (wholeFunc, rowFunc) {
 	return r.rescaledMoments(from, to), func(dst *column.Vector, row int, src *column.Vector, at int) error {
 		m := column.NewInt(from, src.Int(at)).Moment()
 		if m.HasZone && !r.FromGo {
-			m = m.At(column.ZoneOffset(r.Zone, m.Instant()))
+			m = m.At(calendar.ZoneOffset(r.Zone, m.Instant()))
 		}
 		held, fits := r.Moment(m, to.Kind)
 		if column.Values[int64](dst)[row] = held; !fits {
@@ -69,7 +71,7 @@ func (r Rule) rescaledMoments(from, to column.Type) wholeFunc {
 	}
 	switch {
 	case from.Kind == column.KindDate:
-		factor *= column.MicrosPerDay
+		factor *= calendar.MicrosPerDay
 	case from.Kind == column.KindTimestampNS:
 		return flatLoop(to, func(out, in []int64) bool {
 			for i, n := range in {
@@ -105,7 +107,7 @@ func (r Rule) momentParser(t column.Type) column.Parser {
 
 // parseClock reads a time of day that has no zone, or one with no offset to lose.
 func parseClock(text []byte) (int64, bool) {
-	if nanos, ok := column.ParseTime(text); ok {
+	if nanos, ok := textform.ParseTime(text); ok {
 		return nanos, true
 	}
 	m, ok := column.ParseMoment(append([]byte("1970-01-01 "), text...))

@@ -4,15 +4,17 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 )
 
-func noField(name string) reason { return reason("there is no field " + column.QuoteName(name)) }
+func noField(name string) reason { return reason("there is no field " + textform.QuoteName(name)) }
 
 func (r Rule) fieldNamed(fields column.Schema, name string) int {
 	if i := fields.Index(name); i >= 0 || !r.FromGo {
 		return i
 	}
-	return slices.IndexFunc(fields, func(f column.Field) bool { return column.GoField{Name: name}.Matches(f.Name) })
+	return slices.IndexFunc(fields, func(f column.Field) bool { return gostruct.Field{Name: name}.Matches(f.Name) })
 }
 
 // nested sets up the conversion between two nested types. A STRUCT and a MAP are exchanged by name.

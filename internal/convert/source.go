@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A Column is one that a load delivers.
@@ -44,7 +45,7 @@ func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.S
 	if err != nil {
 		return nil, err
 	}
-	inner := column.ScanRequest{Memory: request.Memory, Tally: request.Tally}
+	inner := column.ScanRequest{Memory: request.Memory, Pruning: request.Pruning}
 	for _, i := range sieve.Columns {
 		if from := s.columns[i].From; from >= 0 {
 			inner.Columns = append(inner.Columns, from)
@@ -100,7 +101,7 @@ func (r *reader) Next() (*column.Batch, error) {
 			continue
 		}
 		if r.batch.Columns[i], err = converter.Convert(delivered[0], in.Live); err != nil {
-			return nil, fmt.Errorf("%s, column %s: %w", r.source.name, column.QuoteName(c.Name), err)
+			return nil, fmt.Errorf("%s, column %s: %w", r.source.name, textform.QuoteName(c.Name), err)
 		}
 		delivered = delivered[1:]
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Parser returns the parser of a cast to a type, changed to follow the rule. It serves one goroutine.
@@ -146,7 +147,7 @@ func ScaleAdvice(t column.Type, text []byte) string {
 
 // textFault says why a Parser refused some text.
 func textFault(t column.Type, text []byte) error {
-	_, isNumeral := column.ParseFloat(text)
+	_, isNumeral := textform.ParseFloat(text)
 	m, isMoment := column.ParseMoment(text)
 	switch {
 	case isMoment && t.IsMoment():

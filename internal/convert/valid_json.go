@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // HoldsJSON reports whether t is JSON, or has it at some depth.
@@ -19,7 +20,7 @@ func CheckJSON(v *column.Vector) error {
 		return nil
 	}
 	if text, found := findInvalidJSON(new(jsonscan.Checker), v, 0, v.Len); found {
-		return fmt.Errorf("%s has the type JSON but is not valid; NOT json_valid(x) finds such values, and a cast to VARCHAR keeps their text", column.QuoteText(string(text)))
+		return fmt.Errorf("%s has the type JSON but is not valid; NOT json_valid(x) finds such values, and a cast to VARCHAR keeps their text", textform.QuoteText(string(text)))
 	}
 	return nil
 }
@@ -48,7 +49,7 @@ func findInvalidJSON(checker *jsonscan.Checker, v *column.Vector, start, end int
 func CheckJSONColumns(b *column.Batch, schema column.Schema) error {
 	for i, v := range b.Columns {
 		if err := CheckJSON(v); err != nil {
-			return fmt.Errorf("column %s: %w", column.QuoteName(schema[i].Name), err)
+			return fmt.Errorf("column %s: %w", textform.QuoteName(schema[i].Name), err)
 		}
 	}
 	return nil

@@ -35,6 +35,9 @@ func Take[T any](arena *Arena, n int) []T {
 	return Cast[T](taken)[:n:n]
 }
 
+// Allocate is Take for bytes. It makes an arena a column.Allocator.
+func (arena *Arena) Allocate(bytes int) []byte { return Take[byte](arena, bytes) }
+
 // TakeZeroed is Take with the elements cleared.
 func TakeZeroed[T any](arena *Arena, n int) []T {
 	buffer := Take[T](arena, n)

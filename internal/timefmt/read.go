@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 // The errors are made once, since a file's dates are tried in many formats.
@@ -124,13 +126,13 @@ func (t *fields) cutName(code byte, count int64, text []byte) (n int64, rest []b
 func (t *fields) complete(m *column.Moment) error {
 	v := &t.values
 	y, mo, d := int(v[year]), int(max(v[month], 1)), int(max(v[day], 1))
-	if !column.IsDate(y, mo, d) || t.half != 0 && v[hour] > 12 {
+	if !calendar.IsDate(y, mo, d) || t.half != 0 && v[hour] > 12 {
 		return errNoSuch
 	}
-	m.Days = column.DaysFromCivil(y, mo, d)
+	m.Days = calendar.DaysFromCivil(y, mo, d)
 	if v[dayOfYear] > 0 {
-		m.Days = column.DaysFromCivil(y, 1, 1) + v[dayOfYear] - 1
-		if itsYear, itsMonth, itsDay := column.CivilFromDays(m.Days); itsYear != y || v[month] != 0 && itsMonth != mo || v[day] != 0 && itsDay != d {
+		m.Days = calendar.DaysFromCivil(y, 1, 1) + v[dayOfYear] - 1
+		if itsYear, itsMonth, itsDay := calendar.CivilFromDays(m.Days); itsYear != y || v[month] != 0 && itsMonth != mo || v[day] != 0 && itsDay != d {
 			return errNoSuch
 		}
 	}
@@ -144,8 +146,8 @@ func (t *fields) complete(m *column.Moment) error {
 	if t.zone == nil || t.hasOffset { // an offset also tells apart the hours that a zone's clocks show twice
 		return nil
 	}
-	zone, err := column.LoadZone(string(t.zone))
-	m.Offset = column.WallClockOffset(zone, m.Instant())
+	zone, err := zoneinfo.Load(string(t.zone))
+	m.Offset = calendar.WallClockOffset(zone, m.Instant())
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/timefmt"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 func compile(t testing.TB, text string) *timefmt.Format {
@@ -38,7 +39,7 @@ func TestWritesAsPackageTimeDoes(t *testing.T) {
 }
 
 func TestReadsWhatItWrites(t *testing.T) {
-	zone, err := column.LoadZone("America/St_Johns")
+	zone, err := zoneinfo.Load("America/St_Johns")
 	if err != nil {
 		t.Fatal(err)
 	}

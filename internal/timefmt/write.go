@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Formatter returns what writes a DATE or a timestamp in the format. The zone, nil for UTC, serves TIMESTAMPTZ.
@@ -17,9 +19,9 @@ func (f *Format) Formatter(t column.Type, zone *time.Location) column.Formatter 
 		r := reading{zone: zoneName}
 		r.Set(t, v.Int(row), zone)
 		if r.Infinite != 0 {
-			return column.AppendInfinity(dst, int64(r.Infinite))
+			return textform.AppendInfinity(dst, int64(r.Infinite))
 		}
-		r.year, r.month, r.day = column.CivilFromDays(r.Days)
+		r.year, r.month, r.day = calendar.CivilFromDays(r.Days)
 		return f.append(dst, &r)
 	}
 }
@@ -46,7 +48,7 @@ func (f *Format) append(dst []byte, r *reading) []byte {
 		case 'Z':
 			dst = append(dst, r.zone...)
 		case 'z':
-			dst = column.AppendOffset(dst, r.Offset)
+			dst = textform.AppendOffset(dst, r.Offset)
 		default:
 			n, width := r.number(it.code), it.digits
 			if it.field == nanos {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
 )
@@ -63,7 +64,7 @@ func CreateTable(table string, columns []ColumnSpec) (*Statement, error) {
 	for _, c := range columns {
 		def, err := c.definition()
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", column.QuoteName(c.Name), err)
+			return nil, fmt.Errorf("column %s: %w", textform.QuoteName(c.Name), err)
 		}
 		create.Columns = append(create.Columns, def)
 		if c.InKey {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/internal/exec"
 	"github.com/cairn/cairn/query/internal/function"
@@ -39,7 +40,7 @@ type Execution struct {
 	Params   []column.Value
 	// Now is when the transaction began.
 	Now     time.Time
-	Catalog column.Catalog
+	Catalog catalog.Catalog
 
 	Memory  *resource.Account
 	Threads int
@@ -48,7 +49,7 @@ type Execution struct {
 	// The rest are needed only where the statement has no cached plan.
 
 	// Input opens the files that the statement reads, and Output those that it writes.
-	Input, Output column.FileOpener
+	Input, Output catalog.FileOpener
 	Functions     *Functions
 	// TableFunctions adds table functions, by name in lower case.
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)

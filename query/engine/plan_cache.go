@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -55,9 +56,9 @@ func (x *Execution) CachedPlan(s *Statement) *Plan {
 	return nil
 }
 
-func (c *cachedPlan) suits(catalog column.Catalog) bool {
+func (c *cachedPlan) suits(cat catalog.Catalog) bool {
 	for _, then := range c.sizes {
-		now := sizeOf(catalog, then.name).rows
+		now := sizeOf(cat, then.name).rows
 		if max(now, then.rows) > replanFactor*max(min(now, then.rows), negligibleRows) {
 			return false
 		}
@@ -65,17 +66,17 @@ func (c *cachedPlan) suits(catalog column.Catalog) bool {
 	return true
 }
 
-func sizeOf(catalog column.Catalog, name string) tableSize {
+func sizeOf(cat catalog.Catalog, name string) tableSize {
 	size := tableSize{name: name}
-	if table, ok := catalog.Table(name); ok {
+	if table, ok := cat.Table(name); ok {
 		size.rows = table.EstimateRows()
 	}
 	return size
 }
 
 // cache puts a plan first. Of two that are cached at the same moment one may be lost, and made again.
-func (s *Statement) cache(bound *Plan, catalog column.Catalog, settings Settings, params []column.Type) {
-	cached := &cachedPlan{Plan: *bound, schemaVersion: catalog.SchemaVersion(), settings: settings, params: params}
+func (s *Statement) cache(bound *Plan, cat catalog.Catalog, settings Settings, params []column.Type) {
+	cached := &cachedPlan{Plan: *bound, schemaVersion: cat.SchemaVersion(), settings: settings, params: params}
 	joins := false
 	if root := bound.query.Root; root != nil {
 		plan.Walk(root, func(node plan.Node) {
@@ -84,7 +85,7 @@ func (s *Statement) cache(bound *Plan, catalog column.Catalog, settings Settings
 				joins = true
 			case *plan.Read:
 				if node.Source == nil {
-					cached.sizes = append(cached.sizes, sizeOf(catalog, node.Name))
+					cached.sizes = append(cached.sizes, sizeOf(cat, node.Name))
 				}
 			}
 		})

@@ -104,7 +104,7 @@ func newTypesetter(fields []Field, rowEnd string) *typesetter {
 	t := &typesetter{columns: make([]cells, len(fields)), rowEnd: rowEnd, budget: memoBudget}
 	for i := range fields {
 		c := &t.columns[i]
-		c.Field, c.lead = &fields[i], append([]byte(fields[i].Lead), make([]byte, column.MoveBytes)...)
+		c.Field, c.lead = &fields[i], append([]byte(fields[i].Lead), make([]byte, simd.MoveBytes)...)
 		if c.Quoting != nil {
 			c.quote = c.Quoting.Quote
 		}
@@ -132,7 +132,7 @@ func (t *typesetter) appendBatch(dst []byte, b *column.Batch) []byte {
 			t.strip.Slice(v, start, start+rows)
 			bytes += t.format(&t.columns[i], &t.strip)
 		}
-		dst = slices.Grow(dst, bytes+column.MoveBytes)
+		dst = slices.Grow(dst, bytes+simd.MoveBytes)
 		dst = dst[:len(dst)+t.weave(dst[len(dst):cap(dst)], rows)]
 	}
 	return dst
@@ -146,7 +146,7 @@ func (t *typesetter) format(c *cells, v *column.Vector) (bytes int) {
 	switch {
 	case c.memoised:
 		c.heap = c.memo.recall(c.spans, c.Field, v)
-		c.memo.heap = slices.Grow(c.heap, column.MoveBytes)
+		c.memo.heap = slices.Grow(c.heap, simd.MoveBytes)
 		c.heap = c.memo.heap[:cap(c.memo.heap)]
 	case c.Quoting != nil:
 		t.copyStrings(c, v)
@@ -156,7 +156,7 @@ func (t *typesetter) format(c *cells, v *column.Vector) (bytes int) {
 		}
 	}
 	if !c.memoised {
-		c.own.GrowHeap(column.MoveBytes)
+		c.own.GrowHeap(simd.MoveBytes)
 		c.heap = c.own.Heap
 	}
 	for _, span := range c.spans {
@@ -208,15 +208,15 @@ func (t *typesetter) weave(dst []byte, rows int) (at int) {
 	for row := range rows {
 		for i := range t.columns {
 			c := &t.columns[i]
-			if column.Move(dst[at:at+column.MoveBytes], c.lead); len(c.Lead) > column.MoveBytes {
+			if simd.Move(dst[at:at+simd.MoveBytes], c.lead); len(c.Lead) > simd.MoveBytes {
 				copy(dst[at:], c.Lead)
 			}
 			at += len(c.Lead)
 			span, quotes := c.spans[row], int(c.quotes[row])
 			dst[at] = c.quote
 			at += quotes
-			if start := span.Start(); span.Len() <= column.MoveBytes {
-				column.Move(dst[at:at+column.MoveBytes], c.heap[start:start+column.MoveBytes])
+			if start := span.Start(); span.Len() <= simd.MoveBytes {
+				simd.Move(dst[at:at+simd.MoveBytes], c.heap[start:start+simd.MoveBytes])
 			} else {
 				copy(dst[at:], span.In(c.heap))
 			}

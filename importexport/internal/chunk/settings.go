@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -51,7 +52,7 @@ func encodingOption(o *format.Options) encoding.Encoding {
 	}
 	named, err := htmlindex.Get(strings.Replace(name, "latin-", "latin", 1))
 	if err != nil {
-		o.Fail("encoding", "must be a name such as utf-8, utf-16, latin-1, windows-1250 or shift_jis, not %s", column.QuoteText(name))
+		o.Fail("encoding", "must be a name such as utf-8, utf-16, latin-1, windows-1250 or shift_jis, not %s", textform.QuoteText(name))
 	}
 	return named
 }

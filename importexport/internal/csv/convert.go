@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A converter turns one column of a splitter's batch into a vector.
@@ -127,7 +128,7 @@ func (c *converter) quickDoubles(spans []column.Span, row int) int {
 func (c *converter) quickDates(spans []column.Span, row int) int {
 	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
 	for ; row < len(spans); row++ {
-		days, ok := column.ParseISODate(spans[row].In(data))
+		days, ok := textform.ParseISODate(spans[row].In(data))
 		if !ok {
 			break
 		}
@@ -259,7 +260,7 @@ func (c *converter) parseDoubtedNumber(row int, text []byte) bool {
 func (c *converter) explain(row int) *format.RowError {
 	span := c.splitter.column(c.index)[row]
 	text := c.text(span)
-	bad := &format.RowError{Column: c.Name, Problem: fmt.Sprintf("cannot read %s as %s", column.QuoteText(string(text)), c.Type)}
+	bad := &format.RowError{Column: c.Name, Problem: fmt.Sprintf("cannot read %s as %s", textform.QuoteText(string(text)), c.Type)}
 	switch {
 	case !c.table.exact && c.changesReading(spell.TrimSpaces(span.In(c.splitter.data))):
 		bad.Problem += ", as the first rows suggested; set sample_size=-1 to infer from all rows"

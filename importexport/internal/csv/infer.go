@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A table is the files that are read together. Columns of one name share their type.
@@ -110,7 +111,7 @@ func (t *table) declareTypes() error {
 		case field.Name == "":
 			return fmt.Errorf("%s: option types has %d types for %d columns", t.in.Files[0].Name, len(t.types), len(t.columns))
 		case c == nil:
-			return fmt.Errorf("%s: option types names %s, which is not a column", t.in.Files[0].Name, column.QuoteName(field.Name))
+			return fmt.Errorf("%s: option types names %s, which is not a column", t.in.Files[0].Name, textform.QuoteName(field.Name))
 		}
 		c.Type, c.declared = field.Type, true
 	}
@@ -135,7 +136,7 @@ func (t *table) infer(ctx context.Context) (err error) {
 	t.conclude()
 	for _, c := range t.columns {
 		if why := cmp.Or(c.reading.Doubt, c.spoiler); !c.declared && why != "" {
-			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", column.QuoteName(c.Name), why))
+			t.in.Note(fmt.Sprintf("column %s is kept as text: %s", textform.QuoteName(c.Name), why))
 		}
 	}
 	return nil
@@ -204,7 +205,7 @@ func (t *table) surveyColumn(c *columnPlan, e *spell.Evidence, data []byte, span
 			}
 		}
 		if fits == spell.AsDayFirst|spell.AsMonthFirst {
-			if days, ok := column.ParseISODate(span.In(data)); ok {
+			if days, ok := textform.ParseISODate(span.In(data)); ok {
 				e.Traits |= spell.MomentTraits(column.Moment{Days: days})
 				continue
 			}
@@ -229,7 +230,7 @@ func (t *table) noteSpoiler(c *columnPlan, text, data []byte, spans []column.Spa
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c.spoiler = column.QuoteText(string(text)) + why
+	c.spoiler = textform.QuoteText(string(text)) + why
 }
 
 func (t *table) mostlyTyped(data []byte, spans []column.Span) bool {

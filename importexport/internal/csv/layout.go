@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const maxColumns = 100_000
@@ -208,7 +209,7 @@ func (l *layout) describe(bad badRecord, limit int) string {
 	case tooFewFields:
 		return counts + "; set null_padding=true to fill it with NULLs, skip to pass a title, or ignore_errors=true to leave it out"
 	case tooManyFields:
-		return fmt.Sprintf("%s; quote the values that hold %s, or set delim, skip or ignore_errors=true", counts, column.QuoteText(l.delimiter))
+		return fmt.Sprintf("%s; quote the values that hold %s, or set delim, skip or ignore_errors=true", counts, textform.QuoteText(l.delimiter))
 	case tooLong:
 		return chunk.LongRecord(limit)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // settings are the options of reading. What they leave open is detected in each file.
@@ -100,7 +101,7 @@ func delimiterOfName(name string) string {
 func byteOption(o *format.Options, fallback byte, name string) byte {
 	text := o.Text(string(rune(fallback)), name)
 	if len(text) > 1 || strings.ContainsAny(text, "\r\n") {
-		o.Fail(name, "must be one ASCII character other than a line break, not %s", column.QuoteText(text))
+		o.Fail(name, "must be one ASCII character other than a line break, not %s", textform.QuoteText(text))
 	}
 	if text == "" {
 		return 0

@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A source is one file of a table.
@@ -112,7 +113,7 @@ func (r *reader) noteTotal() {
 	if r.chunk.Last && p.at == len(p.data) && p.rows > 0 && p.width > 1 {
 		if label := p.column(0)[p.rows-1].In(p.data); totalLabel.Match(label) {
 			r.source.table.in.Note(fmt.Sprintf("%s: the last row begins with %s and was read like the others; filter it out if it is their sum",
-				r.source.File.Name, column.QuoteText(string(label))))
+				r.source.File.Name, textform.QuoteText(string(label))))
 		}
 	}
 }

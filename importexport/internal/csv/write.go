@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -115,7 +116,7 @@ func (w *writer) planCells(out *format.Output) {
 	forced := o.Texts("force_quote")
 	for _, name := range forced {
 		if name != "*" && out.Schema.Index(name) < 0 {
-			o.Fail("force_quote", "names %s, which is not a column", column.QuoteName(name))
+			o.Fail("force_quote", "names %s, which is not a column", textform.QuoteName(name))
 		}
 	}
 	safe := w.null == "" && !strings.ContainsAny(plainAlphabet, w.delimiter[:1]+string(rune(w.quote)))

@@ -3,7 +3,7 @@ package format
 import (
 	"fmt"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A RowError is a row of a text file that cannot be read.
@@ -25,7 +25,7 @@ func (e *RowError) Error() string {
 	if e.Column == "" {
 		return fmt.Sprintf("%s, line %d: %s", e.File, e.Line, e.Problem)
 	}
-	return fmt.Sprintf("%s, line %d, column %s: %s", e.File, e.Line, column.QuoteName(e.Column), e.Problem)
+	return fmt.Sprintf("%s, line %d, column %s: %s", e.File, e.Line, textform.QuoteName(e.Column), e.Problem)
 }
 
 func (e *RowError) Unwrap() error { return e.Cause }

@@ -94,3 +94,7 @@ func Share(memory *resource.Account, usual, parts int) int {
 	}
 	return usual
 }
+
+// Parquet is completed by package parquet when that is imported. The other formats are variables of their own
+// packages, but that one is public, and so cannot export a Format.
+var Parquet = &Format{Name: "parquet", Extensions: []string{"parquet", "parq", "pq"}}

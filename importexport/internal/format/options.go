@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Options hands out named arguments and keeps the first error for Err. Each getter takes the names
@@ -45,7 +46,7 @@ func (o *Options) Err() error {
 	for _, name := range slices.Sorted(maps.Keys(o.values)) {
 		if !slices.Contains(o.known, name) {
 			known := slices.Compact(slices.Sorted(slices.Values(o.known)))
-			return fmt.Errorf("unknown option %s; the options here are %s", column.QuoteName(name), strings.Join(known, ", "))
+			return fmt.Errorf("unknown option %s; the options here are %s", textform.QuoteName(name), strings.Join(known, ", "))
 		}
 	}
 	return nil
@@ -91,7 +92,7 @@ func (o *Options) Text(fallback string, names ...string) string {
 func (o *Options) Choice(choices []string, names ...string) string {
 	word := strings.ToLower(o.Text(choices[0], names...))
 	if !slices.Contains(choices, word) {
-		o.Fail(names[0], "must be one of %s, not %s", strings.Join(choices, ", "), column.QuoteText(word))
+		o.Fail(names[0], "must be one of %s, not %s", strings.Join(choices, ", "), textform.QuoteText(word))
 		return choices[0]
 	}
 	return word
@@ -114,7 +115,7 @@ func (o *Options) typed(fallback column.Value, want string, names []string) colu
 	}
 	v, err := column.ParseValue(fallback.Type, given.String(), nil)
 	if err != nil {
-		o.Fail(names[0], "must be %s, not %s", want, column.QuoteText(given.String()))
+		o.Fail(names[0], "must be %s, not %s", want, textform.QuoteText(given.String()))
 		return fallback
 	}
 	return v
@@ -178,7 +179,7 @@ func (o *Options) typeNamed(option, name string) column.Type {
 	}
 	t, err := o.parseType(name)
 	if err != nil {
-		o.Fail(option, "has the type %s: %v", column.QuoteText(name), err)
+		o.Fail(option, "has the type %s: %v", textform.QuoteText(name), err)
 	}
 	return t
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 )
 
 // NativeIntervals names the option that writes an INTERVAL as the format's own type. The default is text,
@@ -17,7 +18,7 @@ func CheckStandard(v *column.Vector) error {
 	var problem string
 	switch v.Type.Kind {
 	case column.KindTime:
-		hi, problem = column.Int128From(column.MicrosPerDay-1), "is no time of day"
+		hi, problem = column.Int128From(calendar.MicrosPerDay-1), "is no time of day"
 	case column.KindHugeInt:
 		lo, hi = column.Decimal(column.MaxPrecision, 0).Range()
 		problem = "has more digits than a decimal"

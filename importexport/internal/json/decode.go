@@ -10,8 +10,11 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
+	"github.com/cairn/cairn/simd"
 )
 
 // A route is the quick way that the commonest values of a type take.
@@ -142,7 +145,7 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 		}
 	case dateRoute:
 		if end := at + len(`"2000-01-01"`); end <= len(data) && data[at] == '"' && data[end-1] == '"' {
-			if days, ok := column.ParseISODate(data[at+1 : end-1]); ok {
+			if days, ok := textform.ParseISODate(data[at+1 : end-1]); ok {
 				column.Values[int64](v)[row] = days
 				return end
 			}
@@ -156,17 +159,17 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 // copyShortString stores a string that is plain and no longer than two moves, whose text begins at
 // a position. It copies before it knows the length.
 func copyShortString(v *column.Vector, row int, data []byte, at int) (end int) {
-	const longest = 2 * column.MoveBytes
+	const longest = 2 * simd.MoveBytes
 	start := len(v.Heap)
 	if at+longest > cap(data) || start+longest > cap(v.Heap) {
 		return failed
 	}
 	from, to := (*[longest]byte)(data[at:at+longest]), (*[longest]byte)(v.Heap[start:start+longest])
-	column.Move(to[:], from[:])
-	length := jsonscan.PlainBytes((*[column.MoveBytes]byte)(from[:]))
-	if length == column.MoveBytes {
-		column.Move(to[column.MoveBytes:], from[column.MoveBytes:])
-		length += jsonscan.PlainBytes((*[column.MoveBytes]byte)(from[column.MoveBytes:]))
+	simd.Move(to[:], from[:])
+	length := jsonscan.PlainBytes((*[simd.MoveBytes]byte)(from[:]))
+	if length == simd.MoveBytes {
+		simd.Move(to[simd.MoveBytes:], from[simd.MoveBytes:])
+		length += jsonscan.PlainBytes((*[simd.MoveBytes]byte)(from[simd.MoveBytes:]))
 	}
 	if jsonscan.Peek(data, at+length) != '"' {
 		return failed
@@ -197,7 +200,7 @@ func (d *decoder) anyValue(n *node, v *column.Vector, row int, data []byte, at i
 		return failed
 	}
 	if !d.scalar(n, v, row, first, text) {
-		return d.refuse(n, "cannot read %s as %s; %s", column.QuoteText(string(data[at:end])), n.Type, cmp.Or(convert.ScaleAdvice(n.Type, text), d.advice(n, first)))
+		return d.refuse(n, "cannot read %s as %s; %s", textform.QuoteText(string(data[at:end])), n.Type, cmp.Or(convert.ScaleAdvice(n.Type, text), d.advice(n, first)))
 	}
 	return end
 }
@@ -256,7 +259,7 @@ func (d *decoder) moment(n *node, v *column.Vector, row int, first byte, text []
 }
 
 func epochMoment(text []byte, unitNanos int64) (column.Moment, bool) {
-	const nanosPerDay = 1000 * column.MicrosPerDay
+	const nanosPerDay = 1000 * calendar.MicrosPerDay
 	nanos, ok := column.ParseDecimal(text, int(math.Round(math.Log10(float64(unitNanos)))))
 	wide, rest := nanos.QuoRem(column.Int128From(nanosPerDay))
 	days, fits := wide.Int64()
@@ -277,7 +280,7 @@ func (d *decoder) list(n *node, v *column.Vector, row int, data []byte, at int) 
 			return d.value(item, child, last, data, at)
 		}
 		if keys := item.children[0]; !keys.cast(child.Children[0], last, key) {
-			return d.refuse(n, "cannot read the key %s as %s", column.QuoteText(string(key)), keys.Type)
+			return d.refuse(n, "cannot read the key %s as %s", textform.QuoteText(string(key)), keys.Type)
 		}
 		return d.value(item.children[1], child.Children[1], last, data, at)
 	})
@@ -353,9 +356,9 @@ func (d *decoder) member(n *node, data []byte, at int) (*node, int) {
 		return nil, skip(data, at, 0)
 	}
 	if !n.declared {
-		return nil, d.refuse(n, "the key %s is not in the first rows; set sample_size=-1 to infer from all", column.QuoteText(string(key)))
+		return nil, d.refuse(n, "the key %s is not in the first rows; set sample_size=-1 to infer from all", textform.QuoteText(string(key)))
 	}
-	return nil, d.refuse(n, "the key %s is not in %s; add it to the type, or use JSON", column.QuoteText(string(key)), n.Type)
+	return nil, d.refuse(n, "the key %s is not in %s; add it to the type, or use JSON", textform.QuoteText(string(key)), n.Type)
 }
 
 // repeat makes room for the later of two values of a member.

@@ -11,6 +11,8 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // bareName is the column of rows that are not taken apart.
@@ -84,13 +86,13 @@ func (t *table) planOf(name string, s *shape) *plan {
 		p.Type = column.Boolean
 	case sawNumber:
 		if p.Type = s.seen.numberType(); p.Kind == column.KindJSON {
-			t.in.Note(column.QuoteName(name) + " is kept as JSON: HUGEINT and DOUBLE would lose digits; set types to read it as a number")
+			t.in.Note(textform.QuoteName(name) + " is kept as JSON: HUGEINT and DOUBLE would lose digits; set types to read it as a number")
 		}
 	case sawString:
 		if p.Type = column.Varchar; s.seen&sawText == 0 {
 			r := spell.ConcludeDate(spell.AsPatterned, s.moments)
 			if p.Type = (column.Type{Kind: r.Kind}); r.Doubt != "" {
-				t.in.Note(column.QuoteName(name) + " is kept as text: " + r.Doubt)
+				t.in.Note(textform.QuoteName(name) + " is kept as text: " + r.Doubt)
 			}
 		}
 	case sawArray:
@@ -135,7 +137,7 @@ func (t *table) infer(ctx context.Context) (err error) {
 	if t.in.Load != nil {
 		for _, name := range t.in.Load.Sparse {
 			if at := t.row.Children().Index(name); at >= 0 {
-				t.sparse, t.schema = append(t.sparse, at), append(slices.Clip(t.schema), column.AbsenceOf(name))
+				t.sparse, t.schema = append(t.sparse, at), append(slices.Clip(t.schema), catalog.AbsenceOf(name))
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/chunk"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/importexport/internal/spell"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Format writes an array of records by default, and Lines one record a line. Both read every layout.
@@ -105,7 +106,7 @@ func open(ctx context.Context, in *format.Input, usual layout) ([]column.Source,
 	}
 	for _, field := range t.types {
 		if t.schema.Index(field.Name) < 0 {
-			return nil, fmt.Errorf("%s: option types names %s, which is not a column", in.Files[0].Name, column.QuoteName(field.Name))
+			return nil, fmt.Errorf("%s: option types names %s, which is not a column", in.Files[0].Name, textform.QuoteName(field.Name))
 		}
 	}
 	return sources, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/spell"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -168,7 +169,7 @@ func (v *surveyor) object(s *shape, data []byte, at, depth, most int) int {
 
 // inferredMoment reads the spellings that make a string a date: ISO 8601, and those that options give.
 func inferredMoment(dates *spell.Rules, text []byte) (column.Moment, bool) {
-	if days, ok := column.ParseISODate(text); ok && dates.Patterns == nil {
+	if days, ok := textform.ParseISODate(text); ok && dates.Patterns == nil {
 		return column.Moment{Days: days}, true
 	}
 	if m, ok := dates.Moment(text, spell.AsPatterned); ok {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // An item is a member of an object, or an element of an array, as it is written.
@@ -87,7 +87,7 @@ func (s *source) transpose(document []byte) (bool, error) {
 	if s.label == "" && f.isNumbered() {
 		f.labels = nil
 	} else if f.labels != nil && f.names[label] {
-		return false, fmt.Errorf("%s has a column %s; set index to another name for the row labels", s.File.Name, column.QuoteName(label))
+		return false, fmt.Errorf("%s has a column %s; set index to another name for the row labels", s.File.Name, textform.QuoteName(label))
 	}
 	text := f.lines(label)
 	s.Size, s.Settings = int64(len(text)), s.Settings.Decoded()

@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 func create(out *format.Output, usual layout) (column.Sink, error) {
@@ -84,7 +85,7 @@ func newLabelledWriter(out *format.Output, schema column.Schema, as layout) (col
 	w := &labelledWriter{out: out, memory: out.Memory.Child(), layout: as, label: -1, text: []byte("{"), keys: map[string]struct{}{}}
 	if name := out.Options.Text("", "index"); name != "" {
 		if w.label = schema.Index(name); w.label < 0 {
-			out.Options.Fail("index", "names %s, which is not a column", column.QuoteName(name))
+			out.Options.Fail("index", "names %s, which is not a column", textform.QuoteName(name))
 		}
 	} else if len(out.Key) == 1 && len(schema) > 1 && !out.Options.Has("index") {
 		w.label = out.Key[0]
@@ -173,13 +174,13 @@ func (w *labelledWriter) keyOf(vectors []*column.Vector, row int) ([]byte, error
 		return append(strconv.AppendInt([]byte{'"'}, w.rows, 10), '"'), nil
 	}
 	const advice = "choose another column with index, or the layout split"
-	name := column.QuoteName(w.out.Schema[w.label].Name)
+	name := textform.QuoteName(w.out.Schema[w.label].Name)
 	if vectors[w.label].IsNull(row) {
 		return nil, fmt.Errorf("column %s has a NULL, which cannot label a row; %s", name, advice)
 	}
 	key := w.asKey(nil, vectors[w.label], row)
 	if _, repeats := w.keys[string(key)]; repeats {
-		return nil, fmt.Errorf("column %s repeats the label %s; %s", name, column.QuoteText(string(bytes.Trim(key, `"`))), advice)
+		return nil, fmt.Errorf("column %s repeats the label %s; %s", name, textform.QuoteText(string(bytes.Trim(key, `"`))), advice)
 	}
 	w.keys[string(key)] = struct{}{}
 	return key, nil

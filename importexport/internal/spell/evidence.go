@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A Trait is something that at least one value of a column has. Several make a set.
@@ -63,7 +65,7 @@ func (s *Rules) Examine(text []byte, candidates Set) Evidence {
 			fits, traits = fits|AsPatterned, traits|MomentTraits(m)
 		}
 	}
-	if column.ParseInfinity(text) != 0 {
+	if textform.ParseInfinity(text) != 0 {
 		fits |= candidates & AnyDate &^ AsPatterned
 	} else if fits&AnyNumber == 0 {
 		other, more := s.examineOther(text, candidates)
@@ -111,7 +113,7 @@ func (s *Rules) examineOther(text []byte, candidates Set) (Set, Trait) {
 
 // MomentTraits returns the traits of a date or timestamp.
 func MomentTraits(m column.Moment) (traits Trait) {
-	const nanosecondDays = math.MaxInt64/1000/column.MicrosPerDay - 1
+	const nanosecondDays = math.MaxInt64/1000/calendar.MicrosPerDay - 1
 	if m.Infinite == 0 {
 		traits |= hasFiniteDate
 	}
@@ -188,7 +190,7 @@ func NumberTraits(text []byte) (traits Trait, ok bool) {
 		end = digits + 1
 	}
 	if digits == 0 {
-		_, ok = column.ParseFloat(text) // nan and the infinities
+		_, ok = textform.ParseFloat(text) // nan and the infinities
 		return HasFraction, ok
 	}
 	integer := whole == len(unsigned)
@@ -204,7 +206,7 @@ func NumberTraits(text []byte) (traits Trait, ok bool) {
 	if end == len(unsigned) && (digits <= safeDigits || digits <= doubleDigits && whole <= safeDigits) {
 		return traits, true
 	}
-	f, ok := column.ParseFloat(text)
+	f, ok := textform.ParseFloat(text)
 	if ok && !keepsDigits(math.Abs(f), unsigned[:end], whole) {
 		traits |= ExceedsDouble
 	}

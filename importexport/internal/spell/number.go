@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -57,7 +58,7 @@ func signedOrLongNumber(data []byte, span column.Span) (digits int64, scale int,
 	if len(text) < 2 || len(text) > safeDigits || text[0] == '-' || text[0] == '0' && text[1] != '.' {
 		return 0, 0, false
 	}
-	if digits, scale, ok = column.ParsePlain(text); scale == 0 && text[len(text)-1] != '.' {
+	if digits, scale, ok = textform.ParsePlain(text); scale == 0 && text[len(text)-1] != '.' {
 		scale = NoPoint
 	}
 	return digits, scale, ok

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // A Set is one way to read the texts of a column. Several make a set.
@@ -151,18 +153,18 @@ func WholeSeconds(text []byte) (int64, bool) {
 	if len(text) != len("YYYY-MM-DD HH:MM:SS") || text[10] != ' ' && text[10] != 'T' || text[13] != ':' || text[16] != ':' {
 		return 0, false
 	}
-	days, ok := column.ParseISODate(text[:10])
+	days, ok := textform.ParseISODate(text[:10])
 	pair := func(at int) int64 {
 		ok = ok && IsDigit(text[at]) && IsDigit(text[at+1])
 		return int64(text[at]-'0')*10 + int64(text[at+1]-'0')
 	}
 	hour, minute, second := pair(11), pair(14), pair(17)
-	return days*column.MicrosPerDay + ((hour*60+minute)*60+second)*1e6, ok && hour < 24 && minute < 60 && second < 60
+	return days*calendar.MicrosPerDay + ((hour*60+minute)*60+second)*1e6, ok && hour < 24 && minute < 60 && second < 60
 }
 
 // Moment reads a date, with perhaps a time, in one spelling. Every spelling has the infinities.
 func (s *Rules) Moment(text []byte, as Set) (m column.Moment, ok bool) {
-	switch sign := column.ParseInfinity(text); {
+	switch sign := textform.ParseInfinity(text); {
 	case sign != 0:
 		return column.Moment{Infinite: int8(sign)}, true
 	case as == AsPatterned:
@@ -214,7 +216,7 @@ func ParseTime(text []byte) (int64, bool) {
 	if len(text) < 4 || !IsDigit(text[0]) || text[1] != ':' && text[2] != ':' || len(text) < 5 && text[1] != ':' {
 		return 0, false
 	}
-	if nanos, ok := column.ParseTime(text); ok {
+	if nanos, ok := textform.ParseTime(text); ok {
 		return nanos, true
 	}
 	m, ok := parseClock(text)

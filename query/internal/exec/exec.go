@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/internal/exec/hashagg"
 	"github.com/cairn/cairn/query/internal/exec/hashjoin"
@@ -22,8 +23,8 @@ import (
 // Env is what one execution of a statement draws on.
 type Env struct {
 	expr.Env
-	Catalog column.Catalog
-	Files   column.FileOpener
+	Catalog catalog.Catalog
+	Files   catalog.FileOpener
 	Memory  *resource.Account
 	Threads int
 	// Spill takes what does not fit in memory. It may be nil if Memory has no limit.
@@ -63,7 +64,7 @@ func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) 
 		}
 	}
 	for _, change := range q.Changes {
-		if truncate, ok := change.(column.Truncate); ok && root == nil { // with a plan, it is one step of a rewrite
+		if truncate, ok := change.(catalog.Truncate); ok && root == nil { // with a plan, it is one step of a rewrite
 			if table, ok := env.Catalog.Table(truncate.Table); ok {
 				x.Changed.Add(table.EstimateRows())
 			}

@@ -15,18 +15,18 @@ import (
 // A Profile records what each node of a plan did. The zero value is ready for one run.
 type Profile struct {
 	nodes   map[plan.Node]*nodeProfile
-	tallies map[plan.Node]*column.GroupTally
+	tallies map[plan.Node]*column.PruneCounts
 }
 
 // tallyOf returns where a scan counts its row groups, or nil if there is no profile.
-func (p *Profile) tallyOf(n *plan.Read) *column.GroupTally {
+func (p *Profile) tallyOf(n *plan.Read) *column.PruneCounts {
 	if p == nil {
 		return nil
 	}
 	if p.tallies == nil {
-		p.tallies = make(map[plan.Node]*column.GroupTally)
+		p.tallies = make(map[plan.Node]*column.PruneCounts)
 	}
-	p.tallies[n] = new(column.GroupTally)
+	p.tallies[n] = new(column.PruneCounts)
 	return p.tallies[n]
 }
 

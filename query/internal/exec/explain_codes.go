@@ -4,23 +4,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
 // codesNote names the shared dictionaries on whose codes a join compares its keys.
-func codesNote(node plan.Node, catalog column.Catalog) string {
+func codesNote(node plan.Node, cat catalog.Catalog) string {
 	join, ok := node.(*plan.Join)
-	if !ok || catalog == nil {
+	if !ok || cat == nil {
 		return ""
 	}
 	var names []string
 	for _, key := range join.Keys {
-		name := sharedDictionary(join.Left, key.Left, catalog)
-		if name != "" && strings.EqualFold(name, sharedDictionary(join.Right, key.Right, catalog)) {
-			names = append(names, column.QuoteName(name))
+		name := sharedDictionary(join.Left, key.Left, cat)
+		if name != "" && strings.EqualFold(name, sharedDictionary(join.Right, key.Right, cat)) {
+			names = append(names, textform.QuoteName(name))
 		}
 	}
 	if names == nil {
@@ -30,14 +31,14 @@ func codesNote(node plan.Node, catalog column.Catalog) string {
 }
 
 // sharedDictionary returns the dictionary of the table's column that e is, perhaps under another name.
-func sharedDictionary(root plan.Node, e expr.Expr, catalog column.Catalog) (name string) {
+func sharedDictionary(root plan.Node, e expr.Expr, cat catalog.Catalog) (name string) {
 	c, ok := e.(*expr.Column)
 	if !ok {
 		return ""
 	}
 	follow := func(input plan.Node, outputs []plan.Output) {
 		if i := slices.IndexFunc(outputs, func(o plan.Output) bool { return o.Column.ID == c.ID }); i >= 0 && name == "" {
-			name = sharedDictionary(input, outputs[i].Expr, catalog)
+			name = sharedDictionary(input, outputs[i].Expr, cat)
 		}
 	}
 	plan.Walk(root, func(node plan.Node) {
@@ -47,8 +48,8 @@ func sharedDictionary(root plan.Node, e expr.Expr, catalog column.Catalog) (name
 		case *plan.Reduce:
 			follow(n.Input, n.Keys)
 		case *plan.Read:
-			if i := pipeline.IndexOf(n.Out, c.ID); i >= 0 && n.Source == nil && n.Fields[i] != column.RowID {
-				if table, ok := catalog.Table(n.Name); ok && n.Fields[i] < len(table.Def().Columns) {
+			if i := pipeline.IndexOf(n.Out, c.ID); i >= 0 && n.Source == nil && n.Fields[i] != catalog.RowID {
+				if table, ok := cat.Table(n.Name); ok && n.Fields[i] < len(table.Def().Columns) {
 					name = table.Def().Columns[n.Fields[i]].Dictionary
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -90,7 +91,7 @@ func (p pointQuery) resultFields() ([]int, bool) {
 }
 
 // key returns the key whose columns the predicate fixes, with one term each, and sets values to theirs.
-func (p pointQuery) key(def *column.TableDef, env *Env, values *column.Batch) (int, bool) {
+func (p pointQuery) key(def *catalog.TableDef, env *Env, values *column.Batch) (int, bool) {
 	fields, fixed := make([]int, 0, 4), make([]*column.Value, 0, 4)
 	for _, term := range expr.Conjuncts(expr.Bind(p.predicate, &env.Env)) {
 		c, domain, exact := expr.DomainOf(term)

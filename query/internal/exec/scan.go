@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -24,12 +25,12 @@ func (x *compiler) compileRead(n *plan.Read, terms []expr.Expr) (*pipeline.Opera
 	source = metered(source, x.Meter)
 	s, tally := &scanner{x: x, out: n.Out, fields: n.Fields}, x.Profile.tallyOf(n)
 	op := s.operator(terms, func(ctx context.Context, request column.ScanRequest, to *pipeline.Sink) error {
-		request.Tally = tally
+		request.Pruning = tally
 		return x.scan(ctx, source, request, to)
 	})
 	op.Rows, s.need = source.EstimateRows(), x.needed.of(n)
 	op.Stats = func(id expr.ColumnID) column.Stats {
-		if i := pipeline.IndexOf(n.Out, id); i >= 0 && n.Fields[i] != column.RowID {
+		if i := pipeline.IndexOf(n.Out, id); i >= 0 && n.Fields[i] != catalog.RowID {
 			return source.Stats(n.Fields[i])
 		}
 		return column.Stats{}
@@ -60,7 +61,7 @@ func (s *scanner) operator(terms []expr.Expr, scan func(context.Context, column.
 		request := request
 		request.Need = s.need
 		for _, f := range filters {
-			if i := pipeline.IndexOf(s.out, f.Column); i >= 0 && s.fields[i] != column.RowID {
+			if i := pipeline.IndexOf(s.out, f.Column); i >= 0 && s.fields[i] != catalog.RowID {
 				f.Filter.Columns = s.fields[i : i+1]
 				request.Filters = append(slices.Clip(request.Filters), f.Filter)
 			}

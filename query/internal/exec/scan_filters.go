@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
@@ -52,7 +53,7 @@ func propagatesNull(e expr.Expr) bool {
 
 // splitForScan tells the terms that a scan can apply from the rest.
 func splitForScan(read *plan.Read, terms []expr.Expr) (pushed, rest []expr.Expr) {
-	rowID := slices.Index(read.Fields, column.RowID)
+	rowID := slices.Index(read.Fields, catalog.RowID)
 	for _, term := range terms {
 		columns := pipeline.ColumnsIn(term)
 		if len(columns) == 0 || expr.Fallible(term) || expr.Volatile(term) || rowID >= 0 && pipeline.IndexOf(columns, read.Out[rowID].ID) >= 0 {

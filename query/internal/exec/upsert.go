@@ -8,7 +8,9 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -18,7 +20,7 @@ import (
 
 // An upsert applies ON CONFLICT to the rows of an insert, in order.
 type upsert struct {
-	table column.Table
+	table catalog.Table
 	keys  []*conflictKey
 
 	// For DO UPDATE, over the existing row and then the new one.
@@ -49,7 +51,7 @@ type conflictKey struct {
 	rowIDs []int64
 }
 
-func (x *compiler) newUpsert(table column.Table, clause *plan.OnConflict) (u *upsert, err error) {
+func (x *compiler) newUpsert(table catalog.Table, clause *plan.OnConflict) (u *upsert, err error) {
 	u = &upsert{table: table}
 	layout := slices.Concat(clause.Existing, clause.Excluded)
 	if len(clause.Row) > 0 {
@@ -177,7 +179,7 @@ func (u *upsert) findFresh(b *column.Batch) error {
 func (u *upsert) repeatedKey(row int) error {
 	var parts []string
 	for i, v := range u.keys[0].values.Columns {
-		parts = append(parts, column.QuoteName(u.table.Def().Columns[u.keys[0].columns[i]].Name)+" = "+v.Value(row).SQL())
+		parts = append(parts, textform.QuoteName(u.table.Def().Columns[u.keys[0].columns[i]].Name)+" = "+v.Value(row).SQL())
 	}
 	return fmt.Errorf("ON CONFLICT DO UPDATE cannot change a row twice, and %s comes twice among the new rows", strings.Join(parts, ", "))
 }

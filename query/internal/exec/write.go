@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/setop"
@@ -15,7 +17,7 @@ import (
 )
 
 // writer returns an operator that looks up its table when it runs, after the statement's changes.
-func (x *compiler) writer(name string, out []*expr.Column, write func(context.Context, column.Table, *pipeline.Sink) error) *pipeline.Operator {
+func (x *compiler) writer(name string, out []*expr.Column, write func(context.Context, catalog.Table, *pipeline.Sink) error) *pipeline.Operator {
 	return &pipeline.Operator{Columns: out, Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		table, err := x.Table(name)
 		if err != nil {
@@ -34,7 +36,7 @@ func (x *compiler) compileInsert(n *plan.Insert) (*pipeline.Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.writer(n.Table, n.Out, func(ctx context.Context, table column.Table, to *pipeline.Sink) error {
+	return x.writer(n.Table, n.Out, func(ctx context.Context, table catalog.Table, to *pipeline.Sink) error {
 		rows, err := sort.Reorder(ctx, x.Execution, x.numberGaps(x.completeRows(input, row, table), n.Gaps, table), n.Order, table)
 		if err != nil {
 			return err
@@ -55,7 +57,7 @@ func (x *compiler) compileInsert(n *plan.Insert) (*pipeline.Operator, error) {
 }
 
 // completeRows computes the rows of a table, and numbers the identity columns that have no expression.
-func (x *compiler) completeRows(input *pipeline.Operator, row []expr.Expr, table column.Table) *pipeline.Operator {
+func (x *compiler) completeRows(input *pipeline.Operator, row []expr.Expr, table catalog.Table) *pipeline.Operator {
 	var numbered []int
 	row = slices.Clone(row)
 	for i, e := range row {
@@ -77,7 +79,7 @@ func (x *compiler) completeRows(input *pipeline.Operator, row []expr.Expr, table
 					return err
 				}
 				v := numbers.Columns[i]
-				column.WrapNarrow(v, row[position].Type(), column.AllPositions(b.Len), first, uint64(b.Len-1))
+				column.WrapNarrow(v, row[position].Type(), vecops.AllPositions(b.Len), first, uint64(b.Len-1))
 				out.Columns[position] = v
 			}
 			return next(out)
@@ -86,7 +88,7 @@ func (x *compiler) completeRows(input *pipeline.Operator, row []expr.Expr, table
 }
 
 // numberGaps numbers the rows that leave out an identity column which others give. The rows end with the gaps' flags.
-func (x *compiler) numberGaps(rows *pipeline.Operator, gaps []plan.Gap, table column.Table) *pipeline.Operator {
+func (x *compiler) numberGaps(rows *pipeline.Operator, gaps []plan.Gap, table catalog.Table) *pipeline.Operator {
 	for i, gap := range gaps {
 		if def := table.Def(); def.Columns[gap.Column].Identity {
 			rows = x.Serially(rows, rows.Columns, numbering(table, gap.Column, len(def.Columns)+i))
@@ -95,7 +97,7 @@ func (x *compiler) numberGaps(rows *pipeline.Operator, gaps []plan.Gap, table co
 	return rows
 }
 
-func numbering(table column.Table, position, flag int) func(context.Context, pipeline.Push) pipeline.Push {
+func numbering(table catalog.Table, position, flag int) func(context.Context, pipeline.Push) pipeline.Push {
 	return func(_ context.Context, next pipeline.Push) pipeline.Push {
 		out, numbers := new(column.Batch), new(column.Vector)
 		return func(b *column.Batch) error {
@@ -120,7 +122,7 @@ func numbering(table column.Table, position, flag int) func(context.Context, pip
 }
 
 // appendRows writes rows to a table in its order. If they are wanted, it then gives them to a sink.
-func (x *compiler) appendRows(ctx context.Context, table column.Table, rows *pipeline.Operator, wanted bool, to *pipeline.Sink) error {
+func (x *compiler) appendRows(ctx context.Context, table catalog.Table, rows *pipeline.Operator, wanted bool, to *pipeline.Sink) error {
 	if wanted {
 		kept, err := spill.Collect(ctx, x.Execution, rows, nil)
 		if err != nil {
@@ -181,7 +183,7 @@ func mayRepeatRows(root plan.Node) (repeats bool) {
 
 // deleting returns an operator that deletes the rows whose ids are the input's first column. It gives
 // what `then` makes of each compact batch and its ids, unless that is nil.
-func deleting(input *pipeline.Operator, columns []*expr.Column, table column.Table, then func(context.Context, *column.Batch, []int64) (*column.Batch, error)) *pipeline.Operator {
+func deleting(input *pipeline.Operator, columns []*expr.Column, table catalog.Table, then func(context.Context, *column.Batch, []int64) (*column.Batch, error)) *pipeline.Operator {
 	return &pipeline.Operator{Columns: columns, Rows: input.Rows, Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		return input.Run(ctx, nil, to.Through(func(_ int, next pipeline.Push) (pipeline.Push, error) {
 			compactor, flat := new(column.Compactor), new(column.Vector)
@@ -206,7 +208,7 @@ func (x *compiler) compileUpdate(n *plan.Update) (*pipeline.Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.writer(n.Table, n.Out, func(ctx context.Context, table column.Table, to *pipeline.Sink) error {
+	return x.writer(n.Table, n.Out, func(ctx context.Context, table catalog.Table, to *pipeline.Sink) error {
 		rows := deleting(targets, targets.Columns[1:], table, func(_ context.Context, b *column.Batch, _ []int64) (*column.Batch, error) {
 			return &column.Batch{Len: b.Len, Columns: b.Columns[1:]}, nil
 		})
@@ -220,7 +222,7 @@ func (x *compiler) compileDelete(n *plan.Delete) (*pipeline.Operator, error) {
 		return nil, err
 	}
 	all := pipeline.Ascending(0, len(n.Out))
-	return x.writer(n.Table, n.Out, func(ctx context.Context, table column.Table, to *pipeline.Sink) error {
+	return x.writer(n.Table, n.Out, func(ctx context.Context, table catalog.Table, to *pipeline.Sink) error {
 		return deleting(targets, n.Out, table, func(ctx context.Context, _ *column.Batch, ids []int64) (*column.Batch, error) {
 			if x.Changed.Add(int64(len(ids))); len(n.Out) == 0 {
 				return nil, nil

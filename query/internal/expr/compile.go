@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -251,5 +252,5 @@ func codedResults(e *Case) ([]Expr, column.Dictionary) {
 	if len(entries) == 0 {
 		return e.Parts, nil
 	}
-	return parts, column.NewDictionary(column.NewDictionaryID(), column.VectorOf(e.Type(), entries...))
+	return parts, vecops.NewDictionary(vecops.NewDictionaryID(), column.VectorOf(e.Type(), entries...))
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/columntest"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -56,7 +58,7 @@ var allWords = func() column.Dictionary {
 	for code, word := range words {
 		entries.SetBytes(code, []byte(word))
 	}
-	return wordDictionary{column.NewDictionary(column.NewDictionaryID(), entries)}
+	return wordDictionary{vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
 }()
 
 func encode(values []column.Value) *column.Vector {
@@ -91,7 +93,7 @@ func (g *generator) value(t column.Type) column.Value {
 	case t.Kind == column.KindDate:
 		return column.NewInt(t, small*100)
 	case t.Kind == column.KindTimestamp:
-		return column.NewInt(t, small*100*column.MicrosPerDay+g.Int64N(2))
+		return column.NewInt(t, small*100*calendar.MicrosPerDay+g.Int64N(2))
 	case t.Kind == column.KindDecimal:
 		return column.NewInt(t, small*50)
 	case t.IsNested() || g.IntN(40) == 0:
@@ -385,7 +387,7 @@ func typical() (map[string]Expr, []*Column, *column.Batch) {
 		v.Type, batch.Columns = columns[i].Of, append(batch.Columns, v)
 	}
 	word := func(text string) column.Value { return column.NewText(s.Of, text) }
-	batch.Columns[5].SetDictionary(s.Of, column.NewDictionary(column.NewDictionaryID(), column.VectorOf(s.Of, word("oak"), word("ash"), word("elm"))))
+	batch.Columns[5].SetDictionary(s.Of, vecops.NewDictionary(vecops.NewDictionaryID(), column.VectorOf(s.Of, word("oak"), word("ash"), word("elm"))))
 	net := fn("*", price, fn("-", integer("1"), discount))
 	return map[string]Expr{
 		"product": fn("*", net, fn("+", integer("1"), tax)),

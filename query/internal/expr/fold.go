@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -32,7 +33,7 @@ func (env *Env) param(p *Param) (column.Value, error) {
 	v, err := convert.Rule{Zone: env.Settings.Zone, FromGo: true}.ValueIn(*p.Place, env.Params[p.Index])
 	switch {
 	case err != nil && p.Column != "":
-		err = fmt.Errorf("parameter %d, column %s: %w", p.Index+1, column.QuoteName(p.Column), err)
+		err = fmt.Errorf("parameter %d, column %s: %w", p.Index+1, textform.QuoteName(p.Column), err)
 	case err != nil:
 		err = fmt.Errorf("parameter %d: %w", p.Index+1, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/zoneinfo"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -63,7 +64,7 @@ func TestAnswers(t *testing.T) {
 	var settings function.Settings
 	for line := range strings.SplitSeq(string(file), "\n") {
 		if name, ok := strings.CutPrefix(line, "zone "); ok {
-			if settings.Zone, err = column.LoadZone(name); err != nil {
+			if settings.Zone, err = zoneinfo.Load(name); err != nil {
 				t.Fatal(err)
 			}
 			continue

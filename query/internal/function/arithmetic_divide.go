@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/coerce"
 )
 
 func division(args []Arg, settings Settings) (Scalar, error) {
@@ -44,7 +45,7 @@ func remainder(args []Arg, _ Settings) (Scalar, error) {
 		return Scalar{}, nil
 	}
 	if isDecimal(t) {
-		t, _ = column.InExpression.Unify(args[0].Type, args[1].Type)
+		t, _ = coerce.InExpression.Unify(args[0].Type, args[1].Type)
 	}
 	if !isFloat(t) {
 		return exactDivision(t, args[1], true), nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
 )
 
 var errInvalid = errors.New("invalid value")
@@ -126,7 +127,7 @@ func hasZone(t column.Type) bool {
 func setUpParsing(c *call) (kernel, error) {
 	parserFor := column.ParserFor
 	if c.f.Op == OpTryCast {
-		parserFor = column.LenientParserFor
+		parserFor = convert.LenientParserFor
 	}
 	parse := parserFor(c.f.Result, c.zone())
 	return kernel{compute: func(c *call) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 func castFromJSON(to column.Type) Scalar {
@@ -142,10 +143,10 @@ func readJSONStruct(c *call, t column.Type, object []byte) (_ column.Value, err 
 		}
 		items[i] = column.NullOf(field.Type)
 		if strict && err == nil {
-			err = fmt.Errorf("the key %s is missing; TRY_CAST takes it for NULL", column.QuoteText(field.Name))
+			err = fmt.Errorf("the key %s is missing; TRY_CAST takes it for NULL", textform.QuoteText(field.Name))
 		}
 	}
 	return column.NewNested(t, items), err
 }
 
-func quoteKey(key []byte) string { return column.QuoteText(string(appendJSONText(nil, key))) }
+func quoteKey(key []byte) string { return textform.QuoteText(string(appendJSONText(nil, key))) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/coerce"
 )
 
 // impossible is the cost of a cast that must be explicit. Sums of a few costs do not overflow.
@@ -112,7 +113,7 @@ func CommonType(args []Arg) (column.Type, error) {
 		case common.fitsInteger(arg.Type) && !arg.Untyped:
 			common = arg
 		default:
-			t, ok := column.InExpression.Unify(common.Type, arg.Type)
+			t, ok := coerce.InExpression.Unify(common.Type, arg.Type)
 			if !ok {
 				return t, fmt.Errorf("%s and %s cannot be mixed without a cast", common.Type, arg.Type)
 			}

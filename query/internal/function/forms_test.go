@@ -10,6 +10,8 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/columntest"
+	"github.com/cairn/cairn/internal/vecops"
+	"github.com/cairn/cairn/internal/zoneinfo"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
@@ -114,7 +116,7 @@ func checkForms(t *testing.T, r *rand.Rand, f *function.Scalar, constants map[in
 	if f.Volatile {
 		return
 	}
-	zone, _ := column.LoadZone("Europe/Berlin")
+	zone, _ := zoneinfo.Load("Europe/Berlin")
 	env := &function.Env{Settings: function.Settings{Zone: zone}, Now: time.Unix(1e9, 0)}
 	var fixed function.Fixed
 	for i := range constants {
@@ -210,7 +212,7 @@ func checkBatch(f *function.Scalar, invoker *function.Invoker, args []*column.Ve
 
 func TestMemoFollowsAGrowingDictionary(t *testing.T) {
 	const rows = 200
-	r, id := rand.New(rand.NewPCG(3, 3)), column.NewDictionaryID()
+	r, id := rand.New(rand.NewPCG(3, 3)), vecops.NewDictionaryID()
 	number, _ := function.Cast(column.Varchar, column.Integer, false)
 	reversed, _ := function.Resolve("reverse", []function.Arg{{Type: column.Varchar}}, function.Settings{})
 	toNumber, toText := number.NewInvoker(0, nil), reversed.NewInvoker(0, nil)
@@ -227,7 +229,7 @@ func TestMemoFollowsAGrowingDictionary(t *testing.T) {
 		}
 		args := []*column.Vector{new(column.Vector)}
 		column.WrapNarrow(args[0], column.Varchar, codes, 0, 1023)
-		args[0].SetDictionary(column.Varchar, column.NewDictionary(id, column.VectorOf(column.Varchar, entries...)))
+		args[0].SetDictionary(column.Varchar, vecops.NewDictionary(id, column.VectorOf(column.Varchar, entries...)))
 		if err := checkBatch(number, toNumber, args, bitmap.Mask(nil).Filled(rows), want); err != nil {
 			t.Fatal(err)
 		}

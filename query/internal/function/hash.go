@@ -4,6 +4,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/simd"
 )
 
 func hash(args []Arg, _ Settings) (Scalar, error) {
@@ -43,7 +44,7 @@ func hashRow(h uint64, v *column.Vector, row int) uint64 {
 	}
 	switch v.Type.Class() {
 	case column.ClassFloat:
-		return mix(h, column.FloatKey(v.Float(row)))
+		return mix(h, simd.FloatKey(v.Float(row)))
 	case column.ClassInterval:
 		return mix(h, int64(v.Interval(row).Length().Lo))
 	case column.ClassBytes:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -267,7 +268,7 @@ func (in *Invoker) choose(rows int, live bitmap.Mask) {
 		count = live.Count()
 	}
 	if count == rows && rows <= column.BatchRows {
-		in.rows = column.AllPositions(rows)
+		in.rows = vecops.AllPositions(rows)
 		return
 	}
 	if live == nil {

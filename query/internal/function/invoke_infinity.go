@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // An infinityRule says what a function gives where a date or timestamp among its arguments is infinite.
@@ -98,7 +99,7 @@ func (in *Invoker) evalAroundInfinite(args []*column.Vector, rows int) error {
 		case in.f.infinity == infinityNull || sign == 0:
 			x.result.SetNull(row)
 		case in.f.Result.Kind == column.KindVarchar:
-			x.result.SetAppended(row, column.AppendInfinity(x.result.Heap, sign))
+			x.result.SetAppended(row, textform.AppendInfinity(x.result.Heap, sign))
 		default:
 			column.Values[int64](&x.result)[row] = sign * in.f.Result.Infinity()
 		}

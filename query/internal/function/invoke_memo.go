@@ -6,6 +6,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -214,7 +215,7 @@ func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 		case v.Form == column.Coded:
 			column.Gather(inputs[i], v.Dict.Entries(), m.pending)
 			inputs[i].Type = v.Type
-			prefetch(inputs[i], column.AllPositions(min(rows, column.BatchRows)))
+			prefetch(inputs[i], vecops.AllPositions(min(rows, column.BatchRows)))
 		default:
 			column.WrapNarrow(inputs[i], v.Type, m.pending, m.first, uint64(m.slots-1))
 		}
@@ -256,12 +257,12 @@ func (m *memo) store(results *column.Vector) {
 	if !m.text {
 		return
 	}
-	id, entries := column.NewDictionaryID(), new(column.Vector)
+	id, entries := vecops.NewDictionaryID(), new(column.Vector)
 	if m.result != nil {
 		id = m.result.ID()
 	}
 	entries.Alias(m.strings.entries)
-	m.result = column.NewDictionary(id, entries)
+	m.result = vecops.NewDictionary(id, entries)
 }
 
 func (m *memo) set(slot uint32, word uint64) {

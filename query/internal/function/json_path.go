@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/jsonscan"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // This file walks documents that were checked when they became JSON values, so it only has to find
@@ -229,7 +229,7 @@ func appendMinified(dst, value []byte) []byte {
 		value = value[len(token):]
 		if b := token[0]; (b == '-' || b-'0' < 10) && slices.ContainsFunc(token, marksFraction) {
 			if f, err := strconv.ParseFloat(string(token), 64); err == nil {
-				dst = column.AppendFloat(dst, f, 64)
+				dst = textform.AppendFloat(dst, f, 64)
 				continue
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -70,7 +71,7 @@ type visitor struct {
 	rows      []uint16
 	elements  []uint32
 	lengths   []uint32
-	expansion column.Expansion
+	expansion vecops.Expansion
 	batch     column.Batch
 	inputs    []*column.Vector
 

@@ -6,13 +6,14 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 )
 
 const (
 	microsPerSecond = 1_000_000
 	microsPerMinute = 60 * microsPerSecond
 	microsPerHour   = 60 * microsPerMinute
-	microsPerDay    = column.MicrosPerDay
+	microsPerDay    = calendar.MicrosPerDay
 )
 
 type interval = column.IntervalValue
@@ -23,12 +24,12 @@ func floorMod(a, b int64) int64 { return a%b + a%b>>63&b }
 // toWall returns what the clocks of a zone show at an instant. It fails only within a day of the ends
 // of time, some 290,000 years away, which is not enough to make a function count as Fallible.
 func toWall(zone *time.Location, instant int64) (int64, error) {
-	return finiteSum(instant, column.ZoneOffset(zone, floorDiv(instant, microsPerSecond))*microsPerSecond)
+	return finiteSum(instant, calendar.ZoneOffset(zone, floorDiv(instant, microsPerSecond))*microsPerSecond)
 }
 
 // fromWall undoes toWall.
 func fromWall(zone *time.Location, reading int64) (int64, error) {
-	return finiteSum(reading, -column.WallClockOffset(zone, floorDiv(reading, microsPerSecond))*microsPerSecond)
+	return finiteSum(reading, -calendar.WallClockOffset(zone, floorDiv(reading, microsPerSecond))*microsPerSecond)
 }
 
 // finiteSum adds microseconds to a timestamp.
@@ -166,10 +167,10 @@ func shiftLanes(c *call, at, by *column.Vector, sign int64) bool {
 // addToDate adds the months and days of an interval.
 func addToDate(days int64, by interval) int64 {
 	if by.Months != 0 {
-		year, month, day := column.CivilFromDays(days)
+		year, month, day := calendar.CivilFromDays(days)
 		months := int64(year)*12 + int64(month-1) + int64(by.Months)
 		year, month = int(floorDiv(months, 12)), int(floorMod(months, 12))+1
-		days = column.DaysFromCivil(year, month, min(day, column.DaysInMonth(year, month)))
+		days = calendar.DaysFromCivil(year, month, min(day, calendar.DaysInMonth(year, month)))
 	}
 	return days + int64(by.Days)
 }
@@ -221,7 +222,7 @@ func scaleInterval(v interval, scale func(float64) float64) (interval, error) {
 	toMillionths := func(f float64) float64 { return math.RoundToEven(f*1e6) / 1e6 }
 	months, monthPart := math.Modf(scale(float64(v.Months)))
 	days, dayPart := math.Modf(scale(float64(v.Days)))
-	carried, carriedPart := math.Modf(toMillionths(monthPart * column.DaysPerMonth))
+	carried, carriedPart := math.Modf(toMillionths(monthPart * calendar.DaysPerMonth))
 	seconds := toMillionths((dayPart + carriedPart) * (microsPerDay / microsPerSecond))
 	extra := math.Trunc(seconds / (microsPerDay / microsPerSecond))
 	micros := math.RoundToEven(scale(float64(v.Micros)) + seconds*microsPerSecond - extra*microsPerDay)

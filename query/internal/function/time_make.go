@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 // timeConstructors defines the functions that make dates, times and intervals, with a to_<unit> for each unit.
@@ -84,10 +86,10 @@ func intervalsOf(length interval) resolver {
 // civilDate returns the days since 1970 of a date, if there is one.
 func civilDate(year, month, day int64) (int64, error) {
 	const mostYears = 6_000_000
-	if year < -mostYears || year > mostYears || month < 1 || month > 12 || day < 1 || day > int64(column.DaysInMonth(int(year), int(month))) {
+	if year < -mostYears || year > mostYears || month < 1 || month > 12 || day < 1 || day > int64(calendar.DaysInMonth(int(year), int(month))) {
 		return 0, errInvalid
 	}
-	days := column.DaysFromCivil(int(year), int(month), int(day))
+	days := calendar.DaysFromCivil(int(year), int(month), int(day))
 	return checked(days, column.Date.InfinitySign(days) == 0)
 }
 
@@ -123,7 +125,7 @@ func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 		return stateful(to, func(*call) (kernel, error) {
 			var zones lastParsed[*time.Location]
 			return perRow(func(c *call, row uint16) (int64, error) {
-				zone, err := zones.get(c.texts(0).at(row), column.LoadZone)
+				zone, err := zones.get(c.texts(0).at(row), zoneinfo.Load)
 				if err != nil {
 					return 0, err
 				}
@@ -137,7 +139,7 @@ func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 	}
 	var err error
 	if name, ok := args[0].known(); ok {
-		_, err = column.LoadZone(name.Text())
+		_, err = zoneinfo.Load(name.Text())
 		f.Fallible = false
 	}
 	return f, err

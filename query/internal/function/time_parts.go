@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/timefmt"
 )
 
@@ -22,12 +23,12 @@ type datePart struct {
 }
 
 func monthOf(days int64) int64 {
-	_, month, _ := column.CivilFromDays(days)
+	_, month, _ := calendar.CivilFromDays(days)
 	return int64(month)
 }
 
 func dayOf(days int64) int64 {
-	_, _, day := column.CivilFromDays(days)
+	_, _, day := calendar.CivilFromDays(days)
 	return int64(day)
 }
 
@@ -127,12 +128,12 @@ func datePartFunctions() []definition {
 		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", naming("%A")},
 		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", naming("%B")},
 		{"days_in_month", "The length of the month.", "days_in_month(DATE '2024-02-10')", "29", overloads(ofDays(column.BigInt, func(days int64) int64 {
-			year, month, _ := column.CivilFromDays(days)
-			return int64(column.DaysInMonth(year, month))
+			year, month, _ := calendar.CivilFromDays(days)
+			return int64(calendar.DaysInMonth(year, month))
 		}, false, nil)...)},
 		{"last_day", "The last day of the month.", "last_day(DATE '2024-02-10')", "2024-02-29", overloads(ofDays(column.Date, func(days int64) int64 {
-			year, month, day := column.CivilFromDays(days)
-			return min(days+int64(column.DaysInMonth(year, month)-day), column.Date.Infinity()-1)
+			year, month, day := calendar.CivilFromDays(days)
+			return min(days+int64(calendar.DaysInMonth(year, month)-day), column.Date.Infinity()-1)
 		}, true, nil)...)},
 	}
 	for i := range dateParts {
@@ -250,7 +251,7 @@ func epochOverloads(leading ...column.Type) []Scalar {
 		signature(column.Double, seconds, then(leading, column.Time)...).ascending(),
 		signature(column.Double, unary(func(days int64) float64 { return float64(days * secondsPerDay) }), then(leading, column.Date)...).ascending(),
 		signature(column.Double, unary(func(v interval) float64 {
-			days := float64(v.Months/12)*365.25 + float64(v.Months%12*column.DaysPerMonth) + float64(v.Days)
+			days := float64(v.Months/12)*365.25 + float64(v.Months%12*calendar.DaysPerMonth) + float64(v.Days)
 			return days*secondsPerDay + float64(v.Micros)/microsPerSecond
 		}), then(leading, column.Interval)...),
 	)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 func timeUnitFunctions() []definition {
@@ -54,7 +56,7 @@ func withUnit(build func(grid) []Scalar) resolver {
 }
 
 func monthNumber(at int64) int64 {
-	year, month, _ := column.CivilFromDays(floorDiv(at, microsPerDay))
+	year, month, _ := calendar.CivilFromDays(floorDiv(at, microsPerDay))
 	return int64(year)*12 + int64(month-1)
 }
 
@@ -64,7 +66,7 @@ func (g grid) floor(at int64) (int64, error) {
 	if g.months != 0 {
 		month := monthNumber(at)
 		month -= floorMod(month-g.origin, g.months)
-		start, fits = mulInt(column.DaysFromCivil(int(floorDiv(month, 12)), int(floorMod(month, 12))+1, 1), microsPerDay)
+		start, fits = mulInt(calendar.DaysFromCivil(int(floorDiv(month, 12)), int(floorMod(month, 12))+1, 1), microsPerDay)
 	} else if _, near := subInt(at, g.origin); !near {
 		start, fits = subInt(at, floorMod(floorMod(at, g.micros)-floorMod(g.origin, g.micros), g.micros))
 	}
@@ -181,7 +183,7 @@ func setUpBucket(c *call) (kernel, error) {
 	case third.Type.Kind == column.KindInterval:
 		g.offset = third.Interval()
 	case third.Type.Kind == column.KindVarchar:
-		zone, err := column.LoadZone(third.Text())
+		zone, err := zoneinfo.Load(third.Text())
 		if err != nil {
 			return kernel{}, err
 		}
@@ -261,14 +263,14 @@ func age(a, b int64) (interval, error) {
 		v, err := age(b, a)
 		return interval{Months: -v.Months, Days: -v.Days, Micros: -v.Micros}, err
 	}
-	year, month, day := column.CivilFromDays(floorDiv(b, microsPerDay))
+	year, month, day := calendar.CivilFromDays(floorDiv(b, microsPerDay))
 	months, days := monthNumber(a)-monthNumber(b), dayOf(floorDiv(a, microsPerDay))-int64(day)
 	micros := floorMod(a, microsPerDay) - floorMod(b, microsPerDay)
 	if micros < 0 {
 		days, micros = days-1, micros+microsPerDay
 	}
 	if days < 0 {
-		months, days = months-1, days+int64(column.DaysInMonth(year, month))
+		months, days = months-1, days+int64(calendar.DaysInMonth(year, month))
 	}
 	return makeInterval(months, days, micros, true)
 }

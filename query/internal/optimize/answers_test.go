@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/exec"
 	"github.com/cairn/cairn/query/internal/optimize"
 )
@@ -47,18 +48,18 @@ func smallCatalog(t testing.TB, random *rand.Rand) *fakeCatalog {
 		table.data = column.NewMemorySource(table.def.Schema(), column.Chunk{batch})
 	}
 	keyed := &c.tables["t0"].def
-	keyed.Columns[0].NotNull, keyed.Keys = true, []column.KeyDef{{Columns: []int{0}, Primary: true}}
+	keyed.Columns[0].NotNull, keyed.Keys = true, []catalog.KeyDef{{Columns: []int{0}, Primary: true}}
 	return c
 }
 
 // answer returns the rows of a query, sorted, or its error.
-func answer(t *testing.T, catalog *fakeCatalog, text string, minimal bool) (string, error) {
-	query := bound(t, catalog, text)
-	if err := optimize.Query(t.Context(), query, catalog, optimize.Options{Minimal: minimal, Check: true}); err != nil {
+func answer(t *testing.T, cat *fakeCatalog, text string, minimal bool) (string, error) {
+	query := bound(t, cat, text)
+	if err := optimize.Query(t.Context(), query, cat, optimize.Options{Minimal: minimal, Check: true}); err != nil {
 		t.Fatalf("%s\n%v", text, err)
 	}
 	var rows []string
-	env := &exec.Env{Catalog: unmeasured{catalog}, Threads: 1}
+	env := &exec.Env{Catalog: unmeasured{cat}, Threads: 1}
 	_, err := exec.Run(t.Context(), query, env, func(b *column.Batch) error {
 		for row := range b.Len {
 			rows = append(rows, repeated(len(b.Columns), " ", func(i int) string { return b.Columns[i].Value(row).String() }))
@@ -72,7 +73,7 @@ func answer(t *testing.T, catalog *fakeCatalog, text string, minimal bool) (stri
 // unmeasured hides the made-up statistics from execution, which may rely on them.
 type unmeasured struct{ *fakeCatalog }
 
-func (c unmeasured) Table(name string) (column.Table, bool) {
+func (c unmeasured) Table(name string) (catalog.Table, bool) {
 	table := *c.tables[name]
 	table.rows, table.stats = table.data.EstimateRows(), make([]column.Stats, len(table.stats))
 	return &table, true
@@ -81,12 +82,12 @@ func (c unmeasured) Table(name string) (column.Table, bool) {
 func TestRulesKeepAnswers(t *testing.T) {
 	for seed := range uint64(*queries) {
 		g := generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-		text, catalog := g.query(nil, int(seed%3)), smallCatalog(t, g.Rand)
-		want, err := answer(t, catalog, text, true)
+		text, cat := g.query(nil, int(seed%3)), smallCatalog(t, g.Rand)
+		want, err := answer(t, cat, text, true)
 		if err != nil {
 			t.Fatalf("%s\n%v", text, err)
 		}
-		if got, err := answer(t, catalog, text, false); got != want || err != nil {
+		if got, err := answer(t, cat, text, false); got != want || err != nil {
 			t.Errorf("%s\n got: %s (%v)\nwant: %s", text, got, err, want)
 		}
 	}

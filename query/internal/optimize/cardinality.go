@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -183,7 +184,7 @@ func (e *estimator) read(n *plan.Read) estimate {
 	stats := make([]columnStats, len(n.Out))
 	for i, c := range n.Out {
 		stats[i] = columnStats{field: n.Fields[i], rows: rows, distinct: rows, scanned: true}
-		if n.Fields[i] != column.RowID {
+		if n.Fields[i] != catalog.RowID {
 			stats[i].source = source
 		}
 		e.stats[c.ID] = &stats[i]

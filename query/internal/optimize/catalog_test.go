@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/bind"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -14,19 +15,19 @@ import (
 
 // A fakeCatalog has tables with statistics and, unless a test adds them, no rows.
 type fakeCatalog struct {
-	column.Catalog
+	catalog.Catalog
 	tables map[string]*fakeTable
 }
 
 type fakeTable struct {
-	column.Table
-	def   column.TableDef
+	catalog.Table
+	def   catalog.TableDef
 	rows  int64
 	stats []column.Stats
 	data  column.Source
 }
 
-func (t *fakeTable) Def() *column.TableDef        { return &t.def }
+func (t *fakeTable) Def() *catalog.TableDef       { return &t.def }
 func (t *fakeTable) EstimateRows() int64          { return t.rows }
 func (t *fakeTable) Stats(field int) column.Stats { return t.stats[field] }
 
@@ -34,10 +35,10 @@ func (t *fakeTable) Scan(ctx context.Context, request column.ScanRequest) (colum
 	return t.data.Scan(ctx, request)
 }
 
-func (c *fakeCatalog) View(string) (*column.ViewDef, bool) { return nil, false }
-func (c *fakeCatalog) Names() []string                     { return nil }
+func (c *fakeCatalog) View(string) (*catalog.ViewDef, bool) { return nil, false }
+func (c *fakeCatalog) Names() []string                      { return nil }
 
-func (c *fakeCatalog) Table(name string) (column.Table, bool) {
+func (c *fakeCatalog) Table(name string) (catalog.Table, bool) {
 	table, ok := c.tables[name]
 	return table, ok
 }
@@ -55,17 +56,17 @@ func newCatalog(t testing.TB, tables string) *fakeCatalog {
 	c := &fakeCatalog{tables: map[string]*fakeTable{}}
 	for line := range strings.Lines(strings.TrimSpace(tables)) {
 		words := strings.Fields(line)
-		table := &fakeTable{def: column.TableDef{Name: words[0]}, rows: number(words[1])}
+		table := &fakeTable{def: catalog.TableDef{Name: words[0]}, rows: number(words[1])}
 		for _, word := range words[2:] {
 			name, distinct, _ := strings.Cut(word, ":")
-			def := column.ColumnDef{Name: strings.TrimRight(name, "$!"), Type: column.Varchar, NotNull: strings.Contains(name, "!")}
+			def := catalog.ColumnDef{Name: strings.TrimRight(name, "$!"), Type: column.Varchar, NotNull: strings.Contains(name, "!")}
 			stats := column.Stats{Distinct: number(distinct)}
 			if !strings.Contains(name, "$") {
 				def.Type = column.BigInt
 				stats.Min, stats.Max = column.NewInt(def.Type, 1), column.NewInt(def.Type, stats.Distinct)
 			}
 			if def.Name == "id" {
-				table.def.Keys = []column.KeyDef{{Columns: []int{len(table.stats)}, Primary: true}}
+				table.def.Keys = []catalog.KeyDef{{Columns: []int{len(table.stats)}, Primary: true}}
 			}
 			table.def.Columns, table.stats = append(table.def.Columns, def), append(table.stats, stats)
 		}
@@ -84,13 +85,13 @@ orders 1_000_000 id!:1_000_000 customer!:100_000 day:2000 note$:900_000
 items 5_000_000 order_id!:1_000_000 product!:20_000 store:1000 price:10_000
 `
 
-func bound(t testing.TB, catalog column.Catalog, text string) *plan.Query {
+func bound(t testing.TB, cat catalog.Catalog, text string) *plan.Query {
 	t.Helper()
 	parsed, err := parse.One(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &bind.Context{Catalog: catalog, Text: text}
+	c := &bind.Context{Catalog: cat, Text: text}
 	for range parsed.NumParams {
 		c.Params = append(c.Params, column.BigInt)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -73,8 +74,8 @@ func (o *optimizer) columnNeverNull(c *expr.Column, node plan.Node) bool {
 	switch n := node.(type) {
 	case *plan.Read:
 		i := slices.IndexFunc(n.Out, func(out *expr.Column) bool { return out.ID == c.ID })
-		table, ok := o.source(n).(column.Table)
-		return i >= 0 && ok && (n.Fields[i] == column.RowID || n.Fields[i] < len(table.Def().Columns) && table.Def().Columns[n.Fields[i]].NotNull)
+		table, ok := o.source(n).(catalog.Table)
+		return i >= 0 && ok && (n.Fields[i] == catalog.RowID || n.Fields[i] < len(table.Def().Columns) && table.Def().Columns[n.Fields[i]].NotNull)
 	case *plan.Filter:
 		return setOf([]*expr.Column{c}).rejectsNulls(n.Predicate) || o.columnNeverNull(c, n.Input)
 	case *plan.Map:

@@ -25,6 +25,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -73,14 +74,14 @@ var rules = []rule{
 type optimizer struct {
 	ctx     context.Context
 	options Options
-	catalog column.Catalog
+	catalog catalog.Catalog
 	namer   *expr.Namer
 	// err is the first failure. The rule that meets it carries on as best it can.
 	err error
 }
 
 // Query optimizes a statement's plan in place. After an error the plan is of no use.
-func Query(ctx context.Context, q *plan.Query, catalog column.Catalog, options Options) (err error) {
+func Query(ctx context.Context, q *plan.Query, cat catalog.Catalog, options Options) (err error) {
 	if q.Root == nil {
 		return nil
 	}
@@ -93,7 +94,7 @@ func Query(ctx context.Context, q *plan.Query, catalog column.Catalog, options O
 			panic(r)
 		}
 	}()
-	o := &optimizer{ctx: ctx, options: options, catalog: catalog, namer: q.Namer}
+	o := &optimizer{ctx: ctx, options: options, catalog: cat, namer: q.Namer}
 	root, present := pinResult(q.Root), featuresOf(q.Root)
 	for _, r := range rules {
 		if options.Minimal && !r.required || r.only != 0 && r.only&present == 0 {

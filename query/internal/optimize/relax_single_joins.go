@@ -3,7 +3,7 @@ package optimize
 import (
 	"slices"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -36,8 +36,8 @@ func (o *optimizer) identifies(columns columnSet, node plan.Node) bool {
 	case *plan.Reduce:
 		return every(n.Keys, func(key plan.Output) bool { return columns.has(key.Column) })
 	case *plan.Read:
-		table, ok := o.source(n).(column.Table)
-		return ok && slices.ContainsFunc(table.Def().Keys, func(key column.KeyDef) bool {
+		table, ok := o.source(n).(catalog.Table)
+		return ok && slices.ContainsFunc(table.Def().Keys, func(key catalog.KeyDef) bool {
 			return every(key.Columns, func(field int) bool {
 				i := slices.Index(n.Fields, field)
 				return i >= 0 && columns.has(n.Out[i])

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -97,7 +98,7 @@ func (s suppliers) replace(e expr.Expr) expr.Expr {
 }
 
 func (o *optimizer) scanSupplier(read *plan.Read, whole *expr.Column, index int) fieldSupplier {
-	indexes := column.FieldIndexes(index, whole.Of)
+	indexes := catalog.FieldIndexes(index, whole.Of)
 	return once(func(position int) (*expr.Column, fieldSupplier) {
 		field := whole.Of.Children()[position]
 		c := o.namer.NewColumn(whole.Name+"."+field.Name, field.Type)

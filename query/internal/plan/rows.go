@@ -13,7 +13,7 @@ type Read struct {
 	// Name is the table's, which each execution looks up, or else describes Source.
 	Name   string
 	Source column.Source
-	// Fields has, for each of Out, its index in the schema, column.RowID or, in a table, a column.MemberIndex.
+	// Fields has, for each of Out, its index in the schema, catalog.RowID or, in a table, a catalog.MemberIndex.
 	Fields []int
 	Out    []*expr.Column
 }

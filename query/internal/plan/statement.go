@@ -2,6 +2,7 @@ package plan
 
 import (
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
@@ -12,7 +13,7 @@ type Statement interface{ statement() }
 type Query struct {
 	// Changes alter the catalog. Reads see the tables as they were before, and writes as they are
 	// after, so CREATE OR REPLACE TABLE AS is a change and an Insert.
-	Changes []column.Change
+	Changes []catalog.Change
 	// Root may be absent.
 	Root Node
 	// Names are those of the result, one for each column of Root. A statement without has no result.

@@ -93,7 +93,7 @@ func ordinalOf(v *column.Vector, class column.Class, row int) int64 {
 		}
 		return math.MaxInt64 ^ wide.Hi>>63
 	case column.ClassFloat:
-		return column.FloatKey(v.Float(row))
+		return simd.FloatKey(v.Float(row))
 	case column.ClassBytes:
 		var prefix [8]byte
 		copy(prefix[:], v.Bytes(row))

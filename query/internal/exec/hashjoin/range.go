@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/sort"
 	"github.com/cairn/cairn/query/internal/exec/spill"
@@ -143,7 +144,7 @@ func (r *rangeIndex) rightKeys(j *hashJoin, all *spill.Relation, rows []uint32) 
 type rangeKeyer struct {
 	by      []inequality
 	program *expr.Program
-	orders  [2]column.RoughOrder
+	orders  [2]vecops.RoughOrder
 	keys    [2][]int64
 }
 

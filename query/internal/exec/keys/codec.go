@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 // A Codec holds what the workers of one operator must agree on: the numbers given to strings.
@@ -179,7 +180,7 @@ func (e *Encoder) Decode(numbers []*column.Vector) []*column.Vector {
 		case class == column.ClassFloat:
 			out.Reset(col.t, number.Len)
 			for row := range number.Len {
-				column.Values[float64](out)[row] = column.FloatFromKey(number.Int(row))
+				column.Values[float64](out)[row] = simd.FloatFromKey(number.Int(row))
 			}
 			out.Nulls = number.Nulls
 		case class == column.ClassWide && (numbers[col.first+1].Base != 0 || numbers[col.first+1].Spread != 0):

@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -60,7 +61,7 @@ func (t *Table) packAll(ctx context.Context, in IndexInput, firstRows []uint32) 
 		for w, word := range t.words {
 			copy(word[1+start:], packers[worker].pack(&t.layout, w, part.Columns, part.Len))
 		}
-		simd.Convert(firstRows[start:], column.AllPositions(part.Len), uint32(start))
+		simd.Convert(firstRows[start:], vecops.AllPositions(part.Len), uint32(start))
 		return nil
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/shorttext"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -24,7 +25,7 @@ type stringEncoder struct {
 	translationRows int
 
 	// recent is made at the first full batch. It rests for some batches after one that it mostly missed.
-	recent  *column.CodeCache
+	recent  *shorttext.CodeCache
 	resting int
 	padded  []byte
 
@@ -144,11 +145,11 @@ func (e *stringEncoder) internFlat(v *column.Vector, codes []uint32, add bool) {
 	}
 	first := e.recent == nil
 	if first {
-		e.recent = new(column.CodeCache)
+		e.recent = new(shorttext.CodeCache)
 	}
 	spans, heap := column.Values[column.Span](v), v.Heap
 	if len(heap) < smallHeapBytes { // or its last strings, which may be all, would be too near the end
-		e.padded = append(append(e.padded[:0], heap...), make([]byte, column.ShortBytes)...)
+		e.padded = append(append(e.padded[:0], heap...), make([]byte, shorttext.MaxBytes)...)
 		heap = e.padded
 	}
 	e.missed = e.missed.Cleared(v.Len)
@@ -165,20 +166,20 @@ func (e *stringEncoder) internFlat(v *column.Vector, codes []uint32, add bool) {
 	}
 	e.intern(v, missed, codes, add)
 	for _, row := range missed {
-		if value := spans[row].In(heap); len(value) <= column.ShortBytes {
-			text := column.PadShort(value)
+		if value := spans[row].In(heap); len(value) <= shorttext.MaxBytes {
+			text := shorttext.Pad(value)
 			e.recent.SlotFor(text).Set(text, len(value), codes[row])
 		}
 	}
 }
 
 // findRecent sets the codes of the strings that a cache has, and the others' bits in missed.
-func findRecent(cache *column.CodeCache, codes []uint32, spans []column.Span, heap []byte, missed bitmap.Mask) {
+func findRecent(cache *shorttext.CodeCache, codes []uint32, spans []column.Span, heap []byte, missed bitmap.Mask) {
 	codes = codes[:len(spans)]
 	for row, span := range spans {
 		start, length := span.Start(), span.Len()
-		if length <= column.ShortBytes && start+column.ShortBytes <= len(heap) {
-			text := column.ShortTextOf((*[column.ShortBytes]byte)(heap[start:start+column.ShortBytes]), length)
+		if length <= shorttext.MaxBytes && start+shorttext.MaxBytes <= len(heap) {
+			text := shorttext.Of((*[shorttext.MaxBytes]byte)(heap[start:start+shorttext.MaxBytes]), length)
 			if slot := cache.SlotFor(text); slot.Holds(text, length) {
 				codes[row] = slot.Code
 				continue

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -15,7 +16,7 @@ import (
 // An Execution is one run of a statement, or of one partition of an operator's rows.
 type Execution struct {
 	*expr.Env
-	Catalog column.Catalog
+	Catalog catalog.Catalog
 	Memory  *resource.Account
 	// SpillDir takes what does not fit in memory. It may be nil if Memory has no limit.
 	SpillDir *resource.SpillDir
@@ -56,13 +57,13 @@ func (x *Execution) UnderPressure(bytes int) bool {
 }
 
 // Table looks a table up in the catalog.
-func (x *Execution) Table(name string) (column.Table, error) {
+func (x *Execution) Table(name string) (catalog.Table, error) {
 	if x.Catalog != nil {
 		if table, ok := x.Catalog.Table(name); ok {
 			return table, nil
 		}
 	}
-	return nil, fmt.Errorf("table %s does not exist", column.QuoteName(name))
+	return nil, fmt.Errorf("table %s does not exist", textform.QuoteName(name))
 }
 
 // Peers returns how many executions like this one may be running at once.

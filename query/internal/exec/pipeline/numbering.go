@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
@@ -21,7 +22,7 @@ func (x *Execution) WithMorsel(input *Operator) *Operator {
 func WithRowOrder(input *Operator, place *expr.Column) *Operator {
 	const morselShift = 36
 	return withNumbers(input, place, func(v *column.Vector, rows int, morsel, before int64) {
-		column.WrapNarrow(v, column.BigInt, column.AllPositions(rows), morsel<<morselShift+before, uint64(rows-1))
+		column.WrapNarrow(v, column.BigInt, vecops.AllPositions(rows), morsel<<morselShift+before, uint64(rows-1))
 	})
 }
 
@@ -49,7 +50,7 @@ func withNumbers(input *Operator, added *expr.Column, number func(v *column.Vect
 // Numbered returns a view of b with a last column that counts from first.
 func Numbered(b *column.Batch, first int) *column.Batch {
 	numbers := new(column.Vector)
-	column.WrapNarrow(numbers, column.BigInt, column.AllPositions(b.Len), int64(first), uint64(b.Len-1))
+	column.WrapNarrow(numbers, column.BigInt, vecops.AllPositions(b.Len), int64(first), uint64(b.Len-1))
 	return &column.Batch{Len: b.Len, Columns: append(slices.Clip(b.Columns), numbers)}
 }
 

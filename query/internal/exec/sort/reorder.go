@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
@@ -36,7 +37,7 @@ type rowOrderer struct {
 }
 
 // Reorder returns an operator with the rows in another order. It runs them once, for a sample.
-func Reorder(ctx context.Context, x *pipeline.Execution, rows *pipeline.Operator, order plan.RowOrder, table column.Table) (*pipeline.Operator, error) {
+func Reorder(ctx context.Context, x *pipeline.Execution, rows *pipeline.Operator, order plan.RowOrder, table catalog.Table) (*pipeline.Operator, error) {
 	if order == "" {
 		return rows, nil
 	}
@@ -169,8 +170,8 @@ func histogram(v *column.Vector) (counts []ValueCount) {
 }
 
 // smallest returns the order in which a table stores a sample best, or none if the present one does.
-func (o *rowOrderer) smallest(ctx context.Context, sample *pipeline.Operator, table column.Table) (best plan.RowOrder, err error) {
-	sizer, ok := table.(column.Sizer)
+func (o *rowOrderer) smallest(ctx context.Context, sample *pipeline.Operator, table catalog.Table) (best plan.RowOrder, err error) {
+	sizer, ok := table.(catalog.Sizer)
 	if !ok {
 		return plan.Lexicographic, nil
 	}
@@ -187,7 +188,7 @@ func (o *rowOrderer) smallest(ctx context.Context, sample *pipeline.Operator, ta
 	return best, nil
 }
 
-func storedSize(ctx context.Context, x *pipeline.Execution, rows *pipeline.Operator, sizer column.Sizer) (int, error) {
+func storedSize(ctx context.Context, x *pipeline.Execution, rows *pipeline.Operator, sizer catalog.Sizer) (int, error) {
 	all, err := spill.Collect(ctx, x, rows, nil)
 	if err != nil {
 		return 0, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -47,7 +48,7 @@ type unnester struct {
 	// lengths has those of each list in turn, and longest the greatest of each live row.
 	lengths, longest []uint32
 
-	column.Expansion
+	vecops.Expansion
 	positions []uint32
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -103,7 +104,7 @@ func (p *places) findEdgesAtValues(bounds *column.Vector, end bool) {
 		return order > 0 || order == 0 && !end
 	}
 	if numbers := p.orderNumbers(); numbers != nil && keys.Nulls == nil {
-		p.numbers.ResetToRoughKeys(bounds, nil)
+		vecops.RoughKeys(&p.numbers, bounds, nil)
 		limits, flip := column.Values[int64](&p.numbers), int64(0)
 		if by.Descending {
 			flip = -1
@@ -131,7 +132,7 @@ func (s *sortedRows) numberOrderKey() []int64 {
 	arena := resource.NewArena(s.x.Memory)
 	s.cleanUpWith(arena.Free)
 	numbers := column.NewVectorIn(arena)
-	numbers.ResetToRoughKeys(key, column.NewVectorIn(arena))
+	vecops.RoughKeys(numbers, key, column.NewVectorIn(arena))
 	return column.Values[int64](numbers)
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -94,7 +95,7 @@ type rankFilter struct {
 	settled bool
 
 	rowsSeen int
-	order    column.RoughOrder
+	order    vecops.RoughOrder
 	out      column.Batch
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 // An itemKind says how approx_quantile holds the values of one class, as items of the type T.
@@ -44,15 +45,15 @@ var floatItems = itemKind[int64]{
 	sort: sortItems, compare: cmp.Compare[int64],
 	weigh: func(dst []centroid, items []int64) {
 		for i, item := range items {
-			dst[i] = centroid{column.FloatFromKey(item), 1}
+			dst[i] = centroid{simd.FloatFromKey(item), 1}
 		}
 	},
-	nearest: column.FloatKey,
+	nearest: simd.FloatKey,
 	value: func(t column.Type, item int64) column.Value {
 		if t.Kind == column.KindFloat {
-			return column.NewFloat(t, float64(float32(column.FloatFromKey(item))))
+			return column.NewFloat(t, float64(float32(simd.FloatFromKey(item))))
 		}
-		return column.NewFloat(t, column.FloatFromKey(item))
+		return column.NewFloat(t, simd.FloatFromKey(item))
 	},
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/simd"
 )
@@ -139,7 +140,7 @@ func (s *distinctSketch) hash(v *column.Vector) []uint64 {
 	hashes := s.hashes
 	switch v.Type.Class() {
 	case column.ClassInt, column.ClassFloat:
-		s.keys.ResetToRoughKeys(v, nil)
+		vecops.RoughKeys(&s.keys, v, nil)
 		for row, number := range column.Values[uint64](&s.keys) {
 			hashes[row] = scramble(number)
 		}

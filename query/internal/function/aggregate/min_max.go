@@ -135,7 +135,7 @@ func (e *extreme) Finish(groups []uint32, out *column.Vector) error {
 		case !e.hasRows(group):
 			out.SetNull(i)
 		case floats:
-			column.Values[float64](out)[i] = column.FloatFromKey(key)
+			column.Values[float64](out)[i] = simd.FloatFromKey(key)
 		default:
 			results[i] = key
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -106,7 +107,7 @@ type picker struct {
 	winners, rows, groups []uint32
 	best                  bitmap.Mask
 	picked                column.Vector
-	rough                 column.RoughOrder
+	rough                 vecops.RoughOrder
 	arrivals              []int64
 }
 

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -173,7 +174,7 @@ func between(lo, hi column.Value, weight float64, result column.Type) column.Val
 	}
 	if result.Kind == column.KindInterval {
 		micros := betweenNumbers(lo.Interval().Length(), hi.Interval().Length(), weight, 0.5)
-		days, rest := micros.QuoRem(column.Int128From(column.MicrosPerDay))
+		days, rest := micros.QuoRem(column.Int128From(calendar.MicrosPerDay))
 		return column.NewInterval(column.IntervalValue{Days: int32(days.Lo), Micros: int64(rest.Lo)})
 	}
 	rounding := 0.5

@@ -64,7 +64,7 @@ func (j *joinedTexts) join(v *column.Vector, rows bitmap.Mask) ([]byte, error) {
 	if size-len(separator) > column.MaxValueBytes {
 		return nil, errTooLong
 	}
-	j.joined = resource.Grow(j.memory, j.joined, size+column.MoveBytes)
+	j.joined = resource.Grow(j.memory, j.joined, size+simd.MoveBytes)
 	joined, heap, at := j.joined, v.Heap, 0
 	for _, span := range j.spans {
 		span.CopyTo(joined[at:], heap)

@@ -151,7 +151,7 @@ func (l *valueLists) value(item int64) column.Value {
 	case l.held != nil:
 		return l.held.Value(int(item))
 	case l.t.Class() == column.ClassFloat:
-		return column.NewFloat(l.t, column.FloatFromKey(item))
+		return column.NewFloat(l.t, simd.FloatFromKey(item))
 	}
 	return column.NewInt(l.t, item)
 }

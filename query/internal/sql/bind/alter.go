@@ -3,7 +3,7 @@ package bind
 import (
 	"slices"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -12,8 +12,8 @@ import (
 // An alteration is an ALTER TABLE being bound.
 type alteration struct {
 	*binder
-	old *column.TableDef
-	def *column.TableDef // a copy to change
+	old *catalog.TableDef
+	def *catalog.TableDef // a copy to change
 }
 
 func (b *binder) alter(s *ast.Alter) *plan.Query {
@@ -27,7 +27,7 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 	case view != nil && renames:
 		def := *view
 		def.Name = rename.Name
-		return &plan.Query{Changes: []column.Change{column.Drop{Object: column.ObjectView, Name: view.Name}, column.CreateView{Def: &def}}}
+		return &plan.Query{Changes: []catalog.Change{catalog.Drop{Object: catalog.ObjectView, Name: view.Name}, catalog.CreateView{Def: &def}}}
 	case s.Kind == ast.ViewObject:
 		fail(s.Name, "there is no view %q", s.Name.Name)
 	}
@@ -43,14 +43,14 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	switch action := action.(type) {
 	case *ast.RenameTo:
-		return changing(column.RenameTable{Table: a.def.Name, To: action.Name})
+		return changing(catalog.RenameTable{Table: a.def.Name, To: action.Name})
 	case *ast.AddColumn:
 		return a.add(action)
 	case *ast.DropColumn:
 		if action.IfExists && a.find(action.Column) < 0 {
 			return new(plan.Query)
 		}
-		return changing(column.DropColumn{Table: a.def.Name, Column: a.position(action.Column)})
+		return changing(catalog.DropColumn{Table: a.def.Name, Column: a.position(action.Column)})
 	case *ast.AddConstraint:
 		addKey(a.def, action.Constraint, targetColumns(a.def, action.Constraint.Columns))
 		return a.rewrite(func([]expr.Expr, *scope) {})
@@ -62,17 +62,17 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 		if i := a.find(action.Name); i >= 0 && i != a.find(action.Column) {
 			fail(action.Name, "%q already has a column %q", a.def.Name, action.Name.Name)
 		}
-		return a.change(action.Column, func(c *column.ColumnDef) { c.Name = action.Name.Name })
+		return a.change(action.Column, func(c *catalog.ColumnDef) { c.Name = action.Name.Name })
 	case *ast.SetEncoding:
-		return a.change(action.Column, func(c *column.ColumnDef) { c.Encoding = fold(action.Name.Name) })
+		return a.change(action.Column, func(c *catalog.ColumnDef) { c.Encoding = fold(action.Name.Name) })
 	case *ast.SetNotNull:
 		keys := a.def.Keys
 		if !action.NotNull && len(keys) > 0 && keys[0].Primary && slices.Contains(keys[0].Columns, a.find(action.Column)) {
 			fail(action.Column, "column %q is in the primary key, so it cannot take NULL", action.Column.Name)
 		}
-		return a.change(action.Column, func(c *column.ColumnDef) { c.NotNull = action.NotNull })
+		return a.change(action.Column, func(c *catalog.ColumnDef) { c.NotNull = action.NotNull })
 	case *ast.SetDefault:
-		return a.change(action.Column, func(c *column.ColumnDef) {
+		return a.change(action.Column, func(c *catalog.ColumnDef) {
 			if action.Default != nil {
 				a.setDefault(c, action.Default)
 			} else {
@@ -88,10 +88,10 @@ func (a *alteration) find(id ast.Ident) int { return a.def.Schema().Index(id.Nam
 func (a *alteration) position(id ast.Ident) int { return targetColumns(a.def, []ast.Ident{id})[0] }
 
 // change alters a column in a way that needs no rewrite.
-func (a *alteration) change(id ast.Ident, edit func(*column.ColumnDef)) *plan.Query {
+func (a *alteration) change(id ast.Ident, edit func(*catalog.ColumnDef)) *plan.Query {
 	i := a.position(id)
 	edit(&a.def.Columns[i])
-	return changing(column.AlterColumn{Table: a.def.Name, Column: i, To: a.def.Columns[i]})
+	return changing(catalog.AlterColumn{Table: a.def.Name, Column: i, To: a.def.Columns[i]})
 }
 
 // rewrite replaces the table by one of the new definition. edit changes the values that each old row gives it.
@@ -100,7 +100,7 @@ func (a *alteration) rewrite(edit func(row []expr.Expr, old *scope)) *plan.Query
 	row := make([]expr.Expr, len(a.def.Columns))
 	copy(row, expr.Columns(r.columns))
 	edit(row, scopeOf(r, a.old.Name))
-	q := changing(column.CreateTable{Def: a.def, Replace: true, KeepIdentities: true})
+	q := changing(catalog.CreateTable{Def: a.def, Replace: true, KeepIdentities: true})
 	q.Root = &plan.Insert{Table: a.def.Name, Input: r.node, Row: row}
 	return q
 }
@@ -119,7 +119,7 @@ func (a *alteration) add(action *ast.AddColumn) *plan.Query {
 		fill, err := a.evaluate(value)
 		check(action, err)
 		if !fill.IsNull() || !c.NotNull {
-			return changing(column.AddColumn{Table: a.def.Name, Column: *c, Fill: fill})
+			return changing(catalog.AddColumn{Table: a.def.Name, Column: *c, Fill: fill})
 		}
 	}
 	// Each row needs a value of its own, or has to be checked.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -16,8 +17,8 @@ import (
 
 // Context is the surroundings of one statement. Only what the statement uses needs to be set.
 type Context struct {
-	Catalog  column.Catalog
-	Files    column.FileOpener
+	Catalog  catalog.Catalog
+	Files    catalog.FileOpener
 	Settings function.Settings
 	// Text is the SQL that the tree's positions refer to, so that errors can show their line.
 	Text string
@@ -186,7 +187,7 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 	case *ast.Optimize:
 		return b.optimize(s)
 	case *ast.Truncate:
-		return changing(column.Truncate{Table: b.table(s.Table).Name})
+		return changing(catalog.Truncate{Table: b.table(s.Table).Name})
 	case *ast.CopyFrom:
 		return b.copyFrom(s)
 	case *ast.CopyTo:
@@ -199,7 +200,7 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return b.createIndex(s)
 	case *ast.CreateDictionary:
 		plainCreation(s.Creation, "a dictionary")
-		return changing(column.CreateDictionary{Name: localName(s.Name), IfNotExists: s.IfNotExists})
+		return changing(catalog.CreateDictionary{Name: localName(s.Name), IfNotExists: s.IfNotExists})
 	case *ast.Drop:
 		return b.drop(s)
 	case *ast.Alter:
@@ -212,7 +213,9 @@ func (b *binder) result(r relation) *plan.Query {
 	return &plan.Query{Root: b.withShared(r.node), Names: r.names, Namer: b.namer}
 }
 
-func changing(change column.Change) *plan.Query { return &plan.Query{Changes: []column.Change{change}} }
+func changing(change catalog.Change) *plan.Query {
+	return &plan.Query{Changes: []catalog.Change{change}}
+}
 
 // newColumns makes n columns with one allocation for them all.
 func (b *binder) newColumns(n int, field func(i int) (string, column.Type)) []*expr.Column {

@@ -15,6 +15,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -198,7 +199,7 @@ func TestTreeWithoutText(t *testing.T) {
 }
 
 func TestSeries(t *testing.T) {
-	const day = column.MicrosPerDay
+	const day = calendar.MicrosPerDay
 	for call, want := range map[string][]int64{
 		"range(3)": {0, 1, 2}, "range(0)": nil, "range(5, 1)": nil, "range(1, 7, 3)": {1, 4}, "range($1, 3, -2)": {7, 5},
 		"generate_series(1, 7, 3)": {1, 4, 7}, "generate_series(2, 2)": {2}, "range(NULL::INT)": nil,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/bind"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -15,24 +16,24 @@ import (
 
 // fakeCatalog holds definitions and no rows. It follows only the changes that create and drop them.
 type fakeCatalog struct {
-	column.Catalog
-	tables map[string]*column.TableDef
-	views  map[string]*column.ViewDef
+	catalog.Catalog
+	tables map[string]*catalog.TableDef
+	views  map[string]*catalog.ViewDef
 }
 
 type fakeTable struct {
-	column.Table
-	def *column.TableDef
+	catalog.Table
+	def *catalog.TableDef
 }
 
-func (t fakeTable) Def() *column.TableDef { return t.def }
+func (t fakeTable) Def() *catalog.TableDef { return t.def }
 
-func (c *fakeCatalog) Table(name string) (column.Table, bool) {
+func (c *fakeCatalog) Table(name string) (catalog.Table, bool) {
 	def, ok := c.tables[strings.ToLower(name)]
 	return fakeTable{def: def}, ok
 }
 
-func (c *fakeCatalog) View(name string) (*column.ViewDef, bool) {
+func (c *fakeCatalog) View(name string) (*catalog.ViewDef, bool) {
 	def, ok := c.views[strings.ToLower(name)]
 	return def, ok
 }
@@ -41,13 +42,13 @@ func (c *fakeCatalog) Names() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(c.tables)), maps.Keys(c.views))))
 }
 
-func (c *fakeCatalog) Apply(_ context.Context, change column.Change) error {
+func (c *fakeCatalog) Apply(_ context.Context, change catalog.Change) error {
 	switch change := change.(type) {
-	case column.CreateTable:
+	case catalog.CreateTable:
 		c.tables[strings.ToLower(change.Def.Name)] = change.Def
-	case column.CreateView:
+	case catalog.CreateView:
 		c.views[strings.ToLower(change.Def.Name)] = change.Def
-	case column.Drop:
+	case catalog.Drop:
 		delete(c.tables, strings.ToLower(change.Name))
 		delete(c.views, strings.ToLower(change.Name))
 	}
@@ -56,7 +57,7 @@ func (c *fakeCatalog) Apply(_ context.Context, change column.Change) error {
 
 // fakeFiles gives every file the columns a and b, and records what it was asked for.
 type fakeFiles struct {
-	column.FileOpener
+	catalog.FileOpener
 	opened []column.FileSpec
 }
 
@@ -72,8 +73,8 @@ func (f *fakeFiles) OpenSource(_ context.Context, spec column.FileSpec) (column.
 }
 
 func newContext() *bind.Context {
-	catalog := &fakeCatalog{tables: map[string]*column.TableDef{}, views: map[string]*column.ViewDef{}}
-	return &bind.Context{Catalog: catalog, Files: new(fakeFiles)}
+	cat := &fakeCatalog{tables: map[string]*catalog.TableDef{}, views: map[string]*catalog.ViewDef{}}
+	return &bind.Context{Catalog: cat, Files: new(fakeFiles)}
 }
 
 func bindText(c *bind.Context, sql string) (plan.Statement, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
@@ -30,11 +31,11 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 	if !b.isNeeded(s.Creation) {
 		return new(plan.Query)
 	}
-	def := &column.TableDef{Name: s.Name.Name, Temporary: s.Temporary}
-	q := changing(column.CreateTable{Def: def, Replace: s.OrReplace})
+	def := &catalog.TableDef{Name: s.Name.Name, Temporary: s.Temporary}
+	q := changing(catalog.CreateTable{Def: def, Replace: s.OrReplace})
 	if s.As != nil {
 		r := renamed(b.query(s.As, nil), def.Name, mapped(s.Columns, func(c *ast.ColumnDef) ast.Ident { return c.Name }))
-		def.Columns = mapped(storableSchema(r, b.readsUntyped), func(f column.Field) column.ColumnDef { return column.ColumnDef{Name: f.Name, Type: f.Type} })
+		def.Columns = mapped(storableSchema(r, b.readsUntyped), func(f column.Field) catalog.ColumnDef { return catalog.ColumnDef{Name: f.Name, Type: f.Type} })
 		q.Root = b.insertInto(s, def, sequence(len(def.Columns)), r)
 	} else {
 		b.declareColumns(s, def)
@@ -43,12 +44,12 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 		if s.OrderBy[i].Nulls != ast.DefaultNulls {
 			unsupported(s.OrderBy[i].Expr, "NULLS FIRST or LAST in a table's order")
 		}
-		def.OrderBy = append(def.OrderBy, column.SortColumn{Column: c, Descending: s.OrderBy[i].Direction == ast.Descending})
+		def.OrderBy = append(def.OrderBy, catalog.SortColumn{Column: c, Descending: s.OrderBy[i].Direction == ast.Descending})
 	}
 	return q
 }
 
-func (b *binder) declareColumns(s *ast.CreateTable, def *column.TableDef) {
+func (b *binder) declareColumns(s *ast.CreateTable, def *catalog.TableDef) {
 	if len(s.Columns) == 0 {
 		fail(s, "a table needs a column")
 	}
@@ -66,8 +67,8 @@ func (b *binder) declareColumns(s *ast.CreateTable, def *column.TableDef) {
 }
 
 // addColumn appends a column, with its keys, to a definition that is not yet in use.
-func (b *binder) addColumn(def *column.TableDef, syntax *ast.ColumnDef) {
-	c := column.ColumnDef{
+func (b *binder) addColumn(def *catalog.TableDef, syntax *ast.ColumnDef) {
+	c := catalog.ColumnDef{
 		Name: syntax.Name.Name, Type: typeOf(syntax.Type), NotNull: syntax.NotNull || syntax.Identity, Identity: syntax.Identity,
 		Always: syntax.Always, Dictionary: syntax.Dictionary.Name, Encoding: fold(syntax.Encoding.Name),
 	}
@@ -86,13 +87,13 @@ func (b *binder) addColumn(def *column.TableDef, syntax *ast.ColumnDef) {
 	}
 }
 
-func wantText(at ast.Node, c *column.ColumnDef) {
+func wantText(at ast.Node, c *catalog.ColumnDef) {
 	if c.Type.Kind != column.KindVarchar {
 		fail(at, "only a VARCHAR column can have a dictionary, and %q is %s", c.Name, c.Type)
 	}
 }
 
-func (b *binder) setDefault(c *column.ColumnDef, value *ast.Stored) {
+func (b *binder) setDefault(c *catalog.ColumnDef, value *ast.Stored) {
 	if c.Identity {
 		fail(value.Expr, "the identity column %q cannot have a default", c.Name)
 	}
@@ -101,19 +102,19 @@ func (b *binder) setDefault(c *column.ColumnDef, value *ast.Stored) {
 }
 
 // addKey adds a constraint to a definition that is not yet in use.
-func addKey(def *column.TableDef, constraint *ast.Constraint, columns []int) {
+func addKey(def *catalog.TableDef, constraint *ast.Constraint, columns []int) {
 	// A key that repeats another would only make ON CONFLICT ambiguous.
-	repeats := func(key column.KeyDef) bool { return key.Name == "" && slices.Equal(key.Columns, columns) }
+	repeats := func(key catalog.KeyDef) bool { return key.Name == "" && slices.Equal(key.Columns, columns) }
 	switch constraint.Kind {
 	case ast.Unique:
 		if !slices.ContainsFunc(def.Keys, repeats) {
-			def.Keys = append(def.Keys, column.KeyDef{Columns: columns})
+			def.Keys = append(def.Keys, catalog.KeyDef{Columns: columns})
 		}
 	case ast.PrimaryKey:
 		if len(def.Keys) > 0 && def.Keys[0].Primary {
 			fail(constraint, "%q already has a primary key", def.Name)
 		}
-		def.Keys = slices.Insert(slices.DeleteFunc(def.Keys, repeats), 0, column.KeyDef{Columns: columns, Primary: true})
+		def.Keys = slices.Insert(slices.DeleteFunc(def.Keys, repeats), 0, catalog.KeyDef{Columns: columns, Primary: true})
 		for _, i := range columns {
 			def.Columns[i].NotNull = true
 		}
@@ -123,7 +124,7 @@ func addKey(def *column.TableDef, constraint *ast.Constraint, columns []int) {
 }
 
 // keyColumns returns the positions of sort keys that must be plain columns.
-func keyColumns(def *column.TableDef, keys []ast.OrderItem, place string) []int {
+func keyColumns(def *catalog.TableDef, keys []ast.OrderItem, place string) []int {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -142,23 +143,23 @@ func (b *binder) createView(s *ast.CreateView) *plan.Query {
 	}
 	b.views = append(b.views, s.Name.Name)
 	renamed(b.query(s.Query, nil), s.Name.Name, s.Columns)
-	def := &column.ViewDef{Name: s.Name.Name, Query: s.Text, Temporary: s.Temporary}
+	def := &catalog.ViewDef{Name: s.Name.Name, Query: s.Text, Temporary: s.Temporary}
 	def.Columns = mapped(s.Columns, func(id ast.Ident) string { return id.Name })
-	return changing(column.CreateView{Def: def, Replace: s.OrReplace})
+	return changing(catalog.CreateView{Def: def, Replace: s.OrReplace})
 }
 
 func (b *binder) createIndex(s *ast.CreateIndex) *plan.Query {
 	plainCreation(s.Creation, "an index")
 	def := b.table(s.Table)
-	return changing(column.CreateIndex{
+	return changing(catalog.CreateIndex{
 		Name: localName(s.Name), Table: def.Name, Columns: keyColumns(def, s.Keys, "an index"),
 		Unique: s.Unique, IfNotExists: s.IfNotExists,
 	})
 }
 
-var objects = map[ast.ObjectKind]column.Object{
-	ast.TableObject: column.ObjectTable, ast.ViewObject: column.ObjectView,
-	ast.IndexObject: column.ObjectIndex, ast.DictionaryObject: column.ObjectDictionary,
+var objects = map[ast.ObjectKind]catalog.Object{
+	ast.TableObject: catalog.ObjectTable, ast.ViewObject: catalog.ObjectView,
+	ast.IndexObject: catalog.ObjectIndex, ast.DictionaryObject: catalog.ObjectDictionary,
 }
 
 // drop takes CASCADE as DuckDB does: a table's indexes go with it anyway, and a view over it stays.
@@ -169,5 +170,5 @@ func (b *binder) drop(s *ast.Drop) *plan.Query {
 	if s.Kind == ast.DictionaryObject && s.Cascade {
 		unsupported(s, "CASCADE on a dictionary")
 	}
-	return changing(column.Drop{Object: objects[s.Kind], Name: localName(s.Name), IfExists: s.IfExists})
+	return changing(catalog.Drop{Object: objects[s.Kind], Name: localName(s.Name), IfExists: s.IfExists})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -42,24 +43,24 @@ func (b *binder) showTables() relation {
 
 // definitionOf describes the columns of a table or a query. One that comes unchanged from a table has the default and
 // the constraints that it has there, with a key of its own for the first that it is part of.
-func (b *binder) definitionOf(t ast.TableRef, outer *env) *column.TableDef {
+func (b *binder) definitionOf(t ast.TableRef, outer *env) *catalog.TableDef {
 	var from *scope
 	if q, ok := t.(*ast.Derived); ok && q.Alias.Columns == nil {
 		from = scopeOf(b.query(q.Query, outer), "") // a query may give two columns one name
 	} else {
 		from = b.tableRef(t, outer)
 	}
-	def := new(column.TableDef)
+	def := new(catalog.TableDef)
 	for _, e := range from.entries {
 		if e.hidden {
 			continue
 		}
-		c := column.ColumnDef{Type: e.value.Type()}
+		c := catalog.ColumnDef{Type: e.value.Type()}
 		if read, field := origin(from.node, e.value); read != nil {
 			table, _ := b.lookup(ast.ObjectName{Name: read.Name})
 			c = table.Columns[field]
-			if i := slices.IndexFunc(table.Keys, func(key column.KeyDef) bool { return slices.Contains(key.Columns, field) }); i >= 0 {
-				def.Keys = append(def.Keys, column.KeyDef{Columns: []int{len(def.Columns)}, Primary: table.Keys[i].Primary})
+			if i := slices.IndexFunc(table.Keys, func(key catalog.KeyDef) bool { return slices.Contains(key.Columns, field) }); i >= 0 {
+				def.Keys = append(def.Keys, catalog.KeyDef{Columns: []int{len(def.Columns)}, Primary: table.Keys[i].Primary})
 			}
 		}
 		c.Name = e.name
@@ -153,14 +154,14 @@ func (b *binder) tablesRows(name ast.ObjectName) [][]column.Value {
 
 func (b *binder) columnsRows(name ast.ObjectName) (rows [][]column.Value) {
 	// A view that no longer binds has no columns to list. A copy of the binder keeps its failure apart.
-	var def *column.TableDef
+	var def *catalog.TableDef
 	if trial := *b; attempt(func() { def = trial.definitionOf(&ast.Table{ObjectName: name}, nil) }) != nil {
 		return nil
 	}
 	_, view := b.lookup(name)
 	for i, c := range def.Columns {
 		if view != nil { // a view has no defaults or constraints of its own
-			c = column.ColumnDef{Name: c.Name, Type: c.Type}
+			c = catalog.ColumnDef{Name: c.Name, Type: c.Type}
 		}
 		rows = append(rows, slices.Concat([]column.Value{
 			text(c.Name), column.NewInt(column.Integer, int64(i+1)), textOrNull(c.Default), yesOrNo(!c.NotNull),

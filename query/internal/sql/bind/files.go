@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -154,7 +155,7 @@ func (b *binder) copyFrom(s *ast.CopyFrom) *plan.Query {
 	def := b.table(s.Table)
 	targets := targetColumns(def, s.Columns)
 	spec := b.copySpec(s.Path, s.Options)
-	spec.Target, spec.Load = schemaAt(def, targets), column.NewLoad(def, false, false)
+	spec.Target, spec.Load = schemaAt(def, targets), catalog.NewLoad(def, false, false)
 	r, absent := withoutAbsences(def, b.readFiles(s.Path, spec))
 	node := b.insertInto(s, def, targetsByName(s.Path, def, r), r)
 	b.fillGaps(s, def, node, absent)

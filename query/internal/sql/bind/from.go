@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -103,7 +104,7 @@ func (b *binder) catalogNames() []string {
 }
 
 // lookup returns the table or the view that has a name, or neither.
-func (b *binder) lookup(name ast.ObjectName) (*column.TableDef, *column.ViewDef) {
+func (b *binder) lookup(name ast.ObjectName) (*catalog.TableDef, *catalog.ViewDef) {
 	if b.Catalog == nil {
 		return nil, nil
 	}
@@ -117,7 +118,7 @@ func (b *binder) lookup(name ast.ObjectName) (*column.TableDef, *column.ViewDef)
 }
 
 // table returns the definition of a table that a statement changes.
-func (b *binder) table(name ast.ObjectName) *column.TableDef {
+func (b *binder) table(name ast.ObjectName) *catalog.TableDef {
 	def, view := b.lookup(name)
 	if view != nil {
 		fail(name, "%q is a view, not a table", name.Name)
@@ -128,7 +129,7 @@ func (b *binder) table(name ast.ObjectName) *column.TableDef {
 	return def
 }
 
-func (b *binder) tableColumns(def *column.TableDef) relation {
+func (b *binder) tableColumns(def *catalog.TableDef) relation {
 	r := relation{names: columnNames(def)}
 	r.columns = b.newColumns(len(def.Columns), func(i int) (string, column.Type) { return r.names[i], def.Columns[i].Type })
 	if len(def.Keys) > 0 && def.Keys[0].Primary {
@@ -137,7 +138,7 @@ func (b *binder) tableColumns(def *column.TableDef) relation {
 	return r
 }
 
-func columnNames(def *column.TableDef) []string {
+func columnNames(def *catalog.TableDef) []string {
 	names := make([]string, len(def.Columns))
 	for i := range def.Columns {
 		names[i] = def.Columns[i].Name
@@ -145,7 +146,7 @@ func columnNames(def *column.TableDef) []string {
 	return names
 }
 
-func (b *binder) readTable(def *column.TableDef) (relation, *plan.Read) {
+func (b *binder) readTable(def *catalog.TableDef) (relation, *plan.Read) {
 	r := b.tableColumns(def)
 	read := &plan.Read{Name: def.Name, Fields: sequence(len(r.columns)), Out: r.columns}
 	r.node = read
@@ -163,7 +164,7 @@ func (b *binder) readSource(at ast.Node, name string, source column.Source) rela
 	return r
 }
 
-func (b *binder) view(at ast.Node, view *column.ViewDef) (r relation) {
+func (b *binder) view(at ast.Node, view *catalog.ViewDef) (r relation) {
 	if slices.ContainsFunc(b.views, func(name string) bool { return sameName(name, view.Name) }) {
 		fail(at, "the view %q is defined by itself", view.Name)
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -44,18 +45,18 @@ func (b *binder) insert(s *ast.Insert) *plan.Query {
 }
 
 // targetColumns returns the positions of the listed columns, or of all if there is no list.
-func targetColumns(def *column.TableDef, listed []ast.Ident) []int {
+func targetColumns(def *catalog.TableDef, listed []ast.Ident) []int {
 	if listed == nil {
 		return sequence(len(def.Columns))
 	}
 	return (&nameList{names: columnNames(def)}).positions(def.Name, listed)
 }
 
-func targetsByName(at ast.Node, def *column.TableDef, r relation) []int {
+func targetsByName(at ast.Node, def *catalog.TableDef, r relation) []int {
 	return targetColumns(def, mapped(r.names, func(name string) ast.Ident { return ast.Ident{Pos: at.Position(), Name: name} }))
 }
 
-func schemaAt(def *column.TableDef, positions []int) column.Schema {
+func schemaAt(def *catalog.TableDef, positions []int) column.Schema {
 	return mapped(positions, func(i int) column.Field { return column.Field{Name: def.Columns[i].Name, Type: def.Columns[i].Type} })
 }
 
@@ -89,7 +90,7 @@ func (b *binder) insertedQuery(q *ast.Query, target column.Schema, outer *env) r
 
 // insertedValues casts each value straight to its column's type, with no common type on the way. It drops from targets
 // the identity columns that are to be numbered.
-func (b *binder) insertedValues(v *ast.Values, def *column.TableDef, targets []int, outer *env) (relation, []int) {
+func (b *binder) insertedValues(v *ast.Values, def *catalog.TableDef, targets []int, outer *env) (relation, []int) {
 	for _, row := range v.Rows {
 		if len(row) != len(targets) {
 			fail(rowPos(v, row), "this row has %s for %s of %q", counted(len(row), "value"), counted(len(targets), "column"), def.Name)
@@ -124,7 +125,7 @@ func isDefault(e ast.Expr) bool {
 }
 
 // assign casts a value to the type of the column that takes it.
-func (b *binder) assign(at ast.Node, value expr.Expr, target *column.ColumnDef) expr.Expr {
+func (b *binder) assign(at ast.Node, value expr.Expr, target *catalog.ColumnDef) expr.Expr {
 	literal, isLiteral := value.(*expr.Literal)
 	value, err := expr.NewCast(value, target.Type, false)
 	if err == nil && isLiteral {
@@ -137,7 +138,7 @@ func (b *binder) assign(at ast.Node, value expr.Expr, target *column.ColumnDef) 
 }
 
 // explicitDefault binds the word DEFAULT where the plan needs a value for it.
-func (b *binder) explicitDefault(at ast.Node, c *column.ColumnDef) expr.Expr {
+func (b *binder) explicitDefault(at ast.Node, c *catalog.ColumnDef) expr.Expr {
 	if c.Identity {
 		fail(at, "the identity column %q takes DEFAULT only in every row of an INSERT", c.Name)
 	}
@@ -145,7 +146,7 @@ func (b *binder) explicitDefault(at ast.Node, c *column.ColumnDef) expr.Expr {
 }
 
 // defaultOf returns a column's default, or nil if it is to be numbered.
-func (b *binder) defaultOf(at ast.Node, c *column.ColumnDef) (value expr.Expr) {
+func (b *binder) defaultOf(at ast.Node, c *catalog.ColumnDef) (value expr.Expr) {
 	switch {
 	case c.Identity:
 		return nil
@@ -159,14 +160,14 @@ func (b *binder) defaultOf(at ast.Node, c *column.ColumnDef) (value expr.Expr) {
 	return value
 }
 
-func refuseGenerated(at ast.Node, c *column.ColumnDef) {
+func refuseGenerated(at ast.Node, c *catalog.ColumnDef) {
 	if c.Always {
 		fail(at, "column %q is GENERATED ALWAYS AS IDENTITY, so it cannot be given a value", c.Name)
 	}
 }
 
 // insertInto appends the rows of r, whose columns go to those at targets.
-func (b *binder) insertInto(at ast.Node, def *column.TableDef, targets []int, r relation) *plan.Insert {
+func (b *binder) insertInto(at ast.Node, def *catalog.TableDef, targets []int, r relation) *plan.Insert {
 	if len(r.columns) != len(targets) {
 		fail(at, "each row has %s for %s of %q", counted(len(r.columns), "value"), counted(len(targets), "column"), def.Name)
 	}
@@ -185,9 +186,9 @@ func (b *binder) insertInto(at ast.Node, def *column.TableDef, targets []int, r 
 }
 
 // withoutAbsences takes out of the rows of a load the columns that say where others are absent.
-func withoutAbsences(def *column.TableDef, r relation) (_ relation, gaps []plan.Gap) {
+func withoutAbsences(def *catalog.TableDef, r relation) (_ relation, gaps []plan.Gap) {
 	for i, name := range slices.Backward(r.names) {
-		absentee, ok := column.Absentee(name)
+		absentee, ok := catalog.Absentee(name)
 		if !ok || def.Schema().Index(name) >= 0 || def.Schema().Index(absentee) < 0 {
 			continue
 		}
@@ -199,7 +200,7 @@ func withoutAbsences(def *column.TableDef, r relation) (_ relation, gaps []plan.
 }
 
 // fillGaps makes the rows that leave a column out take its default or, if they replace a row, keep its value.
-func (b *binder) fillGaps(at ast.Node, def *column.TableDef, node *plan.Insert, gaps []plan.Gap) {
+func (b *binder) fillGaps(at ast.Node, def *catalog.TableDef, node *plan.Insert, gaps []plan.Gap) {
 	for _, gap := range gaps {
 		c, conflict := &def.Columns[gap.Column], node.OnConflict
 		if c.Default != "" {
@@ -218,7 +219,7 @@ func (b *binder) fillGaps(at ast.Node, def *column.TableDef, node *plan.Insert, 
 
 // onConflict binds ON CONFLICT, OR REPLACE or OR IGNORE. The new row starts as the existing one. OR REPLACE overwrites
 // the columns that are inserted; DO UPDATE those that it sets, from the existing row and from the one named excluded.
-func (b *binder) onConflict(s *ast.Insert, def *column.TableDef, inserted []int) *plan.OnConflict {
+func (b *binder) onConflict(s *ast.Insert, def *catalog.TableDef, inserted []int) *plan.OnConflict {
 	c := s.OnConflict
 	bound := &plan.OnConflict{Keys: conflictKeys(c, def)}
 	if c.Action == ast.DoNothing {
@@ -247,7 +248,7 @@ func (b *binder) onConflict(s *ast.Insert, def *column.TableDef, inserted []int)
 }
 
 // conflictKeys returns the positions of the keys that ON CONFLICT watches.
-func conflictKeys(c *ast.OnConflict, def *column.TableDef) []int {
+func conflictKeys(c *ast.OnConflict, def *catalog.TableDef) []int {
 	if len(def.Keys) == 0 {
 		fail(c, "%q has no PRIMARY KEY or UNIQUE constraint to conflict on", def.Name)
 	}
@@ -255,7 +256,7 @@ func conflictKeys(c *ast.OnConflict, def *column.TableDef) []int {
 		return sequence(len(def.Keys))
 	}
 	wanted := slices.Sorted(slices.Values(targetColumns(def, c.Target)))
-	i := slices.IndexFunc(def.Keys, func(key column.KeyDef) bool {
+	i := slices.IndexFunc(def.Keys, func(key catalog.KeyDef) bool {
 		return slices.Equal(slices.Sorted(slices.Values(key.Columns)), wanted)
 	})
 	if i < 0 {

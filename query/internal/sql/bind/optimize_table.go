@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -18,14 +19,14 @@ func (b *binder) optimize(s *ast.Optimize) *plan.Query {
 	case s.Columns != nil:
 		unsupported(s.Columns[0], "a list of columns in OPTIMIZE")
 	case order != "" && !slices.Contains(plan.RowOrders, order):
-		fail(s.Method, "there is no row order %s; use one of %s", column.QuoteName(s.Method.Name), strings.Trim(fmt.Sprint(plan.RowOrders), "[]"))
+		fail(s.Method, "there is no row order %s; use one of %s", textform.QuoteName(s.Method.Name), strings.Trim(fmt.Sprint(plan.RowOrders), "[]"))
 	case order != "" && len(def.OrderBy) > 0:
-		fail(s.Method, "table %s has an ORDER BY; OPTIMIZE without USING sorts it by that", column.QuoteName(def.Name))
+		fail(s.Method, "table %s has an ORDER BY; OPTIMIZE without USING sorts it by that", textform.QuoteName(def.Name))
 	case order == "" && len(def.OrderBy) == 0:
 		order = plan.SmallestOrder
 	}
 	r, _ := b.readTable(def)
-	q := changing(column.Truncate{Table: def.Name})
+	q := changing(catalog.Truncate{Table: def.Name})
 	q.Root = &plan.Insert{Table: def.Name, Input: r.node, Row: expr.Columns(r.columns[:len(def.Columns)]), Order: order}
 	return q
 }

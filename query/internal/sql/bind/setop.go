@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/coerce"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -103,7 +104,7 @@ func commonType(at ast.Node, name string, args []function.Arg) column.Type {
 	if err == nil {
 		return t
 	}
-	t, ok := column.InUnion.Unify(mapped(args, func(arg function.Arg) column.Type { return arg.Type })...)
+	t, ok := coerce.InUnion.Unify(mapped(args, func(arg function.Arg) column.Type { return arg.Type })...)
 	if !ok {
 		fail(at, "in column %q: %w", name, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -12,7 +13,7 @@ import (
 // targetRows is the rows that an UPDATE or a DELETE changes.
 type targetRows struct {
 	env
-	def   *column.TableDef
+	def   *catalog.TableDef
 	node  plan.Node
 	rowID *expr.Column
 	row   []*expr.Column
@@ -22,7 +23,7 @@ func (b *binder) targetRows(with *ast.With, table *ast.Table, others []ast.Table
 	v := &targetRows{env: env{outer: declare(with, nil)}, def: b.table(table.ObjectName)}
 	r, read := b.readTable(v.def)
 	v.row, v.rowID = r.columns, b.namer.NewColumn("rowid", column.BigInt)
-	read.Fields, read.Out = append(read.Fields, column.RowID), append(slices.Clip(read.Out), v.rowID)
+	read.Fields, read.Out = append(read.Fields, catalog.RowID), append(slices.Clip(read.Out), v.rowID)
 	v.from = b.crossJoin(aliased(r, table.Name, table.Alias), others, v.outer)
 	v.node = filtered(v.from.node, b.optionalCondition(where, &v.env, inWhere))
 	return v
@@ -42,7 +43,7 @@ func (b *binder) update(s *ast.Update) *plan.Query {
 }
 
 // assignments puts the values of a SET clause in row.
-func (b *binder) assignments(set []ast.Assignment, def *column.TableDef, row []expr.Expr, en *env) {
+func (b *binder) assignments(set []ast.Assignment, def *catalog.TableDef, row []expr.Expr, en *env) {
 	for i, target := range targetColumns(def, mapped(set, func(a ast.Assignment) ast.Ident { return a.Column }))[:len(set)] {
 		c, value := &def.Columns[target], set[i].Value
 		refuseGenerated(set[i].Column, c)
@@ -62,7 +63,7 @@ func (b *binder) delete(s *ast.Delete) *plan.Query {
 
 // returning completes a statement whose root is write. With a list of items, it sets the write's columns, which out
 // points to, and selects from them.
-func (b *binder) returning(with *ast.With, list []ast.SelectItem, table *ast.Table, def *column.TableDef, write plan.Node, out *[]*expr.Column) *plan.Query {
+func (b *binder) returning(with *ast.With, list []ast.SelectItem, table *ast.Table, def *catalog.TableDef, write plan.Node, out *[]*expr.Column) *plan.Query {
 	if list == nil {
 		return &plan.Query{Root: write}
 	}

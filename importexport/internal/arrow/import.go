@@ -12,6 +12,9 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/textform"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 // A converter turns the arrays of one column into a vector, which shares no memory with them.
@@ -83,7 +86,7 @@ func (c *converter) convert(a arrow.Array, start, end int) (v *column.Vector, er
 	if set := c.setter(a); set != nil {
 		for row := range v.Len {
 			if !v.IsNull(row) && !set(row, start+row) {
-				return nil, fmt.Errorf("%s is not a value of %s", column.QuoteText(a.ValueStr(start+row)), c.Type)
+				return nil, fmt.Errorf("%s is not a value of %s", textform.QuoteText(a.ValueStr(start+row)), c.Type)
 			}
 		}
 	} else if v.Len > 0 {
@@ -144,7 +147,7 @@ func (c *converter) decode(a, values arrow.Array, indexOf func(int) int, start, 
 		}
 		c.entries, c.dictionary = entries.Clone(nil), nil
 		if c.Type.Class() == column.ClassBytes && entries.Form == column.Flat && entries.Nulls == nil {
-			c.dictionary = column.NewDictionary(column.NewDictionaryID(), c.entries)
+			c.dictionary = vecops.NewDictionary(vecops.NewDictionaryID(), c.entries)
 		}
 		c.release()
 		c.encoded = values.Data()
@@ -296,12 +299,12 @@ func (c *converter) timeSetter(a arrow.Array) setter {
 		}
 		if *dst = n/1000 + n%1000>>63; n%1000 != 0 && !noted && c.note != nil {
 			noted = true
-			c.note(fmt.Sprintf("column %s has nanoseconds, which were dropped: %s holds microseconds", column.QuoteName(c.Name), c.Type))
+			c.note(fmt.Sprintf("column %s has nanoseconds, which were dropped: %s holds microseconds", textform.QuoteName(c.Name), c.Type))
 		}
 		return n%1000 == 0 || noted
 	}
 	timeOfDay := func(row int, n int64) bool {
-		return micros(&ints[row], n, unit) && uint64(ints[row]) <= column.MicrosPerDay
+		return micros(&ints[row], n, unit) && uint64(ints[row]) <= calendar.MicrosPerDay
 	}
 	interval := func(row int, months, days int32, n int64, unit arrow.TimeUnit) bool {
 		intervals[row].Months, intervals[row].Days = months, days
@@ -309,7 +312,7 @@ func (c *converter) timeSetter(a arrow.Array) setter {
 	}
 	switch a := a.(type) {
 	case *array.Date64:
-		const millisPerDay = column.MicrosPerDay / 1000
+		const millisPerDay = calendar.MicrosPerDay / 1000
 		return func(row, i int) bool {
 			ints[row] = int64(a.Value(i)) / millisPerDay
 			return a.Value(i)%millisPerDay == 0 && ints[row] == int64(int32(ints[row]))

@@ -1,5 +1,5 @@
 // Package arrow turns rows into Apache Arrow's record batches and back, and reads and writes its
-// IPC files and streams. It is not for users, who have the entry points of package db.
+// IPC files and streams.
 package arrow
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const (
@@ -71,7 +72,7 @@ func schemaOf(fields []arrow.Field) (column.Schema, error) {
 		extension, _ := fields[i].Metadata.GetValue(extensionKey)
 		t, err := typeOf(fields[i].Type, extension)
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", column.QuoteName(name), err)
+			return nil, fmt.Errorf("column %s: %w", textform.QuoteName(name), err)
 		}
 		if spelled, _ := fields[i].Metadata.GetValue(typeKey); t.Kind == column.KindVarchar && spelled == column.Interval.String() {
 			t = column.Interval

@@ -1,6 +1,10 @@
-package column
+package vecops
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+)
 
 // An Expansion numbers the elements of a batch's lists. The zero value is ready.
 type Expansion struct {
@@ -14,11 +18,11 @@ const expansionStride = 4
 
 // Each calls visit for the elements of lists with those lengths, in order, at most a batch at a time.
 func (e *Expansion) Each(lengths []uint32, visit func() error) error {
-	parents := slices.Grow(e.Parents[:0], BatchRows)[:BatchRows]
-	places, n := slices.Grow(e.Places[:0], BatchRows)[:BatchRows], 0
+	parents := slices.Grow(e.Parents[:0], column.BatchRows)[:column.BatchRows]
+	places, n := slices.Grow(e.Places[:0], column.BatchRows)[:column.BatchRows], 0
 	for row, length := range lengths {
 		for place := uint32(0); place == 0 || place < length; place += expansionStride {
-			if n+expansionStride > BatchRows {
+			if n+expansionStride > column.BatchRows {
 				e.Parents, e.Places, n = parents[:n], places[:n], 0
 				if err := visit(); err != nil {
 					return err

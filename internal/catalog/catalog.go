@@ -1,6 +1,12 @@
-package column
+// Package catalog is the contract between queries and storage: tables, their definitions and the changes to them.
+// Package txn implements it, and package query sees nothing else of storage.
+package catalog
 
-import "context"
+import (
+	"context"
+
+	"github.com/cairn/cairn/column"
+)
 
 // A Catalog is the tables and views that one transaction sees. Names match in any letter case.
 type Catalog interface {
@@ -21,28 +27,32 @@ type Catalog interface {
 // ends, with its deletes done first. A scan whose filters fix a whole key finds the rows by index.
 // Its EstimateRows is exact. All methods are safe for concurrent use.
 type Table interface {
-	Source
+	column.Source
 	Def() *TableDef
 	// Append returns a sink for rows of all columns. It enforces NOT NULL.
-	Append(ctx context.Context) (Sink, error)
+	Append(ctx context.Context) (column.Sink, error)
 	// Delete removes rows by their RowID, and returns how many had not been removed before.
 	Delete(ctx context.Context, rowIDs []int64) (int, error)
 	// DeleteCovered removes, without reading them, the stretches of rows that statistics show to pass
 	// all the filters. It returns the other rows, and how many it removed.
-	DeleteCovered(filters []Filter) (rest Source, removed int64, err error)
+	DeleteCovered(filters []column.Filter) (rest column.Source, removed int64, err error)
 	// Fetch returns some columns of at most 65,536 rows, in the order of their ids.
-	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*Batch, error)
+	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*column.Batch, error)
 	// Lookup sets rowIDs[i] to the row whose Def().Keys[key] equals row i of values, or to -1. It takes
 	// up to 65,536 rows.
-	Lookup(ctx context.Context, key int, values *Batch, rowIDs []int64) error
+	Lookup(ctx context.Context, key int, values *column.Batch, rowIDs []int64) error
 	// NextIdentity reserves n consecutive numbers for an identity column and returns the first.
-	NextIdentity(column, n int) (int64, error)
+	NextIdentity(index, n int) (int64, error)
 }
+
+// RowID stands for a column index, and yields a BIGINT that identifies the row within a Table
+// for as long as the statement runs.
+const RowID = -1
 
 // A Sizer is a Table that can tell what rows would cost to store.
 type Sizer interface {
 	// StoredSize returns the bytes of one row group of those rows, of all columns. It stores nothing.
-	StoredSize(rows Chunk) (int, error)
+	StoredSize(rows column.Chunk) (int, error)
 }
 
 // TableDef defines a table. Columns are referred to by position. It is never changed in place.
@@ -61,7 +71,7 @@ type TableDef struct {
 // ColumnDef defines a column.
 type ColumnDef struct {
 	Name    string
-	Type    Type
+	Type    column.Type
 	NotNull bool
 	// Default is the text of a SQL expression, or empty.
 	Default  string
@@ -99,10 +109,10 @@ type SortColumn struct {
 }
 
 // Schema returns the names and types of the columns.
-func (d *TableDef) Schema() Schema {
-	schema := make(Schema, len(d.Columns))
+func (d *TableDef) Schema() column.Schema {
+	schema := make(column.Schema, len(d.Columns))
 	for i, c := range d.Columns {
-		schema[i] = Field{Name: c.Name, Type: c.Type}
+		schema[i] = column.Field{Name: c.Name, Type: c.Type}
 	}
 	return schema
 }

@@ -1,4 +1,4 @@
-package column_test
+package vecops_test
 
 import (
 	"math/rand/v2"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/columntest"
+	"github.com/cairn/cairn/internal/vecops"
 )
 
 func TestRoughKeysNeverDisagreeWithTheOrder(t *testing.T) {
@@ -22,7 +23,7 @@ func TestRoughKeysNeverDisagreeWithTheOrder(t *testing.T) {
 		slices.SortFunc(values, column.Compare)
 		for _, v := range columntest.Forms(typ, values) {
 			var keys, scratch column.Vector
-			keys.ResetToRoughKeys(v, &scratch)
+			vecops.RoughKeys(&keys, v, &scratch)
 			for i, key := range column.Values[int64](&keys)[min(1, keys.Len):] {
 				if before := keys.Int(i); key < before || key != before && column.Compare(values[i], values[i+1]) == 0 {
 					t.Fatalf("%s: %s has key %d, and %s has %d", typ, values[i], before, values[i+1], key)

@@ -1,4 +1,9 @@
-package column
+package catalog
+
+import (
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
+)
 
 // The fields of a struct column, and those of the structs among them, are its members. They are
 // numbered from 1, each struct before its own fields; 0 is the column itself.
@@ -8,10 +13,10 @@ const memberShift = 16
 
 // MemberIndex returns what stands for a column index, in the scans, fetches and statistics of a
 // Table, to name one member of that column. A member is NULL wherever a struct around it is.
-func MemberIndex(column, member int) int { return member<<memberShift | column }
+func MemberIndex(position, member int) int { return member<<memberShift | position }
 
 // SplitIndex undoes MemberIndex. For a whole column, and for RowID, the member is 0.
-func SplitIndex(index int) (column, member int) {
+func SplitIndex(index int) (position, member int) {
 	if index == RowID {
 		return RowID, 0
 	}
@@ -19,20 +24,20 @@ func SplitIndex(index int) (column, member int) {
 }
 
 // FieldIndexes returns the index of each field of the struct of type t that has an index.
-func FieldIndexes(index int, t Type) []int {
-	column, member := SplitIndex(index)
+func FieldIndexes(index int, t column.Type) []int {
+	position, member := SplitIndex(index)
 	indexes := make([]int, len(t.Children()))
 	for i, field := range t.Children() {
-		indexes[i] = MemberIndex(column, member+1)
-		member += 1 + field.Type.countMembers()
+		indexes[i] = MemberIndex(position, member+1)
+		member += 1 + countMembers(field.Type)
 	}
 	return indexes
 }
 
-func (t Type) countMembers() (n int) {
-	if t.Kind == KindStruct {
+func countMembers(t column.Type) (n int) {
+	if t.Kind == column.KindStruct {
 		for _, field := range t.Children() {
-			n += 1 + field.Type.countMembers()
+			n += 1 + countMembers(field.Type)
 		}
 	}
 	return n
@@ -40,17 +45,17 @@ func (t Type) countMembers() (n int) {
 
 // A Member is a field at any depth of a struct.
 type Member struct {
-	Field
+	column.Field
 	// Parent is the struct that has the field, at Position, or nil for the outermost one.
 	Parent   *Member
 	Position int
 }
 
 // Members returns the members of a type in the order of their numbers. Only a STRUCT has any.
-func (t Type) Members() []*Member { return appendMembers(nil, t, nil) }
+func Members(t column.Type) []*Member { return appendMembers(nil, t, nil) }
 
-func appendMembers(members []*Member, t Type, parent *Member) []*Member {
-	if t.Kind == KindStruct {
+func appendMembers(members []*Member, t column.Type, parent *Member) []*Member {
+	if t.Kind == column.KindStruct {
 		for i, field := range t.Children() {
 			m := &Member{field, parent, i}
 			members = appendMembers(append(members, m), field.Type, m)
@@ -62,42 +67,42 @@ func appendMembers(members []*Member, t Type, parent *Member) []*Member {
 // Path spells the names that lead to the member as SQL does, such as a."b c".
 func (m *Member) Path() string {
 	if m.Parent == nil {
-		return QuoteName(m.Name)
+		return textform.QuoteName(m.Name)
 	}
-	return m.Parent.Path() + "." + QuoteName(m.Name)
+	return m.Parent.Path() + "." + textform.QuoteName(m.Name)
 }
 
 // ValueIn returns the member's part of a value of the outermost struct. A nil member is all of it.
-func (m *Member) ValueIn(whole Value) Value {
+func (m *Member) ValueIn(whole column.Value) column.Value {
 	if m == nil {
 		return whole
 	}
 	if parent := m.Parent.ValueIn(whole); !parent.IsNull() && !parent.Items()[m.Position].IsNull() {
 		return parent.Items()[m.Position]
 	}
-	return NullOf(m.Type)
+	return column.NullOf(m.Type)
 }
 
 // VectorIn is ValueIn for a vector. The result is valid while that is unchanged.
-func (m *Member) VectorIn(whole *Vector) *Vector {
+func (m *Member) VectorIn(whole *column.Vector) *column.Vector {
 	if m == nil {
 		return whole
 	}
-	return m.Parent.VectorIn(whole).field(m.Position)
+	return fieldOf(m.Parent.VectorIn(whole), m.Position)
 }
 
-// field returns a field of a struct, with the struct's NULLs beside its own.
-func (v *Vector) field(position int) *Vector {
+// fieldOf returns a field of a struct, with the struct's NULLs beside its own.
+func fieldOf(v *column.Vector, position int) *column.Vector {
 	child := v.Children[position]
-	if v.Form != Constant && v.Nulls == nil {
+	if v.Form != column.Constant && v.Nulls == nil {
 		return child
 	}
-	view := new(Vector)
+	view := new(column.Vector)
 	switch {
-	case v.Form == Constant:
+	case v.Form == column.Constant:
 		view.Broadcast(child, 0, v.Len)
-	case child.Form == Constant:
-		view.repeat(child)
+	case child.Form == column.Constant:
+		view = child.Flatten(view)
 	default:
 		view.Alias(child)
 	}

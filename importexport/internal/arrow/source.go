@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 const morselRows = 32 * column.BatchRows
@@ -207,7 +208,7 @@ func (r *reader) convert() (err error) {
 	r.batch.Len = min(r.end-r.row, column.BatchRows)
 	for i, c := range r.converters {
 		if r.batch.Columns[i], err = c.convert(r.record.Column(r.sieve.Columns[i]), r.row, r.row+r.batch.Len); err != nil {
-			return fmt.Errorf("column %s: %w", column.QuoteName(c.Name), err)
+			return fmt.Errorf("column %s: %w", textform.QuoteName(c.Name), err)
 		}
 	}
 	r.row += r.batch.Len

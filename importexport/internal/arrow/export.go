@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/importexport/internal/format"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // Batches are the rows of a result, as db.Rows gives them.
@@ -89,7 +90,7 @@ func (r *recorder) record(batch *column.Batch) (_ arrow.RecordBatch, err error) 
 			data, err = newData(r.allocator, schema.Field(i).Type, v)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", column.QuoteName(schema.Field(i).Name), err)
+			return nil, fmt.Errorf("column %s: %w", textform.QuoteName(schema.Field(i).Name), err)
 		}
 		columns[i] = array.MakeFromData(data)
 		data.Release()

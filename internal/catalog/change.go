@@ -1,4 +1,8 @@
-package column
+package catalog
+
+import (
+	"github.com/cairn/cairn/column"
+)
 
 // A Change alters the definitions in a Catalog. IF EXISTS and IF NOT EXISTS are carried along,
 // since only the catalog knows of indexes and dictionaries.
@@ -54,7 +58,7 @@ type (
 	AddColumn struct {
 		Table  string
 		Column ColumnDef
-		Fill   Value
+		Fill   column.Value
 	}
 	// DropColumn removes a column.
 	DropColumn struct {

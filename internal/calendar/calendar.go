@@ -1,10 +1,7 @@
-package column
+// Package calendar converts between days and civil dates, and finds the offsets of time zones.
+package calendar
 
-import (
-	"time"
-
-	"github.com/cairn/cairn/internal/zoneinfo"
-)
+import "time"
 
 // The calendar is the proleptic Gregorian one, in which year 0 is 1 BC. The conversions count from
 // a 1 March far in the past, so that all numbers are unsigned and a leap day ends its year.
@@ -14,9 +11,15 @@ const (
 	shiftEras   = 1 << 20
 	shiftYears  = shiftEras * yearsPerEra
 	shiftDays   = shiftEras*daysPerEra + 719468
+)
 
-	microsPerSecond = 1_000_000
-	secondsPerDay   = 86_400
+// The lengths of the units. DaysPerMonth is the length by which intervals are compared.
+const (
+	NanosPerSecond  = 1_000_000_000
+	MicrosPerSecond = 1_000_000
+	SecondsPerDay   = 86_400
+	MicrosPerDay    = SecondsPerDay * MicrosPerSecond
+	DaysPerMonth    = 30
 )
 
 // CivilFromDays returns the date that lies that many days after 1970-01-01.
@@ -55,18 +58,14 @@ func DaysInMonth(year, month int) int {
 	return 28
 }
 
-// floorDivide returns a/b rounded down and what is left, for a positive b.
-func floorDivide(a, b int64) (quotient, rest int64) {
+// FloorDivide returns a/b rounded down and what is left, for a positive b.
+func FloorDivide(a, b int64) (quotient, rest int64) {
 	quotient, rest = a/b, a%b
 	if rest < 0 {
 		return quotient - 1, rest + b
 	}
 	return quotient, rest
 }
-
-// LoadZone returns the time zone with an IANA name, such as Europe/Berlin, in any letter case.
-// The zones are built in, so they are the same on every machine.
-func LoadZone(name string) (*time.Location, error) { return zoneinfo.Load(name) }
 
 // ZoneOffset returns the seconds by which a zone is ahead of UTC at an instant, given in seconds
 // since 1970. A nil zone is UTC.
@@ -81,8 +80,13 @@ func ZoneOffset(zone *time.Location, instant int64) int64 {
 // WallClockOffset is ZoneOffset for a reading of the zone's clocks. A reading that occurs twice
 // means the later instant, and one that is skipped has the offset from before the change.
 func WallClockOffset(zone *time.Location, reading int64) int64 {
-	if after := ZoneOffset(zone, reading+secondsPerDay); ZoneOffset(zone, reading-after) == after {
+	if after := ZoneOffset(zone, reading+SecondsPerDay); ZoneOffset(zone, reading-after) == after {
 		return after
 	}
-	return ZoneOffset(zone, reading-secondsPerDay)
+	return ZoneOffset(zone, reading-SecondsPerDay)
+}
+
+// IsDate reports whether a day exists.
+func IsDate(year, month, day int) bool {
+	return uint(month-1) < 12 && (uint(day-1) < 28 || day > 0 && day <= DaysInMonth(year, month))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 // maxDictionaryBytes keeps offsets within the 32 bits of Arrow's strings.
@@ -30,7 +31,7 @@ func newRecorder(schema column.Schema, coded []string, nativeIntervals bool, all
 	for _, name := range coded {
 		switch i := schema.Index(name); {
 		case i < 0 || schema[i].Type.Kind != column.KindVarchar && schema[i].Type.Kind != column.KindBlob:
-			err = fmt.Errorf("%s cannot be a dictionary array: there is no VARCHAR or BLOB column of that name", column.QuoteName(name))
+			err = fmt.Errorf("%s cannot be a dictionary array: there is no VARCHAR or BLOB column of that name", textform.QuoteName(name))
 		case r.dictionaries[i] == nil:
 			r.dictionaries[i] = &dictionary{Dict: dict.New(dict.Options{Account: account, MaxBytes: maxDictionaryBytes}), offsets: []int32{0}}
 			fields[i].Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: fields[i].Type}

@@ -24,31 +24,34 @@ import (
 //	INTERVAL                time.Duration or, with months or days, or beyond 292 years, IntervalValue
 //	LIST, STRUCT, MAP       []any, map[string]any, map[any]any
 func (v Value) Go() any {
-	switch kind := v.Type.Kind; {
-	case !v.valid:
+	if !v.valid {
 		return nil
-	case kind == KindBoolean:
+	}
+	//exhaustive:enforce
+	switch v.Type.Kind {
+	case KindBoolean:
 		return v.Bool()
-	case v.Type.IsInteger():
+	case KindTinyInt, KindSmallInt, KindInteger, KindBigInt, KindHugeInt, KindUTinyInt, KindUSmallInt, KindUInteger, KindUBigInt:
 		if small, fits := v.bits.Int64(); fits {
 			return small
 		}
 		return v.bits.Big()
-	case kind == KindFloat:
+	case KindFloat:
 		return float32(v.Float())
-	case kind == KindDouble:
+	case KindDouble:
 		return v.Float()
-	case kind == KindBlob, kind == KindJSON:
+	case KindBlob, KindJSON:
 		return []byte(v.text)
-	case v.Type.IsMoment():
-		return GoTime(kind, v.Int())
-	case kind == KindInterval:
+	case KindDate, KindTime, KindTimestamp, KindTimestampNS, KindTimestampTZ:
+		return GoTime(v.Type.Kind, v.Int())
+	case KindInterval:
 		if duration, ok := v.Interval().duration(); ok && v.Interval().Days == 0 {
 			return duration
 		}
 		return v.Interval()
-	case v.Type.IsNested():
+	case KindList, KindStruct, KindMap:
 		return v.nestedGo()
+	case KindNull, KindVarchar, KindDecimal, KindUUID:
 	}
 	return v.String()
 }

@@ -14,9 +14,6 @@ var (
 	NegativeInfinity = time.Date(-9_999_999, time.January, 1, 0, 0, 0, 0, time.UTC)
 )
 
-// IsMoment reports whether t is DATE, TIME or a timestamp, whose Go type is time.Time.
-func (t Type) IsMoment() bool { return KindDate <= t.Kind && t.Kind <= KindTimestampTZ }
-
 // GoTime converts the number that holds a DATE, a TIME or a timestamp.
 func GoTime(kind Kind, held int64) time.Time {
 	switch sign := (Type{Kind: kind}).InfinitySign(held); {

@@ -14,9 +14,6 @@ import (
 // every timestamp a date that converts back.
 const earliestTimestamp = math.MinInt64 / calendar.MicrosPerDay * calendar.MicrosPerDay
 
-// HasInfinity reports whether t is DATE or a timestamp.
-func (t Type) HasInfinity() bool { return t.Kind == KindDate || t.IsTimestamp() }
-
 // Infinity returns the number that a DATE or a timestamp holds for infinity. Its negation is -infinity.
 func (t Type) Infinity() int64 {
 	if t.Kind == KindDate {

@@ -6,8 +6,6 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
-
-	"github.com/cairn/cairn/internal/calendar"
 )
 
 // Int128 is a signed 128-bit integer.
@@ -140,55 +138,3 @@ var powersOfTen = func() (powers [MaxPrecision + 1]Int128) {
 
 // Pow10 returns ten to a power from 0 to MaxPrecision.
 func Pow10(exponent int) Int128 { return powersOfTen[exponent] }
-
-// Range returns the least and greatest number that a type of ClassInt or ClassWide holds.
-func (t Type) Range() (lo, hi Int128) {
-	var least, greatest int64
-	switch t.Kind {
-	case KindBoolean:
-		greatest = 1
-	case KindTinyInt:
-		least, greatest = math.MinInt8, math.MaxInt8
-	case KindSmallInt:
-		least, greatest = math.MinInt16, math.MaxInt16
-	case KindInteger, KindDate:
-		least, greatest = math.MinInt32, math.MaxInt32
-	case KindUTinyInt:
-		greatest = math.MaxUint8
-	case KindUSmallInt:
-		greatest = math.MaxUint16
-	case KindUInteger:
-		greatest = math.MaxUint32
-	case KindTime:
-		greatest = calendar.MicrosPerDay
-	case KindUBigInt:
-		return Int128{}, Int128{Lo: math.MaxUint64}
-	case KindHugeInt, KindUUID:
-		return Int128{Hi: math.MinInt64}, Int128{Lo: math.MaxUint64, Hi: math.MaxInt64}
-	case KindDecimal:
-		hi, _ = Pow10(int(t.Precision)).Sub(Int128From(1))
-		return hi.Neg(), hi
-	default:
-		least, greatest = math.MinInt64, math.MaxInt64
-	}
-	return Int128From(least), Int128From(greatest)
-}
-
-// Holds reports whether an integer type has all the values of another.
-func (t Type) Holds(other Type) bool {
-	lo, hi := t.Range()
-	least, greatest := other.Range()
-	return lo.Compare(least) <= 0 && hi.Compare(greatest) >= 0
-}
-
-// Digits returns the precision and scale of the DECIMAL that stands in for an integer or decimal type.
-func (t Type) Digits() (precision, scale int) {
-	if t.Kind == KindDecimal {
-		return int(t.Precision), int(t.Scale)
-	}
-	_, hi := t.Range()
-	for precision = 1; precision < MaxPrecision && Pow10(precision).Compare(hi) <= 0; {
-		precision++
-	}
-	return precision, 0
-}

@@ -24,6 +24,7 @@ type Parser func(dst *Vector, row int, text []byte) bool
 
 // FormatterFor returns the formatter of a type. The zone, nil for UTC, serves TIMESTAMPTZ.
 func FormatterFor(t Type, zone *time.Location) Formatter {
+	//exhaustive:enforce
 	switch t.Kind {
 	case KindNull:
 		return func(dst []byte, _ *Vector, _ int) []byte { return append(dst, "NULL"...) }
@@ -49,6 +50,7 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 		return listFormatter(t, zone)
 	case KindStruct:
 		return structFormatter(t, zone)
+	case KindTinyInt, KindSmallInt, KindInteger, KindBigInt, KindHugeInt, KindUTinyInt, KindUSmallInt, KindUInteger, KindUBigInt, KindDecimal:
 	}
 	return exactFormatter(t)
 }
@@ -56,6 +58,7 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 // ParserFor returns the parser of a type. The zone, nil for UTC, is that of a TIMESTAMPTZ whose
 // text names none.
 func ParserFor(t Type, zone *time.Location) Parser {
+	//exhaustive:enforce
 	switch t.Kind {
 	case KindNull:
 		return func(*Vector, int, []byte) bool { return false }
@@ -87,6 +90,7 @@ func ParserFor(t Type, zone *time.Location) Parser {
 		return parserOf(parseInterval)
 	case KindList, KindMap, KindStruct:
 		return NestedParser(t, func(part Type) Parser { return ParserFor(part, zone) })
+	case KindTinyInt, KindSmallInt, KindInteger, KindBigInt, KindHugeInt, KindUTinyInt, KindUSmallInt, KindUInteger, KindUBigInt, KindDecimal:
 	}
 	return exactParser(t)
 }

@@ -6,63 +6,6 @@ import (
 	"strconv"
 )
 
-// Kind is a type without its parameters. The numbers are stored, so new kinds go last.
-type Kind uint8
-
-// The kinds. KindNull is the type of a NULL that nothing has given a type.
-const (
-	KindNull Kind = iota
-	KindBoolean
-	KindTinyInt
-	KindSmallInt
-	KindInteger
-	KindBigInt
-	KindHugeInt
-	KindUTinyInt
-	KindUSmallInt
-	KindUInteger
-	KindUBigInt
-	KindFloat
-	KindDouble
-	KindDecimal
-	KindVarchar
-	KindBlob
-	KindUUID
-	KindDate
-	KindTime
-	KindTimestamp
-	KindTimestampNS
-	KindTimestampTZ
-	KindInterval
-	KindJSON
-	KindList
-	KindStruct
-	KindMap
-)
-
-// Class says how values are held in memory. There are few classes, so that a function, an
-// operator or an encoding is written once for many types.
-type Class uint8
-
-const (
-	// ClassInt is int64: BOOLEAN (0 or 1), the integers that fit, DECIMAL to 18 digits (unscaled),
-	// DATE (days since 1970), TIME (microseconds since midnight) and the timestamps (microseconds
-	// or, for TIMESTAMP_NS, nanoseconds since 1970 UTC). The untyped NULL is here too.
-	ClassInt Class = iota
-	// ClassWide is Int128: HUGEINT, UBIGINT, longer DECIMALs and UUID (see Int128FromUUID).
-	ClassWide
-	// ClassFloat is float64: DOUBLE, and FLOAT, whose values are always rounded to 32 bits.
-	ClassFloat
-	// ClassInterval is IntervalValue.
-	ClassInterval
-	// ClassBytes is a Span of the vector's heap: VARCHAR, BLOB and JSON.
-	ClassBytes
-	// ClassList is a Span of the vector's one child: LIST, and MAP as a list of (key, value).
-	ClassList
-	// ClassStruct has only children, one per field.
-	ClassStruct
-)
-
 // The most digits of a DECIMAL, and of one that is held in an int64.
 const (
 	MaxPrecision    = 38
@@ -117,25 +60,6 @@ var (
 	JSON        = Type{Kind: KindJSON}
 )
 
-var kinds = [...]struct {
-	name  string
-	class Class
-}{
-	KindNull: {"NULL", ClassInt}, KindBoolean: {"BOOLEAN", ClassInt},
-	KindTinyInt: {"TINYINT", ClassInt}, KindSmallInt: {"SMALLINT", ClassInt},
-	KindInteger: {"INTEGER", ClassInt}, KindBigInt: {"BIGINT", ClassInt}, KindHugeInt: {"HUGEINT", ClassWide},
-	KindUTinyInt: {"UTINYINT", ClassInt}, KindUSmallInt: {"USMALLINT", ClassInt},
-	KindUInteger: {"UINTEGER", ClassInt}, KindUBigInt: {"UBIGINT", ClassWide},
-	KindFloat: {"FLOAT", ClassFloat}, KindDouble: {"DOUBLE", ClassFloat}, KindDecimal: {"DECIMAL", ClassInt},
-	KindVarchar: {"VARCHAR", ClassBytes}, KindBlob: {"BLOB", ClassBytes}, KindUUID: {"UUID", ClassWide},
-	KindDate: {"DATE", ClassInt}, KindTime: {"TIME", ClassInt}, KindTimestamp: {"TIMESTAMP", ClassInt},
-	KindTimestampNS: {"TIMESTAMP_NS", ClassInt}, KindTimestampTZ: {"TIMESTAMPTZ", ClassInt},
-	KindInterval: {"INTERVAL", ClassInterval}, KindJSON: {"JSON", ClassBytes},
-	KindList: {"LIST", ClassList}, KindStruct: {"STRUCT", ClassStruct}, KindMap: {"MAP", ClassList},
-}
-
-func (k Kind) String() string { return kinds[k].name }
-
 // Decimal returns the type with that many digits, scale of them after the point.
 func Decimal(precision, scale int) Type {
 	return Type{Kind: KindDecimal, Precision: uint8(precision), Scale: uint8(scale)}
@@ -188,18 +112,6 @@ func (t Type) Children() Schema {
 
 // Element returns the type of a LIST's elements, or the STRUCT of a MAP's entries.
 func (t Type) Element() Type { return t.Children()[0].Type }
-
-// IsInteger reports whether t is a signed or unsigned integer type.
-func (t Type) IsInteger() bool { return KindTinyInt <= t.Kind && t.Kind <= KindUBigInt }
-
-// IsUnsigned reports whether t is an unsigned integer type.
-func (t Type) IsUnsigned() bool { return KindUTinyInt <= t.Kind && t.Kind <= KindUBigInt }
-
-// IsNumeric reports whether t is an integer, floating-point or decimal type.
-func (t Type) IsNumeric() bool { return KindTinyInt <= t.Kind && t.Kind <= KindDecimal }
-
-// IsTimestamp reports whether t is one of the three timestamp types.
-func (t Type) IsTimestamp() bool { return KindTimestamp <= t.Kind && t.Kind <= KindTimestampTZ }
 
 // IsNested reports whether t is a LIST, STRUCT or MAP.
 func (t Type) IsNested() bool { return t.children != nil }

@@ -87,6 +87,7 @@ func (v *Vector) appendOrderKey(key []byte, row int) []byte {
 		return append(key, orderNull)
 	}
 	key = append(key, orderValue)
+	//exhaustive:enforce
 	switch v.Type.Class() {
 	case ClassInt:
 		return appendOrderedInt(key, v.Int(row))

@@ -43,6 +43,7 @@ func (v *Vector) Value(row int) Value {
 		return NullOf(v.Type)
 	}
 	var items []Value
+	//exhaustive:enforce
 	switch v.Type.Class() {
 	case ClassInt, ClassWide:
 		return NewWide(v.Type, v.Wide(row))
@@ -71,6 +72,7 @@ func (v *Vector) SetValue(row int, value Value) {
 		v.SetNull(row)
 		return
 	}
+	//exhaustive:enforce
 	switch v.Type.Class() {
 	case ClassInt, ClassFloat:
 		Values[uint64](v)[row] = value.bits.Lo

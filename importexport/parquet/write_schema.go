@@ -71,6 +71,7 @@ func annotated(name string, repetition pq.FieldRepetitionType, logical pq.Logica
 // storage returns how a scalar type is written. The width is that of fixed-length bytes.
 func storage(t column.Type) (physical pq.Type, width int32, logical pq.LogicalTypeValue) {
 	const maxInt32Precision = 9
+	//exhaustive:enforce
 	switch t.Kind {
 	case column.KindNull:
 		return pq.Int32, 0, &pq.NullType{}
@@ -106,11 +107,14 @@ func storage(t column.Type) (physical pq.Type, width int32, logical pq.LogicalTy
 			return pq.FixedLenByteArray, wideBytes, logical
 		}
 		return integerStorage(t.Precision <= maxInt32Precision), 0, logical
-	}
-	for annotation, integer := range integers {
-		if integer.Kind == t.Kind {
-			physical, logical = integerStorage(annotation.BitWidth <= 32), &annotation
+	case column.KindTinyInt, column.KindSmallInt, column.KindInteger, column.KindBigInt,
+		column.KindUTinyInt, column.KindUSmallInt, column.KindUInteger, column.KindUBigInt:
+		for annotation, integer := range integers {
+			if integer.Kind == t.Kind {
+				physical, logical = integerStorage(annotation.BitWidth <= 32), &annotation
+			}
 		}
+	case column.KindList, column.KindStruct, column.KindMap: // appendField makes groups of these
 	}
 	return physical, 0, logical
 }

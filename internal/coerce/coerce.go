@@ -122,9 +122,23 @@ func (u Unification) unifyStructs(types []column.Type) (column.Type, bool) {
 	return column.Struct(fields...), true
 }
 
-// unifyScalars goes from the greatest kind down, so that the result does not depend on the order.
+// rank orders the kinds, so that unifyPair need list each pair once. Text ranks below BLOB and JSON, and DATE below the timestamps.
+//
+//exhaustive:enforce
+var rank = map[column.Kind]int{
+	column.KindNull: 0, column.KindBoolean: 1,
+	column.KindTinyInt: 10, column.KindSmallInt: 11, column.KindInteger: 12, column.KindBigInt: 13, column.KindHugeInt: 14,
+	column.KindUTinyInt: 20, column.KindUSmallInt: 21, column.KindUInteger: 22, column.KindUBigInt: 23,
+	column.KindFloat: 30, column.KindDouble: 31, column.KindDecimal: 32,
+	column.KindVarchar: 40, column.KindBlob: 41, column.KindUUID: 42,
+	column.KindDate: 50, column.KindTime: 51, column.KindTimestamp: 52, column.KindTimestampNS: 53, column.KindTimestampTZ: 54,
+	column.KindInterval: 60, column.KindJSON: 61,
+	column.KindList: 70, column.KindStruct: 71, column.KindMap: 72,
+}
+
+// unifyScalars goes from the highest rank down, so that the result does not depend on the order.
 func (u Unification) unifyScalars(types []column.Type) (common column.Type, ok bool) {
-	slices.SortFunc(types, func(a, b column.Type) int { return cmp.Compare(b.Kind, a.Kind) })
+	slices.SortFunc(types, func(a, b column.Type) int { return cmp.Compare(rank[b.Kind], rank[a.Kind]) })
 	common = types[0]
 	for _, t := range types[1:] {
 		if common, ok = u.unifyPair(t, common); !ok {
@@ -135,7 +149,7 @@ func (u Unification) unifyScalars(types []column.Type) (common column.Type, ok b
 }
 
 func (u Unification) unifyPair(a, b column.Type) (column.Type, bool) {
-	if a.Kind > b.Kind {
+	if rank[a.Kind] > rank[b.Kind] {
 		a, b = b, a
 	}
 	switch {

@@ -21,6 +21,9 @@ const (
 // extensions name the types that Arrow stores as another.
 var extensions = map[column.Kind]string{column.KindUUID: "arrow.uuid", column.KindJSON: "arrow.json", column.KindHugeInt: "cairn.hugeint"}
 
+// scalars has the Arrow type of each kind, or nil where fieldsFor builds it from the parameters.
+//
+//exhaustive:enforce
 var scalars = map[column.Kind]arrow.DataType{
 	column.KindNull: arrow.Null, column.KindBoolean: arrow.FixedWidthTypes.Boolean,
 	column.KindTinyInt: arrow.PrimitiveTypes.Int8, column.KindUTinyInt: arrow.PrimitiveTypes.Uint8,
@@ -33,6 +36,7 @@ var scalars = map[column.Kind]arrow.DataType{
 	column.KindDate: arrow.FixedWidthTypes.Date32, column.KindTime: arrow.FixedWidthTypes.Time64us,
 	column.KindTimestamp: &arrow.TimestampType{Unit: arrow.Microsecond}, column.KindTimestampNS: &arrow.TimestampType{Unit: arrow.Nanosecond},
 	column.KindTimestampTZ: arrow.FixedWidthTypes.Timestamp_us, column.KindInterval: arrow.FixedWidthTypes.MonthDayNanoInterval,
+	column.KindDecimal: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
 }
 
 func fieldsFor(schema column.Schema, nativeIntervals bool) []arrow.Field {

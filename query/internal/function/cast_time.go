@@ -4,8 +4,7 @@ import "github.com/cairn/cairn/column"
 
 // castTemporal goes through the reading of a clock, in microseconds, unless it only rescales.
 func castTemporal(from, to column.Type) Scalar {
-	if !from.IsTimestamp() && from.Kind != column.KindDate || !to.IsTimestamp() && to.Kind != column.KindDate && to.Kind != column.KindTime ||
-		from.Kind == column.KindDate && to.Kind == column.KindTime {
+	if !from.HasInfinity() || !to.IsMoment() || from.Kind == column.KindDate && to.Kind == column.KindTime {
 		return Scalar{}
 	}
 	utc := castInUTC(from, to).atInfinity(infinityKept)

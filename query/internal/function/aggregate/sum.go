@@ -19,7 +19,7 @@ func resolveSum(mean bool) resolver {
 // onBooleans restricts a function of one argument to BOOLEAN.
 func onBooleans(resolve resolver) resolver {
 	return func(args []function.Arg) (*Func, error) {
-		if len(args) != 1 || args[0].Type.Kind > column.KindBoolean {
+		if len(args) != 1 || args[0].Type.Kind != column.KindBoolean && args[0].Type.Kind != column.KindNull {
 			return nil, nil
 		}
 		return resolve([]function.Arg{{Type: column.Boolean}})

@@ -229,7 +229,7 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	x := b.placedInCast(e, b.expr(castOperand(e.X), en), to)
 	bound, err := expr.NewCast(x, to, e.Try)
 	// A literal date or time is checked here. Other casts may stand where no row reaches them.
-	if literal, ok := x.(*expr.Literal); ok && err == nil && !e.Try && isTemporal(to) {
+	if literal, ok := x.(*expr.Literal); ok && err == nil && !e.Try && to.IsTemporal() {
 		bound, err = b.castLiteral(literal, bound)
 	}
 	check(e, err)
@@ -241,10 +241,6 @@ func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 		return &expr.Param{Index: bound.Index, Of: bound.Of, Place: bound.Place}
 	}
 	return bound
-}
-
-func isTemporal(t column.Type) bool {
-	return column.KindDate <= t.Kind && t.Kind <= column.KindInterval
 }
 
 func (b *binder) caseExpr(e *ast.Case, en *env) expr.Expr {

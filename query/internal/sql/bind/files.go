@@ -71,7 +71,7 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 	if slices.ContainsFunc(args, func(e expr.Expr) bool { return !isConstant(e) }) {
 		return b.unnestTable(f, name, []expr.Expr{b.call(f, name, args...)})
 	}
-	if len(args) == 3 && slices.ContainsFunc(args, func(e expr.Expr) bool { return isTemporal(e.Type()) }) {
+	if len(args) == 3 && slices.ContainsFunc(args, func(e expr.Expr) bool { return e.Type().IsTemporal() }) {
 		return b.withOrdinality(f, b.readSource(f, name, b.timeSeries(f, name, args)))
 	}
 	return b.withOrdinality(f, b.readSource(f, name, b.series(f, name, args)))

@@ -14,36 +14,45 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/parse"
 )
 
+// typeNames has the names by which SQL knows each kind. Nested types have a syntax of their own, and NULL has no name.
+//
+//exhaustive:enforce
+var typeNames = map[column.Kind][]string{
+	column.KindBoolean:     {"boolean", "bool", "logical"},
+	column.KindTinyInt:     {"tinyint", "int1"},
+	column.KindSmallInt:    {"smallint", "int2", "int16", "short"},
+	column.KindInteger:     {"integer", "int", "int4", "int32", "signed"},
+	column.KindBigInt:      {"bigint", "int8", "int64", "long"},
+	column.KindHugeInt:     {"hugeint", "int128"},
+	column.KindUTinyInt:    {"utinyint", "uint8"},
+	column.KindUSmallInt:   {"usmallint", "uint16"},
+	column.KindUInteger:    {"uinteger", "uint32"},
+	column.KindUBigInt:     {"ubigint", "uint64"},
+	column.KindFloat:       {"float", "float4", "real"},
+	column.KindDouble:      {"double", "float8", "double precision"},
+	column.KindDecimal:     {"decimal", "numeric", "dec"},
+	column.KindVarchar:     {"varchar", "text", "string", "char", "bpchar", "character", "nvarchar", "character varying", "nchar", "char varying"},
+	column.KindBlob:        {"blob", "bytea", "binary", "varbinary"},
+	column.KindUUID:        {"uuid", "guid"},
+	column.KindDate:        {"date"},
+	column.KindTime:        {"time"},
+	column.KindTimestamp:   {"timestamp", "datetime", "timestamp_us"},
+	column.KindTimestampNS: {"timestamp_ns"},
+	column.KindTimestampTZ: {"timestamptz", "timestamp with time zone"},
+	column.KindInterval:    {"interval"},
+	column.KindJSON:        {"json"},
+
+	column.KindNull: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
+}
+
 var typesByName = func() map[string]column.Type {
 	types := map[string]column.Type{}
-	for names, t := range map[string]column.Type{
-		"boolean,bool,logical":                 column.Boolean,
-		"tinyint,int1":                         column.TinyInt,
-		"smallint,int2,int16,short":            column.SmallInt,
-		"integer,int,int4,int32,signed":        column.Integer,
-		"bigint,int8,int64,long":               column.BigInt,
-		"hugeint,int128":                       column.HugeInt,
-		"utinyint,uint8":                       column.UTinyInt,
-		"usmallint,uint16":                     column.USmallInt,
-		"uinteger,uint32":                      column.UInteger,
-		"ubigint,uint64":                       column.UBigInt,
-		"float,float4,real":                    column.Float,
-		"double,float8,double precision":       column.Double,
-		"decimal,numeric,dec":                  {Kind: column.KindDecimal, Precision: 18, Scale: 3, ScaleOrigin: column.ScaleUnnamed},
-		"varchar,text,string,char,bpchar":      column.Varchar,
-		"character,nvarchar,character varying": column.Varchar,
-		"nchar,char varying":                   column.Varchar,
-		"blob,bytea,binary,varbinary":          column.Blob,
-		"uuid,guid":                            column.UUID,
-		"date":                                 column.Date,
-		"time":                                 column.Time,
-		"timestamp,datetime,timestamp_us":      column.Timestamp,
-		"timestamp_ns":                         column.TimestampNS,
-		"timestamptz,timestamp with time zone": column.TimestampTZ,
-		"interval":                             column.Interval,
-		"json":                                 column.JSON,
-	} {
-		for name := range strings.SplitSeq(names, ",") {
+	for kind, names := range typeNames {
+		t := column.Type{Kind: kind}
+		if kind == column.KindDecimal {
+			t.Precision, t.Scale, t.ScaleOrigin = 18, 3, column.ScaleUnnamed
+		}
+		for _, name := range names {
 			types[name] = t
 		}
 	}

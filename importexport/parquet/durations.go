@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
-	flatbuffers "github.com/google/flatbuffers/go"
-
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/importexport/internal/arrowfb"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -34,16 +32,8 @@ func durationUnits(metadata map[string]string) []time.Duration {
 	return arrowUnits(message)
 }
 
-// The slots of the tables in Arrow's Message.fbs and Schema.fbs that lead to a duration's unit, and the number of that type.
-const (
-	messageHeader = 2
-	schemaFields  = 1
-	fieldTypeKind = 2
-	fieldType     = 3
-	fieldChildren = 5
-	durationUnit  = 0
-	durationKind  = 18
-)
+// durationKind is the number of Duration among the types of Arrow's Schema.fbs.
+const durationKind = 18
 
 // arrowUnits reads a schema message, or returns nil if it is damaged. Arrow's library is no use here:
 // it allocates whatever lengths the message claims, and so can end the process.
@@ -52,9 +42,9 @@ func arrowUnits(message []byte) []time.Duration {
 	if message = bytes.TrimPrefix(message, []byte("\xff\xff\xff\xff")); len(message) < 2*lengthBytes {
 		return nil
 	}
-	message = slices.Clip(message[lengthBytes:])
+	message = message[lengthBytes:]
 	w := arrowWalk{fieldsLeft: len(message)}
-	if err := w.message(flatbuffers.Table{Bytes: message, Pos: flatbuffers.GetUOffsetT(message)}); err != nil {
+	if err := w.message(arrowfb.Root(message)); err != nil {
 		return nil
 	}
 	return w.units
@@ -66,16 +56,9 @@ type arrowWalk struct {
 	fieldsLeft int
 }
 
-func slot(number int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*number) }
-
-func tableIn(t flatbuffers.Table, number int) (inner flatbuffers.Table) {
-	t.Union(&inner, flatbuffers.UOffsetT(t.Offset(slot(number))))
-	return inner
-}
-
-func (w *arrowWalk) message(t flatbuffers.Table) (err error) {
+func (w *arrowWalk) message(t arrowfb.Table) (err error) {
 	defer resource.Recover(&err) // from an offset outside the message
-	w.fields(tableIn(t, messageHeader), schemaFields, 0)
+	w.fields(t.Table(arrowfb.MessageHeader), arrowfb.SchemaFields, 0)
 	if w.fieldsLeft <= 0 {
 		return errOutside
 	}
@@ -83,24 +66,23 @@ func (w *arrowWalk) message(t flatbuffers.Table) (err error) {
 }
 
 // fields adds the leaves beneath the fields that a table lists, and reports whether it lists any.
-func (w *arrowWalk) fields(t flatbuffers.Table, number, depth int) bool {
-	list := flatbuffers.UOffsetT(t.Offset(slot(number)))
-	if list == 0 || depth > maxDepth {
+func (w *arrowWalk) fields(t arrowfb.Table, list arrowfb.Slot, depth int) bool {
+	if depth > maxDepth {
 		return false
 	}
-	for i := 0; i < t.VectorLen(list) && w.fieldsLeft > 0; i++ {
+	for i := int64(0); i < t.Len(list) && w.fieldsLeft > 0; i++ {
 		w.fieldsLeft--
-		field := flatbuffers.Table{Bytes: t.Bytes, Pos: t.Indirect(t.Vector(list) + flatbuffers.UOffsetT(4*i))}
+		field := t.At(list, i)
 		switch {
-		case w.fields(field, fieldChildren, depth+1):
-		case field.GetByteSlot(slot(fieldTypeKind), 0) == durationKind:
-			units, duration := []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}, tableIn(field, fieldType)
-			w.units = append(w.units, units[duration.GetInt16Slot(slot(durationUnit), 1)])
+		case w.fields(field, arrowfb.FieldChildren, depth+1):
+		case field.Byte(arrowfb.FieldTypeKind) == durationKind:
+			units, duration := []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}, field.Table(arrowfb.FieldType)
+			w.units = append(w.units, units[duration.Int16(arrowfb.DurationUnit, 1)])
 		default:
 			w.units = append(w.units, 0)
 		}
 	}
-	return t.VectorLen(list) > 0
+	return t.Len(list) > 0
 }
 
 // sparkUnits takes a type as Spark spells it in JSON: a name, or an object that holds other types.

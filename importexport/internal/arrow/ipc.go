@@ -63,7 +63,7 @@ func open(ctx context.Context, in *format.Input) ([]column.Source, error) {
 			return nil, err
 		}
 		s := &source{name: file.Name, note: in.Note, open: func(account *resource.Account) (records, error) {
-			_, batches, err := openIPC(file, account)
+			_, batches, err := openIPC(file, account, false)
 			return batches, err
 		}}
 		if err := s.readSchema(file, in.Memory); err != nil {
@@ -78,7 +78,7 @@ func open(ctx context.Context, in *format.Input) ([]column.Source, error) {
 func (s *source) readSchema(file *format.File, account *resource.Account) (err error) {
 	defer s.describe(&err)
 	defer catch(&err, damaged)
-	schema, batches, err := openIPC(file, account)
+	schema, batches, err := openIPC(file, account, true)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,8 @@ func (s *source) readSchema(file *format.File, account *resource.Account) (err e
 	return errors.Join(err, batches.close())
 }
 
-func openIPC(file *format.File, parent *resource.Account) (_ *arrow.Schema, opened records, err error) {
+// openIPC starts to read a file or a stream, which it tells apart by the first bytes. The first call for a file must verify it.
+func openIPC(file *format.File, parent *resource.Account, verify bool) (_ *arrow.Schema, opened records, err error) {
 	handle, err := file.Open()
 	if err != nil {
 		return nil, opened, err
@@ -109,6 +110,9 @@ func openIPC(file *format.File, parent *resource.Account) (_ *arrow.Schema, open
 	_, _ = section.ReadAt(head[:], 0) // an error comes again with the next read
 	_, _ = section.ReadAt(tail[:], file.Size-int64(len(tail)))
 	if bytes.HasPrefix(head[:], ipc.Magic) {
+		if verify {
+			(&verifier{file: section}).footer()
+		}
 		reader, err := ipc.NewFileReader(section, allocator)
 		if err != nil {
 			return nil, opened, err
@@ -118,6 +122,9 @@ func openIPC(file *format.File, parent *resource.Account) (_ *arrow.Schema, open
 	// Without the marker, a stream that was cut between batches would pass for whole.
 	if string(tail[:]) != streamEnd && (head[0] == streamEnd[0] || string(tail[4:]) != streamEnd[4:]) {
 		return nil, opened, errors.New("not an Arrow file or stream, or one that was cut short: it lacks the end marker")
+	}
+	if verify {
+		(&verifier{file: section}).stream()
 	}
 	reader, err := ipc.NewReader(bufio.NewReader(section), allocator)
 	if err != nil {

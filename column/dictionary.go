@@ -1,11 +1,11 @@
 package column
 
-// A Dictionary is an immutable picture of a list of strings that only grows. It stays valid for as
+// A Dictionary is an immutable snapshot of a list of strings that only grows. It stays valid for as
 // long as it is referred to, and is safe for concurrent use.
 //
 // It may hold strings that no live row uses, so it never answers a query alone.
 type Dictionary interface {
-	// ID is the same for all pictures of one list, and is never used for another in this process.
+	// ID is the same for all snapshots of one list, and is never used for another in this process.
 	// What was computed per code therefore stays true under one ID, whatever the length.
 	ID() DictionaryID
 	// Entries returns a flat vector without NULLs, whose row i is the string with code i.

@@ -17,10 +17,11 @@
 // of any vector, and [VectorOf] makes one. Rows of a program's own come from a [Source], of which
 // [NewMemorySource] is the simplest, and go to a [Sink].
 //
+// A source applies each [Filter] of a [ScanRequest], for which a [Sieve] is enough. [FormatterFor] and
+// [ParserFor] turn the rows of a vector into text and back.
+//
 // # For the engine
 //
-// All else is exported only because Cairn's packages share it, and may change in any release: the
-// contracts between storage and queries ([Catalog], [Table], [Change], [Filter], [Dictionary],
-// [FileOpener]), the narrow and coded forms of vectors, and the helpers for text, calendars, 128-bit
-// numbers and Go structs.
+// The narrow and coded forms of vectors ([Form], [Lane], [Dictionary]), the methods that work on them, the
+// hints in a [Filter], and [Moment] are exported because Cairn's packages share them. They may change in any release.
 package column

@@ -150,12 +150,14 @@ func (d *Domain) IntRange() (lo, hi int64) {
 		return hi, lo
 	}
 	if bound, fits := d.Min.Wide().Int64(); fits && !d.Min.IsNull() {
-		if lo = bound; d.MinOpen {
+		lo = bound
+		if d.MinOpen {
 			lo++
 		}
 	}
 	if bound, fits := d.Max.Wide().Int64(); fits && !d.Max.IsNull() {
-		if hi = bound; d.MaxOpen {
+		hi = bound
+		if d.MaxOpen {
 			hi--
 		}
 	}

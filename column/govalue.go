@@ -60,6 +60,8 @@ func (v Value) checkJSON() error {
 	return nil
 }
 
+// reflectedValue is ValueOf by reflection. It looks through pointers, interfaces and sql.Null, except for a pointer that
+// is itself the driver.Valuer. Types with a meaning of their own go before the rules for their kind.
 func reflectedValue(x reflect.Value, depth int) (Value, error) {
 	if depth > maxGoDepth {
 		return Value{}, errGoDepth(x.Type())
@@ -233,7 +235,8 @@ func mapValue(x reflect.Value, depth int) (Value, error) {
 	valueType, sameValues := uniformType(values, x.Type().Elem())
 	t, entries := Map(keyType, valueType), make([]Value, len(keys))
 	for i, key := range keys {
-		if entries[i] = NewNested(t.Element(), []Value{key, values[i]}); !sameKeys || !sameValues {
+		entries[i] = NewNested(t.Element(), []Value{key, values[i]})
+		if !sameKeys || !sameValues {
 			entries[i].Type = Map(key.Type, values[i].Type).Element()
 		}
 	}

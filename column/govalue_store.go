@@ -167,6 +167,8 @@ func (v Value) storeSpecial(dst reflect.Value) error {
 	return nil
 }
 
+// storePlain stores a value that is not NULL by the kind of the Go type. It returns errWrongGoType if the value does not
+// fit.
 func (v Value) storePlain(dst reflect.Value) error {
 	whole, isWhole := v.wholeNumber()
 	small, isSmall := whole.Int64()

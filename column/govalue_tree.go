@@ -71,6 +71,7 @@ func takesDocument(t reflect.Type) bool {
 	return true
 }
 
+// storeTree stores a tree of plain Go values in dst, part by part. inJSON says that the tree was decoded from JSON.
 func storeTree(dst reflect.Value, src any, inJSON bool) error {
 	t := dst.Type()
 	switch target := dst.Addr().Interface().(type) {
@@ -160,6 +161,7 @@ func storeItems(dst reflect.Value, items []any, inJSON bool) (err error) {
 	return err
 }
 
+// storeMembers stores the members of an object as the entries of a Go map, or as the fields of a struct.
 func storeMembers[K comparable](dst reflect.Value, members map[K]any, inJSON bool) error {
 	t := dst.Type()
 	switch {

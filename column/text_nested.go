@@ -62,7 +62,8 @@ func structFormatter(t Type, zone *time.Location) Formatter {
 	fields, brackets := t.Children(), "{}"
 	labels, formats := make([][]byte, len(fields)), make([]Formatter, len(fields))
 	for i, field := range fields {
-		if formats[i] = itemFormatter(field.Type, zone, false); i > 0 {
+		formats[i] = itemFormatter(field.Type, zone, false)
+		if i > 0 {
 			labels[i] = []byte(", ")
 		}
 		if fields[0].Name == "" {
@@ -152,6 +153,7 @@ func listParser(t Type, parse Parser) Parser {
 	}
 }
 
+// structParser reads (a, b) by position, and {'x': a} by name. Fields that the text leaves out are NULL.
 func structParser(t Type, parserFor func(Type) Parser) Parser {
 	fields := t.Children()
 	parsers := make([]Parser, len(fields))

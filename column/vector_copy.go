@@ -106,7 +106,8 @@ func (v *Vector) concatNested(t Type, parts []*Vector, rows int) {
 	v.Children = v.ownChildren(len(t.Children()))
 	flat, children, at := make([]*Vector, len(parts)), make([]*Vector, len(parts)), 0
 	for i, part := range parts {
-		if flat[i] = part; part.Form != Flat {
+		flat[i] = part
+		if part.Form != Flat {
 			flat[i] = part.Flatten(new(Vector))
 		}
 		v.addNulls(at, flat[i])
@@ -233,7 +234,8 @@ func ListElements(dst []Span, next int, src *Vector) *Vector {
 		if src.IsNull(i) {
 			span = 0
 		}
-		if dst[i] = NewSpan(next+total, span.Len()); span.Len() == 0 {
+		dst[i] = NewSpan(next+total, span.Len())
+		if span.Len() == 0 {
 			continue
 		}
 		if total == 0 {

@@ -22,7 +22,8 @@ func (v *Vector) KeepRange(keep bitmap.Mask, lo, hi int64, inside bool) {
 		}
 		return
 	}
-	if lo, hi = lo-v.Base, hi-v.Base; !inside {
+	lo, hi = lo-v.Base, hi-v.Base
+	if !inside {
 		lo, hi = hi+1, lo-1
 	}
 	switch v.ElementSize() {

@@ -82,6 +82,8 @@ func (v *Vector) ResetToOrderKeys(src *Vector) {
 	v.addNulls(0, src)
 }
 
+// appendOrderKey appends a row's normalized key: a mark that sorts NULL last, and then the value in big-endian order.
+// Strings and lists end in a mark that sorts below any content, so no key is a prefix of another.
 func (v *Vector) appendOrderKey(key []byte, row int) []byte {
 	if v.IsNull(row) {
 		return append(key, orderNull)

@@ -27,16 +27,17 @@ func toDigits(v, power float64, single bool) (digits int64, ok bool) {
 	return digits, math.Float64bits(fromDigits(digits, power, single)) == math.Float64bits(v)
 }
 
-// A fit says how floats take to a power of ten.
+// A fit says how well floats can be stored as integers over one power of ten.
 type fit uint8
 
 const (
-	fitsBadly  fit = iota // cutting them in two is better
-	fitsPartly            // there are many exceptions
+	fitsBadly  fit = iota // alp_split.go would store them in less space
+	fitsPartly            // a twentieth or more are exceptions
 	fitsWell
 )
 
-// chooseExponent finds the power of ten that stores a sample best.
+// chooseExponent tries each power of ten on a sample, and returns the one for which the integers and the exceptions
+// together take the fewest bits.
 func chooseExponent(values []float64, single bool) (best int, how fit) {
 	const sampleLen = 256
 	step := len(values)/sampleLen | 1
@@ -99,23 +100,23 @@ func parseDecimals(c *Cursor, rows int, single bool) *Decimals {
 	return d
 }
 
-// Read fills dst with the values of pieces, one after another.
-func (d *Decimals) Read(dst []float64, pieces []Piece) {
+// Read fills dst with the values of blocks, one after another.
+func (d *Decimals) Read(dst []float64, blocks []BlockSelection) {
 	patterns := resource.Cast[uint64](dst)
-	d.integers.offsets.readWide(patterns, pieces, simd.DigitsBias+uint64(d.integers.Base))
+	d.integers.offsets.readWide(patterns, blocks, simd.DigitsBias+uint64(d.integers.Base))
 	simd.FromDigits(dst, d.exponent)
 	if d.single {
 		for i, v := range dst {
 			dst[i] = float64(float32(v))
 		}
 	}
-	for i := range pieces {
-		if p := &pieces[i]; p.Positions == nil {
+	for i := range blocks {
+		if p := &blocks[i]; p.Positions == nil {
 			d.others.patch(patterns, p.Block)
 		} else {
 			d.others.patchGathered(patterns, p.Block, p.Positions)
 		}
-		patterns = patterns[pieces[i].Rows:]
+		patterns = patterns[blocks[i].Rows:]
 	}
 }
 

@@ -33,10 +33,10 @@ type splitFloats struct {
 	high, low *Ints
 }
 
-func (f *splitFloats) Read(dst []float64, pieces []Piece) {
+func (f *splitFloats) Read(dst []float64, blocks []BlockSelection) {
 	patterns, high, cut := resource.Cast[int64](dst), borrow[int64](len(dst)), lowBits(f.single)
-	f.low.ReadValues(patterns, pieces)
-	f.high.ReadValues(high, pieces)
+	f.low.ReadValues(patterns, blocks)
+	f.high.ReadValues(high, blocks)
 	for i, part := range high {
 		patterns[i] |= part << cut
 	}

@@ -13,8 +13,8 @@ import (
 //
 //	per block: width, reference | per block: offsets as simd.Pack lays them out
 //
-// The headers come first so that zstd finds like beside like. The last block drops the registers
-// that no value reaches.
+// The headers come first so that zstd finds similar bytes together. The last block is cut short after
+// the last SIMD register that holds a value.
 type bitpack[T simd.Lane] struct{}
 
 func width[T simd.Lane](largest T) int { return bits.Len64(uint64(largest)) }

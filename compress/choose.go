@@ -13,13 +13,13 @@ const (
 	// maxDepth is the number of encodings that may lie above a bit-packed stream.
 	maxDepth     = 3
 	sampleBlocks = 3
-	// An encoding replaces bitpack only if it takes at most this share of the space.
-	realSaving = 0.97
-	// loadShare is how much of an encoding's toll counts against it here. The rest is avoided by
-	// repacking when a stream is opened, so the toll is paid once and not by every scan.
-	loadShare = 1.0 / 32
-	// quickLoadShare replaces it under Options.Quick.
-	quickLoadShare = 1.0 / 8
+	// An encoding replaces bitpack only if it takes at most this fraction of the space.
+	maxSizeRatio = 0.97
+	// decodeWeight is the fraction of an encoding's decode cost that counts against it when one is chosen. It is
+	// small because a slow encoding is repacked when its segment is loaded, and so is not decoded by every scan.
+	decodeWeight = 1.0 / 32
+	// quickDecodeWeight replaces it under Options.Quick.
+	quickDecodeWeight = 1.0 / 8
 )
 
 // Options guides the encoding of integers.
@@ -32,7 +32,7 @@ type Options struct {
 	Quick bool
 }
 
-// A plan is what an encoding is told about its stream. It passes it on with those that it derives.
+// A plan is the context in which a stream is encoded: the caller's options, and the encodings above it in the cascade.
 type plan struct {
 	Options
 	base     int64 // what the values are offsets from
@@ -40,7 +40,7 @@ type plan struct {
 	excluded uint32 // by id
 }
 
-// below returns the plan for an encoding, which is not used again beneath itself.
+// below returns the plan for the streams that an encoding derives. They cannot use that encoding again.
 func (p plan) below(id int) plan {
 	if p.depth > 0 {
 		p.UnitsPerSecond = 0
@@ -52,10 +52,10 @@ func (p plan) below(id int) plan {
 // A sample is some whole blocks of a stream, so that runs and clusters show in it.
 type sample[T simd.Lane] struct {
 	plan
-	values []T
-	rows   int     // of the stream
-	packed float64 // the bits that bitpack takes for a value
-	census *census[T]
+	values    []T
+	rows      int     // of the stream
+	packed    float64 // the bits that bitpack takes for a value
+	histogram *histogram[T]
 }
 
 func newSample[T simd.Lane](values []T, p plan) *sample[T] {
@@ -77,27 +77,28 @@ func (s *sample[T]) perValue(count int, bits float64) float64 {
 	return bits * float64(count) / float64(len(s.values))
 }
 
-// charge returns the bits a value that a toll counts for. A short stream keeps nobody waiting.
-func (s *sample[T]) charge(toll float64) float64 {
+// penalty returns the bits that the chooser adds to each value for its decode cost. It is less for a short stream, which
+// is quick to decode in any encoding.
+func (s *sample[T]) penalty(decodeCost float64) float64 {
 	const long = 1 << 16
 	if s.Quick {
-		return quickLoadShare * toll
+		return quickDecodeWeight * decodeCost
 	}
-	return loadShare * toll * min(1, float64(s.rows)/long)
+	return decodeWeight * decodeCost * min(1, float64(s.rows)/long)
 }
 
 // counted returns the sample's different values and their counts.
-func (s *sample[T]) counted() *census[T] {
-	if s.census == nil {
-		s.census = takeCensus(s.values, nil)
+func (s *sample[T]) counted() *histogram[T] {
+	if s.histogram == nil {
+		s.histogram = newHistogram(s.values, nil)
 	}
-	return s.census
+	return s.histogram
 }
 
 func (s *sample[T]) free() {
 	release(s.values)
-	if s.census != nil {
-		s.census.free()
+	if s.histogram != nil {
+		s.histogram.free()
 	}
 }
 
@@ -110,8 +111,8 @@ func derivedBits[T, P simd.Lane](parent *sample[P], values []T) float64 {
 	s.Quick = parent.Quick
 	bits := s.packed
 	for _, e := range registry[T]()[:firstCompoundID] {
-		if s.charge(e.toll) < bits {
-			bits = min(bits, e.Estimate(s)+s.charge(e.toll))
+		if s.penalty(e.decodeCost) < bits {
+			bits = min(bits, e.Estimate(s)+s.penalty(e.decodeCost))
 		}
 	}
 	return bits
@@ -136,13 +137,14 @@ func appendStream[T simd.Lane](dst []byte, values []T, p plan) []byte {
 	}
 	if id := choose(encodings, values, p); id != bitpackID {
 		// The sample may have misled, so the result must prove itself.
-		if out := encode(id); out != nil && float64(len(out)-len(dst)) < realSaving*float64(packedSize(values)) {
+		if out := encode(id); out != nil && float64(len(out)-len(dst)) < maxSizeRatio*float64(packedSize(values)) {
 			return out
 		}
 	}
 	return encode(bitpackID)
 }
 
+// choose estimates each encoding on a sample, and returns the id of the one with the least size plus decode penalty.
 func choose[T simd.Lane](encodings []registered[T], values []T, p plan) int {
 	const tooFew = 32 // values, for which bitpack takes a register or two
 	if p.depth >= maxDepth || len(values) <= tooFew {
@@ -150,15 +152,15 @@ func choose[T simd.Lane](encodings []registered[T], values []T, p plan) int {
 	}
 	s := newSample(values, p)
 	defer s.free()
-	best, least := bitpackID, realSaving*s.packed
+	best, least := bitpackID, maxSizeRatio*s.packed
 	if s.packed == 0 { // the few values that differ lie outside the sample
 		best = patchedID
 	}
 	for id, e := range encodings {
-		if p.excluded>>id&1 != 0 || s.charge(e.toll) >= least {
+		if p.excluded>>id&1 != 0 || s.penalty(e.decodeCost) >= least {
 			continue
 		}
-		if bits := e.Estimate(s) + s.charge(e.toll); bits < least {
+		if bits := e.Estimate(s) + s.penalty(e.decodeCost); bits < least {
 			best, least = id, bits
 		}
 	}

@@ -60,8 +60,8 @@ func randomMask(r *rand.Rand, rows int) bitmap.Mask {
 	return mask
 }
 
-// randomPieces returns a block whole, by a mask and by loose positions, and the rows that those stand for.
-func randomPieces(r *rand.Rand, block, blockRows int) (pieces []Piece, rows []int) {
+// randomSelections returns a block whole, by a mask and by loose positions, and the rows that those stand for.
+func randomSelections(r *rand.Rand, block, blockRows int) (blocks []BlockSelection, rows []int) {
 	mask := randomMask(r, blockRows)
 	masked := make([]uint16, mask.Count())
 	simd.Positions(masked, mask, uint16(block*BlockLen))
@@ -70,7 +70,7 @@ func randomPieces(r *rand.Rand, block, blockRows int) (pieces []Piece, rows []in
 	for _, position := range slices.Concat(masked, loose) {
 		rows = append(rows, int(position))
 	}
-	return []Piece{
+	return []BlockSelection{
 		{Block: block, Rows: blockRows},
 		{Block: block, Rows: len(masked), Positions: masked, Mask: mask},
 		{Block: block, Rows: len(loose), Positions: loose},
@@ -86,9 +86,9 @@ func checkInts(t *testing.T, r *rand.Rand, values []int64, options Options) (enc
 	}
 	for block := range blockCount(len(values)) {
 		plain := values[block*BlockLen:][:blockRows(len(values), block)]
-		pieces, rows := randomPieces(r, block, len(plain))
+		blocks, rows := randomSelections(r, block, len(plain))
 		got := make([]int64, len(rows))
-		if x.ReadValues(got, pieces); !slices.Equal(got, generate(len(rows), func(i int) int64 { return values[rows[i]] })) {
+		if x.ReadValues(got, blocks); !slices.Equal(got, generate(len(rows), func(i int) int64 { return values[rows[i]] })) {
 			t.Fatalf("%s: block %d of %d rows reads wrongly", encoding, block, len(values))
 		}
 		if lo, hi := x.Bounds(block); lo != slices.Min(plain) || hi != slices.Max(plain) {
@@ -187,9 +187,9 @@ func TestFloatsKeepEveryBit(t *testing.T) {
 				t.Fatal(cursor.Err())
 			}
 			for block := range blockCount(len(values)) {
-				pieces, rows := randomPieces(r, block, blockRows(len(values), block))
+				blocks, rows := randomSelections(r, block, blockRows(len(values), block))
 				got := make([]float64, len(rows))
-				floats.Read(got, pieces)
+				floats.Read(got, blocks)
 				for i, row := range rows {
 					if math.Float64bits(got[i]) != math.Float64bits(values[row]) {
 						t.Fatalf("%s: %v came back as %v", c.name, values[row], got[i])

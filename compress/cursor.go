@@ -25,14 +25,14 @@ type Cursor struct {
 
 	depth    int
 	allotted int64
-	burden
+	costs
 }
 
-// A burden is what it costs to keep and to read all that has been parsed.
-type burden struct {
-	held   int     // bytes allocated
-	pinned bool    // something refers to the cursor's data
-	toll   float64 // in bits
+// costs are the memory that the parsed results keep alive, and the time that it takes to decode them.
+type costs struct {
+	held       int     // bytes allocated
+	pinned     bool    // something refers to the cursor's data
+	decodeCost float64 // of all values, in bits; see registered.decodeCost
 }
 
 // NewCursor returns a cursor at the start of data. What is parsed from it may refer to data.
@@ -52,12 +52,13 @@ func (c *Cursor) Require(ok bool, fault string) bool {
 	return c.err == nil
 }
 
-// Allot precedes an allocation that the length of the data does not bound: a few bytes can stand for
-// millions of values. It is Require, with a *resource.MemoryError for the fault of passing Limit.
+// Allot must be called before an allocation that the length of the data does not bound, since a few bytes can stand for
+// millions of values. If the total passes Limit, it records a *resource.MemoryError and returns false.
 func (c *Cursor) Allot(bytes int) bool {
 	const modest = 512 << 10 // a word for each row of a row group
 	if bytes > modest && c.err == nil {
-		if c.allotted += int64(bytes); c.Limit > 0 && c.allotted > c.Limit {
+		c.allotted += int64(bytes)
+		if c.Limit > 0 && c.allotted > c.Limit {
 			c.data, c.err = nil, &resource.MemoryError{Needed: c.allotted, Limit: c.Limit, Total: c.Limit}
 		}
 	}
@@ -72,9 +73,9 @@ func (c *Cursor) Footprint(dataBytes int) int { return c.held + dataBytes*bit(c.
 
 // Temporary calls a parser whose result will not be kept, and so does not count.
 func Temporary[R any](c *Cursor, parse func(c *Cursor, rows int) R, rows int) R {
-	before := c.burden
+	before := c.costs
 	result := parse(c, rows)
-	c.burden = before
+	c.costs = before
 	return result
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // datetime stores the day, the second of the day and the fraction of timestamps apart, since each
-// has a pattern of its own. A part that is cut short by the lane still adds up, as all sums wrap.
+// has a pattern of its own. A part may overflow the lane: the sum wraps back to the right value.
 //
 //	units per second, time of day of the base, streams of days, seconds and fractions
 type datetime[T simd.Lane] struct{}

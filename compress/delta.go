@@ -6,14 +6,14 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// delta stores the step from each value to the next, less the least step. Steps with a common
-// divisor, as between timestamps, lose it to scaled.
+// delta stores the step from each value to the next, less the least step. If the steps have a
+// common divisor, as those between timestamps do, the scaled encoding divides it out.
 //
 //	least step, stream of each block's first value, stream of steps
 type delta[T simd.Lane] struct{}
 
-// findSteps returns the steps in a buffer that the caller must release. The step into a block is
-// never read, so it repeats the next one.
+// findSteps returns the steps in a buffer that the caller must release. A block's first value is
+// stored apart, so the step to it is never read; it is set to the next step, which compresses best.
 func findSteps[T simd.Lane](values []T) (steps []T, least T) {
 	sign := ^(^T(0) >> 1) // adding it orders signed steps as unsigned ones
 	steps = borrow[T](len(values))

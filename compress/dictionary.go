@@ -13,7 +13,7 @@ type dictionary[T simd.Lane] struct{}
 
 // appendEntries appends the different values to entries, ascending, and sets their codes.
 func appendEntries[T simd.Lane](entries, codes, values []T) []T {
-	c := takeCensus(values, codes)
+	c := newHistogram(values, codes)
 	defer c.free()
 	entries = append(entries, c.values...)
 	sorted := entries[len(entries)-len(c.values):]
@@ -38,7 +38,7 @@ func (dictionary[T]) Estimate(s *sample[T]) float64 {
 	entryBits := max(width(hi-lo)-codeBits, 0) + 3 // as differences
 	bits := float64(codeBits)
 	if entries <= maxBins { // huffman will then give each code a length of its own
-		bits = min(bits, entropy(s.counted().counts, len(s.values))+s.charge(huffmanToll))
+		bits = min(bits, entropy(s.counted().counts, len(s.values))+s.penalty(binDecodeCost))
 	}
 	return bits + float64(entries*entryBits)/float64(s.rows)
 }
@@ -100,7 +100,8 @@ func (d *coded[T]) Gather(dst []T, block int, positions []uint16) {
 func (d *coded[T]) Keep(mask []uint64, block int, lo, hi T) {
 	first, _ := slices.BinarySearch(d.in(block), lo)
 	end, found := slices.BinarySearch(d.in(block), hi)
-	if end += bit(found); first < end && T(first) <= T(end-1) {
+	end += bit(found)
+	if first < end && T(first) <= T(end-1) {
 		d.codes.Keep(mask, block, T(first), T(end-1))
 	} else {
 		clear(mask)

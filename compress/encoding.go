@@ -42,17 +42,17 @@ type keeper[T simd.Lane] interface {
 	Keep(mask []uint64, block int, lo, hi T)
 }
 
-// A tallier is a decoder that counts the rows of some values without visiting them. It clears the
+// A valueCounter is a decoder that counts the rows of some values without visiting them. It clears the
 // rows that it has counted in the mask of the whole stream.
-type tallier[T simd.Lane] interface {
-	Tally(live bitmap.Mask, add func(value T, rows int))
+type valueCounter[T simd.Lane] interface {
+	CountValues(live bitmap.Mask, add func(value T, rows int))
 }
 
 type registered[T simd.Lane] struct {
 	name string
 	encoding[T]
-	// toll is the time to decode a value, as the bits of memory that we would give to avoid it.
-	toll float64
+	// decodeCost is the time to decode a value, priced in bits so that it can be added to the value's size.
+	decodeCost float64
 }
 
 // The ids that the chooser knows.
@@ -72,7 +72,7 @@ func registry[T simd.Lane]() []registered[T] {
 		constantID: {"constant", constant[T]{}, 0},
 		scaledID:   {"scaled", scaled[T]{}, 1},
 		patchedID:  {"patched", patched[T]{}, 2},
-		huffmanID:  {"huffman", huffman[T]{}, huffmanToll},
+		huffmanID:  {"huffman", huffman[T]{}, binDecodeCost},
 		{"rle", rle[T]{}, 3},
 		{"dict", dictionary[T]{}, 12},
 		{"delta", delta[T]{}, 24},
@@ -122,7 +122,7 @@ func parseStream[T simd.Lane](c *Cursor, rows int) *stream[T] {
 	c.depth++
 	d := encodings[id].Parse(c, rows)
 	c.depth--
-	c.toll += encodings[id].toll * float64(rows)
+	c.decodeCost += encodings[id].decodeCost * float64(rows)
 	return newStream(d, rows)
 }
 
@@ -183,9 +183,9 @@ func (s *stream[T]) Keep(mask []uint64, block int, lo, hi T) {
 	release(values)
 }
 
-func (s *stream[T]) Tally(live bitmap.Mask, add func(T, int)) {
-	if t, ok := s.decoder.(tallier[T]); ok {
-		t.Tally(live, add)
+func (s *stream[T]) CountValues(live bitmap.Mask, add func(T, int)) {
+	if t, ok := s.decoder.(valueCounter[T]); ok {
+		t.CountValues(live, add)
 	}
 }
 

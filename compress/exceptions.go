@@ -34,7 +34,8 @@ func (x *exceptions[T]) append(dst []byte, rows int, p plan) []byte {
 }
 
 func parseExceptions[T simd.Lane](c *Cursor, rows int) (x exceptions[T]) {
-	if x.starts = parseStarts(c, rows); c.err != nil {
+	x.starts = parseStarts(c, rows)
+	if c.err != nil {
 		return x
 	}
 	count := int(x.starts[blockCount(rows)])
@@ -81,7 +82,8 @@ func (x *exceptions[T]) patchGathered(dst []T, block int, wanted []uint16) {
 		marked[position%BlockLen/64] |= 1 << (position % 64)
 	}
 	for i, position := range wanted {
-		if position %= BlockLen; marked[position/64]>>(position%64)&1 != 0 {
+		position %= BlockLen
+		if marked[position/64]>>(position%64)&1 != 0 {
 			at, _ := slices.BinarySearch(positions, position)
 			dst[i] = values[at]
 		}

@@ -12,8 +12,8 @@ const FloatEncoding = "alp"
 
 // Floats is a parsed stream of floats. It is immutable.
 type Floats interface {
-	// Read fills dst with the values of pieces, one after another.
-	Read(dst []float64, pieces []Piece)
+	// Read fills dst with the values of blocks, one after another.
+	Read(dst []float64, blocks []BlockSelection)
 }
 
 // The forms of a stream of floats. Each gives back every bit.
@@ -82,8 +82,8 @@ type patternFloats struct {
 	patterns *Ints
 }
 
-func (f *patternFloats) Read(dst []float64, pieces []Piece) {
-	f.patterns.ReadValues(resource.Cast[int64](dst), pieces)
+func (f *patternFloats) Read(dst []float64, blocks []BlockSelection) {
+	f.patterns.ReadValues(resource.Cast[int64](dst), blocks)
 	if f.single {
 		widenPatterns(dst)
 	}

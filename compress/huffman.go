@@ -23,8 +23,8 @@ const (
 	// maxHuffmanWidth lets one load of eight bytes reach any place.
 	maxHuffmanWidth = 56
 	huffmanChunk    = 1 << 16
-	// The tolls for reading a bin and a place.
-	huffmanToll, placeToll = 16, 16
+	// The decode costs of a value's bin, and of its place in the bin.
+	binDecodeCost, placeDecodeCost = 16, 16
 )
 
 // A binning has 2^precision bins for each doubling of the distance from the median.
@@ -61,14 +61,15 @@ func (b *binning) init(lo, median, hi uint64) {
 		step := max(bin-b.below, b.below-1-bin)
 		shift := max(0, step>>b.precision-1)
 		distance := uint64(step-shift<<b.precision) << shift
-		if b.bits[bin], b.first[bin] = uint8(shift), median+distance; bin < b.below {
+		b.bits[bin], b.first[bin] = uint8(shift), median+distance
+		if bin < b.below {
 			b.first[bin] = median - distance - 1<<shift
 		}
 	}
 }
 
-// typical returns the median of a few values.
-func typical[T simd.Lane](values []T) T {
+// sampleMedian returns the median of a few values.
+func sampleMedian[T simd.Lane](values []T) T {
 	var probes [15]T
 	for i := range probes {
 		probes[i] = values[(2*i+1)*len(values)/(2*len(probes))]
@@ -95,7 +96,7 @@ func (huffman[T]) Estimate(s *sample[T]) float64 {
 		return never
 	}
 	var b binning
-	b.init(uint64(lo), uint64(typical(s.values)), uint64(hi))
+	b.init(uint64(lo), uint64(sampleMedian(s.values)), uint64(hi))
 	var counts [maxBins]uint32
 	for _, v := range s.values {
 		counts[b.bin(uint64(v))]++
@@ -104,7 +105,7 @@ func (huffman[T]) Estimate(s *sample[T]) float64 {
 	for bin, count := range counts {
 		places += int(count) * int(b.bits[bin])
 	}
-	return entropy(counts[:], len(s.values)) + s.perValue(places, 1) + s.charge(placeToll*float64(bit(places > 0)))
+	return entropy(counts[:], len(s.values)) + s.perValue(places, 1) + s.penalty(placeDecodeCost*float64(bit(places > 0)))
 }
 
 var huffmanScratch = sync.Pool{New: func() any { return new(huff0.Scratch) }}
@@ -115,7 +116,7 @@ func (huffman[T]) Encode(dst []byte, values []T, _ plan) []byte {
 		return nil
 	}
 	var b binning
-	b.init(uint64(lo), uint64(typical(values)), uint64(hi))
+	b.init(uint64(lo), uint64(sampleMedian(values)), uint64(hi))
 	bins := borrow[uint8](len(values))
 	defer release(bins)
 	for i, v := range values {
@@ -164,7 +165,8 @@ func (huffman[T]) Parse(c *Cursor, rows int) decoder[T] {
 		return nil
 	}
 	d := &binned[T]{bins: ParseHuffman(c, rows)}
-	if d.init(lo, lo+toMedian, lo+spread); c.err != nil || slices.Max(d.bits[:]) == 0 {
+	d.init(lo, lo+toMedian, lo+spread)
+	if c.err != nil || slices.Max(d.bits[:]) == 0 {
 		return d
 	}
 	for bin, bits := range d.bits {
@@ -178,7 +180,7 @@ func (huffman[T]) Parse(c *Cursor, rows int) decoder[T] {
 		}
 	}
 	d.places = c.padded((total + 7) / 8)
-	c.toll += placeToll * float64(rows)
+	c.decodeCost += placeDecodeCost * float64(rows)
 	return d
 }
 

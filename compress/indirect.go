@@ -17,7 +17,7 @@ func (indirect[T]) Estimate(s *sample[T]) float64 {
 	}
 	var bits float64
 	for block := range slices.Chunk(s.values, BlockLen) {
-		c := takeCensus(block, nil)
+		c := newHistogram(block, nil)
 		bits += s.perValue(len(block), float64(width(uint64(len(c.values)-1)))) + s.perValue(len(c.values), s.packed)
 		c.free()
 	}

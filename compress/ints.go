@@ -41,10 +41,10 @@ func appendOffsets[T simd.Lane](dst []byte, numbers []uint64, p plan) ([]byte, s
 	return out, name
 }
 
-// A Piece is some rows of one block.
-type Piece struct {
+// A BlockSelection is some rows of one block.
+type BlockSelection struct {
 	Block int
-	// Rows is the number of rows in the piece. Positions lists them, modulo BlockLen, or is nil
+	// Rows is the number of rows selected. Positions lists them, modulo BlockLen, or is nil
 	// for the whole block.
 	Rows      int
 	Positions []uint16
@@ -67,10 +67,10 @@ type blockBounds struct{ lo, hi int64 }
 
 // offsets is a stream of any lane.
 type offsets interface {
-	read(dst []byte, pieces []Piece)
-	readWide(dst []uint64, pieces []Piece, add uint64)
+	read(dst []byte, blocks []BlockSelection)
+	readWide(dst []uint64, blocks []BlockSelection, add uint64)
 	keepOffsets(mask []uint64, block int, lo, hi uint64)
-	tally(dst []Tally, live bitmap.Mask, base int64) []Tally
+	appendCounts(dst []ValueCount, live bitmap.Mask, base int64) []ValueCount
 }
 
 // ParseInts reads that many values that AppendInts wrote. It decodes every block once, to check
@@ -96,18 +96,19 @@ func ParseInts(c *Cursor, rows int) *Ints {
 // maxRepackedRows bounds the memory that repacking the elements of long lists would take.
 const maxRepackedRows = 1 << 22
 
-// parseOffsets repacks a stream whose encoding saves less memory than its decoding is worth.
-// The disk then gets the small form, and scans the fast one.
+// parseOffsets parses a stream, checks every block and records its bounds. If the memory that the encoding saves is worth
+// less than its decode cost, the stream is converted to bitpack. So the disk holds the small form, and scans read the fast
+// one.
 func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
-	unread, before := len(c.data), c.burden
-	c.toll = 0
+	unread, before := len(c.data), c.costs
+	c.decodeCost = 0
 	s := parseStream[T](c, rows)
 	if c.err != nil {
 		return
 	}
 	x.offsets, x.bounds = s, make([]blockBounds, blockCount(rows))
 	var all []T
-	if c.toll > 0 && !forced && rows <= maxRepackedRows {
+	if c.decodeCost > 0 && !forced && rows <= maxRepackedRows {
 		all = borrow[T](rows)
 		defer release(all)
 	}
@@ -124,11 +125,11 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 		x.bounds[block] = blockBounds{x.Base + int64(lo), x.Base + int64(hi)}
 		packed += simd.PackedSize(width(hi - lo))
 	}
-	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-before.held)+c.toll/8 {
+	if stored := unread - len(c.data); all != nil && float64(packed) < float64(stored+c.held-before.held)+c.decodeCost/8 {
 		const blockHeader = 1 + binary.MaxVarintLen64
 		repacked := NewCursor(bitpack[T]{}.Encode(c.Slabs.Take(packed + blockHeader*len(x.bounds))[:0], all, plan{}))
 		x.offsets = newStream(bitpack[T]{}.Parse(repacked, rows), rows)
-		c.burden = before
+		c.costs = before
 		c.Hold(repacked.Footprint(packed))
 	}
 	c.Hold(16 * len(x.bounds))
@@ -140,14 +141,14 @@ func (x *Ints) Bounds(block int) (lo, hi int64) { return x.bounds[block].lo, x.b
 // Max returns a number that no value is above.
 func (x *Ints) Max() int64 { return x.Base + int64(x.Spread) }
 
-// Read writes the offsets of pieces, one after another, to memory that is aligned for the Lane.
-func (x *Ints) Read(dst []byte, pieces []Piece) {
-	x.offsets.read(dst, pieces)
+// Read writes the offsets of blocks, one after another, to memory that is aligned for the Lane.
+func (x *Ints) Read(dst []byte, blocks []BlockSelection) {
+	x.offsets.read(dst, blocks)
 }
 
 // ReadValues is Read for the values themselves.
-func (x *Ints) ReadValues(dst []int64, pieces []Piece) {
-	x.offsets.readWide(resource.Cast[uint64](dst), pieces, uint64(x.Base))
+func (x *Ints) ReadValues(dst []int64, blocks []BlockSelection) {
+	x.offsets.readWide(resource.Cast[uint64](dst), blocks, uint64(x.Base))
 }
 
 // Keep clears, in the mask of a block, the rows whose values are not between lo and hi.
@@ -161,26 +162,26 @@ func (x *Ints) Keep(mask []uint64, block int, lo, hi int64) {
 	}
 }
 
-// A Tally is a number of rows that have one value.
-type Tally struct {
+// A ValueCount is a number of rows that have one value.
+type ValueCount struct {
 	Value int64
 	Rows  int
 }
 
-// AppendTallies counts those live rows that the encoding can count without visiting them, and
+// AppendValueCounts counts those live rows that the encoding can count without visiting them, and
 // clears them: long runs, the commonest value of a sparse stream, all values of a roaring one.
-func (x *Ints) AppendTallies(dst []Tally, live bitmap.Mask) []Tally {
-	return x.offsets.tally(dst, live, x.Base)
+func (x *Ints) AppendValueCounts(dst []ValueCount, live bitmap.Mask) []ValueCount {
+	return x.offsets.appendCounts(dst, live, x.Base)
 }
 
-func (s *stream[T]) tally(dst []Tally, live bitmap.Mask, base int64) []Tally {
-	s.Tally(live, func(offset T, rows int) {
+func (s *stream[T]) appendCounts(dst []ValueCount, live bitmap.Mask, base int64) []ValueCount {
+	s.CountValues(live, func(offset T, rows int) {
 		switch value, last := base+int64(offset), len(dst)-1; {
 		case rows == 0:
 		case last >= 0 && dst[last].Value == value:
 			dst[last].Rows += rows
 		default:
-			dst = append(dst, Tally{value, rows})
+			dst = append(dst, ValueCount{value, rows})
 		}
 	})
 	return dst
@@ -190,18 +191,18 @@ func (s *stream[T]) keepOffsets(mask []uint64, block int, lo, hi uint64) {
 	s.Keep(mask, block, T(lo), T(hi))
 }
 
-func (s *stream[T]) read(dst []byte, pieces []Piece) {
+func (s *stream[T]) read(dst []byte, blocks []BlockSelection) {
 	values := resource.Cast[T](dst)
-	for i := range pieces {
-		s.readPiece(values[:pieces[i].Rows], &pieces[i])
-		values = values[pieces[i].Rows:]
+	for i := range blocks {
+		s.readBlock(values[:blocks[i].Rows], &blocks[i])
+		values = values[blocks[i].Rows:]
 	}
 }
 
-func (s *stream[T]) readWide(dst []uint64, pieces []Piece, add uint64) {
-	for i := range pieces {
-		values := borrow[T](pieces[i].Rows)
-		s.readPiece(values, &pieces[i])
+func (s *stream[T]) readWide(dst []uint64, blocks []BlockSelection, add uint64) {
+	for i := range blocks {
+		values := borrow[T](blocks[i].Rows)
+		s.readBlock(values, &blocks[i])
 		simd.Convert(dst, values, add)
 		dst = dst[len(values):]
 		release(values)
@@ -211,7 +212,7 @@ func (s *stream[T]) readWide(dst []uint64, pieces []Piece, add uint64) {
 // compactFrom is the number of rows from which unpacking and compacting a block beats gathering.
 const compactFrom = 128
 
-func (s *stream[T]) readPiece(dst []T, p *Piece) {
+func (s *stream[T]) readBlock(dst []T, p *BlockSelection) {
 	switch {
 	case p.Positions == nil:
 		s.Decode(dst, p.Block)

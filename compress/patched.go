@@ -13,12 +13,12 @@ import (
 type patched[T simd.Lane] struct{}
 
 // ordinaryRange returns the values that a block should pack, and its bits if the rest are exceptions.
-// The range lies around a typical value, so outliers may be on both sides.
+// The range lies around the median of a sample, so outliers may be on both sides.
 func ordinaryRange[T simd.Lane](block []T) (lo, hi T, bits int) {
 	least, greatest := simd.MinMax(block)
 	full := width(greatest - least)
 	lo, hi, bits = least, greatest, full*len(block)
-	median := typical(block)
+	median := sampleMedian(block)
 	var words [BlockLen / 64]uint64
 	for w := full - 1; w >= 0; w-- {
 		span := T(1)<<w - 1

@@ -39,8 +39,8 @@ func (rle[T]) Estimate(s *sample[T]) float64 {
 	if 5*len(heads) > 4*len(s.values) {
 		return never
 	}
-	toll := s.charge(runToll) * float64(bit(s.Quick))
-	return s.perValue(len(heads), toll+derivedBits(s, lengths)+min(derivedBits(s, heads), deltaBits(s, heads)))
+	decodeCost := s.penalty(runDecodeCost) * float64(bit(s.Quick))
+	return s.perValue(len(heads), decodeCost+derivedBits(s, lengths)+min(derivedBits(s, heads), deltaBits(s, heads)))
 }
 
 func (rle[T]) Encode(dst []byte, values []T, p plan) []byte {
@@ -57,7 +57,7 @@ func (rle[T]) Parse(c *Cursor, rows int) decoder[T] {
 	}
 	count := int(r.starts[blockCount(rows)])
 	r.ends, r.values = parseAll[uint16](c, count), parseAll[T](c, count)
-	c.toll += runToll * float64(count)
+	c.decodeCost += runDecodeCost * float64(count)
 	for block := 0; block < blockCount(rows) && c.err == nil; block++ {
 		ends, _ := r.in(block)
 		total := 0
@@ -70,8 +70,8 @@ func (rle[T]) Parse(c *Cursor, rows int) decoder[T] {
 	return r
 }
 
-// runToll is the toll for each run, whose length the processor cannot predict.
-const runToll = 128
+// runDecodeCost is the decode cost of a run. It is high because the end of each run is a mispredicted branch.
+const runDecodeCost = 128
 
 type runs[T simd.Lane] struct {
 	starts []uint32
@@ -103,7 +103,8 @@ func (r *runs[T]) Gather(dst []T, block int, positions []uint16) {
 	ends, values := r.in(block)
 	run := 0
 	for i, position := range positions {
-		if position %= BlockLen; position >= ends[run] || run > 0 && position < ends[run-1] {
+		position %= BlockLen
+		if position >= ends[run] || run > 0 && position < ends[run-1] {
 			run, _ = slices.BinarySearch(ends, position+1)
 		}
 		dst[i] = values[run]
@@ -121,8 +122,9 @@ func (r *runs[T]) Keep(mask []uint64, block int, lo, hi T) {
 	}
 }
 
-// Tally takes the runs that are long enough to be worth a step of their own.
-func (r *runs[T]) Tally(live bitmap.Mask, add func(T, int)) {
+// CountValues counts the live rows of long runs. It leaves short ones to the scan, which decodes them faster than they
+// could be counted.
+func (r *runs[T]) CountValues(live bitmap.Mask, add func(T, int)) {
 	const long = BlockLen / 2
 	if len(r.ends)*long > 2*64*len(live) {
 		return

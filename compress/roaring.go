@@ -27,10 +27,11 @@ func (postings[T]) Estimate(s *sample[T]) float64 {
 	return s.perValue(len(s.values)-common, memberBits) + float64(len(c.values)*setBits)/float64(s.rows)
 }
 
+// Encode lists the rows of each distinct value, and stores each list but that of the commonest value as a roaring set.
 func (postings[T]) Encode(dst []byte, values []T, p plan) []byte {
 	codes := borrow[T](len(values))
 	defer release(codes)
-	c := takeCensus(values, codes)
+	c := newHistogram(values, codes)
 	defer c.free()
 	if len(c.values) > maxPostings || len(values) > bitmap.MaxSetRows {
 		return nil
@@ -66,7 +67,7 @@ func (postings[T]) Parse(c *Cursor, rows int) decoder[T] {
 		}
 		d.sets = append(d.sets, set)
 		c.Hold(len(data) + setBits)
-		c.toll += scatterToll * float64(set.Count())
+		c.decodeCost += scatterDecodeCost * float64(set.Count())
 	}
 	return d
 }
@@ -88,7 +89,7 @@ func (d *valueSets[T]) Decode(dst []T, block int) {
 	release(buffer)
 }
 
-// Keep reads only the sets of the values whose verdict differs from the commonest's.
+// Keep tests the commonest value first, and then reads only the sets of the values that test the other way.
 func (d *valueSets[T]) Keep(mask []uint64, block int, lo, hi T) {
 	var words [BlockLen / 64]uint64
 	differing, commonPasses := bitmap.Mask(words[:]), d.values[0]-lo <= hi-lo
@@ -108,7 +109,7 @@ func (d *valueSets[T]) Keep(mask []uint64, block int, lo, hi T) {
 	}
 }
 
-func (d *valueSets[T]) Tally(live bitmap.Mask, add func(T, int)) {
+func (d *valueSets[T]) CountValues(live bitmap.Mask, add func(T, int)) {
 	left := live.Count()
 	for i, set := range d.sets {
 		set.ClearIn(live)

@@ -97,6 +97,6 @@ func (m *multiples[T]) Keep(mask []uint64, block int, lo, hi T) {
 	}
 }
 
-func (m *multiples[T]) Tally(live bitmap.Mask, add func(T, int)) {
-	m.quotients.Tally(live, func(quotient T, rows int) { add(quotient*m.divisor+m.least, rows) })
+func (m *multiples[T]) CountValues(live bitmap.Mask, add func(T, int)) {
+	m.quotients.CountValues(live, func(quotient T, rows int) { add(quotient*m.divisor+m.least, rows) })
 }

@@ -27,8 +27,8 @@ func (sparse[T]) Estimate(s *sample[T]) float64 {
 	}
 	_, others := uncommon(s.values, common)
 	defer release(others)
-	toll := s.charge(scatterToll) * float64(bit(s.Quick))
-	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), toll+derivedBits(s, others))
+	decodeCost := s.penalty(scatterDecodeCost) * float64(bit(s.Quick))
+	return min(1, s.perValue(len(others), positionBits)) + s.perValue(len(others), decodeCost+derivedBits(s, others))
 }
 
 func (sparse[T]) Encode(dst []byte, values []T, p plan) []byte {
@@ -51,12 +51,12 @@ func (sparse[T]) Parse(c *Cursor, rows int) decoder[T] {
 	}
 	count := int(s.starts[blockCount(rows)])
 	s.others = parseStream[T](c, count)
-	c.toll += scatterToll * float64(count)
+	c.decodeCost += scatterDecodeCost * float64(count)
 	return s
 }
 
-// scatterToll is the toll for each value that is put in its place alone.
-const scatterToll = 24
+// scatterDecodeCost is the decode cost of a value that is written to its row by itself, not as part of a block.
+const scatterDecodeCost = 24
 
 type scattered[T simd.Lane] struct {
 	common T
@@ -96,7 +96,7 @@ func (s *scattered[T]) Keep(mask []uint64, block int, lo, hi T) {
 	release(others)
 }
 
-func (s *scattered[T]) Tally(live bitmap.Mask, add func(T, int)) {
+func (s *scattered[T]) CountValues(live bitmap.Mask, add func(T, int)) {
 	before := live.Count()
 	live.And(s.rows)
 	add(s.common, before-live.Count())

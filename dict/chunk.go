@@ -147,7 +147,8 @@ func (t *tableLoader) openChunk(chunk []byte) (from, count uint64, body []byte, 
 	if len(chunk) == 0 || chunk[0] > zstdBody {
 		return 0, 0, nil, errMalformedChunk
 	}
-	if body = chunk[1:]; chunk[0] == zstdBody {
+	body = chunk[1:]
+	if chunk[0] == zstdBody {
 		if body, err = decompressor().DecodeAll(body, t.body[:0]); err != nil {
 			return 0, 0, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 		}

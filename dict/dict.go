@@ -127,8 +127,8 @@ type resident struct {
 	table  atomic.Pointer[table]
 	recent atomic.Pointer[snapshot]
 
-	ranks     rankCache
-	encodings memoCache // codes of other dictionaries in this one
+	ranks        rankCache
+	translations translationCache // codes of other dictionaries in this one
 }
 
 func (d *Dict) load() (*resident, error) {

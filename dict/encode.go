@@ -82,8 +82,10 @@ func (w *workspace) codeOf(t *table, v *column.Vector, row int, span column.Span
 	return code
 }
 
+// encodeForeign encodes a vector that is coded in another dictionary. Each of that one's codes is looked up by its string
+// once, and from then on found in a cached translation.
 func (w *workspace) encodeForeign(r *resident, v *column.Vector, codes []uint32) (bool, error) {
-	t, memo, entries := r.indexed(), r.memoFor(v.Dict), v.Dict.Entries()
+	t, ours, entries := r.indexed(), r.translationFrom(v.Dict), v.Dict.Entries()
 	spans := column.Values[column.Span](entries)
 	w.heap, w.foreign = entries.Heap, w.foreign[:0]
 	column.ConvertOffsets(codes, v, uint32(v.Base))
@@ -92,13 +94,13 @@ func (w *workspace) encodeForeign(r *resident, v *column.Vector, codes []uint32)
 			codes[row] = 0
 			continue
 		}
-		if codes[row] = memo[foreign].Load() - 1; codes[row] != absent {
+		if codes[row] = ours[foreign].Load() - 1; codes[row] != absent {
 			continue
 		}
 		value := spans[foreign].In(w.heap)
 		hash := hashOf(value)
 		if codes[row] = t.find(value, hash); codes[row] != absent {
-			memo[foreign].Store(codes[row] + 1)
+			ours[foreign].Store(codes[row] + 1)
 			continue
 		}
 		w.pending = append(w.pending, pendingRow{spans[foreign], uint32(row), hash})
@@ -108,7 +110,7 @@ func (w *workspace) encodeForeign(r *resident, v *column.Vector, codes []uint32)
 		return false, err
 	}
 	for i, p := range w.pending {
-		memo[w.foreign[i]].Store(codes[p.row] + 1)
+		ours[w.foreign[i]].Store(codes[p.row] + 1)
 	}
 	return true, nil
 }
@@ -149,7 +151,8 @@ func (w *workspace) fits(t *table, room int64) bool {
 	fresh.buildIndex()
 	for _, p := range w.pending {
 		if value := p.span.In(w.heap); t.find(value, p.hash) == absent {
-			if fresh.intern(value, p.hash); fresh.bytes() > room {
+			fresh.intern(value, p.hash)
+			if fresh.bytes() > room {
 				return false
 			}
 		}

@@ -58,7 +58,8 @@ func (l *lookup) hash(spans []column.Span, heap []byte, slotMask uint32) {
 	}
 }
 
-// guess gives each row the code in the first of its two nearest slots that has its hash, or else some other code.
+// guess gives each row a candidate code: that in the row's home slot or the next, whichever has its hash. If neither does,
+// the code is arbitrary, so the caller must compare the strings.
 func (l *lookup) guess(t *table, codes []uint32) {
 	places, large := l.places[:len(codes)], len(t.slots) > cachedSlots
 	if large {

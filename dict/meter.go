@@ -6,8 +6,8 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// Snapshots outlive any owner, so a dictionary's buffers are left to the
-// collector and never return to the pool. A meter does the accounting instead.
+// A meter charges an account for a dictionary's memory. The buffers cannot come from the pool, which would do the
+// charging, since a snapshot may use them after the dictionary is gone.
 type meter struct {
 	mu      sync.Mutex
 	account *resource.Account
@@ -20,7 +20,7 @@ type memoryUse int
 const (
 	entryMemory memoryUse = iota
 	rankMemory
-	encodingMemory
+	translationMemory
 	memoryUses
 )
 

@@ -8,8 +8,8 @@ const (
 	smallEntries = 4096
 	smallBytes   = 128 << 10
 
-	// Rows that are mostly new still pay if the column has no more than this many
-	// distinct values for each of them, because later row groups will add few.
+	// A row group of mostly new strings is still encoded if the whole column is estimated to have at most
+	// this many distinct values per row of the group. The dictionary is then complete after a few more groups.
 	distinctPerRow = 4
 )
 
@@ -22,11 +22,11 @@ func (d *Dict) Pays(parts ...*column.Vector) (bool, error) {
 		return false, err
 	}
 	t := r.indexed()
-	c := takeCensus(parts, t)
+	c := takeSample(parts, t)
 	if c.sampled == 0 {
 		return len(t.spans) > 0, nil
 	}
-	// The sample alone overstates what is new, so a yes from it needs no second look.
+	// The sample alone overstates what is new, so if it says yes the rows need not be counted.
 	if d.worthAdding(t, c, false) {
 		return true, nil
 	}
@@ -39,7 +39,10 @@ func (d *Dict) Pays(parts ...*column.Vector) (bool, error) {
 	return d.worthAdding(t, c, true), nil
 }
 
-func (d *Dict) worthAdding(t *table, c *census, counted bool) bool {
+// worthAdding reports whether the rows should be dictionary-encoded: the dictionary must stay under its cap, and either
+// stay small or find most rows repeated, now or in later row groups. Judging the later ones needs counted, which says that
+// countAll has run.
+func (d *Dict) worthAdding(t *table, c *sample, counted bool) bool {
 	newEntries, newBytes := c.additions()
 	entries, bytes := float64(len(t.spans))+newEntries, float64(t.bytes())+newBytes
 	switch limit := float64(d.options.MaxBytes); {
@@ -63,6 +66,6 @@ func (d *Dict) Knows(parts ...*column.Vector) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	entries, _ := takeCensus(parts, r.indexed()).additions()
+	entries, _ := takeSample(parts, r.indexed()).additions()
 	return entries == 0, nil
 }

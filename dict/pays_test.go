@@ -87,12 +87,12 @@ func TestPays(t *testing.T) {
 }
 
 func estimateDistinct(parts ...*column.Vector) float64 {
-	c := takeCensus(parts, &table{slots: make([]uint64, 1)})
+	c := takeSample(parts, &table{slots: make([]uint64, 1)})
 	c.countAll(parts)
 	return c.population()
 }
 
-func TestCensusEstimatesThePopulation(t *testing.T) {
+func TestSampleEstimatesThePopulation(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, distinct := range []int{1, 30, 3000, 20000, 100000, 500000} {
 		for range 3 {

@@ -6,7 +6,8 @@ import (
 )
 
 const (
-	// A cache of codes repays clearing it from this many rows, and while most entries have a slot alone.
+	// The cache of short strings is cleared for each call, which is worth it only from this many rows.
+	// With more entries than this, too many would collide in its slots.
 	shortCacheRows    = 128
 	shortCacheEntries = 400
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// Snapshot returns an immutable picture of the first length entries, as VARCHAR.
+// Snapshot returns an immutable view of the first length entries, as VARCHAR.
 // It loads them if they are not in memory.
 func (d *Dict) Snapshot(length int) (column.Dictionary, error) {
 	r, t, err := d.loadUpTo(length)

@@ -59,7 +59,7 @@ func (t *table) homes(hashes []uint32) []uint32 {
 	return homes
 }
 
-// hasHash reports whether some entry has a hash. That serves an estimate, and reads no entry.
+// hasHash reports whether some entry has a hash. It compares no string, so it serves only estimates.
 func (t *table) hasHash(hash uint32) bool {
 	mask := uint32(len(t.slots) - 1)
 	for i := hash & mask; ; i = (i + 1) & mask {
@@ -84,7 +84,7 @@ func (t *table) intern(value []byte, hash uint32) uint32 {
 	return uint32(code)
 }
 
-// withRoom grows by half, where append would copy a large array more often.
+// withRoom makes room for n more elements. It grows the slice by half, since append would copy a large one more often.
 func withRoom[T any](s []T, n int) []T {
 	if cap(s)-len(s) >= n {
 		return s

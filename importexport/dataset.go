@@ -34,6 +34,9 @@ type dataset struct {
 	scanned    atomic.Bool
 }
 
+// open finds the files and their format, reads the options that all formats share, and lets the format open each file. It
+// then adds the partition columns, and unites the files as one source: with the table's types for a load, and else with
+// their common types.
 func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	defer resource.Recover(&err)
 	config := d.opener.config
@@ -46,7 +49,8 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	if err != nil {
 		return err
 	}
-	if d.typed = !f.Text; spec.Load != nil {
+	d.typed = !f.Text
+	if spec.Load != nil {
 		in.Load = &column.Load{ByName: spec.Load.ByName || f.Keyed, Sparse: spec.Load.Sparse}
 	}
 	compression, withName := format.None, in.Options.Bool(false, "filename")
@@ -115,7 +119,8 @@ func (d *dataset) file(ctx context.Context, path string) (*format.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if name = path; info.Mode().IsRegular() {
+		name = path
+		if info.Mode().IsRegular() {
 			return &format.File{Name: name, Size: info.Size(), Open: func() (format.Handle, error) {
 				file, err := d.opener.disk.open(path, os.O_RDONLY, 0)
 				if err != nil {

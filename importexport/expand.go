@@ -219,7 +219,8 @@ func (o *Opener) findFiles(ctx context.Context, paths []string, f *format.Format
 		}
 	}
 	for _, e := range expansions {
-		if e.choose(f); len(e.names) == 0 {
+		e.choose(f)
+		if len(e.names) == 0 {
 			return nil, nil, fmt.Errorf("%s: no %s file to read: %w", e.path, f.Name, fs.ErrNotExist)
 		}
 		if len(e.passed) > 0 {

@@ -75,7 +75,8 @@ func (e *export) start(ctx context.Context, f *format.Format, out *format.Output
 	if err != nil {
 		return err
 	}
-	if e.Sink = sink; f != csv.Format && convert.HoldsJSON(column.Struct(out.Schema...)) { // in CSV it is only text
+	e.Sink = sink
+	if f != csv.Format && convert.HoldsJSON(column.Struct(out.Schema...)) { // in CSV it is only text
 		e.Sink = validJSONSink{sink, out.Schema}
 	}
 	return out.Options.Err()

@@ -28,8 +28,8 @@ type destination struct {
 	appends, overwrites bool
 	// stem begins the name of each file.
 	stem string
-	// listed has the names in the directories to which partitions have been appended.
-	listed map[string]map[string]bool
+	// names has the names in the directories to which partitions have been appended.
+	names map[string]map[string]bool
 }
 
 func hiddenName(dir string) string { return filepath.Join(dir, ".cairn-"+rand.Text()+".tmp") }
@@ -39,7 +39,7 @@ func newDestination(disk fileSystem, out *format.Output, f *format.Format, keys 
 	if out.Name == StreamPath {
 		return nil, errors.New("a partitioned export goes to a directory, not to a stream")
 	}
-	d := &destination{disk: disk, path: filepath.Clean(disk.target(filepath.Clean(out.Name))), stem: "data", listed: make(map[string]map[string]bool)}
+	d := &destination{disk: disk, path: filepath.Clean(disk.target(filepath.Clean(out.Name))), stem: "data", names: make(map[string]map[string]bool)}
 	appends, overwrites := out.Options.Bool(false, appendOption), out.Options.Bool(false, overwriteOption)
 	if appends && overwrites {
 		out.Options.Fail(appendOption, "cannot go with %s", overwriteOption)
@@ -126,7 +126,8 @@ func (d *destination) commit(directories map[string]bool) error {
 		}
 		return err
 	})
-	if d.disk.syncDirectory(filepath.Dir(d.path)); err == nil && d.overwrites {
+	d.disk.syncDirectory(filepath.Dir(d.path))
+	if err == nil && d.overwrites {
 		d.remove(old)
 	}
 	return pathError(d.path, err)
@@ -172,17 +173,17 @@ func (d *destination) makePartition(path string) error {
 		return err
 	}
 	parent := filepath.Dir(path)
-	if !d.listed[parent][filepath.Base(path)] { // another export may have made it since the last listing
+	if !d.names[parent][filepath.Base(path)] { // another export may have made it since the last listing
 		entries, err := d.disk.list(parent)
 		if err != nil {
 			return err
 		}
-		d.listed[parent] = make(map[string]bool, len(entries))
+		d.names[parent] = make(map[string]bool, len(entries))
 		for _, entry := range entries {
-			d.listed[parent][entry.Name()] = true
+			d.names[parent][entry.Name()] = true
 		}
 	}
-	if d.listed[parent][filepath.Base(path)] {
+	if d.names[parent][filepath.Base(path)] {
 		return nil
 	}
 	return pathError(path, errLetterCase)

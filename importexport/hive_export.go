@@ -167,6 +167,8 @@ func (k *partitionKey) checkValue(text []byte) error {
 
 func (e *partitionedExport) ChunkRows() int { return 8 * column.BatchRows }
 
+// Write groups a chunk's rows by partition, in parallel with other chunks, and then adds them to the partitions' buffers
+// in chunk order. Once the buffers pass their part of the memory limit, they are flushed down to half of it.
 func (e *partitionedExport) Write(ctx context.Context, number int, rows column.Chunk) error {
 	groups, err := e.group(rows)
 	if err != nil {
@@ -192,7 +194,7 @@ func (e *partitionedExport) Write(ctx context.Context, number int, rows column.C
 		return fmt.Errorf("%s: there are more than %d partitions; choose keys with fewer values", e.path, maxPartitions)
 	}
 	const buffersPerLimit = 8
-	if most := format.Share(e.memory, partitionBufferBytes, buffersPerLimit); e.buffered >= most {
+	if most := format.BufferSize(e.memory, partitionBufferBytes, buffersPerLimit); e.buffered >= most {
 		return e.flush(ctx, most/2)
 	}
 	return e.memory.Err()
@@ -220,7 +222,8 @@ func (e *partitionedExport) group(rows column.Chunk) (map[string]*[]uint32, erro
 		for row := range batch.Len {
 			path, previous = previous[:0], path
 			for i, key := range e.keys {
-				if path = append(path, key.prefix...); batch.Columns[key.index].IsNull(row) {
+				path = append(path, key.prefix...)
+				if batch.Columns[key.index].IsNull(row) {
 					path = append(path, hiveNull...)
 				} else {
 					text = formatters[i](text[:0], batch.Columns[key.index], row)

@@ -38,7 +38,8 @@ func newLoad(ctx context.Context, in *format.Input, sources []column.Source, wit
 		positions[i] = make(map[string]int)
 		for at, field := range source.Schema() {
 			key := strings.ToLower(field.Name)
-			if positions[i][key] = at; !seen[key] {
+			positions[i][key] = at
+			if !seen[key] {
 				seen[key], l.names = true, append(l.names, field.Name)
 			}
 		}
@@ -103,14 +104,16 @@ func (l *load) columnsOf(file string, schema column.Schema, positions map[string
 			c.Field = column.Field{Name: name, Type: column.Null}
 		}
 		absent := c.From < 0 && !isFileName
-		if c.Fill = column.NullOf(c.Type); absent {
+		c.Fill = column.NullOf(c.Type)
+		if absent {
 			lacking++
 		} else if isFileName {
 			if c.Fill, err = (convert.Rule{}).Value(column.NewText(column.Varchar, file), c.Type); err != nil {
 				return nil, fmt.Errorf("%s, column %s: %w", file, textform.QuoteName(c.Name), err)
 			}
 		}
-		if columns = append(columns, c); target >= 0 && l.flagged[target] {
+		columns = append(columns, c)
+		if target >= 0 && l.flagged[target] {
 			flag := catalog.AbsenceOf(c.Name)
 			flags = append(flags, convert.Column{Field: flag, From: position(positions, flag.Name), Fill: column.NewBool(absent)})
 		}

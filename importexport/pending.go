@@ -46,7 +46,8 @@ func createPending(disk fileSystem, path string) (*pendingFile, error) {
 func (p *pendingFile) Write(data []byte) (int, error) {
 	n, err := p.file.Write(data)
 	before := p.written
-	if p.written += int64(n); err == nil && p.temporary != "" && p.written/syncBytes > before/syncBytes {
+	p.written += int64(n)
+	if err == nil && p.temporary != "" && p.written/syncBytes > before/syncBytes {
 		err = p.writeBack()
 	}
 	return n, pathError(p.path, err)
@@ -61,7 +62,8 @@ const (
 
 // writeBack also keeps one sync going in the background, since the disk has a cache of its own.
 func (p *pendingFile) writeBack() error {
-	if startWriting(p.file); p.syncing != nil && len(p.syncing) == 0 {
+	startWriting(p.file)
+	if p.syncing != nil && len(p.syncing) == 0 {
 		return nil
 	}
 	err := p.awaitSync()

@@ -70,12 +70,14 @@ func asText(field string) string {
 func (r *rejects) end() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.scans--; r.scans > 0 || r.writer == nil {
+	r.scans--
+	if r.scans > 0 || r.writer == nil {
 		return nil
 	}
 	r.writer.Flush()
 	err := r.writer.Error()
-	if r.writer = nil; err == nil {
+	r.writer = nil
+	if err == nil {
 		err = r.file.commit()
 	}
 	if err != nil {

@@ -35,6 +35,8 @@ func (p *part) position(unionColumn int) int {
 	return -1
 }
 
+// newUnion reads several files as one table. Columns are matched by name and take their common type, and are NULL in the
+// rows of a file that lacks them.
 func newUnion(ctx context.Context, in *format.Input, sources []column.Source, withName bool) (column.Source, error) {
 	if len(sources) == 1 && !withName {
 		return sources[0], nil

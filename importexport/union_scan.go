@@ -49,7 +49,8 @@ func (s *unionScan) Close() (err error) {
 
 func (p *partScan) close() error {
 	scan := p.scan
-	if p.scan = nil; scan == nil {
+	p.scan = nil
+	if scan == nil {
 		return nil
 	}
 	return scan.Close()
@@ -112,7 +113,8 @@ func (r *unionReader) follow() (err error) {
 	s := r.scan
 	if left := r.in; left != nil && left != s.current {
 		r.in, r.reader = nil, nil
-		if left.readers--; left.readers == 0 {
+		left.readers--
+		if left.readers == 0 {
 			err = left.close()
 		}
 	}
@@ -128,6 +130,7 @@ func (r *unionReader) follow() (err error) {
 	return err
 }
 
+// Next gives a batch of one file the union's columns and types, and then applies the remaining filters.
 func (r *unionReader) Next() (*column.Batch, error) {
 	batch, err := r.reader.Next()
 	if batch == nil || err != nil || r.in.direct {

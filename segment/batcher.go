@@ -7,7 +7,7 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// The share of a block, in 16ths, from which it is decoded whole with a mask instead of row by row.
+// The selectivity within a block, in 16ths, from which it is decoded whole with a mask instead of row by row.
 const (
 	// denseForOutput is high, since every operator downstream pays for the dead rows.
 	denseForOutput = 10
@@ -74,13 +74,13 @@ func (b *batcher) verdicts() bitmap.Mask {
 // applyVerdicts clears in the row group the rows that a test has cleared in the batch.
 func (b *batcher) applyVerdicts() {
 	if b.whole {
-		for i := range b.pieces {
-			copy(compress.BlockMask(b.live, b.pieces[i].Block), compress.BlockMask(b.mask, i))
+		for i := range b.blocks {
+			copy(compress.BlockMask(b.live, b.blocks[i].Block), compress.BlockMask(b.mask, i))
 		}
 		return
 	}
-	for i := range b.pieces {
-		clear(b.pieces[i].Mask)
+	for i := range b.blocks {
+		clear(b.blocks[i].Mask)
 	}
 	for row := range b.mask.Rows() {
 		b.live.Set(int(b.positions[row]))

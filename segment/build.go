@@ -29,8 +29,8 @@ type Options struct {
 	// Dict is the column's dictionary, or nil. If it is Shared, every segment uses it until it is full.
 	Dict   *dict.Dict
 	Shared bool
-	// Crowded says that memory is short, so that Dict is chosen only for rows that would hardly add to it.
-	Crowded bool
+	// MemoryPressure says that memory is short. Dict is then used only for rows that would hardly add to it.
+	MemoryPressure bool
 	// Encoding forces an encoding that CheckEncoding accepts, wherever that can hold the values.
 	// Empty leaves the choice to the builder.
 	Encoding string
@@ -90,14 +90,17 @@ func countRows(parts []*column.Vector) (rows int) {
 	return rows
 }
 
-func (b *Builder) build(t column.Type, parts []*column.Vector, options Options, write func(column.Type, []*column.Vector) summary) ([]byte, Meta, error) {
+// build encodes the rows as codes of the column's dictionary if that pays, and else with write. Rows that all have one
+// value need no bytes, since the zone map says everything. Other segments get zstd on top if it saves enough.
+func (b *Builder) build(t column.Type, parts []*column.Vector, options Options, write func(column.Type, []*column.Vector) metaBuilder) ([]byte, Meta, error) {
 	rows := countRows(parts)
 	if rows == 0 || rows > MaxRows {
 		return nil, Meta{}, fmt.Errorf("a segment has from 1 to %d rows, not %d", MaxRows, rows)
 	}
 	defer b.arena.Free()
 	forced := strings.ToLower(options.forcedOn(t))
-	if b.force, b.err = forced, nil; forced == zstdName {
+	b.force, b.err = forced, nil
+	if forced == zstdName {
 		b.force = ""
 	}
 	b.quick = options.RowsBefore >= quickFromRows
@@ -124,7 +127,8 @@ func (b *Builder) wrap(m Meta, forced string) (data []byte, _ Meta, err error) {
 	if forced == zstdName {
 		m.Encoding = zstdName
 	}
-	if data = b.out; b.force == "" {
+	data = b.out
+	if b.force == "" {
 		if b.wrapped, m.Zstd, err = appendWrapped(b.wrapped[:0], b.out[1:], forced == zstdName, b.quick); m.Zstd {
 			data = b.wrapped
 		}
@@ -134,15 +138,15 @@ func (b *Builder) wrap(m Meta, forced string) (data []byte, _ Meta, err error) {
 }
 
 // writeNode appends the rows of parts and describes them.
-func (b *Builder) writeNode(t column.Type, parts []*column.Vector) summary {
+func (b *Builder) writeNode(t column.Type, parts []*column.Vector) metaBuilder {
 	joined := column.NewVectorIn(&b.arena)
 	joined.Concat(t, parts)
 	return b.writeOwn(t, joined.Flatten(column.NewVectorIn(&b.arena)))
 }
 
 // writeOwn is writeNode for a flat result of Concat, or a child of one, whose elements it may change.
-func (b *Builder) writeOwn(t column.Type, v *column.Vector) summary {
-	s := newSummary(t, v.Len, v.Nulls)
+func (b *Builder) writeOwn(t column.Type, v *column.Vector) metaBuilder {
+	s := newMetaBuilder(t, v.Len, v.Nulls)
 	switch t.Class() {
 	case column.ClassInt:
 		b.writeIntegers(&s, column.Values[int64](v))
@@ -162,7 +166,7 @@ func (b *Builder) writeOwn(t column.Type, v *column.Vector) summary {
 	return s
 }
 
-func (b *Builder) writeHeader(layout byte, s *summary) {
+func (b *Builder) writeHeader(layout byte, s *metaBuilder) {
 	if s.Nulls == 0 {
 		b.out = append(b.out, layout, 0)
 		return

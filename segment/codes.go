@@ -16,19 +16,19 @@ import (
 type codes struct{ *compress.Ints }
 
 // writeCodes appends the rows as codes, and reports false if they are not for the dictionary.
-func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, options Options) (summary, bool) {
+func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, options Options) (metaBuilder, bool) {
 	if options.Dict == nil || t.Class() != column.ClassBytes || b.force == fsstName {
-		return summary{}, false
+		return metaBuilder{}, false
 	}
 	nulls := joinNulls(parts, rows)
-	s := newSummary(t, rows, nulls)
+	s := newMetaBuilder(t, rows, nulls)
 	if s.Nulls == rows {
 		return s, true
 	}
 	ok := options.Shared || b.force != "" && b.force != constantName
 	switch {
 	case ok:
-	case options.Crowded:
+	case options.MemoryPressure:
 		ok, b.err = options.Dict.Knows(parts...)
 	default:
 		ok, b.err = options.Dict.Pays(parts...)
@@ -77,7 +77,7 @@ func joinNulls(parts []*column.Vector, rows int) bitmap.Mask {
 }
 
 // describeCodes looks at each string once, however many rows have it.
-func (s *summary) describeCodes(codes []uint32, least uint32, entries *column.Vector) {
+func (s *metaBuilder) describeCodes(codes []uint32, least uint32, entries *column.Vector) {
 	spans := column.Values[column.Span](entries)
 	used := resource.AllocZeroed[uint8](nil, int(s.MaxCode-least)+1)
 	defer resource.Free(nil, used)

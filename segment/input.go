@@ -88,13 +88,13 @@ var countingUp = func() (numbers [blockLen]uint16) {
 func (in *input) readRowIDs(v *column.Vector, rows *selection) {
 	v.ResetNarrow(column.BigInt, rows.count, column.Lane16, in.firstRowID, uint64(in.rows-1))
 	dst := column.Values[uint16](v)
-	for i := range rows.pieces {
-		if p := &rows.pieces[i]; p.Positions == nil {
+	for i := range rows.blocks {
+		if p := &rows.blocks[i]; p.Positions == nil {
 			simd.Convert(dst, countingUp[:p.Rows], uint16(p.Block*blockLen))
 		} else {
 			copy(dst, p.Positions)
 		}
-		dst = dst[rows.pieces[i].Rows:]
+		dst = dst[rows.blocks[i].Rows:]
 	}
 }
 
@@ -104,7 +104,7 @@ func (in *input) slowToDecode() bool {
 		return false
 	}
 	switch in.root.values.(type) {
-	case integers, codes, floats, *listed:
+	case integers, codes, floats, *localDictionary:
 		return false
 	}
 	return true

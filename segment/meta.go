@@ -7,7 +7,8 @@ import (
 	"github.com/cairn/cairn/compress"
 )
 
-// Meta is what the manifest knows of a segment, so that planning and pruning read none.
+// Meta is a segment's zone map, and how the segment is stored. It is kept apart from the segment, so that planning and
+// pruning need not load that.
 type Meta struct {
 	Rows, Nulls int
 	// Min and Max bound the values that are not NULL, in the order of column.Compare. They are NULL

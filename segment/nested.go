@@ -19,7 +19,7 @@ type lists struct {
 	elements *node
 }
 
-func (b *Builder) writeLists(s *summary, v *column.Vector) {
+func (b *Builder) writeLists(s *metaBuilder, v *column.Vector) {
 	if elements := v.Children[0].Len; elements > maxElements {
 		b.err = fmt.Errorf("%d lists have %d elements, and a segment holds at most %d", v.Len, elements, maxElements)
 		return
@@ -52,11 +52,11 @@ func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
 	c.Hold(4 * len(starts))
 	buffer := resource.Alloc[int64](nil, blockLen)
 	defer resource.Free(nil, buffer)
-	piece := make([]compress.Piece, 1)
+	whole := make([]compress.BlockSelection, 1)
 	for start := 0; start < rows; start += blockLen {
-		piece[0] = compress.Piece{Block: start / blockLen, Rows: min(blockLen, rows-start)}
-		lengths.ReadValues(buffer, piece)
-		ends := starts[start+1:][:piece[0].Rows]
+		whole[0] = compress.BlockSelection{Block: start / blockLen, Rows: min(blockLen, rows-start)}
+		lengths.ReadValues(buffer, whole)
+		ends := starts[start+1:][:whole[0].Rows]
 		for i, length := range buffer[:len(ends)] {
 			total += int(length)
 			ends[i] = uint32(total)
@@ -102,7 +102,7 @@ func (x *lists) read(v *column.Vector, t column.Type, rows *selection) {
 // structs, as lists and maps hold them, are a node for each field.
 type structs []*node
 
-func (b *Builder) writeStructs(s *summary, v *column.Vector) {
+func (b *Builder) writeStructs(s *metaBuilder, v *column.Vector) {
 	b.writeHeader(layoutStructs, s)
 	for i, field := range s.typ.Children() {
 		if child := b.writeOwn(field.Type, v.Children[i]); i == 0 {

@@ -12,7 +12,7 @@ import (
 // integers are numbers that fit in an int64, as one stream.
 type integers struct{ *compress.Ints }
 
-func (b *Builder) writeIntegers(s *summary, values []int64) {
+func (b *Builder) writeIntegers(s *metaBuilder, values []int64) {
 	fillNulls(values, s.nulls)
 	lo, hi := s.describeKeys(values)
 	s.Min, s.Max = column.NewInt(s.typ, lo), column.NewInt(s.typ, hi)
@@ -28,20 +28,20 @@ func (b *Builder) writeIntegers(s *summary, values []int64) {
 
 func (x integers) read(v *column.Vector, t column.Type, rows *selection) {
 	v.ResetNarrow(t, rows.count, x.Lane, x.Base, x.Spread)
-	x.Read(column.Values[uint8](v), rows.pieces)
+	x.Read(column.Values[uint8](v), rows.blocks)
 }
 
 // readPart returns a stream's values in a buffer that the caller must give to resource.Free.
 func readPart(x *compress.Ints, rows *selection) []int64 {
 	part := resource.Alloc[int64](nil, rows.count)
-	x.ReadValues(part, rows.pieces)
+	x.ReadValues(part, rows.blocks)
 	return part
 }
 
 // wideIntegers are 128-bit numbers, as a stream for each half.
 type wideIntegers struct{ low, high *compress.Ints }
 
-func (b *Builder) writeWide(s *summary, values []column.Int128) {
+func (b *Builder) writeWide(s *metaBuilder, values []column.Int128) {
 	fillNulls(values, s.nulls)
 	part := b.int64s(len(values))
 	for i, v := range values {
@@ -75,7 +75,7 @@ func (x wideIntegers) read(v *column.Vector, t column.Type, rows *selection) {
 
 type floats struct{ compress.Floats }
 
-func (b *Builder) writeFloats(s *summary, values []float64) {
+func (b *Builder) writeFloats(s *metaBuilder, values []float64) {
 	fillNulls(values, s.nulls)
 	keys := b.int64s(len(values))
 	for i, v := range values {
@@ -91,13 +91,13 @@ func (b *Builder) writeFloats(s *summary, values []float64) {
 
 func (x floats) read(v *column.Vector, t column.Type, rows *selection) {
 	v.Reset(t, rows.count)
-	x.Read(column.Values[float64](v), rows.pieces)
+	x.Read(column.Values[float64](v), rows.blocks)
 }
 
 // intervals have a stream for each part.
 type intervals struct{ months, days, micros *compress.Ints }
 
-func (b *Builder) writeIntervals(s *summary, values []column.IntervalValue) {
+func (b *Builder) writeIntervals(s *metaBuilder, values []column.IntervalValue) {
 	fillNulls(values, s.nulls)
 	lo, hi := describe(s, values, func(a, b column.IntervalValue) int { return a.Length().Compare(b.Length()) })
 	s.Min, s.Max, s.uniform = column.NewInterval(lo), column.NewInterval(hi), allEqual(values)

@@ -14,7 +14,7 @@ type repeats struct {
 	counts  []int
 	values  []column.Value // row after row
 	at      int
-	tallies []compress.Tally
+	counted []compress.ValueCount
 }
 
 func (r *repeats) reset() { r.counts, r.values, r.at = r.counts[:0], r.values[:0], 0 }
@@ -28,14 +28,15 @@ func (r *repeats) next(out *column.Batch) bool {
 	for i, v := range out.Columns {
 		v.ResetConstant(r.values[r.at*len(out.Columns)+i], out.Len)
 	}
-	if r.counts[r.at] -= out.Len; r.counts[r.at] == 0 {
+	r.counts[r.at] -= out.Len
+	if r.counts[r.at] == 0 {
 		r.at++
 	}
 	return true
 }
 
-// repeatBounds makes up the row group from its statistics, if they are exact. Each column gets its
-// least value once, then its greatest, then its NULLs.
+// repeatBounds answers column.NeedBounds from the zone maps, if they are exact, by making up rows that agree with them.
+// Each column gets its least value once, then its greatest, then its NULLs.
 func (s *Scanner) repeatBounds() bool {
 	rows := s.group.Rows()
 	starts := []int{0, 1, rows}
@@ -68,8 +69,8 @@ func (s *Scanner) repeatBounds() bool {
 	return true
 }
 
-// repeatTallies takes out of the live rows those that the only column's encoding can count, and returns how many.
-func (s *Scanner) repeatTallies(in *input) (taken int) {
+// repeatCounted takes out of the live rows those that the only column's encoding can count, and returns how many.
+func (s *Scanner) repeatCounted(in *input) (taken int) {
 	x := in.numbers()
 	if x == nil {
 		return 0
@@ -84,9 +85,9 @@ func (s *Scanner) repeatTallies(in *input) (taken int) {
 			repeat(column.NullOf(in.root.typ), nulls)
 		}
 	}
-	r.tallies = x.AppendTallies(r.tallies[:0], s.live)
-	for _, tally := range r.tallies {
-		repeat(in.valueOf(tally.Value), tally.Rows)
+	r.counted = x.AppendValueCounts(r.counted[:0], s.live)
+	for _, count := range r.counted {
+		repeat(in.valueOf(count.Value), count.Rows)
 	}
 	return taken
 }
@@ -119,9 +120,9 @@ func (in *input) readUniform(v *column.Vector, rows *selection) bool {
 	if x == nil {
 		return false
 	}
-	value, _ := x.Bounds(rows.pieces[0].Block)
-	for i := range rows.pieces {
-		block := rows.pieces[i].Block
+	value, _ := x.Bounds(rows.blocks[0].Block)
+	for i := range rows.blocks {
+		block := rows.blocks[i].Block
 		if lo, hi := x.Bounds(block); lo != value || hi != value {
 			return false
 		}

@@ -19,7 +19,7 @@ type RowGroup interface {
 	Meta(column int) *Meta
 	// Segment loads a column. It is not called if the Meta IsConstant.
 	Segment(column int) (*Segment, error)
-	// Dictionary returns a picture that has the segment's codes. It is called only if the Meta
+	// Dictionary returns a snapshot that has the segment's codes. It is called only if the Meta
 	// says UsesDictionary.
 	Dictionary(column int) (column.Dictionary, error)
 }

@@ -87,6 +87,9 @@ func (s *Scanner) begin(g RowGroup) bool {
 	return true
 }
 
+// filter applies the filters to the row group, in the order of their ranks, and skips those that the zone maps have
+// settled. The wanted columns are loaded only if some row is left, and not even then if the zone maps give all that the
+// reader needs.
 func (s *Scanner) filter() error {
 	s.group.ClearDeleted(s.live)
 	left := s.live.Count()
@@ -106,8 +109,9 @@ func (s *Scanner) filter() error {
 	if err := s.load(s.wanted); err != nil {
 		return err
 	}
-	if s.left = left; s.need != column.NeedRows && len(s.wanted) == 1 {
-		s.left -= s.repeatTallies(s.wanted[0])
+	s.left = left
+	if s.need != column.NeedRows && len(s.wanted) == 1 {
+		s.left -= s.repeatCounted(s.wanted[0])
 	}
 	s.batches.start(s.live, s.group.Rows(), denseForOutput)
 	return nil

@@ -103,9 +103,11 @@ const (
 	layoutLists
 	layoutStructs
 	layoutShell
-	layoutListed
+	layoutLocalDictionary
 )
 
+// parseNode reads a node's layout, its mask of NULLs if it has one, and its values. A layout that cannot hold the type is
+// damage.
 func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 	n := &node{typ: t, rows: rows}
 	layout, class := c.Byte(), t.Class()
@@ -115,7 +117,7 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 	c.Hold(nodeBytes)
 	switch {
 	case c.Err() != nil:
-	case layout == layoutIntegers && class <= column.ClassWide:
+	case layout == layoutIntegers && (class == column.ClassInt || class == column.ClassWide):
 		n.values = integers{compress.ParseInts(c, rows)}
 	case layout == layoutWide && class == column.ClassWide:
 		n.values = wideIntegers{low: compress.ParseInts(c, rows), high: compress.ParseInts(c, rows)}
@@ -127,8 +129,8 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 		n.values = codes{compress.ParseInts(c, rows)}
 	case layout == layoutTexts && class == column.ClassBytes:
 		n.values = parseTexts(c, rows)
-	case layout == layoutListed && class == column.ClassBytes:
-		n.values = parseListed(c, t, rows)
+	case layout == layoutLocalDictionary && class == column.ClassBytes:
+		n.values = parseLocalDictionary(c, t, rows)
 	case layout == layoutLists && class == column.ClassList:
 		n.values = parseLists(c, t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:
@@ -141,14 +143,15 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 	return n
 }
 
+// read decodes the selected rows into v, and then picks the same rows from the mask of NULLs.
 func (n *node) read(v *column.Vector, rows *selection) {
 	n.values.read(v, n.typ, rows)
 	if n.nulls == nil {
 		return
 	}
 	nulls, at := v.OwnNulls(), 0
-	for i := range rows.pieces {
-		p := &rows.pieces[i]
+	for i := range rows.blocks {
+		p := &rows.blocks[i]
 		block := bitmap.Mask(compress.BlockMask(n.nulls, p.Block))
 		switch {
 		case p.Positions == nil:

@@ -122,14 +122,14 @@ func randomDomain(r *rand.Rand, t column.Type, values []column.Value) *column.Do
 	}
 	d := &column.Domain{Null: r.IntN(4) == 0, OnlyNull: r.IntN(12) == 0}
 	picked := []column.Value{pick(), pick()}
-	listed := r.IntN(2) == 0
+	localDictionary := r.IntN(2) == 0
 	for range r.IntN(3) * 5 {
 		picked = append(picked, pick())
 	}
 	picked = picked[:1+r.IntN(len(picked))]
 	slices.SortFunc(picked, column.Compare)
 	picked = slices.CompactFunc(picked, func(a, b column.Value) bool { return column.Compare(a, b) == 0 })
-	if listed && !picked[0].IsNull() {
+	if localDictionary && !picked[0].IsNull() {
 		d.Values = slices.DeleteFunc(picked, column.Value.IsNull)
 		d.Min, d.Max = d.Values[0], d.Values[len(d.Values)-1]
 		return d

@@ -12,8 +12,8 @@ import (
 // A selection is the rows of a node that one vector is to get, in its order.
 type selection struct {
 	count  int
-	pieces []compress.Piece
-	// positions holds those of all pieces. It never grows once a piece refers to it.
+	blocks []compress.BlockSelection
+	// positions backs the Positions of all blocks, so it must not be reallocated once one refers to it.
 	positions []uint16
 	// dictionary is that of the column being read.
 	dictionary column.Dictionary
@@ -21,11 +21,11 @@ type selection struct {
 
 // reset empties the selection, and makes room for that many positions.
 func (s *selection) reset(positions int) {
-	s.count, s.pieces, s.positions = 0, s.pieces[:0], slices.Grow(s.positions[:0], positions)
+	s.count, s.blocks, s.positions = 0, s.blocks[:0], slices.Grow(s.positions[:0], positions)
 }
 
 func (s *selection) addBlock(block, rows int) {
-	s.pieces = append(s.pieces, compress.Piece{Block: block, Rows: rows})
+	s.blocks = append(s.blocks, compress.BlockSelection{Block: block, Rows: rows})
 	s.count += rows
 }
 
@@ -34,7 +34,7 @@ func (s *selection) addMasked(block int, mask bitmap.Mask, count int) {
 	at := len(s.positions)
 	s.positions = s.positions[:at+count]
 	simd.Positions(s.positions[at:], mask, uint16(block*blockLen))
-	s.pieces = append(s.pieces, compress.Piece{Block: block, Rows: count, Positions: s.positions[at:], Mask: mask})
+	s.blocks = append(s.blocks, compress.BlockSelection{Block: block, Rows: count, Positions: s.positions[at:], Mask: mask})
 	s.count += count
 }
 
@@ -44,17 +44,17 @@ func (s *selection) addRow(row int) { s.addRange(row, row+1) }
 func (s *selection) addRange(start, end int) {
 	for start < end {
 		block := start / blockLen
-		rows, last := min(end, (block+1)*blockLen)-start, len(s.pieces)-1
+		rows, last := min(end, (block+1)*blockLen)-start, len(s.blocks)-1
 		if rows == blockLen {
 			s.addBlock(block, rows)
 			start += rows
 			continue
 		}
-		if last < 0 || s.pieces[last].Block != block || s.pieces[last].Positions == nil {
-			s.pieces = append(s.pieces, compress.Piece{Block: block})
+		if last < 0 || s.blocks[last].Block != block || s.blocks[last].Positions == nil {
+			s.blocks = append(s.blocks, compress.BlockSelection{Block: block})
 			last++
 		}
-		at, p := len(s.positions), &s.pieces[last]
+		at, p := len(s.positions), &s.blocks[last]
 		s.positions = s.positions[:at+rows]
 		for i := range s.positions[at:] {
 			s.positions[at+i] = uint16(start + i)
@@ -78,8 +78,8 @@ func (s *selection) ranges(yield func(start, end int) bool) {
 		end = row + count
 		return true
 	}
-	for i := range s.pieces {
-		p := &s.pieces[i]
+	for i := range s.blocks {
+		p := &s.blocks[i]
 		if p.Positions == nil && !add(p.Block*blockLen, p.Rows) {
 			return
 		}

@@ -28,9 +28,9 @@ func (b *Builder) BuildMember(t column.Type, member *catalog.Member, parts []*co
 	return b.build(t, parts, Options{}, b.writeShell)
 }
 
-func (b *Builder) writeShell(t column.Type, parts []*column.Vector) summary {
+func (b *Builder) writeShell(t column.Type, parts []*column.Vector) metaBuilder {
 	rows := countRows(parts)
-	s := newSummary(t, rows, joinNulls(parts, rows))
+	s := newMetaBuilder(t, rows, joinNulls(parts, rows))
 	s.Encoding = shellName
 	b.writeHeader(layoutShell, &s)
 	return s

@@ -32,7 +32,9 @@ type texts struct {
 
 const tableBytes = 2400
 
-func (b *Builder) writeTexts(s *summary, v *column.Vector) {
+// writeTexts computes the zone map of some strings, and stores them with a local dictionary if they have few distinct
+// values, and else with FSST.
+func (b *Builder) writeTexts(s *metaBuilder, v *column.Vector) {
 	spans, heap := column.Values[column.Span](v), v.Heap
 	fillNulls(spans, s.nulls)
 	if len(spans) > 0 {
@@ -45,7 +47,7 @@ func (b *Builder) writeTexts(s *summary, v *column.Vector) {
 		s.uniform = bytes.Equal(lo, hi)
 		s.estimateDistinct(func(row int) uint64 { return xxh3.Hash(spans[row].In(heap)) })
 	}
-	if b.writeListed(s, v) {
+	if b.writeLocalDictionary(s, v) {
 		return
 	}
 	for row := range s.nulls.Rows() {
@@ -131,13 +133,15 @@ func (x *texts) readUnmeasured(v *column.Vector, rows *selection) bool {
 	return true
 }
 
+// read decodes the selected strings. Their decoded lengths let it size the heap once and decode neighbours in one
+// call. But measuring those reads the whole segment, so it is put off until about that many rows have been read.
 func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 	v.Reset(t, rows.count)
 	if once := int64(len(x.starts)); x.rowsRead.Load() < once && x.rowsRead.Add(int64(rows.count)) < once && x.readUnmeasured(v, rows) {
 		return
 	}
 	spans, total := column.Values[column.Span](v), 0
-	x.lengths().ReadValues(resource.Cast[int64](spans), rows.pieces)
+	x.lengths().ReadValues(resource.Cast[int64](spans), rows.blocks)
 	for i, length := range spans {
 		spans[i] = column.NewSpan(total, int(length))
 		total += int(length)
@@ -145,7 +149,7 @@ func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 	room := v.GrowHeap(total + fsst.Slack)
 	v.Heap = v.Heap[:total]
 	// Load has found every string whole, so decoding cannot fail.
-	if len(rows.pieces) > 0 && rows.pieces[0].Positions == nil || total > maxBytes {
+	if len(rows.blocks) > 0 && rows.blocks[0].Positions == nil || total > maxBytes {
 		for start, end := range rows.ranges {
 			n, _ := x.table.Decode(room, x.data[x.starts[start]:x.starts[end]])
 			room = room[n:]

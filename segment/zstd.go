@@ -24,8 +24,8 @@ const (
 	zstdSmallBytes = 160 << 10
 	// A body from zstdLongBytes on holds long values, in which matches are worth looking for in any table.
 	zstdLongBytes = 10 * MaxRows
-	// huffmanShare is what the entropy coder must reach alone, which takes a fraction of the time.
-	huffmanShare = 0.96
+	// huffmanRatio is what the entropy coder must reach alone, which takes a fraction of the time.
+	huffmanRatio = 0.96
 	// zstdMaxRatio is more than the format can reach.
 	zstdMaxRatio = 1 << 16
 )
@@ -45,30 +45,32 @@ func appendWrapped(dst, body []byte, forced, quick bool) (out []byte, ok bool, e
 	if err != nil {
 		return dst, false, err
 	}
-	// The share of a part need only be promising, since the whole has more to match against.
-	share, promising, probeBytes := 0.96, 0.97, max(zstdProbeBytes, len(body)/12)
+	// ratio is the compressed size, as a fraction, that the body must reach. A probe need only reach
+	// promising, since the whole body has more to match against.
+	ratio, promising, probeBytes := 0.96, 0.97, max(zstdProbeBytes, len(body)/12)
 	quick = quick && len(body) < zstdLongBytes
 	switch {
 	case quick:
-		share, promising, probeBytes = 0.7, 0.75, max(zstdProbeBytes/4, len(body)/32)
+		ratio, promising, probeBytes = 0.7, 0.75, max(zstdProbeBytes/4, len(body)/32)
 	case len(body) > zstdSmallBytes:
-		share = 0.9
+		ratio = 0.9
 	}
 	if !forced && len(body) > 2*probeBytes {
 		probe := body[len(body)/2:][:probeBytes]
 		out = encoder.EncodeAll(probe, dst)
 		if found := float64(len(out)-len(dst)) / float64(len(probe)); found > promising {
-			if quick && len(body) > zstdSmallBytes && found < huffmanShare {
+			if quick && len(body) > zstdSmallBytes && found < huffmanRatio {
 				out = compress.AppendHuffman(compress.AppendCount(append(dst, wrapHuffman), len(body)), body)
-				ok = float64(len(out)-len(dst)) <= huffmanShare*float64(len(body))
+				ok = float64(len(out)-len(dst)) <= huffmanRatio*float64(len(body))
 			}
 			return out, ok, nil
 		}
 	}
 	out = encoder.EncodeAll(body, compress.AppendCount(append(dst, wrapZstd), len(body)))
-	return out, forced || float64(len(out)-len(dst)) <= share*float64(len(body)), nil
+	return out, forced || float64(len(out)-len(dst)) <= ratio*float64(len(body)), nil
 }
 
+// unwrap undoes appendWrapped. It checks the stated length before it allocates, since the bytes may be damaged.
 func unwrap(data []byte, slabs *resource.Slabs) ([]byte, error) {
 	c := compress.NewCursor(data)
 	c.Slabs = slabs

@@ -33,7 +33,8 @@ var (
 func FromDigits(values []float64, exponent int) {
 	power := powers()[exponent]
 	for part := range slices.Chunk(values, repeatedLen) {
-		if FloatSub(part, part, magics); exponent > 0 {
+		FloatSub(part, part, magics)
+		if exponent > 0 {
 			FloatDiv(part, part, power)
 		}
 	}

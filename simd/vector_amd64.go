@@ -29,6 +29,8 @@ func gatherPackedVector[T Lane](dst []T, src []byte, base T, width int, position
 	return n
 }
 
+// keepInSetVector runs KeepInSet on whole words of the mask, and returns the rows that it did. If the values can reach at
+// most 256 bits of the set, it uses the kernel for small sets.
 func keepInSetVector[T Lane](mask []uint64, values []T, add uint64, set []uint64) int {
 	size, words, setBits := laneBytes[T](), steps(len(values), 64), 64*uint64(len(set))
 	if words == 0 || setBits == 0 || setBits > 1<<31 {

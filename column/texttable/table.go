@@ -81,7 +81,8 @@ func readTable(rows Result, elide bool) (*table, error) {
 func formatRow(b *column.Batch, row int, formats []column.Formatter) []string {
 	cells := make([]string, len(formats))
 	for i, v := range b.Columns {
-		if cells[i] = "NULL"; !v.IsNull(row) {
+		cells[i] = "NULL"
+		if !v.IsNull(row) {
 			cells[i] = Escape(string(formats[i](nil, v, row)))
 		}
 	}
@@ -99,7 +100,8 @@ func (t *table) fullWidth(i int) (width int) {
 func (t *table) hideColumns(screen int) {
 	needs, total := make([]int, len(t.numeric)), -len(columnGap)
 	for i := range needs {
-		if needs[i] = t.fullWidth(i); !t.numeric[i] {
+		needs[i] = t.fullWidth(i)
+		if !t.numeric[i] {
 			needs[i] = min(needs[i], minColumnWidth)
 		}
 		total += needs[i] + len(columnGap)
@@ -130,7 +132,8 @@ func (t *table) widths(screen int) []int {
 	widths := make([]int, len(t.numeric))
 	total := len(columnGap) * (len(widths) - 1)
 	for i := range widths {
-		if widths[i] = t.fullWidth(i); screen > 0 && !t.numeric[i] {
+		widths[i] = t.fullWidth(i)
+		if screen > 0 && !t.numeric[i] {
 			widths[i] = min(widths[i], max(screen, minColumnWidth))
 		}
 		total += widths[i]
@@ -156,7 +159,8 @@ func (t *table) print(w io.Writer, screen int) error {
 	line := func(cell func(i int) string) {
 		cells := make([]string, len(widths))
 		for i, width := range widths {
-			if cells[i] = runewidth.Truncate(cell(i), width, ellipsis); t.numeric[i] {
+			cells[i] = runewidth.Truncate(cell(i), width, ellipsis)
+			if t.numeric[i] {
 				cells[i] = runewidth.FillLeft(cells[i], width)
 			} else if i < len(widths)-1 {
 				cells[i] = runewidth.FillRight(cells[i], width)
@@ -174,19 +178,19 @@ func (t *table) print(w io.Writer, screen int) error {
 			line(func(i int) string { return strings.Repeat("-", widths[i]) })
 		}
 	}
-	fmt.Fprintf(out, "(%s)\n", t.summary())
+	fmt.Fprintf(out, "(%s)\n", t.footer())
 	return out.Flush()
 }
 
-func (t *table) summary() string {
-	summary := Counted(int64(t.rows), "row")
+func (t *table) footer() string {
+	footer := Counted(int64(t.rows), "row")
 	if shown := len(t.cells) - headerRows; shown < t.rows {
-		summary += fmt.Sprintf(", %d shown", shown)
+		footer += fmt.Sprintf(", %d shown", shown)
 	}
 	if shown := len(t.numeric) - 1; t.hidden > 0 {
-		summary += fmt.Sprintf("; %d columns, %d shown", shown+t.hidden, shown)
+		footer += fmt.Sprintf("; %d columns, %d shown", shown+t.hidden, shown)
 	}
-	return summary
+	return footer
 }
 
 // Counted returns a number with its noun, as in "1 row" and "2 rows".

@@ -46,7 +46,8 @@ func (t *Table) DecodeEach(dst, src []byte, ranges []Range) (int, error) {
 		} else {
 			out, err = t.decodeApart(dst, out, src, ranges[:count])
 		}
-		if ranges = ranges[count:]; err != nil {
+		ranges = ranges[count:]
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -157,7 +158,8 @@ func (t *Table) decode(dst []byte, out int, src []byte, in, end int) (int, error
 		put(byte(codes >> 40))
 		put(byte(codes >> 48))
 		put(byte(codes >> 56))
-		if in += count; count < 8 && in < end {
+		in += count
+		if count < 8 && in < end {
 			if in+1 == end {
 				return 0, errLoneEscape
 			}
@@ -176,7 +178,8 @@ func (t *Table) decodeExactly(dst []byte, out int, src []byte) (int, error) {
 	for in := 0; in < len(src); in++ {
 		s := t.symbol(int(src[in]))
 		if src[in] == escape {
-			if in++; in == len(src) {
+			in++
+			if in == len(src) {
 				return 0, errLoneEscape
 			}
 			s = symbol{uint64(src[in]), 1}

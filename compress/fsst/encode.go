@@ -24,6 +24,7 @@ type index struct {
 	pairs  []match
 }
 
+// build indexes the symbols of a table by length: one byte, two bytes, and longer.
 func (x *index) build(t *Table) {
 	for i := range x.long {
 		x.long[i] = simd.LongSymbol{Value: 1} // with no mask, it matches nothing

@@ -51,6 +51,8 @@ func (t *Table) AppendEach(dst []byte, lengths []int64, spans []column.Span, hea
 	return dst
 }
 
+// prepare copies the index of a table into the form that simd.SymbolWalk reads. It also picks a byte that no longer symbol
+// contains, to put between the strings so that no match runs from one into the next.
 func (e *encoder) prepare(t *Table) {
 	x := t.indexed()
 	e.table, e.Long = t, x.long
@@ -94,6 +96,8 @@ func (e *encoder) add(span column.Span, heap []byte) {
 	e.ends = append(e.ends, uint16(e.staged))
 }
 
+// flush encodes the staged strings. It cuts them at string ends into stretches of about equal length, walks those side by
+// side, and then copies each string's codes to the output.
 func (e *encoder) flush() {
 	if e.staged == 0 {
 		return
@@ -113,7 +117,8 @@ func (e *encoder) flush() {
 	for _, end := range e.ends {
 		from := e.CodeAt[start]
 		length := int(e.CodeAt[end-1] - from)
-		if simd.Move(encoded[out:], e.Codes[from:]); length > simd.MoveBytes {
+		simd.Move(encoded[out:], e.Codes[from:])
+		if length > simd.MoveBytes {
 			copy(encoded[out:], e.Codes[from:][:length])
 		}
 		lengths, out, start = append(lengths, int64(length)), out+length, end

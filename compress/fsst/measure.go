@@ -27,7 +27,8 @@ func (t *Table) Measure(lengths []int64, src []byte, starts []uint32) error {
 			n := &t.lengths
 			length += int(n[byte(codes)] + n[byte(codes>>8)] + n[byte(codes>>16)] + n[byte(codes>>24)] +
 				n[byte(codes>>32)] + n[byte(codes>>40)] + n[byte(codes>>48)] + n[byte(codes>>56)])
-			if in += count; in < end && count < 8 {
+			in += count
+			if in < end && count < 8 {
 				in, length = in+2, length+1
 			}
 		}

@@ -12,8 +12,8 @@ import (
 const (
 	// SampleBytes is about as much of a sample as Train reads.
 	SampleBytes = 32 << 10
-	// Long strings are cut into pieces, so that a few do not use up the sample.
-	pieceBytes = 512
+	// Long strings are cut into chunks, so that a few do not use up the sample.
+	chunkBytes = 512
 
 	// While counting, a unit is a code, or firstByteUnit plus a single byte.
 	firstByteUnit = 256
@@ -24,7 +24,7 @@ const (
 	placeBits = 15
 )
 
-// Round i reads one in strides[i] of the pieces. Each round but the last can double the
+// Round i reads one in strides[i] of the chunks. Each round but the last can double the
 // length of symbols; the early ones only have to find the commonest.
 var strides = [...]int{8, 4, 3, 2, 2, 2, 1, 1}
 
@@ -40,8 +40,8 @@ func Train(sample [][]byte) *Table {
 		if tr.sampleBytes < SampleBytes/8 {
 			stride = 1
 		}
-		for i := round % stride; i < len(tr.pieces); i += stride {
-			tr.count(tr.pieces[i])
+		for i := round % stride; i < len(tr.chunks); i += stride {
+			tr.count(tr.chunks[i])
 		}
 		tr.propose(t, round < len(strides)-1)
 		t = newTable(tr.choose())
@@ -51,7 +51,7 @@ func Train(sample [][]byte) *Table {
 
 // A trainer is the working memory of Train. Its counts are zero between rounds.
 type trainer struct {
-	pieces      [][]byte // in text, each with a word of capacity after it
+	chunks      [][]byte // in text, each with a word of capacity after it
 	text        []byte
 	sampleBytes int
 	index       index
@@ -71,35 +71,35 @@ type candidate struct {
 
 var trainers = sync.Pool{New: func() any { return new(trainer) }}
 
-// cut takes pieces from all over the sample, of about SampleBytes together.
+// cut takes chunks from all over the sample, of about SampleBytes together.
 func (tr *trainer) cut(sample [][]byte) {
 	var total, passed int64
 	for _, s := range sample {
 		total += int64(len(s))
 	}
-	tr.pieces, tr.sampleBytes = tr.pieces[:0], 0
+	tr.chunks, tr.sampleBytes = tr.chunks[:0], 0
 	for _, s := range sample {
-		for piece := range slices.Chunk(s, pieceBytes) {
+		for chunk := range slices.Chunk(s, chunkBytes) {
 			if int64(tr.sampleBytes)*total <= passed*SampleBytes {
-				tr.pieces, tr.sampleBytes = append(tr.pieces, piece), tr.sampleBytes+len(piece)
+				tr.chunks, tr.sampleBytes = append(tr.chunks, chunk), tr.sampleBytes+len(chunk)
 			}
-			passed += int64(len(piece))
+			passed += int64(len(chunk))
 		}
 	}
 	tr.text = slices.Grow(tr.text[:0], tr.sampleBytes+MaxSymbolLen)
-	for i, piece := range tr.pieces {
-		tr.text = append(tr.text, piece...)
-		tr.pieces[i] = tr.text[len(tr.text)-len(piece):]
+	for i, chunk := range tr.chunks {
+		tr.text = append(tr.text, chunk...)
+		tr.chunks[i] = tr.text[len(tr.text)-len(chunk):]
 	}
 }
 
-// count encodes a piece, and counts its units and the pairs of neighbouring ones.
+// count encodes a chunk, and counts its units and the pairs of neighbouring ones.
 // A symbol also counts for its first byte, so that a shorter choice can win again.
-func (tr *trainer) count(piece []byte) {
+func (tr *trainer) count(chunk []byte) {
 	var previous uint32
-	for at := 0; at < len(piece); {
-		word := binary.LittleEndian.Uint64(piece[at : at+8])
-		m := tr.index.findWithin(word, len(piece)-at)
+	for at := 0; at < len(chunk); {
+		word := binary.LittleEndian.Uint64(chunk[at : at+8])
+		m := tr.index.findWithin(word, len(chunk)-at)
 		unit := firstByteUnit + uint32(byte(word))
 		tr.countUnit(previous, unit, at > 0)
 		if m>>8 > 1 {
@@ -113,7 +113,8 @@ func (tr *trainer) count(piece []byte) {
 func (tr *trainer) countUnit(previous, unit uint32, paired bool) {
 	tr.unitCounts[unit]++
 	if pair := previous*units + unit; paired {
-		if tr.pairCounts[pair]++; tr.pairCounts[pair] == 1 {
+		tr.pairCounts[pair]++
+		if tr.pairCounts[pair] == 1 {
 			tr.pairs = append(tr.pairs, pair)
 		}
 	}

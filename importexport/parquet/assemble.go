@@ -75,14 +75,16 @@ func (a *assembler) shape() (rows, elements int, err error) {
 			if definition < a.definition {
 				a.nulls.Set(rows)
 			}
-			if rows++; isList {
+			rows++
+			if isList {
 				a.spans = append(a.spans, column.NewSpan(elements, 0))
 			}
 		}
 		if !element.startsRow(definition, repetitions[i]) {
 			continue
 		}
-		if elements++; rows == 0 {
+		elements++
+		if rows == 0 {
 			return 0, 0, errLevels
 		}
 		if isList {

@@ -157,6 +157,7 @@ func bigEndian(data []byte) (v column.Int128, fits bool) {
 	return v, true
 }
 
+// convertIntegers widens INT32 or INT64 values in place to the leaf's type, and checks their range.
 func (l *leaf) convertIntegers(dst *column.Vector, src physicalValues) error {
 	values := column.Values[int64](dst)[:src.count]
 	switch {
@@ -179,7 +180,8 @@ func (l *leaf) convertIntegers(dst *column.Vector, src physicalValues) error {
 	if l.typ.Class() == column.ClassWide {
 		wide := column.Values[column.Int128](dst)
 		for i := len(values) - 1; i >= 0; i-- { // backwards, since the two overlap
-			if wide[i] = column.Int128From(values[i]); l.typ.Kind == column.KindUBigInt {
+			wide[i] = column.Int128From(values[i])
+			if l.typ.Kind == column.KindUBigInt {
 				wide[i].Hi = 0
 			}
 		}

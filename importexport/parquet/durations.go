@@ -134,7 +134,8 @@ func (l *leaf) convertDurations(dst []column.IntervalValue, src physicalValues) 
 		}
 	}
 	for i, n := range counts {
-		if dst[i] = (column.IntervalValue{Micros: n}); l.unit == monthUnit {
+		dst[i] = (column.IntervalValue{Micros: n})
+		if l.unit == monthUnit {
 			dst[i] = column.IntervalValue{Months: int32(n)}
 		}
 	}

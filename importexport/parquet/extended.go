@@ -55,7 +55,8 @@ func (l *leaf) convertSpelled(dst *column.Vector, src physicalValues) error {
 // leafKinds lists the kinds of some columns' leaves, in the file's order.
 func leafKinds(dst []column.Kind, fields column.Schema) []column.Kind {
 	for _, field := range fields {
-		if dst = leafKinds(dst, field.Type.Children()); !field.Type.IsNested() {
+		dst = leafKinds(dst, field.Type.Children())
+		if !field.Type.IsNested() {
 			dst = append(dst, field.Type.Kind)
 		}
 	}

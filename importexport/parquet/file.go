@@ -67,6 +67,7 @@ func open(ctx context.Context, stored *format.File, set readSettings) (*File, er
 	return f, nil
 }
 
+// load reads and checks the footer. It parses the schema a second time if some timestamps turn out to need nanoseconds.
 func (f *File) load(ctx context.Context, r io.ReaderAt, set readSettings) (err error) {
 	defer resource.Recover(&err)
 	if err := f.readFooter(r); err != nil {

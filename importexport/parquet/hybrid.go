@@ -41,7 +41,8 @@ func readRun(src []byte, width int) (r run, rest []byte, err error) {
 	if n <= 0 || header>>32 != 0 {
 		return r, nil, errShortPage
 	}
-	if src = src[n:]; header&1 == 1 {
+	src = src[n:]
+	if header&1 == 1 {
 		return run{count: int(header>>1) * 8, packed: true}, src, nil
 	}
 	size := (width + 7) / 8
@@ -65,7 +66,8 @@ func decodeHybrid(dst []uint32, src []byte, width int) error {
 			return err
 		}
 		n := min(r.count, len(dst))
-		if src = rest; r.packed {
+		src = rest
+		if r.packed {
 			if err := unpack(dst[:n], src, width); err != nil {
 				return err
 			}

@@ -30,15 +30,15 @@ type leafReader struct {
 	entries, numbers *column.Vector
 	dictionary       column.Dictionary
 
-	out, piece *column.Vector
-	parts      []*column.Vector
-	positions  []uint32
-	nulls      bitmap.Mask
+	out, part *column.Vector
+	parts     []*column.Vector
+	positions []uint32
+	nulls     bitmap.Mask
 }
 
 func newLeafReader(l *leaf, w *workspace, nested bool) *leafReader {
 	r := &leafReader{leaf: l, workspace: w, nested: nested, pager: pager{workspace: w}, decoder: valueDecoder{leaf: l, arena: w.arena}}
-	for _, v := range []**column.Vector{&r.page.plain, &r.numbers, &r.out, &r.piece} {
+	for _, v := range []**column.Vector{&r.page.plain, &r.numbers, &r.out, &r.part} {
 		*v = column.NewVectorIn(w.arena)
 	}
 	return r
@@ -113,20 +113,21 @@ func (r *leafReader) read(rows int64) (*column.Vector, error) {
 		}
 		entries, begun := r.measure(rows)
 		r.take(entries)
-		if rows -= begun; r.wantsPage(rows) {
-			r.parts = append(r.parts, r.piece.Clone(r.pieces))
+		rows -= begun
+		if r.wantsPage(rows) {
+			r.parts = append(r.parts, r.part.Clone(r.partArena))
 			continue
 		}
 		if len(r.parts) == 0 {
-			return r.piece, nil
+			return r.part, nil
 		}
-		r.out.Concat(r.typ, append(r.parts, r.piece))
-		r.pieces.Free()
+		r.out.Concat(r.typ, append(r.parts, r.part))
+		r.partArena.Free()
 		return r.out, nil
 	}
 }
 
-// take makes r.piece the values and NULLs of the page's next entries.
+// take makes r.part the values and NULLs of the page's next entries.
 func (r *leafReader) take(entries int) {
 	p, first := &r.page, r.page.nextEntry
 	if r.nested {
@@ -139,7 +140,7 @@ func (r *leafReader) take(entries int) {
 	case p.indexed:
 		r.lookUp(p.indexes[from:to])
 	default:
-		r.piece.Slice(p.plain, from, to)
+		r.part.Slice(p.plain, from, to)
 	}
 }
 
@@ -161,37 +162,37 @@ func (r *leafReader) takeSparse(definitions []uint8, from, to int) {
 	}
 	switch positions = positions[:rows]; {
 	case from == to:
-		r.piece.Reset(r.typ, rows)
-		clear(column.Values[uint8](r.piece))
+		r.part.Reset(r.typ, rows)
+		clear(column.Values[uint8](r.part))
 	case r.page.indexed:
 		for i, position := range positions {
 			positions[i] = r.page.indexes[position]
 		}
 		r.lookUp(positions)
 	default:
-		column.Gather(r.piece, r.page.plain, positions)
+		column.Gather(r.part, r.page.plain, positions)
 	}
 	if rows > to-from {
-		r.piece.Nulls = nulls[:bitmap.Words(rows)]
+		r.part.Nulls = nulls[:bitmap.Words(rows)]
 	}
 }
 
-// lookUp makes r.piece the dictionary's entries at indexes.
+// lookUp makes r.part the dictionary's entries at indexes.
 func (r *leafReader) lookUp(indexes []uint32) {
 	if r.dictionary == nil {
-		column.Gather(r.piece, r.entries, indexes)
+		column.Gather(r.part, r.entries, indexes)
 		return
 	}
 	spread := uint64(r.entries.Len - 1)
 	switch lane := column.LaneFor(spread); lane {
 	case column.Lane8:
-		r.piece.ResetNarrow(r.typ, len(indexes), lane, 0, spread)
-		simd.Convert(column.Values[uint8](r.piece), indexes, 0)
+		r.part.ResetNarrow(r.typ, len(indexes), lane, 0, spread)
+		simd.Convert(column.Values[uint8](r.part), indexes, 0)
 	case column.Lane16:
-		r.piece.ResetNarrow(r.typ, len(indexes), lane, 0, spread)
-		simd.Convert(column.Values[uint16](r.piece), indexes, 0)
+		r.part.ResetNarrow(r.typ, len(indexes), lane, 0, spread)
+		simd.Convert(column.Values[uint16](r.part), indexes, 0)
 	default:
-		column.WrapNarrow(r.piece, r.typ, indexes, 0, spread)
+		column.WrapNarrow(r.part, r.typ, indexes, 0, spread)
 	}
-	r.piece.SetDictionary(r.typ, r.dictionary)
+	r.part.SetDictionary(r.typ, r.dictionary)
 }

@@ -53,7 +53,8 @@ func (r *leafReader) loadPage(skip int64) (int64, error) {
 		if entries < 0 || entries > r.unread {
 			return 0, damaged("a page has more values than its column")
 		}
-		if r.unread -= entries; entries > 0 && (entries > skip || r.repetition > 0) {
+		r.unread -= entries
+		if entries > 0 && (entries > skip || r.repetition > 0) {
 			return skip, r.decodePage(h, int(entries))
 		}
 		skip -= entries
@@ -108,6 +109,8 @@ func (r *leafReader) decodePlain(encoding pq.Encoding, body []byte, count int) e
 	return r.convert(r.page.plain, values)
 }
 
+// decodePage decodes a data page of either version: its repetition and definition levels, and then its values or
+// dictionary indexes.
 func (r *leafReader) decodePage(h *pageHeader, entries int) error {
 	body, err := r.body(h, entries)
 	if err != nil {
@@ -181,7 +184,8 @@ func isOneRun(levels []byte, count int) bool {
 }
 
 func (r *leafReader) decodeLevels(dst []uint8, src []byte, greatest uint8) ([]uint8, error) {
-	if dst = sized(r.arena, dst, r.page.entries); greatest == 0 {
+	dst = sized(r.arena, dst, r.page.entries)
+	if greatest == 0 {
 		clear(dst)
 		return dst, nil
 	}
@@ -198,7 +202,8 @@ func (r *leafReader) decodeLevels(dst []uint8, src []byte, greatest uint8) ([]ui
 
 func (r *leafReader) loadIndexes(body []byte, count int) error {
 	p := &r.page
-	if p.indexes = sized(r.arena, p.indexes, count); count == 0 {
+	p.indexes = sized(r.arena, p.indexes, count)
+	if count == 0 {
 		return nil
 	}
 	if len(body) == 0 {

@@ -22,8 +22,8 @@ type workspace struct {
 	file    io.ReaderAt
 	size    int64
 	account *resource.Account
-	// arena lasts as long as the reader; pieces is freed whenever a vector is complete.
-	arena, pieces *resource.Arena
+	// arena lasts as long as the reader; partArena is freed whenever a vector is complete.
+	arena, partArena *resource.Arena
 	// stored has a compressed page while it is decompressed, and words has levels while they are decoded.
 	stored []byte
 	words  []uint32

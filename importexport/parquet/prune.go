@@ -26,7 +26,7 @@ func (s *scan) candidates(group *rowGroup) ([]rowRange, error) {
 		}
 		l := s.columns[filter.Columns[0]].leaf
 		t := chunkTest{scan: s, leaf: l, chunk: &group.Chunks[l.index], rows: group.Rows, domain: filter.Domain}
-		if s.summarize(l, &t.chunk.Meta.Statistics, group.Rows).excludes(l.typ, t.domain) {
+		if s.zoneMapOf(l, &t.chunk.Meta.Statistics, group.Rows).excludes(l.typ, t.domain) {
 			return nil, nil
 		}
 		tests = append(tests, t)
@@ -115,7 +115,7 @@ func (t *chunkTest) pages() (kept []rowRange, err error) {
 		switch rows := page.end - page.start; {
 		case rows < 0:
 			return nil, errPageIndex
-		case t.scan.summarize(t.leaf, index.page(i), rows).excludes(t.leaf.typ, t.domain):
+		case t.scan.zoneMapOf(t.leaf, index.page(i), rows).excludes(t.leaf.typ, t.domain):
 		case len(kept) > 0 && kept[len(kept)-1].end == page.start:
 			kept[len(kept)-1].end = page.end
 		default:

@@ -132,7 +132,7 @@ func (s *scan) NewReader() (column.Reader, error) {
 		return nil, err
 	}
 	memory := s.request.Memory
-	w := &workspace{file: s.handle, size: s.stored.Size, account: memory, arena: resource.NewArena(memory), pieces: resource.NewArena(memory)}
+	w := &workspace{file: s.handle, size: s.stored.Size, account: memory, arena: resource.NewArena(memory), partArena: resource.NewArena(memory)}
 	r := &reader{scan: s, sieve: sieve, batch: column.Batch{Columns: make([]*column.Vector, len(sieve.Columns))}}
 	for _, index := range sieve.Columns {
 		if index < 0 || index >= len(s.columns) {
@@ -153,7 +153,7 @@ func (s *scan) NewReader() (column.Reader, error) {
 func (s *scan) Close() error {
 	for _, w := range s.workspaces {
 		w.arena.Free()
-		w.pieces.Free()
+		w.partArena.Free()
 	}
 	return s.handle.Close()
 }
@@ -250,7 +250,8 @@ func (r *reader) startGroup() (err error) {
 	for _, l := range r.leaves {
 		l.start(r.group)
 	}
-	if r.candidates, err = r.scan.candidates(r.group); r.start == 0 { // a shared group counts once
+	r.candidates, err = r.scan.candidates(r.group)
+	if r.start == 0 { // a shared group counts once
 		r.scan.request.Pruning.Count(len(r.candidates) == 0)
 	}
 	return err

@@ -139,6 +139,7 @@ func listOf(element *node, at levels) *node {
 	return &node{levels: at, typ: column.List(element.typ), children: []*node{element}, refusal: element.refusal}
 }
 
+// value returns the node of a schema element: a leaf, or a list, map or struct as its annotation says.
 func (p *schemaParser) value(o *outline, at levels) *node {
 	if len(o.children) == 0 {
 		l := &leaf{levels: at, index: len(p.leaves), path: o.path, element: o.SchemaElement, note: p.note}

@@ -78,28 +78,28 @@ func afterPrefix(t column.Type, prefix []byte) column.Value {
 	return column.NullOf(t)
 }
 
-// A summary is what is certain about the rows of a chunk or a page. Its bounds leave out NaN.
-type summary struct {
+// A zoneMap is what is certain about the rows of a chunk or a page. Its bounds leave out NaN.
+type zoneMap struct {
 	column.Stats
 	mayHaveNaN bool
 }
 
-// summarize serves leaves that are not nested.
-func (f *File) summarize(l *leaf, s *statistics, rows int64) (sum summary) {
-	sum.Min, sum.Max = f.bounds(l, s)
+// zoneMapOf serves leaves that are not nested.
+func (f *File) zoneMapOf(l *leaf, s *statistics, rows int64) (z zoneMap) {
+	z.Min, z.Max = f.bounds(l, s)
 	if l.typ.Class() == column.ClassBytes && !s.MaxExact.V {
-		sum.Max = afterPrefix(l.typ, []byte(sum.Max.Text()))
+		z.Max = afterPrefix(l.typ, []byte(z.Max.Text()))
 	}
 	hasBounds := s.Min.Valid || s.SignedMin.Valid
 	// Some writers leave the count of NULLs at zero when they keep no statistics.
-	sum.NoNulls = l.definition == 0 || hasBounds && s.Nulls == thrift.New[int64](0)
-	sum.OnlyNulls = !sum.NoNulls && !hasBounds && s.Nulls == thrift.New(rows)
-	sum.mayHaveNaN = l.typ.Class() == column.ClassFloat && !sum.OnlyNulls && s.NaNs != thrift.New[int64](0)
-	return sum
+	z.NoNulls = l.definition == 0 || hasBounds && s.Nulls == thrift.New[int64](0)
+	z.OnlyNulls = !z.NoNulls && !hasBounds && s.Nulls == thrift.New(rows)
+	z.mayHaveNaN = l.typ.Class() == column.ClassFloat && !z.OnlyNulls && s.NaNs != thrift.New[int64](0)
+	return z
 }
 
 // excludes reports whether no row can lie in a domain.
-func (s summary) excludes(t column.Type, d *column.Domain) bool {
+func (s zoneMap) excludes(t column.Type, d *column.Domain) bool {
 	nan := column.NewFloat(t, math.NaN())
 	return d.Overlap(s.Stats) == column.OverlapNone &&
 		(!s.mayHaveNaN || d.Overlap(column.Stats{Min: nan, Max: nan, NoNulls: true}) == column.OverlapNone)
@@ -118,7 +118,7 @@ func (s *source) Stats(index int) column.Stats {
 			continue
 		}
 		stored := &group.Chunks[l.index].Meta.Statistics
-		part := s.summarize(l, stored, group.Rows)
+		part := s.zoneMapOf(l, stored, group.Rows)
 		if part.mayHaveNaN {
 			part.Max = column.NewFloat(l.typ, math.NaN())
 		}

@@ -41,7 +41,8 @@ func (l *leaf) convertFinite(values []int64) error {
 	}
 	for i, n := range values {
 		offset := calendar.ZoneOffset(l.localTo, time.Unix(0, n).Unix()) * int64(time.Second)
-		if values[i] += offset; (values[i] < n) != (offset < 0) {
+		values[i] += offset
+		if (values[i] < n) != (offset < 0) {
 			return l.outOfRange()
 		}
 	}
@@ -164,9 +165,9 @@ func (f *File) needsNanoseconds(ctx context.Context, l *leaf, memory *resource.A
 		return false
 	}
 	defer handle.Close()
-	w := &workspace{file: handle, size: f.stored.Size, account: memory, arena: resource.NewArena(memory), pieces: resource.NewArena(memory)}
+	w := &workspace{file: handle, size: f.stored.Size, account: memory, arena: resource.NewArena(memory), partArena: resource.NewArena(memory)}
 	defer w.arena.Free()
-	defer w.pieces.Free()
+	defer w.partArena.Free()
 	defer resource.Recover(&err)
 	trial, seen, found := *l, 0, false
 	trial.typ = column.TimestampNS

@@ -52,7 +52,8 @@ func create(_ context.Context, out *format.Output) (column.Sink, error) {
 		return nil, fmt.Errorf("%s: %w", w.name, err)
 	}
 	w.readOptions(out.Options)
-	if w.chooseText(out); out.Options.Err() != nil {
+	w.chooseText(out)
+	if out.Options.Err() != nil {
 		return nil, out.Options.Err()
 	}
 	w.footer.ColumnOrders = slices.Repeat([]columnOrder{{TypeDefined: thrift.New(marker{})}}, len(w.leaves))
@@ -76,21 +77,24 @@ func (w *writer) readOptions(o *format.Options) {
 	}
 }
 
-// usualRows makes row groups smaller where those of all workers would crowd the memory limit.
+// usualRows makes row groups smaller where those of all workers would come near the memory limit.
 func (w *writer) usualRows() int64 {
 	const groupsPerLimit, stringBytes = 16, 48
 	rowBytes := 0
 	for _, kind := range leafKinds(nil, w.types) {
-		if rowBytes += 8; (column.Type{Kind: kind}).Class() == column.ClassBytes {
+		rowBytes += 8
+		if (column.Type{Kind: kind}).Class() == column.ClassBytes {
 			rowBytes += stringBytes
 		}
 	}
 	rowBytes = max(rowBytes, 1)
-	return int64(max(format.Share(w.memory, usualGroupRows*rowBytes, groupsPerLimit)/rowBytes/column.BatchRows, 1) * column.BatchRows)
+	return int64(max(format.BufferSize(w.memory, usualGroupRows*rowBytes, groupsPerLimit)/rowBytes/column.BatchRows, 1) * column.BatchRows)
 }
 
 func (w *writer) ChunkRows() int { return w.groupRows }
 
+// Write encodes a chunk as a row group, in parallel with others, and appends it to the file in chunk order. Its offsets
+// are relative until then.
 func (w *writer) Write(ctx context.Context, number int, rows column.Chunk) error {
 	e := w.takeEncoder()
 	defer w.returnEncoder(e)

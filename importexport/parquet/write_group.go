@@ -219,7 +219,8 @@ func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, val
 		e.body = appendLevels(e.body[:0], entries.repetitions, first, end, l.repetition)
 		e.body = appendLevels(e.body, entries.definitions, first, end, l.definition)
 		header := dataHeader{Values: int32(end - first), Encoding: pq.Plain, Definitions: pq.RLE, Repetitions: pq.RLE}
-		if e.part.Slice(values, from, to); indexes != nil {
+		e.part.Slice(values, from, to)
+		if indexes != nil {
 			width := max(1, bits.Len(uint(e.distinct.Len-1)))
 			e.body, header.Encoding = appendHybrid(append(e.body, byte(width)), indexes[from:to], width), pq.RLEDictionary
 		} else {
@@ -262,7 +263,8 @@ func appendLevels(dst []byte, levels []uint32, first, end int, greatest uint8) [
 		return dst
 	}
 	start, width := len(dst), bits.Len8(greatest)
-	if dst = append(dst, 0, 0, 0, 0); levels == nil {
+	dst = append(dst, 0, 0, 0, 0)
+	if levels == nil {
 		dst = appendRun(dst, uint32(greatest), end-first, width)
 	} else {
 		dst = appendHybrid(dst, levels[first:end], width)

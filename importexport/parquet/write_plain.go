@@ -27,6 +27,7 @@ func extend(dst []byte, bytes int) (all, added []byte) {
 	return all, all[len(dst):]
 }
 
+// append appends the rows of a vector in Parquet's PLAIN encoding.
 func (p *plainEncoder) append(dst []byte, l *leaf, v *column.Vector) []byte {
 	if v.Len == 0 {
 		return dst
@@ -160,7 +161,8 @@ func roundedUp(prefix []byte, t column.Type) []byte {
 	}
 	for len(prefix) > 0 {
 		last, size := utf8.DecodeLastRune(prefix)
-		if prefix = prefix[:len(prefix)-size]; last != utf8.RuneError && utf8.ValidRune(last+1) {
+		prefix = prefix[:len(prefix)-size]
+		if last != utf8.RuneError && utf8.ValidRune(last+1) {
 			return utf8.AppendRune(prefix, last+1)
 		}
 	}

@@ -36,7 +36,8 @@ func appendField(dst []pq.SchemaElement, field column.Field, repetition pq.Field
 	}
 	physical, width, logical := storage(field.Type)
 	e := annotated(field.Name, repetition, logical)
-	if e.Type.Set(physical); width > 0 {
+	e.Type.Set(physical)
+	if width > 0 {
 		e.TypeLength.Set(width)
 	}
 	if field.Type.Kind == column.KindInterval {

@@ -68,6 +68,8 @@ func eachMember(lexer *jsonscan.Lexer, value []byte, bracket byte, visit func(na
 	return err
 }
 
+// structReader reads a JSON object by name. A field that it lacks is NULL, and a key that no field has is an error unless
+// its value is null.
 func (r Rule) structReader(t column.Type) jsonReader {
 	var lexer jsonscan.Lexer
 	fields := t.Children()

@@ -52,7 +52,8 @@ func (r Rule) moments(from, to column.Type) (wholeFunc, rowFunc) {
 			m = m.At(calendar.ZoneOffset(r.Zone, m.Instant()))
 		}
 		held, fits := r.Moment(m, to.Kind)
-		if column.Values[int64](dst)[row] = held; !fits {
+		column.Values[int64](dst)[row] = held
+		if !fits {
 			return momentFault(m, to.Kind)
 		}
 		return nil
@@ -75,7 +76,8 @@ func (r Rule) rescaledMoments(from, to column.Type) wholeFunc {
 	case from.Kind == column.KindTimestampNS:
 		return flatLoop(to, func(out, in []int64) bool {
 			for i, n := range in {
-				if out[i] = n/1000 + n%1000>>63; from.InfinitySign(n) != 0 {
+				out[i] = n/1000 + n%1000>>63
+				if from.InfinitySign(n) != 0 {
 					return false
 				}
 			}

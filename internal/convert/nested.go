@@ -98,7 +98,8 @@ func enderOf(t column.Type) listEnder {
 		if err == nil && areKeys != nil && !areKeys(items.Children[0], span) {
 			err = errKeys
 		}
-		if column.Values[column.Span](dst)[row] = span; err != nil {
+		column.Values[column.Span](dst)[row] = span
+		if err != nil {
 			items.Resize(start)
 		}
 		return err

@@ -151,7 +151,8 @@ func floatToFloat(to column.Type) (wholeFunc, rowFunc) {
 	}
 	whole := flatLoop(to, func(out, in []float64) bool {
 		for i, f := range in {
-			if out[i] = float64(float32(f)); math.Abs(f) > math.MaxFloat32 {
+			out[i] = float64(float32(f))
+			if math.Abs(f) > math.MaxFloat32 {
 				return false
 			}
 		}
@@ -160,7 +161,8 @@ func floatToFloat(to column.Type) (wholeFunc, rowFunc) {
 	return whole, func(dst *column.Vector, row int, src *column.Vector, at int) error {
 		f := src.Float(at)
 		narrow := float64(float32(f))
-		if column.Values[float64](dst)[row] = narrow; math.IsInf(narrow, 0) && !math.IsInf(f, 0) {
+		column.Values[float64](dst)[row] = narrow
+		if math.IsInf(narrow, 0) && !math.IsInf(f, 0) {
 			return errRange
 		}
 		return nil
@@ -173,6 +175,8 @@ const (
 	maxExactScale   = 22
 )
 
+// exactToFloat converts integers and decimals to the nearest float. It divides where both operands are exact, and else
+// goes through text, so that the result is rounded only once.
 func exactToFloat(from, to column.Type) (whole wholeFunc, _ rowFunc) {
 	divisor, bits := column.Pow10(int(from.Scale)).Float64(), floatBits(to)
 	// quick rounds only once if the division has exact operands, and a FLOAT needs none.
@@ -232,7 +236,8 @@ func floatToExact(from, to column.Type) (whole wholeFunc, _ rowFunc) {
 		whole = flatLoop(to, func(out []int64, in []float64) bool {
 			for i, f := range in {
 				n, ok := quick(f)
-				if out[i] = n; !ok || n < lo || n > hi {
+				out[i] = n
+				if !ok || n < lo || n > hi {
 					return false
 				}
 			}
@@ -291,7 +296,8 @@ func hasDigitsBeyond(text []byte, places int) bool {
 		if c-'0' > 9 {
 			continue
 		}
-		if place++; place > places && c != '0' {
+		place++
+		if place > places && c != '0' {
 			return true
 		}
 	}

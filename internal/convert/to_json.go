@@ -95,7 +95,8 @@ func (s JSONStyle) structFormatter(t column.Type) column.Formatter {
 	fields, brackets := t.Children(), "{}"
 	leads, formats := make([][]byte, len(fields)), make([]column.Formatter, len(fields))
 	for i, field := range fields {
-		if formats[i] = s.Formatter(field.Type); i > 0 {
+		formats[i] = s.Formatter(field.Type)
+		if i > 0 {
 			leads[i] = []byte{','}
 		}
 		if t.IsRow() && s.rowsAreArrays {

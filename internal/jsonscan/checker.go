@@ -16,14 +16,14 @@ const (
 // and numbers, and a valid document stays valid if these are exchanged. So it keeps the shape of one, and for others of
 // that shape compares the text between the values. The zero value is ready.
 type Checker struct {
-	shape []piece
+	shape []shapePart
 	// tail follows the last value.
 	tail   string
 	misses int
 }
 
-// A piece is fixed text, and then a scalar or the inside of a string.
-type piece struct {
+// A shapePart is fixed text, and then a scalar or the inside of a string.
+type shapePart struct {
 	fixed  string
 	quoted bool
 }
@@ -35,7 +35,8 @@ func (c *Checker) Valid(text []byte) bool {
 		return true
 	}
 	valid := Valid(text)
-	if c.misses++; c.misses >= missesPerShape && valid && len(text) <= maxShapeBytes {
+	c.misses++
+	if c.misses >= missesPerShape && valid && len(text) <= maxShapeBytes {
 		c.learn(text)
 	}
 	return valid
@@ -49,11 +50,11 @@ func (c *Checker) learn(doc []byte) {
 		case b == '"':
 			end := StringEnd(doc, at+1)
 			if !bytes.HasPrefix(doc[SpaceEnd(doc, end):], []byte{':'}) {
-				c.shape, done = append(c.shape, piece{text[done : at+1], true}), end-1
+				c.shape, done = append(c.shape, shapePart{text[done : at+1], true}), end-1
 			}
 			at = end
 		case b == '-' || b-'0' < 10 || b-'a' < 26:
-			c.shape = append(c.shape, piece{fixed: text[done:at]})
+			c.shape = append(c.shape, shapePart{fixed: text[done:at]})
 			at = Grammar{}.ScalarEnd(doc, at)
 			done = at
 		default:
@@ -63,6 +64,8 @@ func (c *Checker) learn(doc []byte) {
 	c.tail = text[done:]
 }
 
+// fits reports whether text has the remembered shape: the same fixed text, with a valid scalar or string in each gap. If
+// so, it is valid JSON.
 func (c *Checker) fits(text []byte) bool {
 	if len(c.shape) == 0 || len(text) < 8 {
 		return false
@@ -78,14 +81,16 @@ func (c *Checker) fits(text []byte) bool {
 		word := binary.LittleEndian.Uint64(text[from:]) >> (8 * (start - from) & 63)
 		if part.quoted {
 			length := bits.TrailingZeros64(stops(word)) >> 3
-			if at = start + length; byte(word>>(8*length)) != '"' {
+			at = start + length
+			if byte(word>>(8*length)) != '"' {
 				at = StringEnd(text, at) - 1
 			}
 		} else {
 			digits := word ^ '0'*everyByte
 			length := bits.TrailingZeros64((digits|(digits+0x76*everyByte))&(0x80*everyByte)) >> 3
 			next := byte(word >> (8 * length))
-			if at = start + length; byte(digits)-1 >= 9 || next != ',' && next|0x20 != '}' {
+			at = start + length
+			if byte(digits)-1 >= 9 || next != ',' && next|0x20 != '}' {
 				at = Grammar{}.ScalarEnd(text, start)
 			}
 		}

@@ -108,7 +108,8 @@ func (g Grammar) ScalarEnd(text []byte, at int) int {
 		at = digitsEnd(text, at+1)
 	}
 	if Peek(text, at)|0x20 == 'e' {
-		if at++; Peek(text, at) == '+' || Peek(text, at) == '-' {
+		at++
+		if Peek(text, at) == '+' || Peek(text, at) == '-' {
 			at++
 		}
 		at = digitsEnd(text, at)
@@ -175,7 +176,8 @@ func Extent(text []byte, at int) (end int, complete bool) {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return at + 1 + depth, true
 			}
 		default:

@@ -58,7 +58,8 @@ func StringEnd(text []byte, at int) int {
 			return at + 1
 		case b >= utf8.RuneSelf:
 			_, size := utf8.DecodeRune(text[at:])
-			if at += size; size == 1 {
+			at += size
+			if size == 1 {
 				return Failed
 			}
 		case b < ' ':

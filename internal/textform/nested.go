@@ -30,7 +30,8 @@ func CutItem(text []byte, separator byte) (item, rest []byte, found, ok bool) {
 		case c == '[' || c == '{' || c == '(':
 			depth++
 		case c == ']' || c == '}' || c == ')':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return nil, nil, false, false
 			}
 		case c == separator && depth == 0:

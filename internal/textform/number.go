@@ -59,6 +59,7 @@ func ParseFloat(text []byte) (float64, bool) {
 	return ParseAnyFloat(text, 64)
 }
 
+// ParseAnyFloat is ParseFloat for 32 or 64 bits, with no fast path.
 func ParseAnyFloat(text []byte, bits int) (float64, bool) {
 	text = Trim(text)
 	if len(text) == 0 || bytes.IndexByte(text, 'x') >= 0 || bytes.IndexByte(text, 'X') >= 0 {
@@ -83,6 +84,7 @@ func AppendDecimal(dst []byte, n int64, scale int) []byte {
 	return InsertPoint(AppendPadded(dst, magnitude, scale+1), scale)
 }
 
+// InsertPoint puts a decimal point before the last scale digits.
 func InsertPoint(dst []byte, scale int) []byte {
 	dst = append(dst, 0)
 	point := len(dst) - 1

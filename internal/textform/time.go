@@ -30,6 +30,7 @@ func ParseTime(text []byte) (int64, bool) {
 	return nanos, ok && c.Done()
 }
 
+// Date reads a year, a month and a day with the same separator between them, and perhaps (BC). It returns days since 1970.
 func (c *Cursor) Date() (int64, bool) {
 	if len(c.text) > 10 && (c.text[10] == 'T' || len(c.text) > 11 && c.text[10] == ' ' && c.text[11] != '(') {
 		if days, ok := ParseISODate(c.text[:10]); ok {
@@ -58,6 +59,7 @@ func (c *Cursor) Date() (int64, bool) {
 	return calendar.DaysFromCivil(int(year), int(month), int(day)), calendar.IsDate(int(year), int(month), int(day))
 }
 
+// TimeOfDay reads H:MM, with perhaps seconds and a fraction, as nanoseconds since midnight.
 func (c *Cursor) TimeOfDay() (int64, bool) {
 	hours, ok := c.Number(1, 2)
 	nanos, valid := c.MinutesAndSeconds()
@@ -97,7 +99,8 @@ func (c *Cursor) Zone(reading int64) (offset int64, ok bool) {
 		if !ok || n >= 60 {
 			return 0, false
 		}
-		if offset += n * unit; c.Done() {
+		offset += n * unit
+		if c.Done() {
 			break
 		}
 		c.Accept(':')

@@ -75,6 +75,7 @@ func Compile(text string) (*Format, error) {
 	return f, nil
 }
 
+// appendItems parses a strftime format into literals and codes, and expands the shorthands.
 func appendItems(items []item, text string) (_ []item, err error) {
 	for text != "" && err == nil {
 		rest, isCode := strings.CutPrefix(text, "%")

@@ -67,6 +67,7 @@ func (f *Format) append(dst []byte, r *reading) []byte {
 	return dst
 }
 
+// number returns the value of a numeric strftime code.
 func (r *reading) number(code byte) int64 {
 	switch code {
 	case 'Y':

@@ -34,7 +34,8 @@ func (e *Expansion) Each(lengths []uint32, visit func() error) error {
 			n += int(min(length-place, expansionStride))
 		}
 	}
-	if e.Parents, e.Places = parents[:n], places[:n]; n == 0 {
+	e.Parents, e.Places = parents[:n], places[:n]
+	if n == 0 {
 		return nil
 	}
 	return visit()

@@ -18,7 +18,8 @@ func RoughKeys(v, src, scratch *column.Vector) {
 		copyNulls(v, src)
 		return
 	}
-	if src = src.Flatten(scratch); class == column.ClassFloat {
+	src = src.Flatten(scratch)
+	if class == column.ClassFloat {
 		v.ResetToFloatKeys(src)
 		return
 	}

@@ -65,7 +65,8 @@ func (r *recordReader) drop() {
 }
 
 func (r *recordReader) Next() bool {
-	if r.drop(); r.err != nil {
+	r.drop()
+	if r.err != nil {
 		return false
 	}
 	if batch := r.rows.NextBatch(); batch != nil {
@@ -124,6 +125,7 @@ func (b *arrayBuilder) release() {
 	}
 }
 
+// newData copies a vector into the buffers of an Arrow array of type t.
 func newData(allocator memory.Allocator, t arrow.DataType, v *column.Vector) (arrow.ArrayData, error) {
 	if t.ID() == arrow.NULL {
 		return array.NewData(t, v.Len, []*memory.Buffer{nil}, nil, v.Len, 0), nil
@@ -222,6 +224,7 @@ func convertEach[D, S number](dst []D, src []S) {
 	}
 }
 
+// addNumbers adds the data buffer of a flat vector of fixed width, narrowing the values to the width of Arrow's type.
 func (b *arrayBuilder) addNumbers(t arrow.FixedWidthDataType, v *column.Vector) {
 	out, ints := addBuffer[byte](b, (v.Len*t.BitWidth()+7)/8), column.Values[int64](v)
 	switch width := t.BitWidth(); {

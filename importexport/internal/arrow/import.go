@@ -102,19 +102,22 @@ func (c *converter) convertStruct(a *array.Struct, start int) error {
 		if err != nil {
 			return err
 		}
-		if v.Children[i].Alias(field); v.Nulls != nil {
+		v.Children[i].Alias(field)
+		if v.Nulls != nil {
 			v.Children[i].OwnNulls().OrAt(0, v.Nulls)
 		}
 	}
 	return nil
 }
 
+// convertList converts only the range of elements that these rows refer to, and makes their spans relative to its start.
 func (c *converter) convertList(a array.ListLike, start int) error {
 	v, lo, hi := &c.vector, int64(math.MaxInt64), int64(0)
 	spans := column.Values[column.Span](v)
 	for row := range spans {
 		from, to := a.ValueOffsets(start + row)
-		if spans[row] = 0; v.IsNull(row) || from == to {
+		spans[row] = 0
+		if v.IsNull(row) || from == to {
 			continue
 		}
 		if from < 0 || to < from || to-from > column.MaxValueBytes {
@@ -132,7 +135,8 @@ func (c *converter) convertList(a array.ListLike, start int) error {
 			spans[row] = column.NewSpan(span.Start()-int(lo), span.Len())
 		}
 	}
-	if v.Children[0].Alias(elements); c.Type.Kind == column.KindMap {
+	v.Children[0].Alias(elements)
+	if c.Type.Kind == column.KindMap {
 		return c.maps.Repair(v)
 	}
 	return nil
@@ -185,7 +189,8 @@ func (c *converter) decode(a, values arrow.Array, indexOf func(int) int, start, 
 }
 
 func markNull(v *column.Vector, row int) {
-	if v.OwnNulls().Set(row); v.Type.Kind == column.KindStruct {
+	v.OwnNulls().Set(row)
+	if v.Type.Kind == column.KindStruct {
 		for _, child := range v.Children {
 			markNull(child, row)
 		}
@@ -231,7 +236,8 @@ func (c *converter) setter(a arrow.Array) setter {
 	switch a := a.(type) {
 	case *array.Boolean:
 		return func(row, i int) bool {
-			if ints[row] = 0; a.Value(i) {
+			ints[row] = 0
+			if a.Value(i) {
 				ints[row] = 1
 			}
 			return true
@@ -284,6 +290,9 @@ func (c *converter) decimalSetter(a arrow.Array) setter {
 	}
 }
 
+// timeSetter returns the setter for an array of dates, times, timestamps or intervals, or nil for any other. It converts
+// the unit to microseconds, and refuses what overflows. Nanoseconds are dropped with a note or, if there is nobody to
+// tell, refused.
 func (c *converter) timeSetter(a arrow.Array) setter {
 	ints, intervals := column.Values[int64](&c.vector), column.Values[column.IntervalValue](&c.vector)
 	var unit arrow.TimeUnit
@@ -297,7 +306,8 @@ func (c *converter) timeSetter(a arrow.Array) setter {
 			*dst = n * factor
 			return *dst/factor == n
 		}
-		if *dst = n/1000 + n%1000>>63; n%1000 != 0 && !noted && c.note != nil {
+		*dst = n/1000 + n%1000>>63
+		if n%1000 != 0 && !noted && c.note != nil {
 			noted = true
 			c.note(fmt.Sprintf("column %s has nanoseconds, which were dropped: %s holds microseconds", textform.QuoteName(c.Name), c.Type))
 		}

@@ -14,7 +14,8 @@ func Into(rows column.Source, table column.Schema, zone *time.Location) column.S
 	s := *rows.(*source)
 	columns := make([]convert.Column, len(s.schema))
 	for i, target := range s.aimAt(&format.Input{Target: table, Zone: zone}) {
-		if columns[i] = (convert.Column{Field: s.schema[i], From: i}); target >= 0 {
+		columns[i] = (convert.Column{Field: s.schema[i], From: i})
+		if target >= 0 {
 			columns[i].Field = table[target]
 		}
 	}

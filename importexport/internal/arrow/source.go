@@ -174,7 +174,8 @@ func (r *reader) NextMorsel() (_ int, _ bool, err error) {
 	defer catch(&err, damaged)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if r.drop(); s.ended || s.ctx.Err() != nil {
+	r.drop()
+	if s.ended || s.ctx.Err() != nil {
 		return 0, false, s.ctx.Err()
 	}
 	if s.current == nil || s.taken == int(s.current.NumRows()) {

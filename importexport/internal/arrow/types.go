@@ -86,6 +86,7 @@ func schemaOf(fields []arrow.Field) (column.Schema, error) {
 	return schema, nil
 }
 
+// typeOf returns the type that holds an Arrow type. It looks through dictionaries, run-end encoding and extensions.
 func typeOf(t arrow.DataType, extension string) (column.Type, error) {
 	switch t := t.(type) {
 	case arrow.ExtensionType:

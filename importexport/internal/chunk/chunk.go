@@ -74,7 +74,7 @@ func openAt(file *format.File, s Settings, offset int64, memory *resource.Accoun
 	}
 	buffered := bufio.NewReaderSize(stream, int(min(stream.Size, 64<<10)))
 	c := &Reader{name: file.Name, memory: memory, limit: s.RecordBytes, stream: stream, text: buffered}
-	c.size = int(min(int64(format.Share(memory, s.chunkBytes, chunksPerLimit)), max(stream.Size+1, 4<<10)))
+	c.size = int(min(int64(format.BufferSize(memory, s.chunkBytes, chunksPerLimit)), max(stream.Size+1, 4<<10)))
 	first, _ := buffered.Peek(1) // an error comes again with the next read
 	if s.encoding != nil {
 		c.text = transform.NewReader(buffered, unicode.BOMOverride(s.encoding.NewDecoder()))
@@ -135,8 +135,11 @@ func (c *Reader) next(dst *Chunk) (ok bool, err error) {
 	return true, nil
 }
 
+// cut fills dst with the next whole records. It reads about one chunk, looks for a record boundary near the end, and keeps
+// what follows for the next call. While there is no boundary it reads twice as much, up to the limit on a record.
 func (c *Reader) cut(dst *Chunk) (err error) {
-	if dst.Data = dst.Data[:0]; c.ended && len(c.rest) == 0 {
+	dst.Data = dst.Data[:0]
+	if c.ended && len(c.rest) == 0 {
 		return nil
 	}
 	length := max(c.size-chunkSlack, 2*len(c.rest), 2)

@@ -84,9 +84,9 @@ type cells struct {
 	quotes []uint8
 	quote  byte
 
-	memoised bool
-	memo     memo
-	own      column.Vector
+	cached bool
+	cache  textCache
+	own    column.Vector
 }
 
 // A typesetter turns batches into text. It formats a strip of rows column by column, which keeps
@@ -101,7 +101,7 @@ type typesetter struct {
 }
 
 func newTypesetter(fields []Field, rowEnd string) *typesetter {
-	t := &typesetter{columns: make([]cells, len(fields)), rowEnd: rowEnd, budget: memoBudget}
+	t := &typesetter{columns: make([]cells, len(fields)), rowEnd: rowEnd, budget: cacheBudget}
 	for i := range fields {
 		c := &t.columns[i]
 		c.Field, c.lead = &fields[i], append([]byte(fields[i].Lead), make([]byte, simd.MoveBytes)...)
@@ -114,7 +114,7 @@ func newTypesetter(fields []Field, rowEnd string) *typesetter {
 
 func (t *typesetter) footprint() (bytes int) {
 	for i := range t.columns {
-		bytes += cap(t.columns[i].own.Heap) + cap(t.columns[i].memo.heap)
+		bytes += cap(t.columns[i].own.Heap) + cap(t.columns[i].cache.heap)
 	}
 	return bytes
 }
@@ -122,7 +122,7 @@ func (t *typesetter) footprint() (bytes int) {
 func (t *typesetter) appendBatch(dst []byte, b *column.Batch) []byte {
 	const stripCells, fewestRows = 8 << 10, 64
 	for i, v := range b.Columns {
-		t.columns[i].memoised = t.columns[i].memo.serves(v, &t.budget)
+		t.columns[i].cached = t.columns[i].cache.serves(v, &t.budget)
 	}
 	stripRows := max(stripCells/max(len(b.Columns), 1), fewestRows)
 	for start := 0; start < b.Len; start += stripRows {
@@ -144,10 +144,10 @@ func (t *typesetter) format(c *cells, v *column.Vector) (bytes int) {
 	c.own.Reset(column.Blob, v.Len)
 	c.spans = column.Values[column.Span](&c.own)
 	switch {
-	case c.memoised:
-		c.heap = c.memo.recall(c.spans, c.Field, v)
-		c.memo.heap = slices.Grow(c.heap, simd.MoveBytes)
-		c.heap = c.memo.heap[:cap(c.memo.heap)]
+	case c.cached:
+		c.heap = c.cache.format(c.spans, c.Field, v)
+		c.cache.heap = slices.Grow(c.heap, simd.MoveBytes)
+		c.heap = c.cache.heap[:cap(c.cache.heap)]
 	case c.Quoting != nil:
 		t.copyStrings(c, v)
 	default:
@@ -155,7 +155,7 @@ func (t *typesetter) format(c *cells, v *column.Vector) (bytes int) {
 			c.formatRow(v, row)
 		}
 	}
-	if !c.memoised {
+	if !c.cached {
 		c.own.GrowHeap(simd.MoveBytes)
 		c.heap = c.own.Heap
 	}
@@ -208,7 +208,8 @@ func (t *typesetter) weave(dst []byte, rows int) (at int) {
 	for row := range rows {
 		for i := range t.columns {
 			c := &t.columns[i]
-			if simd.Move(dst[at:at+simd.MoveBytes], c.lead); len(c.Lead) > simd.MoveBytes {
+			simd.Move(dst[at:at+simd.MoveBytes], c.lead)
+			if len(c.Lead) > simd.MoveBytes {
 				copy(dst[at:], c.Lead)
 			}
 			at += len(c.Lead)

@@ -28,7 +28,8 @@ func (c *Reader) nextLines(dst *Chunk) (ok bool, err error) {
 		c.claims, c.offset, ok = append(c.claims, place), place.end, true
 	}
 	c.mu.Unlock()
-	if dst.Data = dst.Data[:0]; !ok {
+	dst.Data = dst.Data[:0]
+	if !ok {
 		return false, err
 	}
 	if dst.Data, err = c.readClaim(dst.Data, place); err == nil && dst.Last {

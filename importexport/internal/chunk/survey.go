@@ -67,7 +67,8 @@ func (s Survey) run(ctx context.Context, in *format.Input, bytes int) (ended boo
 				return err
 			}
 			if found := visit(&c); bytes > 0 {
-				if body.Rows = found; !c.Last {
+				body.Rows = found
+				if !c.Last {
 					body.Rows = found * body.Size / int64(len(c.Data))
 				}
 				return nil

@@ -78,7 +78,7 @@ func (w *Writer) Write(ctx context.Context, number int, rows column.Chunk) error
 // fill formats batches until the page is full, and returns the others.
 func (w *Writer) fill(p *page, rows column.Chunk) column.Chunk {
 	const pagesPerLimit = 32
-	full := format.Share(w.Out.Memory, pageBytes, pagesPerLimit)
+	full := format.BufferSize(w.Out.Memory, pageBytes, pagesPerLimit)
 	for p.text = p.text[:0]; len(rows) > 0 && len(p.text) < full; rows = rows[1:] {
 		p.text = p.appendBatch(p.text, rows[0])
 	}

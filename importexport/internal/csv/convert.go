@@ -39,6 +39,7 @@ type converter struct {
 
 func (t *table) rule() convert.Rule { return convert.Rule{Zone: t.zone} }
 
+// newConverter gives a column the general parser and, where its spelling allows, a fast loop for the usual values.
 func newConverter(plan *columnPlan, index int, t *table, p *splitter) *converter {
 	c := &converter{columnPlan: plan, index: index, table: t, splitter: p, cast: t.rule().Parser(plan.Type)}
 	c.format = column.FormatterFor(plan.Type, t.zone)
@@ -85,6 +86,8 @@ func (c *converter) convertFrom(row int) int {
 	return row
 }
 
+// quickExact is the fast loop for integers and decimals. It converts from row on, and returns the first row that needs the
+// general parser.
 func (c *converter) quickExact(spans []column.Span, row int) int {
 	data, values := c.splitter.data, column.Values[int64](&c.vector)[:len(spans)]
 	least, greatest := c.Type.Range()
@@ -105,7 +108,8 @@ func (c *converter) quickExact(spans []column.Span, row int) int {
 		if !ok || missing < 0 || written > c.quickScale || spans[row].Len()+missing > column.MaxIntPrecision {
 			break
 		}
-		if n *= spell.IntPowers[missing]; n < lo || n > hi {
+		n *= spell.IntPowers[missing]
+		if n < lo || n > hi {
 			break
 		}
 		values[row] = n

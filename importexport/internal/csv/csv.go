@@ -19,6 +19,7 @@ var Format = &format.Format{
 	Open: open, Create: create,
 }
 
+// open detects the dialect and header of each file, and then settles one type for each column name across all of them.
 func open(ctx context.Context, in *format.Input) ([]column.Source, error) {
 	set, err := readSettings(in)
 	if err != nil {

@@ -53,7 +53,8 @@ func (d *dialect) dumpRecord(fields []field, data []byte, at int) (_ []field, ne
 		case at+1 < len(data) && data[at] == '\\':
 			at, f.escaped = at+2, true
 		case at == len(data) || data[at] == '\n':
-			if f.end = at; d.crlf && at > f.start && data[at-1] == '\r' {
+			f.end = at
+			if d.crlf && at > f.start && data[at-1] == '\r' {
 				f.end--
 			}
 			if d.dump != postgresDump || string(data[start:f.end]) != `\.` { // that marks the end of the data
@@ -61,7 +62,8 @@ func (d *dialect) dumpRecord(fields []field, data []byte, at int) (_ []field, ne
 			}
 			return fields, min(at+1, len(data))
 		case d.delimiterAt(data, at):
-			if f.end = at; len(fields) < maxColumns {
+			f.end = at
+			if len(fields) < maxColumns {
 				fields = append(fields, f)
 			}
 			at += len(d.delimiter)

@@ -83,6 +83,8 @@ func (t *table) add(l *layout) {
 	t.sources = append(t.sources, s)
 }
 
+// declareTypes fixes the types that need no inference. The later of these wins: a dump's bytea, the table being loaded,
+// the option columns, the option types.
 func (t *table) declareTypes() error {
 	for _, c := range t.columns {
 		if t.dialect.dump == postgresDump && c.blobs == someBytea && !c.declared {
@@ -192,6 +194,7 @@ func (s *source) surveyChunk(p *splitter, data []byte) (rows int64) {
 	return rows
 }
 
+// surveyColumn adds some fields to the evidence on a column's type. It stops once only text is left.
 func (t *table) surveyColumn(c *columnPlan, e *spell.Evidence, data []byte, spans []column.Span) {
 	for _, span := range spans {
 		fits := c.family() &^ e.RuledOut
@@ -214,7 +217,8 @@ func (t *table) surveyColumn(c *columnPlan, e *spell.Evidence, data []byte, span
 		if t.isNullMarker(span.In(data)) || t.isMissing(text) {
 			continue
 		}
-		if c.weigh(e, &t.spellings, text); e.RuledOut == spell.AnySpelling {
+		c.weigh(e, &t.spellings, text)
+		if e.RuledOut == spell.AnySpelling {
 			t.noteSpoiler(c, text, data, spans)
 		}
 	}

@@ -78,7 +78,8 @@ func sniffHead(name string, set settings, head []byte, complete bool) *sample {
 	}
 	end := indexLineBreak(head, at)
 	if hint, ok := bytes.CutPrefix(bytes.Trim(head[at:end], `"`), []byte("sep=")); ok && len(hint) == 1 && hint[0] != set.dialect.quote && set.dialect.dump == noDump {
-		if at = afterLineBreak(head, end); set.dialect.delimiter == "" {
+		at = afterLineBreak(head, end)
+		if set.dialect.delimiter == "" {
 			set.dialect.delimiter = string(hint)
 		}
 	}
@@ -192,7 +193,8 @@ func (l *layout) name(names []string, set *settings, known column.Schema) error 
 			l.named = i + 1
 		}
 	}
-	if l.names, l.least = format.UniqueNames(names), len(names); set.padRows {
+	l.names, l.least = format.UniqueNames(names), len(names)
+	if set.padRows {
 		l.least = 0
 	}
 	return nil

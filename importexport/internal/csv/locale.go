@@ -42,7 +42,7 @@ func (s *sample) addLocale(l *spell.Locale, rows []sampleRecord, isText func(ind
 	l.Points, l.TrustsCommas = max(l.Points, points), l.TrustsCommas || trusted && !collides
 }
 
-// numberClues are what some value of a column has.
+// numberClues looks in one sampled column for signs of whether commas and points mark decimals or thousands.
 type numberClues struct {
 	commaCountry bool
 	// No one format for fractions writes both 1.200 and 950.

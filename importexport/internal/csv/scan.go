@@ -124,6 +124,9 @@ type refusal struct {
 	err   *format.RowError
 }
 
+// convert turns the split fields into vectors, a column at a time. Bad rows are dropped, and then reported in the order of
+// the file. A value that only outgrows an inferred type ends the scan at once, so that the statement can start again with
+// a wider one.
 func (r *reader) convert() error {
 	p, t := r.splitter, r.source.table
 	r.batch.Len, r.batch.Live = p.rows, nil
@@ -137,7 +140,8 @@ func (r *reader) convert() error {
 			if bad.Cause != nil {
 				return r.locate(refusal{p.starts[row], bad})
 			}
-			if c.vector.SetNull(row); r.drop(row) {
+			c.vector.SetNull(row)
+			if r.drop(row) {
 				refusals = append(refusals, refusal{p.starts[row], bad})
 			}
 		}

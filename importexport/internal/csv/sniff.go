@@ -29,9 +29,9 @@ type sample struct {
 	data    []byte
 	begin   int
 	records []sampleRecord
-	// width is the commonest number of fields, and share the part of the records that fit it.
-	width int
-	share float64
+	// width is the commonest number of fields, and consistency the fraction of the records that fit it.
+	width       int
+	consistency float64
 }
 
 // readSample splits data from a position. Unless it is complete, its last record may be cut short.
@@ -68,7 +68,7 @@ func (s *sample) measure() {
 	}
 	for i := range s.records {
 		if s.fits(&s.records[i]) {
-			s.share += 1 / float64(len(s.records))
+			s.consistency += 1 / float64(len(s.records))
 		}
 	}
 }
@@ -113,14 +113,15 @@ func (s *sample) score() float64 {
 	for _, r := range s.records {
 		for _, f := range r.fields[:min(len(r.fields), sniffFields)] {
 			text := s.data[f.start:f.end]
-			if fields++; f.quoted || !bytes.ContainsAny(text, usualDelimiters+`"`) || spell.LooksTyped(text) {
+			fields++
+			if f.quoted || !bytes.ContainsAny(text, usualDelimiters+`"`) || spell.LooksTyped(text) {
 				clean++
 			} else if !bytes.ContainsAny(text, "\t;|\"") {
 				clean += 0.5 // prose has commas
 			}
 		}
 	}
-	score := s.share + 0.3*clean/fields - 0.05/float64(s.width)
+	score := s.consistency + 0.3*clean/fields - 0.05/float64(s.width)
 	if s.fits(&s.records[0]) {
 		score += 0.1
 	}
@@ -192,7 +193,7 @@ func (s *sample) isTable() bool {
 	if len(s.records) == 0 || len(s.records[0].fields) > 1 {
 		return true
 	}
-	if s.width <= 1 || s.share < 0.5 {
+	if s.width <= 1 || s.consistency < 0.5 {
 		return false
 	}
 	if start := s.tableStart(); start > 0 {
@@ -234,7 +235,7 @@ func sniffQuoting(d dialect, set *settings, read func(dialect) *sample) *sample 
 	}
 	if !set.hasQuote && !best.usesQuotes() && bytes.IndexByte(best.data, '\'') >= 0 {
 		d.quote = '\''
-		if s := read(d); s.flaws() == 0 && s.share >= best.share && s.quotesAColumn(s.share > best.share) {
+		if s := read(d); s.flaws() == 0 && s.consistency >= best.consistency && s.quotesAColumn(s.consistency > best.consistency) {
 			best = s
 		}
 	}

@@ -81,7 +81,8 @@ func (h headless) Write(ctx context.Context, number int, rows column.Chunk) erro
 	}
 	names := nameKeys(h.Out.Schema)
 	for i, v := range rows[0].Columns {
-		if h.Head = append(h.Head, h.Fields[i].Lead...); v.IsNull(0) {
+		h.Head = append(h.Head, h.Fields[i].Lead...)
+		if v.IsNull(0) {
 			h.Head = append(h.Head, h.writer.null...)
 			continue
 		}
@@ -110,6 +111,7 @@ func (w *writer) check(o *format.Options) {
 	}
 }
 
+// planCells chooses each column's formatter, and marks as plain the columns whose text can never need quotes.
 func (w *writer) planCells(out *format.Output) {
 	o := out.Options
 	date, timestamp := spell.PatternOption(o, "dateformat", "date_format"), spell.PatternOption(o, "timestampformat", "timestamp_format")
@@ -134,7 +136,7 @@ func (w *writer) planCells(out *format.Output) {
 		case t.Kind == column.KindBlob:
 			cell.format = unlikeBytea(cell.format)
 		default:
-			cell.plain = safe && !cell.alwaysQuoted && t.Class() <= column.ClassFloat
+			cell.plain = safe && !cell.alwaysQuoted && (t.IsNumeric() || t.IsMoment() || t.Kind == column.KindBoolean || t.Kind == column.KindUUID)
 		}
 		w.cells = append(w.cells, cell)
 	}
@@ -182,7 +184,8 @@ func (w *writer) fields(schema column.Schema) []chunk.Field {
 	fields := make([]chunk.Field, len(schema))
 	for i := range fields {
 		f, cell := &fields[i], &w.cells[i]
-		if f.Null, f.Format = w.null, cell.format; i > 0 {
+		f.Null, f.Format = w.null, cell.format
+		if i > 0 {
 			f.Lead = w.delimiter
 		}
 		if !cell.plain {

@@ -86,8 +86,8 @@ type Output struct {
 	Memory *resource.Account
 }
 
-// Share returns the usual size of a buffer, or less if that many of them would pass the memory limit.
-func Share(memory *resource.Account, usual, parts int) int {
+// BufferSize returns the usual size of a buffer, or less if that many of them would pass the memory limit.
+func BufferSize(memory *resource.Account, usual, parts int) int {
 	const least = 64 << 10
 	if limit := memory.Limit(); limit > 0 {
 		return int(min(int64(usual), max(limit/int64(parts), least)))

@@ -31,7 +31,8 @@ func (r *MapRepairer) Repair(maps *column.Vector) error {
 			}
 		}
 	}
-	if r.fingerprint(keys); !slices.ContainsFunc(spans, r.mayRepeat) {
+	r.fingerprint(keys)
+	if !slices.ContainsFunc(spans, r.mayRepeat) {
 		return nil
 	}
 	compare := column.RowComparer(keys.Type)

@@ -84,6 +84,7 @@ type decoder struct {
 
 func (t *table) rule() convert.Rule { return convert.Rule{Zone: t.in.Zone} }
 
+// newNode builds the decoder of a column or a part of one, with a fast route for the commonest types.
 func (d *decoder) newNode(p *plan, name string) *node {
 	n := &node{plan: p, name: name, cast: d.rule().Parser(p.Type)}
 	switch {
@@ -124,7 +125,8 @@ func (d *decoder) value(n *node, v *column.Vector, row int, data []byte, at int)
 	case exactRoute:
 		digits, scale, end := plainNumber(data, at)
 		if missing := int(n.Scale) - scale; end != failed && missing >= 0 && end-at+missing <= column.MaxIntPrecision {
-			if digits *= spell.IntPowers[missing]; n.lo <= digits && digits <= n.hi {
+			digits *= spell.IntPowers[missing]
+			if n.lo <= digits && digits <= n.hi {
 				column.Values[int64](v)[row] = digits
 				return end
 			}
@@ -178,6 +180,8 @@ func copyShortString(v *column.Vector, row int, data []byte, at int) (end int) {
 	return at + length + 1
 }
 
+// anyValue is the general route: it decodes the value at an offset into a row, and returns where the value ends, or
+// failed.
 func (d *decoder) anyValue(n *node, v *column.Vector, row int, data []byte, at int) int {
 	first := jsonscan.Peek(data, at)
 	switch {
@@ -276,7 +280,8 @@ func (d *decoder) list(n *node, v *column.Vector, row int, data []byte, at int) 
 	start := child.Len
 	at = d.Items(data, at, func(key []byte, at int) int {
 		last := child.Len
-		if child.Resize(last + 1); n.Kind == column.KindList {
+		child.Resize(last + 1)
+		if n.Kind == column.KindList {
 			return d.value(item, child, last, data, at)
 		}
 		if keys := item.children[0]; !keys.cast(child.Children[0], last, key) {
@@ -321,8 +326,10 @@ func (d *decoder) object(n *node, vectors []*column.Vector, row int, data []byte
 				*expected = expect(data[start:at], member)
 			}
 		}
-		if found++; member.visited == n.objects {
-			if found--; !d.repeat(n, member, vectors[member.position], row) {
+		found++
+		if member.visited == n.objects {
+			found--
+			if !d.repeat(n, member, vectors[member.position], row) {
 				return failed
 			}
 		}
@@ -367,7 +374,8 @@ func (d *decoder) repeat(n, member *node, v *column.Vector, row int) bool {
 		d.refuse(n, "keys differ only in letter case; set sample_size=-1 to infer from all rows")
 		return false
 	}
-	if d.repeated = true; v != nil {
+	d.repeated = true
+	if v != nil {
 		clearNull(v, row)
 	}
 	return true

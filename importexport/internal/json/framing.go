@@ -213,6 +213,8 @@ func (c *rowCursor) next() bool {
 	return true
 }
 
+// nextElement moves to the next element of the top-level array. It returns false at the end of the chunk, or after setting
+// fault.
 func (c *rowCursor) nextElement() bool {
 	data := c.chunk.Data
 	if c.at == 0 && c.chunk.Number == 0 && jsonscan.Peek(data, c.start) == ']' {

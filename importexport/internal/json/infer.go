@@ -77,6 +77,7 @@ func (t *table) structPlan(s *shape, declared column.Schema) *plan {
 	return p
 }
 
+// planOf chooses the type for the values that were seen at one place in the rows. Values of mixed kinds stay JSON.
 func (t *table) planOf(name string, s *shape) *plan {
 	p := &plan{Type: column.JSON, seen: s.seen, moments: s.moments}
 	switch s.seen & (sawKinds | sawManyKeys) {
@@ -85,13 +86,16 @@ func (t *table) planOf(name string, s *shape) *plan {
 	case sawBoolean:
 		p.Type = column.Boolean
 	case sawNumber:
-		if p.Type = s.seen.numberType(); p.Kind == column.KindJSON {
+		p.Type = s.seen.numberType()
+		if p.Kind == column.KindJSON {
 			t.in.Note(textform.QuoteName(name) + " is kept as JSON: HUGEINT and DOUBLE would lose digits; set types to read it as a number")
 		}
 	case sawString:
-		if p.Type = column.Varchar; s.seen&sawText == 0 {
+		p.Type = column.Varchar
+		if s.seen&sawText == 0 {
 			r := spell.ConcludeDate(spell.AsPatterned, s.moments)
-			if p.Type = (column.Type{Kind: r.Kind}); r.Doubt != "" {
+			p.Type = (column.Type{Kind: r.Kind})
+			if r.Doubt != "" {
 				t.in.Note(textform.QuoteName(name) + " is kept as text: " + r.Doubt)
 			}
 		}
@@ -106,6 +110,8 @@ func (t *table) planOf(name string, s *shape) *plan {
 	return p
 }
 
+// infer surveys the files and settles the columns: those that were declared, or else those that were seen, or else those
+// of the table being loaded.
 func (t *table) infer(ctx context.Context) (err error) {
 	surveys := make([]chunk.Survey, len(t.sources))
 	for i, s := range t.sources {
@@ -183,7 +189,8 @@ func (s *source) surveyChunk(v *surveyor, found *shape, c *chunk.Chunk) (count i
 				positions = append(positions, found.field(s.positionKey(position), v.origin+int64(at), maxColumns))
 			}
 			f := positions[position]
-			if position++; f == nil {
+			position++
+			if f == nil {
 				return failed
 			}
 			return v.value(&f.shape, data, at, 1)

@@ -68,6 +68,7 @@ func (r *reader) NextMorsel() (int, bool, error) {
 	return r.chunk.NextMorsel()
 }
 
+// Next decodes a batch of rows. A rejected row keeps its place in the vectors, and is cleared in the mask of live rows.
 func (r *reader) Next() (*column.Batch, error) {
 	room := min(column.BatchRows, batchCells/len(r.vectors))
 	for i, v := range r.vectors {
@@ -78,7 +79,8 @@ func (r *reader) Next() (*column.Batch, error) {
 	rows, rejected := 0, false
 	for ; rows < room && r.cursor.next(); rows++ {
 		end := r.readRow(rows)
-		if r.markAbsent(rows); end == r.cursor.end {
+		r.markAbsent(rows)
+		if end == r.cursor.end {
 			continue
 		}
 		if err := r.reject(rows); err != nil {
@@ -100,16 +102,20 @@ func (r *reader) Next() (*column.Batch, error) {
 			v.Resize(rows)
 		}
 	}
-	if r.dropRepeatedKeys(r.root.children, r.vectors); r.repeated {
+	r.dropRepeatedKeys(r.root.children, r.vectors)
+	if r.repeated {
 		r.in.Note(r.source.File.Name + ": where an object repeats a key, the last value was kept")
 	}
-	if r.batch.Len, r.batch.Live = rows, nil; rejected {
+	r.batch.Len, r.batch.Live = rows, nil
+	if rejected {
 		r.live.ClearRange(rows, room)
 		r.batch.Live = r.live[:bitmap.Words(rows)]
 	}
 	return r.sieve.Apply(&r.batch)
 }
 
+// readRow decodes the row at the cursor, which is an object, an array of columns or a bare value. It returns where that
+// ends, or failed.
 func (r *reader) readRow(row int) int {
 	data, at, kind := r.chunk.Data[:r.cursor.end], r.cursor.start, r.source.kind
 	if kind == keyed && data[at] == '{' {
@@ -119,7 +125,8 @@ func (r *reader) readRow(row int) int {
 	position := 0
 	element := func(_ []byte, at int) int {
 		n := r.nodeAt(position)
-		if position++; n == nil {
+		position++
+		if n == nil {
 			return r.refuse(r.root, "the row has more values than the table has columns")
 		}
 		if at = r.value(n, r.vectors[n.position], row, data, at); at == failed {
@@ -150,7 +157,8 @@ func (r *reader) dropRepeatedKeys(nodes []*node, vectors []*column.Vector) {
 		if v == nil || !n.IsNested() {
 			continue
 		}
-		if r.dropRepeatedKeys(n.children, v.Children); n.Kind == column.KindMap {
+		r.dropRepeatedKeys(n.children, v.Children)
+		if n.Kind == column.KindMap {
 			entries := v.Children[0].Len
 			_ = n.maps.Repair(v) // it fails only for a NULL key, which JSON cannot spell
 			r.repeated = r.repeated || v.Children[0].Len < entries

@@ -109,13 +109,16 @@ type surveyor struct {
 	origin int64
 }
 
+// value adds what the value at an offset shows of its type to s, and returns where the value ends.
 func (v *surveyor) value(s *shape, data []byte, at, depth int) int {
 	switch c := jsonscan.Peek(data, at); {
 	case c == '"':
 		text, end := v.Text(data, at)
-		if s.seen |= sawString; s.seen&sawText == 0 {
+		s.seen |= sawString
+		if s.seen&sawText == 0 {
 			m, ok := inferredMoment(v.dates, text)
-			if s.moments |= spell.MomentTraits(m); !ok {
+			s.moments |= spell.MomentTraits(m)
+			if !ok {
 				s.seen |= sawText
 			}
 		}
@@ -128,7 +131,8 @@ func (v *surveyor) value(s *shape, data []byte, at, depth int) int {
 	case c == '{':
 		return v.object(s, data, at, depth, maxFields)
 	case c == '[':
-		if s.seen |= sawArray; s.element == nil {
+		s.seen |= sawArray
+		if s.element == nil {
 			s.element = new(shape)
 		}
 		return v.Items(data, at, func(_ []byte, at int) int { return v.value(s.element, data, at, depth+1) })
@@ -178,6 +182,7 @@ func inferredMoment(dates *spell.Rules, text []byte) (column.Moment, bool) {
 	return spell.ISOMoment(text)
 }
 
+// numberSightings notes whether a number is negative or has a fraction, and which types cannot hold it.
 func numberSightings(text []byte) sighting {
 	const safeLength = 15
 	seen, unsigned := sawNumber, text

@@ -143,6 +143,7 @@ func (f *frame) setLabels(keys []string) {
 	}
 }
 
+// readColumns turns pandas' layout {column: {label: value}} into rows, and reports whether the members have that layout.
 func (f *frame) readColumns(members []item) bool {
 	var keys []string
 	// A label may repeat, so a row is known by its label and by how often the column has had that.
@@ -194,6 +195,7 @@ func (f *frame) readIndex(members []item) bool {
 	return true
 }
 
+// readSplit turns pandas' layout {columns, index, data} into rows, and reports whether the members have that layout.
 func (f *frame) readSplit(members []item) bool {
 	names, hasNames := itemsOf(memberNamed(members, "columns"), '[')
 	rows, hasRows := itemsOf(memberNamed(members, "data"), '[')

@@ -25,7 +25,8 @@ func create(out *format.Output, usual layout) (column.Sink, error) {
 		usual = lines // whatever the format is called
 	}
 	if as == auto {
-		if as = lines; o.Bool(usual == records, "array") {
+		as = lines
+		if o.Bool(usual == records, "array") {
 			as = records
 		}
 	}
@@ -95,7 +96,8 @@ func newLabelledWriter(out *format.Output, schema column.Schema, as layout) (col
 		w.asKey, w.asValue = styleIn(out.Zone).KeyFormatter(t), styleIn(out.Zone).Formatter(t)
 	}
 	w.cells = cellsFor(schema, w.label, as != split, out.Zone)
-	if w.held = make([][]byte, max(1, len(w.cells))); as == split {
+	w.held = make([][]byte, max(1, len(w.cells)))
+	if as == split {
 		w.text = append(w.text, `"columns":[`...)
 		for _, c := range w.cells {
 			w.text = jsonscan.AppendQuoted(append(w.text, c.lead...), []byte(schema[c.position].Name))

@@ -74,6 +74,7 @@ func (s *Rules) Examine(text []byte, candidates Set) Evidence {
 	return Evidence{RuledOut: AnySpelling&^fits | s.Excluded, Traits: traits | hasValue}
 }
 
+// examineOther returns the spellings of booleans, times and dates that text fits, and what it shows of the type.
 func (s *Rules) examineOther(text []byte, candidates Set) (Set, Trait) {
 	if candidates&AsBoolean != 0 && (bytes.EqualFold(text, []byte("true")) || bytes.EqualFold(text, []byte("false"))) {
 		return AsBoolean, 0
@@ -132,6 +133,8 @@ func MomentTraits(m column.Moment) (traits Trait) {
 	return traits
 }
 
+// examineNumber returns the spellings of numbers that text fits (plain, grouped in thousands, with a decimal comma), and
+// what it shows of the type.
 func (s *Rules) examineNumber(text []byte, candidates Set) (fits Set, traits Trait) {
 	traits, ok := NumberTraits(text)
 	switch {

@@ -103,7 +103,8 @@ func (s *Rules) PlainNumber(dst, text []byte, as Set) ([]byte, bool) {
 		if mark > 0 && first && (digits == 0 || digits > 3 || text[0] == '0') {
 			return nil, false
 		}
-		if dst, text = append(dst, text[:digits]...), text[digits+mark:]; mark == 0 {
+		dst, text = append(dst, text[:digits]...), text[digits+mark:]
+		if mark == 0 {
 			break
 		}
 	}

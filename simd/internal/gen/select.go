@@ -35,7 +35,8 @@ func selectKernels() {
 
 func nthSetBit(mask, n int) uint64 {
 	for bit := range 8 {
-		if n -= mask >> bit & 1; n < 0 {
+		n -= mask >> bit & 1
+		if n < 0 {
 			return uint64(bit)
 		}
 	}

@@ -87,7 +87,8 @@ func onlyIf(name string, value int, body func()) {
 type scalar string
 
 func newScalar() scalar {
-	if usedScalars++; usedScalars > 16 {
+	usedScalars++
+	if usedScalars > 16 {
 		log.Fatal("out of general registers")
 	}
 	return scalar(fmt.Sprint("R", usedScalars-1))

@@ -16,8 +16,8 @@ const (
 	distinctSample = 1024
 )
 
-// A summary is a Meta in the making. Its methods take values whose NULLs have been filled.
-type summary struct {
+// A metaBuilder computes a segment's zone map while it is encoded. Its methods take values that went through fillNulls.
+type metaBuilder struct {
 	Meta
 	typ   column.Type
 	nulls bitmap.Mask
@@ -25,12 +25,12 @@ type summary struct {
 	uniform bool
 }
 
-func newSummary(t column.Type, rows int, nulls bitmap.Mask) summary {
-	return summary{Meta: Meta{Rows: rows, Nulls: nulls.Count(), Min: column.NullOf(t), Max: column.NullOf(t)}, typ: t, nulls: nulls}
+func newMetaBuilder(t column.Type, rows int, nulls bitmap.Mask) metaBuilder {
+	return metaBuilder{Meta: Meta{Rows: rows, Nulls: nulls.Count(), Min: column.NullOf(t), Max: column.NullOf(t)}, typ: t, nulls: nulls}
 }
 
 // describeKeys notes the order and variety of values that sort as their keys do, and returns the extreme keys.
-func (s *summary) describeKeys(keys []int64) (lo, hi int64) {
+func (s *metaBuilder) describeKeys(keys []int64) (lo, hi int64) {
 	lo, hi = simd.MinMaxInt64(keys)
 	s.uniform = lo == hi
 	if s.Ascending = s.Nulls == 0 && slices.IsSorted(keys); s.Ascending {
@@ -54,8 +54,9 @@ func countRuns(keys []int64) int {
 	return runs
 }
 
-// estimateDistinct takes one row from each stretch, at a place that varies so that no period misleads it.
-func (s *summary) estimateDistinct(key func(row int) uint64) {
+// estimateDistinct samples one row from each of equal stretches. The place within a stretch varies, so that periodic data
+// does not mislead it.
+func (s *metaBuilder) estimateDistinct(key func(row int) uint64) {
 	var buffer [distinctSample]uint64
 	keys, step := buffer[:0], (s.Rows+distinctSample-1)/distinctSample
 	for start := 0; start < s.Rows; start += step {
@@ -68,7 +69,7 @@ func (s *summary) estimateDistinct(key func(row int) uint64) {
 }
 
 // describe notes whether values ascend, and returns the least and the greatest.
-func describe[T any](s *summary, values []T, compare func(a, b T) int) (lo, hi T) {
+func describe[T any](s *metaBuilder, values []T, compare func(a, b T) int) (lo, hi T) {
 	if len(values) == 0 {
 		return lo, hi
 	}
@@ -83,8 +84,9 @@ func allEqual[T comparable](values []T) bool {
 	return !slices.ContainsFunc(values, func(v T) bool { return v != values[0] })
 }
 
-// setTextBounds cuts long bounds short, in such a way that they still bound.
-func (s *summary) setTextBounds(lo, hi []byte) {
+// setTextBounds truncates long bounds. A prefix is still a lower bound, and becomes an upper one when its last byte is
+// raised.
+func (s *metaBuilder) setTextBounds(lo, hi []byte) {
 	s.Truncated = max(len(lo), len(hi)) > maxBoundBytes
 	s.Min = column.NewText(s.typ, string(lo[:min(len(lo), maxBoundBytes)]))
 	if len(hi) <= maxBoundBytes {

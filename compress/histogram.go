@@ -7,14 +7,14 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// A census is the different values of a slice, in the order in which they first occur.
-type census[T simd.Lane] struct {
+// A histogram has the distinct values of a slice, in the order in which they first occur, and how often each does.
+type histogram[T simd.Lane] struct {
 	values []T
 	counts []uint32
 }
 
-// takeCensus counts values. If codes is not nil, it gets the index of each value in the result.
-func takeCensus[T simd.Lane](values, codes []T) *census[T] {
+// newHistogram counts values. If codes is not nil, it gets the index of each value in the result.
+func newHistogram[T simd.Lane](values, codes []T) *histogram[T] {
 	most := len(values)
 	if laneBits[T]() <= 16 {
 		most = min(most, 1<<laneBits[T]())
@@ -39,23 +39,23 @@ func takeCensus[T simd.Lane](values, codes []T) *census[T] {
 			codes[i] = T(slots[slot] - 1)
 		}
 	}
-	return &census[T]{found, counts}
+	return &histogram[T]{found, counts}
 }
 
-func (c *census[T]) free() {
+func (c *histogram[T]) free() {
 	release(c.values)
 	release(c.counts)
 }
 
 // commonest returns the value that occurs most, and how often it does.
-func (c *census[T]) commonest() (T, int) {
+func (c *histogram[T]) commonest() (T, int) {
 	count := slices.Max(c.counts)
 	return c.values[slices.Index(c.counts, count)], int(count)
 }
 
-// extrapolate estimates the different values among rows, of which the census saw some. Chao's
-// estimator infers the unseen ones from those seen once and twice.
-func (c *census[T]) extrapolate(seen, rows int) int {
+// extrapolate estimates the distinct values among rows, given that the histogram counted only seen of them. It uses Chao's
+// estimator, which infers the unseen values from those seen once and twice.
+func (c *histogram[T]) extrapolate(seen, rows int) int {
 	once, twice := 0, 0
 	for _, count := range c.counts {
 		once, twice = once+bit(count == 1), twice+bit(count == 2)
@@ -68,7 +68,7 @@ func EstimateDistinct(keys []uint64, rows int) int {
 	if len(keys) == 0 {
 		return 0
 	}
-	c := takeCensus(keys, nil)
+	c := newHistogram(keys, nil)
 	defer c.free()
 	return c.extrapolate(len(keys), rows)
 }

@@ -11,27 +11,27 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// listed are strings with few different values and no dictionary of their column's, as the fields of
-// structs and the keys of maps often are. The segment lists the values itself.
+// A localDictionary is a segment that carries its own dictionary. It serves strings with few distinct values
+// whose column has no dictionary, such as the fields of structs and the keys of maps.
 //
 //	number of values, stream of their lengths, their bytes end to end, stream of codes
-type listed struct {
+type localDictionary struct {
 	codes      integers
 	dictionary column.Dictionary
 }
 
 const (
-	maxListedBytes   = 32 << 10
-	minRowsPerListed = 8
-	listedEntryBytes = 8 // as dict counts them
+	maxLocalBytes        = 32 << 10
+	minRowsPerLocalEntry = 8
+	localEntryBytes      = 8 // as dict counts them
 )
 
-// writeListed appends the rows of a flat vector, unless their values are too many.
-func (b *Builder) writeListed(s *summary, v *column.Vector) bool {
-	if b.force == fsstName || s.Nulls == s.Rows || s.Distinct > min(s.Rows/minRowsPerListed, maxListedBytes/listedEntryBytes) {
+// writeLocalDictionary appends the rows of a flat vector, unless their values are too many.
+func (b *Builder) writeLocalDictionary(s *metaBuilder, v *column.Vector) bool {
+	if b.force == fsstName || s.Nulls == s.Rows || s.Distinct > min(s.Rows/minRowsPerLocalEntry, maxLocalBytes/localEntryBytes) {
 		return false
 	}
-	values, codes := dict.New(dict.Options{MaxBytes: maxListedBytes}), resource.Take[uint32](&b.arena, v.Len)
+	values, codes := dict.New(dict.Options{MaxBytes: maxLocalBytes}), resource.Take[uint32](&b.arena, v.Len)
 	defer values.Close()
 	var part column.Vector
 	for start := 0; start < v.Len; start += column.BatchRows {
@@ -53,16 +53,16 @@ func (b *Builder) writeListed(s *summary, v *column.Vector) bool {
 	numbers := b.int64s(len(codes))
 	simd.Convert(resource.Cast[uint64](numbers), codes, 0)
 
-	b.writeHeader(layoutListed, s)
+	b.writeHeader(layoutLocalDictionary, s)
 	b.out, _ = compress.AppendInts(compress.AppendCount(b.out, entries.Len), lengths, b.options(""))
 	b.out, _ = compress.AppendInts(append(b.out, bytes...), numbers, b.options(""))
 	b.wrapped, s.Encoding, s.Distinct = bytes, dictName, entries.Len
 	return true
 }
 
-func parseListed(c *compress.Cursor, t column.Type, rows int) *listed {
-	count := c.Count(maxListedBytes / listedEntryBytes)
-	starts := parseStarts(c, count, maxListedBytes)
+func parseLocalDictionary(c *compress.Cursor, t column.Type, rows int) *localDictionary {
+	count := c.Count(maxLocalBytes / localEntryBytes)
+	starts := parseStarts(c, count, maxLocalBytes)
 	if c.Err() != nil {
 		return nil
 	}
@@ -77,10 +77,10 @@ func parseListed(c *compress.Cursor, t column.Type, rows int) *listed {
 	if c.Err() != nil || !c.Require(codes.Base >= 0 && codes.Max() < int64(count), "a code is out of range") {
 		return nil
 	}
-	return &listed{integers{codes}, vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
+	return &localDictionary{integers{codes}, vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
 }
 
-func (x *listed) read(v *column.Vector, t column.Type, rows *selection) {
+func (x *localDictionary) read(v *column.Vector, t column.Type, rows *selection) {
 	x.codes.read(v, t, rows)
 	v.SetDictionary(t, x.dictionary)
 }

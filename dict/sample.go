@@ -13,21 +13,20 @@ import (
 
 const (
 	sampleRows  = 1000
-	censusSlots = 1 << 14 // mostly empty, so that a row outside the sample costs one probe
+	sampleSlots = 1 << 14 // mostly empty, so that a row outside the sample costs one probe
 )
 
-// A census is a sample of rows, and how often each sampled string occurs.
-//
-// A row whose string occurs m times stands for 1/m of a distinct value. Counting m over all
-// rows makes that exact, and so the estimates hold for sorted and clustered rows too.
-type census struct {
+// A sample is the strings of about sampleRows rows of a row group, and how often each occurs. A row whose string occurs m
+// times stands for 1/m of a distinct value. countAll finds m over all the rows, and not just the sampled ones, so that the
+// estimates hold for sorted and clustered rows too.
+type sample struct {
 	rows    float64 // not NULL
 	sampled int
-	strings []tally
-	slots   [censusSlots]uint16 // index in strings, plus one
+	strings []sampledString
+	slots   [sampleSlots]uint16 // index in strings, plus one
 }
 
-type tally struct {
+type sampledString struct {
 	hash     uint64
 	length   int
 	inSample int
@@ -36,9 +35,10 @@ type tally struct {
 	earlier  bool // it was rare in an earlier row group
 }
 
-// takeCensus samples one row from each of equal stretches, the same ones for the same input.
-func takeCensus(parts []*column.Vector, dictionary *table) *census {
-	c, total := new(census), 0
+// takeSample takes a stratified sample: one row at random from each of equal stretches. The same input gives the same
+// sample.
+func takeSample(parts []*column.Vector, dictionary *table) *sample {
+	c, total := new(sample), 0
 	for _, v := range parts {
 		total += v.Len
 		c.rows += float64(v.Len - nullRows(v))
@@ -47,50 +47,50 @@ func takeCensus(parts []*column.Vector, dictionary *table) *census {
 		return c
 	}
 	draws := int(min(1, sampleRows/c.rows) * float64(total))
-	sample := drawSample(parts, total, draws)
-	c.strings = make([]tally, 0, len(sample)+sampleRows)
-	hashes := make([]uint32, len(sample))
-	for i, value := range sample {
+	drawn := drawRows(parts, total, draws)
+	c.strings = make([]sampledString, 0, len(drawn)+sampleRows)
+	hashes := make([]uint32, len(drawn))
+	for i, value := range drawn {
 		hashes[i] = hashOf(value)
 	}
 	simd.Prefetch(dictionary.slots, dictionary.homes(hashes))
-	for i, value := range sample {
-		s := c.tallyOf(censusHash(value))
+	for i, value := range drawn {
+		s := c.entryFor(sampleHash(value))
 		s.length, s.known = len(value), dictionary.hasHash(hashes[i])
 		s.inSample++
 		s.inRows++
 	}
-	c.sampled = len(sample)
+	c.sampled = len(drawn)
 	return c
 }
 
-// drawSample returns the strings of the drawn rows that are not NULL, on their way into the cache.
-func drawSample(parts []*column.Vector, total, draws int) [][]byte {
-	sample := make([][]byte, 0, min(draws, 2*sampleRows))
+// drawRows returns the strings of the sampled rows that are not NULL, and prefetches their bytes.
+func drawRows(parts []*column.Vector, total, draws int) [][]byte {
+	drawn := make([][]byte, 0, min(draws, 2*sampleRows))
 	random, skipped := rand.New(rand.NewPCG(uint64(total), 0)), 0
-	for i := int64(0); i < int64(draws) && len(sample) < 2*sampleRows; i++ {
+	for i := int64(0); i < int64(draws) && len(drawn) < 2*sampleRows; i++ {
 		start, end := i*int64(total)/int64(draws), (i+1)*int64(total)/int64(draws)
 		row := int(start + random.Int64N(end-start))
 		for row-skipped >= parts[0].Len {
 			skipped, parts = skipped+parts[0].Len, parts[1:]
 		}
 		if !parts[0].IsNull(row - skipped) {
-			sample = append(sample, parts[0].Bytes(row-skipped))
+			drawn = append(drawn, parts[0].Bytes(row-skipped))
 		}
 	}
 	first := []uint32{0}
-	for _, value := range sample {
+	for _, value := range drawn {
 		if len(value) > 0 {
 			simd.Prefetch(value, first)
 		}
 	}
-	return sample
+	return drawn
 }
 
-// censusHash has the sketch in its top bits, so that most rows outside the sample need not be hashed whole.
-func censusHash(value []byte) uint64 { return uint64(sketch(value))<<48 | xxh3.Hash(value)>>16 }
+// sampleHash has the sketch in its top bits, so that most rows outside the sample need not be hashed whole.
+func sampleHash(value []byte) uint64 { return uint64(sketch(value))<<48 | xxh3.Hash(value)>>16 }
 
-// sketch hashes the ends of a string.
+// sketch is a cheap 16-bit hash of the first and last eight bytes.
 func sketch(value []byte) uint16 {
 	if len(value) < 8 {
 		return uint16(xxh3.Hash(value))
@@ -106,31 +106,32 @@ func nullRows(v *column.Vector) int {
 	return v.Nulls.Count()
 }
 
-func (c *census) slot(hash uint64) *uint16 {
-	i := hash % censusSlots
+func (c *sample) slot(hash uint64) *uint16 {
+	i := hash % sampleSlots
 	for c.slots[i] != 0 && c.strings[c.slots[i]-1].hash != hash {
-		i = (i + 1) % censusSlots
+		i = (i + 1) % sampleSlots
 	}
 	return &c.slots[i]
 }
 
-func (c *census) tallyOf(hash uint64) *tally {
+func (c *sample) entryFor(hash uint64) *sampledString {
 	slot := c.slot(hash)
 	if *slot == 0 {
-		c.strings = append(c.strings, tally{hash: hash})
+		c.strings = append(c.strings, sampledString{hash: hash})
 		*slot = uint16(len(c.strings))
 	}
 	return &c.strings[*slot-1]
 }
 
-// watch has countAll also look for the singletons of an earlier census.
-func (c *census) watch(hashes []uint64) {
+// watch adds the strings that occurred once in an earlier row group, so that countAll shows how many of them recur.
+func (c *sample) watch(hashes []uint64) {
 	for _, hash := range hashes {
-		c.tallyOf(hash).earlier = true
+		c.entryFor(hash).earlier = true
 	}
 }
 
-func (c *census) countAll(parts []*column.Vector) {
+// countAll counts the occurrences of each sampled string in all the rows.
+func (c *sample) countAll(parts []*column.Vector) {
 	sketches := new([1 << 16]bool)
 	for i := range c.strings {
 		c.strings[i].inRows = 0
@@ -144,7 +145,7 @@ func (c *census) countAll(parts []*column.Vector) {
 			if !sketches[sketch(value)] {
 				continue
 			}
-			if slot := *c.slot(censusHash(value)); slot != 0 && !v.IsNull(row) {
+			if slot := *c.slot(sampleHash(value)); slot != 0 && !v.IsNull(row) {
 				c.strings[slot-1].inRows++
 			}
 		}
@@ -152,7 +153,7 @@ func (c *census) countAll(parts []*column.Vector) {
 }
 
 // singletons returns the hashes of the sampled strings that occur once.
-func (c *census) singletons() (hashes []uint64) {
+func (c *sample) singletons() (hashes []uint64) {
 	for _, s := range c.strings {
 		if s.inSample == 1 && s.inRows == 1 {
 			hashes = append(hashes, s.hash)
@@ -162,7 +163,7 @@ func (c *census) singletons() (hashes []uint64) {
 }
 
 // weight returns the number of distinct strings in the rows that s stands for.
-func (c *census) weight(s tally) float64 {
+func (c *sample) weight(s sampledString) float64 {
 	if s.inSample == 0 {
 		return 0
 	}
@@ -170,7 +171,7 @@ func (c *census) weight(s tally) float64 {
 }
 
 // additions estimates what the rows would add to the dictionary.
-func (c *census) additions() (entries, bytes float64) {
+func (c *sample) additions() (entries, bytes float64) {
 	for _, s := range c.strings {
 		if !s.known {
 			entries += c.weight(s)
@@ -182,7 +183,7 @@ func (c *census) additions() (entries, bytes float64) {
 
 // population estimates the distinct strings of the whole column, seen or not, in two ways,
 // and returns the lesser.
-func (c *census) population() float64 {
+func (c *sample) population() float64 {
 	var distinct, once, twice, marked, recaptured float64
 	for _, s := range c.strings {
 		distinct += c.weight(s)
@@ -202,7 +203,7 @@ func (c *census) population() float64 {
 	}
 	// Chao's estimator: the more strings occur once rather than twice, the more are still unseen.
 	estimate := distinct + once*once/(2*twice)
-	// Mark and recapture: the rows hold about the share of the column that they hold of the marked
+	// Mark and recapture: the rows hold about the fraction of the column that they hold of the marked
 	// strings. This sees values that come round in a cycle longer than a row group.
 	const fewestRecaptured = 20
 	if recaptured >= fewestRecaptured {

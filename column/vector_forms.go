@@ -99,8 +99,8 @@ func (v *Vector) Bounds() (lo, hi int64, ok bool) {
 	switch class := v.Type.Class(); {
 	case v.HasOffsets():
 		return v.Base, v.Max(), true
-	case v.Len == 0 || class > ClassWide:
-		return 0, 0, class <= ClassWide
+	case v.Len == 0 || class != ClassInt && class != ClassWide:
+		return 0, 0, class == ClassInt || class == ClassWide
 	case v.Form == Constant:
 		lo, ok = v.Wide(0).Int64()
 		return lo, lo, ok

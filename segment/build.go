@@ -147,6 +147,7 @@ func (b *Builder) writeNode(t column.Type, parts []*column.Vector) metaBuilder {
 // writeOwn is writeNode for a flat result of Concat, or a child of one, whose elements it may change.
 func (b *Builder) writeOwn(t column.Type, v *column.Vector) metaBuilder {
 	s := newMetaBuilder(t, v.Len, v.Nulls)
+	//exhaustive:enforce
 	switch t.Class() {
 	case column.ClassInt:
 		b.writeIntegers(&s, column.Values[int64](v))

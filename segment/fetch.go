@@ -65,7 +65,7 @@ func (f *Fetcher) compare(in *input, row int, value *column.Value) int {
 	in.read(&f.probe, &f.rows)
 	switch class := f.probe.Type.Class(); {
 	case value.IsNull() || f.probe.IsNull(0):
-	case class <= column.ClassWide:
+	case class == column.ClassInt, class == column.ClassWide:
 		return f.probe.Wide(0).Compare(value.Wide())
 	case class == column.ClassBytes:
 		return bytes.Compare(f.probe.Bytes(0), f.text)

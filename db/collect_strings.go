@@ -33,6 +33,7 @@ type convertedEntry[T any] struct {
 
 func newStrings[T any](wrap func(string) T) *stringReader[T] { return &stringReader[T]{wrap: wrap} }
 
+// at converts each dictionary entry once, in a table by code that it makes only when enough rows have been read to pay for it.
 func (r *stringReader[T]) at(v *column.Vector, row int) T {
 	if v.Form != column.Coded {
 		bytes := v.Bytes(row)

@@ -165,6 +165,17 @@ type Stats struct {
 }
 
 // StorageStats are those of the cache, the disk, the tails and, since Open, commits and merges.
+//
+//	CacheBytes  int64
+//	CacheHits   int64
+//	CacheMisses int64
+//	DiskBytes   int64
+//	RowGroups   int64
+//	TailRows    int64
+//	TailBytes   int64
+//	Commits     int64
+//	Conflicts   int64
+//	Merges      int64
 type StorageStats = txn.Stats
 
 // Stats returns the current measures. After Close those of storage are zero.

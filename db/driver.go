@@ -148,14 +148,14 @@ func (c *connector) Close() error {
 }
 
 // pools has the databases that the driver opened, so that all pools on one directory share one.
-var pools = sharing{open: map[*DB]*share{}}
+var pools = sharing{open: map[*DB]*sharedDB{}}
 
 type sharing struct {
 	mu   sync.Mutex
-	open map[*DB]*share
+	open map[*DB]*sharedDB
 }
 
-type share struct {
+type sharedDB struct {
 	directory os.FileInfo // nil in memory
 	users     int
 }
@@ -176,7 +176,7 @@ func (s *sharing) acquire(path string, options Options) (*DB, error) {
 	}
 	d, err := Open(path, &options)
 	if err == nil {
-		s.open[d] = &share{directory: directoryOf(path), users: 1}
+		s.open[d] = &sharedDB{directory: directoryOf(path), users: 1}
 	}
 	return d, err
 }

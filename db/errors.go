@@ -21,24 +21,69 @@ var (
 	ErrReadOnly = txn.ErrReadOnly
 )
 
-// The errors to test for with errors.As, as pointers.
-type (
-	// SQLError is a fault in a statement, with its Line and Column.
-	SQLError = engine.Error
-	// RowError is a row of a text file that cannot be read, with its file and line.
-	RowError = importexport.RowError
-	// ConstraintError is a write that would have repeated a key or stored a forbidden NULL.
-	ConstraintError = txn.ConstraintError
-	// ConflictError is a commit that lost to a concurrent one. It changed nothing, and can be run again.
-	ConflictError = txn.ConflictError
-	// MemoryError is a statement that does not fit in the memory limit.
-	MemoryError = resource.MemoryError
-	// UnknownOutcomeError is a commit that met an I/O error. After a reopen it is there whole or not at all.
-	UnknownOutcomeError = txn.UnknownOutcomeError
-	// FailedError is a write that was refused because an earlier one met an I/O error.
-	FailedError = txn.FailedError
-	// DamageError is stored data that is missing or wrong, as Open, Check or a read has found it.
-	DamageError = txn.DamageError
-	// PanicError is a panic, in Cairn or in a Scanner or Valuer that it called, that was stopped.
-	PanicError = resource.PanicError
-)
+// The errors below are for errors.As, as pointers. They are defined where they arise, so each comment shows the
+// fields, and a test holds those against the type.
+
+// SQLError is a fault in a statement. Line and Column count from 1, and are 0 for a frame, which has no text.
+//
+//	Err    error
+//	Line   int
+//	Column int
+type SQLError = engine.Error
+
+// RowError is a row of a text file that cannot be read. Column is empty if the fault lies in no one column,
+// and Record is the row's text.
+//
+//	File    string
+//	Line    int64
+//	Column  string
+//	Problem string
+//	Record  string
+//	Cause   error
+type RowError = importexport.RowError
+
+// ConstraintError is a write that would have repeated a key or stored a forbidden NULL. Constraint is
+// "PRIMARY KEY", "UNIQUE" or "NOT NULL", and Values has the repeated key.
+//
+//	Table      string
+//	Constraint txn.Constraint
+//	Columns    []string
+//	Values     []column.Value
+type ConstraintError = txn.ConstraintError
+
+// ConflictError is a commit that lost to a concurrent one. It changed nothing, and can be run again. Object
+// names the table, view or dictionary, and Reason says what the winner did to it.
+//
+//	Object string
+//	Reason string
+type ConflictError = txn.ConflictError
+
+// MemoryError is a statement that does not fit in the memory limit. It needed more bytes than its Limit, which
+// is what others have left of the Total.
+//
+//	Needed int64
+//	Limit  int64
+//	Total  int64
+type MemoryError = resource.MemoryError
+
+// UnknownOutcomeError is a commit that met an I/O error. After a reopen it is there whole or not at all.
+//
+//	Cause error
+type UnknownOutcomeError = txn.UnknownOutcomeError
+
+// FailedError is a write that was refused because an earlier one met an I/O error.
+//
+//	Cause error
+type FailedError = txn.FailedError
+
+// DamageError is stored data that is missing or wrong, as Open, Check or a read has found it. Each fault names
+// a file, or a table, row group and column, or a dictionary.
+//
+//	Faults []error
+type DamageError = txn.DamageError
+
+// PanicError is a panic, in Cairn or in a Scanner or Valuer that it called, that was stopped.
+//
+//	Message string
+//	Stack   []byte
+type PanicError = resource.PanicError

@@ -54,6 +54,7 @@ func (r *Rows) Encode(ctx context.Context, w io.Writer, options *FileOptions) (e
 	return err
 }
 
+// feed cuts the batches into chunks of the size that the sink asks for, or smaller ones where the rows are wide.
 func (r *Rows) feed(ctx context.Context, sink column.Sink) error {
 	var chunk column.Chunk
 	number, room, bytes := 0, sink.ChunkRows(), 0

@@ -31,7 +31,11 @@ type FileOptions struct {
 	Dictionaries map[string]string
 }
 
-// A FileReport tells what a statement decided about the files that it read, and what it left out.
+// A FileReport tells what a statement decided about the files that it read, and how many bad rows it
+// left out on request.
+//
+//	Notes    []string
+//	Rejected int64
 type FileReport = importexport.Report
 
 // A transfer is an import or export whose paths come from the program, and so are not confined.

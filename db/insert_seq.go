@@ -10,15 +10,15 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// A piece of a sequence is inserted when it fills a row group for each of two workers, or is this large.
+// A chunk of a sequence is inserted when it fills a row group for each of two workers, or is this large.
 const (
-	pieceRows  = 2 * goMorselRows
-	pieceBytes = 32 << 20
+	chunkRows  = 2 * goMorselRows
+	chunkBytes = 32 << 20
 )
 
 // InsertSeq is [Insert] for more structs than should be in memory at once. It ranges over them once,
-// and inserts them a piece at a time, so what they point at must not be reused for later ones.
-// They become durable and visible when tx commits. After an error tx has the pieces before the one
+// and inserts them a chunk at a time, so what they point at must not be reused for later ones.
+// They become durable and visible when tx commits. After an error tx has the chunks before the one
 // that failed, and should be rolled back. A sequence may be spent once it is read, so [DB.Update] does
 // not run the transaction again after a conflict, but returns the *ConflictError.
 func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[T]) error {
@@ -29,21 +29,21 @@ func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[
 	}
 	tx.inner.ForbidRetry()
 	sized, recordBytes := lengthOffsets(fields), int(record.Size())
-	piece := make([]T, 0, column.BatchRows)
+	chunk := make([]T, 0, column.BatchRows)
 	inserted, bytes := 0, 0
 	flush := func() error {
-		if err := Insert(ctx, tx, table, piece); err != nil {
+		if err := Insert(ctx, tx, table, chunk); err != nil {
 			return fmt.Errorf("counting from item %d: %w", inserted, err)
 		}
-		inserted, bytes, piece = inserted+len(piece), 0, piece[:0]
+		inserted, bytes, chunk = inserted+len(chunk), 0, chunk[:0]
 		return nil
 	}
 	for item := range items {
-		if len(piece) == cap(piece) { // append would grow by quarters
-			piece = append(make([]T, 0, min(8*len(piece), pieceRows)), piece...)
+		if len(chunk) == cap(chunk) { // append would grow by quarters
+			chunk = append(make([]T, 0, min(8*len(chunk), chunkRows)), chunk...)
 		}
-		piece = append(piece, item)
-		last := unsafe.Pointer(&piece[len(piece)-1])
+		chunk = append(chunk, item)
+		last := unsafe.Pointer(&chunk[len(chunk)-1])
 		if indirect {
 			if last = *(*unsafe.Pointer)(last); last == nil {
 				return flush() // which reports it
@@ -53,7 +53,7 @@ func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[
 		for _, offset := range sized {
 			bytes += len(*(*string)(unsafe.Add(last, offset)))
 		}
-		if len(piece) == pieceRows || bytes >= pieceBytes {
+		if len(chunk) == chunkRows || bytes >= chunkBytes {
 			if err := flush(); err != nil {
 				return err
 			}

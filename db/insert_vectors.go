@@ -163,6 +163,7 @@ func converted[From any, To column.Element](f goColumn, v *column.Vector, start 
 	return nil
 }
 
+// texts lays the strings out in one pass and copies them in a second, so that the heap is sized and validated once.
 func (f goColumn) texts(v *column.Vector, start int) error {
 	spans, bytes := column.Values[column.Span](v), 0
 	for row := range spans {

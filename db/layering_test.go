@@ -85,3 +85,20 @@ func checkImports(t *testing.T, name string) error {
 	}
 	return nil
 }
+
+// Whatever lies outside an internal folder can be imported by any program, so the list is kept short on purpose.
+func TestImportablePackages(t *testing.T) {
+	allowed := []string{
+		"bitmap", "cmd/cairn", "column", "column/texttable", "compress", "compress/fsst", "db", "dict", "importexport", "importexport/arrow",
+		"importexport/parquet", "query", "query/engine", "segment", "simd", "txn",
+	}
+	check(t, fs.WalkDir(os.DirFS(".."), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && slices.Contains([]string{"internal", "bench", ".git"}, entry.Name()) {
+			return fs.SkipDir
+		}
+		if path.Ext(name) == ".go" && !slices.Contains(allowed, path.Dir(name)) {
+			t.Errorf("%s belongs in an internal folder", name)
+		}
+		return err
+	}))
+}

@@ -8,7 +8,10 @@ import (
 	"github.com/cairn/cairn/txn"
 )
 
-// A SalvageReport has the Rows of each table that Salvage has copied, and a sentence for each thing that is Lost.
+// A SalvageReport has the rows of each table that Salvage has copied, and a sentence for each thing that it has not.
+//
+//	Rows map[string]int64
+//	Lost []string
 type SalvageReport = txn.SalvageReport
 
 // Salvage copies what is provably intact of a damaged database into a new one, in a directory that is missing or
@@ -25,7 +28,10 @@ func Salvage(ctx context.Context, from, to string, options *Options) (SalvageRep
 	return report, nil
 }
 
-// A TornLog has the File and the Offset at which the newest log broke off.
+// A TornLog says where the newest log broke off.
+//
+//	File   string
+//	Offset int64
 type TornLog = txn.TornLog
 
 // TornLog returns nil unless Open found the newest log cut short, as a crash during a commit leaves it.

@@ -159,6 +159,7 @@ func (c *Conn) Update(ctx context.Context, work func(*Tx) error) error {
 	return c.manage(ctx, false, work)
 }
 
+// manage runs work in a transaction that it ends itself. It turns our own panics into errors, but not those of work.
 func (c *Conn) manage(ctx context.Context, readOnly bool, work func(*Tx) error) (err error) {
 	working := false // a panic of work's is the caller's own, and goes on
 	defer func() {

@@ -99,19 +99,20 @@ func (l *directoryLock) Close() (err error) {
 	return err
 }
 
-// IsOpen reports whether a path is the directory of a database that this or another process has open.
-func IsOpen(path string) bool {
-	if _, err := os.Lstat(filepath.Join(path, formatFile)); err != nil {
-		return false
-	}
+// isOpen reports whether a path is the directory of a database that this or another process has open.
+func isOpen(path string) bool {
 	info, err := os.Stat(path)
-	if err != nil {
+	if err != nil || !info.IsDir() {
 		return false
 	}
 	held.Lock()
-	defer held.Unlock()
-	return slices.ContainsFunc(held.locks, func(l *directoryLock) bool { return os.SameFile(l.identity, info) }) ||
-		isLocked(filepath.Join(path, lockName))
+	ours := slices.ContainsFunc(held.locks, func(l *directoryLock) bool { return os.SameFile(l.identity, info) })
+	held.Unlock()
+	if ours {
+		return true
+	}
+	_, err = os.Lstat(filepath.Join(path, formatFile))
+	return err == nil && isLocked(filepath.Join(path, lockName))
 }
 
 // ErrInsideDatabase reports a path in the directory of an open database, whose files are its own alone.
@@ -120,7 +121,7 @@ var ErrInsideDatabase = errors.New("the path is inside the directory of an open 
 // CheckOutside returns ErrInsideDatabase if a path, which need not exist, leads to an open database or into one.
 func CheckOutside(path string) error {
 	for dir := resolve(path); ; dir = filepath.Dir(dir) {
-		if IsOpen(dir) {
+		if isOpen(dir) {
 			return ErrInsideDatabase
 		}
 		if dir == filepath.Dir(dir) {

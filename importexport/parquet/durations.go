@@ -32,9 +32,6 @@ func durationUnits(metadata map[string]string) []time.Duration {
 	return arrowUnits(message)
 }
 
-// durationKind is the number of Duration among the types of Arrow's Schema.fbs.
-const durationKind = 18
-
 // arrowUnits reads a schema message, or returns nil if it is damaged. Arrow's library is no use here:
 // it allocates whatever lengths the message claims, and so can end the process.
 func arrowUnits(message []byte) []time.Duration {
@@ -75,7 +72,7 @@ func (w *arrowWalk) fields(t arrowfb.Table, list arrowfb.Slot, depth int) bool {
 		field := t.At(list, i)
 		switch {
 		case w.fields(field, arrowfb.FieldChildren, depth+1):
-		case field.Byte(arrowfb.FieldTypeKind) == durationKind:
+		case field.Byte(arrowfb.FieldTypeKind) == arrowfb.Duration:
 			units, duration := []time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}, field.Table(arrowfb.FieldType)
 			w.units = append(w.units, units[duration.Int16(arrowfb.DurationUnit, 1)])
 		default:

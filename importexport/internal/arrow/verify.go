@@ -37,6 +37,29 @@ type verifier struct {
 	// metadata is the message or footer being checked. The counts say how much more it can truly hold.
 	metadata                     []byte
 	offsetsLeft, stringBytesLeft int64
+	// record and dictionaries say what the schema needs of a record batch, and of a dictionary by its id.
+	record       layout
+	dictionaries map[int64]layout
+}
+
+// A layout counts the entries that the library reads from each list of a batch. It does not check that they are there.
+type layout struct{ nodes, buffers, variadicCounts int64 }
+
+// add counts an array of a type, without its children.
+func (l *layout) add(kind byte) {
+	l.nodes++
+	switch kind {
+	case arrowfb.Null, arrowfb.RunEndEncoded:
+	case arrowfb.Struct, arrowfb.FixedSizeList, arrowfb.Union:
+		l.buffers++
+	case arrowfb.Binary, arrowfb.Utf8, arrowfb.LargeBinary, arrowfb.LargeUtf8, arrowfb.ListView, arrowfb.LargeListView:
+		l.buffers += 3
+	case arrowfb.BinaryView, arrowfb.Utf8View:
+		l.buffers += 2
+		l.variadicCounts++
+	default:
+		l.buffers += 2
+	}
 }
 
 func require(ok bool, fault string) {
@@ -95,7 +118,8 @@ func (v *verifier) footer() {
 	footer := v.load(end-length, length)
 	require(footer.Has(arrowfb.FooterSchema), "the footer has no schema")
 	v.schema(footer.Table(arrowfb.FooterSchema))
-	messages := verifier{file: v.file}
+	messages := *v
+	messages.metadata = nil // so that the footer is not overwritten
 	messages.blocks(footer, arrowfb.FooterDictionaries, ipc.MessageDictionaryBatch)
 	messages.blocks(footer, arrowfb.FooterBatches, ipc.MessageRecordBatch)
 }
@@ -117,12 +141,12 @@ func (v *verifier) message(message arrowfb.Table, kind ipc.MessageType, bodyStar
 	case ipc.MessageSchema:
 		v.schema(header)
 	case ipc.MessageRecordBatch:
-		v.batch(header, bodyStart, length)
+		v.batch(header, v.record, bodyStart, length)
 	case ipc.MessageDictionaryBatch:
 		require(header.Has(arrowfb.DictionaryData), "a dictionary has no data")
 		// A dictionary is converted whole. All its entries but a NULL take a bit at least.
 		entries := header.Table(arrowfb.DictionaryData)
-		size := v.batch(entries, bodyStart, length)
+		size := v.batch(entries, v.dictionaries[header.Int64(arrowfb.DictionaryID)], bodyStart, length)
 		require(entries.Int64(arrowfb.BatchLength)/8 <= size+column.BatchRows, "a dictionary has more entries than its bytes hold")
 	}
 	return bodyStart + length
@@ -130,16 +154,26 @@ func (v *verifier) message(message arrowfb.Table, kind ipc.MessageType, bodyStar
 
 func (v *verifier) schema(schema arrowfb.Table) {
 	v.pairs(schema, arrowfb.SchemaMetadata)
-	v.fields(schema, arrowfb.SchemaFields, 0)
+	v.record, v.dictionaries = layout{}, make(map[int64]layout)
+	v.fields(schema, arrowfb.SchemaFields, &v.record, 0)
 }
 
-func (v *verifier) fields(parent arrowfb.Table, list arrowfb.Slot, depth int) {
+// fields checks a list of fields, and adds their arrays to a layout.
+func (v *verifier) fields(parent arrowfb.Table, list arrowfb.Slot, arrays *layout, depth int) {
 	for i := range v.count(parent, list) {
 		require(depth <= maxFieldDepth, "fields nest too deeply")
 		field := parent.At(list, i)
 		v.text(field, arrowfb.FieldName)
 		v.pairs(field, arrowfb.FieldMetadata)
-		v.fields(field, arrowfb.FieldChildren, depth+1)
+		values := arrays
+		if field.Has(arrowfb.FieldDictionary) { // the batch has only a mask and indexes
+			arrays.nodes, arrays.buffers, values = arrays.nodes+1, arrays.buffers+2, new(layout)
+		}
+		values.add(field.Byte(arrowfb.FieldTypeKind))
+		v.fields(field, arrowfb.FieldChildren, values, depth+1)
+		if values != arrays {
+			v.dictionaries[field.Table(arrowfb.FieldDictionary).Int64(arrowfb.EncodingID)] = *values
+		}
 	}
 }
 
@@ -165,14 +199,19 @@ func (v *verifier) text(t arrowfb.Table, slot arrowfb.Slot) {
 }
 
 // batch checks a record batch against its body, and returns the bytes of its buffers once they are decompressed.
-func (v *verifier) batch(batch arrowfb.Table, bodyStart, bodyLength int64) (size int64) {
+func (v *verifier) batch(batch arrowfb.Table, needs layout, bodyStart, bodyLength int64) (size int64) {
 	rows := batch.Int64(arrowfb.BatchLength)
 	require(rows >= 0 && (batch.Len(arrowfb.BatchNodes) == 0 || batch.Word(arrowfb.BatchNodes, 0) == rows), "a record batch and its first column differ in length")
 	buffers := v.count(batch, arrowfb.BatchBuffers)
 	for i := range v.count(batch, arrowfb.BatchVariadicCounts) {
 		count := batch.Word(arrowfb.BatchVariadicCounts, i)
 		require(count >= 0 && count <= buffers, "a column has more buffers than its record batch")
+		if i < needs.variadicCounts {
+			needs.buffers += count
+		}
 	}
+	enoughCounts := !batch.Has(arrowfb.BatchVariadicCounts) || batch.Len(arrowfb.BatchVariadicCounts) >= needs.variadicCounts
+	require(enoughCounts && batch.Len(arrowfb.BatchNodes) >= needs.nodes && buffers >= needs.buffers, "a record batch has fewer arrays or buffers than the schema needs")
 	for i := range buffers {
 		at, length := batch.Word(arrowfb.BatchBuffers, bufferWords*i), batch.Word(arrowfb.BatchBuffers, bufferWords*i+1)
 		require(length == 0 || at >= 0 && length > 0 && length <= bodyLength-at, "a buffer lies outside its record batch")

@@ -13,15 +13,23 @@ type Slot int
 
 // The slots that Cairn reads, by table, as Arrow's Message.fbs, Schema.fbs and File.fbs number them.
 const (
-	MessageHeaderType, MessageHeader, MessageBodyLength, MessageMetadata         Slot = 1, 2, 3, 4
-	FooterSchema, FooterDictionaries, FooterBatches                              Slot = 1, 2, 3
-	SchemaFields, SchemaMetadata                                                 Slot = 1, 2
-	FieldName, FieldTypeKind, FieldType, FieldChildren, FieldMetadata            Slot = 0, 2, 3, 5, 6
-	PairKey, PairValue                                                           Slot = 0, 1
-	DurationUnit                                                                 Slot = 0
-	DictionaryData                                                               Slot = 1
-	BatchLength, BatchNodes, BatchBuffers, BatchCompression, BatchVariadicCounts Slot = 0, 1, 2, 3, 4
-	CompressionCodec                                                             Slot = 0
+	MessageHeaderType, MessageHeader, MessageBodyLength, MessageMetadata               Slot = 1, 2, 3, 4
+	FooterSchema, FooterDictionaries, FooterBatches                                    Slot = 1, 2, 3
+	SchemaFields, SchemaMetadata                                                       Slot = 1, 2
+	FieldName, FieldTypeKind, FieldType, FieldDictionary, FieldChildren, FieldMetadata Slot = 0, 2, 3, 4, 5, 6
+	PairKey, PairValue                                                                 Slot = 0, 1
+	DurationUnit                                                                       Slot = 0
+	EncodingID                                                                         Slot = 0
+	DictionaryID, DictionaryData                                                       Slot = 0, 1
+	BatchLength, BatchNodes, BatchBuffers, BatchCompression, BatchVariadicCounts       Slot = 0, 1, 2, 3, 4
+	CompressionCodec                                                                   Slot = 0
+)
+
+// The values of FieldTypeKind that Cairn tells apart.
+const (
+	Null, Struct, Union, FixedSizeList, Duration, RunEndEncoded = 1, 13, 14, 16, 18, 22
+	Binary, Utf8, LargeBinary, LargeUtf8                        = 4, 5, 19, 20
+	BinaryView, Utf8View, ListView, LargeListView               = 23, 24, 25, 26
 )
 
 // A Table is a table of a FlatBuffer. Its methods panic if an offset points outside the buffer.

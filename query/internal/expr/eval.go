@@ -180,6 +180,8 @@ func (s *logic) keep(b *column.Batch, keep bitmap.Mask, want bool) error {
 	return nil
 }
 
+// eval is three-valued AND or OR with short circuit: each term runs only on the rows that are still undecided. A row
+// that no term decides is NULL if some term was NULL for it, and otherwise true under AND and false under OR.
 func (s *logic) eval(b *column.Batch, active bitmap.Mask) (*column.Vector, error) {
 	s.open, s.nulls = copyOf(s.open, active, b.Len), s.nulls.Cleared(b.Len)
 	for _, term := range s.terms {

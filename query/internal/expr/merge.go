@@ -37,6 +37,8 @@ func (m *merger) add(v *column.Vector) { m.parts = append(m.parts, v) }
 
 func isNullConstant(v *column.Vector) bool { return v.Form == column.Constant && v.IsNull(0) }
 
+// merge returns one vector with each part's rows. It stays narrow or dictionary-encoded if all the parts allow it, and
+// is flat otherwise.
 func (m *merger) merge(rows int) *column.Vector {
 	switch {
 	case len(m.parts) == 1:

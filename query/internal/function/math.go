@@ -59,8 +59,9 @@ func mathFunctions() []definition {
 // sphere are computed.
 func arcCosine(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
 
-// power is math.Pow, except for large exponents. math.Pow squares repeatedly, so its error grows with the exponent,
-// and (1 + 1e-9) ** 1e9 would be right to only eight digits.
+// power is math.Pow with two corrections. For a large exponent it goes through the logarithm: math.Pow squares
+// repeatedly, and (1 + 1e-9) ** 1e9 would be right to only eight digits. For a fractional exponent math.Pow is off by a
+// few units in the last place, so a result that close to a whole number becomes it, and 100 ** 1.5 is 1000.
 func power(x, y float64) float64 {
 	if y == 2 {
 		return x * x
@@ -68,6 +69,9 @@ func power(x, y float64) float64 {
 	result := math.Pow(x, y)
 	if size := math.Abs(result); math.Abs(y) > 2048 && size > 1e-300 && size < 1e300 && size != 1 {
 		return math.Copysign(math.Exp(y*math.Log(math.Abs(x))), result)
+	}
+	if nearest := math.Round(result); y != math.Trunc(y) && math.Abs(result-nearest) < 2e-15*nearest {
+		return nearest
 	}
 	return result
 }

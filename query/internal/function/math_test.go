@@ -27,6 +27,14 @@ func TestWholePowersAreExact(t *testing.T) {
 	}
 }
 
+func TestWholeRootsAreExact(t *testing.T) {
+	for n := 1.0; n <= 1000; n++ {
+		if a, b, c := power(n*n*n, 1.0/3), power(n*n*n*n, 0.25), power(n*n, 1.5); a != n || b != n || c != n*n*n {
+			t.Errorf("for %v: the cube root is %v, the fourth root %v, and the square to the power 1.5 is %v", n, a, b, c)
+		}
+	}
+}
+
 // The expected values are those of the C library.
 func TestDigitsThatPackageMathLoses(t *testing.T) {
 	for _, c := range []struct {

@@ -26,19 +26,19 @@ type variant struct {
 var usual = variant{db.Options{Threads: 3}, engine.Switches{Check: true}}
 
 func TestOptimizerChangesNoAnswer(t *testing.T) {
-	compareVariant(t, variant{db.Options{Threads: 1}, engine.Switches{Minimal: true, Check: true}}, 5, 80, 200)
+	compareVariant(t, variant{db.Options{Threads: 1}, engine.Switches{Minimal: true, Check: true}}, 5, 80, 200, 60)
 }
 
 func TestWorkersChangeNoAnswer(t *testing.T) {
-	compareVariant(t, variant{options: db.Options{Threads: 1}}, 1, 140_000, 12)
+	compareVariant(t, variant{options: db.Options{Threads: 1}}, 1, 140_000, 12, 8)
 }
 
 func TestMemoryLimitChangesNoAnswer(t *testing.T) {
-	compareVariant(t, variant{options: db.Options{Threads: 2, MemoryLimit: 32 << 20}}, 1, 140_000, 12)
+	compareVariant(t, variant{options: db.Options{Threads: 2, MemoryLimit: 32 << 20}}, 1, 140_000, 12, 8)
 }
 
-// compareVariant holds a variant's answers to generated queries against the usual ones.
-func compareVariant(t *testing.T, other variant, databases uint64, rows, queries int) {
+// compareVariant holds a variant's answers to generated queries, and then the outcomes of its writes, against the usual ones.
+func compareVariant(t *testing.T, other variant, databases uint64, rows, queries, writes int) {
 	if testing.Short() && databases == 1 {
 		t.Skip("needs several row groups")
 	}
@@ -49,8 +49,8 @@ func compareVariant(t *testing.T, other variant, databases uint64, rows, queries
 			a, b, compared := usual.load(t, script), other.load(t, script), 0
 			for range queries {
 				q := g.Query()
-				want, wantErr := textRows(t, a, q.SQL)
-				got, err := textRows(t, b, q.SQL)
+				want, wantErr := a.Rows(q.SQL)
+				got, err := b.Rows(q.SQL)
 				if sqlgen.Overflowed(err) || sqlgen.Overflowed(wantErr) || windowTooLarge(q, err) {
 					continue
 				}
@@ -63,6 +63,11 @@ func compareVariant(t *testing.T, other variant, databases uint64, rows, queries
 			if compared < queries/2 {
 				t.Errorf("only %d of %d queries ran", compared, queries)
 			}
+			for _, w := range g.Writes(writes) {
+				if difference := w.Difference(w.Run(b), w.Run(a)); difference != "" {
+					t.Fatalf("%s\n%s;", difference, w.SQL)
+				}
+			}
 		})
 	}
 }
@@ -72,7 +77,7 @@ func windowTooLarge(q sqlgen.Query, err error) bool {
 	return err != nil && strings.HasPrefix(err.Error(), "out of memory") && (strings.Contains(q.SQL, " OVER (") || strings.Contains(q.SQL, " ASOF "))
 }
 
-func (v variant) load(t *testing.T, script []sqlgen.Statement) *db.Conn {
+func (v variant) load(t *testing.T, script []sqlgen.Statement) textConn {
 	store := must(db.Open(filepath.Join(t.TempDir(), "db"), &v.options))(t)
 	conn := store.Conn()
 	t.Cleanup(func() {
@@ -85,11 +90,19 @@ func (v variant) load(t *testing.T, script []sqlgen.Statement) *db.Conn {
 			t.Fatalf("%v\n%s", err, statement.SQL)
 		}
 	}
-	return conn
+	return textConn{t, conn}
 }
 
-func textRows(t *testing.T, conn *db.Conn, text string) (all [][]string, err error) {
-	rows, err := conn.Query(t.Context(), text)
+// A textConn is a connection as a sqlgen.Engine.
+type textConn struct {
+	t    *testing.T
+	conn *db.Conn
+}
+
+func (c textConn) Exec(text string) (int64, error) { return c.conn.Exec(c.t.Context(), text) }
+
+func (c textConn) Rows(text string) (all [][]string, err error) {
+	rows, err := c.conn.Query(c.t.Context(), text)
 	if err != nil {
 		return nil, err
 	}

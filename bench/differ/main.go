@@ -1,19 +1,16 @@
 //go:build cgo
 
-// Differ runs random queries on Cairn and on DuckDB, and prints those whose answers differ.
+// Differ runs random queries and writes on Cairn and on DuckDB, and prints those whose results differ.
 //
 //	go -C bench run ./differ -seeds 400
 package main
 
 import (
-	"context"
-	"database/sql"
 	"errors"
 	"flag"
 	"fmt"
 	"hash/crc32"
 	"os"
-	"time"
 
 	_ "github.com/duckdb/duckdb-go/v2"
 
@@ -25,17 +22,16 @@ var (
 	first    = flag.Uint64("first", 1, "the first seed")
 	seeds    = flag.Uint64("seeds", 10, "the number of databases")
 	queries  = flag.Int("queries", 300, "queries per database")
+	writes   = flag.Int("writes", 60, "writes per database, after the queries")
 	rows     = flag.Int("rows", 0, "rows in the largest table; by default from 40 to 150,000, by seed")
 	memory   = flag.String("memory", "1GiB", "Cairn's memory limit")
 	show     = flag.Bool("show", false, "print the statements that make the first database, and stop")
 	portable = flag.Bool("portable", false, "with -show, print DuckDB's statements")
-	verbose  = flag.Bool("v", false, "also print the queries that DuckDB fails")
+	verbose  = flag.Bool("v", false, "also print the statements that DuckDB fails")
 )
 
-const patience = time.Minute
-
-// outcomeCounts counts queries by how their comparison ended.
-type outcomeCounts struct{ equal, equalUnoptimized, explained, different, overflowed, failedInDuckDB int }
+// outcomeCounts counts statements by how their comparison ended.
+type outcomeCounts struct{ equal, equalUnoptimized, equalWrites, explained, different, overflowed, failedInDuckDB int }
 
 func main() {
 	flag.Parse()
@@ -62,40 +58,41 @@ func main() {
 	}
 }
 
-// sizeOf gives large databases fewer queries, since each takes longer.
-func sizeOf(seed uint64) (tableRows, queryCount int) {
+// sizeOf returns the rows of the largest table, and what to divide the number of statements by, since each takes longer on a large one.
+func sizeOf(seed uint64) (tableRows, divisor int) {
 	switch {
 	case *rows > 0:
-		return *rows, *queries
+		return *rows, 1
 	case seed%50 == 0:
-		return 150_000, *queries / 10
+		return 150_000, 10
 	case seed%10 == 0:
-		return 5000, *queries / 3
+		return 5000, 3
 	}
-	return 40 + int(seed%10)*10, *queries
+	return 40 + int(seed%10)*10, 1
 }
 
-// run builds the database of one seed in both engines, and compares that seed's queries. It skips a seed whose database
-// DuckDB cannot build.
+// run builds the database of one seed in both engines, and compares that seed's queries and writes. It skips a seed
+// whose database DuckDB cannot build.
 func (t *outcomeCounts) run(seed uint64) error {
-	cairn, err := sql.Open("cairn", ":memory:?threads=2&memory_limit="+*memory)
+	cairn, err := connect("cairn", ":memory:?threads=2&memory_limit="+*memory)
 	if err != nil {
 		return err
 	}
-	defer cairn.Close()
-	duck, err := sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false&threads=1&memory_limit=1GiB")
+	defer cairn.close()
+	duck, err := connect("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false&threads=1&memory_limit=1GiB")
 	if err != nil {
 		return err
 	}
-	defer duck.Close()
-	duck.SetMaxOpenConns(1)
+	defer duck.close()
 	g := sqlgen.New(seed)
-	size, count := sizeOf(seed)
+	size, divisor := sizeOf(seed)
 	// A fault of DuckDB's optimizer in a write would make all later answers differ. Small tables can do without it.
+	forWrites := "PRAGMA enable_optimizer"
 	if size < 1000 {
-		if _, err := duck.Exec("PRAGMA disable_optimizer"); err != nil {
-			return err
-		}
+		forWrites = "PRAGMA disable_optimizer"
+	}
+	if _, err := duck.Exec(forWrites); err != nil {
+		return err
 	}
 	for _, statement := range g.Database(size) {
 		if _, err := cairn.Exec(statement.SQL); err != nil {
@@ -112,27 +109,56 @@ func (t *outcomeCounts) run(seed uint64) error {
 	if _, err := duck.Exec("PRAGMA enable_optimizer"); err != nil {
 		return err
 	}
-	for range count {
+	for range *queries / divisor {
 		t.compare(seed, g.Query(), cairn, duck)
 	}
+	if _, err := duck.Exec(forWrites); err != nil {
+		return err
+	}
+	t.compareWrites(seed, g.Writes(*writes/divisor), cairn, duck)
 	return nil
+}
+
+// compareWrites stops at the first write that fails or differs, since the databases are no longer alike.
+func (t *outcomeCounts) compareWrites(seed uint64, all []sqlgen.Write, cairn, duck engine) {
+	for _, w := range all {
+		got, want := w.Run(cairn), w.Run(duck)
+		difference, checksum := w.Difference(got, want), crc32.ChecksumIEEE([]byte(w.SQL))
+		switch {
+		case difference == "":
+			t.equalWrites++
+			continue
+		case want.Err != nil:
+			t.duckDBFailed(seed, w.SQL, want.Err)
+		case got.Err == nil && explained[checksum] != "":
+			t.explained++
+		default:
+			t.different++
+			fmt.Printf("seed %d, write %#x: %s\n%s;\n", seed, checksum, difference, w.SQL)
+		}
+		return
+	}
+}
+
+func (t *outcomeCounts) duckDBFailed(seed uint64, statement string, err error) {
+	t.failedInDuckDB++
+	if *verbose {
+		fmt.Printf("seed %d: DuckDB: %.200q\n%s;\n", seed, err, statement)
+	}
 }
 
 // compare runs a query on both engines and counts the outcome. A difference is printed unless an engine overflowed,
 // DuckDB failed, DuckDB agrees once its optimizer is off, or the query is among the explained ones.
-func (t *outcomeCounts) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB) {
-	got, ourErr := answer(cairn, q.SQL)
-	want, theirErr := answer(duck, q.SQL)
+func (t *outcomeCounts) compare(seed uint64, q sqlgen.Query, cairn, duck engine) {
+	got, ourErr := cairn.Rows(q.SQL)
+	want, theirErr := duck.Rows(q.SQL)
 	var difference string
 	switch {
 	case sqlgen.Overflowed(theirErr):
 		t.overflowed++
 		return
 	case theirErr != nil:
-		t.failedInDuckDB++
-		if *verbose {
-			fmt.Printf("seed %d: DuckDB: %.200q\n%s;\n", seed, theirErr, q.SQL)
-		}
+		t.duckDBFailed(seed, q.SQL, theirErr)
 		return
 	case sqlgen.Overflowed(ourErr):
 		t.overflowed++
@@ -161,37 +187,9 @@ func (t *outcomeCounts) compare(seed uint64, q sqlgen.Query, cairn, duck *sql.DB
 }
 
 // agreesUnoptimized asks DuckDB again without its optimizer, which is at fault if that changes the answer.
-func agreesUnoptimized(duck *sql.DB, q sqlgen.Query, got [][]string) bool {
+func agreesUnoptimized(duck engine, q sqlgen.Query, got [][]string) bool {
 	_, offErr := duck.Exec("PRAGMA disable_optimizer")
-	want, err := answer(duck, q.SQL)
+	want, err := duck.Rows(q.SQL)
 	_, onErr := duck.Exec("PRAGMA enable_optimizer")
 	return errors.Join(offErr, err, onErr) == nil && q.Difference(got, want) == ""
-}
-
-// answer returns a query's rows as text, with sqlgen.Null for NULL. It gives up after the time of patience.
-func answer(engine *sql.DB, query string) (all [][]string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	result, err := engine.QueryContext(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer result.Close()
-	names, err := result.Columns()
-	cells, targets := make([]sql.NullString, len(names)), make([]any, len(names))
-	for i := range cells {
-		targets[i] = &cells[i]
-	}
-	for err == nil && result.Next() {
-		err = result.Scan(targets...)
-		row := make([]string, len(cells))
-		for i, cell := range cells {
-			row[i] = cell.String
-			if !cell.Valid {
-				row[i] = sqlgen.Null
-			}
-		}
-		all = append(all, row)
-	}
-	return all, errors.Join(err, result.Err())
 }

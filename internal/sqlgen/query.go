@@ -26,12 +26,9 @@ func (g *Generator) Query() Query {
 	// Rounded floats go last, so that sorting the answers lines their rows up.
 	exact := slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.kind == rounded })
 	fields = slices.Concat(exact, ofKind(fields, rounded))
-	q := Query{ordered: len(exact) == len(fields) && g.chance(25)}
-	var items []string
-	for _, f := range fields {
-		items, q.kinds = append(items, f.sql+"::VARCHAR"), append(q.kinds, f.kind)
-	}
-	q.SQL = fmt.Sprintf("%sSELECT %s FROM (%s) q", with, commas(items), r.sql)
+	q := asText(fields)
+	q.ordered = len(exact) == len(fields) && g.chance(25)
+	q.SQL = fmt.Sprintf("%sSELECT %s FROM (%s) q", with, q.SQL, r.sql)
 	if q.ordered {
 		q.SQL += " ORDER BY " + g.totalOrder(fields)
 	}

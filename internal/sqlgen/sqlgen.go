@@ -1,6 +1,6 @@
-// Package sqlgen makes random databases and queries as SQL text, and compares the answers that two
-// engines give. Every query has one right answer: whatever depends on the order of rows is ordered
-// by all columns, and floats whose sums depend on that order are only ever shown.
+// Package sqlgen makes random databases, queries and writes as SQL text, and compares what two
+// engines make of them. Every statement has one right answer: whatever depends on the order of
+// rows is ordered by all columns, and floats whose sums depend on that order are only ever shown.
 package sqlgen
 
 import (
@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A Generator makes one database, and then any number of queries on it. The seed decides all.
+// A Generator makes one database, and then any number of queries and writes on it. The seed decides all.
 type Generator struct {
 	random *rand.Rand
 	tables []table

@@ -2,6 +2,7 @@
 package columntest
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -12,12 +13,12 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// Corpus returns a path in the folder of public test files beside the repository. Where that is
-// absent the test is skipped, or fails in CI.
+// Corpus returns a path in the folder of public test files: the one that CAIRN_CORPUS names, or else
+// the one beside the repository. Where that is absent the test is skipped, or fails in CI.
 func Corpus(t testing.TB, parts ...string) string {
 	t.Helper()
 	_, thisFile, _, _ := runtime.Caller(0)
-	root := filepath.Join(filepath.Dir(thisFile), "..", "..", "..", "shared", "corpus")
+	root := cmp.Or(os.Getenv("CAIRN_CORPUS"), filepath.Join(filepath.Dir(thisFile), "..", "..", "..", "shared", "corpus"))
 	if _, err := os.Stat(root); err != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatalf("the corpus is needed in CI: %v", err)

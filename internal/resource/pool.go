@@ -2,7 +2,6 @@ package resource
 
 import (
 	"math/bits"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -15,6 +14,9 @@ const (
 	classesPerBit = 4
 	hugePageBytes = 2 << 20
 )
+
+// slowAllocBytes is the size from which the runtime may take tens of milliseconds to clear a new buffer.
+const slowAllocBytes = 16 << 20
 
 // pools hold the idle buffers below largeBytes, by size class.
 var pools [12 * classesPerBit]sync.Pool
@@ -35,13 +37,13 @@ func sizeOf[T any]() int {
 
 // Alloc returns n elements with arbitrary contents, charged to a. T must hold no pointers and be
 // at most 32 bytes long. A buffer that is never freed is collected like any other slice.
-func Alloc[T any](a *Account, n int) []T { return alloc[T](a, n, false) }
+func Alloc[T any](a *Account, n int) []T { return alloc[T](a, n, nil) }
 
-// AllocToClear is Alloc for a caller that clears the whole buffer in steps that can be cancelled. It spares the
-// runtime's own clearing, which cannot be, so until then the buffer may hold any old data of the process.
-func AllocToClear[T any](a *Account, n int) []T { return alloc[T](a, n, true) }
+// AllocUnlessCancelled is Alloc, but may return nil once the account's work is cancelled. The runtime clears new
+// memory in one go, which is slow for gigabytes, and a cancelled statement should not wait for that.
+func AllocUnlessCancelled[T any](a *Account, n int) []T { return alloc[T](a, n, a.Context().Done()) }
 
-func alloc[T any](a *Account, n int, uncleared bool) []T {
+func alloc[T any](a *Account, n int, cancelled <-chan struct{}) []T {
 	class, size := sizeClass(n * sizeOf[T]())
 	a.Charge(int64(size))
 	var start *byte
@@ -50,21 +52,44 @@ func alloc[T any](a *Account, n int, uncleared bool) []T {
 	} else {
 		start = unsafe.SliceData(idle.take(size))
 	}
-	if start == nil {
-		if uncleared && size >= hugePageBytes {
-			var room strings.Builder // the one public way to memory that is not cleared
-			room.Grow(size)
-			room.WriteByte(0)
-			start = unsafe.StringData(room.String())
-		} else {
-			start = &Cast[byte](make([]uint64, size/8))[0]
-		}
-		if size >= hugePageBytes {
-			adviseHugePages(unsafe.Slice(start, size))
+	switch {
+	case start != nil:
+	case cancelled == nil || size < slowAllocBytes:
+		start = newBuffer(size)
+	default:
+		if start = awaitBuffer(size, cancelled); start == nil {
+			a.Release(int64(size))
+			return nil
 		}
 	}
 	invariants.Poison(unsafe.Slice(start, size))
 	return unsafe.Slice((*T)(unsafe.Pointer(start)), size/sizeOf[T]())[:n]
+}
+
+func newBuffer(size int) *byte {
+	buffer := Cast[byte](make([]uint64, size/8))
+	if size >= hugePageBytes {
+		adviseHugePages(buffer)
+	}
+	return &buffer[0]
+}
+
+// awaitBuffer runs newBuffer on another goroutine. If it is cancelled first it returns nil, and the buffer is
+// left to the garbage collector.
+func awaitBuffer(size int, cancelled <-chan struct{}) *byte {
+	select {
+	case <-cancelled:
+		return nil
+	default:
+	}
+	made := make(chan *byte, 1)
+	go func() { made <- newBuffer(size) }()
+	select {
+	case start := <-made:
+		return start
+	case <-cancelled:
+		return nil
+	}
 }
 
 // AllocZeroed is Alloc with the elements cleared.

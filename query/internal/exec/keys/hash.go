@@ -57,14 +57,13 @@ func (l *layout) slotKeys(words [][]uint64, start, end int, scratch *[]uint64) [
 }
 
 func newHashTable(memory *resource.Account, groups int) hashTable {
-	h := unclearedHashTable(memory, groups)
-	clear(h.slots)
-	return h
+	return hashTableOver(resource.AllocZeroed[hashSlot](memory, slotsFor(groups)))
 }
 
-func unclearedHashTable(memory *resource.Account, groups int) hashTable {
-	size := powerOfTwoFrom(2 * groups)
-	return hashTable{resource.AllocToClear[hashSlot](memory, size), 64 - bits.TrailingZeros(uint(size))}
+func slotsFor(groups int) int { return powerOfTwoFrom(2 * groups) }
+
+func hashTableOver(slots []hashSlot) hashTable {
+	return hashTable{slots, 64 - bits.TrailingZeros(uint(len(slots)))}
 }
 
 // place adds an entry that is not there.
@@ -110,8 +109,8 @@ func (t *Table) growHashed(rows int) {
 		}
 	}
 	if t.inSteps(old, compact) {
-		t.hashed = unclearedHashTable(t.memory, t.groups+rows)
-		if t.inSteps(t.hashed.slots, empty) && t.inSteps(old[:filled], place) {
+		t.hashed = hashTableOver(resource.AllocUnlessCancelled[hashSlot](t.memory, slotsFor(t.groups+rows)))
+		if t.hashed.slots != nil && t.inSteps(t.hashed.slots, empty) && t.inSteps(old[:filled], place) {
 			return
 		}
 		resource.Free(t.memory, t.hashed.slots)

@@ -7,7 +7,13 @@ import (
 )
 
 // Compile returns the operator for a node. Its columns include those of the node's that are in use.
-func (x *Execution) Compile(node plan.Node) (*Operator, error) { return x.CompileNode(node) }
+func (x *Execution) Compile(node plan.Node) (*Operator, error) {
+	op, err := x.CompileNode(node)
+	if err != nil {
+		return nil, err
+	}
+	return verifyingTypes(node, op), nil
+}
 
 // CompileFor compiles the input of a node that evaluates exprs over it.
 func (x *Execution) CompileFor(input plan.Node, exprs ...expr.Expr) (*Operator, error) {

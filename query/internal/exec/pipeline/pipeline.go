@@ -84,7 +84,7 @@ func (o *Sink) pushFor(worker int) (Push, error) {
 		if err != nil {
 			return nil, err
 		}
-		o.opened = append(o.opened, next)
+		o.opened = append(o.opened, verifyingBatches(next))
 	}
 	return o.opened[worker], nil
 }

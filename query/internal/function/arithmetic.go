@@ -19,7 +19,7 @@ func arithmeticOperators() []definition {
 		{"/", "Divides in floating point.", "7 / 2", "3.5", either(division, overloads(intervalQuotient()))},
 		{"//, divide", "Divides integers and drops the remainder.", "7 // 2", "3", integerDivision},
 		{"%, mod", "The remainder of a division, with the sign of the dividend.", "-7 % 4", "-3", remainder},
-		{"**, ^, pow, power", "Raises a number to a power.", "2 ** 10", "1024.0", ofTwoDoubles(power)},
+		{"**, ^, pow, power", "Raises a number to a power.", "2 ** 10", "1024.0", overloads(signature(column.Double, kernel{compute: raise}, column.Double, column.Double))},
 		{"&", "Bitwise and.", "12 & 10", "8", bitwise('&')},
 		{"|", "Bitwise or.", "12 | 10", "14", bitwise('|')},
 		{"xor", "Bitwise exclusive or.", "xor(12, 10)", "6", bitwise('^')},

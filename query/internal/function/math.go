@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/function/power"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -19,8 +20,8 @@ func mathFunctions() []definition {
 				out[i] = math.Sqrt(v)
 			}
 		})},
-		{"cbrt", "The cube root.", "cbrt(8)", "2.0", ofDouble(math.Cbrt)},
-		{"exp", "e to a power.", "exp(0)", "1.0", ofDouble(math.Exp)},
+		{"cbrt", "The cube root.", "cbrt(8)", "2.0", withPowers((*power.Tables).Cbrt)},
+		{"exp", "e to a power.", "exp(0)", "1.0", withPowers((*power.Tables).Exp)},
 		{"ln", "The natural logarithm.", "ln(1)", "0.0", ofDoubles(ln)},
 		{"log2", "The logarithm to base 2.", "log2(8)", "3.0", ofDoubles(log2)},
 		{"log, log10", "The logarithm to base 10, or to the base that comes first.", "log(1000)", "3.0",
@@ -59,21 +60,23 @@ func mathFunctions() []definition {
 // sphere are computed.
 func arcCosine(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
 
-// power is math.Pow with two corrections. For a large exponent it goes through the logarithm: math.Pow squares
-// repeatedly, and (1 + 1e-9) ** 1e9 would be right to only eight digits. For a fractional exponent math.Pow is off by a
-// few units in the last place, so a result that close to a whole number becomes it, and 100 ** 1.5 is 1000.
-func power(x, y float64) float64 {
-	if y == 2 {
-		return x * x
+// withPowers resolves a function that needs the tables of package power, which it looks up once a batch.
+func withPowers(f func(*power.Tables, float64) float64) resolver {
+	return overloads(signature(column.Double, kernel{compute: func(c *call) error {
+		out, in, t := column.Values[float64](c.out), c.floats(0), power.Load()
+		for _, i := range c.rows {
+			out[i] = f(t, in[i])
+		}
+		return nil
+	}}, column.Double))
+}
+
+func raise(c *call) error {
+	out, bases, exponents, t := column.Values[float64](c.out), c.floats(0), c.floats(1), power.Load()
+	for _, i := range c.rows {
+		out[i] = t.Pow(bases[i], exponents[i])
 	}
-	result := math.Pow(x, y)
-	if size := math.Abs(result); math.Abs(y) > 2048 && size > 1e-300 && size < 1e300 && size != 1 {
-		return math.Copysign(math.Exp(y*math.Log(math.Abs(x))), result)
-	}
-	if nearest := math.Round(result); y != math.Trunc(y) && math.Abs(result-nearest) < 2e-15*nearest {
-		return nearest
-	}
-	return result
+	return nil
 }
 
 func ofDouble(f func(float64) float64) resolver {

@@ -143,7 +143,7 @@ type Setting struct {
 var (
 	Serial   = Setting{Name: "serial", Workers: 1}
 	Parallel = Setting{Name: "parallel", Workers: 3}
-	Spilling = Setting{Name: "spilling", Workers: 2, Limit: 6 << 20}
+	Spilling = Setting{Name: "spilling", Workers: 1, Limit: 3 << 20} // with more workers, chance would decide what is spilled
 	Settings = []Setting{Serial, Parallel, Spilling}
 )
 

@@ -102,10 +102,10 @@ func (c *Codec) NewEncoder() *Encoder {
 }
 
 // Interned returns how many strings the codec holds that are in no dictionary, and in how many rows
-// this encoder has met such strings.
+// this encoder has seen such strings.
 func (e *Encoder) Interned() (strings, rows int) {
 	for i := range e.strings {
-		strings, rows = strings+e.strings[i].interned, max(rows, e.strings[i].met)
+		strings, rows = strings+e.strings[i].interned, max(rows, e.strings[i].seen)
 	}
 	return strings, rows
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // A layout packs the numbers of a key into words. Each takes the bits of its offset from a base
-// and, once a NULL has been met, one more for that; a NULL's offset is zero.
+// and, once a NULL has been seen, one more for that; a NULL's offset is zero.
 type layout struct {
 	fields []field
 	words  int

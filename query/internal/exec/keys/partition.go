@@ -84,7 +84,7 @@ func (p *Partitioner) addStrings(v *column.Vector, known *entryHashes) {
 	p.add(&p.number)
 }
 
-// cover hashes all of v's dictionary once as many rows have been met as it has entries.
+// cover hashes all of v's dictionary once as many rows have been seen as it has entries.
 func (e *entryHashes) cover(v *column.Vector) bool {
 	if e.of != v.Dict.ID() {
 		*e = entryHashes{of: v.Dict.ID(), hashes: e.hashes[:0]}

@@ -16,10 +16,10 @@ import (
 type stringEncoder struct {
 	shared   *interner
 	interned int // by all goroutines, as of the last batch
-	met      int // strings that were not codes of the base
+	seen     int // strings that were not codes of the base
 
 	// translation maps the codes of the last foreign dictionary to ours. It holds each of our codes plus two,
-	// so that absent is one and an entry not yet met is zero.
+	// so that absent is one and an entry not yet seen is zero.
 	translation     []uint32
 	translationOf   column.DictionaryID
 	translationRows int
@@ -36,7 +36,7 @@ type stringEncoder struct {
 	queries        [][]query
 }
 
-// A translation table pays once a dictionary has at most this many entries per row met.
+// A translation table pays once a dictionary has at most this many entries per row seen.
 const translatedEntriesPerRow = 64
 
 // encode makes out the codes of v's strings. Codes of the interner's base dictionary stand as they are, those of
@@ -58,7 +58,7 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 	e.wanted = (&column.Batch{Len: v.Len, Live: live}).LiveCopy(e.wanted)
 	e.wanted.AndNot(v.Nulls)
 	e.rows = positionsOf(e.rows, e.wanted)
-	e.met += len(e.rows)
+	e.seen += len(e.rows)
 
 	out.ResetNarrow(column.BigInt, v.Len, column.Lane32, 0, 0)
 	codes := column.Values[uint32](out)

@@ -22,7 +22,7 @@ const (
 	maxMaskBits = 3
 )
 
-// A Table gives each distinct key a group, counting from one in the order met. Group zero is
+// A Table gives each distinct key a group, counting from one in the order seen. Group zero is
 // aggregate.Discard. One goroutine adds to a table; after that many may read it through a Cursor.
 type Table struct {
 	memory *resource.Account
@@ -30,12 +30,12 @@ type Table struct {
 	// words has each word of the packed keys, by group.
 	words    [][]uint64
 	groups   int
-	rows     int // met
+	rows     int // seen
 	expected int // groups
 
 	direct []uint32 // the group of each packed key; nil while hashing
 	hashed hashTable
-	// indexed says that one of those is up to date, and ascending that Assign has met the keys in order.
+	// indexed says that one of those is up to date, and ascending that Assign has seen the keys in order.
 	indexed, ascending bool
 	// inKeyOrder is how many groups there were when Renumbered made the table.
 	inKeyOrder int

@@ -8,10 +8,6 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// A Sorter is an MSD radix sort. The keys become a list of digits, each a uint64 per row. Rows are radix-sorted by the first digit,
-// and each run that ties by the next. Integer keys share a digit while their ranges allow; a string
-// is as many digits as it takes, seven bytes at a time.
-
 // A Key is a column to sort by.
 type Key struct {
 	Values                 *column.Vector
@@ -36,7 +32,9 @@ type field struct {
 	key int
 }
 
-// A Sorter orders the rows of some keys.
+// A Sorter orders the rows of some keys, by an MSD radix sort. The keys become a list of digits, each a uint64
+// per row. Rows are sorted by the first digit, and each run that ties by the next. Integer keys share a digit
+// while their ranges allow; a string is as many digits as it takes, seven bytes at a time.
 type Sorter struct {
 	memory *resource.Account
 	arena  *resource.Arena

@@ -72,8 +72,9 @@ func (p *spreader[T]) settle(st placed, start int, items []T) {
 	}
 }
 
-// share gives each worker the same consecutive share of a stretch at every call, a piece at a time.
-func (p *spreader[T]) share(ctx context.Context, st placed, visit func(worker, start int, items []T)) error {
+// inParallel visits a stretch, bucketRows items at a time. A worker gets the same consecutive items at every call,
+// so what it counts in one pass is what it scatters in the next.
+func (p *spreader[T]) inParallel(ctx context.Context, st placed, visit func(worker, start int, items []T)) error {
 	rows := st.end - st.start
 	return resource.ForEach(ctx, p.workers, p.workers, func(_, worker int) error {
 		start, end := st.start+rows*worker/p.workers, st.start+rows*(worker+1)/p.workers
@@ -87,7 +88,7 @@ func (p *spreader[T]) share(ctx context.Context, st placed, visit func(worker, s
 // bounds loads the keys of a stretch, if need be, and returns the least and the greatest.
 func (p *spreader[T]) bounds(ctx context.Context, st placed) (lo, hi uint64, err error) {
 	least, greatest := slices.Repeat([]uint64{math.MaxUint64}, p.workers), make([]uint64, p.workers)
-	err = p.share(ctx, st, func(worker, start int, items []T) {
+	err = p.inParallel(ctx, st, func(worker, start int, items []T) {
 		if !st.loaded {
 			load(p.Sorter, items, start, st.at)
 		}
@@ -111,18 +112,18 @@ func (p *spreader[T]) spread(ctx context.Context, st placed) error {
 			p.long = append(p.long, st)
 			return nil
 		}
-		return p.share(ctx, st, func(_, start int, items []T) { p.settle(st, start, items) })
+		return p.inParallel(ctx, st, func(_, start int, items []T) { p.settle(st, start, items) })
 	}
 	shift := max(bits.Len64(hi-lo)-min(bits.Len(uint(st.end-st.start))-6, maxBinBits), 0)
 	counts := make([][]uint32, p.workers)
 	for worker := range counts {
 		counts[worker] = make([]uint32, (hi-lo)>>shift+1)
 	}
-	if err := p.share(ctx, st, func(worker, _ int, items []T) { count(counts[worker], items, lo, shift) }); err != nil {
+	if err := p.inParallel(ctx, st, func(worker, _ int, items []T) { count(counts[worker], items, lo, shift) }); err != nil {
 		return err
 	}
 	bucketOf, next := p.planBuckets(st, counts)
-	return p.share(ctx, st, func(worker, _ int, items []T) {
+	return p.inParallel(ctx, st, func(worker, _ int, items []T) {
 		scatter(p.arrays[1-st.array], items, next[worker], bucketOf, lo, shift)
 	})
 }

@@ -24,7 +24,7 @@ type Partitioning struct {
 	x    *pipeline.Execution
 	File *File
 	Keys []int // positions
-	// writers each keep their rows in the order met.
+	// writers each keep their rows in the order seen.
 	writers []*PartitionWriter
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/vecops"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
@@ -65,15 +66,21 @@ func (u *unnester) measure(b *column.Batch) {
 		for row, span := range column.Values[column.Span](list) {
 			lengths[row] = uint32(span.Len())
 		}
-		for row := range list.Nulls.Rows() {
-			lengths[row] = 0
-		}
+		clearRows(lengths, list.Nulls)
 		for row, length := range lengths {
 			u.longest[row] = max(u.longest[row], length)
 		}
 	}
 	for row := range b.Live.Missing(b.Len) {
 		u.longest[row] = 0
+	}
+}
+
+// clearRows zeroes the lengths of some rows. Naming bitmap here also lets the compiler inline the mask's
+// iterators, which it does not do for a package that is only imported indirectly.
+func clearRows(lengths []uint32, rows bitmap.Mask) {
+	for row := range rows.Rows() {
+		lengths[row] = 0
 	}
 }
 

@@ -159,7 +159,7 @@ func (a *frameAggregator) frameByFrame() windowFunction {
 				continue
 			}
 			groups = append(groups, uint32(i+1))
-			for _, f := range at.piecesOf(f, i, a.call.Exclude) {
+			for _, f := range at.subframesOf(f, i, a.call.Exclude) {
 				for start := f.start; start < f.end && err == nil; start += column.BatchRows {
 					repeated = repeated[:0]
 					for range min(f.end-start, column.BatchRows) {
@@ -316,7 +316,7 @@ func (a *frameAggregator) fromTree(m *merger, at *places, frames []frame, out *c
 	groups := make([]uint32, len(frames))
 	for i, f := range frames {
 		groups[i] = uint32(i + 1)
-		for _, f := range at.piecesOf(f, i, a.call.Exclude) {
+		for _, f := range at.subframesOf(f, i, a.call.Exclude) {
 			for lo, hi := f.start+a.Len, f.end+a.Len; lo < hi; lo, hi = (lo+1)/2, hi/2 {
 				if lo&1 == 1 {
 					m.add(lo, i+1)

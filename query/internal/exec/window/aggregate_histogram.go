@@ -106,9 +106,9 @@ func (a *frameAggregator) computeFrom(t *frameHistogram, at *places, out *column
 		if err := t.moveTo(f, func() error { return a.x.Check(a.ctx) }); err != nil {
 			return err
 		}
-		pieces := at.piecesOf(f, i, a.call.Exclude)
+		subframes := at.subframesOf(f, i, a.call.Exclude)
 		if a.call.Exclude != plan.ExcludeNothing {
-			t.changeAllBut(pieces, -1)
+			t.changeAllBut(subframes, -1)
 		}
 		switch {
 		case function.Counts:
@@ -121,7 +121,7 @@ func (a *frameAggregator) computeFrom(t *frameHistogram, at *places, out *column
 			out.SetValue(i, function.OfSorted(t.present.size, nth))
 		}
 		if a.call.Exclude != plan.ExcludeNothing {
-			t.changeAllBut(pieces, 1)
+			t.changeAllBut(subframes, 1)
 		}
 	}
 	return err
@@ -149,17 +149,17 @@ func (t *frameHistogram) moveTo(to frame, check func() error) error {
 	return nil
 }
 
-// changeAllBut adds or removes the rows of the frame that lie outside its pieces.
-func (t *frameHistogram) changeAllBut(pieces [3]frame, by int32) {
+// changeAllBut adds or removes the rows of the frame that lie outside its subframes.
+func (t *frameHistogram) changeAllBut(subframes [3]frame, by int32) {
 	place := t.start
-	for _, piece := range append(pieces[:], frame{t.end, t.end + 1}) {
-		if piece.start == piece.end {
+	for _, subframe := range append(subframes[:], frame{t.end, t.end + 1}) {
+		if subframe.start == subframe.end {
 			continue
 		}
-		for ; place < piece.start; place++ {
+		for ; place < subframe.start; place++ {
 			t.change(place, by)
 		}
-		place = piece.end
+		place = subframe.end
 	}
 }
 

@@ -134,7 +134,7 @@ func (w *externalWindow) load(ctx context.Context, first, last int) (*sortedRows
 }
 
 // survey reads all rows once, that many batches at a time, and fills the seams and the totals. A run's start is known
-// when it is met. Its end is known only later, so a backward pass carries it to the earlier seams.
+// when it is seen. Its end is known only later, so a backward pass carries it to the earlier seams.
 func (w *externalWindow) survey(ctx context.Context, batches int) error {
 	count := len(w.rows.Items)
 	w.seams = make([]seam, count+1)

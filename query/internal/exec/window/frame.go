@@ -151,8 +151,8 @@ func (f frame) searchFrom(near int, beyond func(place int) bool) int {
 	return lo + stdsort.Search(hi-lo, func(offset int) bool { return beyond(lo + offset) })
 }
 
-// piecesOf returns what EXCLUDE leaves of the i-th place's frame, in order. Any piece may be empty.
-func (p *places) piecesOf(f frame, i int, exclude plan.Exclusion) [3]frame {
+// subframesOf returns what EXCLUDE leaves of the i-th place's frame, in order. Any subframe may be empty.
+func (p *places) subframesOf(f frame, i int, exclude plan.Exclusion) [3]frame {
 	if exclude == plan.ExcludeNothing {
 		return [3]frame{f}
 	}

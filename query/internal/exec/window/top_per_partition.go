@@ -91,7 +91,7 @@ type rankFilter struct {
 	groups  *keys.Distinct // nil once the filter has given up
 	// heaps has each group's least keys, with the greatest of them first.
 	heaps []int64
-	// settled says that all rows have been met before.
+	// settled says that all rows have been seen before.
 	settled bool
 
 	rowsSeen int

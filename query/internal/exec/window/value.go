@@ -75,7 +75,7 @@ func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 				n = 0
 			}
 		}
-		rows = append(rows, p.nthOfPieces(at.piecesOf(f, i, p.call.Exclude), n))
+		rows = append(rows, p.nthOfSubframes(at.subframesOf(f, i, p.call.Exclude), n))
 	}
 	return rows, err
 }
@@ -129,12 +129,12 @@ func (p *valuePicker) shift(at *places, i int) (searched frame, offset int64, ok
 	return frame{partition.start, place}, offset, ok
 }
 
-// nthOfPieces is nth for a frame in pieces. The only negative n is -1.
-func (p *valuePicker) nthOfPieces(pieces [3]frame, n int64) uint32 {
+// nthOfSubframes is nth for a frame in subframes. The only negative n is -1.
+func (p *valuePicker) nthOfSubframes(subframes [3]frame, n int64) uint32 {
 	if n < 0 {
-		slices.Reverse(pieces[:])
+		slices.Reverse(subframes[:])
 	}
-	for _, f := range pieces {
+	for _, f := range subframes {
 		if f.start == f.end {
 			continue
 		}

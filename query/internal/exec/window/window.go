@@ -209,7 +209,7 @@ func (s *sortedRows) free() {
 	for _, cleanup := range s.cleanups {
 		cleanup()
 	}
-	s.Relation.Free()
+	s.Free()
 }
 
 // keys returns what rows with that many columns are sorted by.

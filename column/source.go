@@ -30,8 +30,8 @@ const (
 
 // A ScanRequest says what a scan is to deliver.
 type ScanRequest struct {
-	// Columns indexes the schema. There may be none, when only the number of rows matters. A Table
-	// also takes a MemberIndex, here and in Filters.
+	// Columns indexes the schema. There may be none, when only the number of rows matters. A database's
+	// tables also take indexes that stand for the row id or a field of a struct, here and in Filters.
 	Columns []int
 	// Need allows a source to deliver less than the rows as they are. It may be ignored.
 	Need Need

@@ -74,7 +74,7 @@ type RowError = format.RowError
 // ErrNoFiles is wrapped in the errors of an Opener from NoFiles.
 var ErrNoFiles = errors.New("SQL cannot reach files unless the database is opened with the files option, which names their directory")
 
-// An Opener is the catalog.FileOpener of one statement, retries included. Making one costs next to
+// An Opener reads and writes the files of one statement, retries included. Making one costs next to
 // nothing. It is safe for concurrent use, and must be closed when the statement has ended.
 type Opener struct {
 	config Config

@@ -45,7 +45,7 @@ type Table interface {
 	NextIdentity(index, n int) (int64, error)
 }
 
-// RowID stands for a column index, and yields a BIGINT that identifies the row within a Table
+// RowID stands for a column index in a column.ScanRequest, and yields a BIGINT that identifies the row within a Table
 // for as long as the statement runs.
 const RowID = -1
 

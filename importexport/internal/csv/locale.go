@@ -42,7 +42,7 @@ func (s *sample) addLocale(l *spell.Locale, rows []sampleRecord, isText func(ind
 	l.Points, l.TrustsCommas = max(l.Points, points), l.TrustsCommas || trusted && !collides
 }
 
-// numberClues looks in one sampled column for signs of whether commas and points mark decimals or thousands.
+// numberClues are what some value of a column has.
 type numberClues struct {
 	commaCountry bool
 	// No one format for fractions writes both 1.200 and 950.
@@ -51,6 +51,7 @@ type numberClues struct {
 	collides bool
 }
 
+// numberClues looks in one sampled column for signs of whether commas and points mark decimals or thousands.
 func (s *sample) numberClues(rows []sampleRecord, index int) (c numberClues) {
 	var spellings map[string]int // the length of each fraction with a comma, by its text without trailing zeros
 	for _, r := range rows {

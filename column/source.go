@@ -37,17 +37,26 @@ type ScanRequest struct {
 	Need Need
 	// Filters must all be applied, exactly, in any order. A Sieve does that to decoded batches.
 	Filters []Filter
+	// NoKeyLookup has a table read its row groups even if the filters leave only a few values of a key.
+	NoKeyLookup bool
 	// Memory is charged for the scan's buffers. It may be nil.
 	Memory *MemoryAccount
-	// Pruning is told of each row group whose zone maps are tested. It may be nil.
-	Pruning *PruneCounts
+	// Counters is told what the scan did not have to read. It may be nil.
+	Counters *ScanCounters
 }
 
-// PruneCounts counts the row groups of a scan, and those that it did not have to read.
-type PruneCounts struct{ Seen, Skipped atomic.Int64 }
+// ScanCounters counts what a scan did, for EXPLAIN ANALYZE.
+type ScanCounters struct {
+	// Seen counts the row groups whose zone maps were tested, and Skipped those that were ruled out.
+	Seen, Skipped atomic.Int64
+	// FromStatistics counts the row groups for which NeedBounds let it make rows up, and MadeUpRows those rows.
+	FromStatistics, MadeUpRows atomic.Int64
+	// KeysLookedUp counts the keys that a table looked up in place of a scan.
+	KeysLookedUp atomic.Int64
+}
 
 // Count notes one row group. Nil counts ignore it.
-func (c *PruneCounts) Count(skipped bool) {
+func (c *ScanCounters) Count(skipped bool) {
 	if c == nil {
 		return
 	}

@@ -153,7 +153,7 @@ func (p *partitionSource) Stats(index int) column.Stats {
 
 // Scan does not open a file whose constants fail a filter.
 func (p *partitionSource) Scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
-	inner, outer := column.ScanRequest{Memory: request.Memory, Pruning: request.Pruning}, column.ScanRequest{Columns: request.Columns}
+	inner, outer := column.ScanRequest{Memory: request.Memory, Counters: request.Counters}, column.ScanRequest{Columns: request.Columns}
 	for _, filter := range request.Filters {
 		switch {
 		case !slices.ContainsFunc(filter.Columns, p.isConstant):

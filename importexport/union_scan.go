@@ -61,7 +61,7 @@ func (s *unionScan) startNext(needed []int) error {
 	p := s.union.parts[len(s.started)]
 	request, direct := s.union.translate(p, s.request)
 	if !direct {
-		request = column.ScanRequest{Memory: s.request.Memory, Pruning: s.request.Pruning}
+		request = column.ScanRequest{Memory: s.request.Memory, Counters: s.request.Counters}
 		for _, c := range needed {
 			if own := p.position(c); own >= 0 {
 				request.Columns = append(request.Columns, own)

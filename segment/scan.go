@@ -14,11 +14,12 @@ import (
 // It runs the filters one by one over the whole row group, into one mask, and only then decodes the
 // wanted columns for the rows that are left. A segment is loaded when the first row needs it.
 type Scanner struct {
-	arena   *resource.Arena
-	inputs  []*input
-	wanted  []*input
-	filters []*filter
-	need    column.Need
+	arena    *resource.Arena
+	inputs   []*input
+	wanted   []*input
+	filters  []*filter
+	need     column.Need
+	counters *column.ScanCounters // may be nil
 
 	group   RowGroup
 	live    bitmap.Mask
@@ -30,7 +31,7 @@ type Scanner struct {
 
 // NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
 func NewScanner(request column.ScanRequest) (*Scanner, error) {
-	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need}
+	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need, counters: request.Counters}
 	known := make(map[int]*input)
 	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
 	for _, f := range request.Filters {
@@ -103,7 +104,14 @@ func (s *Scanner) filter() error {
 			return err
 		}
 	}
-	if left == 0 || s.need == column.NeedBounds && left == s.group.Rows() && s.repeatBounds() {
+	if left == 0 {
+		return nil
+	}
+	if s.need == column.NeedBounds && left == s.group.Rows() && s.repeatBounds() {
+		if s.counters != nil {
+			s.counters.FromStatistics.Add(1)
+			s.counters.MadeUpRows.Add(int64(left))
+		}
 		return nil
 	}
 	if err := s.load(s.wanted); err != nil {

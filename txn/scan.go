@@ -43,7 +43,7 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 			}
 		}
 		if p.sealed() {
-			request.Pruning.Count(skipped)
+			request.Counters.Count(skipped)
 		}
 		if skipped {
 			s.parts = s.parts[:last]

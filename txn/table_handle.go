@@ -48,7 +48,10 @@ func (h *handle) Scan(ctx context.Context, request column.ScanRequest) (column.S
 	if err != nil {
 		return nil, err
 	}
-	if key, values := fixedKey(h.table.schema, request.Filters); values != nil {
+	if key, values := fixedKey(h.table.schema, request.Filters); values != nil && !request.NoKeyLookup {
+		if request.Counters != nil {
+			request.Counters.KeysLookedUp.Add(int64(values.Len))
+		}
 		return r.scanKeys(ctx, key, values, request)
 	}
 	return r.scan(ctx, request)

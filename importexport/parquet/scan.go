@@ -252,7 +252,7 @@ func (r *reader) startGroup() (err error) {
 	}
 	r.candidates, err = r.scan.candidates(r.group)
 	if r.start == 0 { // a shared group counts once
-		r.scan.request.Pruning.Count(len(r.candidates) == 0)
+		r.scan.request.Counters.Count(len(r.candidates) == 0)
 	}
 	return err
 }

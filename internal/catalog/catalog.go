@@ -24,7 +24,7 @@ type Catalog interface {
 //
 // It shows the rows as they were when the current statement began, whatever that statement writes,
 // and even after the statement has dropped or replaced it. Keys are checked when the statement
-// ends, with its deletes done first. A scan whose filters fix a whole key finds the rows by index.
+// ends, with its deletes done first. A scan whose filters fix a whole key may find the rows by index.
 // Its EstimateRows is exact. All methods are safe for concurrent use.
 type Table interface {
 	column.Source

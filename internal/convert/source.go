@@ -45,7 +45,7 @@ func (s *source) Scan(ctx context.Context, request column.ScanRequest) (column.S
 	if err != nil {
 		return nil, err
 	}
-	inner := column.ScanRequest{Memory: request.Memory, Pruning: request.Pruning}
+	inner := column.ScanRequest{Memory: request.Memory, Counters: request.Counters}
 	for _, i := range sieve.Columns {
 		if from := s.columns[i].From; from >= 0 {
 			inner.Columns = append(inner.Columns, from)

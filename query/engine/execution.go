@@ -12,26 +12,12 @@ import (
 	"github.com/cairn/cairn/query/internal/exec"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/optimize"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
 // Settings are those of a connection that change what a statement means.
 type Settings = function.Settings
-
-// Switches turn parts of the engine off, so that tests can hold its answers against those of a plainer one.
-// The zero value has everything on.
-type Switches struct {
-	// Minimal runs only the optimizer's rules that execution needs.
-	Minimal bool
-	// Check verifies the plan after each rule, and names the rule that broke it.
-	Check bool
-	// MaxRounds, unless zero, replaces the limit on the rounds of a recursive query.
-	MaxRounds int
-}
-
-func (s Switches) forOptimizer() optimize.Options {
-	return optimize.Options{Minimal: s.Minimal, Check: s.Check}
-}
 
 // An Execution is one run of a statement, and all that it draws on. The caller sets the fields and calls Start.
 // For a retry it may set another Catalog, and plan and run again.
@@ -83,15 +69,17 @@ func (x *Execution) Run(p *Plan, emit func(*column.Batch) error) (rowsChanged in
 	return exec.Run(x.env.Context, p.query, x.environment(), emit)
 }
 
+// explain gives the plan as rows of text. With ANALYZE it first runs it, after the estimates have been made.
 func (x *Execution) explain(e *plan.Explain, emit func(*column.Batch) error) error {
 	env := *x.environment()
+	estimates := physical.EstimateRows(e.Query.Root, optimize.NewEstimator(x.Catalog))
 	if e.Analyze {
 		env.Profile = new(exec.Profile)
 		if _, err := exec.Run(env.Context, e.Query, &env, func(*column.Batch) error { return nil }); err != nil {
 			return err
 		}
 	}
-	lines := strings.Split(strings.TrimSuffix(exec.Explain(e.Query, &env), "\n"), "\n")
+	lines := strings.Split(strings.TrimSuffix(exec.Explain(e.Query, &env, estimates), "\n"), "\n")
 	v := column.NewVector(column.Varchar, len(lines))
 	for row, line := range lines {
 		v.SetValue(row, column.NewText(column.Varchar, line))
@@ -102,14 +90,17 @@ func (x *Execution) explain(e *plan.Explain, emit func(*column.Batch) error) err
 // MayLookUp reports whether a cached plan of the statement asks for one row by its key.
 func (s *Statement) MayLookUp() bool {
 	plans := s.cachedPlans()
-	return len(plans) > 0 && plans[0].explain == nil && exec.MayBePoint(plans[0].query)
+	return len(plans) > 0 && plans[0].point != nil
 }
 
 // LookUp runs a plan that asks for one row by its key, and returns that row, which the caller may keep, or nil.
 // It needs only Settings, Params, Now and Catalog, and no Start. Any other plan it leaves to Run.
 func (x *Execution) LookUp(ctx context.Context, p *Plan) (row *column.Batch, ran bool, err error) {
+	if p.point == nil {
+		return nil, false, nil
+	}
 	x.env.Settings, x.env.Params, x.env.Now = x.Settings, x.Params, x.Now
-	return exec.Point(ctx, p.query, x.environment())
+	return exec.LookUp(ctx, p.point, x.environment())
 }
 
 // A Control is a statement that the engine leaves to its caller: one of the types below.

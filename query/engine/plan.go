@@ -4,6 +4,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/exec"
 	"github.com/cairn/cairn/query/internal/optimize"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/bind"
 )
@@ -13,13 +14,14 @@ const PlanColumn = "QUERY PLAN"
 
 var planSchema = column.Schema{{Name: PlanColumn, Type: column.Varchar}}
 
-// A Plan is a statement that is bound and optimized. Running it does not change it.
+// A Plan is a statement that is bound, optimized and made physical. Running it does not change it.
 type Plan struct {
 	// Schema is that of the result, or nil if there is none.
 	Schema column.Schema
 
 	query   *plan.Query
-	explain *plan.Explain // if the result is to be the plan
+	explain *plan.Explain        // if the result is to be the plan
+	point   *physical.PointQuery // if it is cached, and can run without a pipeline
 }
 
 // Plan binds and optimizes a statement. If that is prepared, it caches the plan.
@@ -44,7 +46,7 @@ func (x *Execution) Plan(s *Statement) (*Plan, error) {
 	} else if p.query.Export == nil {
 		p.Schema = p.query.Schema()
 	}
-	if s.cachesPlans && !binding.SingleUse && p.query.Export == nil {
+	if s.cachesPlans && !binding.SingleUse && p.query.Export == nil && !x.Switches.changePlans() {
 		s.cache(p, x.Catalog, x.Settings, binding.Params)
 	}
 	return p, nil
@@ -66,8 +68,16 @@ func (x *Execution) bind(binding *bind.Context, s *Statement) (plan.Statement, e
 	return bind.Statement(x.env.Context, binding, s.parsed.Node)
 }
 
+// optimize turns a bound plan into a physical one, in place.
 func (x *Execution) optimize(q *plan.Query) error {
-	return optimize.Query(x.env.Context, q, x.Catalog, x.Switches.forOptimizer())
+	s := x.Switches
+	if err := s.validate(); err != nil {
+		return err
+	}
+	if err := optimize.Query(x.env.Context, q, x.Catalog, optimize.Options{Off: s.Off, Minimal: s.Minimal, Check: s.Check}); err != nil {
+		return err
+	}
+	return physical.Query(q, x.Catalog, physical.Options{Settings: x.Settings, Off: s.Off, Check: s.Check})
 }
 
 // evaluate runs a query whose rows the binder needs.
@@ -99,7 +109,7 @@ func (p *Plan) ExportPath() (path string, exports bool) {
 // Pipelined reports whether rows of the result may come before all the input has been read.
 func (p *Plan) Pipelined() bool {
 	for node := p.query.Root; ; node = *node.Inputs()[0] {
-		switch node := node.(type) {
+		switch node := plan.Logical(node).(type) {
 		case *plan.Map, *plan.Filter, *plan.Subset:
 		case *plan.Sort:
 			return false

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -43,7 +44,7 @@ func (s *Statement) HasCachedPlan() bool { return s.cachedPlans() != nil }
 
 // CachedPlan returns a plan from an earlier execution that still holds, or nil.
 func (x *Execution) CachedPlan(s *Statement) *Plan {
-	if !s.cachesPlans {
+	if !s.cachesPlans || x.Switches.changePlans() {
 		return nil
 	}
 	version := x.Catalog.SchemaVersion()
@@ -77,10 +78,13 @@ func sizeOf(cat catalog.Catalog, name string) tableSize {
 // cache puts a plan first. Of two that are cached at the same moment one may be lost, and made again.
 func (s *Statement) cache(bound *Plan, cat catalog.Catalog, settings Settings, params []column.Type) {
 	cached := &cachedPlan{Plan: *bound, schemaVersion: cat.SchemaVersion(), settings: settings, params: params}
+	if bound.explain == nil {
+		cached.point = physical.AsPointQuery(bound.query, cat)
+	}
 	joins := false
 	if root := bound.query.Root; root != nil {
 		plan.Walk(root, func(node plan.Node) {
-			switch node := node.(type) {
+			switch node := plan.Logical(node).(type) {
 			case *plan.Join:
 				joins = true
 			case *plan.Read:

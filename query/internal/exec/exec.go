@@ -1,21 +1,14 @@
-// Package exec runs optimized plans. It turns each node into an operator of one of the packages beneath it,
+// Package exec runs physical plans. It turns each node into an operator of one of the packages beneath it,
 // and is the only one that knows them all. Package pipeline explains how operators pass rows to each other.
 package exec
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/query/internal/exec/hashagg"
-	"github.com/cairn/cairn/query/internal/exec/hashjoin"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
-	"github.com/cairn/cairn/query/internal/exec/setop"
-	"github.com/cairn/cairn/query/internal/exec/sort"
-	"github.com/cairn/cairn/query/internal/exec/unnest"
-	"github.com/cairn/cairn/query/internal/exec/window"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -35,23 +28,15 @@ type Env struct {
 	MaxRounds int
 }
 
-// A compiler turns the nodes of one statement into operators.
-type compiler struct {
-	*pipeline.Execution
-	Profile   *Profile
-	maxRounds int
-	needed    readNeed
-	shared    setop.Labels
-}
-
 // Run executes a statement, which it does not change, and returns the number of rows written.
+// It compiles the plan, applies the changes to definitions, and then runs the plan.
 // It calls emit on the caller's goroutine with the batches of the result, in order. They have no
 // Live mask and are valid during the call. An error from emit stops the statement and is returned.
 func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) error) (rowsChanged int64, err error) {
 	defer resource.Recover(&err)
-	x := &compiler{Profile: env.Profile, maxRounds: env.MaxRounds, Execution: &pipeline.Execution{
+	x := &compiler{maxRounds: env.MaxRounds, Execution: &pipeline.Execution{
 		Env: &env.Env, Catalog: env.Catalog, Memory: env.Memory.ChildFor(ctx), SpillDir: env.Spill, Meter: resource.MeterOf(ctx),
-		Threads: env.Threads, Workers: max(env.Threads, 1),
+		Threads: env.Threads, Workers: max(env.Threads, 1), Profile: env.Profile,
 	}}
 	x.CompileNode = x.compile
 	defer x.Memory.Close()
@@ -89,52 +74,3 @@ func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) 
 }
 
 func discard(*column.Batch) error { return nil }
-
-// compile returns the operator for a node. Its columns include those of the node's that are in use.
-func (x *compiler) compile(node plan.Node) (op *pipeline.Operator, err error) {
-	switch n := node.(type) {
-	case *plan.Read:
-		op, err = x.compileRead(n, nil)
-	case *plan.Values:
-		op = x.compileValues(n)
-	case *plan.Map:
-		op, err = x.compileMap(n)
-	case *plan.Filter:
-		op, err = x.compileFilter(n)
-	case *plan.Unnest:
-		op, err = unnest.Compile(x.Execution, n)
-	case *plan.Reduce:
-		x.needed = x.needOf(n)
-		op, err = hashagg.Compile(x.Execution, n)
-	case *plan.Window:
-		op, err = window.Compile(x.Execution, n)
-	case *window.TopPerPartition:
-		op, err = window.CompileTopPerPartition(x.Execution, n)
-	case *plan.Sort:
-		op, err = sort.Compile(x.Execution, n, sort.NoLimit)
-	case *plan.Subset:
-		op, err = x.compileSubset(n)
-	case *plan.Join:
-		op, err = hashjoin.Compile(x.Execution, n)
-	case *plan.Union:
-		op, err = setop.CompileUnion(x.Execution, n)
-	case *plan.With:
-		op, err = setop.CompileWith(x.Execution, n, &x.shared)
-	case *plan.Recursive:
-		op, err = setop.CompileRecursive(x.Execution, n, &x.shared, x.maxRounds)
-	case *plan.Reference:
-		op = x.compileReference(n)
-	case *plan.Insert:
-		op, err = x.compileInsert(n)
-	case *plan.Update:
-		op, err = x.compileUpdate(n)
-	case *plan.Delete:
-		op, err = x.compileDelete(n)
-	default:
-		err = fmt.Errorf("internal error: a %T reached execution", node)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return x.Profile.observe(node, op), nil
-}

@@ -13,7 +13,7 @@ import (
 
 // codesNote names the shared dictionaries on whose codes a join compares its keys.
 func codesNote(node plan.Node, cat catalog.Catalog) string {
-	join, ok := node.(*plan.Join)
+	join, ok := plan.Logical(node).(*plan.Join)
 	if !ok || cat == nil {
 		return ""
 	}
@@ -30,7 +30,8 @@ func codesNote(node plan.Node, cat catalog.Catalog) string {
 	return "on codes of dictionary " + strings.Join(slices.Compact(names), ", ")
 }
 
-// sharedDictionary returns the dictionary of the table's column that e is, perhaps under another name.
+// sharedDictionary returns the dictionary of the table's column that e is.
+// It follows the column down through the projections and group keys that have renamed it.
 func sharedDictionary(root plan.Node, e expr.Expr, cat catalog.Catalog) (name string) {
 	c, ok := e.(*expr.Column)
 	if !ok {
@@ -42,7 +43,7 @@ func sharedDictionary(root plan.Node, e expr.Expr, cat catalog.Catalog) (name st
 		}
 	}
 	plan.Walk(root, func(node plan.Node) {
-		switch n := node.(type) {
+		switch n := plan.Logical(node).(type) {
 		case *plan.Map:
 			follow(n.Input, n.Outputs)
 		case *plan.Reduce:

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/exec"
 	"github.com/cairn/cairn/query/internal/optimize"
+	"github.com/cairn/cairn/query/internal/physical"
 )
 
 var queries = flag.Int("queries", 600, "how many random queries to run")
@@ -56,6 +57,9 @@ func smallCatalog(t testing.TB, random *rand.Rand) *fakeCatalog {
 func answer(t *testing.T, cat *fakeCatalog, text string, minimal bool) (string, error) {
 	query := bound(t, cat, text)
 	if err := optimize.Query(t.Context(), query, cat, optimize.Options{Minimal: minimal, Check: true}); err != nil {
+		t.Fatalf("%s\n%v", text, err)
+	}
+	if err := physical.Query(query, cat, physical.Options{Check: true}); err != nil {
 		t.Fatalf("%s\n%v", text, err)
 	}
 	var rows []string

@@ -32,6 +32,8 @@ import (
 
 // Options say how much to do.
 type Options struct {
+	// Off names optional rules that are not to run.
+	Off []string
 	// Minimal runs only the rules that execution needs. Tests hold its answers against the full set's.
 	Minimal bool
 	// Check verifies the plan after each rule, and names the rule that broke it.
@@ -71,6 +73,16 @@ var rules = []rule{
 	{name: "drop renames", plan: (*optimizer).dropRenames},
 }
 
+// OptionalRules returns the names of the rules that can be switched off.
+func OptionalRules() (names []string) {
+	for _, r := range rules {
+		if !r.required {
+			names = append(names, r.name)
+		}
+	}
+	return names
+}
+
 type optimizer struct {
 	ctx     context.Context
 	options Options
@@ -97,7 +109,8 @@ func Query(ctx context.Context, q *plan.Query, cat catalog.Catalog, options Opti
 	o := &optimizer{ctx: ctx, options: options, catalog: cat, namer: q.Namer}
 	root, present := pinResult(q.Root), featuresOf(q.Root)
 	for _, r := range rules {
-		if options.Minimal && !r.required || r.only != 0 && r.only&present == 0 {
+		off := options.Minimal || slices.Contains(options.Off, r.name)
+		if off && !r.required || r.only != 0 && r.only&present == 0 {
 			continue
 		}
 		o.stopIfCancelled()

@@ -32,7 +32,7 @@ func (c *checker) require(holds bool, node Node, fault string, args ...any) {
 func (c *checker) node(node Node) {
 	var visible []*expr.Column
 	for i, input := range node.Inputs() {
-		if label, columns := shared(node); label != nil && i == 1 {
+		if label, columns := Shared(node); label != nil && i == 1 {
 			c.labels[label] = columns
 			defer delete(c.labels, label)
 		}
@@ -43,14 +43,16 @@ func (c *checker) node(node Node) {
 		c.require(!c.defined[defined.ID], node, "%s is defined twice", defined.Name)
 		c.defined[defined.ID] = true
 	}
-	if insert, ok := node.(*Insert); ok {
-		visible = append(visible, Defined(insert)...)
+	switch Logical(node).(type) {
+	case *Insert, *Read: // ON CONFLICT and the filter of a scan read the node's own columns
+		visible = append(visible, Defined(node)...)
 	}
 	c.reads(node, visible, node.Exprs()...)
-	c.types(node)
+	c.types(Logical(node))
 }
 
-func shared(node Node) (*Label, []*expr.Column) {
+// Shared returns the label that a With or Recursive defines and the columns that it stands for, or nil.
+func Shared(node Node) (*Label, []*expr.Column) {
 	switch n := node.(type) {
 	case *With:
 		return n.Label, n.Shared.Columns()
@@ -79,6 +81,7 @@ func (c *checker) reads(node Node, visible []*expr.Column, exprs ...*expr.Expr) 
 	}
 }
 
+// types checks what is particular to each kind of node: mostly that the types of its columns agree with their sources.
 func (c *checker) types(node Node) {
 	switch n := node.(type) {
 	case *SetOp:

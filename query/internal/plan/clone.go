@@ -39,7 +39,8 @@ func (c *cloner) renamed(e expr.Expr) expr.Expr {
 	return e
 }
 
-// shallow copies a node and its lists.
+// shallow copies a node and its lists, but not its inputs or expressions. A With or Recursive gets a new label,
+// which the References beneath it then find in c.labels.
 func (c *cloner) shallow(node Node) Node {
 	switch n := node.(type) {
 	case *Read:

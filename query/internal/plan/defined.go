@@ -19,7 +19,7 @@ func Defined(node Node) []*expr.Column {
 	return columns
 }
 
-// eachOutput visits the places where a node itself lists columns.
+// eachOutput visits the places where a node itself lists columns, and says of each whether it only passes an input column on.
 func eachOutput(node Node, visit func(place **expr.Column, passes bool)) {
 	columns := func(list []*expr.Column) {
 		for i := range list {
@@ -31,7 +31,7 @@ func eachOutput(node Node, visit func(place **expr.Column, passes bool)) {
 			visit(&list[i].Column, list[i].Passes())
 		}
 	}
-	switch n := node.(type) {
+	switch n := Logical(node).(type) {
 	case *Read, *Values, *Union, *Recursive, *Reference, *Update, *Delete:
 		columns(n.Columns())
 	case *Insert:

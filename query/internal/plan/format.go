@@ -13,13 +13,14 @@ func Format(root Node, annotate func(Node) string) string {
 	if root == nil {
 		return ""
 	}
-	f := formatter{annotate: annotate, shown: map[expr.ColumnID]*expr.Column{}, uses: map[string]int{}}
+	f := Formatter{annotate: annotate, shown: map[expr.ColumnID]*expr.Column{}, uses: map[string]int{}}
 	f.nameColumns(root)
 	f.tree(root, 0)
 	return f.text.String()
 }
 
-type formatter struct {
+// A Formatter writes the parts of one plan, and gives each column one name throughout.
+type Formatter struct {
 	annotate func(Node) string
 	text     strings.Builder
 	shown    map[expr.ColumnID]*expr.Column
@@ -27,7 +28,7 @@ type formatter struct {
 }
 
 // nameColumns names from the leaves up, so that the columns of tables keep their plain names.
-func (f *formatter) nameColumns(node Node) {
+func (f *Formatter) nameColumns(node Node) {
 	for _, input := range node.Inputs() {
 		f.nameColumns(*input)
 	}
@@ -36,7 +37,7 @@ func (f *formatter) nameColumns(node Node) {
 	}
 }
 
-func (f *formatter) column(c *expr.Column) *expr.Column {
+func (f *Formatter) column(c *expr.Column) *expr.Column {
 	if f.shown[c.ID] == nil {
 		name := c.Name
 		if f.uses[c.Name]++; f.uses[c.Name] > 1 || name == "" {
@@ -47,10 +48,10 @@ func (f *formatter) column(c *expr.Column) *expr.Column {
 	return f.shown[c.ID]
 }
 
-func (f *formatter) tree(node Node, depth int) {
+func (f *Formatter) tree(node Node, depth int) {
 	line := f.describe(node)
 	if f.annotate != nil {
-		line += clause("  ", f.annotate(node))
+		line += Clause("  ", f.annotate(node))
 	}
 	f.text.WriteString(strings.Repeat("  ", depth) + lineBreaks.Replace(line) + "\n")
 	for _, input := range node.Inputs() {
@@ -60,40 +61,49 @@ func (f *formatter) tree(node Node, depth int) {
 
 var lineBreaks = strings.NewReplacer("\n", `\n`, "\r", `\r`)
 
-func (f *formatter) describe(node Node) string {
+// Renamed returns the line of a logical node under the name of the operator that implements it.
+func (f *Formatter) Renamed(name string, node Node) string {
+	_, details, _ := strings.Cut(f.describe(node), " ")
+	return name + Clause(" ", details)
+}
+
+// describe returns a node's line: a name of one word, and then its details.
+func (f *Formatter) describe(node Node) string {
 	switch n := node.(type) {
+	case Physical:
+		return n.Describe(f)
 	case *Read:
-		return "Read " + n.Name + clause(": ", f.columns(n.Out))
+		return "Read " + n.Name + Clause(": ", f.columns(n.Out))
 	case *Values:
-		return fmt.Sprintf("Values (%d rows)", len(n.Rows)) + clause(": ", f.columns(n.Out))
+		return fmt.Sprintf("Values (%d rows)", len(n.Rows)) + Clause(": ", f.columns(n.Out))
 	case *Map:
-		return "Map" + clause(" ", list(n.Outputs, f.output))
+		return "Map" + Clause(" ", list(n.Outputs, f.output))
 	case *Filter:
-		return "Filter " + f.expr(n.Predicate)
+		return "Filter " + f.Expr(n.Predicate)
 	case *Unnest:
 		return "Unnest " + list(n.Lists, f.output)
 	case *Sort:
-		return "Sort " + list(n.Keys, f.sortKey)
+		return "Sort " + f.Order(n.Keys...)
 	case *Subset:
-		return subsetNames[n.Kind] + clause(" ", f.expr(n.Count)) +
-			clause(" offset ", f.expr(n.Offset)) + clause(" seed ", f.expr(n.Seed))
+		return subsetNames[n.Kind] + Clause(" ", f.Expr(n.Count)) +
+			Clause(" offset ", f.Expr(n.Offset)) + Clause(" seed ", f.Expr(n.Seed))
 	case *Reduce:
-		return "Reduce" + clause(" ", list(n.Aggregates, f.aggregate)) + clause(" by ", list(n.Keys, f.output))
+		return "Reduce" + Clause(" ", list(n.Aggregates, f.aggregate)) + Clause(" by ", list(n.Keys, f.output))
 	case *Window:
 		return "Window " + list(n.Calls, f.windowCall) +
-			clause(" partition by ", list(n.Partition, f.expr)) + clause(" order by ", list(n.Order, f.sortKey))
+			Clause(" partition by ", f.Exprs(n.Partition)) + Clause(" order by ", f.Order(n.Order...))
 	case *Join:
 		return f.join(n)
 	case *Union:
-		return "Union" + clause(": ", f.columns(n.Out))
+		return "Union" + Clause(": ", f.columns(n.Out))
 	case *SetOp:
 		return choose(n.Except, "Except", "Intersect") + choose(n.All, " all", "")
 	case *With:
 		return "With " + n.Label.Name
 	case *Recursive:
-		return "Recursive " + n.Label.Name + choose(n.Distinct, " distinct", "") + clause(": ", f.columns(n.Out))
+		return "Recursive " + n.Label.Name + choose(n.Distinct, " distinct", "") + Clause(": ", f.columns(n.Out))
 	case *Reference:
-		return "Reference " + n.Label.Name + clause(": ", f.columns(n.Out))
+		return "Reference " + n.Label.Name + Clause(": ", f.columns(n.Out))
 	case *Insert:
 		return "Insert " + n.Table + choose(n.OnConflict != nil, " on conflict", "")
 	case *Update:
@@ -119,46 +129,53 @@ var (
 
 func (k JoinKind) String() string { return joinNames[k] }
 
-func (f *formatter) join(n *Join) string {
+func (f *Formatter) join(n *Join) string {
 	text := "Join " + choose(n.Kind == Inner && len(n.Keys) == 0 && n.On == nil, "cross", n.Kind.String())
 	if n.Mark != nil {
-		text += " " + f.expr(n.Mark) + clause(" := ", f.expr(n.Test))
+		text += " " + f.Expr(n.Mark) + Clause(" := ", f.Expr(n.Test))
 	}
-	return text + clause(" on ", list(n.Keys, func(k JoinKey) string {
-		return f.expr(k.Left) + choose(k.NullsEqual, " IS NOT DISTINCT FROM ", " = ") + f.expr(k.Right)
-	})) + clause(" where ", f.expr(n.On))
+	return text + Clause(" on ", list(n.Keys, func(k JoinKey) string {
+		return f.Expr(k.Left) + choose(k.NullsEqual, " IS NOT DISTINCT FROM ", " = ") + f.Expr(k.Right)
+	})) + Clause(" where ", f.Expr(n.On))
 }
 
-func (f *formatter) aggregate(a Aggregate) string { return f.call(a.Func.Name, a) }
+func (f *Formatter) aggregate(a Aggregate) string { return f.call(a.Func.Name, a) }
 
-func (f *formatter) windowCall(c WindowCall) string {
+func (f *Formatter) windowCall(c WindowCall) string {
 	if c.Kind == WindowAggregate {
 		return f.aggregate(c.Aggregate)
 	}
 	return f.call(windowNames[c.Kind], c.Aggregate)
 }
 
-func (f *formatter) call(name string, a Aggregate) string {
-	return f.expr(a.Column) + " := " + name + "(" + choose(a.Distinct, "DISTINCT ", "") + list(a.Args, f.expr) +
-		clause(" ORDER BY ", list(a.OrderBy, f.sortKey)) + ")" + clause(" FILTER ", f.expr(a.Filter))
+func (f *Formatter) call(name string, a Aggregate) string {
+	return f.Expr(a.Column) + " := " + name + "(" + choose(a.Distinct, "DISTINCT ", "") + f.Exprs(a.Args) +
+		Clause(" ORDER BY ", f.Order(a.OrderBy...)) + ")" + Clause(" FILTER ", f.Expr(a.Filter))
 }
 
-func (f *formatter) output(o Output) string {
+func (f *Formatter) output(o Output) string {
 	if o.Passes() {
-		return f.expr(o.Column)
+		return f.Expr(o.Column)
 	}
-	return f.expr(o.Column) + " := " + f.expr(o.Expr)
+	return f.Expr(o.Column) + " := " + f.Expr(o.Expr)
 }
 
-func (f *formatter) sortKey(k SortKey) string {
-	return f.expr(k.Expr) + choose(k.Descending, " DESC", "") + choose(k.NullsFirst, " NULLS FIRST", "")
+// Order returns sort keys as in an ORDER BY.
+func (f *Formatter) Order(keys ...SortKey) string {
+	return list(keys, func(k SortKey) string {
+		return f.Expr(k.Expr) + choose(k.Descending, " DESC", "") + choose(k.NullsFirst, " NULLS FIRST", "")
+	})
 }
 
-func (f *formatter) columns(columns []*expr.Column) string {
-	return list(expr.Columns(columns), f.expr)
+// Exprs returns expressions with commas between them.
+func (f *Formatter) Exprs(exprs []expr.Expr) string { return list(exprs, f.Expr) }
+
+func (f *Formatter) columns(columns []*expr.Column) string {
+	return f.Exprs(expr.Columns(columns))
 }
 
-func (f *formatter) expr(e expr.Expr) string {
+// Expr returns an expression as text, or nothing if it is absent.
+func (f *Formatter) Expr(e expr.Expr) string {
 	switch e := e.(type) {
 	case nil:
 		return ""
@@ -184,8 +201,8 @@ func list[T any](items []T, show func(T) string) string {
 	return strings.Join(parts, ", ")
 }
 
-// clause returns text after its prefix, or nothing if there is no text.
-func clause(prefix, text string) string { return choose(text != "", prefix+text, "") }
+// Clause returns text after its prefix, or nothing if there is no text.
+func Clause(prefix, text string) string { return choose(text != "", prefix+text, "") }
 
 func choose(condition bool, yes, no string) string {
 	if condition {

@@ -29,6 +29,11 @@ const (
 	Mark
 )
 
+// DropsUnmatchedLeft reports whether left rows without a match make no difference to the result.
+func (k JoinKind) DropsUnmatchedLeft() bool {
+	return k == Inner || k == Semi || k == Right || k == RightSemi || k == RightAnti
+}
+
 // Join matches the pairs of rows for which all Keys are equal and On is true. With keys it is an
 // equi join, and without a theta join. Execution builds a table of Right and streams Left past it.
 type Join struct {
@@ -38,7 +43,7 @@ type Join struct {
 	On          expr.Expr // may be absent
 
 	// Mark is the three-valued OR of Test over a left row's matches: false if there is none.
-	// An absent Test is true, as for EXISTS. For IN it is `left = right`, which execution hashes.
+	// An absent Test is true, as for EXISTS. For IN it is `left = right`.
 	Mark *expr.Column
 	Test expr.Expr
 }

@@ -1,6 +1,6 @@
 // Package plan is the logical algebra that SQL and the Frame API both build.
 //
-// A plan is a tree of nodes, which the optimizer changes in place and execution only reads.
+// A plan is a tree of nodes, which the optimizer and then package physical change in place. Execution only reads it.
 // Expressions name columns by id, and each id is defined by exactly one node. Map, Filter, Unnest,
 // Subset, With and Union keep the order of their input rows.
 package plan
@@ -15,6 +15,23 @@ type Node interface {
 	Inputs() []*Node
 	// Exprs returns where the node keeps its expressions, leaving out the absent ones.
 	Exprs() []*expr.Expr
+}
+
+// A Physical is a node of package physical: one way to compute a logical node.
+type Physical interface {
+	Node
+	// Logical returns the node that it implements, or itself if there is none.
+	Logical() Node
+	// Describe returns its line in EXPLAIN.
+	Describe(*Formatter) string
+}
+
+// Logical returns what a node computes, however it does so.
+func Logical(node Node) Node {
+	if physical, ok := node.(Physical); ok {
+		return physical.Logical()
+	}
+	return node
 }
 
 // An Output defines a column.

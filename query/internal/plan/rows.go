@@ -7,8 +7,7 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 )
 
-// Read scans a table, files or data in memory. Execution pushes into the scan what it can of a
-// Filter directly above.
+// Read scans a table, files or data in memory.
 type Read struct {
 	// Name is the table's, which each execution looks up, or else describes Source.
 	Name   string
@@ -77,7 +76,7 @@ func (n *Unnest) Columns() []*expr.Column {
 func (n *Unnest) Inputs() []*Node     { return []*Node{&n.Input} }
 func (n *Unnest) Exprs() []*expr.Expr { return slots{}.outputs(n.Lists) }
 
-// Sort orders rows, stably. Directly beneath a Subset that takes the first rows, it keeps only those.
+// Sort orders rows, stably.
 type Sort struct {
 	Input Node
 	Keys  []SortKey

@@ -106,7 +106,7 @@ func (j *hashJoin) build(ctx context.Context, right *spill.Collection) (t *build
 	for key, left := range j.leftKeys {
 		number := in.Numbers[t.codec.FirstNumber(key)]
 		only, c := len(in.Numbers) == 1, pipeline.SameNumbers(left)
-		filtered := c != nil && j.dropsUnmatchedLeft() && !j.isPartition
+		filtered := c != nil && j.node.RuntimeFilter && j.kind.DropsUnmatchedLeft() && !j.isPartition
 		if j.nullsEqual[key] && number.Nulls != nil || !only && !filtered {
 			continue
 		}

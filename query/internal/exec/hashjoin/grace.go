@@ -79,7 +79,7 @@ func (j *hashJoin) filtersOnly(ctx context.Context, right *spill.Collection) (*b
 	rows, _ := right.Size()
 	for key, left := range j.leftKeys {
 		c, lo, hi := pipeline.SameNumbers(left), int64(math.MaxInt64), int64(math.MinInt64)
-		filtered := c != nil && c.Of.Class() == column.ClassInt && j.dropsUnmatchedLeft() && !j.nullsEqual[key] && !j.isPartition
+		filtered := c != nil && c.Of.Class() == column.ClassInt && j.node.RuntimeFilter && j.kind.DropsUnmatchedLeft() && !j.nullsEqual[key] && !j.isPartition
 		if !filtered && !j.keyIsTest {
 			continue
 		}
@@ -151,7 +151,7 @@ func (j *hashJoin) eachSlice(ctx context.Context, right *spill.Collection, to *p
 // runSwapped joins in slices with the sides exchanged, as another kind, and puts the columns back in their order.
 func (j *hashJoin) runSwapped(ctx context.Context, kind plan.JoinKind, left *pipeline.Operator, right *spill.Collection, to *pipeline.Sink) error {
 	x := j.x
-	swapped := &hashJoin{x: x, kind: kind, left: spill.Replay(x, right), rightKeys: j.leftKeys, nullsEqual: j.nullsEqual, on: j.on}
+	swapped := &hashJoin{x: x, node: j.node, kind: kind, left: spill.Replay(x, right), rightKeys: j.leftKeys, nullsEqual: j.nullsEqual, on: j.on}
 	for _, position := range j.keyPositions {
 		swapped.leftKeys = append(swapped.leftKeys, swapped.left.Columns[position])
 	}

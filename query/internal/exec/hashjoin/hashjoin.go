@@ -21,13 +21,15 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/expr"
-	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
 // A hashJoin builds an index of its right side and streams the left past it.
 type hashJoin struct {
-	x    *pipeline.Execution
+	x *pipeline.Execution
+	// node says which shortcuts the plan allows.
+	node *physical.Join
 	kind plan.JoinKind
 	// built is the right side as the payload, and the keys at keyPositions.
 	left, built  *pipeline.Operator
@@ -72,13 +74,10 @@ func (j *hashJoin) pairOf(columns []*expr.Column) pairColumns {
 
 // Compile returns the operator of a join. The index keeps only the right columns that the result or the conditions
 // read.
-func Compile(x *pipeline.Execution, n *plan.Join) (op *pipeline.Operator, err error) {
-	j := &hashJoin{x: x, kind: n.Kind, on: x.Bind(n.On), test: x.Bind(n.Test)}
+func Compile(x *pipeline.Execution, n *physical.Join) (op *pipeline.Operator, err error) {
+	j := &hashJoin{x: x, node: n, kind: n.Kind, keyIsTest: n.NullAware, on: x.Bind(n.On), test: x.Bind(n.Test)}
 	for _, key := range n.Keys {
 		j.addKey(x.Bind(key.Left), x.Bind(key.Right), key.NullsEqual)
-	}
-	if len(n.Keys) == 0 && j.on == nil && j.test != nil {
-		j.hashTest(n.Right.Columns())
 	}
 	if j.left, err = x.CompileFor(n.Left, append(slices.Clip(j.leftKeys), j.on, j.test)...); err != nil {
 		return nil, err
@@ -123,24 +122,6 @@ func (j *hashJoin) addKey(left, right expr.Expr, nullsEqual bool) {
 	j.nullsEqual = append(j.nullsEqual, nullsEqual)
 }
 
-// hashTest turns a mark join's test into its key, if it is an equality between the sides.
-func (j *hashJoin) hashTest(right []*expr.Column) {
-	call, ok := j.test.(*expr.Call)
-	if !ok || call.Func.Op != function.OpEqual {
-		return
-	}
-	reads := func(e expr.Expr, rightSide bool) bool {
-		return slices.ContainsFunc(pipeline.ColumnsIn(e), func(c *expr.Column) bool { return (pipeline.IndexOf(right, c.ID) >= 0) == rightSide })
-	}
-	for i := range 2 {
-		if a, b := call.Args[i], call.Args[1-i]; !reads(a, true) && !reads(b, false) {
-			j.addKey(a, b, false)
-			j.test, j.keyIsTest = nil, true
-			return
-		}
-	}
-}
-
 func (j *hashJoin) stats(id expr.ColumnID) column.Stats {
 	side := j.built
 	if pipeline.IndexOf(j.left.Columns, id) >= 0 {
@@ -149,11 +130,6 @@ func (j *hashJoin) stats(id expr.ColumnID) column.Stats {
 	stats := side.StatsOf(id)
 	stats.NoNulls = false
 	return stats
-}
-
-// dropsUnmatchedLeft reports whether left rows without a match make no difference.
-func (j *hashJoin) dropsUnmatchedLeft() bool {
-	return j.kind == plan.Inner || j.kind == plan.Semi || j.kind != plan.Full && j.tracksRight()
 }
 
 // tracksRight reports whether the result depends on which right rows have a match.
@@ -195,13 +171,16 @@ func (j *hashJoin) run(ctx context.Context, filters []pipeline.RuntimeFilter, to
 	}
 	defer right.Free()
 	switch rows, _ := right.Size(); {
-	case rows == 1 && j.takesConstants():
+	case rows == 1 && j.node.Scalar:
+		j.x.Profile.Ran(j.node, "ScalarJoin")
 		return j.runWithConstants(ctx, right, leftFilters, to)
 	case spill.Fits(j.x, right, j.bytesPerRow()):
 		return j.runInMemory(ctx, right, leftFilters, to)
 	case len(j.leftKeys) == 0 || j.indivisible || j.x.Level == spill.MaxLevels:
+		j.x.Profile.Ran(j.node, "BlockNestedLoopJoin")
 		return j.runInSlices(ctx, right, leftFilters, to)
 	}
+	j.x.Profile.Ran(j.node, "GraceHashJoin")
 	return j.runPartitioned(ctx, right, leftFilters, to)
 }
 
@@ -213,9 +192,17 @@ func (j *hashJoin) runInMemory(ctx context.Context, right *spill.Collection, lef
 		return err
 	}
 	defer table.free()
+	switch {
+	case table.ranges != nil:
+		j.x.Profile.Ran(j.node, "RangeJoin")
+	case len(j.leftKeys) > 0:
+		j.x.Profile.Ran(j.node, "HashJoin")
+	default:
+		j.x.Profile.Ran(j.node, "NestedLoopJoin")
+	}
 
 	var probes []*probe
-	if table.index != nil || !j.dropsUnmatchedLeft() {
+	if table.index != nil || !j.kind.DropsUnmatchedLeft() {
 		err = j.left.Run(ctx, append(leftFilters, table.filters...), to.Through(func(_ int, next pipeline.Push) (pipeline.Push, error) {
 			p, err := newProbe(ctx, j, table, next)
 			probes = append(probes, p)

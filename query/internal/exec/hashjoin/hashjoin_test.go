@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/exec/exectest"
 	"github.com/cairn/cairn/query/internal/exec/hashjoin"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -56,11 +57,11 @@ func expected(kind plan.JoinKind, left, right []exectest.Row, matches func(exect
 	return rows
 }
 
-func newJoin(kind plan.JoinKind, left, right *exectest.Table) *plan.Join {
-	return &plan.Join{
+func newJoin(kind plan.JoinKind, left, right *exectest.Table) *physical.Join {
+	return &physical.Join{RuntimeFilter: true, Ranges: true, Join: &plan.Join{
 		Kind: kind, Left: left, Right: right, Mark: exectest.NewColumn(column.Boolean),
 		Keys: []plan.JoinKey{{Left: left.Out[0], Right: right.Out[0]}},
-	}
+	}}
 }
 
 func TestEachKindAgreesWithAMap(t *testing.T) {
@@ -119,7 +120,7 @@ func TestInIsUnknownBesideANull(t *testing.T) {
 	} {
 		left := table(1, 2, null)
 		join := newJoin(plan.Mark, left, right)
-		join.Keys, join.Test = nil, exectest.Call(t, "=", left.Out[0], right.Out[0])
+		join.NullAware = true
 		exectest.Equal(t, exectest.Run(t, exectest.Serial.NewExecution(t), join, hashjoin.Compile), want)
 	}
 }

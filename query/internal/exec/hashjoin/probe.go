@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/simd"
 )
@@ -58,7 +59,7 @@ func newProbe(ctx context.Context, j *hashJoin, table *buildTable, next pipeline
 		p.onMatcher, err = expr.CompileMatcher(j.on, j.onPair.columns, env)
 	}
 	if err == nil && table.ranges != nil {
-		p.rangeKeyer, err = j.newRangeKeyer(table.ranges.by, j.left.Columns, func(q inequality) expr.Expr { return q.left })
+		p.rangeKeyer, err = j.newRangeKeyer(table.ranges.by, j.left.Columns, func(q physical.Inequality) expr.Expr { return q.Left })
 	}
 	if err == nil && j.test != nil {
 		p.testProgram, err = expr.Compile([]expr.Expr{j.test}, j.testPair.columns, env)

@@ -12,43 +12,15 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/sort"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/expr"
-	"github.com/cairn/cairn/query/internal/function"
+	"github.com/cairn/cairn/query/internal/physical"
 )
 
-// An inequality is a term of a join's condition that compares a value of each side.
-type inequality struct {
-	left, right expr.Expr
-	// descending says that the right value must be the greater.
-	descending bool
-}
-
 // inequalities returns up to two, by which rows with equal keys can be told apart without pairing them.
-func (j *hashJoin) inequalities() (found []inequality) {
-	if j.on == nil {
+func (j *hashJoin) inequalities() []physical.Inequality {
+	if !j.node.Ranges {
 		return nil
 	}
-	reads := func(e expr.Expr, side []*expr.Column) bool {
-		columns := pipeline.ColumnsIn(e)
-		return len(columns) > 0 && !slices.ContainsFunc(columns, func(c *expr.Column) bool { return pipeline.IndexOf(side, c.ID) < 0 })
-	}
-	for _, term := range expr.Conjuncts(j.on) {
-		call, ok := term.(*expr.Call)
-		if !ok || call.Func.Op < function.OpLess || call.Func.Op > function.OpGreaterOrEqual {
-			continue
-		}
-		q := inequality{left: call.Args[0], right: call.Args[1], descending: call.Func.Op <= function.OpLessOrEqual}
-		if !reads(q.left, j.left.Columns) {
-			q = inequality{q.right, q.left, !q.descending}
-		}
-		if reads(q.left, j.left.Columns) && reads(q.right, j.payload) && q.left.Type().Equal(q.right.Type()) && !expr.Volatile(term) {
-			found = append(found, q)
-		}
-	}
-	// One of each direction makes a band, which leaves the fewest rows.
-	if other := slices.IndexFunc(found, func(q inequality) bool { return q.descending != found[0].descending }); other > 0 {
-		found[1] = found[other]
-	}
-	return found[:min(len(found), 2)]
+	return physical.Inequalities(j.on, j.payload)
 }
 
 // A rangeIndex orders the rows of each key by one inequality, so that those which can pass it are a
@@ -57,7 +29,7 @@ func (j *hashJoin) inequalities() (found []inequality) {
 // the join's condition still tests every pair that it lets through.
 type rangeIndex struct {
 	arena *resource.Arena
-	by    []inequality
+	by    []physical.Inequality
 	// These are parallel to the index's list of rows.
 	first, second, running []int64
 	blocks                 []int64
@@ -121,7 +93,7 @@ func (r *rangeIndex) findMinimums(ids []uint32) {
 
 // rightKeys returns the keys of some rows for each inequality, or nil if computing one fails.
 func (r *rangeIndex) rightKeys(j *hashJoin, all *spill.Relation, rows []uint32) ([][]int64, error) {
-	keyer, err := j.newRangeKeyer(r.by, j.payload, func(q inequality) expr.Expr { return q.right })
+	keyer, err := j.newRangeKeyer(r.by, j.payload, func(q physical.Inequality) expr.Expr { return q.Right })
 	if err != nil {
 		return nil, err
 	}
@@ -142,13 +114,13 @@ func (r *rangeIndex) rightKeys(j *hashJoin, all *spill.Relation, rows []uint32) 
 
 // A rangeKeyer computes one side's keys for each inequality.
 type rangeKeyer struct {
-	by      []inequality
+	by      []physical.Inequality
 	program *expr.Program
 	orders  [2]vecops.RoughOrder
 	keys    [2][]int64
 }
 
-func (j *hashJoin) newRangeKeyer(by []inequality, layout []*expr.Column, side func(inequality) expr.Expr) (*rangeKeyer, error) {
+func (j *hashJoin) newRangeKeyer(by []physical.Inequality, layout []*expr.Column, side func(physical.Inequality) expr.Expr) (*rangeKeyer, error) {
 	exprs := make([]expr.Expr, len(by))
 	for i, q := range by {
 		exprs[i] = side(q)
@@ -165,7 +137,7 @@ func (k *rangeKeyer) compute(b *column.Batch, nullsFirst bool) bool {
 		return false
 	}
 	for i, v := range values {
-		k.keys[i] = k.orders[i].Keys(v, k.by[i].descending, nullsFirst)
+		k.keys[i] = k.orders[i].Keys(v, k.by[i].Descending, nullsFirst)
 	}
 	return true
 }

@@ -7,16 +7,10 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/expr"
-	"github.com/cairn/cairn/query/internal/plan"
 )
 
 // This file joins with one row, as an uncorrelated scalar subquery does. Its values are then constants,
 // so a comparison with one is a filter like any other, which the scans can apply.
-
-// takesConstants reports whether runWithConstants can do a join whose right side has one row.
-func (j *hashJoin) takesConstants() bool {
-	return len(j.leftKeys) == 0 && (j.kind == plan.Inner || j.on == nil && (j.kind == plan.Left || j.kind == plan.Single))
-}
 
 // runWithConstants joins with a build side of one row. It puts that row's values into the condition, which makes it a
 // filter of the left side, and offers its simple terms to the scans as runtime filters.
@@ -48,7 +42,7 @@ func (j *hashJoin) runWithConstants(ctx context.Context, right *spill.Collection
 		return e
 	}))
 	for _, term := range expr.Conjuncts(condition) {
-		if c, domain, exact := expr.DomainOf(term); c != nil && len(pipeline.ColumnsIn(term)) == 1 && !expr.Fallible(term) && !expr.Volatile(term) {
+		if c, domain, exact := expr.DomainOf(term); j.node.RuntimeFilter && c != nil && len(pipeline.ColumnsIn(term)) == 1 && !expr.Fallible(term) && !expr.Volatile(term) {
 			filters = append(filters, pipeline.RuntimeFilter{Column: c.ID, Filter: column.Filter{Domain: domain, Exact: exact, NewMatcher: func() (column.Matcher, error) {
 				return expr.CompileMatcher(term, []*expr.Column{c}, j.x.Env)
 			}}})

@@ -22,6 +22,8 @@ type Execution struct {
 	SpillDir *resource.SpillDir
 	// Meter, which may be nil, is told the progress of scans.
 	Meter *resource.Meter
+	// Profile, which may be nil, is told what each node does.
+	Profile *Profile
 	// Threads is how many workers the statement has, and Workers how many of them this execution has.
 	Threads, Workers int
 	// Level is how often the rows have been partitioned.

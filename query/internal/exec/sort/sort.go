@@ -18,6 +18,7 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -83,21 +84,41 @@ func FeedSorted(ctx context.Context, x *pipeline.Execution, to *pipeline.Sink, r
 	})
 }
 
-// Compile returns an operator that gives at least the first `limit` rows in order.
-func Compile(x *pipeline.Execution, n *plan.Sort, limit int64) (*pipeline.Operator, error) {
+// Compile returns an operator that gives all rows in order.
+func Compile(x *pipeline.Execution, n *plan.Sort) (*pipeline.Operator, error) {
 	input, err := x.CompileFor(n.Input, pipeline.DerefAll(n.Exprs())...)
 	if err != nil {
 		return nil, err
 	}
-	return New(x, input, x.Used(input.Columns), n.Keys, limit), nil
+	return New(x, input, x.Used(input.Columns), n.Keys, NoLimit), nil
+}
+
+// CompileTopN returns an operator that gives at least the first `limit` rows in order. The caller cuts them.
+func CompileTopN(x *pipeline.Execution, n *physical.TopN, limit int64) (*pipeline.Operator, error) {
+	input, err := x.CompileFor(n.Input, pipeline.DerefAll(n.Sort.Exprs())...)
+	if err != nil {
+		return nil, err
+	}
+	return newSort(x, n, input, x.Used(input.Columns), n.Keys, limit), nil
 }
 
 // New returns an operator that gives some of the input's columns, for at least its first `limit` rows in order.
 func New(x *pipeline.Execution, input *pipeline.Operator, columns []*expr.Column, keys []plan.SortKey, limit int64) *pipeline.Operator {
+	return newSort(x, nil, input, columns, keys, limit)
+}
+
+// newSort tries a top-N if the limit is small for the memory. Otherwise it collects all rows and sorts them, on
+// disk if need be. The node is nil unless the plan has chosen the top-N.
+func newSort(x *pipeline.Execution, node *physical.TopN, input *pipeline.Operator, columns []*expr.Column, keys []plan.SortKey, limit int64) *pipeline.Operator {
 	list := pipeline.ListOf(columns)
 	by := AddKeys(x, list, keys)
 	keyed := x.Compute(input, list.Exprs)
 	run := func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
+		ran := func(algorithm string) {
+			if node != nil {
+				x.Profile.Ran(node, algorithm)
+			}
+		}
 		left := limit
 		give := func(rows *spill.Relation, by []Column) error {
 			wanted := min(int64(rows.Len), left)
@@ -109,11 +130,13 @@ func New(x *pipeline.Execution, input *pipeline.Operator, columns []*expr.Column
 		}
 		if 0 < limit && limit < min(maxTopRows, x.Memory.Spare()/topBytesPerRow) && len(by) > 0 {
 			// Rows that are too wide for that are sorted after all, since a sort can spill.
-			err := runTopN(ctx, x, keyed, by, int(limit), give)
+			ran("TopN")
+			err := runTopN(ctx, x, keyed, by, int(limit), node == nil || node.RuntimeFilter, give)
 			if _, short := errors.AsType[*resource.MemoryError](err); !short || left < limit {
 				return err
 			}
 		}
+		ran("Sort")
 		all, err := spill.Collect(ctx, x, keyed, filters)
 		if err != nil {
 			return err

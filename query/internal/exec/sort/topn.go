@@ -32,7 +32,7 @@ type candidates struct {
 }
 
 // runTopN calls give with rows that include the input's first `limit`, and the keys to sort them by.
-func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operator, by []Column, limit int, give func(*spill.Relation, []Column) error) error {
+func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operator, by []Column, limit int, offerCutoffs bool, give func(*spill.Relation, []Column) error) error {
 	input = x.WithMorsel(input)
 	t := &topN{x: x, limit: limit, columns: input.Columns, by: append(slices.Clip(by), Column{Position: len(input.Columns) - 1})}
 	t.first = input.StatsOf(input.Columns[by[0].Position].ID)
@@ -40,6 +40,9 @@ func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operato
 	for _, key := range by[:min(len(by), 2)] {
 		c := &cutoff{x: x, key: key, Cutoff: column.Cutoff{Greatest: key.Descending}}
 		t.cutoffs, filters = append(t.cutoffs, c), append(filters, pipeline.RuntimeFilter{Column: input.Columns[key.Position].ID, Filter: c.filter()})
+	}
+	if !offerCutoffs {
+		filters = nil
 	}
 	var memory spill.Arenas
 	defer memory.Free()

@@ -12,25 +12,38 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// TopPerPartition stands beneath a window of which only the first ranks are wanted. It drops rows that
-// already have that many strictly before them in their partition, which changes no wanted rank.
-type TopPerPartition struct {
-	plan.Node
-	Partition []expr.Expr
-	By        plan.SortKey
-	// ByIndex is where by is among the keys of the window's order.
-	ByIndex, Ranks int
+// A topN is a plan's TopNPerPartition, with the number of ranks that this execution wants.
+type topN struct {
+	*physical.TopNPerPartition
+	ranks int
 }
 
-// CompileTopPerPartition returns a streaming operator in which each worker keeps a heap for each partition.
-func CompileTopPerPartition(x *pipeline.Execution, n *TopPerPartition) (*pipeline.Operator, error) {
-	input, err := x.Compile(n.Node)
+// topNOf returns nil unless a node is a TopNPerPartition whose ranks are few enough for heaps.
+func topNOf(x *pipeline.Execution, node plan.Node) *topN {
+	if n, ok := node.(*physical.TopNPerPartition); ok {
+		if ranks := n.Limit(x.Env); ranks > 0 {
+			return &topN{n, ranks}
+		}
+	}
+	return nil
+}
+
+// CompileTopNPerPartition returns a streaming operator in which each worker keeps a heap for each partition.
+func CompileTopNPerPartition(x *pipeline.Execution, node *physical.TopNPerPartition) (*pipeline.Operator, error) {
+	input, err := x.Compile(node.Input)
 	if err != nil {
 		return nil, err
 	}
+	n := topNOf(x, node)
+	if n == nil {
+		x.Profile.Ran(node, "PassThrough")
+		return input, nil
+	}
+	x.Profile.Ran(node, "TopNPerPartition")
 	exprs, op := x.BindAll(append(slices.Clip(n.Partition), n.By.Expr)), *input
 	op.Run = func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		var all []*rankFilter
@@ -82,9 +95,9 @@ func (w *window) topOfPartition(alone *pipeline.Execution, part *pipeline.Operat
 	return &op
 }
 
-// A rankFilter is one worker's stage of a TopPerPartition.
+// A rankFilter is one worker's stage of a topN.
 type rankFilter struct {
-	*TopPerPartition
+	*topN
 	x       *pipeline.Execution
 	program *expr.Program
 	next    pipeline.Push
@@ -100,9 +113,9 @@ type rankFilter struct {
 }
 
 // newRankFilter takes the keys of the partition and then that of the order. Even with an error, the filter must be freed.
-func newRankFilter(x *pipeline.Execution, n *TopPerPartition, exprs []expr.Expr, input []*expr.Column) (*rankFilter, error) {
+func newRankFilter(x *pipeline.Execution, n *topN, exprs []expr.Expr, input []*expr.Column) (*rankFilter, error) {
 	program, err := expr.Compile(exprs, input, x.Env)
-	return &rankFilter{TopPerPartition: n, x: x, program: program, groups: keys.NewDistinct(x.Memory, pipeline.TypesOf(n.Partition))}, err
+	return &rankFilter{topN: n, x: x, program: program, groups: keys.NewDistinct(x.Memory, pipeline.TypesOf(n.Partition))}, err
 }
 
 func (f *rankFilter) free() {
@@ -117,7 +130,7 @@ func (f *rankFilter) free() {
 // The keys are rough, so rows that tie on them all pass, and the window still computes the exact ranks.
 func (f *rankFilter) push(b *column.Batch) error {
 	const trialRows = 1 << 20
-	if f.groups != nil && (f.rowsSeen > trialRows && 2*len(f.heaps) > f.rowsSeen || f.x.UnderPressure(64*(f.groups.Len()+b.Len)*(f.Ranks+3)/3)) {
+	if f.groups != nil && (f.rowsSeen > trialRows && 2*len(f.heaps) > f.rowsSeen || f.x.UnderPressure(64*(f.groups.Len()+b.Len)*(f.ranks+3)/3)) {
 		f.free() // the partitions are too small to trim, or too many
 	}
 	f.rowsSeen += b.Len
@@ -130,11 +143,11 @@ func (f *rankFilter) push(b *column.Batch) error {
 	}
 	last := len(values) - 1
 	groups := f.groups.Insert(f.groups.Encoder.Encode(values[:last], b.Live), b.Len, b.Live)
-	f.heaps = resource.GrowFilled(f.x.Memory, f.heaps, (f.groups.Len()+1)*f.Ranks, math.MaxInt64)
+	f.heaps = resource.GrowFilled(f.x.Memory, f.heaps, (f.groups.Len()+1)*f.ranks, math.MaxInt64)
 	f.out.Len, f.out.Columns, f.out.Live = b.Len, b.Columns, f.out.Live.Cleared(b.Len)
 	keys, heaps, keep := f.order.Keys(values[last], f.By.Descending, f.By.NullsFirst), f.heaps, f.out.Live
 	for word := range keep {
-		keep[word] = reachCutoffs(keys[word*64:min(word*64+64, b.Len)], groups[word*64:], heaps, f.Ranks)
+		keep[word] = reachCutoffs(keys[word*64:min(word*64+64, b.Len)], groups[word*64:], heaps, f.ranks)
 	}
 	if b.Live != nil {
 		keep.And(b.Live)
@@ -143,7 +156,7 @@ func (f *rankFilter) push(b *column.Batch) error {
 		return f.next(&f.out)
 	}
 	for row := range keep.Rows() {
-		if heap := heaps[int(groups[row])*f.Ranks:][:f.Ranks]; keys[row] <= heap[0] {
+		if heap := heaps[int(groups[row])*f.ranks:][:f.ranks]; keys[row] <= heap[0] {
 			replaceGreatest(heap, keys[row])
 		} else {
 			keep.Clear(row)

@@ -35,7 +35,7 @@ type window struct {
 	kept             int
 	partition, order []sort.Column
 	calls            []*windowCall
-	top              *TopPerPartition // nil unless only the first ranks are wanted
+	top              *topN // nil unless only the first ranks are wanted
 }
 
 // A windowCall is a call whose expressions have become positions in the input.
@@ -54,7 +54,7 @@ func Compile(x *pipeline.Execution, n *plan.Window) (*pipeline.Operator, error) 
 	}
 	columns := x.Used(input.Columns)
 	w, list := &window{kept: len(columns)}, pipeline.ListOf(columns)
-	w.top, _ = n.Input.(*TopPerPartition)
+	w.top = topNOf(x, n.Input)
 	for _, e := range n.Partition {
 		w.partition = append(w.partition, sort.Column{Position: list.Add(x.Bind(e))})
 	}

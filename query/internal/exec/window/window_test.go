@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/exectest"
 	"github.com/cairn/cairn/query/internal/exec/window"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -139,11 +140,15 @@ func TestResultsDoNotDependOnMemory(t *testing.T) {
 	}
 }
 
-func TestTopPerPartitionKeepsTheFirstRanksAndLittleElse(t *testing.T) {
+func TestTopNPerPartitionKeepsTheFirstRanksAndLittleElse(t *testing.T) {
 	const ranks = 3
 	table := partitioned(40_000, 20)
-	node := &window.TopPerPartition{Node: table, Partition: []expr.Expr{table.Out[0]}, By: plan.SortKey{Expr: table.Out[1]}, Ranks: ranks}
-	kept := exectest.Run(t, exectest.Parallel.NewExecution(t), node, window.CompileTopPerPartition)
+	rank := exectest.NewColumn(column.BigInt)
+	node := &physical.TopNPerPartition{
+		Input: table, Partition: []expr.Expr{table.Out[0]}, By: plan.SortKey{Expr: table.Out[1]},
+		RankColumns: []*expr.Column{rank}, Bounds: []expr.Expr{exectest.Call(t, "<=", rank, exectest.Int(ranks))},
+	}
+	kept := exectest.Run(t, exectest.Parallel.NewExecution(t), node, window.CompileTopNPerPartition)
 	if len(kept) > len(table.Rows)/10 {
 		t.Errorf("kept %d rows", len(kept))
 	}

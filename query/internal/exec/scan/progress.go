@@ -1,4 +1,4 @@
-package exec
+package scan
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// usualMorselRows is the most that a morsel counts for when filters hide how many rows it had.
+// usualMorselRows is the size of a row group. It stands in for that of a morsel whose rows have not been counted.
 const usualMorselRows = 1 << 16
 
 // A meteredSource tells a meter how much of its estimated rows have been scanned. They count once,

@@ -1,4 +1,4 @@
-package exec
+package scan
 
 import (
 	"context"
@@ -9,7 +9,8 @@ import (
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
-func (x *compiler) compileValues(n *plan.Values) *pipeline.Operator {
+// CompileValues returns an operator that evaluates literal rows, a batch at a time.
+func CompileValues(x *pipeline.Execution, n *plan.Values) *pipeline.Operator {
 	run := func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		return x.FeedRange(ctx, to, len(n.Rows), func() pipeline.BatchMaker {
 			out := column.NewBatch(len(n.Out))

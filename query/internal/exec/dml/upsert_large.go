@@ -1,4 +1,4 @@
-package exec
+package dml
 
 import (
 	"context"
@@ -23,7 +23,7 @@ const lookupRows = 32 * column.BatchRows
 const seenBytesPerRow = 48
 
 // upserting returns the rows that are to be appended for those of an insert.
-func (x *compiler) upserting(u *upsert, rows *pipeline.Operator, from plan.Node) *pipeline.Operator {
+func upserting(x *pipeline.Execution, u *upsert, rows *pipeline.Operator, from plan.Node) *pipeline.Operator {
 	if _, literal := from.(*plan.Values); literal {
 		return x.Serially(rows, rows.Columns, func(ctx context.Context, next pipeline.Push) pipeline.Push {
 			next = pipeline.Compacting(next)
@@ -31,25 +31,26 @@ func (x *compiler) upserting(u *upsert, rows *pipeline.Operator, from plan.Node)
 		})
 	}
 	return &pipeline.Operator{Columns: rows.Columns, Rows: rows.Rows, Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-		all, err := spill.Collect(ctx, x.Execution, rows, nil)
+		all, err := spill.Collect(ctx, x, rows, nil)
 		if err != nil {
 			return err
 		}
 		defer all.Free()
-		if !spill.Fits(x.Execution, all, seenBytesPerRow*len(u.keys)) {
+		if !spill.Fits(x, all, seenBytesPerRow*len(u.keys)) {
 			for _, key := range u.keys {
-				if err := x.findRepeats(ctx, all, key, len(u.keys) == 1); err != nil {
+				if err := findRepeats(ctx, x, all, key, len(u.keys) == 1); err != nil {
 					return err
 				}
 			}
 		}
 		return x.FeedSerially(ctx, to, func(ctx context.Context, next pipeline.Push) error {
-			return x.applyInSteps(ctx, u, all, pipeline.Compacting(next))
+			return applyInSteps(ctx, x, u, all, pipeline.Compacting(next))
 		})
 	}}
 }
 
-func (x *compiler) applyInSteps(ctx context.Context, u *upsert, all *spill.Collection, next pipeline.Push) error {
+// applyInSteps loads as many of the collected rows as memory and lookupRows allow, applies them, and goes on with the next.
+func applyInSteps(ctx context.Context, x *pipeline.Execution, u *upsert, all *spill.Collection, next pipeline.Push) error {
 	var loaded spill.Arenas
 	defer loaded.Free()
 	for items := all.Items; len(items) > 0; loaded.Free() {
@@ -58,7 +59,7 @@ func (x *compiler) applyInSteps(ctx context.Context, u *upsert, all *spill.Colle
 		for ; n < len(items) && rows+items[n].Rows <= lookupRows && room > 0; n++ {
 			rows, room = rows+items[n].Rows, room-int64(items[n].Bytes)
 		}
-		batches, err := spill.Load(ctx, x.Execution, all.Slice(items[:n]), &loaded)
+		batches, err := spill.Load(ctx, x, all.Slice(items[:n]), &loaded)
 		if err == nil {
 			err = u.apply(ctx, batches, next)
 		}
@@ -79,18 +80,18 @@ type repeats struct {
 }
 
 // findRepeats partitions the values of a key, and compares them a part at a time.
-func (x *compiler) findRepeats(ctx context.Context, all *spill.Collection, key *conflictKey, only bool) error {
+func findRepeats(ctx context.Context, x *pipeline.Execution, all *spill.Collection, key *conflictKey, only bool) error {
 	rows, _ := all.Size()
 	words := bitmap.Words(rows)
 	marks := resource.TakeZeroed[uint64](key.arena, 2*words)
 	key.repeats = &repeats{later: marks[:words], first: marks[words:], decides: only}
-	parts, err := spill.Partition(ctx, x.Execution, x.numberedKeys(all, key.columns), nil, pipeline.Ascending(0, len(key.columns)))
+	parts, err := spill.Partition(ctx, x, numberedKeys(x, all, key.columns), nil, pipeline.Ascending(0, len(key.columns)))
 	if err != nil {
 		return err
 	}
 	defer parts.Free()
 	nowhere := x.NewSink(func(int) (pipeline.Push, error) { return nil, nil })
-	return spill.EachPartition(ctx, x.Execution, nowhere, func(ctx context.Context, alone *pipeline.Execution, part int, _ *pipeline.Sink) error {
+	return spill.EachPartition(ctx, x, nowhere, func(ctx context.Context, alone *pipeline.Execution, part int, _ *pipeline.Sink) error {
 		seen := keys.NewDistinct(alone.Memory, key.types)
 		defer seen.Free()
 		return parts.Partition(alone, part).Run(ctx, nil, alone.NewSink(func(int) (pipeline.Push, error) { return key.repeats.marker(seen), nil }))
@@ -98,7 +99,7 @@ func (x *compiler) findRepeats(ctx context.Context, all *spill.Collection, key *
 }
 
 // numberedKeys returns an operator that gives some columns of a collection, and then each row's number.
-func (x *compiler) numberedKeys(all *spill.Collection, positions []int) *pipeline.Operator {
+func numberedKeys(x *pipeline.Execution, all *spill.Collection, positions []int) *pipeline.Operator {
 	op, starts := new(pipeline.Operator), make([]int, len(all.Items)+1)
 	for i, it := range all.Items {
 		starts[i+1] = starts[i] + it.Rows
@@ -123,7 +124,8 @@ func (x *compiler) numberedKeys(all *spill.Collection, positions []int) *pipelin
 	return op
 }
 
-// marker takes the numbered keys of one part, in any order.
+// marker returns a sink for the numbered keys of one partition, in any order. It keeps the earliest row of each key,
+// and marks the later of each pair that it meets.
 func (r *repeats) marker(seen *keys.Distinct) pipeline.Push {
 	var keyed, scratch bitmap.Mask
 	var flat column.Vector

@@ -10,28 +10,32 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/sort"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
+func (x *compiler) compileTopN(n *physical.TopN) (*pipeline.Operator, error) {
+	count, offset, err := x.limitAndOffset(n.Limit, n.Offset)
+	if err != nil {
+		return nil, err
+	}
+	sorted, err := sort.CompileTopN(x.Execution, n, offset+min(count, sort.NoLimit-offset))
+	if err != nil {
+		return nil, err
+	}
+	return x.head(sorted, offset, count), nil
+}
+
+// compileSubset returns a limit, a tail or a sample. A sample of so many rows is the top-N by a random number.
 func (x *compiler) compileSubset(n *plan.Subset) (*pipeline.Operator, error) {
 	if n.Kind == plan.SampleFraction {
 		return x.compileFraction(n)
 	}
-	count, err := x.rowCount(n.Count, "LIMIT", sort.NoLimit)
+	count, offset, err := x.limitAndOffset(n.Count, n.Offset)
 	if err != nil {
 		return nil, err
 	}
-	offset, err := x.rowCount(n.Offset, "OFFSET", 0)
-	if err != nil {
-		return nil, err
-	}
-	var input *pipeline.Operator
-	if sorted, ok := n.Input.(*plan.Sort); ok && n.Kind == plan.Head {
-		input, err = sort.Compile(x.Execution, sorted, offset+min(count, sort.NoLimit-offset))
-		input = x.Profile.observe(sorted, input)
-	} else {
-		input, err = x.Compile(n.Input)
-	}
+	input, err := x.Compile(n.Input)
 	switch {
 	case err != nil:
 		return nil, err
@@ -43,6 +47,14 @@ func (x *compiler) compileSubset(n *plan.Subset) (*pipeline.Operator, error) {
 	seed, err := x.seed(n.Seed)
 	labelled, label := x.Label(input, func() func() int64 { return rand.New(rand.NewPCG(seed, 0)).Int64 })
 	return sort.New(x.Execution, labelled, input.Columns, []plan.SortKey{{Expr: label}}, count), err
+}
+
+func (x *compiler) limitAndOffset(limitExpr, offsetExpr expr.Expr) (limit, offset int64, err error) {
+	if limit, err = x.rowCount(limitExpr, "LIMIT", sort.NoLimit); err != nil {
+		return 0, 0, err
+	}
+	offset, err = x.rowCount(offsetExpr, "OFFSET", 0)
+	return limit, offset, err
 }
 
 func (x *compiler) optional(e expr.Expr) (column.Value, error) {
@@ -71,6 +83,8 @@ func (x *compiler) seed(e expr.Expr) (uint64, error) {
 	return uint64(value.Int()), nil
 }
 
+// head returns an operator that drops offset rows and gives the next count. It then stops its input, with an error
+// that it takes back.
 func (x *compiler) head(input *pipeline.Operator, offset, count int64) *pipeline.Operator {
 	produce := func(ctx context.Context, next pipeline.Push) error {
 		if count == 0 {
@@ -101,6 +115,7 @@ func (x *compiler) head(input *pipeline.Operator, offset, count int64) *pipeline
 	}
 }
 
+// tail numbers the rows, keeps the top-N by descending number, and puts those back in order.
 func (x *compiler) tail(input *pipeline.Operator, count int64) *pipeline.Operator {
 	numbered, number := x.Label(input, func() func() int64 {
 		var last int64
@@ -110,6 +125,7 @@ func (x *compiler) tail(input *pipeline.Operator, count int64) *pipeline.Operato
 	return sort.New(x.Execution, last, input.Columns, []plan.SortKey{{Expr: number}}, sort.NoLimit)
 }
 
+// compileFraction returns a Bernoulli sample. It draws for the rows in order, so that a seed always picks the same.
 func (x *compiler) compileFraction(n *plan.Subset) (*pipeline.Operator, error) {
 	fraction, err := x.optional(n.Count)
 	if err != nil {

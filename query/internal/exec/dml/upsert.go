@@ -1,4 +1,4 @@
-package exec
+package dml
 
 import (
 	"context"
@@ -51,7 +51,7 @@ type conflictKey struct {
 	rowIDs []int64
 }
 
-func (x *compiler) newUpsert(table catalog.Table, clause *plan.OnConflict) (u *upsert, err error) {
+func newUpsert(x *pipeline.Execution, table catalog.Table, clause *plan.OnConflict) (u *upsert, err error) {
 	u = &upsert{table: table}
 	layout := slices.Concat(clause.Existing, clause.Excluded)
 	if len(clause.Row) > 0 {
@@ -78,7 +78,8 @@ func (u *upsert) free() {
 	}
 }
 
-// apply takes the next rows of the insert, at most lookupRows of them.
+// apply takes the next rows of the insert, at most lookupRows of them. It looks all their keys up at once, and then
+// passes on, batch by batch, the replacements of rows that conflict and the new rows that do not.
 func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Push) error {
 	for _, key := range u.keys {
 		if err := u.lookUp(ctx, key, rows); err != nil {
@@ -93,7 +94,8 @@ func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Pus
 			u.locate(key, b)
 		}
 		err := u.findFresh(b)
-		if u.done += b.Len; err == nil && u.replacement != nil {
+		u.done += b.Len
+		if err == nil && u.replacement != nil {
 			err = u.update(ctx, b, next)
 		}
 		if err == nil {
@@ -109,7 +111,8 @@ func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Pus
 // lookUp finds the keys of some rows in the table.
 func (u *upsert) lookUp(ctx context.Context, key *conflictKey, rows column.Chunk) error {
 	values := &key.values
-	if values.Project(rows[0], key.columns); len(rows) > 1 {
+	values.Project(rows[0], key.columns)
+	if len(rows) > 1 {
 		values = column.NewBatch(len(key.columns))
 		values.Len = rows.Rows()
 		for i, v := range values.Columns {
@@ -151,7 +154,8 @@ func withoutNulls(dst bitmap.Mask, scratch *bitmap.Mask, columns []*column.Vecto
 	return dst
 }
 
-// findFresh sets u.fresh to the rows that conflict with nothing.
+// findFresh sets u.fresh to the rows that conflict with neither the table nor an earlier row of the statement.
+// It goes in order, since a row that DO NOTHING turns away leaves its other keys free for later rows.
 func (u *upsert) findFresh(b *column.Batch) error {
 	u.fresh = u.fresh.Cleared(b.Len)
 	for row := range b.Len {

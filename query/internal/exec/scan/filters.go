@@ -1,18 +1,17 @@
-package exec
+package scan
 
 import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
-	"github.com/cairn/cairn/query/internal/plan"
 )
 
-// filters makes one filter of each term, but joins those that give exact ranges of one column.
-func (s *scanner) filters(terms []expr.Expr) []column.Filter {
+// filters makes a source's filters of bound terms, each with the domain of values that zone maps are held against.
+// Terms that give exact ranges of the same column become one filter, so that BETWEEN is one test.
+func (s *layout) filters(terms []expr.Expr) []column.Filter {
 	var filters []column.Filter
 	var tests [][]expr.Expr
 	for _, term := range terms {
@@ -51,21 +50,8 @@ func propagatesNull(e expr.Expr) bool {
 	})
 }
 
-// splitForScan tells the terms that a scan can apply from the rest.
-func splitForScan(read *plan.Read, terms []expr.Expr) (pushed, rest []expr.Expr) {
-	rowID := slices.Index(read.Fields, catalog.RowID)
-	for _, term := range terms {
-		columns := pipeline.ColumnsIn(term)
-		if len(columns) == 0 || expr.Fallible(term) || expr.Volatile(term) || rowID >= 0 && pipeline.IndexOf(columns, read.Out[rowID].ID) >= 0 {
-			rest = append(rest, term)
-		} else {
-			pushed = append(pushed, term)
-		}
-	}
-	return pushed, rest
-}
-
-// textPartOf returns the part of a string column that a bound predicate looks for, or nil.
+// textPartOf returns the substring, prefix or suffix that a bound predicate looks for in a column, or nil.
+// An encoding may then search for it without decoding.
 func textPartOf(e expr.Expr) *column.TextPart {
 	call, ok := e.(*expr.Call)
 	if !ok || len(call.Args) == 0 {

@@ -1,0 +1,160 @@
+package db_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/db"
+	"github.com/cairn/cairn/internal/sqlgen"
+	"github.com/cairn/cairn/query/engine"
+)
+
+// TestNoRuleChangesAGeneratedAnswer runs each generated query again without each rule that shapes its plan.
+func TestNoRuleChangesAGeneratedAnswer(t *testing.T) {
+	rules := slices.Concat(engine.OptimizerRules(), engine.PhysicalRules())
+	for seed := *firstSeed; seed < *firstSeed+2**rounds; seed++ {
+		g := sqlgen.New(seed)
+		store := usual.load(t, g.Database(60))
+		conn, compared := store.conn, 0
+		for range 25 {
+			q := g.Query()
+			conn.SetSwitches(usual.switches)
+			want, err := store.Rows(q.SQL)
+			if sqlgen.Overflowed(err) {
+				continue
+			}
+			check(t, err)
+			usualPlan := planText(t, conn, q.SQL)
+			for _, rule := range rules {
+				conn.SetSwitches(without(rule))
+				if planText(t, conn, q.SQL) == usualPlan {
+					continue
+				}
+				got, err := store.Rows(q.SQL)
+				if sqlgen.Overflowed(err) {
+					continue
+				}
+				compared++
+				if difference := q.Difference(got, want); err != nil || difference != "" {
+					t.Errorf("seed %d, without %q: %s (%v)\n%s;", seed, rule, difference, err, q.SQL)
+				}
+			}
+		}
+		if compared < 40 {
+			t.Errorf("seed %d: only %d plans differed", seed, compared)
+		}
+	}
+}
+
+// TestPlainOperatorsChangeNoAnswer has all shortcuts off at once, and makes writes too.
+func TestPlainOperatorsChangeNoAnswer(t *testing.T) {
+	compareVariant(t, variant{db.Options{Threads: 1}, without(engine.PhysicalRules()...)}, 2, 60, 60, 40)
+}
+
+func without(rules ...string) engine.Switches { return engine.Switches{Off: rules, Check: true} }
+
+func planText(t *testing.T, on db.Querier, text string, args ...any) string {
+	t.Helper()
+	rows, err := on.Query(t.Context(), "EXPLAIN "+text, args...)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, text)
+	}
+	return strings.Join(must(linesOf(rows))(t), "\n")
+}
+
+// shortcutTables has what the shortcuts must get right: whole row groups, one with deleted rows, a tail, NULLs and ties.
+const shortcutTables = `
+	CREATE TABLE big (id INTEGER PRIMARY KEY, run BIGINT, n BIGINT, s VARCHAR);
+	INSERT INTO big SELECT i, i // 9000, nullif(i * 7919 % 1000, 7), 's' || i % 13 FROM range(3 * 65536) r(i);
+	CREATE TABLE small (a BIGINT, b BIGINT, lo BIGINT, UNIQUE (a, b));
+	INSERT INTO small SELECT nullif(i % 20, 3), i // 20, i * 37 % 101 FROM range(200) r(i);
+	CHECKPOINT;
+	DELETE FROM big WHERE id IN (0, 1, 500);
+	INSERT INTO big VALUES (-5, 99, NULL, NULL), (900000, -1, 5000, 'z')`
+
+// shortcutStatements have one right answer each, in one order.
+var shortcutStatements = []struct {
+	text string
+	args []any
+}{
+	{"SELECT s, n FROM big WHERE id = ?", []any{70000}},
+	{"SELECT s, n FROM big WHERE id = ?", []any{500}},
+	{"SELECT s, n FROM big WHERE id = ?", []any{1 << 40}},
+	{"SELECT s, n FROM big WHERE id = ?", []any{nil}},
+	{"SELECT s, n FROM big WHERE id = ?::INTEGER", []any{"900000"}},
+	{"SELECT id FROM big WHERE id IN (1, 2, -5, 131072) AND 100 // (n + 1) >= 0", nil},
+	{"SELECT lo FROM small WHERE b = ? AND a = ?", []any{2, 5}},
+	{"SELECT count(*) FROM small WHERE a IS NOT DISTINCT FROM ? AND b = 2", []any{nil}},
+	{"SELECT count(*) FROM big WHERE $1 <> 'x' AND n > $1::INTEGER", []any{"x"}},
+	{"SELECT count(*) FROM big WHERE ? OR n = 5", []any{true}},
+	{"SELECT count(*), count(n), min(id), max(n), min(s) FROM big", nil},
+	{"SELECT count(*), min(n), max(id) FROM big WHERE id BETWEEN ? AND 150000", []any{65536}},
+	{"SELECT min(id), count(*) FROM big WHERE 100 // (run + 2) > ?", []any{5}},
+	{"SELECT run, count(*), sum(run) FROM big GROUP BY run ORDER BY run", nil},
+	{"SELECT id FROM big LIMIT ? OFFSET 65530", []any{5}},
+	{"SELECT id FROM big LIMIT 3", nil},
+	{"SELECT id, n FROM big ORDER BY n DESC NULLS FIRST, id LIMIT ? OFFSET 2", []any{4}},
+	{"SELECT id FROM big WHERE id < 9 ORDER BY n, id LIMIT ?", []any{nil}},
+	{"SELECT s, id FROM big WHERE run < 2 QUALIFY row_number() OVER (PARTITION BY s ORDER BY n, id) <= ? ORDER BY ALL", []any{2}},
+	{"SELECT count(*) FROM (FROM small QUALIFY rank() OVER (PARTITION BY a ORDER BY lo) <= ?)", []any{5000}},
+	{"SELECT count(*), sum(n) FROM big JOIN small ON id = lo WHERE a = 4 AND b < 3", nil},
+	{"SELECT count(*) FROM big WHERE n > (SELECT avg(lo) FROM small)", nil},
+	{"SELECT count(*), sum(x.lo) FROM small x JOIN small y ON x.lo BETWEEN y.lo AND y.lo + ?", []any{3}},
+	{"SELECT count(*) FROM small x LEFT JOIN small y ON x.a = y.a AND x.lo < y.lo", nil},
+	{"SELECT lo IN (SELECT a FROM small) AS found, count(*) FROM small GROUP BY ALL ORDER BY ALL", nil},
+	{"DELETE FROM big WHERE id >= ?", []any{60000}},
+	{"DELETE FROM big WHERE n IS NOT NULL", nil},
+	{"DELETE FROM big WHERE $1 <> 'x' AND id > $1::INTEGER", []any{"x"}},
+	{"DELETE FROM big WHERE id > 5 AND 100 // (n + 1) > ?", []any{50}},
+	{"UPDATE big SET n = n + 1 FROM small WHERE id = a AND b < 2 AND a = 4", nil},
+}
+
+// TestNoPhysicalRuleChangesAnAnswer aims statements at each rule. It prepares them, since only that reaches a point query.
+func TestNoPhysicalRuleChangesAnAnswer(t *testing.T) {
+	conn := open(t, shortcutTables).Conn()
+	defer conn.Close()
+	applied := map[string]bool{}
+	for _, c := range shortcutStatements {
+		stmt := must(conn.Prepare(c.text))(t)
+		outcome := func() string {
+			must(conn.Exec(t.Context(), "BEGIN"))(t)
+			lines := must(linesOf(must(stmt.Query(t.Context(), c.args...))(t)))(t)
+			if !strings.HasPrefix(c.text, "SELECT") {
+				lines = must(linesOf(must(conn.Query(t.Context(), "SELECT count(*), sum(id), sum(n) FROM big"))(t)))(t)
+			}
+			must(conn.Exec(t.Context(), "ROLLBACK"))(t)
+			return strings.Join(lines, "; ")
+		}
+		conn.SetSwitches(usual.switches)
+		want, usualPlan := outcome(), planText(t, conn, c.text, c.args...)
+		if got := outcome(); got != want {
+			t.Errorf("%s\n from the cached plan: %s\nat first: %s", c.text, got, want)
+		}
+		for _, rule := range engine.PhysicalRules() {
+			conn.SetSwitches(without(rule))
+			if planText(t, conn, c.text, c.args...) == usualPlan {
+				continue
+			}
+			applied[rule] = true
+			if got := outcome(); got != want {
+				t.Errorf("%s\nwithout %q: %s\nas usual: %s", c.text, rule, got, want)
+			}
+		}
+	}
+	for _, rule := range engine.PhysicalRules() {
+		if !applied[rule] {
+			t.Errorf("no statement is planned by the rule %q", rule)
+		}
+	}
+}
+
+func TestOnlyOptionalRulesCanBeSwitchedOff(t *testing.T) {
+	conn := open(t, "").Conn()
+	defer conn.Close()
+	for _, name := range []string{"no such rule", "scan"} {
+		conn.SetSwitches(without(name))
+		_, err := conn.Exec(t.Context(), "SELECT 1")
+		wantError(t, err, "no rule")
+	}
+}

@@ -1,0 +1,67 @@
+package optimize
+
+import (
+	"context"
+
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// An Estimator gives EXPLAIN the cardinality of each node of a finished plan, from the statistics
+// and selectivities that order joins. It must be shown a node's inputs before the node.
+type Estimator struct{ estimator estimator }
+
+// NewEstimator returns an estimator for one plan.
+func NewEstimator(cat catalog.Catalog) *Estimator {
+	o := &optimizer{ctx: context.Background(), catalog: cat}
+	return &Estimator{estimator{optimizer: o, stats: map[expr.ColumnID]*columnStats{}, shared: map[*plan.Label]sharedRows{}}}
+}
+
+// Share notes the rows that References to a label read.
+func (e *Estimator) Share(label *plan.Label, rows float64, from plan.Node) {
+	e.estimator.shared[label] = sharedRows{rows, from.Columns()}
+}
+
+// Rows estimates the rows of a logical node from those of its inputs.
+func (e *Estimator) Rows(node plan.Node, inputs ...float64) float64 {
+	if join, ok := node.(*plan.Join); ok {
+		return max(e.joinRows(join, inputs[0], inputs[1]), 1)
+	}
+	estimates := make([]estimate, len(inputs))
+	for i, rows := range inputs {
+		estimates[i].rows = rows
+	}
+	return e.estimator.node(node, estimates).rows
+}
+
+// joinRows assumes that the matching pairs are spread over as many rows of each side as they can be.
+func (e *Estimator) joinRows(join *plan.Join, left, right float64) float64 {
+	pairs := left * right * e.estimator.selectivity(join.On)
+	if len(join.Keys) > 0 {
+		var match keyMatch
+		for _, key := range join.Keys {
+			match.add(e.estimator.columnStats(key.Left), e.estimator.columnStats(key.Right))
+		}
+		pairs *= match.selectivity()
+	}
+	switch join.Kind {
+	case plan.Inner:
+		return pairs
+	case plan.Left:
+		return max(pairs, left)
+	case plan.Right:
+		return max(pairs, right)
+	case plan.Full:
+		return max(pairs, left, right)
+	case plan.Semi:
+		return min(pairs, left)
+	case plan.RightSemi:
+		return min(pairs, right)
+	case plan.Anti:
+		return max(left-pairs, left*rangeSelectivity)
+	case plan.RightAnti:
+		return max(right-pairs, right*rangeSelectivity)
+	}
+	return left
+}

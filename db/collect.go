@@ -2,16 +2,9 @@ package db
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"reflect"
-	"slices"
-	"unsafe"
 
-	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/internal/gostruct"
-	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/internal/textform"
+	"github.com/cairn/cairn/internal/gobind"
 	"github.com/cairn/cairn/query"
 )
 
@@ -29,64 +22,9 @@ func Collect[T any](ctx context.Context, from Querier, frame query.Frame) ([]T, 
 }
 
 // ScanAll reads a result as Collect does, and closes it.
-func ScanAll[T any](rows *Rows) (all []T, err error) {
+func ScanAll[T any](rows *Rows) ([]T, error) {
 	defer rows.Close()
-	loader, err := newLoader[T](rows.schema)
-	if err != nil {
-		return nil, err
-	}
-	batches, err := rows.gather()
-	if err != nil {
-		return nil, err
-	}
-	all = make([]T, batches.Rows())
-	stridedOver(all).willFill(len(all))
-	records := loader.records(all)
-	err = rows.load(batches, loader.fields, func(field *fieldLoader, start int) strided { return records.from(start, field.Offset) })
-	if err != nil {
-		return nil, err
-	}
-	return all, nil
-}
-
-// batchesPerWorker are worth a goroutine, and its own table of converted dictionary entries.
-const batchesPerWorker = 32
-
-// load writes batches to where `to` says that a field's values from some row on belong. It does so
-// in parallel, unless a field's type may have methods of the caller's that it would call.
-func (r *Rows) load(batches column.Chunk, fields []fieldLoader, to func(field *fieldLoader, start int) strided) error {
-	workers := max(1, min(r.threads, len(batches)/batchesPerWorker))
-	if slices.ContainsFunc(fields, func(f fieldLoader) bool { return f.fast == nil }) {
-		workers = 1
-	}
-	return resource.ForEach(context.Background(), workers, workers, func(_, part int) error {
-		own := fields
-		if workers > 1 {
-			own = slices.Clone(fields)
-			for i := range own {
-				own[i].fast = fillerFor(own[i].Type, r.schema[i].Type)
-			}
-		}
-		first := part * len(batches) / workers
-		start := batches[:first].Rows()
-		for _, b := range batches[first : (part+1)*len(batches)/workers] {
-			for i, v := range b.Columns {
-				if err := own[i].load(to(&own[i], start), v); err != nil {
-					return err
-				}
-			}
-			start += b.Len
-		}
-		return nil
-	})
-}
-
-// gather reads all batches. They are far smaller than Go values, so that beats growing a slice.
-func (r *Rows) gather() (batches column.Chunk, err error) {
-	for b := r.NextBatch(); b != nil; b = r.NextBatch() {
-		batches = append(batches, b)
-	}
-	return batches, r.err
+	return gobind.ScanAll[T](rows, rows.threads)
 }
 
 // All is Collect as a sequence, which runs the frame each time it is ranged over and holds only
@@ -105,110 +43,5 @@ func All[T any](ctx context.Context, from Querier, frame query.Frame) iter.Seq2[
 
 func yieldRows[T any](rows *Rows, yield func(T, error) bool) error {
 	defer rows.Close()
-	loader, err := newLoader[T](rows.schema)
-	if err != nil {
-		return err
-	}
-	var items []T
-	for b := rows.NextBatch(); b != nil; b = rows.NextBatch() {
-		items = slices.Grow(items[:0], b.Len)[:b.Len]
-		clear(items)
-		if err := loader.load(items, b); err != nil {
-			return err
-		}
-		for _, item := range items {
-			if !yield(item, nil) {
-				return nil
-			}
-		}
-	}
-	return rows.err
-}
-
-// A loader writes batches into values of T, a column at a time.
-type loader[T any] struct {
-	fields []fieldLoader
-	// pointee is the struct that has the fields, if T points at it.
-	pointee reflect.Type
-}
-
-type fieldLoader struct {
-	gostruct.Field
-	fast filler // nil if there is none
-}
-
-func newLoader[T any](schema column.Schema) (l loader[T], err error) {
-	t := reflect.TypeFor[T]()
-	record, indirect := recordOf[T]()
-	var fields []gostruct.Field
-	if gostruct.IsRecord(record) {
-		if fields, err = gostruct.Fields(record); err != nil {
-			return l, err
-		}
-	}
-	if len(schema) == 1 && gostruct.Find(fields, schema[0].Name) < 0 && (fields == nil || schema[0].Type.Kind == column.KindStruct) {
-		l.fields = []fieldLoader{{gostruct.Field{Name: schema[0].Name, Type: t}, fillerFor(t, schema[0].Type)}}
-		return l, nil
-	}
-	if fields == nil {
-		return l, fmt.Errorf("the result has %d columns, so it needs a struct and not the Go type %s", len(schema), t)
-	}
-	if indirect {
-		l.pointee = record
-	}
-	l.fields, err = fieldLoaders(record, fields, schema)
-	return l, err
-}
-
-// fieldLoaders finds the field of the struct t for each column.
-func fieldLoaders(t reflect.Type, fields []gostruct.Field, schema column.Schema) ([]fieldLoader, error) {
-	l := make([]fieldLoader, len(schema))
-	taken := make([]bool, len(fields))
-	for i, c := range schema {
-		at := gostruct.Find(fields, c.Name)
-		switch {
-		case at < 0:
-			return nil, fmt.Errorf("the Go type %s has no field for the column %s", t, textform.QuoteName(c.Name))
-		case taken[at]:
-			return nil, fmt.Errorf("the result has two columns for the field %s of the Go type %s", textform.QuoteName(c.Name), t)
-		}
-		l[i], taken[at] = fieldLoader{fields[at], fillerFor(fields[at].Type, c.Type)}, true
-	}
-	return l, nil
-}
-
-// records returns where the fields of items, which are zero, belong. If they are pointers it sets them.
-func (l loader[T]) records(items []T) strided {
-	if l.pointee == nil {
-		return stridedOver(items)
-	}
-	records := elementsOf(reflect.MakeSlice(reflect.SliceOf(l.pointee), len(items), len(items)))
-	for i := range items {
-		*(*unsafe.Pointer)(unsafe.Pointer(&items[i])) = records.address(i)
-	}
-	return records
-}
-
-// load writes a batch to as many items, which are zero.
-func (l loader[T]) load(items []T, b *column.Batch) error {
-	records := l.records(items)
-	for i := range l.fields {
-		if err := l.fields[i].load(records.from(0, l.fields[i].Offset), b.Columns[i]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (f *fieldLoader) load(dst strided, v *column.Vector) (err error) {
-	defer resource.Recover(&err)
-	if f.fast != nil && f.fast(dst, v) {
-		return nil
-	}
-	for row := range v.Len {
-		if err := v.Value(row).Store(reflect.NewAt(f.Type, dst.address(row)).Interface()); err != nil {
-			return inColumn(f.Name, err)
-		}
-	}
-	return nil
+	return gobind.Yield(rows, yield)
 }

@@ -3,11 +3,10 @@ package db
 import (
 	"context"
 	"fmt"
-	"reflect"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
-	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/gobind"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -23,14 +22,13 @@ import (
 //	dictionary=NAME     a shared dictionary, which is created if need be
 //	encoding=NAME       a forced encoding
 func CreateTable[T any](ctx context.Context, in Querier, table string) error {
-	record, _ := recordOf[T]()
-	fields, err := taggedFields(record)
+	fields, err := gobind.FieldsOf[T]()
 	if err != nil {
 		return err
 	}
 	columns := make([]engine.ColumnSpec, len(fields))
 	for i, field := range fields {
-		if columns[i], err = field.spec(); err != nil {
+		if columns[i], err = columnSpec(field); err != nil {
 			return inColumn(field.Name, err)
 		}
 	}
@@ -46,9 +44,9 @@ func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 	})
 }
 
-func createDictionaries(ctx context.Context, cat catalog.Catalog, fields []taggedField) error {
+func createDictionaries(ctx context.Context, cat catalog.Catalog, fields []gobind.Field) error {
 	for _, field := range fields {
-		if name := field.options["dictionary"]; name != "" {
+		if name := field.Option("dictionary"); name != "" {
 			if err := cat.Apply(ctx, catalog.CreateDictionary{Name: name, IfNotExists: true}); err != nil {
 				return err
 			}
@@ -57,16 +55,13 @@ func createDictionaries(ctx context.Context, cat catalog.Catalog, fields []tagge
 	return nil
 }
 
-func (f taggedField) spec() (spec engine.ColumnSpec, err error) {
-	kind := f.Type.Kind()
-	nullable := kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface ||
-		gostruct.IsSQLNull(f.Type) || f.Type.Implements(valuerType)
+func columnSpec(f gobind.Field) (spec engine.ColumnSpec, err error) {
 	spec = engine.ColumnSpec{
-		Name: f.Name, NotNull: !nullable, Identity: f.has("identity"), Unique: f.has("unique"), InKey: f.has("key"), InOrder: f.has("order"),
-		Dictionary: f.options["dictionary"], Encoding: f.options["encoding"],
+		Name: f.Name, NotNull: !f.Nullable(), Identity: f.Has("identity"), Unique: f.Has("unique"), InKey: f.Has("key"), InOrder: f.Has("order"),
+		Dictionary: f.Option("dictionary"), Encoding: f.Option("encoding"),
 	}
-	if f.has("type") {
-		spec.Spelled = new(f.options["type"])
+	if f.Has("type") {
+		spec.Spelled = new(f.Option("type"))
 	} else if spec.Type, err = column.TypeOf(f.Type); err != nil {
 		return spec, fmt.Errorf("%w; name one with the tag option type=", err)
 	}

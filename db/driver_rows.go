@@ -9,11 +9,12 @@ import (
 	"reflect"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gobind"
 )
 
 type driverRows struct {
 	rows   *Rows
-	boxers []boxer // made for the first batch of several rows
+	boxers []gobind.Boxer // made for the first batch of several rows
 }
 
 var (
@@ -64,14 +65,14 @@ func driverValue(v *column.Vector, row int) any {
 	case v.Type.Kind == column.KindUBigInt && v.Wide(row).Lo > math.MaxInt64:
 		return v.Wide(row).Lo
 	}
-	return boxAny(v, row)
+	return gobind.BoxAny(v, row)
 }
 
-func driverBoxerFor(t column.Type) boxer {
+func driverBoxerFor(t column.Type) gobind.Boxer {
 	if t.Kind == column.KindInterval || t.Kind == column.KindUBigInt {
 		return driverValue
 	}
-	return boxerFor(t)
+	return gobind.BoxerFor(t)
 }
 
 // Into returns what database/sql can scan a LIST, STRUCT, MAP or JSON value into, as in rows.Scan(db.Into(&tags)).

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gobind"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -24,7 +25,7 @@ type Rows struct {
 	row    int
 	err    error
 
-	scanners []columnScanner // made for the first long batch that is scanned
+	scanners []gobind.ColumnScanner // made for the first long batch that is scanned
 }
 
 // Schema returns the names and types of the columns. It is empty if the statement has no result.

@@ -1,7 +1,6 @@
-package db
+package gobind
 
 import (
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"reflect"
@@ -12,9 +11,8 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/textform"
 )
-
-var valuerType = reflect.TypeFor[driver.Valuer]()
 
 // A converter makes v the rows from start up to end of a column of Go values.
 type converter func(v *column.Vector, start, end int) error
@@ -217,6 +215,10 @@ func (f goColumn) firstBadText(start, end int) error {
 		}
 	}
 	return nil
+}
+
+func inColumn(name string, err error) error {
+	return fmt.Errorf("column %s: %w", textform.QuoteName(name), err)
 }
 
 func inItem(row int, err error) error { return fmt.Errorf("item %d: %w", row, err) }

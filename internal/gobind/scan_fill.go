@@ -1,4 +1,4 @@
-package db
+package gobind
 
 import (
 	"database/sql"
@@ -26,7 +26,7 @@ func fillerFor(t reflect.Type, from column.Type) filler {
 	wrap := withoutNulls
 	switch {
 	case t == anyType && !from.IsNested():
-		return fillEach(orNil(boxerFor(from)))
+		return fillEach(orNil(BoxerFor(from)))
 	case t.Kind() == reflect.Pointer:
 		inner, wrap = plainFiller(t.Elem(), from), pointerFiller
 	case gostruct.IsSQLNull(t):

@@ -1,4 +1,9 @@
-package db
+// Package gobind moves Go values into and out of vectors, a column at a time.
+//
+// The files named source turn structs and slices into a column.Source, by the rule of package convert. Those named
+// scan write results into them. Both find a field of each row by its offset and a stride, and so spare each value
+// reflection and boxing. Where they have no short cut for a type, they leave it to column.ValueOf and Value.Store.
+package gobind
 
 import (
 	"context"
@@ -12,8 +17,8 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// goRows are rows in the caller's memory: a slice of structs, or a struct of slices.
-type goRows struct {
+// Rows are rows in the caller's memory: a slice of structs, or a struct of slices.
+type Rows struct {
 	record  reflect.Type
 	rows    int
 	columns []goSlice
@@ -21,12 +26,12 @@ type goRows struct {
 
 // A goSlice is one of their columns. The field's Type is that of a single value.
 type goSlice struct {
-	taggedField
+	Field
 	values strided
 }
 
-// source returns the rows with the names and types of the table's columns.
-func (r goRows) source(ctx context.Context, table column.Schema, rule convert.Rule, threads int) (column.Source, error) {
+// Source returns the rows with the names and types of the table's columns.
+func (r Rows) Source(ctx context.Context, table column.Schema, rule convert.Rule, threads int) (column.Source, error) {
 	s := &goSource{rows: r.rows, schema: make(column.Schema, len(r.columns)), converters: make([]func() converter, len(r.columns))}
 	if r.rows < column.BatchRows {
 		threads = 1
@@ -63,8 +68,8 @@ func (s *goSource) Scan(_ context.Context, request column.ScanRequest) (column.S
 	return &goScan{source: s, request: request}, nil
 }
 
-// goMorselRows fill a row group.
-const goMorselRows = 1 << 16
+// morselRows fill a row group.
+const morselRows = 1 << 16
 
 type goScan struct {
 	source  *goSource
@@ -72,7 +77,7 @@ type goScan struct {
 	next    atomic.Int64
 }
 
-func (s *goScan) Parallelism() int { return max(1, (s.source.rows+goMorselRows-1)/goMorselRows) }
+func (s *goScan) Parallelism() int { return max(1, (s.source.rows+morselRows-1)/morselRows) }
 func (s *goScan) Close() error     { return nil }
 
 func (s *goScan) NewReader() (column.Reader, error) {
@@ -97,7 +102,7 @@ type goReader struct {
 
 func (r *goReader) NextMorsel() (int, bool, error) {
 	number := int(r.scan.next.Add(1) - 1)
-	r.start, r.end = number*goMorselRows, min((number+1)*goMorselRows, r.scan.source.rows)
+	r.start, r.end = number*morselRows, min((number+1)*morselRows, r.scan.source.rows)
 	return number, r.start < r.end, nil
 }
 

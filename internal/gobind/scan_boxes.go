@@ -1,15 +1,17 @@
-package db
+package gobind
 
 import (
 	"github.com/cairn/cairn/column"
 )
 
-// A boxer gives what Value.Go does, for a row that is not NULL, but faster.
-type boxer func(v *column.Vector, row int) any
+// A Boxer gives what Value.Go does, for a row that is not NULL, but faster.
+type Boxer func(v *column.Vector, row int) any
 
-func boxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
+// BoxAny is the Boxer of any type.
+func BoxAny(v *column.Vector, row int) any { return v.Value(row).Go() }
 
-func boxerFor(t column.Type) boxer {
+// BoxerFor returns the Boxer of a type, for one goroutine.
+func BoxerFor(t column.Type) Boxer {
 	switch {
 	case t.IsInteger() && t.Class() == column.ClassInt:
 		return func(v *column.Vector, row int) any { return v.Int(row) }
@@ -25,17 +27,17 @@ func boxerFor(t column.Type) boxer {
 	case t.Kind == column.KindStruct:
 		return structBoxer(t.Children())
 	case t.Kind == column.KindList:
-		return listBoxer(orNil(boxerFor(t.Element())))
+		return listBoxer(orNil(BoxerFor(t.Element())))
 	case t.Kind == column.KindMap:
 		if entry := t.Element().Children(); entry[0].Type.Kind == column.KindVarchar || entry[0].Type.Class() == column.ClassInt {
-			return mapBoxer(orNil(boxerFor(entry[0].Type)), orNil(boxerFor(entry[1].Type)))
+			return mapBoxer(orNil(BoxerFor(entry[0].Type)), orNil(BoxerFor(entry[1].Type)))
 		}
 	}
-	return boxAny
+	return BoxAny
 }
 
-// orNil returns a boxer that takes NULLs too.
-func orNil(box boxer) boxer {
+// orNil returns a Boxer that takes NULLs too.
+func orNil(box Boxer) Boxer {
 	return func(v *column.Vector, row int) any {
 		if v.IsNull(row) {
 			return nil
@@ -52,10 +54,10 @@ func heldAt(v *column.Vector, row int) int {
 	return row
 }
 
-func structBoxer(fields column.Schema) boxer {
-	boxers := make([]boxer, len(fields))
+func structBoxer(fields column.Schema) Boxer {
+	boxers := make([]Boxer, len(fields))
 	for i, field := range fields {
-		boxers[i] = orNil(boxerFor(field.Type))
+		boxers[i] = orNil(BoxerFor(field.Type))
 	}
 	return func(v *column.Vector, row int) any {
 		boxed := make(map[string]any, len(boxers))
@@ -66,7 +68,7 @@ func structBoxer(fields column.Schema) boxer {
 	}
 }
 
-func listBoxer(element boxer) boxer {
+func listBoxer(element Boxer) Boxer {
 	return func(v *column.Vector, row int) any {
 		span := column.Values[column.Span](v)[heldAt(v, row)]
 		boxed := make([]any, span.Len())
@@ -77,7 +79,7 @@ func listBoxer(element boxer) boxer {
 	}
 }
 
-func mapBoxer(key, value boxer) boxer {
+func mapBoxer(key, value Boxer) Boxer {
 	return func(v *column.Vector, row int) any {
 		span, entries := column.Values[column.Span](v)[heldAt(v, row)], v.Children[0]
 		boxed := make(map[any]any, span.Len())

@@ -1,6 +1,7 @@
-package db
+package gobind
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"reflect"
 	"slices"
@@ -9,13 +10,14 @@ import (
 	"github.com/cairn/cairn/internal/gostruct"
 )
 
-// A taggedField is a field of a struct, with the options of its `cairn` tag.
-type taggedField struct {
+// A Field is a field of a struct, with the options of its `cairn` tag.
+type Field struct {
 	gostruct.Field
 	options map[string]string
 }
 
-func (f taggedField) has(option string) bool {
+// Has reports whether the tag has an option.
+func (f Field) Has(option string) bool {
 	_, ok := f.options[option]
 	return ok
 }
@@ -31,12 +33,12 @@ func recordOf[T any]() (record reflect.Type, indirect bool) {
 	return t, false
 }
 
-func taggedFields(t reflect.Type) ([]taggedField, error) {
+func taggedFields(t reflect.Type) ([]Field, error) {
 	if !gostruct.IsRecord(t) {
 		return nil, fmt.Errorf("rows must be structs, not the Go type %s", t)
 	}
 	fields, err := gostruct.Fields(t)
-	tagged := make([]taggedField, len(fields))
+	tagged := make([]Field, len(fields))
 	for i, field := range fields {
 		tagged[i].Field = field
 		for _, option := range splitOptions(field.Options) {
@@ -68,3 +70,34 @@ func splitOptions(text string) (options []string) {
 	}
 	return options
 }
+
+// sliceFields returns the fields of a struct of slices, each with the type of its elements.
+func sliceFields(t reflect.Type) ([]Field, error) {
+	if !gostruct.IsRecord(t) {
+		return nil, fmt.Errorf("columns must be a struct of slices, not the Go type %s", t)
+	}
+	fields, err := taggedFields(t)
+	for i, field := range fields {
+		if field.Type.Kind() != reflect.Slice {
+			return nil, fmt.Errorf("the field %s of the Go type %s must be a slice, with a value for each row", field.Name, t)
+		}
+		fields[i].Type = field.Type.Elem()
+	}
+	return fields, err
+}
+
+// Nullable reports whether the field can hold NULL.
+func (f Field) Nullable() bool {
+	kind := f.Type.Kind()
+	return kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map || kind == reflect.Interface ||
+		gostruct.IsSQLNull(f.Type) || f.Type.Implements(reflect.TypeFor[driver.Valuer]())
+}
+
+// FieldsOf returns those of the struct T, or of the one that T points at.
+func FieldsOf[T any]() ([]Field, error) {
+	record, _ := recordOf[T]()
+	return taggedFields(record)
+}
+
+// Option returns the value of an option of the tag, or the empty string.
+func (f Field) Option(name string) string { return f.options[name] }

@@ -47,6 +47,7 @@ func (e engine) Exec(statement string) (int64, error) {
 	return result.RowsAffected()
 }
 
+// Rows returns a statement's rows as text, with sqlgen.Null for NULL.
 func (e engine) Rows(query string) (all [][]string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

@@ -80,6 +80,8 @@ func (g *Generator) from(outer []field, depth, most int) relation {
 	return r
 }
 
+// join adds a lateral subquery, an ASOF join, a join on a unique id or a join on any condition. The right side is
+// chosen small enough that the pairs of rows stay below most, unless a unique id bounds them.
 func (g *Generator) join(left relation, outer []field, depth, most int) relation {
 	kind := g.oneOf("INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "CROSS")
 	oneSided := kind == "INNER" || kind == "LEFT" || kind == "CROSS"
@@ -201,6 +203,7 @@ func (g *Generator) trimmed(r relation) relation {
 	return r
 }
 
+// grouped returns the select list of an aggregation, and the clauses with its GROUP BY and HAVING added.
 func (g *Generator) grouped(in scope, clauses string, shown bool) ([]field, string) {
 	own := scope{fields: in.fields, rows: in.rows, flat: true}
 	var keys []field

@@ -85,15 +85,25 @@ func (t *Table) Columns() []*expr.Column { return t.Out }
 func (t *Table) Inputs() []*plan.Node    { return nil }
 func (t *Table) Exprs() []*expr.Expr     { return nil }
 
-// Operator returns an operator that gives the table's rows.
+// Operator returns an operator that gives the table's rows. It deals the morsels to the workers in turn, so that
+// what each worker sees does not depend on scheduling.
 func (t *Table) Operator(x *pipeline.Execution) *pipeline.Operator {
 	run := func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-		return x.FeedRange(ctx, to.Through(pipeline.CompactingStage), len(t.Rows), func() pipeline.BatchMaker {
-			out := column.NewBatch(len(t.Out))
-			return func(start, end int) (*column.Batch, error) {
+		return x.Feed(ctx, to.Through(pipeline.CompactingStage), x.Workers, func(worker int) (pipeline.Producer, error) {
+			out, morsel := column.NewBatch(len(t.Out)), worker-x.Workers
+			makeBatch := func(start, end int) (*column.Batch, error) {
 				fill(out, t.Rows[start:end])
 				return out, t.filter(out, filters)
 			}
+			return pipeline.Producer{
+				Claim: func() (int, bool, error) {
+					morsel += x.Workers
+					return morsel, morsel*pipeline.MorselRows < len(t.Rows), nil
+				},
+				Produce: func(_ context.Context, next pipeline.Push) error {
+					return pipeline.PushRange(morsel*pipeline.MorselRows, min((morsel+1)*pipeline.MorselRows, len(t.Rows)), makeBatch, next)
+				},
+			}, nil
 		})
 	}
 	return &pipeline.Operator{Columns: t.Out, Rows: int64(len(t.Rows)), Run: run}

@@ -8,12 +8,13 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/exec/exectest"
 	"github.com/cairn/cairn/query/internal/exec/hashagg"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
 // Each case makes the workers' tables meet in another way: see globalState.feed.
 func TestGroupsAgreeWithAMap(t *testing.T) {
-	const rows = 140_000
+	const rows = 6 * pipeline.MorselRows
 	scattered := func(keys int) func(int) int64 {
 		return func(i int) int64 { return exectest.Scatter(i, keys) * 1_000_003 }
 	}
@@ -24,6 +25,7 @@ func TestGroupsAgreeWithAMap(t *testing.T) {
 		distinct bool
 	}{
 		{"few keys", exectest.Parallel, func(i int) int64 { return []int64{4, exectest.Null, -1}[i%3] }, false},
+		{"dense keys", exectest.Serial, func(i int) int64 { return exectest.Scatter(i, 500) }, false},
 		{"ascending keys", exectest.Parallel, func(i int) int64 { return int64(i/3) << 20 }, false},
 		{"large tables", exectest.Parallel, scattered(100_000), false},
 		{"keys that hardly repeat", exectest.Serial, scattered(1 << 30), false},

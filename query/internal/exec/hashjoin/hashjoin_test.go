@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/exec/exectest"
 	"github.com/cairn/cairn/query/internal/exec/hashjoin"
+	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -122,5 +123,36 @@ func TestInIsUnknownBesideANull(t *testing.T) {
 		join := newJoin(plan.Mark, left, right)
 		join.NullAware = true
 		exectest.Equal(t, exectest.Run(t, exectest.Serial.NewExecution(t), join, hashjoin.Compile), want)
+	}
+}
+
+func TestJoinsWithoutKeysAgreeWithANestedLoop(t *testing.T) {
+	for _, c := range []struct {
+		name        string
+		setting     exectest.Setting
+		left, right int
+	}{{"constants", exectest.Serial, 5000, 1}, {"band", exectest.Serial, 500, 700}, {"in slices", exectest.Spilling, 3, 150_000}} {
+		left, right := side(c.left, 1000, 1<<20), side(c.right, 1000, 1<<22)
+		matches := func(l exectest.Row) (found []int) {
+			for i, r := range right.Rows {
+				if r[1] < l[1]+20 && r[1] > l[1]-20 {
+					found = append(found, i)
+				}
+			}
+			return found
+		}
+		for name, kind := range kinds {
+			if kind == plan.Mark && c.setting.Limit > 0 {
+				continue // its right side has to fit
+			}
+			t.Run(c.name+"/"+name, func(t *testing.T) {
+				join := newJoin(kind, left, right)
+				join.Keys, join.On = nil, expr.And(
+					exectest.Call(t, "<", right.Out[1], exectest.Call(t, "+", left.Out[1], exectest.Int(20))),
+					exectest.Call(t, ">", right.Out[1], exectest.Call(t, "-", left.Out[1], exectest.Int(20))))
+				got := exectest.Run(t, c.setting.NewExecution(t), join, hashjoin.Compile)
+				exectest.EqualInAnyOrder(t, got, expected(kind, left.Rows, right.Rows, matches))
+			})
+		}
 	}
 }

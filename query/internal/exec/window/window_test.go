@@ -55,11 +55,13 @@ func plain(kind plan.WindowKind, args ...expr.Expr) plan.WindowCall {
 	return plan.WindowCall{Kind: kind, Aggregate: plan.Aggregate{Column: exectest.NewColumn(column.BigInt), Args: args}}
 }
 
-// nearby returns functions that read only rows near the current one, so that defining them is quick.
-func nearby(t *testing.T, table *exectest.Table) []function {
+// quick returns functions whose definitions are quick to compute even in a large partition.
+func quick(t *testing.T, table *exectest.Table) []function {
 	value := table.Out[2]
 	sliding := plan.WindowCall{Aggregate: exectest.Aggregate(t, "sum", value), Start: rowsAway(-3), End: rowsAway(2)}
+	running := plan.WindowCall{Aggregate: exectest.Aggregate(t, "count", value), End: plan.FrameBound{Kind: plan.Peers}}
 	return []function{
+		{running, func(rows []exectest.Row, place int) int64 { return int64(below(rows, rows[place][1]+1)) }},
 		{plain(plan.RowNumber), func(_ []exectest.Row, place int) int64 { return int64(place + 1) }},
 		{plain(plan.Rank), func(rows []exectest.Row, place int) int64 { return int64(below(rows, rows[place][1]) + 1) }},
 		{plain(plan.Lag, value, exectest.Int(2), exectest.Int(-1)), func(rows []exectest.Row, place int) int64 {
@@ -135,7 +137,7 @@ func TestResultsDoNotDependOnMemory(t *testing.T) {
 	}{{"in memory", exectest.Parallel, 100}, {"radix partitions", exectest.Spilling, 1000}, {"one partition on disk", exectest.Spilling, 1}} {
 		t.Run(c.name, func(t *testing.T) {
 			table := partitioned(70_000, c.partitions)
-			check(t, c.setting, table, nearby(t, table))
+			check(t, c.setting, table, quick(t, table))
 		})
 	}
 }

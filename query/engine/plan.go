@@ -113,7 +113,7 @@ func (p *Plan) Pipelined() bool {
 		case *plan.Map, *plan.Filter, *plan.Subset:
 		case *plan.Sort:
 			return false
-		case *plan.Reduce:
+		case *plan.GroupBy:
 			return len(node.Aggregates) == 0
 		default:
 			return true

@@ -39,7 +39,7 @@ func (x *compiler) compile(node plan.Node) (op *pipeline.Operator, err error) {
 	case *plan.Unnest:
 		op, err = unnest.Compile(x.Execution, n)
 	case *physical.HashAggregate:
-		op, err = hashagg.Compile(x.Execution, n.Reduce)
+		op, err = hashagg.Compile(x.Execution, n.GroupBy)
 	case *plan.Window:
 		op, err = window.Compile(x.Execution, n)
 	case *physical.TopNPerPartition:

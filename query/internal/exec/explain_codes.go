@@ -46,7 +46,7 @@ func sharedDictionary(root plan.Node, e expr.Expr, cat catalog.Catalog) (name st
 		switch n := plan.Logical(node).(type) {
 		case *plan.Map:
 			follow(n.Input, n.Outputs)
-		case *plan.Reduce:
+		case *plan.GroupBy:
 			follow(n.Input, n.Keys)
 		case *plan.Read:
 			if i := pipeline.IndexOf(n.Out, c.ID); i >= 0 && n.Source == nil && n.Fields[i] != catalog.RowID {

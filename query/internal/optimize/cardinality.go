@@ -152,8 +152,8 @@ func (e *estimator) node(node plan.Node, inputs []estimate) estimate {
 	case *plan.Map:
 		e.define(n.Outputs)
 		return in
-	case *plan.Reduce:
-		in = e.reduce(n, in)
+	case *plan.GroupBy:
+		in = e.groupBy(n, in)
 	case *plan.Sort, *plan.Window:
 		in = in.blocked(in.rows)
 		in.fixed += in.rows * sortCost
@@ -212,7 +212,7 @@ func (e *estimator) define(outputs []plan.Output) {
 	}
 }
 
-func (e *estimator) reduce(n *plan.Reduce, in estimate) estimate {
+func (e *estimator) groupBy(n *plan.GroupBy, in estimate) estimate {
 	e.define(n.Keys)
 	groups := 1.0
 	for _, key := range n.Keys {

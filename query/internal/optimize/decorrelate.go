@@ -13,7 +13,7 @@ import (
 //
 // If sparse is not nil, it is the right side: an aggregate without keys that need give no row where it has no input,
 // because the caller supplies the result over no rows (and so avoids the COUNT bug).
-func (o *optimizer) decorrelate(join *plan.Join, sparse *plan.Reduce) plan.Node {
+func (o *optimizer) decorrelate(join *plan.Join, sparse *plan.GroupBy) plan.Node {
 	o.stopIfCancelled()
 	outer := correlation(join)
 	if len(outer) == 0 {
@@ -91,7 +91,7 @@ func graft(node, rows plan.Node) plan.Node {
 type predicatePuller struct {
 	*optimizer
 	outer  columnSet
-	sparse *plan.Reduce
+	sparse *plan.GroupBy
 }
 
 // can reports whether all references to outer columns can be lifted out of a node, which is
@@ -107,7 +107,7 @@ func (h predicatePuller) can(node plan.Node, grouped bool) bool {
 		return h.canLift(n.Predicate, grouped, h.outer.readWithin(n.Input)) && h.can(n.Input, grouped)
 	case *plan.Map, *plan.Sort:
 		return indifferent && h.can(*n.Inputs()[0], grouped)
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		return indifferent && (len(n.Keys) > 0 || n == h.sparse) && h.can(n.Input, true)
 	case *plan.Join:
 		switch n.Kind {
@@ -182,7 +182,7 @@ func (h predicatePuller) pullUp(node plan.Node) (_ plan.Node, lifted []expr.Expr
 		n.On = expr.And(lift(n.On)...)
 	case *plan.Map:
 		passOn(n, lifted)
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		for i, term := range lifted {
 			lifted[i] = h.groupBy(n, term)
 		}
@@ -202,7 +202,7 @@ func passOn(m *plan.Map, conditions []expr.Expr) {
 }
 
 // groupBy makes the inner side of an equality a key, and returns the equality with that key.
-func (h predicatePuller) groupBy(reduce *plan.Reduce, term expr.Expr) expr.Expr {
+func (h predicatePuller) groupBy(groupBy *plan.GroupBy, term expr.Expr) expr.Expr {
 	i := h.keySide(term)
 	if i < 0 {
 		return term
@@ -212,7 +212,7 @@ func (h predicatePuller) groupBy(reduce *plan.Reduce, term expr.Expr) expr.Expr 
 		name = c.Name
 	}
 	key := plan.Output{Column: h.namer.NewColumn(name, sides[i].Type()), Expr: sides[i]}
-	reduce.Keys, sides[i] = append(reduce.Keys, key), key.Column
+	groupBy.Keys, sides[i] = append(groupBy.Keys, key), key.Column
 	return term.WithChildren(sides)
 }
 

@@ -12,7 +12,7 @@ import (
 // joinByDomain decorrelates any join, as in Neumann and Kemper's "Unnesting Arbitrary Queries"; DuckDB calls it a delim
 // join. The domain is the distinct values of the outer columns. The right side is computed once for all of them, with
 // each row tagged by the values that it is for, and the join pairs the tags.
-func (o *optimizer) joinByDomain(join *plan.Join, outer []*expr.Column, sparse *plan.Reduce) plan.Node {
+func (o *optimizer) joinByDomain(join *plan.Join, outer []*expr.Column, sparse *plan.GroupBy) plan.Node {
 	columns := distinctColumns(join.Left)
 	with := &plan.With{
 		Label:  &plan.Label{Name: "outer"},
@@ -43,7 +43,7 @@ type domain struct {
 	fields   []int
 	outer    []*expr.Column
 	outerSet columnSet
-	sparse   *plan.Reduce
+	sparse   *plan.GroupBy
 	// tagged has, for each label whose rows have been given tags, the position of the first.
 	tagged map[*plan.Label]int
 }
@@ -52,7 +52,7 @@ type domain struct {
 func (d *domain) rows() (plan.Node, []*expr.Column) {
 	all := &plan.Reference{Label: d.label, Fields: slices.Clone(d.fields), Out: d.newColumns(d.outer)}
 	tags := slices.Clone(all.Out)
-	return &plan.Reduce{Input: all, Keys: passing(tags)}, tags
+	return &plan.GroupBy{Input: all, Keys: passing(tags)}, tags
 }
 
 func (d *domain) dependsOn(node plan.Node) (found bool) {
@@ -108,7 +108,7 @@ func (d *domain) tag(node plan.Node) (_ plan.Node, tags []*expr.Column) {
 		n.Outputs = append(n.Outputs, passing(tags)...)
 	case *plan.Window:
 		n.Partition = append(n.Partition, expr.Columns(tags)...)
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		total := len(n.Keys) == 0
 		n.Keys = append(n.Keys, passing(tags)...)
 		if total && n != d.sparse {
@@ -145,16 +145,16 @@ func (d *domain) tagParts(node plan.Node, out *[]*expr.Column) []*expr.Column {
 }
 
 // addEmptyGroups gives an aggregate that had no keys its row for the values that have no input.
-func (d *domain) addEmptyGroups(reduce *plan.Reduce, keys []*expr.Column) (plan.Node, []*expr.Column) {
+func (d *domain) addEmptyGroups(groupBy *plan.GroupBy, keys []*expr.Column) (plan.Node, []*expr.Column) {
 	values, tags := d.rows()
-	results := project(&plan.Join{Kind: plan.Left, Left: values, Right: reduce, On: allOf(d.sameValues(tags, keys)...)}, tags)
-	for i := range reduce.Aggregates {
-		a := &reduce.Aggregates[i]
+	results := project(&plan.Join{Kind: plan.Left, Left: values, Right: groupBy, On: allOf(d.sameValues(tags, keys)...)}, tags)
+	for i := range groupBy.Aggregates {
+		a := &groupBy.Aggregates[i]
 		result := a.Column
 		a.Column = d.namer.NewColumn(result.Name, result.Of)
 		results.Outputs = append(results.Outputs, plan.Output{Column: result, Expr: a.Column})
 	}
-	emptyResults(reduce).applyTo(results)
+	emptyResults(groupBy).applyTo(results)
 	return results, tags
 }
 

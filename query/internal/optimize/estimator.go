@@ -18,8 +18,8 @@ func NewEstimator(cat catalog.Catalog) *Estimator {
 	return &Estimator{estimator{optimizer: o, stats: map[expr.ColumnID]*columnStats{}, shared: map[*plan.Label]sharedRows{}}}
 }
 
-// Share notes the rows that References to a label read.
-func (e *Estimator) Share(label *plan.Label, rows float64, from plan.Node) {
+// SetShared notes the rows that References to a label read.
+func (e *Estimator) SetShared(label *plan.Label, rows float64, from plan.Node) {
 	e.estimator.shared[label] = sharedRows{rows, from.Columns()}
 }
 

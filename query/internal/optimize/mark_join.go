@@ -126,9 +126,9 @@ func (s *markSide) read() markBranch {
 }
 
 // patterns returns the distinct rows of whether each operand is NULL.
-func (s *markSide) patterns() *plan.Reduce {
+func (s *markSide) patterns() *plan.GroupBy {
 	rows := s.read()
-	distinct := &plan.Reduce{Input: rows.node}
+	distinct := &plan.GroupBy{Input: rows.node}
 	for _, operand := range rows.operands {
 		distinct.Keys = append(distinct.Keys, plan.Output{Column: s.namer.NewColumn("null", column.Boolean), Expr: s.call("isnull", operand)})
 	}

@@ -80,7 +80,7 @@ func (o *optimizer) columnNeverNull(c *expr.Column, node plan.Node) bool {
 		return setOf([]*expr.Column{c}).rejectsNulls(n.Predicate) || o.columnNeverNull(c, n.Input)
 	case *plan.Map:
 		return through(n.Outputs, n.Input)
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		return through(n.Keys, n.Input)
 	case *plan.Sort, *plan.Subset, *plan.Window, *plan.Unnest:
 		return o.columnNeverNull(c, *n.Inputs()[0])

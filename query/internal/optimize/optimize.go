@@ -176,7 +176,7 @@ func featuresOf(root plan.Node) (present features) {
 	joins := 0
 	plan.Walk(root, func(node plan.Node) {
 		switch n := node.(type) {
-		case *plan.Reduce:
+		case *plan.GroupBy:
 			if slices.ContainsFunc(n.Aggregates, groupsFirst) {
 				present |= hasDistinct | hasJoin
 			}

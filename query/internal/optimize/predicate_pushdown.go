@@ -94,7 +94,7 @@ func (o *optimizer) pushThrough(node plan.Node) func(expr.Expr) expr.Expr {
 		return unchanged
 	case *plan.Map:
 		return o.pushThroughOutputs(n.Outputs)
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		if len(n.Keys) > 0 {
 			return o.pushThroughOutputs(n.Keys)
 		}

@@ -42,7 +42,7 @@ func (p *pruner) prune(node plan.Node) plan.Node {
 		if len(n.Outputs) == 0 {
 			return p.prune(n.Input)
 		}
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		n.Aggregates = slices.DeleteFunc(n.Aggregates, func(a plan.Aggregate) bool { return p.unused(a.Column) })
 		if len(n.Keys)+len(n.Aggregates) == 0 {
 			return emptyRow()

@@ -33,7 +33,7 @@ func (o *optimizer) identifies(columns columnSet, node plan.Node) bool {
 	switch n := node.(type) {
 	case *plan.Filter, *plan.Map:
 		return o.identifies(columns, *n.Inputs()[0])
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		return every(n.Keys, func(key plan.Output) bool { return columns.has(key.Column) })
 	case *plan.Read:
 		table, ok := o.source(n).(catalog.Table)

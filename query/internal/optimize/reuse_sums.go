@@ -12,7 +12,7 @@ import (
 
 // reuseSums computes a mean from the sum beside it and a count, so that the values are added once.
 func (o *optimizer) reuseSums(node plan.Node) plan.Node {
-	n, ok := node.(*plan.Reduce)
+	n, ok := node.(*plan.GroupBy)
 	if !ok {
 		return node
 	}

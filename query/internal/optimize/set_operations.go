@@ -22,7 +22,7 @@ func (o *optimizer) lowerSetOp(n *plan.SetOp) plan.Node {
 	if n.All {
 		return join
 	}
-	return &plan.Reduce{Input: join, Keys: passing(columns)}
+	return &plan.GroupBy{Input: join, Keys: passing(columns)}
 }
 
 func (o *optimizer) numberRows(input plan.Node, partition []*expr.Column, order []plan.SortKey) (plan.Node, *expr.Column) {

@@ -15,11 +15,11 @@ const maxDistinctBranches = 8
 // runs on packed keys, on all workers, and can spill. If there are several arguments, or other
 // aggregates too, each kind gets a branch over the shared input, and these are joined on the keys.
 func (o *optimizer) splitDistinct(node plan.Node) plan.Node {
-	n, ok := node.(*plan.Reduce)
+	n, ok := node.(*plan.GroupBy)
 	if !ok || !slices.ContainsFunc(n.Aggregates, groupsFirst) || anyExpr(n, expr.Volatile) {
 		return node
 	}
-	var branches []*plan.Reduce
+	var branches []*plan.GroupBy
 	var arguments []expr.Expr // of each branch; nil for the other aggregates
 	for _, a := range n.Aggregates {
 		var argument expr.Expr
@@ -31,7 +31,7 @@ func (o *optimizer) splitDistinct(node plan.Node) plan.Node {
 		}
 		i := slices.IndexFunc(arguments, func(e expr.Expr) bool { return e == argument || e != nil && argument != nil && expr.Equal(e, argument) })
 		if i < 0 {
-			i, arguments, branches = len(branches), append(arguments, argument), append(branches, new(plan.Reduce))
+			i, arguments, branches = len(branches), append(arguments, argument), append(branches, new(plan.GroupBy))
 		}
 		branches[i].Aggregates = append(branches[i].Aggregates, a)
 	}
@@ -50,8 +50,8 @@ func groupsFirst(a plan.Aggregate) bool {
 }
 
 // groupFirst puts a grouping beneath one whose aggregates are all over the distinct values of an argument.
-func (o *optimizer) groupFirst(n *plan.Reduce, argument expr.Expr) {
-	inner := &plan.Reduce{Input: n.Input}
+func (o *optimizer) groupFirst(n *plan.GroupBy, argument expr.Expr) {
+	inner := &plan.GroupBy{Input: n.Input}
 	for i, key := range n.Keys {
 		c := key.Column
 		if !key.Passes() {
@@ -68,7 +68,7 @@ func (o *optimizer) groupFirst(n *plan.Reduce, argument expr.Expr) {
 
 // joinBranches computes each branch's aggregates over the shared input, and joins the results on the keys with NULL
 // equal to NULL. Every branch sees all rows and so has every group, which makes an inner join right.
-func (o *optimizer) joinBranches(n *plan.Reduce, branches []*plan.Reduce, arguments []expr.Expr) plan.Node {
+func (o *optimizer) joinBranches(n *plan.GroupBy, branches []*plan.GroupBy, arguments []expr.Expr) plan.Node {
 	var read columnSet
 	read.addReadBy(n)
 	shared := slices.DeleteFunc(slices.Clone(n.Input.Columns()), func(c *expr.Column) bool { return !read.has(c) })

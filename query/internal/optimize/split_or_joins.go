@@ -93,7 +93,7 @@ func alternativesOf(term expr.Expr) (alternatives []expr.Expr) {
 // atMostOneRow recognises the plans of scalar subqueries, with which one pass over the pairs is the cheaper.
 func atMostOneRow(node plan.Node) bool {
 	switch n := node.(type) {
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		return len(n.Keys) == 0
 	case *plan.Values:
 		return len(n.Rows) <= 1

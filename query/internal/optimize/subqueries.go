@@ -223,7 +223,7 @@ func stripForExistence(node plan.Node, test expr.Expr) (plan.Node, expr.Expr) {
 			needless = true
 		case *plan.Map:
 			needless = unfold(n.Outputs)
-		case *plan.Reduce:
+		case *plan.GroupBy:
 			needless = len(n.Keys) > 0 && (test == nil || len(n.Aggregates) == 0) && unfold(n.Keys)
 		case *plan.Subset:
 			count, ok := n.Count.(*expr.Literal)
@@ -247,7 +247,7 @@ func (r *outerRows) scalar(right plan.Node) expr.Expr {
 		r.node = r.decorrelate(join, nil)
 		return result
 	}
-	total, ok := core.(*plan.Reduce)
+	total, ok := core.(*plan.GroupBy)
 	if !ok {
 		return value
 	}
@@ -281,7 +281,7 @@ func onlyRow(node plan.Node, value expr.Expr) (core plan.Node, _ expr.Expr, ok b
 			node, value = n.Input, unfolded
 		case *plan.Filter:
 			node, value = n.Input, &expr.Case{Parts: []expr.Expr{n.Predicate, value, literal(column.NullOf(value.Type()))}}
-		case *plan.Reduce:
+		case *plan.GroupBy:
 			return n, value, len(n.Keys) == 0
 		default:
 			return n, value, isEmptyRow(n)
@@ -291,9 +291,9 @@ func onlyRow(node plan.Node, value expr.Expr) (core plan.Node, _ expr.Expr, ok b
 
 // emptyResults replaces each aggregate by one that turns the NULL padding of an outer join into
 // its result over no rows.
-func emptyResults(reduce *plan.Reduce) substitution {
+func emptyResults(groupBy *plan.GroupBy) substitution {
 	s := substitution{}
-	for _, a := range reduce.Aggregates {
+	for _, a := range groupBy.Aggregates {
 		if !a.Func.Empty.IsNull() {
 			s[a.Column.ID] = &expr.Coalesce{Args: []expr.Expr{a.Column, literal(a.Func.Empty)}}
 		}

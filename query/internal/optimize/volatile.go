@@ -12,7 +12,7 @@ import (
 func (o *optimizer) computeVolatileOnce(node plan.Node) plan.Node {
 	var places []*expr.Expr
 	switch n := node.(type) {
-	case *plan.Reduce:
+	case *plan.GroupBy:
 		for i := range n.Keys {
 			places = append(places, &n.Keys[i].Expr)
 		}

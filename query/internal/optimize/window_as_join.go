@@ -45,19 +45,19 @@ func (o *optimizer) joinGroups(n *plan.Window) plan.Node {
 	with := &plan.With{Label: &plan.Label{Name: "rows"}, Shared: pin(plan.Clone(n.Input, o.namer))}
 	rows, grouped := o.reference(with.Label, columns), o.reference(with.Label, columns)
 
-	reduce := &plan.Reduce{Input: grouped}
+	groupBy := &plan.GroupBy{Input: grouped}
 	var conditions []expr.Expr
 	for _, key := range n.Partition {
 		c := o.namer.NewColumn("partition", key.Type())
-		reduce.Keys = append(reduce.Keys, plan.Output{Column: c, Expr: key})
+		groupBy.Keys = append(groupBy.Keys, plan.Output{Column: c, Expr: key})
 		conditions = append(conditions, o.call("is not distinct from", pairing(columns, rows.Out).apply(key), c))
 	}
 	for _, call := range n.Calls {
-		reduce.Aggregates = append(reduce.Aggregates, call.Aggregate)
+		groupBy.Aggregates = append(groupBy.Aggregates, call.Aggregate)
 	}
-	pairing(columns, grouped.Out).applyTo(reduce)
+	pairing(columns, grouped.Out).applyTo(groupBy)
 
-	result := project(&plan.Join{Left: rows, Right: reduce, On: expr.And(conditions...)}, n.Columns())
+	result := project(&plan.Join{Left: rows, Right: groupBy, On: expr.And(conditions...)}, n.Columns())
 	for i, c := range rows.Out {
 		result.Outputs[i].Expr = c
 	}

@@ -8,8 +8,8 @@ import (
 // It is shown each node once, after the node's inputs.
 type Estimator interface {
 	Rows(node plan.Node, inputs ...float64) float64
-	// Share tells it the rows that References to a label will read.
-	Share(label *plan.Label, rows float64, from plan.Node)
+	// SetShared tells it the rows that References to a label will read.
+	SetShared(label *plan.Label, rows float64, from plan.Node)
 }
 
 // EstimateRows returns the rows that each node of a physical plan is expected to give. Only EXPLAIN needs them.
@@ -21,7 +21,7 @@ func EstimateRows(root plan.Node, e Estimator) map[plan.Node]float64 {
 		for i, input := range node.Inputs() {
 			inputs = append(inputs, visit(*input))
 			if label, _ := plan.Shared(node); label != nil && i == 0 {
-				e.Share(label, inputs[0], *input)
+				e.SetShared(label, inputs[0], *input)
 			}
 		}
 		estimates[node] = estimate(node, inputs, e)

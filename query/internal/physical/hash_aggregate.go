@@ -9,12 +9,12 @@ import (
 
 // A HashAggregate keeps the states of each group in a table, which is an array if the keys' bounds allow.
 // Without keys there is one group and no table, and EXPLAIN calls it Aggregate.
-type HashAggregate struct{ *plan.Reduce }
+type HashAggregate struct{ *plan.GroupBy }
 
 // hashAggregate is the one way to group rows. It notices by itself when keys arrive in order, and when to spill.
 func (p *planner) hashAggregate(node plan.Node) plan.Node {
-	if reduce, ok := node.(*plan.Reduce); ok {
-		return &HashAggregate{reduce}
+	if groupBy, ok := node.(*plan.GroupBy); ok {
+		return &HashAggregate{groupBy}
 	}
 	return nil
 }
@@ -36,11 +36,11 @@ func leastNeed(n *HashAggregate) column.Need {
 	return need
 }
 
-func (n *HashAggregate) Logical() plan.Node { return n.Reduce }
+func (n *HashAggregate) Logical() plan.Node { return n.GroupBy }
 
 func (n *HashAggregate) Describe(f *plan.Formatter) string {
 	if len(n.Keys) == 0 {
-		return f.Renamed("Aggregate", n.Reduce)
+		return f.Renamed("Aggregate", n.GroupBy)
 	}
-	return f.Renamed("HashAggregate", n.Reduce)
+	return f.Renamed("HashAggregate", n.GroupBy)
 }

@@ -63,8 +63,8 @@ func (c *cloner) shallow(node Node) Node {
 		return &Unnest{Input: n.Input, Lists: slices.Clone(n.Lists), Index: n.Index}
 	case *Sort:
 		return &Sort{Input: n.Input, Keys: slices.Clone(n.Keys)}
-	case *Reduce:
-		copied := &Reduce{Input: n.Input, Keys: slices.Clone(n.Keys), Aggregates: slices.Clone(n.Aggregates)}
+	case *GroupBy:
+		copied := &GroupBy{Input: n.Input, Keys: slices.Clone(n.Keys), Aggregates: slices.Clone(n.Aggregates)}
 		for i := range copied.Aggregates {
 			copied.Aggregates[i].ownLists()
 		}

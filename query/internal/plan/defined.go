@@ -47,7 +47,7 @@ func eachOutput(node Node, visit func(place **expr.Column, passes bool)) {
 		if n.Index != nil {
 			visit(&n.Index, false)
 		}
-	case *Reduce:
+	case *GroupBy:
 		outputs(n.Keys)
 		for i := range n.Aggregates {
 			visit(&n.Aggregates[i].Column, false)

@@ -87,8 +87,8 @@ func (f *Formatter) describe(node Node) string {
 	case *Subset:
 		return subsetNames[n.Kind] + Clause(" ", f.Expr(n.Count)) +
 			Clause(" offset ", f.Expr(n.Offset)) + Clause(" seed ", f.Expr(n.Seed))
-	case *Reduce:
-		return "Reduce" + Clause(" ", list(n.Aggregates, f.aggregate)) + Clause(" by ", list(n.Keys, f.output))
+	case *GroupBy:
+		return "GroupBy" + Clause(" ", list(n.Aggregates, f.aggregate)) + Clause(" by ", list(n.Keys, f.output))
 	case *Window:
 		return "Window " + list(n.Calls, f.windowCall) +
 			Clause(" partition by ", f.Exprs(n.Partition)) + Clause(" order by ", f.Order(n.Order...))

@@ -7,10 +7,10 @@ import (
 	"github.com/cairn/cairn/query/internal/function/aggregate"
 )
 
-// Reduce gives one row per distinct value of Keys: the keys, then the aggregates. With no keys it
+// GroupBy gives one row per distinct value of Keys: the keys, then the aggregates. With no keys it
 // gives one row, also for no input. With no aggregates it is DISTINCT. Grouping sets are a Union
-// of Reduces over one With.
-type Reduce struct {
+// of GroupBys over one With.
+type GroupBy struct {
 	Input      Node
 	Keys       []Output
 	Aggregates []Aggregate
@@ -26,15 +26,15 @@ type Aggregate struct {
 	OrderBy  []SortKey
 }
 
-func (n *Reduce) Columns() []*expr.Column {
+func (n *GroupBy) Columns() []*expr.Column {
 	columns := columnsOf(n.Keys)
 	for _, a := range n.Aggregates {
 		columns = append(columns, a.Column)
 	}
 	return columns
 }
-func (n *Reduce) Inputs() []*Node { return []*Node{&n.Input} }
-func (n *Reduce) Exprs() []*expr.Expr {
+func (n *GroupBy) Inputs() []*Node { return []*Node{&n.Input} }
+func (n *GroupBy) Exprs() []*expr.Expr {
 	s := slots{}.outputs(n.Keys)
 	for i := range n.Aggregates {
 		s = s.aggregate(&n.Aggregates[i])

@@ -3,7 +3,7 @@ package plan
 import "github.com/cairn/cairn/query/internal/expr"
 
 // Union gives all rows of each part in turn. The parts' columns match Out by position and type.
-// UNION without ALL is a Reduce above it.
+// UNION without ALL is a GroupBy above it.
 type Union struct {
 	Parts []Node
 	Out   []*expr.Column

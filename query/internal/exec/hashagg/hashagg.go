@@ -37,7 +37,7 @@ type hashAggregate struct {
 
 // Compile returns the operator that groups rows. One projection computes all arguments and keys, so the rest deals
 // only in column positions. A key that cannot be decoded from its packed form is given by the aggregate first.
-func Compile(x *pipeline.Execution, n *plan.Reduce) (*pipeline.Operator, error) {
+func Compile(x *pipeline.Execution, n *plan.GroupBy) (*pipeline.Operator, error) {
 	r, op, args := new(hashAggregate), new(pipeline.Operator), new(pipeline.ExprList)
 	give := func(c *expr.Column, position int) {
 		op.Columns, r.results = append(op.Columns, c), append(r.results, position)

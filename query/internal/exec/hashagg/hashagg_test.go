@@ -38,7 +38,7 @@ func TestGroupsAgreeWithAMap(t *testing.T) {
 			key, value := table.Out[0], table.Out[1]
 			sum, count := exectest.Aggregate(t, "sum", value), exectest.Aggregate(t, "count", value)
 			sum.Distinct, count.Filter = c.distinct, exectest.Call(t, "<", value, exectest.Int(5))
-			node := &plan.Reduce{
+			node := &plan.GroupBy{
 				Input: table, Keys: []plan.Output{{Column: exectest.NewColumn(column.BigInt), Expr: key}},
 				Aggregates: []plan.Aggregate{sum, count, exectest.Aggregate(t, "last", value)},
 			}
@@ -68,7 +68,7 @@ func expected(rows []exectest.Row, distinct bool) []exectest.Row {
 
 func TestNoRowsMakeOneGroupOnlyWithoutKeys(t *testing.T) {
 	empty := exectest.NewTable(0, func(int) exectest.Row { return exectest.Row{0} })
-	node := &plan.Reduce{Input: empty, Aggregates: []plan.Aggregate{exectest.Aggregate(t, "count", empty.Out[0]), exectest.Aggregate(t, "sum", empty.Out[0])}}
+	node := &plan.GroupBy{Input: empty, Aggregates: []plan.Aggregate{exectest.Aggregate(t, "count", empty.Out[0]), exectest.Aggregate(t, "sum", empty.Out[0])}}
 	exectest.Equal(t, exectest.Run(t, exectest.Parallel.NewExecution(t), node, hashagg.Compile), []exectest.Row{{0, exectest.Null}})
 	node.Keys = []plan.Output{{Column: exectest.NewColumn(column.BigInt), Expr: empty.Out[0]}}
 	exectest.Equal(t, exectest.Run(t, exectest.Parallel.NewExecution(t), node, hashagg.Compile), nil)

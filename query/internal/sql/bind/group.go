@@ -13,7 +13,7 @@ import (
 // grouping is the keys and aggregates of a selection.
 type grouping struct {
 	keys       exprList
-	keyColumns []*expr.Column // once the Reduce is built
+	keyColumns []*expr.Column // once the GroupBy is built
 	keyValues  exprList       // likewise: the keys without their tags
 	sets       [][]int        // positions in keys
 	tags       *keyTags
@@ -47,7 +47,7 @@ func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 		fail(e, "an aggregate cannot be used in %s", owner.clause.name)
 	}
 	owner.sel.aggregateUses++
-	return b.addVolatileOnce(owner.sel, e, &plan.Reduce{Aggregates: []plan.Aggregate{a}}, func() *expr.Column {
+	return b.addVolatileOnce(owner.sel, e, &plan.GroupBy{Aggregates: []plan.Aggregate{a}}, func() *expr.Column {
 		return b.addAggregate(&owner.sel.grouping, a)
 	})
 }
@@ -224,7 +224,7 @@ func (sel *selection) groupsBy(name string) (is bool) {
 }
 
 func (b *binder) group(sel *selection, input plan.Node) plan.Node {
-	reduce := &plan.Reduce{Input: input, Aggregates: sel.aggregates}
+	reduce := &plan.GroupBy{Input: input, Aggregates: sel.aggregates}
 	sel.keyValues.exprs = mapped(sel.keys.exprs, untagged)
 	for _, key := range sel.keyValues.exprs {
 		output := b.output("", key)

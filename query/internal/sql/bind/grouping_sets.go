@@ -99,8 +99,8 @@ func (c groupingCall) valueFor(sel *selection, grouped []expr.Expr) expr.Expr {
 	return bigint(bits)
 }
 
-// reduceEachSet computes the keys and arguments of a Reduce once, and reduces them by each grouping set.
-func (b *binder) reduceEachSet(sel *selection, all *plan.Reduce) plan.Node {
+// reduceEachSet computes the keys and arguments of a GroupBy once, and reduces them by each grouping set.
+func (b *binder) reduceEachSet(sel *selection, all *plan.GroupBy) plan.Node {
 	shared, positions := &plan.Map{Input: all.Input}, map[expr.Expr]int{}
 	for _, place := range all.Exprs() {
 		if _, seen := positions[*place]; !seen {
@@ -142,10 +142,10 @@ func (b *binder) reduceEachSet(sel *selection, all *plan.Reduce) plan.Node {
 	return &plan.With{Label: label, Shared: shared, Input: union}
 }
 
-// reduceSet copies a Reduce with only some of its keys. values has what stands for each column of the original, and is
+// reduceSet copies a GroupBy with only some of its keys. values has what stands for each column of the original, and is
 // nil for a key that is left out.
-func (b *binder) reduceSet(all *plan.Reduce, set []int, read func(expr.Expr) expr.Expr) (reduce *plan.Reduce, values []expr.Expr) {
-	reduce, values = new(plan.Reduce), make([]expr.Expr, len(all.Keys))
+func (b *binder) reduceSet(all *plan.GroupBy, set []int, read func(expr.Expr) expr.Expr) (reduce *plan.GroupBy, values []expr.Expr) {
+	reduce, values = new(plan.GroupBy), make([]expr.Expr, len(all.Keys))
 	for _, i := range set {
 		if values[i] == nil {
 			key := b.output(all.Keys[i].Column.Name, read(all.Keys[i].Expr))

@@ -121,7 +121,7 @@ func (b *binder) unmentioned(p *ast.Pivot, using []ast.SelectItem, from *scope, 
 	for _, u := range using {
 		b.expr(u.Expr, &trial.env)
 	}
-	for _, place := range (&plan.Reduce{Aggregates: trial.aggregates}).Exprs() {
+	for _, place := range (&plan.GroupBy{Aggregates: trial.aggregates}).Exprs() {
 		read = append(read, *place)
 	}
 	mentioned := map[expr.Expr]bool{}

@@ -333,7 +333,7 @@ func (b *binder) finish(sel *selection, projection *plan.Map, distinctOn []int, 
 
 func (b *binder) distinct(input plan.Node, columns []*expr.Column) (plan.Node, []*expr.Column) {
 	keys := b.copyColumns(columns)
-	return &plan.Reduce{Input: input, Keys: mapTo(input, expr.Columns(columns), keys).Outputs}, keys
+	return &plan.GroupBy{Input: input, Keys: mapTo(input, expr.Columns(columns), keys).Outputs}, keys
 }
 
 // firstOfEach keeps the first row, in some order, of each partition.

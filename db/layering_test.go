@@ -89,7 +89,7 @@ func checkImports(t *testing.T, name string) error {
 // Whatever lies outside an internal folder can be imported by any program, so the list is kept short on purpose.
 func TestImportablePackages(t *testing.T) {
 	allowed := []string{
-		"bitmap", "cmd/cairn", "column", "column/texttable", "compress", "compress/fsst", "db", "dict", "importexport", "importexport/arrow",
+		"bitmap", "cmd/cairn", "column", "column/texttable", "compress", "compress/fsst", "db", "dict", "importexport",
 		"importexport/parquet", "query", "query/engine", "segment", "simd", "txn",
 	}
 	check(t, fs.WalkDir(os.DirFS(".."), ".", func(name string, entry fs.DirEntry, err error) error {

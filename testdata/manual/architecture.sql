@@ -1,0 +1,2 @@
+CREATE TABLE orders AS FROM 'testdata/orders.csv';
+CREATE TABLE customers AS FROM 'testdata/customers.csv';

@@ -140,7 +140,7 @@ func resolve(path string) string {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			return resolved
 		}
-		parent, _ := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		parent, _ := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 		if target, err := os.Readlink(path); err == nil && links < maxLinks { // to a file that is yet to be made
 			if path = target; !filepath.IsAbs(target) {
 				path = parent + target

@@ -215,7 +215,8 @@ func TestPebbleLeavesSSTablesReadable(t *testing.T) {
 	for _, fill := range []byte{1, 2} {
 		data := bytes.Repeat([]byte{fill}, 3*fragmentBytes)
 		id, got := loadSegment(t, s, data), make([]byte, len(data))
-		if !s.readDirectly(id, got) && !s.readDirectly(id, got) || !bytes.Equal(got, data) { // a miss lists the files again
+		s.readDirectly(id, got) // a miss lists the files again
+		if !s.readDirectly(id, got) || !bytes.Equal(got, data) {
 			t.Errorf("segment %d is not read directly", fill)
 		}
 	}

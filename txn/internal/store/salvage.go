@@ -48,7 +48,11 @@ func OpenSalvage(path string, host FS) (_ *Salvage, err error) {
 		return nil, err
 	}
 	if s.names, err = dir.list(); err == nil {
-		err = cmp.Or(s.readSynced(), s.readManifest(), s.chooseSSTables(), s.chooseLogs())
+		err = cmp.Or(s.readSynced(), s.readManifest())
+	}
+	if err == nil {
+		s.chooseSSTables()
+		err = s.chooseLogs()
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -96,10 +100,10 @@ func (s *Salvage) readManifest() (err error) {
 	return nil
 }
 
-func (s *Salvage) chooseSSTables() error {
+func (s *Salvage) chooseSSTables() {
 	s.sources = maps.Clone(s.manifest.live)
 	if s.edits != nil || len(s.unlisted()) == 0 && !s.manifest.droppedUnlisted {
-		return nil
+		return
 	}
 	// A lost edit has added files, and so will have replaced those that are gone.
 	maps.DeleteFunc(s.sources, func(number uint64, _ sstableInfo) bool { return !slices.Contains(s.names, sstableFiles.name(number)) })
@@ -116,7 +120,6 @@ func (s *Salvage) chooseSSTables() error {
 		}
 		s.sources[number] = table
 	}
-	return nil
 }
 
 // chooseLogs keeps the logs up to the first damage in them. A later commit may rest on one that is lost.

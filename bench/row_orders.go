@@ -21,7 +21,7 @@ func (rowOrders) run(h *harness, name string) (*report, error) {
 	r := h.newFigures(name, "segments after OPTIMIZE, as a share of their size in the file's order", "table", "kB")
 	var statements []string
 	for _, order := range sqlengine.RowOrders() {
-		r.Figures.Header, statements = append(r.Figures.Header, string(order)), append(statements, "OPTIMIZE o USING "+string(order))
+		r.Figures.Header, statements = append(r.Figures.Header, order), append(statements, "OPTIMIZE o USING "+order)
 	}
 	r.Figures.Header, statements = append(r.Figures.Header, "no method"), append(statements, "OPTIMIZE o")
 	return r, h.withScratchDB(func(s scratchDB) error {

@@ -15,9 +15,10 @@ func TestScenariosInSmall(t *testing.T) {
 	for _, name := range []string{"requests", "billing", "backfill", "soak", "rounds", "latency", "limits"} {
 		t.Run(name, func(t *testing.T) {
 			s := &setup{folder: t.TempDir(), scale: 0.002, seed: 1, busy: 1, duration: 2 * time.Second, logf: t.Logf}
-			if name == "soak" {
+			switch name {
+			case "soak":
 				s.scale = 0.1
-			} else if name == "rounds" {
+			case "rounds":
 				s.scale = 0.02
 			}
 			if err := scenarios[name](t.Context(), s); err != nil {

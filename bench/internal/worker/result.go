@@ -102,6 +102,10 @@ func cellOf(value any, sqlType string) Cell {
 
 // commonForm takes a value of a type for which each driver has Go types of its own.
 func commonForm(value any, sqlType string) any {
+	// Cairn's driver gives an interval as text, which prints as nanoseconds where it is a duration.
+	if nanos, err := strconv.ParseInt(fmt.Sprint(value), 10, 64); err == nil && sqlType == "INTERVAL" {
+		value = time.Duration(nanos)
+	}
 	var text []byte
 	switch v := value.(type) {
 	case string:

@@ -63,7 +63,7 @@ func Open(path string, options *Options) (_ *DB, err error) {
 	}
 	d.store, err = txn.Open(path, txn.Options{
 		Memory: d.memory.Child(), Threads: d.options.Threads, Logger: d.options.Logger, MustExist: d.options.MustExist,
-		ReadOnly: d.options.ReadOnly,
+		ReadOnly: d.options.ReadOnly, MaxOpenFiles: d.options.MaxOpenFiles,
 	})
 	if err != nil {
 		return nil, err
@@ -72,7 +72,8 @@ func Open(path string, options *Options) (_ *DB, err error) {
 }
 
 // Close stops the statements that are running, drops open transactions and releases the directory.
-// They and all later calls get ErrClosed. Closing again does nothing.
+// They and all later calls get ErrClosed. Closing again does nothing. If background work has failed, and neither a
+// logger nor BackgroundErr has told the program, Close still closes, and returns the *BackgroundError.
 func (d *DB) Close() (err error) {
 	defer resource.Recover(&err)
 	d.mu.Lock()
@@ -90,6 +91,10 @@ func (d *DB) Close() (err error) {
 	defer resource.WithdrawAdvice()
 	return d.store.Close()
 }
+
+// BackgroundErr returns the latest failure since Open of work that no statement waits for, such as a merge, or nil.
+// It is a *BackgroundError. Stats counts them.
+func (d *DB) BackgroundErr() error { return d.store.BackgroundErr() }
 
 func (d *DB) isClosed() bool {
 	d.mu.Lock()
@@ -176,6 +181,7 @@ type Stats struct {
 //	Commits     int64
 //	Conflicts   int64
 //	Merges      int64
+//	BackgroundFailures int64
 type StorageStats = txn.Stats
 
 // Stats returns the current measures. After Close those of storage are zero.

@@ -85,6 +85,10 @@ func (c *connector) setParameter(name, value string) (err error) {
 		if c.options.Threads, err = strconv.Atoi(value); err != nil {
 			err = fmt.Errorf("threads is %q, which is not a number", value)
 		}
+	case "max_open_files":
+		if c.options.MaxOpenFiles, err = strconv.Atoi(value); err != nil {
+			err = fmt.Errorf("max_open_files is %q, which is not a number", value)
+		}
 	case "files":
 		c.options.Files = value
 	case "read_only":
@@ -93,7 +97,7 @@ func (c *connector) setParameter(name, value string) (err error) {
 		}
 	default:
 		if _, ok := knownSettings[key]; !ok {
-			return fmt.Errorf("there is no parameter %q; the parameters are files, memory_limit, read_only and the settings %s", name, settingNames())
+			return fmt.Errorf("there is no parameter %q; the parameters are files, max_open_files, memory_limit, read_only and the settings %s", name, settingNames())
 		}
 		c.initial[key] = value
 	}

@@ -76,6 +76,13 @@ type UnknownOutcomeError = txn.UnknownOutcomeError
 //	Cause error
 type FailedError = txn.FailedError
 
+// BackgroundError is a failure of work that no statement was waiting for, such as a merge.
+//
+//	Work  string
+//	Time  time.Time
+//	Cause error
+type BackgroundError = txn.BackgroundError
+
 // DamageError is stored data that is missing or wrong, as Open, Check or a read has found it. Each fault names
 // a file, or a table, row group and column, or a dictionary.
 //

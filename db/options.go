@@ -10,6 +10,8 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/txn"
 )
 
 // Options configure a database for as long as it is open. The zero value gives the defaults.
@@ -19,6 +21,9 @@ type Options struct {
 	MemoryLimit int64
 	// Threads is the most workers that one statement uses. The default is GOMAXPROCS.
 	Threads int
+	// MaxOpenFiles bounds the file descriptors that the database keeps open for its own files. The default is at most 512,
+	// and such that all the databases of a process stay within a quarter of its limit.
+	MaxOpenFiles int
 	// Files is the directory beneath which SQL and frames may read and write files, and where their
 	// relative paths start. By default they reach none.
 	Files string
@@ -61,6 +66,8 @@ func (o *Options) withDefaults() (options Options, err error) {
 		err = fmt.Errorf("the memory limit is %d bytes, but must be at least %d MiB", options.MemoryLimit, minMemoryLimit>>20)
 	case options.Threads < 1 || options.Threads > maxThreads:
 		err = fmt.Errorf("threads is %d, but must be from 1 to %d", options.Threads, maxThreads)
+	case options.MaxOpenFiles != 0 && options.MaxOpenFiles < txn.MinOpenFiles:
+		err = fmt.Errorf("the limit on open files is %d, but must be at least %d", options.MaxOpenFiles, txn.MinOpenFiles)
 	case options.Files != "":
 		options.Files, err = filepath.Abs(options.Files) // so that it stays put if the working directory moves
 	}

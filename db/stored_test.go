@@ -69,3 +69,28 @@ func TestStoredDatabase(t *testing.T) {
 	}
 	wantRows(t, stored, "3 | none", "INSERT INTO tickets DEFAULT VALUES RETURNING *")
 }
+
+func TestOnlyAWriteUpgradesTheFormat(t *testing.T) {
+	for _, name := range []string{"format1", "format1-killed"} {
+		path, _ := storedCopy(t, name)
+		wantFormat := func(path, version string) {
+			t.Helper()
+			if text := must(os.ReadFile(filepath.Join(path, "CAIRN")))(t); string(text) != "Cairn database, format "+version+"\n" {
+				t.Errorf("%s is marked %q, want format %s", name, text, version)
+			}
+		}
+		stored, before, after := must(db.Open(path, nil))(t), t.TempDir(), t.TempDir()
+		must(stored.Exec(t.Context(), "CREATE TEMP TABLE names AS SHOW TABLES; BEGIN; CREATE TABLE undone AS FROM range(9999); ROLLBACK"))(t)
+		check(t, stored.Backup(t.Context(), before))
+		closeChecked(t, stored)
+		wantFormat(path, "1")
+		wantFormat(before, "1")
+
+		stored = must(db.Open(path, nil))(t)
+		must(stored.Exec(t.Context(), "CREATE TABLE added (n INTEGER)"))(t)
+		wantFormat(path, "2")
+		check(t, stored.Backup(t.Context(), after))
+		wantFormat(after, "2")
+		closeChecked(t, stored)
+	}
+}

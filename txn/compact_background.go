@@ -111,7 +111,7 @@ func (m *merger) run(ctx context.Context) {
 		m.mu.Unlock()
 		m.passed.broadcast()
 		if err != nil {
-			m.db.logger.Error("merging failed", "error", err)
+			m.db.failedInBackground("merging", err)
 			select {
 			case <-ctx.Done():
 			case <-time.After(retryAfter):
@@ -134,10 +134,11 @@ func (m *merger) alone(ctx context.Context, work func() error) error {
 	}
 }
 
-// pass merges and indexes some tables, and then returns all space that no version needs.
+// pass merges and indexes some tables, and then returns all space that no version needs. Only a statement may
+// upgrade the format, so until one has, the merger leaves a database of an older one as it is.
 func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
 	return m.alone(ctx, func() error {
-		if m.db.noMerges {
+		if m.db.noMerges || m.db.store.Outdated() && goal < mergeAtCheckpoint {
 			tables = nil
 		}
 		err := cmp.Or(m.db.mergeTables(ctx, &m.db.main, tables, goal), m.db.addSynopses(ctx, tables))
@@ -176,7 +177,7 @@ func (db *DB) tableIDs() (ids []uint64) {
 
 // waitForRoom holds a writer back while the merger is behind with the tails.
 func (m *merger) waitForRoom(ctx context.Context, tables tree[uint64, bool]) error {
-	for m.isBehind(tables) {
+	for m.isBehind(tables) && !m.db.store.Outdated() {
 		passed := m.passed.next()
 		if err := m.db.store.Err(); err != nil {
 			return err

@@ -86,28 +86,6 @@ type merge struct {
 	places   []uint16 // as sortRows gives them
 }
 
-// A move says where a merge has put the rows of a part.
-type move struct {
-	to      uint64
-	first   int      // the new position of the first row that was kept
-	dropped []uint16 // ascending
-	places  []uint16 // applied last, if the rows were sorted
-}
-
-// translate turns old positions into new ones, unless one of the rows was dropped.
-func (m *move) translate(positions []uint16) bool {
-	for i, position := range positions {
-		before, dropped := slices.BinarySearch(m.dropped, position)
-		if dropped {
-			return false
-		}
-		if positions[i] = uint16(m.first + int(position) - before); m.places != nil {
-			positions[i] = m.places[positions[i]]
-		}
-	}
-	return true
-}
-
 // planMerges picks the merges of one round, and closes their tails. It returns the tables that it
 // has not reached.
 func (db *DB) planMerges(s *space, tables []uint64, goal mergeGoal) (merges []*merge, rest []uint64) {
@@ -249,7 +227,7 @@ func (c *commit) applyMerge(m *merge) {
 			break
 		}
 		then := m.table.deleted.get(p.id).rows
-		moved := &move{to: m.new[0].id, first: first, dropped: then.AppendPositions(nil), places: m.places}
+		moved := &move{to: m.new[0].id, rows: p.rows, first: first, dropped: then.AppendPositions(nil), places: m.places}
 		if now := head.deleted.get(p.id).rows; now != then {
 			since := slices.DeleteFunc(now.AppendPositions(nil), func(position uint16) bool { return then.Has(int(position)) })
 			moved.translate(since)

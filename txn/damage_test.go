@@ -152,15 +152,17 @@ func (s specimen) judge(t *testing.T, files image, victim string) (refused bool,
 		return false, fmt.Errorf("commits are lost, with the report %v:\n%.300s", db.TornLog(), got)
 	}
 	// What was there must outlast the first write.
-	return false, withDB(sweptPath, Options{fs: disk, groupRows: 64}, func(db *DB) error {
-		if err := exec(db, apply(catalog.Drop{Object: catalog.ObjectTable, Name: "later"})); err != nil {
-			return err
-		}
-		if again, err := dump(db); err != nil || again != got {
-			return errors.Join(err, errors.New("a write has changed the contents"))
-		}
-		return nil
-	})
+	if db, err = Open(sweptPath, Options{fs: disk, groupRows: 64}); err != nil {
+		return false, err
+	}
+	defer func() { _ = db.Close() }() // Pebble may meet damage in a block that holds nothing live
+	if err := exec(db, apply(catalog.Drop{Object: catalog.ObjectTable, Name: "later"})); err != nil {
+		return false, err
+	}
+	if again, err := dump(db); err != nil || again != got {
+		return false, errors.Join(err, errors.New("a write has changed the contents"))
+	}
+	return false, nil
 }
 
 // namesFile allows for a file whose name is not known once it is gone, and for a MANIFEST whose lost edits

@@ -39,6 +39,9 @@ import (
 // InMemory is the path of a database that is never written to disk.
 const InMemory = store.InMemory
 
+// MinOpenFiles is the least Options.MaxOpenFiles.
+const MinOpenFiles = store.MinOpenFiles
+
 // ScratchDir is the subdirectory of a database for temporary files, which each open empties.
 const ScratchDir = store.ScratchDir
 
@@ -50,6 +53,8 @@ type Options struct {
 	Threads int
 	// Logger hears of errors in background work. Nil discards them.
 	Logger *slog.Logger
+	// MaxOpenFiles bounds the descriptors that the store keeps open. Zero means a part of the process's limit.
+	MaxOpenFiles int
 	// MustExist refuses to create a database.
 	MustExist bool
 	// ReadOnly changes nothing in the directory, and shares it with other readers. Temporary tables work.
@@ -65,7 +70,7 @@ type Options struct {
 }
 
 func (o Options) forStore() store.Options {
-	return store.Options{Memory: o.Memory, Logger: o.Logger, MustExist: o.MustExist, ReadOnly: o.ReadOnly, FS: o.fs}
+	return store.Options{Memory: o.Memory, Logger: o.Logger, MaxOpenFiles: o.MaxOpenFiles, MustExist: o.MustExist, ReadOnly: o.ReadOnly, FS: o.fs}
 }
 
 // limits are the sizes at which storage changes its ways.
@@ -120,6 +125,9 @@ type DB struct {
 	merger merger
 	closed atomic.Bool
 
+	snapshotTimes snapshotTimes
+	failures      backgroundFailures
+
 	directories                directories
 	temporaryMemory            *resource.Account
 	dictionaryMemory           *resource.Account
@@ -138,8 +146,10 @@ func Open(path string, options Options) (*DB, error) {
 	}
 	db.main.tailMemory, db.dictionaryMemory, db.directories.memory = db.memory.Child(), db.memory.Child(), db.memory.Child()
 	db.temporaryMemory = db.memory.Child()
+	storeOptions := options.forStore()
+	storeOptions.OnFailure = db.failedInBackground
 	var err error
-	db.store, err = store.Open(path, options.forStore())
+	db.store, err = store.Open(path, storeOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -153,13 +163,13 @@ func Open(path string, options Options) (*DB, error) {
 		db.memory.Close()
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
-	db.main.start(loaded, db.merger.nudge)
+	db.main.start(loaded, db.store.LastID(), db.merger.nudge)
 	db.merger.start(db)
 	return db, nil
 }
 
 // Close releases the directory. Transactions that are still open are lost, and get ErrClosed, as
-// does a second Close.
+// does a second Close. It returns a *BackgroundError of which the program has not heard.
 func (db *DB) Close() error {
 	if db.closed.Swap(true) {
 		return ErrClosed
@@ -168,12 +178,13 @@ func (db *DB) Close() error {
 	db.turns.changed.broadcast()
 	// Sealing long tails keeps the next open quick. Their rows are durable whether or not it works.
 	if err := db.maintain(context.Background(), mergeAtClose); err != nil {
-		db.logger.Error("merging at close failed", "error", err)
+		db.failedInBackground("merging at close", err)
 	}
 	err := db.store.Close()
 	db.cache.Close()
 	db.memory.Close()
-	return err
+	_, unseen := db.failures.report()
+	return cmp.Or(err, unseen)
 }
 
 // Checkpoint encodes the tails now, and joins small row groups.
@@ -207,11 +218,13 @@ type Stats struct {
 	DiskBytes                          int64
 	RowGroups, TailRows, TailBytes     int64
 	Commits, Conflicts, Merges         int64
+	BackgroundFailures                 int64
 }
 
 // Stats returns the current measures.
 func (db *DB) Stats() Stats {
 	s := Stats{DiskBytes: db.store.DiskBytes(), Commits: db.commits.Load(), Conflicts: db.conflicts.Load(), Merges: db.merges.Load()}
+	s.BackgroundFailures, _ = db.failures.report()
 	s.CacheBytes, s.CacheHits, s.CacheMisses = db.cache.Stats()
 	for _, t := range db.main.visible.Load().tables.all() {
 		s.RowGroups += int64(len(t.groups.list))

@@ -177,7 +177,7 @@ func (db *DB) arrangeWanted(ctx context.Context) {
 			return tableReader{db, t, new(dictSnapshots)}.arrange(ctx, slices.Index(t.schema.keys, w.key), looseInBackground)
 		})
 		if err != nil && ctx.Err() == nil {
-			db.logger.Error("indexing keys in memory failed", "error", err)
+			db.failedInBackground("indexing keys in memory", err)
 		}
 	}
 }

@@ -216,7 +216,7 @@ func (db *DB) storeSynopses(ctx context.Context, synopses []*newSynopsis) error 
 func (c *commit) attachSynopsis(s *newSynopsis) {
 	id := s.table.schema.synopsisID(s.column)
 	if t := c.tables.get(s.table.id); t == nil || t.groups.find(s.part.id) == nil || !t.schema.usesSynopsis(id) {
-		c.discardSegments(store.WholeGroup(s.stored.group))
+		c.discardSegments(s.stored.group, store.WholeGroup(s.stored.group))
 		return
 	}
 	s.part.synopses.values.Store(id, new(s.stored))
@@ -224,10 +224,10 @@ func (c *commit) attachSynopsis(s *newSynopsis) {
 }
 
 // discardSynopsis frees one once no version can be reading it. Its record is the caller's to delete.
-func (c *commit) discardSynopsis(stored *storedSynopsis) {
+func (c *commit) discardSynopsis(p *part, stored *storedSynopsis) {
 	db := c.db
-	c.discardSegments(store.WholeGroup(stored.group))
-	c.frees = append(c.frees, func() { db.cache.Forget(stored.segment()) })
+	c.discardSegments(p.id, store.WholeGroup(stored.group))
+	c.retire(p.id, func() { db.cache.Forget(stored.segment()) })
 }
 
 // dropUnusedSynopses removes those of a row group that no index needs any more.
@@ -236,7 +236,7 @@ func (c *commit) dropUnusedSynopses(t *table, p *part) {
 		if !t.schema.usesSynopsis(id) {
 			p.synopses.values.Delete(id)
 			c.batch.Delete(synopsisKey(t.id, p.id, id))
-			c.discardSynopsis(stored)
+			c.discardSynopsis(p, stored)
 		}
 	}
 }

@@ -122,8 +122,8 @@ type commit struct {
 	db    *DB
 	space *space
 	state
-	batch *store.Batch // nil for temporary tables
-	frees []func()
+	batch   *store.Batch // nil for temporary tables
+	garbage []garbage
 
 	entries      map[*dictionary]newEntries
 	logged       []*dictionary        // those of entries that the batch has
@@ -165,7 +165,7 @@ func (db *DB) submit(build func(*commit) error) (c *commit, next *version, recei
 	s := &db.main
 	defer s.mu.Unlock()
 	c = db.newCommit(s)
-	if err = db.store.Err(); err == nil {
+	if err = db.store.Upgrade(); err == nil {
 		err = build(c)
 	}
 	if err == nil {
@@ -186,10 +186,10 @@ func (c *commit) advance() *version {
 	s := c.space
 	s.tailMemory.Charge(resource.HeapCost(c.tailGrowth))
 	for id, m := range c.moves {
-		s.moves.Store(id, m)
-		c.frees = append(c.frees, func() { s.moves.Delete(id) })
+		s.moves.add(id, m)
+		c.retire(id, func() { s.moves.forget(id) })
 	}
-	return s.advance(c.state, c.frees)
+	return s.advance(c.state, c.lastID(), c.garbage)
 }
 
 // setTable stores a new version of a table.
@@ -225,29 +225,30 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 func (c *commit) discard(p *part) {
 	db := c.db
 	if p.overflow != nil {
-		c.frees = append(c.frees, func() { p.overflow.purge(db, p) })
+		c.retire(p.id, func() { p.overflow.purge(db, p) })
 	} else if p.sealed() {
-		c.discardSegments(store.WholeGroup(p.id))
+		c.discardSegments(p.id, store.WholeGroup(p.id))
 	}
 	for _, stored := range p.synopses.all {
-		c.discardSynopsis(stored)
+		c.discardSynopsis(p, stored)
 	}
 	if !p.extensible() {
-		c.frees = append(c.frees, func() { db.forget(p) })
+		c.retire(p.id, func() { db.forget(p) })
 	}
 }
 
-func (c *commit) discardSegments(obsolete store.Obsolete) {
+// discardSegments takes the id that retire does.
+func (c *commit) discardSegments(id uint64, obsolete store.Obsolete) {
 	db := c.db
 	c.batch.Discard(obsolete)
-	c.frees = append(c.frees, func() { db.merger.purgeLater(obsolete) })
+	c.retire(id, func() { db.merger.purgeLater(obsolete) })
 }
 
 // discardDictionary leaves the records until no version needs them. Should the process end first,
 // the next open finds that nothing refers to them.
 func (c *commit) discardDictionary(d *dictionary) {
 	db := c.db
-	c.frees = append(c.frees, func() {
+	c.retire(d.id, func() {
 		d.Close()
 		var b store.Batch
 		eraseDictionary(&b, d.id)

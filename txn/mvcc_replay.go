@@ -203,7 +203,7 @@ func (c *commit) replaySchema(t *table, s *schema) {
 func (c *commit) forgetKeys(parts []*part, keys []uint64) {
 	db := c.db
 	for _, id := range keys {
-		c.frees = append(c.frees, func() {
+		c.retire(anyVersion, func() {
 			for _, p := range parts {
 				db.forgetKey(p, id)
 			}
@@ -214,12 +214,12 @@ func (c *commit) forgetKeys(parts []*part, keys []uint64) {
 // discardUnused frees the segments of a row group for columns and keys that a schema has lost.
 // If old is nil, none of them has been freed before.
 func (c *commit) discardUnused(p *part, old, s *schema) {
-	discard := func(id store.SegmentID) { c.discardSegments(store.Obsolete{First: id, End: id + 1}) }
+	discard := func(id store.SegmentID) { c.discardSegments(p.id, store.Obsolete{First: id, End: id + 1}) }
 	for slot := range p.layout.ids {
 		if s.layout.find(p.layout, slot) < 0 && (old == nil || old.layout.find(p.layout, slot) >= 0) && !p.metas[slot].IsConstant() {
 			discard(store.Segment(p.id, slot))
 			if members, ok := p.members[slot]; ok {
-				c.discardSegments(store.Obsolete{First: store.Segment(p.id, members.first), End: store.Segment(p.id, members.first+members.count)})
+				c.discardSegments(p.id, store.Obsolete{First: store.Segment(p.id, members.first), End: store.Segment(p.id, members.first+members.count)})
 			}
 		}
 	}
@@ -242,12 +242,9 @@ func (c *commit) replayDeletes(t, base, own *table) error {
 			continue
 		}
 		positions := rows.AppendPositions(nil)
-		for t.part(id) == nil {
-			m, _ := c.space.moves.Load(id)
-			if m == nil || !m.(*move).translate(positions) {
-				return &ConflictError{t.name(), changedSameRow}
-			}
-			id = m.(*move).to
+		id, found := c.space.moves.follow(t, id, positions)
+		if !found {
+			return &ConflictError{t.name(), changedSameRow}
 		}
 		current = t.deleted.get(id).rows
 		if slices.ContainsFunc(positions, func(position uint16) bool { return current.Has(int(position)) }) {

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -49,7 +50,7 @@ func (db *DB) tidyTemporary(o *Owner, changed tree[uint64, bool]) {
 	o.merging.Lock()
 	defer o.merging.Unlock()
 	if err := db.mergeTables(context.Background(), &o.space, tables, mergeTemporary); err != nil {
-		db.logger.Error("merging a temporary table failed", "error", err)
+		db.failedInBackground("merging a temporary table", err)
 	}
 }
 
@@ -66,7 +67,7 @@ type Owner struct {
 // NewOwner returns an owner that has nothing yet.
 func (db *DB) NewOwner() *Owner {
 	o := &Owner{db: db, space: space{temporary: true, tailMemory: db.memory.Child()}}
-	o.space.start(state{}, o.space.collect)
+	o.space.start(state{}, math.MaxUint64, o.space.collect)
 	return o
 }
 

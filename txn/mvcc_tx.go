@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"slices"
@@ -29,6 +30,7 @@ type Tx struct {
 	done          atomic.Bool
 	noRetry       atomic.Bool
 	dictSnapshots dictSnapshots
+	begun         *list.Element // in the database's snapshotTimes
 
 	mu         sync.Mutex
 	main, temp workspace
@@ -102,7 +104,7 @@ func (db *DB) Begin(options TxOptions) (*Tx, error) {
 	if db.closed.Load() {
 		return nil, ErrClosed
 	}
-	tx := &Tx{db: db, options: options}
+	tx := &Tx{db: db, options: options, begun: db.snapshotTimes.add()}
 	tx.main.open(&db.main)
 	if options.Owner != nil {
 		tx.temp.open(&options.Owner.space)
@@ -131,6 +133,7 @@ func (tx *Tx) Rollback() {
 	tx.freeFrom(made{})
 	tx.charge(0)
 	tx.db.main.release(tx.main.base)
+	tx.db.snapshotTimes.remove(tx.begun)
 	if tx.temp.space != nil {
 		tx.temp.space.release(tx.temp.base)
 	}

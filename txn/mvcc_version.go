@@ -50,14 +50,10 @@ type version struct {
 // A pin counts the users of a version. It is apart from the version, so that a space can watch it
 // without keeping the version in memory. Once at zero it stays there.
 type pin struct {
-	seq   uint64
-	users atomic.Int64
-}
-
-// Garbage is something that versions from seq on do not refer to.
-type garbage struct {
-	seq  uint64
-	free func()
+	seq uint64
+	// lastID is the greatest id that the version can refer to.
+	lastID uint64
+	users  atomic.Int64
 }
 
 // A space is a chain of versions: of the database, or of one connection's temporary tables.
@@ -73,7 +69,7 @@ type space struct {
 	receipt *store.Receipt
 	batch   store.Batch
 	sealing map[uint64]bool // tails that are being merged, and must not grow
-	moves   sync.Map        // part id to *move, while a transaction may know the old part
+	moves   moves
 
 	pinsMu     sync.Mutex
 	pins       []*pin // ascending
@@ -82,9 +78,9 @@ type space struct {
 	unpinned   func() // called when garbage may have become free
 }
 
-func (s *space) start(first state, unpinned func()) {
+func (s *space) start(first state, lastID uint64, unpinned func()) {
 	first.schemaVersion = lastSchemaVersion.Add(1)
-	s.head, s.unpinned = &version{state: first, pin: new(pin)}, unpinned
+	s.head, s.unpinned = &version{state: first, pin: &pin{lastID: lastID}}, unpinned
 	s.head.pin.users.Store(1)
 	s.pins = []*pin{s.head.pin}
 	s.visible.Store(s.head)
@@ -107,14 +103,15 @@ func (s *space) release(v *version) {
 }
 
 // advance makes next the head. The caller holds mu.
-func (s *space) advance(next state, frees []func()) *version {
+func (s *space) advance(next state, lastID uint64, removed []garbage) *version {
 	seq := s.head.seq + 1
-	s.head = &version{state: next, seq: seq, pin: &pin{seq: seq}}
-	if len(frees) > 0 {
+	s.head = &version{state: next, seq: seq, pin: &pin{seq: seq, lastID: lastID}}
+	if len(removed) > 0 {
 		s.pinsMu.Lock()
 		defer s.pinsMu.Unlock()
-		for _, free := range frees {
-			s.garbage = append(s.garbage, garbage{seq, free})
+		for _, g := range removed {
+			g.seq = seq
+			s.garbage = append(s.garbage, g)
 		}
 		s.hasGarbage.Store(true)
 	}
@@ -156,21 +153,4 @@ func (s *space) settle() error {
 	}
 	s.publish(head)
 	return nil
-}
-
-// collect frees the garbage that no pinned version refers to.
-func (s *space) collect() {
-	s.pinsMu.Lock()
-	s.dropIdlePins()
-	n := 0
-	for n < len(s.garbage) && s.garbage[n].seq <= s.pins[0].seq {
-		n++
-	}
-	unused := slices.Clone(s.garbage[:n])
-	s.garbage = slices.Delete(s.garbage, 0, n)
-	s.hasGarbage.Store(len(s.garbage) > 0)
-	s.pinsMu.Unlock()
-	for _, g := range unused {
-		g.free()
-	}
 }

@@ -2,6 +2,9 @@ package txn
 
 import (
 	"errors"
+	"io"
+	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -75,4 +78,80 @@ func TestBackupStraightAfterOpening(t *testing.T) {
 		must(t, open(t, paths[0], Options{fs: disk}).Backup(ctx, paths[1]))
 	}
 	wantRows(t, open(t, "second copy", Options{fs: disk}), "t", rows...)
+}
+
+func TestCrashWhileUpgradingTheFormat(t *testing.T) {
+	const oldMark, newMark = "Cairn database, format 1\n", "Cairn database, format 2\n"
+	disk := vfs.NewCrashableMem()
+	db, err := Open("db", Options{fs: disk})
+	must(t, err)
+	must(t, exec(db, create(pairs("t", true))))
+	must(t, db.Close())
+	mark, err := disk.OpenReadWrite("db/CAIRN", vfs.WriteCategoryUnspecified)
+	must(t, err)
+	_, err = mark.WriteAt([]byte(oldMark), 0)
+	must(t, errors.Join(err, mark.Sync(), mark.Close()))
+
+	var mu sync.Mutex
+	var crashes []*vfs.MemFS
+	random := rand.New(rand.NewPCG(1, 2))
+	db, err = Open("db", Options{fs: errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+			crashes = append(crashes, disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: random}))
+		}
+		return nil
+	}))})
+	must(t, err)
+	must(t, exec(db, insert("t", pair(1, 1))))
+	must(t, db.Close())
+
+	seen := map[string]bool{}
+	for _, crashed := range crashes {
+		file, err := crashed.Open("db/CAIRN")
+		must(t, err)
+		mark, err := io.ReadAll(file)
+		must(t, errors.Join(err, file.Close()))
+		db := open(t, "db", Options{fs: crashed})
+		rows, err := scanRows(begin(t, db, TxOptions{ReadOnly: true}), "t")
+		must(t, err)
+		seen[string(mark)] = true
+		if len(rows) > 0 && string(mark) != newMark {
+			t.Errorf("the commit is there under the mark %q", mark)
+		}
+		must(t, db.Close())
+	}
+	if len(seen) != 2 || !seen[oldMark] || !seen[newMark] {
+		t.Errorf("the crashes left the marks %v", seen)
+	}
+}
+
+func TestBackgroundFailureReachesTheProgram(t *testing.T) {
+	for _, asked := range []bool{false, true} {
+		var full atomic.Bool
+		db, err := Open("db", Options{groupRows: 64, fs: errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+			if full.Load() && op.Kind == errorfs.OpCreate && strings.Contains(op.Path, ScratchDir) {
+				return errorfs.ErrInjected
+			}
+			return nil
+		}))})
+		must(t, err)
+		must(t, exec(db, create(pairs("t", false)), insert("t", series(0, 64)...)))
+		must(t, db.BackgroundErr())
+		full.Store(true)
+		must(t, exec(db, remove("t", 0, 30)))
+		eventually(t, "the merge fails", func() bool { return db.Stats().BackgroundFailures > 0 })
+		full.Store(false)
+		must(t, db.Checkpoint(ctx))
+		if asked {
+			err = db.BackgroundErr()
+			must(t, db.Close())
+		} else {
+			err = db.Close()
+		}
+		if _, ok := errors.AsType[*BackgroundError](err); !ok || !errors.Is(err, errorfs.ErrInjected) {
+			t.Errorf("the program hears %v", err)
+		}
+	}
 }

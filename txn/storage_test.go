@@ -195,10 +195,10 @@ func TestVacuumDropsDeadEntries(t *testing.T) {
 
 func TestDirectoriesThatAreRefused(t *testing.T) {
 	root := t.TempDir()
-	for file, want := range map[string]string{"notes.txt": "not a Cairn database", "CAIRN": "has format 2"} {
+	for file, want := range map[string]string{"notes.txt": "not a Cairn database", "CAIRN": "has format 3"} {
 		dir := filepath.Join(root, "with "+file)
 		must(t, os.Mkdir(dir, 0o700))
-		must(t, os.WriteFile(filepath.Join(dir, file), []byte("Cairn database, format 2\n"), 0o600))
+		must(t, os.WriteFile(filepath.Join(dir, file), []byte("Cairn database, format 3\n"), 0o600))
 		_, err := Open(dir, Options{})
 		wantError(t, err, want)
 		if entries, _ := os.ReadDir(dir); len(entries) != 1 {

@@ -30,7 +30,7 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err := s.use(func() (err error) { found, err = source.verify(); return err }); err != nil {
 		return err
 	}
-	return found.copyTo(ctx, target)
+	return found.copyTo(ctx, target, int(s.format.Load()))
 }
 
 // checkVacant refuses a place for a new database that has files, or lies within an open database.
@@ -60,7 +60,7 @@ func (s *Store) snapshot() (snapshot directory, err error) {
 }
 
 // copyTo writes the format file last, so that half a backup is never taken for a database.
-func (s *survey) copyTo(ctx context.Context, target directory) (err error) {
+func (s *survey) copyTo(ctx context.Context, target directory, format int) (err error) {
 	if err := target.make(); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *survey) copyTo(ctx context.Context, target directory) (err error) {
 	if err := cmp.Or(target.writeFile(syncedFile, bytes.NewReader(s.sound.encode(nil))), target.sync()); err != nil {
 		return err
 	}
-	return target.writeFormat()
+	return target.writeFormat(format)
 }
 
 // copyFile leaves out what follows the last record of the newest log.

@@ -14,14 +14,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// formatVersion is the version of docs/format.md that this package reads and writes.
-const formatVersion = 1
-
 const (
-	formatFile  = "CAIRN"
-	formatDraft = "CAIRN.new"
-	formatText  = "Cairn database, format %d\n"
-
 	privateDir  = 0o700
 	privateFile = 0o600
 )
@@ -62,14 +55,14 @@ func (d directory) claim(options Options) (*directoryLock, error) {
 	switch {
 	case err != nil:
 	case slices.Contains(names, formatFile):
-		err = d.checkFormat()
+		_, err = d.readFormat()
 	case len(names) > 1 || len(names) == 1 && names[0] != formatDraft:
 		err = fmt.Errorf("%s is %w, and is not empty", d.path, ErrNotDatabase)
 	case options.MustExist || options.ReadOnly:
 		err = fmt.Errorf("no database at %s: %w", d.path, fs.ErrNotExist)
 	default:
 		if err = d.make(); err == nil {
-			err = d.writeFormat()
+			err = d.writeFormat(currentFormat)
 		}
 	}
 	if errors.Is(err, ErrNotDatabase) && slices.ContainsFunc(names, manifestFiles.has) {
@@ -150,31 +143,6 @@ func (d directory) readFile(name string) (_ []byte, err error) {
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
 	return data, err
-}
-
-func (d directory) writeFormat() error {
-	if err := d.writeFile(formatDraft, strings.NewReader(fmt.Sprintf(formatText, formatVersion))); err != nil {
-		return err
-	}
-	if err := d.fs.Rename(d.join(formatDraft), d.join(formatFile)); err != nil {
-		return err
-	}
-	return d.sync()
-}
-
-func (d directory) checkFormat() error {
-	text, err := d.readFile(formatFile)
-	if err != nil {
-		return err
-	}
-	var version int
-	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil {
-		return fmt.Errorf("%s is %w: its %s file names no format", d.path, ErrNotDatabase, formatFile)
-	}
-	if version != formatVersion {
-		return fmt.Errorf("%s has format %d, and this version of Cairn reads only format %d", d.path, version, formatVersion)
-	}
-	return nil
 }
 
 // scratch returns a path for a temporary file, which the next open removes if nothing else does.

@@ -35,7 +35,7 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 		DisableConsistencyCheck: true, // verify has done it
 		Logger:                  pebbleLogger{logger, s.guard},
 		EventListener: &pebble.EventListener{
-			BackgroundError: func(err error) { logger.Error("background work in storage failed", "error", err) },
+			BackgroundError: func(err error) { s.onFailure("compacting or flushing files", s.dir.asDamage(err)) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
 		},
 	}
@@ -102,6 +102,8 @@ func (s *Store) openForWriting() error {
 
 func (s *Store) open(options *pebble.Options) (*pebble.DB, error) {
 	options.Experimental.CompactionScheduler = new(serialScheduler)
+	options.FileCache = s.files.newFileCache()
+	defer options.FileCache.Unref()
 	return pebble.Open(s.dir.path, options)
 }
 

@@ -56,7 +56,7 @@ func (s *Store) Recover() error {
 	}
 	// Segments that cannot be purged, for a full disk or a damaged neighbour, must not lock the user out.
 	if err := s.Purge(obsolete); err != nil {
-		s.options.Logger.Errorf("removing obsolete segments: %v", err)
+		s.onFailure("removing obsolete segments", err)
 	}
 	return s.Err()
 }

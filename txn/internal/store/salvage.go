@@ -41,7 +41,7 @@ func OpenSalvage(path string, host FS) (_ *Salvage, err error) {
 	if !slices.Contains(s.names, formatFile) && !s.wasUsed() {
 		return nil, fmt.Errorf("%s is %w", path, ErrNotDatabase)
 	}
-	if err := dir.checkFormat(); err != nil && !errors.Is(err, ErrNotDatabase) && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := dir.readFormat(); err != nil && !errors.Is(err, ErrNotDatabase) && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; if the file %s is what is damaged, salvage a copy that lacks it", err, formatFile)
 	}
 	if s.lock, err = dir.lock(true); err != nil {
@@ -262,5 +262,5 @@ func Build(path string, host FS, fill func(path string) error) (err error) {
 	if err := cmp.Or(target.fs.RemoveAll(draft.path), target.sync()); err != nil {
 		return err
 	}
-	return target.writeFormat()
+	return target.writeFormat(currentFormat)
 }

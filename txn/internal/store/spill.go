@@ -34,7 +34,7 @@ func (s *Store) openSpill() error {
 	if err != nil {
 		return err
 	}
-	spill, err := Open(path, Options{Memory: s.memory, Logger: s.logger})
+	spill, err := Open(path, Options{Memory: s.memory, Logger: s.logger, OnFailure: s.onFailure, MaxOpenFiles: MinOpenFiles})
 	if err != nil {
 		return errors.Join(err, os.RemoveAll(path))
 	}

@@ -64,6 +64,10 @@ type Options struct {
 	// Memory is charged for Pebble's buffers, which scale with its limit.
 	Memory *resource.Account
 	Logger *slog.Logger
+	// OnFailure, if set, hears of errors in work that has no caller.
+	OnFailure func(work string, cause error)
+	// MaxOpenFiles bounds the descriptors that are kept open. Zero means a part of the process's limit.
+	MaxOpenFiles int
 	// MustExist refuses to create a database.
 	MustExist bool
 	// ReadOnly changes nothing in the directory, and shares it with other readers.
@@ -84,7 +88,10 @@ type Store struct {
 	torn      *TornLog
 	spill     spillStore
 	logger    *slog.Logger
-	db        *pebble.DB // read-only until writable is set
+	onFailure func(work string, cause error)
+	files     fileAllowance
+	format    atomic.Int64 // as the directory is marked
+	db        *pebble.DB   // read-only until writable is set
 	writable  atomic.Bool
 	unclosed  atomic.Pointer[pebble.DB] // a writable db, or what an open that failed went on to return
 	options   *pebble.Options
@@ -120,6 +127,10 @@ func Open(path string, options Options) (*Store, error) {
 		host: host, dir: anchored, guard: newGuard(anchored), lock: lock, readOnly: options.ReadOnly, lastID: new(atomic.Uint64),
 		memory: options.Memory.Child(), logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)), changingFiles: make(chan struct{}, 1),
 	}
+	s.files, s.onFailure = allowFiles(options.MaxOpenFiles), options.OnFailure
+	if s.onFailure == nil {
+		s.onFailure = func(string, error) {}
+	}
 	s.options = s.pebbleOptions(s.logger)
 	if err := s.start(); err != nil {
 		_ = s.Close() // the first error is the cause
@@ -129,7 +140,11 @@ func Open(path string, options Options) (*Store, error) {
 }
 
 func (s *Store) start() error {
-	err := s.openPebble()
+	format, err := s.dir.readFormat() // again, now that it is locked
+	s.format.Store(int64(format))
+	if err == nil {
+		err = s.openPebble()
+	}
 	s.log.start(s)
 	if err != nil {
 		return err
@@ -149,6 +164,9 @@ func (s *Store) TornLog() *TornLog { return s.torn }
 
 // NewID returns a number above zero that nothing stored has had.
 func (s *Store) NewID() uint64 { return s.lastID.Add(1) }
+
+// LastID returns the greatest number that has been given out.
+func (s *Store) LastID() uint64 { return s.lastID.Load() }
 
 // PassID makes NewID return numbers above one that came from another store. Only one goroutine may be using the store.
 func (s *Store) PassID(id uint64) { s.lastID.Store(max(s.lastID.Load(), id)) }
@@ -217,6 +235,7 @@ func (s *Store) Close() error {
 	s.guard.shut()
 	s.windDown()
 	s.direct.release()
+	s.files.release()
 	err = errors.Join(err, s.spill.close())
 	s.memory.Close()
 	if s.recovered {

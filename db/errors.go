@@ -42,13 +42,16 @@ type SQLError = engine.Error
 //	Cause   error
 type RowError = importexport.RowError
 
-// ConstraintError is a write that would have repeated a key or stored a forbidden NULL. Constraint is
-// "PRIMARY KEY", "UNIQUE" or "NOT NULL", and Values has the repeated key.
+// ConstraintError is a write that would have broken a constraint: "PRIMARY KEY", "UNIQUE", "NOT NULL", "CHECK" or
+// "FOREIGN KEY". Values has the key, or what the CHECK read. The last two have a Name, and Detail is the CHECK's
+// condition or the parent table. For a foreign key, Table is the child, whichever was written.
 //
 //	Table      string
 //	Constraint txn.Constraint
 //	Columns    []string
 //	Values     []column.Value
+//	Name       string
+//	Detail     string
 type ConstraintError = txn.ConstraintError
 
 // ConflictError is a commit that lost to a concurrent one. It changed nothing, and can be run again. Object

@@ -112,7 +112,7 @@ func (j *job) reader() (_ *txn.Tx, err error) {
 	if j.within != nil {
 		return j.within, nil
 	}
-	j.snapshot, err = j.conn.db.store.Begin(txn.TxOptions{ReadOnly: true, Owner: j.conn.owner})
+	j.snapshot, err = j.conn.db.store.Begin(txn.TxOptions{ReadOnly: true, AdvancesSequences: true, Owner: j.conn.owner})
 	return j.snapshot, err
 }
 

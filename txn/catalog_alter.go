@@ -24,8 +24,11 @@ func (tx *Tx) alter(name string, edit func(*table) error) error {
 // alter calls edit with a copy of a table whose schema it may change.
 func (w *workspace) alter(t *table, edit func(*table) error) error {
 	t = t.edited()
-	t.schema = t.schema.edited()
-	if err := edit(t); err != nil {
+	err := t.schema.editDeclared(func(s *schema) error {
+		t.schema = s
+		return edit(t)
+	})
+	if err != nil {
 		return err
 	}
 	if err := t.schema.complete(); err != nil {
@@ -81,6 +84,9 @@ func dropColumn(s *schema, index int) error {
 	}
 	for i, other := range def.Indexes {
 		def.Indexes[i].Columns = shift("index "+textform.QuoteName(other.Name), other.Columns...)
+	}
+	for i, key := range def.ForeignKeys {
+		def.ForeignKeys[i].Columns = shift("a foreign key", key.Columns...)
 	}
 	for i, order := range def.OrderBy {
 		def.OrderBy[i].Column = shift("the table's order", order.Column)[0]
@@ -172,6 +178,7 @@ func (tx *Tx) dropIndex(c catalog.Drop) error {
 		return w.alter(t, func(t *table) error {
 			s := t.schema
 			s.def.Indexes = slices.DeleteFunc(s.def.Indexes, func(index catalog.IndexDef) bool { return nameKey(index.Name) == nameKey(c.Name) })
+			s.def.ExpressionIndexes = slices.DeleteFunc(s.def.ExpressionIndexes, func(index catalog.ExpressionIndex) bool { return nameKey(index.Name) == nameKey(c.Name) })
 			if i := slices.IndexFunc(s.def.Keys, func(key catalog.KeyDef) bool { return nameKey(key.Name) == nameKey(c.Name) }); i >= 0 {
 				s.def.Keys, s.keys = slices.Delete(s.def.Keys, i, i+1), slices.Delete(s.keys, i, i+1)
 			}

@@ -29,7 +29,16 @@ func (tx *Tx) Apply(ctx context.Context, change catalog.Change) error {
 	if err := tx.applyWrites(ctx); err != nil {
 		return err
 	}
+	if err := tx.followRename(change); err != nil {
+		return err
+	}
 	switch c := change.(type) {
+	case catalog.Define:
+		return tx.define(c)
+	case catalog.AmendDefinition:
+		return tx.amendDefinition(c.Def)
+	case catalog.AmendTable:
+		return tx.alter(c.Def.Name, func(t *table) error { return tx.amendTable(t, c.Def) })
 	case catalog.CreateTable:
 		return tx.createTable(c)
 	case catalog.CreateView:
@@ -142,6 +151,7 @@ func (tx *Tx) createTable(c catalog.CreateTable) error {
 
 // newTable returns an empty table that has no name in any workspace yet.
 func (tx *Tx) newTable(def *catalog.TableDef) (*table, error) {
+	def = def.Expanded()
 	s := (&schema{def: def}).edited()
 	s.def.Columns = nil
 	for _, key := range def.Keys {
@@ -176,7 +186,7 @@ func (s *schema) complete() error {
 		return fmt.Errorf("table %s passes the limit of %d columns or keys", textform.QuoteName(def.Name), maxColumns)
 	}
 	seen := make(map[string]bool, len(def.Columns))
-	for _, c := range def.Columns {
+	for _, c := range withoutHidden(def).Columns {
 		if seen[nameKey(c.Name)] {
 			return fmt.Errorf("table %s already has a column named %s", textform.QuoteName(def.Name), textform.QuoteName(c.Name))
 		}
@@ -250,11 +260,14 @@ func (tx *Tx) drop(c catalog.Drop) error {
 	key := nameKey(c.Name)
 	w, o := tx.resolve(c.Name)
 	switch c.Object {
+	case catalog.ObjectTable, catalog.ObjectView:
 	case catalog.ObjectIndex:
 		return tx.dropIndex(c)
 	case catalog.ObjectDictionary:
 		key = dictionaryKey(c.Name)
 		w, o = &tx.main, tx.main.names.get(key)
+	default:
+		return tx.dropDefinition(c)
 	}
 	switch {
 	case o == object{} && c.IfExists:
@@ -288,7 +301,7 @@ func (tx *Tx) truncate(name string) error {
 	if err != nil {
 		return err
 	}
-	t, err := tx.newTable(old.schema.def)
+	t, err := tx.newTable(old.schema.declared)
 	if err == nil {
 		t.schema.keepIdentities(old.schema)
 		w.install(t)

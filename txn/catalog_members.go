@@ -1,6 +1,8 @@
 package txn
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/textform"
@@ -13,6 +15,8 @@ import (
 // derive sets what follows from the definition.
 func (s *schema) derive() {
 	s.fields, s.members = s.def.Schema(), nil
+	s.declared = withoutHidden(s.def)
+	s.declaredFields = slices.Clip(s.fields[:len(s.declared.Columns)])
 	for i, field := range s.fields {
 		if field.Type.Kind == column.KindStruct {
 			if s.members == nil {

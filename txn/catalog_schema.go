@@ -21,6 +21,9 @@ type schema struct {
 	keys    []uint64 // the id of each of def.Keys
 	// rules changes with a constraint that rows written under the old schema may break.
 	rules uint64
+	// declared and declaredFields leave out the hidden columns, as queries see the table.
+	declared       *catalog.TableDef
+	declaredFields column.Schema
 }
 
 type tableColumn struct {
@@ -31,10 +34,8 @@ type tableColumn struct {
 
 // edited returns a copy whose lists the caller may change. It must then call derive.
 func (s *schema) edited() *schema {
-	c, def := *s, *s.def
-	def.Columns, def.Keys, def.Indexes = slices.Clone(def.Columns), slices.Clone(def.Keys), slices.Clone(def.Indexes)
-	def.OrderBy = slices.Clone(def.OrderBy)
-	c.def, c.columns, c.keys = &def, slices.Clone(s.columns), slices.Clone(s.keys)
+	c := *s
+	c.def, c.columns, c.keys = s.def.Clone(), slices.Clone(s.columns), slices.Clone(s.keys)
 	return &c
 }
 

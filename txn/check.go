@@ -45,7 +45,10 @@ func (db *DB) Check(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := tx.usable(); err != nil || len(faults) == 0 {
+	if len(faults) == 0 {
+		tx.checkForeignKeys(ctx, func(_ *table, _ *catalog.ForeignKey, fault error) { report(fault) })
+	}
+	if err := cmp.Or(tx.usable(), ctx.Err()); err != nil || len(faults) == 0 {
 		return err
 	}
 	return &DamageError{Faults: faults}

@@ -180,6 +180,9 @@ func (db *DB) Close() error {
 	if err := db.maintain(context.Background(), mergeAtClose); err != nil {
 		db.failedInBackground("merging at close", err)
 	}
+	if err := db.releaseReservations(); err != nil {
+		db.failedInBackground("storing the positions of sequences", err)
+	}
 	err := db.store.Close()
 	db.cache.Close()
 	db.memory.Close()

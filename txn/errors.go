@@ -62,6 +62,8 @@ const (
 	NotNull    Constraint = "NOT NULL"
 	PrimaryKey Constraint = "PRIMARY KEY"
 	Unique     Constraint = "UNIQUE"
+	Check      Constraint = "CHECK"
+	ForeignKey Constraint = "FOREIGN KEY"
 )
 
 // ConstraintError reports a statement that would have broken a constraint.
@@ -69,8 +71,10 @@ type ConstraintError struct {
 	Table      string
 	Constraint Constraint
 	Columns    []string
-	// Values has the repeated key.
+	// Values has the repeated key, the key that has no parent, or what a CHECK read.
 	Values []column.Value
+	// Name is that of a CHECK or a foreign key, and Detail the CHECK's condition or the parent's name.
+	Name, Detail string
 }
 
 func (e *ConstraintError) Error() string {
@@ -81,11 +85,27 @@ func (e *ConstraintError) Error() string {
 	for i, value := range e.Values {
 		parts[i] = fmt.Sprintf("%s = %.200s", textform.QuoteName(e.Columns[i]), value.SQL())
 	}
-	return fmt.Sprintf("duplicate key (%s) violates the %s constraint of %s", strings.Join(parts, ", "), e.Constraint, textform.QuoteName(e.Table))
+	values, name, table := strings.Join(parts, ", "), textform.QuoteName(e.Name), textform.QuoteName(e.Table)
+	switch e.Constraint {
+	case Check:
+		return fmt.Sprintf("a row with (%s) violates the CHECK constraint %s of %s: %s", values, name, table, e.Detail)
+	case ForeignKey:
+		return fmt.Sprintf("key (%s) violates the FOREIGN KEY constraint %s of %s: it would be in no row of %s", values, name, table, textform.QuoteName(e.Detail))
+	}
+	return fmt.Sprintf("duplicate key (%s) violates the %s constraint of %s", values, e.Constraint, table)
 }
 
 func notNullError(def *catalog.TableDef, index int) error {
 	return &ConstraintError{Table: def.Name, Constraint: NotNull, Columns: []string{def.Columns[index].Name}}
+}
+
+func (h *handle) CheckError(check int, columns []int, values []column.Value) error {
+	def := h.Def()
+	err := &ConstraintError{Table: def.Name, Constraint: Check, Values: values, Name: def.Checks[check].Name, Detail: def.Checks[check].Text}
+	for _, index := range columns {
+		err.Columns = append(err.Columns, def.Columns[index].Name)
+	}
+	return err
 }
 
 func duplicateError(def *catalog.TableDef, key int, values []*column.Vector, row int) error {

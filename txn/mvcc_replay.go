@@ -3,7 +3,6 @@ package txn
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/internal/catalog"
@@ -40,6 +39,13 @@ func (c *commit) checkReads(tx *Tx) error {
 }
 
 func (c *commit) replay(tx *Tx, w *workspace) error {
+	if err := c.replayEdits(tx, w); err != nil {
+		return err
+	}
+	return c.checkDependencies(tx, w)
+}
+
+func (c *commit) replayEdits(tx *Tx, w *workspace) error {
 	for id := range w.changedTables.all() {
 		if err := c.replayTable(tx, w.base.tables.get(id), w.tables.get(id)); err != nil {
 			return err
@@ -51,7 +57,7 @@ func (c *commit) replay(tx *Tx, w *workspace) error {
 	for key := range w.changedNames.all() {
 		old := c.names.get(key)
 		if old != w.base.names.get(key) {
-			return &ConflictError{strings.TrimPrefix(key, dictionaryKey("")), changedDefinition}
+			return &ConflictError{nameIn(key), changedDefinition}
 		}
 		c.replayName(key, old, w.names.get(key))
 	}
@@ -69,11 +75,12 @@ func (c *commit) replayName(key string, old, own object) {
 		c.discardDictionary(old.dictionary)
 	}
 	c.noteDictionary(own.dictionary)
+	c.replayCounter(old.definition, own.definition)
 	switch {
 	case c.batch == nil:
-	case own.view != nil || own.dictionary != nil:
+	case own.view != nil || own.dictionary != nil || own.definition != nil:
 		c.batch.Set(nameRecordKey(key), appendObject(nil, own))
-	case old.view != nil || old.dictionary != nil:
+	case old.view != nil || old.dictionary != nil || old.definition != nil:
 		c.batch.Delete(nameRecordKey(key))
 	}
 }
@@ -149,6 +156,9 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 	}
 	if len(added) > 0 || !own.ownDeletes.empty() {
 		next.writes++
+	}
+	if !own.ownDeletes.empty() {
+		next.deletes++
 	}
 	c.logIdentities(next)
 	c.setTable(next)
@@ -394,6 +404,9 @@ func indexNames(def *catalog.TableDef) (names []string) {
 		}
 	}
 	for _, index := range def.Indexes {
+		names = append(names, index.Name)
+	}
+	for _, index := range def.ExpressionIndexes {
 		names = append(names, index.Name)
 	}
 	return names

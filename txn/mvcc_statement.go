@@ -10,7 +10,12 @@ import (
 )
 
 // A statement holds back its writes until it ends, so that it never reads them.
-type statement struct{ writes []*tableWrites }
+type statement struct {
+	writes                   []*tableWrites
+	mainAtStart, tempAtStart state
+	// cascaded has, for a foreign key with an action, the version of the parent whose deletes have been acted on.
+	cascaded map[linkID]*table
+}
 
 type tableWrites struct {
 	workspace *workspace
@@ -116,6 +121,9 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 	if err := tx.applyWrites(ctx); err != nil {
 		return err
 	}
+	if err := tx.checkDependencies(ctx); err != nil {
+		return err
+	}
 	for _, writes := range tx.statement.writes {
 		if err := tx.sealOwnTails(writes.workspace, writes.table); err != nil {
 			return err
@@ -172,7 +180,7 @@ func (tx *Tx) applyWrites(ctx context.Context) error {
 			return err
 		}
 		w.setTable(t)
-		writes.parts = nil
+		writes.parts, writes.deletes = nil, nil
 	}
 	return nil
 }

@@ -59,6 +59,8 @@ type Owner struct {
 	db      *DB
 	space   space
 	merging sync.Mutex
+	// lastNumbers has the number that the connection last took from each sequence, by its id.
+	lastNumbers sync.Map
 
 	mu                   sync.Mutex
 	main, temp, combined uint64 // the last answer of combine

@@ -15,6 +15,8 @@ import (
 // TxOptions says what kind of transaction to begin.
 type TxOptions struct {
 	ReadOnly bool
+	// AdvancesSequences lets a ReadOnly transaction take numbers from sequences.
+	AdvancesSequences bool
 	// Serializable makes a commit that writes fail if a table that it read has changed since.
 	Serializable bool
 	// Owner has the temporary tables and views. Without one there are none.
@@ -178,7 +180,7 @@ func (tx *Tx) Statement(ctx context.Context, run func() error) error {
 		return errors.New("the transaction is already running a statement")
 	}
 	main, temp, made := tx.main.edits, tx.temp.edits, tx.made
-	tx.statement = new(statement)
+	tx.statement = &statement{mainAtStart: main.state, tempAtStart: temp.state}
 	tx.mu.Unlock()
 
 	succeeded := false

@@ -18,11 +18,12 @@ type state struct {
 	schemaVersion uint64
 }
 
-// An object is what a name stands for: one of the three, or nothing.
+// An object is what a name stands for: one of the four, or nothing.
 type object struct {
 	table      uint64
 	view       *catalog.ViewDef
 	dictionary *dictionary
+	definition *definition
 }
 
 func nameKey(name string) string { return strings.ToLower(name) }
@@ -62,6 +63,7 @@ type space struct {
 	visible   atomic.Pointer[version]
 	// tailMemory is charged for the tails of the head.
 	tailMemory *resource.Account
+	childList  atomic.Pointer[childList]
 
 	// mu orders commits. head is the newest version, and is durable once receipt is.
 	mu      sync.Mutex

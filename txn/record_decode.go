@@ -42,6 +42,7 @@ func (p parser) view() *catalog.ViewDef {
 	for range p.length() {
 		view.Columns = append(view.Columns, p.text())
 	}
+	p.viewComments(view)
 	return view
 }
 
@@ -74,6 +75,7 @@ func (p parser) schema(dictionaryByID func(uint64) *dictionary) *schema {
 	for i := 0; i < len(def.Indexes) && len(p.Rest()) > 0; i++ { // v0.1.0 wrote no kinds
 		def.Indexes[i].Kind = catalog.IndexKind(p.Count(len(skippingIndexes) - 1))
 	}
+	p.rules(def)
 	s.derive()
 	return s
 }

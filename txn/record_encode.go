@@ -11,10 +11,11 @@ import (
 
 // The first byte of a key.
 const (
-	chunkRecord  = 'd'
-	lengthRecord = 'l'
-	nameRecord   = 'n'
-	tableRecord  = 't'
+	chunkRecord   = 'd'
+	lengthRecord  = 'l'
+	nameRecord    = 'n'
+	counterRecord = 's'
+	tableRecord   = 't'
 )
 
 // What follows the id of a table, and the id of a part. Each is read before those that sort after it.
@@ -94,11 +95,14 @@ func appendFlags(dst []byte, flags ...bool) []byte {
 }
 
 func appendObject(dst []byte, o object) []byte {
+	if o.definition != nil {
+		return appendDefinition(dst, o.definition)
+	}
 	if d := o.dictionary; d != nil {
 		return appendTexts(appendNumbers(dst, d.id), d.name)
 	}
 	dst = appendTexts(appendNumbers(dst, 0), o.view.Name, o.view.Query)
-	return appendTexts(appendNumbers(dst, len(o.view.Columns)), o.view.Columns...)
+	return appendViewComments(appendTexts(appendNumbers(dst, len(o.view.Columns)), o.view.Columns...), o.view)
 }
 
 // appendSchema appends a table's definition.
@@ -129,7 +133,7 @@ func appendSchema(dst []byte, s *schema) []byte {
 	for _, index := range s.def.Indexes {
 		dst = append(dst, byte(index.Kind))
 	}
-	return dst
+	return appendRules(dst, s.def)
 }
 
 func appendType(dst []byte, t column.Type) []byte {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -15,8 +16,10 @@ import (
 type opener struct {
 	db *DB
 	state
-	lengths      map[uint64]int
-	dictionaries map[uint64]*dictionary
+	lengths       map[uint64]int
+	dictionaries  map[uint64]*dictionary
+	sequences     map[uint64]*definition
+	strayCounters []uint64
 
 	table   *table
 	parts   []*part
@@ -28,6 +31,7 @@ type opener struct {
 func (db *DB) load() (_ state, err error) {
 	defer resource.Recover(&err)
 	o := &opener{db: db, lengths: map[uint64]int{}, dictionaries: map[uint64]*dictionary{}, deleted: map[uint64]*bitmap.Set{}}
+	o.sequences = map[uint64]*definition{}
 	err = db.store.Each(store.Span{Start: []byte{lengthRecord}, End: []byte{tableRecord + 1}}, func(key, value []byte) error {
 		if err := o.read(key, value); err != nil {
 			return store.Damaged("record %q: %w", key, err)
@@ -42,6 +46,13 @@ func (db *DB) load() (_ state, err error) {
 		return o.state, err
 	}
 	var orphans store.Batch
+	for _, id := range o.strayCounters {
+		orphans.Delete(recordKey(counterRecord, id))
+		if _, err := db.store.Submit(&orphans); err != nil {
+			return state{}, err
+		}
+		orphans.Reset()
+	}
 	for id := range o.lengths {
 		if o.dictionaries[id] == nil {
 			eraseDictionary(&orphans, id)
@@ -74,8 +85,12 @@ func (o *opener) read(keyData, value []byte) error {
 	switch key.Byte() {
 	case lengthRecord:
 		o.lengths[key.id()] = p.Count(math.MaxInt32)
+	case counterRecord:
+		o.readCounter(key.id(), p)
 	case nameRecord:
-		if id := p.Uint(); id != 0 {
+		if name := string(key.Rest()); strings.HasPrefix(name, definitionPrefix) {
+			o.readDefinition(name, p.definition())
+		} else if id := p.Uint(); id != 0 {
 			o.bind(string(key.Rest()), object{dictionary: o.dictionary(id, p.text())})
 		} else {
 			o.bind(string(key.Rest()), object{view: p.view()})

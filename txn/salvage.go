@@ -42,7 +42,7 @@ func Salvage(ctx context.Context, from, to string, options Options) (_ SalvageRe
 			return err
 		}
 		options.noMerges = false // so that the Bloom filters are made again
-		return withDB(path, options, s.countRows)
+		return withDB(path, options, func(db *DB) error { return cmp.Or(s.dropBrokenKeys(db), s.countRows(db)) })
 	})
 	if err != nil {
 		return SalvageReport{}, err

@@ -13,7 +13,7 @@ import (
 // mendRecords makes the salvaged records describe a whole database again, mostly by deleting more of them.
 func (s *salvager) mendRecords(to *store.Store) error {
 	var changes store.Batch
-	if err := cmp.Or(mendDictionaries(to, &changes), s.mendTables(to, &changes)); err != nil {
+	if err := cmp.Or(mendDictionaries(to, &changes), s.mendDefinitions(to), s.mendTables(to, &changes)); err != nil {
 		return err
 	}
 	return to.Commit(&changes)

@@ -27,14 +27,25 @@ type tableScan struct {
 	claimed, claimedParts int
 }
 
-// scan prunes the parts by their zone maps and skipping indexes, before any is read.
 func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (column.Scan, error) {
-	parts, tests := r.table.parts(), skipTests(r.table.schema, request.Filters)
-	s := &tableScan{ctx: ctx, request: request, parts: make([]partView, 0, len(parts))}
+	parts, err := r.prune(r.table.parts(), request)
+	if err != nil {
+		return nil, err
+	}
+	s := &tableScan{ctx: ctx, request: request, parts: parts}
+	if i := slices.IndexFunc(request.Filters, func(f column.Filter) bool { return f.Cutoff != nil }); i >= 0 {
+		s.order = bestFirst(s.parts, &request.Filters[i])
+	}
+	return s, nil
+}
+
+// prune drops the parts that their zone maps and skipping indexes rule out, before any is read.
+func (r tableReader) prune(parts []*part, request column.ScanRequest) ([]partView, error) {
+	tests, views := skipTests(r.table.schema, request.Filters), make([]partView, 0, len(parts))
 	for _, p := range parts {
-		s.parts = append(s.parts, *r.view(p))
-		last := len(s.parts) - 1
-		v := &s.parts[last]
+		views = append(views, *r.view(p))
+		last := len(views) - 1
+		v := &views[last]
 		skipped := v.deleted.Count() == p.rows || p.sealed() && segment.Pruned(v, request.Filters)
 		if !skipped {
 			var err error
@@ -46,13 +57,10 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 			request.Counters.Count(skipped)
 		}
 		if skipped {
-			s.parts = s.parts[:last]
+			views = views[:last]
 		}
 	}
-	if i := slices.IndexFunc(request.Filters, func(f column.Filter) bool { return f.Cutoff != nil }); i >= 0 {
-		s.order = bestFirst(s.parts, &request.Filters[i])
-	}
-	return s, nil
+	return views, nil
 }
 
 func (s *tableScan) Parallelism() int { return max(1, len(s.parts)) }

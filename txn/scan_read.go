@@ -211,7 +211,12 @@ func (r tableReader) fetchRun(ids []int64, columns []int) (*column.Batch, error)
 
 // eachBatch visits some columns of the rows of a part that the view has not deleted.
 func (v *partView) eachBatch(columns []int, visit func(*column.Batch) error) error {
-	scanner := partScanner{request: column.ScanRequest{Columns: columns, Memory: v.db.memory}}
+	return v.scanBatches(column.ScanRequest{Columns: columns, Memory: v.db.memory}, visit)
+}
+
+// scanBatches is eachBatch with filters.
+func (v *partView) scanBatches(request column.ScanRequest, visit func(*column.Batch) error) error {
+	scanner := partScanner{request: request}
 	defer scanner.close()
 	if err := scanner.start(v); err != nil {
 		return err

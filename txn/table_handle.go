@@ -18,8 +18,8 @@ type handle struct {
 	table     *table
 }
 
-func (h *handle) Def() *catalog.TableDef { return h.table.schema.def }
-func (h *handle) Schema() column.Schema  { return h.table.schema.fields }
+func (h *handle) Def() *catalog.TableDef { return h.table.schema.declared }
+func (h *handle) Schema() column.Schema  { return h.table.schema.declaredFields }
 func (h *handle) EstimateRows() int64    { return h.table.live }
 
 func (h *handle) Stats(index int) column.Stats {

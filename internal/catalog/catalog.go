@@ -14,22 +14,29 @@ type Catalog interface {
 	View(name string) (*ViewDef, bool)
 	// Names lists the tables and views, sorted.
 	Names() []string
+	// Definition finds anything else that has a name, and Definitions lists all of those, by kind and then by name.
+	Definition(kind Object, name string) (*Definition, bool)
+	Definitions() []*Definition
+	Sequence(name string) (Sequence, bool)
 	// SchemaVersion is equal for two catalogs of a database only if their definitions are.
 	SchemaVersion() uint64
 	// Apply changes the definitions, as part of the transaction.
 	Apply(ctx context.Context, change Change) error
+	// Cascade follows the deletes of a statement. It carries out ON DELETE CASCADE, and returns the rows that
+	// ON DELETE SET NULL is to change. The caller changes them and calls again, until there are none.
+	Cascade(ctx context.Context) (*Orphans, error)
 }
 
 // A Table is a source that can be written to.
 //
 // It shows the rows as they were when the current statement began, whatever that statement writes,
-// and even after the statement has dropped or replaced it. Keys are checked when the statement
-// ends, with its deletes done first. A scan whose filters fix a whole key may find the rows by index.
+// and even after the statement has dropped or replaced it. Keys and foreign keys are checked when the
+// statement ends, with its deletes done first. A scan whose filters fix a whole key may find the rows by index.
 // Its EstimateRows is exact. All methods are safe for concurrent use.
 type Table interface {
 	column.Source
 	Def() *TableDef
-	// Append returns a sink for rows of all columns. It enforces NOT NULL.
+	// Append returns a sink for rows of all columns of Def().Expanded(). It enforces NOT NULL.
 	Append(ctx context.Context) (column.Sink, error)
 	// Delete removes rows by their RowID, and returns how many had not been removed before.
 	Delete(ctx context.Context, rowIDs []int64) (int, error)
@@ -38,11 +45,13 @@ type Table interface {
 	DeleteCovered(filters []column.Filter) (rest column.Source, removed int64, err error)
 	// Fetch returns some columns of at most 65,536 rows, in the order of their ids.
 	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*column.Batch, error)
-	// Lookup sets rowIDs[i] to the row whose Def().Keys[key] equals row i of values, or to -1. It takes
-	// up to 65,536 rows.
+	// Lookup sets rowIDs[i] to the row whose Def().Expanded().Keys[key] equals row i of values, or to -1.
+	// It takes up to 65,536 rows.
 	Lookup(ctx context.Context, key int, values *column.Batch, rowIDs []int64) error
 	// NextIdentity reserves n consecutive numbers for an identity column and returns the first.
 	NextIdentity(index, n int) (int64, error)
+	// CheckError returns the error for a row that fails Def().Checks[check], which reads some columns with these values.
+	CheckError(check int, columns []int, values []column.Value) error
 }
 
 // RowID stands for a column index in a column.ScanRequest, and yields a BIGINT that identifies the row within a Table
@@ -66,6 +75,11 @@ type TableDef struct {
 	OrderBy []SortColumn
 	// Temporary tables belong to one connection and do not outlast it.
 	Temporary bool
+
+	Checks            []Check
+	ForeignKeys       []ForeignKey
+	ExpressionIndexes []ExpressionIndex
+	Comment           string
 }
 
 // ColumnDef defines a column.
@@ -80,6 +94,12 @@ type ColumnDef struct {
 	Always bool
 	// Dictionary names a shared dictionary, and Encoding forces an encoding. Either may be empty.
 	Dictionary, Encoding string
+	// Generated, unless empty, is the SQL that computes the column from others. A Virtual one is stored as NULL.
+	Generated string
+	Virtual   bool
+	// Uses is what Default or Generated needs.
+	Uses    []Reference
+	Comment string
 }
 
 // KeyDef is a PRIMARY KEY or UNIQUE constraint. Name is set if CREATE UNIQUE INDEX made it.
@@ -87,6 +107,7 @@ type KeyDef struct {
 	Name    string
 	Columns []int
 	Primary bool
+	Comment string
 }
 
 // An IndexKind is a kind of skipping index. Its number is stored.
@@ -100,6 +121,7 @@ type IndexDef struct {
 	Name    string
 	Kind    IndexKind
 	Columns []int
+	Comment string
 }
 
 // SortColumn is one part of a table's order.
@@ -123,4 +145,7 @@ type ViewDef struct {
 	Columns   []string
 	Query     string
 	Temporary bool
+	Comment   string
+	// ColumnComments goes by the names of the columns, in lower case.
+	ColumnComments map[string]string
 }

@@ -1,8 +1,6 @@
 package catalog
 
-import (
-	"github.com/cairn/cairn/column"
-)
+import "github.com/cairn/cairn/column"
 
 // A Change alters the definitions in a Catalog. IF EXISTS and IF NOT EXISTS are carried along,
 // since only the catalog knows of indexes and dictionaries.
@@ -17,6 +15,13 @@ const (
 	ObjectView       Object = "view"
 	ObjectIndex      Object = "index"
 	ObjectDictionary Object = "dictionary"
+
+	// Any other is the Kind of a Definition. Its text is stored.
+
+	ObjectSchema   Object = "schema"
+	ObjectSequence Object = "sequence"
+	ObjectType     Object = "type"
+	ObjectMacro    Object = "macro"
 )
 
 type (
@@ -44,6 +49,16 @@ type (
 		Name        string
 		IfNotExists bool
 	}
+	// Define adds a Definition, in place of one with the same kind and name if Replace is set.
+	Define struct {
+		Def                  *Definition
+		Replace, IfNotExists bool
+	}
+	// AmendDefinition changes the comment of the Definition that has Def's kind and name.
+	AmendDefinition struct{ Def *Definition }
+	// AmendTable gives a table a definition with the same columns and keys, but other rules or comments. The rows are
+	// checked against a new foreign key, and not against a new CHECK.
+	AmendTable struct{ Def *TableDef }
 	// Drop removes an object.
 	Drop struct {
 		Object   Object
@@ -78,6 +93,9 @@ func (CreateTable) change()      {}
 func (CreateView) change()       {}
 func (CreateIndex) change()      {}
 func (CreateDictionary) change() {}
+func (Define) change()           {}
+func (AmendDefinition) change()  {}
+func (AmendTable) change()       {}
 func (Drop) change()             {}
 func (Truncate) change()         {}
 func (RenameTable) change()      {}

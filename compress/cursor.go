@@ -2,15 +2,15 @@ package compress
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // ErrDamaged is wrapped by every error about bytes that no encoder wrote.
-var ErrDamaged = errors.New("damaged segment")
+var ErrDamaged = sqlstate.DataCorrupted.New("damaged segment")
 
 // A Cursor reads untrusted bytes. After the first fault it returns zeros, so a parser checks Err
 // only before it relies on what it has read.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // arguments are the values given with some SQL.
@@ -33,13 +34,13 @@ func argumentsOf(given []any) (arguments, error) {
 func (a *arguments) set(i int, name string, value any) (err error) {
 	defer resource.Recover(&err)
 	if a.values[i], err = column.ValueOf(value); err != nil {
-		return fmt.Errorf("argument %d: %w", i+1, err)
+		return sqlstate.InvalidParameterValue.Errorf("argument %d: %w", i+1, err)
 	}
 	if name == "" {
 		return nil
 	}
 	if a.find(name) >= 0 {
-		return fmt.Errorf("the argument $%s was given twice", name)
+		return sqlstate.ProtocolViolation.Errorf("the argument $%s was given twice", name)
 	}
 	if a.names == nil {
 		a.names = make([]string, len(a.values))

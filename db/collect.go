@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/cairn/cairn/internal/gobind"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query"
 )
 
@@ -24,7 +25,8 @@ func Collect[T any](ctx context.Context, from Querier, frame query.Frame) ([]T, 
 // ScanAll reads a result as Collect does, and closes it.
 func ScanAll[T any](rows *Rows) ([]T, error) {
 	defer rows.Close()
-	return gobind.ScanAll[T](rows, rows.threads)
+	items, err := gobind.ScanAll[T](rows, rows.threads)
+	return items, sqlstate.Ensure(err, sqlstate.DatatypeMismatch)
 }
 
 // All is Collect as a sequence, which runs the frame each time it is ranged over and holds only
@@ -43,5 +45,5 @@ func All[T any](ctx context.Context, from Querier, frame query.Frame) iter.Seq2[
 
 func yieldRows[T any](rows *Rows, yield func(T, error) bool) error {
 	defer rows.Close()
-	return gobind.Yield(rows, yield)
+	return sqlstate.Ensure(gobind.Yield(rows, yield), sqlstate.DatatypeMismatch)
 }

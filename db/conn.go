@@ -1,11 +1,10 @@
 package db
 
 import (
-	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
@@ -76,8 +75,8 @@ func (c *Conn) transaction() *Tx {
 }
 
 var (
-	errConnClosed = fmt.Errorf("this connection to %w", ErrClosed)
-	errNested     = errors.New("a transaction is already open on this connection")
-	errNoTx       = errors.New("no transaction is open")
-	errManaged    = errors.New("the transaction of View or Update ends when its function returns")
+	errConnClosed = sqlstate.ConnectionDoesNotExist.Errorf("this connection to %w", ErrClosed)
+	errNested     = sqlstate.ActiveTransaction.New("a transaction is already open on this connection")
+	errNoTx       = sqlstate.NoActiveTransaction.New("no transaction is open")
+	errManaged    = sqlstate.InvalidTransactionState.New("the transaction of View or Update ends when its function returns")
 )

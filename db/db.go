@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
@@ -46,6 +47,7 @@ var errNoPath = errors.New(`a database needs a path, or "` + InMemory + `"`)
 //
 // If a file that the database needs is missing or damaged, Open changes nothing, and returns a *DamageError. See [Salvage].
 func Open(path string, options *Options) (_ *DB, err error) {
+	defer func() { err = sqlstate.Ensure(err, sqlstate.InvalidParameterValue) }()
 	defer resource.Recover(&err)
 	if path == "" {
 		return nil, errNoPath
@@ -131,6 +133,7 @@ func (d *DB) finish(op *operation, err *error) {
 			*err = cause
 		}
 	}
+	*err = stated(*err)
 	op.cancel(nil)
 	d.mu.Lock()
 	delete(d.running, op)

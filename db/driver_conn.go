@@ -5,9 +5,9 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 type driverConn struct {
@@ -66,7 +66,7 @@ func (c *driverConn) Begin() (driver.Tx, error) {
 func (c *driverConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	level := sql.IsolationLevel(options.Isolation)
 	if level > sql.LevelSerializable {
-		return nil, fmt.Errorf("the isolation level %s is not supported", level)
+		return nil, sqlstate.FeatureNotSupported.Errorf("the isolation level %s is not supported", level)
 	}
 	// The levels below snapshot isolation get that, which is stronger.
 	tx, err := c.conn.Begin(ctx, &TxOptions{ReadOnly: options.ReadOnly, Serializable: level == sql.LevelSerializable})
@@ -180,5 +180,5 @@ type driverResult int64
 func (r driverResult) RowsAffected() (int64, error) { return int64(r), nil }
 
 func (driverResult) LastInsertId() (int64, error) {
-	return 0, errors.New("LastInsertId is not supported; use INSERT ... RETURNING")
+	return 0, sqlstate.FeatureNotSupported.New("LastInsertId is not supported; use INSERT ... RETURNING")
 }

@@ -3,9 +3,18 @@ package db
 import (
 	"github.com/cairn/cairn/importexport"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
+
+// SQLState returns the five-character code of an error, which is the one that PostgreSQL has for the same fault:
+// 42P01 for an unknown table, 23505 for a repeated key, 57014 for an ended context. It returns "" for nil, and for an
+// error that has no code. The database's errors also have a method SQLState() string, for errors.As.
+func SQLState(err error) string { return string(sqlstate.Of(err, "")) }
+
+// stated gives a code to an error of a running statement. Those that have none yet are about a value or a file.
+func stated(err error) error { return sqlstate.Ensure(err, sqlstate.DataException) }
 
 // The errors to test for with errors.Is.
 var (

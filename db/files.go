@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
@@ -52,7 +53,7 @@ func (o *FileOptions) transfer(paths ...string) (t *transfer, err error) {
 	t = &transfer{progress: o.Progress, spec: column.FileSpec{Paths: paths, Format: o.Format, Options: map[string]column.Value{}}}
 	for name, option := range o.Options {
 		if t.spec.Options[strings.ToLower(name)], err = column.ValueOf(option); err != nil {
-			return nil, fmt.Errorf("option %s: %w", name, err)
+			return nil, sqlstate.InvalidParameterValue.Errorf("option %s: %w", name, err)
 		}
 	}
 	return t, nil

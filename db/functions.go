@@ -2,12 +2,12 @@ package db
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/gostruct"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -76,7 +76,7 @@ type Aggregate[A, S, R any] struct {
 // panics are as in [RegisterFunc]. NULLs are skipped, unless A is a pointer or a sql.Null.
 func RegisterAggregate[A, S, R any](d *DB, name string, f Aggregate[A, S, R]) error {
 	if f.Add == nil || f.Merge == nil || f.Result == nil {
-		return fmt.Errorf("the aggregate %s needs Add, Merge and Result", name)
+		return sqlstate.InvalidParameterValue.Errorf("the aggregate %s needs Add, Merge and Result", name)
 	}
 	var s goSignature
 	a, r := parameter[A](&s), resultOf[R](&s)
@@ -131,7 +131,7 @@ func (s *goSignature) register(name string, add func(engine.Signature) error) er
 		err = add(engine.Signature{Name: name, Params: s.params, Result: s.result, SeesNulls: s.nullable != 0})
 	}
 	if err != nil {
-		return fmt.Errorf("cannot register %q: %w", name, err)
+		return sqlstate.InvalidParameterValue.Errorf("cannot register %q: %w", name, err)
 	}
 	return nil
 }

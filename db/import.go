@@ -2,13 +2,13 @@ package db
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
 )
@@ -24,7 +24,7 @@ type Imported struct {
 // Options.Files; "-" is standard input.
 func (s *scope) Import(ctx context.Context, table string, paths []string, options *FileOptions) (Imported, error) {
 	if len(paths) == 0 {
-		return Imported{}, errors.New("an import needs at least one path")
+		return Imported{}, sqlstate.InvalidParameterValue.New("an import needs at least one path")
 	}
 	t, err := options.transfer(paths...)
 	if err != nil {
@@ -68,7 +68,7 @@ func (o *FileOptions) load(ctx context.Context, cat catalog.Catalog, table strin
 			changes = append(changes, catalog.CreateDictionary{Name: c.Dictionary, IfNotExists: true})
 		}
 		if exists && !o.AddColumns {
-			return nil, fmt.Errorf("table %s has no column %s; import with AddColumns (--add-columns) to add it", textform.QuoteName(table), textform.QuoteName(c.Name))
+			return nil, sqlstate.UndefinedColumn.Errorf("table %s has no column %s; import with AddColumns (--add-columns) to add it", textform.QuoteName(table), textform.QuoteName(c.Name))
 		} else if exists {
 			changes = append(changes, catalog.AddColumn{Table: table, Column: c, Fill: column.NullOf(c.Type)})
 		}

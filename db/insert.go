@@ -2,11 +2,11 @@ package db
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/gobind"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
 )
@@ -38,7 +38,7 @@ func (s *scope) insert(ctx context.Context, name string, rows gobind.Rows, upser
 	return s.write(ctx, func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
 		table, ok := cat.Table(name)
 		if !ok {
-			return nil, fmt.Errorf("there is no table %s", textform.QuoteName(name))
+			return nil, sqlstate.UndefinedTable.Errorf("there is no table %s", textform.QuoteName(name))
 		}
 		source, err := rows.Source(j.ctx, table.Schema(), convert.Rule{Zone: j.Settings.Zone, FromGo: true}, j.Threads)
 		return engine.Insert(name, source, upsert), err

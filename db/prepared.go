@@ -2,8 +2,8 @@ package db
 
 import (
 	"context"
-	"errors"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 )
 
@@ -54,13 +54,13 @@ func (s *Stmt) runWith(ctx context.Context, given []any, mode resultMode) (*Rows
 	return s.run(ctx, args, mode)
 }
 
-var errNeedsConn = errors.New("a setting, a TEMP table or an open transaction would end with this call: use a Conn to keep it")
+var errNeedsConn = sqlstate.FeatureNotSupported.New("a setting, a TEMP table or an open transaction would end with this call: use a Conn to keep it")
 
 // run executes the statements in order on one connection, and returns the rows of the last.
 func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *Rows, err error) {
 	params, err := args.deal(s.statements)
 	if err != nil || len(s.statements) == 0 {
-		return new(Rows), err
+		return new(Rows), sqlstate.Ensure(err, sqlstate.ProtocolViolation)
 	}
 	last, conn := len(s.statements)-1, s.scope.connection()
 	if s.scope.conn == nil {
@@ -89,7 +89,7 @@ func (s *Stmt) run(ctx context.Context, args arguments, mode resultMode) (rows *
 	}
 	if last == 0 && mode == returnRows {
 		if rows, err := conn.lookUp(ctx, s.scope.tx, s.statements[0], params[0]); rows != nil || err != nil {
-			return rows, err
+			return rows, stated(err)
 		}
 	}
 	rows, err = conn.execute(ctx, s.scope.tx, s.statements[last], params[last], mode)

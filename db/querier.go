@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query"
 )
 
@@ -66,7 +67,7 @@ func (c *Conn) Script(ctx context.Context, sql string) iter.Seq2[*Rows, error] {
 			}
 		}
 		if err != nil {
-			yield(nil, err)
+			yield(nil, sqlstate.Ensure(err, sqlstate.ProtocolViolation))
 		}
 	}
 }

@@ -1,11 +1,11 @@
 package db
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/gobind"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -73,7 +73,7 @@ func (r *Rows) await() {
 }
 
 func inColumn(name string, err error) error {
-	return fmt.Errorf("column %s: %w", textform.QuoteName(name), err)
+	return sqlstate.DatatypeMismatch.Errorf("column %s: %w", textform.QuoteName(name), err)
 }
 
 // Err returns the error that ended the rows early, if any.

@@ -1,11 +1,9 @@
 package db
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/cairn/cairn/internal/gobind"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // fewestScannedRows repay the setting up of scanners, which a lookup would not.
@@ -16,9 +14,9 @@ func (r *Rows) Scan(targets ...any) (err error) {
 	defer resource.Recover(&err)
 	switch {
 	case r.batch == nil:
-		return errors.New("there is no row to scan: call Next first")
+		return sqlstate.InvalidParameterValue.New("there is no row to scan: call Next first")
 	case len(targets) != len(r.schema):
-		return fmt.Errorf("the result has %d columns, but Scan was given %d targets", len(r.schema), len(targets))
+		return sqlstate.InvalidParameterValue.Errorf("the result has %d columns, but Scan was given %d targets", len(r.schema), len(targets))
 	}
 	if r.scanners == nil && r.batch.Len >= fewestScannedRows {
 		r.scanners = make([]gobind.ColumnScanner, len(targets))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/internal/zoneinfo"
 	"github.com/cairn/cairn/query/engine"
@@ -38,14 +39,14 @@ func (s *settings) set(change *engine.Set, initial map[string]string) error {
 	known, ok := knownSettings[change.Name]
 	switch {
 	case change.Name == "memory_limit":
-		return fmt.Errorf("memory_limit is shared by all connections, and can only be given when the database is opened")
+		return sqlstate.FeatureNotSupported.Errorf("memory_limit is shared by all connections, and can only be given when the database is opened")
 	case !ok:
-		return fmt.Errorf("there is no setting %s; the settings are %s", textform.QuoteText(change.Name), settingNames())
+		return sqlstate.UndefinedObject.Errorf("there is no setting %s; the settings are %s", textform.QuoteText(change.Name), settingNames())
 	case change.Value.IsNull():
 		return known.apply(s, cmp.Or(initial[change.Name], known.initial))
 	}
 	if err := known.apply(s, change.Value.String()); err != nil {
-		return fmt.Errorf("cannot set %s: %w", change.Name, err)
+		return sqlstate.InvalidParameterValue.Errorf("cannot set %s: %w", change.Name, err)
 	}
 	return nil
 }
@@ -54,7 +55,7 @@ func (s *settings) set(change *engine.Set, initial map[string]string) error {
 func settingsOf(texts map[string]string) (s settings, _ error) {
 	for name, text := range texts {
 		if err := knownSettings[name].apply(&s, text); err != nil {
-			return s, fmt.Errorf("cannot set %s: %w", name, err)
+			return s, sqlstate.InvalidParameterValue.Errorf("cannot set %s: %w", name, err)
 		}
 	}
 	return s, nil

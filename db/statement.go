@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query"
 	"github.com/cairn/cairn/query/engine"
 )
@@ -35,7 +36,7 @@ func (s *statement) effect() engine.Effect {
 func (s *scope) runFrame(ctx context.Context, frame query.Frame, derive func(*engine.Statement) *engine.Statement) (*Rows, error) {
 	st, err := frame.Statement()
 	if err != nil {
-		return nil, err
+		return nil, sqlstate.Ensure(err, sqlstate.RuleViolation)
 	}
 	if derive != nil {
 		st = derive(st)

@@ -2,17 +2,17 @@ package dict
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // ErrDamaged marks stored entries that are malformed, missing or contradictory.
-var ErrDamaged = errors.New("damaged dictionary")
+var ErrDamaged = sqlstate.DataCorrupted.New("damaged dictionary")
 
 // A Chunk is the stored form of the entries with codes From up to To. Its data is:
 //

@@ -1,11 +1,12 @@
 package importexport
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // A fileSystem is the files that an Opener may reach. It runs one operation on them.
@@ -122,7 +123,7 @@ func pathError(name string, err error) error {
 	}
 	// Package os does not export the error with which a Root refuses a path.
 	if err.Error() == "path escapes from parent" {
-		err = errors.New("the path leads out of the directory that the files option names")
+		err = sqlstate.InsufficientPrivilege.New("the path leads out of the directory that the files option names")
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // StreamPath is the path that stands for Config.Input or Config.Output.
@@ -72,7 +73,7 @@ type Report struct {
 type RowError = format.RowError
 
 // ErrNoFiles is wrapped in the errors of an Opener from NoFiles.
-var ErrNoFiles = errors.New("SQL cannot reach files unless the database is opened with the files option, which names their directory")
+var ErrNoFiles = sqlstate.InsufficientPrivilege.New("SQL cannot reach files unless the database is opened with the files option, which names their directory")
 
 // An Opener reads and writes the files of one statement, retries included. Making one costs next to
 // nothing. It is safe for concurrent use, and must be closed when the statement has ended.

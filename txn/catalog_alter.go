@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -92,7 +93,7 @@ func dropColumn(s *schema, index int) error {
 		def.OrderBy[i].Column = shift("the table's order", order.Column)[0]
 	}
 	if used != "" {
-		return fmt.Errorf("column %s cannot be dropped: %s depends on it", textform.QuoteName(def.Columns[index].Name), used)
+		return sqlstate.DependentObjectsStillExist.Errorf("column %s cannot be dropped: %s depends on it", textform.QuoteName(def.Columns[index].Name), used)
 	}
 	def.Columns, s.columns = slices.Delete(def.Columns, index, index+1), slices.Delete(s.columns, index, index+1)
 	s.layout = newLayout(slices.Delete(slices.Clone(s.layout.ids), index, index+1))

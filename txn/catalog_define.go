@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/store"
@@ -79,11 +80,13 @@ func (o object) kind() catalog.Object {
 }
 
 func exists(kind catalog.Object, name string) error {
-	return fmt.Errorf("%s %s already exists", kind, textform.QuoteName(name))
+	_, duplicate := codesOf(kind)
+	return duplicate.Errorf("%s %s already exists", kind, textform.QuoteName(name))
 }
 
 func missing(kind catalog.Object, name string) error {
-	return fmt.Errorf("%s %s does not exist", kind, textform.QuoteName(name))
+	undefined, _ := codesOf(kind)
+	return undefined.Errorf("%s %s does not exist", kind, textform.QuoteName(name))
 }
 
 func checkName(name string) error {
@@ -180,15 +183,15 @@ func inPrimaryKey(def *catalog.TableDef, index int) bool {
 func (s *schema) complete() error {
 	def := s.def
 	if len(def.Columns) == 0 {
-		return fmt.Errorf("table %s must have a column", textform.QuoteName(def.Name))
+		return sqlstate.InvalidTableDefinition.Errorf("table %s must have a column", textform.QuoteName(def.Name))
 	}
 	if max(len(def.Columns), len(def.Keys)) > maxColumns {
-		return fmt.Errorf("table %s passes the limit of %d columns or keys", textform.QuoteName(def.Name), maxColumns)
+		return sqlstate.ProgramLimitExceeded.Errorf("table %s passes the limit of %d columns or keys", textform.QuoteName(def.Name), maxColumns)
 	}
 	seen := make(map[string]bool, len(def.Columns))
 	for _, c := range withoutHidden(def).Columns {
 		if seen[nameKey(c.Name)] {
-			return fmt.Errorf("table %s already has a column named %s", textform.QuoteName(def.Name), textform.QuoteName(c.Name))
+			return sqlstate.DuplicateColumn.Errorf("table %s already has a column named %s", textform.QuoteName(def.Name), textform.QuoteName(c.Name))
 		}
 		seen[nameKey(c.Name)] = true
 		if c.Encoding != "" {
@@ -198,7 +201,7 @@ func (s *schema) complete() error {
 		}
 	}
 	if s.derive(); s.segmentCount() > maxColumns {
-		return fmt.Errorf("with the fields of its structs, table %s passes the limit of %d columns", textform.QuoteName(def.Name), maxColumns)
+		return sqlstate.ProgramLimitExceeded.Errorf("with the fields of its structs, table %s passes the limit of %d columns", textform.QuoteName(def.Name), maxColumns)
 	}
 	return nil
 }
@@ -275,11 +278,11 @@ func (tx *Tx) drop(c catalog.Drop) error {
 	case o == object{}:
 		return missing(c.Object, c.Name)
 	case o.kind() != c.Object:
-		return fmt.Errorf("%s is a %s, not a %s", textform.QuoteName(c.Name), o.kind(), c.Object)
+		return sqlstate.WrongObjectType.Errorf("%s is a %s, not a %s", textform.QuoteName(c.Name), o.kind(), c.Object)
 	case o.dictionary != nil:
 		for _, t := range w.tables.all() {
 			if t.schema.uses(o.dictionary) {
-				return fmt.Errorf("dictionary %s is in use by table %s", textform.QuoteName(c.Name), textform.QuoteName(t.name()))
+				return sqlstate.DependentObjectsStillExist.Errorf("dictionary %s is in use by table %s", textform.QuoteName(c.Name), textform.QuoteName(t.name()))
 			}
 		}
 	}

@@ -1,13 +1,13 @@
 package txn
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -88,7 +88,7 @@ func (c *identity) reserve(def catalog.ColumnDef, n int) (int64, error) {
 	for {
 		last := c.last.Load()
 		if last > limit-int64(n) {
-			return 0, fmt.Errorf("identity column %s has reached the greatest %s", textform.QuoteName(def.Name), def.Type)
+			return 0, sqlstate.SequenceLimitExceeded.Errorf("identity column %s has reached the greatest %s", textform.QuoteName(def.Name), def.Type)
 		}
 		if c.last.CompareAndSwap(last, last+int64(n)) {
 			return last + 1, nil

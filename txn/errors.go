@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -16,7 +17,7 @@ var (
 	ErrClosed       = store.ErrClosed
 	ErrInUse        = store.ErrInUse
 	ErrNotDatabase  = store.ErrNotDatabase
-	ErrTxDone       = errors.New("the transaction has already ended")
+	ErrTxDone       = sqlstate.NoActiveTransaction.New("the transaction has already ended")
 	ErrReadOnly     = store.ErrReadOnly
 	ErrOpenReadOnly = store.ErrOpenReadOnly
 

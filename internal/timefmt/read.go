@@ -3,18 +3,18 @@ package timefmt
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
 // The errors are made once, since a file's dates are tried in many formats.
 var (
-	errMismatch = errors.New("the text does not fit the format")
-	errNoSuch   = errors.New("there is no such date or time")
+	errMismatch = sqlstate.InvalidDatetimeFormat.New("the text does not fit the format")
+	errNoSuch   = sqlstate.DatetimeFieldOverflow.New("there is no such date or time")
 )
 
 // Parse reads all of text, but for spaces around it, into m. Every format also takes epoch and the infinities.

@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -29,3 +30,6 @@ func (e *RowError) Error() string {
 }
 
 func (e *RowError) Unwrap() error { return e.Cause }
+
+// SQLState returns 22P04.
+func (*RowError) SQLState() string { return string(sqlstate.BadCopyFileFormat) }

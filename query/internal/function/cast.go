@@ -2,10 +2,10 @@ package function
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 var errInvalid = errors.New("invalid value")
@@ -14,7 +14,7 @@ var errInvalid = errors.New("invalid value")
 func Cast(from, to column.Type, try bool) (*Scalar, error) {
 	f := castBetween(from, to, try)
 	if !f.found() {
-		return nil, fmt.Errorf("there is no cast from %s to %s", from, to)
+		return nil, sqlstate.CannotCoerce.Errorf("there is no cast from %s to %s", from, to)
 	}
 	params := []column.Type{from}
 	for g := &f; g != nil; g = g.inUTC {
@@ -62,11 +62,11 @@ func (c *call) reject(row uint16, err error) error {
 		value := quote(c.args[0].Value(int(row)))
 		switch {
 		case errors.Is(err, errOverflow):
-			return fmt.Errorf("cannot cast %s to %s: it is out of range", value, c.f.Result)
+			return convert.OverflowCode(c.f.Result).Errorf("cannot cast %s to %s: it is out of range", value, c.f.Result)
 		case errors.Is(err, errInvalid):
-			return fmt.Errorf("cannot cast %s to %s", value, c.f.Result)
+			return convert.InvalidCode(c.f.Result).Errorf("cannot cast %s to %s", value, c.f.Result)
 		}
-		return fmt.Errorf("cannot cast %s to %s: %w", value, c.f.Result, err)
+		return sqlstate.Of(err, convert.InvalidCode(c.f.Result)).Errorf("cannot cast %s to %s: %w", value, c.f.Result, err)
 	}
 	return c.explain(row, err)
 }

@@ -1,11 +1,11 @@
 package function
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/coerce"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // impossible is the cost of a cast that must be explicit. Sums of a few costs do not overflow.
@@ -115,7 +115,7 @@ func CommonType(args []Arg) (column.Type, error) {
 		default:
 			t, ok := coerce.InExpression.Unify(common.Type, arg.Type)
 			if !ok {
-				return t, fmt.Errorf("%s and %s cannot be mixed without a cast", common.Type, arg.Type)
+				return t, sqlstate.DatatypeMismatch.Errorf("%s and %s cannot be mixed without a cast", common.Type, arg.Type)
 			}
 			common = Arg{Type: t}
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // maxBatchBytes bounds the strings that a function makes for one batch.
@@ -14,10 +16,10 @@ const maxBatchBytes = 1 << 31
 
 var (
 	errOverflow       = errors.New("overflow")
-	errDivisionByZero = errors.New("division by zero")
+	errDivisionByZero = sqlstate.DivisionByZero.New("division by zero")
 	errNegative       = errors.New("negative number")
-	errTooLong        = fmt.Errorf("the result is longer than the limit of %d", column.MaxValueBytes)
-	errBatchTooLarge  = errors.New("the results for one batch of rows are over the limit of 2 GiB")
+	errTooLong        = sqlstate.ProgramLimitExceeded.Errorf("the result is longer than the limit of %d", column.MaxValueBytes)
+	errBatchTooLarge  = sqlstate.ProgramLimitExceeded.New("the results for one batch of rows are over the limit of 2 GiB")
 )
 
 func errArguments(name string, args []Arg) error {
@@ -25,7 +27,7 @@ func errArguments(name string, args []Arg) error {
 	for i, arg := range args {
 		types[i] = arg.Type.String()
 	}
-	return fmt.Errorf("%s does not take the arguments (%s)", name, strings.Join(types, ", "))
+	return sqlstate.UndefinedFunction.Errorf("%s does not take the arguments (%s)", name, strings.Join(types, ", "))
 }
 
 // explain adds to a kernel's error the call that caused it.
@@ -38,9 +40,9 @@ func (c *call) explain(row uint16, err error) error {
 		args[i] = quote(v.Value(int(row)))
 	}
 	if errors.Is(err, errOverflow) {
-		return fmt.Errorf("%w: %s is out of range for %s", err, c.f.Format(args), c.f.Result)
+		return convert.OverflowCode(c.f.Result).Errorf("%w: %s is out of range for %s", err, c.f.Format(args), c.f.Result)
 	}
-	return fmt.Errorf("%w in %s", err, c.f.Format(args))
+	return sqlstate.Of(err, sqlstate.DataException).Errorf("%w in %s", err, c.f.Format(args))
 }
 
 // quote shows a value in a message, cut short if it is long.

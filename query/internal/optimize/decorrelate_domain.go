@@ -1,10 +1,10 @@
 package optimize
 
 import (
-	"errors"
 	"math"
 	"slices"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -186,7 +186,7 @@ func (d *domain) tagSubset(n *plan.Subset) (_ plan.Node, tags []*expr.Column) {
 		return d.tag(pushed)
 	}
 	if n.Kind == plan.Tail || n.Kind == plan.SampleRows || anyExpr(n, d.outerSet.readBy) && n.Kind != plan.Head {
-		d.fail(errors.New("a tail or a sample of a number of rows is not supported in a correlated subquery"))
+		d.fail(sqlstate.FeatureNotSupported.New("a tail or a sample of a number of rows is not supported in a correlated subquery"))
 	}
 	if n.Kind != plan.Head {
 		n.Input, tags = d.tag(n.Input)

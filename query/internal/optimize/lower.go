@@ -1,9 +1,9 @@
 package optimize
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 )
@@ -88,7 +88,7 @@ func (o *optimizer) lowerJoin(join *plan.Join) plan.Node {
 
 	rightKind := join.Kind == plan.Right || join.Kind == plan.RightSemi || join.Kind == plan.RightAnti
 	if (rightKind || join.Kind == plan.Full) && len(correlation(join)) > 0 {
-		o.fail(fmt.Errorf("the right side of a %s join cannot read the columns of its left", join.Kind))
+		o.fail(sqlstate.InvalidColumnReference.Errorf("the right side of a %s join cannot read the columns of its left", join.Kind))
 		return join
 	}
 	if rightKind {

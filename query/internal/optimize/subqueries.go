@@ -1,11 +1,10 @@
 package optimize
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -17,7 +16,7 @@ func (o *optimizer) lowerSubqueries(node plan.Node) plan.Node {
 		return node
 	}
 	if place := unsupportedPlace(node); place != "" {
-		o.fail(fmt.Errorf("a subquery in %s is not supported", place))
+		o.fail(sqlstate.FeatureNotSupported.Errorf("a subquery in %s is not supported", place))
 		return node
 	}
 	input := node.Inputs()[0]
@@ -64,7 +63,7 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 			leftColumns = outputsOf(left.node)
 			return e
 		case join.Kind == plan.Full && leftColumns.readDeeplyBy(s):
-			o.fail(errors.New("a subquery that reads both sides of a full join is not supported in its condition"))
+			o.fail(sqlstate.FeatureNotSupported.New("a subquery that reads both sides of a full join is not supported in its condition"))
 		}
 		// If it reads the left side too, the join becomes a lateral one. The other terms then go first, so that
 		// the subquery is not computed for every pair of rows.

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 const (
@@ -24,8 +26,8 @@ const ScratchDir = "scratch"
 
 // The reasons for which a directory is refused.
 var (
-	ErrNotDatabase = errors.New("not a Cairn database")
-	ErrInUse       = errors.New("the database is already open")
+	ErrNotDatabase = sqlstate.InvalidCatalogName.New("not a Cairn database")
+	ErrInUse       = sqlstate.ObjectInUse.New("the database is already open")
 )
 
 // A directory is a place in a file system. Its operations return their errors, unlike a guard's.

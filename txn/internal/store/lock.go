@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 const lockName = "LOCK"
@@ -116,7 +118,7 @@ func isOpen(path string) bool {
 }
 
 // ErrInsideDatabase reports a path in the directory of an open database, whose files are its own alone.
-var ErrInsideDatabase = errors.New("the path is inside the directory of an open database")
+var ErrInsideDatabase = sqlstate.InsufficientPrivilege.New("the path is inside the directory of an open database")
 
 // CheckOutside returns ErrInsideDatabase if a path, which need not exist, leads to an open database or into one.
 func CheckOutside(path string) error {

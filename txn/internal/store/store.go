@@ -21,6 +21,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // InMemory is the path of a database that is never written to disk.
@@ -34,11 +35,11 @@ const (
 )
 
 // ErrClosed reports the use of a database after Close.
-var ErrClosed = errors.New("the database is closed")
+var ErrClosed = sqlstate.ConnectionDoesNotExist.New("the database is closed")
 
 // ErrReadOnly reports a write in a read-only transaction. ErrOpenReadOnly, which wraps it, reports one to a read-only database.
 var (
-	ErrReadOnly           = errors.New("the transaction is read-only")
+	ErrReadOnly           = sqlstate.ReadOnlyTransaction.New("the transaction is read-only")
 	ErrOpenReadOnly error = openReadOnlyError{}
 )
 

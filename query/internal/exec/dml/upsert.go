@@ -2,7 +2,6 @@ package dml
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
@@ -185,7 +185,7 @@ func (u *upsert) repeatedKey(row int) error {
 	for i, v := range u.keys[0].values.Columns {
 		parts = append(parts, textform.QuoteName(u.table.Def().Columns[u.keys[0].columns[i]].Name)+" = "+v.Value(row).SQL())
 	}
-	return fmt.Errorf("ON CONFLICT DO UPDATE cannot change a row twice, and %s comes twice among the new rows", strings.Join(parts, ", "))
+	return sqlstate.CardinalityViolation.Errorf("ON CONFLICT DO UPDATE cannot change a row twice, and %s comes twice among the new rows", strings.Join(parts, ", "))
 }
 
 // update deletes the rows that the batch conflicts with, and gives their replacements.

@@ -2,11 +2,11 @@ package hashjoin
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -15,7 +15,7 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-var errSeveralRows = errors.New("a subquery used as an expression returned more than one row")
+var errSeveralRows = sqlstate.CardinalityViolation.New("a subquery used as an expression returned more than one row")
 
 // A probe is one worker's stage in a join.
 type probe struct {

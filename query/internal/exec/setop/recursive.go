@@ -3,8 +3,8 @@ package setop
 import (
 	"cmp"
 	"context"
-	"fmt"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -53,7 +53,7 @@ func CompileRecursive(x *pipeline.Execution, n *plan.Recursive, labels *Labels, 
 			}
 			shared.Rows, round = rows, step
 		}
-		return fmt.Errorf("the recursion of %s has not ended within the limit of %d rounds", n.Label.Name, limit)
+		return sqlstate.ProgramLimitExceeded.Errorf("the recursion of %s has not ended within the limit of %d rounds", n.Label.Name, limit)
 	}
 	return &pipeline.Operator{Columns: n.Out, Rows: anchor.Rows, Run: run}, nil
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/cairn/cairn/internal/sqlstate"
 )
 
 // Error is a fault in a statement, found while parsing or binding it.
@@ -22,6 +24,14 @@ type Error struct {
 func Errorf(pos Pos, format string, args ...any) *Error {
 	return &Error{Pos: pos, Err: fmt.Errorf(format, args...)}
 }
+
+// ErrorAs is Errorf with a SQLSTATE.
+func ErrorAs(code sqlstate.Code, pos Pos, format string, args ...any) *Error {
+	return &Error{Pos: pos, Err: code.Errorf(format, args...)}
+}
+
+// SQLState returns the code of the fault, or 42000 if it has no more exact one.
+func (e *Error) SQLState() string { return string(sqlstate.Of(e.Err, sqlstate.RuleViolation)) }
 
 func (e *Error) Error() string {
 	if e.Line == 0 {

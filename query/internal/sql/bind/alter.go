@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -29,7 +30,7 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 		def.Name = rename.Name
 		return &plan.Query{Changes: []catalog.Change{catalog.Drop{Object: catalog.ObjectView, Name: view.Name}, catalog.CreateView{Def: &def}}}
 	case s.Kind == ast.ViewObject:
-		fail(s.Name, "there is no view %q", s.Name.Name)
+		failAs(sqlstate.UndefinedTable, s.Name, "there is no view %q", s.Name.Name)
 	}
 	old := b.table(s.Name)
 	def := *old
@@ -60,7 +61,7 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 		return a.setDictionary(action)
 	case *ast.RenameColumn:
 		if i := a.find(action.Name); i >= 0 && i != a.find(action.Column) {
-			fail(action.Name, "%q already has a column %q", a.def.Name, action.Name.Name)
+			failAs(sqlstate.DuplicateColumn, action.Name, "%q already has a column %q", a.def.Name, action.Name.Name)
 		}
 		return a.change(action.Column, func(c *catalog.ColumnDef) { c.Name = action.Name.Name })
 	case *ast.SetEncoding:
@@ -68,7 +69,7 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	case *ast.SetNotNull:
 		keys := a.def.Keys
 		if !action.NotNull && len(keys) > 0 && keys[0].Primary && slices.Contains(keys[0].Columns, a.find(action.Column)) {
-			fail(action.Column, "column %q is in the primary key, so it cannot take NULL", action.Column.Name)
+			failAs(sqlstate.InvalidTableDefinition, action.Column, "column %q is in the primary key, so it cannot take NULL", action.Column.Name)
 		}
 		return a.change(action.Column, func(c *catalog.ColumnDef) { c.NotNull = action.NotNull })
 	case *ast.SetDefault:
@@ -108,7 +109,7 @@ func (a *alteration) rewrite(edit func(row []expr.Expr, old *scope)) *plan.Query
 func (a *alteration) add(action *ast.AddColumn) *plan.Query {
 	if name := action.Column.Name; a.find(name) >= 0 {
 		if !action.IfNotExists {
-			fail(name, "%q already has a column %q", a.def.Name, name.Name)
+			failAs(sqlstate.DuplicateColumn, name, "%q already has a column %q", a.def.Name, name.Name)
 		}
 		return new(plan.Query)
 	}
@@ -130,7 +131,7 @@ func (a *alteration) setType(action *ast.SetType) *plan.Query {
 	i := a.position(action.Column)
 	c := &a.def.Columns[i]
 	if c.Type = typeOf(action.Type); c.Identity && !c.Type.IsInteger() {
-		fail(action.Type, "an identity column must have an integer type, not %s", c.Type)
+		failAs(sqlstate.DatatypeMismatch, action.Type, "an identity column must have an integer type, not %s", c.Type)
 	}
 	if !c.Type.Equal(a.old.Columns[i].Type) {
 		c.Dictionary, c.Encoding = "", ""

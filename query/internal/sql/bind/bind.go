@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -94,7 +95,14 @@ func fail(at ast.Node, format string, args ...any) {
 	panic(ast.Errorf(at.Position(), format, args...))
 }
 
-func unsupported(at ast.Node, what string) { fail(at, "%s is not supported", what) }
+// failAs is fail for a fault that has a SQLSTATE of its own.
+func failAs(code sqlstate.Code, at ast.Node, format string, args ...any) {
+	panic(ast.ErrorAs(code, at.Position(), format, args...))
+}
+
+func unsupported(at ast.Node, what string) {
+	failAs(sqlstate.FeatureNotSupported, at, "%s is not supported", what)
+}
 
 func check(at ast.Node, err error) {
 	if err != nil {
@@ -110,14 +118,14 @@ func (b *binder) enter(at ast.Node) {
 	}
 	b.depth++
 	if b.depth > maxDepth {
-		fail(at, "the statement nests more than %d levels deep", maxDepth)
+		failAs(sqlstate.StatementTooComplex, at, "the statement nests more than %d levels deep", maxDepth)
 	}
 	if b.rebinding == 0 {
 		return
 	}
 	b.rebound++
 	if b.rebound > maxRebound {
-		fail(at, "the statement grows by more than %d terms when its views, aliases and repeated operands are written out", maxRebound)
+		failAs(sqlstate.StatementTooComplex, at, "the statement grows by more than %d terms when its views, aliases and repeated operands are written out", maxRebound)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/function/aggregate"
@@ -31,19 +32,19 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 	switch {
 	case !IsBuiltIn(name) && b.Custom[name] == Custom{}:
 		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)), slices.Sorted(maps.Keys(b.Custom)))
-		fail(e, "there is no function %s%s", e.Name, suggest(name, known))
+		failAs(sqlstate.UndefinedFunction, e, "there is no function %s%s", e.Name, suggest(name, known))
 	case e.Star && name != "count":
 		fail(e, "%s does not take *", name)
 	case e.Over != nil && (isAggregate || isWindow):
 		return b.windowCall(e, name, en)
 	case isWindow && !isAggregate:
-		fail(e, "the window function %s needs OVER", name)
+		failAs(sqlstate.WrongObjectType, e, "the window function %s needs OVER", name)
 	case e.IgnoreNulls:
 		fail(e, "IGNORE NULLS is only for window functions")
 	case isAggregate:
 		return b.aggregateCall(e, name, en)
 	case e.Over != nil || e.Distinct || e.Filter != nil || e.OrderBy != nil:
-		fail(e, "%s is not an aggregate, so it takes no OVER, DISTINCT, FILTER or ORDER BY", name)
+		failAs(sqlstate.WrongObjectType, e, "%s is not an aggregate, so it takes no OVER, DISTINCT, FILTER or ORDER BY", name)
 	}
 	return b.scalarCall(e, name, en)
 }
@@ -89,11 +90,11 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 func wantArguments(e *ast.Call, least, most int) {
 	switch n := len(e.Args); {
 	case n != least && least == most:
-		fail(e, "%s has %s, but takes %d", e.Name, counted(n, "argument"), least)
+		failAs(sqlstate.UndefinedFunction, e, "%s has %s, but takes %d", e.Name, counted(n, "argument"), least)
 	case n < least:
-		fail(e, "%s has %s, but takes at least %d", e.Name, counted(n, "argument"), least)
+		failAs(sqlstate.UndefinedFunction, e, "%s has %s, but takes at least %d", e.Name, counted(n, "argument"), least)
 	case n > most:
-		fail(e, "%s has %s, but takes at most %d", e.Name, counted(n, "argument"), most)
+		failAs(sqlstate.UndefinedFunction, e, "%s has %s, but takes at most %d", e.Name, counted(n, "argument"), most)
 	}
 }
 
@@ -110,7 +111,7 @@ func (b *binder) structInsert(e *ast.Call, en *env) expr.Expr {
 	use := b.uses(e.Args[0], en)
 	record := use()
 	if record.Type().Kind != column.KindStruct {
-		fail(e.Args[0], "struct_insert takes a STRUCT, and not %s", record.Type())
+		failAs(sqlstate.DatatypeMismatch, e.Args[0], "struct_insert takes a STRUCT, and not %s", record.Type())
 	}
 	var args []expr.Expr
 	for i, field := range record.Type().Children() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
@@ -16,7 +17,7 @@ func (b *binder) isNeeded(c ast.Creation) bool {
 	table, view := b.lookup(c.Name)
 	taken := table != nil && table.Temporary == c.Temporary || view != nil && view.Temporary == c.Temporary
 	if taken && !c.OrReplace && !c.IfNotExists {
-		fail(c.Name, "a table or view named %q already exists", c.Name.Name)
+		failAs(sqlstate.DuplicateTable, c.Name, "a table or view named %q already exists", c.Name.Name)
 	}
 	return !taken || c.OrReplace
 }
@@ -51,12 +52,12 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 
 func (b *binder) declareColumns(s *ast.CreateTable, def *catalog.TableDef) {
 	if len(s.Columns) == 0 {
-		fail(s, "a table needs a column")
+		failAs(sqlstate.InvalidTableDefinition, s, "a table needs a column")
 	}
 	seen := make(map[string]bool, len(s.Columns))
 	for _, c := range s.Columns {
 		if seen[fold(c.Name.Name)] {
-			fail(c.Name, "column %q is defined twice", c.Name.Name)
+			failAs(sqlstate.DuplicateColumn, c.Name, "column %q is defined twice", c.Name.Name)
 		}
 		seen[fold(c.Name.Name)] = true
 		b.addColumn(def, c)
@@ -76,7 +77,7 @@ func (b *binder) addColumn(def *catalog.TableDef, syntax *ast.ColumnDef) {
 		wantText(syntax.Dictionary, &c)
 	}
 	if c.Identity && !c.Type.IsInteger() {
-		fail(syntax.Type, "an identity column must have an integer type, not %s", c.Type)
+		failAs(sqlstate.DatatypeMismatch, syntax.Type, "an identity column must have an integer type, not %s", c.Type)
 	}
 	if syntax.Default != nil {
 		b.setDefault(&c, syntax.Default)
@@ -89,7 +90,7 @@ func (b *binder) addColumn(def *catalog.TableDef, syntax *ast.ColumnDef) {
 
 func wantText(at ast.Node, c *catalog.ColumnDef) {
 	if c.Type.Kind != column.KindVarchar {
-		fail(at, "only a VARCHAR column can have a dictionary, and %q is %s", c.Name, c.Type)
+		failAs(sqlstate.DatatypeMismatch, at, "only a VARCHAR column can have a dictionary, and %q is %s", c.Name, c.Type)
 	}
 }
 
@@ -112,14 +113,14 @@ func addKey(def *catalog.TableDef, constraint *ast.Constraint, columns []int) {
 		}
 	case ast.PrimaryKey:
 		if len(def.Keys) > 0 && def.Keys[0].Primary {
-			fail(constraint, "%q already has a primary key", def.Name)
+			failAs(sqlstate.InvalidTableDefinition, constraint, "%q already has a primary key", def.Name)
 		}
 		def.Keys = slices.Insert(slices.DeleteFunc(def.Keys, repeats), 0, catalog.KeyDef{Columns: columns, Primary: true})
 		for _, i := range columns {
 			def.Columns[i].NotNull = true
 		}
 	default:
-		fail(constraint, "%s constraints are not supported: they would not be enforced", constraint.Kind)
+		failAs(sqlstate.FeatureNotSupported, constraint, "%s constraints are not supported: they would not be enforced", constraint.Kind)
 	}
 }
 

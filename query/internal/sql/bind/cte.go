@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -29,7 +30,7 @@ func declare(with *ast.With, outer *env) *env {
 		return outer
 	}
 	if len(with.CTEs) > maxDepth {
-		fail(with, "WITH has more than %d queries", maxDepth)
+		failAs(sqlstate.StatementTooComplex, with, "WITH has more than %d queries", maxDepth)
 	}
 	for i, syntax := range with.CTEs {
 		if slices.ContainsFunc(with.CTEs[:i], func(c *ast.CTE) bool { return sameName(c.Name.Name, syntax.Name.Name) }) {
@@ -94,7 +95,7 @@ func (b *binder) cteQuery(level *env) relation {
 // renamed gives the first columns of r other names, and makes all names distinct.
 func renamed(r relation, table string, names []ast.Ident) relation {
 	if len(names) > len(r.names) {
-		fail(names[len(r.names)], "%q has %s, but %d names are given", table, counted(len(r.names), "column"), len(names))
+		failAs(sqlstate.InvalidColumnReference, names[len(r.names)], "%q has %s, but %d names are given", table, counted(len(r.names), "column"), len(names))
 	}
 	if len(names) > 0 {
 		r.names = append(mapped(names, func(id ast.Ident) string { return id.Name }), r.names[len(names):]...)

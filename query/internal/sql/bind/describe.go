@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -129,7 +130,7 @@ func (b *binder) informationSchema(name ast.ObjectName) relation {
 	case "columns":
 		schema, rowsOf = columnsSchema, b.columnsRows
 	default:
-		fail(name, "information_schema has no table %q, only tables and columns", name.Name)
+		failAs(sqlstate.UndefinedTable, name, "information_schema has no table %q, only tables and columns", name.Name)
 	}
 	var rows [][]column.Value
 	for _, table := range b.catalogNames() {

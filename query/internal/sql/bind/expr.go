@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -302,7 +303,7 @@ func (b *binder) field(at ast.Node, x expr.Expr, name string) expr.Expr {
 		return b.call(at, "map_extract_value", x, adaptable(text(name)))
 	case column.KindStruct:
 		if t.Children().Index(name) < 0 {
-			fail(at, "this STRUCT has no field %q%s", name, suggest(name, namesOf(t.Children())))
+			failAs(sqlstate.UndefinedColumn, at, "this STRUCT has no field %q%s", name, suggest(name, namesOf(t.Children())))
 		}
 		if packed, ok := x.(*expr.Call); ok && packed.Func.Name == "struct_pack" {
 			if value := packed.Args[2*t.Children().Index(name)+1]; !expr.ArgOf(value).Untyped {
@@ -310,7 +311,7 @@ func (b *binder) field(at ast.Node, x expr.Expr, name string) expr.Expr {
 			}
 		}
 	default:
-		fail(at, "a value of type %s has no field %q", t, name)
+		failAs(sqlstate.DatatypeMismatch, at, "a value of type %s has no field %q", t, name)
 	}
 	return b.call(at, "struct_extract", x, adaptable(text(name)))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -50,7 +51,7 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 	open := b.TableFunctions[name]
 	if open == nil && !slices.Contains(builtinTableFunctions, name) {
 		known := slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)))
-		fail(f, "there is no table function %s%s", f.Name, suggest(name, known))
+		failAs(sqlstate.UndefinedFunction, f, "there is no table function %s%s", f.Name, suggest(name, known))
 	}
 	if f.Named != nil {
 		unsupported(f.Named[0].Name, "a named argument of "+name)
@@ -91,7 +92,7 @@ func (b *binder) readFiles(at ast.Node, spec column.FileSpec) relation {
 	}
 	b.SingleUse = true
 	source, err := b.Files.OpenSource(b.ctx, spec)
-	check(at, err)
+	check(at, sqlstate.Ensure(err, sqlstate.DataException))
 	return b.readSource(at, strings.Join(spec.Paths, ", "), source)
 }
 
@@ -102,7 +103,7 @@ func (b *binder) paths(e ast.Expr) []string {
 	}
 	return mapped(values, func(v column.Value) string {
 		if v.IsNull() || v.Type.Kind != column.KindVarchar {
-			fail(e, "a path must be text")
+			failAs(sqlstate.DatatypeMismatch, e, "a path must be text")
 		}
 		return v.Text()
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -93,7 +94,7 @@ func (b *binder) unknownTable(name ast.ObjectName, en *env) *ast.Error {
 			known = append(known, en.cte.Name.Name)
 		}
 	}
-	return ast.Errorf(name.Pos, "there is no table %q%s", name.Name, suggest(name.Name, known))
+	return ast.ErrorAs(sqlstate.UndefinedTable, name.Pos, "there is no table %q%s", name.Name, suggest(name.Name, known))
 }
 
 func (b *binder) catalogNames() []string {
@@ -121,7 +122,7 @@ func (b *binder) lookup(name ast.ObjectName) (*catalog.TableDef, *catalog.ViewDe
 func (b *binder) table(name ast.ObjectName) *catalog.TableDef {
 	def, view := b.lookup(name)
 	if view != nil {
-		fail(name, "%q is a view, not a table", name.Name)
+		failAs(sqlstate.WrongObjectType, name, "%q is a view, not a table", name.Name)
 	}
 	if def == nil {
 		panic(b.unknownTable(name, nil))

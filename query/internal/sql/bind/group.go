@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -44,7 +45,7 @@ func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 		}
 	}
 	if !owner.clause.aggregates {
-		fail(e, "an aggregate cannot be used in %s", owner.clause.name)
+		failAs(sqlstate.GroupingError, e, "an aggregate cannot be used in %s", owner.clause.name)
 	}
 	owner.sel.aggregateUses++
 	return b.addVolatileOnce(owner.sel, e, &plan.GroupBy{Aggregates: []plan.Aggregate{a}}, func() *expr.Column {
@@ -193,7 +194,7 @@ func (b *binder) groupKey(e ast.Expr, sel *selection) int {
 		return key
 	}
 	if sel.items[i].aggregated {
-		fail(e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)
+		failAs(sqlstate.GroupingError, e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)
 	}
 	return sel.addKey(e, i)
 }
@@ -264,7 +265,7 @@ func (r *keyReader) node(node plan.Node) {
 	for _, place := range node.Exprs() {
 		var missing *entry
 		if *place, missing = r.rewrite(*place); missing != nil {
-			fail(cmp.Or(missing.usedAt, r.sel.syntax.Pos), "column %q must be in GROUP BY or inside an aggregate", missing.name)
+			failAs(sqlstate.GroupingError, cmp.Or(missing.usedAt, r.sel.syntax.Pos), "column %q must be in GROUP BY or inside an aggregate", missing.name)
 		}
 	}
 }

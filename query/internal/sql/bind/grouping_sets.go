@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -37,7 +38,7 @@ func product(at ast.Node, a, b [][]int) (sets [][]int) {
 
 func limitSets(at ast.Node, n int) {
 	if n > maxGroupingSets {
-		fail(at, "GROUP BY has more than %d grouping sets", maxGroupingSets)
+		failAs(sqlstate.StatementTooComplex, at, "GROUP BY has more than %d grouping sets", maxGroupingSets)
 	}
 }
 
@@ -71,7 +72,7 @@ type groupingCall struct {
 
 func (b *binder) groupingCall(e *ast.Call, en *env) expr.Expr {
 	if !en.clause.aggregates || en.sel.syntax.GroupBy == nil {
-		fail(e, "GROUPING can only be used on the result of a GROUP BY")
+		failAs(sqlstate.GroupingError, e, "GROUPING can only be used on the result of a GROUP BY")
 	}
 	wantArguments(e, 1, 63)
 	call := groupingCall{pos: e.Pos, column: b.namer.NewColumn("grouping", column.BigInt)}
@@ -89,7 +90,7 @@ func (c groupingCall) valueFor(sel *selection, grouped []expr.Expr) expr.Expr {
 			key = sel.keyValues.find(untagged(arg))
 		}
 		if key < 0 {
-			fail(c.pos, "each argument of GROUPING must be in GROUP BY")
+			failAs(sqlstate.GroupingError, c.pos, "each argument of GROUPING must be in GROUP BY")
 		}
 		bits <<= 1
 		if grouped[key] == nil {

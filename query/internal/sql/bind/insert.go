@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -93,7 +94,7 @@ func (b *binder) insertedQuery(q *ast.Query, target column.Schema, outer *env) r
 func (b *binder) insertedValues(v *ast.Values, def *catalog.TableDef, targets []int, outer *env) (relation, []int) {
 	for _, row := range v.Rows {
 		if len(row) != len(targets) {
-			fail(rowPos(v, row), "this row has %s for %s of %q", counted(len(row), "value"), counted(len(targets), "column"), def.Name)
+			failAs(sqlstate.SyntaxError, rowPos(v, row), "this row has %s for %s of %q", counted(len(row), "value"), counted(len(targets), "column"), def.Name)
 		}
 	}
 	given := slices.DeleteFunc(sequence(len(targets)), func(c int) bool {
@@ -162,14 +163,14 @@ func (b *binder) defaultOf(at ast.Node, c *catalog.ColumnDef) (value expr.Expr) 
 
 func refuseGenerated(at ast.Node, c *catalog.ColumnDef) {
 	if c.Always {
-		fail(at, "column %q is GENERATED ALWAYS AS IDENTITY, so it cannot be given a value", c.Name)
+		failAs(sqlstate.GeneratedAlways, at, "column %q is GENERATED ALWAYS AS IDENTITY, so it cannot be given a value", c.Name)
 	}
 }
 
 // insertInto appends the rows of r, whose columns go to those at targets.
 func (b *binder) insertInto(at ast.Node, def *catalog.TableDef, targets []int, r relation) *plan.Insert {
 	if len(r.columns) != len(targets) {
-		fail(at, "each row has %s for %s of %q", counted(len(r.columns), "value"), counted(len(targets), "column"), def.Name)
+		failAs(sqlstate.SyntaxError, at, "each row has %s for %s of %q", counted(len(r.columns), "value"), counted(len(targets), "column"), def.Name)
 	}
 	row := make([]expr.Expr, len(def.Columns))
 	for i, target := range targets {
@@ -250,7 +251,7 @@ func (b *binder) onConflict(s *ast.Insert, def *catalog.TableDef, inserted []int
 // conflictKeys returns the positions of the keys that ON CONFLICT watches.
 func conflictKeys(c *ast.OnConflict, def *catalog.TableDef) []int {
 	if len(def.Keys) == 0 {
-		fail(c, "%q has no PRIMARY KEY or UNIQUE constraint to conflict on", def.Name)
+		failAs(sqlstate.InvalidColumnReference, c, "%q has no PRIMARY KEY or UNIQUE constraint to conflict on", def.Name)
 	}
 	if c.Target == nil {
 		return sequence(len(def.Keys))
@@ -260,7 +261,7 @@ func conflictKeys(c *ast.OnConflict, def *catalog.TableDef) []int {
 		return slices.Equal(slices.Sorted(slices.Values(key.Columns)), wanted)
 	})
 	if i < 0 {
-		fail(c.Target[0], "%q has no PRIMARY KEY or UNIQUE constraint on exactly these columns", def.Name)
+		failAs(sqlstate.InvalidColumnReference, c.Target[0], "%q has no PRIMARY KEY or UNIQUE constraint on exactly these columns", def.Name)
 	}
 	return []int{i}
 }

@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -107,7 +108,7 @@ func usingPairs(names []ast.Ident, left, right *scope) []joinPair {
 		find := func(s *scope, side string) int {
 			i := s.find(id, "", id.Name)
 			if i < 0 {
-				fail(id, "the %s side of the join has no column %q%s", side, id.Name, suggest(id.Name, s.names()))
+				failAs(sqlstate.UndefinedColumn, id, "the %s side of the join has no column %q%s", side, id.Name, suggest(id.Name, s.names()))
 			}
 			return i
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
@@ -75,7 +76,7 @@ func (b *binder) lambdaCall(e *ast.Call, name string, use ast.LambdaUse, en *env
 		return list
 	}
 	if list.Type().Kind != column.KindList {
-		fail(e.Args[0], "%s takes a list, and not %s", e.Name, list.Type())
+		failAs(sqlstate.DatatypeMismatch, e.Args[0], "%s takes a list, and not %s", e.Name, list.Type())
 	}
 	if use == ast.Reducing {
 		return b.reduction(e, name, list, l, en)

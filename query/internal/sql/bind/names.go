@@ -1,9 +1,12 @@
 package bind
 
 import (
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
@@ -58,7 +61,7 @@ func (l *nameList) find(name string) int {
 func (l *nameList) position(table string, id ast.Ident) int {
 	i := l.find(id.Name)
 	if i < 0 {
-		fail(id, "%q has no column %q%s", table, id.Name, suggest(id.Name, l.names))
+		failAs(sqlstate.UndefinedColumn, id, "%q has no column %q%s", table, id.Name, suggest(id.Name, l.names))
 	}
 	return i
 }
@@ -69,7 +72,7 @@ func (l *nameList) positions(table string, ids []ast.Ident) []int {
 	return mapped(ids, func(id ast.Ident) int {
 		i := l.position(table, id)
 		if seen[i] {
-			fail(id, "column %q is named twice", id.Name)
+			failAs(sqlstate.DuplicateColumn, id, "column %q is named twice", id.Name)
 		}
 		seen[i] = true
 		return i
@@ -103,7 +106,7 @@ func counted(n int, noun string) string {
 // localName returns the name of an object in the only schema.
 func localName(name ast.ObjectName) string {
 	if name.Schema != "" && !sameName(name.Schema, "main") {
-		fail(name, "there is no schema %q; the only one is main", name.Schema)
+		failAs(sqlstate.InvalidSchemaName, name, "there is no schema %q; the only one is main", name.Schema)
 	}
 	return name.Name
 }
@@ -113,17 +116,12 @@ const longestSuggestion = 64
 
 // suggest returns the end of a message that offers the candidate nearest to name, or nothing if none is near.
 func suggest(name string, candidates []string) string {
-	name = fold(name)
-	best, least := "", (len(name)+1)/2+1
+	best, least := "", math.MaxInt
 	for _, candidate := range candidates {
 		if len(name) > longestSuggestion || len(candidate) > longestSuggestion {
 			continue
 		}
-		distance := editDistance(name, fold(candidate))
-		if len(name) > 2 && strings.Contains(fold(candidate), name) {
-			distance = min(distance, 2)
-		}
-		if distance < least && distance < len(name) {
+		if distance, near := slipsBetween(fold(name), fold(candidate)); near && distance < least {
 			best, least = candidate, distance
 		}
 	}
@@ -131,6 +129,22 @@ func suggest(name string, candidates []string) string {
 		return ""
 	}
 	return "; did you mean " + strconv.Quote(best) + "?"
+}
+
+// slipsBetween counts the slips of typing that turn a candidate into name, and reports whether they are few for the
+// words that differ. Words that both have do not count, or list_zip would pass for list_min.
+func slipsBetween(name, candidate string) (distance int, near bool) {
+	if len(name) > 2 && (strings.HasSuffix(candidate, "_"+name) || strings.HasPrefix(candidate, name) && 2*len(name) > len(candidate)) {
+		return min(len(candidate)-len(name), 3), true // it has been cut short
+	}
+	words, differing := strings.Split(candidate, "_"), 0
+	for word := range strings.SplitSeq(name, "_") {
+		if !slices.Contains(words, word) {
+			differing += len(word)
+		}
+	}
+	distance = editDistance(name, candidate)
+	return distance, distance < len(name) && distance <= 1+differing/7
 }
 
 // editDistance counts the insertions, deletions, changes and swaps of bytes that turn a into b.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -146,7 +147,7 @@ func rowOf(e ast.Expr) []ast.Expr {
 // compareRows compares as STRUCTs do, in which NULLs are equal. Equality is spelled out, so that it can prune and join.
 func (b *binder) compareRows(at ast.Node, op ast.BinaryOp, left, right []expr.Expr) expr.Expr {
 	if len(left) != len(right) {
-		fail(at, "a row of %d values cannot be compared with one of %d", len(left), len(right))
+		failAs(sqlstate.SyntaxError, at, "a row of %d values cannot be compared with one of %d", len(left), len(right))
 	}
 	if op == ast.Eq || op == ast.Ne {
 		return b.notIf(at, op == ast.Ne, b.pairwise(at, functionOf(ast.NotDistinct), left, right))
@@ -301,7 +302,7 @@ func (b *binder) scalarSubquery(e *ast.Subquery, en *env) expr.Expr {
 
 func wantOneColumn(at ast.Node, r relation) {
 	if len(r.columns) != 1 {
-		fail(at, "this subquery gives %d columns where one value is wanted", len(r.columns))
+		failAs(sqlstate.SyntaxError, at, "this subquery gives %d columns where one value is wanted", len(r.columns))
 	}
 }
 
@@ -316,7 +317,7 @@ func (b *binder) quantified(e *ast.Quantified, en *env) expr.Expr {
 		members = []ast.Expr{e.X}
 	}
 	if len(members) != len(r.columns) {
-		fail(e, "this subquery gives %s to compare with %d", counted(len(r.columns), "column"), len(members))
+		failAs(sqlstate.SyntaxError, e, "this subquery gives %s to compare with %d", counted(len(r.columns), "column"), len(members))
 	}
 	op := e.Op
 	if e.All {

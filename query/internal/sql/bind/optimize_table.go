@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -19,7 +20,7 @@ func (b *binder) optimize(s *ast.Optimize) *plan.Query {
 	case s.Columns != nil:
 		unsupported(s.Columns[0], "a list of columns in OPTIMIZE")
 	case order != "" && !slices.Contains(plan.RowOrders, order):
-		fail(s.Method, "there is no row order %s; use one of %s", textform.QuoteName(s.Method.Name), strings.Trim(fmt.Sprint(plan.RowOrders), "[]"))
+		failAs(sqlstate.UndefinedObject, s.Method, "there is no row order %s; use one of %s", textform.QuoteName(s.Method.Name), strings.Trim(fmt.Sprint(plan.RowOrders), "[]"))
 	case order != "" && len(def.OrderBy) > 0:
 		fail(s.Method, "table %s has an ORDER BY; OPTIMIZE without USING sorts it by that", textform.QuoteName(def.Name))
 	case order == "" && len(def.OrderBy) == 0:

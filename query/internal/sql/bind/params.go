@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -16,7 +17,7 @@ import (
 
 func (b *binder) param(e *ast.Param) expr.Expr {
 	if e.Index >= len(b.Params) {
-		fail(e, "parameter %s has no value", ast.Format(e))
+		failAs(sqlstate.UndefinedParameter, e, "parameter %s has no value", ast.Format(e))
 	}
 	return &expr.Param{Index: e.Index, Of: b.Params[e.Index], Untyped: !b.Params[e.Index].IsInteger()}
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -69,10 +70,10 @@ func (b *binder) count(e ast.Expr, place string, outer *env) expr.Expr {
 	}
 	n := cast(e, b.expr(e, &env{outer: outer, clause: clause{name: place, noSubqueries: true, eager: true}}), column.BigInt)
 	if !isConstant(n) {
-		fail(e, "%s cannot read a column", place)
+		failAs(sqlstate.InvalidColumnReference, e, "%s cannot read a column", place)
 	}
 	if isNegative(n) {
-		fail(e, "%s cannot be negative", place)
+		failAs(sqlstate.InvalidParameterValue, e, "%s cannot be negative", place)
 	}
 	return n
 }
@@ -97,7 +98,7 @@ func (b *binder) sampled(input plan.Node, s *ast.Sample) plan.Node {
 	}
 	percent := b.valueAs(s.Size, b.standalone(s.Size, "a sample"), column.Double)
 	if p := percent.Float(); percent.IsNull() || !(0 <= p && p <= 100) {
-		fail(s.Size, "a sample is from 0 to 100 percent")
+		failAs(sqlstate.InvalidParameterValue, s.Size, "a sample is from 0 to 100 percent")
 	}
 	fraction := &expr.Literal{Value: column.NewFloat(column.Double, percent.Float()/100)}
 	input = &plan.Subset{Input: input, Kind: plan.SampleFraction, Count: fraction, Seed: seed}
@@ -114,7 +115,7 @@ func (b *binder) values(v *ast.Values, outer *env) relation {
 	en := &env{outer: outer, clause: clause{name: "VALUES"}}
 	rows := mapped(v.Rows, func(row []ast.Expr) []expr.Expr {
 		if len(row) != len(v.Rows[0]) {
-			fail(rowPos(v, row), "this row has %s, but the first has %d", counted(len(row), "value"), len(v.Rows[0]))
+			failAs(sqlstate.SyntaxError, rowPos(v, row), "this row has %s, but the first has %d", counted(len(row), "value"), len(v.Rows[0]))
 		}
 		return b.exprs(row, en)
 	})

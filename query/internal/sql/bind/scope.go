@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -64,7 +65,7 @@ func (s *scope) find(at ast.Node, table, name string) int {
 	found := -1
 	s.each(table, name, func(i int) {
 		if found >= 0 {
-			fail(at, "column %q is ambiguous: it could be %s or %s", name, s.entries[found].label(), s.entries[i].label())
+			failAs(sqlstate.AmbiguousColumn, at, "column %q is ambiguous: it could be %s or %s", name, s.entries[found].label(), s.entries[i].label())
 		}
 		found = i
 	})
@@ -255,18 +256,20 @@ func unknownColumn(ref *ast.ColumnRef, en *env) *ast.Error {
 		}
 		for _, it := range level.sel.items {
 			if it.aliased && sameName(it.name, ref.Name) {
-				return ast.Errorf(ref.Pos, "the alias %q is used before it is defined", ref.Name)
+				return ast.ErrorAs(sqlstate.UndefinedColumn, ref.Pos, "the alias %q is used before it is defined", ref.Name)
 			} else if it.aliased {
 				columns = append(columns, it.name)
 			}
 		}
 	}
 	switch {
+	case sameName(ref.Name, "rowid") && columns != nil:
+		return ast.ErrorAs(sqlstate.FeatureNotSupported, ref.Pos, "rowid is not supported, since rows move; use a key or an identity column")
 	case table == "":
-		return ast.Errorf(ref.Pos, "there is no column %q%s", ref.Name, suggest(ref.Name, columns))
+		return ast.ErrorAs(sqlstate.UndefinedColumn, ref.Pos, "there is no column %q%s", ref.Name, suggest(ref.Name, columns))
 	case columns == nil:
 		table = strings.Join(ref.Qualifier, ".")
-		return ast.Errorf(ref.Pos, "there is no table %q in FROM%s", table, suggest(table, slices.Compact(tables)))
+		return ast.ErrorAs(sqlstate.UndefinedTable, ref.Pos, "there is no table %q in FROM%s", table, suggest(table, slices.Compact(tables)))
 	}
-	return ast.Errorf(ref.Pos, "%q has no column %q%s", table, ref.Name, suggest(ref.Name, columns))
+	return ast.ErrorAs(sqlstate.UndefinedColumn, ref.Pos, "%q has no column %q%s", table, ref.Name, suggest(ref.Name, columns))
 }

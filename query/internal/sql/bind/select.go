@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -200,7 +201,7 @@ func (sel *selection) ordinal(e ast.Expr, place string) int {
 	}
 	n, err := strconv.Atoi(literal.Text)
 	if err != nil || n < 1 || n > len(sel.items) {
-		fail(e, "%s %s is out of range: the columns are numbered from 1 to %d", place, literal.Text, len(sel.items))
+		failAs(sqlstate.InvalidColumnReference, e, "%s %s is out of range: the columns are numbered from 1 to %d", place, literal.Text, len(sel.items))
 	}
 	return n - 1
 }

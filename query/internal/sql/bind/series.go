@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -25,7 +26,7 @@ func (b *binder) series(f *ast.TableFunc, name string, args []expr.Expr) column.
 	}
 	for i, arg := range args {
 		if t := arg.Type(); !t.IsInteger() && !adapts(t) {
-			fail(f.Args[i], "%s takes integers, or two timestamps and an interval, and not %s", name, t)
+			failAs(sqlstate.DatatypeMismatch, f.Args[i], "%s takes integers, or two timestamps and an interval, and not %s", name, t)
 		}
 		v := b.valueAs(f.Args[i], arg, column.BigInt)
 		given[i] = v.Int()
@@ -35,7 +36,7 @@ func (b *binder) series(f *ast.TableFunc, name string, args []expr.Expr) column.
 	}
 	start, end, step := numbers[0], numbers[1], numbers[2]
 	if step == 0 {
-		fail(f.Args[2], "the step of %s cannot be zero", name)
+		failAs(sqlstate.InvalidParameterValue, f.Args[2], "the step of %s cannot be zero", name)
 	}
 	if step > 0 && start > end || step < 0 && start < end || start == end && name == "range" {
 		return s
@@ -77,7 +78,7 @@ func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) col
 	}
 	direction := step.Interval().Length().Compare(column.Int128{})
 	if direction == 0 {
-		fail(f.Args[2], "the step of %s cannot be zero", name)
+		failAs(sqlstate.InvalidParameterValue, f.Args[2], "the step of %s cannot be zero", name)
 	}
 	add, err := function.Resolve("+", []function.Arg{{Type: t}, {Type: column.Interval}}, b.Settings)
 	check(f, err)
@@ -97,7 +98,7 @@ func (b *binder) timeSeries(f *ast.TableFunc, name string, args []expr.Expr) col
 		at, err = add.Apply([]column.Value{column.NewInt(t, now), step}, env)
 		check(f, err)
 		if cmp.Compare(at.Int(), now) != direction {
-			fail(f.Args[2], "the step of %s turns back at %s, since its parts differ in sign", name, at)
+			failAs(sqlstate.InvalidParameterValue, f.Args[2], "the step of %s turns back at %s, since its parts differ in sign", name, at)
 		}
 		now = at.Int()
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/coerce"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -94,7 +95,7 @@ func align(op *ast.SetOp, operands []relation) (names []string, values [][]expr.
 
 func sameWidth(op *ast.SetOp, at ast.Node, first, other relation) {
 	if len(other.columns) != len(first.columns) {
-		fail(at, "this side of %s has %s, but the first has %d", op.Op, counted(len(other.columns), "column"), len(first.columns))
+		failAs(sqlstate.SyntaxError, at, "this side of %s has %s, but the first has %d", op.Op, counted(len(other.columns), "column"), len(first.columns))
 	}
 }
 
@@ -134,7 +135,7 @@ func operandOrder(order []ast.OrderItem, r relation) []ast.OrderItem {
 		written := spelling(key.Expr)
 		switch n := cmp.Or(o.byName[written], o.bySource[written]); {
 		case n == ambiguous:
-			fail(key.Expr, "ORDER BY %s is ambiguous: the queries have it in different columns", written)
+			failAs(sqlstate.AmbiguousColumn, key.Expr, "ORDER BY %s is ambiguous: the queries have it in different columns", written)
 		case n > 0:
 			key.Expr = &ast.Literal{Pos: key.Expr.Position(), Kind: ast.Integer, Text: strconv.Itoa(n)}
 		}

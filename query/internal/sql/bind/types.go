@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -45,6 +46,13 @@ var typeNames = map[column.Kind][]string{
 	column.KindNull: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
 }
 
+// refusedTypes are those of DuckDB and PostgreSQL that Cairn lacks.
+var refusedTypes = []string{
+	"bignum", "varint", "uhugeint", "uint128", "bit", "bitstring", "varbit", "geometry", "variant",
+	"timetz", "time with time zone", "time_ns", "timestamp_s", "timestamp_ms", "timestamptz_ns",
+	"inet", "cidr", "macaddr", "money", "oid", "xml", "tsvector", "citext", "hstore", "point",
+}
+
 var typesByName = func() map[string]column.Type {
 	types := map[string]column.Type{}
 	for kind, names := range typeNames {
@@ -67,8 +75,11 @@ func typeOf(t *ast.TypeName) column.Type {
 		return nestedType(t, name)
 	}
 	base, ok := typesByName[name]
+	if slices.Contains(refusedTypes, name) {
+		unsupported(t, "the type "+t.Name)
+	}
 	if !ok {
-		fail(t, "the type %s is not supported%s", t.Name, suggest(name, slices.Sorted(maps.Keys(typesByName))))
+		failAs(sqlstate.UndefinedObject, t, "there is no type %s%s", t.Name, suggest(name, slices.Sorted(maps.Keys(typesByName))))
 	}
 	if len(t.Modifiers) == 0 {
 		return base
@@ -87,7 +98,7 @@ func typeOf(t *ast.TypeName) column.Type {
 	case one && (base.Kind == column.KindTimestamp || base.Kind == column.KindTimestampTZ) && 4 <= n && n <= 6:
 		return base
 	}
-	panic(ast.Errorf(t.Pos, "the type %s with that size or precision is not supported", t.Name))
+	panic(ast.ErrorAs(sqlstate.FeatureNotSupported, t.Pos, "the type %s with that size or precision is not supported", t.Name))
 }
 
 func decimalType(t *ast.TypeName) column.Type {
@@ -96,7 +107,7 @@ func decimalType(t *ast.TypeName) column.Type {
 		scale = t.Modifiers[1]
 	}
 	if precision < 1 || precision > column.MaxPrecision || scale > precision {
-		fail(t, "a DECIMAL has from 1 to %d digits, and at most that many after the point", column.MaxPrecision)
+		failAs(sqlstate.InvalidParameterValue, t, "a DECIMAL has from 1 to %d digits, and at most that many after the point", column.MaxPrecision)
 	}
 	return column.Decimal(precision, scale)
 }
@@ -113,7 +124,7 @@ func nestedType(t *ast.TypeName, name string) column.Type {
 		return column.Map(fields[0].Type, fields[1].Type)
 	}
 	if names := namesOf(fields); !slices.Equal(names, uniqueNames(names)) {
-		fail(t, "two fields of this STRUCT have the same name")
+		failAs(sqlstate.DuplicateColumn, t, "two fields of this STRUCT have the same name")
 	}
 	return column.Struct(fields...)
 }
@@ -145,14 +156,14 @@ func literalValue(e *ast.Literal) column.Value {
 	case ast.Integer, ast.Decimal:
 		v, ok := exactValue(e)
 		if !ok {
-			fail(e, "this number has too many digits for a HUGEINT or a DECIMAL; to round it, cast it to DOUBLE or add e0")
+			failAs(sqlstate.NumericValueOutOfRange, e, "this number has too many digits for a HUGEINT or a DECIMAL; to round it, cast it to DOUBLE or add e0")
 		}
 		return v
 	case ast.Float:
 	}
 	f, err := strconv.ParseFloat(e.Text, 64)
 	if err != nil {
-		fail(e, "this number is out of the range of DOUBLE")
+		failAs(sqlstate.NumericValueOutOfRange, e, "this number is out of the range of DOUBLE")
 	}
 	return column.NewFloat(column.Double, f)
 }

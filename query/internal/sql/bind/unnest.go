@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -54,7 +55,7 @@ func (b *binder) element(at ast.Node, list expr.Expr) plan.Output {
 	case t.Kind == column.KindStruct:
 		fail(at, "UNNEST of a STRUCT can only be a column of FROM, standing alone in a select list")
 	case t.Class() != column.ClassList:
-		fail(at, "UNNEST takes a list or a map, not %s", t)
+		failAs(sqlstate.DatatypeMismatch, at, "UNNEST takes a list or a map, not %s", t)
 	}
 	return plan.Output{Column: b.namer.NewColumn("unnest", list.Type().Element()), Expr: list}
 }

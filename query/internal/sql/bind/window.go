@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -25,7 +26,7 @@ var exclusions = map[string]plan.Exclusion{"CURRENT ROW": plan.ExcludeCurrentRow
 
 func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 	if !en.clause.windows {
-		fail(e, "a window function cannot be used in %s", en.clause.name)
+		failAs(sqlstate.WindowingError, e, "a window function cannot be used in %s", en.clause.name)
 	}
 	sel, w := en.sel, new(plan.Window)
 	spec := sel.windowOf(e.Over, len(sel.syntax.Windows))
@@ -89,11 +90,11 @@ func (sel *selection) windowOf(w *ast.Window, n int) ast.Window {
 	names := nameList{names: mapped(sel.syntax.Windows[:n], func(w ast.NamedWindow) string { return w.Name.Name })}
 	i := names.find(w.Base.Name)
 	if i < 0 {
-		fail(w.Base, "there is no window %q%s", w.Base.Name, suggest(w.Base.Name, names.names))
+		failAs(sqlstate.UndefinedObject, w.Base, "there is no window %q%s", w.Base.Name, suggest(w.Base.Name, names.names))
 	}
 	base := sel.windowOf(sel.syntax.Windows[i].Window, i)
 	if w.PartitionBy != nil || w.OrderBy != nil && base.OrderBy != nil || (w.Frame != nil || w.OrderBy != nil) && base.Frame != nil {
-		fail(w, "this window can only add an order or a frame that %q lacks", w.Base.Name)
+		failAs(sqlstate.WindowingError, w, "this window can only add an order or a frame that %q lacks", w.Base.Name)
 	}
 	if w.OrderBy != nil {
 		base.OrderBy = w.OrderBy
@@ -145,7 +146,7 @@ func (b *binder) frame(spec ast.Window, w *plan.Window, en *env) (start, end pla
 	case f == nil:
 		return plan.FrameBound{Kind: plan.Unbounded}, plan.FrameBound{Kind: plan.Peers}
 	case f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding || f.End.Kind < f.Start.Kind:
-		fail(f, "this frame ends before it starts")
+		failAs(sqlstate.WindowingError, f, "this frame ends before it starts")
 	}
 	start, end = b.frameBound(spec, f.Start, en), b.frameBound(spec, f.End, en)
 	if start.Kind != plan.AtValue && end.Kind != plan.AtValue {
@@ -173,7 +174,7 @@ func (b *binder) frameBound(spec ast.Window, bound ast.Bound, en *env) plan.Fram
 	}
 	offset := b.expr(bound.Offset, en)
 	if isNegative(offset) {
-		fail(bound.Offset, "the offset of a frame cannot be negative")
+		failAs(sqlstate.InvalidParameterValue, bound.Offset, "the offset of a frame cannot be negative")
 	}
 	if unit == ast.Range {
 		return plan.FrameBound{Kind: plan.AtValue, Expr: b.rangeBound(spec, bound, offset, en)}
@@ -202,7 +203,7 @@ func isNegative(e expr.Expr) bool {
 // rangeBound returns the value of the order key at one end of a RANGE frame.
 func (b *binder) rangeBound(spec ast.Window, bound ast.Bound, offset expr.Expr, en *env) expr.Expr {
 	if len(spec.OrderBy) != 1 {
-		fail(spec.Frame, "a RANGE frame with an offset needs exactly one ORDER BY key")
+		failAs(sqlstate.WindowingError, spec.Frame, "a RANGE frame with an offset needs exactly one ORDER BY key")
 	}
 	key := b.expr(spec.OrderBy[0].Expr, en)
 	if plan.VolatileExpr(key) {

@@ -1,6 +1,10 @@
 package parse
 
-import "github.com/cairn/cairn/query/internal/sql/ast"
+import (
+	"strings"
+
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
 
 // create parses CREATE [OR REPLACE] [TEMP] of a table, view, index or dictionary. A view keeps its query's text, for
 // the catalog.
@@ -51,8 +55,11 @@ func (p *parser) objectKind(verb string) ast.ObjectKind {
 	case ast.TableObject, ast.ViewObject, ast.IndexObject, ast.DictionaryObject:
 		p.next()
 		return kind
-	case "DATABASE", "FUNCTION", "MACRO", "MATERIALIZED", "SCHEMA", "SECRET", "SEQUENCE", "TRIGGER", "TYPE":
+	case "AGGREGATE", "COLLATION", "DATABASE", "DOMAIN", "EXTENSION", "FUNCTION", "MACRO", "POLICY", "PROCEDURE", "ROLE", "RULE",
+		"SCHEMA", "SECRET", "SEQUENCE", "SERVER", "STATISTICS", "TRIGGER", "TYPE", "USER":
 		p.unsupported(verb + " " + string(kind))
+	case "FOREIGN", "MATERIALIZED", "PERSISTENT", "RECURSIVE", "VIRTUAL":
+		p.unsupported(verb + " " + string(kind) + " " + strings.ToUpper(p.peek().text))
 	}
 	p.expected("TABLE, VIEW, INDEX or DICTIONARY")
 	return ""
@@ -68,6 +75,9 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 		s.Columns = parenthesized(p, func() *ast.ColumnDef { return &ast.ColumnDef{Name: p.name()} })
 	case p.accept("("):
 		for more := true; more; more = p.accept(",") && !p.is(")") {
+			if p.is("LIKE") {
+				p.unsupported("CREATE TABLE (LIKE ...)")
+			}
 			if p.startsConstraint() {
 				s.Constraints = append(s.Constraints, p.constraint(false))
 			} else {
@@ -95,7 +105,11 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 
 // columnDef parses a column's name and type, and then its options and constraints in any order.
 func (p *parser) columnDef() *ast.ColumnDef {
-	c := &ast.ColumnDef{Name: p.name(), Type: p.typeName()}
+	c := &ast.ColumnDef{Name: p.columnName()}
+	if p.is("AS") || p.isPhrase("GENERATED", "ALWAYS") {
+		p.unsupported("a generated column")
+	}
+	c.Type = p.typeName()
 	for {
 		switch {
 		case p.accept("NOT", "NULL"):
@@ -121,6 +135,15 @@ func (p *parser) columnDef() *ast.ColumnDef {
 			return c
 		}
 	}
+}
+
+// columnName parses the name of a column that is defined or changed.
+func (p *parser) columnName() ast.Ident {
+	name := p.name()
+	if p.is(".") {
+		refuse(name.Pos, "changing one field of a STRUCT column")
+	}
+	return name
 }
 
 func (p *parser) defaultValue() *ast.Stored {
@@ -203,7 +226,7 @@ func (p *parser) alterAction() ast.AlterAction {
 		return &ast.RenameTo{Pos: pos, Name: p.name().Name}
 	case p.accept("RENAME"):
 		p.accept("COLUMN")
-		column := p.name()
+		column := p.columnName()
 		p.expect("TO")
 		return &ast.RenameColumn{Pos: pos, Column: column, Name: p.name()}
 	case p.accept("ADD"):
@@ -216,10 +239,10 @@ func (p *parser) alterAction() ast.AlterAction {
 		p.unsupported("DROP CONSTRAINT")
 	case p.accept("DROP"):
 		p.accept("COLUMN")
-		return &ast.DropColumn{Pos: pos, IfExists: p.accept("IF", "EXISTS"), Column: p.name()}
+		return &ast.DropColumn{Pos: pos, IfExists: p.accept("IF", "EXISTS"), Column: p.columnName()}
 	case p.accept("ALTER"):
 		p.accept("COLUMN")
-		return p.alterColumn(pos, p.name())
+		return p.alterColumn(pos, p.columnName())
 	}
 	p.expected("ADD, DROP, ALTER or RENAME")
 	return nil

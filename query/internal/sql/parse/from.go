@@ -141,7 +141,12 @@ func (p *parser) alias() ast.Alias {
 	if !startsAlias(p.tok) {
 		return ast.Alias{}
 	}
-	p.accept("AS")
+	if p.isPhrase("AT", "(") && scan(p.src, scan(p.src, p.peek().end).end).key == "=>" {
+		p.unsupported("time travel with AT")
+	}
+	if !p.accept("AS") {
+		p.bareAlias = p.tok
+	}
 	return ast.Alias{Name: p.name().Name, Columns: p.optionalNames()}
 }
 

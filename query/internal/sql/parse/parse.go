@@ -6,6 +6,7 @@ import (
 	"context"
 	"unicode/utf8"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
@@ -83,10 +84,10 @@ func Complete(text string) bool {
 // other rule a check after each step.
 func run[T any](text string, rule func(*parser) T) (result T, err error) {
 	if len(text) > MaxLength {
-		return result, ast.Errorf(0, "the SQL is %d bytes long, over the limit of %d", len(text), MaxLength)
+		return result, ast.ErrorAs(sqlstate.ProgramLimitExceeded, 0, "the SQL is %d bytes long, over the limit of %d", len(text), MaxLength)
 	}
 	if !utf8.ValidString(text) {
-		return result, ast.Errorf(ast.At(firstInvalid(text)), "the SQL is not valid UTF-8").Locate(text)
+		return result, ast.ErrorAs(sqlstate.SyntaxError, ast.At(firstInvalid(text)), "the SQL is not valid UTF-8").Locate(text)
 	}
 	defer func() {
 		switch r := recover().(type) {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
@@ -21,6 +22,8 @@ type parser struct {
 	tok     token
 	lastEnd int // where the token before tok ended
 	params  params
+	// bareAlias is the latest alias that had no AS before it.
+	bareAlias token
 
 	// depth is the level of the node being parsed, and peak the deepest level in what has been parsed of it.
 	depth, peak int
@@ -44,7 +47,7 @@ func (p *parser) next() ast.Pos {
 	pos := p.pos()
 	p.tokens++
 	if p.tokens%4096 == 0 && p.ctx != nil && p.ctx.Err() != nil {
-		p.failAt(pos, "%w", p.ctx.Err())
+		panic(&ast.Error{Pos: pos, Err: p.ctx.Err()})
 	}
 	p.lastEnd = p.tok.end
 	p.tok = scan(p.src, p.tok.end)
@@ -109,12 +112,17 @@ func (p *parser) word() string {
 }
 
 func (p *parser) failAt(pos ast.Pos, format string, args ...any) {
-	panic(ast.Errorf(pos, format, args...))
+	panic(ast.ErrorAs(sqlstate.SyntaxError, pos, format, args...))
 }
 
-func (p *parser) unsupported(what string) { p.failAt(p.pos(), "%s is not supported", what) }
+func (p *parser) unsupported(what string) { refuse(p.pos(), what) }
+
+func refuse(pos ast.Pos, what string) {
+	panic(ast.ErrorAs(sqlstate.FeatureNotSupported, pos, "%s is not supported", what))
+}
 
 func (p *parser) expected(what string) {
+	p.refuseKnownFeature()
 	if p.tok.kind == tokenEnd {
 		p.failAt(ast.At(p.lastEnd), "syntax error at the end of the text: expected %s", what)
 	}
@@ -140,7 +148,7 @@ func (p *parser) leave(outerPeak int) {
 func (p *parser) wrap() {
 	p.peak++
 	if p.peak > MaxDepth {
-		p.failAt(p.pos(), "the statement nests more than %d levels deep", MaxDepth)
+		panic(ast.ErrorAs(sqlstate.StatementTooComplex, p.pos(), "the statement nests more than %d levels deep", MaxDepth))
 	}
 }
 
@@ -238,6 +246,9 @@ func (p *parser) objectName() ast.ObjectName {
 	name := ast.ObjectName{Pos: id.Pos, Name: id.Name}
 	if p.accept(".") {
 		name.Schema, name.Name = id.Name, p.label().Name
+	}
+	if p.is(".") {
+		refuse(id.Pos, "a name of three parts")
 	}
 	return name
 }

@@ -325,7 +325,7 @@ func (p *parser) typeAfter(first ast.Ident) *ast.TypeName {
 	}
 	switch {
 	case named("ENUM"), named("UNION"), named("TUPLE"):
-		p.failAt(first.Pos, "the type %s is not supported", strings.ToUpper(first.Name))
+		refuse(first.Pos, "the type "+strings.ToUpper(first.Name))
 	case !p.is("("):
 	case named("STRUCT"), named("ROW"):
 		t.Children = parenthesized(p, func() ast.TypeField { return ast.TypeField{Name: p.label().Name, Type: p.typeName()} })

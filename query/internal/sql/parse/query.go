@@ -1,8 +1,10 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
@@ -133,6 +135,9 @@ func (p *parser) simpleBody() ast.Body {
 	case p.accept("UNPIVOT"):
 		return p.unpivot(pos)
 	}
+	if word := p.word(); slices.Contains([]string{"INSERT", "UPDATE", "DELETE", "MERGE", "COPY"}, word) {
+		p.unsupported(word + " within a query")
+	}
 	p.expected("a query")
 	return nil
 }
@@ -174,7 +179,7 @@ func (p *parser) selectBody() *ast.Select {
 		s.Items = starItems(s.Pos)
 	}
 	if p.is("INTO") {
-		p.failAt(p.pos(), "SELECT INTO is not supported; use CREATE TABLE AS")
+		panic(ast.ErrorAs(sqlstate.FeatureNotSupported, p.pos(), "SELECT INTO is not supported; use CREATE TABLE AS"))
 	}
 	if s.From == nil {
 		s.From = p.tablesAfter("FROM")
@@ -205,6 +210,7 @@ func (p *parser) selectItem() ast.SelectItem {
 	if p.accept("AS") {
 		item.Alias = p.labelOrString().Name
 	} else if p.tok.isName() {
+		p.bareAlias = p.tok
 		item.Alias = p.take().Name
 	}
 	return item

@@ -34,7 +34,9 @@ func (p *parser) statement() ast.Statement {
 		return p.set()
 	case "CHECKPOINT", "FORCE":
 		pos := p.pos()
-		p.accept("FORCE")
+		if p.accept("FORCE") && p.is("INSTALL") {
+			p.unsupported("INSTALL")
+		}
 		p.expect("CHECKPOINT")
 		return &ast.Checkpoint{Pos: pos}
 	case "VACUUM":
@@ -49,6 +51,8 @@ func (p *parser) statement() ast.Statement {
 	case "ANALYZE", "ATTACH", "COMMENT", "DEALLOCATE", "DETACH", "EXECUTE", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD",
 		"MERGE", "PRAGMA", "PREPARE", "RELEASE", "REVOKE", "SAVEPOINT", "USE":
 		p.unsupported(word)
+	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REFRESH", "REINDEX", "REPLACE", "UNLISTEN":
+		p.unsupported("the statement " + word)
 	}
 	p.expected("a statement")
 	return nil
@@ -173,6 +177,9 @@ func (p *parser) delete(with *ast.With) *ast.Delete {
 
 func (p *parser) copy() ast.Statement {
 	pos := p.next()
+	if p.isPhrase("FROM", "DATABASE") {
+		p.unsupported("COPY FROM DATABASE")
+	}
 	if p.is("(") {
 		return p.copyTo(pos, p.parenthesizedQuery())
 	}
@@ -200,6 +207,9 @@ func (p *parser) copyPath() ast.Expr {
 		return p.literal(ast.String)
 	}
 	if p.tok.kind == tokenWord {
+		if p.is("STDIN") || p.is("STDOUT") || p.is("PROGRAM") {
+			p.unsupported("COPY with " + p.word())
+		}
 		p.expected("a path in quotes")
 	}
 	return p.primary()
@@ -317,6 +327,9 @@ func (p *parser) optimize() *ast.Optimize {
 func (p *parser) explain() *ast.Explain {
 	s := &ast.Explain{Pos: p.next()}
 	s.Analyze = p.acceptAny("ANALYZE", "ANALYSE") || p.accept("(", "ANALYZE", ")")
+	if t := p.peek(); p.is("VERBOSE") || p.is("(") && (t.is("FORMAT") || t.is("ANALYZE") || t.is("VERBOSE") || t.is("COSTS")) {
+		p.unsupported("an option of EXPLAIN other than ANALYZE")
+	}
 	if p.is("EXPLAIN") {
 		p.expected("a statement to explain")
 	}

@@ -113,6 +113,12 @@ func (e Expr) BitCount() Expr { return Call("bit_count", e) }
 // Random is SQL's random. A random number from 0 up to 1.
 func Random() Expr { return Call("random") }
 
+// Fdiv is SQL's fdiv. The quotient, rounded down.
+func (e Expr) Fdiv(args ...any) Expr { return e.call("fdiv", args) }
+
+// Fmod is SQL's fmod. The remainder of fdiv, with the sign of the divisor.
+func (e Expr) Fmod(args ...any) Expr { return e.call("fmod", args) }
+
 // RoundEven is SQL's round_even. Like round, but halves go to the even neighbour.
 func (e Expr) RoundEven(args ...any) Expr { return e.call("round_even", args) }
 
@@ -404,6 +410,9 @@ func (e Expr) ToMilliseconds() Expr { return Call("to_milliseconds", e) }
 // ToMicroseconds is SQL's to_microseconds. An interval of that many microseconds.
 func (e Expr) ToMicroseconds() Expr { return Call("to_microseconds", e) }
 
+// Ago is SQL's ago. An interval before the transaction began.
+func Ago(args ...any) Expr { return Call("ago", args...) }
+
 // Strftime is SQL's strftime. Writes a date or timestamp in a constant format, with C's % codes; %g is milliseconds, %f microseconds and %n nanoseconds.
 func (e Expr) Strftime(args ...any) Expr { return e.call("strftime", args) }
 
@@ -539,6 +548,15 @@ func (e Expr) Range(args ...any) Expr { return e.call("range", args) }
 // GenerateSeries is SQL's generate_series. Like range, but the end is included.
 func (e Expr) GenerateSeries(args ...any) Expr { return e.call("generate_series", args) }
 
+// ArrayPopBack is SQL's array_pop_back. A list without its last element.
+func (e Expr) ArrayPopBack() Expr { return Call("array_pop_back", e) }
+
+// ArrayPopFront is SQL's array_pop_front. A list without its first element.
+func (e Expr) ArrayPopFront() Expr { return Call("array_pop_front", e) }
+
+// ArrayPushFront is SQL's array_push_front. A list with an element added at the start.
+func (e Expr) ArrayPushFront(args ...any) Expr { return e.call("array_push_front", args) }
+
 // StructPack is SQL's struct_pack. The struct with some named fields.
 func StructPack(args ...any) Expr { return Call("struct_pack", args...) }
 
@@ -571,6 +589,12 @@ func (e Expr) MapEntries() Expr { return Call("map_entries", e) }
 
 // Cardinality is SQL's cardinality. The number of a map's entries.
 func (e Expr) Cardinality() Expr { return Call("cardinality", e) }
+
+// MapContainsValue is SQL's map_contains_value. Whether a map has a value.
+func (e Expr) MapContainsValue(args ...any) Expr { return e.call("map_contains_value", args) }
+
+// MapContainsEntry is SQL's map_contains_entry. Whether a map has a key with a value.
+func (e Expr) MapContainsEntry(args ...any) Expr { return e.call("map_contains_entry", args) }
 
 // Greatest is SQL's greatest. The greatest argument that is not NULL.
 func Greatest(args ...any) Expr { return Call("greatest", args...) }
@@ -640,3 +664,12 @@ func (e Expr) Mode() Expr { return Call("mode", e) }
 
 // ApproxCountDistinct is SQL's approx_count_distinct. The number of different values, with a typical error of 2%.
 func (e Expr) ApproxCountDistinct() Expr { return Call("approx_count_distinct", e) }
+
+// Geomean is SQL's geomean. The geometric mean.
+func (e Expr) Geomean() Expr { return Call("geomean", e) }
+
+// WeightedAvg is SQL's weighted_avg. The mean of the first argument, weighted by the second.
+func (e Expr) WeightedAvg(args ...any) Expr { return e.call("weighted_avg", args) }
+
+// JSONGroupArray is SQL's json_group_array. The values as a JSON array.
+func (e Expr) JSONGroupArray() Expr { return Call("json_group_array", e) }

@@ -100,7 +100,7 @@ func usageOf(function string) usage {
 		return usesAggregate
 	case name == "unnest" || name == "generate_subscripts":
 		return usesUnnest
-	case !bind.IsBuiltIn(name): // one of the user's, which may be an aggregate
+	case !bind.IsReserved(name): // perhaps one of the user's, which may be an aggregate
 		return usesAggregate
 	}
 	return 0

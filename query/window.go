@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/function/aggregate"
 	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/bind"
 )
 
 // A Window says which rows a window function sees, and in what order. The zero Window is all rows.
@@ -89,7 +90,7 @@ func (e Expr) Over(w Window) Expr {
 func dependsOnOrder(name string) bool {
 	name = strings.ToLower(name)
 	f, err := aggregate.Resolve(name, []function.Arg{{Type: column.Varchar}})
-	return !aggregate.Exists(name) || err == nil && f.Ordered
+	return !aggregate.Exists(name) || !bind.IsReserved(name) || err == nil && f.Ordered
 }
 
 // IgnoreNulls makes Lag, Lead, FirstValue, LastValue or NthValue skip the rows where the value is NULL.

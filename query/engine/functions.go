@@ -15,16 +15,16 @@ import (
 
 // BuiltIns returns the names of each built-in function and aggregate, with its main name first.
 func BuiltIns() (names [][]string) {
-	for _, doc := range append(function.Docs(), aggregate.Docs()...) {
+	for _, doc := range bind.Docs() {
 		names = append(names, doc.Names)
 	}
 	return names
 }
 
 // IsAggregate reports whether a name is that of a built-in aggregate.
-func IsAggregate(name string) bool { return aggregate.Exists(name) }
+func IsAggregate(name string) bool { return bind.IsAggregate(name) }
 
-// Functions are those that a program has added. The set only grows, so no cached plan goes stale.
+// Functions are those that a program has added. The set only grows, so its size tells whether a cached plan is stale.
 // The zero value is empty, and it is safe for concurrent use.
 type Functions struct {
 	mu     sync.Mutex
@@ -73,7 +73,7 @@ func (f *Functions) add(name string, custom bind.Custom) error {
 	switch _, taken := f.all()[name]; {
 	case !functionName.MatchString(name):
 		return errors.New("a name is a letter, then letters, digits and underscores")
-	case taken || bind.IsBuiltIn(name):
+	case taken || bind.IsReserved(name):
 		return errors.New("there is a function of that name")
 	}
 	all := map[string]bind.Custom{name: custom}

@@ -47,7 +47,7 @@ func (x *Execution) Plan(s *Statement) (*Plan, error) {
 		p.Schema = p.query.Schema()
 	}
 	if s.cachesPlans && !binding.SingleUse && p.query.Export == nil && !x.Switches.changePlans() {
-		s.cache(p, x.Catalog, x.Settings, binding.Params)
+		s.cache(p, x.Catalog, x.Settings, binding.Params, len(binding.Custom))
 	}
 	return p, nil
 }

@@ -13,6 +13,7 @@ import (
 type cachedPlan struct {
 	Plan
 	schemaVersion uint64
+	functions     int // how many the program had added, since a new one may shadow a built-in one
 	settings      Settings
 	params        []column.Type
 	sizes         []tableSize // only if it has joins, whose order they decided
@@ -50,7 +51,8 @@ func (x *Execution) CachedPlan(s *Statement) *Plan {
 	version := x.Catalog.SchemaVersion()
 	hasType := func(v column.Value, t column.Type) bool { return v.Type.Equal(t) }
 	for _, cached := range s.cachedPlans() {
-		if cached.schemaVersion == version && cached.settings == x.Settings && slices.EqualFunc(x.Params, cached.params, hasType) && cached.suits(x.Catalog) {
+		if cached.schemaVersion == version && cached.functions == len(x.Functions.all()) &&
+			cached.settings == x.Settings && slices.EqualFunc(x.Params, cached.params, hasType) && cached.suits(x.Catalog) {
 			return &cached.Plan
 		}
 	}
@@ -76,8 +78,8 @@ func sizeOf(cat catalog.Catalog, name string) tableSize {
 }
 
 // cache puts a plan first. Of two that are cached at the same moment one may be lost, and made again.
-func (s *Statement) cache(bound *Plan, cat catalog.Catalog, settings Settings, params []column.Type) {
-	cached := &cachedPlan{Plan: *bound, schemaVersion: cat.SchemaVersion(), settings: settings, params: params}
+func (s *Statement) cache(bound *Plan, cat catalog.Catalog, settings Settings, params []column.Type, functions int) {
+	cached := &cachedPlan{Plan: *bound, schemaVersion: cat.SchemaVersion(), settings: settings, functions: functions, params: params}
 	if bound.explain == nil {
 		cached.point = physical.AsPointQuery(bound.query, cat)
 	}

@@ -9,8 +9,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/query"
-	"github.com/cairn/cairn/query/internal/function"
-	"github.com/cairn/cairn/query/internal/function/aggregate"
+	"github.com/cairn/cairn/query/internal/sql/bind"
 )
 
 const queryFolder = "../.."
@@ -28,7 +27,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 func TestEveryFunctionHasAMethod(t *testing.T) {
-	for _, doc := range append(function.Docs(), aggregate.Docs()...) {
+	for _, doc := range bind.Docs() {
 		name := doc.Names[0]
 		if _, ok := reflect.TypeFor[query.Expr]().MethodByName(goName(name)); !ok && !slices.Contains(standalone, name) {
 			t.Errorf("Expr has no method for %s", name)

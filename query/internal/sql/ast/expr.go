@@ -241,6 +241,8 @@ type Call struct {
 	IgnoreNulls bool
 	Filter      Expr
 	Over        *Window
+	// BuiltIn has no SQL form. It marks a call that no function or macro of the user's may shadow.
+	BuiltIn bool
 }
 
 // Subscript is X[Index].

@@ -74,7 +74,7 @@ type binder struct {
 	currentColumn ast.Expr // what COLUMNS stands for
 	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
 
-	depth, entered, rebinding, rebound int
+	depth, entered, rebinding, rebound, macroDepth int
 }
 
 func attempt(work func()) (fault *ast.Error) {

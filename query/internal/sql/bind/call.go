@@ -20,6 +20,9 @@ var specialForms = []string{
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
 // its kind does not take. A name that can be either, such as first, is a window function only with OVER.
 func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
+	if m := b.builtInMacro(e); m != nil {
+		return b.macroCall(e, m, en)
+	}
 	name := fold(e.Name)
 	if e.Named != nil && name != "struct_pack" && name != "struct_insert" {
 		unsupported(e.Named[0].Name, "a named argument of "+name)
@@ -28,10 +31,11 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 		e, name = withinGroup(e, name)
 	}
 	_, isWindow := windowFunctions[name]
-	isAggregate := b.isAggregate(name)
+	isAggregate := b.isAggregate(e, name)
 	switch {
 	case !IsBuiltIn(name) && b.Custom[name] == Custom{}:
-		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)), slices.Sorted(maps.Keys(b.Custom)))
+		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)),
+			slices.Sorted(maps.Keys(builtInMacros())), slices.Sorted(maps.Keys(b.Custom)))
 		failAs(sqlstate.UndefinedFunction, e, "there is no function %s%s", e.Name, suggest(name, known))
 	case e.Star && name != "count":
 		fail(e, "%s does not take *", name)
@@ -52,6 +56,9 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 // scalarCall binds the specialForms itself, since they evaluate their arguments conditionally, name fields or change
 // the rows. Any other name is a function with a lambda, a user's function, or one of the registry.
 func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
+	if f := b.custom(e).Scalar; f != nil {
+		return customCall(e, f, b.exprs(e.Args, en))
+	}
 	switch name {
 	case "coalesce":
 		wantArguments(e, 1, len(e.Args))
@@ -80,9 +87,6 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 	}
 	if use := ast.LambdaUseOf(name); use != ast.NoLambda {
 		return b.lambdaCall(e, name, use, en)
-	}
-	if f := b.Custom[name].Scalar; f != nil {
-		return customCall(e, f, b.exprs(e.Args, en))
 	}
 	return b.call(e, name, b.exprs(e.Args, en)...)
 }

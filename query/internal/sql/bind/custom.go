@@ -18,15 +18,32 @@ type Custom struct {
 // IsBuiltIn reports whether a lower-case name is that of a function of any kind that every database has.
 func IsBuiltIn(name string) bool {
 	_, isWindow := windowFunctions[name]
-	return isWindow || aggregate.Exists(name) || function.Exists(name) || slices.Contains(specialForms, name)
+	return isWindow || aggregate.Exists(name) || function.Exists(name) || slices.Contains(specialForms, name) || builtInMacros()[name] != nil
 }
 
-func (b *binder) isAggregate(name string) bool {
-	return aggregate.Exists(name) || b.Custom[name].Aggregate != nil
+// custom returns the user's function that a call means, if there is one. It shadows a built-in one.
+func (b *binder) custom(e *ast.Call) Custom {
+	if e.BuiltIn || len(b.Custom) == 0 {
+		return Custom{}
+	}
+	return b.Custom[fold(e.Name)]
 }
 
-func (b *binder) resolveAggregate(name string, args []expr.Expr) (*aggregate.Func, error) {
-	if f := b.Custom[name].Aggregate; f != nil {
+func (b *binder) isAggregate(e *ast.Call, name string) bool {
+	if custom := b.custom(e); custom != (Custom{}) {
+		return custom.Aggregate != nil
+	}
+	return aggregate.Exists(name)
+}
+
+// aggregates reports whether a call is of an aggregate, or of a built-in macro that holds one.
+func (b *binder) aggregates(e *ast.Call) bool {
+	name := fold(e.Name)
+	return b.isAggregate(e, name) || b.builtInMacro(e) != nil && IsAggregate(name)
+}
+
+func (b *binder) resolveAggregate(e *ast.Call, name string, args []expr.Expr) (*aggregate.Func, error) {
+	if f := b.custom(e).Aggregate; f != nil {
 		return f, function.Accepts(name, f.Params, mapped(args, expr.ArgOf))
 	}
 	return aggregate.Resolve(name, mapped(args, expr.ArgOf))

@@ -148,7 +148,7 @@ func (b *binder) filteredCall(e ast.Expr, tests []ast.Expr) ast.Expr {
 		return &outer
 	case *ast.Call:
 		call := *e
-		if b.isAggregate(fold(e.Name)) && e.Over == nil {
+		if b.aggregates(e) && e.Over == nil {
 			if e.Filter != nil {
 				tests = append(slices.Clip(tests), e.Filter)
 			}

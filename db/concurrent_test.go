@@ -107,19 +107,19 @@ func TestConcurrentVacuumFailsNoWriter(t *testing.T) {
 	execute(t, writer, "COMMIT")
 	wantRows(t, store, "-1 | s9 | d9; 0 | s0 | d0; 1 | new | d1; 3 | s3 | d3", "FROM t WHERE id < 4 ORDER BY id")
 
-	// A load that has codes of the dictionaries keeps them as they are.
+	// A load that has codes of the old generations keeps them.
 	execute(t, store, "DELETE FROM t WHERE s = 's4'")
 	execute(t, writer, "BEGIN; INSERT INTO t SELECT i, 'loaded', 'd4' FROM range(5000, 10000) r(i)")
 	execute(t, store, "VACUUM")
 	execute(t, writer, "COMMIT")
 	wantRows(t, store, "5000", "SELECT count(*) FROM t WHERE s = 'loaded' AND shared = 'd4'")
 
-	// One that takes codes of a dictionary that is already gone must lose.
+	// One that began before they were renewed takes codes of the new ones.
 	execute(t, writer, "BEGIN")
 	execute(t, store, "VACUUM")
 	execute(t, writer, "INSERT INTO t SELECT i, 'late ' || i % 2, 'late' FROM range(10000, 15000) r(i)")
-	_, err := writer.Exec(t.Context(), "COMMIT")
-	wantAs[*db.ConflictError](t, err)
+	execute(t, writer, "COMMIT")
+	wantRows(t, store, "late 0 | late | 2500; late 1 | late | 2500", "SELECT s, shared, count(*) FROM t WHERE id >= 10000 GROUP BY ALL ORDER BY s")
 }
 
 func TestConcurrentLoadsShareADictionary(t *testing.T) {

@@ -3,6 +3,8 @@ package dict
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -31,8 +33,11 @@ const (
 )
 
 const (
-	// chunkBytes bounds a chunk of several entries, so that no value in the store is huge.
-	chunkBytes = 256 << 10
+	// chunkBytes bounds a chunk of several entries. Reading one entry decompresses its whole chunk, and a smaller one
+	// compresses less well.
+	chunkBytes = 8 << 10
+	// The first headBytes of the entries may be one chunk. Most dictionaries end there, and stay in memory.
+	headBytes = 256 << 10
 	// A shorter body gains nothing from zstd.
 	smallestCompressed = 128
 )
@@ -40,7 +45,7 @@ const (
 // The codecs fail only on bad options.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(chunkBytes), zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(2))
+		e, _ := zstd.NewWriter(nil, zstd.WithWindowSize(headBytes), zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(2))
 		return e
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
@@ -49,7 +54,7 @@ var (
 	})
 )
 
-// Chunks serialises the entries with codes from up to to, for Options.Load to hand back.
+// Chunks serialises the entries with codes from up to to, for the Store to hand back.
 // Call MarkStored once the store has them.
 func (d *Dict) Chunks(from, to int) ([]Chunk, error) {
 	if from >= to {
@@ -63,7 +68,8 @@ func (d *Dict) Chunks(from, to int) ([]Chunk, error) {
 	var body []byte
 	for from < to {
 		start, end := t.spans[from].Start(), from
-		for body = body[:0]; end < to && (end == from || len(body)+t.spans[end].End()-start < chunkBytes); end++ {
+		most := max(chunkBytes, headBytes-start)
+		for body = body[:0]; end < to && (end == from || len(body)+t.spans[end].End()-start < most); end++ {
 			body = binary.AppendUvarint(body, uint64(t.spans[end].Len()))
 		}
 		body = append(body, t.heap[start:t.spans[end-1].End()]...)
@@ -83,82 +89,59 @@ func newChunk(from, to int, body []byte) Chunk {
 
 var errMalformedChunk = fmt.Errorf("%w: malformed chunk", ErrDamaged)
 
-// A tableLoader builds a table from chunks.
-type tableLoader struct {
-	*table
-	// expected is the number of entries that the store is said to have.
-	expected int
-	body     []byte
+// A page is a decoded chunk.
+type page struct {
+	from   int
+	starts []uint32 // of each entry in text, and then the end of the last
+	text   []byte
+	body   []byte // backs text
 }
 
-// reserve makes room for the expected entries, if they are like some that take that many bytes.
-func (t *tableLoader) reserve(entries, bytes int) {
-	const mostBytes = 64 << 20 // since the number could be damaged
-	if entries > 0 && t.expected > entries {
-		expected := min(t.expected, mostBytes/(spanBytes+bytes/entries))
-		bytes, entries = int(float64(bytes)/float64(entries)*float64(expected)*1.05), expected
-	}
-	t.spans, t.heap = make([]column.Span, 0, entries), make([]byte, 0, bytes)
+func (p *page) to() int           { return p.from + len(p.starts) - 1 }
+func (p *page) has(code int) bool { return p.from <= code && code < p.to() }
+
+func (p *page) entry(code int) []byte {
+	return p.text[p.starts[code-p.from]:p.starts[code-p.from+1]]
 }
 
-// addChunk appends a chunk's entries. Those that t already has must be the same.
-func (t *tableLoader) addChunk(chunk []byte) error {
-	from, count, body, err := t.openChunk(chunk)
-	if err != nil {
-		return err
+func (p *page) footprint() int64 { return int64(cap(p.body) + 4*cap(p.starts)) }
+
+// decode reuses the page's memory, and keeps no reference to the chunk.
+func (p *page) decode(chunk []byte) (err error) {
+	from, chunk := cutUvarint(chunk)
+	count, chunk := cutUvarint(chunk)
+	if len(chunk) == 0 || chunk[0] > zstdBody {
+		return errMalformedChunk
 	}
-	if from > uint64(len(t.spans)) {
-		return fmt.Errorf("%w: entries %d to %d are missing", ErrDamaged, len(t.spans), from-1)
+	if chunk[0] == plainBody {
+		p.body = append(p.body[:0], chunk[1:]...)
+	} else if p.body, err = decompressor().DecodeAll(chunk[1:], p.body[:0]); err != nil {
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	text := body
+	if count == 0 || count > uint64(len(p.body)) || from > math.MaxInt32 {
+		return errMalformedChunk
+	}
+	p.from, p.starts = int(from), append(slices.Grow(p.starts[:0], int(count)+1), 0)
+	text, total := p.body, uint64(0)
 	for range count {
-		if _, text = cutUvarint(text); text == nil {
-			return errMalformedChunk
-		}
-	}
-	if t.spans == nil {
-		t.reserve(int(count), len(text))
-	}
-	t.spans, t.heap = withRoom(t.spans, int(count)), withRoom(t.heap, len(text))
-	for code := from; code < from+count; code++ {
 		var length uint64
-		if length, body = cutUvarint(body); length > uint64(min(len(text), column.MaxValueBytes)) {
+		length, text = cutUvarint(text)
+		if total += length; text == nil || length > column.MaxValueBytes || total > uint64(len(text)) {
 			return errMalformedChunk
 		}
-		if code == uint64(len(t.spans)) {
-			t.spans = append(t.spans, column.NewSpan(len(t.heap), int(length)))
-			end := len(t.heap)
-			column.NewSpan(0, int(length)).CopyTo(t.heap[end:cap(t.heap)], text)
-			t.heap = t.heap[:end+int(length)]
-		} else if string(t.entry(uint32(code))) != string(text[:length]) {
-			return fmt.Errorf("%w: two chunks disagree on entry %d", ErrDamaged, code)
-		}
-		text = text[length:]
+		p.starts = append(p.starts, uint32(total))
 	}
-	if len(text) > 0 {
+	if p.text = text; total != uint64(len(text)) {
 		return errMalformedChunk
 	}
 	return nil
 }
 
-func (t *tableLoader) openChunk(chunk []byte) (from, count uint64, body []byte, err error) {
-	from, chunk = cutUvarint(chunk)
-	count, chunk = cutUvarint(chunk)
-	if len(chunk) == 0 || chunk[0] > zstdBody {
-		return 0, 0, nil, errMalformedChunk
-	}
-	body = chunk[1:]
-	if chunk[0] == zstdBody {
-		if body, err = decompressor().DecodeAll(body, t.body[:0]); err != nil {
-			return 0, 0, nil, fmt.Errorf("%w: %w", ErrDamaged, err)
-		}
-		t.body = body
-	}
-	return from, count, body, nil
-}
-
 // cutUvarint returns a nil rest if data does not begin with a number.
 func cutUvarint(data []byte) (value uint64, rest []byte) {
+	if len(data) > 0 && data[0] < 0x80 {
+		return uint64(data[0]), data[1:]
+	}
 	value, size := binary.Uvarint(data)
 	if size <= 0 {
 		return 0, nil

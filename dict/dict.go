@@ -3,13 +3,14 @@
 // A Dict is the writer's side: it encodes vectors, decides whether it is still
 // worth using, and hands its entries to the store in chunks. Readers see it
 // through immutable snapshots, which take no lock to read or look up entries.
+// Those need all entries in memory. Gather and Search read only the pages that they need.
 package dict
 
 import (
-	"fmt"
 	"sync"
 	"sync/atomic"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/vecops"
@@ -29,19 +30,33 @@ type Options struct {
 	MaxBytes int64
 	// Stored is the number of entries that the store already holds.
 	Stored int
-	// Load passes every stored chunk to add, ordered by first code. Chunks may overlap, and
-	// are not kept. It is called at first use and after Evict, and must not call the Dict.
-	Load func(add func(chunk []byte) error) error
+	// Store has those entries. Without one nothing is evicted.
+	Store Store
+	// Pages caches what Gather reads. It may be nil.
+	Pages *PageCache
+}
+
+// A Store has the chunks of one dictionary, which may overlap. A chunk is valid until read returns.
+type Store interface {
+	// ReadFrom reads a chunk that has a code, and then all that begin later, ordered by first code.
+	// It reads nothing if no chunk has the code, and stops when read returns false or an error.
+	ReadFrom(code int, read func(chunk []byte) (more bool, _ error)) error
 }
 
 // A Dict maps strings to codes, in order of arrival. It is safe for concurrent use.
 type Dict struct {
-	id      column.DictionaryID
+	id      atomic.Uint64
 	options Options
 
 	stored   atomic.Int64
 	resident atomic.Pointer[resident] // nil before the first use and after Evict
 	mu       sync.Mutex               // serialises loading, evicting, indexing and adding
+
+	// While the entries are not in memory they take at least leastBytes, or exactly that if measured. mu guards both.
+	leastBytes int64
+	measured   bool
+
+	pages []*cachedPage // ordered by first code, and none within another; the cache's mutex guards it
 
 	lastSample atomic.Pointer[[]uint64] // hashes of the rare values that Pays sampled last
 }
@@ -52,13 +67,14 @@ func New(options Options) *Dict {
 		options.MaxBytes = DefaultMaxBytes
 	}
 	options.MaxBytes = min(options.MaxBytes, largestCap)
-	d := &Dict{id: vecops.NewDictionaryID(), options: options}
+	d := &Dict{options: options, leastBytes: spanBytes * int64(options.Stored)}
+	d.id.Store(uint64(vecops.NewDictionaryID()))
 	d.stored.Store(int64(options.Stored))
 	return d
 }
 
-// ID returns the id that all snapshots share. Eviction does not change it.
-func (d *Dict) ID() column.DictionaryID { return d.id }
+// ID returns the id of new snapshots. Only DropUnstored changes it.
+func (d *Dict) ID() column.DictionaryID { return column.DictionaryID(d.id.Load()) }
 
 // Len returns the number of entries, which is above every code given out so far.
 func (d *Dict) Len() int {
@@ -68,7 +84,7 @@ func (d *Dict) Len() int {
 	return d.Stored()
 }
 
-// Stored returns the number of entries that Load can bring back.
+// Stored returns the number of entries that the store has.
 func (d *Dict) Stored() int { return int(d.stored.Load()) }
 
 // MarkStored records that the store holds the first length entries. It never lowers the mark.
@@ -78,16 +94,50 @@ func (d *Dict) MarkStored(length int) {
 	d.stored.Store(max(d.stored.Load(), int64(length)))
 }
 
-// Bytes returns the size of the entries, as MaxBytes counts it.
+// Bytes returns the size of the entries, as MaxBytes counts it. It may read them once, but does not keep them.
 func (d *Dict) Bytes() (int64, error) {
-	r, err := d.load()
-	if err != nil {
-		return 0, err
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if r := d.resident.Load(); r != nil {
+		return r.table.Load().bytes(), nil
 	}
-	return r.table.Load().bytes(), nil
+	if d.measured {
+		return d.leastBytes, nil
+	}
+	bytes, err := d.BytesOutside(nil, d.Stored())
+	if err == nil {
+		d.leastBytes, d.measured = bytes, true
+	}
+	return bytes, err
 }
 
-// Footprint returns the bytes now charged to the account.
+// BytesOutside is Bytes for those of the first length entries whose codes a mask lacks.
+func (d *Dict) BytesOutside(codes bitmap.Mask, length int) (bytes int64, _ error) {
+	count := func(code int, entry []byte) {
+		if codes == nil || !codes.Has(code) {
+			bytes += spanBytes + int64(len(entry))
+		}
+	}
+	if r := d.resident.Load(); r != nil {
+		t := r.table.Load()
+		for code := range length {
+			count(code, t.entry(uint32(code)))
+		}
+		return bytes, nil
+	}
+	err := d.eachPage(0, length, func(p *page, first, end int) error {
+		for code := first; code < end; code++ {
+			count(code, p.entry(code))
+		}
+		return nil
+	})
+	return bytes, err
+}
+
+// Resident reports whether all entries are in memory.
+func (d *Dict) Resident() bool { return d.resident.Load() != nil }
+
+// Footprint returns the bytes now charged to the account, apart from cached pages.
 func (d *Dict) Footprint() int64 {
 	if r := d.resident.Load(); r != nil {
 		return r.meter.total()
@@ -100,14 +150,30 @@ func (d *Dict) Footprint() int64 {
 func (d *Dict) Evict() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.options.Load == nil || d.Stored() < d.Len() {
+	if d.options.Store == nil || d.Stored() < d.Len() {
 		return false
 	}
 	r := d.resident.Swap(nil)
 	if r != nil {
 		r.meter.close()
+		d.leastBytes, d.measured = r.table.Load().bytes(), true
 	}
 	return r != nil
+}
+
+// DropUnstored frees the entries that the store lacks. No one may be encoding, or be about to store them.
+// Their codes will be given out again, so the dictionary takes a new ID. Snapshots stay valid.
+func (d *Dict) DropUnstored() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	stored := d.Stored()
+	if d.Len() <= stored {
+		return
+	}
+	old := d.resident.Load()
+	old.meter.close()
+	d.id.Store(uint64(vecops.NewDictionaryID()))
+	d.install(old.table.Load().prefix(stored))
 }
 
 // Close releases the account's charge for a dictionary that is being dropped. Snapshots stay valid.
@@ -115,6 +181,7 @@ func (d *Dict) Close() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.options.Account = nil
+	d.options.Pages.forget(d)
 	if r := d.resident.Load(); r != nil {
 		r.meter.close()
 	}
@@ -123,6 +190,7 @@ func (d *Dict) Close() {
 // resident is all that Evict drops.
 type resident struct {
 	owner  *Dict
+	id     column.DictionaryID
 	meter  meter
 	table  atomic.Pointer[table]
 	recent atomic.Pointer[snapshot]
@@ -131,32 +199,12 @@ type resident struct {
 	translations translationCache // codes of other dictionaries in this one
 }
 
-func (d *Dict) load() (*resident, error) {
-	if r := d.resident.Load(); r != nil {
-		return r, nil
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.loadLocked()
-}
-
-func (d *Dict) loadLocked() (*resident, error) {
-	if r := d.resident.Load(); r != nil {
-		return r, nil
-	}
-	t := new(table)
-	if d.Len() > 0 && d.options.Load != nil {
-		if err := d.options.Load((&tableLoader{table: t, expected: d.Len()}).addChunk); err != nil {
-			return nil, fmt.Errorf("load dictionary: %w", err)
-		}
-	}
-	if len(t.spans) != d.Len() {
-		return nil, fmt.Errorf("%w: the store has %d entries, not %d", ErrDamaged, len(t.spans), d.Len())
-	}
-	r := &resident{owner: d, meter: meter{account: d.options.Account}}
+// install makes a table the dictionary's entries in memory. The caller holds mu.
+func (d *Dict) install(t *table) *resident {
+	r := &resident{owner: d, id: d.ID(), meter: meter{account: d.options.Account}}
 	r.publish(t)
 	d.resident.Store(r)
-	return r, nil
+	return r
 }
 
 // publish replaces the table. The caller holds the owner's lock.

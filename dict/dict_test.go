@@ -2,6 +2,7 @@ package dict
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -75,16 +76,20 @@ func encode(t testing.TB, d *Dict, v *column.Vector) []uint32 {
 // A memoryStore keeps chunks as the real store would.
 type memoryStore struct {
 	sync.Mutex
-	chunks [][]byte
-	loads  int
+	chunks []Chunk // in the order of their keys
+	reads  int     // of chunks
 }
 
-func (m *memoryStore) load(add func([]byte) error) error {
+func (m *memoryStore) ReadFrom(code int, read func([]byte) (bool, error)) error {
 	m.Lock()
 	defer m.Unlock()
-	m.loads++
-	for _, chunk := range m.chunks {
-		if err := add(chunk); err != nil {
+	first := len(m.chunks) - 1
+	for first >= 0 && (m.chunks[first].From > code || m.chunks[first].To <= code) {
+		first--
+	}
+	for i := first; i >= 0 && i < len(m.chunks); i++ {
+		m.reads++
+		if more, err := read(m.chunks[i].Data); !more || err != nil {
 			return err
 		}
 	}
@@ -98,9 +103,8 @@ func (m *memoryStore) save(t testing.TB, d *Dict, from int) {
 		t.Error(err)
 	}
 	m.Lock()
-	for _, chunk := range chunks {
-		m.chunks = append(m.chunks, chunk.Data)
-	}
+	m.chunks = append(m.chunks, chunks...)
+	slices.SortFunc(m.chunks, func(a, b Chunk) int { return cmp.Or(a.From-b.From, a.To-b.To) })
 	m.Unlock()
 	d.MarkStored(to)
 }
@@ -189,24 +193,28 @@ func TestSnapshotsStayAsTheyWere(t *testing.T) {
 func TestStoreEvictAndLoad(t *testing.T) {
 	var store memoryStore
 	account := resource.NewAccount(0)
-	d := New(Options{Account: account, Load: store.load})
+	d := New(Options{Account: account, Store: &store})
 	encode(t, d, texts(""))
 	store.save(t, d, 0)
 	encode(t, d, numbered(0, 60000))
 	store.save(t, d, 1)
-	encode(t, d, texts(strings.Repeat("long", chunkBytes), "last"))
+	encode(t, d, texts(strings.Repeat("long", headBytes), "last"))
 	before := snapshotOf(t, d, d.Len())
 	if d.Evict() || account.Used() != d.Footprint() || account.Used() < int64(before.Entries().Footprint()) {
 		t.Fatalf("unstored entries were evicted, or %d bytes are charged wrongly", account.Used())
 	}
 	store.save(t, d, 59990) // overlapping
-	if size := len(bytes.Join(store.chunks, nil)); size > 100000 {
+	size := 0
+	for _, chunk := range store.chunks {
+		size += len(chunk.Data)
+	}
+	if size > 100000 {
 		t.Errorf("stored in %d bytes", size)
 	}
-	if !d.Evict() || len(before.Ranks()) != d.Len() || account.Used() != 0 || store.loads != 0 {
-		t.Fatalf("after eviction: %d bytes charged, %d loads", account.Used(), store.loads)
+	if !d.Evict() || len(before.Ranks()) != d.Len() || account.Used() != 0 || store.reads != 0 {
+		t.Fatalf("after eviction: %d bytes charged, %d reads", account.Used(), store.reads)
 	}
-	for _, again := range []*Dict{d, New(Options{Account: account, Stored: d.Len(), Load: store.load})} {
+	for _, again := range []*Dict{d, New(Options{Account: account, Stored: d.Len(), Store: &store})} {
 		after := snapshotOf(t, again, d.Len()).Entries()
 		if !bytes.Equal(after.Heap, before.Entries().Heap) || !slices.Equal(column.Values[column.Span](after), column.Values[column.Span](before.Entries())) {
 			t.Error("the entries changed")
@@ -227,13 +235,22 @@ func TestDamagedStore(t *testing.T) {
 		d := New(Options{})
 		encode(t, d, v)
 		store.save(t, d, from)
-		return store.chunks[0]
+		return store.chunks[0].Data
 	}
 	refused := func(name string, stored int, chunks ...[]byte) {
 		t.Helper()
-		store := memoryStore{chunks: chunks}
-		if _, err := New(Options{Stored: stored, Load: store.load}).Snapshot(1); !errors.Is(err, ErrDamaged) {
-			t.Errorf("%s: %v", name, err)
+		var store memoryStore
+		for _, chunk := range chunks {
+			store.chunks = append(store.chunks, Chunk{To: stored, Data: chunk})
+		}
+		d := New(Options{Stored: stored, Store: &store})
+		_, loadErr := d.Snapshot(1)
+		_, searchErr := d.NewSearch([][]byte{{}}).Codes(0, stored)
+		gatherErr := d.Gather(column.NewVector(column.Varchar, 2), []Request{NewRequest(0, 0), NewRequest(uint32(stored-1), 1)})
+		for _, err := range []error{loadErr, searchErr, gatherErr, d.Verify()} {
+			if !errors.Is(err, ErrDamaged) {
+				t.Errorf("%s: %v", name, err)
+			}
 		}
 	}
 	for _, entries := range []int{3, 300} {
@@ -244,15 +261,22 @@ func TestDamagedStore(t *testing.T) {
 		refused("trailing byte", entries, append(slices.Clone(chunk), 1))
 		refused("too few", entries+1, chunk)
 		refused("gap", entries, chunkOf(numbered(0, entries), 1))
-		refused("contradiction", entries, chunk, chunkOf(texts("other"), 0))
 	}
 	refused("huge count", 1, []byte{0, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f, plainBody, 0})
+
+	first := newChunk(0, 2, []byte("\x01\x01ab"))
+	for want, second := range map[string]Chunk{"disagree on entry 1": newChunk(1, 3, []byte("\x01\x01xc")), "entry 2 is there twice": newChunk(2, 3, []byte("\x01a"))} {
+		err := New(Options{Stored: 3, Store: &memoryStore{chunks: []Chunk{first, second}}}).Verify()
+		if !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
 }
 
 func TestConcurrentLoadersReadersAndEviction(t *testing.T) {
 	var store memoryStore
 	account := resource.NewAccount(0)
-	d, source := New(Options{Account: account, Load: store.load}), New(Options{})
+	d, source := New(Options{Account: account, Store: &store}), New(Options{})
 	var group sync.WaitGroup
 	for worker := range 4 {
 		group.Go(func() {

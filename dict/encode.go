@@ -18,7 +18,7 @@ func (d *Dict) Encode(v *column.Vector, codes []uint32) (bool, error) {
 	if v.Len == 0 {
 		return true, nil
 	}
-	if v.Form == column.Coded && v.Dict.ID() == d.id {
+	if v.Form == column.Coded && v.Dict.ID() == d.ID() {
 		column.ConvertOffsets(codes, v, uint32(v.Base))
 		return true, nil
 	}

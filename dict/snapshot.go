@@ -15,8 +15,22 @@ func (d *Dict) Snapshot(length int) (column.Dictionary, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.snapshot(t, length), nil
+}
+
+// Latest is Snapshot for all the entries.
+func (d *Dict) Latest() (column.Dictionary, error) {
+	r, err := d.load()
+	if err != nil {
+		return nil, err
+	}
+	t := r.table.Load()
+	return r.snapshot(t, len(t.spans)), nil
+}
+
+func (r *resident) snapshot(t *table, length int) *snapshot {
 	if s := r.recent.Load(); s != nil && s.entries.Len == length {
-		return s, nil
+		return s
 	}
 	s := &snapshot{resident: r}
 	column.Wrap(&s.entries, column.Varchar, slices.Clip(t.spans[:length]))
@@ -24,7 +38,7 @@ func (d *Dict) Snapshot(length int) (column.Dictionary, error) {
 		s.entries.Heap = slices.Clip(t.heap[:t.spans[length-1].End()])
 	}
 	r.recent.Store(s)
-	return s, nil
+	return s
 }
 
 // loadUpTo returns a table that has at least length entries.
@@ -47,7 +61,7 @@ type snapshot struct {
 	ranks    []uint32
 }
 
-func (s *snapshot) ID() column.DictionaryID { return s.resident.owner.id }
+func (s *snapshot) ID() column.DictionaryID { return s.resident.id }
 func (s *snapshot) Entries() *column.Vector { return &s.entries }
 func (s *snapshot) Unique() bool            { return true }
 

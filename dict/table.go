@@ -35,6 +35,14 @@ func (t *table) footprint() int64 {
 	return int64(cap(t.heap)) + spanBytes*int64(cap(t.spans)) + 8*int64(len(t.slots))
 }
 
+// prefix returns a copy of the first entries, without an index.
+func (t *table) prefix(length int) *table {
+	if length == 0 {
+		return new(table)
+	}
+	return &table{heap: slices.Clone(t.heap[:t.spans[length-1].End()]), spans: slices.Clone(t.spans[:length])}
+}
+
 // find returns the code of value, or absent.
 func (t *table) find(value []byte, hash uint32) uint32 {
 	mask := uint32(len(t.slots) - 1)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"math/bits"
 	"sort"
 
 	"github.com/cairn/cairn/column"
@@ -14,6 +15,8 @@ type Fetcher struct {
 	rows  selection
 	probe column.Vector
 	text  []byte
+	pages pageReader
+	err   error // of a comparison
 }
 
 func checkPositions(g RowGroup, positions []uint16) error {
@@ -30,25 +33,24 @@ func checkPositions(g RowGroup, positions []uint16) error {
 // in any order. dst shares no memory with the fetcher.
 func (f *Fetcher) Fetch(dst *column.Vector, g RowGroup, index int, positions []uint16) error {
 	in := input{index: index}
-	if err := cmp.Or(checkPositions(g, positions), in.load(g)); err != nil {
+	if err := cmp.Or(checkPositions(g, positions), in.load(g, Demand{Rows: len(positions)})); err != nil {
 		return err
 	}
 	f.rows.reset(len(positions))
 	for _, position := range positions {
 		f.rows.addRow(int(position))
 	}
-	in.read(dst, &f.rows)
-	return nil
+	return f.pages.fetch(dst, &in, &f.rows)
 }
 
 // Search returns the positions from start up to end that equal value, within the positions from
 // lo up to hi, over which the column must ascend: all rows if its Meta says Ascending.
 func (f *Fetcher) Search(g RowGroup, index int, value column.Value, lo, hi int) (start, end int, err error) {
 	in := input{index: index}
-	if err := in.load(g); err != nil {
+	if err := in.load(g, Demand{Rows: bits.Len(uint(hi - lo))}); err != nil {
 		return 0, 0, err
 	}
-	f.text = append(f.text[:0], value.Text()...)
+	f.text, f.err = append(f.text[:0], value.Text()...), nil
 	start = lo + sort.Search(hi-lo, func(i int) bool { return f.compare(&in, lo+i, &value) >= 0 })
 	// Equal rows are usually few, so their end is sought outwards from the first.
 	reach := 0
@@ -56,13 +58,17 @@ func (f *Fetcher) Search(g RowGroup, index int, value column.Value, lo, hi int) 
 		end, reach = reach+1, 2*reach+1
 	}
 	from := start + end
-	return start, from + sort.Search(min(start+reach, hi)-from, func(i int) bool { return f.compare(&in, from+i, &value) > 0 }), nil
+	end = from + sort.Search(min(start+reach, hi)-from, func(i int) bool { return f.compare(&in, from+i, &value) > 0 })
+	return start, end, f.err
 }
 
 func (f *Fetcher) compare(in *input, row int, value *column.Value) int {
 	f.rows.reset(1)
 	f.rows.addRow(row)
-	in.read(&f.probe, &f.rows)
+	if err := f.pages.fetch(&f.probe, in, &f.rows); err != nil {
+		f.err = err
+		return 1
+	}
 	switch class := f.probe.Type.Class(); {
 	case value.IsNull() || f.probe.IsNull(0):
 	case class == column.ClassInt, class == column.ClassWide:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 )
 
@@ -17,6 +18,9 @@ type filter struct {
 	domain  domainTest
 	matcher column.Matcher
 	args    column.Batch
+
+	searched *dict.Dict
+	search   *dict.Search // of its pages, for the domain's strings
 
 	// The time spent and the rows removed. Both fade, so that the order follows the data.
 	nanos, removed float64
@@ -35,7 +39,10 @@ func (f *filter) rank() float64 { return f.nanos / f.removed }
 
 // apply clears the rows that fail a filter, and returns how many of those before it are left.
 func (s *Scanner) apply(f *filter, before int) (int, error) {
-	if err := s.load(f.inputs); err != nil {
+	if err := s.searchPages(f, before); err != nil {
+		return 0, err
+	}
+	if err := s.load(f.inputs, before); err != nil {
 		return 0, err
 	}
 	began := time.Now()

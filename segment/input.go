@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/simd"
 )
@@ -16,13 +17,14 @@ type input struct {
 	root       *node
 	fields     []*input // of a shell
 	dictionary column.Dictionary
+	pages      *dict.Dict // in place of the dictionary
 	constant   *column.Value
 	firstRowID int64
 	rows       int
 }
 
 // load does nothing if it has been done for this row group.
-func (in *input) load(g RowGroup) error {
+func (in *input) load(g RowGroup, demand Demand) error {
 	if in.loaded {
 		return nil
 	}
@@ -31,14 +33,14 @@ func (in *input) load(g RowGroup) error {
 		in.firstRowID = g.FirstRowID()
 	} else if m := g.Meta(in.index); m.IsConstant() {
 		in.constant = &m.Min
-	} else if err := in.loadSegment(g, m); err != nil {
+	} else if err := in.loadSegment(g, m, demand); err != nil {
 		return err
 	}
 	in.loaded = true
 	return nil
 }
 
-func (in *input) loadSegment(g RowGroup, m *Meta) error {
+func (in *input) loadSegment(g RowGroup, m *Meta, demand Demand) error {
 	s, err := g.Segment(in.index)
 	if err != nil {
 		return err
@@ -54,10 +56,11 @@ func (in *input) loadSegment(g RowGroup, m *Meta) error {
 	if !coded {
 		return nil
 	}
-	if in.dictionary, err = g.Dictionary(in.index); err != nil {
+	entries, err := in.loadDictionary(g, demand)
+	if err != nil {
 		return err
 	}
-	if entries := in.dictionary.Entries().Len; x.Base < 0 || x.Max() >= int64(entries) {
+	if x.Base < 0 || x.Max() >= int64(entries) {
 		return fmt.Errorf("%w: it has codes from %d to %d, and its dictionary %d entries", ErrDamaged, x.Base, x.Max(), entries)
 	}
 	return nil

@@ -27,6 +27,7 @@ type Scanner struct {
 	batches batcher
 	out     column.Batch
 	repeats repeats
+	paging  *paging
 }
 
 // NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
@@ -114,7 +115,7 @@ func (s *Scanner) filter() error {
 		}
 		return nil
 	}
-	if err := s.load(s.wanted); err != nil {
+	if err := s.load(s.wanted, left); err != nil {
 		return err
 	}
 	s.left = left
@@ -125,9 +126,14 @@ func (s *Scanner) filter() error {
 	return nil
 }
 
-func (s *Scanner) load(inputs []*input) error {
+// load makes inputs ready to read the live rows, of which there are at most so many.
+func (s *Scanner) load(inputs []*input, rows int) error {
 	for _, in := range inputs {
-		if err := in.load(s.group); err != nil {
+		err := in.load(s.group, Demand{Rows: rows})
+		if err == nil && in.pages != nil {
+			err = s.gather(in)
+		}
+		if err != nil {
 			return err
 		}
 	}

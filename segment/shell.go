@@ -40,7 +40,7 @@ func (b *Builder) writeShell(t column.Type, parts []*column.Vector) metaBuilder 
 func (in *input) loadFields(g RowGroup) error {
 	for _, index := range catalog.FieldIndexes(in.index, in.root.typ) {
 		field := &input{index: index}
-		if err := field.load(g); err != nil {
+		if err := field.load(g, Demand{}); err != nil {
 			return err
 		}
 		in.fields = append(in.fields, field)

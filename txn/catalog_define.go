@@ -233,7 +233,8 @@ func (tx *Tx) appendColumn(s *schema, def catalog.ColumnDef, fill column.Value) 
 }
 
 func (tx *Tx) newDictionary(name string) *dictionary {
-	d := tx.db.openDictionary(tx.db.store.NewID(), name, 0)
+	d := &dictionary{db: tx.db, id: tx.db.store.NewID(), name: name}
+	d.addGeneration(d.id, 0)
 	tx.made.dictionaries = append(tx.made.dictionaries, d)
 	return d
 }

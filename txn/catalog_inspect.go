@@ -90,16 +90,19 @@ func (tx *Tx) Dictionaries() ([]DictionaryInfo, error) {
 	var infos []DictionaryInfo
 	for _, use := range s.dictionaries() {
 		d := use.dictionary
-		if d.private() && d.Len() == 0 {
+		info := DictionaryInfo{Name: use.name(), Shared: !d.private()}
+		for _, g := range use.generationsToRead() {
+			bytes, err := g.Bytes()
+			if err != nil && !g.erased.Load() {
+				return nil, fmt.Errorf("dictionary %s: %w", info.Name, err)
+			}
+			info.Entries, info.Bytes = info.Entries+g.Len(), info.Bytes+bytes
+		}
+		if d.private() && info.Entries == 0 {
 			continue
 		}
-		info := DictionaryInfo{Name: use.name(), Shared: !d.private(), Entries: d.Len()}
 		for _, user := range use.users {
 			info.Users = append(info.Users, user.String())
-		}
-		var err error
-		if info.Bytes, err = d.Bytes(); err != nil {
-			return nil, fmt.Errorf("dictionary %s: %w", info.Name, err)
 		}
 		infos = append(infos, info)
 	}

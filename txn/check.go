@@ -8,14 +8,12 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
-	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/convert"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
-	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // Check reads every segment, dictionary and key index from the store, past the cache, and holds
@@ -33,8 +31,10 @@ func (db *DB) Check(ctx context.Context) error {
 		}
 	}
 	for _, use := range tx.main.dictionaries() {
-		if err := db.checkDictionary(use.dictionary); err != nil {
-			report(fmt.Errorf("dictionary %s: %w", use.name(), err))
+		for _, g := range use.generationsToRead() {
+			if err := g.Verify(); err != nil && !g.erased.Load() {
+				report(fmt.Errorf("dictionary %s: %w", use.name(), err))
+			}
 		}
 	}
 	for _, t := range tx.main.tables.all() {
@@ -52,39 +52,6 @@ func (db *DB) Check(ctx context.Context) error {
 		return err
 	}
 	return &DamageError{Faults: faults}
-}
-
-// checkDictionary loads a second copy from the store, and looks each entry up in it.
-func (db *DB) checkDictionary(d *dictionary) error {
-	// Commits go on, so the store may have more entries than the dictionary knows of, but never fewer.
-	length := d.Stored()
-	var chunks [][]byte
-	err := db.store.Each(store.Prefix(recordKey(chunkRecord, d.id)), func(key, chunk []byte) error {
-		length, chunks = max(length, chunkEnd(key)), append(chunks, slices.Clone(chunk))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	stored := dict.New(dict.Options{Account: db.memory, Stored: length, Load: func(add func([]byte) error) error {
-		for _, chunk := range chunks {
-			if err := add(chunk); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
-	defer stored.Close()
-	snapshot, err := stored.Snapshot(length)
-	if err != nil {
-		return err
-	}
-	for code := range length {
-		if found, ok := snapshot.Lookup(snapshot.Entries().Bytes(code)); !ok || int(found) != code {
-			return fmt.Errorf("entry %d is there twice", code)
-		}
-	}
-	return nil
 }
 
 // check reads the parts in parallel. Keys are checked across parts only if each part is sound by itself.

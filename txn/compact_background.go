@@ -28,9 +28,13 @@ type merger struct {
 	stopped chan struct{}
 	working chan struct{} // holds a token while anyone merges or purges
 	passed  signal
+	// erasedBytes is the size of the chunks erased since the records were compacted. The token guards it.
+	erasedBytes int64
 
 	mu        sync.Mutex
 	toCompact map[uint64]bool
+	toReview  map[*generation]bool
+	toErase   []uint64 // generations
 	obsolete  []store.Obsolete
 	err       error // of the last pass
 }
@@ -138,15 +142,26 @@ func (m *merger) alone(ctx context.Context, work func() error) error {
 // upgrade the format, so until one has, the merger leaves a database of an older one as it is.
 func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
 	return m.alone(ctx, func() error {
-		if m.db.noMerges || m.db.store.Outdated() && goal < mergeAtCheckpoint {
-			tables = nil
+		var err error
+		if !m.db.noMerges && (!m.db.store.Outdated() || goal >= mergeAtCheckpoint) {
+			err = m.compact(ctx, tables, goal)
 		}
-		err := cmp.Or(m.db.mergeTables(ctx, &m.db.main, tables, goal), m.db.addSynopses(ctx, tables))
 		if goal != mergeAtClose {
 			m.db.arrangeWanted(ctx)
 		}
-		return cmp.Or(err, m.reclaim())
+		return cmp.Or(err, m.reclaim(), m.eraseGenerations(ctx))
 	})
+}
+
+// compact renews dictionaries first, so that a row group that is due for a merge is not rewritten twice.
+func (m *merger) compact(ctx context.Context, tables []uint64, goal mergeGoal) error {
+	db := m.db
+	if goal == mergeAtClose {
+		return cmp.Or(db.mergeTables(ctx, &db.main, tables, goal), db.addSynopses(ctx, tables))
+	}
+	draining, err := m.reviewDictionaries(ctx, goal)
+	tables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(tables, draining))))
+	return cmp.Or(err, db.mergeTables(ctx, &db.main, tables, goal), m.drain(ctx, tables, goal), db.addSynopses(ctx, tables))
 }
 
 func (m *merger) reclaim() error {

@@ -81,7 +81,6 @@ func (g mergeGoal) runs(t *table, l *limits) (runs [][]*part) {
 // A merge is the rewriting of one run.
 type merge struct {
 	table    *table // as it was when the merge began
-	target   *table // has the dictionaries to encode with
 	old, new []*part
 	places   []uint16 // as sortRows gives them
 }
@@ -102,7 +101,7 @@ func (db *DB) planMerges(s *space, tables []uint64, goal mergeGoal) (merges []*m
 			if rows >= roundGroups*db.limits.groupRows {
 				return merges, tables[i:]
 			}
-			merges = append(merges, &merge{table: t, target: t, old: run})
+			merges = append(merges, &merge{table: t, old: run})
 			for _, p := range run {
 				s.sealing[p.id] = true
 				rows += t.liveRows(p)
@@ -117,7 +116,7 @@ func (db *DB) mergeTables(ctx context.Context, s *space, tables []uint64, goal m
 	defer resource.Recover(&err)
 	// Busy writers could keep the last table going for ever, and what they add is not owed.
 	for rounds := db.roundsFor(s, tables); len(tables) > 0 && rounds > 0 && err == nil; rounds-- {
-		tables, err = db.mergeRound(ctx, s, tables, goal)
+		tables, err = db.mergeRound(ctx, s, goal, func() ([]*merge, []uint64) { return db.planMerges(s, tables, goal) })
 	}
 	return err
 }
@@ -132,9 +131,10 @@ func (db *DB) roundsFor(s *space, tables []uint64) int {
 	return parts
 }
 
-func (db *DB) mergeRound(ctx context.Context, s *space, tables []uint64, goal mergeGoal) (rest []uint64, err error) {
+// mergeRound makes and commits the merges that plan picks, and returns the tables that it has not reached.
+func (db *DB) mergeRound(ctx context.Context, s *space, goal mergeGoal, plan func() ([]*merge, []uint64)) (rest []uint64, err error) {
 	defer s.release(s.acquire())
-	merges, rest := db.planMerges(s, tables, goal)
+	merges, rest := plan()
 	if len(merges) == 0 {
 		return rest, nil
 	}
@@ -152,7 +152,7 @@ func (db *DB) mergeRound(ctx context.Context, s *space, tables []uint64, goal me
 		workers = 1
 	}
 	if err = l.rewriteAll(ctx, workers, merges); err == nil {
-		adopted, err = db.commitMerges(s, merges, l, func(*commit) error { return nil })
+		adopted, err = db.commitMerges(s, merges, l)
 	}
 	return rest, err
 }
@@ -174,7 +174,7 @@ func (l *limits) mergesAtOnce(merges []*merge) int {
 func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) error {
 	err := resource.ForEach(ctx, min(workers, l.db.limits.mergesAtOnce(merges)), len(merges), func(_, task int) (err error) {
 		m := merges[task]
-		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(dictSnapshots)}, m.target, m.old)
+		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(dictSnapshots)}, m.old)
 		resource.MeterOf(ctx).Advance(rowsIn(m.old))
 		return err
 	})
@@ -184,18 +184,14 @@ func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) err
 	return l.finish()
 }
 
-// commitMerges calls prepare on the commit before it applies the merges.
-func (db *DB) commitMerges(s *space, merges []*merge, l *load, prepare func(*commit) error) (adopted bool, err error) {
-	entries := map[*dictionary]newEntries{}
+func (db *DB) commitMerges(s *space, merges []*merge, l *load) (adopted bool, err error) {
+	entries := map[*generation]newEntries{}
 	for _, m := range merges {
-		if err := entriesFor(m.target, m.new, entries, 1); err != nil {
+		if err := entriesFor(m.table, m.new, entries, 1); err != nil {
 			return false, err
 		}
 	}
 	build := func(c *commit) error {
-		if err := prepare(c); err != nil {
-			return err
-		}
 		c.entries, c.moves = entries, map[uint64]*move{}
 		for _, m := range merges {
 			c.applyMerge(m)

@@ -12,6 +12,7 @@
 //	mvcc_     versions, transactions, statements, commits and their conflicts
 //	catalog_  definitions, and changing them
 //	table_    parts, and writing them
+//	dict_     the generations of dictionaries, and reading and storing them
 //	scan_     reading parts, and their zone maps
 //	index_    finding rows by key, and skipping indexes
 //	compact_  merges and VACUUM
@@ -131,6 +132,7 @@ type DB struct {
 	directories                directories
 	temporaryMemory            *resource.Account
 	dictionaryMemory           *resource.Account
+	dictionaryPages            *dict.PageCache
 	commits, conflicts, merges atomic.Int64
 }
 
@@ -146,6 +148,7 @@ func Open(path string, options Options) (*DB, error) {
 	}
 	db.main.tailMemory, db.dictionaryMemory, db.directories.memory = db.memory.Child(), db.memory.Child(), db.memory.Child()
 	db.temporaryMemory = db.memory.Child()
+	db.dictionaryPages = dict.NewPageCache(db.dictionaryMemory, db.limits.allDictionaryBytes)
 	storeOptions := options.forStore()
 	storeOptions.OnFailure = db.failedInBackground
 	var err error

@@ -101,11 +101,11 @@ func (tx *Tx) commitMain(ctx context.Context) error {
 }
 
 // newEntries serialises dictionary entries before the commit takes the mutex.
-func (tx *Tx) newEntries() (map[*dictionary]newEntries, error) {
+func (tx *Tx) newEntries() (map[*generation]newEntries, error) {
 	if len(tx.made.loads) == 0 {
 		return nil, nil
 	}
-	entries := map[*dictionary]newEntries{}
+	entries := map[*generation]newEntries{}
 	for id := range tx.main.changedTables.all() {
 		if t := tx.main.tables.get(id); t != nil {
 			if err := entriesFor(t, t.partsFrom(tx.main.firstOwnOrder(id)), entries, tx.db.threads); err != nil {
@@ -125,10 +125,11 @@ type commit struct {
 	batch   *store.Batch // nil for temporary tables
 	garbage []garbage
 
-	entries      map[*dictionary]newEntries
-	logged       []*dictionary        // those of entries that the batch has
+	entries      map[*generation]newEntries
+	logged       []*generation        // those of entries that the batch has
 	dictionaries map[*dictionary]bool // those in definitions that it writes
-	placed       map[*part]bool       // the large parts that it adds
+	adopted      []*load
+	placed       map[*part]bool // the large parts that it adds
 	moves        map[uint64]*move
 	tailGrowth   int
 	toCompact    []uint64 // tables that the merger should look at
@@ -153,8 +154,11 @@ func (db *DB) commitLocked(build func(*commit) error) (submitted bool, _ error) 
 	if err := receipt.Wait(); err != nil {
 		return true, &UnknownOutcomeError{err}
 	}
-	for _, d := range c.logged {
-		d.MarkStored(c.entries[d].length)
+	for _, g := range c.logged {
+		g.MarkStored(c.entries[g].length)
+	}
+	for _, l := range c.adopted {
+		l.releaseGenerations(false)
 	}
 	db.main.publish(next)
 	db.merger.consider(c.toCompact)
@@ -174,8 +178,8 @@ func (db *DB) submit(build func(*commit) error) (c *commit, next *version, recei
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	for _, d := range c.logged {
-		d.logged = max(d.logged, c.entries[d].length)
+	for _, g := range c.logged {
+		g.logged = max(g.logged, c.entries[g].length)
 	}
 	s.receipt = receipt
 	return c, c.advance(), receipt, nil
@@ -208,7 +212,7 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 			others = append(others, l)
 			continue
 		}
-		l.releaseDictionaries()
+		c.adopted = append(c.adopted, l)
 		if c.batch != nil {
 			c.batch.Keep(l.loader)
 		}
@@ -244,17 +248,7 @@ func (c *commit) discardSegments(id uint64, obsolete store.Obsolete) {
 	c.retire(id, func() { db.merger.purgeLater(obsolete) })
 }
 
-// discardDictionary leaves the records until no version needs them. Should the process end first,
-// the next open finds that nothing refers to them.
-func (c *commit) discardDictionary(d *dictionary) {
-	db := c.db
-	c.retire(d.id, func() {
-		d.Close()
-		var b store.Batch
-		eraseDictionary(&b, d.id)
-		_, _ = db.store.Submit(&b) // or else the next open does it
-	})
-}
+func (c *commit) discardDictionary(d *dictionary) { c.retire(d.id, d.drop) }
 
 func (c *commit) dropTable(t *table) {
 	for _, p := range t.groups.list {

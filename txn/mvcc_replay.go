@@ -143,9 +143,6 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 		mine.schema = next.schema
 	}
 	added := own.partsFrom(base.nextOrder)
-	if mine != own && slices.ContainsFunc(added, func(p *part) bool { return p.hasStaleCodes(own.schema, next.schema) }) {
-		return &ConflictError{base.name(), "renewed one of its dictionaries"}
-	}
 	if head.writes != base.writes {
 		if err := checkNewKeys(tx.reader(next), tx.reader(mine), base, added); err != nil {
 			return err
@@ -228,6 +225,7 @@ func (c *commit) discardUnused(p *part, old, s *schema) {
 	for slot := range p.layout.ids {
 		if s.layout.find(p.layout, slot) < 0 && (old == nil || old.layout.find(p.layout, slot) >= 0) && !p.metas[slot].IsConstant() {
 			discard(store.Segment(p.id, slot))
+			c.retire(p.id, func() { p.releaseGeneration(slot) })
 			if members, ok := p.members[slot]; ok {
 				c.discardSegments(p.id, store.Obsolete{First: store.Segment(p.id, members.first), End: store.Segment(p.id, members.first+members.count)})
 			}
@@ -368,25 +366,11 @@ func (c *commit) replaceParts(t *table, old, added []*part) {
 	for _, p := range added {
 		c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
 		c.discardUnused(p, nil, t.schema)
-	}
-	for _, col := range t.schema.columns {
-		c.logEntries(col.dictionary)
-	}
-	c.toCompact = append(c.toCompact, t.id)
-}
-
-func (c *commit) logEntries(d *dictionary) {
-	e, ok := c.entries[d]
-	if !ok || slices.Contains(c.logged, d) {
-		return
-	}
-	c.logged = append(c.logged, d)
-	for _, chunk := range e.chunks {
-		if chunk.To > d.logged {
-			c.batch.Set(chunkKey(d.id, chunk.From, chunk.To), chunk.Data)
+		for _, g := range p.generationsIn(t.schema) {
+			c.logEntries(g)
 		}
 	}
-	c.batch.Set(recordKey(lengthRecord, d.id), appendNumbers(nil, max(d.logged, e.length)))
+	c.toCompact = append(c.toCompact, t.id)
 }
 
 func (c *commit) logIdentities(t *table) {

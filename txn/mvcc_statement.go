@@ -238,7 +238,7 @@ func (tx *Tx) sealOwnTails(w *workspace, table uint64) error {
 		}
 		l := tx.db.newLoad(w.space.temporary)
 		tx.made.loads = append(tx.made.loads, l)
-		sealed, _, err := l.rewrite(tx.reader(t), t, []*part{tail})
+		sealed, _, err := l.rewrite(tx.reader(t), []*part{tail})
 		if err == nil {
 			err = l.finish()
 		}

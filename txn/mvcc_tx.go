@@ -157,7 +157,7 @@ func (tx *Tx) freeFrom(earlier made) {
 		l.abandon()
 	}
 	for _, d := range tx.made.dictionaries[len(earlier.dictionaries):] {
-		d.Close()
+		d.drop()
 	}
 	for _, key := range tx.made.keys[len(earlier.keys):] {
 		for _, p := range key.parts {

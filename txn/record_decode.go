@@ -125,11 +125,11 @@ func (p parser) value(t column.Type) column.Value {
 }
 
 // group reads the rest of a row group's header.
-func (p parser) group(g *part, s *schema) error {
+func (p parser) group(g *part, s *schema, dictionaries *dictionaryOpener) error {
 	g.rows, g.bytes, g.metas = p.Count(segment.MaxRows), p.Count(math.MaxInt), make([]segment.Meta, len(g.layout.ids))
 	p.Require(g.rows > 0, "a row group is empty")
 	for slot := range g.layout.ids {
-		if err := p.metas(g, slot, s); err != nil {
+		if err := p.metas(g, slot, s, dictionaries); err != nil {
 			return err
 		}
 	}
@@ -140,7 +140,7 @@ func (p parser) group(g *part, s *schema) error {
 }
 
 // metas reads the statistics of one column of a row group, and of its members.
-func (p parser) metas(g *part, slot int, s *schema) (err error) {
+func (p parser) metas(g *part, slot int, s *schema, dictionaries *dictionaryOpener) (err error) {
 	data, count, index := p.Sized(), p.Count(maxColumns-len(g.metas)), s.layout.find(g.layout, slot)
 	if count > 0 {
 		g.addMembers(slot, count)
@@ -151,6 +151,9 @@ func (p parser) metas(g *part, slot int, s *schema) (err error) {
 	for member := 0; member <= count && err == nil; member++ {
 		at := catalog.MemberIndex(index, member)
 		g.metas[g.slot(s, at)], data, err = segment.ParseMeta(data, s.typeOf(at))
+	}
+	if err == nil && g.metas[slot].UsesDictionary {
+		return dictionaries.readGeneration(g, slot, s.columns[index].dictionary, newParser(data))
 	}
 	return err
 }

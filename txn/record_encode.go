@@ -40,8 +40,8 @@ func recordKey(kind byte, id uint64) []byte {
 
 func nameRecordKey(key string) []byte { return append([]byte{nameRecord}, key...) }
 
-func chunkKey(dictionary uint64, from, to int) []byte {
-	return binary.BigEndian.AppendUint64(recordKey(chunkRecord, dictionary), uint64(from)<<32|uint64(to))
+func chunkKey(generation uint64, from, to int) []byte {
+	return binary.BigEndian.AppendUint64(recordKey(chunkRecord, generation), uint64(from)<<32|uint64(to))
 }
 
 // chunkEnd returns the to of a chunkKey.
@@ -178,6 +178,9 @@ func appendPart(dst []byte, p *part) []byte {
 	var scratch []byte
 	for slot := range p.layout.ids {
 		scratch = p.metas[slot].AppendBinary(scratch[:0])
+		if g := p.generationOf(slot); g != nil {
+			scratch = appendNumbers(scratch, g.id)
+		}
 		members := p.members[slot]
 		for i := range members.count {
 			scratch = p.metas[members.first+i].AppendBinary(scratch)

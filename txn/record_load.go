@@ -16,8 +16,7 @@ import (
 type opener struct {
 	db *DB
 	state
-	lengths       map[uint64]int
-	dictionaries  map[uint64]*dictionary
+	dictionaries  *dictionaryOpener
 	sequences     map[uint64]*definition
 	strayCounters []uint64
 
@@ -30,7 +29,7 @@ type opener struct {
 // load reads the catalog and the tails. Only then does it let the store recover, and erase the dictionaries that nothing uses.
 func (db *DB) load() (_ state, err error) {
 	defer resource.Recover(&err)
-	o := &opener{db: db, lengths: map[uint64]int{}, dictionaries: map[uint64]*dictionary{}, deleted: map[uint64]*bitmap.Set{}}
+	o := &opener{db: db, dictionaries: newDictionaryOpener(db), deleted: map[uint64]*bitmap.Set{}}
 	o.sequences = map[uint64]*definition{}
 	err = db.store.Each(store.Span{Start: []byte{lengthRecord}, End: []byte{tableRecord + 1}}, func(key, value []byte) error {
 		if err := o.read(key, value); err != nil {
@@ -42,34 +41,21 @@ func (db *DB) load() (_ state, err error) {
 		return state{}, err
 	}
 	o.finishTable()
+	orphans := o.dictionaries.finish()
 	if err := db.store.Recover(); err != nil || db.readOnly {
 		return o.state, err
 	}
-	var orphans store.Batch
+	var b store.Batch
 	for _, id := range o.strayCounters {
-		orphans.Delete(recordKey(counterRecord, id))
-		if _, err := db.store.Submit(&orphans); err != nil {
-			return state{}, err
-		}
-		orphans.Reset()
+		b.Delete(recordKey(counterRecord, id))
 	}
-	for id := range o.lengths {
-		if o.dictionaries[id] == nil {
-			eraseDictionary(&orphans, id)
-			if _, err := db.store.Submit(&orphans); err != nil {
-				return state{}, err
-			}
-			orphans.Reset()
-		}
+	for _, id := range orphans {
+		eraseGeneration(&b, id)
 	}
-	return o.state, nil
-}
-
-func (o *opener) dictionary(id uint64, name string) *dictionary {
-	if o.dictionaries[id] == nil {
-		o.dictionaries[id] = o.db.openDictionary(id, name, o.lengths[id])
+	if len(o.strayCounters)+len(orphans) > 0 {
+		_, err = db.store.Submit(&b)
 	}
-	return o.dictionaries[id]
+	return o.state, err
 }
 
 // id reads an id from a key.
@@ -84,14 +70,14 @@ func (o *opener) read(keyData, value []byte) error {
 	key, p := newParser(keyData), newParser(value)
 	switch key.Byte() {
 	case lengthRecord:
-		o.lengths[key.id()] = p.Count(math.MaxInt32)
+		o.dictionaries.readLength(key.id(), p)
 	case counterRecord:
 		o.readCounter(key.id(), p)
 	case nameRecord:
 		if name := string(key.Rest()); strings.HasPrefix(name, definitionPrefix) {
 			o.readDefinition(name, p.definition())
 		} else if id := p.Uint(); id != 0 {
-			o.bind(string(key.Rest()), object{dictionary: o.dictionary(id, p.text())})
+			o.bind(string(key.Rest()), object{dictionary: o.dictionaries.dictionary(id, p.text())})
 		} else {
 			o.bind(string(key.Rest()), object{view: p.view()})
 		}
@@ -108,7 +94,7 @@ func (o *opener) readTable(key, p parser) error {
 	id, kind := key.id(), key.Byte()
 	if kind == schemaRecord {
 		o.finishTable()
-		o.table = newTable(id, p.schema(func(id uint64) *dictionary { return o.dictionary(id, "") }))
+		o.table = newTable(id, p.schema(func(id uint64) *dictionary { return o.dictionaries.dictionary(id, "") }))
 		return nil
 	}
 	if !p.Require(o.table != nil && o.table.id == id, "its table has no definition") {
@@ -156,7 +142,7 @@ func (o *opener) readHeader(id uint64, p parser) error {
 	}
 	o.parts = append(o.parts, next)
 	if p.flag() {
-		return p.group(next, s)
+		return p.group(next, s, o.dictionaries)
 	}
 	o.tail = column.NewBatch(len(s.fields))
 	for i, v := range o.tail.Columns {

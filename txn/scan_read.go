@@ -92,12 +92,6 @@ func (v *partView) readSegment(index int, slabs *resource.Slabs) (s *segment.Seg
 	return s, v.columnError(index, err)
 }
 
-func (v *partView) Dictionary(index int) (column.Dictionary, error) {
-	i, _ := catalog.SplitIndex(index)
-	snapshot, err := v.dictSnapshots.of(v.table.schema.columns[i].dictionary, v.Meta(index).MaxCode)
-	return snapshot, v.columnError(index, err)
-}
-
 func (v *partView) columnError(index int, err error) error {
 	if err == nil {
 		return nil

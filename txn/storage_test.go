@@ -282,7 +282,7 @@ func TestDictionariesAreEvictedAndComeBack(t *testing.T) {
 	}
 	eventually(t, "the dictionaries fit", func() bool { return !db.dictionariesTakeTooMuch() })
 	evicted := slices.DeleteFunc(db.main.visible.Load().dictionaries(), func(use *dictionaryUse) bool {
-		return use.dictionary.Len() == 0 || use.dictionary.Footprint() > 0
+		return use.dictionary.current().Len() == 0 || use.dictionary.current().Resident()
 	})
 	if len(evicted) == 0 {
 		t.Fatal("no dictionary was evicted")
@@ -332,7 +332,7 @@ func TestCheckAllowsEntriesOfACommitUnderWay(t *testing.T) {
 	must(t, exec(db, create(pairs("t", false)), insert("t", series(0, 5000)...)))
 	must(t, run(begin(t, db, TxOptions{}), insert("t", slices.Repeat([]row{{num(0), num(0), text("new")}}, 5000)...)))
 	// The store has a commit's entries before the dictionary is told so.
-	d := db.main.visible.Load().dictionaries()[0].dictionary
+	d := db.main.visible.Load().dictionaries()[0].dictionary.current()
 	chunks, err := d.Chunks(d.Stored(), d.Len())
 	must(t, err)
 	var b store.Batch

@@ -32,6 +32,8 @@ type part struct {
 	members  memberSlots    // sealed
 	overflow *overflow      // sealed, in a temporary table
 	keys     []*groupKey    // sealed
+	// generations has, for each slot of the layout, that whose codes the segment has. It may be nil if none has codes.
+	generations []*generation
 
 	batches []*tailBatch    // tail
 	arena   *resource.Arena // holds the batches of a large part of a temporary table

@@ -24,10 +24,10 @@ type load struct {
 	finished  bool
 	encoded   atomic.Int64 // rows
 
-	mu           sync.Mutex
-	parts        []*part
-	searched     []*groupKey          // the keys that it gave no index
-	dictionaries map[*dictionary]bool // those that count it among their loads
+	mu          sync.Mutex
+	parts       []*part
+	searched    []*groupKey                 // the keys that it gave no index
+	generations map[*dictionary]*generation // those that count it among their loads
 }
 
 func (db *DB) newLoad(temporary bool) *load {
@@ -54,6 +54,7 @@ func (l *load) add(t *table, rows column.Chunk, fresh bool) (p *part, err error)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.parts = append(l.parts, p)
+	p.holdGenerations()
 	return p, err
 }
 
@@ -88,14 +89,18 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]byte, arena *resource.Arena) error {
 	s, before := t.schema, t.live+l.encoded.Add(int64(p.rows))-int64(p.rows)
 	indexes, most := slices.Collect(s.withMembers), l.db.limits.mostToGrow(s)
+	p.generations = make([]*generation, len(s.columns))
 	var arenaMu sync.Mutex
 	return resource.Spread(l.threads, len(indexes), func(task int) error {
 		i, member := s.split(indexes[task])
 		def, slot := &s.def.Columns[i], p.slot(s, indexes[task])
 		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
-		if d := s.columns[i].dictionary; d != nil {
-			l.use(d)
-			options.Dict, options.Shared, options.MemoryPressure = d.Dict, !d.private(), d.Footprint() > most
+		g, err := l.generationFor(s.columns[i].dictionary)
+		if err != nil {
+			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), textform.QuoteName(t.name()), err)
+		}
+		if g != nil {
+			options.Dict, options.Shared, options.MemoryPressure = g.Dict, !g.of.private(), g.Footprint() > most
 		}
 		defer resource.Share()
 		builder := builders.Get().(*segment.Builder)
@@ -104,6 +109,9 @@ func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]
 		if err != nil {
 			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), textform.QuoteName(t.name()), err)
 		}
+		if meta.UsesDictionary {
+			p.generations[slot] = g
+		}
 		arenaMu.Lock()
 		defer arenaMu.Unlock()
 		p.metas[slot], segments[slot] = meta, append(resource.Take[byte](arena, len(data))[:0], data...)
@@ -111,25 +119,35 @@ func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]
 	})
 }
 
-func (l *load) use(d *dictionary) {
+// generationFor returns the generation of a dictionary, which may be nil, to encode with. There is none if it was filled under a
+// higher memory limit, and is too large to load now.
+func (l *load) generationFor(d *dictionary) (*generation, error) {
+	if d == nil {
+		return nil, nil
+	}
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.dictionaries == nil {
-		l.dictionaries = map[*dictionary]bool{}
+	if l.generations == nil {
+		l.generations = map[*dictionary]*generation{}
 	}
-	if !l.dictionaries[d] {
-		l.dictionaries[d] = true
-		d.loads.Add(1)
+	g := l.generations[d]
+	if g == nil {
+		g = d.beginLoad()
+		l.generations[d] = g
 	}
+	l.mu.Unlock()
+	if fits, err := g.LoadWithin(l.db.limits.indexedDictionaryBytes()); !fits {
+		return nil, err
+	}
+	return g, nil
 }
 
-func (l *load) releaseDictionaries() {
+func (l *load) releaseGenerations(abandoned bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for d := range l.dictionaries {
-		d.loads.Add(-1)
+	for _, g := range l.generations {
+		g.endLoad(abandoned)
 	}
-	l.dictionaries = nil
+	l.generations = nil
 }
 
 // joinColumns returns columns of a schema as one batch. In rows they are found at from.
@@ -190,10 +208,10 @@ func (l *load) claimSearch(t *table, described *groupKey) bool {
 	return true
 }
 
-// rewrite makes one part for target, in the place of the first, of the live rows of neighbours. It
+// rewrite makes one part, in the place of the first, of the live rows of neighbours. It
 // returns none, and reads nothing, if there are no such rows. If the table's order has moved the
 // rows, places says where each has gone.
-func (l *load) rewrite(r tableReader, target *table, parts []*part) (_ []*part, places []uint16, _ error) {
+func (l *load) rewrite(r tableReader, parts []*part) (_ []*part, places []uint16, _ error) {
 	arena := resource.NewArena(l.db.memory)
 	defer arena.Free()
 	rows, err := r.readLive(parts, r.table.schema.allColumns(), arena)
@@ -207,7 +225,7 @@ func (l *load) rewrite(r tableReader, target *table, parts []*part) (_ []*part, 
 		return nil, nil, nil
 	}
 	rows, places = sortRows(r.table.schema, rows, arena)
-	p, err := l.add(target, rows, false)
+	p, err := l.add(r.table, rows, false)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -224,7 +242,7 @@ func (l *load) finish() (err error) {
 
 // abandon frees the parts. It may be called again.
 func (l *load) abandon() {
-	l.releaseDictionaries()
+	l.releaseGenerations(true)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, p := range l.parts {
@@ -244,6 +262,7 @@ func (db *DB) forget(p *part) {
 		return
 	}
 	for slot := range len(p.metas) + len(p.keys) {
+		p.releaseGeneration(slot)
 		db.cache.Forget(store.Segment(p.id, slot))
 	}
 	for _, key := range p.keys {

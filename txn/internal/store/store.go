@@ -196,13 +196,7 @@ func (s *Store) write(operation func() error) error {
 
 // Each visits the records of a span in order. The slices are valid during the call.
 func (s *Store) Each(span Span, visit func(key, value []byte) error) error {
-	return s.use(func() (err error) {
-		defer func() { err = s.dir.asDamage(err) }()
-		records, err := s.db.NewIter(&pebble.IterOptions{LowerBound: span.Start, UpperBound: span.End})
-		if err != nil {
-			return err
-		}
-		defer func() { err = cmp.Or(err, records.Close()) }()
+	return s.iterate(span, func(records *pebble.Iterator) error {
 		for ok := records.First(); ok; ok = records.Next() {
 			value, err := records.ValueAndErr()
 			if err != nil {

@@ -44,6 +44,7 @@ var suites = map[string]suite{
 	"encoded":      encodedScans,
 	"api":          goAPI{},
 	"io":           transfers{},
+	"changes":      changes{},
 	"kernels":      kernels{},
 	"transactions": transactions{},
 }

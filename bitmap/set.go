@@ -128,3 +128,10 @@ func (s *Set) Complement(end int) *Set {
 	rows.RunOptimize()
 	return &Set{rows: rows}
 }
+
+// SetOf returns the positions of a mask.
+func SetOf(m Mask) *Set {
+	rows := roaring.FromDense(m, true)
+	rows.RunOptimize()
+	return &Set{rows: rows}
+}

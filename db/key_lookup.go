@@ -30,7 +30,7 @@ func (c *Conn) lookUp(ctx context.Context, within *Tx, st *statement, params []c
 	if c.closed || within != nil && within != c.current || ctx.Err() != nil {
 		return nil, nil
 	}
-	l := &lookup{Execution: engine.Execution{Settings: c.settings.Settings, Params: params, Switches: c.switches}}
+	l := &lookup{Execution: engine.Execution{Settings: c.settings.Settings, Params: params, Functions: &c.db.functions, Switches: c.switches}}
 	if c.current != nil {
 		l.Catalog, l.Now = c.current.inner, c.current.began
 	} else {

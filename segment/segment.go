@@ -73,6 +73,16 @@ func open(data []byte, t column.Type, limit int64, slabs *resource.Slabs) (*Segm
 	return &Segment{root: root, size: c.Footprint(len(body))}, nil
 }
 
+// As returns the segment with the type that it was loaded with, or with another of ClassInt that gives its numbers the same meaning.
+func (s *Segment) As(t column.Type) *Segment {
+	if had := s.root.typ; had.Kind == t.Kind && had.Precision == t.Precision {
+		return s
+	}
+	root := *s.root
+	root.typ = t
+	return &Segment{root: &root, size: s.size}
+}
+
 // Size returns the bytes of memory that the segment holds.
 func (s *Segment) Size() int { return s.size }
 

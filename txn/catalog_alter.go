@@ -104,7 +104,7 @@ func (tx *Tx) alterColumn(ctx context.Context, t *table, c catalog.AlterColumn) 
 	def := t.schema.def
 	old, name := def.Columns[c.Column], textform.QuoteName(def.Columns[c.Column].Name)
 	switch {
-	case !old.Type.Equal(c.To.Type) || nameKey(old.Dictionary) != nameKey(c.To.Dictionary) || old.Identity != c.To.Identity:
+	case !catalog.Widens(old.Type, c.To.Type) || nameKey(old.Dictionary) != nameKey(c.To.Dictionary) || old.Identity != c.To.Identity:
 		return fmt.Errorf("changing the type, dictionary or identity of column %s needs a rewrite of the table", name)
 	case !c.To.NotNull && inPrimaryKey(def, c.Column):
 		return fmt.Errorf("column %s is in the primary key, and must stay NOT NULL", name)
@@ -115,6 +115,9 @@ func (tx *Tx) alterColumn(ctx context.Context, t *table, c catalog.AlterColumn) 
 			}
 		}
 		tx.tighten(t.schema)
+	}
+	if !old.Type.Equal(c.To.Type) {
+		t.schema.widen(c.Column, c.To.Type)
 	}
 	def.Columns[c.Column] = c.To
 	return nil

@@ -58,6 +58,8 @@ func (tx *Tx) Apply(ctx context.Context, change catalog.Change) error {
 		return tx.alter(c.Table, func(t *table) error { return tx.addColumn(t, c) })
 	case catalog.DropColumn:
 		return tx.alter(c.Table, func(t *table) error { return dropColumn(t.schema, c.Column) })
+	case catalog.ReplaceColumn:
+		return tx.alter(c.Table, func(t *table) error { return tx.replaceColumn(t, c) })
 	case catalog.AlterColumn:
 		return tx.alter(c.Table, func(t *table) error { return tx.alterColumn(ctx, t, c) })
 	}

@@ -106,6 +106,9 @@ func (p *part) slot(s *schema, index int) int {
 
 // vector returns a column or member that a batch of the tail has.
 func (p *part) vector(b *tailBatch, s *schema, index int) *column.Vector {
-	_, member := s.split(index)
+	i, member := s.split(index)
+	if s.columns[i].widened {
+		return relabelled(b.Columns[p.slot(s, index)], s.fields[i].Type)
+	}
 	return member.VectorIn(b.Columns[p.slot(s, index)])
 }

@@ -30,6 +30,7 @@ type tableColumn struct {
 	fill       column.Value // the value in parts that are older than the column
 	dictionary *dictionary
 	identity   *identity
+	widened    bool // since the database was opened, so parts may have a narrower type
 }
 
 // edited returns a copy whose lists the caller may change. It must then call derive.

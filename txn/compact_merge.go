@@ -23,6 +23,9 @@ const (
 // roundGroups bounds the work between two commits of the merger, in full row groups.
 const roundGroups = 16
 
+// sealedAtCloseBytes is the size from which encoding a tail saves more than an sstable and a header take.
+const sealedAtCloseBytes = 8 << 10
+
 // needsCompaction reports whether enough of a part is deleted for a rewrite to pay.
 func (t *table) needsCompaction(p *part, l *limits) bool {
 	deleted := p.rows - t.liveRows(p)
@@ -39,7 +42,7 @@ func (g mergeGoal) wants(t *table, p *part, l *limits) bool {
 	case g == mergeTemporary:
 		return t.needsCompaction(p, l) || p.extensible() && p != t.openTail()
 	case g == mergeAtClose:
-		return !p.sealed() && (p.rows >= l.smallRows || p.bytes > l.smallBytes)
+		return !p.sealed() && (p.rows >= l.smallRows || p.bytes > sealedAtCloseBytes)
 	case !p.sealed():
 		return g >= mergeAllTails || p != t.openTail() || t.needsCompaction(p, l)
 	case g == mergeAtVacuum && t.liveRows(p) < p.rows:
@@ -192,7 +195,7 @@ func (db *DB) commitMerges(s *space, merges []*merge, l *load) (adopted bool, er
 		}
 	}
 	build := func(c *commit) error {
-		c.entries, c.moves = entries, map[uint64]*move{}
+		c.entries = entries
 		for _, m := range merges {
 			c.applyMerge(m)
 		}
@@ -210,10 +213,10 @@ func (db *DB) commitMerges(s *space, merges []*merge, l *load) (adopted bool, er
 	return true, err
 }
 
-// applyMerge swaps the parts, and carries over the deletes that were committed meanwhile.
+// applyMerge swaps the parts, and carries over the deletes that were committed meanwhile. It gives way to a bulk update.
 func (c *commit) applyMerge(m *merge) {
 	head := c.tables.get(m.table.id)
-	if head == nil {
+	if head == nil || slices.ContainsFunc(m.old, func(p *part) bool { return head.part(p.id).revision() != p.revision() }) {
 		return
 	}
 	var carried []uint16
@@ -223,13 +226,13 @@ func (c *commit) applyMerge(m *merge) {
 			break
 		}
 		then := m.table.deleted.get(p.id).rows
-		moved := &move{to: m.new[0].id, rows: p.rows, first: first, dropped: then.AppendPositions(nil), places: m.places}
+		moved := &move{part: m.new[0].id, to: m.new[0].id, rows: p.rows, first: first, dropped: then.AppendPositions(nil), places: m.places}
 		if now := head.deleted.get(p.id).rows; now != then {
 			since := slices.DeleteFunc(now.AppendPositions(nil), func(position uint16) bool { return then.Has(int(position)) })
 			moved.translate(since)
 			carried = append(carried, since...)
 		}
-		c.moves[p.id] = moved
+		c.addMove(p, moved)
 		first += m.table.liveRows(p)
 	}
 	t := head.edited()

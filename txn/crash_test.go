@@ -43,6 +43,7 @@ func mixedWorkload(rounds int) workload {
 			commitOf(remove("t", at+3, at+3), insert("t", pair(at+3, 2))),
 			commitOf(insert("t", shuffled...)),
 			commitOf(apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i", IfExists: true}), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
+			commitOf(negate("t", at+20, at+150)),
 			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5)),
 			commitOf(apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
 			func(db *DB) error { return db.Checkpoint(ctx) },

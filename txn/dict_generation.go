@@ -166,14 +166,14 @@ func (p *part) generationOf(slot int) *generation {
 func (p *part) holdGenerations() {
 	for slot, g := range p.generations {
 		if g != nil {
-			g.hold(store.Segment(p.id, slot))
+			g.hold(p.segmentID(slot))
 		}
 	}
 }
 
 func (p *part) releaseGeneration(slot int) {
 	if g := p.generationOf(slot); g != nil {
-		g.release(store.Segment(p.id, slot), p.rows)
+		g.release(p.segmentID(slot), p.rows)
 	}
 }
 

@@ -148,7 +148,6 @@ func (o *dictionaryOpener) readGeneration(group *part, slot int, d *dictionary, 
 		group.generations = make([]*generation, len(group.layout.ids))
 	}
 	group.generations[slot] = o.generation(d, id)
-	group.generations[slot].hold(store.Segment(group.id, slot))
 	return p.Err()
 }
 

@@ -320,7 +320,7 @@ func (r tableReader) keyIndex(route *route) (*keyindex.Index, error) {
 }
 
 func (p *part) indexSegment(key *groupKey) store.SegmentID {
-	return store.Segment(p.id, len(p.metas)+slices.Index(p.keys, key))
+	return p.segmentID(len(p.metas) + slices.Index(p.keys, key))
 }
 
 // readIndex goes past the cache.

@@ -215,7 +215,7 @@ func (db *DB) storeSynopses(ctx context.Context, synopses []*newSynopsis) error 
 // attachSynopsis discards one whose row group or index has gone while it was being built.
 func (c *commit) attachSynopsis(s *newSynopsis) {
 	id := s.table.schema.synopsisID(s.column)
-	if t := c.tables.get(s.table.id); t == nil || t.groups.find(s.part.id) == nil || !t.schema.usesSynopsis(id) {
+	if t := c.tables.get(s.table.id); t == nil || t.groups.find(s.part.id) != s.part || !t.schema.usesSynopsis(id) {
 		c.discardSegments(s.stored.group, store.WholeGroup(s.stored.group))
 		return
 	}

@@ -65,9 +65,9 @@ func (tx *Tx) commitBoth(ctx context.Context) error {
 	return err
 }
 
-// commitMain validates the transaction against the newest version and repeats its edits there, under the mutex
+// tryCommitMain validates the transaction against the newest version and repeats its edits there, under the mutex
 // that orders commits. The waiting and the serialising come first, outside it.
-func (tx *Tx) commitMain(ctx context.Context) error {
+func (tx *Tx) tryCommitMain(ctx context.Context) error {
 	db := tx.db
 	if err := db.merger.waitForRoom(ctx, tx.main.changedTables); err != nil {
 		return err
@@ -108,7 +108,7 @@ func (tx *Tx) newEntries() (map[*generation]newEntries, error) {
 	entries := map[*generation]newEntries{}
 	for id := range tx.main.changedTables.all() {
 		if t := tx.main.tables.get(id); t != nil {
-			if err := entriesFor(t, t.partsFrom(tx.main.firstOwnOrder(id)), entries, tx.db.threads); err != nil {
+			if err := entriesFor(t, append(t.partsFrom(tx.main.firstOwnOrder(id)), t.revisedParts()...), entries, tx.db.threads); err != nil {
 				return nil, err
 			}
 		}
@@ -129,8 +129,8 @@ type commit struct {
 	logged       []*generation        // those of entries that the batch has
 	dictionaries map[*dictionary]bool // those in definitions that it writes
 	adopted      []*load
-	placed       map[*part]bool // the large parts that it adds
-	moves        map[uint64]*move
+	placed       map[uint64]*part // the large parts and the revisions that it adds
+	moves        map[uint64]*move // by revision
 	tailGrowth   int
 	toCompact    []uint64 // tables that the merger should look at
 }
@@ -205,10 +205,24 @@ func (c *commit) setTable(t *table) {
 	c.tables = c.tables.with(t.id, t)
 }
 
+func (c *commit) place(p *part) {
+	if c.placed == nil {
+		c.placed = map[uint64]*part{}
+	}
+	c.placed[p.id] = p
+}
+
+func (c *commit) addMove(from *part, m *move) {
+	if c.moves == nil {
+		c.moves = map[uint64]*move{}
+	}
+	c.moves[from.revision()] = m
+}
+
 // adopt takes over the loads that are for its space, and returns the others.
 func (c *commit) adopt(loads []*load) (others []*load) {
 	for _, l := range loads {
-		if l.temporary != c.space.temporary || len(l.parts) == 0 || !l.finished {
+		if l.temporary != c.space.temporary || len(l.parts)+len(l.revisions) == 0 || !l.finished {
 			others = append(others, l)
 			continue
 		}
@@ -217,8 +231,13 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 			c.batch.Keep(l.loader)
 		}
 		for _, p := range l.parts {
-			if !c.placed[p] {
+			if c.placed[p.id] == nil {
 				c.discard(p)
+			}
+		}
+		for _, p := range l.revisions {
+			if kept := c.placed[p.id]; kept != p {
+				c.discardOwnRevision(p, kept)
 			}
 		}
 	}
@@ -231,7 +250,9 @@ func (c *commit) discard(p *part) {
 	if p.overflow != nil {
 		c.retire(p.id, func() { p.overflow.purge(db, p) })
 	} else if p.sealed() {
-		c.discardSegments(p.id, store.WholeGroup(p.id))
+		for _, group := range p.groups() {
+			c.discardSegments(group, store.WholeGroup(group))
+		}
 	}
 	for _, stored := range p.synopses.all {
 		c.discardSynopsis(p, stored)

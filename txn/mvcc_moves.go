@@ -3,19 +3,25 @@ package txn
 import (
 	"slices"
 	"sync"
+
+	"github.com/cairn/cairn/bitmap"
 )
 
-// A move says where a merge has put the rows of a part.
+// A move says where a merge has put the rows of a part, or which of them a revision has changed.
 type move struct {
-	to      uint64
-	rows    int      // of the old part
-	first   int      // the new position of the first row that was kept
-	dropped []uint16 // ascending
-	places  []uint16 // applied last, if the rows were sorted
+	part, to uint64      // the new part, and its revision
+	changed  *bitmap.Set // if set, the other rows have kept their positions
+	rows     int         // of the old part
+	first    int         // the new position of the first row that was kept
+	dropped  []uint16    // ascending
+	places   []uint16    // applied last, if the rows were sorted
 }
 
 // translate turns old positions into new ones, unless one of the rows was dropped.
 func (m *move) translate(positions []uint16) bool {
+	if m.changed != nil {
+		return !slices.ContainsFunc(positions, func(position uint16) bool { return m.changed.Has(int(position)) })
+	}
 	for i, position := range positions {
 		before, dropped := slices.BinarySearch(m.dropped, position)
 		if dropped {
@@ -30,7 +36,11 @@ func (m *move) translate(positions []uint16) bool {
 
 // followedBy returns one move with the effect of two.
 func (m *move) followedBy(next *move) *move {
-	both := &move{to: next.to, rows: m.rows}
+	both := &move{part: next.part, to: next.to, rows: m.rows}
+	if m.changed != nil && next.changed != nil {
+		both.changed = m.changed.Union(next.changed)
+		return both
+	}
 	for row := range m.rows {
 		if position := []uint16{uint16(row)}; m.translate(position) && next.translate(position) {
 			both.places = append(both.places, position[0])
@@ -41,7 +51,7 @@ func (m *move) followedBy(next *move) *move {
 	return both
 }
 
-// moves leads from the parts that old snapshots see to those that have their rows now.
+// moves leads from the parts that old snapshots see to those that have their rows now. It knows a part by its revision.
 type moves struct {
 	mu   sync.Mutex
 	from map[uint64]*move
@@ -63,15 +73,16 @@ func (ms *moves) set(part uint64, m *move) {
 
 // follow returns the part of t that has some rows of an earlier part, and changes their positions to those there.
 // It fails if one of the rows is gone.
-func (ms *moves) follow(t *table, part uint64, positions []uint16) (_ uint64, found bool) {
+func (ms *moves) follow(t *table, p *part, positions []uint16) (_ uint64, found bool) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
-	for t.part(part) == nil {
-		m := ms.from[part]
+	part, revision := p.id, p.revision()
+	for now := t.part(part); now == nil || now.revision() != revision; now = t.part(part) {
+		m := ms.from[revision]
 		if m == nil || !m.translate(positions) {
 			return 0, false
 		}
-		part = m.to
+		part, revision = m.part, m.to
 	}
 	return part, true
 }

@@ -129,6 +129,9 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 		c.dropTable(head)
 		return nil
 	}
+	if err := c.checkRevisions(head, base, own); err != nil {
+		return err
+	}
 	next := head.edited()
 	if own.schema != base.schema {
 		c.replaySchema(next, own.schema)
@@ -151,7 +154,8 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 	if err := c.replayParts(next, tx.reader(mine), added); err != nil {
 		return err
 	}
-	if len(added) > 0 || !own.ownDeletes.empty() {
+	c.replayRevisions(next, own)
+	if len(added) > 0 || !own.ownDeletes.empty() || !own.ownChanges.empty() {
 		next.writes++
 	}
 	if !own.ownDeletes.empty() {
@@ -221,19 +225,18 @@ func (c *commit) forgetKeys(parts []*part, keys []uint64) {
 // discardUnused frees the segments of a row group for columns and keys that a schema has lost.
 // If old is nil, none of them has been freed before.
 func (c *commit) discardUnused(p *part, old, s *schema) {
-	discard := func(id store.SegmentID) { c.discardSegments(p.id, store.Obsolete{First: id, End: id + 1}) }
 	for slot := range p.layout.ids {
 		if s.layout.find(p.layout, slot) < 0 && (old == nil || old.layout.find(p.layout, slot) >= 0) && !p.metas[slot].IsConstant() {
-			discard(store.Segment(p.id, slot))
-			c.retire(p.id, func() { p.releaseGeneration(slot) })
+			c.discardColumn(p, slot)
 			if members, ok := p.members[slot]; ok {
-				c.discardSegments(p.id, store.Obsolete{First: store.Segment(p.id, members.first), End: store.Segment(p.id, members.first+members.count)})
+				first := p.segmentID(members.first)
+				c.discardSegments(first.Group(), store.Obsolete{First: first, End: first + store.SegmentID(members.count)})
 			}
 		}
 	}
 	for _, key := range p.keys {
 		if !slices.Contains(s.keys, key.id) && (old == nil || slices.Contains(old.keys, key.id)) && key.size > 0 {
-			discard(p.indexSegment(key))
+			c.discardSegment(p.indexSegment(key))
 		}
 	}
 }
@@ -241,24 +244,20 @@ func (c *commit) discardUnused(p *part, old, s *schema) {
 // replayDeletes deletes the rows of base that the transaction deleted, wherever they are now.
 func (c *commit) replayDeletes(t, base, own *table) error {
 	for id, rows := range own.ownDeletes.all() {
-		if base.part(id) == nil {
+		then, now := base.part(id), t.part(id)
+		if then == nil {
 			continue
 		}
-		current := t.deleted.get(id).rows
-		if t.part(id) != nil && current == base.deleted.get(id).rows {
+		if now != nil && now.revision() == then.revision() && t.deleted.get(id).rows == base.deleted.get(id).rows {
 			c.delete(t, id, own.deleted.get(id).rows, rows)
 			continue
 		}
 		positions := rows.AppendPositions(nil)
-		id, found := c.space.moves.follow(t, id, positions)
-		if !found {
-			return &ConflictError{t.name(), changedSameRow}
+		id, err := c.followRows(t, then, positions)
+		if err != nil {
+			return err
 		}
-		current = t.deleted.get(id).rows
-		if slices.ContainsFunc(positions, func(position uint16) bool { return current.Has(int(position)) }) {
-			return &ConflictError{t.name(), changedSameRow}
-		}
-		c.delete(t, id, current.With(positions), (*bitmap.Set)(nil).With(positions))
+		c.delete(t, id, t.deleted.get(id).rows.With(positions), (*bitmap.Set)(nil).With(positions))
 	}
 	return nil
 }
@@ -348,11 +347,8 @@ func (c *commit) extend(t *table, v *partView) error {
 // replaceParts is table.replace for added parts that are large, with its records.
 func (c *commit) replaceParts(t *table, old, added []*part) {
 	t.replace(old, added)
-	if c.placed == nil {
-		c.placed = map[*part]bool{}
-	}
 	for _, p := range added {
-		c.placed[p] = true
+		c.place(p)
 	}
 	for _, p := range old {
 		c.discard(p)

@@ -22,6 +22,7 @@ type tableWrites struct {
 	table     uint64
 	deletes   map[uint64]*positionSet
 	parts     []*part
+	revised   map[uint64]revisedPart // empty while the revision is being made
 }
 
 // deletesOf starts the deletes of a part that has none yet.
@@ -160,10 +161,11 @@ func (tx *Tx) applyWrites(ctx context.Context) error {
 	for _, writes := range tx.statement.writes {
 		w, added := writes.workspace, writes.parts
 		t := w.tables.get(writes.table)
-		if t == nil || len(writes.deletes) == 0 && len(added) == 0 {
+		if t == nil || len(writes.deletes) == 0 && len(added) == 0 && len(writes.revised) == 0 {
 			continue
 		}
 		t = t.edited()
+		t.applyRevisions(writes.revised)
 		for id, set := range writes.deletes {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -180,7 +182,7 @@ func (tx *Tx) applyWrites(ctx context.Context) error {
 			return err
 		}
 		w.setTable(t)
-		writes.parts, writes.deletes = nil, nil
+		writes.parts, writes.deletes, writes.revised = nil, nil, nil
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // A parser reads one record. After a fault it returns zeros, and Err tells.
@@ -136,6 +137,13 @@ func (p parser) group(g *part, s *schema, dictionaries *dictionaryOpener) error 
 	for range p.length() {
 		g.keys = append(g.keys, &groupKey{id: p.Uint(), size: p.Count(math.MaxInt32), Range: keyindex.Range{Lo: p.Int(), Hi: p.Int()}})
 	}
+	if len(p.Rest()) > 0 {
+		g.revised, g.segments = p.Uint(), make([]store.SegmentID, len(g.metas)+len(g.keys))
+		for slot := range g.segments {
+			g.segments[slot] = store.Segment(p.Uint(), p.Count(store.MaxSlots))
+		}
+	}
+	g.holdGenerations()
 	return p.Err()
 }
 

@@ -191,6 +191,12 @@ func appendPart(dst []byte, p *part) []byte {
 	for _, key := range p.keys {
 		dst = binary.AppendVarint(binary.AppendVarint(appendNumbers(dst, key.id, uint64(key.size)), key.Lo), key.Hi)
 	}
+	if p.revised != 0 {
+		dst = appendNumbers(dst, p.revised)
+		for _, id := range p.segments {
+			dst = appendNumbers(dst, id.Group(), uint64(id.Slot()))
+		}
+	}
 	return dst
 }
 

@@ -103,18 +103,15 @@ func (s *salvager) copyRowGroups(db *DB) error {
 		for _, p := range t.groups.list {
 			groups = append(groups, &storedGroup{partView: tx.reader(t).view(p)})
 			resource.MeterOf(s.ctx).Expect(int64(p.rows))
+			db.store.PassID(slices.Max(append(p.groups(), p.revised)))
 		}
 		s.mendIdentities(t, &changes)
 	}
-	slices.SortFunc(groups, func(a, b *storedGroup) int { return cmp.Compare(a.part.id, b.part.id) })
-	for _, step := range []func(*storedGroup, *store.Restorer) error{s.copySegments, s.checkGroup} {
-		restorer := db.store.NewRestorer()
-		for _, g := range groups {
-			if err := cmp.Or(step(g, restorer), s.ctx.Err()); err != nil {
-				return errors.Join(err, restorer.Finish())
-			}
-		}
-		if err := restorer.Finish(); err != nil {
+	if err := restoring(db, func(to *store.Restorer) error { return s.copySegments(groups, to) }); err != nil {
+		return err
+	}
+	for _, g := range groups {
+		if err := restoring(db, func(to *store.Restorer) error { return cmp.Or(s.checkGroup(g, to), s.ctx.Err()) }); err != nil {
 			return err
 		}
 	}
@@ -122,40 +119,57 @@ func (s *salvager) copyRowGroups(db *DB) error {
 		if g.fault != nil {
 			s.lose("%d rows of %v", g.table.liveRows(g.part), g.fault)
 			changes.DeleteSpan(store.Prefix(partPrefix(g.table.id, g.part.id)))
-			changes.Discard(store.WholeGroup(g.part.id))
+			for _, group := range g.part.groups() {
+				changes.Discard(store.WholeGroup(group))
+			}
 		}
 	}
 	return db.store.Commit(&changes)
 }
 
-// copySegments notes damage in the row group, and returns only errors in writing the copy.
-func (s *salvager) copySegments(g *storedGroup, to *store.Restorer) error {
-	copySegment := func(id store.SegmentID, size int) (damage, err error) {
-		if size == 0 {
-			return nil, nil
-		}
-		data := resource.Alloc[byte](nil, size)
-		defer resource.Free(nil, data)
-		if damage := s.source.ReadSegment(data, id); damage != nil {
-			return damage, nil
-		}
-		return nil, to.Add(id, data)
-	}
-	indexOfSlot := map[int]int{}
+func restoring(db *DB, work func(*store.Restorer) error) error {
+	restorer := db.store.NewRestorer()
+	return errors.Join(work(restorer), restorer.Finish())
+}
+
+// A storedSegment is one of a row group, and what to note if it is damaged.
+type storedSegment struct {
+	id      store.SegmentID
+	size    int
+	damaged func(error)
+}
+
+func (g *storedGroup) segments() (all []storedSegment) {
 	for index := range g.table.schema.withMembers {
-		indexOfSlot[g.slot(index)] = index
-	}
-	for slot, meta := range g.part.metas { // that of a dropped column is empty
-		damage, err := copySegment(store.Segment(g.part.id, slot), meta.Size)
-		if g.fault = g.columnError(indexOfSlot[slot], damage); g.fault != nil || err != nil {
-			return err
+		if slot := g.slot(index); slot >= 0 {
+			all = append(all, storedSegment{g.part.segmentID(slot), g.part.metas[slot].Size, func(damage error) {
+				g.fault = cmp.Or(g.fault, g.columnError(index, damage))
+			}})
 		}
 	}
 	for _, key := range g.part.keys {
-		if damage, err := copySegment(g.part.indexSegment(key), key.size); err != nil {
+		all = append(all, storedSegment{g.part.indexSegment(key), key.size, func(error) { g.staleKeys = append(g.staleKeys, key) }})
+	}
+	return slices.DeleteFunc(all, func(s storedSegment) bool { return s.size == 0 })
+}
+
+// copySegments notes damage in the row groups, and returns only errors in writing the copy.
+func (s *salvager) copySegments(groups []*storedGroup, to *store.Restorer) (err error) {
+	var all []storedSegment
+	for _, g := range groups {
+		all = append(all, g.segments()...)
+	}
+	slices.SortFunc(all, func(a, b storedSegment) int { return cmp.Compare(a.id, b.id) })
+	for _, segment := range all {
+		data := resource.Alloc[byte](nil, segment.size)
+		if damage := s.source.ReadSegment(data, segment.id); damage != nil {
+			segment.damaged(damage)
+		} else {
+			err = to.Add(segment.id, data)
+		}
+		resource.Free(nil, data)
+		if err = cmp.Or(err, s.ctx.Err()); err != nil {
 			return err
-		} else if damage != nil {
-			g.staleKeys = append(g.staleKeys, key)
 		}
 	}
 	return nil

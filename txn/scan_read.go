@@ -66,28 +66,31 @@ func (v *partView) slot(index int) int { return v.part.slot(v.table.schema, inde
 
 func (v *partView) Meta(index int) *segment.Meta {
 	if slot := v.slot(index); slot >= 0 {
-		return &v.part.metas[slot]
+		return v.part.meta(v.table.schema, index, slot)
 	}
 	meta := segment.ConstantMeta(v.table.schema.fill(index), v.part.rows)
 	return &meta
 }
 
 func (v *partView) Segment(index int) (*segment.Segment, error) {
-	entry, err := v.db.throughCache(store.Segment(v.part.id, v.slot(index)), func() (cached, int, error) {
+	entry, err := v.db.throughCache(v.part.segmentID(v.slot(index)), func() (cached, int, error) {
 		s, err := v.readSegment(index, v.db.slabs)
 		if err != nil {
 			return cached{}, 0, err
 		}
 		return cached{segment: s}, s.Size(), nil
 	})
-	return entry.segment, err
+	if err != nil {
+		return nil, err
+	}
+	return entry.segment.As(v.table.schema.typeOf(index)), nil
 }
 
 // readSegment goes past the cache.
 func (v *partView) readSegment(index int, slabs *resource.Slabs) (s *segment.Segment, err error) {
 	slot := v.slot(index)
 	s, err = segment.Load(&v.part.metas[slot], v.table.schema.typeOf(index), v.db.memory.Limit(), slabs, func(data []byte) error {
-		return v.db.store.ReadSegmentInto(data, store.Segment(v.part.id, slot))
+		return v.db.store.ReadSegmentInto(data, v.part.segmentID(slot))
 	})
 	return s, v.columnError(index, err)
 }

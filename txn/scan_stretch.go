@@ -1,9 +1,11 @@
 package txn
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 )
 
 const (
@@ -13,7 +15,7 @@ const (
 )
 
 // claim returns the next morsel. That is a whole part until the end comes near. Then, if
-// rows are slow, it is a stretch of one, so that the readers finish together.
+// rows are slow, it is a stretch of one, so that the readers finish together. An update wants its row groups whole.
 func (s *tableScan) claim(nanosPerRow float64) (number int, v partView, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -28,7 +30,7 @@ func (s *tableScan) claim(nanosPerRow float64) (number int, v partView, ok bool)
 	}
 	number, v = s.claimed, left[0]
 	s.claimed++
-	if readers := len(s.readers); readers > 1 && len(left) <= readers && nanosPerRow > 0 && v.part.sealed() {
+	if readers := len(s.readers); readers > 1 && len(left) <= readers && nanosPerRow > 0 && v.part.sealed() && !slices.Contains(s.request.Columns, catalog.RowID) {
 		rows := -v.before
 		for i := range left {
 			rows += left[i].part.rows

@@ -84,6 +84,9 @@ func (t *table) columnStats(index int) column.Stats {
 		stats := column.Stats{NoNulls: !total.nulls, OnlyNulls: total.nulls && !total.values}
 		if !total.unbounded {
 			stats.Min, stats.Max = total.min, total.max
+			if of := t.schema.typeOf(index); of.Class() == column.ClassInt {
+				stats.Min.Type, stats.Max.Type = of, of // versions share zone maps, and one may have widened the column
+			}
 		}
 		stats.Distinct = t.distinct(index, &total)
 		return stats

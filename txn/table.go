@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/keyindex"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // A row's id is its part's id above its position in the part.
@@ -34,6 +35,9 @@ type part struct {
 	keys     []*groupKey    // sealed
 	// generations has, for each slot of the layout, that whose codes the segment has. It may be nil if none has codes.
 	generations []*generation
+
+	revised  uint64            // in a revision: the group of its new segments
+	segments []store.SegmentID // in a revision: one for each of metas, then of keys
 
 	batches []*tailBatch    // tail
 	arena   *resource.Arena // holds the batches of a large part of a temporary table
@@ -98,6 +102,8 @@ type tableRows struct {
 	deletes uint64
 	// ownDeletes has what a transaction has deleted, in its private copy.
 	ownDeletes tree[uint64, *bitmap.Set]
+	// ownChanges has the rows that it has changed in revisions.
+	ownChanges tree[uint64, *bitmap.Set]
 }
 
 func newTable(id uint64, s *schema) *table {

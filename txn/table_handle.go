@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -63,6 +64,10 @@ func (h *handle) Fetch(_ context.Context, rowIDs []int64, columns []int) (*colum
 		return nil, err
 	}
 	return r.fetch(rowIDs, columns)
+}
+
+func (h *handle) CompareRows(a, b int64) int {
+	return cmp.Or(byOrder(h.table.part(partOf(a)), h.table.part(partOf(b))), cmp.Compare(a, b))
 }
 
 func (h *handle) Lookup(ctx context.Context, key int, values *column.Batch, rowIDs []int64) error {
@@ -152,7 +157,7 @@ func (p *part) passesWhole(s *schema, filters []column.Filter) bool {
 			return true
 		}
 		slot := p.slot(s, f.Columns[0])
-		return slot < 0 || f.Domain.Overlap(p.metas[slot].Stats()) != column.OverlapAll
+		return slot < 0 || f.Domain.Overlap(p.meta(s, f.Columns[0], slot).Stats()) != column.OverlapAll
 	})
 }
 

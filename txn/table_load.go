@@ -26,6 +26,7 @@ type load struct {
 
 	mu          sync.Mutex
 	parts       []*part
+	revisions   []*part
 	searched    []*groupKey                 // the keys that it gave no index
 	generations map[*dictionary]*generation // those that count it among their loads
 }
@@ -61,16 +62,12 @@ func (l *load) add(t *table, rows column.Chunk, fresh bool) (p *part, err error)
 // encode makes a row group: a segment for each column and struct field, and then one for each key.
 func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err error) {
 	s := t.schema
-	p := &part{rows: rows.Rows(), bytes: rawBytes(rows), layout: s.layout, metas: make([]segment.Meta, len(s.columns))}
-	for i := range s.columns {
-		if count := len(s.members[i]); count > 0 {
-			p.addMembers(i, count)
-		}
-	}
+	p := &part{rows: rows.Rows(), bytes: rawBytes(rows), layout: s.layout}
+	p.allotSlots(s)
 	segments := make([][]byte, len(p.metas), len(p.metas)+len(s.keys))
 	arena := resource.NewArena(l.db.memory)
 	defer arena.Free()
-	if err := l.encodeColumns(t, rows, p, segments, arena); err != nil {
+	if err := l.encodeColumns(t, p, slices.Collect(s.withMembers), rows.Column, segments, arena); err != nil {
 		return nil, err
 	}
 	for key, def := range s.def.Keys {
@@ -85,11 +82,10 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	return p, err
 }
 
-// encodeColumns sets the part's metas, and their segments in memory from the arena.
-func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]byte, arena *resource.Arena) error {
+// encodeColumns sets the part's metas for some columns and members, and their segments in memory from the arena.
+func (l *load) encodeColumns(t *table, p *part, indexes []int, valuesOf func(column int) []*column.Vector, segments [][]byte, arena *resource.Arena) error {
 	s, before := t.schema, t.live+l.encoded.Add(int64(p.rows))-int64(p.rows)
-	indexes, most := slices.Collect(s.withMembers), l.db.limits.mostToGrow(s)
-	p.generations = make([]*generation, len(s.columns))
+	most := l.db.limits.mostToGrow(s)
 	var arenaMu sync.Mutex
 	return resource.Spread(l.threads, len(indexes), func(task int) error {
 		i, member := s.split(indexes[task])
@@ -105,7 +101,7 @@ func (l *load) encodeColumns(t *table, rows column.Chunk, p *part, segments [][]
 		defer resource.Share()
 		builder := builders.Get().(*segment.Builder)
 		defer builders.Put(builder)
-		data, meta, err := builder.BuildMember(def.Type, member, rows.Column(i), options)
+		data, meta, err := builder.BuildMember(def.Type, member, valuesOf(i), options)
 		if err != nil {
 			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), textform.QuoteName(t.name()), err)
 		}
@@ -248,22 +244,35 @@ func (l *load) abandon() {
 	for _, p := range l.parts {
 		l.db.forget(p)
 	}
-	l.parts = nil
+	for _, p := range l.revisions {
+		l.db.forgetHeldKeys(p)
+		for slot, id := range p.segments {
+			if id.Group() == p.revised {
+				p.releaseGeneration(slot)
+				l.db.cache.Forget(id)
+			}
+		}
+	}
+	l.parts, l.revisions = nil, nil
 	l.db.merger.purgeLater(l.loader.Abandon()...)
+}
+
+func (db *DB) forgetHeldKeys(p *part) {
+	for id := range p.heldKeys.all {
+		db.forgetKey(p, id)
+	}
 }
 
 // forget frees the memory of a sealed or pooled part that will not be read again.
 func (db *DB) forget(p *part) {
-	for id := range p.heldKeys.all {
-		db.forgetKey(p, id)
-	}
+	db.forgetHeldKeys(p)
 	if p.arena != nil {
 		p.arena.Free()
 		return
 	}
 	for slot := range len(p.metas) + len(p.keys) {
 		p.releaseGeneration(slot)
-		db.cache.Forget(store.Segment(p.id, slot))
+		db.cache.Forget(p.segmentID(slot))
 	}
 	for _, key := range p.keys {
 		db.forgetKey(p, key.id)

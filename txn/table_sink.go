@@ -33,14 +33,14 @@ func (s *sink) Write(ctx context.Context, number int, rows column.Chunk) error {
 	if slices.ContainsFunc(rows, isEmpty) {
 		rows = slices.DeleteFunc(slices.Clone(rows), isEmpty)
 	}
-	if err := s.table.schema.admit(rows); err != nil {
+	if err := s.table.schema.admit(rows, nil); err != nil {
 		return err
 	}
 	var p *part
 	if number == 0 && count < db.limits.smallRows && rawBytes(rows) <= db.limits.smallBytes {
 		p = newTail(db.store.NewID(), s.table.schema.layout, rows)
 	} else {
-		l, err := s.startLoad(resource.Threads(ctx))
+		l, err := s.startLoad(ctx)
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (s *sink) Write(ctx context.Context, number int, rows column.Chunk) error {
 
 func isEmpty(b *column.Batch) bool { return b.Len == 0 }
 
-func (s *sink) startLoad(threads int) (*load, error) {
+func (s *sink) startLoad(ctx context.Context) (*load, error) {
 	tx := s.tx
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
@@ -67,11 +67,17 @@ func (s *sink) startLoad(threads int) (*load, error) {
 		return nil, err
 	}
 	if s.load == nil {
-		s.load = tx.db.newLoad(s.workspace.space.temporary)
-		s.load.threads = threads
-		tx.made.loads = append(tx.made.loads, s.load)
+		s.load = tx.newLoad(ctx, s.workspace.space.temporary)
 	}
 	return s.load, nil
+}
+
+// newLoad returns one that the transaction frees, unless its commit adopts it. The caller holds mu.
+func (tx *Tx) newLoad(ctx context.Context, temporary bool) *load {
+	l := tx.db.newLoad(temporary)
+	l.threads = resource.Threads(ctx)
+	tx.made.loads = append(tx.made.loads, l)
+	return l
 }
 
 func (s *sink) Finish(context.Context) error {
@@ -98,9 +104,13 @@ func (s *sink) Abort() {
 }
 
 // admit enforces NOT NULL, and moves identity columns past the numbers that the rows have.
-func (s *schema) admit(rows column.Chunk) error {
+// They have some columns or, if that list is nil, all.
+func (s *schema) admit(rows column.Chunk, columns []int) error {
 	for _, b := range rows {
 		for i, v := range b.Columns {
+			if columns != nil {
+				i = columns[i]
+			}
 			if s.def.Columns[i].NotNull && v.Nulls.Any() {
 				return notNullError(s.def, i)
 			}

@@ -20,13 +20,15 @@ import (
 )
 
 var scenarios = map[string]func(context.Context, *setup) error{
-	"requests": runRequests,
-	"billing":  runBilling,
-	"backfill": runBackfill,
-	"soak":     runSoak,
-	"rounds":   runRounds,
-	"latency":  runLatency,
-	"limits":   runLimits,
+	"requests":  runRequests,
+	"billing":   runBilling,
+	"backfill":  runBackfill,
+	"soak":      runSoak,
+	"rounds":    runRounds,
+	"latency":   runLatency,
+	"year":      runYear,
+	"footprint": runFootprint,
+	"limits":    runLimits,
 }
 
 // A setup is the size of a scenario, and its empty folder.

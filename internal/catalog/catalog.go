@@ -4,6 +4,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 )
@@ -43,6 +44,10 @@ type Table interface {
 	// DeleteCovered removes, without reading them, the stretches of rows that statistics show to pass
 	// all the filters. It returns the other rows, and how many it removed.
 	DeleteCovered(filters []column.Filter) (rest column.Source, removed int64, err error)
+	// Revise starts a bulk update of some columns, which are Revisable.
+	Revise(columns []int) Reviser
+	// CompareRows orders two row ids as a scan would.
+	CompareRows(a, b int64) int
 	// Fetch returns some columns of at most 65,536 rows, in the order of their ids.
 	Fetch(ctx context.Context, rowIDs []int64, columns []int) (*column.Batch, error)
 	// Lookup sets rowIDs[i] to the row whose Def().Expanded().Keys[key] equals row i of values, or to -1.
@@ -57,6 +62,23 @@ type Table interface {
 // RowID stands for a column index in a column.ScanRequest, and yields a BIGINT that identifies the row within a Table
 // for as long as the statement runs.
 const RowID = -1
+
+// RowGroupRows is the most rows that are stored together.
+const RowGroupRows = 1 << 16
+
+// RowGroupOf returns a number that is the same for the ids of rows that are stored together.
+func RowGroupOf(rowID int64) int64 { return rowID >> 16 }
+
+// A Reviser gives rows new values in some columns, and leaves them in their places. It is safe for concurrent use.
+type Reviser interface {
+	// Wants reports whether so many live rows of one row group are worth rewriting its columns for.
+	Wants(rowIDs []int64) bool
+	// Write takes the values for such rows, each named once, and enforces NOT NULL. It may decline them, as it does the
+	// second time for a row group. The caller then deletes and appends those rows.
+	Write(ctx context.Context, rowIDs []int64, values column.Chunk) (written bool, err error)
+	// Finish follows the last Write.
+	Finish() error
+}
 
 // A Sizer is a Table that can tell what rows would cost to store.
 type Sizer interface {
@@ -137,6 +159,13 @@ func (d *TableDef) Schema() column.Schema {
 		schema[i] = column.Field{Name: c.Name, Type: c.Type}
 	}
 	return schema
+}
+
+// Revisable reports whether a column can change with no look at the rest of its row, or at other rows.
+func (d *TableDef) Revisable(index int) bool {
+	return !d.HasExpressions() && !slices.ContainsFunc(d.ForeignKeys, func(key ForeignKey) bool { return slices.Contains(key.Columns, index) }) &&
+		!slices.ContainsFunc(d.Keys, func(key KeyDef) bool { return slices.Contains(key.Columns, index) }) &&
+		!slices.ContainsFunc(d.OrderBy, func(order SortColumn) bool { return order.Column == index })
 }
 
 // ViewDef defines a view by the text of its query. Columns, if any, rename the query's.

@@ -80,9 +80,14 @@ type (
 		Table  string
 		Column int
 	}
-	// AlterColumn gives a column another name, default, encoding or NOT NULL, with no rewrite.
-	// A change of type or dictionary replaces the table with a query over it instead.
+	// AlterColumn gives a column another name, default, encoding or NOT NULL, or a type to which its own Widens, with no rewrite.
 	AlterColumn struct {
+		Table  string
+		Column int
+		To     ColumnDef
+	}
+	// ReplaceColumn puts a new column in the place of one that is Revisable. The statement must then update it in every row.
+	ReplaceColumn struct {
 		Table  string
 		Column int
 		To     ColumnDef
@@ -102,3 +107,21 @@ func (RenameTable) change()      {}
 func (AddColumn) change()        {}
 func (DropColumn) change()       {}
 func (AlterColumn) change()      {}
+func (ReplaceColumn) change()    {}
+
+// Widens reports whether every value of one type is a value of another, and is stored in the same way.
+func Widens(from, to column.Type) bool {
+	switch {
+	case from.Equal(to):
+		return true
+	case from.Class() != column.ClassInt || to.Class() != column.ClassInt:
+		return false
+	case from.Kind == column.KindDecimal && to.Kind == column.KindDecimal:
+		return from.Scale == to.Scale && from.Precision <= to.Precision
+	case !from.IsInteger() || !to.IsInteger():
+		return false
+	}
+	fromLeast, fromGreatest := from.Range()
+	least, greatest := to.Range()
+	return least.Compare(fromLeast) <= 0 && greatest.Compare(fromGreatest) >= 0
+}

@@ -63,6 +63,8 @@ func (x *compiler) compile(node plan.Node) (op *pipeline.Operator, err error) {
 		op = scan.CompileReference(x.Execution, n, func() *spill.Collection { return shared.Rows }, shared.Estimate)
 	case *plan.Insert:
 		op, err = dml.CompileInsert(x.Execution, n)
+	case *physical.UpdateColumns:
+		op, err = dml.CompileUpdateColumns(x.Execution, n)
 	case *physical.Update:
 		op, err = dml.CompileUpdate(x.Execution, n)
 	case *physical.Delete:

@@ -50,6 +50,8 @@ func measurements(node plan.Node, p *pipeline.NodeProfile) []string {
 		}
 	case *physical.StatisticsScan:
 		add("statistics=%d/%d row groups", p.Scan.FromStatistics.Load(), groups)
+	case *physical.UpdateColumns:
+		add("revised=%d rows", p.Revised.Load())
 	case *physical.DeleteRowGroups:
 		add("dropped=%d rows unread", p.Dropped.Load())
 	}

@@ -53,6 +53,7 @@ type rule struct {
 var rules = []rule{
 	{name: "lowering and decorrelation", plan: (*optimizer).lower, only: hasJoin | hasSubquery | hasSets, required: true},
 	{name: "compute volatile values once", node: (*optimizer).computeVolatileOnce, required: true},
+	{name: "update only assigned columns", plan: (*optimizer).keepAssignedColumns},
 	{name: "constant folding and simplification", node: (*optimizer).simplifyNode},
 	{name: "inline CTEs", node: (*optimizer).inlineCTE, only: hasSets},
 	{name: "inline renames", plan: (*optimizer).inlineRenames},

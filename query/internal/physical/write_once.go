@@ -1,6 +1,8 @@
 package physical
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -10,6 +12,10 @@ type Update struct {
 	// Deduplicate drops the input's rows whose id it has met before.
 	Deduplicate bool
 }
+
+// An UpdateColumns has values only for the assigned columns. Where enough rows of a row group change, it
+// rewrites just those columns of the group. For other rows it falls back to its Update.
+type UpdateColumns struct{ *Update }
 
 // A Delete marks each row as deleted.
 type Delete struct {
@@ -22,7 +28,11 @@ type Delete struct {
 func (p *planner) writeOnce(node plan.Node) plan.Node {
 	switch n := node.(type) {
 	case *plan.Update:
-		return &Update{Update: n, Deduplicate: mayRepeatRows(n.Input)}
+		update := &Update{Update: n, Deduplicate: mayRepeatRows(n.Input)}
+		if slices.Contains(n.Row, nil) {
+			return &UpdateColumns{update}
+		}
+		return update
 	case *plan.Delete:
 		return &Delete{Delete: n, Deduplicate: mayRepeatRows(n.Input)}
 	}
@@ -46,6 +56,10 @@ func (n *Delete) Logical() plan.Node { return n.Delete }
 
 func (n *Update) Describe(f *plan.Formatter) string {
 	return f.Renamed("Update", n.Update) + flag(n.Deduplicate, "each row once")
+}
+
+func (n *UpdateColumns) Describe(f *plan.Formatter) string {
+	return f.Renamed("UpdateColumns", n.Logical()) + flag(n.Deduplicate, "each row once")
 }
 
 func (n *Delete) Describe(f *plan.Formatter) string {

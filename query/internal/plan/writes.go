@@ -57,7 +57,8 @@ type Update struct {
 	Table string
 	Input Node
 	RowID expr.Expr
-	// Row and Out are as in Insert, but every value is there.
+	// Row and Out are as in Insert, but a value that is absent stays as it was. Then Out is empty, and
+	// the other columns are Revisable.
 	Row []expr.Expr
 	Out []*expr.Column
 }

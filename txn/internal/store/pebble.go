@@ -101,7 +101,7 @@ func (s *Store) openForWriting() error {
 }
 
 func (s *Store) open(options *pebble.Options) (*pebble.DB, error) {
-	options.Experimental.CompactionScheduler = new(serialScheduler)
+	options.Experimental.CompactionScheduler = &serialScheduler{guard: s.guard}
 	options.FileCache = s.files.newFileCache()
 	defer options.FileCache.Unref()
 	return pebble.Open(s.dir.path, options)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"maps"
 	"slices"
+	"sync"
 )
 
 // Obsolete is the segments from First up to End, all from one file of a load, which are to be removed.
@@ -20,15 +22,24 @@ func (d Obsolete) mark() []byte {
 	return binary.BigEndian.AppendUint64(key, uint64(d.End))
 }
 
-// Discard notes that segments are obsolete. They stay readable until Purge or the next open.
+// Discard notes that segments are obsolete. They stay readable until Purge or the next open, and perhaps longer.
 func (b *Batch) Discard(d Obsolete) { b.Set(d.mark(), nil) }
 
+// file names the range of ids that a load reserved for one sstable.
+func (d Obsolete) file() uint64 { return d.First.Group() / fileGroups }
+
+// listObsolete returns what is marked, but for what Purge has already chosen to leave for later.
 func (s *Store) listObsolete() (obsolete []Obsolete, err error) {
-	err = s.Each(Prefix([]byte{obsoletePrefix}), func(key, _ []byte) error {
+	err = s.Each(Prefix([]byte{obsoletePrefix}), func(key, value []byte) error {
 		if len(key) != len(Obsolete{}.mark()) {
 			return Damaged("the record %q of obsolete segments has the wrong length", key)
 		}
-		obsolete = append(obsolete, Obsolete{SegmentID(binary.BigEndian.Uint64(key[1:])), SegmentID(binary.BigEndian.Uint64(key[9:]))})
+		d := Obsolete{SegmentID(binary.BigEndian.Uint64(key[1:])), SegmentID(binary.BigEndian.Uint64(key[9:]))}
+		if len(value) == 0 {
+			obsolete = append(obsolete, d)
+		} else {
+			s.postponed.add(d.file(), d)
+		}
 		return nil
 	})
 	return obsolete, err
@@ -61,20 +72,112 @@ func (s *Store) Recover() error {
 	return s.Err()
 }
 
-// Purge removes discarded segments and returns their space to the file system.
+// postponed has, by file, the obsolete segments that are not yet worth rewriting it for.
+type postponed struct {
+	mu     sync.Mutex
+	byFile map[uint64][]Obsolete
+}
+
+func (p *postponed) add(file uint64, obsolete ...Obsolete) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.byFile == nil {
+		p.byFile = map[uint64][]Obsolete{}
+	}
+	p.byFile[file] = append(p.byFile[file], obsolete...)
+}
+
+func (p *postponed) take(file uint64) []Obsolete {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	defer delete(p.byFile, file)
+	return p.byFile[file]
+}
+
+func (p *postponed) files() []uint64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Sorted(maps.Keys(p.byFile))
+}
+
+// Purge removes discarded segments and returns their space to the file system, where that pays.
 func (s *Store) Purge(obsolete []Obsolete) error {
-	slices.SortFunc(obsolete, func(a, b Obsolete) int { return cmp.Compare(a.First, b.First) })
+	slices.SortFunc(obsolete, byFirst)
 	for len(obsolete) > 0 {
 		n := 1
-		for n < len(obsolete) && obsolete[n].First.group()/fileGroups == obsolete[0].First.group()/fileGroups {
+		for n < len(obsolete) && obsolete[n].file() == obsolete[0].file() {
 			n++
 		}
-		if err := s.holderOf(obsolete[0].First).purgeNeighbours(obsolete[:n]); err != nil {
+		if err := s.holderOf(obsolete[0].First).purgeFile(obsolete[0].file(), obsolete[:n]); err != nil {
 			return err
 		}
 		obsolete = obsolete[n:]
 	}
 	return nil
+}
+
+func byFirst(a, b Obsolete) int {
+	return cmp.Or(cmp.Compare(a.First, b.First), cmp.Compare(a.End, b.End))
+}
+
+// purgeFile removes some fresh obsolete segments with those that were postponed, or else postpones them too. With no fresh ones it always removes.
+func (s *Store) purgeFile(file uint64, fresh []Obsolete) (err error) {
+	earlier := s.postponed.take(file)
+	defer func() {
+		if err != nil {
+			s.postponed.add(file, earlier...)
+		}
+	}()
+	all := slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(earlier, fresh)), byFirst))
+	if len(all) == 0 {
+		return nil
+	}
+	if len(fresh) == 0 || s.paysToRewrite(file, all) {
+		return s.purgeNeighbours(all)
+	}
+	var marks Batch
+	for _, d := range fresh {
+		marks.Set(d.mark(), []byte{1})
+	}
+	if _, err = s.Submit(&marks); err == nil {
+		s.postponed.add(file, all...)
+	}
+	return err
+}
+
+// Removing segments rewrites the live ones of their file. So that an update of one column does not rewrite all,
+// a file waits until a quarter of it is obsolete, unless so little is live that it costs no more than the syncs.
+const (
+	liveBytesPerObsolete = 3
+	cheapRewriteBytes    = 1 << 20
+)
+
+func (s *Store) paysToRewrite(file uint64, obsolete []Obsolete) bool {
+	var total, dead uint64
+	err := s.use(func() (err error) {
+		total, err = s.db.EstimateDiskUsage(Segment(file*fileGroups, 0).key(), Segment((file+1)*fileGroups, 0).key())
+		for _, d := range disjoint(obsolete) {
+			if err == nil && total > cheapRewriteBytes+(liveBytesPerObsolete+1)*dead {
+				var bytes uint64
+				bytes, err = s.db.EstimateDiskUsage(d.First.key(), d.End.key())
+				dead += bytes
+			}
+		}
+		return err
+	})
+	return err != nil || total <= cheapRewriteBytes+(liveBytesPerObsolete+1)*dead // the rewrite will report the error
+}
+
+// disjoint returns sorted ranges without their overlaps.
+func disjoint(obsolete []Obsolete) (ranges []Obsolete) {
+	for _, d := range obsolete {
+		if last := len(ranges) - 1; last >= 0 && d.First <= ranges[last].End {
+			ranges[last].End = max(ranges[last].End, d.End)
+		} else {
+			ranges = append(ranges, d)
+		}
+	}
+	return ranges
 }
 
 // purgeNeighbours ingests the tombstones. Flushed from the memtable they would share a file with
@@ -85,35 +188,54 @@ func (s *Store) purgeNeighbours(obsolete []Obsolete) error {
 		return err
 	}
 	var marks Batch
-	var end SegmentID
 	for _, d := range obsolete {
-		if d.End > end {
-			// The writer keeps its first error for Close.
-			_ = file.writer.DeleteRange(max(d.First, end).key(), d.End.key())
-			end = d.End
-		}
 		marks.Delete(d.mark())
 	}
+	ranges := disjoint(obsolete)
+	for _, d := range ranges {
+		_ = file.writer.DeleteRange(d.First.key(), d.End.key()) // the writer keeps its first error for Close
+	}
+	end := ranges[len(ranges)-1].End
 	if err := s.ingest(file); err != nil {
 		return err
 	}
-	err = s.write(func() error { return s.db.Compact(context.Background(), obsolete[0].First.key(), end.key(), false) })
+	err = s.write(func() error { return s.compact(context.Background(), Obsolete{obsolete[0].First, end}.span()) })
 	if err != nil {
 		return err
 	}
 	return s.Commit(&marks)
 }
 
-// Compact returns the space of deleted records, and of spent logs, to the file system.
+// Compact returns the space of all that Purge was given, of deleted records and of spent logs to the file system.
 func (s *Store) Compact(ctx context.Context) error {
+	for _, file := range s.postponed.files() {
+		if err := cmp.Or(ctx.Err(), s.purgeFile(file, nil)); err != nil {
+			return err
+		}
+	}
 	return s.write(func() error {
 		if err := s.flush(); err != nil {
 			return err
 		}
-		err := s.db.Compact(ctx, recordKeys.Start, recordKeys.End, false)
+		err := s.compact(ctx, recordKeys)
 		s.db.TestOnlyWaitForCleaning() // the only way to wait until the old files are gone
 		return err
 	})
+}
+
+// compact gives up if the store fails, since the scheduler then grants no more compactions.
+func (s *Store) compact(ctx context.Context, span Span) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-s.guard.failed:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	err := s.db.Compact(ctx, span.Start, span.End, false)
+	return cmp.Or(s.Err(), err)
 }
 
 // flush empties the memtable and removes the logs that held it, which Pebble would keep for reuse.

@@ -10,6 +10,8 @@ import (
 // wakes ten times a second, and that a failed pebble.Open never stops. It is also its own grant.
 type serialScheduler struct {
 	db pebble.DBForCompaction
+	// Once the guard has failed, Pebble believes in files that were never written, and would try to compact them for ever.
+	guard *guard
 
 	// granting is held for reading during calls into db, none of which may follow Unregister.
 	granting sync.RWMutex
@@ -33,7 +35,7 @@ func (s *serialScheduler) Unregister() {
 func (s *serialScheduler) TrySchedule() (bool, pebble.CompactionGrantHandle) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.running || s.stopped {
+	if s.running || s.stopped || s.guard.err() != nil {
 		s.refused = true
 		return false, nil
 	}
@@ -46,7 +48,7 @@ func (s *serialScheduler) Done() {
 	s.granting.RLock()
 	defer s.granting.RUnlock()
 	for {
-		if !s.stopped {
+		if !s.stopped && s.guard.err() == nil {
 			if waiting, _ := s.db.GetWaitingCompaction(); waiting && s.db.Schedule(s) {
 				return
 			}

@@ -33,7 +33,9 @@ type SegmentID uint64
 // Segment returns the id of a group's segment.
 func Segment(group uint64, slot int) SegmentID { return SegmentID(group<<slotBits | uint64(slot)) }
 
-func (id SegmentID) group() uint64 { return uint64(id >> slotBits) }
+// Group and Slot undo Segment.
+func (id SegmentID) Group() uint64 { return uint64(id >> slotBits) }
+func (id SegmentID) Slot() int     { return int(id & MaxSlots) }
 
 func (id SegmentID) key() []byte {
 	return binary.BigEndian.AppendUint64(append(make([]byte, 0, 13), segmentPrefix), uint64(id))

@@ -45,7 +45,7 @@ func (s *Store) openSpill() error {
 
 // holderOf returns the store that has a segment.
 func (s *Store) holderOf(id SegmentID) *Store {
-	if spill := s.spill.store.Load(); spill != nil && id.group() > s.spill.storedIDs {
+	if spill := s.spill.store.Load(); spill != nil && id.Group() > s.spill.storedIDs {
 		return spill
 	}
 	return s

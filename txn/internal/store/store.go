@@ -99,6 +99,7 @@ type Store struct {
 	memory    *resource.Account
 	log       commitLog
 	direct    directReads
+	postponed postponed
 	lastID    *atomic.Uint64 // shared with the spill store
 
 	// using is held for reading by every operation, since Pebble panics if used after Close.

@@ -1,7 +1,7 @@
 // Package dml has the operators that write to a table: INSERT with its ON CONFLICT, UPDATE and DELETE.
 //
-// Rows are never changed in place. A delete names rows by the ids that a scan gave, and an update is
-// a delete and an append. Scans see the table as it was when the statement began, so a statement never meets
+// A delete names rows by the ids that a scan gave. An update is a delete and an append, or else
+// rewrites the assigned columns of whole row groups. Scans see the table as it was when the statement began, so a statement never meets
 // its own writes, and the table checks keys when the statement ends. With RETURNING, an operator gives its rows.
 package dml
 

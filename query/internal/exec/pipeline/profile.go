@@ -30,6 +30,8 @@ type NodeProfile struct {
 	Scan column.ScanCounters
 	// Dropped counts the rows that a delete has removed as whole row groups.
 	Dropped atomic.Int64
+	// Revised counts the rows that an update has changed in their places.
+	Revised atomic.Int64
 }
 
 // Of returns the record of a node.
@@ -67,6 +69,13 @@ func (p *Profile) Ran(node plan.Node, algorithm string) {
 func (p *Profile) Dropped(node plan.Node, rows int64) {
 	if p != nil {
 		p.Of(node).Dropped.Add(rows)
+	}
+}
+
+// Revised notes rows that an update did not have to move.
+func (p *Profile) Revised(node plan.Node, rows int64) {
+	if p != nil {
+		p.Of(node).Revised.Add(rows)
 	}
 }
 

@@ -39,8 +39,8 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 }
 
 // apply binds one action of ALTER TABLE. A change of a name, default, encoding or NOT NULL, and dropping a column,
-// become a change to the catalog. One of a type, key or dictionary rewrites the table as an INSERT from its old rows,
-// which also checks them.
+// become a change to the catalog. One of a type or dictionary is an UPDATE of that column. One of a key rewrites
+// the table as an INSERT from its old rows, which also checks them.
 func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	switch action := action.(type) {
 	case *ast.RenameTo:
@@ -137,16 +137,34 @@ func (a *alteration) setType(action *ast.SetType) *plan.Query {
 		c.Dictionary, c.Encoding = "", ""
 	}
 	a.defaultOf(action, c)
-	return a.rewrite(func(row []expr.Expr, old *scope) {
+	if old := a.old.Columns[i]; action.Using == nil && catalog.Widens(old.Type, c.Type) {
+		return changing(catalog.AlterColumn{Table: a.def.Name, Column: i, To: *c})
+	}
+	return a.rewriteColumn(i, func(value expr.Expr, old *scope) expr.Expr {
 		if action.Using != nil {
-			row[i] = a.expr(action.Using, &env{from: old, clause: clause{name: "USING", noSubqueries: true}})
+			value = a.expr(action.Using, &env{from: old, clause: clause{name: "USING", noSubqueries: true}})
 		}
-		row[i] = a.assign(action, row[i], c)
+		return a.assign(action, value, c)
 	})
 }
 
+// rewriteColumn gives a column its new definition, and each row the value that convert makes of the old one.
+// Only if that can move the rows is the whole table rewritten.
+func (a *alteration) rewriteColumn(i int, convert func(value expr.Expr, old *scope) expr.Expr) *plan.Query {
+	if !a.old.Revisable(i) {
+		return a.rewrite(func(row []expr.Expr, old *scope) { row[i] = convert(row[i], old) })
+	}
+	r, read := a.readTable(a.old)
+	update := &plan.Update{Table: a.def.Name, Input: r.node, RowID: a.addRowID(read), Row: make([]expr.Expr, len(a.def.Columns))}
+	update.Row[i] = convert(r.columns[i], scopeOf(r, a.old.Name))
+	q := changing(catalog.ReplaceColumn{Table: a.def.Name, Column: i, To: a.def.Columns[i]})
+	q.Root = update
+	return q
+}
+
 func (a *alteration) setDictionary(action *ast.SetDictionary) *plan.Query {
-	c := &a.def.Columns[a.position(action.Column)]
+	i := a.position(action.Column)
+	c := &a.def.Columns[i]
 	wantText(action.Column, c)
 	c.Dictionary = action.Name.Name
 	switch {
@@ -157,5 +175,5 @@ func (a *alteration) setDictionary(action *ast.SetDictionary) *plan.Query {
 	default:
 		c.Encoding = ""
 	}
-	return a.rewrite(func([]expr.Expr, *scope) {})
+	return a.rewriteColumn(i, func(value expr.Expr, _ *scope) expr.Expr { return value })
 }

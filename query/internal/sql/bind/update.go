@@ -22,11 +22,16 @@ type targetRows struct {
 func (b *binder) targetRows(with *ast.With, table *ast.Table, others []ast.TableRef, where ast.Expr) *targetRows {
 	v := &targetRows{env: env{outer: declare(with, nil)}, def: b.table(table.ObjectName)}
 	r, read := b.readTable(v.def)
-	v.row, v.rowID = r.columns, b.namer.NewColumn("rowid", column.BigInt)
-	read.Fields, read.Out = append(read.Fields, catalog.RowID), append(slices.Clip(read.Out), v.rowID)
+	v.row, v.rowID = r.columns, b.addRowID(read)
 	v.from = b.crossJoin(aliased(r, table.Name, table.Alias), others, v.outer)
 	v.node = filtered(v.from.node, b.optionalCondition(where, &v.env, inWhere))
 	return v
+}
+
+func (b *binder) addRowID(read *plan.Read) *expr.Column {
+	rowID := b.namer.NewColumn("rowid", column.BigInt)
+	read.Fields, read.Out = append(read.Fields, catalog.RowID), append(slices.Clip(read.Out), rowID)
+	return rowID
 }
 
 func (b *binder) update(s *ast.Update) *plan.Query {

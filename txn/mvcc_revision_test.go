@@ -1,0 +1,296 @@
+package txn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/columntest"
+	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/txn/internal/store"
+)
+
+// update gives some columns of the rows with ids from first to last the values that change makes, as the executor would.
+func update(name string, first, last int, columns []int, change func(old row) row) step {
+	return onTable(name, func(table catalog.Table) error {
+		request := columntest.All(table)
+		request.Columns, request.Filters = append(request.Columns, catalog.RowID), []column.Filter{between(0, num(first), num(last))}
+		found, err := columntest.Scan(ctx, table, request)
+		if err != nil {
+			return err
+		}
+		slices.Reverse(found)
+		ids, rows := map[int64][]int64{}, map[int64][]row{}
+		for _, r := range found {
+			id := r[len(r)-1].Int()
+			group := catalog.RowGroupOf(id)
+			ids[group], rows[group] = append(ids[group], id), append(rows[group], change(r[:len(r)-1]))
+		}
+		reviser := table.Revise(columns)
+		var moved []row
+		for _, group := range slices.Sorted(maps.Keys(ids)) {
+			values := new(column.Batch)
+			values.Project(columntest.Batch(table.Schema(), rows[group]), columns)
+			written, err := reviser.Write(ctx, ids[group], column.Chunk{values})
+			if !written && err == nil {
+				moved = append(moved, rows[group]...)
+				_, err = table.Delete(ctx, ids[group])
+			}
+			if err != nil {
+				return err
+			}
+		}
+		sink, err := table.Append(ctx)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(columntest.Write(ctx, sink, table.Schema(), moved), reviser.Finish())
+	})
+}
+
+func negate(name string, first, last int) step {
+	return update(name, first, last, []int{1, 2}, func(old row) row {
+		return slices.Concat(row{old[0], num(int(-old[1].Int())), text(old[2].Text() + "!")}, old[3:])
+	})
+}
+
+// A stampedRow says which write gave a row its values.
+type stampedRow struct {
+	values row
+	stamp  int
+}
+
+type revisionTx struct {
+	*Tx
+	base, rows map[int]stampedRow
+}
+
+// A revisionRun interleaves bulk updates with other writes, merges and backups, and predicts every conflict.
+type revisionRun struct {
+	*testing.T
+	*rand.Rand
+	options   Options
+	db        *DB
+	committed map[int]stampedRow
+	open      []*revisionTx
+	lastID    int
+	stamps    int
+}
+
+func TestRevisionsAgainstModel(t *testing.T) {
+	seeds := 4
+	if *thorough {
+		seeds = 60
+	}
+	for seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			memory := resource.NewAccount(0)
+			m := &revisionRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 2)), committed: map[int]stampedRow{}}
+			m.options = Options{fs: vfs.NewMem(), Memory: memory, groupRows: 64}
+			m.db = open(t, "db", m.options)
+			def := pairs("t", seed%2 == 0)
+			def.Columns = append(def.Columns, catalog.ColumnDef{Name: "s", Type: deepStruct})
+			must(t, exec(m.db, create(def), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1, 2}})))
+			for i := range 400 {
+				m.step(i)
+			}
+			m.reopen()
+			wantNoStraySegments(t, m.db)
+			must(t, m.db.Close())
+			if memory.Used() != 0 {
+				t.Errorf("%d bytes are charged after Close", memory.Used())
+			}
+		})
+	}
+}
+
+// wantNoStraySegments drops the table, after which the store must have no segment left.
+func wantNoStraySegments(t *testing.T, db *DB) {
+	t.Helper()
+	must(t, exec(db, apply(catalog.Drop{Object: catalog.ObjectTable, Name: "t"})))
+	must(t, db.Vacuum(ctx))
+	must(t, db.store.Each(store.Prefix([]byte{'~'}), func(key, _ []byte) error { return fmt.Errorf("segment %x is left", key) }))
+}
+
+func (m *revisionRun) reopen() {
+	for _, tx := range m.open {
+		tx.Rollback()
+	}
+	must(m, m.db.Close())
+	m.db, m.open = open(m, "db", m.options), nil
+	must(m, m.db.Check(ctx))
+	m.verify(m.db, m.committed)
+}
+
+func (m *revisionRun) step(number int) {
+	if len(m.open) == 0 || len(m.open) < 3 && m.IntN(4) == 0 {
+		m.open = append(m.open, &revisionTx{begin(m, m.db, TxOptions{}), m.committed, maps.Clone(m.committed)})
+	}
+	i, first := m.IntN(len(m.open)), m.IntN(m.lastID+1)
+	tx, last := m.open[i], first+[]int{0, 10, 30, 200}[m.IntN(4)]
+	switch n := m.IntN(100); {
+	case n < 10:
+		m.insert(tx)
+	case n < 45:
+		m.update(tx, first, last)
+	case n < 52:
+		last = min(last, first+30)
+		must(m, run(tx.Tx, remove("t", first, last)))
+		maps.DeleteFunc(tx.rows, func(id int, _ stampedRow) bool { return id >= first && id <= last })
+	case n < 62:
+		m.verifyIn(tx.Tx, tx.rows)
+	case n < 88:
+		m.commit(tx)
+		m.open = slices.Delete(m.open, i, i+1)
+	case n < 90:
+		tx.Rollback()
+		m.open = slices.Delete(m.open, i, i+1)
+	case n < 96:
+		must(m, m.db.Checkpoint(ctx))
+	case n < 98:
+		must(m, m.db.maintain(ctx, mergeAtVacuum))
+	case n < 99:
+		path := fmt.Sprint("backup", number)
+		must(m, m.db.Backup(ctx, path))
+		m.verify(open(m, path, Options{fs: m.options.fs}), m.committed)
+	default:
+		m.reopen()
+	}
+}
+
+func (m *revisionRun) insert(tx *revisionTx) {
+	var rows []row
+	for range []int{1, 20, 100}[m.IntN(3)] {
+		m.lastID++
+		m.stamps++
+		rows = append(rows, append(pair(m.lastID, m.IntN(1000)), columntest.RandomValue(m.Rand, deepStruct)))
+		tx.rows[m.lastID] = stampedRow{rows[len(rows)-1], m.stamps}
+	}
+	m.Shuffle(len(rows)*m.IntN(2), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	must(m, run(tx.Tx, insert("t", rows...)))
+}
+
+func (m *revisionRun) update(tx *revisionTx, first, last int) {
+	m.stamps++
+	columns, after := [][]int{{1}, {2}, {3}, {1, 3}}[m.IntN(4)], maps.Clone(tx.rows)
+	steps := []step{update("t", first, last, columns, func(old row) row {
+		values := slices.Clone(old)
+		for _, i := range columns {
+			values[i] = columntest.RandomValue(m.Rand, old[i].Type)
+		}
+		after[int(old[0].Int())] = stampedRow{values, m.stamps}
+		return values
+	})}
+	if failure := errors.New("a later step fails"); m.IntN(10) == 0 {
+		if err := run(tx.Tx, append(steps, func(*Tx) error { return failure })...); !errors.Is(err, failure) {
+			m.Fatal(err)
+		}
+		return
+	}
+	must(m, run(tx.Tx, steps...))
+	tx.rows = after
+}
+
+func (m *revisionRun) commit(tx *revisionTx) {
+	next, wantOK := maps.Clone(m.committed), true
+	for id, then := range tx.base {
+		if tx.rows[id].stamp != then.stamp {
+			wantOK = wantOK && next[id].stamp == then.stamp
+			delete(next, id)
+		}
+	}
+	for id, own := range tx.rows {
+		if own.stamp != tx.base[id].stamp {
+			next[id] = own
+		}
+	}
+	err := tx.Commit(ctx)
+	if _, lost := errors.AsType[*ConflictError](err); lost == wantOK || err != nil && !lost {
+		m.Fatalf("Commit returns %v, and should succeed: %v", err, wantOK)
+	}
+	if wantOK {
+		m.committed = next
+	}
+}
+
+func (m *revisionRun) verify(db *DB, want map[int]stampedRow) {
+	tx := begin(m, db, TxOptions{ReadOnly: true})
+	defer tx.Rollback()
+	m.verifyIn(tx, want)
+}
+
+func (m *revisionRun) verifyIn(tx *Tx, rows map[int]stampedRow) {
+	got, err := scanRows(tx, "t")
+	must(m, err)
+	slices.SortFunc(got, func(a, b row) int { return column.Compare(a[0], b[0]) })
+	var want []row
+	for _, id := range slices.Sorted(maps.Keys(rows)) {
+		want = append(want, rows[id].values)
+	}
+	if format(got) != format(want) {
+		m.Fatalf("the rows are\n%.900s\nwant\n%.900s", format(got), format(want))
+	}
+	for _, r := range want[:min(len(want), 5)] {
+		wantSeen(m, tx, "t", []row{r}, between(0, r[0], r[0]))
+		if !r[1].IsNull() { // the Bloom filters must have followed the values
+			found, err := scanRows(tx, "t", between(1, r[1], r[1]))
+			if must(m, err); !slices.ContainsFunc(found, func(other row) bool { return other[0].Identical(r[0]) }) {
+				m.Fatalf("a filter on v misses %s", format([]row{r}))
+			}
+		}
+	}
+}
+
+func TestRevisionSharesTheOtherColumns(t *testing.T) {
+	db := open(t, "db", Options{fs: vfs.NewMem(), groupRows: 64})
+	must(t, exec(db, create(pairs("t", true)), insert("t", series(0, 128)...)))
+	groups := func() []*part {
+		visible := db.main.visible.Load()
+		return visible.tables.get(visible.names.get("t").table).groups.list
+	}
+	before := groups()
+	must(t, exec(db, update("t", 0, 40, []int{1}, func(old row) row { return row{old[0], num(7), old[2]} })))
+	after := groups()
+	if len(after) != 2 || after[1] != before[1] {
+		t.Fatal("a row group with no changed row was rewritten")
+	}
+	for slot, shared := range []bool{true, false, true} {
+		if got := after[0].segmentID(slot) == before[0].segmentID(slot); got != shared {
+			t.Errorf("column %d is shared: %v", slot, got)
+		}
+	}
+}
+
+func TestWiderTypeConflictsWithNoWriter(t *testing.T) {
+	db := open(t, "db", Options{fs: vfs.NewMem(), groupRows: 64})
+	narrow := catalog.ColumnDef{Name: "n", Type: column.Integer}
+	numbers := func(of column.Type, first, end int) (rows []row) {
+		for n := first; n < end; n++ {
+			rows = append(rows, row{column.NewInt(of, int64(n))})
+		}
+		return rows
+	}
+	def := &catalog.TableDef{Name: "t", Columns: []catalog.ColumnDef{narrow}, Keys: []catalog.KeyDef{{Columns: []int{0}}}}
+	must(t, exec(db, create(def), insert("t", numbers(column.Integer, 0, 64)...)))
+	must(t, exec(db, insert("t", numbers(column.Integer, 64, 65)...)))
+	writer := begin(t, db, TxOptions{})
+	must(t, exec(db, apply(catalog.AlterColumn{Table: "t", To: catalog.ColumnDef{Name: "n", Type: column.BigInt}})))
+	wantRows(t, db, "t", numbers(column.BigInt, 0, 65)...)
+	must(t, run(writer, insert("t", numbers(column.Integer, 65, 66)...)))
+	must(t, run(writer, insert("t", numbers(column.Integer, 66, 130)...)))
+	wantSeen(t, writer, "t", numbers(column.Integer, 0, 130))
+	must(t, writer.Commit(ctx))
+	must(t, exec(db, insert("t", row{num(1 << 40)})))
+	wantRows(t, db, "t", append(numbers(column.BigInt, 0, 130), row{num(1 << 40)})...)
+	if _, broken := errors.AsType[*ConstraintError](exec(db, insert("t", row{num(65)}))); !broken {
+		t.Error("a key of the narrow type was not found")
+	}
+}

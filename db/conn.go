@@ -3,13 +3,14 @@ package db
 import (
 	"sync"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
 
-// A Conn has its own settings and TEMP tables, and at most one open transaction, in which its
+// A Conn has its own settings, variables, prepared statements and TEMP tables, and at most one open transaction, in which its
 // statements run. It starts them one at a time, though the rows of earlier ones may still be read.
 type Conn struct {
 	scope
@@ -22,8 +23,11 @@ type Conn struct {
 
 	mu       sync.Mutex
 	settings settings
-	current  *Tx
-	closed   bool
+	// variables and prepared are those of SET VARIABLE and PREPARE, by name in lower case.
+	variables map[string]column.Value
+	prepared  map[string]*statement
+	current   *Tx
+	closed    bool
 }
 
 // Conn returns a new connection, which the caller must close.

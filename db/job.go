@@ -79,6 +79,10 @@ func (j *job) begin() (err error) {
 		}
 	}()
 	defer resource.Recover(&err)
+	return j.dispatch()
+}
+
+func (j *job) dispatch() error {
 	switch j.statement.effect() {
 	case engine.Controls:
 		return j.control()
@@ -259,6 +263,17 @@ func (j *job) control() error {
 	switch s := bound.(type) {
 	case *engine.Set:
 		return c.settings.set(s, c.initial)
+	case *engine.SetVariable:
+		c.setVariable(s)
+		return nil
+	case *engine.Prepare:
+		c.prepare(s.Name, j.statement.Prepared())
+		return nil
+	case *engine.Execute:
+		return j.executePrepared(s)
+	case *engine.Deallocate:
+		c.deallocate(s.Name)
+		return nil
 	case *engine.Begin:
 		_, err := c.begin(context.Background(), TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable})
 		return err

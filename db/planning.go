@@ -38,7 +38,7 @@ func (j *job) prepareToBind(tx *txn.Tx) {
 	if j.files == nil {
 		j.openFiles()
 	}
-	j.Catalog, j.TableFunctions = tx, tableFunctions(tx)
+	j.Catalog, j.TableFunctions, j.Session = tx, tableFunctions(tx), session{j.conn}
 }
 
 // cannotRetry reports whether rows may leave for good before all files have been read.

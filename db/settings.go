@@ -24,14 +24,46 @@ type settings struct {
 type setting struct {
 	initial string
 	apply   func(s *settings, text string) error
+	// show returns the value that is in force.
+	show        func(c *Conn) column.Value
+	description string
 }
 
 var knownSettings = map[string]setting{
-	"default_null_order": {"nulls_last", setNullOrder},
-	"integer_division":   {"false", setIntegerDivision},
-	"threads":            {"0", setThreads},
-	"timezone":           {"UTC", setTimeZone},
+	"default_null_order": {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
+	"integer_division":   {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
+	"threads":            {"0", setThreads, showThreads, "The most workers that a statement uses"},
+	"timezone":           {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
 }
+
+// listSettings returns the connection's settings, and the memory limit that it shares.
+func (c *Conn) listSettings() []engine.Setting {
+	list := []engine.Setting{{Name: "memory_limit", Description: "The bytes that all connections may use", Value: bigint(c.db.options.MemoryLimit)}}
+	for name, known := range knownSettings {
+		if name == "timezone" {
+			name = "TimeZone" // as DuckDB and PostgreSQL spell it
+		}
+		list = append(list, engine.Setting{Name: name, Description: known.description, Value: known.show(c)})
+	}
+	slices.SortFunc(list, func(a, b engine.Setting) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	return list
+}
+
+func showNullOrder(c *Conn) column.Value {
+	switch s := &c.settings; {
+	case s.NullsFirstAscending && s.NullsFirstDescending:
+		return text("NULLS_FIRST")
+	case s.NullsFirstAscending:
+		return text("NULLS_FIRST_ON_ASC_LAST_ON_DESC")
+	case s.NullsFirstDescending:
+		return text("NULLS_LAST_ON_ASC_FIRST_ON_DESC")
+	}
+	return text("NULLS_LAST")
+}
+
+func showIntegerDivision(c *Conn) column.Value { return column.NewBool(c.settings.IntegerDivision) }
+func showThreads(c *Conn) column.Value         { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
+func showTimeZone(c *Conn) column.Value        { return text(c.settings.Zone.String()) }
 
 func settingNames() string { return strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ") }
 

@@ -209,6 +209,9 @@ func (e Expr) SplitPart(args ...any) Expr { return e.call("split_part", args) }
 // StringSplit is SQL's string_split. The list of the parts between separators. A NULL separator leaves the text whole.
 func (e Expr) StringSplit(args ...any) Expr { return e.call("string_split", args) }
 
+// Overlay is SQL's overlay. Text with another in place of so many characters, or of as many as that has.
+func (e Expr) Overlay(args ...any) Expr { return e.call("overlay", args) }
+
 // URLEncode is SQL's url_encode. Text with all but letters, digits and -_.~ as %XX.
 func (e Expr) URLEncode() Expr { return Call("url_encode", e) }
 
@@ -226,6 +229,9 @@ func (e Expr) StripAccents() Expr { return Call("strip_accents", e) }
 
 // Levenshtein is SQL's levenshtein. The fewest bytes to insert, delete or replace to turn one string into another.
 func (e Expr) Levenshtein(args ...any) Expr { return e.call("levenshtein", args) }
+
+// Glob is SQL's ~~~. GLOB: * matches any text, ? one character, [a-c] one of those and [!a-c] any other. A backslash escapes.
+func (e Expr) Glob(args ...any) Expr { return e.call("~~~", args) }
 
 // RegexpMatches is SQL's regexp_matches. Whether a pattern in RE2's syntax occurs in text. A last argument has options: i for any case, s for a dot that takes newlines, l for a literal.
 func (e Expr) RegexpMatches(args ...any) Expr { return e.call("regexp_matches", args) }
@@ -467,7 +473,7 @@ func ListValue(args ...any) Expr { return Call("list_value", args...) }
 // ListExtract is SQL's list_extract. The element or character at a position, counted from 1, or from the end if negative.
 func (e Expr) ListExtract(args ...any) Expr { return e.call("list_extract", args) }
 
-// ListSlice is SQL's list_slice. The elements or characters between two positions, both included.
+// ListSlice is SQL's list_slice. The elements or characters between two positions, both included. A list takes a step too.
 func (e Expr) ListSlice(args ...any) Expr { return e.call("list_slice", args) }
 
 // ArrayLength is SQL's array_length. The number of elements.

@@ -37,6 +37,7 @@ type Execution struct {
 	// Input opens the files that the statement reads, and Output those that it writes.
 	Input, Output catalog.FileOpener
 	Functions     *Functions
+	Session       Session
 	// TableFunctions adds table functions, by name in lower case.
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)
 	Switches       Switches

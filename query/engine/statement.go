@@ -64,9 +64,14 @@ func (s *Statement) Effect() Effect { return effectOf(s.parsed.Node) }
 
 func effectOf(node ast.Statement) Effect {
 	switch node := node.(type) {
-	case *ast.Query, *ast.CopyTo:
+	case *ast.Query, *ast.CopyTo, *ast.Analyze:
 		return Reads
+	case *ast.Prepare, *ast.Execute, *ast.Deallocate, *ast.SetVariable:
+		return Controls
 	case *ast.Explain:
+		if _, executes := node.Statement.(*ast.Execute); executes {
+			return Controls
+		}
 		if !node.Analyze || effectOf(node.Statement) != Writes {
 			return Reads
 		}
@@ -85,7 +90,7 @@ func (s *Statement) Begins() bool {
 // NeedsConnection reports whether the statement's only effect is on its connection.
 func (s *Statement) NeedsConnection() bool {
 	switch node := s.parsed.Node.(type) {
-	case *ast.Set, *ast.Begin:
+	case *ast.Set, *ast.Begin, *ast.Prepare, *ast.SetVariable:
 		return true
 	case *ast.CreateTable:
 		return node.Temporary

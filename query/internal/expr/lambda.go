@@ -30,10 +30,7 @@ func NewLambdaCall(name string, settings function.Settings, list, seed Expr, par
 	numbered := Contains(body, func(e Expr) bool { return e == params[len(params)-1] })
 	described := argsOf(args)
 	described[0].Lambda = &function.Lambda{Body: l, Result: body.Type(), Seeded: seed != nil, Numbered: numbered, Traits: function.Traits{
-		Fallible: Fallible(l.body), Volatile: Volatile(l.body), ReadsEnv: Contains(l.body, func(e Expr) bool {
-			call, ok := e.(*Call)
-			return ok && call.Func.ReadsEnv
-		}),
+		Fallible: Fallible(l.body), Volatile: Volatile(l.body), ReadsEnv: readsEnv(l.body),
 	}}
 	f, err := function.Resolve(name, described, settings)
 	if err != nil {
@@ -87,7 +84,7 @@ func (l *lambda) Start(of *function.Env) (func(*column.Batch) (*column.Vector, e
 		if err := of.Stopped(); err != nil { // long lists make many batches of one
 			return nil, err
 		}
-		return root.eval(b, nil)
+		return root.eval(b, b.Live)
 	}, c.err
 }
 
@@ -97,3 +94,10 @@ func (l *lambda) Same(other function.Body) bool {
 }
 
 func (l *lambda) String() string { return "lambda: " + String(l.body) }
+
+func readsEnv(e Expr) bool {
+	return Contains(e, func(e Expr) bool {
+		call, ok := e.(*Call)
+		return ok && call.Func.ReadsEnv
+	})
+}

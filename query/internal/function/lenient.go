@@ -20,7 +20,7 @@ func (f *Scalar) Lenient() *Scalar {
 		}
 		return lenientKernel(strict.NewInvoker(c.fixed, c.env)), nil
 	}, f.Params...)
-	lenient.Name = "try_" + f.Name
+	lenient.Name, lenient.body = "try_"+f.Name, f.body
 	lenient.Traits = Traits{Volatile: f.Volatile, ReadsEnv: f.ReadsEnv, SeesNulls: f.SeesNulls}
 	return &lenient
 }

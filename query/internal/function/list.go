@@ -18,7 +18,8 @@ func listFunctions() []definition {
 				return signature(t.Element(), kernel{compute: func(c *call) error { return extractElements(c, c.ints(1)) }}, t, integer)
 			}),
 			overloads(signature(text, slicing(sliceText), text, integer)))},
-		{"list_slice, array_slice", "The elements or characters between two positions, both included.", "[4, 5, 6][2:3]", "[5, 6]", either(
+		{"list_slice, array_slice", "The elements or characters between two positions, both included. A list takes a step too.", "[4, 5, 6][2:3]", "[5, 6]", either(
+			ofList(func(t column.Type) Scalar { return stateful(t, striding, t, integer, integer, integer).fallible() }),
 			ofList(func(t column.Type) Scalar { return signature(t, kernel{compute: sliceLists}, t, integer, integer) }),
 			overloads(signature(text, slicing(sliceText), text, integer, integer)))},
 		{"array_length", "The number of elements.", "array_length([4, 5])", "2", listLength},

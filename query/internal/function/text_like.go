@@ -15,6 +15,8 @@ func patternFunctions() []definition {
 		{"~~, like_escape", "LIKE: % matches any text and _ one character. There is no escape character unless ESCAPE names one.",
 			"'naïve' LIKE 'na_v%'", "true", like(false)},
 		{"~~*, ilike_escape", "ILIKE: LIKE in any letter case.", "'École' ILIKE 'éc%'", "true", like(true)},
+		{"~~~", "GLOB: * matches any text, ? one character, [a-c] one of those and [!a-c] any other. A backslash escapes.",
+			"'notes.md' GLOB '*.m[a-d]'", "true", overloads(textPredicate(matchGlob))},
 		{"starts_with, prefix, ^@", "Whether text begins with a string.", "starts_with('cairn', 'ca')", "true", overloads(startsWith().searching(column.AtStart))},
 		{"ends_with, suffix", "Whether text ends with a string.", "ends_with('cairn', 'ca')", "false", overloads(textPredicate(bytes.HasSuffix).searching(column.AtEnd))},
 	}

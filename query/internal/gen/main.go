@@ -31,7 +31,7 @@ var goNames = map[string]string{
 	"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "//": "IntDiv", "%": "Mod", "**": "Pow", "&": "BitAnd", "|": "BitOr", "~": "BitNot",
 	"<<": "ShiftLeft", ">>": "ShiftRight", "=": "Eq", "<>": "Ne", "<": "Lt", "<=": "Le", ">": "Gt", ">=": "Ge", "||": "Concat",
 	"is not distinct from": "NotDistinctFrom", "is distinct from": "DistinctFrom", "isnull": "IsNull", "isnotnull": "IsNotNull",
-	"~~": "Like", "~~*": "ILike", "->": "JSONExtract", "->>": "JSONExtractString", "isnan": "IsNaN", "isinf": "IsInf", "isfinite": "IsFinite",
+	"~~": "Like", "~~*": "ILike", "~~~": "Glob", "->": "JSONExtract", "->>": "JSONExtractString", "isnan": "IsNaN", "isinf": "IsInf", "isfinite": "IsFinite",
 	"dayofweek": "DayOfWeek", "dayofyear": "DayOfYear", "dayname": "DayName", "monthname": "MonthName", "isoyear": "ISOYear",
 	"isodow": "ISODayOfWeek", "yearweek": "YearWeek", "localtime": "LocalTime", "localtimestamp": "LocalTimestamp", "typeof": "TypeOf",
 	"url_encode": "URLEncode", "url_decode": "URLDecode", "nfc_normalize": "NFCNormalize", "sha1": "SHA1",

@@ -44,7 +44,7 @@ func (p *planner) topNPerPartition(node plan.Node) plan.Node {
 	}
 	top := &TopNPerPartition{Input: window.Input, Partition: window.Partition, By: window.Order[by], ByIndex: by}
 	for _, call := range window.Calls {
-		if call.Kind != plan.RowNumber && call.Kind != plan.Rank {
+		if call.Kind != plan.RowNumber && call.Kind != plan.Rank || call.OrderBy != nil {
 			return nil
 		}
 		top.RankColumns = append(top.RankColumns, call.Column)

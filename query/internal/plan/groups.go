@@ -72,7 +72,7 @@ const (
 )
 
 // A WindowCall is a call of a window function. Only a WindowAggregate uses more of the Aggregate
-// than its Column and Args.
+// than its Column, Args and OrderBy. With OrderBy, any other function looks only at its frame, in that order.
 type WindowCall struct {
 	Aggregate
 	Kind        WindowKind

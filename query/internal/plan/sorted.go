@@ -12,7 +12,7 @@ func Sorted(node Node) bool {
 	case *Map, *Filter, *Unnest, *Union:
 		return slices.ContainsFunc(n.Inputs(), func(input *Node) bool { return Sorted(*input) })
 	case *Window: // one that only numbers the rows keeps their order
-		return n.Partition == nil && n.Order == nil && len(n.Calls) == 1 && n.Calls[0].Kind == RowNumber && Sorted(n.Input)
+		return n.Partition == nil && n.Order == nil && len(n.Calls) == 1 && n.Calls[0].Kind == RowNumber && n.Calls[0].OrderBy == nil && Sorted(n.Input)
 	case *With:
 		return Sorted(n.Shared) || Sorted(n.Input)
 	case *Join:

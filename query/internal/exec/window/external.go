@@ -273,8 +273,8 @@ func (w *externalWindow) around(first, last int) outside {
 func (s *sortedRows) mayReachOutside(call *windowCall, wanted frame) bool {
 	openStart, openEnd := s.outside.partition.start > 0, s.outside.partition.end > 0
 	var reaches func(at *places) bool
-	switch call.Kind {
-	case plan.Lag, plan.Lead:
+	switch {
+	case (call.Kind == plan.Lag || call.Kind == plan.Lead) && !call.readsFrame():
 		picker := s.newValuePicker(call)
 		reaches = func(at *places) bool {
 			for i := range at.len() {
@@ -286,9 +286,9 @@ func (s *sortedRows) mayReachOutside(call *windowCall, wanted frame) bool {
 			}
 			return false
 		}
-	case plan.WindowAggregate, plan.FirstValue, plan.LastValue, plan.NthValue:
+	case call.readsFrame():
 		totalled := s.outside.totals[call] != nil
-		needsStart := !totalled && s.outside.sketches[call] == nil && (call.Kind != plan.LastValue || call.IgnoreNulls || !s.fromFirstRow(call))
+		needsStart := !totalled && s.outside.sketches[call] == nil && (call.Kind != plan.LastValue || call.IgnoreNulls || len(call.order) > 0 || !s.fromFirstRow(call))
 		needsEnd := !totalled || call.End.Kind != plan.Unbounded && call.End.Kind != plan.Peers
 		reaches = func(at *places) bool {
 			frames, _ := at.framesOf(call) // a bad offset is reported when the results are computed

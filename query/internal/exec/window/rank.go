@@ -54,18 +54,25 @@ func (c *windowCall) ntile(at *places, out *column.Vector) error {
 			out.SetNull(i)
 			continue
 		}
-		if buckets < 1 {
-			return fmt.Errorf("ntile needs at least one bucket, not %d", buckets)
-		}
-		// The first buckets take one row more than the others.
 		partition := at.wholePartitionOf(i)
-		rows, index := int64(partition.end-partition.start), int64(at.first+i-partition.start)
-		size, larger := rows/buckets, rows%buckets
-		bucket := index / (size + 1)
-		if bucket >= larger {
-			bucket = (index - larger) / size
+		bucket, err := bucketOf(int64(at.first+i-partition.start), int64(partition.end-partition.start), buckets)
+		if err != nil {
+			return err
 		}
-		column.Values[int64](out)[i] = bucket + 1
+		column.Values[int64](out)[i] = bucket
 	}
 	return nil
+}
+
+// bucketOf returns the ntile of the row at an index among some rows. The first buckets take one row more than the others.
+func bucketOf(index, rows, buckets int64) (int64, error) {
+	if buckets < 1 {
+		return 0, fmt.Errorf("ntile needs at least one bucket, not %d", buckets)
+	}
+	size, larger := rows/buckets, rows%buckets
+	bucket := index / (size + 1)
+	if bucket >= larger {
+		bucket = (index - larger) / size
+	}
+	return bucket + 1, nil
 }

@@ -33,13 +33,20 @@ func (s *sortedRows) newValuePicker(call *windowCall) *valuePicker {
 	return p
 }
 
+// valuesAndDefaults returns a call's argument by row, and then its default by row, unless that is always NULL.
+func (s *sortedRows) valuesAndDefaults(call *windowCall) *column.Vector {
+	values := s.Columns[call.args[0]]
+	if len(call.args) < 3 || s.Columns[call.args[2]].Nulls.Count() == s.Len {
+		return values
+	}
+	both := column.NewVectorIn(s.All[0])
+	both.Concat(values.Type, []*column.Vector{values, s.Columns[call.args[2]]})
+	return both
+}
+
 func (s *sortedRows) prepareValue(call *windowCall) func() windowFunction {
 	p := s.newValuePicker(call)
-	if len(call.args) == 3 && s.Columns[call.args[2]].Nulls.Count() < s.Len {
-		both := column.NewVectorIn(s.All[0])
-		both.Concat(p.values.Type, []*column.Vector{p.values, s.Columns[call.args[2]]})
-		p.values = both
-	}
+	p.values = s.valuesAndDefaults(call)
 	return func() windowFunction {
 		var rows []uint32
 		return func(at *places, out *column.Vector) (err error) {

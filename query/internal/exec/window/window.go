@@ -4,7 +4,8 @@
 // range of places (frame.go). Ranking functions need only where partitions and peers start (rank.go), and lag,
 // lead and nth_value pick a place (value.go). An aggregate takes the cheapest method that its frames allow
 // (aggregate*.go): one state per partition, prefix states, a sliding window, a segment tree, a histogram of the
-// frame's values or, failing those, each frame from scratch.
+// frame's values or, failing those, each frame from scratch. Any other function with an ORDER BY of its own counts
+// and selects in a wavelet matrix (reordered.go).
 //
 // A large input is first radix-partitioned by the PARTITION BY keys. A partition that does not fit in memory is
 // sorted on disk and computed a slice at a time (external.go). If only the first ranks are wanted, a heap per
@@ -44,6 +45,8 @@ type windowCall struct {
 	aggregation hashagg.Call
 	args        []int
 	start, end  int
+	// order is that of a function other than an aggregate that has an ORDER BY of its own.
+	order []sort.Column
 }
 
 // Compile returns the operator of a window. One projection computes all keys, arguments and frame bounds.
@@ -82,6 +85,7 @@ func newWindowCall(x *pipeline.Execution, n *plan.WindowCall, list *pipeline.Exp
 		for _, arg := range n.Args {
 			call.args = append(call.args, list.Add(x.Bind(arg)))
 		}
+		call.order = sort.AddKeys(x, list, n.OrderBy)
 	}
 	if n.Start.Expr != nil {
 		call.start = list.Add(x.Bind(n.Start.Expr))
@@ -169,6 +173,8 @@ func (w *window) bytesPerRow() int {
 	for _, call := range w.calls {
 		if call.Kind == plan.WindowAggregate {
 			bytes += statesBytes
+		} else if len(call.order) > 0 {
+			bytes += reorderedBytesPerRow
 		}
 	}
 	return bytes
@@ -248,13 +254,14 @@ func (c *windowCall) needsPeers() bool {
 	byRows := func(b plan.FrameBound) bool {
 		return b.Kind == plan.Unbounded || b.Kind == plan.RowsPreceding || b.Kind == plan.RowsFollowing
 	}
-	switch c.Kind {
-	case plan.RowNumber, plan.Ntile, plan.Lag, plan.Lead:
-		return false
-	case plan.WindowAggregate, plan.FirstValue, plan.LastValue, plan.NthValue:
+	if c.readsFrame() {
 		return !byRows(c.Start) || !byRows(c.End) || c.Exclude > plan.ExcludeCurrentRow
 	}
-	return true
+	return !slices.Contains([]plan.WindowKind{plan.RowNumber, plan.Ntile, plan.Lag, plan.Lead}, c.Kind)
+}
+
+func (c *windowCall) readsFrame() bool {
+	return c.Kind == plan.WindowAggregate || c.Kind >= plan.FirstValue || len(c.order) > 0
 }
 
 func (s *sortedRows) listStarts(ctx context.Context, sorter *sort.Sorter, sorted []uint32, keys int) ([]uint32, error) {
@@ -275,6 +282,9 @@ func (s *sortedRows) listPlaces(mask bitmap.Mask) []uint32 {
 type windowFunction func(at *places, out *column.Vector) error
 
 func (s *sortedRows) prepare(ctx context.Context, call *windowCall) (func() windowFunction, error) {
+	if len(call.order) > 0 {
+		return s.prepareReordered(ctx, call)
+	}
 	switch call.Kind {
 	case plan.WindowAggregate:
 		return s.prepareAggregate(ctx, call)

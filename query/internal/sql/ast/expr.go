@@ -29,7 +29,8 @@ type Star struct {
 	Assign []SelectItem
 }
 
-// Columns is COLUMNS(Star) or COLUMNS(Names), where Names is a regular expression or a list.
+// Columns is COLUMNS(Star) or COLUMNS(Names), where Names is a regular expression, a list or a Lambda that tests a name.
+// A Star with a pattern, as in * LIKE 'a%', has both.
 type Columns struct {
 	Pos
 	Star  *Star
@@ -43,6 +44,18 @@ type Repeated struct {
 	Columns *Columns
 	// Current is what Columns stands for in one of those. The binder sets it in its own copies.
 	Current Expr
+}
+
+// Unpacked is *COLUMNS(...) or UNPACK(X) in a list of arguments, where it stands for one argument per column.
+type Unpacked struct {
+	Pos
+	X *Repeated
+}
+
+// Positional is #N, the N-th column of FROM.
+type Positional struct {
+	Pos
+	N int
 }
 
 // Rename gives one column of a Star another name.
@@ -134,6 +147,7 @@ const (
 	JSONGet     BinaryOp = "->"
 	JSONText    BinaryOp = "->>"
 	StartsWith  BinaryOp = "^@"
+	Glob        BinaryOp = "~~~"
 	Overlaps    BinaryOp = "&&"
 	Includes    BinaryOp = "@>"
 	Within      BinaryOp = "<@"
@@ -251,10 +265,10 @@ type Subscript struct {
 	X, Index Expr
 }
 
-// Slice is X[From:To]. Either bound may be nil.
+// Slice is X[From:To:Step]. Any of the three may be nil.
 type Slice struct {
 	Pos
-	X, From, To Expr
+	X, From, To, Step Expr
 }
 
 // Field is X.Name where X is not itself a name.
@@ -334,6 +348,8 @@ func (*ColumnRef) expr()  {}
 func (*Star) expr()       {}
 func (*Columns) expr()    {}
 func (*Repeated) expr()   {}
+func (*Unpacked) expr()   {}
+func (*Positional) expr() {}
 func (*Literal) expr()    {}
 func (*Constant) expr()   {}
 func (*Param) expr()      {}

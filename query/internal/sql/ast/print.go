@@ -139,11 +139,11 @@ func (p *printer) expr(e Expr) {
 	case *Repeated:
 		p.expr(e.X)
 	case *Columns:
-		if e.Star != nil {
-			p.form("COLUMNS(%)", e.Star)
-		} else {
-			p.form("COLUMNS(%)", e.Names)
-		}
+		p.columns(e)
+	case *Unpacked:
+		p.form("UNPACK(%)", e.X)
+	case *Positional:
+		p.text("#", strconv.Itoa(e.N))
 	case *Star:
 		p.star(e)
 	case *Literal:
@@ -216,7 +216,9 @@ func (p *printer) operator(e Expr) {
 	case *Lambda:
 		p.lambda(e)
 	case *Slice:
-		p.form("%[%:%]", e.X, e.From, e.To)
+		p.form("%[%:%", e.X, e.From, e.To)
+		p.clause(":", e.Step)
+		p.text("]")
 	case *Field:
 		p.form("(%).", e.X)
 		p.text(QuoteName(e.Name))
@@ -254,6 +256,17 @@ func (p *printer) constant(v column.Value) {
 		p.text(QuoteString(v.Text()))
 	default:
 		p.text("CAST(", QuoteString(v.String()), " AS ", t.String(), ")")
+	}
+}
+
+func (p *printer) columns(e *Columns) {
+	switch {
+	case e.Star == nil:
+		p.form("COLUMNS(%)", e.Names)
+	case e.Names == nil:
+		p.form("COLUMNS(%)", e.Star)
+	default:
+		p.form("COLUMNS(%, %)", e.Star, e.Names)
 	}
 }
 

@@ -28,6 +28,7 @@ func (p *printer) query(q *Query) {
 	join(p, " ORDER BY ", q.OrderBy, p.orderItem, "")
 	if l := q.Limit; l != nil {
 		p.clause(" LIMIT ", l.Count)
+		p.textIf(l.Percent, " PERCENT")
 		p.textIf(l.Tail, " FROM END")
 		p.clause(" OFFSET ", l.Offset)
 	}
@@ -71,6 +72,10 @@ func (p *printer) body(b Body) {
 		join(p, " ON ", b.On, func(k PivotKey) {
 			p.expr(k.Expr)
 			join(p, " IN (", k.Values, p.selectItem, ")")
+			if k.Query != nil {
+				p.text(" IN ")
+				p.subquery(k.Query)
+			}
 		}, "")
 		join(p, " USING ", b.Using, p.selectItem, "")
 		join(p, " GROUP BY ", b.GroupBy, p.expr, "")
@@ -181,7 +186,7 @@ func (p *printer) tableRef(t TableRef) {
 
 var joinWords = [...]string{
 	InnerJoin: "INNER", LeftJoin: "LEFT", RightJoin: "RIGHT", FullJoin: "FULL",
-	SemiJoin: "SEMI", AntiJoin: "ANTI", CrossJoin: "CROSS",
+	SemiJoin: "SEMI", AntiJoin: "ANTI", CrossJoin: "CROSS", PositionalJoin: "POSITIONAL",
 }
 
 func (p *printer) joinRef(j *Join) {

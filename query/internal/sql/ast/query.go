@@ -62,6 +62,8 @@ type OrderItem struct {
 type Limit struct {
 	Pos
 	Count, Offset Expr
+	// Percent makes Count a percentage of the rows.
+	Percent bool
 	// Tail has no SQL form. It keeps the last Count rows instead of the first, and takes no Offset.
 	Tail bool
 }
@@ -179,10 +181,11 @@ type Pivot struct {
 	GroupBy []Expr       // if empty, the columns that On and Using do not mention
 }
 
-// PivotKey is an expression whose values become columns. Values is empty if they are not listed.
+// PivotKey is an expression whose values become columns. Values lists them, or Query gives them, or neither.
 type PivotKey struct {
 	Expr   Expr
 	Values []SelectItem
+	Query  *Query
 }
 
 // Unpivot turns each row into one for each group of On: the columns that On does not read, the group's name, its values.
@@ -271,9 +274,10 @@ const (
 	SemiJoin
 	AntiJoin
 	CrossJoin
+	PositionalJoin
 )
 
-// Join joins two tables. Unless it is a CrossJoin it has one of On, Using, Natural, Pairs and OnKeys, or both Pairs and On.
+// Join joins two tables. Unless it is a CrossJoin or a PositionalJoin it has one of On, Using, Natural, Pairs and OnKeys, or both Pairs and On.
 type Join struct {
 	Pos
 	Kind        JoinKind

@@ -290,7 +290,8 @@ type Checkpoint struct{ Pos }
 // Vacuum is VACUUM. The name of Table is empty for the whole database.
 type Vacuum struct {
 	Pos
-	Table ObjectName
+	Table   ObjectName
+	Columns []Ident
 }
 
 // Optimize is OPTIMIZE Table [USING Method [(Columns)]].

@@ -36,6 +36,8 @@ type Context struct {
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)
 	// Custom adds functions, by name in lower case.
 	Custom map[string]Custom
+	// Session may be nil.
+	Session Session
 	// Run optimizes and runs a query. A PIVOT that does not list its values finds them with it.
 	Run func(q *plan.Query) ([][]column.Value, error)
 
@@ -72,6 +74,7 @@ type binder struct {
 	views  []string // the views being expanded
 
 	currentColumn ast.Expr // what COLUMNS stands for
+	trying        bool     // within TRY, a malformed literal is no fault
 	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
 
 	depth, entered, rebinding, rebound, macroDepth int
@@ -151,6 +154,11 @@ func (b *binder) inText(at ast.Node, what, text string, work func()) {
 func (b *binder) statement(s ast.Statement) plan.Statement {
 	switch s := s.(type) {
 	case *ast.Explain:
+		if execute, ok := s.Statement.(*ast.Execute); ok {
+			bound := b.execute(execute)
+			bound.Explain, bound.Analyze = true, s.Analyze
+			return bound
+		}
 		q, ok := b.statement(s.Statement).(*plan.Query)
 		if !ok {
 			fail(s.Statement, "this statement has no plan to explain")
@@ -165,10 +173,16 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 	case *ast.Checkpoint:
 		return &plan.Checkpoint{}
 	case *ast.Vacuum:
-		if s.Table.Name != "" {
-			b.table(s.Table)
-		}
+		b.wantTable(s.Table, s.Columns)
 		return &plan.Checkpoint{Vacuum: true}
+	case *ast.Prepare:
+		return b.prepare(s)
+	case *ast.Execute:
+		return b.execute(s)
+	case *ast.Deallocate:
+		return &plan.Deallocate{Name: fold(s.Name.Name)}
+	case *ast.SetVariable:
+		return b.setVariable(s)
 	case *ast.Set:
 		set := &plan.Set{Name: fold(s.Name.Name)}
 		if s.Value != nil {
@@ -192,6 +206,9 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return b.update(s)
 	case *ast.Delete:
 		return b.delete(s)
+	case *ast.Analyze: // statistics are always up to date
+		b.wantTable(s.Table, s.Columns)
+		return new(plan.Query)
 	case *ast.Optimize:
 		return b.optimize(s)
 	case *ast.Truncate:

@@ -15,6 +15,7 @@ import (
 // specialForms lists what is written like a call, but is in no registry because it does not just map values to a value.
 var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
+	"try", "getvariable", "current_setting",
 }
 
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
@@ -24,7 +25,11 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 		return b.macroCall(e, m, en)
 	}
 	name := fold(e.Name)
-	if e.Named != nil && name != "struct_pack" && name != "struct_insert" {
+	if args := b.unpack(e.Args, en); !slices.Equal(args, e.Args) {
+		unpacked := *e
+		unpacked.Args, e = args, &unpacked
+	}
+	if e.Named != nil && name != "struct_pack" && name != "struct_insert" && name != "unnest" {
 		unsupported(e.Named[0].Name, "a named argument of "+name)
 	}
 	if e.WithinGroup {
@@ -78,6 +83,10 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.groupingCall(e, en)
 	case "unnest", "generate_subscripts":
 		return b.unnestCall(e, name, en)
+	case "try":
+		return b.try(e, en)
+	case "getvariable", "current_setting":
+		return b.sessionCall(e, name, en)
 	case "row":
 		return b.row(e, b.exprs(e.Args, en))
 	case "struct_pack":

@@ -64,6 +64,10 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 			fail(e, "COLUMNS can only be used in a select list, WHERE, ORDER BY or UNPIVOT")
 		}
 		return b.expr(b.currentColumn, en)
+	case *ast.Positional:
+		return b.positional(e, en)
+	case *ast.Unpacked:
+		fail(e, "*COLUMNS can only be an argument of a function, or an item of IN")
 	case *ast.Lambda:
 		fail(e, "a lambda can only be the second argument of list_transform, list_filter or list_reduce")
 	case *ast.Star:
@@ -127,7 +131,7 @@ func (b *binder) castTextLiterals(at ast.Node, operands, cast []expr.Expr) {
 
 // castLiteral computes a literal's cast that constant folding left alone, because it fails or depends on the time zone.
 func (b *binder) castLiteral(literal *expr.Literal, cast expr.Expr) (expr.Expr, error) {
-	if _, done := cast.(*expr.Literal); done {
+	if _, done := cast.(*expr.Literal); done || b.trying {
 		return cast, nil
 	}
 	v, err := function.CastValue(literal.Value, cast.Type(), &function.Env{Settings: b.Settings})
@@ -332,6 +336,16 @@ func (b *binder) subscript(e *ast.Subscript, en *env) expr.Expr {
 
 func (b *binder) slice(e *ast.Slice, en *env) expr.Expr {
 	args := []expr.Expr{b.expr(e.X, en), bigint(1), bigint(-1)}
+	if e.Step != nil {
+		// Going backwards, the bounds that are left out change places.
+		step := b.uses(e.Step, en)
+		for i, end := range []int64{-1, 1} {
+			if []ast.Expr{e.From, e.To}[i] == nil {
+				args[i+1] = expr.Fold(choose(e, []expr.Expr{b.call(e, "<", step(), bigint(0))}, []expr.Expr{bigint(end), bigint(-end)}))
+			}
+		}
+		args = append(args, step())
+	}
 	for i, bound := range []ast.Expr{e.From, e.To} {
 		if bound != nil {
 			args[i+1] = b.expr(bound, en)

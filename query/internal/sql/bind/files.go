@@ -53,6 +53,10 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 		known := slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)))
 		failAs(sqlstate.UndefinedFunction, f, "there is no table function %s%s", f.Name, suggest(name, known))
 	}
+	if name == "unnest" && f.Named != nil {
+		item := ast.SelectItem{Expr: &ast.Call{Pos: f.Pos, Name: name, Args: f.Args, Named: f.Named}, Alias: name}
+		return b.withOrdinality(f, renamed(b.body(&ast.Select{Pos: f.Pos, Items: []ast.SelectItem{item}}, outer), name, nil))
+	}
 	if f.Named != nil {
 		unsupported(f.Named[0].Name, "a named argument of "+name)
 	}

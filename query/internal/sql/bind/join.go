@@ -30,6 +30,12 @@ func (b *binder) join(left *scope, j *ast.Join, outer *env) *scope {
 	if lateral.uses > 0 && (j.Kind == ast.RightJoin || j.Kind == ast.FullJoin) {
 		fail(j.Right, "the right side of a RIGHT or FULL join cannot use the columns of its left side")
 	}
+	if lateral.uses > 0 && (j.AsOf || j.Kind == ast.PositionalJoin) {
+		unsupported(j, "an ASOF or POSITIONAL join whose right side uses the columns of its left")
+	}
+	if j.Kind == ast.PositionalJoin {
+		return &scope{node: b.positionalJoin(j, left.node, right.node), entries: append(left.entries, right.entries...)}
+	}
 	node := &plan.Join{Kind: joinKinds[j.Kind], Left: left.node, Right: right.node}
 	pairs := b.joinPairs(j, left, right, outer)
 	// The left scope is spent, so a long chain of joins can grow one list.
@@ -44,10 +50,15 @@ func (b *binder) join(left *scope, j *ast.Join, outer *env) *scope {
 	node.On = expr.And(terms...)
 
 	if j.AsOf {
-		if j.Kind != ast.InnerJoin && j.Kind != ast.LeftJoin || lateral.uses > 0 {
-			unsupported(j, "an ASOF join that is lateral, or neither inner nor left,")
-		}
 		b.asofJoin(j, node, joined, len(left.entries))
+		if j.Kind == ast.SemiJoin || j.Kind == ast.AntiJoin {
+			return &scope{node: joined.node, entries: joined.entries[:len(left.entries)]}
+		}
+		for i, p := range pairs {
+			if p.merged {
+				pairs[i].left, pairs[i].right = joined.entries[p.leftAt].value, joined.entries[len(left.entries)+p.rightAt].value
+			}
+		}
 		merge(joined, j.Kind, pairs, len(left.entries))
 		return joined
 	}
@@ -67,6 +78,14 @@ func (b *binder) join(left *scope, j *ast.Join, outer *env) *scope {
 		joined.key = left.key
 	}
 	return joined
+}
+
+// positionalJoin pairs the rows of two sides in their order, and pads the shorter with NULLs.
+func (b *binder) positionalJoin(at ast.Node, left, right plan.Node) plan.Node {
+	lefts, leftNumber := b.numbered(left, "position")
+	rights, rightNumber := b.numbered(right, "position")
+	paired := &plan.Join{Kind: plan.Full, Left: lefts, Right: rights, On: b.call(at, "=", leftNumber, rightNumber)}
+	return &plan.Sort{Input: paired, Keys: []plan.SortKey{{Expr: coalesce(at, leftNumber, rightNumber)}}}
 }
 
 func (b *binder) joinPairs(j *ast.Join, left, right *scope, outer *env) []joinPair {

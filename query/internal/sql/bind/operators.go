@@ -199,7 +199,7 @@ func (b *binder) in(e *ast.In, en *env) expr.Expr {
 			return b.compareRows(item, ast.Eq, left, b.exprs(rowOf(item), en))
 		}))
 	}
-	x, list := b.expr(e.X, en), b.exprs(e.List, en)
+	x, list := b.expr(e.X, en), b.exprs(b.unpack(e.List, en), en)
 	if len(list) == 1 && list[0].Type().Kind == column.KindList && x.Type().Kind != column.KindList {
 		return b.inList(e, x, list[0], true, en)
 	}

@@ -58,7 +58,7 @@ func (b *binder) pivotCells(p *ast.Pivot, aggregates int, outer *env) []pivotCel
 	for k, key := range p.On {
 		values := key.Values
 		if values == nil {
-			values = b.pivotValues(p, key.Expr, outer)
+			values = b.pivotValues(p, key, outer)
 		}
 		if len(cells)*len(values)*aggregates > maxPivotColumns {
 			fail(key.Expr, "this PIVOT would have more than %d columns", maxPivotColumns)
@@ -94,19 +94,27 @@ func (b *binder) pivotValue(v ast.SelectItem) (name string, value ast.Expr) {
 }
 
 // pivotValues runs a query for the values of a key.
-func (b *binder) pivotValues(p *ast.Pivot, key ast.Expr, outer *env) []ast.SelectItem {
+func (b *binder) pivotValues(p *ast.Pivot, key ast.PivotKey, outer *env) []ast.SelectItem {
 	if b.Run == nil {
-		fail(key, "here PIVOT needs the values listed, as in ON key IN ('a', 'b')")
+		fail(key.Expr, "here PIVOT needs the values listed, as in ON key IN ('a', 'b')")
 	}
-	rows := b.runNow(&ast.Query{
-		Pos: key.Position(),
-		Body: &ast.Select{
-			Distinct: true, Items: []ast.SelectItem{{Expr: key}}, From: []ast.TableRef{p.Table},
-			Where: &ast.Unary{Op: ast.IsNotNull, X: key},
-		},
-		OrderBy: []ast.OrderItem{{Expr: new(ast.Star)}},
-		Limit:   &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, maxPivotColumns+1)}},
-	}, outer)
+	q := &ast.Query{Pos: key.Expr.Position(), Limit: &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, maxPivotColumns+1)}}}
+	if key.Query == nil {
+		q.OrderBy, q.Body = []ast.OrderItem{{Expr: new(ast.Star)}}, &ast.Select{
+			Distinct: true, Items: []ast.SelectItem{{Expr: key.Expr}}, From: []ast.TableRef{p.Table},
+			Where: &ast.Unary{Op: ast.IsNotNull, X: key.Expr},
+		}
+	} else { // each value where it first comes
+		value, position := &ast.ColumnRef{Name: "value"}, &ast.ColumnRef{Name: "position"}
+		values := &ast.Derived{Pos: q.Pos, Query: key.Query, OneColumn: true, Alias: ast.Alias{Columns: []ast.Ident{{Name: value.Name}}}}
+		numbered := &ast.Select{From: []ast.TableRef{values}, Where: &ast.Unary{Op: ast.IsNotNull, X: value}, Items: []ast.SelectItem{
+			{Expr: value}, {Expr: &ast.Call{Name: "row_number", Over: new(ast.Window)}, Alias: position.Name},
+		}}
+		q.OrderBy, q.Body = []ast.OrderItem{{Expr: position}}, &ast.Select{
+			Distinct: true, Items: []ast.SelectItem{{Expr: value}}, From: []ast.TableRef{&ast.Derived{Query: &ast.Query{Body: numbered}}},
+		}
+	}
+	rows := b.runNow(q, outer)
 	return mapped(rows, func(row []column.Value) ast.SelectItem { return ast.SelectItem{Expr: &ast.Constant{Value: row[0]}} })
 }
 

@@ -21,7 +21,9 @@ func (b *binder) query(q *ast.Query, outer *env) (r relation) {
 		r = b.selectFrom(selectAll(q.Pos), scopeOf(r, ""), operandOrder(q.OrderBy, r), outer)
 		r.operands = []relation{unsorted}
 	}
-	if l := q.Limit; l != nil && (l.Count != nil || l.Offset != nil) {
+	if l := q.Limit; l != nil && l.Percent {
+		r.node = b.limitInPercent(r, l, outer)
+	} else if l != nil && (l.Count != nil || l.Offset != nil) {
 		subset := &plan.Subset{Input: r.node, Count: b.count(l.Count, "LIMIT", outer), Offset: b.count(l.Offset, "OFFSET", outer)}
 		r.node = subset
 		if l.Tail {
@@ -61,6 +63,28 @@ func (b *binder) body(body ast.Body, outer *env) relation {
 		return b.showTables()
 	}
 	panic(ast.Errorf(0, "a query has no body"))
+}
+
+// limitInPercent numbers and counts the rows, and keeps the first ones. The percentage is of all rows, whatever the offset.
+func (b *binder) limitInPercent(r relation, l *ast.Limit, outer *env) plan.Node {
+	size := b.expr(l.Count, &env{outer: outer, clause: clause{name: "LIMIT", noSubqueries: true, eager: true}})
+	if !isConstant(size) {
+		failAs(sqlstate.InvalidColumnReference, l.Count, "LIMIT cannot read a column")
+	}
+	percent := b.valueAs(l.Count, coalesce(l, cast(l.Count, size, column.Double), bigint(100)), column.Double)
+	if p := percent.Float(); !(0 <= p && p <= 100) {
+		failAs(sqlstate.InvalidParameterValue, l.Count, "a LIMIT is from 0 to 100 percent")
+	}
+	rows, number := b.numbered(r.node, "position")
+	total := plan.WindowCall{Aggregate: b.aggregate(&ast.Call{Pos: l.Pos, Name: "count", Star: true}, "count", &env{})}
+	total.Column = b.namer.NewColumn("rows", column.BigInt)
+	var place expr.Expr = number
+	if offset := b.count(l.Offset, "OFFSET", outer); offset != nil {
+		place = b.call(l, "-", number, coalesce(l, offset, bigint(0)))
+	}
+	last := b.call(l, "/", b.call(l, "*", total.Column, &expr.Literal{Value: percent}), bigint(100))
+	kept := filtered(&plan.Window{Input: rows, Calls: []plan.WindowCall{total}}, expr.And(b.call(l, ">", place, bigint(0)), b.call(l, "<=", place, last)))
+	return mapTo(&plan.Sort{Input: kept, Keys: []plan.SortKey{{Expr: number}}}, expr.Columns(r.columns), r.columns)
 }
 
 // count binds a number of rows, which may be absent.

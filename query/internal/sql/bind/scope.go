@@ -177,7 +177,7 @@ func (b *binder) wholeRow(ref *ast.ColumnRef, level *env) expr.Expr {
 	return row
 }
 
-// resolve looks for a name at one level. It tries t.c, then main.t.c, then c; what is left over names fields.
+// resolve looks for a name at one level. It tries t.c, then main.t.c, then alias.c, then c; what is left over names fields.
 func (b *binder) resolve(ref *ast.ColumnRef, level *env) expr.Expr {
 	if level.from == nil {
 		return nil
@@ -193,6 +193,8 @@ func (b *binder) resolve(ref *ast.ColumnRef, level *env) expr.Expr {
 		if i = level.from.find(ref, parts[1], parts[2]); i >= 0 {
 			e, parts = level.use(i, ref.Pos), parts[3:]
 		}
+	} else if alias := level.sel.alias(parts[1]); alias >= 0 && sameName(parts[0], "alias") && !level.hasFields(parts[0]) {
+		e, parts = b.expandAlias(ref, alias, level), parts[2:]
 	} else if !level.from.hasTable(parts[0]) || level.hasFields(parts[0]) {
 		if e, parts = b.resolveBare(ref, parts[0], level), parts[1:]; e != nil && !hasFields(e.Type()) {
 			return nil

@@ -127,13 +127,19 @@ func (b *binder) selectList(sel *selection) {
 		fail(sel.syntax, "the select list has no columns")
 	}
 	sel.tags = newKeyTags(sel)
-	sel.values.exprs = make([]expr.Expr, len(sel.items))
-	for i := range sel.items {
+	sel.values.exprs = make([]expr.Expr, 0, len(sel.items))
+	for i := 0; i < len(sel.items); i++ {
+		if fields := b.structItems(&sel.items[i], &sel.env); fields != nil {
+			if sel.tags != nil && len(sel.tags.items) > 0 {
+				unsupported(fields[0].pos, "UNNEST of a STRUCT beside grouping sets that name the select list")
+			}
+			sel.items, sel.itemIndex = slices.Replace(sel.items, i, i+1, fields...), nameIndex{}
+		}
 		it, before := &sel.items[i], sel.aggregateUses
 		b.bindItem(it, &sel.env)
 		sel.tags.tagItem(i, it)
 		it.aggregated = sel.aggregateUses > before
-		sel.values.exprs[i], sel.visible = it.value, i+1
+		sel.values.exprs, sel.visible = append(sel.values.exprs, it.value), i+1
 	}
 }
 
@@ -208,6 +214,9 @@ func (sel *selection) ordinal(e ast.Expr, place string) int {
 
 // selected returns the position in sel.values of a key of ORDER BY or DISTINCT ON, adding it if it is new.
 func (b *binder) selected(e ast.Expr, sel *selection, place string) int {
+	if position, ok := e.(*ast.Positional); ok {
+		e = &ast.Literal{Pos: position.Pos, Kind: ast.Integer, Text: strconv.Itoa(position.N)}
+	}
 	if i := sel.ordinal(e, place); i >= 0 {
 		return i
 	}

@@ -20,11 +20,8 @@ func (b *binder) expandItems(list []ast.SelectItem, en *env) []item {
 			continue
 		}
 		star, ok := s.Expr.(*ast.Star)
-		if !ok {
-			star = structStar(s.Expr, en.from)
-		}
 		switch {
-		case star == nil:
+		case !ok:
 			items = append(items, itemOf(s))
 		case s.Alias != "":
 			fail(star, "* cannot have an alias")
@@ -52,6 +49,9 @@ func (b *binder) bindItem(it *item, en *env) {
 		return
 	}
 	it.value = b.expr(it.source, en)
+	if position, ok := it.source.(*ast.Positional); ok && !it.aliased && len(en.from.entries) > 0 {
+		it.name = en.from.entries[en.from.nth(position)].name
+	}
 	if ref, ok := it.source.(*ast.ColumnRef); ok && !it.aliased {
 		en.from.each(tableOf(ref), ref.Name, func(i int) { it.name = en.from.entries[i].name })
 	}

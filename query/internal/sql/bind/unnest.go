@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/cairn/cairn/column"
@@ -16,7 +18,13 @@ func (b *binder) unnestCall(e *ast.Call, name string, en *env) expr.Expr {
 		fail(e, "%s cannot be used in %s", name, en.clause.name)
 	}
 	if name == "unnest" {
-		wantArguments(e, 1, 1)
+		if wantArguments(e, 1, 1); e.Named != nil {
+			items := b.unnestedItems(e, en)
+			if _, isField := items[0].source.(*ast.Field); isField {
+				fail(e, "UNNEST of a STRUCT can only stand alone in a select list")
+			}
+			return b.expr(items[0].source, en)
+		}
 	} else if wantArguments(e, 2, 2); b.constant(e.Args[1], name).Int() != 1 {
 		unsupported(e.Args[1], "a dimension other than 1")
 	}
@@ -53,27 +61,80 @@ func (b *binder) element(at ast.Node, list expr.Expr) plan.Output {
 	case t.Kind == column.KindNull:
 		list = null(column.List(column.Null))
 	case t.Kind == column.KindStruct:
-		fail(at, "UNNEST of a STRUCT can only be a column of FROM, standing alone in a select list")
+		fail(at, "UNNEST of a STRUCT can only stand alone in a select list")
 	case t.Class() != column.ClassList:
 		failAs(sqlstate.DatatypeMismatch, at, "UNNEST takes a list or a map, not %s", t)
 	}
 	return plan.Output{Column: b.namer.NewColumn("unnest", list.Type().Element()), Expr: list}
 }
 
-// structStar returns the s.* that an item unnest(s) means if s is a STRUCT column, and otherwise nil.
-func structStar(e ast.Expr, from *scope) *ast.Star {
-	call, ok := e.(*ast.Call)
-	if !ok || !sameName(call.Name, "unnest") || len(call.Args) != 1 || call.Named != nil {
+// unnestedItems returns the columns that a call of unnest stands for. It takes apart the levels of lists, and then
+// those of structs, as deep as the call asks; the lists within structs stay whole.
+func (b *binder) unnestedItems(call *ast.Call, en *env) (items []item) {
+	depth, keepParents := b.unnestOptions(call)
+	operand := b.uses(call.Args[0], en)
+	source, t := call.Args[0], operand().Type()
+	if t.Kind != column.KindStruct {
+		for first := true; depth > 0 && (first || t.Kind == column.KindList); first = false {
+			source, depth = &ast.Call{Pos: call.Pos, Name: call.Name, Args: []ast.Expr{source}}, depth-1
+			if t.Class() == column.ClassList {
+				t = t.Element()
+			}
+		}
+	} else if len(t.Children()) > 1 {
+		operand() // each field computes the struct again, which fails if that is volatile
+	}
+	var spread func(source ast.Expr, name string, t column.Type, depth int)
+	spread = func(source ast.Expr, name string, t column.Type, depth int) {
+		if t.Kind != column.KindStruct || depth == 0 {
+			items = append(items, item{pos: call.Pos, name: cmp.Or(name, ast.DefaultName(call)), source: source})
+			return
+		}
+		for _, f := range t.Children() {
+			path := f.Name
+			if keepParents && name != "" {
+				path = name + "." + f.Name
+			}
+			spread(&ast.Field{Pos: call.Pos, X: source, Name: f.Name}, path, f.Type, depth-1)
+		}
+	}
+	spread(source, "", t, depth)
+	return items
+}
+
+func (b *binder) unnestOptions(call *ast.Call) (depth int, keepParents bool) {
+	depth, limited := 1, false
+	for _, o := range call.Named {
+		option := func(t column.Type) column.Value { return b.valueAs(o.Value, b.standalone(o.Value, "an option"), t) }
+		switch fold(o.Name.Name) {
+		case "recursive":
+			if option(column.Boolean).Bool() && !limited {
+				depth = math.MaxInt
+			}
+		case "max_depth":
+			if depth, limited = int(option(column.BigInt).Int()), true; depth < 1 {
+				failAs(sqlstate.InvalidParameterValue, o.Value, "max_depth must be at least 1")
+			}
+		case "keep_parent_names":
+			keepParents = option(column.Boolean).Bool()
+		default:
+			failAs(sqlstate.UndefinedFunction, o.Name, "unnest takes recursive, max_depth and keep_parent_names, and not %s", o.Name.Name)
+		}
+	}
+	return depth, keepParents
+}
+
+// structItems returns the columns of an item that is the unnest of a struct, and nil for any other.
+func (b *binder) structItems(it *item, en *env) (items []item) {
+	call, ok := it.source.(*ast.Call)
+	if !ok || !sameName(call.Name, "unnest") || len(call.Args) != 1 || call.Over != nil || call.Distinct || call.Filter != nil || call.OrderBy != nil {
 		return nil
 	}
-	ref, ok := call.Args[0].(*ast.ColumnRef)
-	if !ok || ref.Qualifier != nil || from.hasTable(ref.Name) {
+	b.rebind(func() { items = b.unnestedItems(call, en) })
+	if _, isField := items[0].source.(*ast.Field); !isField {
 		return nil
 	}
-	if i := from.find(ref, "", ref.Name); i < 0 || from.entries[i].value.Type().Kind != column.KindStruct {
-		return nil
-	}
-	return &ast.Star{Pos: call.Pos, Table: ref.Name}
+	return items
 }
 
 // unnestTable gives a row for each element of the longest of some lists.

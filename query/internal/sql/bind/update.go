@@ -77,9 +77,15 @@ func (b *binder) returning(with *ast.With, list []ast.SelectItem, table *ast.Tab
 	en := &env{outer: declare(with, nil), from: aliased(written, table.Name, table.Alias), clause: clause{name: "RETURNING", noSubqueries: true, eager: true}}
 	root := &plan.Map{Input: write}
 	q := &plan.Query{Root: root}
-	for _, it := range b.expandItems(list, en) {
-		b.bindItem(&it, en)
-		root.Outputs, q.Names = append(root.Outputs, b.output(it.name, it.value)), append(q.Names, it.name)
+	for _, listed := range b.expandItems(list, en) {
+		items := b.structItems(&listed, en)
+		if items == nil {
+			items = []item{listed}
+		}
+		for _, it := range items {
+			b.bindItem(&it, en)
+			root.Outputs, q.Names = append(root.Outputs, b.output(it.name, it.value)), append(q.Names, it.name)
+		}
 	}
 	if q.Names == nil {
 		fail(table, "RETURNING has no columns")

@@ -77,7 +77,7 @@ func sameVolatileKeys[T comparable](keys []expr.Expr, a, b []T) bool {
 // their functions may have taken constants into themselves.
 func sameWindowCall(a, b *plan.WindowCall) bool {
 	return a.Kind == b.Kind && a.Kind != plan.WindowAggregate && a.IgnoreNulls == b.IgnoreNulls && a.Exclude == b.Exclude &&
-		slices.EqualFunc(a.Args, b.Args, sameValue) &&
+		slices.EqualFunc(a.Args, b.Args, sameValue) && sameOrder(a.OrderBy, b.OrderBy) &&
 		a.Start.Kind == b.Start.Kind && sameValue(a.Start.Expr, b.Start.Expr) &&
 		a.End.Kind == b.End.Kind && sameValue(a.End.Expr, b.End.Expr)
 }
@@ -118,9 +118,15 @@ func (b *binder) windowFunction(e *ast.Call, name string, en *env) plan.WindowCa
 		call.Column = b.namer.NewColumn(name, call.Func.Result)
 		return call
 	}
-	if e.Distinct || e.Filter != nil || e.OrderBy != nil {
-		unsupported(e, "DISTINCT, FILTER or ORDER BY in the window function "+name)
+	switch {
+	case e.Distinct || e.Filter != nil:
+		unsupported(e, "DISTINCT or FILTER in the window function "+name)
+	case e.OrderBy != nil && f.kind == plan.DenseRank:
+		unsupported(e, "ORDER BY in "+name)
+	case e.OrderBy != nil && e.IgnoreNulls && (f.kind == plan.Lag || f.kind == plan.Lead):
+		unsupported(e, "ORDER BY together with IGNORE NULLS in "+name)
 	}
+	call.OrderBy = b.sortKeys(e.OrderBy, en)
 	wantArguments(e, f.least, f.most)
 	args, result := b.exprs(e.Args, en), column.BigInt
 	if f.kind >= plan.Lag {

@@ -14,6 +14,10 @@ func (p *parser) specialCall(name ast.Ident) ast.Expr {
 		return &ast.Exists{Pos: name.Pos, Query: p.parenthesizedQuery()}
 	case is("columns"):
 		return p.columnsCall(name.Pos)
+	case is("unpack"):
+		return p.unpacked(name.Pos, p.parenthesizedExpr)
+	case is("overlay"):
+		form = (*parser).overlayArguments
 	case is("extract"):
 		form = (*parser).extractArguments
 	case is("substring"):
@@ -60,6 +64,18 @@ func (p *parser) substringArguments(e *ast.Call) {
 		if arg != nil {
 			e.Args = append(e.Args, arg)
 		}
+	}
+}
+
+func (p *parser) overlayArguments(e *ast.Call) {
+	if e.Args = p.exprList(); len(e.Args) > 1 {
+		return
+	}
+	p.expect("PLACING")
+	e.Args = append(e.Args, p.expr())
+	p.expect("FROM")
+	if e.Args = append(e.Args, p.expr()); p.accept("FOR") {
+		e.Args = append(e.Args, p.expr())
 	}
 }
 

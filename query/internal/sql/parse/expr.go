@@ -46,6 +46,8 @@ func (p *parser) prefixed() ast.Expr {
 		return &ast.Unary{Pos: p.next(), Op: ast.Not, X: p.exprAbove(precNot)}
 	case "+":
 		return &ast.Unary{Pos: p.next(), Op: ast.Plus, X: p.exprAbove(precSign)}
+	case "@":
+		return call(p.next(), "abs", p.exprAbove(precOther))
 	case "~":
 		return &ast.Unary{Pos: p.next(), Op: ast.BitNot, X: p.exprAbove(precOther)}
 	case "-":
@@ -80,7 +82,7 @@ func (p *parser) infixPrecedence() precedence {
 		return precIs
 	case "=", "==", "<>", "!=", "<", "<=", ">", ">=":
 		return precCompare
-	case "BETWEEN", "IN", "LIKE", "ILIKE", "SIMILAR", "GLOB", "~~", "~~*", "!~~", "!~~*", "~", "!~", "~*", "!~*":
+	case "BETWEEN", "IN", "LIKE", "ILIKE", "SIMILAR", "GLOB", "~~~", "~~", "~~*", "!~~", "!~~*", "~", "!~", "~*", "!~*":
 		return precMatch
 	case "NOT":
 		switch p.peek().key {
@@ -93,8 +95,12 @@ func (p *parser) infixPrecedence() precedence {
 		return precOther
 	case "+", "-":
 		return precAdd
-	case "*", "/", "//", "%":
+	case "*", "/", "//":
 		return precMultiply
+	case "%":
+		if !endsLimit(p.peek()) {
+			return precMultiply
+		}
 	case "^", "**":
 		return precPower
 	case "::", "[", ".", "COLLATE":
@@ -116,6 +122,9 @@ func (p *parser) infix(left ast.Expr, prec precedence) ast.Expr {
 	case precCompare:
 		return p.comparison(left)
 	case precMatch:
+		if star, ok := left.(*ast.Star); ok {
+			return p.starPattern(star)
+		}
 		return p.match(left)
 	case precZone:
 		pos := p.pos()
@@ -229,9 +238,6 @@ func (p *parser) match(x ast.Expr) ast.Expr {
 	pos := p.pos()
 	not := p.accept("NOT")
 	op := p.tok.key
-	if op == "GLOB" {
-		p.unsupported("GLOB")
-	}
 	p.next()
 	not = not || op[0] == '!'
 	switch op {
@@ -244,6 +250,8 @@ func (p *parser) match(x ast.Expr) ast.Expr {
 	case "SIMILAR":
 		p.expect("TO")
 		return negatedIf(not, call(pos, "regexp_full_match", x, p.exprAbove(precMatch)))
+	case "GLOB", "~~~":
+		return negatedIf(not, &ast.Binary{Pos: pos, Op: ast.Glob, Left: x, Right: p.exprAbove(precMatch)})
 	case "~", "!~":
 		return negatedIf(not, call(pos, "regexp_matches", x, p.exprAbove(precMatch)))
 	case "~*", "!~*":
@@ -307,7 +315,7 @@ func (p *parser) postfix(x ast.Expr) ast.Expr {
 }
 
 func (p *parser) subscript(pos ast.Pos, x ast.Expr) ast.Expr {
-	var from, to ast.Expr
+	var from, to, step ast.Expr
 	if !p.is(":") {
 		from = p.expr()
 		if p.accept("]") {
@@ -317,9 +325,14 @@ func (p *parser) subscript(pos ast.Pos, x ast.Expr) ast.Expr {
 	if !p.accept(":") {
 		p.expected(`"]"`)
 	}
-	if !p.is("]") {
+	// A lone minus stands for no end, since two colons in a row would be a cast.
+	hasStep := p.accept("-", ":")
+	if !hasStep && !p.is("]") && !p.is(":") {
 		to = p.expr()
 	}
+	if (hasStep || p.accept(":")) && !p.is("]") {
+		step = p.expr()
+	}
 	p.expect("]")
-	return &ast.Slice{Pos: pos, X: x, From: from, To: to}
+	return &ast.Slice{Pos: pos, X: x, From: from, To: to, Step: step}
 }

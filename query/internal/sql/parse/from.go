@@ -25,10 +25,8 @@ func (p *parser) tableRef() ast.TableRef {
 
 func (p *parser) startsJoin() bool {
 	switch p.tok.key {
-	case "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "SEMI", "ANTI", "ASOF":
+	case "JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "SEMI", "ANTI", "ASOF", "POSITIONAL":
 		return true
-	case "POSITIONAL":
-		p.unsupported(p.tok.key + " JOIN")
 	}
 	return false
 }
@@ -40,8 +38,10 @@ func (p *parser) joinsAfter(left ast.TableRef) ast.TableRef {
 		if j.AsOf = p.accept("ASOF"); !j.AsOf {
 			j.Natural = p.accept("NATURAL")
 		}
-		j.Kind = p.joinKind()
-		if j.Natural || j.Kind == ast.CrossJoin {
+		if j.Kind = p.joinKind(); j.Kind == ast.PositionalJoin && (j.Natural || j.AsOf) {
+			p.failAt(j.Pos, "a POSITIONAL join cannot be NATURAL or ASOF")
+		}
+		if j.Natural || j.Kind == ast.CrossJoin || j.Kind == ast.PositionalJoin {
 			j.Right = p.tablePrimary()
 		} else {
 			// The condition is still to come, so any join before it is part of the right side.
@@ -55,7 +55,7 @@ func (p *parser) joinsAfter(left ast.TableRef) ast.TableRef {
 
 var joinKinds = map[string]ast.JoinKind{
 	"INNER": ast.InnerJoin, "LEFT": ast.LeftJoin, "RIGHT": ast.RightJoin, "FULL": ast.FullJoin,
-	"SEMI": ast.SemiJoin, "ANTI": ast.AntiJoin, "CROSS": ast.CrossJoin,
+	"SEMI": ast.SemiJoin, "ANTI": ast.AntiJoin, "CROSS": ast.CrossJoin, "POSITIONAL": ast.PositionalJoin,
 }
 
 func (p *parser) joinKind() ast.JoinKind {
@@ -87,6 +87,8 @@ func (p *parser) tablePrimary() ast.TableRef {
 	p.accept("LATERAL")
 	var t ast.TableRef
 	switch pos := p.pos(); {
+	case p.tok.isName() && p.peek().key == ":":
+		return p.prefixAliased()
 	case p.is("("):
 		t = p.parenthesizedTable()
 	case p.tok.kind == tokenString:
@@ -135,6 +137,15 @@ func (p *parser) parenthesizedTable() ast.TableRef {
 	return &ast.Derived{Pos: pos, Query: q, Alias: p.alias()}
 }
 
+// prefixAliased parses alias: table.
+func (p *parser) prefixAliased() ast.TableRef {
+	outer, alias := p.enter(), p.take()
+	p.next()
+	rows := &ast.Query{Pos: alias.Pos, Body: selectAll(alias.Pos, p.tablePrimary())}
+	p.leave(outer)
+	return &ast.Derived{Pos: alias.Pos, Query: rows, Alias: ast.Alias{Name: alias.Name}}
+}
+
 func startsAlias(t token) bool { return t.key == "AS" || t.isName() }
 
 func (p *parser) alias() ast.Alias {
@@ -147,7 +158,11 @@ func (p *parser) alias() ast.Alias {
 	if !p.accept("AS") {
 		p.bareAlias = p.tok
 	}
-	return ast.Alias{Name: p.name().Name, Columns: p.optionalNames()}
+	alias := ast.Alias{Name: p.nameOrString().Name}
+	if p.is("(") {
+		alias.Columns = parenthesized(p, p.nameOrString)
+	}
+	return alias
 }
 
 func (p *parser) tableFunc(name ast.ObjectName) *ast.TableFunc {

@@ -18,7 +18,7 @@ const (
 	tokenInteger
 	tokenDecimal
 	tokenFloat
-	tokenParam // text is what follows the $, or empty for ?
+	tokenParam // text is what follows the $ or the ?
 	tokenSymbol
 )
 
@@ -79,7 +79,8 @@ func scan(src string, i int) token {
 	case c == '"':
 		return scanQuoted(src, i, tokenQuoted)
 	case c == '?':
-		return token{kind: tokenParam, start: i, end: i + 1}
+		end := digitsEnd(src, i+1)
+		return token{kind: tokenParam, start: i, end: end, text: src[i+1 : end]}
 	case c == '$':
 		return scanDollar(src, i)
 	}
@@ -289,13 +290,13 @@ func scanDollar(src string, start int) token {
 // longSymbols has each symbol before those that it starts with.
 var longSymbols = []string{
 	"<=", ">=", "<>", "!=", "::", "||", "->>", "->", "==", ":=", "=>", "//", "**", "<<", ">>", "^@",
-	"!~~*", "!~~", "!~*", "!~", "~~*", "~~", "~*", "&&", "@>", "<@",
+	"!~~*", "!~~", "!~*", "!~", "~~~", "~~*", "~~", "~*", "&&", "@>", "<@",
 }
 
 func scanSymbol(src string, start int) token {
 	symbol := src[start : start+1]
 	switch symbol[0] {
-	case '(', ')', ',', ';', '.', '+', '%', '[', ']', '{', '}':
+	case '(', ')', ',', ';', '.', '+', '%', '#', '[', ']', '{', '}':
 	case '<', '>', '!', '=', ':', '|', '-', '/', '*', '^', '~', '&', '@':
 		for _, long := range longSymbols {
 			if long[0] == symbol[0] && strings.HasPrefix(src[start:], long) {

@@ -37,7 +37,8 @@ type parser struct {
 type params struct {
 	count int
 	names []string
-	index map[string]int // by name in lower case
+	index map[string]int  // by name in lower case
+	types []*ast.TypeName // those that PREPARE declares
 }
 
 func (p *parser) pos() ast.Pos { return ast.At(p.tok.start) }
@@ -224,6 +225,13 @@ func (p *parser) label() ast.Ident {
 		p.expected("a name")
 	}
 	return p.take()
+}
+
+func (p *parser) nameOrString() ast.Ident {
+	if p.tok.kind == tokenString {
+		return p.take()
+	}
+	return p.name()
 }
 
 func (p *parser) labelOrString() ast.Ident {

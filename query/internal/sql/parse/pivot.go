@@ -63,7 +63,12 @@ func (p *parser) pivot(pos ast.Pos) *ast.Pivot {
 
 func (p *parser) pivotKey() ast.PivotKey {
 	key := ast.PivotKey{Expr: p.exprAbove(precMatch)}
-	if p.accept("IN") {
+	if !p.accept("IN") {
+		return key
+	}
+	if inside := (parser{src: p.src, tok: p.peek()}); inside.startsQuery() {
+		key.Query = p.parenthesizedQuery()
+	} else {
 		key.Values = parenthesized(p, p.selectItem)
 	}
 	return key

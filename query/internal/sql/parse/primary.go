@@ -18,7 +18,7 @@ func (p *parser) primary() ast.Expr {
 	case tokenString:
 		return p.literal(ast.String)
 	case tokenParam:
-		return p.param(p.pos())
+		return p.typedParam(p.pos())
 	}
 	if p.tok.isName() {
 		return p.named()
@@ -34,7 +34,12 @@ func (p *parser) primary() ast.Expr {
 		return &ast.Default{Pos: p.next()}
 	case "(":
 		return p.parenthesizedExpr()
+	case "#":
+		return &ast.Positional{Pos: p.next(), N: p.integer()}
 	case "*":
+		if p.isPhrase("*", "COLUMNS", "(") {
+			return p.unpacked(p.next(), p.named)
+		}
 		return p.star(p.pos(), "")
 	case "CASE":
 		return p.caseExpr()
@@ -50,7 +55,7 @@ func (p *parser) primary() ast.Expr {
 		}
 	case ":":
 		if t := p.peek(); t.kind == tokenWord && t.start == p.tok.end {
-			return p.param(p.next())
+			return p.typedParam(p.next())
 		}
 	}
 	p.expected("an expression")

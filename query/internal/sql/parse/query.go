@@ -186,7 +186,7 @@ func (p *parser) selectBody() *ast.Select {
 	}
 	s.Sample = p.usingSample()
 	if p.accept("WHERE") {
-		s.Where = p.repeatable()
+		s.Where = p.condition()
 	}
 	s.GroupBy = p.groupBy()
 	s.Having = p.exprAfter("HAVING")
@@ -305,10 +305,8 @@ func (p *parser) limit() *ast.Limit {
 	switch {
 	case p.accept("LIMIT", "ALL"):
 	case p.accept("LIMIT"):
-		if t := p.peek(); t.is("PERCENT") || t.is("%") && !startsOperand(scan(p.src, t.end)) {
-			p.unsupported("a LIMIT in percent")
-		}
 		l.Count = p.expr()
+		l.Percent = p.acceptAny("%", "PERCENT")
 	case p.accept("FETCH", "FIRST"), p.accept("FETCH", "NEXT"):
 		l.Count = &ast.Literal{Pos: l.Pos, Kind: ast.Integer, Text: "1"}
 		if !p.acceptAny("ROW", "ROWS") {
@@ -323,7 +321,9 @@ func (p *parser) limit() *ast.Limit {
 	return l
 }
 
-func startsOperand(t token) bool { return t.kind != tokenEnd && (t.key == "" || t.key == "(") }
+func endsLimit(t token) bool {
+	return t.kind == tokenEnd || t.key == ")" || t.key == ";" || t.key == "OFFSET"
+}
 
 func (p *parser) offset() ast.Expr {
 	e := p.exprAfter("OFFSET")

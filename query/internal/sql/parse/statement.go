@@ -31,7 +31,20 @@ func (p *parser) statement() ast.Statement {
 	case "ROLLBACK", "ABORT":
 		return &ast.Rollback{Pos: p.transactionWord()}
 	case "SET", "RESET":
+		if s := p.setVariable(); s != nil {
+			return s
+		}
 		return p.set()
+	case "PRAGMA":
+		return p.pragma()
+	case "PREPARE":
+		return p.prepare()
+	case "EXECUTE":
+		return p.execute()
+	case "DEALLOCATE":
+		return p.deallocate()
+	case "ANALYZE", "ANALYSE":
+		return p.analyze()
 	case "CHECKPOINT", "FORCE":
 		pos := p.pos()
 		if p.accept("FORCE") && p.is("INSTALL") {
@@ -48,8 +61,8 @@ func (p *parser) statement() ast.Statement {
 	case "CALL":
 		pos := p.next()
 		return &ast.Query{Pos: pos, Body: selectAll(pos, p.tableFunc(p.objectName()))}
-	case "ANALYZE", "ATTACH", "COMMENT", "DEALLOCATE", "DETACH", "EXECUTE", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD",
-		"MERGE", "PRAGMA", "PREPARE", "RELEASE", "REVOKE", "SAVEPOINT", "USE":
+	case "ATTACH", "COMMENT", "DETACH", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD",
+		"MERGE", "RELEASE", "REVOKE", "SAVEPOINT", "USE":
 		p.unsupported(word)
 	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REFRESH", "REINDEX", "REPLACE", "UNLISTEN":
 		p.unsupported("the statement " + word)
@@ -289,7 +302,7 @@ func (p *parser) begin() *ast.Begin {
 func (p *parser) set() *ast.Set {
 	reset := p.is("RESET")
 	s := &ast.Set{Pos: p.next()}
-	if t := p.peek(); t.isName() && (p.is("GLOBAL") || p.is("LOCAL") || p.is("VARIABLE")) {
+	if t := p.peek(); t.isName() && (p.is("GLOBAL") || p.is("LOCAL")) {
 		p.unsupported("SET " + p.word())
 	}
 	p.accept("SESSION")
@@ -309,7 +322,7 @@ func (p *parser) vacuum() *ast.Vacuum {
 	p.accept("FULL")
 	p.accept("ANALYZE")
 	if p.tok.isName() {
-		s.Table = p.objectName()
+		s.Table, s.Columns = p.objectName(), p.optionalNames()
 	}
 	return s
 }
@@ -330,7 +343,7 @@ func (p *parser) explain() *ast.Explain {
 	if t := p.peek(); p.is("VERBOSE") || p.is("(") && (t.is("FORMAT") || t.is("ANALYZE") || t.is("VERBOSE") || t.is("COSTS")) {
 		p.unsupported("an option of EXPLAIN other than ANALYZE")
 	}
-	if p.is("EXPLAIN") {
+	if p.is("EXPLAIN") || p.is("PREPARE") {
 		p.expected("a statement to explain")
 	}
 	s.Statement = p.statement()

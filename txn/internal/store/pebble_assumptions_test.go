@@ -99,7 +99,7 @@ func TestPebbleListsItsFilesAsWeReadThem(t *testing.T) {
 		set(t, s, fmt.Sprint("k", i), 10)
 		must(t, s.Compact(context.Background()))
 	}
-	must(t, s.Purge([]Obsolete{{ids[2], ids[2] + 1}}))
+	must(t, s.purgeNeighbours([]Obsolete{{ids[2], ids[2] + 1}}))
 	must(t, s.Close())
 	s = openStore(t, s.dir.fs)
 	levels, err := s.db.SSTables()
@@ -241,7 +241,7 @@ func TestPebbleWaitsForTheScheduler(t *testing.T) {
 	errs := make([]error, 8)
 	for i := range errs {
 		id := loadSegment(t, s, make([]byte, 1<<20))
-		purges.Go(func() { errs[i] = s.Purge([]Obsolete{{id, id + 1}}) })
+		purges.Go(func() { errs[i] = s.purgeNeighbours([]Obsolete{{id, id + 1}}) })
 	}
 	purges.Wait()
 	must(t, errors.Join(append(errs, s.Compact(context.Background()))...))
@@ -348,7 +348,7 @@ func TestPebbleStartsAFullManifestAgain(t *testing.T) {
 	}
 	for manifests() == 1 {
 		id := loadSegment(t, s, []byte{1})
-		must(t, s.Purge([]Obsolete{{id, id + 1}}))
+		must(t, s.purgeNeighbours([]Obsolete{{id, id + 1}}))
 	}
 	id := loadSegment(t, s, []byte{2})
 	killed := disk.CrashClone(vfs.CrashCloneCfg{})

@@ -49,14 +49,18 @@ func suitedColumn(encoding string) *column.Vector {
 			n = r.Int64N(1 << (8 * (1 + n%4)))
 		case "roaring":
 			n = rarely(n % 8)
+		case "recency":
+			n = i/4 - n%2*int64(r.ExpFloat64()*4)
 		case "zstd":
 			n = i % 1024 * 7919 % 4096
 		}
 		values[i] = column.NewInt(t, n)
 		switch encoding {
+		case "dict_fsst":
+			values[i] = column.NewText(column.Varchar, fmt.Sprintf("https://example.com/items/%d", i/8+n%4))
 		case "alp":
 			values[i] = column.NewFloat(column.Double, float64(n)/100)
-		case "fsst":
+		case "fsst", "front", "phrases":
 			values[i] = column.NewText(column.Varchar, fmt.Sprintf("https://example.com/items/%d?page=%d", r.IntN(1e6), n))
 		}
 	}

@@ -37,6 +37,7 @@ var suites = map[string]suite{
 	"resident":     resident{},
 	"encodings":    encodings{},
 	"row-orders":   rowOrders{},
+	"strings":      longStrings,
 	"string-join":  stringJoins,
 	"titles":       titleFilters{},
 	"wide":         wide,

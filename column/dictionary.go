@@ -21,3 +21,16 @@ type Dictionary interface {
 
 // DictionaryID tells dictionaries apart. Zero names none.
 type DictionaryID uint64
+
+// A TransientDictionary is a large one whose memory no query accounts for, such as that of a cached segment. Whoever
+// keeps rows must not keep it alive, so copies of its vectors take the strings and not the codes.
+type TransientDictionary interface {
+	Dictionary
+	Transient()
+}
+
+// HasTransientCodes reports whether v is Coded with a TransientDictionary.
+func (v *Vector) HasTransientCodes() bool {
+	_, transient := v.Dict.(TransientDictionary)
+	return transient
+}

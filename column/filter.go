@@ -22,6 +22,8 @@ type Filter struct {
 	Exact bool
 	// Part, which only a filter on one column of strings may have, lets a source search encoded bytes.
 	Part *TextPart
+	// TextNeed, on such a filter, is how much of the strings its matcher reads.
+	TextNeed TextNeed
 	// Cutoff is set if the filter, which is on one column, tightens while the scan runs.
 	Cutoff *Cutoff
 }
@@ -34,10 +36,13 @@ type Cutoff struct {
 	Domain atomic.Pointer[Domain]
 }
 
-// A TextPart is bytes, at least one, without which a string fails a filter. NULL fails it too.
+// A TextPart is bytes without which a string fails a filter. NULL fails it too. There is at least one byte, unless the
+// place is Throughout.
 type TextPart struct {
 	Text  string
 	Place Place
+	// AnyCase says that the part is sought in the lower case of the string.
+	AnyCase bool
 	// Decides says that every string with the part passes.
 	Decides bool
 	// Negated swaps passing and failing, except for NULL.
@@ -52,6 +57,7 @@ const (
 	Anywhere Place = iota
 	AtStart
 	AtEnd
+	Throughout // the part is the whole string
 )
 
 // A Matcher tests rows.

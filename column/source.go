@@ -35,6 +35,8 @@ type ScanRequest struct {
 	Columns []int
 	// Need allows a source to deliver less than the rows as they are. It may be ignored.
 	Need Need
+	// TextNeeds, by index as in Columns, does the same for strings.
+	TextNeeds map[int]TextNeed
 	// Filters must all be applied, exactly, in any order. A Sieve does that to decoded batches.
 	Filters []Filter
 	// NoKeyLookup has a table read its row groups even if the filters leave only a few values of a key.

@@ -324,6 +324,10 @@ func (v *Vector) Footprint() int {
 // VariableBytes estimates what the strings and lists of v's own rows take in a copy. Footprint also counts what v shares
 // with other rows.
 func (v *Vector) VariableBytes() (bytes int) {
+	if v.HasTransientCodes() {
+		entries := v.Dict.Entries()
+		return v.Len * (len(entries.Heap) / entries.Len)
+	}
 	if v.Form != Flat {
 		return 0
 	}

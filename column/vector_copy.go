@@ -7,13 +7,13 @@ import (
 	"github.com/cairn/cairn/simd"
 )
 
-// The functions of this file copy rows. The result shares nothing with its input but a dictionary.
+// The functions of this file copy rows. The result shares nothing with its input but a dictionary that is not transient.
 
 // Clone returns a copy of v in the same form, in memory from an allocator.
 func (v *Vector) Clone(allocator Allocator) *Vector {
 	clone := NewVectorIn(allocator)
 	switch {
-	case v.HasOffsets():
+	case v.HasOffsets() && !v.HasTransientCodes():
 		clone.shapeLike(v, v.Len)
 		copy(clone.data, v.data)
 		clone.addNulls(0, v)
@@ -68,7 +68,7 @@ func commonBounds(parts []*Vector) (lo, hi int64, dict Dictionary, ok bool) {
 			continue
 		}
 		partLo, partHi, ok := part.Bounds()
-		if !ok || dict != nil && part.Dict.ID() != dict.ID() {
+		if !ok || part.HasTransientCodes() || dict != nil && part.Dict.ID() != dict.ID() {
 			return 0, 0, nil, false
 		}
 		lo, hi = min(lo, partLo), max(hi, partHi)

@@ -38,6 +38,8 @@ type plan struct {
 	base     int64 // what the values are offsets from
 	depth    int
 	excluded uint32 // by id
+	// ranks says that the values are numbered from the commonest on.
+	ranks bool
 }
 
 // below returns the plan for the streams that an encoding derives. They cannot use that encoding again.
@@ -45,6 +47,7 @@ func (p plan) below(id int) plan {
 	if p.depth > 0 {
 		p.UnitsPerSecond = 0
 	}
+	p.ranks = p.ranks && p.depth == 0
 	p.Force, p.depth, p.excluded = "", p.depth+1, p.excluded|1<<id
 	return p
 }

@@ -46,6 +46,7 @@ func shapes(r *rand.Rand, bits int) map[string]func(row int) int64 {
 			return random()
 		},
 		"datetime":    func(int) int64 { return (r.Int64N(64)*secondsPerDay+r.Int64N(64))*1e6 + r.Int64N(64) },
+		"recency":     func(row int) int64 { return int64(row/4 - r.IntN(2)*int(r.ExpFloat64()*4)) },
 		"streamvbyte": func(int) int64 { return int64(r.Uint32() >> (8 * r.IntN(4))) },
 	}
 }

@@ -150,3 +150,22 @@ func AppendCount(dst []byte, n int) []byte { return binary.AppendUvarint(dst, ui
 func AppendSized[S string | []byte](dst []byte, data S) []byte {
 	return append(AppendCount(dst, len(data)), data...)
 }
+
+// Take returns zeroed memory that a parser keeps, or nil if Allot refuses it.
+func (c *Cursor) Take(bytes int) []byte {
+	if !c.Allot(bytes) {
+		return nil
+	}
+	c.Hold(bytes)
+	return c.Slabs.Take(bytes)
+}
+
+// Passing calls a parser whose result is only an input to what is kept. Its memory neither counts nor comes from the
+// slabs, which it would keep alive.
+func Passing[R any](c *Cursor, parse func() R) R {
+	before, slabs := c.costs, c.Slabs
+	c.Slabs = nil
+	result := parse()
+	c.costs, c.Slabs = before, slabs
+	return result
+}

@@ -82,6 +82,7 @@ func registry[T simd.Lane]() []registered[T] {
 		{"datetime", datetime[T]{}, 16},
 		{"streamvbyte", streamVByte[T]{}, 32},
 		{"roaring", postings[T]{}, 16},
+		{"recency", recency[T]{}, 32},
 	}
 }
 

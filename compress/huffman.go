@@ -110,13 +110,17 @@ func (huffman[T]) Estimate(s *sample[T]) float64 {
 
 var huffmanScratch = sync.Pool{New: func() any { return new(huff0.Scratch) }}
 
-func (huffman[T]) Encode(dst []byte, values []T, _ plan) []byte {
+func (huffman[T]) Encode(dst []byte, values []T, p plan) []byte {
 	lo, hi := simd.MinMax(values)
 	if width(hi-lo) > maxHuffmanWidth {
 		return nil
 	}
+	centre := sampleMedian(values)
+	if p.ranks {
+		centre = lo
+	}
 	var b binning
-	b.init(uint64(lo), uint64(sampleMedian(values)), uint64(hi))
+	b.init(uint64(lo), uint64(centre), uint64(hi))
 	bins := borrow[uint8](len(values))
 	defer release(bins)
 	for i, v := range values {

@@ -120,7 +120,7 @@ func TestSegmentsShowTheForcedEncoding(t *testing.T) {
 			typ, value = "INT", "4"
 		case "alp":
 			typ, value = "DOUBLE", "i / 4"
-		case "fsst", "dict":
+		case "fsst", "dict", "dict_fsst", "front", "phrases":
 			typ, value = "VARCHAR", "'a' || i"
 		}
 		must(store.Exec(t.Context(), fmt.Sprintf("CREATE OR REPLACE TABLE t (c %s ENCODING %s); INSERT INTO t SELECT %s FROM range(3000) r(i); CHECKPOINT", typ, encoding, value)))(t)

@@ -21,8 +21,13 @@ const (
 	datetimeName = "datetime"
 	huffmanName  = "huffman"
 	fsstName     = "fsst"
+	dictFSSTName = "dict_fsst"
+	frontName    = "front"
+	phrasesName  = "phrases"
 	zstdName     = "zstd"
 )
+
+var stringEncodings = []string{fsstName, dictFSSTName, frontName, phrasesName}
 
 // Options says how a column is to be stored.
 type Options struct {
@@ -34,17 +39,13 @@ type Options struct {
 	// Encoding forces an encoding that CheckEncoding accepts, wherever that can hold the values.
 	// Empty leaves the choice to the builder.
 	Encoding string
-	// RowsBefore is about how many rows the table has apart from these.
-	RowsBefore int64
+	// Quick gives up some space for less time to write and to load. Otherwise the segment is Settled.
+	Quick bool
 }
-
-// quickFromRows is the size from which a table takes long enough to write and to read from disk
-// that its further segments give up some space for speed.
-const quickFromRows = 6 * MaxRows
 
 // Encodings returns the names of all encodings, sorted.
 func Encodings() []string {
-	return slices.Sorted(slices.Values(append(compress.IntEncodings(), compress.FloatEncoding, fsstName, zstdName)))
+	return slices.Sorted(slices.Values(slices.Concat(compress.IntEncodings(), stringEncodings, []string{compress.FloatEncoding, zstdName})))
 }
 
 // CheckEncoding returns an error unless an encoding of that name, in any letter case, exists and suits a type.
@@ -54,7 +55,7 @@ func CheckEncoding(name string, t column.Type) error {
 	case !slices.Contains(Encodings(), lower):
 		return fmt.Errorf("there is no encoding %q; the encodings are %s", name, strings.Join(Encodings(), ", "))
 	case lower == compress.FloatEncoding && t.Class() != column.ClassFloat,
-		lower == fsstName && t.Class() != column.ClassBytes,
+		slices.Contains(stringEncodings, lower) && t.Class() != column.ClassBytes,
 		lower == datetimeName && !t.IsTimestamp():
 		return fmt.Errorf("encoding %s cannot store %s", lower, t)
 	}
@@ -103,7 +104,7 @@ func (b *Builder) build(t column.Type, parts []*column.Vector, options Options, 
 	if forced == zstdName {
 		b.force = ""
 	}
-	b.quick = options.RowsBefore >= quickFromRows
+	b.quick = options.Quick
 	b.out = compress.AppendCount(append(b.out[:0], wrapNone), rows)
 	s, coded := b.writeCodes(t, parts, rows, options)
 	if !coded && b.err == nil {
@@ -133,7 +134,7 @@ func (b *Builder) wrap(m Meta, forced string) (data []byte, _ Meta, err error) {
 			data = b.wrapped
 		}
 	}
-	m.Size = len(data)
+	m.Size, m.Settled = len(data), !b.quick
 	return data, m, err
 }
 

@@ -101,13 +101,22 @@ func (s *Scanner) match(f *filter) error {
 		}
 		f.matcher, f.args.Columns = matcher, s.vectors(len(f.inputs))
 	}
+	if len(f.inputs) == 1 && f.inputs[0].root != nil {
+		root := f.inputs[0].root
+		if x, ok := root.values.(*localDictionary); ok && x.dictionary.Entries().Len <= s.live.Count() {
+			return s.matchEntries(f, root, x)
+		}
+	}
 	denseFrom := denseForTest
 	if slices.ContainsFunc(f.inputs, (*input).slowToDecode) {
 		denseFrom = denseForOutput
 	}
 	b := &s.batches
 	for b.start(s.live, s.group.Rows(), denseFrom); b.next(); b.applyVerdicts() {
-		s.read(&f.args, f.inputs)
+		f.args.Len = b.count
+		for i, in := range f.inputs {
+			in.readNeeded(f.args.Columns[i], &b.selection, f.TextNeed)
+		}
 		if err := f.matcher.Match(&f.args, b.verdicts()); err != nil {
 			return err
 		}

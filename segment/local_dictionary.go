@@ -1,84 +1,147 @@
 package segment
 
 import (
+	"math/bits"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
-	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/vecops"
-	"github.com/cairn/cairn/simd"
 )
 
-// A localDictionary is a segment that carries its own dictionary. It serves strings with few distinct values
-// whose column has no dictionary, such as the fields of structs and the keys of maps.
+// A localDictionary is a segment that carries its own dictionary, so that a query handles each distinct string once. It
+// serves strings that repeat but are not in the column's dictionary. The entries are compressed on disk, and plain in
+// the cache, where they take about the memory that FSST would take for all the rows.
 //
-//	number of values, stream of their lengths, their bytes end to end, stream of codes
+//	number of entries, string list of them in the order of their first rows, ints of codes
 type localDictionary struct {
 	codes      integers
 	dictionary column.Dictionary
 }
 
-const (
-	maxLocalBytes        = 32 << 10
-	minRowsPerLocalEntry = 8
-	localEntryBytes      = 8 // as dict counts them
-)
+// smallDictionaryBytes is the size up to which a dictionary is not worth a symbol table, and queries may keep it.
+const smallDictionaryBytes = 32 << 10
 
-// writeLocalDictionary appends the rows of a flat vector, unless their values are too many.
-func (b *Builder) writeLocalDictionary(s *metaBuilder, v *column.Vector) bool {
-	if b.force == fsstName || s.Nulls == s.Rows || s.Distinct > min(s.Rows/minRowsPerLocalEntry, maxLocalBytes/localEntryBytes) {
-		return false
-	}
-	values, codes := dict.New(dict.Options{MaxBytes: maxLocalBytes}), resource.Take[uint32](&b.arena, v.Len)
-	defer values.Close()
-	var part column.Vector
-	for start := 0; start < v.Len; start += column.BatchRows {
-		part.Slice(v, start, min(start+column.BatchRows, v.Len))
-		if fits, err := values.Encode(&part, codes[start:][:part.Len]); !fits || err != nil {
-			return false
-		}
-	}
-	snapshot, err := values.Snapshot(values.Len())
-	if err != nil {
-		return false
-	}
-	entries := snapshot.Entries()
-	lengths, bytes := b.int64s(entries.Len), b.wrapped[:0]
-	for i := range lengths {
-		lengths[i], bytes = int64(len(entries.Bytes(i))), append(bytes, entries.Bytes(i)...)
-	}
-	fillNulls(codes, s.nulls)
-	numbers := b.int64s(len(codes))
-	simd.Convert(resource.Cast[uint64](numbers), codes, 0)
-
-	b.writeHeader(layoutLocalDictionary, s)
-	b.out, _ = compress.AppendInts(compress.AppendCount(b.out, entries.Len), lengths, b.options(""))
-	b.out, _ = compress.AppendInts(append(b.out, bytes...), numbers, b.options(""))
-	b.wrapped, s.Encoding, s.Distinct = bytes, dictName, entries.Len
-	return true
+// distinctStrings are the rows of a segment as codes of their different values.
+type distinctStrings struct {
+	entries []column.Span
+	codes   []int64
 }
 
-func parseLocalDictionary(c *compress.Cursor, t column.Type, rows int) *localDictionary {
-	count := c.Count(maxLocalBytes / localEntryBytes)
-	starts := parseStarts(c, count, maxLocalBytes)
-	if c.Err() != nil {
+// localDictionaryPays compares the memory that some rows would take in the cache. A dictionary may take a quarter more
+// than FSST, which about halves a string, since it is so much faster to query.
+func localDictionaryPays(entries, entryBytes, rows, rowBytes int) bool {
+	const spanBytes, codeBytes, startBytes = 8, 2, 4
+	return 4*(entryBytes+spanBytes*entries+codeBytes*rows) <= 5*(rowBytes/2+startBytes*rows) && 3*entries <= 2*rows
+}
+
+// findDistinct numbers the strings, and reports false if a dictionary would not pay.
+//
+// The estimate of distinct values comes from rows that lie far apart, so it misses repeats that cluster. Those show in
+// the first rows, and if neither way finds enough, the other rows are not hashed.
+func (b *Builder) findDistinct(m *metaBuilder, spans []column.Span, heap []byte) (d distinctStrings, pays bool) {
+	const openingRows = 2048
+	forced := b.force == dictFSSTName
+	type slot struct{ hash, code uint32 } // the code plus one
+	slots := resource.TakeZeroed[slot](&b.arena, 1<<bits.Len(uint(min(2*len(spans), 2*openingRows))))
+	d.entries, d.codes = resource.Take[column.Span](&b.arena, len(spans))[:0], b.int64s(len(spans))
+	find := func(hash uint32, equal func(code uint32) bool) *slot {
+		for at := hash; ; at++ {
+			if s := &slots[at&uint32(len(slots)-1)]; s.code == 0 || s.hash == hash && equal(s.code-1) {
+				return s
+			}
+		}
+	}
+	entryBytes, rowBytes := 0, 0
+	for row, span := range spans {
+		if row == openingRows && !forced && 3*m.Distinct > 2*len(spans) && !localDictionaryPays(len(d.entries), entryBytes, row, rowBytes) {
+			return d, false
+		}
+		if m.Nulls == 0 || !m.nulls.Has(row) {
+			rowBytes += span.Len()
+		}
+		if row > 0 && span == spans[row-1] {
+			d.codes[row] = d.codes[row-1]
+			continue
+		}
+		if 2*len(d.entries) >= len(slots) {
+			old := slots
+			slots = resource.TakeZeroed[slot](&b.arena, 4*len(old))
+			for _, s := range old {
+				if s.code != 0 {
+					*find(s.hash, func(uint32) bool { return false }) = s
+				}
+			}
+		}
+		text := span.In(heap)
+		hash := uint32(xxh3.Hash(text))
+		s := find(hash, func(code uint32) bool { return string(d.entries[code].In(heap)) == string(text) })
+		if s.code == 0 {
+			d.entries, entryBytes = append(d.entries, span), entryBytes+len(text)
+			*s = slot{hash, uint32(len(d.entries))}
+		}
+		d.codes[row] = int64(s.code - 1)
+	}
+	return d, entryBytes <= maxBytes/2 && (forced || localDictionaryPays(len(d.entries), entryBytes, len(spans), rowBytes))
+}
+
+func (b *Builder) writeLocalDictionary(s *metaBuilder, d distinctStrings, heap []byte) {
+	b.writeHeader(layoutLocalDictionary, s)
+	b.out = compress.AppendCount(b.out, len(d.entries))
+	s.Encoding, s.Distinct = dictName, len(d.entries)
+	if b.force == dictFSSTName || totalBytes(d.entries) > smallDictionaryBytes {
+		s.Encoding = dictFSSTName
+	}
+	b.writeEntries(d.entries, heap, s.Encoding == dictFSSTName)
+	b.out, _ = compress.AppendInts(b.out, d.codes, b.options(""))
+}
+
+// parseLocalDictionary also reads the layout of format 1, whose entries are always plain and have no byte to say so.
+func parseLocalDictionary(c *compress.Cursor, t column.Type, rows int, layout byte) *localDictionary {
+	count := c.Count(rows)
+	if !c.Allot(8 * count) {
 		return nil
 	}
-	// The entries are copied, since a query may keep them long after the cache has dropped the segment.
-	entries := column.NewVector(t, count)
-	entries.Heap = slices.Clone(c.Bytes(int(starts[count])))
-	for i := range count {
-		column.Values[column.Span](entries)[i] = column.NewSpan(int(starts[i]), int(starts[i+1]-starts[i]))
+	var list compress.Strings
+	if layout == layoutPlainDictionary {
+		list = compress.ParseStrings(c, count, 0)
+	} else {
+		list = parseEntries(c, count)
 	}
-	c.Hold(entries.Footprint())
 	codes := compress.ParseInts(c, rows)
 	if c.Err() != nil || !c.Require(codes.Base >= 0 && codes.Max() < int64(count), "a code is out of range") {
 		return nil
 	}
-	return &localDictionary{integers{codes}, vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
+	small, slabs := len(list.Data) <= smallDictionaryBytes, c.Slabs
+	if small { // which a query may keep long after the cache has dropped the segment
+		list.Data, slabs = slices.Clone(list.Data), nil
+		c.Hold(len(list.Data))
+	}
+	spans := resource.Cast[column.Span](slabs.Take(8 * count))
+	c.Hold(8 * count)
+	for i := range spans {
+		if !c.Require(len(list.At(i)) <= column.MaxValueBytes, "a string is too long") {
+			return nil
+		}
+		spans[i] = column.NewSpan(int(list.Starts[i]), len(list.At(i)))
+	}
+	entries := new(column.Vector)
+	column.Wrap(entries, t, spans)
+	entries.Heap = list.Data
+	x := &localDictionary{integers{codes}, vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
+	if !small {
+		x.dictionary = cachedDictionary{x.dictionary}
+	}
+	return x
 }
+
+// A cachedDictionary is a column.TransientDictionary, since only the cache accounts for its memory.
+type cachedDictionary struct{ column.Dictionary }
+
+func (cachedDictionary) Transient() {}
 
 func (x *localDictionary) read(v *column.Vector, t column.Type, rows *selection) {
 	x.codes.read(v, t, rows)

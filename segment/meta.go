@@ -23,6 +23,8 @@ type Meta struct {
 	// Encoding names the outermost encoding, and Zstd says whether zstd is applied over it.
 	Encoding string
 	Zstd     bool
+	// Settled says that the segment was encoded for size, so that encoding it again would gain nothing.
+	Settled bool
 	// Size is the number of stored bytes. If it is zero every row is Min, and there is nothing to load.
 	Size int
 	// UsesDictionary says that the rows are codes, none above MaxCode, of the column's dictionary.
@@ -50,8 +52,8 @@ func (m *Meta) Stats() column.Stats {
 	return column.Stats{Min: m.Min, Max: m.Max, NoNulls: m.Nulls == 0, OnlyNulls: m.Nulls == m.Rows, Distinct: int64(m.Distinct)}
 }
 
-func (m *Meta) flags() [4]*bool {
-	return [...]*bool{&m.Truncated, &m.Ascending, &m.Zstd, &m.UsesDictionary}
+func (m *Meta) flags() [5]*bool {
+	return [...]*bool{&m.Truncated, &m.Ascending, &m.Zstd, &m.UsesDictionary, &m.Settled}
 }
 
 // AppendBinary appends the form that ParseMeta reads.

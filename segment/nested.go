@@ -6,7 +6,6 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // maxElements is the most elements that the lists of a segment have together.
@@ -35,35 +34,11 @@ func (b *Builder) writeLists(s *metaBuilder, v *column.Vector) {
 }
 
 func parseLists(c *compress.Cursor, t column.Type, rows int) *lists {
-	starts := parseStarts(c, rows, maxElements)
+	starts := compress.ParseStarts(c, rows, maxElements)
 	if c.Err() != nil || !c.Require(c.Count(maxElements) == int(starts[rows]), "the lengths of its lists do not add up") {
 		return nil
 	}
 	return &lists{starts: starts, elements: parseChild(c, t.Element(), int(starts[rows]))}
-}
-
-// parseStarts reads a stream of lengths, and returns their running sums from zero, none above limit.
-func parseStarts(c *compress.Cursor, rows, limit int) []uint32 {
-	lengths := compress.Temporary(c, compress.ParseInts, rows)
-	if !c.Require(lengths.Base >= 0 && lengths.Max() <= int64(limit), "a length is out of range") {
-		return nil
-	}
-	starts, total := resource.Cast[uint32](c.Slabs.Take(4*(rows+1))), 0
-	c.Hold(4 * len(starts))
-	buffer := resource.Alloc[int64](nil, blockLen)
-	defer resource.Free(nil, buffer)
-	whole := make([]compress.BlockSelection, 1)
-	for start := 0; start < rows; start += blockLen {
-		whole[0] = compress.BlockSelection{Block: start / blockLen, Rows: min(blockLen, rows-start)}
-		lengths.ReadValues(buffer, whole)
-		ends := starts[start+1:][:whole[0].Rows]
-		for i, length := range buffer[:len(ends)] {
-			total += int(length)
-			ends[i] = uint32(total)
-		}
-	}
-	c.Require(total <= limit, "the lengths add up to too much")
-	return starts
 }
 
 func parseChild(c *compress.Cursor, t column.Type, rows int) *node {

@@ -10,7 +10,7 @@ import (
 	"github.com/cairn/cairn/compress"
 )
 
-func TestLargeTablesGetSegmentsThatOpenQuickly(t *testing.T) {
+func TestQuickSegments(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	skewed := strs(MaxRows, func(int) string {
 		text := make([]rune, 6)
@@ -25,7 +25,7 @@ func TestLargeTablesGetSegmentsThatOpenQuickly(t *testing.T) {
 		encoding string
 		wrapping byte
 	}{{skewed, fsstName, wrapHuffman}, {walk, bitpackName, wrapNone}} {
-		data, meta, err := new(Builder).Build(c.v.Type, []*column.Vector{c.v}, Options{RowsBefore: quickFromRows})
+		data, meta, err := new(Builder).Build(c.v.Type, []*column.Vector{c.v}, Options{Quick: true})
 		if err != nil || meta.Encoding != c.encoding || data[0] != c.wrapping {
 			t.Fatalf("got %s in wrapping %d, want %s in %d: %v", meta.Encoding, data[0], c.encoding, c.wrapping, err)
 		}

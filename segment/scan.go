@@ -19,6 +19,7 @@ type Scanner struct {
 	wanted   []*input
 	filters  []*filter
 	need     column.Need
+	texts    []column.TextNeed    // of the wanted columns
 	counters *column.ScanCounters // may be nil
 
 	group   RowGroup
@@ -35,6 +36,9 @@ func NewScanner(request column.ScanRequest) (*Scanner, error) {
 	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need, counters: request.Counters}
 	known := make(map[int]*input)
 	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
+	for _, index := range request.Columns {
+		s.texts = append(s.texts, request.TextNeeds[index])
+	}
 	for _, f := range request.Filters {
 		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns, known)))
 	}
@@ -160,20 +164,13 @@ func (s *Scanner) Next() (*column.Batch, error) {
 	s.out.Len = b.count
 	for i, in := range s.wanted {
 		if s.need == column.NeedRows || !in.readUniform(s.out.Columns[i], &b.selection) {
-			in.read(s.out.Columns[i], &b.selection)
+			in.readNeeded(s.out.Columns[i], &b.selection, s.texts[i])
 		}
 	}
 	if b.survivors < b.count {
 		s.out.Live = b.mask
 	}
 	return &s.out, nil
-}
-
-func (s *Scanner) read(dst *column.Batch, inputs []*input) {
-	dst.Len = s.batches.count
-	for i, in := range inputs {
-		in.read(dst.Columns[i], &s.batches.selection)
-	}
 }
 
 // Close gives the scanner's memory back. Neither it nor its batches may be used afterwards.

@@ -113,7 +113,9 @@ const (
 	layoutLists
 	layoutStructs
 	layoutShell
+	layoutPlainDictionary // written only by format 1
 	layoutLocalDictionary
+	layoutPackedTexts
 )
 
 // parseNode reads a node's layout, its mask of NULLs if it has one, and its values. A layout that cannot hold the type is
@@ -137,10 +139,10 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 		n.values = intervals{months: compress.ParseInts(c, rows), days: compress.ParseInts(c, rows), micros: compress.ParseInts(c, rows)}
 	case layout == layoutCodes && class == column.ClassBytes:
 		n.values = codes{compress.ParseInts(c, rows)}
-	case layout == layoutTexts && class == column.ClassBytes:
-		n.values = parseTexts(c, rows)
-	case layout == layoutLocalDictionary && class == column.ClassBytes:
-		n.values = parseLocalDictionary(c, t, rows)
+	case (layout == layoutTexts || layout == layoutPackedTexts) && class == column.ClassBytes:
+		n.values = parseTexts(c, rows, layout)
+	case (layout == layoutPlainDictionary || layout == layoutLocalDictionary) && class == column.ClassBytes:
+		n.values = parseLocalDictionary(c, t, rows, layout)
 	case layout == layoutLists && class == column.ClassList:
 		n.values = parseLists(c, t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:
@@ -153,9 +155,13 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 	return n
 }
 
-// read decodes the selected rows into v, and then picks the same rows from the mask of NULLs.
 func (n *node) read(v *column.Vector, rows *selection) {
 	n.values.read(v, n.typ, rows)
+	n.readNulls(v, rows)
+}
+
+// readNulls picks the selected rows from the mask of NULLs, for a vector that has their values.
+func (n *node) readNulls(v *column.Vector, rows *selection) {
 	if n.nulls == nil {
 		return
 	}

@@ -336,7 +336,7 @@ func TestForcedEncodingIsUsed(t *testing.T) {
 			v = ints(column.Timestamp, 3000, func(int) int64 { return 7 })
 		case "alp":
 			v = column.VectorOf(column.Double, column.NewFloat(column.Double, math.Pi), column.NewFloat(column.Double, math.E))
-		case fsstName:
+		case fsstName, dictFSSTName, frontName, phrasesName:
 			v = strs(100, func(int) string { return "same" })
 		}
 		if m := new(testGroup).add(t, Options{Encoding: strings.ToUpper(encoding), Dict: newDict()}, v); m.Encoding != encoding {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/compress/fsst"
@@ -18,8 +17,7 @@ import (
 )
 
 // texts are strings that FSST has encoded one by one.
-//
-//	symbol table, stream of encoded lengths, the encoded strings end to end
+// They are stored as a string list.
 type texts struct {
 	table  *fsst.Table
 	data   []byte
@@ -32,44 +30,62 @@ type texts struct {
 
 const tableBytes = 2400
 
-// writeTexts computes the zone map of some strings, and stores them with a local dictionary if they have few distinct
-// values, and else with FSST.
+// writeTexts computes the zone map of some strings, and stores them with a local dictionary if they repeat, and else
+// with FSST.
 func (b *Builder) writeTexts(s *metaBuilder, v *column.Vector) {
 	spans, heap := column.Values[column.Span](v), v.Heap
 	fillNulls(spans, s.nulls)
+	var distinct distinctStrings
+	repeats := false
 	if len(spans) > 0 {
-		s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(spans, func(a, b column.Span) int { return bytes.Compare(a.In(heap), b.In(heap)) })
-		lo, hi := spans[0].In(heap), spans[len(spans)-1].In(heap)
-		if !s.Ascending {
-			lo, hi = vecops.TextBounds(spans, heap)
-		}
-		s.setTextBounds(lo, hi)
-		s.uniform = bytes.Equal(lo, hi)
 		s.estimateDistinct(func(row int) uint64 { return xxh3.Hash(spans[row].In(heap)) })
+		if !b.forcesTexts() && s.Nulls < s.Rows {
+			distinct, repeats = b.findDistinct(s, spans, heap)
+		}
 	}
-	if b.writeLocalDictionary(s, v) {
+	if repeats {
+		s.describeTexts(distinct.entries, heap)
+		s.Ascending = s.Ascending && slices.IsSorted(distinct.codes)
+		b.writeLocalDictionary(s, distinct, heap)
 		return
 	}
+	s.describeTexts(spans, heap)
 	for row := range s.nulls.Rows() {
 		spans[row] = 0
 	}
-	table := fsst.Train(sampleTexts(spans, heap))
-	lengths := b.int64s(len(spans))
-	encoded := table.AppendEach(b.wrapped[:0], lengths, spans, heap)
-	b.writeHeader(layoutTexts, s)
-	b.out = compress.AppendSized(b.out, table.AppendTo(nil))
-	b.out, _ = compress.AppendInts(b.out, lengths, b.options(""))
-	b.out, b.wrapped, s.Encoding = append(b.out, encoded...), encoded, fsstName
+	b.writeHeader(layoutPackedTexts, s)
+	s.Encoding = b.writeSymbols(spans, heap)
+}
+
+// forcesTexts reports whether the forced encoding stores each row's string, and so rules out any dictionary.
+func (b *Builder) forcesTexts() bool {
+	return b.force == fsstName || b.force == frontName || b.force == phrasesName
+}
+
+func (s *metaBuilder) describeTexts(spans []column.Span, heap []byte) {
+	if len(spans) == 0 {
+		return
+	}
+	s.Ascending = s.Nulls == 0 && slices.IsSortedFunc(spans, func(a, b column.Span) int { return bytes.Compare(a.In(heap), b.In(heap)) })
+	lo, hi := spans[0].In(heap), spans[len(spans)-1].In(heap)
+	if !s.Ascending {
+		lo, hi = vecops.TextBounds(spans, heap)
+	}
+	s.setTextBounds(lo, hi)
+	s.uniform = bytes.Equal(lo, hi)
+}
+
+func totalBytes(spans []column.Span) (total int) {
+	for _, span := range spans {
+		total += span.Len()
+	}
+	return total
 }
 
 // sampleTexts returns strings from all over the segment, of about the bytes that training reads.
 func sampleTexts(spans []column.Span, heap []byte) [][]byte {
 	const fewest = 64
-	total := 0
-	for _, span := range spans {
-		total += span.Len()
-	}
-	step := min(total/fsst.SampleBytes, len(spans)/fewest) | 1
+	step := min(totalBytes(spans)/fsst.SampleBytes, len(spans)/fewest) | 1
 	sample := make([][]byte, 0, len(spans)/step+1)
 	for i := 0; i < len(spans); i += step {
 		if spans[i].Len() > 0 {
@@ -79,19 +95,13 @@ func sampleTexts(spans []column.Span, heap []byte) [][]byte {
 	return sample
 }
 
-func parseTexts(c *compress.Cursor, rows int) *texts {
-	table, _, err := fsst.Parse(c.Sized())
-	if !c.Require(err == nil, "its symbol table is malformed") {
-		return nil
-	}
-	x := &texts{table: table, starts: parseStarts(c, rows, maxBytes)}
+func parseTexts(c *compress.Cursor, rows int, layout byte) *texts {
+	table, list := parseSymbols(c, rows, layout)
 	if c.Err() != nil {
 		return nil
 	}
-	x.data, x.lengths = c.Pin(int(x.starts[rows])), sync.OnceValue(x.measure)
-	if c.Err() != nil || !c.Require(fsst.Whole(x.data, x.starts), "a string is malformed") {
-		return nil
-	}
+	x := &texts{table: table, data: list.Data, starts: list.Starts}
+	x.lengths = sync.OnceValue(x.measure)
 	c.Hold(tableBytes + rows*(1+bits.Len(uint(len(x.data)/max(rows, 1)))/4))
 	if len(x.data) > column.MaxValueBytes/fsst.MaxSymbolLen {
 		c.Require(x.lengths().Max() <= column.MaxValueBytes, "a string is too long")
@@ -126,10 +136,7 @@ func (x *texts) readUnmeasured(v *column.Vector, rows *selection) bool {
 	total, _ := x.table.DecodeEach(decoded, x.data, ranges)
 	copy(v.GrowHeap(total), decoded[:total])
 	v.Heap = v.Heap[:total]
-	spans := column.Values[column.Span](v)
-	for i, r := range ranges {
-		spans[i] = column.NewSpan(int(r.Start), int(r.End-r.Start))
-	}
+	setSpans(v, ranges)
 	return true
 }
 
@@ -163,24 +170,4 @@ func (x *texts) read(v *column.Vector, t column.Type, rows *selection) {
 	}
 	_, _ = x.table.DecodeEach(room, x.data, stretches)
 	resource.Free(nil, buffer)
-}
-
-// keepEqual clears the rows that differ from text, by comparing encoded bytes.
-func (x *texts) keepEqual(live bitmap.Mask, text []byte) {
-	fsst.KeepEqual(live, x.data, x.starts, x.table.AppendEncoded(nil, text))
-}
-
-// keepPart clears the rows that lack a part. It reports false if it has kept some that may lack it too.
-func (x *texts) keepPart(live bitmap.Mask, part *column.TextPart) (exact bool) {
-	text := []byte(part.Text)
-	switch part.Place {
-	case column.AtStart:
-		x.table.KeepPrefix(live, x.data, x.starts, text)
-		return true
-	case column.AtEnd:
-		x.table.KeepSuffix(live, x.data, x.starts, text[max(0, len(text)-fsst.MaxNeedle):])
-	default:
-		x.table.KeepContaining(live, x.data, x.starts, text[:min(len(text), fsst.MaxNeedle)])
-	}
-	return len(text) <= fsst.MaxNeedle
 }

@@ -60,7 +60,8 @@ func (s *metaBuilder) estimateDistinct(key func(row int) uint64) {
 	var buffer [distinctSample]uint64
 	keys, step := buffer[:0], (s.Rows+distinctSample-1)/distinctSample
 	for start := 0; start < s.Rows; start += step {
-		row := start + int(uint64(start)*0x9E3779B97F4A7C15>>40)%min(step, s.Rows-start)
+		mixed := uint64(start) * 0x9E3779B97F4A7C15
+		row := start + int((mixed^mixed>>29)*0xBF58476D1CE4E5B9>>40)%min(step, s.Rows-start)
 		if s.Nulls == 0 || !s.nulls.Has(row) {
 			keys = append(keys, key(row))
 		}

@@ -103,3 +103,12 @@ func unwrap(data []byte, slabs *resource.Slabs) ([]byte, error) {
 	c.Require(len(body) == size, "its length is wrong")
 	return body, c.Err()
 }
+
+// wrappedSize returns the bytes that a part of a body would take under zstd, if that is less than its own.
+func wrappedSize(part []byte) int {
+	out, ok, _ := appendWrapped(nil, part, false, false)
+	if ok {
+		return len(out)
+	}
+	return len(part)
+}

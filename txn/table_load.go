@@ -90,7 +90,7 @@ func (l *load) encodeColumns(t *table, p *part, indexes []int, valuesOf func(col
 	return resource.Spread(l.threads, len(indexes), func(task int) error {
 		i, member := s.split(indexes[task])
 		def, slot := &s.def.Columns[i], p.slot(s, indexes[task])
-		options := segment.Options{Encoding: def.Encoding, RowsBefore: before}
+		options := segment.Options{Encoding: def.Encoding, Quick: before >= 6*segment.MaxRows}
 		g, err := l.generationFor(s.columns[i].dictionary)
 		if err != nil {
 			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), textform.QuoteName(t.name()), err)

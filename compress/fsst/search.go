@@ -3,6 +3,9 @@ package fsst
 import (
 	"bytes"
 	"math/bits"
+	"slices"
+
+	"github.com/cairn/cairn/simd"
 )
 
 // The functions of this file take strings that lie from starts[i] up to starts[i+1] of src. Those
@@ -27,6 +30,13 @@ func Whole(src []byte, starts []uint32) bool {
 
 // KeepEqual keeps the strings with that encoded form.
 func KeepEqual(mask []uint64, src []byte, starts []uint32, encoded []byte) {
+	for w := range mask { // the lengths settle most rows
+		var passed uint64
+		for i := min(64*w+64, len(starts)-1) - 1; i >= 64*w && mask[w] != 0; i-- {
+			passed = passed<<1 | uint64(bit(int(starts[i+1]-starts[i]) == len(encoded)))
+		}
+		mask[w] &= passed
+	}
 	keep(mask, src, starts, func(codes []byte) bool { return bytes.Equal(codes, encoded) })
 }
 
@@ -92,12 +102,18 @@ type searcher struct {
 	lengths        [256]uint8
 }
 
-func (s *searcher) init(t *Table, needle []byte) {
+// placesOf returns the needle that accepts only the bytes of a text.
+func placesOf(text []byte) [][]byte { return slices.Collect(slices.Chunk(text, 1)) }
+
+// init takes a needle as the bytes that it accepts at each place.
+func (s *searcher) init(t *Table, needle [][]byte) {
 	for b := range s.byByte {
 		s.byByte[b] = 1<<len(needle) - 1
 	}
-	for i, b := range needle {
-		s.byByte[b] &^= 1 << i
+	for i, accepted := range needle {
+		for _, b := range accepted {
+			s.byByte[b] &^= 1 << i
+		}
 	}
 	s.lengths = t.lengths
 	for code, length := range t.lengths {
@@ -126,7 +142,7 @@ func (s *searcher) run(codes []byte) (state, all uint64) {
 // KeepSuffix keeps the strings that end with from 1 to MaxNeedle bytes.
 func (t *Table) KeepSuffix(mask []uint64, src []byte, starts []uint32, suffix []byte) {
 	var s searcher
-	s.init(t, suffix)
+	s.init(t, placesOf(suffix))
 	matched := uint64(1) << (len(suffix) - 1)
 	// The last byte of a string is a code or an escaped byte, and either reading may pass here.
 	var closes [256]uint8
@@ -144,6 +160,22 @@ func (t *Table) KeepSuffix(mask []uint64, src []byte, starts []uint32, suffix []
 
 // KeepContaining keeps the strings that contain from 1 to MaxNeedle bytes.
 func (t *Table) KeepContaining(mask []uint64, src []byte, starts []uint32, needle []byte) {
+	t.KeepMatching(mask, src, starts, placesOf(needle))
+}
+
+// MayContain reports false if some byte of a text is in none of the encoded strings.
+func (t *Table) MayContain(src, text []byte) bool {
+	var inSymbol [256]bool
+	for code, length := range t.lengths {
+		for i := range length {
+			inSymbol[byte(t.values[code]>>(8*i))] = true
+		}
+	}
+	return !slices.ContainsFunc(text, func(b byte) bool { return !inSymbol[b] && simd.Index(src, []byte{escape, b}) < 0 })
+}
+
+// KeepMatching is KeepContaining for a needle that accepts any of some bytes at each place.
+func (t *Table) KeepMatching(mask []uint64, src []byte, starts []uint32, needle [][]byte) {
 	var s searcher
 	s.init(t, needle)
 	matched := ^uint64(0) << (len(needle) - 1)

@@ -20,6 +20,7 @@ type implementation struct {
 	// prefix tells from the other arguments what a string must start with to pass a predicate.
 	prefix func(others []column.Value) (prefix string, extent Extent)
 	part   partFinder
+	need   needFinder
 	// ofDate, if set, gives the same for the date of the timestamp among the arguments.
 	ofDate *Scalar
 	// validity, if set, is a predicate. A cast gives the strings that pass it unchanged.

@@ -28,12 +28,13 @@ func textFunctions() []definition {
 		{"concat_ws", "Joins values with a separator, leaving out NULLs.", "concat_ws('-', 'a', NULL, 1)", "a-1", ofTexts(2, joiningTexts(true))},
 		{"length, len, char_length, character_length", "The characters in text, or the elements in a list.", "length('naïve')", "5",
 			either(listLength, overloads(signature(integer, kernel{compute: countCharacters}, text)))},
-		{"strlen, octet_length", "The bytes in a string.", "strlen('naïve')", "6", overloads(signature(integer, spanLength, text), signature(integer, spanLength, blob))},
+		{"strlen, octet_length", "The bytes in a string.", "strlen('naïve')", "6",
+			overloads(signature(integer, spanLength, text).readingLengths(), signature(integer, spanLength, blob).readingLengths())},
 		{"bit_length", "The bits in a string.", "bit_length('é')", "16", overloads(signature(integer, whole(func(out []int64, in []column.Span) {
 			for i, span := range in {
 				out[i] = 8 * int64(span.Len())
 			}
-		}), text))},
+		}), text).readingLengths())},
 		{"lower, lcase", "Text in lower case.", "lower('ÉCOLE')", "école", overloads(signature(text, mapping(appendLower), text))},
 		{"upper, ucase", "Text in upper case.", "upper('école')", "ÉCOLE", overloads(signature(text, mapping(appendUpper), text))},
 		{"contains", "Whether text contains a string, or a list an element.", "contains('cairn', 'air')", "true", either(listSearch(false), overloads(containsText()))},

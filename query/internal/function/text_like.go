@@ -177,10 +177,15 @@ func (p *pattern) matches(text []byte) bool {
 }
 
 // needle returns the longest text that a match must contain, unless testing its ends is cheaper.
-func (p *pattern) needle() (longest []byte) {
+func (p *pattern) needle() []byte {
 	if len(p.subpatterns) < 3 || len(p.subpatterns[0].text) > 0 {
 		return nil
 	}
+	return p.longestText()
+}
+
+// longestText returns the longest stretch without a wildcard.
+func (p *pattern) longestText() (longest []byte) {
 	for _, middle := range p.subpatterns {
 		for part := range bytes.SplitSeq(middle.text, []byte{anyCharacter}) {
 			if len(part) > len(longest) {
@@ -244,7 +249,9 @@ func like(fold bool) resolver {
 		if f.Fallible && args[1].Constant != nil && args[2].Constant != nil {
 			f.Fallible, err = false, new(pattern).parse([]byte(args[1].Constant.Text()), []byte(args[2].Constant.Text()), fold)
 		}
-		if !fold {
+		if fold {
+			f.part = ilikePart
+		} else {
 			f.prefix, f.part = likePrefix, likePart
 		}
 		return f, err
@@ -294,7 +301,7 @@ func lowered(room *column.Vector, in texts, rows []uint16) texts {
 }
 
 func likePrefix(others []column.Value) (string, Extent) {
-	p, ok := constantPattern(others)
+	p, ok := constantPattern(others, false)
 	if !ok {
 		return "", Necessary
 	}

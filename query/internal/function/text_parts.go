@@ -17,9 +17,9 @@ func substringFunctions() []definition {
 	text, integer := column.Varchar, column.BigInt
 	return []definition{
 		{"substring, substr", "The characters from a position, counted from 1, perhaps only that many. Negative numbers count backwards.",
-			"substring('naïve', 3, 2)", "ïv", overloads(signature(text, slicing(substring), text, integer), stateful(text, setUpSubstring, text, integer, integer))},
+			"substring('naïve', 3, 2)", "ïv", overloads(signature(text, slicing(substring), text, integer), stateful(text, setUpSubstring, text, integer, integer).readingStart())},
 		{"left", "The first characters, or all but the last if the count is negative.", "left('naïve', 3)", "naï",
-			overloads(signature(text, slicing(func(c *call, row uint16, s []byte) (int, int) { return 0, offsetOf(s, c.ints(1)[row]) }), text, integer))},
+			overloads(signature(text, slicing(func(c *call, row uint16, s []byte) (int, int) { return 0, offsetOf(s, c.ints(1)[row]) }), text, integer).readingStart())},
 		{"right", "The last characters, or all but the first if the count is negative.", "right('naïve', 3)", "ïve",
 			overloads(signature(text, slicing(func(c *call, row uint16, s []byte) (int, int) {
 				if n := c.ints(1)[row]; n != 0 {

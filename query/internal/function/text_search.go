@@ -12,7 +12,12 @@ type partFinder func(others []column.Value) column.TextPart
 
 // Part returns what f's first argument must contain for f to be true, given the others, or nil.
 func (f *Scalar) Part(others []column.Value) *column.TextPart {
-	if f.part == nil || slices.ContainsFunc(others, column.Value.IsNull) {
+	switch {
+	case slices.ContainsFunc(others, column.Value.IsNull):
+		return nil
+	case f.Op == OpNotEqual && f.Params[0].Class() == column.ClassBytes:
+		return &column.TextPart{Text: others[0].Text(), Place: column.Throughout, Decides: true, Negated: true}
+	case f.part == nil:
 		return nil
 	}
 	if part := f.part(others); part.Text != "" {
@@ -31,7 +36,7 @@ func (f Scalar) searching(place column.Place) Scalar {
 
 // likePart prefers the ends of a pattern, which are the cheapest to test.
 func likePart(others []column.Value) column.TextPart {
-	p, ok := constantPattern(others)
+	p, ok := constantPattern(others, false)
 	if !ok {
 		return column.TextPart{}
 	}
@@ -45,14 +50,24 @@ func likePart(others []column.Value) column.TextPart {
 	return column.TextPart{Text: string(text), Place: place, Decides: len(p.subpatterns) > 1 && len(text) == len(p.buffer)}
 }
 
+func ilikePart(others []column.Value) column.TextPart {
+	p, ok := constantPattern(others, true)
+	if !ok {
+		return column.TextPart{}
+	}
+	text := p.longestText()
+	floats := len(p.subpatterns[0].text) == 0 && len(p.subpatterns[len(p.subpatterns)-1].text) == 0
+	return column.TextPart{Text: string(text), AnyCase: true, Decides: floats && len(text) == len(p.buffer)}
+}
+
 // constantPattern parses a LIKE pattern, given with its escape if it has one.
-func constantPattern(others []column.Value) (p *pattern, ok bool) {
+func constantPattern(others []column.Value, fold bool) (p *pattern, ok bool) {
 	var escape []byte
 	p = new(pattern)
 	if len(others) > 1 {
 		escape = []byte(others[1].Text())
 	}
-	return p, p.parse([]byte(others[0].Text()), escape, false) == nil
+	return p, p.parse([]byte(others[0].Text()), escape, fold) == nil
 }
 
 // Extent says how much of a predicate a prefix captures.

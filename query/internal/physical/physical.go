@@ -40,6 +40,7 @@ var rules = []rule{
 	{name: "hash aggregate", apply: (*planner).hashAggregate, required: true},
 	{name: "answer from statistics", apply: (*planner).answerFromStatistics},
 	{name: "unordered scan", apply: (*planner).unorderedScan},
+	{name: "partial strings", apply: (*planner).partialStrings},
 	{name: "hash join", apply: (*planner).hashJoin},
 	{name: "nested loop join", apply: (*planner).nestedLoopJoin, required: true},
 	{name: "scalar join", apply: (*planner).scalarJoin},

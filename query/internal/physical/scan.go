@@ -14,6 +14,8 @@ type Scan struct {
 	Filter expr.Expr
 	// Need is how little of the rows the node above depends on.
 	Need column.Need
+	// TextNeeds does the same for the strings of some columns.
+	TextNeeds map[expr.ColumnID]column.TextNeed
 	// MayLookUp lets a table use the index of a key if the filters, runtime filters included, leave it few values.
 	MayLookUp bool
 	// Limit and Offset, which may be absent, are those of the node above. They only say how many workers to start.
@@ -48,5 +50,5 @@ func (n *Scan) Describe(f *plan.Formatter) string { return n.describeAs("Scan", 
 
 func (n *Scan) describeAs(name string, f *plan.Formatter) string {
 	return f.Renamed(name, n.Read) + plan.Clause(" where ", f.Expr(n.Filter)) +
-		limitText(f, n.Limit, n.Offset) + flag(n.Need == column.NeedValues, "unordered")
+		limitText(f, n.Limit, n.Offset) + flag(n.Need == column.NeedValues, "unordered") + n.describeTextNeeds(f)
 }

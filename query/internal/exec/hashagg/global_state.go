@@ -34,12 +34,13 @@ type globalState struct {
 	codec    *keys.Codec
 	locals   []*localState
 	overflow *spill.Partitioning
+	cutoffs  []cutoff
 	// groups is how many were given out without partitioning.
 	groups int
 }
 
-func (r *hashAggregate) newGlobalState(x *pipeline.Execution, newCodec func(*resource.Account) *keys.Codec) *globalState {
-	g := &globalState{hashAggregate: r, x: x, memory: x.Memory.Child()}
+func (r *hashAggregate) newGlobalState(x *pipeline.Execution, cutoffs []cutoff, newCodec func(*resource.Account) *keys.Codec) *globalState {
+	g := &globalState{hashAggregate: r, x: x, cutoffs: cutoffs, memory: x.Memory.Child()}
 	g.codec = newCodec(g.memory)
 	g.overflow = spill.NewPartitioning(x, r.input.Columns, pipeline.Ascending(r.firstKey(), len(r.input.Columns)))
 	return g
@@ -285,7 +286,7 @@ func (g *globalState) feedPartitions(ctx context.Context, to *pipeline.Sink) err
 	}
 	var lastGroups atomic.Int64
 	return spill.EachPartition(ctx, g.x, to, func(ctx context.Context, alone *pipeline.Execution, part int, to *pipeline.Sink) error {
-		sub := g.newGlobalState(alone, g.codec.Fork)
+		sub := g.newGlobalState(alone, g.cutoffs, g.codec.Fork)
 		defer sub.free()
 		own := sub.newLocalState()
 		own.table.ExpectGroups(int(lastGroups.Load() * 9 / 8))

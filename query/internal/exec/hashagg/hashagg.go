@@ -105,8 +105,9 @@ func Compile(x *pipeline.Execution, n *plan.GroupBy) (*pipeline.Operator, error)
 	if len(r.keys) > 0 {
 		op.Rows = input.Rows
 	}
+	columns := op.Columns
 	op.Run = func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-		return r.run(ctx, x, pipeline.Redirect(filters, keyColumn), to)
+		return r.run(ctx, x, pipeline.Redirect(filters, keyColumn), r.cutoffsIn(filters, columns), to)
 	}
 	return op, nil
 }
@@ -141,8 +142,8 @@ func (r *hashAggregate) firstKey() int { return len(r.input.Columns) - len(r.key
 
 func (r *hashAggregate) keyColumn(key int) *expr.Column { return r.input.Columns[r.firstKey()+key] }
 
-func (r *hashAggregate) run(ctx context.Context, x *pipeline.Execution, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-	g := r.newGlobalState(x, func(memory *resource.Account) *keys.Codec {
+func (r *hashAggregate) run(ctx context.Context, x *pipeline.Execution, filters []pipeline.RuntimeFilter, cutoffs []cutoff, to *pipeline.Sink) error {
+	g := r.newGlobalState(x, cutoffs, func(memory *resource.Account) *keys.Codec {
 		return keys.NewCodec(memory, pipeline.TypesOf(r.keys), x.WorkersFor(int(r.input.Rows)))
 	})
 	defer g.free()

@@ -122,6 +122,10 @@ type groupResults struct {
 	wanted     []uint32
 	aggregates *column.Batch
 	all, out   column.Batch
+
+	matchers  []column.Matcher // of the cutoffs
+	kept      column.Batch
+	compactor column.Compactor
 }
 
 func (g *globalState) newResults(from *localState) *groupResults {
@@ -147,12 +151,16 @@ func (r *groupResults) batch(start, end int) (*column.Batch, error) {
 			return nil, err
 		}
 	}
+	aggregates, err := r.applyCutoffs()
+	if err != nil || len(r.wanted) == 0 {
+		return new(column.Batch), err
+	}
 	r.all.Len = len(r.wanted)
 	r.all.Columns = append(r.all.Columns[:0], make([]*column.Vector, len(r.keys))...)
 	if slices.ContainsFunc(r.results, func(position int) bool { return position < len(r.keys) }) {
 		copy(r.all.Columns, r.encoder.Decode(r.cursor.Keys(r.wanted)))
 	}
-	r.all.Columns = append(r.all.Columns, r.aggregates.Columns...)
+	r.all.Columns = append(r.all.Columns, aggregates.Columns...)
 	r.out.Project(&r.all, r.results)
 	return &r.out, nil
 }

@@ -30,6 +30,9 @@ func (s *layout) filters(terms []expr.Expr) []column.Filter {
 		filters, tests = append(filters, f), append(tests, []expr.Expr{term})
 	}
 	for i := range filters {
+		if len(filters[i].Columns) == 1 {
+			filters[i].TextNeed = expr.TextNeedOf(pipeline.ColumnsIn(tests[i][0])[0], tests[i]...)
+		}
 		filters[i].NewMatcher = func() (column.Matcher, error) {
 			return expr.CompileMatcher(expr.And(tests[i]...), pipeline.ColumnsIn(tests[i][0]), s.x.Env)
 		}
@@ -64,16 +67,30 @@ func textPartOf(e expr.Expr) *column.TextPart {
 		}
 		return part
 	}
-	if _, ok := call.Args[0].(*expr.Column); !ok {
+	call, _, others := expr.OnColumn(e)
+	if call == nil {
 		return nil
 	}
-	var others []column.Value
-	for _, arg := range call.Args[1:] {
-		literal, ok := arg.(*expr.Literal)
-		if !ok {
-			return nil
-		}
-		others = append(others, literal.Value)
-	}
 	return call.Func.Part(others)
+}
+
+// textNeeds returns, by field, how much the plan needs of the strings that no residual filter reads.
+func (s *layout) textNeeds(needs map[expr.ColumnID]column.TextNeed, residual []expr.Expr) map[int]column.TextNeed {
+	if len(needs) == 0 {
+		return nil
+	}
+	byField := make(map[int]column.TextNeed, len(needs))
+	for i, c := range s.out {
+		need := needs[c.ID]
+		if other, twice := byField[s.fields[i]]; twice {
+			need = need.With(other)
+		}
+		byField[s.fields[i]] = need
+	}
+	for _, term := range residual {
+		for _, field := range s.fieldsOf(pipeline.ColumnsIn(term)) {
+			delete(byField, field)
+		}
+	}
+	return byField
 }

@@ -45,7 +45,7 @@ func CompileWithout(x *pipeline.Execution, node plan.Node, exclude Exclusion) (*
 	x.Use(residual, -1)
 	s.request = column.ScanRequest{
 		Columns: s.fieldsOf(columns), Filters: s.filters(pushed), Need: n.Need, NoKeyLookup: !n.MayLookUp,
-		Memory: x.Memory, Counters: x.Profile.ScanCounters(node),
+		TextNeeds: s.textNeeds(n.TextNeeds, residual), Memory: x.Memory, Counters: x.Profile.ScanCounters(node),
 	}
 	if len(residual) > 0 { // the residual filter has to see every row as it is
 		s.request.Need, s.exclude = column.NeedRows, nil

@@ -71,7 +71,7 @@ func (w *Writer) add(b *column.Batch) Extent {
 		w.compact = make([]column.Vector, len(b.Columns))
 	}
 	for i, v := range b.Columns {
-		if !v.HasOffsets() && (v.Form == column.Constant || v.Type.Class() >= column.ClassBytes) {
+		if v.HasTransientCodes() || !v.HasOffsets() && (v.Form == column.Constant || v.Type.Class() >= column.ClassBytes) {
 			w.compact[i].Concat(v.Type, b.Columns[i:i+1]) // flat or narrow, with a heap of only its own strings
 			v = &w.compact[i]
 		}

@@ -85,7 +85,11 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 	}
 	for key := range t.schema.keys {
 		if sound && err == nil {
-			report(r.checkUnique(ctx, key, parts))
+			fault := r.checkRuns(ctx, key)
+			if fault == nil {
+				fault = r.checkUnique(ctx, key, parts)
+			}
+			report(fault)
 		}
 	}
 	return errors.Join(err, ctx.Err())
@@ -159,6 +163,8 @@ func (v *partView) checkSegment(index int) error {
 	return nil
 }
 
+var errIndexMismatch = errors.New("the index of a key does not match the rows")
+
 // checkKey holds what a row group has stored for a key against its rows.
 func (v *partView) checkKey(key int) error {
 	described := v.part.key(v.table.schema.keys[key])
@@ -182,7 +188,7 @@ func (v *partView) checkKey(key int) error {
 		agrees = slices.Equal(stored.Data, rebuilt.Data)
 	}
 	if !agrees || values.Range != described.Range {
-		return v.locate(errors.New("the index of a key does not match the rows"))
+		return v.locate(errIndexMismatch)
 	}
 	return nil
 }

@@ -110,6 +110,7 @@ func (m *merger) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		m.db.indexer.consider(tables)
 		m.mu.Lock()
 		m.err = err
 		m.mu.Unlock()
@@ -138,16 +139,17 @@ func (m *merger) alone(ctx context.Context, work func() error) error {
 	}
 }
 
-// pass merges and indexes some tables, and then returns all space that no version needs. Only a statement may
-// upgrade the format, so until one has, the merger leaves a database of an older one as it is.
+// mayMerge leaves a database of an older format as it is, since only a statement may upgrade that.
+func (db *DB) mayMerge(goal mergeGoal) bool {
+	return !db.noMerges && (!db.store.Outdated() || goal >= mergeAtCheckpoint)
+}
+
+// pass merges some tables and adds their synopses, and then returns all space that no version needs.
 func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
 	return m.alone(ctx, func() error {
 		var err error
-		if !m.db.noMerges && (!m.db.store.Outdated() || goal >= mergeAtCheckpoint) {
+		if m.db.mayMerge(goal) {
 			err = m.compact(ctx, tables, goal)
-		}
-		if goal != mergeAtClose {
-			m.db.arrangeWanted(ctx)
 		}
 		return cmp.Or(err, m.reclaim(), m.eraseGenerations(ctx))
 	})
@@ -180,7 +182,11 @@ func (m *merger) reclaim() error {
 
 // maintain makes a pass over all tables on the calling goroutine.
 func (db *DB) maintain(ctx context.Context, goal mergeGoal) error {
-	return db.merger.pass(ctx, db.tableIDs(), goal)
+	err := cmp.Or(db.merger.pass(ctx, db.tableIDs(), goal), db.indexer.pass(ctx, db.tableIDs(), goal))
+	if err != nil {
+		return err
+	}
+	return db.merger.alone(ctx, db.merger.reclaim) // what the indexer has dropped, or had pinned
 }
 
 func (db *DB) tableIDs() (ids []uint64) {

@@ -29,7 +29,7 @@ func commitOf(steps ...step) func(*DB) error { return func(db *DB) error { retur
 func mixedWorkload(rounds int) workload {
 	shared := pairs("u", false)
 	shared.Columns[2].Dictionary = "notes"
-	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared))}
+	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared), create(pairs("k", true)))}
 	for id := -80; id < 0; id++ {
 		w = append(w, commitOf(insert("u", pair(id, 0))))
 	}
@@ -42,6 +42,8 @@ func mixedWorkload(rounds int) workload {
 			commitOf(insert("t", pair(at+80, 1)), insert("u", pair(at+80, 1))),
 			commitOf(remove("t", at+3, at+3), insert("t", pair(at+3, 2))),
 			commitOf(insert("t", shuffled...)),
+			// Enough row groups for a run, which absorbs what is left of the last round's.
+			commitOf(deleteWhere("k", between(1, num(0), num(at-1000+191))), insert("k", scatteredPairs(at, at+256)...)),
 			commitOf(apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i", IfExists: true}), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
 			commitOf(negate("t", at+20, at+150)),
 			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5)),

@@ -121,15 +121,15 @@ type DB struct {
 
 	readOnly, noMerges bool
 
-	main   space
-	turns  turns
-	merger merger
-	closed atomic.Bool
+	main    space
+	turns   turns
+	merger  merger
+	indexer indexer
+	closed  atomic.Bool
 
 	snapshotTimes snapshotTimes
 	failures      backgroundFailures
 
-	directories                directories
 	temporaryMemory            *resource.Account
 	dictionaryMemory           *resource.Account
 	dictionaryPages            *dict.PageCache
@@ -146,7 +146,7 @@ func Open(path string, options Options) (*DB, error) {
 
 		readOnly: options.ReadOnly, noMerges: options.ReadOnly || options.noMerges,
 	}
-	db.main.tailMemory, db.dictionaryMemory, db.directories.memory = db.memory.Child(), db.memory.Child(), db.memory.Child()
+	db.main.tailMemory, db.dictionaryMemory = db.memory.Child(), db.memory.Child()
 	db.temporaryMemory = db.memory.Child()
 	db.dictionaryPages = dict.NewPageCache(db.dictionaryMemory, db.limits.allDictionaryBytes)
 	storeOptions := options.forStore()
@@ -167,6 +167,7 @@ func Open(path string, options Options) (*DB, error) {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	db.main.start(loaded, db.store.LastID(), db.merger.nudge)
+	db.indexer.start(db)
 	db.merger.start(db)
 	return db, nil
 }
@@ -178,6 +179,7 @@ func (db *DB) Close() error {
 		return ErrClosed
 	}
 	db.merger.stop()
+	db.indexer.stop()
 	db.turns.changed.broadcast()
 	// Sealing long tails keeps the next open quick. Their rows are durable whether or not it works.
 	if err := db.maintain(context.Background(), mergeAtClose); err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 // A keyindex.Sweep repays its set-up for fewestSweptProbes or more, in fewestSweptIndexes or more. That many
-// indexes are asked one by one only when memory is too short for directories.
+// indexes are asked one by one until a run covers them.
 const (
 	fewestSweptProbes  = 8 << 10
 	fewestSweptIndexes = 3
@@ -58,25 +58,13 @@ func (f *finder) wants(r *route) bool {
 	return r.Overlaps(f.probes.Range) && r.part != nil && (f.skip == nil || !f.skip(r.part))
 }
 
-// inGroups looks in the row groups: through a directory where one covers them, and else one by one. Where
-// many have to be asked, it has a directory built.
+// inGroups looks in the row groups: through a run where one covers them, and else one by one.
 func (f *finder) inGroups(ctx context.Context) error {
 	all, err := f.routing(ctx, f.key)
 	if err != nil || !all.Overlaps(f.probes.Range) {
 		return err
 	}
-	open, indexed := f.openRoutes(make([]*route, 0, looseInForeground), all)
-	if indexed >= looseInForeground {
-		if err := f.arrange(ctx, f.key, looseInForeground); err != nil {
-			return err
-		}
-		if all, err = f.routing(ctx, f.key); err != nil {
-			return err
-		}
-		open, indexed = f.openRoutes(open[:0], all)
-	} else if indexed >= looseInBackground && !all.asked.Swap(true) {
-		f.db.arrangeLater(keyOf{f.table.id, f.table.schema.keys[f.key]})
-	}
+	open, indexed := f.openRoutes(make([]*route, 0, 16), all)
 	if indexed >= fewestSweptIndexes && len(f.probes.Rows) >= fewestSweptProbes {
 		f.sweep = keyindex.NewSweep(f.probes)
 	}
@@ -85,15 +73,35 @@ func (f *finder) inGroups(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, c := range all.covered {
-		if err := f.inDirectory(c); err != nil {
+	probes := make([]keyindex.Probe, 0, 1)
+	for i := range all.covered {
+		c := &all.covered[i]
+		if !f.wantsAny(c) {
+			continue
+		}
+		if len(probes) == 0 {
+			probes = keyindex.AppendProbes(probes, f.probes.Hashes())
+		}
+		if err := f.inRun(ctx, c, probes); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// openRoutes appends the loose routes that may keyindex.Match to a probe, and counts those with an index.
+func (f *finder) wantsAny(c *covered) bool {
+	if !c.Overlaps(f.probes.Range) {
+		return false
+	}
+	for i := range c.routes {
+		if r := &c.routes[i]; r.part != nil && (f.skip == nil || f.wants(r)) {
+			return true
+		}
+	}
+	return false
+}
+
+// openRoutes appends the loose routes that may have a probe, and counts those with an index.
 func (f *finder) openRoutes(open []*route, all *routing) (_ []*route, indexed int) {
 	keys := f.probes.Range
 	for i := range all.loose {
@@ -126,27 +134,19 @@ func (f *finder) inGroup(route *route) error {
 	return f.inIndex(index, route.part, 0)
 }
 
-// inDirectory sorts the matches by member, so that each index is fetched once.
-func (f *finder) inDirectory(c covered) error {
-	if !slices.ContainsFunc(c.routes, func(r route) bool { return f.wants(&r) }) {
-		return nil
+// inRun sorts the matches by row, so that the keys of each row group are fetched once.
+func (f *finder) inRun(ctx context.Context, c *covered, probes []keyindex.Probe) error {
+	matches, err := f.appendMatches(ctx, make([]keyindex.Match, 0, 4), c, probes)
+	if err != nil {
+		return err
 	}
-	matches := c.AppendMatches(make([]keyindex.Match, 0, 4), f.probes.Hashes())
-	matches = slices.DeleteFunc(matches, func(l keyindex.Match) bool { return !f.wants(&c.routes[l.Member]) })
-	slices.SortFunc(matches, func(a, b keyindex.Match) int {
-		return (int(a.Member)-int(b.Member))<<positionBits + int(a.Probe) - int(b.Probe)
-	})
-	var index *keyindex.Index
-	var err error
-	for i, l := range slices.Compact(matches) {
-		route := &c.routes[l.Member]
-		if i == 0 || l.Member != matches[i-1].Member {
-			index, err = f.keyIndex(route)
+	slices.Sort(matches)
+	for _, m := range matches {
+		route := &c.routes[m.Member()]
+		if !f.wants(route) || f.table.deleted.get(route.part.id).rows.Has(m.Position()) {
+			continue
 		}
-		if err == nil {
-			err = f.considerAll(index, int(l.Probe), route.part, 0)
-		}
-		if err != nil {
+		if err := f.consider(f.probes.Rows[m.Probe()], rowID(route.part.id, m.Position())); err != nil {
 			return err
 		}
 	}
@@ -324,9 +324,12 @@ func (p *part) indexSegment(key *groupKey) store.SegmentID {
 }
 
 // readIndex goes past the cache.
-func (v *partView) readIndex(described *groupKey) (index *keyindex.Index, err error) {
-	data, err := v.db.store.ReadSegment(v.part.indexSegment(described), described.size)
-	if err == nil {
+func (v *partView) readIndex(described *groupKey) (*keyindex.Index, error) {
+	return v.readIndexInto(resource.Take[byte](nil, described.size), described)
+}
+
+func (v *partView) readIndexInto(data []byte, described *groupKey) (index *keyindex.Index, err error) {
+	if err = v.db.store.ReadSegmentInto(data, v.part.indexSegment(described)); err == nil {
 		index, err = keyindex.Parse(data, v.part.rows)
 	}
 	if err != nil {
@@ -369,20 +372,5 @@ func (r tableReader) mayHave(key int, keys keyindex.Range, skip func(*part) bool
 	return slices.ContainsFunc(r.table.groups.list, func(p *part) bool {
 		described := p.key(r.table.schema.keys[key])
 		return (described == nil || described.Overlaps(keys)) && !skip(p)
-	})
-}
-
-// checkUnique fails if a live row of some parts of the table has the key of an earlier one.
-func (r tableReader) checkUnique(ctx context.Context, key int, parts []*part) error {
-	return resource.ForEach(ctx, r.db.threads, len(parts), func(_, task int) error {
-		p := parts[task]
-		uniqueWithin := p.rows == 1 || p.key(r.table.schema.keys[key]) != nil
-		skip := func(other *part) bool { return other.order > p.order || other == p && uniqueWithin }
-		return r.findRowsOf(ctx, r.view(p), key, skip, func(values *keyindex.Keys, row int, id int64) error {
-			if id == rowID(p.id, row) {
-				return nil
-			}
-			return duplicateError(r.table.schema.def, key, values.Batch.Columns, row)
-		})
 	})
 }

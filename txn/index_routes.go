@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/keyindex"
+	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // A groupKey says how the rows of a large part are found by one key. Without an index the key's
@@ -15,9 +15,8 @@ import (
 type groupKey struct {
 	id uint64
 	keyindex.Range
-	size      int             // of the stored index, whose slot follows the columns'
-	held      *keyindex.Index // the index of a key of which the store knows nothing
-	directory atomic.Pointer[directory]
+	size int             // of the stored index, whose slot follows the columns'
+	held *keyindex.Index // the index of a key of which the store knows nothing
 }
 
 func (k *groupKey) indexed() bool { return k.size > 0 || k.held != nil }
@@ -39,50 +38,107 @@ type route struct {
 	key  *groupKey
 }
 
-// A routing leads from a key to the parts of a groupSet. A route is loose if no directory covers it.
-type routing struct {
-	keyindex.Range
-	epoch   uint64
-	loose   []route
-	covered []covered
-	asked   atomic.Bool // the merger has been told of the loose ones
+// entries counts the rows that the route's index has.
+func (r route) entries() int {
+	if r.key.held != nil {
+		return keyindex.EntriesIn(len(r.key.held.Data), r.part.rows)
+	}
+	return keyindex.EntriesIn(r.key.size, r.part.rows)
 }
 
-// covered is a directory, with a route for each member that the version has.
+func entriesOf(routes []route) (entries int) {
+	for _, route := range routes {
+		if route.part != nil {
+			entries += route.entries()
+		}
+	}
+	return entries
+}
+
+// A routing leads from a key to the parts of a groupSet. A route is loose if no run covers it.
+type routing struct {
+	keyindex.Range
+	loose   []route
+	covered []covered
+}
+
+// covered is a run, with a route for each member. That of a member which the version lacks has no part.
 type covered struct {
-	*directory
+	*keyRun
+	keyindex.Range
 	routes []route
 }
 
 func (r tableReader) routing(ctx context.Context, key int) (*routing, error) {
-	groups, id, epoch := r.table.groups, r.table.schema.keys[key], r.db.directories.epoch.Load()
-	if known := groups.routings.load(id); known != nil && known.epoch == epoch {
+	groups, id := r.table.groups, r.table.schema.keys[key]
+	if known := groups.routings.load(id); known != nil {
 		return known, nil
 	}
-	all := &routing{Range: keyindex.EmptyRange(), epoch: epoch}
+	var routes []route
+	before := keyindex.EmptyRange()
 	for _, p := range groups.list {
-		described, err := r.describedKey(p, key, all.Range)
+		described, err := r.describedKey(p, key, before)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		all.add(route{described.Range, p, described})
+		routes, before = append(routes, route{described.Range, p, described}), before.Union(described.Range)
 	}
+	all := newRouting(routes, r.table.runsOf(id))
 	groups.routings.values.Store(id, all)
 	return all, nil
 }
 
-func (all *routing) add(r route) {
-	all.Lo, all.Hi = min(all.Lo, r.Lo), max(all.Hi, r.Hi)
-	d := r.key.directory.Load()
-	if d == nil {
-		all.loose = append(all.loose, r)
-		return
+// newRouting hands each route to the run that has it as a member.
+func newRouting(routes []route, runs []*keyRun) *routing {
+	all := &routing{Range: keyindex.EmptyRange()}
+	for _, run := range runs {
+		all.covered = append(all.covered, covered{run, keyindex.EmptyRange(), make([]route, len(run.members))})
 	}
-	i := slices.IndexFunc(all.covered, func(c covered) bool { return c.directory == d })
-	if i < 0 {
-		i, all.covered = len(all.covered), append(all.covered, covered{d, make([]route, len(d.members))})
+	for _, r := range routes {
+		all.Range = all.Union(r.Range)
+		if r.key.size == 0 || !all.cover(r, r.part.indexSegment(r.key)) {
+			all.loose = append(all.loose, r)
+		}
 	}
-	all.covered[i].routes[slices.Index(d.members, r.key)] = r
+	return all
+}
+
+func (all *routing) cover(r route, index store.SegmentID) bool {
+	for i := range all.covered {
+		c := &all.covered[i]
+		if member, found := slices.BinarySearch(c.members, index); found {
+			c.routes[member], c.Range = r, c.Union(r.Range)
+			return true
+		}
+	}
+	return false
+}
+
+// crowded returns the routes with an index that share a key with at least depth-1 others, all at once. The rest are
+// told apart well enough by their ranges.
+func crowded(routes []route, depth int) []route {
+	routes = slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return !r.key.indexed() || r.Lo > r.Hi })
+	var starts, ends []int64
+	for _, r := range routes {
+		starts, ends = append(starts, r.Lo), append(ends, r.Hi)
+	}
+	slices.Sort(starts)
+	slices.Sort(ends)
+	// The most ranges meet where one starts.
+	var deep []int64
+	ended := 0
+	for i, start := range starts {
+		for ends[ended] < start {
+			ended++
+		}
+		if i+1-ended >= depth {
+			deep = append(deep, start)
+		}
+	}
+	return slices.DeleteFunc(routes, func(r route) bool {
+		i, _ := slices.BinarySearch(deep, r.Lo)
+		return i == len(deep) || deep[i] > r.Hi
+	})
 }
 
 // describedKey returns a key of a large part. If the store has none, because the part is temporary
@@ -121,10 +177,7 @@ func (k *groupKey) heldCost() int64 {
 
 // forgetKey frees the memory of a key by which a part will not be read again.
 func (db *DB) forgetKey(p *part, id uint64) {
-	if described := p.key(id); described != nil {
-		db.directories.leave(described)
-	} else if held, ok := p.heldKeys.values.LoadAndDelete(id); ok {
-		db.directories.leave(held.(*groupKey))
+	if held, ok := p.heldKeys.values.LoadAndDelete(id); ok {
 		db.memory.Release(held.(*groupKey).heldCost())
 	}
 }

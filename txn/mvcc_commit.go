@@ -169,6 +169,9 @@ func (db *DB) submit(build func(*commit) error) (c *commit, next *version, recei
 	s := &db.main
 	defer s.mu.Unlock()
 	c = db.newCommit(s)
+	if db.store.Outdated() {
+		c.toCompact = db.tableIDs() // the merger has left them alone so far
+	}
 	if err = db.store.Upgrade(); err == nil {
 		err = build(c)
 	}
@@ -274,6 +277,9 @@ func (c *commit) discardDictionary(d *dictionary) { c.retire(d.id, d.drop) }
 func (c *commit) dropTable(t *table) {
 	for _, p := range t.groups.list {
 		c.discard(p)
+	}
+	for _, run := range t.runs {
+		c.discardRun(run)
 	}
 	for _, col := range t.schema.columns {
 		if col.dictionary.private() {

@@ -122,6 +122,7 @@ type modelRun struct {
 	committed map[string]modelTable
 	open      []*modelTx
 	lastID    int
+	metRuns   bool
 }
 
 var (
@@ -138,6 +139,7 @@ func TestAgainstModel(t *testing.T) {
 	if *thorough {
 		seeds = 150
 	}
+	seedsWithRuns := 0
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			memory := resource.NewAccount(0)
@@ -153,7 +155,13 @@ func TestAgainstModel(t *testing.T) {
 			if memory.Used() != 0 {
 				t.Errorf("%d bytes are charged after Close", memory.Used())
 			}
+			if m.metRuns {
+				seedsWithRuns++
+			}
 		})
+	}
+	if t.Logf("%d seeds look keys up in runs", seedsWithRuns); seedsWithRuns == 0 {
+		t.Error("the runs of keys are not tested")
 	}
 }
 
@@ -200,8 +208,10 @@ func (m *modelRun) step() {
 	i, name := m.IntN(len(m.open)), modelNames[m.IntN(len(modelNames))]
 	tx := m.open[i]
 	switch n := m.IntN(200); {
-	case n < 90:
+	case n < 86:
 		m.write(tx, name)
+	case n < 90:
+		m.scatter(tx, name)
 	case n < 120:
 		m.verify(tx, name)
 	case n < 175:
@@ -348,6 +358,30 @@ func (m *modelRun) write(tx *modelTx, name string) {
 	m.statement(tx, name, table, steps...)
 }
 
+// scatter inserts several row groups of keys in no order, of which the last may be taken, and deletes the keys up to some number.
+func (m *modelRun) scatter(tx *modelTx, name string) {
+	table := tx.tables[name]
+	if table.keyWidth == 0 {
+		return
+	}
+	keyType := table.columns[0].fill.Type
+	filter := between(0, keyValue(keyType, 0), keyValue(keyType, m.IntN(modelKeys)))
+	table.rows = slices.DeleteFunc(slices.Clone(table.rows), func(r modelRow) bool { return within(filter)(table.row(r)) })
+	taken := map[string]bool{}
+	for _, r := range table.values(nil) {
+		taken[r[0].SQL()] = true
+	}
+	var rows []row
+	keys := slices.DeleteFunc(m.Perm(modelKeys), func(n int) bool { return taken[keyValue(keyType, n).SQL()] })
+	keys = append(keys[:min(len(keys), 520)], m.IntN(modelKeys))
+	for _, n := range keys {
+		r := modelRow{m.newID(), map[int]column.Value{table.columns[0].id: keyValue(keyType, n), table.columns[1].id: num(0)}}
+		table.rows, rows = append(table.rows, r), append(rows, table.row(r))
+	}
+	table.writes++
+	m.statement(tx, name, table, deleteWhere(name, filter), insert(name, rows...))
+}
+
 func (m *modelRun) verify(tx *modelTx, name string) {
 	want := tx.tables[name]
 	rows := want.values(nil)
@@ -399,6 +433,7 @@ func (m *modelRun) verifyMember(table catalog.Table, index int, want []row) {
 }
 
 func (m *modelRun) verifyLookups(table catalog.Table, rows []row, keyWidth int) {
+	m.metRuns = m.metRuns || len(table.(*handle).table.runs) > 0
 	byKey := map[string]row{}
 	for _, r := range rows {
 		byKey[format([]row{r[:keyWidth]})] = r

@@ -22,6 +22,7 @@ const (
 const (
 	schemaRecord   = 'd'
 	identityRecord = 'i'
+	runRecord      = 'k'
 	partRecord     = 'p'
 
 	headerRecord   = 'h'

@@ -107,6 +107,10 @@ func (o *opener) readTable(key, p parser) error {
 		}
 		return nil
 	}
+	if kind == runRecord {
+		o.table.runs = append(o.table.runs, p.keyRun())
+		return nil
+	}
 	id, kind = key.id(), key.Byte()
 	if kind == headerRecord {
 		return o.readHeader(id, p)

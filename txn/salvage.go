@@ -41,7 +41,7 @@ func Salvage(ctx context.Context, from, to string, options Options) (_ SalvageRe
 		if err := withDB(path, options, s.copyRowGroups); err != nil {
 			return err
 		}
-		options.noMerges = false // so that the Bloom filters are made again
+		options.noMerges = false // so that the Bloom filters and the runs are made again
 		return withDB(path, options, func(db *DB) error { return cmp.Or(s.dropBrokenKeys(db), s.countRows(db)) })
 	})
 	if err != nil {

@@ -51,7 +51,7 @@ func mendDictionaries(to *store.Store, changes *store.Batch) error {
 }
 
 // mendTables deletes what has lost its definition or header, and the parts whose records reach into a gap:
-// their deletes may have been there. It also deletes the Bloom filters, which are not copied.
+// their deletes may have been there. It also deletes the Bloom filters and the runs of keys, which are not copied.
 func (s *salvager) mendTables(to *store.Store, changes *store.Batch) error {
 	var defined, undefined, intactPart uint64
 	return to.Each(store.Prefix([]byte{tableRecord}), func(keyData, value []byte) error {
@@ -67,6 +67,9 @@ func (s *salvager) mendTables(to *store.Store, changes *store.Batch) error {
 				s.lose("a table whose definition is gone, with all its rows")
 				changes.DeleteSpan(store.Prefix(recordKey(tableRecord, table)))
 			}
+			return nil
+		case kind == runRecord:
+			changes.Delete(keyData)
 			return nil
 		case kind != partRecord:
 			return nil

@@ -16,10 +16,11 @@ import (
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
-// cached is what the cache holds under a segment's id: a column, the index of a key, or the synopsis of a skipping index.
+// cached is what the cache holds under a segment's id: a column, the index of a key, a page of a run, or the synopsis of a skipping index.
 type cached struct {
 	segment  *segment.Segment
 	index    *keyindex.Index
+	page     []byte
 	synopsis []byte
 }
 

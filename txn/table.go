@@ -94,6 +94,8 @@ type tableRows struct {
 	tails   []*part // the extensible parts, in order
 	deleted tree[uint64, deletion]
 	live    int64
+	// runs index the keys of many row groups at once. Whoever changes them makes a new groupSet.
+	runs []*keyRun
 
 	nextOrder uint64
 	// writes counts the commits that changed rows. Merges are not among them.

@@ -274,7 +274,4 @@ func (db *DB) forget(p *part) {
 		p.releaseGeneration(slot)
 		db.cache.Forget(p.segmentID(slot))
 	}
-	for _, key := range p.keys {
-		db.forgetKey(p, key.id)
-	}
 }

@@ -29,6 +29,7 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"year":      runYear,
 	"footprint": runFootprint,
 	"limits":    runLimits,
+	"keys":      runKeys,
 }
 
 // A setup is the size of a scenario, and its empty folder.

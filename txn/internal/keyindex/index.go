@@ -15,7 +15,7 @@ import (
 //	checks     ≤ n uint32   the 32 bits of the hash that follow the first four
 //	positions  ≤ n uint16
 //
-// So it holds the first keptHashBits of each hash, from which a directory can be made.
+// So it holds the first keptHashBits of each hash, from which a run can be made.
 type Index struct {
 	Range
 	// Data is the stored form, which the three lists view.
@@ -38,6 +38,9 @@ const (
 func bucketBitsFor(rows int) int { return max(leastBucketBits, bits.Len(uint(rows-1)/8)) }
 
 func startsBytes(bucketBits int) int { return 4 * (1<<bucketBits + 1) }
+
+// EntriesIn returns the number of entries in a stored index of some size, for so many rows.
+func EntriesIn(size, rows int) int { return max(size-startsBytes(bucketBitsFor(rows)), 0) / entryBytes }
 
 func layOutIndex(data []byte, bucketBits int) *Index {
 	starts, entries := data[:startsBytes(bucketBits)], data[startsBytes(bucketBits):]
@@ -93,18 +96,6 @@ func (x *Index) Candidates(hash uint64) func(yield func(int) bool) {
 		start := x.starts[bucket]
 		for i, check := range x.checks[start:x.starts[bucket+1]] {
 			if check == want && !yield(int(x.positions[int(start)+i])) {
-				return
-			}
-		}
-	}
-}
-
-// hashes yields the kept bits of each hash, in the order of the buckets.
-func (x *Index) hashes(yield func(uint64) bool) {
-	for top := range 1 << leastBucketBits {
-		_, checks := x.withTopBits(top)
-		for _, check := range checks {
-			if !yield(keptHash(top, check)) {
 				return
 			}
 		}

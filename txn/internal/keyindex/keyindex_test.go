@@ -37,25 +37,9 @@ func TestIndexFindsEachRowAfterStorage(t *testing.T) {
 	}
 }
 
-func TestDirectoryAndSweepLeadToTheRightIndex(t *testing.T) {
-	indexes := []*Index{New(keysFrom(0, 1000)), New(keysFrom(1000, 2000))}
-	directory, err := NewDirectory(2000, func(visit func(int, *Index)) error {
-		visit(0, indexes[0])
-		visit(1, indexes[1])
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	sought := keysFrom(900, 1100)
-	matches := directory.AppendMatches(nil, sought.Hashes())
-	for probe := range 200 {
-		if !slices.Contains(matches, Match{uint16(probe), uint8(probe / 100)}) {
-			t.Fatalf("key %d is not found", 900+probe)
-		}
-	}
+func TestSweepMatchesKeysWithPositions(t *testing.T) {
 	found := 0
-	err = NewSweep(sought).Match(indexes[1], func(row, position int) error {
+	err := NewSweep(keysFrom(900, 1100)).Match(New(keysFrom(1000, 2000)), func(row, position int) error {
 		if found++; 900+row != 1000+position {
 			t.Errorf("row %d is matched with position %d", row, position)
 		}

@@ -1,5 +1,5 @@
 // Package keyindex has the data structures by which rows are found by value: hash indexes of one row group,
-// directories over many of those, and Bloom filters. It knows nothing of tables or of the store.
+// runs over many of those, and Bloom filters. It knows nothing of tables or of the store.
 package keyindex
 
 import (
@@ -23,6 +23,9 @@ func EmptyRange() Range { return Range{math.MaxInt64, math.MinInt64} }
 
 // Overlaps reports whether two ranges have an ordinal in common.
 func (r Range) Overlaps(o Range) bool { return max(r.Lo, o.Lo) <= min(r.Hi, o.Hi) }
+
+// Union returns the least range that includes two.
+func (r Range) Union(o Range) Range { return Range{min(r.Lo, o.Lo), max(r.Hi, o.Hi)} }
 
 // Has reports whether an ordinal is in the range.
 func (r Range) Has(ordinal int64) bool { return r.Lo <= ordinal && ordinal <= r.Hi }

@@ -183,7 +183,7 @@ func disjoint(obsolete []Obsolete) (ranges []Obsolete) {
 // purgeNeighbours ingests the tombstones. Flushed from the memtable they would share a file with
 // records, and compacting that file would rewrite every segment that sorts in between.
 func (s *Store) purgeNeighbours(obsolete []Obsolete) error {
-	file, err := s.newTableFile()
+	file, err := s.newTableFile(false)
 	if err != nil {
 		return err
 	}

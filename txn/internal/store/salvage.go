@@ -213,7 +213,7 @@ func (s *Store) NewRestorer() *Restorer { return &Restorer{store: s} }
 // Add writes a segment, whose id must be above those before it. It can be read after Finish.
 func (r *Restorer) Add(id SegmentID, data []byte) (err error) {
 	if r.file == nil {
-		if r.file, err = r.store.newTableFile(); err != nil {
+		if r.file, err = r.store.newTableFile(false); err != nil {
 			return err
 		}
 	}

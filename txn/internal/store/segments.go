@@ -83,6 +83,7 @@ func (s *Store) ReadSegmentInto(data []byte, id SegmentID) error {
 // next open removes them, until a batch keeps them. A Loader is safe for concurrent use.
 type Loader struct {
 	store *Store
+	paged bool
 
 	mu       sync.Mutex
 	file     *tableFile // nil between files
@@ -158,7 +159,7 @@ func (l *Loader) startFile() error {
 		return err
 	}
 	l.reserved = append(l.reserved, obsolete)
-	if l.file, err = l.store.newTableFile(); err == nil {
+	if l.file, err = l.store.newTableFile(l.paged); err == nil {
 		l.file.marked = marked
 	}
 	return err
@@ -204,7 +205,7 @@ type tableFile struct {
 	marked *Receipt // of the record that calls its contents obsolete, if they are
 }
 
-func (s *Store) newTableFile() (f *tableFile, err error) {
+func (s *Store) newTableFile(paged bool) (f *tableFile, err error) {
 	f = new(tableFile)
 	err = s.use(func() error {
 		if f.path, err = s.dir.scratch(s.NewID()); err != nil {
@@ -216,7 +217,11 @@ func (s *Store) newTableFile() (f *tableFile, err error) {
 		}
 		// Writing back early keeps the last sync short, and with it those of concurrent commits.
 		file = vfs.NewSyncingFile(file, vfs.SyncingFileOptions{BytesPerSync: 1 << 20})
-		f.writer = sstable.NewWriter(objstorageprovider.NewFileWritable(file), s.options.MakeWriterOptions(0, s.db.TableFormat()))
+		options := s.options.MakeWriterOptions(0, s.db.TableFormat())
+		if paged {
+			options.BlockSize, options.IndexBlockSize = pageBlockBytes, pageBlockBytes
+		}
+		f.writer = sstable.NewWriter(objstorageprovider.NewFileWritable(file), options)
 		return nil
 	})
 	if err != nil {

@@ -44,8 +44,8 @@ func changeList(scale float64) []change {
 		{"delete-third", copyLineitem, "DELETE FROM t WHERE l_partkey % 3 = 0", checkLineitem, 3},
 		{"copy-table", "", copyLineitem, checkLineitem, 3},
 		{
-			"upsert-uuids", "CREATE TABLE t (id UUID PRIMARY KEY, n BIGINT); INSERT INTO t " + devices(0),
-			"INSERT INTO t " + devices(keys/2) + " ON CONFLICT DO UPDATE SET n = excluded.n + 1", "SELECT count(*), sum(n) FROM t", 3,
+			"upsert-uuids", "CREATE TABLE t (id UUID PRIMARY KEY, n BIGINT); INSERT INTO t " + devices(0) + "; CREATE OR REPLACE TABLE arriving AS " + devices(keys/2),
+			"INSERT INTO t SELECT * FROM arriving ON CONFLICT DO UPDATE SET n = excluded.n + 1", "SELECT count(*), sum(n) FROM t", 3,
 		},
 	}
 }

@@ -19,26 +19,33 @@ func runFootprint(ctx context.Context, s *setup) (err error) {
 	return err
 }
 
-// idleReader keeps a transaction open while a later table is rewritten again and again.
+// idleReader rewrites a table again and again, alone and then beside a transaction that is older than the table.
 func idleReader(ctx context.Context, s *setup, path string) error {
-	return using(ctx, path, nil, func(store *db.DB) error {
-		if _, err := store.Exec(ctx, "CREATE TABLE early AS SELECT 1 AS n"); err != nil {
+	var sizes []int64
+	updates := max(s.scaled(150), 10)
+	churn := func(store *db.DB) error {
+		_, err := store.Exec(ctx, "CREATE TABLE later AS SELECT i, hash(i) AS v FROM range(200000) r(i); CHECKPOINT")
+		for i := 0; i < updates && err == nil; i++ {
+			_, err = store.Exec(ctx, "UPDATE later SET v = hash(v); CHECKPOINT")
+			if i%(updates/10) == 0 {
+				sizes[len(sizes)-1] = max(sizes[len(sizes)-1], store.Stats().DiskBytes)
+			}
+		}
+		return err
+	}
+	for i, work := range []func(*db.DB) error{churn, func(store *db.DB) error {
+		return store.View(ctx, func(*db.Tx) error { return churn(store) })
+	}} {
+		sizes = append(sizes, 0)
+		if err := using(ctx, fmt.Sprint(path, i), &db.Options{MemoryLimit: 256 << 20}, work); err != nil {
 			return err
 		}
-		return store.View(ctx, func(idle *db.Tx) error {
-			_, err := store.Exec(ctx, "CREATE TABLE later AS SELECT i, hash(i) AS v FROM range(200000) r(i); CHECKPOINT")
-			fresh, updates := store.Stats().DiskBytes, max(s.scaled(150), 10)
-			for i := 0; i < updates && err == nil; i++ {
-				_, err = store.Exec(ctx, "UPDATE later SET v = hash(v); CHECKPOINT")
-			}
-			aged := store.Stats().DiskBytes
-			s.logf("beside an idle reader: %d KiB at first, and %d KiB after %d updates", fresh>>10, aged>>10, updates)
-			if aged > 3*fresh {
-				err = errors.Join(err, fmt.Errorf("the disk grew from %d to %d bytes", fresh, aged))
-			}
-			return errors.Join(err, expect(ctx, idle, 1, "SELECT n FROM early"))
-		})
-	})
+	}
+	s.logf("%d updates: at most %d KiB alone, and %d KiB beside an idle reader", updates, sizes[0]>>10, sizes[1]>>10)
+	if sizes[1] > 2*sizes[0] {
+		return fmt.Errorf("an idle reader makes the disk grow from %d to %d bytes", sizes[0], sizes[1])
+	}
+	return nil
 }
 
 // manyTables reads tables that each have a file, in a process that may open 1,024.

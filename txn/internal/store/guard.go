@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"strings"
 	"sync"
@@ -198,14 +197,9 @@ func (g *guard) OpenDir(path string) (vfs.File, error) {
 	return g.openForWriting(path, func() (vfs.File, error) { return g.FS.OpenDir(path) })
 }
 
-func (g *guard) ReuseForWrite(old, path string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return g.openForWriting(path, func() (vfs.File, error) {
-		file, err := g.FS.ReuseForWrite(old, path, category)
-		if errors.Is(err, fs.ErrNotExist) { // Store.flush removes spent logs
-			file, err = g.dir.create(path)
-		}
-		return g.noted(path, file), err
-	})
+// ReuseForWrite is not called, thanks to logDeleter, but must not reach the files unguarded if it ever is.
+func (g *guard) ReuseForWrite(_, path string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return g.Create(path, category)
 }
 
 func (g *guard) Link(old, path string) error {

@@ -32,6 +32,7 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 		MemTableSize:            uint64(memTable),
 		CacheSize:               3 * memTable, // memtables count against it; segments have their own cache
 		FS:                      s.guard,
+		Cleaner:                 logDeleter{archiveCleaner: archiveCleaner{}},
 		DisableConsistencyCheck: true, // verify has done it
 		Logger:                  pebbleLogger{logger, s.guard},
 		EventListener: &pebble.EventListener{
@@ -48,6 +49,15 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 	s.memory.Charge(options.CacheSize)
 	return options
 }
+
+// A logDeleter has Pebble delete spent logs, of which it would keep three for reuse. Those would be most of a small database, and would
+// hold deleted rows. Pebble reuses none for a cleaner that has ArchiveCleaner's unexported method. The nearer DeleteCleaner gives the other methods.
+type logDeleter struct {
+	pebble.DeleteCleaner
+	archiveCleaner
+}
+
+type archiveCleaner struct{ pebble.ArchiveCleaner }
 
 // openPebble verifies the files, and opens them read-only, with any logs replayed in memory. Opening for
 // writing is left to the first write: it takes a dozen syncs, and deletes what it finds no use for.

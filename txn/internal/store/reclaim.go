@@ -238,7 +238,7 @@ func (s *Store) compact(ctx context.Context, span Span) error {
 	return cmp.Or(s.Err(), err)
 }
 
-// flush empties the memtable and removes the logs that held it, which Pebble would keep for reuse.
+// flush empties the memtable and removes the logs that held it, which Pebble would do only later.
 func (s *Store) flush() error {
 	s.changingFiles <- struct{}{}
 	defer func() { <-s.changingFiles }()

@@ -125,7 +125,7 @@ func (s *Salvage) chooseSSTables() {
 // chooseLogs keeps the logs up to the first damage in them. A later commit may rest on one that is lost.
 func (s *Salvage) chooseLogs() error {
 	if s.edits == nil {
-		// Flushed logs stay on disk for reuse, and must not be replayed without those that came after them.
+		// Flushed logs may still be on disk, and must not be replayed without those that came after them.
 		for _, synced := range s.synced {
 			if number, ok := logFiles.number(synced.name); ok && !slices.Contains(s.names, synced.name) {
 				s.manifest.firstLog = max(s.manifest.firstLog, number+1)

@@ -21,6 +21,9 @@ import (
 //	type=DECIMAL(9,2)   another type
 //	dictionary=NAME     a shared dictionary, which is created if need be
 //	encoding=NAME       a forced encoding
+//	check=qty > 0       a CHECK constraint
+//	references=users    a foreign key, perhaps with (columns) and ON DELETE, as in SQL
+//	generated=a * b     a stored generated column, which Insert leaves out
 func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 	fields, err := gobind.FieldsOf[T]()
 	if err != nil {
@@ -37,7 +40,7 @@ func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 		return err
 	}
 	return in.base().write(ctx, func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
-		if _, exists := cat.Table(table); exists {
+		if _, exists := cat.Table(j.TableName(table)); exists {
 			return create, nil
 		}
 		return create, createDictionaries(j.ctx, cat, fields)
@@ -59,6 +62,7 @@ func columnSpec(f gobind.Field) (spec engine.ColumnSpec, err error) {
 	spec = engine.ColumnSpec{
 		Name: f.Name, NotNull: !f.Nullable(), Identity: f.Has("identity"), Unique: f.Has("unique"), InKey: f.Has("key"), InOrder: f.Has("order"),
 		Dictionary: f.Option("dictionary"), Encoding: f.Option("encoding"),
+		Check: f.Option("check"), Generated: f.Option("generated"), References: f.Option("references"),
 	}
 	if f.Has("type") {
 		spec.Spelled = new(f.Option("type"))

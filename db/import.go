@@ -32,9 +32,9 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 	}
 	t.importing = true
 	rows, err := s.runOne(ctx, &statement{transfer: t, build: func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
-		spec := t.spec
+		spec, table := t.spec, j.TableName(table)
 		if existing, exists := cat.Table(table); exists {
-			spec.Target, spec.Load = existing.Schema(), catalog.NewLoad(existing.Def(), true, options != nil && options.Upsert)
+			spec.Target, spec.Load = existing.Def().Writable(), catalog.NewLoad(existing.Def(), true, options != nil && options.Upsert)
 		}
 		source, err := j.files.OpenSource(j.ctx, spec)
 		if err != nil {

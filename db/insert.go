@@ -13,7 +13,7 @@ import (
 
 // Insert adds structs, or pointers to them, to a table, all or none. Fields find their columns as in Collect,
 // and each value is stored exactly, or rounded to what its column declares, or refused. Columns that have no field,
-// or one tagged `identity`, take their defaults.
+// or one tagged `identity`, take their defaults. A field tagged `generated` is left out.
 func Insert[T any](ctx context.Context, into Querier, table string, items []T) error {
 	return insertStructs(ctx, into.base(), table, items, false)
 }
@@ -32,15 +32,15 @@ func insertStructs[T any](ctx context.Context, s *scope, name string, items []T,
 }
 
 func (s *scope) insert(ctx context.Context, name string, rows gobind.Rows, upsert bool) error {
-	if !upsert {
+	if rows = rows.WithoutGenerated(); !upsert {
 		rows = rows.WithoutIdentities()
 	}
 	return s.write(ctx, func(j *job, cat catalog.Catalog) (*engine.Statement, error) {
-		table, ok := cat.Table(name)
+		table, ok := cat.Table(j.TableName(name))
 		if !ok {
 			return nil, sqlstate.UndefinedTable.Errorf("there is no table %s", textform.QuoteName(name))
 		}
 		source, err := rows.Source(j.ctx, table.Schema(), convert.Rule{Zone: j.Settings.Zone, FromGo: true}, j.Threads)
-		return engine.Insert(name, source, upsert), err
+		return engine.Insert(table.Def().Name, source, upsert), err
 	})
 }

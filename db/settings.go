@@ -32,6 +32,7 @@ type setting struct {
 var knownSettings = map[string]setting{
 	"default_null_order": {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
 	"integer_division":   {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
+	"search_path":        {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
 	"threads":            {"0", setThreads, showThreads, "The most workers that a statement uses"},
 	"timezone":           {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
 }
@@ -62,6 +63,7 @@ func showNullOrder(c *Conn) column.Value {
 }
 
 func showIntegerDivision(c *Conn) column.Value { return column.NewBool(c.settings.IntegerDivision) }
+func showSearchPath(c *Conn) column.Value      { return text(c.settings.SearchPath) }
 func showThreads(c *Conn) column.Value         { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
 func showTimeZone(c *Conn) column.Value        { return text(c.settings.Zone.String()) }
 
@@ -116,6 +118,11 @@ func setIntegerDivision(s *settings, text string) error {
 		s.IntegerDivision = on.Bool()
 	}
 	return err
+}
+
+func setSearchPath(s *settings, text string) error {
+	s.SearchPath = text
+	return engine.CheckSearchPath(text)
 }
 
 func setThreads(s *settings, text string) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -81,7 +82,7 @@ func (tx *Tx) define(c catalog.Define) error {
 		return exists(def.Kind, def.Name)
 	}
 	if member := w.memberOf(def.Name); def.Kind == catalog.ObjectSchema && member != "" {
-		return fmt.Errorf("schema %s cannot be created or replaced while something is named %s", textform.QuoteName(def.Name), textform.QuoteName(member))
+		return sqlstate.DependentObjectsStillExist.Errorf("schema %s cannot be created or replaced while something is named %s", textform.QuoteName(def.Name), textform.QuoteName(member))
 	}
 	d := &definition{Definition: def, id: tx.db.store.NewID()}
 	if def.Sequence != nil {
@@ -132,6 +133,8 @@ type dependencyError struct {
 func (e *dependencyError) Error() string {
 	return fmt.Sprintf("%s %s cannot be dropped or replaced: %s depends on it", e.needed.Kind, textform.QuoteName(e.needed.Name), e.user)
 }
+
+func (*dependencyError) SQLState() string { return string(sqlstate.DependentObjectsStillExist) }
 
 // checkUses fails if the state needs a definition of an earlier one that it no longer has.
 func (s *state) checkUses(earlier *state) *dependencyError {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -35,19 +36,19 @@ func (s *state) link(child *table, foreign *catalog.ForeignKey) (link, error) {
 		return slices.Equal(slices.Sorted(slices.Values(key.Columns)), sorted)
 	})
 	if l.key < 0 {
-		return l, fmt.Errorf("%s needs a PRIMARY KEY or UNIQUE constraint on (%s) of %s",
+		return l, sqlstate.InvalidForeignKey.Errorf("%s needs a PRIMARY KEY or UNIQUE constraint on (%s) of %s",
 			l.describe(), strings.Join(foreign.Referenced, ", "), textform.QuoteName(foreign.Parent))
 	}
 	for _, index := range l.parentColumns() {
 		position := foreign.Columns[slices.Index(referenced, index)]
 		from, to := child.schema.fields[position], parent.fields[index]
 		if !from.Type.Equal(to.Type) && (!isPlainInteger(from.Type) || !isPlainInteger(to.Type)) {
-			return l, fmt.Errorf("%s compares %s, which is %s, with %s, which is %s",
+			return l, sqlstate.DatatypeMismatch.Errorf("%s compares %s, which is %s, with %s, which is %s",
 				l.describe(), textform.QuoteName(from.Name), from.Type, textform.QuoteName(to.Name), to.Type)
 		}
 		if foreign.OnDelete >= catalog.Cascade && setsNull(parent.def, index) {
 			// Setting it to NULL changes the key, and could not be told from deleting the row.
-			return l, fmt.Errorf("%s has ON DELETE %s, which is not supported on a column that ON DELETE SET NULL changes", l.describe(), foreign.OnDelete)
+			return l, sqlstate.FeatureNotSupported.Errorf("%s has ON DELETE %s, which is not supported on a column that ON DELETE SET NULL changes", l.describe(), foreign.OnDelete)
 		}
 		l.columns = append(l.columns, position)
 	}

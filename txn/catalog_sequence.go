@@ -1,10 +1,10 @@
 package txn
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -81,7 +81,7 @@ func (s sequence) Next(numbers []int64) error {
 		if at.taken {
 			next, ok := def.After(at.number)
 			if !ok {
-				return fmt.Errorf("sequence %s has reached its limit, %d", textform.QuoteName(s.Name), at.number)
+				return sqlstate.SequenceLimitExceeded.Errorf("sequence %s has reached its limit, %d", textform.QuoteName(s.Name), at.number)
 			}
 			at.number = next
 		}
@@ -134,7 +134,7 @@ func (s sequence) Set(number int64, taken bool) error {
 		return err
 	}
 	if def := s.Sequence; number < def.Min || number > def.Max {
-		return fmt.Errorf("%d is outside the bounds of sequence %s, %d to %d", number, textform.QuoteName(s.Name), def.Min, def.Max)
+		return sqlstate.NumericValueOutOfRange.Errorf("%d is outside the bounds of sequence %s, %d to %d", number, textform.QuoteName(s.Name), def.Min, def.Max)
 	}
 	c, to := s.counter, position{number, taken}
 	c.mu.Lock()

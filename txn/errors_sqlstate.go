@@ -11,12 +11,18 @@ func (*ConflictError) SQLState() string { return string(sqlstate.SerializationFa
 // SQLState returns 08007.
 func (*UnknownOutcomeError) SQLState() string { return string(sqlstate.TransactionResolutionLost) }
 
-// SQLState returns 23502 for a NULL, and 23505 for a repeated key.
+// SQLState returns 23502 for a NULL, 23503 for a foreign key, 23505 for a repeated key and 23514 for a CHECK.
 func (e *ConstraintError) SQLState() string {
-	if e.Constraint == NotNull {
+	switch e.Constraint {
+	case NotNull:
 		return string(sqlstate.NotNullViolation)
+	case ForeignKey:
+		return string(sqlstate.ForeignKeyViolation)
+	case Check:
+		return string(sqlstate.CheckViolation)
+	default:
+		return string(sqlstate.UniqueViolation)
 	}
-	return string(sqlstate.UniqueViolation)
 }
 
 // codesOf returns the codes for an object that is missing, and for one that exists already.

@@ -19,7 +19,7 @@ type FileOpener interface {
 func NewLoad(def *TableDef, byName, upsert bool) *column.Load {
 	load := &column.Load{ByName: byName}
 	for _, c := range def.Columns {
-		if upsert || c.Default != "" || c.Identity {
+		if upsert && c.Generated == "" || c.Default != "" || c.Identity {
 			load.Sparse = append(load.Sparse, c.Name)
 		}
 	}

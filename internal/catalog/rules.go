@@ -94,6 +94,16 @@ func (d *TableDef) HasExpressions() bool {
 	return hidden > 0 || len(d.Checks) > 0 || slices.ContainsFunc(d.Columns, func(c ColumnDef) bool { return c.Generated != "" })
 }
 
+// Writable returns the names and types of the columns that are not generated.
+func (d *TableDef) Writable() (schema column.Schema) {
+	for _, c := range d.Columns {
+		if c.Generated == "" {
+			schema = append(schema, column.Field{Name: c.Name, Type: c.Type})
+		}
+	}
+	return schema
+}
+
 // Uses lists the definitions that the table's expressions need.
 func (d *TableDef) Uses() (uses []Reference) {
 	for i := range d.Columns {

@@ -72,6 +72,12 @@ func (r Rows) WithoutIdentities() Rows {
 	return r
 }
 
+// WithoutGenerated leaves out the fields that are tagged `generated`.
+func (r Rows) WithoutGenerated() Rows {
+	r.columns = slices.DeleteFunc(r.columns, func(c goSlice) bool { return c.Has("generated") })
+	return r
+}
+
 // A chunk of a sequence is inserted when it fills a row group for each of two workers, or is this large.
 const (
 	chunkRows  = 2 * morselRows

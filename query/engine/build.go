@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -34,10 +35,11 @@ func CopyTo(frame *Statement, path string, options map[string]column.Value) *Sta
 	return OfTree(copyTo)
 }
 
-// Insert returns the statement that adds some rows to a table by column name. With upsert, a row whose key exists replaces the old values.
+// Insert returns the statement that adds some rows, by column name, to the table that has a full name.
+// With upsert, a row whose key exists replaces the old values.
 func Insert(table string, rows column.Source, upsert bool) *Statement {
 	all := &ast.Select{Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.TableRef{&ast.Source{Source: rows}}}
-	insert := &ast.Insert{Table: &ast.Table{ObjectName: ast.ObjectName{Name: table}}, ByName: true, Rows: &ast.Query{Body: all}}
+	insert := &ast.Insert{Table: &ast.Table{ObjectName: ast.ObjectName{Schema: catalog.MainSchema, Name: table}}, ByName: true, Rows: &ast.Query{Body: all}}
 	if upsert {
 		insert.OnConflict = &ast.OnConflict{Action: ast.DoReplace}
 	}
@@ -55,6 +57,8 @@ type ColumnSpec struct {
 	// InKey and InOrder make it part of the primary key, and of the order in which rows are stored.
 	InKey, InOrder       bool
 	Dictionary, Encoding string
+	// Check and Generated, unless empty, are SQL expressions. References is what follows that word in SQL.
+	Check, Generated, References string
 }
 
 // CreateTable returns the statement that creates a table unless it exists.
@@ -87,6 +91,27 @@ func (c ColumnSpec) definition() (def *ast.ColumnDef, err error) {
 	}
 	if c.Unique {
 		def.Constraints = []*ast.Constraint{{Kind: ast.Unique}}
+	}
+	if c.Check != "" {
+		e, err := parse.Expr(c.Check)
+		if err != nil {
+			return nil, err
+		}
+		def.Constraints = append(def.Constraints, &ast.Constraint{Kind: ast.Check, Check: &ast.Stored{Expr: e, Text: c.Check}})
+	}
+	if c.References != "" {
+		parent, err := parse.References(c.References)
+		if err != nil {
+			return nil, err
+		}
+		def.Constraints = append(def.Constraints, &ast.Constraint{Kind: ast.ForeignKey, References: parent})
+	}
+	if c.Generated != "" {
+		e, err := parse.Expr(c.Generated)
+		if err != nil {
+			return nil, err
+		}
+		def.Generated, def.Stored = &ast.Stored{Expr: e, Text: c.Generated}, true
 	}
 	if c.Spelled != nil {
 		def.Type, err = parse.Type(*c.Spelled)

@@ -55,13 +55,16 @@ func (x *Execution) Start(ctx context.Context) {
 
 // environment returns what the executor needs, for the current attempt.
 func (x *Execution) environment() *exec.Env {
-	x.env.Catalog, x.env.Files = x.Catalog, x.Output
+	x.env.Catalog, x.env.Sequences, x.env.Files = x.Catalog, x.Catalog, x.Output
 	return &x.env
 }
 
 // Run executes a plan, and returns the number of rows that it has written. It calls emit on the caller's goroutine
 // with the batches of the result, in order. They are valid during the call. An error from emit stops it.
 func (x *Execution) Run(p *Plan, emit func(*column.Batch) error) (rowsChanged int64, err error) {
+	if p.rules != nil {
+		x.env.RulesOf = func(def *catalog.TableDef) (*plan.Rules, error) { return x.rulesOf(p.rules, def) }
+	}
 	if p.explain != nil {
 		return 0, x.explain(p.explain, emit)
 	}

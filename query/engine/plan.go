@@ -20,6 +20,7 @@ type Plan struct {
 	Schema column.Schema
 
 	query   *plan.Query
+	rules   *rulesCache          // if it writes
 	explain *plan.Explain        // if the result is to be the plan
 	point   *physical.PointQuery // if it is cached, and can run without a pipeline
 }
@@ -32,6 +33,9 @@ func (x *Execution) Plan(s *Statement) (*Plan, error) {
 		return nil, err
 	}
 	p := new(Plan)
+	if s.Effect() == Writes {
+		p.rules = new(rulesCache)
+	}
 	switch bound := bound.(type) {
 	case *plan.Explain:
 		p.query, p.explain = bound.Query, bound

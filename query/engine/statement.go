@@ -94,6 +94,10 @@ func (s *Statement) NeedsConnection() bool {
 		return true
 	case *ast.CreateTable:
 		return node.Temporary
+	case *ast.CreateSequence:
+		return node.Temporary
+	case *ast.CreateType:
+		return node.Temporary
 	case *ast.CreateView:
 		return node.Temporary
 	}

@@ -24,6 +24,8 @@ type Env struct {
 	Spill *resource.SpillDir
 	// Profile, if set, is told what each node did.
 	Profile *Profile
+	// RulesOf binds the expressions of a table that is written to.
+	RulesOf func(*catalog.TableDef) (*plan.Rules, error)
 	// MaxRounds, unless zero, replaces the limit on the rounds of a recursive query.
 	MaxRounds int
 }
@@ -36,7 +38,7 @@ func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) 
 	defer resource.Recover(&err)
 	x := &compiler{maxRounds: env.MaxRounds, Execution: &pipeline.Execution{
 		Env: &env.Env, Catalog: env.Catalog, Memory: env.Memory.ChildFor(ctx), SpillDir: env.Spill, Meter: resource.MeterOf(ctx),
-		Threads: env.Threads, Workers: max(env.Threads, 1), Profile: env.Profile,
+		Threads: env.Threads, Workers: max(env.Threads, 1), Profile: env.Profile, RulesOf: env.RulesOf,
 	}}
 	x.CompileNode = x.compile
 	defer x.Memory.Close()

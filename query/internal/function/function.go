@@ -41,6 +41,8 @@ type Settings struct {
 	NullsFirstAscending, NullsFirstDescending bool
 	// Zone is the time zone; nil is UTC.
 	Zone *time.Location
+	// SearchPath has the schemas in which names are looked for before main, as SQL names with commas between them.
+	SearchPath string
 }
 
 // Env is what functions know of one execution.
@@ -53,6 +55,8 @@ type Env struct {
 	Results *Budget
 	// Context, unless nil, stops a function that takes long.
 	Context context.Context
+	// Sequences may be nil.
+	Sequences Sequences
 }
 
 // An Arg describes an argument to overload resolution.

@@ -83,13 +83,17 @@ func CompileDelete(x *pipeline.Execution, n *physical.Delete) (*pipeline.Operato
 func deleteRows(x *pipeline.Execution, n *physical.Delete, targets *pipeline.Operator) *pipeline.Operator {
 	all := pipeline.Ascending(0, len(n.Out))
 	return writer(x, n.Table, n.Out, func(ctx context.Context, table catalog.Table, to *pipeline.Sink) error {
-		return deleting(targets, n.Out, table, func(ctx context.Context, _ *column.Batch, ids []int64) (*column.Batch, error) {
+		err := deleting(targets, n.Out, table, func(ctx context.Context, _ *column.Batch, ids []int64) (*column.Batch, error) {
 			x.Changed.Add(int64(len(ids)))
 			if len(n.Out) == 0 {
 				return nil, nil
 			}
 			return table.Fetch(ctx, ids, all)
 		}).Run(ctx, nil, to)
+		if err != nil {
+			return err
+		}
+		return cascade(ctx, x)
 	})
 }
 

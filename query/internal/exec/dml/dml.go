@@ -27,8 +27,12 @@ func writer(x *pipeline.Execution, name string, out []*expr.Column, write func(c
 	}}
 }
 
-// appendRows writes rows to a table in its order. If they are wanted, it then gives them to a sink.
+// appendRows writes rows to a table in its order, and subject to its rules. If they are wanted, it then gives them to a sink.
 func appendRows(ctx context.Context, x *pipeline.Execution, table catalog.Table, rows *pipeline.Operator, wanted bool, to *pipeline.Sink) error {
+	rows, err := conforming(x, table, rows)
+	if err != nil {
+		return err
+	}
 	if wanted {
 		kept, err := spill.Collect(ctx, x, rows, nil)
 		if err != nil {
@@ -37,13 +41,13 @@ func appendRows(ctx context.Context, x *pipeline.Execution, table catalog.Table,
 		defer kept.Free()
 		rows = spill.Replay(x, kept)
 	}
-	stored := rows
+	stored := withoutVirtual(x, table.Def(), rows)
 	if by := table.Def().OrderBy; len(by) > 0 {
 		keys := make([]plan.SortKey, len(by))
 		for i, key := range by {
-			keys[i] = plan.SortKey{Expr: rows.Columns[key.Column], Descending: key.Descending}
+			keys[i] = plan.SortKey{Expr: stored.Columns[key.Column], Descending: key.Descending}
 		}
-		stored = sort.New(x, rows, rows.Columns, keys, sort.NoLimit)
+		stored = sort.New(x, stored, stored.Columns, keys, sort.NoLimit)
 	}
 	sink, err := table.Append(ctx)
 	if err != nil {
@@ -52,5 +56,5 @@ func appendRows(ctx context.Context, x *pipeline.Execution, table catalog.Table,
 	if err := x.Drain(ctx, stored, sink); err != nil || !wanted {
 		return err
 	}
-	return rows.Run(ctx, nil, to)
+	return x.KeepColumns(rows, rows.Columns[:len(table.Def().Columns)]).Run(ctx, nil, to)
 }

@@ -28,7 +28,10 @@ func CompileInsert(x *pipeline.Execution, n *plan.Insert) (*pipeline.Operator, e
 			return err
 		}
 		if n.OnConflict != nil {
-			u, err := newUpsert(x, table, n.OnConflict)
+			if rows, err = withKeys(x, table.Def(), rows); err != nil {
+				return err
+			}
+			u, err := newUpsert(x, table, n.OnConflict, len(n.Gaps))
 			if err != nil {
 				return err
 			}

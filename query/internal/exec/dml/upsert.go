@@ -39,6 +39,7 @@ type conflictKey struct {
 	index   int
 	columns []int
 	types   []column.Type
+	names   []string
 	arena   *resource.Arena
 	repeats *repeats // nil if seen can hold all keys
 	ahead   []int64  // rowIDs for the batches to come
@@ -51,7 +52,8 @@ type conflictKey struct {
 	rowIDs []int64
 }
 
-func newUpsert(x *pipeline.Execution, table catalog.Table, clause *plan.OnConflict) (u *upsert, err error) {
+// newUpsert takes rows that have the declared columns, a flag for each of the gaps, and then the hidden columns.
+func newUpsert(x *pipeline.Execution, table catalog.Table, clause *plan.OnConflict, gaps int) (u *upsert, err error) {
 	u = &upsert{table: table}
 	layout := slices.Concat(clause.Existing, clause.Excluded)
 	if len(clause.Row) > 0 {
@@ -60,10 +62,15 @@ func newUpsert(x *pipeline.Execution, table catalog.Table, clause *plan.OnConfli
 	if err == nil && clause.Where != nil {
 		u.where, err = expr.CompileMatcher(x.Bind(clause.Where), layout, x.Env)
 	}
+	def := table.Def().Expanded()
 	for _, index := range clause.Keys {
-		key := &conflictKey{index: index, columns: table.Def().Keys[index].Columns}
-		for _, position := range key.columns {
-			key.types = append(key.types, table.Def().Columns[position].Type)
+		key := &conflictKey{index: index}
+		for _, position := range def.Keys[index].Columns {
+			key.types, key.names = append(key.types, def.Columns[position].Type), append(key.names, def.Columns[position].Name)
+			if position >= len(table.Def().Columns) {
+				position += gaps
+			}
+			key.columns = append(key.columns, position)
 		}
 		key.seen, key.arena = keys.NewDistinct(x.Memory, key.types), resource.NewArena(x.Memory)
 		u.keys = append(u.keys, key)
@@ -183,7 +190,7 @@ func (u *upsert) findFresh(b *column.Batch) error {
 func (u *upsert) repeatedKey(row int) error {
 	var parts []string
 	for i, v := range u.keys[0].values.Columns {
-		parts = append(parts, textform.QuoteName(u.table.Def().Columns[u.keys[0].columns[i]].Name)+" = "+v.Value(row).SQL())
+		parts = append(parts, textform.QuoteName(u.keys[0].names[i])+" = "+v.Value(row).SQL())
 	}
 	return sqlstate.CardinalityViolation.Errorf("ON CONFLICT DO UPDATE cannot change a row twice, and %s comes twice among the new rows", strings.Join(parts, ", "))
 }

@@ -30,6 +30,8 @@ type Execution struct {
 	Level int
 	// Changed counts the rows that the statement has written.
 	Changed atomic.Int64
+	// RulesOf binds the expressions of a table that is written to.
+	RulesOf func(*catalog.TableDef) (*plan.Rules, error)
 	// CompileNode is the switch that knows all operators. They call it through Compile, so none has to know the others.
 	CompileNode func(plan.Node) (*Operator, error)
 

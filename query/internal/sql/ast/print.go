@@ -15,6 +15,13 @@ func Format(e Expr) string {
 	return p.String()
 }
 
+// FormatType returns a built-in type as SQL.
+func FormatType(t *TypeName) string {
+	var p printer
+	p.typeName(t)
+	return p.String()
+}
+
 // Shape is Format without the names of columns and without letter case. It tells apart the ways to write one value.
 func Shape(e Expr) string {
 	p := printer{shape: true}
@@ -390,6 +397,13 @@ func (p *printer) typeName(t *TypeName) {
 		p.text("[]")
 		return
 	}
+	if t.Labels != nil {
+		p.text("ENUM(")
+		join(p, "", t.Labels, func(label string) { p.text(QuoteString(label)) }, "")
+		p.text(")")
+		return
+	}
+	p.textIf(t.Schema != "", QuoteName(t.Schema)+".")
 	p.text(cmp.Or(standardTypes[strings.ToLower(t.Name)], t.Name))
 	join(p, "(", t.Modifiers, func(n int) { p.text(strconv.Itoa(n)) }, ")")
 	join(p, "(", t.Children, func(f TypeField) {

@@ -37,10 +37,12 @@ const (
 // OnConflict is an ON CONFLICT clause.
 type OnConflict struct {
 	Pos
-	Target []Ident
-	Action ConflictAction
-	Set    []Assignment
-	Where  Expr
+	// Target has columns, or the expressions of an index, and TargetWhere that index's condition.
+	Target      []*Stored
+	TargetWhere *Stored
+	Action      ConflictAction
+	Set         []Assignment
+	Where       Expr
 }
 
 // Assignment is Column = Value.
@@ -98,8 +100,10 @@ type ColumnDef struct {
 	Type        *TypeName
 	NotNull     bool
 	Default     *Stored
-	Identity    bool // GENERATED ... AS IDENTITY
-	Always      bool // the identity is GENERATED ALWAYS
+	Identity    bool    // GENERATED ... AS IDENTITY
+	Always      bool    // the identity is GENERATED ALWAYS
+	Generated   *Stored // with it, Type may be nil
+	Stored      bool    // it is generated, and not VIRTUAL
 	Dictionary  Ident
 	Encoding    Ident
 	Constraints []*Constraint
@@ -116,12 +120,14 @@ const (
 	ForeignKey ConstraintKind = "FOREIGN KEY"
 )
 
-// Constraint is a constraint on a table. Of Check and ForeignKey, which the binder refuses, only the kind is kept.
+// Constraint is a constraint on a table.
 type Constraint struct {
 	Pos
-	Name    string
-	Kind    ConstraintKind
-	Columns []Ident
+	Name       string
+	Kind       ConstraintKind
+	Check      *Stored
+	References *References
+	Columns    []Ident
 }
 
 // CreateView is CREATE VIEW. Text is the SQL of Query.
@@ -137,7 +143,9 @@ type CreateIndex struct {
 	Creation
 	Unique bool
 	Table  ObjectName
-	Keys   []OrderItem
+	Method Ident
+	Keys   []*Stored
+	Where  *Stored
 }
 
 // CreateDictionary is CREATE DICTIONARY.
@@ -206,8 +214,8 @@ type AddConstraint struct {
 // DropColumn is DROP [COLUMN].
 type DropColumn struct {
 	Pos
-	Column   Ident
-	IfExists bool
+	Column            Ident
+	IfExists, Cascade bool
 }
 
 // SetType is ALTER [COLUMN] Column [SET DATA] TYPE Type [USING Using].

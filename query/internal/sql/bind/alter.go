@@ -27,15 +27,16 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 		return new(plan.Query)
 	case view != nil && renames:
 		def := *view
-		def.Name = rename.Name
+		def.Name = b.sibling(view.Name, rename.Name)
 		return &plan.Query{Changes: []catalog.Change{catalog.Drop{Object: catalog.ObjectView, Name: view.Name}, catalog.CreateView{Def: &def}}}
 	case s.Kind == ast.ViewObject:
 		failAs(sqlstate.UndefinedTable, s.Name, "there is no view %q", s.Name.Name)
 	}
 	old := b.table(s.Name)
-	def := *old
-	def.Columns, def.Keys = slices.Clone(old.Columns), slices.Clone(old.Keys)
-	return (&alteration{binder: b, old: old, def: &def}).apply(s.Action)
+	a := &alteration{binder: b, old: old, def: old.Clone()}
+	q := a.apply(s.Action)
+	refuseVirtual(s.Action, a.def)
+	return q
 }
 
 // apply binds one action of ALTER TABLE. A change of a name, default, encoding or NOT NULL, and dropping a column,
@@ -44,15 +45,18 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	switch action := action.(type) {
 	case *ast.RenameTo:
-		return changing(catalog.RenameTable{Table: a.def.Name, To: action.Name})
+		return changing(catalog.RenameTable{Table: a.def.Name, To: a.sibling(a.def.Name, action.Name)})
 	case *ast.AddColumn:
 		return a.add(action)
 	case *ast.DropColumn:
 		if action.IfExists && a.find(action.Column) < 0 {
 			return new(plan.Query)
 		}
-		return changing(catalog.DropColumn{Table: a.def.Name, Column: a.position(action.Column)})
+		return a.dropColumn(action)
 	case *ast.AddConstraint:
+		if kind := action.Constraint.Kind; kind == ast.Check || kind == ast.ForeignKey {
+			return a.addRule(action.Constraint)
+		}
 		addKey(a.def, action.Constraint, targetColumns(a.def, action.Constraint.Columns))
 		return a.rewrite(func([]expr.Expr, *scope) {})
 	case *ast.SetType:
@@ -63,7 +67,7 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 		if i := a.find(action.Name); i >= 0 && i != a.find(action.Column) {
 			failAs(sqlstate.DuplicateColumn, action.Name, "%q already has a column %q", a.def.Name, action.Name.Name)
 		}
-		return a.change(action.Column, func(c *catalog.ColumnDef) { c.Name = action.Name.Name })
+		return a.renameColumn(action)
 	case *ast.SetEncoding:
 		return a.change(action.Column, func(c *catalog.ColumnDef) { c.Encoding = fold(action.Name.Name) })
 	case *ast.SetNotNull:
@@ -75,9 +79,9 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	case *ast.SetDefault:
 		return a.change(action.Column, func(c *catalog.ColumnDef) {
 			if action.Default != nil {
-				a.setDefault(c, action.Default)
-			} else {
-				c.Default = ""
+				a.setDefault(a.def, c, action.Default)
+			} else if c.Default != "" {
+				c.Default, c.Uses = "", nil
 			}
 		})
 	}
@@ -114,9 +118,10 @@ func (a *alteration) add(action *ast.AddColumn) *plan.Query {
 		return new(plan.Query)
 	}
 	a.addColumn(a.def, action.Column)
+	a.declareRules(a.def, []*ast.ColumnDef{action.Column}, nil)
 	c := &a.def.Columns[len(a.old.Columns)]
-	value := a.defaultOf(action, c)
-	if value != nil && !expr.Volatile(value) && action.Column.Constraints == nil {
+	value := a.defaultOf(action, a.def, c)
+	if value != nil && c.Generated == "" && !expr.Volatile(value) && action.Column.Constraints == nil {
 		fill, err := a.evaluate(value)
 		check(action, err)
 		if !fill.IsNull() || !c.NotNull {
@@ -130,13 +135,14 @@ func (a *alteration) add(action *ast.AddColumn) *plan.Query {
 func (a *alteration) setType(action *ast.SetType) *plan.Query {
 	i := a.position(action.Column)
 	c := &a.def.Columns[i]
-	if c.Type = typeOf(action.Type); c.Identity && !c.Type.IsInteger() {
+	a.refuseRetyping(action, i)
+	if c.Type = a.typeOf(action.Type); c.Identity && !c.Type.IsInteger() {
 		failAs(sqlstate.DatatypeMismatch, action.Type, "an identity column must have an integer type, not %s", c.Type)
 	}
 	if !c.Type.Equal(a.old.Columns[i].Type) {
 		c.Dictionary, c.Encoding = "", ""
 	}
-	a.defaultOf(action, c)
+	a.defaultOf(action, a.def, c)
 	if old := a.old.Columns[i]; action.Using == nil && catalog.Widens(old.Type, c.Type) {
 		return changing(catalog.AlterColumn{Table: a.def.Name, Column: i, To: *c})
 	}

@@ -77,6 +77,8 @@ type binder struct {
 	trying        bool     // within TRY, a malformed literal is no fault
 	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
 
+	used *[]*catalog.Definition // unless nil, collects the definitions that are bound
+
 	depth, entered, rebinding, rebound, macroDepth int
 }
 
@@ -188,6 +190,9 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 		if s.Value != nil {
 			set.Value = b.constant(s.Value, "SET")
 		}
+		if set.Name == "schema" || set.Name == "search_path" {
+			set.Name, set.Value = "search_path", b.searchPathValue(s, set.Value)
+		}
 		return set
 	}
 	q := b.transactional(s)
@@ -225,7 +230,15 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return b.createIndex(s)
 	case *ast.CreateDictionary:
 		plainCreation(s.Creation, "a dictionary")
-		return changing(catalog.CreateDictionary{Name: localName(s.Name), IfNotExists: s.IfNotExists})
+		return changing(catalog.CreateDictionary{Name: b.dictionaryName(s.Name), IfNotExists: s.IfNotExists})
+	case *ast.CreateSchema:
+		return b.createSchema(s)
+	case *ast.CreateSequence:
+		return b.createSequence(s)
+	case *ast.CreateType:
+		return b.createType(s)
+	case *ast.Comment:
+		return b.comment(s)
 	case *ast.Drop:
 		return b.drop(s)
 	case *ast.Alter:

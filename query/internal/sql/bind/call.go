@@ -16,6 +16,7 @@ import (
 var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
 	"try", "getvariable", "current_setting",
+	"nextval", "currval", "setval",
 }
 
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
@@ -87,6 +88,8 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.try(e, en)
 	case "getvariable", "current_setting":
 		return b.sessionCall(e, name, en)
+	case "nextval", "currval", "setval":
+		return b.sequenceCall(e, name, en)
 	case "row":
 		return b.row(e, b.exprs(e.Args, en))
 	case "struct_pack":

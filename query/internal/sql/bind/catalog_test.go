@@ -38,6 +38,11 @@ func (c *fakeCatalog) View(name string) (*catalog.ViewDef, bool) {
 	return def, ok
 }
 
+func (c *fakeCatalog) Definition(catalog.Object, string) (*catalog.Definition, bool) {
+	return nil, false
+}
+func (c *fakeCatalog) Definitions() []*catalog.Definition { return nil }
+
 func (c *fakeCatalog) Names() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(c.tables)), maps.Keys(c.views))))
 }

@@ -13,8 +13,7 @@ import (
 // isNeeded reports whether a CREATE has anything to do, and fails if its name is taken. The catalog decides between a
 // temporary object and a lasting one.
 func (b *binder) isNeeded(c ast.Creation) bool {
-	localName(c.Name)
-	table, view := b.lookup(c.Name)
+	table, view := b.lookup(exactly(b.newName(c)))
 	taken := table != nil && table.Temporary == c.Temporary || view != nil && view.Temporary == c.Temporary
 	if taken && !c.OrReplace && !c.IfNotExists {
 		failAs(sqlstate.DuplicateTable, c.Name, "a table or view named %q already exists", c.Name.Name)
@@ -32,7 +31,10 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 	if !b.isNeeded(s.Creation) {
 		return new(plan.Query)
 	}
-	def := &catalog.TableDef{Name: s.Name.Name, Temporary: s.Temporary}
+	def := &catalog.TableDef{Name: b.newName(s.Creation), Temporary: s.Temporary}
+	if s.OrReplace {
+		b.refuseReplacingParent(s.Name, def)
+	}
 	q := changing(catalog.CreateTable{Def: def, Replace: s.OrReplace})
 	if s.As != nil {
 		r := renamed(b.query(s.As, nil), def.Name, mapped(s.Columns, func(c *ast.ColumnDef) ast.Ident { return c.Name }))
@@ -47,6 +49,7 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 		}
 		def.OrderBy = append(def.OrderBy, catalog.SortColumn{Column: c, Descending: s.OrderBy[i].Direction == ast.Descending})
 	}
+	refuseVirtual(s, def)
 	return q
 }
 
@@ -65,13 +68,25 @@ func (b *binder) declareColumns(s *ast.CreateTable, def *catalog.TableDef) {
 	for _, constraint := range s.Constraints {
 		addKey(def, constraint, targetColumns(def, constraint.Columns))
 	}
+	b.declareRules(def, s.Columns, s.Constraints)
 }
 
 // addColumn appends a column, with its keys, to a definition that is not yet in use.
 func (b *binder) addColumn(def *catalog.TableDef, syntax *ast.ColumnDef) {
 	c := catalog.ColumnDef{
-		Name: syntax.Name.Name, Type: typeOf(syntax.Type), NotNull: syntax.NotNull || syntax.Identity, Identity: syntax.Identity,
+		Name: syntax.Name.Name, Identity: syntax.Identity,
 		Always: syntax.Always, Dictionary: syntax.Dictionary.Name, Encoding: fold(syntax.Encoding.Name),
+	}
+	switch t := syntax.Type; {
+	case t == nil: // its expression will give it one
+	case t.Schema == "" && serialTypes[fold(t.Name)].IsInteger():
+		c.Type, c.Identity = serialTypes[fold(t.Name)], true
+	default:
+		c.Type = b.typeOf(t)
+	}
+	c.NotNull = syntax.NotNull || c.Identity
+	if syntax.Generated != nil {
+		c.Generated, c.Virtual = syntax.Generated.Text, !syntax.Stored
 	}
 	if c.Dictionary != "" {
 		wantText(syntax.Dictionary, &c)
@@ -80,7 +95,7 @@ func (b *binder) addColumn(def *catalog.TableDef, syntax *ast.ColumnDef) {
 		failAs(sqlstate.DatatypeMismatch, syntax.Type, "an identity column must have an integer type, not %s", c.Type)
 	}
 	if syntax.Default != nil {
-		b.setDefault(&c, syntax.Default)
+		b.setDefault(def, &c, syntax.Default)
 	}
 	def.Columns = append(def.Columns, c)
 	for _, constraint := range syntax.Constraints {
@@ -94,11 +109,14 @@ func wantText(at ast.Node, c *catalog.ColumnDef) {
 	}
 }
 
-func (b *binder) setDefault(c *catalog.ColumnDef, value *ast.Stored) {
+func (b *binder) setDefault(def *catalog.TableDef, c *catalog.ColumnDef, value *ast.Stored) {
 	if c.Identity {
 		fail(value.Expr, "the identity column %q cannot have a default", c.Name)
 	}
-	b.assign(value.Expr, b.standalone(value.Expr, "a default"), c)
+	if c.Generated != "" {
+		failAs(sqlstate.InvalidTableDefinition, value.Expr, "the generated column %q cannot have a default", c.Name)
+	}
+	c.Uses = b.usesOf(value.Expr, def.Temporary, func() { b.defaultValue(def, c, value.Expr) })
 	c.Default = value.Text
 }
 
@@ -119,8 +137,7 @@ func addKey(def *catalog.TableDef, constraint *ast.Constraint, columns []int) {
 		for _, i := range columns {
 			def.Columns[i].NotNull = true
 		}
-	default:
-		failAs(sqlstate.FeatureNotSupported, constraint, "%s constraints are not supported: they would not be enforced", constraint.Kind)
+	case ast.Check, ast.ForeignKey: // declareRules adds them
 	}
 }
 
@@ -142,34 +159,53 @@ func (b *binder) createView(s *ast.CreateView) *plan.Query {
 	if !b.isNeeded(s.Creation) {
 		return new(plan.Query)
 	}
-	b.views = append(b.views, s.Name.Name)
-	renamed(b.query(s.Query, nil), s.Name.Name, s.Columns)
-	def := &catalog.ViewDef{Name: s.Name.Name, Query: s.Text, Temporary: s.Temporary}
+	def := &catalog.ViewDef{Name: b.newName(s.Creation), Query: s.Text, Temporary: s.Temporary}
+	b.views = append(b.views, def.Name)
+	b.besideView(def, func() { renamed(b.query(s.Query, nil), s.Name.Name, s.Columns) })
 	def.Columns = mapped(s.Columns, func(id ast.Ident) string { return id.Name })
 	return changing(catalog.CreateView{Def: def, Replace: s.OrReplace})
-}
-
-func (b *binder) createIndex(s *ast.CreateIndex) *plan.Query {
-	plainCreation(s.Creation, "an index")
-	def := b.table(s.Table)
-	return changing(catalog.CreateIndex{
-		Name: localName(s.Name), Table: def.Name, Columns: keyColumns(def, s.Keys, "an index"),
-		Unique: s.Unique, IfNotExists: s.IfNotExists,
-	})
 }
 
 var objects = map[ast.ObjectKind]catalog.Object{
 	ast.TableObject: catalog.ObjectTable, ast.ViewObject: catalog.ObjectView,
 	ast.IndexObject: catalog.ObjectIndex, ast.DictionaryObject: catalog.ObjectDictionary,
+	ast.SchemaObject: catalog.ObjectSchema, ast.SequenceObject: catalog.ObjectSequence, ast.TypeObject: catalog.ObjectType,
 }
 
 // drop takes CASCADE as DuckDB does: a table's indexes go with it anyway, and a view over it stays.
 func (b *binder) drop(s *ast.Drop) *plan.Query {
-	if s.Kind == ast.TableObject && !s.IfExists {
-		b.table(s.Name)
+	drop := catalog.Drop{Object: objects[s.Kind], IfExists: s.IfExists}
+	switch s.Kind {
+	case ast.TableObject, ast.ViewObject:
+		full, found := b.search(s.Name, b.findRelation)
+		switch {
+		case !found && s.IfExists:
+			return new(plan.Query)
+		case !found && s.Kind == ast.ViewObject:
+			failAs(sqlstate.UndefinedTable, s.Name, "there is no view %q", written(s.Name))
+		case s.Kind == ast.TableObject && !s.IfExists:
+			b.table(s.Name)
+		}
+		d := &dropping{binder: b, cascade: s.Cascade}
+		d.add(drop.Object, full)
+		return d.query()
+	case ast.IndexObject:
+		drop.Name = b.indexName(s.Name)
+	case ast.DictionaryObject:
+		if s.Cascade {
+			unsupported(s, "CASCADE on a dictionary")
+		}
+		drop.Name = b.dictionaryName(s.Name)
+	default:
+		return b.dropDefinition(s, drop.Object)
 	}
-	if s.Kind == ast.DictionaryObject && s.Cascade {
-		unsupported(s, "CASCADE on a dictionary")
+	return changing(drop)
+}
+
+// dictionaryName refuses a schema: dictionaries serve the whole database.
+func (b *binder) dictionaryName(name ast.ObjectName) string {
+	if b.wantSchema(name, name.Schema); name.Schema != "" && !sameName(name.Schema, catalog.MainSchema) {
+		unsupported(name, "a dictionary in a schema")
 	}
-	return changing(catalog.Drop{Object: objects[s.Kind], Name: localName(s.Name), IfExists: s.IfExists})
+	return name.Name
 }

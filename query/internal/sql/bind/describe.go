@@ -58,7 +58,7 @@ func (b *binder) definitionOf(t ast.TableRef, outer *env) *catalog.TableDef {
 		}
 		c := catalog.ColumnDef{Type: e.value.Type()}
 		if read, field := origin(from.node, e.value); read != nil {
-			table, _ := b.lookup(ast.ObjectName{Name: read.Name})
+			table, _ := b.lookup(exactly(read.Name))
 			c = table.Columns[field]
 			if i := slices.IndexFunc(table.Keys, func(key catalog.KeyDef) bool { return slices.Contains(key.Columns, field) }); i >= 0 {
 				def.Keys = append(def.Keys, catalog.KeyDef{Columns: []int{len(def.Columns)}, Primary: table.Keys[i].Primary})
@@ -134,8 +134,9 @@ func (b *binder) informationSchema(name ast.ObjectName) relation {
 	}
 	var rows [][]column.Value
 	for _, table := range b.catalogNames() {
-		for _, row := range rowsOf(ast.ObjectName{Name: table}) {
-			rows = append(rows, append([]column.Value{text("cairn"), text("main"), text(table)}, row...))
+		for _, row := range rowsOf(exactly(table)) {
+			schema, local := b.splitName(table)
+			rows = append(rows, append([]column.Value{text("cairn"), text(schema), text(local)}, row...))
 		}
 	}
 	return b.report(schema, rows)

@@ -190,7 +190,7 @@ func (b *binder) evaluate(e expr.Expr) (column.Value, error) {
 	if now.IsZero() {
 		now = time.Now()
 	}
-	return expr.Constant(e, &expr.Env{Env: function.Env{Settings: b.Settings, Now: now, Results: b.Results, Context: b.ctx}, Params: b.Values})
+	return expr.Constant(e, &expr.Env{Env: function.Env{Settings: b.Settings, Now: now, Results: b.Results, Context: b.ctx, Sequences: b.Catalog}, Params: b.Values})
 }
 
 var errNoValue = errors.New("the value of this parameter is needed to plan the statement")
@@ -229,7 +229,7 @@ func unify(at ast.Node, exprs ...expr.Expr) []expr.Expr {
 func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	to := e.To
 	if e.Type != nil {
-		to = typeOf(e.Type)
+		to = b.typeOf(e.Type)
 	}
 	x := b.placedInCast(e, b.expr(castOperand(e.X), en), to)
 	bound, err := expr.NewCast(x, to, e.Try)

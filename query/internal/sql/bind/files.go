@@ -158,7 +158,7 @@ func (b *binder) copyTo(s *ast.CopyTo) *plan.Query {
 
 func (b *binder) copyFrom(s *ast.CopyFrom) *plan.Query {
 	def := b.table(s.Table)
-	targets := targetColumns(def, s.Columns)
+	targets := insertedColumns(def, s.Columns)
 	spec := b.copySpec(s.Path, s.Options)
 	spec.Target, spec.Load = schemaAt(def, targets), catalog.NewLoad(def, false, false)
 	r, absent := withoutAbsences(def, b.readFiles(s.Path, spec))

@@ -39,7 +39,7 @@ func (b *binder) tableRef(t ast.TableRef, outer *env) *scope {
 	defer b.leave()
 	switch t := t.(type) {
 	case *ast.Table:
-		return aliased(b.namedTable(t.ObjectName, outer), t.Name, t.Alias)
+		return aliased(b.withVirtual(b.namedTable(t.ObjectName, outer)), t.Name, t.Alias)
 	case *ast.Derived:
 		r := b.query(t.Query, outer)
 		if t.OneColumn {
@@ -62,6 +62,9 @@ func (b *binder) tableRef(t ast.TableRef, outer *env) *scope {
 
 func aliased(r relation, name string, alias ast.Alias) *scope {
 	name = cmp.Or(alias.Name, name)
+	if alias.Name != "" {
+		r.schema = ""
+	}
 	if alias.Columns != nil {
 		r = renamed(r, name, alias.Columns)
 	}
@@ -75,26 +78,27 @@ func (b *binder) namedTable(name ast.ObjectName, outer *env) relation {
 	if sameName(name.Schema, "information_schema") {
 		return b.informationSchema(name)
 	}
-	if b.Catalog != nil {
-		if t, ok := b.Catalog.Table(localName(name)); ok {
-			r, _ := b.readTable(t.Def())
-			return r
-		}
-		if view, ok := b.Catalog.View(name.Name); ok {
-			return b.view(name, view)
-		}
+	switch table, view := b.lookup(name); {
+	case table != nil:
+		r, _ := b.readTable(table)
+		return r
+	case view != nil:
+		r := b.view(name, view)
+		r.schema, _ = b.splitName(view.Name)
+		return r
 	}
 	panic(b.unknownTable(name, outer))
 }
 
 func (b *binder) unknownTable(name ast.ObjectName, en *env) *ast.Error {
+	b.wantSchema(name, name.Schema)
 	known := b.catalogNames()
 	for ; en != nil; en = en.outer {
 		if en.cte != nil && !sameName(en.cte.Name.Name, name.Name) {
 			known = append(known, en.cte.Name.Name)
 		}
 	}
-	return ast.ErrorAs(sqlstate.UndefinedTable, name.Pos, "there is no table %q%s", name.Name, suggest(name.Name, known))
+	return ast.ErrorAs(sqlstate.UndefinedTable, name.Pos, "there is no table %q%s", written(name), suggest(name.Name, known))
 }
 
 func (b *binder) catalogNames() []string {
@@ -106,16 +110,15 @@ func (b *binder) catalogNames() []string {
 
 // lookup returns the table or the view that has a name, or neither.
 func (b *binder) lookup(name ast.ObjectName) (*catalog.TableDef, *catalog.ViewDef) {
-	if b.Catalog == nil {
+	full, found := b.search(name, b.findRelation)
+	if !found {
 		return nil, nil
 	}
-	if t, ok := b.Catalog.Table(localName(name)); ok {
+	if t, ok := b.Catalog.Table(full); ok {
 		return t.Def(), nil
 	}
-	if view, ok := b.Catalog.View(name.Name); ok {
-		return nil, view
-	}
-	return nil, nil
+	view, _ := b.Catalog.View(full)
+	return nil, view
 }
 
 // table returns the definition of a table that a statement changes.
@@ -136,6 +139,8 @@ func (b *binder) tableColumns(def *catalog.TableDef) relation {
 	if len(def.Keys) > 0 && def.Keys[0].Primary {
 		r.key = def.Keys[0].Columns
 	}
+	r.values = b.virtualValues(def, r.columns)
+	r.schema, _ = b.splitName(def.Name)
 	return r
 }
 
@@ -173,7 +178,7 @@ func (b *binder) view(at ast.Node, view *catalog.ViewDef) (r relation) {
 	b.inText(at, "the view "+strconv.Quote(view.Name), view.Query, func() {
 		q := parsed(parse.Query(view.Query))
 		names := mapped(view.Columns, func(name string) ast.Ident { return ast.Ident{Name: name} })
-		b.rebind(func() { r = renamed(b.query(q, nil), view.Name, names) })
+		b.besideView(view, func() { b.rebind(func() { r = renamed(b.query(q, nil), view.Name, names) }) })
 	})
 	b.views = b.views[:len(b.views)-1]
 	return r

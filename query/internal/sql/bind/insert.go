@@ -17,7 +17,7 @@ import (
 // name. insertInto then casts those, and gives the others their defaults.
 func (b *binder) insert(s *ast.Insert) *plan.Query {
 	def, outer := b.table(s.Table.ObjectName), declare(s.With, nil)
-	targets := targetColumns(def, s.Columns)
+	targets := insertedColumns(def, s.Columns)
 	if s.Columns != nil && (s.ByName || s.Rows == nil) {
 		fail(s.Columns[0], "a list of columns cannot go with BY NAME or DEFAULT VALUES")
 	}
@@ -51,6 +51,14 @@ func targetColumns(def *catalog.TableDef, listed []ast.Ident) []int {
 		return sequence(len(def.Columns))
 	}
 	return (&nameList{names: columnNames(def)}).positions(def.Name, listed)
+}
+
+// insertedColumns is targetColumns for rows that are given, which have no generated columns unless they are listed.
+func insertedColumns(def *catalog.TableDef, listed []ast.Ident) []int {
+	if listed == nil {
+		return writable(def)
+	}
+	return targetColumns(def, listed)
 }
 
 func targetsByName(at ast.Node, def *catalog.TableDef, r relation) []int {
@@ -98,7 +106,8 @@ func (b *binder) insertedValues(v *ast.Values, def *catalog.TableDef, targets []
 		}
 	}
 	given := slices.DeleteFunc(sequence(len(targets)), func(c int) bool {
-		return def.Columns[targets[c]].Identity && !slices.ContainsFunc(v.Rows, func(row []ast.Expr) bool { return !isDefault(row[c]) })
+		target := &def.Columns[targets[c]]
+		return (target.Identity || target.Generated != "") && !slices.ContainsFunc(v.Rows, func(row []ast.Expr) bool { return !isDefault(row[c]) })
 	})
 	en := &env{outer: outer, clause: clause{name: "VALUES"}}
 	defaults, cells := make([]expr.Expr, len(targets)), make([]expr.Expr, 0, len(v.Rows)*len(given))
@@ -110,7 +119,7 @@ func (b *binder) insertedValues(v *ast.Values, def *catalog.TableDef, targets []
 				continue
 			}
 			if defaults[c] == nil {
-				defaults[c] = b.explicitDefault(row[c], target)
+				defaults[c] = b.explicitDefault(row[c], def, target)
 			}
 			cells = append(cells, defaults[c])
 		}
@@ -139,15 +148,15 @@ func (b *binder) assign(at ast.Node, value expr.Expr, target *catalog.ColumnDef)
 }
 
 // explicitDefault binds the word DEFAULT where the plan needs a value for it.
-func (b *binder) explicitDefault(at ast.Node, c *catalog.ColumnDef) expr.Expr {
+func (b *binder) explicitDefault(at ast.Node, def *catalog.TableDef, c *catalog.ColumnDef) expr.Expr {
 	if c.Identity {
 		fail(at, "the identity column %q takes DEFAULT only in every row of an INSERT", c.Name)
 	}
-	return b.defaultOf(at, c)
+	return b.defaultOf(at, def, c)
 }
 
 // defaultOf returns a column's default, or nil if it is to be numbered.
-func (b *binder) defaultOf(at ast.Node, c *catalog.ColumnDef) (value expr.Expr) {
+func (b *binder) defaultOf(at ast.Node, def *catalog.TableDef, c *catalog.ColumnDef) (value expr.Expr) {
 	switch {
 	case c.Identity:
 		return nil
@@ -155,13 +164,21 @@ func (b *binder) defaultOf(at ast.Node, c *catalog.ColumnDef) (value expr.Expr) 
 		return null(c.Type)
 	}
 	b.inText(at, "the default of "+strconv.Quote(c.Name), c.Default, func() {
-		e := parsed(parse.Expr(c.Default))
-		value = b.assign(e, b.standalone(e, "a default"), c)
+		value = b.defaultValue(def, c, parsed(parse.Expr(c.Default)))
 	})
 	return value
 }
 
+// defaultValue finds names in the table's schema or in main, so that they mean the same to every connection.
+func (b *binder) defaultValue(def *catalog.TableDef, c *catalog.ColumnDef, e ast.Expr) (value expr.Expr) {
+	b.besides(def.Name, true, func() { value = b.assign(e, b.standalone(e, "a default"), c) })
+	return value
+}
+
 func refuseGenerated(at ast.Node, c *catalog.ColumnDef) {
+	if c.Generated != "" {
+		failAs(sqlstate.GeneratedAlways, at, "column %q is generated, so it cannot be given a value", c.Name)
+	}
 	if c.Always {
 		failAs(sqlstate.GeneratedAlways, at, "column %q is GENERATED ALWAYS AS IDENTITY, so it cannot be given a value", c.Name)
 	}
@@ -180,7 +197,7 @@ func (b *binder) insertInto(at ast.Node, def *catalog.TableDef, targets []int, r
 	}
 	for i := range row {
 		if row[i] == nil {
-			row[i] = b.defaultOf(at, &def.Columns[i])
+			row[i] = b.defaultOf(at, def, &def.Columns[i])
 		}
 	}
 	return &plan.Insert{Table: def.Name, Input: b.withShared(r.node), Row: row}
@@ -205,7 +222,7 @@ func (b *binder) fillGaps(at ast.Node, def *catalog.TableDef, node *plan.Insert,
 	for _, gap := range gaps {
 		c, conflict := &def.Columns[gap.Column], node.OnConflict
 		if c.Default != "" {
-			node.Row[gap.Column] = &expr.Case{Parts: []expr.Expr{gap.Absent, b.defaultOf(at, c), node.Row[gap.Column]}}
+			node.Row[gap.Column] = &expr.Case{Parts: []expr.Expr{gap.Absent, b.defaultOf(at, def, c), node.Row[gap.Column]}}
 		}
 		if conflict != nil || c.Identity {
 			node.Gaps = append(node.Gaps, gap)
@@ -222,7 +239,7 @@ func (b *binder) fillGaps(at ast.Node, def *catalog.TableDef, node *plan.Insert,
 // the columns that are inserted; DO UPDATE those that it sets, from the existing row and from the one named excluded.
 func (b *binder) onConflict(s *ast.Insert, def *catalog.TableDef, inserted []int) *plan.OnConflict {
 	c := s.OnConflict
-	bound := &plan.OnConflict{Keys: conflictKeys(c, def)}
+	bound := &plan.OnConflict{Keys: b.conflictKeys(c, def)}
 	if c.Action == ast.DoNothing {
 		return bound
 	}
@@ -246,22 +263,4 @@ func (b *binder) onConflict(s *ast.Insert, def *catalog.TableDef, inserted []int
 	b.assignments(c.Set, def, bound.Row, en)
 	bound.Where = b.optionalCondition(c.Where, en, en.clause)
 	return bound
-}
-
-// conflictKeys returns the positions of the keys that ON CONFLICT watches.
-func conflictKeys(c *ast.OnConflict, def *catalog.TableDef) []int {
-	if len(def.Keys) == 0 {
-		failAs(sqlstate.InvalidColumnReference, c, "%q has no PRIMARY KEY or UNIQUE constraint to conflict on", def.Name)
-	}
-	if c.Target == nil {
-		return sequence(len(def.Keys))
-	}
-	wanted := slices.Sorted(slices.Values(targetColumns(def, c.Target)))
-	i := slices.IndexFunc(def.Keys, func(key catalog.KeyDef) bool {
-		return slices.Equal(slices.Sorted(slices.Values(key.Columns)), wanted)
-	})
-	if i < 0 {
-		failAs(sqlstate.InvalidColumnReference, c.Target[0], "%q has no PRIMARY KEY or UNIQUE constraint on exactly these columns", def.Name)
-	}
-	return []int{i}
 }

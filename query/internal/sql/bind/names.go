@@ -103,14 +103,6 @@ func counted(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-// localName returns the name of an object in the only schema.
-func localName(name ast.ObjectName) string {
-	if name.Schema != "" && !sameName(name.Schema, "main") {
-		failAs(sqlstate.InvalidSchemaName, name, "there is no schema %q; the only one is main", name.Schema)
-	}
-	return name.Name
-}
-
 // longestSuggestion bounds the quadratic work of comparing two names.
 const longestSuggestion = 64
 

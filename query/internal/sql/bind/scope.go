@@ -17,6 +17,9 @@ type relation struct {
 	columns []*expr.Column
 	names   []string
 	key     []int // the positions of the primary key of the table that the rows come from, if all of it is there
+	// values, if a table has virtual columns, has what each column stands for.
+	values []expr.Expr
+	schema string // of a table or a view that has no alias
 	// What ORDER BY can name the columns by: the items of a SELECT, or the operands of a set operation.
 	items    []item
 	operands []relation
@@ -29,12 +32,14 @@ type scope struct {
 	entries []entry
 	key     []expr.Expr // as relation.key
 	index   nameIndex
+	// beforeResolving, unless nil, sees each name first, and may change it and the entries.
+	beforeResolving func(*ast.ColumnRef)
 }
 
 // An entry is a column in a scope.
 type entry struct {
-	table, name string
-	value       expr.Expr
+	schema, table, name string
+	value               expr.Expr
 	// hidden entries are reached only through their table's name, like the right side's column of a USING.
 	hidden bool
 	// usedAt is the first use at which grouping would have to provide the column.
@@ -45,7 +50,10 @@ type entry struct {
 func scopeOf(r relation, table string) *scope {
 	s := &scope{node: r.node, entries: make([]entry, len(r.columns))}
 	for i, c := range r.columns {
-		s.entries[i] = entry{table: table, name: r.names[i], value: c}
+		s.entries[i] = entry{schema: r.schema, table: table, name: r.names[i], value: c}
+		if r.values != nil {
+			s.entries[i].value = r.values[i]
+		}
 	}
 	s.key = mapped(r.key, func(i int) expr.Expr { return r.columns[i] })
 	return s
@@ -69,6 +77,19 @@ func (s *scope) find(at ast.Node, table, name string) int {
 		}
 		found = i
 	})
+	return found
+}
+
+// findInSchema returns the position of the entry that the first three of some names match, or -1.
+func (s *scope) findInSchema(parts []string) int {
+	found := -1
+	if len(parts) > 2 {
+		s.each(parts[1], parts[2], func(i int) {
+			if sameName(s.entries[i].schema, parts[0]) {
+				found = i
+			}
+		})
+	}
 	return found
 }
 
@@ -182,12 +203,17 @@ func (b *binder) resolve(ref *ast.ColumnRef, level *env) expr.Expr {
 	if level.from == nil {
 		return nil
 	}
+	if level.from.beforeResolving != nil {
+		level.from.beforeResolving(ref)
+	}
 	if len(ref.Qualifier) == 0 {
 		return b.resolveBare(ref, ref.Name, level)
 	}
 	parts := append(append(make([]string, 0, 4), ref.Qualifier...), ref.Name)
 	var e expr.Expr
-	if i := level.from.find(ref, parts[0], parts[1]); i >= 0 {
+	if i := level.from.findInSchema(parts); i >= 0 {
+		e, parts = level.use(i, ref.Pos), parts[3:]
+	} else if i := level.from.find(ref, parts[0], parts[1]); i >= 0 {
 		e, parts = level.use(i, ref.Pos), parts[2:]
 	} else if len(parts) > 2 && sameName(parts[0], "main") {
 		if i = level.from.find(ref, parts[1], parts[2]); i >= 0 {

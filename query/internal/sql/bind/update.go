@@ -53,7 +53,7 @@ func (b *binder) assignments(set []ast.Assignment, def *catalog.TableDef, row []
 		c, value := &def.Columns[target], set[i].Value
 		refuseGenerated(set[i].Column, c)
 		if isDefault(value) {
-			row[target] = b.explicitDefault(value, c)
+			row[target] = b.explicitDefault(value, def, c)
 		} else {
 			row[target] = b.assign(value, b.storedParts(value, c.Name, c.Type, en), c)
 		}

@@ -27,12 +27,13 @@ func (p *parser) create() ast.Statement {
 		s.Query, s.Text = stored(p, "a view", p.query)
 		return s
 	case ast.IndexObject:
-		p.expect("ON")
-		s := &ast.CreateIndex{Creation: c, Unique: unique, Table: p.objectName(), Keys: parenthesized(p, p.orderItem)}
-		if p.is("WHERE") {
-			p.unsupported("a partial index")
-		}
-		return s
+		return p.createIndex(c, unique)
+	case ast.SchemaObject:
+		return &ast.CreateSchema{Creation: c}
+	case ast.SequenceObject:
+		return p.createSequence(c)
+	case ast.TypeObject:
+		return p.createType(c)
 	default:
 		return &ast.CreateDictionary{Creation: c}
 	}
@@ -52,11 +53,11 @@ func stored[T any](p *parser, what string, rule func() T) (node T, text string) 
 
 func (p *parser) objectKind(verb string) ast.ObjectKind {
 	switch kind := ast.ObjectKind(p.word()); kind {
-	case ast.TableObject, ast.ViewObject, ast.IndexObject, ast.DictionaryObject:
+	case ast.TableObject, ast.ViewObject, ast.IndexObject, ast.DictionaryObject, ast.SchemaObject, ast.SequenceObject, ast.TypeObject:
 		p.next()
 		return kind
 	case "AGGREGATE", "COLLATION", "DATABASE", "DOMAIN", "EXTENSION", "FUNCTION", "MACRO", "POLICY", "PROCEDURE", "ROLE", "RULE",
-		"SCHEMA", "SECRET", "SEQUENCE", "SERVER", "STATISTICS", "TRIGGER", "TYPE", "USER":
+		"SECRET", "SERVER", "STATISTICS", "TRIGGER", "USER":
 		p.unsupported(verb + " " + string(kind))
 	case "FOREIGN", "MATERIALIZED", "PERSISTENT", "RECURSIVE", "VIRTUAL":
 		p.unsupported(verb + " " + string(kind) + " " + strings.ToUpper(p.peek().text))
@@ -106,10 +107,9 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 // columnDef parses a column's name and type, and then its options and constraints in any order.
 func (p *parser) columnDef() *ast.ColumnDef {
 	c := &ast.ColumnDef{Name: p.columnName()}
-	if p.is("AS") || p.isPhrase("GENERATED", "ALWAYS") {
-		p.unsupported("a generated column")
+	if !p.is("AS") && !p.isPhrase("GENERATED", "ALWAYS", "AS", "(") {
+		c.Type = p.typeName()
 	}
-	c.Type = p.typeName()
 	for {
 		switch {
 		case p.accept("NOT", "NULL"):
@@ -125,8 +125,8 @@ func (p *parser) columnDef() *ast.ColumnDef {
 			c.Dictionary = p.name()
 		case p.accept("ENCODING"):
 			c.Encoding = p.labelOrString()
-		case p.is("GENERATED"), p.is("AS"):
-			p.unsupported("a generated column")
+		case p.accept("GENERATED", "ALWAYS", "AS"), p.accept("AS"):
+			p.generated(c)
 		case p.is("COLLATE"):
 			p.unsupported("COLLATE")
 		case p.startsConstraint(), p.is("REFERENCES"):
@@ -160,8 +160,7 @@ func (p *parser) startsConstraint() bool {
 	return false
 }
 
-// constraint parses a constraint of a table or, if onColumn, of one column, which then lists no columns. CHECK and
-// FOREIGN KEY are parsed only so that the binder can refuse them by name.
+// constraint parses a constraint of a table or, if onColumn, of one column, which then lists no columns.
 func (p *parser) constraint(onColumn bool) *ast.Constraint {
 	c := &ast.Constraint{Pos: p.pos()}
 	if p.accept("CONSTRAINT") {
@@ -173,31 +172,20 @@ func (p *parser) constraint(onColumn bool) *ast.Constraint {
 	case p.accept("UNIQUE"):
 		c.Kind = ast.Unique
 	case p.accept("CHECK"):
-		c.Kind = ast.Check
-		p.row()
+		c.Kind, c.Check = ast.Check, p.storedInParentheses("a CHECK constraint")
 		return c
-	case p.accept("FOREIGN", "KEY"), p.is("REFERENCES"):
-		c.Kind = ast.ForeignKey
-		p.optionalNames()
-		p.references()
+	case onColumn && p.is("REFERENCES"):
+		c.Kind, c.References = ast.ForeignKey, p.references()
+	case !onColumn && p.accept("FOREIGN", "KEY"):
+		c.Kind, c.Columns, c.References = ast.ForeignKey, parenthesized(p, p.name), p.references()
 		return c
 	default:
-		p.expected("PRIMARY KEY or UNIQUE")
+		p.expected("PRIMARY KEY, UNIQUE, CHECK or a foreign key")
 	}
 	if !onColumn {
 		c.Columns = parenthesized(p, p.name)
 	}
 	return c
-}
-
-func (p *parser) references() {
-	p.expect("REFERENCES")
-	p.objectName()
-	p.optionalNames()
-	for p.accept("ON", "DELETE") || p.accept("ON", "UPDATE") {
-		p.acceptAny("SET", "NO")
-		p.label()
-	}
 }
 
 func (p *parser) drop() *ast.Drop {
@@ -239,7 +227,9 @@ func (p *parser) alterAction() ast.AlterAction {
 		p.unsupported("DROP CONSTRAINT")
 	case p.accept("DROP"):
 		p.accept("COLUMN")
-		return &ast.DropColumn{Pos: pos, IfExists: p.accept("IF", "EXISTS"), Column: p.columnName()}
+		action := &ast.DropColumn{Pos: pos, IfExists: p.accept("IF", "EXISTS"), Column: p.columnName()}
+		action.Cascade = !p.accept("RESTRICT") && p.accept("CASCADE")
+		return action
 	case p.accept("ALTER"):
 		p.accept("COLUMN")
 		return p.alterColumn(pos, p.columnName())

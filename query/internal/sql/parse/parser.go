@@ -255,8 +255,14 @@ func (p *parser) objectName() ast.ObjectName {
 	if p.accept(".") {
 		name.Schema, name.Name = id.Name, p.label().Name
 	}
-	if p.is(".") {
-		refuse(id.Pos, "a name of three parts")
+	switch {
+	case !p.accept("."):
+	case strings.EqualFold(name.Schema, "cairn"): // the name of the database in information_schema
+		name.Schema, name.Name = name.Name, p.label().Name
+	case strings.EqualFold(name.Schema, "temp") && strings.EqualFold(name.Name, "main"):
+		name.Name = p.label().Name
+	default:
+		refuse(id.Pos, "a name in another database, or in a nested schema,")
 	}
 	return name
 }

@@ -309,7 +309,12 @@ func (p *parser) typeName() *ast.TypeName {
 		p.expected("a type")
 	}
 	outer := p.enter()
-	t := p.typeAfter(p.take())
+	first, schema := p.take(), ""
+	if p.accept(".") {
+		schema, first.Name = first.Name, p.label().Name
+	}
+	t := p.typeAfter(first)
+	t.Schema = schema
 	for p.accept("[", "]") || p.accept("ARRAY") {
 		p.wrap()
 		t = &ast.TypeName{Pos: t.Pos, Name: "LIST", Children: []ast.TypeField{{Type: t}}}

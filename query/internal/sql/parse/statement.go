@@ -1,6 +1,10 @@
 package parse
 
-import "github.com/cairn/cairn/query/internal/sql/ast"
+import (
+	"strings"
+
+	"github.com/cairn/cairn/query/internal/sql/ast"
+)
 
 // statement parses any statement, chosen by its first word. The words of statements that DuckDB has and Cairn lacks get
 // an error that names them.
@@ -22,6 +26,10 @@ func (p *parser) statement() ast.Statement {
 		pos := p.next()
 		p.accept("TABLE")
 		return &ast.Truncate{Pos: pos, Table: p.objectName()}
+	case "COMMENT":
+		return p.comment()
+	case "USE":
+		return p.use()
 	case "COPY":
 		return p.copy()
 	case "BEGIN", "START":
@@ -61,8 +69,8 @@ func (p *parser) statement() ast.Statement {
 	case "CALL":
 		pos := p.next()
 		return &ast.Query{Pos: pos, Body: selectAll(pos, p.tableFunc(p.objectName()))}
-	case "ATTACH", "COMMENT", "DETACH", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD",
-		"MERGE", "RELEASE", "REVOKE", "SAVEPOINT", "USE":
+	case "ATTACH", "DETACH", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD",
+		"MERGE", "RELEASE", "REVOKE", "SAVEPOINT":
 		p.unsupported(word)
 	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REFRESH", "REINDEX", "REPLACE", "UNLISTEN":
 		p.unsupported("the statement " + word)
@@ -126,9 +134,14 @@ func (p *parser) startsColumnList() bool {
 func (p *parser) onConflict() *ast.OnConflict {
 	c := &ast.OnConflict{Pos: p.next()}
 	p.expect("CONFLICT")
-	c.Target = p.optionalNames()
-	if p.is("WHERE") || p.is("ON") {
-		p.unsupported("a conflict target other than a list of columns")
+	if p.is("(") {
+		c.Target = parenthesized(p, func() *ast.Stored { return p.storedExpr("a conflict target") })
+		if p.accept("WHERE") {
+			c.TargetWhere = p.storedExpr("a conflict target")
+		}
+	}
+	if p.is("ON") {
+		p.unsupported("ON CONFLICT ON CONSTRAINT")
 	}
 	p.expect("DO")
 	if !p.accept("NOTHING") {
@@ -311,7 +324,11 @@ func (p *parser) set() *ast.Set {
 	} else if s.Name = p.name(); !reset && !p.accept("TO") {
 		p.expect("=")
 	}
-	if !reset && !p.accept("DEFAULT") {
+	switch {
+	case reset || p.accept("DEFAULT"):
+	case strings.EqualFold(s.Name.Name, "search_path"):
+		s.Value = p.searchPath()
+	default:
 		s.Value = p.settingValue()
 	}
 	return s

@@ -21,6 +21,8 @@ type Conn struct {
 	// switches are changed only by tests.
 	switches engine.Switches
 
+	seed engine.Seed
+
 	mu       sync.Mutex
 	settings settings
 	// variables and prepared are those of SET VARIABLE and PREPARE, by name in lower case.

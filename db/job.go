@@ -54,7 +54,7 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	}
 	j.Settings, j.Params, j.Now = c.settings.Settings, params, time.Now()
 	j.Memory, j.Threads, j.Spill = c.db.queries.Child(), cmp.Or(c.settings.threads, c.options.Threads), &c.db.spill
-	j.Functions, j.Switches = &c.db.functions, c.switches
+	j.Functions, j.Switches, j.Seed = &c.db.functions, c.switches, &c.seed
 	if c.current != nil {
 		j.within, j.Now = c.current.inner, c.current.began
 	}

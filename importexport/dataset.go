@@ -45,6 +45,9 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		Target:  spec.Target, Zone: config.Zone, Whole: d.whole, Note: d.notes.add,
 		Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: config.Memory,
 	}
+	if inspects, err := d.inspect(ctx, spec, in); inspects {
+		return err
+	}
 	f, names, err := d.find(ctx, spec, in.Options)
 	if err != nil {
 		return err

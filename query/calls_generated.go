@@ -89,6 +89,21 @@ func (e Expr) Acosh() Expr { return Call("acosh", e) }
 // Atanh is SQL's atanh. The inverse hyperbolic tangent.
 func (e Expr) Atanh() Expr { return Call("atanh", e) }
 
+// Gamma is SQL's gamma. The gamma function.
+func (e Expr) Gamma() Expr { return Call("gamma", e) }
+
+// Lgamma is SQL's lgamma. The logarithm of its absolute value.
+func (e Expr) Lgamma() Expr { return Call("lgamma", e) }
+
+// Even is SQL's even. Rounds away from zero to an even number.
+func (e Expr) Even() Expr { return Call("even", e) }
+
+// NextAfter is SQL's nextafter. The next floating-point number in the direction of another.
+func (e Expr) NextAfter(args ...any) Expr { return e.call("nextafter", args) }
+
+// SignBit is SQL's signbit. Whether a number has its sign set, as -0.0 has.
+func (e Expr) SignBit() Expr { return Call("signbit", e) }
+
 // Factorial is SQL's factorial. The product of the integers up to a number.
 func (e Expr) Factorial() Expr { return Call("factorial", e) }
 
@@ -112,6 +127,9 @@ func (e Expr) BitCount() Expr { return Call("bit_count", e) }
 
 // Random is SQL's random. A random number from 0 up to 1.
 func Random() Expr { return Call("random") }
+
+// SetSeed is SQL's setseed. Seeds the connection's random() with a number from -1 to 1. A query on one thread then repeats its values.
+func SetSeed(args ...any) Expr { return Call("setseed", args...) }
 
 // Fdiv is SQL's fdiv. The quotient, rounded down.
 func (e Expr) Fdiv(args ...any) Expr { return e.call("fdiv", args) }
@@ -146,7 +164,7 @@ func (e Expr) Translate(args ...any) Expr { return e.call("translate", args) }
 // Reverse is SQL's reverse. The characters in reverse order. Accents and the parts of an emoji stay together.
 func (e Expr) Reverse() Expr { return Call("reverse", e) }
 
-// Repeat is SQL's repeat. Text, that many times.
+// Repeat is SQL's repeat. A string or a list, that many times.
 func (e Expr) Repeat(args ...any) Expr { return e.call("repeat", args) }
 
 // Lpad is SQL's lpad. Text cut or filled from the left to a length.
@@ -227,11 +245,89 @@ func (e Expr) NFCNormalize() Expr { return Call("nfc_normalize", e) }
 // StripAccents is SQL's strip_accents. Text without its combining marks.
 func (e Expr) StripAccents() Expr { return Call("strip_accents", e) }
 
+// LengthGrapheme is SQL's length_grapheme. The graphemes in text: a letter with its accents is one, and so is an emoji.
+func (e Expr) LengthGrapheme() Expr { return Call("length_grapheme", e) }
+
+// SubstringGrapheme is SQL's substring_grapheme. Like substring, in graphemes.
+func (e Expr) SubstringGrapheme(args ...any) Expr { return e.call("substring_grapheme", args) }
+
+// LeftGrapheme is SQL's left_grapheme. Like left, in graphemes.
+func (e Expr) LeftGrapheme(args ...any) Expr { return e.call("left_grapheme", args) }
+
+// RightGrapheme is SQL's right_grapheme. Like right, in graphemes.
+func (e Expr) RightGrapheme(args ...any) Expr { return e.call("right_grapheme", args) }
+
+// ParsePath is SQL's parse_path. The parts of a path. A last argument names the separator: 'forward_slash', 'backslash', 'system' or 'both_slash', the default.
+func (e Expr) ParsePath(args ...any) Expr { return e.call("parse_path", args) }
+
+// ParseDirname is SQL's parse_dirname. The first folder of a path.
+func (e Expr) ParseDirname(args ...any) Expr { return e.call("parse_dirname", args) }
+
+// ParseDirpath is SQL's parse_dirpath. A path without its last part.
+func (e Expr) ParseDirpath(args ...any) Expr { return e.call("parse_dirpath", args) }
+
+// ParseFilename is SQL's parse_filename. The last part of a path; without its extension, if given true.
+func (e Expr) ParseFilename(args ...any) Expr { return e.call("parse_filename", args) }
+
 // Levenshtein is SQL's levenshtein. The fewest bytes to insert, delete or replace to turn one string into another.
 func (e Expr) Levenshtein(args ...any) Expr { return e.call("levenshtein", args) }
 
+// DamerauLevenshtein is SQL's damerau_levenshtein. Like levenshtein, but a swap of two neighbours counts as one.
+func (e Expr) DamerauLevenshtein(args ...any) Expr { return e.call("damerau_levenshtein", args) }
+
+// Hamming is SQL's hamming. The places at which two strings of one length differ.
+func (e Expr) Hamming(args ...any) Expr { return e.call("hamming", args) }
+
+// Jaccard is SQL's jaccard. The bytes that both strings have, over those that either has.
+func (e Expr) Jaccard(args ...any) Expr { return e.call("jaccard", args) }
+
+// JaroSimilarity is SQL's jaro_similarity. Jaro's similarity, from 0 to 1. One below a third argument becomes 0.
+func (e Expr) JaroSimilarity(args ...any) Expr { return e.call("jaro_similarity", args) }
+
+// JaroWinklerSimilarity is SQL's jaro_winkler_similarity. The same, with more weight on a common start.
+func (e Expr) JaroWinklerSimilarity(args ...any) Expr { return e.call("jaro_winkler_similarity", args) }
+
+// Bin is SQL's bin. A string or an integer in binary digits.
+func (e Expr) Bin() Expr { return Call("bin", e) }
+
+// Unbin is SQL's unbin. The bytes that binary digits spell.
+func (e Expr) Unbin() Expr { return Call("unbin", e) }
+
+// ToBase is SQL's to_base. A number that is not negative in a base from 2 to 36, perhaps filled with zeros to a length.
+func (e Expr) ToBase(args ...any) Expr { return e.call("to_base", args) }
+
+// FormatBytes is SQL's format_bytes. A size in powers of 1,024.
+func (e Expr) FormatBytes() Expr { return Call("format_bytes", e) }
+
+// FormatDecimalBytes is SQL's formatreadabledecimalsize. A size in powers of 1,000.
+func (e Expr) FormatDecimalBytes() Expr { return Call("formatreadabledecimalsize", e) }
+
+// ParseFormattedBytes is SQL's parse_formatted_bytes. The bytes in a size with a unit.
+func (e Expr) ParseFormattedBytes() Expr { return Call("parse_formatted_bytes", e) }
+
+// Bar is SQL's bar. A bar for a number between two others, in a width of 80 or a fourth argument.
+func (e Expr) Bar(args ...any) Expr { return e.call("bar", args) }
+
+// MD5NumberUpper is SQL's md5_number_upper. The first half of the MD5 digest, as a number.
+func (e Expr) MD5NumberUpper() Expr { return Call("md5_number_upper", e) }
+
+// MD5NumberLower is SQL's md5_number_lower. The second half.
+func (e Expr) MD5NumberLower() Expr { return Call("md5_number_lower", e) }
+
 // Glob is SQL's ~~~. GLOB: * matches any text, ? one character, [a-c] one of those and [!a-c] any other. A backslash escapes.
 func (e Expr) Glob(args ...any) Expr { return e.call("~~~", args) }
+
+// LikeEscape is SQL's like_escape. LIKE with an escape character.
+func (e Expr) LikeEscape(args ...any) Expr { return e.call("like_escape", args) }
+
+// IlikeEscape is SQL's ilike_escape. The same for ILIKE.
+func (e Expr) IlikeEscape(args ...any) Expr { return e.call("ilike_escape", args) }
+
+// NotLikeEscape is SQL's not_like_escape. The same for NOT LIKE.
+func (e Expr) NotLikeEscape(args ...any) Expr { return e.call("not_like_escape", args) }
+
+// NotIlikeEscape is SQL's not_ilike_escape. The same for NOT ILIKE.
+func (e Expr) NotIlikeEscape(args ...any) Expr { return e.call("not_ilike_escape", args) }
 
 // RegexpMatches is SQL's regexp_matches. Whether a pattern in RE2's syntax occurs in text. A last argument has options: i for any case, s for a dot that takes newlines, l for a literal.
 func (e Expr) RegexpMatches(args ...any) Expr { return e.call("regexp_matches", args) }
@@ -239,10 +335,10 @@ func (e Expr) RegexpMatches(args ...any) Expr { return e.call("regexp_matches", 
 // RegexpFullMatch is SQL's regexp_full_match. Whether a pattern matches all of the text.
 func (e Expr) RegexpFullMatch(args ...any) Expr { return e.call("regexp_full_match", args) }
 
-// RegexpExtract is SQL's regexp_extract. The first match, or one of its groups, or the empty string.
+// RegexpExtract is SQL's regexp_extract. The first match, or one of its groups, or the empty string. A list of names gives a struct of the groups.
 func (e Expr) RegexpExtract(args ...any) Expr { return e.call("regexp_extract", args) }
 
-// RegexpExtractAll is SQL's regexp_extract_all. The list of the matches, or of one group of each.
+// RegexpExtractAll is SQL's regexp_extract_all. The list of the matches, or of one group of each, or of a struct of named groups.
 func (e Expr) RegexpExtractAll(args ...any) Expr { return e.call("regexp_extract_all", args) }
 
 // RegexpReplace is SQL's regexp_replace. Replaces the first match or, with the option g, all. \1 stands for a group.
@@ -251,13 +347,16 @@ func (e Expr) RegexpReplace(args ...any) Expr { return e.call("regexp_replace", 
 // RegexpSplitToArray is SQL's regexp_split_to_array. The list of the parts between matches.
 func (e Expr) RegexpSplitToArray(args ...any) Expr { return e.call("regexp_split_to_array", args) }
 
+// RegexpSplitToTable is SQL's regexp_split_to_table. A row for each part between matches.
+func (e Expr) RegexpSplitToTable(args ...any) Expr { return e.call("regexp_split_to_table", args) }
+
 // Printf is SQL's printf. Formats values with C's % codes.
 func Printf(args ...any) Expr { return Call("printf", args...) }
 
 // Format is SQL's format. Formats values in braces: {}, {0}, or with a width, precision and code, as in {:>8.2f} and {:,}.
 func Format(args ...any) Expr { return Call("format", args...) }
 
-// DatePart is SQL's date_part. A part of a date, time or interval: epoch, dow, doy, or one named like a function here.
+// DatePart is SQL's date_part. A part of a date, time or interval: epoch, dow, doy, or one named like a function here. A list of names gives a struct.
 func DatePart(args ...any) Expr { return Call("date_part", args...) }
 
 // Epoch is SQL's epoch. The seconds since 1970, or in an interval.
@@ -271,6 +370,18 @@ func (e Expr) EpochUs() Expr { return Call("epoch_us", e) }
 
 // EpochNs is SQL's epoch_ns. The nanoseconds since 1970.
 func (e Expr) EpochNs() Expr { return Call("epoch_ns", e) }
+
+// Nanosecond is SQL's nanosecond. The nanoseconds within the minute.
+func (e Expr) Nanosecond() Expr { return Call("nanosecond", e) }
+
+// Julian is SQL's julian. The Julian day, with the time as a fraction.
+func (e Expr) Julian() Expr { return Call("julian", e) }
+
+// TimezoneHour is SQL's timezone_hour. The hours of the session's offset from UTC at an instant.
+func (e Expr) TimezoneHour() Expr { return Call("timezone_hour", e) }
+
+// TimezoneMinute is SQL's timezone_minute. The minutes of that offset.
+func (e Expr) TimezoneMinute() Expr { return Call("timezone_minute", e) }
 
 // DayName is SQL's dayname. The English name of the day of the week.
 func (e Expr) DayName() Expr { return Call("dayname", e) }
@@ -329,7 +440,7 @@ func (e Expr) Millisecond() Expr { return Call("millisecond", e) }
 // Microsecond is SQL's microsecond. The microseconds within the minute.
 func (e Expr) Microsecond() Expr { return Call("microsecond", e) }
 
-// DateTrunc is SQL's date_trunc. The start of the year, month, week, hour or other unit.
+// DateTrunc is SQL's date_trunc. The start of the year, month, week, hour or other unit. Of an interval it drops the smaller parts.
 func DateTrunc(args ...any) Expr { return Call("date_trunc", args...) }
 
 // TimeBucket is SQL's time_bucket. The start of a bucket of constant width. A third argument gives an offset, an origin or a time zone.
@@ -343,6 +454,9 @@ func DateSub(args ...any) Expr { return Call("date_sub", args...) }
 
 // DateAdd is SQL's date_add. Adds days or an interval.
 func (e Expr) DateAdd(args ...any) Expr { return e.call("date_add", args) }
+
+// NormalizedInterval is SQL's normalized_interval. An interval with whole days carried out of its time, and months of 30 days out of its days.
+func (e Expr) NormalizedInterval() Expr { return Call("normalized_interval", e) }
 
 // Age is SQL's age. The first time less the second, in years, months and days.
 func (e Expr) Age(args ...any) Expr { return e.call("age", args) }
@@ -359,7 +473,7 @@ func LocalTimestamp() Expr { return Call("localtimestamp") }
 // LocalTime is SQL's localtime. The time of day at which the transaction began.
 func LocalTime() Expr { return Call("localtime") }
 
-// Timezone is SQL's timezone. AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back.
+// Timezone is SQL's timezone. AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back. Of an instant alone, the session's offset in seconds.
 func Timezone(args ...any) Expr { return Call("timezone", args...) }
 
 // MakeDate is SQL's make_date. The date with a year, month and day, or some days after 1970.
@@ -373,6 +487,12 @@ func MakeTimestamp(args ...any) Expr { return Call("make_timestamp", args...) }
 
 // MakeTimestampMs is SQL's make_timestamp_ms. The timestamp some milliseconds after 1970.
 func MakeTimestampMs(args ...any) Expr { return Call("make_timestamp_ms", args...) }
+
+// MakeTimestampNs is SQL's make_timestamp_ns. The timestamp some nanoseconds after 1970.
+func MakeTimestampNs(args ...any) Expr { return Call("make_timestamp_ns", args...) }
+
+// MakeTimestampTZ is SQL's make_timestamptz. The instant with six parts on the clocks of the session, or of a zone that follows them; or some microseconds after 1970.
+func MakeTimestampTZ(args ...any) Expr { return Call("make_timestamptz", args...) }
 
 // ToTimestamp is SQL's to_timestamp. The instant some seconds after 1970.
 func (e Expr) ToTimestamp() Expr { return Call("to_timestamp", e) }
@@ -428,7 +548,7 @@ func (e Expr) Strptime(args ...any) Expr { return e.call("strptime", args) }
 // TryStrptime is SQL's try_strptime. Like strptime, but gives NULL for text that does not fit.
 func (e Expr) TryStrptime(args ...any) Expr { return e.call("try_strptime", args) }
 
-// JSONExtract is SQL's ->. The JSON at a key, an index from 0, a pointer (/a/0) or a path ($.a[0]). A path with * gives a list.
+// JSONExtract is SQL's ->. The JSON at a key, an index from 0, a pointer (/a/0) or a path ($.a[0]). A path with *, or a list of paths, gives a list.
 func (e Expr) JSONExtract(args ...any) Expr { return e.call("->", args) }
 
 // JSONExtractString is SQL's ->>. Like ->, but gives text, with strings unquoted and null as NULL.
@@ -467,6 +587,39 @@ func JSONArray(args ...any) Expr { return Call("json_array", args...) }
 // JSONObject is SQL's json_object. The object with some keys and values.
 func JSONObject(args ...any) Expr { return Call("json_object", args...) }
 
+// JSONFromEntries is SQL's json_from_entries. The object from a list of structs, each of a key and a value.
+func (e Expr) JSONFromEntries() Expr { return Call("json_from_entries", e) }
+
+// JSONSet is SQL's json_set. A document with a value at a path.
+func (e Expr) JSONSet(args ...any) Expr { return e.call("json_set", args) }
+
+// JSONInsert is SQL's json_insert. Like json_set, but it leaves a value that is there. [#] is the end of an array.
+func (e Expr) JSONInsert(args ...any) Expr { return e.call("json_insert", args) }
+
+// JSONReplace is SQL's json_replace. Like json_set, but it adds nothing.
+func (e Expr) JSONReplace(args ...any) Expr { return e.call("json_replace", args) }
+
+// JSONRemove is SQL's json_remove. A document without the value at a path.
+func (e Expr) JSONRemove(args ...any) Expr { return e.call("json_remove", args) }
+
+// JSONMergePatch is SQL's json_merge_patch. A document with merge patches (RFC 7396) applied, in which null removes a key.
+func (e Expr) JSONMergePatch(args ...any) Expr { return e.call("json_merge_patch", args) }
+
+// JSONDeepMerge is SQL's json_deep_merge. The same, but null changes nothing.
+func (e Expr) JSONDeepMerge(args ...any) Expr { return e.call("json_deep_merge", args) }
+
+// JSONNormalize is SQL's json_normalize. A document with its keys sorted.
+func (e Expr) JSONNormalize() Expr { return Call("json_normalize", e) }
+
+// JSONStripNulls is SQL's json_strip_nulls. A document without the keys that have null.
+func (e Expr) JSONStripNulls() Expr { return Call("json_strip_nulls", e) }
+
+// JSONPretty is SQL's json_pretty. A document with a line for each member.
+func (e Expr) JSONPretty() Expr { return Call("json_pretty", e) }
+
+// JSONStructure is SQL's json_structure. The types in a document, as json_transform takes them.
+func (e Expr) JSONStructure() Expr { return Call("json_structure", e) }
+
 // ListValue is SQL's list_value. The list of the arguments.
 func ListValue(args ...any) Expr { return Call("list_value", args...) }
 
@@ -477,7 +630,7 @@ func (e Expr) ListExtract(args ...any) Expr { return e.call("list_extract", args
 func (e Expr) ListSlice(args ...any) Expr { return e.call("list_slice", args) }
 
 // ArrayLength is SQL's array_length. The number of elements.
-func (e Expr) ArrayLength() Expr { return Call("array_length", e) }
+func (e Expr) ArrayLength(args ...any) Expr { return e.call("array_length", args) }
 
 // ListContains is SQL's list_contains. Whether a list has an element.
 func (e Expr) ListContains(args ...any) Expr { return e.call("list_contains", args) }
@@ -506,11 +659,26 @@ func (e Expr) ListPrepend(args ...any) Expr { return e.call("list_prepend", args
 // ListReverse is SQL's list_reverse. The elements in reverse order.
 func (e Expr) ListReverse() Expr { return Call("list_reverse", e) }
 
-// ListSort is SQL's list_sort. The elements in order, 'ASC' or 'DESC', with NULLs last.
+// ListSort is SQL's list_sort. The elements in order. Further arguments are 'ASC' or 'DESC', and 'NULLS FIRST' or 'NULLS LAST'.
 func (e Expr) ListSort(args ...any) Expr { return e.call("list_sort", args) }
 
-// ListReverseSort is SQL's list_reverse_sort. The elements in descending order, with NULLs last.
+// ListReverseSort is SQL's list_reverse_sort. The elements in descending order. A second argument places the NULLs.
 func (e Expr) ListReverseSort() Expr { return Call("list_reverse_sort", e) }
+
+// ListGradeUp is SQL's list_grade_up. The positions of the elements in the order of list_sort.
+func (e Expr) ListGradeUp(args ...any) Expr { return e.call("list_grade_up", args) }
+
+// ListWhere is SQL's list_where. The elements for which a second list has true.
+func (e Expr) ListWhere(args ...any) Expr { return e.call("list_where", args) }
+
+// ListSelect is SQL's list_select. The elements at some positions.
+func (e Expr) ListSelect(args ...any) Expr { return e.call("list_select", args) }
+
+// ListResize is SQL's list_resize. A list cut to a length, or filled with NULL or a third argument.
+func (e Expr) ListResize(args ...any) Expr { return e.call("list_resize", args) }
+
+// ListZip is SQL's list_zip. A row for each position of the longest list or, if a last argument is true, of the shortest.
+func (e Expr) ListZip(args ...any) Expr { return e.call("list_zip", args) }
 
 // ListDistinct is SQL's list_distinct. The different elements that are not NULL, in no promised order.
 func (e Expr) ListDistinct() Expr { return Call("list_distinct", e) }
@@ -539,7 +707,7 @@ func (e Expr) ListSum() Expr { return Call("list_sum", e) }
 // ListAvg is SQL's list_avg. The mean of the elements.
 func (e Expr) ListAvg() Expr { return Call("list_avg", e) }
 
-// ListAggregate is SQL's list_aggregate. The 'sum', 'avg', 'min', 'max', 'count', 'first' or 'last' of the elements.
+// ListAggregate is SQL's list_aggregate. Any aggregate of the elements, by its name. Further arguments are passed on.
 func (e Expr) ListAggregate() Expr { return Call("list_aggregate", e) }
 
 // Flatten is SQL's flatten. The elements of a list's lists.
@@ -548,11 +716,77 @@ func (e Expr) Flatten() Expr { return Call("flatten", e) }
 // ArrayToString is SQL's array_to_string. The elements that are not NULL as text, with a separator.
 func (e Expr) ArrayToString(args ...any) Expr { return e.call("array_to_string", args) }
 
-// Range is SQL's range. The integers from a start, or 0, up to an end, in steps.
+// Range is SQL's range. The integers or timestamps from a start, or 0, up to an end, in steps.
 func (e Expr) Range(args ...any) Expr { return e.call("range", args) }
 
 // GenerateSeries is SQL's generate_series. Like range, but the end is included.
 func (e Expr) GenerateSeries(args ...any) Expr { return e.call("generate_series", args) }
+
+// ListAnyValue is SQL's list_any_value. The any_value of the elements.
+func (e Expr) ListAnyValue() Expr { return Call("list_any_value", e) }
+
+// ListApproxCountDistinct is SQL's list_approx_count_distinct. The approx_count_distinct of the elements.
+func (e Expr) ListApproxCountDistinct() Expr { return Call("list_approx_count_distinct", e) }
+
+// ListBitAnd is SQL's list_bit_and. The bit_and of the elements.
+func (e Expr) ListBitAnd() Expr { return Call("list_bit_and", e) }
+
+// ListBitOr is SQL's list_bit_or. The bit_or of the elements.
+func (e Expr) ListBitOr() Expr { return Call("list_bit_or", e) }
+
+// ListBitXor is SQL's list_bit_xor. The bit_xor of the elements.
+func (e Expr) ListBitXor() Expr { return Call("list_bit_xor", e) }
+
+// ListBoolAnd is SQL's list_bool_and. The bool_and of the elements.
+func (e Expr) ListBoolAnd() Expr { return Call("list_bool_and", e) }
+
+// ListBoolOr is SQL's list_bool_or. The bool_or of the elements.
+func (e Expr) ListBoolOr() Expr { return Call("list_bool_or", e) }
+
+// ListEntropy is SQL's list_entropy. The entropy of the elements.
+func (e Expr) ListEntropy() Expr { return Call("list_entropy", e) }
+
+// ListHistogram is SQL's list_histogram. The histogram of the elements.
+func (e Expr) ListHistogram() Expr { return Call("list_histogram", e) }
+
+// ListKurtosis is SQL's list_kurtosis. The kurtosis of the elements.
+func (e Expr) ListKurtosis() Expr { return Call("list_kurtosis", e) }
+
+// ListKurtosisPop is SQL's list_kurtosis_pop. The kurtosis_pop of the elements.
+func (e Expr) ListKurtosisPop() Expr { return Call("list_kurtosis_pop", e) }
+
+// ListMad is SQL's list_mad. The mad of the elements.
+func (e Expr) ListMad() Expr { return Call("list_mad", e) }
+
+// ListMedian is SQL's list_median. The median of the elements.
+func (e Expr) ListMedian() Expr { return Call("list_median", e) }
+
+// ListMode is SQL's list_mode. The mode of the elements.
+func (e Expr) ListMode() Expr { return Call("list_mode", e) }
+
+// ListProduct is SQL's list_product. The product of the elements.
+func (e Expr) ListProduct() Expr { return Call("list_product", e) }
+
+// ListSem is SQL's list_sem. The sem of the elements.
+func (e Expr) ListSem() Expr { return Call("list_sem", e) }
+
+// ListSkewness is SQL's list_skewness. The skewness of the elements.
+func (e Expr) ListSkewness() Expr { return Call("list_skewness", e) }
+
+// ListStddevPop is SQL's list_stddev_pop. The stddev_pop of the elements.
+func (e Expr) ListStddevPop() Expr { return Call("list_stddev_pop", e) }
+
+// ListStddevSamp is SQL's list_stddev_samp. The stddev_samp of the elements.
+func (e Expr) ListStddevSamp() Expr { return Call("list_stddev_samp", e) }
+
+// ListStringAgg is SQL's list_string_agg. The string_agg of the elements.
+func (e Expr) ListStringAgg() Expr { return Call("list_string_agg", e) }
+
+// ListVarPop is SQL's list_var_pop. The var_pop of the elements.
+func (e Expr) ListVarPop() Expr { return Call("list_var_pop", e) }
+
+// ListVarSamp is SQL's list_var_samp. The var_samp of the elements.
+func (e Expr) ListVarSamp() Expr { return Call("list_var_samp", e) }
 
 // ArrayPopBack is SQL's array_pop_back. A list without its last element.
 func (e Expr) ArrayPopBack() Expr { return Call("array_pop_back", e) }
@@ -569,6 +803,21 @@ func StructPack(args ...any) Expr { return Call("struct_pack", args...) }
 // StructExtract is SQL's struct_extract. A field of a struct.
 func (e Expr) StructExtract(args ...any) Expr { return e.call("struct_extract", args) }
 
+// StructConcat is SQL's struct_concat. The struct with the fields of several.
+func (e Expr) StructConcat() Expr { return Call("struct_concat", e) }
+
+// StructKeys is SQL's struct_keys. The names of a struct's fields.
+func (e Expr) StructKeys() Expr { return Call("struct_keys", e) }
+
+// StructValues is SQL's struct_values. A struct's fields as a row.
+func (e Expr) StructValues() Expr { return Call("struct_values", e) }
+
+// StructContains is SQL's struct_contains. Whether a row has a value.
+func (e Expr) StructContains(args ...any) Expr { return e.call("struct_contains", args) }
+
+// StructPosition is SQL's struct_position. Where a row first has a value, or NULL.
+func (e Expr) StructPosition(args ...any) Expr { return e.call("struct_position", args) }
+
 // Map is SQL's map. The map from a list of keys to a list of values.
 func Map(args ...any) Expr { return Call("map", args...) }
 
@@ -583,6 +832,9 @@ func (e Expr) MapExtract(args ...any) Expr { return e.call("map_extract", args) 
 
 // MapContains is SQL's map_contains. Whether a map has a key.
 func (e Expr) MapContains(args ...any) Expr { return e.call("map_contains", args) }
+
+// MapConcat is SQL's map_concat. The entries of several maps. A repeated key has its last value.
+func (e Expr) MapConcat(args ...any) Expr { return e.call("map_concat", args) }
 
 // MapKeys is SQL's map_keys. The list of a map's keys.
 func (e Expr) MapKeys() Expr { return Call("map_keys", e) }
@@ -617,11 +869,47 @@ func (e Expr) Hash(args ...any) Expr { return e.call("hash", args) }
 // UUID is SQL's uuid. A random UUID.
 func UUID() Expr { return Call("uuid") }
 
+// UUIDv7 is SQL's uuidv7. A UUID that begins with the time, so that later ones sort later.
+func UUIDv7() Expr { return Call("uuidv7") }
+
+// UUIDVersion is SQL's uuid_extract_version. The version of a UUID.
+func (e Expr) UUIDVersion() Expr { return Call("uuid_extract_version", e) }
+
+// UUIDTimestamp is SQL's uuid_extract_timestamp. The time in a UUID of version 7.
+func (e Expr) UUIDTimestamp() Expr { return Call("uuid_extract_timestamp", e) }
+
+// ConstantOrNull is SQL's constant_or_null. The first argument, unless another is NULL.
+func (e Expr) ConstantOrNull(args ...any) Expr { return e.call("constant_or_null", args) }
+
+// CanCastImplicitly is SQL's can_cast_implicitly. Whether a value's type is converted to another's without a cast.
+func (e Expr) CanCastImplicitly(args ...any) Expr { return e.call("can_cast_implicitly", args) }
+
 // Fail is SQL's error. Fails with a message.
 func Fail(args ...any) Expr { return Call("error", args...) }
 
+// AssertTrue is SQL's assert_true. Fails, perhaps with a message, unless a condition is true.
+func (e Expr) AssertTrue(args ...any) Expr { return e.call("assert_true", args) }
+
 // CountIf is SQL's count_if. The number of true values.
 func (e Expr) CountIf() Expr { return Call("count_if", e) }
+
+// Product is SQL's product. The product, as a DOUBLE.
+func (e Expr) Product() Expr { return Call("product", e) }
+
+// Fsum is SQL's fsum. The sum as a DOUBLE, with the rounding errors added back.
+func (e Expr) Fsum() Expr { return Call("fsum", e) }
+
+// Favg is SQL's favg. The mean, from fsum.
+func (e Expr) Favg() Expr { return Call("favg", e) }
+
+// BitAndAgg is SQL's bit_and. The bits that every value has.
+func (e Expr) BitAndAgg() Expr { return Call("bit_and", e) }
+
+// BitOrAgg is SQL's bit_or. The bits that some value has.
+func (e Expr) BitOrAgg() Expr { return Call("bit_or", e) }
+
+// BitXorAgg is SQL's bit_xor. The bits that an odd number of values have.
+func (e Expr) BitXorAgg() Expr { return Call("bit_xor", e) }
 
 // BoolAnd is SQL's bool_and. Whether every value is true.
 func (e Expr) BoolAnd() Expr { return Call("bool_and", e) }
@@ -656,6 +944,39 @@ func (e Expr) Corr(args ...any) Expr { return e.call("corr", args) }
 // RegrSlope is SQL's regr_slope. The slope of the least-squares line that gives the first argument from the second.
 func (e Expr) RegrSlope(args ...any) Expr { return e.call("regr_slope", args) }
 
+// RegrIntercept is SQL's regr_intercept. Where that line has a second argument of zero.
+func (e Expr) RegrIntercept(args ...any) Expr { return e.call("regr_intercept", args) }
+
+// RegrR2 is SQL's regr_r2. The share of the first argument's variance that the line explains.
+func (e Expr) RegrR2(args ...any) Expr { return e.call("regr_r2", args) }
+
+// RegrAvgx is SQL's regr_avgx. The mean of the second argument, where neither is NULL.
+func (e Expr) RegrAvgx(args ...any) Expr { return e.call("regr_avgx", args) }
+
+// RegrAvgy is SQL's regr_avgy. The mean of the first argument, where neither is NULL.
+func (e Expr) RegrAvgy(args ...any) Expr { return e.call("regr_avgy", args) }
+
+// RegrSxx is SQL's regr_sxx. The sum of the second argument's squared distances from its mean.
+func (e Expr) RegrSxx(args ...any) Expr { return e.call("regr_sxx", args) }
+
+// RegrSyy is SQL's regr_syy. The same for the first argument.
+func (e Expr) RegrSyy(args ...any) Expr { return e.call("regr_syy", args) }
+
+// RegrSxy is SQL's regr_sxy. The sum of the products of the two distances.
+func (e Expr) RegrSxy(args ...any) Expr { return e.call("regr_sxy", args) }
+
+// Sem is SQL's sem. The standard error of the mean, from stddev_pop.
+func (e Expr) Sem() Expr { return Call("sem", e) }
+
+// Skewness is SQL's skewness. The skewness of a sample.
+func (e Expr) Skewness() Expr { return Call("skewness", e) }
+
+// Kurtosis is SQL's kurtosis. The excess kurtosis of a sample.
+func (e Expr) Kurtosis() Expr { return Call("kurtosis", e) }
+
+// KurtosisPop is SQL's kurtosis_pop. The excess kurtosis of a population.
+func (e Expr) KurtosisPop() Expr { return Call("kurtosis_pop", e) }
+
 // QuantileCont is SQL's quantile_cont. The value at a fraction, or a list of fractions, of the way through the sorted values, interpolated.
 func (e Expr) QuantileCont(args ...any) Expr { return e.call("quantile_cont", args) }
 
@@ -665,8 +986,23 @@ func (e Expr) QuantileDisc(args ...any) Expr { return e.call("quantile_disc", ar
 // ApproxQuantile is SQL's approx_quantile. For numbers and times, an estimate of quantile_disc in bounded memory. Its rank is typically off by less than 0.1% of the rows. It is exact for up to 512 values, and for the fractions 0 and 1.
 func (e Expr) ApproxQuantile(args ...any) Expr { return e.call("approx_quantile", args) }
 
+// Mad is SQL's mad. The median distance from the median; an INTERVAL for times.
+func (e Expr) Mad() Expr { return Call("mad", e) }
+
 // Mode is SQL's mode. The commonest value; of several, the first.
 func (e Expr) Mode() Expr { return Call("mode", e) }
+
+// Histogram is SQL's histogram. The map from each value to its count. With a constant list of upper bounds, it counts the values of each bin.
+func (e Expr) Histogram() Expr { return Call("histogram", e) }
+
+// HistogramExact is SQL's histogram_exact. The counts of the values in a constant list, and of all others together.
+func (e Expr) HistogramExact() Expr { return Call("histogram_exact", e) }
+
+// Entropy is SQL's entropy. The entropy of the values, in bits.
+func (e Expr) Entropy() Expr { return Call("entropy", e) }
+
+// ApproxTopK is SQL's approx_top_k. About the k commonest values, in bounded memory. It is exact for up to 4,096 different values.
+func (e Expr) ApproxTopK(args ...any) Expr { return e.call("approx_top_k", args) }
 
 // ApproxCountDistinct is SQL's approx_count_distinct. The number of different values, with a typical error of 2%.
 func (e Expr) ApproxCountDistinct() Expr { return Call("approx_count_distinct", e) }
@@ -679,3 +1015,18 @@ func (e Expr) WeightedAvg(args ...any) Expr { return e.call("weighted_avg", args
 
 // JSONGroupArray is SQL's json_group_array. The values as a JSON array.
 func (e Expr) JSONGroupArray() Expr { return Call("json_group_array", e) }
+
+// JSONGroupObject is SQL's json_group_object. The keys and values as a JSON object.
+func (e Expr) JSONGroupObject(args ...any) Expr { return e.call("json_group_object", args) }
+
+// JSONGroupStructure is SQL's json_group_structure. The json_structure that some documents have in common.
+func (e Expr) JSONGroupStructure() Expr { return Call("json_group_structure", e) }
+
+// RegrCount is SQL's regr_count. The rows in which neither argument is NULL.
+func (e Expr) RegrCount(args ...any) Expr { return e.call("regr_count", args) }
+
+// ArgMinNull is SQL's arg_min_null. Like arg_min, but the first argument may be NULL.
+func (e Expr) ArgMinNull(args ...any) Expr { return e.call("arg_min_null", args) }
+
+// ArgMaxNull is SQL's arg_max_null. The same for arg_max.
+func (e Expr) ArgMaxNull(args ...any) Expr { return e.call("arg_max_null", args) }

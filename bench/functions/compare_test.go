@@ -35,8 +35,10 @@ const (
 
 func TestEveryFunctionIsCalled(t *testing.T) {
 	all := calls.All()
+	// Scripts check these: one gives rows, and DuckDB has the other only within json_group_object.
+	elsewhere := []string{"regexp_split_to_table", "json_from_entries"}
 	for _, names := range sqlengine.BuiltIns() {
-		if !slices.ContainsFunc(all, func(f calls.Function) bool { return f.Name == names[0] }) {
+		if !slices.Contains(elsewhere, names[0]) && !slices.ContainsFunc(all, func(f calls.Function) bool { return f.Name == names[0] }) {
 			t.Errorf("calls.txt lacks %s", names[0])
 		}
 	}

@@ -29,6 +29,9 @@ var differences = []difference{
 	listed("Empty matches", `^regexp_extract_all\(.*'a\*'\) = \[.*, not \[.*''.*\]$`),
 	listed("Variance that overflows", `^(var|stddev)_\w+\(x\) = (nan|inf), not (nan|inf|0\.0)$`),
 	listed("Negating the least integer", `^-\(CAST\('-9223372036854775808' AS BIGINT\)\) = <error>`),
+	listed("Merge patches", `^json_merge_patch\(\(CAST\('[^{].* = \{"z":\{\}\}, not `),
+	listed("Parts out of range", `^make_timestamptz.* = <error>`),
+	listed("The mean of intervals", `^avg\(iv\) = `),
 	listed("Distant timestamps", `^(median\(ts|quantile_cont\(ts|to_timestamp).* = [3-9]\d{3,}-.*, not \d{4,}-`),
 }
 

@@ -17,7 +17,9 @@ import (
 	"github.com/cairn/cairn/internal/textform"
 )
 
-func init() { format.Parquet.Open, format.Parquet.Create = openAll, create }
+func init() {
+	format.Parquet.Open, format.Parquet.Create, format.Parquet.Describe = openAll, create, describers
+}
 
 // HasExtension reports whether a path ends in one of Parquet's extensions, in any letter case.
 func HasExtension(path string) bool {

@@ -19,6 +19,9 @@ import (
 // Settings are those of a connection that change what a statement means.
 type Settings = function.Settings
 
+// A Seed holds what setseed has done on a connection.
+type Seed = function.Seed
+
 // An Execution is one run of a statement, and all that it draws on. The caller sets the fields and calls Start.
 // For a retry it may set another Catalog, and plan and run again.
 type Execution struct {
@@ -27,6 +30,7 @@ type Execution struct {
 	// Now is when the transaction began.
 	Now     time.Time
 	Catalog catalog.Catalog
+	Seed    *Seed
 
 	Memory  *resource.Account
 	Threads int
@@ -49,6 +53,7 @@ type Execution struct {
 func (x *Execution) Start(ctx context.Context) {
 	env := &x.env
 	env.Context, env.Settings, env.Params, env.Now = ctx, x.Settings, x.Params, x.Now
+	env.Seed = x.Seed
 	env.Memory, env.Threads, env.Spill, env.MaxRounds = x.Memory, x.Threads, x.Spill, x.Switches.MaxRounds
 	env.Memos, env.Results = x.Memory.Child(), &function.Budget{Account: x.Memory, Workers: x.Threads}
 }

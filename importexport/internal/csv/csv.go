@@ -16,7 +16,7 @@ import (
 // Format is CSV with any delimiter.
 var Format = &format.Format{
 	Name: "csv", Extensions: []string{"csv", "tsv", "psv", "tab", "tbl", "txt", "dat"}, Text: true,
-	Open: open, Create: create,
+	Open: open, Create: create, Describe: map[string]format.Describer{"sniff_csv": sniff},
 }
 
 // open detects the dialect and header of each file, and then settles one type for each column name across all of them.

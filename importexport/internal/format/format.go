@@ -28,6 +28,8 @@ type Format struct {
 	Open func(ctx context.Context, in *Input) ([]column.Source, error)
 	// Create returns a sink that has written all its bytes when Finish returns.
 	Create func(ctx context.Context, out *Output) (column.Sink, error)
+	// Describe has the table functions that tell about files of this format, by their names in SQL.
+	Describe map[string]Describer
 }
 
 // Input is the files of one table, and how to read them.

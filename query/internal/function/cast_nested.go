@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 )
 
@@ -75,12 +74,8 @@ func castFields(c *call, casts []*Scalar, sources []int) kernel {
 			invokers[i] = cast.NewInvoker(0, c.env)
 		}
 	}
-	var active bitmap.Mask
 	return kernel{compute: func(c *call) (err error) {
-		active = active.Cleared(c.len)
-		for _, row := range c.rows {
-			active.Set(int(row))
-		}
+		active := c.activeRows()
 		for i, invoker := range invokers {
 			if invoker == nil {
 				children[i] = c.temp(i)

@@ -16,7 +16,8 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
-var allTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, []column.Type{column.List(column.Map(column.Integer, column.Varchar).Element())})
+var allTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, []column.Type{column.List(column.Map(column.Integer, column.Varchar).Element()),
+	column.List(column.Boolean), column.Row(column.Integer, column.BigInt)})
 
 // randomArg favours the types and constants that most functions take.
 func randomArg(r *rand.Rand) function.Arg {
@@ -123,7 +124,7 @@ func checkForms(t *testing.T, r *rand.Rand, f *function.Scalar, constants map[in
 		fixed |= 1 << i
 	}
 	invoker := f.NewInvoker(fixed, env)
-	grows := slices.Contains([]string{"repeat", "lpad", "rpad", "range", "generate_series"}, f.Name)
+	grows := slices.Contains([]string{"repeat", "list_resize", "lpad", "rpad", "range", "generate_series"}, f.Name)
 	for round := range 4 {
 		if round == 3 && !slices.ContainsFunc(f.Params, column.Type.HasInfinity) {
 			break

@@ -53,6 +53,8 @@ type Env struct {
 	// Memos is charged for memoized results, and Results for large results. Either may be nil.
 	Memos   *resource.Account
 	Results *Budget
+	// Seed, which may be nil, is the connection's.
+	Seed *Seed
 	// Context, unless nil, stops a function that takes long.
 	Context context.Context
 	// Sequences may be nil.

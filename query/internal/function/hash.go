@@ -30,6 +30,19 @@ func hash(args []Arg, _ Settings) (Scalar, error) {
 	}}, ownTypes(args)...).seesNulls(), nil
 }
 
+// HashRows sets a hash for each row of a flat vector, so that equal values have the same.
+func HashRows(hashes []uint64, v *column.Vector) {
+	if v.Type.Class() == column.ClassBytes {
+		for i, span := range column.Values[column.Span](v) {
+			hashes[i] = xxh3.Hash(span.In(v.Heap))
+		}
+		return
+	}
+	for i := range hashes {
+		hashes[i] = hashRow(0, v, i)
+	}
+}
+
 // hashRow mixes a row into a hash, so that equal values give the same.
 func hashRow(h uint64, v *column.Vector, row int) uint64 {
 	mix := func(h uint64, n int64) uint64 {

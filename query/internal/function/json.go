@@ -11,8 +11,9 @@ import (
 
 // jsonFunctions defines the functions on JSON, which is held as validated text. They scan that text, and build no tree.
 func jsonFunctions() []definition {
+	edited := []column.Type{column.JSON, column.Varchar, column.JSON}
 	return []definition{
-		{"->, json_extract, json_extract_path", "The JSON at a key, an index from 0, a pointer (/a/0) or a path ($.a[0]). A path with * gives a list.",
+		{"->, json_extract, json_extract_path", "The JSON at a key, an index from 0, a pointer (/a/0) or a path ($.a[0]). A path with *, or a list of paths, gives a list.",
 			`'{"a": [1, "x"]}' -> '$.a[1]'`, `"x"`, atPath(column.JSON, func(out *column.Vector, row int, value []byte) {
 				out.SetAppended(row, appendMinified(out.Heap, value))
 			})},
@@ -65,6 +66,19 @@ func jsonFunctions() []definition {
 		}},
 		{"json_array", "The array of the arguments.", `json_array(1, 'a', NULL)`, `[1,"a",null]`, jsonContainer("[]")},
 		{"json_object", "The object with some keys and values.", `json_object('a', 1)`, `{"a":1}`, jsonContainer("{}")},
+		{"json_from_entries", "The object from a list of structs, each of a key and a value.", `json_from_entries([('a', 1)])`, `{"a":1}`, jsonFromEntries},
+		{"json_set", "A document with a value at a path.", `json_set('{"a": 1}', '$.b', '[2]')`, `{"a":1,"b":[2]}`, jsonEdit{changes: true, adds: true}.resolver(edited...)},
+		{"json_insert", "Like json_set, but it leaves a value that is there. [#] is the end of an array.", `json_insert('[1]', '$[#]', '2')`, "[1,2]", jsonEdit{adds: true}.resolver(edited...)},
+		{"json_replace", "Like json_set, but it adds nothing.", `json_replace('[1]', '$[0]', '2')`, "[2]", jsonEdit{changes: true}.resolver(edited...)},
+		{"json_remove", "A document without the value at a path.", `json_remove('[1, 2]', '$[0]')`, "[2]", jsonEdit{changes: true}.resolver(edited[:2]...)},
+		{"json_merge_patch", "A document with merge patches (RFC 7396) applied, in which null removes a key.", `json_merge_patch('{"a": 1}', '{"a": null, "b": 2}')`, `{"b":2}`, jsonMerge(false)},
+		{"json_deep_merge", "The same, but null changes nothing.", `json_deep_merge('{"a": 1}', '{"a": null, "b": 2}')`, `{"a":1,"b":2}`, jsonMerge(true)},
+		{"json_normalize", "A document with its keys sorted.", `json_normalize('{"b": 1, "a": 2}')`, `{"a":2,"b":1}`, rewriting(column.Varchar, sortedMembers)},
+		{"json_strip_nulls", "A document without the keys that have null.", `json_strip_nulls('{"a": null, "b": [null]}')`, `{"b":[null]}`, rewriting(column.JSON, membersWithValues)},
+		{"json_pretty", "A document with a line for each member.", `length(json_pretty('[1]'))`, "9", overloads(signature(column.Varchar, mapping(func(dst, doc []byte) []byte {
+			return appendPretty(dst, jsonPath(nil).find(doc), 0, len(dst)+column.MaxValueBytes)
+		}), column.JSON))},
+		{"json_structure", "The types in a document, as json_transform takes them.", `json_structure('{"a": [1, 2.5]}')`, `{"a":["DOUBLE"]}`, jsonStructure},
 	}
 }
 
@@ -100,7 +114,7 @@ func (p *paths) at(c *call, row uint16) (jsonPath, error) {
 	return p.latest.get(c.texts(1).at(row), func(text string) (jsonPath, error) {
 		path, err := parseJSONPath(text)
 		if !p.wild && hasWildcard(path) {
-			err = errors.New("a JSON path with * must be a constant, and cannot be tested")
+			err = errors.New("a JSON path with * must be a constant, and can only be read")
 		}
 		return path, err
 	})
@@ -134,6 +148,9 @@ func atPath(result column.Type, write func(out *column.Vector, row int, value []
 		stateful(result, setup, column.JSON, column.BigInt),
 	)
 	return func(args []Arg, settings Settings) (Scalar, error) {
+		if len(args) == 2 && args[1].Type.Kind == column.KindList {
+			return atEachPath(args, result, write)
+		}
 		f, err := resolve(args, settings)
 		if f.Fallible && args[1].Constant != nil {
 			var path jsonPath
@@ -144,6 +161,40 @@ func atPath(result column.Type, write func(out *column.Vector, row int, value []
 		}
 		return f, err
 	}
+}
+
+// atEachPath is atPath for a constant list of paths.
+func atEachPath(args []Arg, result column.Type, write func(out *column.Vector, row int, value []byte)) (Scalar, error) {
+	if args[1].Constant == nil {
+		return Scalar{}, errors.New("a list of paths must be a constant")
+	}
+	var all []jsonPath
+	for _, text := range args[1].Constant.Items() {
+		path, err := parseJSONPath(text.Text())
+		if text.Type.IsInteger() {
+			path = jsonPath{{index: int(saturate(text.Wide())), byIndex: true}}
+		}
+		if err == nil && (text.IsNull() || hasWildcard(path)) {
+			err = errors.New("a path in a list cannot be NULL, or have *")
+		}
+		if err != nil {
+			return Scalar{}, err
+		}
+		all = append(all, path)
+	}
+	return cheapest(args, []Scalar{signature(column.List(result), perRow(func(c *call, row uint16) (column.Span, error) {
+		elements := c.out.Children[0]
+		first := elements.Len
+		elements.Resize(first + len(all))
+		for i, path := range all {
+			if value := path.find(c.texts(0).at(row)); len(value) > 0 {
+				write(elements, first+i, value)
+			} else {
+				elements.SetNull(first + i)
+			}
+		}
+		return column.NewSpan(first, len(all)), c.reserve(elements.Footprint())
+	}), column.JSON, args[1].Type)}), nil
 }
 
 func writeMatches(out *column.Vector, row int, path jsonPath, doc []byte, write func(*column.Vector, int, []byte)) {

@@ -118,6 +118,8 @@ type pathStep struct {
 	index          int // from the end if negative
 	byKey, byIndex bool
 	all            bool
+	// atEnd marks the place after an array's last element, where there is no value but one can be added.
+	atEnd bool
 }
 
 // follow returns the first member that the step selects, running on to the end of the document, or nil.
@@ -180,7 +182,7 @@ func parseJSONPath(text string) (path jsonPath, err error) {
 		for part := range strings.SplitSeq(pointer, "/") {
 			index, err := strconv.Atoi(part)
 			key := strings.ReplaceAll(strings.ReplaceAll(part, "~1", "/"), "~0", "~")
-			path = append(path, pathStep{key: key, index: index, byKey: true, byIndex: err == nil && index >= 0})
+			path = append(path, pathStep{key: key, index: index, byKey: true, byIndex: err == nil && index >= 0, atEnd: part == "-"})
 		}
 		return path, nil
 	}
@@ -198,11 +200,14 @@ func parseJSONPath(text string) (path jsonPath, err error) {
 	return path, nil
 }
 
+var keyEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
 func cutStep(text string) (step pathStep, rest string, ok bool) {
 	switch {
 	case strings.HasPrefix(text, `."`):
-		step.key, rest, ok = strings.Cut(text[2:], `"`)
-		step.byKey = true
+		end := stringLength([]byte(text[1:]))
+		step = pathStep{key: keyEscapes.Replace(text[2:max(end, 2)]), byKey: true}
+		rest, ok = text[1+end:], end > 2 && text[end] == '"'
 	case text[0] == '.':
 		end := 1 + strings.IndexAny(text[1:]+".", ".[")
 		key := text[1:end]
@@ -212,7 +217,10 @@ func cutStep(text string) (step pathStep, rest string, ok bool) {
 		inside, rest, ok = strings.Cut(text[1:], "]")
 		index, err := strconv.Atoi(strings.TrimPrefix(inside, "#"))
 		step = pathStep{index: index, byIndex: true, all: inside == "*"}
-		ok = ok && (err == nil || step.all)
+		if inside == "#" || inside == "#-0" {
+			step = pathStep{atEnd: true}
+		}
+		ok = ok && (err == nil || step.all || step.atEnd)
 	}
 	return step, rest, ok
 }

@@ -75,6 +75,7 @@ type call struct {
 	fixed    Fixed
 	given    []*column.Vector // the arguments during setup
 	scratch  []*column.Vector
+	active   bitmap.Mask
 	reserved int // the bytes of the result that have been charged
 }
 
@@ -102,6 +103,23 @@ func (c *call) zone() *time.Location {
 		return time.UTC
 	}
 	return c.env.Settings.Zone
+}
+
+// environment returns the call's Env, or an empty one.
+func (c *call) environment() *Env {
+	if c.env == nil {
+		return new(Env)
+	}
+	return c.env
+}
+
+// activeRows returns c.rows as a mask, for a kernel that hands them to another Invoker.
+func (c *call) activeRows() bitmap.Mask {
+	c.active = c.active.Cleared(c.len)
+	for _, row := range c.rows {
+		c.active.Set(int(row))
+	}
+	return c.active
 }
 
 func (c *call) last() *column.Vector     { return c.args[len(c.args)-1] }

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cairn/cairn/column"
@@ -22,7 +23,7 @@ func listFunctions() []definition {
 			ofList(func(t column.Type) Scalar { return stateful(t, striding, t, integer, integer, integer).fallible() }),
 			ofList(func(t column.Type) Scalar { return signature(t, kernel{compute: sliceLists}, t, integer, integer) }),
 			overloads(signature(text, slicing(sliceText), text, integer, integer)))},
-		{"array_length", "The number of elements.", "array_length([4, 5])", "2", listLength},
+		{"array_length", "The number of elements.", "array_length([4, 5])", "2", either(listLength, lengthInDimension)},
 		{"list_contains, list_has, array_contains, array_has", "Whether a list has an element.", "list_contains([4, 5], 5)", "true", listSearch(false)},
 		{"list_position, list_indexof, array_position, array_indexof", "Where an element first occurs, or NULL.", "list_position([4, 5], 5)", "2", listSearch(true)},
 		{"list_has_any, array_has_any, &&", "Whether two lists share an element.", "list_has_any([1, 2], [2, 3])", "true", listOverlap(false)},
@@ -32,8 +33,13 @@ func listFunctions() []definition {
 		{"list_append, array_append, array_push_back", "A list with an element added at the end.", "list_append([1], 2)", "[1, 2]", listExtension(0)},
 		{"list_prepend, array_prepend", "An element followed by those of a list.", "list_prepend(1, [2])", "[1, 2]", listExtension(1)},
 		{"list_reverse, array_reverse", "The elements in reverse order.", "list_reverse([1, 2])", "[2, 1]", ofList(func(t column.Type) Scalar { return stateful(t, reversing, t) })},
-		{"list_sort, array_sort", "The elements in order, 'ASC' or 'DESC', with NULLs last.", "list_sort([2, NULL, 1])", "[1, 2, NULL]", either(rearranging((*items).ascending), listSortBy)},
-		{"list_reverse_sort, array_reverse_sort", "The elements in descending order, with NULLs last.", "list_reverse_sort([1, 2])", "[2, 1]", rearranging((*items).descending)},
+		{"list_sort, array_sort", "The elements in order. Further arguments are 'ASC' or 'DESC', and 'NULLS FIRST' or 'NULLS LAST'.", "list_sort([2, NULL, 1])", "[1, 2, NULL]", listSorting(false, sortedList)},
+		{"list_reverse_sort, array_reverse_sort", "The elements in descending order. A second argument places the NULLs.", "list_reverse_sort([1, 2])", "[2, 1]", listSorting(true, sortedList)},
+		{"list_grade_up, array_grade_up, grade_up", "The positions of the elements in the order of list_sort.", "list_grade_up([6, 4, 5])", "[2, 3, 1]", listSorting(false, gradedList)},
+		{"list_where, array_where", "The elements for which a second list has true.", "list_where([4, 5], [false, true])", "[5]", listChoice(column.Boolean)},
+		{"list_select, array_select", "The elements at some positions.", "list_select([4, 5], [2, 2, 3])", "[5, 5, NULL]", listChoice(integer)},
+		{"list_resize, array_resize", "A list cut to a length, or filled with NULL or a third argument.", "list_resize([4], 3, 0)", "[4, 0, 0]", listResize},
+		{"list_zip, array_zip", "A row for each position of the longest list or, if a last argument is true, of the shortest.", "list_zip([4, 5], ['a'])[2][1]", "5", listZip},
 		{"list_distinct, array_distinct", "The different elements that are not NULL, in no promised order.", "list_distinct([1, NULL, 1])", "[1]", rearranging((*items).distinct)},
 		{"list_unique, array_unique", "The number of different elements that are not NULL.", "list_unique([1, NULL, 1])", "1", listUnique},
 		{"list_count", "The number of elements that are not NULL.", "list_count([1, NULL, 1])", "2", listCount},
@@ -43,7 +49,7 @@ func listFunctions() []definition {
 		{"list_max", "The greatest element.", "list_max([2, NULL, 1])", "2", listExtreme(1)},
 		{"list_sum", "The sum of the elements.", "list_sum([1, NULL, 2])", "3", listTotal(false)},
 		{"list_avg", "The mean of the elements.", "list_avg([1, NULL, 2])", "1.5", listTotal(true)},
-		{"list_aggregate, list_aggr, array_aggregate, array_aggr", "The 'sum', 'avg', 'min', 'max', 'count', 'first' or 'last' of the elements.",
+		{"list_aggregate, list_aggr, array_aggregate, array_aggr, aggregate", "Any aggregate of the elements, by its name. Further arguments are passed on.",
 			"list_aggregate([1, NULL, 2], 'sum')", "3", listAggregate},
 		{"flatten", "The elements of a list's lists.", "flatten([[1], [2, 3]])", "[1, 2, 3]", ofList(func(t column.Type) Scalar {
 			if t.Element().Kind != column.KindList {
@@ -54,7 +60,7 @@ func listFunctions() []definition {
 		{"array_to_string", "The elements that are not NULL as text, with a separator.", "array_to_string([1, 2], '-')", "1-2", ofList(func(column.Type) Scalar {
 			return signature(text, kernel{compute: joinElements}, column.List(text), text)
 		})},
-		{"range", "The integers from a start, or 0, up to an end, in steps.", "range(1, 7, 2)", "[1, 3, 5]", series(false)},
+		{"range", "The integers or timestamps from a start, or 0, up to an end, in steps.", "range(1, 7, 2)", "[1, 3, 5]", series(false)},
 		{"generate_series", "Like range, but the end is included.", "generate_series(1, 7, 2)", "[1, 3, 5, 7]", series(true)},
 	}
 }
@@ -90,6 +96,17 @@ func ofKind(kind column.Kind, overload func(column.Type) Scalar) resolver {
 }
 
 var listLength = ofList(func(t column.Type) Scalar { return signature(column.BigInt, spanLength, t) })
+
+// lengthInDimension takes a constant dimension, which for a list can only be the first.
+func lengthInDimension(args []Arg, _ Settings) (Scalar, error) {
+	if len(args) != 2 || args[0].Type.Kind != column.KindList || !args[1].Type.IsInteger() {
+		return Scalar{}, nil
+	}
+	if dimension, _ := args[1].known(); dimension.Wide() != column.Int128From(1) {
+		return Scalar{}, errors.New("the dimension must be the constant 1")
+	}
+	return signature(column.BigInt, spanLength, ownTypes(args)...), nil
+}
 
 // listValue resolves [a, b, ...]. Its kernel concatenates the argument vectors, and then transposes them with one
 // gather, so that each row's elements lie together.
@@ -329,7 +346,7 @@ func series(closed bool) resolver {
 		}
 		return column.NewSpan(first, int(steps)+1), nil
 	})
-	var signatures []Scalar
+	signatures := timeSeries(closed)
 	for count := 1; count <= 3; count++ {
 		signatures = append(signatures, signature(column.List(column.BigInt), k, repeated(column.BigInt, count)...).fallible())
 	}

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"errors"
 	"math"
 	"strings"
 
@@ -166,6 +165,7 @@ var listAggregates = map[string]resolver{
 	"count": listCount, "first": listEnd(1), "last": listEnd(-1),
 }
 
+// listAggregate resolves the aggregates that have a kernel for lists. The binder gives the others to OverElements.
 func listAggregate(args []Arg, settings Settings) (Scalar, error) {
 	if len(args) < 2 {
 		return Scalar{}, nil
@@ -176,7 +176,7 @@ func listAggregate(args []Arg, settings Settings) (Scalar, error) {
 	}
 	resolve := listAggregates[name]
 	if resolve == nil || len(args) > 2 {
-		return Scalar{}, errors.New("it takes a list and one of 'sum', 'avg', 'min', 'max', 'count', 'first' and 'last'; for another aggregate, unnest the list")
+		return Scalar{}, nil
 	}
 	f, err := resolve(args[:1], settings)
 	f.Params = append(f.Params, column.Varchar)

@@ -2,9 +2,7 @@ package function
 
 import (
 	"cmp"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -45,17 +43,6 @@ func (it *items) load(list column.Span) {
 
 // An arrangement picks and orders the positions of a list that has been loaded.
 type arrangement func(it *items) []uint32
-
-func (it *items) ascending() []uint32 {
-	slices.SortStableFunc(it.present, it.compare)
-	return append(it.present, it.absent...)
-}
-
-func (it *items) descending() []uint32 {
-	slices.SortStableFunc(it.present, it.compare)
-	slices.Reverse(it.present)
-	return append(it.present, it.absent...)
-}
 
 func (it *items) distinct() []uint32 {
 	slices.SortStableFunc(it.present, it.compare)
@@ -109,19 +96,9 @@ func rearranging(arrange arrangement) resolver {
 	return ofList(func(t column.Type) Scalar { return stateful(t, arrange.setup(), t) })
 }
 
-func listSortBy(args []Arg, settings Settings) (Scalar, error) {
-	return configured(1, "order", "asc", func(order string) ([]Scalar, error) {
-		sort := map[string]arrangement{"asc": (*items).ascending, "desc": (*items).descending}[strings.ToLower(order)]
-		if t := args[0].Type; sort != nil && t.Kind == column.KindList {
-			return []Scalar{stateful(t, sort.setup(), t, column.Varchar)}, nil
-		}
-		return nil, errors.New("it takes a list, and 'ASC' or 'DESC'")
-	})(args, settings)
-}
-
 // assembling makes lists from elements of the vectors that sources returns. add picks a row's, given
 // where each vector starts.
-func assembling(sources func(c *call, dst []*column.Vector) []*column.Vector, add func(c *call, row uint16, starts []int, picked *picker)) setupFunc {
+func assembling(sources func(c *call, dst []*column.Vector) []*column.Vector, add func(c *call, row uint16, starts []int, picked *picker) error) setupFunc {
 	return func(*call) (kernel, error) {
 		var picked picker
 		var parts []*column.Vector
@@ -133,7 +110,9 @@ func assembling(sources func(c *call, dst []*column.Vector) []*column.Vector, ad
 				starts = append(starts, starts[i]+part.Len)
 			}
 			for _, row := range c.rows {
-				add(c, row, starts, &picked)
+				if err := add(c, row, starts, &picked); err != nil {
+					return c.explain(row, err)
+				}
 				if err := picked.endList(c, row); err != nil {
 					return err
 				}
@@ -159,7 +138,7 @@ func joining(single int) setupFunc {
 			parts = append(parts, v)
 		}
 		return parts
-	}, func(c *call, row uint16, starts []int, picked *picker) {
+	}, func(c *call, row uint16, starts []int, picked *picker) error {
 		for i, v := range c.args {
 			if i == single {
 				picked.add(starts[i] + int(row))
@@ -168,19 +147,24 @@ func joining(single int) setupFunc {
 				picked.addSpan(column.NewSpan(starts[i]+list.Start(), list.Len()))
 			}
 		}
+		return nil
 	})
 }
 
-var reversing = assembling(func(c *call, parts []*column.Vector) []*column.Vector { return append(parts, c.elements()) },
-	func(c *call, row uint16, _ []int, picked *picker) {
-		picked.addSpan(c.list(row))
-		slices.Reverse(picked.positions[picked.start:])
-	})
+func ownElements(c *call, parts []*column.Vector) []*column.Vector {
+	return append(parts, c.elements())
+}
+
+var reversing = assembling(ownElements, func(c *call, row uint16, _ []int, picked *picker) error {
+	picked.addSpan(c.list(row))
+	slices.Reverse(picked.positions[picked.start:])
+	return nil
+})
 
 var flattening = assembling(func(c *call, parts []*column.Vector) []*column.Vector {
 	c.temp(1).Alias(c.elements().Flatten(c.temp(2)))
 	return append(parts, c.temp(1).Children[0])
-}, func(c *call, row uint16, _ []int, picked *picker) {
+}, func(c *call, row uint16, _ []int, picked *picker) error {
 	inner, outer := c.scratch[1], c.list(row)
 	lists := column.Values[column.Span](inner)
 	for at := outer.Start(); at < outer.End(); at++ {
@@ -188,6 +172,7 @@ var flattening = assembling(func(c *call, parts []*column.Vector) []*column.Vect
 			picked.addSpan(lists[at])
 		}
 	}
+	return nil
 })
 
 // listOverlap resolves list_has_any or, with all, list_has_all. It sorts the first list and searches it for each

@@ -29,9 +29,21 @@ func appendRun(dst []uint32, first uint32, count int) []uint32 {
 	return room[:end]
 }
 
+const elementBytes = 4 + 8 // its position, and most kinds of value
+
+// expect checks that there is room for a list of that length, before it is picked.
+func (p *picker) expect(c *call, length int64) error {
+	switch {
+	case length < 0:
+		return errNegative
+	case length > column.MaxValueBytes || int64(p.start)+length > maxBatchBytes:
+		return errTooLong
+	}
+	return c.reserve(elementBytes * (p.start + int(length)))
+}
+
 // endList makes a row of the result the list of the elements added since the last one.
 func (p *picker) endList(c *call, row uint16) error {
-	const elementBytes = 4 + 8 // its position, and most kinds of value
 	if len(p.positions)-p.start > column.MaxValueBytes {
 		return errTooLong
 	}

@@ -43,6 +43,19 @@ func mathFunctions() []definition {
 		{"asinh", "The inverse hyperbolic sine.", "asinh(0)", "0.0", ofDouble(math.Asinh)},
 		{"acosh", "The inverse hyperbolic cosine.", "acosh(1)", "0.0", ofDouble(math.Acosh)},
 		{"atanh", "The inverse hyperbolic tangent.", "atanh(0)", "0.0", ofDouble(math.Atanh)},
+		{"gamma", "The gamma function.", "gamma(5)", "24.0", ofDouble(math.Gamma)},
+		{"lgamma", "The logarithm of its absolute value.", "lgamma(2)", "0.0", ofDouble(logGamma)},
+		{"even", "Rounds away from zero to an even number.", "even(-2.5)", "-4.0", ofDouble(func(v float64) float64 { return math.Copysign(2*math.Ceil(math.Ceil(math.Abs(v))/2), v) })},
+		{"nextafter", "The next floating-point number in the direction of another.", "nextafter(1::DOUBLE, 2)", "1.0000000000000002", overloads(
+			signature(column.Double, pairwise(func(a, b float64) (float64, error) { return math.Nextafter(a, b), nil }), column.Double, column.Double),
+			signature(column.Float, pairwise(func(a, b float64) (float64, error) {
+				return float64(math.Nextafter32(float32(a), float32(b))), nil
+			}), column.Float, column.Float))},
+		{"signbit", "Whether a number has its sign set, as -0.0 has.", "signbit(-1)", "true", overloads(signature(column.Boolean, whole(func(out, in []uint64) {
+			for i, bits := range in {
+				out[i] = bits >> 63
+			}
+		}), column.Double))},
 		{"factorial", "The product of the integers up to a number.", "factorial(5)", "120", overloads(signature(column.HugeInt, tryUnary(factorial), column.Integer).fallible())},
 		{"isnan", "Whether a number is NaN.", "isnan(0 / 0)", "true", floatTest(math.Inf(1), false, false)},
 		{"isinf", "Whether a number, date or timestamp is infinite.", "isinf(1 / 0)", "true",
@@ -53,12 +66,21 @@ func mathFunctions() []definition {
 		{"lcm, least_common_multiple", "The least common multiple.", "lcm(4, 6)", "12", ofTwoIntegers(lcm)},
 		{"bit_count", "The number of bits that are set.", "bit_count(7)", "3", bitCount},
 		{"random", "A random number from 0 up to 1.", "random() < 1", "true", randomFunction(column.Double, randomFractions)},
+		{"setseed", "Seeds the connection's random() with a number from -1 to 1. A query on one thread then repeats its values.", "setseed(0.5)", "NULL", setSeed},
 	}
 }
 
 // arcCosine avoids math.Acos, which subtracts from π/2 and so loses half its digits near 1, where distances on a
 // sphere are computed.
 func arcCosine(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
+
+func logGamma(x float64) float64 {
+	result, _ := math.Lgamma(x)
+	if math.IsInf(x, 0) {
+		return math.Inf(1)
+	}
+	return result
+}
 
 // withPowers resolves a function that needs the tables of package power, which it looks up once a batch.
 func withPowers(f func(*power.Tables, float64) float64) resolver {

@@ -11,7 +11,12 @@ import (
 func recordFunctions() []definition {
 	return []definition{
 		{"struct_pack", "The struct with some named fields.", "{'a': 1, 'b': 'x'}", "{'a': 1, 'b': x}", structPack},
-		{"struct_extract", "A field of a struct.", "({'a': 1, 'b': 'x'}).b", "x", structExtract},
+		{"struct_extract, struct_extract_at", "A field of a struct.", "({'a': 1, 'b': 'x'}).b", "x", structExtract},
+		{"struct_concat", "The struct with the fields of several.", "struct_concat({'a': 1}, {'b': 2})", "{'a': 1, 'b': 2}", structConcat},
+		{"struct_keys", "The names of a struct's fields.", "struct_keys({'a': 1, 'b': 2})", "[a, b]", structKeys},
+		{"struct_values", "A struct's fields as a row.", "struct_values({'a': 1, 'b': 2})[2]", "2", structValues},
+		{"struct_contains, struct_has", "Whether a row has a value.", "struct_contains((4, 5), 5)", "true", structSearch(false)},
+		{"struct_position, struct_indexof", "Where a row first has a value, or NULL.", "struct_position((4, 5), 5)", "2", structSearch(true)},
 		{"map", "The map from a list of keys to a list of values.", "map(['a', 'b'], [1, 2])", "{a=1, b=2}", mapFromLists},
 		{"map_from_entries", "The map from a list of structs, each of a key and a value.", "map_from_entries([('a', 1)])", "{a=1}", ofList(mapFromEntries)},
 		{"map_extract_value", "The value of a key, or NULL.", "map(['a'], [1])['a']", "1", mapLookUp(func(value column.Type) column.Type { return value }, kernel{compute: func(c *call) error {
@@ -20,6 +25,7 @@ func recordFunctions() []definition {
 		}})},
 		{"map_extract, element_at", "A list with the value of a key, or an empty one.", "map_extract(map(['a'], [1]), 'a')", "[1]", mapLookUp(column.List, kernel{compute: listValuesOfKeys})},
 		{"map_contains", "Whether a map has a key.", "map_contains(map(['a'], [1]), 'b')", "false", mapLookUp(func(column.Type) column.Type { return column.Boolean }, containing(mapKeys))},
+		{"map_concat", "The entries of several maps. A repeated key has its last value.", "map_concat(map(['a'], [1]), map(['a', 'b'], [2, 3]))", "{a=2, b=3}", mapConcat},
 		{"map_keys", "The list of a map's keys.", "map_keys(map(['a'], [1]))", "[a]", mapListing(0)},
 		{"map_values", "The list of a map's values.", "map_values(map(['a'], [1]))", "[1]", mapListing(1)},
 		{"map_entries", "The list of a map's entries.", "map_entries(map(['a'], [1]))", "[{'key': a, 'value': 1}]",

@@ -43,7 +43,8 @@ func textFunctions() []definition {
 		{"translate", "Replaces each character of one string by its counterpart in another, or drops it.", "translate('cairn', 'cin', 'by')", "bayr",
 			overloads(signature(text, building(translate), text, text, text))},
 		{"reverse", "The characters in reverse order. Accents and the parts of an emoji stay together.", "reverse('naïve')", "evïan", overloads(signature(text, mapping(appendReversed), text))},
-		{"repeat", "Text, that many times.", "repeat('ab', 2)", "abab", overloads(signature(text, building(repeatText), text, integer).fallible())},
+		{"repeat", "A string or a list, that many times.", "repeat('ab', 2)", "abab", either(overloads(
+			signature(text, building(repeatText), text, integer).fallible(), signature(blob, building(repeatText), blob, integer).fallible()), listRepetition)},
 		{"lpad", "Text cut or filled from the left to a length.", "lpad('7', 3, '0')", "007", overloads(signature(text, padding(true), text, integer, text).fallible())},
 		{"rpad", "Text cut or filled from the right to a length.", "rpad('a', 4, 'xy')", "axyx", overloads(signature(text, padding(false), text, integer, text).fallible())},
 		{"ascii", "The code point of the first character, or 0.", "ascii('A')", "65", firstCodePoint(0)},

@@ -23,8 +23,6 @@ func textFormFunctions() []definition {
 			overloads(signature(text, mapping(beyondASCII(appendComposed)), text))},
 		{"strip_accents", "Text without its combining marks.", "strip_accents('crème brûlée')", "creme brulee",
 			overloads(signature(text, mapping(beyondASCII(appendUnaccented)), text))},
-		{"levenshtein, editdist3", "The fewest bytes to insert, delete or replace to turn one string into another.", "levenshtein('kitten', 'sitting')", "3",
-			overloads(stateful(column.BigInt, setUpEditDistance, text, text))},
 	}
 }
 
@@ -97,38 +95,4 @@ func appendUnaccented(dst, text []byte) []byte {
 		}
 		return r
 	}, norm.NFD.Bytes(text)))
-}
-
-// setUpEditDistance makes the kernel of levenshtein. It is the Wagner-Fischer algorithm, keeping one row of the table,
-// as long as the shorter string.
-func setUpEditDistance(*call) (kernel, error) {
-	const longEdit = 64
-	var costs []int32 // from each prefix of b to the part of a so far
-	return perRow(func(c *call, row uint16) (int64, error) {
-		a, b := c.texts(0).at(row), c.texts(1).at(row)
-		if len(a) < len(b) {
-			a, b = b, a
-		}
-		costs = costs[:0]
-		for i := range b {
-			costs = append(costs, int32(i+1))
-		}
-		var latest int32
-		for i, x := range a {
-			if len(b) > longEdit { // one pair can take minutes
-				if err := c.env.Stopped(); err != nil {
-					return 0, err
-				}
-			}
-			diagonal := int32(i)
-			latest = diagonal + 1
-			for j, y := range b {
-				replaced := diagonal + min(int32(x^y), 1)
-				diagonal = costs[j]
-				latest = min(latest+1, min(diagonal+1, replaced))
-				costs[j] = latest
-			}
-		}
-		return int64(latest), nil
-	}), nil
 }

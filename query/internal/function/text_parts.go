@@ -165,9 +165,16 @@ func setUpSubstring(c *call) (kernel, error) {
 }
 
 func substring(c *call, row uint16, text []byte) (start, end int) {
+	first, last := substringBounds(c, row, func() int64 { return int64(characters(text)) })
+	start = offsetOf(text, first)
+	return start, start + offsetOf(text[start:], last-first)
+}
+
+// substringBounds returns the characters that a position and a count ask for, from 0 and up to last.
+func substringBounds(c *call, row uint16, length func() int64) (first, last int64) {
 	from := c.ints(1)[row]
 	if from < 0 {
-		from += int64(characters(text))
+		from += length()
 	} else {
 		from--
 	}
@@ -179,9 +186,7 @@ func substring(c *call, row uint16, text []byte) (start, end int) {
 			to = count>>63 ^ math.MaxInt64
 		}
 	}
-	first, last := max(min(from, to), 0), max(from, to, 0)
-	start = offsetOf(text, first)
-	return start, start + offsetOf(text[start:], last-first)
+	return max(min(from, to), 0), max(from, to, 0)
 }
 
 func trimming(left, right bool) resolver {

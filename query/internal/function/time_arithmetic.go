@@ -115,6 +115,20 @@ func addDaysIn(zone *time.Location, at int64, by interval) (int64, error) {
 	return checked(m.As(column.KindTimestampTZ, zone))
 }
 
+// addToInstant adds an interval on the calendar of a zone.
+func addToInstant(zone *time.Location, at int64, by interval) (_ int64, err error) {
+	if by.Micros < 0 || by.Days < 0 || by.Months < 0 { // going back, the time comes first, which undoes going forward
+		if at, err = finiteSum(at, by.Micros); err != nil {
+			return 0, err
+		}
+		by.Micros = 0
+	}
+	if at, err = addDaysIn(zone, at, by); err != nil {
+		return 0, err
+	}
+	return finiteSum(at, by.Micros)
+}
+
 // intervalShifts returns the overloads that add an interval, times a sign, to a point in time.
 func intervalShifts(sign int64) []Scalar {
 	shifting := func(add func(c *call, at int64, by interval) (int64, error)) kernel {
@@ -133,17 +147,8 @@ func intervalShifts(sign int64) []Scalar {
 	plain.direct = func(c *call, args []*column.Vector) bool { return shiftLanes(c, args[0], args[1], sign) }
 	return []Scalar{
 		signature(column.Timestamp, plain, column.Timestamp, column.Interval).fallible().atInfinity(infinityKept),
-		signature(column.TimestampTZ, shifting(func(c *call, at int64, by interval) (_ int64, err error) {
-			if by.Micros < 0 || by.Days < 0 || by.Months < 0 { // going back, the time comes first, which undoes going forward
-				if at, err = finiteSum(at, by.Micros); err != nil {
-					return 0, err
-				}
-				by.Micros = 0
-			}
-			if at, err = addDaysIn(c.zone(), at, by); err != nil {
-				return 0, err
-			}
-			return finiteSum(at, by.Micros)
+		signature(column.TimestampTZ, shifting(func(c *call, at int64, by interval) (int64, error) {
+			return addToInstant(c.zone(), at, by)
 		}), column.TimestampTZ, column.Interval).fallible().readsEnv().atInfinity(infinityKept),
 		signature(column.Time, pairwise(func(at int64, by interval) (int64, error) {
 			return floorMod(at+sign*(by.Micros%microsPerDay), microsPerDay), nil

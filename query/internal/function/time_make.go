@@ -17,7 +17,7 @@ func timeConstructors() []definition {
 		{"current_date, today", "The day on which the transaction began.", "current_date = now()::DATE", "true", present(column.Date)},
 		{"localtimestamp, current_localtimestamp", "When the transaction began, on the session's clock.", "localtimestamp = now()::TIMESTAMP", "true", present(column.Timestamp)},
 		{"localtime, current_localtime, current_time", "The time of day at which the transaction began.", "localtime = localtimestamp::TIME", "true", present(column.Time)},
-		{"timezone", "AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back.",
+		{"timezone", "AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back. Of an instant alone, the session's offset in seconds.",
 			"TIMESTAMPTZ '2024-07-01 12:00:00+00' AT TIME ZONE 'Europe/Berlin'", "2024-07-01 14:00:00", atTimeZone},
 		{"make_date", "The date with a year, month and day, or some days after 1970.", "make_date(2024, 2, 29)", "2024-02-29",
 			overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible(),
@@ -31,6 +31,13 @@ func timeConstructors() []definition {
 			signature(column.Timestamp, perRow(makeTimestamp), integer, integer, integer, integer, integer, double).fallible())},
 		{"make_timestamp_ms", "The timestamp some milliseconds after 1970.", "make_timestamp_ms(1500)", "1970-01-01 00:00:01.5",
 			overloads(signature(column.Timestamp, scaling(1000), integer).fallible())},
+		{"make_timestamp_ns", "The timestamp some nanoseconds after 1970.", "make_timestamp_ns(1500)", "1970-01-01 00:00:00.0000015",
+			overloads(signature(column.TimestampNS, scaling(1), integer).fallible())},
+		{"make_timestamptz", "The instant with six parts on the clocks of the session, or of a zone that follows them; or some microseconds after 1970.",
+			"make_timestamptz(2024, 2, 29, 13, 5, 0, 'Asia/Tokyo')", "2024-02-29 04:05:00+00", overloads(
+				signature(column.TimestampTZ, scaling(1), integer).fallible(),
+				stateful(column.TimestampTZ, makingInstants, integer, integer, integer, integer, integer, double).fallible().readsEnv(),
+				stateful(column.TimestampTZ, makingInstants, integer, integer, integer, integer, integer, double, column.Varchar).fallible())},
 		{"to_timestamp", "The instant some seconds after 1970.", "to_timestamp(90)", "1970-01-01 00:01:30+00", overloads(
 			signature(column.TimestampTZ, scaling(microsPerSecond), integer).fallible(),
 			signature(column.TimestampTZ, tryUnary(func(seconds float64) (int64, error) {
@@ -97,9 +104,9 @@ func makeDate(c *call, row uint16) (int64, error) {
 	return civilDate(c.ints(0)[row], c.ints(1)[row], c.ints(2)[row])
 }
 
-// makeTime reads the last three arguments.
+// makeTime reads the three arguments that follow those of a date, if there are any.
 func makeTime(c *call, row uint16) (int64, error) {
-	first := len(c.args) - 3
+	first := min(len(c.args)-3, 3)
 	hour, minute, second := c.ints(first)[row], c.ints(first + 1)[row], c.floats(first + 2)[row]
 	micros := hour*microsPerHour + minute*microsPerMinute + int64(math.Round(second*microsPerSecond))
 	if uint64(hour) > 24 || uint64(minute) > 59 || !(0 <= second && second <= 60) || micros > microsPerDay {
@@ -120,6 +127,21 @@ func makeTimestamp(c *call, row uint16) (int64, error) {
 	return addToTimestamp(micros, interval{Days: int32(days)})
 }
 
+func makingInstants(*call) (kernel, error) {
+	var zones lastParsed[*time.Location]
+	return perRow(func(c *call, row uint16) (int64, error) {
+		reading, err := makeTimestamp(c, row)
+		zone := c.zone()
+		if err == nil && c.last().Type.Kind == column.KindVarchar {
+			zone, err = zones.get(c.texts(len(c.args)-1).at(row), zoneinfo.Load)
+		}
+		if err != nil {
+			return 0, err
+		}
+		return fromWall(zone, reading)
+	}), nil
+}
+
 func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 	converting := func(from, to column.Type, convert func(*time.Location, int64) (int64, error)) Scalar {
 		return stateful(to, func(*call) (kernel, error) {
@@ -132,6 +154,9 @@ func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 				return convert(zone, c.ints(1)[row])
 			}), nil
 		}, column.Varchar, from).fallible().atInfinity(infinityKept)
+	}
+	if len(args) == 1 {
+		return cheapest(args, computedParts["timezone"]()), nil
 	}
 	f := cheapest(args, []Scalar{converting(column.Timestamp, column.TimestampTZ, fromWall), converting(column.TimestampTZ, column.Timestamp, toWall)})
 	if !f.found() {

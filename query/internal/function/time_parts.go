@@ -110,8 +110,8 @@ func findDatePart(name string) (*datePart, error) {
 // datePartFunctions defines date_part, the epoch functions, and a function for each of dateParts.
 func datePartFunctions() []definition {
 	definitions := []definition{
-		{"date_part, datepart, extract", "A part of a date, time or interval: epoch, dow, doy, or one named like a function here.",
-			"extract(month FROM DATE '2024-03-10')", "3", configured(0, "date part", "year", datePartOverloads)},
+		{"date_part, datepart, extract", "A part of a date, time or interval: epoch, dow, doy, or one named like a function here. A list of names gives a struct.",
+			"extract(month FROM DATE '2024-03-10')", "3", either(datePartList, orVarying("hour", column.Double, configured(0, "date part", "year", datePartOverloads)))},
 		{"epoch", "The seconds since 1970, or in an interval.", "epoch(DATE '1970-01-02')", "86400.0", overloads(epochOverloads()...)},
 		{"epoch_ms", "The milliseconds since 1970, or the timestamp that many after it.", "epoch_ms(1500)", "1970-01-01 00:00:01.5",
 			overloads(append(epochCounts(1000), signature(column.Timestamp, scaling(1000), column.BigInt).fallible())...)},
@@ -125,6 +125,10 @@ func datePartFunctions() []definition {
 				return checked(nanos.Int64())
 			}), column.Interval).fallible(),
 			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())...)},
+		{"nanosecond", "The nanoseconds within the minute.", "nanosecond(" + exampleMoment + ")", "56789000000", overloads(nanosecondOverloads()...)},
+		{"julian", "The Julian day, with the time as a fraction.", "julian(TIMESTAMP '1970-01-01 12:00:00')", "2440588.5", overloads(julianOverloads()...)},
+		{"timezone_hour", "The hours of the session's offset from UTC at an instant.", "timezone_hour(now())", "0", overloads(computedParts["timezone_hour"]()...)},
+		{"timezone_minute", "The minutes of that offset.", "timezone_minute(now())", "0", overloads(computedParts["timezone_minute"]()...)},
 		{"dayname", "The English name of the day of the week.", "dayname(DATE '2024-03-10')", "Sunday", naming("%A")},
 		{"monthname", "The English name of the month.", "monthname(DATE '2024-03-10')", "March", naming("%B")},
 		{"days_in_month", "The length of the month.", "days_in_month(DATE '2024-02-10')", "29", overloads(ofDays(column.BigInt, func(days int64) int64 {
@@ -145,8 +149,8 @@ func datePartFunctions() []definition {
 }
 
 func datePartOverloads(name string) ([]Scalar, error) {
-	if strings.EqualFold(name, "epoch") {
-		return epochOverloads(column.Varchar), nil
+	if part := computedParts[strings.ToLower(name)]; part != nil {
+		return part(column.Varchar), nil
 	}
 	p, err := findDatePart(name)
 	if err != nil {

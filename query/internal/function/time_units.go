@@ -12,7 +12,7 @@ import (
 
 func timeUnitFunctions() []definition {
 	return []definition{
-		{"date_trunc, datetrunc", "The start of the year, month, week, hour or other unit.",
+		{"date_trunc, datetrunc", "The start of the year, month, week, hour or other unit. Of an interval it drops the smaller parts.",
 			"date_trunc('week', DATE '2024-03-10')", "2024-03-04 00:00:00", withUnit(truncations)},
 		{"time_bucket", "The start of a bucket of constant width. A third argument gives an offset, an origin or a time zone.",
 			"time_bucket(INTERVAL 15 MINUTE, " + exampleMoment + ")", "2024-03-10 12:30:00", timeBucket},
@@ -21,6 +21,8 @@ func timeUnitFunctions() []definition {
 		{"date_sub, datesub", "The whole units between two times.",
 			"date_sub('month', DATE '2024-01-31', DATE '2024-02-01')", "0", withUnit(func(g grid) []Scalar { return counting(g, g.wholeSteps) })},
 		{"date_add", "Adds days or an interval.", "date_add(DATE '2024-01-31', INTERVAL 1 MONTH)", "2024-02-29 00:00:00", overloads(temporalSums()...)},
+		{"normalized_interval", "An interval with whole days carried out of its time, and months of 30 days out of its days.", "normalized_interval(INTERVAL 745 HOUR)", "1 month 1 day 01:00:00",
+			overloads(signature(column.Interval, tryUnary(normalizedInterval), column.Interval).fallible())},
 		{"age", "The first time less the second, in years, months and days.", "age(DATE '2024-03-10', DATE '2020-01-31')", "4 years 1 month 10 days",
 			overloads(withZone(signature(column.Interval, pairwise(age), column.Timestamp, column.Timestamp).atInfinity(infinityNull))...)},
 	}
@@ -46,13 +48,13 @@ func withUnit(build func(grid) []Scalar) resolver {
 		"day": {micros: microsPerDay}, "hour": {micros: microsPerHour}, "minute": {micros: microsPerMinute},
 		"second": {micros: microsPerSecond}, "millisecond": {micros: 1000}, "microsecond": {micros: 1},
 	}
-	return configured(0, "unit", "day", func(name string) ([]Scalar, error) {
-		p, err := findDatePart(name)
-		if err != nil || units[p.name()] == (grid{}) {
+	return orVarying("hour", column.Null, configured(0, "unit", "day", func(name string) ([]Scalar, error) {
+		g, ok := units[unitNamed(name)]
+		if !ok {
 			return nil, fmt.Errorf("%q is not a unit of time", name)
 		}
-		return build(units[p.name()]), nil
-	})
+		return build(g), nil
+	}))
 }
 
 func monthNumber(at int64) int64 {
@@ -124,7 +126,7 @@ func truncations(g grid) []Scalar {
 	if g.months > 0 {
 		plain = plain.byDay(ofDate)
 	}
-	return allAtInfinity(infinityKept, plain, inZone, ofDate)
+	return allAtInfinity(infinityKept, plain, inZone, ofDate, truncatedInterval(g))
 }
 
 func timeBucket(args []Arg, _ Settings) (Scalar, error) {

@@ -36,12 +36,16 @@ var goNames = map[string]string{
 	"isodow": "ISODayOfWeek", "yearweek": "YearWeek", "localtime": "LocalTime", "localtimestamp": "LocalTimestamp", "typeof": "TypeOf",
 	"url_encode": "URLEncode", "url_decode": "URLDecode", "nfc_normalize": "NFCNormalize", "sha1": "SHA1",
 	"md5": "MD5", "sha256": "SHA256", "uuid": "UUID", "gcd": "GCD", "lcm": "LCM", "error": "Fail",
+	"uuidv7": "UUIDv7", "uuid_extract_version": "UUIDVersion", "uuid_extract_timestamp": "UUIDTimestamp", "setseed": "SetSeed",
+	"md5_number_upper": "MD5NumberUpper", "md5_number_lower": "MD5NumberLower", "make_timestamptz": "MakeTimestampTZ",
+	"formatreadabledecimalsize": "FormatDecimalBytes", "nextafter": "NextAfter", "signbit": "SignBit",
+	"bit_and": "BitAndAgg", "bit_or": "BitOrAgg", "bit_xor": "BitXorAgg",
 }
 
 // standalone has the functions that are no methods, since no argument is their subject.
 var standalone = strings.Fields(`pi random now current_date localtimestamp localtime uuid error concat concat_ws printf format date_part
 	date_trunc time_bucket date_diff date_sub timezone make_date make_time make_timestamp make_timestamp_ms json_array json_object list_value struct_pack
-	map greatest least ago`)
+	map greatest least uuidv7 setseed make_timestamp_ns make_timestamptz ago`)
 
 func main() {
 	files, err := generate(".")

@@ -46,6 +46,9 @@ type Func struct {
 	New func(memory *resource.Account) Accumulator
 	// NewOrdered, which may be nil, returns one that takes its rows in any order, with keys after the arguments.
 	NewOrdered func(memory *resource.Account, keys []SortKey) Accumulator
+
+	// ofList, if the accumulator is a valueLists, computes the result of a group that has values.
+	ofList func(l *valueLists, group uint32) column.Value
 }
 
 // A SortKey is one of the keys that an aggregate's rows are ordered by.

@@ -10,14 +10,19 @@ import (
 )
 
 var extremes = []definition{
-	{"min", "The least value.", "min(x)", "1", resolveExtreme(false)},
-	{"max", "The greatest value.", "max(s)", "d", resolveExtreme(true)},
+	{"min", "The least value or, given a constant n, the list of the n least.", "min(x)", "1", resolveExtreme(false)},
+	{"max", "The greatest value, or the list of the n greatest.", "max(s)", "d", resolveExtreme(true)},
 	{"bool_and", "Whether every value is true.", "bool_and(x > 1)", "false", onBooleans(resolveExtreme(false))},
 	{"bool_or", "Whether some value is true.", "bool_or(x > 1)", "true", onBooleans(resolveExtreme(true))},
 }
 
 func resolveExtreme(greatest bool) resolver {
-	return func(args []function.Arg) (*Func, error) { return extremeOf(args, greatest), nil }
+	return func(args []function.Arg) (*Func, error) {
+		if len(args) == 2 {
+			return topOf(args, greatest)
+		}
+		return extremeOf(args, greatest), nil
+	}
 }
 
 func extremeOf(args []function.Arg, greatest bool) *Func {

@@ -18,6 +18,14 @@ var moments = []definition{
 	{"covar_pop", "The covariance of a population.", "covar_pop(x, -x)", "-5.5", statistic(2, 1, populationCovariance)},
 	{"corr", "Pearson's correlation coefficient; NaN if either side is constant.", "round(corr(x, 1 - x), 3)", "-1.0", statistic(2, 1, correlation)},
 	{"regr_slope", "The slope of the least-squares line that gives the first argument from the second.", "regr_slope(2 * x, x)", "2.0", statistic(2, 1, slope)},
+	{"regr_intercept", "Where that line has a second argument of zero.", "regr_intercept(2 * x + 1, x)", "1.0", partial(statistic(2, 1, intercept))},
+	{"regr_r2", "The share of the first argument's variance that the line explains.", "regr_r2(2 * x, x)", "1.0", partial(statistic(2, 1, determination))},
+	{"regr_avgx", "The mean of the second argument, where neither is NULL.", "regr_avgx(1, x)", "3.0", statistic(2, 1, func(m *pairSums) float64 { return m.y.mean(m.n) })},
+	{"regr_avgy", "The mean of the first argument, where neither is NULL.", "regr_avgy(1, x)", "1.0", statistic(2, 1, func(m *pairSums) float64 { return m.x.mean(m.n) })},
+	{"regr_sxx", "The sum of the second argument's squared distances from its mean.", "regr_sxx(1, x)", "22.0", statistic(2, 1, func(m *pairSums) float64 { return m.y.squares(m.n) })},
+	{"regr_syy", "The same for the first argument.", "regr_syy(1, x)", "0.0", statistic(2, 1, func(m *pairSums) float64 { return m.x.squares(m.n) })},
+	{"regr_sxy", "The sum of the products of the two distances.", "regr_sxy(-x, x)", "-22.0", statistic(2, 1, (*pairSums).products)},
+	{"sem", "The standard error of the mean, from stddev_pop.", "round(sem(x), 3)", "1.173", statistic(1, 1, rootOf(func(m *pairSums) float64 { return populationVariance(m) / m.n }))},
 }
 
 func sampleVariance(m *pairSums) float64       { return m.x.squares(m.n) / (m.n - 1) }
@@ -30,6 +38,32 @@ func correlation(m *pairSums) float64 {
 	return m.products() / m.n / (math.Sqrt(m.x.squares(m.n)/m.n) * math.Sqrt(m.y.squares(m.n)/m.n))
 }
 
+func intercept(m *pairSums) float64 { return m.x.mean(m.n) - slope(m)*m.y.mean(m.n) }
+
+func determination(m *pairSums) float64 {
+	if m.x.squares(m.n) == 0 {
+		return 1
+	}
+	return correlation(m) * correlation(m)
+}
+
+// partial makes a statistic of two numbers NULL where the second is constant, so that there is no line.
+func partial(resolve resolver) resolver {
+	return func(args []function.Arg) (*Func, error) {
+		f, err := resolve(args)
+		if f == nil {
+			return nil, err
+		}
+		plain := f.New
+		f.New = func(memory *resource.Account) Accumulator {
+			sums := plain(memory).(*momentSums)
+			sums.needsLine = true
+			return sums
+		}
+		return f, err
+	}
+}
+
 func rootOf(f func(*pairSums) float64) func(*pairSums) float64 {
 	return func(m *pairSums) float64 { return math.Sqrt(f(m)) }
 }
@@ -37,7 +71,7 @@ func rootOf(f func(*pairSums) float64) func(*pairSums) float64 {
 // statistic resolves a function of that many numbers, which is NULL over fewer than leastRows.
 func statistic(arity int, leastRows float64, formula func(*pairSums) float64) resolver {
 	return func(args []function.Arg) (*Func, error) {
-		if len(args) != arity || slices.ContainsFunc(args, func(a function.Arg) bool { return !a.Type.IsNumeric() && a.Type.Kind != column.KindNull }) {
+		if len(args) != arity || slices.ContainsFunc(args, func(a function.Arg) bool { return !isNumber(a) }) {
 			return nil, nil
 		}
 		return &Func{
@@ -68,6 +102,8 @@ func (s *shiftedSums) merge(other shiftedSums, n float64) (shift float64) {
 	return shift
 }
 
+func (s *shiftedSums) mean(n float64) float64 { return s.origin + s.sum/n }
+
 // squares returns the sum of the squared distances from the mean.
 func (s *shiftedSums) squares(n float64) float64 {
 	return max(centred(s.sumOfSquares, s.sum, s.sum, n), 0)
@@ -94,6 +130,7 @@ func (m *pairSums) products() float64 { return centred(m.sumOfProducts, m.x.sum,
 type momentSums struct {
 	states[pairSums]
 	leastRows    float64
+	needsLine    bool
 	formula      func(*pairSums) float64
 	flatX, flatY column.Vector
 }
@@ -145,7 +182,7 @@ func (s *momentSums) Merge(other Accumulator, from, to []uint32) error {
 func (s *momentSums) Finish(groups []uint32, out *column.Vector) error {
 	out.Reset(column.Double, len(groups))
 	for i, group := range groups {
-		if m := &s.all[group]; m.n < s.leastRows {
+		if m := &s.all[group]; m.n < s.leastRows || s.needsLine && m.y.squares(m.n) == 0 {
 			out.SetNull(i)
 		} else {
 			column.Values[float64](out)[i] = s.formula(m)

@@ -16,8 +16,8 @@ var picks = []definition{
 	{"first, arbitrary", "The first value, even if NULL.", "first(s)", "a", resolveByPosition(Func{SeesNulls: true, Ordered: true}, false)},
 	{"last", "The last value, even if NULL.", "last(s ORDER BY x)", "d", resolveByPosition(Func{SeesNulls: true, Ordered: true}, true)},
 	{"any_value", "The first value that is not NULL.", "any_value(s)", "a", resolveByPosition(Func{Ordered: true, IgnoresRepeats: true}, false)},
-	{"arg_min, argmin, min_by", "The first argument of the row with the least second.", "arg_min(s, x)", "a", resolveByOrder(false)},
-	{"arg_max, argmax, max_by", "The first argument of the row with the greatest second.", "arg_max(s, x)", "d", resolveByOrder(true)},
+	{"arg_min, argmin, min_by", "The first argument of the row with the least second or, given a constant n, the list for n rows.", "arg_min(s, x)", "a", resolveByOrder(false)},
+	{"arg_max, argmax, max_by", "The first argument of the row with the greatest second, or the list for n rows.", "arg_max(s, x)", "d", resolveByOrder(true)},
 }
 
 // A preference says which of two rows a picker keeps: the one that sorts first by its last
@@ -78,6 +78,9 @@ func resolveByPosition(traits Func, last bool) resolver {
 
 func resolveByOrder(greatest bool) resolver {
 	return func(args []function.Arg) (*Func, error) {
+		if len(args) == 3 {
+			return topOf(args, greatest)
+		}
 		if len(args) != 2 {
 			return nil, nil
 		}
@@ -119,11 +122,7 @@ func newPicker(memory *resource.Account, types []column.Type, prefer preference)
 }
 
 func (p *picker) startHolding() {
-	p.arena, p.held = resource.NewArena(p.memory), make([]*column.Vector, len(p.types))
-	for i, t := range p.types {
-		p.held[i] = column.NewVectorIn(p.arena)
-		p.held[i].Reset(t, 0)
-	}
+	p.arena, p.held = newHeld(p.memory, p.types)
 }
 
 func (p *picker) Grow(groups int) {

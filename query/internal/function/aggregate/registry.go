@@ -7,7 +7,7 @@ import (
 	"github.com/cairn/cairn/query/internal/function"
 )
 
-var definitions = slices.Concat(counts, sums, extremes, picks, moments, quantiles, collections, sketches)
+var definitions = slices.Concat(counts, sums, folds, extremes, picks, moments, shapes, quantiles, frequencies, collections, sketches)
 
 // ExampleRows is the table, in SQL, over which the examples are computed.
 const ExampleRows = "(VALUES (1, 'a'), (2, 'b'), (2, 'c'), (7, 'd')) AS t(x, s)"

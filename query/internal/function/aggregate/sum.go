@@ -8,7 +8,7 @@ import (
 
 var sums = []definition{
 	{"sum", "The sum; exact for integers and decimals.", "sum(x)", "12", resolveSum(false)},
-	{"avg, mean", "The mean, as a DOUBLE.", "avg(x)", "3.0", resolveSum(true)},
+	{"avg, mean", "The mean: a DOUBLE for numbers, and a TIMESTAMP for dates. It takes times and intervals too.", "avg(x)", "3.0", resolveSum(true)},
 	{"count_if, countif", "The number of true values.", "count_if(x > 1)", "3", onBooleans(resolveSum(false))},
 }
 
@@ -38,6 +38,8 @@ func sumOf(args []function.Arg, mean bool) *Func {
 		f.MeanOf = "sum"
 	}
 	switch {
+	case mean && t.IsTemporal():
+		return meanOfTimes(t)
 	case t.Class() == column.ClassFloat:
 		f.Params[0], f.Result = column.Double, column.Double
 		f.New = func(memory *resource.Account) Accumulator {

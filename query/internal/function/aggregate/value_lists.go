@@ -21,7 +21,7 @@ type valueLists struct {
 
 // holistic returns a function of the values of its first parameter.
 func holistic(f Func, compute func(l *valueLists, group uint32) column.Value) *Func {
-	f.Holistic = true
+	f.Holistic, f.ofList = true, compute
 	f.New = func(memory *resource.Account) Accumulator {
 		l := &valueLists{groupLists: newGroupLists[int64](memory), t: f.Params[0], result: f.Result, compute: compute}
 		if class := l.t.Class(); class != column.ClassInt && class != column.ClassFloat {

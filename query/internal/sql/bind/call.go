@@ -3,6 +3,7 @@ package bind
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/sqlstate"
@@ -17,6 +18,7 @@ var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
 	"try", "getvariable", "current_setting",
 	"nextval", "currval", "setval",
+	"struct_update", "cast_to_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
 }
 
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
@@ -30,7 +32,7 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 		unpacked := *e
 		unpacked.Args, e = args, &unpacked
 	}
-	if e.Named != nil && name != "struct_pack" && name != "struct_insert" && name != "unnest" {
+	if e.Named != nil && name != "struct_pack" && name != "struct_insert" && name != "struct_update" && name != "unnest" {
 		unsupported(e.Named[0].Name, "a named argument of "+name)
 	}
 	if e.WithinGroup {
@@ -96,6 +98,14 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.structPack(e, nil, e.Args, en)
 	case "struct_insert":
 		return b.structInsert(e, en)
+	case "struct_update":
+		return b.structUpdate(e, en)
+	case "list_aggregate", "list_aggr", "array_aggregate", "array_aggr", "aggregate":
+		return b.listAggregate(e, en)
+	case "cast_to_type":
+		return b.castToType(e, en)
+	case "json_transform", "from_json", "json_transform_strict", "from_json_strict":
+		return b.jsonTransform(e, strings.HasSuffix(name, "_strict"), en)
 	}
 	if use := ast.LambdaUseOf(name); use != ast.NoLambda {
 		return b.lambdaCall(e, name, use, en)
@@ -119,24 +129,6 @@ func coalesce(at ast.Node, args ...expr.Expr) expr.Expr {
 		return args[0]
 	}
 	return &expr.Coalesce{Args: unify(at, args...)}
-}
-
-// structInsert packs the fields of a struct, which are NULL if it is, with some more.
-func (b *binder) structInsert(e *ast.Call, en *env) expr.Expr {
-	wantArguments(e, 1, len(e.Args))
-	use := b.uses(e.Args[0], en)
-	record := use()
-	if record.Type().Kind != column.KindStruct {
-		failAs(sqlstate.DatatypeMismatch, e.Args[0], "struct_insert takes a STRUCT, and not %s", record.Type())
-	}
-	var args []expr.Expr
-	for i, field := range record.Type().Children() {
-		if i > 0 {
-			record = use()
-		}
-		args = append(args, adaptable(text(field.Name)), b.field(e, record, field.Name))
-	}
-	return b.structPack(e, args, e.Args[1:], en)
 }
 
 // structPack adds to some names and values the columns, which give their names, and the call's named arguments.

@@ -19,6 +19,9 @@ var readers = map[string]string{
 	"read_csv": "csv", "read_csv_auto": "csv", "read_parquet": "parquet", "parquet_scan": "parquet",
 	"read_json": "json", "read_json_auto": "json", "read_ndjson": "ndjson", "read_ndjson_auto": "ndjson",
 	"read_arrow": "arrow",
+	// These tell about files, and package importexport knows them by their own names.
+	"glob": "glob", "read_text": "read_text", "read_blob": "read_blob", "sniff_csv": "sniff_csv", "parquet_metadata": "parquet_metadata",
+	"parquet_schema": "parquet_schema", "parquet_kv_metadata": "parquet_kv_metadata", "parquet_file_metadata": "parquet_file_metadata",
 }
 
 // external binds a file or a table function. target is the schema of the table that its rows go straight into, if any.
@@ -43,7 +46,7 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 	return aliased(r, name, f.Alias)
 }
 
-var builtinTableFunctions = []string{"unnest", "range", "generate_series"}
+var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree"}
 
 // tableFunc binds a user's table function, unnest, range or generate_series. A series with constant arguments is a
 // source that can be scanned in parallel. One that reads columns is lateral, and becomes the unnest of a list.
@@ -72,6 +75,9 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 	args := b.exprs(f.Args, &env{outer: outer, clause: clause{name: "the argument of a table function"}})
 	if name == "unnest" {
 		return b.unnestTable(f, name, args)
+	}
+	if name == "json_each" || name == "json_tree" {
+		return b.jsonTable(f, name, args)
 	}
 	if slices.ContainsFunc(args, func(e expr.Expr) bool { return !isConstant(e) }) {
 		return b.unnestTable(f, name, []expr.Expr{b.call(f, name, args...)})

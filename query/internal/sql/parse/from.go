@@ -95,6 +95,8 @@ func (p *parser) tablePrimary() ast.TableRef {
 		t = &ast.File{Pos: pos, Path: p.take().Name, Alias: p.alias()}
 	case p.isPhrase("VALUES", "("):
 		t = &ast.Derived{Pos: pos, Query: &ast.Query{Pos: pos, Body: p.simpleBody()}, Alias: p.alias()}
+	case p.isPhrase("GLOB", "("): // reserved, for the operator
+		t = p.tableFunc(ast.ObjectName{Pos: pos, Name: p.take().Name})
 	case !p.tok.isLabel():
 		p.expected("a table")
 	default:

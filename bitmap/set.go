@@ -118,6 +118,22 @@ func (s *Set) Union(other *Set) *Set {
 	return &Set{rows: roaring.Or(s.rows, other.rows)}
 }
 
+// Intersects reports whether two sets have a position in common.
+func (s *Set) Intersects(other *Set) bool {
+	return s != nil && other != nil && s.rows.Intersects(other.rows)
+}
+
+// Signature returns a word that has at least the bit of each position modulo 64. Sets that intersect share one.
+func (s *Set) Signature() uint64 {
+	switch s.Count() {
+	case 0:
+		return 0
+	case 1, 2:
+		return 1<<(s.rows.Minimum()%64) | 1<<(s.rows.Maximum()%64)
+	}
+	return math.MaxUint64
+}
+
 // Complement returns the positions below end that s lacks.
 func (s *Set) Complement(end int) *Set {
 	rows := roaring.New()

@@ -1,12 +1,14 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // An Appender adds structs to a table from many goroutines, whose calls share commits. It holds
@@ -21,8 +23,10 @@ type Appender[T any] struct {
 }
 
 type appendCall[T any] struct {
-	items []T
-	done  chan error
+	items    []T
+	existing engine.OnExisting
+	err      error // of its rows alone
+	done     chan error
 }
 
 // NewAppender returns an appender, after checking that T suits the table as [Insert] needs.
@@ -39,10 +43,25 @@ func NewAppender[T any](ctx context.Context, store *DB, table string) (*Appender
 //
 // If ctx ends once the rows' commit has begun, Append waits for that commit and reports on it.
 func (a *Appender[T]) Append(ctx context.Context, items ...T) error {
+	return a.add(ctx, items, engine.RefuseExisting)
+}
+
+// AppendNew is Append, but skips the rows whose keys exist, as [InsertNew] does.
+func (a *Appender[T]) AppendNew(ctx context.Context, items ...T) error {
+	return a.add(ctx, items, engine.SkipExisting)
+}
+
+// Upsert is Append, but a row whose key exists replaces the old values, as in [Upsert].
+func (a *Appender[T]) Upsert(ctx context.Context, items ...T) error {
+	return a.add(ctx, items, engine.ReplaceExisting)
+}
+
+func (a *Appender[T]) add(ctx context.Context, items []T, existing engine.OnExisting) error {
 	if len(items) >= column.BatchRows || ctx.Err() != nil { // sharing would save nothing
-		return Insert(ctx, a.db, a.table, items)
+		_, err := insertStructs(ctx, a.db.base(), a.table, items, existing)
+		return err
 	}
-	call := &appendCall[T]{items: items, done: make(chan error, 1)}
+	call := &appendCall[T]{items: items, existing: existing, done: make(chan error, 1)}
 	a.mu.Lock()
 	a.waiting = append(a.waiting, call)
 	a.mu.Unlock()
@@ -80,19 +99,44 @@ func (a *Appender[T]) withdraw(call *appendCall[T]) bool {
 	return at >= 0
 }
 
-// commit answers some calls. If they fail together it halves them, to find whose fault that is.
+// commit answers some calls, with one statement if it can, and else with several in one transaction.
 func (a *Appender[T]) commit(ctx context.Context, calls []*appendCall[T]) {
+	err := a.insertTogether(ctx, a.db, calls)
+	if _, unknown := errors.AsType[*UnknownOutcomeError](err); err != nil && !unknown && len(calls) > 1 && !errors.Is(err, ErrLockTimeout) {
+		err = a.db.Update(ctx, func(tx *Tx) error {
+			a.insertHalves(ctx, tx, calls)
+			return nil
+		})
+	}
+	for _, call := range calls {
+		call.done <- cmp.Or(call.err, err)
+	}
+}
+
+var errMixedCalls = errors.New("the calls treat existing keys differently")
+
+func (a *Appender[T]) insertTogether(ctx context.Context, into Querier, calls []*appendCall[T]) error {
 	var items []T
 	for _, call := range calls {
+		if call.existing != calls[0].existing {
+			return errMixedCalls
+		}
 		items = append(items, call.items...)
 	}
-	err := Insert(ctx, a.db, a.table, items)
-	if _, unknown := errors.AsType[*UnknownOutcomeError](err); err != nil && !unknown && len(calls) > 1 {
-		a.commit(ctx, calls[:len(calls)/2])
-		a.commit(ctx, calls[len(calls)/2:])
-		return
-	}
-	for _, call := range calls {
-		call.done <- err
+	_, err := insertStructs(ctx, into.base(), a.table, items, calls[0].existing)
+	return err
+}
+
+// insertHalves bisects calls that cannot share a statement: one has a bad row, or two have the same key.
+func (a *Appender[T]) insertHalves(ctx context.Context, tx *Tx, calls []*appendCall[T]) {
+	for _, half := range [...][]*appendCall[T]{calls[:len(calls)/2], calls[len(calls)/2:]} {
+		err := a.insertTogether(ctx, tx, half)
+		if err != nil && len(half) > 1 {
+			a.insertHalves(ctx, tx, half)
+			continue
+		}
+		for _, call := range half {
+			call.err = err
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/internal/gobind"
 	"github.com/cairn/cairn/query"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // InsertColumns is [Insert] for rows that are held by column: C is a struct of slices, all of one
@@ -14,7 +15,8 @@ func InsertColumns[C any](ctx context.Context, into Querier, table string, colum
 	if err != nil {
 		return err
 	}
-	return into.base().insert(ctx, table, rows, false)
+	_, err = into.base().insert(ctx, table, rows, engine.RefuseExisting)
+	return err
 }
 
 // CollectColumns is [Collect] by column: C is a struct with a slice for each column of the result.

@@ -17,7 +17,7 @@ func execute(t testing.TB, on db.Querier, text string, args ...any) int64 {
 }
 
 func TestConcurrentUpdateAgainstDelete(t *testing.T) {
-	pool := must(sql.Open("cairn", t.TempDir()))(t)
+	pool := must(sql.Open("cairn", t.TempDir()+"?lock_timeout=1ms"))(t)
 	defer pool.Close()
 	must(pool.Exec("CREATE TABLE bal (id INTEGER PRIMARY KEY, cents INTEGER); INSERT INTO bal VALUES (1, 100), (2, 200)"))(t)
 	a, b := must(pool.Begin())(t), must(pool.Begin())(t)

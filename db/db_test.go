@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/cairn/cairn/db"
 	q "github.com/cairn/cairn/query"
@@ -337,7 +338,7 @@ func TestParseSize(t *testing.T) {
 
 func TestCloseDuringConcurrentUse(t *testing.T) {
 	checkGoroutines(t)
-	store, ctx := must(db.Open(filepath.Join(t.TempDir(), "db"), nil))(t), t.Context()
+	store, ctx := must(db.Open(filepath.Join(t.TempDir(), "db"), &db.Options{LockTimeout: time.Millisecond}))(t), t.Context()
 	must(store.Exec(ctx, counters))(t)
 	lookup := must(store.Prepare("SELECT n FROM c WHERE id = ?"))(t)
 	use := func(on db.Querier) error {

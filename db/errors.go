@@ -28,6 +28,8 @@ var (
 	ErrTxDone = txn.ErrTxDone
 	// ErrReadOnly reports a write to a read-only database, or in a read-only transaction.
 	ErrReadOnly = txn.ErrReadOnly
+	// ErrLockTimeout reports a wait for another transaction's lock that ran out. The error is also a *ConflictError.
+	ErrLockTimeout = txn.ErrLockTimeout
 )
 
 // The errors below are for errors.As, as pointers. They are defined where they arise, so each comment shows the

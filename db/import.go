@@ -84,7 +84,10 @@ func (o *FileOptions) load(ctx context.Context, cat catalog.Catalog, table strin
 			return nil, err
 		}
 	}
-	return engine.Insert(table, source, o.Upsert), nil
+	if o.Upsert {
+		return engine.Insert(table, source, engine.ReplaceExisting), nil
+	}
+	return engine.Insert(table, source, engine.RefuseExisting), nil
 }
 
 // newColumns defines the fields that a table lacks.

@@ -36,6 +36,7 @@ type job struct {
 	// streaming says that a batch, once emitted, cannot be taken back.
 	streaming, emitted bool
 	report             importexport.Report
+	locked             bool // it has the locks of its FOR UPDATE
 }
 
 // execute runs a statement in the connection's transaction, which must be within, if that is given.
@@ -141,13 +142,18 @@ func (j *job) write() error {
 			tx.ForbidRetry()
 		}
 		return j.widening(func() error {
-			return tx.Statement(j.ctx, func() error { return j.run(tx, j.keep) })
+			return tx.Statement(j.ctx, func() error {
+				if err := j.run(tx, j.keep); err != nil || j.statement.consume == nil {
+					return err
+				}
+				return j.statement.consume(&Rows{schema: j.rows.schema, zone: j.rows.zone, threads: 1, ready: j.rows.ready})
+			})
 		})
 	}
 	if j.within != nil {
 		return attempt(j.within)
 	}
-	return j.conn.db.store.Update(j.ctx, txn.TxOptions{Owner: j.conn.owner}, attempt)
+	return j.conn.db.store.Update(j.ctx, txn.TxOptions{Owner: j.conn.owner, LockTimeout: j.conn.lockTimeout()}, attempt)
 }
 
 func (j *job) keep(b *column.Batch) error {
@@ -220,7 +226,7 @@ const maxWidenings = 100
 // widening repeats an attempt that met a value outside the type that was inferred for a file.
 func (j *job) widening(attempt func() error) (err error) {
 	for range maxWidenings {
-		if err = attempt(); !errors.Is(err, column.ErrSchemaWidened) || j.emitted {
+		if err = j.locking(attempt); !errors.Is(err, column.ErrSchemaWidened) || j.emitted {
 			break
 		}
 	}
@@ -232,6 +238,9 @@ func (j *job) run(tx *txn.Tx, emit func(*column.Batch) error) error {
 	p, err := j.plan(tx)
 	if err != nil {
 		return err
+	}
+	if lock := p.Lock(); lock != nil && !j.locked && tx != j.snapshot {
+		return &needsLock{tx, lock}
 	}
 	j.rows.schema = p.Schema
 	if !j.streaming {
@@ -262,6 +271,7 @@ func (j *job) control() error {
 	c := j.conn
 	switch s := bound.(type) {
 	case *engine.Set:
+		defer c.passLockTimeout()
 		return c.settings.set(s, c.initial)
 	case *engine.SetVariable:
 		c.setVariable(s)
@@ -274,8 +284,15 @@ func (j *job) control() error {
 	case *engine.Deallocate:
 		c.deallocate(s.Name)
 		return nil
+	case *engine.Savepoint:
+		return c.current.controlSavepoint(s)
+	case *engine.Lock:
+		return c.current.lock(j.ctx, s)
 	case *engine.Begin:
-		_, err := c.begin(context.Background(), TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable})
+		tx, err := c.begin(j.ctx, TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable, Immediate: s.Immediate})
+		if err == nil {
+			tx.ctx = context.Background() // it outlasts the statement
+		}
 		return err
 	case *engine.Commit, *engine.Rollback:
 		if c.current == nil {

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/txn"
 )
@@ -37,6 +38,9 @@ type Options struct {
 	// ReadOnly opens a database that exists, and writes nothing to its directory. Any number of processes
 	// can do so at once, while none has it open for writing. SQL changes only TEMP tables, and writes no files.
 	ReadOnly bool
+	// LockTimeout is how long a writer waits for another transaction that does not end. The default is two seconds.
+	// The setting lock_timeout replaces it for one connection.
+	LockTimeout time.Duration
 	// Logger is told of background work and failures. By default nothing is logged.
 	Logger *slog.Logger
 }
@@ -66,6 +70,8 @@ func (o *Options) withDefaults() (options Options, err error) {
 		err = fmt.Errorf("the memory limit is %d bytes, but must be at least %d MiB", options.MemoryLimit, minMemoryLimit>>20)
 	case options.Threads < 1 || options.Threads > maxThreads:
 		err = fmt.Errorf("threads is %d, but must be from 1 to %d", options.Threads, maxThreads)
+	case options.LockTimeout < 0:
+		err = fmt.Errorf("the lock timeout is %s, but must not be negative", options.LockTimeout)
 	case options.MaxOpenFiles != 0 && options.MaxOpenFiles < txn.MinOpenFiles:
 		err = fmt.Errorf("the limit on open files is %d, but must be at least %d", options.MaxOpenFiles, txn.MinOpenFiles)
 	case options.Files != "":

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/sqlstate"
@@ -18,7 +19,8 @@ import (
 // settings are what SET changes. The zero value has the defaults.
 type settings struct {
 	engine.Settings
-	threads int // zero for the database's
+	threads     int           // zero for the database's
+	lockTimeout time.Duration // likewise
 }
 
 type setting struct {
@@ -33,6 +35,7 @@ var knownSettings = map[string]setting{
 	"default_null_order": {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
 	"integer_division":   {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
 	"search_path":        {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
+	"lock_timeout":       {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
 	"threads":            {"0", setThreads, showThreads, "The most workers that a statement uses"},
 	"timezone":           {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
 }

@@ -15,6 +15,8 @@ type statement struct {
 	*engine.Statement
 	// build, if set, stands in for Statement. It makes a write anew for each attempt, from what the transaction sees.
 	build builder
+	// consume, if set, reads the rows of RETURNING while an error can still undo the write.
+	consume func(*Rows) error
 	// transfer is set for an import or export that the program asked for itself.
 	transfer *transfer
 	// spendsInput says that its rows come from a reader that cannot start again.

@@ -18,16 +18,20 @@ type TxOptions struct {
 	// Serializable makes a commit that writes fail with a *ConflictError if a table that it read has
 	// changed since it began.
 	Serializable bool
+	// Immediate waits for other writers to finish, and keeps later ones from committing until the transaction ends.
+	// It then meets no conflict, whatever it reads first. If the wait runs out, Begin returns ErrLockTimeout.
+	Immediate bool
 }
 
 // A Tx is a transaction. It sees the database as it was at the start, and its own writes. A statement
 // that fails is undone, and the transaction goes on. Its Rows end when it does.
 type Tx struct {
 	scope
-	inner   *txn.Tx
-	ctx     context.Context
-	began   time.Time
-	streams []*stream
+	inner      *txn.Tx
+	ctx        context.Context
+	began      time.Time
+	streams    []*stream
+	savepoints []savepoint
 
 	managed  bool // by View or Update
 	ownsConn bool
@@ -67,8 +71,15 @@ func (c *Conn) begin(ctx context.Context, options TxOptions) (*Tx, error) {
 	tx, err := c.attach(ctx, inner)
 	if err != nil {
 		inner.Rollback()
+		return nil, err
 	}
-	return tx, err
+	if options.Immediate {
+		if err := c.db.do(ctx, func(ctx context.Context) error { return inner.Lock(ctx, txn.LockRequest{}) }); err != nil {
+			tx.rollback()
+			return nil, err
+		}
+	}
+	return tx, nil
 }
 
 func (c *Conn) attach(ctx context.Context, inner *txn.Tx) (*Tx, error) {
@@ -80,6 +91,7 @@ func (c *Conn) attach(ctx context.Context, inner *txn.Tx) (*Tx, error) {
 	}
 	tx := &Tx{inner: inner, ctx: ctx, began: time.Now()}
 	tx.scope, c.current = scope{db: c.db, conn: c, tx: tx}, tx
+	c.passLockTimeout()
 	return tx, nil
 }
 
@@ -170,7 +182,10 @@ func (c *Conn) manage(ctx context.Context, readOnly bool, work func(*Tx) error) 
 			err = &PanicError{Message: fmt.Sprint(cause), Stack: debug.Stack()}
 		}
 	}()
-	return c.db.store.Update(ctx, txn.TxOptions{ReadOnly: readOnly, Owner: c.owner}, func(inner *txn.Tx) error {
+	c.mu.Lock()
+	options := txn.TxOptions{ReadOnly: readOnly, Owner: c.owner, LockTimeout: c.lockTimeout()}
+	c.mu.Unlock()
+	return c.db.store.Update(ctx, options, func(inner *txn.Tx) error {
 		tx, err := c.attachManaged(ctx, inner)
 		if err != nil {
 			return err

@@ -9,7 +9,7 @@
 //
 // The prefix of a file says what it is about:
 //
-//	mvcc_     versions, transactions, statements, commits and their conflicts
+//	mvcc_     versions, transactions, statements, commits, their conflicts and their waits
 //	catalog_  definitions, and changing them
 //	table_    parts, and writing them
 //	dict_     the generations of dictionaries, and reading and storing them
@@ -122,7 +122,7 @@ type DB struct {
 	readOnly, noMerges bool
 
 	main    space
-	turns   turns
+	locks   lockTable
 	merger  merger
 	indexer indexer
 	closed  atomic.Bool
@@ -149,6 +149,7 @@ func Open(path string, options Options) (*DB, error) {
 	db.main.tailMemory, db.dictionaryMemory = db.memory.Child(), db.memory.Child()
 	db.temporaryMemory = db.memory.Child()
 	db.dictionaryPages = dict.NewPageCache(db.dictionaryMemory, db.limits.allDictionaryBytes)
+	db.locks.closed = make(chan struct{})
 	storeOptions := options.forStore()
 	storeOptions.OnFailure = db.failedInBackground
 	var err error
@@ -180,7 +181,7 @@ func (db *DB) Close() error {
 	}
 	db.merger.stop()
 	db.indexer.stop()
-	db.turns.changed.broadcast()
+	close(db.locks.closed)
 	// Sealing long tails keeps the next open quick. Their rows are durable whether or not it works.
 	if err := db.maintain(context.Background(), mergeAtClose); err != nil {
 		db.failedInBackground("merging at close", err)

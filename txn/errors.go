@@ -20,6 +20,8 @@ var (
 	ErrTxDone       = sqlstate.NoActiveTransaction.New("the transaction has already ended")
 	ErrReadOnly     = store.ErrReadOnly
 	ErrOpenReadOnly = store.ErrOpenReadOnly
+	// ErrLockTimeout is a kind of *ConflictError.
+	ErrLockTimeout = errors.New("another transaction held a lock for too long")
 
 	errNoStatement = errors.New("a write needs a running statement")
 )
@@ -43,6 +45,11 @@ type ConflictError struct {
 
 func (e *ConflictError) Error() string {
 	return fmt.Sprintf("transaction conflict on %s: a concurrent transaction %s", textform.QuoteName(e.Object), e.Reason)
+}
+
+// Is tells a wait that has run out from other conflicts.
+func (e *ConflictError) Is(target error) bool {
+	return target == ErrLockTimeout && e.Reason == heldLock
 }
 
 // UnknownOutcomeError reports a commit that met an I/O error. After the database is reopened the

@@ -5,8 +5,16 @@ import (
 	"github.com/cairn/cairn/internal/sqlstate"
 )
 
-// SQLState returns 40001.
-func (*ConflictError) SQLState() string { return string(sqlstate.SerializationFailure) }
+// SQLState returns 40001, or 55P03 after a wait that ran out, or 40P01 for a deadlock.
+func (e *ConflictError) SQLState() string {
+	switch e.Reason {
+	case heldLock:
+		return string(sqlstate.LockNotAvailable)
+	case deadlocked:
+		return string(sqlstate.DeadlockDetected)
+	}
+	return string(sqlstate.SerializationFailure)
+}
 
 // SQLState returns 08007.
 func (*UnknownOutcomeError) SQLState() string { return string(sqlstate.TransactionResolutionLost) }

@@ -76,7 +76,7 @@ func (tx *Tx) tryCommitMain(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := db.turns.lockForCommit(ctx, tx); err != nil {
+	if err := tx.lockForCommit(ctx); err != nil {
 		return err
 	}
 	var c *commit

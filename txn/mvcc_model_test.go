@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -109,6 +110,7 @@ func (m modelTable) merged(base, head modelTable) (_ modelTable, ok bool) {
 type modelTx struct {
 	*Tx
 	base, tables map[string]modelTable
+	savepoints   []map[string]modelTable
 }
 
 // A modelRun interleaves transactions on one goroutine, so that it can predict every outcome,
@@ -198,7 +200,9 @@ func (m *modelRun) rollBackAll() {
 }
 
 func (m *modelRun) begin() *modelTx {
-	return &modelTx{begin(m, m.db, TxOptions{Owner: m.owner}), m.committed, maps.Clone(m.committed)}
+	// No one else is running, so every wait runs out.
+	options := TxOptions{Owner: m.owner, LockTimeout: time.Duration(m.IntN(2))}
+	return &modelTx{Tx: begin(m, m.db, options), base: m.committed, tables: maps.Clone(m.committed)}
 }
 
 func (m *modelRun) step() {
@@ -208,6 +212,10 @@ func (m *modelRun) step() {
 	i, name := m.IntN(len(m.open)), modelNames[m.IntN(len(modelNames))]
 	tx := m.open[i]
 	switch n := m.IntN(200); {
+	case n < 12:
+		m.savepoint(tx)
+	case n < 14:
+		m.lock(tx, name)
 	case n < 86:
 		m.write(tx, name)
 	case n < 90:
@@ -295,6 +303,7 @@ func (m *modelRun) alter(tx *modelTx, name string) {
 
 // statement runs steps that should give a table, or else break its key and change nothing.
 func (m *modelRun) statement(tx *modelTx, name string, want modelTable, steps ...step) {
+	tx.SetLockTimeout(0)
 	err := run(tx.Tx, steps...)
 	if _, broken := errors.AsType[*ConstraintError](err); broken != want.hasDuplicate() || err != nil && !broken {
 		m.Fatalf("the statement returns %v, and a key repeats: %v", err, want.hasDuplicate())
@@ -334,6 +343,10 @@ func within(filter column.Filter) func(row) bool {
 func (m *modelRun) write(tx *modelTx, name string) {
 	table := tx.tables[name]
 	keyType, first := table.columns[0].fill.Type, m.IntN(modelKeys)
+	if tx.Untouched() && tx.lockTimeout > 0 {
+		m.firstDelete(tx, name)
+		return
+	}
 	count, stride := []int{0, 1, 1, 2, 7, 7, 20, 150}[m.IntN(8)], []int{1, 1, 2, -1, 37}[m.IntN(5)]
 	filter := between(0, keyValue(keyType, first), keyValue(keyType, first+[]int{0, 3, 30, 300}[m.IntN(4)]))
 	kept := slices.DeleteFunc(slices.Clone(table.rows), func(r modelRow) bool { return within(filter)(table.row(r)) })

@@ -158,7 +158,7 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 	if len(added) > 0 || !own.ownDeletes.empty() || !own.ownChanges.empty() {
 		next.writes++
 	}
-	if !own.ownDeletes.empty() {
+	if !own.ownDeletes.empty() || !own.ownChanges.empty() {
 		next.deletes++
 	}
 	c.logIdentities(next)

@@ -126,6 +126,9 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 		return err
 	}
 	for _, writes := range tx.statement.writes {
+		if err := tx.compactOwnTail(writes.workspace, writes.table); err != nil {
+			return err
+		}
 		if err := tx.sealOwnTails(writes.workspace, writes.table); err != nil {
 			return err
 		}
@@ -136,15 +139,18 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 // chargeOwnTails refuses to pass the memory limit only with temporary rows, since the merger frees
 // the open tails of other tables.
 func (tx *Tx) chargeOwnTails() error {
-	temporary := tx.temp.ownTailBytes()
-	bytes := resource.HeapCost(tx.main.ownTailBytes() + temporary)
-	if temporary > 0 && bytes > tx.charged {
+	bytes := tx.ownTailCost()
+	if bytes > tx.charged && tx.temp.ownTailBytes() > 0 {
 		if err := tx.db.memory.Need(bytes - tx.charged); err != nil {
 			return err
 		}
 	}
 	tx.charge(bytes)
 	return nil
+}
+
+func (tx *Tx) ownTailCost() int64 {
+	return resource.HeapCost(tx.main.ownTailBytes() + tx.temp.ownTailBytes())
 }
 
 func (w *workspace) ownTailBytes() (bytes int) {

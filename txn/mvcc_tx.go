@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cairn/cairn/internal/catalog"
 )
@@ -21,26 +22,35 @@ type TxOptions struct {
 	Serializable bool
 	// Owner has the temporary tables and views. Without one there are none.
 	Owner *Owner
+	// LockTimeout is the first value of SetLockTimeout.
+	LockTimeout time.Duration
 }
 
 // A Tx is a transaction, and the catalog.Catalog that it sees. It reads at any time, and writes
-// within Statement. One goroutine at a time may call Statement, Commit and Rollback; the rest, and
-// its tables, are safe for concurrent use. Scans must be closed before it ends.
+// within Statement. One goroutine at a time may call Statement, Lock, Commit, Rollback and the methods
+// for savepoints; the rest, and its tables, are safe for concurrent use. Scans must be closed before it ends.
 type Tx struct {
 	db            *DB
 	options       TxOptions
 	done          atomic.Bool
 	noRetry       atomic.Bool
+	touched       atomic.Bool // it has read or written
 	dictSnapshots dictSnapshots
 	begun         *list.Element // in the database's snapshotTimes
+
+	locker      *locker // nil until it holds something or waits
+	lockTimeout time.Duration
+	retried     bool // by Update
+	claimedLate bool // it has claims for which it did not wait
 
 	mu         sync.Mutex
 	main, temp workspace
 	statement  *statement // nil between statements
 	made       made
 	read       tree[uint64, bool] // tables of main, if serializable
-	turn       []uint64           // the tables whose write turn it has
-	charged    int64              // for its own tails
+	savepoints []savepoint
+	deadSteps  int   // taken over dead rows of its own tails since one was compacted
+	charged    int64 // for its own tails
 }
 
 // A workspace is a transaction's private copy of a space.
@@ -55,6 +65,7 @@ type edits struct {
 	state
 	changedNames  tree[string, bool]
 	changedTables tree[uint64, bool]
+	absentKeys    tree[uint64, []uint64] // by table, for its claim
 }
 
 func (w *workspace) open(s *space) {
@@ -106,7 +117,7 @@ func (db *DB) Begin(options TxOptions) (*Tx, error) {
 	if db.closed.Load() {
 		return nil, ErrClosed
 	}
-	tx := &Tx{db: db, options: options, begun: db.snapshotTimes.add()}
+	tx := &Tx{db: db, options: options, lockTimeout: options.LockTimeout, begun: db.snapshotTimes.add()}
 	tx.main.open(&db.main)
 	if options.Owner != nil {
 		tx.temp.open(&options.Owner.space)
@@ -131,6 +142,9 @@ func (tx *Tx) usable() error {
 func (tx *Tx) Rollback() {
 	if tx.done.Swap(true) {
 		return
+	}
+	if tx.locker != nil {
+		tx.db.locks.leave(tx.locker)
 	}
 	tx.freeFrom(made{})
 	tx.charge(0)
@@ -170,7 +184,21 @@ func (tx *Tx) freeFrom(earlier made) {
 // Statement calls run, which may write through the transaction's tables and Apply. Those writes
 // take effect, and keys are checked, when run returns. After an error or a panic the transaction
 // is as it was before, and can go on.
+//
+// If an untouched transaction changes rows that another is changing, it waits for that one, takes a new snapshot,
+// and calls run again.
 func (tx *Tx) Statement(ctx context.Context, run func() error) error {
+	if !tx.touched.Swap(true) && tx.lockTimeout > 0 {
+		return tx.firstStatement(ctx, run)
+	}
+	err := tx.runStatement(ctx, run)
+	if err == nil {
+		tx.claim()
+	}
+	return err
+}
+
+func (tx *Tx) runStatement(ctx context.Context, run func() error) error {
 	if err := tx.usable(); err != nil {
 		return err
 	}
@@ -179,8 +207,8 @@ func (tx *Tx) Statement(ctx context.Context, run func() error) error {
 		tx.mu.Unlock()
 		return errors.New("the transaction is already running a statement")
 	}
-	main, temp, made := tx.main.edits, tx.temp.edits, tx.made
-	tx.statement = &statement{mainAtStart: main.state, tempAtStart: temp.state}
+	before := tx.mark()
+	tx.statement = &statement{mainAtStart: before.main.state, tempAtStart: before.temp.state}
 	tx.mu.Unlock()
 
 	succeeded := false
@@ -190,8 +218,7 @@ func (tx *Tx) Statement(ctx context.Context, run func() error) error {
 		tx.statement = nil
 		tx.dictSnapshots.forget()
 		if !succeeded && !tx.done.Load() {
-			tx.main.edits, tx.temp.edits = main, temp
-			tx.freeFrom(made)
+			tx.restore(before)
 		}
 	}()
 	if err := run(); err != nil {
@@ -213,6 +240,7 @@ func (tx *Tx) resolve(name string) (*workspace, object) {
 
 // Table returns a table as the transaction's finished statements have left it.
 func (tx *Tx) Table(name string) (catalog.Table, bool) {
+	tx.touched.Store(true)
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	w, o := tx.resolve(name)
@@ -224,6 +252,7 @@ func (tx *Tx) Table(name string) (catalog.Table, bool) {
 
 // View returns the definition of a view.
 func (tx *Tx) View(name string) (*catalog.ViewDef, bool) {
+	tx.touched.Store(true)
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	_, o := tx.resolve(name)
@@ -232,6 +261,7 @@ func (tx *Tx) View(name string) (*catalog.ViewDef, bool) {
 
 // Names lists the tables and views, sorted.
 func (tx *Tx) Names() []string {
+	tx.touched.Store(true)
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	var names []string

@@ -100,7 +100,7 @@ type tableRows struct {
 	nextOrder uint64
 	// writes counts the commits that changed rows. Merges are not among them.
 	writes uint64
-	// deletes counts those of them that deleted rows.
+	// deletes counts those of them that deleted or revised rows.
 	deletes uint64
 	// ownDeletes has what a transaction has deleted, in its private copy.
 	ownDeletes tree[uint64, *bitmap.Set]

@@ -78,7 +78,9 @@ func (h *handle) Lookup(ctx context.Context, key int, values *column.Batch, rowI
 	for i := range rowIDs[:values.Len] {
 		rowIDs[i] = -1
 	}
-	return r.find(ctx, key, keyindex.KeysOf(values), nil, func(row int, id int64) error {
+	keys := keyindex.KeysOf(values)
+	defer h.noteAbsent(keys, rowIDs)
+	return r.find(ctx, key, keys, nil, func(row int, id int64) error {
 		rowIDs[row] = id
 		return nil
 	})

@@ -35,13 +35,30 @@ func CopyTo(frame *Statement, path string, options map[string]column.Value) *Sta
 	return OfTree(copyTo)
 }
 
+// OnExisting says what becomes of a new row whose key the table has.
+type OnExisting uint8
+
+// The choices.
+const (
+	RefuseExisting OnExisting = iota
+	SkipExisting
+	ReplaceExisting
+)
+
 // Insert returns the statement that adds some rows, by column name, to the table that has a full name.
-// With upsert, a row whose key exists replaces the old values.
-func Insert(table string, rows column.Source, upsert bool) *Statement {
+// It returns some columns of them.
+func Insert(table string, rows column.Source, existing OnExisting, returning ...column.Field) *Statement {
 	all := &ast.Select{Items: []ast.SelectItem{{Expr: &ast.Star{}}}, From: []ast.TableRef{&ast.Source{Source: rows}}}
 	insert := &ast.Insert{Table: &ast.Table{ObjectName: ast.ObjectName{Schema: catalog.MainSchema, Name: table}}, ByName: true, Rows: &ast.Query{Body: all}}
-	if upsert {
+	switch existing {
+	case SkipExisting:
+		insert.OnConflict = &ast.OnConflict{Action: ast.DoNothing}
+	case ReplaceExisting:
 		insert.OnConflict = &ast.OnConflict{Action: ast.DoReplace}
+	case RefuseExisting:
+	}
+	for _, field := range returning {
+		insert.Returning = append(insert.Returning, ast.SelectItem{Expr: &ast.ColumnRef{Name: field.Name}})
 	}
 	return OfTree(insert)
 }

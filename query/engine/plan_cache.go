@@ -80,7 +80,7 @@ func sizeOf(cat catalog.Catalog, name string) tableSize {
 // cache puts a plan first. Of two that are cached at the same moment one may be lost, and made again.
 func (s *Statement) cache(bound *Plan, cat catalog.Catalog, settings Settings, params []column.Type, functions int) {
 	cached := &cachedPlan{Plan: *bound, schemaVersion: cat.SchemaVersion(), settings: settings, functions: functions, params: params}
-	if bound.explain == nil {
+	if bound.explain == nil && bound.query.Lock == nil {
 		cached.point = physical.AsPointQuery(bound.query, cat)
 	}
 	joins := false

@@ -75,7 +75,7 @@ func effectOf(node ast.Statement) Effect {
 		if !node.Analyze || effectOf(node.Statement) != Writes {
 			return Reads
 		}
-	case *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Set, *ast.Checkpoint, *ast.Vacuum:
+	case *ast.Begin, *ast.Commit, *ast.Rollback, *ast.Savepoint, *ast.LockTable, *ast.Set, *ast.Checkpoint, *ast.Vacuum:
 		return Controls
 	}
 	return Writes

@@ -65,6 +65,8 @@ func (x *compiler) compile(node plan.Node) (op *pipeline.Operator, err error) {
 		op, err = dml.CompileInsert(x.Execution, n)
 	case *physical.UpdateColumns:
 		op, err = dml.CompileUpdateColumns(x.Execution, n)
+	case *plan.Merge:
+		op, err = dml.CompileMerge(x.Execution, n)
 	case *physical.Update:
 		op, err = dml.CompileUpdate(x.Execution, n)
 	case *physical.Delete:

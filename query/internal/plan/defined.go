@@ -32,7 +32,7 @@ func eachOutput(node Node, visit func(place **expr.Column, passes bool)) {
 		}
 	}
 	switch n := Logical(node).(type) {
-	case *Read, *Values, *Union, *Recursive, *Reference, *Update, *Delete:
+	case *Read, *Values, *Union, *Recursive, *Reference, *Update, *Delete, *Merge:
 		columns(n.Columns())
 	case *Insert:
 		columns(n.Out)

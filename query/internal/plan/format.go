@@ -108,6 +108,8 @@ func (f *Formatter) describe(node Node) string {
 		return "Insert " + n.Table + choose(n.OnConflict != nil, " on conflict", "")
 	case *Update:
 		return "Update " + n.Table
+	case *Merge:
+		return "Merge " + n.Table
 	case *Delete:
 		return "Delete " + n.Table
 	}

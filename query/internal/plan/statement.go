@@ -20,6 +20,8 @@ type Query struct {
 	Names []string
 	// Export, if set, is the file that takes the result instead of the caller.
 	Export *column.FileSpec
+	// Lock, if set, is to be taken first.
+	Lock *Lock
 	// Namer has made all columns so far.
 	Namer *expr.Namer
 }
@@ -43,7 +45,7 @@ type (
 		Analyze bool
 	}
 	// Begin starts a transaction.
-	Begin struct{ ReadOnly, Serializable bool }
+	Begin struct{ ReadOnly, Serializable, Immediate bool }
 	// Commit commits the transaction.
 	Commit struct{}
 	// Rollback undoes the transaction.

@@ -1,4 +1,4 @@
-// Package dml has the operators that write to a table: INSERT with its ON CONFLICT, UPDATE and DELETE.
+// Package dml has the operators that write to a table: INSERT with its ON CONFLICT, UPDATE, DELETE and MERGE.
 //
 // A delete names rows by the ids that a scan gave. An update is a delete and an append, or else
 // rewrites the assigned columns of whole row groups. Scans see the table as it was when the statement began, so a statement never meets

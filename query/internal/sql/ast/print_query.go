@@ -32,6 +32,10 @@ func (p *printer) query(q *Query) {
 		p.textIf(l.Tail, " FROM END")
 		p.clause(" OFFSET ", l.Offset)
 	}
+	if q.Lock != nil {
+		p.text(" FOR UPDATE")
+		p.textIf(q.Lock.NoWait, " NOWAIT")
+	}
 }
 
 func (p *printer) ident(id Ident) { p.text(QuoteName(id.Name)) }

@@ -9,6 +9,7 @@ type Query struct {
 	Body    Body
 	OrderBy []OrderItem
 	Limit   *Limit
+	Lock    *Lock
 }
 
 // Body is the part of a Query that makes its rows. A *Query is one too, when it stood in parentheses.

@@ -276,7 +276,7 @@ type CopyTo struct {
 // Begin is BEGIN.
 type Begin struct {
 	Pos
-	ReadOnly, Serializable bool
+	ReadOnly, Serializable, Immediate bool
 }
 
 // Commit is COMMIT.

@@ -70,8 +70,9 @@ type binder struct {
 	ctx   context.Context
 	namer *expr.Namer
 
-	shared []*cte   // the uncorrelated CTEs, each after those that it reads
-	views  []string // the views being expanded
+	shared []*cte     // the uncorrelated CTEs, each after those that it reads
+	views  []string   // the views being expanded
+	lock   *plan.Lock // what FOR UPDATE has asked for
 
 	currentColumn ast.Expr // what COLUMNS stands for
 	trying        bool     // within TRY, a malformed literal is no fault
@@ -167,7 +168,11 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 		}
 		return &plan.Explain{Query: q, Analyze: s.Analyze}
 	case *ast.Begin:
-		return &plan.Begin{ReadOnly: s.ReadOnly, Serializable: s.Serializable}
+		return &plan.Begin{ReadOnly: s.ReadOnly, Serializable: s.Serializable, Immediate: s.Immediate}
+	case *ast.Savepoint:
+		return savepoint(s)
+	case *ast.LockTable:
+		return &plan.Lock{Tables: mapped(s.Tables, localName), NoWait: s.NoWait}
 	case *ast.Commit:
 		return &plan.Commit{}
 	case *ast.Rollback:
@@ -196,7 +201,7 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 		return set
 	}
 	q := b.transactional(s)
-	q.Namer = b.namer
+	q.Namer, q.Lock = b.namer, b.lock
 	return q
 }
 
@@ -214,6 +219,8 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 	case *ast.Analyze: // statistics are always up to date
 		b.wantTable(s.Table, s.Columns)
 		return new(plan.Query)
+	case *ast.Merge:
+		return b.merge(s)
 	case *ast.Optimize:
 		return b.optimize(s)
 	case *ast.Truncate:

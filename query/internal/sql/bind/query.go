@@ -30,6 +30,9 @@ func (b *binder) query(q *ast.Query, outer *env) (r relation) {
 			subset.Kind = plan.Tail
 		}
 	}
+	if q.Lock != nil {
+		b.lockTablesOf(r.node, q.Lock)
+	}
 	b.leave()
 	return r
 }

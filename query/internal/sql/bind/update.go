@@ -74,7 +74,12 @@ func (b *binder) returning(with *ast.With, list []ast.SelectItem, table *ast.Tab
 	}
 	written := b.tableColumns(def)
 	*out = written.columns
-	en := &env{outer: declare(with, nil), from: aliased(written, table.Name, table.Alias), clause: clause{name: "RETURNING", noSubqueries: true, eager: true}}
+	return b.returned(list, table, written, write, declare(with, nil))
+}
+
+// returned selects the items of RETURNING from the rows that were written.
+func (b *binder) returned(list []ast.SelectItem, table *ast.Table, written relation, write plan.Node, outer *env) *plan.Query {
+	en := &env{outer: outer, from: aliased(written, table.Name, table.Alias), clause: clause{name: "RETURNING", noSubqueries: true, eager: true}}
 	root := &plan.Map{Input: write}
 	q := &plan.Query{Root: root}
 	for _, listed := range b.expandItems(list, en) {

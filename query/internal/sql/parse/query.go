@@ -62,7 +62,7 @@ func (p *parser) queryAfter(first ast.Body) *ast.Query {
 		s.Sample = p.usingSample()
 	}
 	if p.is("FOR") {
-		p.unsupported("locking rows with FOR")
+		q.Lock = p.lockingClause()
 	}
 	return q
 }

@@ -9,7 +9,7 @@ import (
 // statement parses any statement, chosen by its first word. The words of statements that DuckDB has and Cairn lacks get
 // an error that names them.
 func (p *parser) statement() ast.Statement {
-	if p.is("WITH") || p.is("INSERT") || p.is("UPDATE") || p.is("DELETE") {
+	if p.is("WITH") || p.is("INSERT") || p.is("UPDATE") || p.is("DELETE") || p.is("MERGE") {
 		return p.statementWith(p.with())
 	}
 	if p.startsQuery() || p.is("(") || p.is("DESC") {
@@ -37,7 +37,11 @@ func (p *parser) statement() ast.Statement {
 	case "COMMIT", "END":
 		return &ast.Commit{Pos: p.transactionWord()}
 	case "ROLLBACK", "ABORT":
-		return &ast.Rollback{Pos: p.transactionWord()}
+		return p.rollback()
+	case "SAVEPOINT", "RELEASE":
+		return p.savepoint()
+	case "LOCK":
+		return p.lockTable()
 	case "SET", "RESET":
 		if s := p.setVariable(); s != nil {
 			return s
@@ -69,8 +73,7 @@ func (p *parser) statement() ast.Statement {
 	case "CALL":
 		pos := p.next()
 		return &ast.Query{Pos: pos, Body: selectAll(pos, p.tableFunc(p.objectName()))}
-	case "ATTACH", "DETACH", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD",
-		"MERGE", "RELEASE", "REVOKE", "SAVEPOINT":
+	case "ATTACH", "DETACH", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD", "REVOKE":
 		p.unsupported(word)
 	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REFRESH", "REINDEX", "REPLACE", "UNLISTEN":
 		p.unsupported("the statement " + word)
@@ -87,6 +90,8 @@ func (p *parser) statementWith(with *ast.With) ast.Statement {
 		return p.update(with)
 	case p.is("DELETE"):
 		return p.delete(with)
+	case p.is("MERGE"):
+		return p.merge(with)
 	}
 	return p.queryWith(with)
 }
@@ -287,9 +292,6 @@ func (p *parser) settingValue() ast.Expr {
 func (p *parser) transactionWord() ast.Pos {
 	pos := p.next()
 	p.acceptAny("TRANSACTION", "WORK")
-	if p.is("TO") {
-		p.unsupported("a savepoint")
-	}
 	return pos
 }
 
@@ -306,7 +308,9 @@ func (p *parser) begin() *ast.Begin {
 				!p.accept("READ", "COMMITTED") && !p.accept("READ", "UNCOMMITTED") {
 				p.expected("an isolation level")
 			}
-		case !p.accept("READ", "WRITE") && !p.accept(","):
+		case p.acceptAny("IMMEDIATE", "EXCLUSIVE"):
+			s.Immediate = true
+		case !p.accept("READ", "WRITE") && !p.acceptAny(",", "DEFERRED", "TRANSACTION"):
 			return s
 		}
 	}

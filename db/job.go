@@ -260,6 +260,7 @@ func (j *job) control() error {
 	if err != nil {
 		return err
 	}
+	untouched := tx.Untouched()
 	j.prepareToBind(tx)
 	bound, err := j.Control(j.statement.Statement)
 	if err != nil {
@@ -287,7 +288,7 @@ func (j *job) control() error {
 	case *engine.Savepoint:
 		return c.current.controlSavepoint(s)
 	case *engine.Lock:
-		return c.current.lock(j.ctx, s)
+		return c.current.lock(j.ctx, s, untouched)
 	case *engine.Begin:
 		tx, err := c.begin(j.ctx, TxOptions{ReadOnly: s.ReadOnly, Serializable: s.Serializable, Immediate: s.Immediate})
 		if err == nil {

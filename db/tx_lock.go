@@ -47,11 +47,11 @@ func setLockTimeout(s *settings, given string) error {
 func showLockTimeout(c *Conn) column.Value { return text(c.lockTimeout().String()) }
 
 // lock runs LOCK TABLE.
-func (tx *Tx) lock(ctx context.Context, s *engine.Lock) error {
+func (tx *Tx) lock(ctx context.Context, s *engine.Lock, untouched bool) error {
 	if tx == nil {
 		return fmt.Errorf("LOCK TABLE needs a transaction, and %w", errNoTx)
 	}
-	return tx.inner.Lock(ctx, txn.LockRequest{Tables: s.Tables, NoWait: s.NoWait})
+	return tx.inner.Lock(ctx, txn.LockRequest{Tables: s.Tables, NoWait: s.NoWait, Untouched: untouched})
 }
 
 // needsLock stops an attempt whose plan has turned out to have FOR UPDATE.

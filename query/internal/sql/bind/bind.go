@@ -172,7 +172,7 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 	case *ast.Savepoint:
 		return savepoint(s)
 	case *ast.LockTable:
-		return &plan.Lock{Tables: mapped(s.Tables, localName), NoWait: s.NoWait}
+		return &plan.Lock{Tables: mapped(s.Tables, func(name ast.ObjectName) string { return b.table(name).Name }), NoWait: s.NoWait}
 	case *ast.Commit:
 		return &plan.Commit{}
 	case *ast.Rollback:

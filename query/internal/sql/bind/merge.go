@@ -214,7 +214,7 @@ func (m *merger) row(c *ast.MergeClause) []expr.Expr {
 // takeSource puts all columns of the source in row.
 func (m *merger) takeSource(c *ast.MergeClause, def *catalog.TableDef, row []expr.Expr) {
 	given := slices.DeleteFunc(slices.Clone(m.source.entries), func(e entry) bool { return e.hidden })
-	targets := sequence(len(def.Columns))
+	targets := targetColumns(def, nil)
 	if c.ByName {
 		targets = targetColumns(def, mapped(given, func(e entry) ast.Ident { return ast.Ident{Pos: c.Pos, Name: e.name} }))
 	}

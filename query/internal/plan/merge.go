@@ -13,6 +13,8 @@ type Merge struct {
 	Gaps []Gap
 	// Action names what happens to the row.
 	Action expr.Expr
+	// Deletes says that some rows may not be kept, so that ON DELETE applies.
+	Deletes bool
 	// Out is empty, or has Row and then Action.
 	Out []*expr.Column
 }

@@ -42,10 +42,17 @@ func CompileMerge(x *pipeline.Execution, n *plan.Merge) (*pipeline.Operator, err
 				return replacing(ctx, x, table, rowID, keep, pipeline.Compacting(next)), nil
 			}))
 		}}
-		if err := appendRows(ctx, x, table, kept, false, nil); err != nil || len(n.Out) == 0 {
+		err := appendRows(ctx, x, table, kept, false, nil)
+		if err == nil && n.Deletes {
+			err = cascade(ctx, x)
+		}
+		if err != nil || len(n.Out) == 0 {
 			return err
 		}
-		return x.KeepColumns(rows, append(slices.Clip(kept.Columns), rows.Columns[action])).Run(ctx, nil, to)
+		if rows, err = withKeys(x, table.Def(), rows); err != nil { // for the generated columns
+			return err
+		}
+		return x.KeepColumns(rows, append(slices.Clip(rows.Columns[:len(n.Row)]), rows.Columns[action])).Run(ctx, nil, to)
 	}), nil
 }
 

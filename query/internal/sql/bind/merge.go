@@ -41,6 +41,9 @@ func (b *binder) merge(s *ast.Merge) *plan.Query {
 	node.Action = byClause("action", m.action, null(column.Varchar))
 	node.Keep = byClause("keep", func(i int) expr.Expr { return truth(s.Clauses[i].Action != ast.MergeDelete) }, truth(false))
 	rows := mapped(s.Clauses, m.row)
+	if node.Deletes = slices.ContainsFunc(s.Clauses, func(c *ast.MergeClause) bool { return c.Action == ast.MergeDelete }); node.Deletes {
+		m.refuseMovingParents(rows)
+	}
 	for position, c := range def.Columns {
 		node.Row = append(node.Row, byClause(c.Name, func(i int) expr.Expr { return rows[i][position] }, null(c.Type)))
 		if c.Identity {
@@ -75,6 +78,25 @@ func (m *merger) checkClauses() {
 			fail(c, "this clause is never reached, since an earlier %s has no condition", c.Match)
 		}
 		exhausted[c.Match] = c.Condition == nil
+	}
+}
+
+// refuseMovingParents is for a MERGE that deletes. ON DELETE could not tell a parent that is gone from one whose key has changed.
+func (m *merger) refuseMovingParents(rows [][]expr.Expr) {
+	def := m.target.def
+	for i, c := range m.syntax.Clauses {
+		assigns := func(name string) bool {
+			position := def.Schema().Index(name)
+			return rows[i][position] != expr.Expr(m.target.row[position])
+		}
+		acts := func(key catalog.ForeignKey) bool {
+			return sameName(key.Parent, def.Name) && key.OnDelete >= catalog.Cascade && slices.ContainsFunc(key.Referenced, assigns)
+		}
+		if c.Action == ast.MergeUpdate && slices.ContainsFunc(m.tables(), func(child *catalog.TableDef) bool {
+			return child.Temporary == def.Temporary && slices.ContainsFunc(child.ForeignKeys, acts)
+		}) {
+			unsupported(c, "a MERGE that deletes rows, and also assigns a key which ON DELETE CASCADE or SET NULL refers to,")
+		}
 	}
 }
 
@@ -197,7 +219,7 @@ func (m *merger) row(c *ast.MergeClause) []expr.Expr {
 	case c.Set != nil:
 		m.assignments(c.Set, def, row, m.envOf(c))
 	case c.Values != nil:
-		targets := targetColumns(def, c.Columns)
+		targets := insertedColumns(def, c.Columns)
 		if len(targets) != len(c.Values) {
 			fail(c, "this row has %s for %s of %q", counted(len(c.Values), "value"), counted(len(targets), "column"), def.Name)
 		}
@@ -214,7 +236,7 @@ func (m *merger) row(c *ast.MergeClause) []expr.Expr {
 // takeSource puts all columns of the source in row.
 func (m *merger) takeSource(c *ast.MergeClause, def *catalog.TableDef, row []expr.Expr) {
 	given := slices.DeleteFunc(slices.Clone(m.source.entries), func(e entry) bool { return e.hidden })
-	targets := targetColumns(def, nil)
+	targets := insertedColumns(def, nil)
 	if c.ByName {
 		targets = targetColumns(def, mapped(given, func(e entry) ast.Ident { return ast.Ident{Pos: c.Pos, Name: e.name} }))
 	}

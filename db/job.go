@@ -133,23 +133,27 @@ func (j *job) mayWrite() error {
 }
 
 // write keeps the rows of RETURNING back until the statement is done, and committed if it is on its own.
-func (j *job) write() error {
-	attempt := func(tx *txn.Tx) error {
-		if tx.ReadOnly() {
-			return ErrReadOnly
-		}
-		if j.statement.spendsInput {
-			tx.ForbidRetry()
-		}
-		return j.widening(func() error {
-			return tx.Statement(j.ctx, func() error {
-				if err := j.run(tx, j.keep); err != nil || j.statement.consume == nil {
-					return err
-				}
-				return j.statement.consume(&Rows{schema: j.rows.schema, zone: j.rows.zone, threads: 1, ready: j.rows.ready})
-			})
-		})
+func (j *job) write() error { return j.writing(j.writeIn) }
+
+func (j *job) writeIn(tx *txn.Tx) error {
+	if tx.ReadOnly() {
+		return ErrReadOnly
 	}
+	if j.statement.spendsInput {
+		tx.ForbidRetry()
+	}
+	return j.widening(func() error {
+		return tx.Statement(j.ctx, func() error {
+			if err := j.run(tx, j.keep); err != nil || j.statement.consume == nil {
+				return err
+			}
+			return j.statement.consume(&Rows{schema: j.rows.schema, zone: j.rows.zone, threads: 1, ready: j.rows.ready})
+		})
+	})
+}
+
+// writing runs an attempt in the connection's transaction, or else in one of its own until that commits.
+func (j *job) writing(attempt func(*txn.Tx) error) error {
 	if j.within != nil {
 		return attempt(j.within)
 	}
@@ -277,6 +281,10 @@ func (j *job) control() error {
 	case *engine.SetVariable:
 		c.setVariable(s)
 		return nil
+	case *engine.ExportDatabase:
+		return j.exportDatabase(s)
+	case *engine.ImportDatabase:
+		return j.importDatabase(s)
 	case *engine.Prepare:
 		c.prepare(s.Name, j.statement.Prepared())
 		return nil

@@ -15,7 +15,7 @@ import (
 const module = "github.com/cairn/cairn/"
 
 // layers lists the folders from the bottom up. Each may import only those before it.
-var layers = []string{"internal/sqlgen", "internal/invariants", "internal/testhook", "internal/sqlstate", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "internal/calendar", "internal/textform", "internal/gostruct", "internal/shorttext", "column", "internal/catalog", "internal/coerce", "internal/vecops", "internal/columntest", "internal/timefmt", "internal/convert", "internal/gobind", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
+var layers = []string{"internal/sqlgen", "internal/invariants", "internal/testhook", "internal/sqlstate", "internal/buildinfo", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "internal/calendar", "internal/textform", "internal/gostruct", "internal/shorttext", "column", "internal/catalog", "internal/coerce", "internal/vecops", "internal/columntest", "internal/timefmt", "internal/convert", "internal/gobind", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
 
 // blind has the lower layers that a layer must not see either.
 var blind = map[string][]string{

@@ -216,6 +216,8 @@ func (tx *Tx) appendColumn(s *schema, def catalog.ColumnDef, fill column.Value) 
 			return fmt.Errorf("identity column %s must be an integer, not %s", textform.QuoteName(def.Name), def.Type)
 		}
 		c.identity = new(identity)
+		c.identity.pass(def.IdentityStart - 1)
+		def.IdentityStart = 0
 	}
 	switch {
 	case def.Dictionary != "" && !isText:

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cairn/cairn/column/texttable"
+	"github.com/cairn/cairn/internal/buildinfo"
 )
 
 // An app has what all commands share.
@@ -72,7 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: `  cairn import shop.cairn orders orders.csv
   cairn sql shop.cairn "SELECT product, sum(total) FROM orders GROUP BY product"
   cairn export shop.cairn orders orders.parquet`,
-		Version:       version(),
+		Version:       buildinfo.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -83,13 +83,6 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().BoolVar(&a.readOnly, "read-only", false, "change nothing in the database, and share it with other readers")
 	root.AddCommand(a.sqlCommand(), a.importCommand(), a.exportCommand(), a.inspectCommand(), a.checkCommand(), a.backupCommand(), a.salvageCommand(), a.vacuumCommand())
 	return root
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
 
 // arguments accepts from least to most arguments, and otherwise shows what they are.

@@ -112,6 +112,8 @@ type ColumnDef struct {
 	// Default is the text of a SQL expression, or empty.
 	Default  string
 	Identity bool
+	// IdentityStart, if above zero, is the first number of an identity column that is being created. It is not stored.
+	IdentityStart int64
 	// Always marks an identity column that takes no value from the user.
 	Always bool
 	// Dictionary names a shared dictionary, and Encoding forces an encoding. Either may be empty.

@@ -18,10 +18,11 @@ const (
 
 	// Any other is the Kind of a Definition. Its text is stored.
 
-	ObjectSchema   Object = "schema"
-	ObjectSequence Object = "sequence"
-	ObjectType     Object = "type"
-	ObjectMacro    Object = "macro"
+	ObjectSchema     Object = "schema"
+	ObjectSequence   Object = "sequence"
+	ObjectType       Object = "type"
+	ObjectMacro      Object = "macro"
+	ObjectTableMacro Object = "table macro"
 )
 
 type (

@@ -64,7 +64,7 @@ func (x *Execution) binding(s *Statement) *bind.Context {
 	return &bind.Context{
 		Catalog: x.Catalog, Files: x.Input, Settings: x.Settings, Text: s.parsed.Source, Now: x.Now,
 		Params: types, Values: x.Params, TableFunctions: x.TableFunctions, Run: x.evaluate,
-		Custom: x.Functions.all(), Results: x.env.Results, Session: x.Session,
+		Custom: x.Functions.all(), Results: x.env.Results, Session: x.Session, Restoring: s.restores,
 	}
 }
 

@@ -22,6 +22,7 @@ type Error = ast.Error
 type Statement struct {
 	parsed      parse.Statement
 	cachesPlans bool
+	restores    bool // it is part of a dump
 	plans       atomic.Pointer[[]*cachedPlan]
 }
 
@@ -66,7 +67,7 @@ func effectOf(node ast.Statement) Effect {
 	switch node := node.(type) {
 	case *ast.Query, *ast.CopyTo, *ast.Analyze:
 		return Reads
-	case *ast.Prepare, *ast.Execute, *ast.Deallocate, *ast.SetVariable:
+	case *ast.Prepare, *ast.Execute, *ast.Deallocate, *ast.SetVariable, *ast.ExportDatabase, *ast.ImportDatabase:
 		return Controls
 	case *ast.Explain:
 		if _, executes := node.Statement.(*ast.Execute); executes {
@@ -97,6 +98,8 @@ func (s *Statement) NeedsConnection() bool {
 	case *ast.CreateSequence:
 		return node.Temporary
 	case *ast.CreateType:
+		return node.Temporary
+	case *ast.CreateMacro:
 		return node.Temporary
 	case *ast.CreateView:
 		return node.Temporary

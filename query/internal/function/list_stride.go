@@ -8,8 +8,7 @@ import (
 
 var errZeroStep = errors.New("the step of a slice cannot be zero")
 
-// striding makes the slices that have a step. With a negative one they run from the later bound to the earlier,
-// whichever is written first.
+// striding makes the slices that have a step. With a negative one they run backwards, so the later bound comes first.
 func striding(*call) (kernel, error) {
 	var picked picker
 	return kernel{compute: func(c *call) error {
@@ -21,9 +20,6 @@ func striding(*call) (kernel, error) {
 			}
 			length := int64(list.Len())
 			from, to := fromOne(c.ints(1)[row], list.Len()), fromOne(c.ints(2)[row], list.Len())
-			if step < 0 && from < to {
-				from, to = to, from
-			}
 			step = min(max(step, -length-1), length+1)
 			if step > 0 {
 				from = max(from, 1)

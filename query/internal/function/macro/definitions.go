@@ -11,7 +11,7 @@ var definitions = slices.Concat(
 		define("fmod(x, y)", "x - y * floor(x / y)", "The remainder of fdiv, with the sign of the divisor.", "fmod(-7, 2)", "1.0"),
 	),
 	under("Parts of text",
-		define("overlay(text, other, start, count := -1)", "substr(text, 1, start - 1) || other || substr(text, start + CASE WHEN count = -1 THEN length(other) ELSE count END)",
+		define("overlay(text, other, start, count := -1)", "substr(text, 1, start - 1) || other || substr(text, start + CASE WHEN count < 0 THEN length(other) ELSE count END)",
 			"Text with another in place of so many characters, or of as many as that has.", "overlay('cairn' PLACING 'or' FROM 2 FOR 3)", "corn"),
 	),
 	under("Making dates and intervals",

@@ -255,6 +255,8 @@ type Call struct {
 	IgnoreNulls bool
 	Filter      Expr
 	Over        *Window
+	// Dotted says that the first argument is a name that stood before a dot, and so may be that of a schema.
+	Dotted bool
 	// BuiltIn has no SQL form. It marks a call that no function or macro of the user's may shadow.
 	BuiltIn bool
 }

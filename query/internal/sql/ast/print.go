@@ -147,6 +147,8 @@ func (p *printer) expr(e Expr) {
 		p.expr(e.X)
 	case *Columns:
 		p.columns(e)
+	case *Argument:
+		p.expr(e.X)
 	case *Unpacked:
 		p.form("UNPACK(%)", e.X)
 	case *Positional:

@@ -70,6 +70,11 @@ func (p *printer) body(b Body) {
 		p.tableRef(b.Table)
 	case *ShowTables:
 		p.text("SHOW TABLES")
+		p.textIf(b.Schema.Name != "", " FROM "+QuoteName(b.Schema.Name))
+	case *ShowCreate:
+		p.text("SHOW CREATE ")
+		p.textIf(b.Kind != "", string(b.Kind)+" ")
+		p.tableRef(&Table{ObjectName: b.Name})
 	case *Pivot:
 		p.text("PIVOT ")
 		p.tableRef(b.Table)
@@ -172,6 +177,7 @@ func (p *printer) tableRef(t TableRef) {
 		p.text("source(", t.Source.Schema().String(), ")")
 		p.alias(t.Alias)
 	case *TableFunc:
+		p.textIf(t.Schema != "", QuoteName(t.Schema)+".")
 		p.text(QuoteName(t.Name), "(")
 		p.arguments(t.Args, t.Named)
 		p.text(")")

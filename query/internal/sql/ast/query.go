@@ -162,6 +162,15 @@ type Values struct {
 type Describe struct {
 	Pos
 	Table TableRef
+	// Show says that it was written as SHOW, which also takes the name of a setting.
+	Show bool
+}
+
+// ShowCreate is SHOW CREATE [Kind] Name. Kind is empty if it is left out.
+type ShowCreate struct {
+	Pos
+	Kind ObjectKind
+	Name ObjectName
 }
 
 // Summarize is SUMMARIZE: a row of statistics for each column of Table.
@@ -170,8 +179,11 @@ type Summarize struct {
 	Table TableRef
 }
 
-// ShowTables is SHOW TABLES.
-type ShowTables struct{ Pos }
+// ShowTables is SHOW TABLES [FROM Schema].
+type ShowTables struct {
+	Pos
+	Schema Ident
+}
 
 // Pivot makes a column for each aggregate of Using and each combination of the values of On.
 type Pivot struct {
@@ -240,6 +252,7 @@ type Source struct {
 // TableFunc is a call of a table function.
 type TableFunc struct {
 	Pos
+	Schema     string // empty unless written
 	Name       string
 	Args       []Expr
 	Named      []Option
@@ -305,6 +318,7 @@ func (*Values) body()     {}
 func (*Describe) body()   {}
 func (*Summarize) body()  {}
 func (*ShowTables) body() {}
+func (*ShowCreate) body() {}
 func (*Pivot) body()      {}
 func (*Unpivot) body()    {}
 

@@ -104,6 +104,7 @@ type ColumnDef struct {
 	Always      bool    // the identity is GENERATED ALWAYS
 	Generated   *Stored // with it, Type may be nil
 	Stored      bool    // it is generated, and not VIRTUAL
+	Start       int     // of the identity, or zero
 	Dictionary  Ident
 	Encoding    Ident
 	Constraints []*Constraint

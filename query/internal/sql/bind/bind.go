@@ -36,6 +36,8 @@ type Context struct {
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)
 	// Custom adds functions, by name in lower case.
 	Custom map[string]Custom
+	// Restoring marks a statement of IMPORT DATABASE, which puts back what was there without judging it again.
+	Restoring bool
 	// Session may be nil.
 	Session Session
 	// Run optimizes and runs a query. A PIVOT that does not list its values finds them with it.
@@ -73,6 +75,9 @@ type binder struct {
 	shared []*cte     // the uncorrelated CTEs, each after those that it reads
 	views  []string   // the views being expanded
 	lock   *plan.Lock // what FOR UPDATE has asked for
+
+	callers []*env            // where each macro that is being expanded was called
+	keptBy  *catalog.TableDef // the table whose own expression is being bound, if any
 
 	currentColumn ast.Expr // what COLUMNS stands for
 	trying        bool     // within TRY, a malformed literal is no fault
@@ -182,6 +187,10 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 	case *ast.Vacuum:
 		b.wantTable(s.Table, s.Columns)
 		return &plan.Checkpoint{Vacuum: true}
+	case *ast.ExportDatabase:
+		return b.exportDatabase(s)
+	case *ast.ImportDatabase:
+		return &plan.ImportDatabase{Directory: b.directory(s.Directory)}
 	case *ast.Prepare:
 		return b.prepare(s)
 	case *ast.Execute:
@@ -231,6 +240,8 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return b.copyTo(s)
 	case *ast.CreateTable:
 		return b.createTable(s)
+	case *ast.CreateMacro:
+		return b.createMacro(s)
 	case *ast.CreateView:
 		return b.createView(s)
 	case *ast.CreateIndex:

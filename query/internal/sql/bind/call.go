@@ -1,11 +1,13 @@
 package bind
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
@@ -16,7 +18,8 @@ import (
 // specialForms lists what is written like a call, but is in no registry because it does not just map values to a value.
 var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
-	"try", "getvariable", "current_setting",
+	"try", "getvariable", "current_setting", "current_schema", "current_schemas", "current_database", "current_catalog", "current_user",
+	"session_user", "current_role", "version",
 	"nextval", "currval", "setval",
 	"struct_update", "cast_to_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
 }
@@ -24,14 +27,18 @@ var specialForms = []string{
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
 // its kind does not take. A name that can be either, such as first, is a window function only with OVER.
 func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
-	if m := b.builtInMacro(e); m != nil {
-		return b.macroCall(e, m, en)
-	}
-	name := fold(e.Name)
 	if args := b.unpack(e.Args, en); !slices.Equal(args, e.Args) {
 		unpacked := *e
 		unpacked.Args, e = args, &unpacked
 	}
+	e, schema := b.withoutSchema(e, en)
+	if def := b.storedMacro(e, schema); def != nil {
+		return b.storedMacroCall(e, def, en)
+	}
+	if m := b.builtInMacro(e); m != nil {
+		return b.macroCall(e, m, en)
+	}
+	name := fold(e.Name)
 	if e.Named != nil && name != "struct_pack" && name != "struct_insert" && name != "struct_update" && name != "unnest" {
 		unsupported(e.Named[0].Name, "a named argument of "+name)
 	}
@@ -42,9 +49,8 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 	isAggregate := b.isAggregate(e, name)
 	switch {
 	case !IsBuiltIn(name) && b.Custom[name] == Custom{}:
-		known := slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)),
-			slices.Sorted(maps.Keys(builtInMacros())), slices.Sorted(maps.Keys(b.Custom)))
-		failAs(sqlstate.UndefinedFunction, e, "there is no function %s%s", e.Name, suggest(name, known))
+		known := append(b.functionNames(), b.definitionNames(catalog.ObjectMacro)...)
+		failAs(sqlstate.UndefinedFunction, e, "%w %s%s", errNoFunction, e.Name, suggest(name, known))
 	case e.Star && name != "count":
 		fail(e, "%s does not take *", name)
 	case e.Over != nil && (isAggregate || isWindow):
@@ -59,6 +65,41 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 		failAs(sqlstate.WrongObjectType, e, "%s is not an aggregate, so it takes no OVER, DISTINCT, FILTER or ORDER BY", name)
 	}
 	return b.scalarCall(e, name, en)
+}
+
+var (
+	errNoFunction      = errors.New("there is no function")
+	errNoTableFunction = errors.New("there is no table function")
+)
+
+// functionNames lists the functions of every kind that are built in or registered.
+func (b *binder) functionNames() []string {
+	return slices.Concat(aggregate.Names(), function.Names(), specialForms, slices.Sorted(maps.Keys(windowFunctions)),
+		slices.Sorted(maps.Keys(builtInMacros())), slices.Sorted(maps.Keys(b.Custom)))
+}
+
+// withoutSchema tells schema.f(x) from value.f(x), which the parser has taken it for. A column wins over a schema.
+func (b *binder) withoutSchema(e *ast.Call, en *env) (_ *ast.Call, schema string) {
+	if !e.Dotted {
+		return e, ""
+	}
+	ref, ok := e.Args[0].(*ast.ColumnRef)
+	if !ok || en.offers(ref) {
+		return e, ""
+	}
+	plain := *e
+	plain.Args, plain.Dotted = e.Args[1:], false
+	switch path := fold(strings.Join(append(slices.Clip(ref.Qualifier), ref.Name), ".")); {
+	case path == "pg_catalog", path == "system", path == "system.main":
+		plain.BuiltIn = true
+		return &plain, ""
+	case path == catalog.MainSchema:
+		return &plain, path
+	case ref.Qualifier == nil && (path == tempSchema || b.hasSchema(path)):
+		b.definition(catalog.ObjectMacro, ast.ObjectName{Pos: ref.Pos, Schema: ref.Name, Name: e.Name})
+		return &plain, path
+	}
+	return e, ""
 }
 
 // scalarCall binds the specialForms itself, since they evaluate their arguments conditionally, name fields or change
@@ -92,6 +133,9 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.sessionCall(e, name, en)
 	case "nextval", "currval", "setval":
 		return b.sequenceCall(e, name, en)
+	case "current_schemas":
+		wantArguments(e, 1, 1)
+		return b.currentSchemas(b.valueAs(e, b.standalone(e.Args[0], name), column.Boolean).Bool())
 	case "row":
 		return b.row(e, b.exprs(e.Args, en))
 	case "struct_pack":
@@ -106,6 +150,10 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.castToType(e, en)
 	case "json_transform", "from_json", "json_transform_strict", "from_json_strict":
 		return b.jsonTransform(e, strings.HasSuffix(name, "_strict"), en)
+	}
+	if fact := b.fact(name); fact != nil {
+		wantArguments(e, 0, 0)
+		return fact
 	}
 	if use := ast.LambdaUseOf(name); use != ast.NoLambda {
 		return b.lambdaCall(e, name, use, en)

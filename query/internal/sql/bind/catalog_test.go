@@ -27,6 +27,7 @@ type fakeTable struct {
 }
 
 func (t fakeTable) Def() *catalog.TableDef { return t.def }
+func (t fakeTable) EstimateRows() int64    { return 0 }
 
 func (c *fakeCatalog) Table(name string) (catalog.Table, bool) {
 	def, ok := c.tables[strings.ToLower(name)]

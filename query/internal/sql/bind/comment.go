@@ -38,7 +38,7 @@ func (b *binder) comment(s *ast.Comment) *plan.Query {
 		unsupported(s, "a comment on a dictionary")
 	default:
 	}
-	def := *b.definition(objects[s.Kind], s.Name)
+	def := *b.definition(b.kindNamed(s.Kind, s.Name), s.Name)
 	def.Comment = s.Text
 	return changing(catalog.AmendDefinition{Def: &def})
 }

@@ -74,7 +74,7 @@ func (b *binder) declareColumns(s *ast.CreateTable, def *catalog.TableDef) {
 // addColumn appends a column, with its keys, to a definition that is not yet in use.
 func (b *binder) addColumn(def *catalog.TableDef, syntax *ast.ColumnDef) {
 	c := catalog.ColumnDef{
-		Name: syntax.Name.Name, Identity: syntax.Identity,
+		Name: syntax.Name.Name, Identity: syntax.Identity, IdentityStart: int64(syntax.Start),
 		Always: syntax.Always, Dictionary: syntax.Dictionary.Name, Encoding: fold(syntax.Encoding.Name),
 	}
 	switch t := syntax.Type; {
@@ -160,8 +160,10 @@ func (b *binder) createView(s *ast.CreateView) *plan.Query {
 		return new(plan.Query)
 	}
 	def := &catalog.ViewDef{Name: b.newName(s.Creation), Query: s.Text, Temporary: s.Temporary}
-	b.views = append(b.views, def.Name)
-	b.besideView(def, func() { renamed(b.query(s.Query, nil), s.Name.Name, s.Columns) })
+	if !b.Restoring { // a view may outlast its tables
+		b.views = append(b.views, def.Name)
+		b.besideView(def, func() { renamed(b.query(s.Query, nil), s.Name.Name, s.Columns) })
+	}
 	def.Columns = mapped(s.Columns, func(id ast.Ident) string { return id.Name })
 	return changing(catalog.CreateView{Def: def, Replace: s.OrReplace})
 }
@@ -170,6 +172,7 @@ var objects = map[ast.ObjectKind]catalog.Object{
 	ast.TableObject: catalog.ObjectTable, ast.ViewObject: catalog.ObjectView,
 	ast.IndexObject: catalog.ObjectIndex, ast.DictionaryObject: catalog.ObjectDictionary,
 	ast.SchemaObject: catalog.ObjectSchema, ast.SequenceObject: catalog.ObjectSequence, ast.TypeObject: catalog.ObjectType,
+	ast.MacroObject: catalog.ObjectMacro, ast.TableMacroObject: catalog.ObjectTableMacro,
 }
 
 // drop takes CASCADE as DuckDB does: a table's indexes go with it anyway, and a view over it stays.
@@ -197,7 +200,7 @@ func (b *binder) drop(s *ast.Drop) *plan.Query {
 		}
 		drop.Name = b.dictionaryName(s.Name)
 	default:
-		return b.dropDefinition(s, drop.Object)
+		return b.dropDefinition(s, b.kindNamed(s.Kind, s.Name))
 	}
 	return changing(drop)
 }

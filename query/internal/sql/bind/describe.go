@@ -36,10 +36,50 @@ func yesOrNo(yes bool) column.Value {
 	return text("NO")
 }
 
-func (b *binder) showTables() relation {
-	return b.report(fieldsOf(column.Varchar, "name"), mapped(b.catalogNames(), func(name string) []column.Value {
-		return []column.Value{text(name)}
-	}))
+// showTables lists one schema, or else every table and view by the name that finds it.
+func (b *binder) showTables(s *ast.ShowTables) relation {
+	b.wantSchema(s.Schema, s.Schema.Name)
+	var rows []record
+	for _, full := range b.catalogNames() {
+		schema, name := b.splitName(full)
+		if _, temporary := b.findRelation(full); temporary {
+			schema = tempSchema
+		}
+		found, _ := b.search(ast.ObjectName{Name: name}, b.findRelation)
+		switch {
+		case sameName(s.Schema.Name, schema), s.Schema.Name == "" && sameName(found, full):
+			rows = append(rows, record{text(name)})
+		case s.Schema.Name == "":
+			rows = append(rows, record{text(schema + "." + name)})
+		}
+	}
+	return b.report(fieldsOf(column.Varchar, "name"), rows)
+}
+
+// showCreate gives the statements that would make an object again, with its indexes and comments.
+func (b *binder) showCreate(s *ast.ShowCreate) relation {
+	v := &inventory{binder: b}
+	var statements script
+	switch table, view := b.lookup(s.Name); {
+	case view != nil && (s.Kind == "" || s.Kind == ast.ViewObject):
+		statements = v.viewScript(view)
+	case s.Kind == "" || s.Kind == ast.TableObject:
+		statements = v.tableScript(b.table(s.Name), nil)
+	case s.Kind == ast.IndexObject:
+		name := b.indexName(s.Name)
+		if table = b.tableWithIndex(name); table != nil {
+			all := indexesOf(table)
+			statements = v.indexScript(table, all[slices.IndexFunc(all, func(x index) bool { return sameName(x.name, name) })])
+		}
+	case s.Kind == ast.DictionaryObject:
+		unsupported(s, "SHOW CREATE DICTIONARY")
+	case s.Kind != ast.ViewObject:
+		statements = v.definitionScript(b.definition(b.kindNamed(s.Kind, s.Name), s.Name))
+	}
+	if statements == nil {
+		failAs(sqlstate.UndefinedObject, s.Name, "there is no %s %q", fold(string(s.Kind)), written(s.Name))
+	}
+	return b.report(fieldsOf(column.Varchar, "sql"), mapped(statements, func(sql string) record { return record{text(sql)} }))
 }
 
 // definitionOf describes the columns of a table or a query. One that comes unchanged from a table has the default and
@@ -95,6 +135,12 @@ func origin(node plan.Node, value expr.Expr) (*plan.Read, int) {
 }
 
 func (b *binder) describe(d *ast.Describe, outer *env) relation {
+	if t, ok := d.Table.(*ast.Table); ok && d.Show && t.Schema == "" {
+		_, isTable := b.search(t.ObjectName, b.findRelation)
+		if s, ok := b.setting(t.Name); ok && !isTable {
+			return b.report(fieldsOf(s.Value.Type, s.Name), []record{{s.Value}})
+		}
+	}
 	def := b.definitionOf(d.Table, outer)
 	keys := make([]string, len(def.Columns))
 	for _, key := range def.Keys {
@@ -110,84 +156,4 @@ func (b *binder) describe(d *ast.Describe, outer *env) relation {
 		}
 	}
 	return b.report(fieldsOf(column.Varchar, "column_name", "column_type", "null", "key", "default", "extra"), rows)
-}
-
-// The columns of information_schema are those of the standard that can have a value here.
-var (
-	tablesSchema = fieldsOf(column.Varchar, "table_catalog", "table_schema", "table_name", "table_type", "is_insertable_into")
-
-	columnsSchema = slices.Concat(
-		tablesSchema[:3], fieldsOf(column.Varchar, "column_name"), fieldsOf(column.Integer, "ordinal_position"),
-		fieldsOf(column.Varchar, "column_default", "is_nullable", "data_type"),
-		fieldsOf(column.Integer, "character_maximum_length", "numeric_precision", "numeric_precision_radix", "numeric_scale"),
-		fieldsOf(column.Boolean, "is_identity"))
-)
-
-func (b *binder) informationSchema(name ast.ObjectName) relation {
-	schema, rowsOf := tablesSchema, b.tablesRows
-	switch fold(name.Name) {
-	case "tables":
-	case "columns":
-		schema, rowsOf = columnsSchema, b.columnsRows
-	default:
-		failAs(sqlstate.UndefinedTable, name, "information_schema has no table %q, only tables and columns", name.Name)
-	}
-	var rows [][]column.Value
-	for _, table := range b.catalogNames() {
-		for _, row := range rowsOf(exactly(table)) {
-			schema, local := b.splitName(table)
-			rows = append(rows, append([]column.Value{text("cairn"), text(schema), text(local)}, row...))
-		}
-	}
-	return b.report(schema, rows)
-}
-
-func (b *binder) tablesRows(name ast.ObjectName) [][]column.Value {
-	def, _ := b.lookup(name)
-	kind := "VIEW"
-	if def != nil {
-		kind = "BASE TABLE"
-		if def.Temporary {
-			kind = "LOCAL TEMPORARY"
-		}
-	}
-	return [][]column.Value{{text(kind), yesOrNo(def != nil)}}
-}
-
-func (b *binder) columnsRows(name ast.ObjectName) (rows [][]column.Value) {
-	// A view that no longer binds has no columns to list. A copy of the binder keeps its failure apart.
-	var def *catalog.TableDef
-	if trial := *b; attempt(func() { def = trial.definitionOf(&ast.Table{ObjectName: name}, nil) }) != nil {
-		return nil
-	}
-	_, view := b.lookup(name)
-	for i, c := range def.Columns {
-		if view != nil { // a view has no defaults or constraints of its own
-			c = catalog.ColumnDef{Name: c.Name, Type: c.Type}
-		}
-		rows = append(rows, slices.Concat([]column.Value{
-			text(c.Name), column.NewInt(column.Integer, int64(i+1)), textOrNull(c.Default), yesOrNo(!c.NotNull),
-			text(c.Type.String()), column.NullOf(column.Integer),
-		}, numericFacts(c.Type), []column.Value{column.NewBool(c.Identity)}))
-	}
-	return rows
-}
-
-var bitsOfPrecision = map[column.Kind]int64{
-	column.KindTinyInt: 8, column.KindSmallInt: 16, column.KindInteger: 32, column.KindBigInt: 64, column.KindHugeInt: 128,
-	column.KindFloat: 24, column.KindDouble: 53,
-}
-
-// numericFacts returns a type's precision, the radix that it counts in, and its scale.
-func numericFacts(t column.Type) []column.Value {
-	facts := []int64{bitsOfPrecision[t.Kind], 2, 0}
-	if t.Kind == column.KindDecimal {
-		facts = []int64{int64(t.Precision), 10, int64(t.Scale)}
-	}
-	return mapped(facts, func(n int64) column.Value {
-		if facts[0] == 0 {
-			return column.NullOf(column.Integer)
-		}
-		return column.NewInt(column.Integer, n)
-	})
 }

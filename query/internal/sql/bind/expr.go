@@ -64,6 +64,8 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 			fail(e, "COLUMNS can only be used in a select list, WHERE, ORDER BY or UNPIVOT")
 		}
 		return b.expr(b.currentColumn, en)
+	case *ast.Argument:
+		return b.argument(e, en)
 	case *ast.Positional:
 		return b.positional(e, en)
 	case *ast.Unpacked:

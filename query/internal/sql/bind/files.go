@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/parse"
 )
 
 // readers has the format that each table function for files reads.
@@ -32,6 +33,9 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 	}
 	f := t.(*ast.TableFunc)
 	name := fold(f.Name)
+	if overloads := b.tableMacro(f); overloads != nil {
+		return aliased(b.withOrdinality(f, b.tableMacroCall(f, overloads, outer)), name, f.Alias)
+	}
 	if format, ok := readers[name]; ok {
 		if len(f.Args) != 1 {
 			fail(f, "%s takes a path or a list of paths, and then named options", name)
@@ -46,15 +50,35 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 	return aliased(r, name, f.Alias)
 }
 
-var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree"}
+var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree", "query", "query_table"}
+
+func (b *binder) tableFunctionNames() []string {
+	return slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)),
+		slices.Sorted(maps.Keys(catalogFunctions())), slices.Sorted(maps.Keys(system().macros)))
+}
+
+// tableMacro returns the forms of the stored or built-in macro that a call means, or nil.
+func (b *binder) tableMacro(f *ast.TableFunc) []*ast.Macro {
+	name := ast.ObjectName{Pos: f.Pos, Schema: f.Schema, Name: f.Name}
+	if def := b.findDefinition(catalog.ObjectTableMacro, name); def != nil {
+		return parsed(parse.Macro(def.Text))
+	}
+	if !slices.Contains([]string{"", catalog.MainSchema, "pg_catalog", systemDatabase}, fold(f.Schema)) {
+		b.definition(catalog.ObjectTableMacro, name) // it fails, and says why
+	}
+	return system().macros[fold(f.Name)]
+}
 
 // tableFunc binds a user's table function, unnest, range or generate_series. A series with constant arguments is a
 // source that can be scanned in parallel. One that reads columns is lateral, and becomes the unnest of a list.
 func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 	open := b.TableFunctions[name]
 	if open == nil && !slices.Contains(builtinTableFunctions, name) {
-		known := slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)))
-		failAs(sqlstate.UndefinedFunction, f, "there is no table function %s%s", f.Name, suggest(name, known))
+		if listing, ok := catalogFunctions()[name]; ok {
+			return b.withOrdinality(f, b.catalogFunction(f, listing))
+		}
+		known := append(b.tableFunctionNames(), b.definitionNames(catalog.ObjectTableMacro)...)
+		failAs(sqlstate.UndefinedFunction, f, "%w %s%s", errNoTableFunction, f.Name, suggest(name, known))
 	}
 	if name == "unnest" && f.Named != nil {
 		item := ast.SelectItem{Expr: &ast.Call{Pos: f.Pos, Name: name, Args: f.Args, Named: f.Named}, Alias: name}
@@ -68,6 +92,9 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 		source, err := open(mapped(f.Args, func(e ast.Expr) column.Value { return b.constant(e, name) }))
 		check(f, err)
 		return b.withOrdinality(f, b.readSource(f, name, source))
+	}
+	if name == "query" || name == "query_table" {
+		return b.withOrdinality(f, b.queryFunction(f, name, outer))
 	}
 	if len(f.Args) == 0 {
 		fail(f, "%s needs an argument", name)
@@ -168,6 +195,12 @@ func (b *binder) copyFrom(s *ast.CopyFrom) *plan.Query {
 	spec := b.copySpec(s.Path, s.Options)
 	spec.Target, spec.Load = schemaAt(def, targets), catalog.NewLoad(def, false, false)
 	r, absent := withoutAbsences(def, b.readFiles(s.Path, spec))
+	if b.Restoring { // the rows keep their numbers
+		def = def.Clone()
+		for i := range def.Columns {
+			def.Columns[i].Always = false
+		}
+	}
 	node := b.insertInto(s, def, targetsByName(s.Path, def, r), r)
 	b.fillGaps(s, def, node, absent)
 	return &plan.Query{Root: node}

@@ -75,9 +75,6 @@ func (b *binder) namedTable(name ast.ObjectName, outer *env) relation {
 	if level := findCTE(name.Name, outer); level != nil && name.Schema == "" {
 		return b.readCTE(level)
 	}
-	if sameName(name.Schema, "information_schema") {
-		return b.informationSchema(name)
-	}
 	switch table, view := b.lookup(name); {
 	case table != nil:
 		r, _ := b.readTable(table)
@@ -85,6 +82,9 @@ func (b *binder) namedTable(name ast.ObjectName, outer *env) relation {
 	case view != nil:
 		r := b.view(name, view)
 		r.schema, _ = b.splitName(view.Name)
+		return r
+	}
+	if r, ok := b.systemView(name); ok {
 		return r
 	}
 	panic(b.unknownTable(name, outer))

@@ -171,6 +171,7 @@ func (b *binder) defaultOf(at ast.Node, def *catalog.TableDef, c *catalog.Column
 
 // defaultValue finds names in the table's schema or in main, so that they mean the same to every connection.
 func (b *binder) defaultValue(def *catalog.TableDef, c *catalog.ColumnDef, e ast.Expr) (value expr.Expr) {
+	defer b.keepingFor(def)()
 	b.besides(def.Name, true, func() { value = b.assign(e, b.standalone(e, "a default"), c) })
 	return value
 }

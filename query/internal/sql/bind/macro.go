@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -153,7 +154,7 @@ func substitution(at ast.Pos, args map[string]ast.Expr, suffix string) *ast.Copi
 			path := append(slices.Clip(e.Qualifier), e.Name)
 			arg := args[fold(path[0])]
 			for i := 1; arg != nil && i < len(path); i++ {
-				arg = &ast.Field{Pos: at, X: arg, Name: path[i]}
+				arg = &ast.Field{Pos: cmp.Or(at, e.Pos), X: arg, Name: path[i]}
 			}
 			return arg
 		case *ast.Lambda:

@@ -63,7 +63,9 @@ func (b *binder) body(body ast.Body, outer *env) relation {
 	case *ast.Summarize:
 		return b.summarize(body, outer)
 	case *ast.ShowTables:
-		return b.showTables()
+		return b.showTables(body)
+	case *ast.ShowCreate:
+		return b.showCreate(body)
 	}
 	panic(ast.Errorf(0, "a query has no body"))
 }

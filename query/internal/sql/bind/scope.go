@@ -182,6 +182,11 @@ func (b *binder) columnRef(ref *ast.ColumnRef, en *env) expr.Expr {
 			return b.wholeRow(ref, level)
 		}
 	}
+	if name := fold(ref.Name); ref.Qualifier == nil && name != "version" && name != "current_database" {
+		if fact := b.fact(name); fact != nil {
+			return fact
+		}
+	}
 	panic(unknownColumn(ref, en))
 }
 
@@ -300,4 +305,20 @@ func unknownColumn(ref *ast.ColumnRef, en *env) *ast.Error {
 		return ast.ErrorAs(sqlstate.UndefinedTable, ref.Pos, "there is no table %q in FROM%s", table, suggest(table, slices.Compact(tables)))
 	}
 	return ast.ErrorAs(sqlstate.UndefinedColumn, ref.Pos, "%q has no column %q%s", table, ref.Name, suggest(ref.Name, columns))
+}
+
+// offers reports whether a name starts with a column, a table, an alias or a lambda's parameter at some level.
+func (e *env) offers(ref *ast.ColumnRef) (found bool) {
+	first := ref.Name
+	if ref.Qualifier != nil {
+		first = ref.Qualifier[0]
+	}
+	for ; e != nil && !found; e = e.outer {
+		found = e.sel.alias(first) >= 0 || slices.ContainsFunc(e.parameters, func(p parameter) bool { return sameName(p.Name, first) })
+		if e.from != nil {
+			found = found || e.from.hasTable(first)
+			e.from.each("", first, func(int) { found = true })
+		}
+	}
+	return found
 }

@@ -1,7 +1,12 @@
 package bind
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/buildinfo"
+	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -40,20 +45,32 @@ func (b *binder) session() Session {
 	return b.Session
 }
 
-// prepare looks for unknown names in a statement. Its other faults may depend on the types of its arguments, and are
-// found when it runs.
 func (b *binder) prepare(s *ast.Prepare) plan.Statement {
-	surroundings := *b.Context
-	surroundings.Params, surroundings.Values, surroundings.Run, surroundings.Files = make([]column.Type, s.NumParams), nil, nil, nil
-	trial := &binder{Context: &surroundings, ctx: b.ctx, namer: new(expr.Namer)}
-	if fault := attempt(func() { trial.statement(s.Statement) }); fault != nil {
-		switch code := sqlstate.Of(fault, ""); {
-		case code == sqlstate.UndefinedTable, code == sqlstate.UndefinedColumn, code == sqlstate.AmbiguousColumn,
-			code == sqlstate.InvalidSchemaName, code == sqlstate.UndefinedFunction && s.NumParams == 0:
-			panic(fault)
-		}
-	}
+	b.checkNames(s.NumParams, func(trial *binder) { trial.statement(s.Statement) })
 	return &plan.Prepare{Name: fold(s.Name.Name)}
+}
+
+// trial returns a binder whose work, and failure, leave no trace in b.
+func (b *binder) trial() *binder {
+	surroundings := *b.Context
+	return &binder{Context: &surroundings, ctx: b.ctx, namer: new(expr.Namer), depth: b.depth, views: slices.Clip(b.views)}
+}
+
+// checkNames binds something with NULL for its arguments, and reports only the faults in its names. Any other may depend
+// on the arguments, and is found when it runs.
+func (b *binder) checkNames(params int, work func(trial *binder)) {
+	trial := b.trial()
+	trial.Params, trial.Values, trial.Run, trial.Files = make([]column.Type, params), nil, nil, nil
+	fault := attempt(func() { work(trial) })
+	if fault == nil {
+		return
+	}
+	codes := []sqlstate.Code{
+		sqlstate.UndefinedTable, sqlstate.UndefinedColumn, sqlstate.AmbiguousColumn, sqlstate.InvalidSchemaName, sqlstate.WrongObjectType,
+	}
+	if slices.Contains(codes, sqlstate.Of(fault, "")) || errors.Is(fault, errNoFunction) || errors.Is(fault, errNoTableFunction) {
+		panic(fault)
+	}
 }
 
 func (b *binder) execute(s *ast.Execute) *plan.Execute {
@@ -113,4 +130,32 @@ func (b *binder) wantTable(name ast.ObjectName, columns []ast.Ident) {
 	if name.Name != "" {
 		targetColumns(b.table(name), columns)
 	}
+}
+
+// fact returns the value of a function that names the connection's surroundings, or nil for any other name.
+func (b *binder) fact(function string) expr.Expr {
+	value := storedDatabase // there are no users, so the database stands for one
+	switch function {
+	case "current_database", "current_catalog", "current_user", "session_user", "current_role":
+	case "current_schema":
+		b.SingleUse, value = true, b.currentSchema()
+	case "version":
+		b.SingleUse, value = true, "Cairn "+buildinfo.Version()
+	default:
+		return nil
+	}
+	return &expr.Literal{Value: text(value)}
+}
+
+// currentSchemas lists the search path and, if asked, the schemas that are searched without being on it.
+func (b *binder) currentSchemas(implicit bool) expr.Expr {
+	b.SingleUse = true
+	path := slices.DeleteFunc(b.searchPath(), func(schema string) bool { return !b.hasSchema(schema) })
+	if implicit {
+		path = slices.Insert(path, 0, tempSchema)
+	}
+	if !slices.Contains(path, catalog.MainSchema) && (implicit || len(path) == 0) {
+		path = append(path, catalog.MainSchema)
+	}
+	return &expr.Literal{Value: texts(path)}
 }

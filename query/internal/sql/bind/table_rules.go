@@ -97,6 +97,7 @@ func (r *rowBinder) bind(text, place string) (bound rowExpr) {
 	settings, singleUse := r.Settings, r.SingleUse
 	defer func() { r.Settings, r.SingleUse = settings, singleUse }()
 	r.Settings, r.SingleUse = function.Settings{}, false
+	defer r.keepingFor(r.def)()
 	r.inText(r.at, place, text, func() {
 		e := parsed(parse.Expr(text))
 		if _, repeats := e.(*ast.Repeated); repeats {

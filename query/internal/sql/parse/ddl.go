@@ -28,6 +28,8 @@ func (p *parser) create() ast.Statement {
 		return s
 	case ast.IndexObject:
 		return p.createIndex(c, unique)
+	case ast.MacroObject:
+		return p.createMacro(c)
 	case ast.SchemaObject:
 		return &ast.CreateSchema{Creation: c}
 	case ast.SequenceObject:
@@ -56,7 +58,10 @@ func (p *parser) objectKind(verb string) ast.ObjectKind {
 	case ast.TableObject, ast.ViewObject, ast.IndexObject, ast.DictionaryObject, ast.SchemaObject, ast.SequenceObject, ast.TypeObject:
 		p.next()
 		return kind
-	case "AGGREGATE", "COLLATION", "DATABASE", "DOMAIN", "EXTENSION", "FUNCTION", "MACRO", "POLICY", "PROCEDURE", "ROLE", "RULE",
+	case "MACRO", "FUNCTION":
+		p.next()
+		return pick(verb != "CREATE" && p.accept("TABLE"), ast.TableMacroObject, ast.MacroObject)
+	case "AGGREGATE", "COLLATION", "DATABASE", "DOMAIN", "EXTENSION", "POLICY", "PROCEDURE", "ROLE", "RULE",
 		"SECRET", "SERVER", "STATISTICS", "TRIGGER", "USER":
 		p.unsupported(verb + " " + string(kind))
 	case "FOREIGN", "MATERIALIZED", "PERSISTENT", "RECURSIVE", "VIRTUAL":
@@ -118,9 +123,9 @@ func (p *parser) columnDef() *ast.ColumnDef {
 		case p.accept("DEFAULT"):
 			c.Default = p.defaultValue()
 		case p.accept("GENERATED", "ALWAYS", "AS", "IDENTITY"):
-			c.Identity, c.Always = true, true
+			c.Identity, c.Always, c.Start = true, true, p.identityStart()
 		case p.accept("GENERATED", "BY", "DEFAULT", "AS", "IDENTITY"):
-			c.Identity = true
+			c.Identity, c.Start = true, p.identityStart()
 		case p.accept("DICTIONARY"):
 			c.Dictionary = p.name()
 		case p.accept("ENCODING"):
@@ -135,6 +140,21 @@ func (p *parser) columnDef() *ast.ColumnDef {
 			return c
 		}
 	}
+}
+
+// identityStart parses (START WITH n), if that comes next.
+func (p *parser) identityStart() int {
+	if !p.accept("(") {
+		return 0
+	}
+	starts := p.accept("START")
+	if p.accept("WITH"); starts && p.tok.kind == tokenInteger {
+		if n := p.integer(); n > 0 && p.accept(")") {
+			return n
+		}
+	}
+	p.unsupported("an option of an identity other than START WITH a positive number")
+	return 0
 }
 
 // columnName parses the name of a column that is defined or changed.

@@ -168,7 +168,7 @@ func (p *parser) alias() ast.Alias {
 }
 
 func (p *parser) tableFunc(name ast.ObjectName) *ast.TableFunc {
-	f := &ast.TableFunc{Pos: name.Pos, Name: name.Name}
+	f := &ast.TableFunc{Pos: name.Pos, Schema: name.Schema, Name: name.Name}
 	p.expect("(")
 	for more := !p.is(")"); more; more = p.accept(",") && !p.is(")") {
 		if p.startsNamedArgument() || p.tok.isLabel() && p.peek().key == "=" {

@@ -114,7 +114,9 @@ func (p *parser) named() ast.Expr {
 		}
 		name := p.label()
 		if p.is("(") {
-			return p.call(name, ref)
+			e := p.call(name, ref)
+			e.Dotted = true
+			return e
 		}
 		p.wrap()
 		ref.Qualifier, ref.Name = append(ref.Qualifier, ref.Name), name.Name

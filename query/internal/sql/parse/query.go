@@ -124,10 +124,8 @@ func (p *parser) simpleBody() ast.Body {
 		return &ast.Values{Pos: pos, Rows: list(p, p.row)}
 	case p.accept("TABLE"):
 		return selectAll(pos, &ast.Table{ObjectName: p.objectName()})
-	case p.accept("SHOW", "TABLES"), p.accept("SHOW", "ALL", "TABLES"):
-		return &ast.ShowTables{Pos: pos}
-	case p.acceptAny("DESCRIBE", "DESC", "SHOW"):
-		return &ast.Describe{Pos: pos, Table: p.subject()}
+	case p.is("DESCRIBE"), p.is("DESC"), p.is("SHOW"):
+		return p.show()
 	case p.accept("SUMMARIZE"):
 		return &ast.Summarize{Pos: pos, Table: p.subject()}
 	case p.accept("PIVOT"):

@@ -47,6 +47,14 @@ func (p *parser) statement() ast.Statement {
 			return s
 		}
 		return p.set()
+	case "EXPORT":
+		pos := p.next()
+		p.expect("DATABASE")
+		return &ast.ExportDatabase{Pos: pos, Directory: p.copyPath(), Options: p.copyOptions()}
+	case "IMPORT":
+		pos := p.next()
+		p.expect("DATABASE")
+		return &ast.ImportDatabase{Pos: pos, Directory: p.copyPath()}
 	case "PRAGMA":
 		return p.pragma()
 	case "PREPARE":
@@ -73,7 +81,7 @@ func (p *parser) statement() ast.Statement {
 	case "CALL":
 		pos := p.next()
 		return &ast.Query{Pos: pos, Body: selectAll(pos, p.tableFunc(p.objectName()))}
-	case "ATTACH", "DETACH", "EXPORT", "GRANT", "IMPORT", "INSTALL", "LOAD", "REVOKE":
+	case "ATTACH", "DETACH", "GRANT", "INSTALL", "LOAD", "REVOKE":
 		p.unsupported(word)
 	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REFRESH", "REINDEX", "REPLACE", "UNLISTEN":
 		p.unsupported("the statement " + word)

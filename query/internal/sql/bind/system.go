@@ -1,0 +1,53 @@
+package bind
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
+	"github.com/cairn/cairn/query/internal/sql/ast"
+	"github.com/cairn/cairn/query/internal/sql/parse"
+)
+
+import _ "embed"
+
+//go:embed system.sql
+var systemSQL string
+
+type systemObjects struct {
+	views  map[string]*ast.Query // by full name
+	macros map[string][]*ast.Macro
+}
+
+// system has the statements of system.sql, parsed when they are first needed.
+var system = sync.OnceValue(func() (s systemObjects) {
+	statements, err := parse.Script(systemSQL)
+	if err != nil {
+		panic(err)
+	}
+	s.views, s.macros = map[string]*ast.Query{}, map[string][]*ast.Macro{}
+	for _, statement := range statements {
+		switch node := statement.Node.(type) {
+		case *ast.CreateView:
+			s.views[catalog.FullName(node.Name.Schema, node.Name.Name)] = node.Query
+		case *ast.CreateMacro:
+			s.macros[node.Name.Name] = node.Overloads
+		}
+	}
+	return s
+})
+
+// systemView binds the built-in view that has a name, if there is one.
+func (b *binder) systemView(name ast.ObjectName) (r relation, ok bool) {
+	q := system().views[fold(catalog.FullName(name.Schema, name.Name))]
+	if q == nil {
+		if sameName(name.Schema, "information_schema") {
+			known := slices.Sorted(maps.Keys(system().views))
+			failAs(sqlstate.UndefinedTable, name, "information_schema has no table %q%s", name.Name, suggest(name.Schema+"."+name.Name, known))
+		}
+		return r, false
+	}
+	return b.query(ast.Copy(&ast.Copier{Pos: name.Pos}, q), nil), true
+}

@@ -21,8 +21,10 @@ type change struct {
 }
 
 const (
-	copyLineitem  = "CREATE TABLE t AS FROM lineitem"
-	checkLineitem = "SELECT count(*), sum(l_quantity), sum(l_linenumber), sum(l_orderkey), count(DISTINCT l_shipmode) FROM t"
+	copyLineitem     = "CREATE TABLE t AS FROM lineitem"
+	checkLineitem    = "SELECT count(*), sum(l_quantity), sum(l_linenumber), sum(l_orderkey), count(DISTINCT l_shipmode) FROM t"
+	constrainedLines = `CREATE TABLE t (l_orderkey BIGINT REFERENCES known (k), l_linenumber INTEGER,
+		l_quantity DECIMAL(15, 2) CHECK (l_quantity BETWEEN 1 AND 50), l_shipmode VARCHAR)`
 	// scatteredRows picks about one row in 10,000.
 	scatteredRows = " WHERE (l_orderkey * 7 + l_linenumber) % 9973 = 11"
 )
@@ -42,6 +44,10 @@ func changeList(scale float64) []change {
 		{"update-scattered", copyLineitem, "UPDATE t SET l_quantity = 0" + scatteredRows, checkLineitem, 3},
 		{"delete-scattered", copyLineitem, "DELETE FROM t" + scatteredRows, checkLineitem, 3},
 		{"delete-third", copyLineitem, "DELETE FROM t WHERE l_partkey % 3 = 0", checkLineitem, 3},
+		{
+			"load-constrained", "CREATE OR REPLACE TABLE known (k BIGINT PRIMARY KEY); INSERT INTO known SELECT o_orderkey FROM orders; " + constrainedLines,
+			"INSERT INTO t SELECT l_orderkey, l_linenumber, l_quantity, l_shipmode FROM lineitem", checkLineitem, 1,
+		},
 		{"copy-table", "", copyLineitem, checkLineitem, 3},
 		{
 			"upsert-uuids", "CREATE TABLE t (id UUID PRIMARY KEY, n BIGINT); INSERT INTO t " + devices(0) + "; CREATE OR REPLACE TABLE arriving AS " + devices(keys/2),

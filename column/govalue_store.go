@@ -51,7 +51,7 @@ func (v Value) Go() any {
 		return v.Interval()
 	case KindList, KindStruct, KindMap:
 		return v.nestedGo()
-	case KindNull, KindVarchar, KindDecimal, KindUUID:
+	case KindNull, KindVarchar, KindDecimal, KindUUID, KindEnum:
 	}
 	return v.String()
 }

@@ -41,6 +41,7 @@ const (
 	KindList
 	KindStruct
 	KindMap
+	KindEnum
 )
 
 // Class says how values are held in memory. There are few classes, so that a function, an
@@ -50,7 +51,7 @@ type Class uint8
 const (
 	// ClassInt is int64: BOOLEAN (0 or 1), the integers that fit, DECIMAL to 18 digits (unscaled),
 	// DATE (days since 1970), TIME (microseconds since midnight) and the timestamps (microseconds
-	// or, for TIMESTAMP_NS, nanoseconds since 1970 UTC). The untyped NULL is here too.
+	// or, for TIMESTAMP_NS, nanoseconds since 1970 UTC). The untyped NULL and ENUM are here too.
 	ClassInt Class = iota
 	// ClassWide is Int128: HUGEINT, UBIGINT, longer DECIMALs and UUID (see Int128FromUUID).
 	ClassWide
@@ -133,6 +134,7 @@ var kindRows = map[Kind]kindRow{
 	KindTimestampTZ: {"TIMESTAMPTZ", ClassInt, timestampTraits, signedBits(64)},
 	KindInterval:    {"INTERVAL", ClassInterval, scalar | temporal, unbounded},
 	KindJSON:        {"JSON", ClassBytes, scalar, unbounded},
+	KindEnum:        {"ENUM", ClassInt, 0, upTo(math.MaxUint32)},
 	KindList:        {"LIST", ClassList, 0, unbounded},
 	KindStruct:      {"STRUCT", ClassStruct, 0, unbounded},
 	KindMap:         {"MAP", ClassList, 0, unbounded},
@@ -150,7 +152,7 @@ func (k Kind) String() string { return kinds[k].name }
 
 func (k Kind) has(t trait) bool { return kinds[k].traits&t != 0 }
 
-// IsScalar reports whether k is a known kind other than LIST, STRUCT and MAP.
+// IsScalar reports whether k is a known kind other than ENUM, LIST, STRUCT and MAP.
 func (k Kind) IsScalar() bool { return k.has(scalar) }
 
 // IsInteger reports whether t is a signed or unsigned integer type.

@@ -46,6 +46,8 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 		return func(dst []byte, v *Vector, row int) []byte { return textform.AppendTime(dst, v.Int(row)) }
 	case KindInterval:
 		return func(dst []byte, v *Vector, row int) []byte { return appendInterval(dst, v.Interval(row)) }
+	case KindEnum:
+		return enumFormatter(t)
 	case KindList, KindMap:
 		return listFormatter(t, zone)
 	case KindStruct:
@@ -88,6 +90,8 @@ func ParserFor(t Type, zone *time.Location) Parser {
 		})
 	case KindInterval:
 		return parserOf(parseInterval)
+	case KindEnum:
+		return enumParser(t)
 	case KindList, KindMap, KindStruct:
 		return NestedParser(t, func(part Type) Parser { return ParserFor(part, zone) })
 	case KindTinyInt, KindSmallInt, KindInteger, KindBigInt, KindHugeInt, KindUTinyInt, KindUSmallInt, KindUInteger, KindUBigInt, KindDecimal:

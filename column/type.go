@@ -104,7 +104,7 @@ func (t Type) Class() Class {
 
 // Children returns the fields of a STRUCT, or the one element of a LIST or MAP.
 func (t Type) Children() Schema {
-	if t.children == nil {
+	if !t.IsNested() {
 		return nil
 	}
 	return *t.children
@@ -114,7 +114,7 @@ func (t Type) Children() Schema {
 func (t Type) Element() Type { return t.Children()[0].Type }
 
 // IsNested reports whether t is a LIST, STRUCT or MAP.
-func (t Type) IsNested() bool { return t.children != nil }
+func (t Type) IsNested() bool { return t.children != nil && t.Kind != KindEnum }
 
 // Contains reports whether t, or a type at any depth in it, passes a test.
 func (t Type) Contains(test func(Type) bool) bool {
@@ -157,7 +157,7 @@ func (t Type) Storable(fromFile bool) Type {
 // Equal reports whether two types are the same.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
-		(t.children == other.children || t.Children().Equal(other.Children()))
+		(t.children == other.children || t.sameParts(other))
 }
 
 // String returns the type as SQL spells it.
@@ -165,6 +165,8 @@ func (t Type) String() string {
 	switch t.Kind {
 	case KindDecimal:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	case KindEnum:
+		return enumName(t)
 	case KindList:
 		return t.Element().String() + "[]"
 	case KindStruct:

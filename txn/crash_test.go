@@ -30,6 +30,9 @@ func mixedWorkload(rounds int) workload {
 	shared := pairs("u", false)
 	shared.Columns[2].Dictionary = "notes"
 	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared), create(pairs("k", true)))}
+	child := childOf("c", "t", catalog.Cascade)
+	child.Checks = []catalog.Check{{Name: "known", Text: "id IS NOT NULL", Uses: []catalog.Reference{{Kind: catalog.ObjectSequence, Name: "s"}}}}
+	w = append(w, commitOf(apply(sequenceNamed("s")), create(child)))
 	for id := -80; id < 0; id++ {
 		w = append(w, commitOf(insert("u", pair(id, 0))))
 	}
@@ -41,12 +44,12 @@ func mixedWorkload(rounds int) workload {
 			commitOf(insert("t", series(at, at+70)...), insert("u", series(at, at+40)...)),
 			commitOf(insert("t", pair(at+80, 1)), insert("u", pair(at+80, 1))),
 			commitOf(remove("t", at+3, at+3), insert("t", pair(at+3, 2))),
-			commitOf(insert("t", shuffled...)),
+			commitOf(insert("t", shuffled...), insert("c", pair(at, at+5), pair(at+1, at+20), pair(at+2, at+105))),
 			// Enough row groups for a run, which absorbs what is left of the last round's.
 			commitOf(deleteWhere("k", between(1, num(0), num(at-1000+191))), insert("k", scatteredPairs(at, at+256)...)),
 			commitOf(apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i", IfExists: true}), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
 			commitOf(negate("t", at+20, at+150)),
-			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5)),
+			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5), cascade),
 			commitOf(apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
 			func(db *DB) error { return db.Checkpoint(ctx) },
 			commitOf(apply(catalog.DropColumn{Table: "t", Column: 3})),

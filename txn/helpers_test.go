@@ -191,6 +191,9 @@ func dump(db *DB) (string, error) {
 	}
 	defer tx.Rollback()
 	var out strings.Builder
+	for _, def := range tx.Definitions() {
+		fmt.Fprintln(&out, def.Kind, def.Name)
+	}
 	for _, name := range tx.Names() {
 		if view, ok := tx.View(name); ok {
 			fmt.Fprintln(&out, *view)

@@ -83,6 +83,13 @@ func (p parser) schema(dictionaryByID func(uint64) *dictionary) *schema {
 
 func (p parser) columnType() column.Type {
 	t := column.Type{Kind: column.Kind(p.Byte()), Precision: p.Byte(), Scale: p.Byte()}
+	if t.Kind == column.KindEnum {
+		labels := make([]string, p.length())
+		for i := range labels {
+			labels[i] = p.text()
+		}
+		return column.Enum(labels...)
+	}
 	children := make(column.Schema, p.length())
 	for i := range children {
 		children[i] = column.Field{Name: p.text(), Type: p.columnType()}

@@ -143,6 +143,9 @@ func appendType(dst []byte, t column.Type) []byte {
 		dst = appendNumbers(append(dst, byte(t.Kind), t.Precision, t.Scale), 1)
 		return appendType(appendTexts(dst, string([]byte{byte(t.ScaleOrigin)})), column.Null)
 	}
+	if t.Kind == column.KindEnum {
+		return appendTexts(appendNumbers(append(dst, byte(t.Kind), 0, 0), len(t.Labels())), t.Labels()...)
+	}
 	dst = appendNumbers(append(dst, byte(t.Kind), t.Precision, t.Scale), len(t.Children()))
 	for _, child := range t.Children() {
 		dst = appendType(appendTexts(dst, child.Name), child.Type)

@@ -34,6 +34,12 @@ func (u Unification) Unify(types ...column.Type) (column.Type, bool) {
 	if len(types) == 1 {
 		return types[0], true
 	}
+	if slices.ContainsFunc(types, func(t column.Type) bool { return t.Kind == column.KindEnum }) {
+		for i, t := range types { // beside any other type, an ENUM is its text
+			types[i] = t.WithoutEnums()
+		}
+		return u.Unify(types...)
+	}
 	if u == InUnion && slices.ContainsFunc(types, column.Type.IsNested) && slices.ContainsFunc(types, column.Varchar.Equal) {
 		return u.Unify(slices.DeleteFunc(types, column.Varchar.Equal)...)
 	}
@@ -132,7 +138,7 @@ var rank = map[column.Kind]int{
 	column.KindFloat: 30, column.KindDouble: 31, column.KindDecimal: 32,
 	column.KindVarchar: 40, column.KindBlob: 41, column.KindUUID: 42,
 	column.KindDate: 50, column.KindTime: 51, column.KindTimestamp: 52, column.KindTimestampNS: 53, column.KindTimestampTZ: 54,
-	column.KindInterval: 60, column.KindJSON: 61,
+	column.KindInterval: 60, column.KindJSON: 61, column.KindEnum: 62,
 	column.KindList: 70, column.KindStruct: 71, column.KindMap: 72,
 }
 

@@ -82,6 +82,8 @@ func castBetween(from, to column.Type, try bool) Scalar {
 		return casting(relabel)
 	case from.Kind == column.KindNull:
 		return casting(kernel{compute: func(*call) error { return nil }})
+	case from.Kind == column.KindEnum && to.Kind != column.KindJSON && to.Kind != column.KindNull:
+		return castFromEnum(from, to)
 	case mayRoundUnasked(from, to):
 		return castExactly(from, to)
 	case from.Kind == column.KindVarchar && to.Kind == column.KindJSON:

@@ -90,7 +90,7 @@ func widens(from, to column.Type) bool {
 		return to.IsTimestamp()
 	case from.IsTimestamp():
 		return to.IsTimestamp() && from.Kind != column.KindTimestampTZ
-	case from.Kind == column.KindJSON:
+	case from.Kind == column.KindJSON, from.Kind == column.KindEnum:
 		return to.Kind == column.KindVarchar
 	case from.Kind == column.KindVarchar:
 		return to.Kind == column.KindJSON
@@ -106,6 +106,8 @@ func CommonType(args []Arg) (column.Type, error) {
 	for _, arg := range args {
 		switch {
 		case arg.Type.Kind == column.KindNull:
+		case arg.Type.Kind == column.KindEnum && common.isUntypedText(), common.Type.Kind == column.KindEnum && arg.isUntypedText():
+			common = Arg{Type: column.Varchar} // the text need be no label
 		case common.Type.Kind == column.KindNull, common.isUntypedText() && !arg.isUntypedText():
 			common = arg
 		case arg.isUntypedText():

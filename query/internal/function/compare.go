@@ -69,6 +69,10 @@ func comparison(op Op) resolver {
 		a, b := args[0], args[1]
 		t, err := CommonType(args)
 		switch ordered := OpLess <= op && op <= OpGreaterOrEqual; {
+		case !ordered && namesLabel(b, a):
+			t = a.Type
+		case !ordered && namesLabel(a, b):
+			t = b.Type
 		case err == nil:
 			if convertsExactly(b, a, t) {
 				t = a.Type

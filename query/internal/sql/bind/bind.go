@@ -210,6 +210,7 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 		return set
 	}
 	q := b.transactional(s)
+	b.spellEnums(q)
 	q.Namer, q.Lock = b.namer, b.lock
 	return q
 }

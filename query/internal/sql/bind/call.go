@@ -20,7 +20,7 @@ var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
 	"try", "getvariable", "current_setting", "current_schema", "current_schemas", "current_database", "current_catalog", "current_user",
 	"session_user", "current_role", "version",
-	"nextval", "currval", "setval",
+	"nextval", "currval", "setval", "enum_code", "enum_first", "enum_last", "enum_range",
 	"struct_update", "cast_to_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
 }
 
@@ -136,6 +136,8 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 	case "current_schemas":
 		wantArguments(e, 1, 1)
 		return b.currentSchemas(b.valueAs(e, b.standalone(e.Args[0], name), column.Boolean).Bool())
+	case "enum_code", "enum_first", "enum_last", "enum_range":
+		return b.enumCall(e, name, en)
 	case "row":
 		return b.row(e, b.exprs(e.Args, en))
 	case "struct_pack":

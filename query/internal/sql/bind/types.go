@@ -43,7 +43,7 @@ var typeNames = map[column.Kind][]string{
 	column.KindInterval:    {"interval"},
 	column.KindJSON:        {"json"},
 
-	column.KindNull: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
+	column.KindNull: nil, column.KindEnum: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
 }
 
 // refusedTypes are those of DuckDB and PostgreSQL that Cairn lacks.
@@ -71,6 +71,9 @@ var typesByName = func() map[string]column.Type {
 // refused, since its values would not be rounded to milliseconds.
 func typeOf(t *ast.TypeName) column.Type {
 	name := fold(t.Name)
+	if t.Labels != nil {
+		return enumType(t)
+	}
 	if len(t.Children) > 0 {
 		return nestedType(t, name)
 	}

@@ -64,6 +64,18 @@ func (p *parser) createType(c ast.Creation) *ast.CreateType {
 	return s
 }
 
+func (p *parser) enumLabels() []string {
+	if p.accept("(", ")") {
+		return []string{}
+	}
+	return parenthesized(p, func() string {
+		if p.tok.kind != tokenString {
+			p.expected("a label in single quotes")
+		}
+		return p.take().Name
+	})
+}
+
 func (p *parser) comment() *ast.Comment {
 	s := &ast.Comment{Pos: p.next()}
 	p.expect("ON")

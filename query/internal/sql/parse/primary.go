@@ -336,7 +336,9 @@ func (p *parser) typeAfter(first ast.Ident) *ast.TypeName {
 		t.Name += " " + p.take().Name
 	}
 	switch {
-	case named("ENUM"), named("UNION"), named("TUPLE"):
+	case named("ENUM"):
+		t.Labels = p.enumLabels()
+	case named("UNION"), named("TUPLE"):
 		refuse(first.Pos, "the type "+strings.ToUpper(first.Name))
 	case !p.is("("):
 	case named("STRUCT"), named("ROW"):

@@ -1,7 +1,9 @@
 package db
 
 import (
+	"cmp"
 	"sync"
+	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -18,6 +20,8 @@ type Conn struct {
 	owner   *txn.Owner // nil if it is for one statement
 	// initial has the settings that a data source name gave, to which RESET returns.
 	initial map[string]string
+	// onlyReads makes all its transactions read-only.
+	onlyReads bool
 	// switches are changed only by tests.
 	switches engine.Switches
 
@@ -69,6 +73,13 @@ func (c *Conn) release() {
 		c.closed = true
 		c.owner.Release()
 	}
+}
+
+// Zone returns the connection's time zone.
+func (c *Conn) Zone() *time.Location {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return cmp.Or(c.settings.Zone, time.UTC)
 }
 
 // InTransaction reports whether a transaction is open.

@@ -29,6 +29,7 @@ const InMemory = txn.InMemory
 type DB struct {
 	scope
 	options         Options
+	dir             string
 	store           *txn.DB
 	memory, queries *resource.Account
 	spill           resource.SpillDir
@@ -59,9 +60,10 @@ func Open(path string, options *Options) (_ *DB, err error) {
 	d.scope, d.memory = scope{db: d}, resource.NewAccount(d.options.MemoryLimit)
 	d.queries = d.memory.Pool(d.options.MemoryLimit / 2) // the rest is for caches, dictionaries and tails
 	if path != InMemory && !d.options.ReadOnly {
-		if d.spill.Path, err = filepath.Abs(filepath.Join(path, txn.ScratchDir)); err != nil {
+		if d.dir, err = filepath.Abs(path); err != nil {
 			return nil, err
 		}
+		d.spill.Path = filepath.Join(d.dir, txn.ScratchDir)
 	}
 	d.store, err = txn.Open(path, txn.Options{
 		Memory: d.memory.Child(), Threads: d.options.Threads, Logger: d.options.Logger, MustExist: d.options.MustExist,

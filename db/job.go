@@ -84,6 +84,9 @@ func (j *job) begin() (err error) {
 }
 
 func (j *job) dispatch() error {
+	if j.statement.describes {
+		return j.describe()
+	}
 	switch j.statement.effect() {
 	case engine.Controls:
 		return j.control()
@@ -117,7 +120,7 @@ func (j *job) reader() (_ *txn.Tx, err error) {
 	if j.within != nil {
 		return j.within, nil
 	}
-	j.snapshot, err = j.conn.db.store.Begin(txn.TxOptions{ReadOnly: true, AdvancesSequences: true, Owner: j.conn.owner})
+	j.snapshot, err = j.conn.db.store.Begin(txn.TxOptions{ReadOnly: true, AdvancesSequences: !j.conn.onlyReads, Owner: j.conn.owner})
 	return j.snapshot, err
 }
 
@@ -126,7 +129,7 @@ func (j *job) mayWrite() error {
 	switch {
 	case j.conn.db.options.ReadOnly:
 		return txn.ErrOpenReadOnly
-	case j.within != nil && j.within.ReadOnly():
+	case j.conn.onlyReads, j.within != nil && j.within.ReadOnly():
 		return ErrReadOnly
 	}
 	return nil
@@ -157,7 +160,7 @@ func (j *job) writing(attempt func(*txn.Tx) error) error {
 	if j.within != nil {
 		return attempt(j.within)
 	}
-	return j.conn.db.store.Update(j.ctx, txn.TxOptions{Owner: j.conn.owner, LockTimeout: j.conn.lockTimeout()}, attempt)
+	return j.conn.db.store.Update(j.ctx, txn.TxOptions{ReadOnly: j.conn.onlyReads, Owner: j.conn.owner, LockTimeout: j.conn.lockTimeout()}, attempt)
 }
 
 func (j *job) keep(b *column.Batch) error {

@@ -30,6 +30,7 @@ var onlyImporter = map[string]string{
 	"github.com/dgraph-io/ristretto":         "txn/internal/store",
 	"github.com/parquet-go/parquet-go":       "importexport",
 	"github.com/apache/arrow-go/v18/parquet": "nowhere",
+	"github.com/jackc/pgx":                   "db/pgwire",
 	"C":                                      "nowhere",
 }
 
@@ -89,7 +90,7 @@ func checkImports(t *testing.T, name string) error {
 // Whatever lies outside an internal folder can be imported by any program, so the list is kept short on purpose.
 func TestImportablePackages(t *testing.T) {
 	allowed := []string{
-		"bitmap", "cmd/cairn", "column", "column/texttable", "compress", "compress/fsst", "db", "dict", "importexport",
+		"bitmap", "cmd/cairn", "column", "column/texttable", "compress", "compress/fsst", "db", "db/pgwire", "dict", "importexport",
 		"importexport/parquet", "query", "query/engine", "segment", "simd", "txn",
 	}
 	check(t, fs.WalkDir(os.DirFS(".."), ".", func(name string, entry fs.DirEntry, err error) error {

@@ -19,6 +19,8 @@ type statement struct {
 	consume func(*Rows) error
 	// transfer is set for an import or export that the program asked for itself.
 	transfer *transfer
+	// describes says that it is only to be bound.
+	describes bool
 	// spendsInput says that its rows come from a reader that cannot start again.
 	spendsInput bool
 	// fewRows says that the results so far had at most one batch; manyRows that one had more.

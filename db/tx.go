@@ -64,7 +64,7 @@ func (c *Conn) Begin(ctx context.Context, options *TxOptions) (*Tx, error) {
 }
 
 func (c *Conn) begin(ctx context.Context, options TxOptions) (*Tx, error) {
-	inner, err := c.db.store.Begin(txn.TxOptions{ReadOnly: options.ReadOnly, Serializable: options.Serializable, Owner: c.owner})
+	inner, err := c.db.store.Begin(txn.TxOptions{ReadOnly: options.ReadOnly || c.onlyReads, Serializable: options.Serializable, Owner: c.owner})
 	if err != nil {
 		return nil, err
 	}
@@ -183,7 +183,7 @@ func (c *Conn) manage(ctx context.Context, readOnly bool, work func(*Tx) error) 
 		}
 	}()
 	c.mu.Lock()
-	options := txn.TxOptions{ReadOnly: readOnly, Owner: c.owner, LockTimeout: c.lockTimeout()}
+	options := txn.TxOptions{ReadOnly: readOnly || c.onlyReads, Owner: c.owner, LockTimeout: c.lockTimeout()}
 	c.mu.Unlock()
 	return c.db.store.Update(ctx, options, func(inner *txn.Tx) error {
 		tx, err := c.attachManaged(ctx, inner)

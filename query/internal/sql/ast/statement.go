@@ -266,6 +266,11 @@ type CopyFrom struct {
 	Options []Option
 }
 
+// ClientStream is STDIN or STDOUT, in the place of COPY's path.
+type ClientStream struct{ Pos }
+
+func (*ClientStream) expr() {}
+
 // CopyTo is COPY (Query) TO Path. Copying a table is copying a query of it.
 type CopyTo struct {
 	Pos

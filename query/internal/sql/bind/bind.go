@@ -18,6 +18,9 @@ import (
 
 // Context is the surroundings of one statement. Only what the statement uses needs to be set.
 type Context struct {
+	// Folded, unless nil, is shown the expressions that the plan will not have, since they are computed or dropped now.
+	Folded func(expr.Expr)
+
 	Catalog  catalog.Catalog
 	Files    catalog.FileOpener
 	Settings function.Settings

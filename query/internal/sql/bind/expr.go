@@ -172,6 +172,7 @@ func isConstant(e expr.Expr) bool {
 
 // evaluate computes an expression that isConstant.
 func (b *binder) evaluate(e expr.Expr) (column.Value, error) {
+	b.noteFolded(e)
 	if literal, ok := e.(*expr.Literal); ok {
 		return literal.Value, nil
 	}

@@ -166,6 +166,9 @@ func (b *binder) options(list []ast.Option) map[string]column.Value {
 }
 
 func (b *binder) copySpec(path ast.Expr, options []ast.Option) column.FileSpec {
+	if _, client := path.(*ast.ClientStream); client {
+		unsupported(path, "COPY with STDIN or STDOUT, except by a client of the server,")
+	}
 	spec := column.FileSpec{Paths: b.paths(path), Options: b.options(options)}
 	if format, ok := spec.Options["format"]; ok {
 		if spec.Format = fold(format.Text()); spec.Format == "" {

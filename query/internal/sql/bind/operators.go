@@ -248,6 +248,7 @@ func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {
 // inList tests x against the elements of a list. With threeValued, a NULL element makes a miss NULL.
 func (b *binder) inList(at ast.Node, x, list expr.Expr, threeValued bool, en *env) expr.Expr {
 	if list.Type().Kind == column.KindNull && threeValued {
+		b.noteFolded(cast(at, list, column.List(x.Type())))
 		return boolean(false) // as for a NULL of a list type, which has no elements
 	}
 	if list.Type().Kind != column.KindList {

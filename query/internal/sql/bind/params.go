@@ -152,3 +152,9 @@ func selected(r relation, c *expr.Column) expr.Expr {
 	}
 	return c
 }
+
+func (b *binder) noteFolded(e expr.Expr) {
+	if b.Folded != nil {
+		b.Folded(e)
+	}
+}

@@ -246,7 +246,10 @@ func (p *parser) copyPath() ast.Expr {
 		return p.literal(ast.String)
 	}
 	if p.tok.kind == tokenWord {
-		if p.is("STDIN") || p.is("STDOUT") || p.is("PROGRAM") {
+		if p.is("STDIN") || p.is("STDOUT") {
+			return &ast.ClientStream{Pos: p.next()}
+		}
+		if p.is("PROGRAM") {
 			p.unsupported("COPY with " + p.word())
 		}
 		p.expected("a path in quotes")

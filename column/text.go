@@ -86,7 +86,7 @@ func ParserFor(t Type, zone *time.Location) Parser {
 		return parserOf(func(text []byte) (int64, bool) {
 			m, ok := ParseMoment(text)
 			held, fits := m.As(t.Kind, zone)
-			return held, ok && fits
+			return t.Rounded(held), ok && fits
 		})
 	case KindInterval:
 		return parserOf(parseInterval)

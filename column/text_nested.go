@@ -145,7 +145,7 @@ func listParser(t Type, parse Parser) Parser {
 			child.Resize(child.Len + 1)
 			return parse(child, child.Len-1, item)
 		})
-		if !ok {
+		if ok = ok && t.AllowsLength(child.Len-start); !ok {
 			child.Resize(start)
 		}
 		Values[Span](dst)[row] = NewSpan(start, child.Len-start)

@@ -17,7 +17,8 @@ type Type struct {
 	Kind             Kind
 	Precision, Scale uint8 // of a DECIMAL
 	ScaleOrigin      ScaleOrigin
-	unnamed          bool // see [Row]
+	unnamed          bool   // see [Row]
+	modifier         uint16 // see type_modifiers.go
 	children         *Schema
 }
 
@@ -157,6 +158,7 @@ func (t Type) Storable(fromFile bool) Type {
 // Equal reports whether two types are the same.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&
+		(t.modifier == other.modifier || t.Kind == KindVarchar) &&
 		(t.children == other.children || t.sameParts(other))
 }
 
@@ -168,7 +170,12 @@ func (t Type) String() string {
 	case KindEnum:
 		return enumName(t)
 	case KindList:
+		if t.modifier != 0 {
+			return fmt.Sprintf("%s[%d]", t.Element(), t.modifier)
+		}
 		return t.Element().String() + "[]"
+	case KindTimestamp:
+		return [...]string{"TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_S"}[t.modifier]
 	case KindStruct:
 		return "STRUCT(" + t.Children().String() + ")"
 	case KindMap:

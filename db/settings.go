@@ -32,12 +32,14 @@ type setting struct {
 }
 
 var knownSettings = map[string]setting{
-	"default_null_order": {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
-	"integer_division":   {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
-	"search_path":        {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
-	"lock_timeout":       {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
-	"threads":            {"0", setThreads, showThreads, "The most workers that a statement uses"},
-	"timezone":           {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
+	"default_collation":       {"", setCollation, showCollation, "The collation of text that has none of its own"},
+	"ieee_floating_point_ops": {"true", setIEEE, showIEEE, "Whether floats give NaN or an infinity where they would otherwise fail"},
+	"default_null_order":      {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
+	"integer_division":        {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
+	"search_path":             {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
+	"lock_timeout":            {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
+	"threads":                 {"0", setThreads, showThreads, "The most workers that a statement uses"},
+	"timezone":                {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
 }
 
 // listSettings returns the connection's settings, and the memory limit that it shares.
@@ -67,6 +69,8 @@ func showNullOrder(c *Conn) column.Value {
 
 func showIntegerDivision(c *Conn) column.Value { return column.NewBool(c.settings.IntegerDivision) }
 func showSearchPath(c *Conn) column.Value      { return text(c.settings.SearchPath) }
+func showCollation(c *Conn) column.Value       { return text(c.settings.Collation) }
+func showIEEE(c *Conn) column.Value            { return column.NewBool(!c.settings.StrictFloats) }
 func showThreads(c *Conn) column.Value         { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
 func showTimeZone(c *Conn) column.Value        { return text(c.settings.Zone.String()) }
 
@@ -126,6 +130,22 @@ func setIntegerDivision(s *settings, text string) error {
 func setSearchPath(s *settings, text string) error {
 	s.SearchPath = text
 	return engine.CheckSearchPath(text)
+}
+
+func setIEEE(s *settings, text string) error {
+	on, err := column.ParseValue(column.Boolean, text, nil)
+	if err == nil {
+		s.StrictFloats = !on.Bool()
+	}
+	return err
+}
+
+func setCollation(s *settings, text string) error {
+	name, err := engine.CollationName(cmp.Or(text, "binary"))
+	if err == nil {
+		s.Collation = strings.TrimPrefix(name, "binary")
+	}
+	return err
 }
 
 func setThreads(s *settings, text string) error {

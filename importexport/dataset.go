@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"runtime"
@@ -41,7 +42,7 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	defer resource.Recover(&err)
 	config := d.opener.config
 	in := &format.Input{
-		Options: format.NewOptions(spec.Options, config.ParseType),
+		Options: format.NewOptions(spec.Options, plainOnly(config.ParseType)),
 		Target:  spec.Target, Zone: config.Zone, Whole: d.whole, Note: d.notes.add,
 		Threads: cmp.Or(config.Threads, runtime.GOMAXPROCS(0)), Memory: config.Memory,
 	}
@@ -88,7 +89,14 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 	if keys, _ := partitionOf(names[0]); hive.enabled {
 		in.PartitionKeys = slices.Collect(maps.Values(keys))
 	}
+	// The formats know no arrays and no coarse timestamps. The conversion to the table's types checks and rounds.
+	in.Target = slices.Clone(spec.Target)
+	for i := range in.Target {
+		in.Target[i].Type = in.Target[i].Type.AllPlain()
+	}
 	sources, err := f.Open(ctx, in)
+	in = new(*in)
+	in.Target = spec.Target
 	if err == nil {
 		err = in.Options.Err()
 	}
@@ -101,6 +109,20 @@ func (d *dataset) open(ctx context.Context, spec column.FileSpec) (err error) {
 		d.Source, err = newUnion(ctx, in, sources, withName)
 	}
 	return err
+}
+
+// plainOnly makes a parser of the names of types refuse those that no format reads.
+func plainOnly(parse func(string) (column.Type, error)) func(string) (column.Type, error) {
+	if parse == nil {
+		return nil
+	}
+	return func(name string) (column.Type, error) {
+		t, err := parse(name)
+		if err == nil && !t.Equal(t.AllPlain()) {
+			err = fmt.Errorf("a file cannot be read as %s; read it as %s, and cast that", t, t.AllPlain())
+		}
+		return t, err
+	}
 }
 
 // find returns the names of a spec's files, and their format.

@@ -239,6 +239,9 @@ func (e Expr) URLDecode() Expr { return Call("url_decode", e) }
 // RegexpEscape is SQL's regexp_escape. The pattern that matches just that text.
 func (e Expr) RegexpEscape() Expr { return Call("regexp_escape", e) }
 
+// Collate is SQL's collate. Text that is compared by a collation.
+func (e Expr) Collate() Expr { return Call("collate", e) }
+
 // NFCNormalize is SQL's nfc_normalize. Text in Unicode's composed form.
 func (e Expr) NFCNormalize() Expr { return Call("nfc_normalize", e) }
 
@@ -443,7 +446,7 @@ func (e Expr) Microsecond() Expr { return Call("microsecond", e) }
 // DateTrunc is SQL's date_trunc. The start of the year, month, week, hour or other unit. Of an interval it drops the smaller parts.
 func DateTrunc(args ...any) Expr { return Call("date_trunc", args...) }
 
-// TimeBucket is SQL's time_bucket. The start of a bucket of constant width. A third argument gives an offset, an origin or a time zone.
+// TimeBucket is SQL's time_bucket. The start of a bucket of some width. A third argument gives an offset, an origin or a time zone.
 func TimeBucket(args ...any) Expr { return Call("time_bucket", args...) }
 
 // DateDiff is SQL's date_diff. The boundaries of a unit that lie between two times.
@@ -476,7 +479,7 @@ func LocalTime() Expr { return Call("localtime") }
 // Timezone is SQL's timezone. AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back. Of an instant alone, the session's offset in seconds.
 func Timezone(args ...any) Expr { return Call("timezone", args...) }
 
-// MakeDate is SQL's make_date. The date with a year, month and day, or some days after 1970.
+// MakeDate is SQL's make_date. The date with a year, month and day, or a struct of those; or some days after 1970.
 func MakeDate(args ...any) Expr { return Call("make_date", args...) }
 
 // MakeTime is SQL's make_time. The time with an hour, minute and second.
@@ -539,10 +542,13 @@ func (e Expr) ToMicroseconds() Expr { return Call("to_microseconds", e) }
 // Ago is SQL's ago. An interval before the transaction began.
 func Ago(args ...any) Expr { return Call("ago", args...) }
 
+// Date is SQL's date. A value cast to DATE.
+func (e Expr) Date() Expr { return Call("date", e) }
+
 // Strftime is SQL's strftime. Writes a date or timestamp in a constant format, with C's % codes; %g is milliseconds, %f microseconds and %n nanoseconds.
 func (e Expr) Strftime(args ...any) Expr { return e.call("strftime", args) }
 
-// Strptime is SQL's strptime. Reads a timestamp in a constant format. With %z or %Z the result is a TIMESTAMPTZ, and else with %n a TIMESTAMP_NS.
+// Strptime is SQL's strptime. Reads a timestamp in a constant format, or the first of a list that fits. With %z or %Z the result is a TIMESTAMPTZ, and else with %n a TIMESTAMP_NS.
 func (e Expr) Strptime(args ...any) Expr { return e.call("strptime", args) }
 
 // TryStrptime is SQL's try_strptime. Like strptime, but gives NULL for text that does not fit.
@@ -629,7 +635,7 @@ func (e Expr) ListExtract(args ...any) Expr { return e.call("list_extract", args
 // ListSlice is SQL's list_slice. The elements or characters between two positions, both included. A list takes a step too.
 func (e Expr) ListSlice(args ...any) Expr { return e.call("list_slice", args) }
 
-// ArrayLength is SQL's array_length. The number of elements.
+// ArrayLength is SQL's array_length. The number of elements, perhaps in a dimension of an array.
 func (e Expr) ArrayLength(args ...any) Expr { return e.call("array_length", args) }
 
 // ListContains is SQL's list_contains. Whether a list has an element.
@@ -788,6 +794,11 @@ func (e Expr) ListVarPop() Expr { return Call("list_var_pop", e) }
 // ListVarSamp is SQL's list_var_samp. The var_samp of the elements.
 func (e Expr) ListVarSamp() Expr { return Call("list_var_samp", e) }
 
+// ArrayToStringCommaDefault is SQL's array_to_string_comma_default. Like array_to_string, but the separator may be left out.
+func (e Expr) ArrayToStringCommaDefault(args ...any) Expr {
+	return e.call("array_to_string_comma_default", args)
+}
+
 // ArrayPopBack is SQL's array_pop_back. A list without its last element.
 func (e Expr) ArrayPopBack() Expr { return Call("array_pop_back", e) }
 
@@ -796,6 +807,29 @@ func (e Expr) ArrayPopFront() Expr { return Call("array_pop_front", e) }
 
 // ArrayPushFront is SQL's array_push_front. A list with an element added at the start.
 func (e Expr) ArrayPushFront(args ...any) Expr { return e.call("array_push_front", args) }
+
+// ArrayValue is SQL's array_value. The array of the arguments.
+func (e Expr) ArrayValue(args ...any) Expr { return e.call("array_value", args) }
+
+// ArrayDistance is SQL's array_distance. The Euclidean distance between two arrays or lists of numbers.
+func (e Expr) ArrayDistance(args ...any) Expr { return e.call("array_distance", args) }
+
+// ArrayInnerProduct is SQL's array_inner_product. Their dot product.
+func (e Expr) ArrayInnerProduct(args ...any) Expr { return e.call("array_inner_product", args) }
+
+// ArrayNegativeInnerProduct is SQL's array_negative_inner_product. Its negative, which sorts as a distance does.
+func (e Expr) ArrayNegativeInnerProduct(args ...any) Expr {
+	return e.call("array_negative_inner_product", args)
+}
+
+// ArrayCosineSimilarity is SQL's array_cosine_similarity. The cosine of the angle between them; -1 if one is all zeros.
+func (e Expr) ArrayCosineSimilarity(args ...any) Expr { return e.call("array_cosine_similarity", args) }
+
+// ArrayCosineDistance is SQL's array_cosine_distance. 1 less that cosine.
+func (e Expr) ArrayCosineDistance(args ...any) Expr { return e.call("array_cosine_distance", args) }
+
+// ArrayCrossProduct is SQL's array_cross_product. The cross product, in three dimensions.
+func (e Expr) ArrayCrossProduct(args ...any) Expr { return e.call("array_cross_product", args) }
 
 // StructPack is SQL's struct_pack. The struct with some named fields.
 func StructPack(args ...any) Expr { return Call("struct_pack", args...) }
@@ -977,7 +1011,7 @@ func (e Expr) Kurtosis() Expr { return Call("kurtosis", e) }
 // KurtosisPop is SQL's kurtosis_pop. The excess kurtosis of a population.
 func (e Expr) KurtosisPop() Expr { return Call("kurtosis_pop", e) }
 
-// QuantileCont is SQL's quantile_cont. The value at a fraction, or a list of fractions, of the way through the sorted values, interpolated.
+// QuantileCont is SQL's quantile_cont. The value at a fraction, or a list of fractions, of the way through the sorted values, interpolated. A negative one starts from the greatest.
 func (e Expr) QuantileCont(args ...any) Expr { return e.call("quantile_cont", args) }
 
 // QuantileDisc is SQL's quantile_disc. The first of the sorted values that has at least a fraction of them at or before it.

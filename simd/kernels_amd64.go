@@ -163,3 +163,13 @@ func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found
 //
 //go:noescape
 func logKernel(dst *float64, src *float64, steps int, constants *uint64, hi float64, lo float64)
+
+// dotKernel sets sums[j] to the sum of a[i]*b[i] over i%16 == j.
+//
+//go:noescape
+func dotKernel(sums *[16]float64, a *float64, b *float64, steps int)
+
+// squaredDistanceKernel sets sums[j] to the sum of (a[i]-b[i])^2 over i%16 == j.
+//
+//go:noescape
+func squaredDistanceKernel(sums *[16]float64, a *float64, b *float64, steps int)

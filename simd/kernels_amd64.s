@@ -11001,3 +11001,79 @@ loop288:
 	JNZ     loop288
 	VZEROUPPER
 	RET
+
+// func dotKernel(sums *[16]float64, a *float64, b *float64, steps int)
+// Requires: AVX, AVX2
+TEXT ·dotKernel(SB), $0-32
+	MOVQ  a+8(FP), AX
+	MOVQ  b+16(FP), CX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ  steps+24(FP), DX
+
+loop289:
+	VMOVDQU (AX), Y4
+	VMULPD  (CX), Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 32(AX), Y4
+	VMULPD  32(CX), Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 64(AX), Y4
+	VMULPD  64(CX), Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 96(AX), Y4
+	VMULPD  96(CX), Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	DECQ    DX
+	JNZ     loop289
+	MOVQ    sums+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func squaredDistanceKernel(sums *[16]float64, a *float64, b *float64, steps int)
+// Requires: AVX, AVX2
+TEXT ·squaredDistanceKernel(SB), $0-32
+	MOVQ  a+8(FP), AX
+	MOVQ  b+16(FP), CX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ  steps+24(FP), DX
+
+loop290:
+	VMOVDQU (AX), Y4
+	VSUBPD  (CX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y0, Y0
+	VMOVDQU 32(AX), Y4
+	VSUBPD  32(CX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVDQU 64(AX), Y4
+	VSUBPD  64(CX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	VMOVDQU 96(AX), Y4
+	VSUBPD  96(CX), Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, CX
+	DECQ    DX
+	JNZ     loop290
+	MOVQ    sums+0(FP), AX
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VZEROUPPER
+	RET

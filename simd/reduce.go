@@ -57,6 +57,10 @@ func SumFloat(values []float64, mask []uint64) float64 {
 			}
 		}
 	}
+	return addPartialSums(&sums)
+}
+
+func addPartialSums(sums *[floatSums]float64) float64 {
 	var quarter [4]float64
 	for i := range quarter {
 		quarter[i] = (sums[i] + sums[i+4]) + (sums[i+8] + sums[i+12])

@@ -143,3 +143,19 @@ func floatKeysVector(dst []int64, src []float64) int {
 	}
 	return 32 * n
 }
+
+func dotVector(sums *[floatSums]float64, a, b []float64) int {
+	n := steps(len(a), floatSums)
+	if n > 0 {
+		dotKernel(sums, &a[0], &b[0], n)
+	}
+	return n * floatSums
+}
+
+func squaredDistanceVector(sums *[floatSums]float64, a, b []float64) int {
+	n := steps(len(a), floatSums)
+	if n > 0 {
+		squaredDistanceKernel(sums, &a[0], &b[0], n)
+	}
+	return n * floatSums
+}

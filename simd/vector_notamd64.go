@@ -13,3 +13,6 @@ func sumEachVector[T Lane]([]uint64, []T, [][]uint64) int         { return 0 }
 func logVector([]float64, []float64, LogScale) int                { return 0 }
 func keepInBloomVector([]uint64, []uint64, Bloom) int             { return 0 }
 func floatKeysVector([]int64, []float64) int                      { return 0 }
+
+func dotVector(*[floatSums]float64, []float64, []float64) int             { return 0 }
+func squaredDistanceVector(*[floatSums]float64, []float64, []float64) int { return 0 }

@@ -100,7 +100,11 @@ func (p parser) columnType() column.Type {
 	case t.Kind == column.KindStruct:
 		return column.Struct(children...)
 	case t.Kind == column.KindList && len(children) == 1:
-		return column.List(children[0].Type)
+		return column.Array(children[0].Type, int(t.Precision)<<8|int(t.Scale))
+	case t.Kind == column.KindVarchar && len(children) == 1:
+		return column.Collated(children[0].Name)
+	case t.Kind == column.KindTimestamp && p.Require(int(t.Precision) < len(storedTimestamps), "a type is unknown"):
+		return storedTimestamps[t.Precision]
 	case t.Kind == column.KindMap && len(children) == 1 && len(children[0].Type.Children()) == 2:
 		entry := children[0].Type.Children()
 		return column.Map(entry[0].Type, entry[1].Type)

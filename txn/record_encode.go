@@ -2,6 +2,7 @@ package txn
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
@@ -137,6 +138,9 @@ func appendSchema(dst []byte, s *schema) []byte {
 	return appendRules(dst, s.def)
 }
 
+// storedTimestamps has the types of KindTimestamp, by the number that is stored for each.
+var storedTimestamps = []column.Type{column.Timestamp, column.TimestampMS, column.TimestampS}
+
 func appendType(dst []byte, t column.Type) []byte {
 	if t.ScaleOrigin != column.ScaleDeclared {
 		// The origin is the name of a child, since v0.1.0 reads past the children of a DECIMAL.
@@ -145,6 +149,15 @@ func appendType(dst []byte, t column.Type) []byte {
 	}
 	if t.Kind == column.KindEnum {
 		return appendTexts(appendNumbers(append(dst, byte(t.Kind), 0, 0), len(t.Labels())), t.Labels()...)
+	}
+	if t.IsCollated() { // the collation is the name of a child too
+		return appendType(appendTexts(appendNumbers(append(dst, byte(t.Kind), 0, 0), 1), t.Collation()), column.Null)
+	}
+	switch length := t.ArrayLength(); { // other types keep their modifier where a DECIMAL has its digits
+	case length > 0:
+		t.Precision, t.Scale = byte(length>>8), byte(length)
+	case t.Resolution() > 1:
+		t.Precision = byte(slices.IndexFunc(storedTimestamps, t.Equal))
 	}
 	dst = appendNumbers(append(dst, byte(t.Kind), t.Precision, t.Scale), len(t.Children()))
 	for _, child := range t.Children() {

@@ -28,6 +28,9 @@ const (
 // first seen; nothing else depends on the order of the types.
 func (u Unification) Unify(types ...column.Type) (column.Type, bool) {
 	types = slices.DeleteFunc(slices.Clone(types), func(t column.Type) bool { return t.Kind == column.KindNull })
+	if at := slices.IndexFunc(types, column.Type.IsCollated); at > 0 { // Equal ignores a collation, and the first type stays
+		types = slices.Insert(types, slices.IndexFunc(types, column.Varchar.Equal), types[at])
+	}
 	if types = slices.CompactFunc(types, column.Type.Equal); len(types) == 0 {
 		return column.Null, true
 	}
@@ -67,6 +70,9 @@ func (u Unification) unifyNested(types []column.Type) (column.Type, bool) {
 		elements[i] = t.Element()
 	}
 	element, ok := u.Unify(elements...)
+	if length := types[0].ArrayLength(); length > 0 && !slices.ContainsFunc(types, func(t column.Type) bool { return t.ArrayLength() != length }) {
+		return column.Array(element, length), ok
+	}
 	if types[0].Kind == column.KindList || !ok {
 		return column.List(element), ok
 	}
@@ -155,7 +161,7 @@ func (u Unification) unifyScalars(types []column.Type) (common column.Type, ok b
 }
 
 func (u Unification) unifyPair(a, b column.Type) (column.Type, bool) {
-	if rank[a.Kind] > rank[b.Kind] {
+	if rank[a.Kind] > rank[b.Kind] || a.Kind == b.Kind && a.Resolution() < b.Resolution() {
 		a, b = b, a
 	}
 	switch {

@@ -58,6 +58,7 @@ const (
 	errDay      reason = "it has a date"
 	errNotText  reason = "it is not valid UTF-8"
 	errNotJSON  reason = "it is not valid JSON"
+	errLength   reason = "it has another length"
 	errKeys     reason = "a key would be NULL or come twice"
 )
 
@@ -91,6 +92,8 @@ func (r Rule) Converter(from, to column.Type) *Converter {
 		c.whole, c.row = r.fromBytes(from, to)
 	case to.Class() == column.ClassBytes:
 		c.row = r.toBytes(from, to)
+	case to.Resolution() > 1:
+		r.coarse(c, from)
 	case from.IsNested() && to.IsNested():
 		r.nested(c, from)
 	case isNumber(from) && isNumber(to):

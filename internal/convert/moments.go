@@ -102,7 +102,7 @@ func (r Rule) momentParser(t column.Type) column.Parser {
 			m = column.MomentOf(column.GoTime(column.KindDate, 0).AddDate(0, 0, int(m.Days)))
 		}
 		held, fits := r.Moment(m, t.Kind)
-		column.Values[int64](dst)[row] = held
+		column.Values[int64](dst)[row] = t.Rounded(held)
 		return ok && fits
 	}
 }

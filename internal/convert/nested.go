@@ -66,6 +66,9 @@ func (r Rule) lists(c *Converter, from column.Type) {
 	sameKeys := from.Kind == column.KindList || from.Element().Children()[0].Type.Equal(c.to.Element().Children()[0].Type)
 	if children := []*column.Vector{&items.out}; sameKeys {
 		c.whole = func(dst, src *column.Vector) bool {
+			if c.to.ArrayLength() > 0 && slices.ContainsFunc(column.Values[column.Span](src), func(s column.Span) bool { return !c.to.AllowsLength(s.Len()) }) {
+				return false
+			}
 			dst.Alias(src)
 			dst.Type, dst.Children = c.to, children
 			return items.tryWhole(src.Children[0])
@@ -97,6 +100,9 @@ func enderOf(t column.Type) listEnder {
 		span := column.NewSpan(start, items.Len-start)
 		if err == nil && areKeys != nil && !areKeys(items.Children[0], span) {
 			err = errKeys
+		}
+		if err == nil && !t.AllowsLength(span.Len()) {
+			err = errLength
 		}
 		column.Values[column.Span](dst)[row] = span
 		if err != nil {

@@ -106,5 +106,8 @@ func (r Rule) instantIn(p Place, v column.Value, to column.Type) (column.Value, 
 	default:
 		held = hi
 	}
+	if p.Use != Comparand {
+		held = to.Rounded(held)
+	}
 	return column.NewInt(to, held), nil
 }

@@ -89,7 +89,7 @@ func Time(t time.Time, to column.Type) (int64, error) { return goMoment(column.M
 
 func goMoment(m column.Moment, to column.Type) (int64, error) {
 	if held, fits := (Rule{FromGo: true}).Moment(m, to.Kind); fits {
-		return held, nil
+		return to.Rounded(held), nil
 	}
 	shown := column.NewInt(column.Date, m.Days)
 	if reading, ok := m.As(column.KindTimestamp, nil); ok {

@@ -38,7 +38,7 @@ func convertersFor(field goSlice, rows int, target column.Type, rule convert.Rul
 	write := plainWriters[plain.Kind()]
 	switch {
 	case plain == timeType && target.IsMoment():
-		t, write = target, goColumn.times
+		t, write = target.Plain(), goColumn.times
 	case plain.Kind() == reflect.Slice && (t.Kind == column.KindBlob || t.Kind == column.KindJSON && target.Kind == column.KindJSON):
 		t, write = column.Blob, goColumn.bytes // the conversion checks JSON
 	case err != nil || write == nil || t.Kind == column.KindInterval || plain.Kind() == reflect.Array && t.Kind != column.KindUUID:

@@ -81,3 +81,9 @@ func (f *Functions) add(name string, custom bind.Custom) error {
 	f.byName.Store(&all)
 	return nil
 }
+
+// CollationName returns the usual spelling of a collation, or an error if there is no such one.
+func CollationName(name string) (string, error) {
+	t, err := function.CollatedType(name)
+	return t.Collation(), err
+}

@@ -78,7 +78,7 @@ func casting(k kernel) Scalar { return Scalar{implementation: implementation{ker
 // matters: the rules for text and JSON take every other type, nested ones included.
 func castBetween(from, to column.Type, try bool) Scalar {
 	switch {
-	case from.Equal(to), from.Kind == column.KindJSON && to.Kind == column.KindVarchar:
+	case from.Equal(to), from.ArrayLength() > 0 && from.Plain().Equal(to), from.Kind == column.KindJSON && to.Kind == column.KindVarchar:
 		return casting(relabel)
 	case from.Kind == column.KindNull:
 		return casting(kernel{compute: func(*call) error { return nil }})
@@ -96,6 +96,8 @@ func castBetween(from, to column.Type, try bool) Scalar {
 		return castFromJSON(to)
 	case to.Kind == column.KindJSON:
 		return castToJSON(from)
+	case to.Resolution() > from.Resolution() && from.IsTimestamp():
+		return castToCoarse(from, to, try)
 	case from.IsNested():
 		return castNested(from, to, try)
 	case (from.IsNumeric() || isExact(from)) && (to.IsNumeric() || isExact(to)):

@@ -100,6 +100,9 @@ func readJSONList(c *call, t column.Type, array []byte) (column.Value, error) {
 		}
 		items = append(items, item)
 	}
+	if !t.AllowsLength(len(items)) {
+		return column.Value{}, fmt.Errorf("its length is %d", len(items))
+	}
 	return column.NewNested(t, items), nil
 }
 

@@ -10,6 +10,9 @@ import (
 // castNested casts the children of a LIST, MAP or STRUCT. Fields are matched by name if the two
 // types share one and neither is a row, and else by position.
 func castNested(from, to column.Type, try bool) Scalar {
+	if from.Kind == column.KindStruct && !from.IsRow() && to.Kind == column.KindMap {
+		return castToMap(from, to, try)
+	}
 	if from.Kind != to.Kind {
 		return Scalar{}
 	}
@@ -35,7 +38,8 @@ func castNested(from, to column.Type, try bool) Scalar {
 		casts[i], f.Fallible, f.ReadsEnv = cast, f.Fallible || cast.Fallible, f.ReadsEnv || cast.ReadsEnv
 	}
 	changesKeys := to.Kind == column.KindMap && !entryPart(from, 0).Equal(entryPart(to, 0))
-	f.Fallible = f.Fallible || changesKeys
+	changesLength := !to.AllowsLength(from.ArrayLength())
+	f.Fallible = f.Fallible || changesKeys || changesLength
 	f.setup = func(c *call) (kernel, error) {
 		if to.Kind == column.KindStruct {
 			return castFields(c, casts, sources), nil
@@ -44,8 +48,57 @@ func castNested(from, to column.Type, try bool) Scalar {
 		if changesKeys {
 			k = checkingKeys(k, entryPart(to, 0))
 		}
+		if changesLength {
+			k = checkingLength(k)
+		}
 		return k, nil
 	}
+	return f
+}
+
+// castToMap makes an entry of each field of a STRUCT. It casts the fields to the type of the values, and transposes them.
+func castToMap(from, to column.Type, try bool) Scalar {
+	var names []column.Value
+	for _, field := range from.Children() {
+		names = append(names, column.NewText(column.Varchar, field.Name))
+	}
+	fields := castNested(from, column.Row(repeated(entryPart(to, 1), len(names))...), try)
+	keys, err := Cast(column.Varchar, entryPart(to, 0), try)
+	if err != nil || !fields.found() {
+		return Scalar{}
+	}
+	fields.Result = column.Row(repeated(entryPart(to, 1), len(names))...)
+	f := stateful(to, func(c *call) (kernel, error) {
+		key, keyErr := keys.NewInvoker(0, c.env).Eval([]*column.Vector{column.VectorOf(column.Varchar, names...)}, len(names), nil)
+		values := fields.NewInvoker(0, c.env)
+		var ofKeys, ofValues []uint32
+		return checkingKeys(kernel{compute: func(c *call) error {
+			if len(c.rows) == 0 {
+				return nil
+			}
+			if keyErr != nil {
+				return keyErr
+			}
+			record, err := values.Eval(c.args, c.len, c.activeRows())
+			if err != nil {
+				return err
+			}
+			ofKeys, ofValues = ofKeys[:0], ofValues[:0]
+			for _, row := range c.rows {
+				column.Values[column.Span](c.out)[row] = column.NewSpan(len(ofKeys), len(names))
+				for field := range names {
+					ofKeys, ofValues = append(ofKeys, uint32(field)), append(ofValues, uint32(field*c.len+int(row)))
+				}
+			}
+			entries := c.out.Children[0]
+			entries.Reset(to.Element(), len(ofKeys))
+			c.temp(0).Concat(entryPart(to, 1), record.Children)
+			column.Gather(entries.Children[0], key, ofKeys)
+			column.Gather(entries.Children[1], c.temp(0), ofValues)
+			return nil
+		}}, entryPart(to, 0)), nil
+	}).fallible()
+	f.ReadsEnv = fields.ReadsEnv || keys.ReadsEnv
 	return f
 }
 

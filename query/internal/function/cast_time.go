@@ -64,3 +64,26 @@ func castInUTC(from, to column.Type) Scalar {
 	}
 	return casting(unary(func(v int64) int64 { return floorDiv(v, fromTicks) })).ascending()
 }
+
+// castToCoarse casts a timestamp to TIMESTAMP, and rounds that.
+func castToCoarse(from, to column.Type, try bool) Scalar {
+	fine, _ := Cast(from, column.Timestamp, try) // every timestamp has that cast
+	f := stateful(to, func(c *call) (kernel, error) {
+		invoker := fine.NewInvoker(0, c.env)
+		return kernel{compute: func(c *call) error {
+			v, err := invoker.Eval(c.args, c.len, c.activeRows())
+			if err != nil {
+				return err
+			}
+			v = v.Flatten(c.temp(0))
+			out := column.Values[int64](c.out)
+			for i, held := range column.Values[int64](v) {
+				out[i] = to.Rounded(held)
+			}
+			c.out.Nulls = v.Nulls
+			return nil
+		}}, nil
+	})
+	f.Fallible, f.ReadsEnv = fine.Fallible, fine.ReadsEnv
+	return f
+}

@@ -22,7 +22,7 @@ var allTypes = slices.Concat(columntest.ScalarTypes, columntest.NestedTypes, []c
 // randomArg favours the types and constants that most functions take.
 func randomArg(r *rand.Rand) function.Arg {
 	common := []column.Type{column.Varchar, column.Varchar, column.BigInt, column.Integer, column.Double, column.Timestamp, column.List(column.Integer)}
-	texts := []string{"month", "hour", "%Y %b", "(a).", "$.a.b", "$[*]", "Europe/Berlin", "%a%", "%ng l%g_", "t%", "a", "{}", "desc", "sum", "last"}
+	texts := []string{"month", "hour", "%Y %b", "(a).", "$.a.b", "$[*]", "Europe/Berlin", "%a%", "%ng l%g_", "t%", "a", "{}", "desc", "sum", "last", "nocase"}
 	var v column.Value
 	switch r.IntN(8) {
 	case 0, 1:

@@ -39,6 +39,10 @@ type Settings struct {
 	IntegerDivision bool
 	// NullsFirstAscending and NullsFirstDescending say where ORDER BY puts NULLs unless told.
 	NullsFirstAscending, NullsFirstDescending bool
+	// StrictFloats makes a function on floats fail outside its domain, where it would give NaN or an infinity.
+	StrictFloats bool
+	// Collation, unless empty, is that of text which has none of its own.
+	Collation string
 	// Zone is the time zone; nil is UTC.
 	Zone *time.Location
 	// SearchPath has the schemas in which names are looked for before main, as SQL names with commas between them.

@@ -170,7 +170,7 @@ func (c *call) transformer(t column.Type, strict bool) transformer {
 	switch {
 	case t.Kind == column.KindStruct:
 		read = c.structTransformer(t, strict)
-	case t.Kind == column.KindList:
+	case t.Kind == column.KindList && t.ArrayLength() == 0:
 		read = listTransformer(c.transformer(t.Element(), strict))
 	default:
 		read = c.valueTransformer(t)

@@ -1,7 +1,6 @@
 package function
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/cairn/cairn/column"
@@ -23,7 +22,7 @@ func listFunctions() []definition {
 			ofList(func(t column.Type) Scalar { return stateful(t, striding, t, integer, integer, integer).fallible() }),
 			ofList(func(t column.Type) Scalar { return signature(t, kernel{compute: sliceLists}, t, integer, integer) }),
 			overloads(signature(text, slicing(sliceText), text, integer, integer)))},
-		{"array_length", "The number of elements.", "array_length([4, 5])", "2", either(listLength, lengthInDimension)},
+		{"array_length", "The number of elements, perhaps in a dimension of an array.", "array_length([4, 5])", "2", either(listLength, lengthInDimension)},
 		{"list_contains, list_has, array_contains, array_has", "Whether a list has an element.", "list_contains([4, 5], 5)", "true", listSearch(false)},
 		{"list_position, list_indexof, array_position, array_indexof", "Where an element first occurs, or NULL.", "list_position([4, 5], 5)", "2", listSearch(true)},
 		{"list_has_any, array_has_any, &&", "Whether two lists share an element.", "list_has_any([1, 2], [2, 3])", "true", listOverlap(false)},
@@ -55,7 +54,7 @@ func listFunctions() []definition {
 			if t.Element().Kind != column.KindList {
 				return Scalar{}
 			}
-			return stateful(t.Element(), flattening, t)
+			return stateful(t.Element().Plain(), flattening, t)
 		})},
 		{"array_to_string", "The elements that are not NULL as text, with a separator.", "array_to_string([1, 2], '-')", "1-2", ofList(func(column.Type) Scalar {
 			return signature(text, kernel{compute: joinElements}, column.List(text), text)
@@ -79,6 +78,9 @@ func ofKind(kind column.Kind, overload func(column.Type) Scalar) resolver {
 		if t.Kind == column.KindNull && kind == column.KindList {
 			t = column.List(t)
 		}
+		if t.Kind == column.KindNull && kind == column.KindMap {
+			t = column.Map(t, t)
+		}
 		if t.Kind != kind {
 			return Scalar{}, nil
 		}
@@ -96,17 +98,6 @@ func ofKind(kind column.Kind, overload func(column.Type) Scalar) resolver {
 }
 
 var listLength = ofList(func(t column.Type) Scalar { return signature(column.BigInt, spanLength, t) })
-
-// lengthInDimension takes a constant dimension, which for a list can only be the first.
-func lengthInDimension(args []Arg, _ Settings) (Scalar, error) {
-	if len(args) != 2 || args[0].Type.Kind != column.KindList || !args[1].Type.IsInteger() {
-		return Scalar{}, nil
-	}
-	if dimension, _ := args[1].known(); dimension.Wide() != column.Int128From(1) {
-		return Scalar{}, errors.New("the dimension must be the constant 1")
-	}
-	return signature(column.BigInt, spanLength, ownTypes(args)...), nil
-}
 
 // listValue resolves [a, b, ...]. Its kernel concatenates the argument vectors, and then transposes them with one
 // gather, so that each row's elements lie together.

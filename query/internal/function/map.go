@@ -12,6 +12,12 @@ func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
 		empty := column.NewNested(column.Map(column.Null, column.Null), nil)
 		return signature(empty.Type, giving(func(*call) column.Value { return empty })), nil
 	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg.Type.Kind == column.KindNull {
+			args[i].Type = column.List(arg.Type)
+		}
+	}
 	if len(args) != 2 || args[0].Type.Kind != column.KindList || args[1].Type.Kind != column.KindList {
 		return Scalar{}, nil
 	}
@@ -22,6 +28,9 @@ func mapFromLists(args []Arg, _ Settings) (Scalar, error) {
 // mapFromEntries is the overload of map_from_entries for a list of two-field structs. A map has the same layout, so the
 // work is to check the keys: a list must have as many distinct keys, none NULL, as entries.
 func mapFromEntries(list column.Type) Scalar {
+	if list.Element().Kind == column.KindNull {
+		list = column.List(column.Row(column.Null, column.Null))
+	}
 	if list.Element().Kind != column.KindStruct || len(list.Element().Children()) != 2 {
 		return Scalar{}
 	}
@@ -88,6 +97,9 @@ func flatEntries(k kernel) kernel {
 // mapLookUp resolves a function of a map and a key, given its type for that of the values.
 func mapLookUp(result func(value column.Type) column.Type, k kernel) resolver {
 	return func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) == 2 && args[0].Type.Kind == column.KindNull {
+			args = []Arg{{Type: column.Map(column.Null, column.Null)}, args[1]}
+		}
 		if len(args) != 2 || args[0].Type.Kind != column.KindMap {
 			return Scalar{}, nil
 		}

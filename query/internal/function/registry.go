@@ -34,6 +34,7 @@ var topics = []struct {
 	{"Dates as text", timeFormatFunctions},
 	{"JSON", jsonFunctions},
 	{"Lists", listFunctions},
+	{"Arrays and vectors", arrayFunctions},
 	{"Lists with a lambda", lambdaFunctions},
 	{"Structs and maps", recordFunctions},
 	{"Other", otherFunctions},
@@ -107,13 +108,19 @@ func Resolve(name string, args []Arg, settings Settings) (*Scalar, error) {
 		return nil, fmt.Errorf("there is no function %s", name)
 	}
 	f, err := e.resolve(args, settings)
+	if err == nil && f.Result.ArrayLength() > 0 && e.name != "array_value" {
+		f, err = e.resolve(asLists(args), settings)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if !f.found() {
 		return nil, errArguments(name, args)
 	}
-	f.Name = e.name
+	if f.Name = e.name; settings.StrictFloats {
+		f = strictly(f)
+	}
+	passCollation(&f, args)
 	if f.inUTC != nil {
 		utc := *f.inUTC
 		utc.Name, utc.Params, utc.Result, utc.infinity, f.inUTC = f.Name, f.Params, f.Result, f.infinity, &utc

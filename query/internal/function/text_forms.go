@@ -19,6 +19,7 @@ func textFormFunctions() []definition {
 		{"url_decode", "Undoes url_encode. A + stays, as does a % without two digits.", "url_decode('a%20b+%C3%A9')", "a b+é",
 			overloads(signature(text, building(appendURLDecoded), text).fallible())},
 		{"regexp_escape", "The pattern that matches just that text.", "regexp_escape('a.b')", `a\.b`, overloads(signature(text, mapping(appendRegexpEscaped), text))},
+		{"collate", "Text that is compared by a collation.", "'É' COLLATE nocase.noaccent = 'e'", "true", collating},
 		{"nfc_normalize", "Text in Unicode's composed form.", "length(nfc_normalize('e' || chr(769)))", "1",
 			overloads(signature(text, mapping(beyondASCII(appendComposed)), text))},
 		{"strip_accents", "Text without its combining marks.", "strip_accents('crème brûlée')", "creme brulee",

@@ -2,6 +2,8 @@ package function
 
 import (
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/timefmt"
@@ -11,7 +13,7 @@ func timeFormatFunctions() []definition {
 	return []definition{
 		{"strftime", "Writes a date or timestamp in a constant format, with C's % codes; %g is milliseconds, %f microseconds and %n nanoseconds.",
 			"strftime(DATE '2024-03-10', '%a %-d %b %Y')", "Sun 10 Mar 2024", strftime},
-		{"strptime", "Reads a timestamp in a constant format. With %z or %Z the result is a TIMESTAMPTZ, and else with %n a TIMESTAMP_NS.",
+		{"strptime", "Reads a timestamp in a constant format, or the first of a list that fits. With %z or %Z the result is a TIMESTAMPTZ, and else with %n a TIMESTAMP_NS.",
 			"strptime('10/03/2024 1:05 PM', '%d/%m/%Y %I:%M %p')", "2024-03-10 13:05:00", strptime(false)},
 		{"try_strptime", "Like strptime, but gives NULL for text that does not fit.", "try_strptime('soon', '%Y')", "NULL", strptime(true)},
 	}
@@ -57,31 +59,63 @@ func strftime(args []Arg, settings Settings) (Scalar, error) {
 
 var errZonedNanos = errors.New("a TIMESTAMPTZ with nanoseconds is not supported")
 
+// strptime takes a constant format, or a list of them to try in turn.
 func strptime(try bool) resolver {
-	return configured(1, "format", "%Y", func(text string) ([]Scalar, error) {
-		format, err := timefmt.Compile(text)
-		if err != nil {
-			return nil, err
+	overload := func(texts []string, given column.Type) ([]Scalar, error) {
+		var formats []*timefmt.Format
+		for _, text := range texts {
+			format, err := timefmt.Compile(text)
+			if err == nil {
+				err = format.CheckReadable()
+			}
+			if err != nil {
+				return nil, err
+			}
+			formats = append(formats, format)
 		}
-		result := column.Timestamp
-		if format.HasZone() {
+		result, zoned, nanos := column.Timestamp, slices.ContainsFunc(formats, (*timefmt.Format).HasZone), slices.ContainsFunc(formats, (*timefmt.Format).HasNanos)
+		if zoned {
 			result = column.TimestampTZ
-		} else if format.HasNanos() {
+		} else if nanos {
 			result = column.TimestampNS
 		}
-		f := signature(result, readingTimes(format, try), column.Varchar, column.Varchar)
-		return []Scalar{f.failsIf(!try || format.HasZone() && format.HasNanos())}, format.CheckReadable()
-	})
+		f := signature(result, readingTimes(formats, try), column.Varchar, given).failsIf(!try || zoned && nanos)
+		f.ReadsEnv = zoned && len(formats) > 1
+		return []Scalar{f}, nil
+	}
+	ofList := func(args []Arg, _ Settings) (Scalar, error) {
+		if len(args) != 2 || args[1].Type.Kind != column.KindList {
+			return Scalar{}, nil
+		}
+		list, _ := args[1].known()
+		var texts []string
+		for _, item := range list.Items() {
+			texts = append(texts, item.Text())
+		}
+		if texts == nil || slices.Contains(texts, "") {
+			return Scalar{}, errors.New("the formats must be a constant list of some that are not empty")
+		}
+		signatures, err := overload(texts, column.List(column.Varchar))
+		return cheapest(args, signatures), err
+	}
+	return either(ofList, configured(1, "format", "%Y", func(text string) ([]Scalar, error) { return overload([]string{text}, column.Varchar) }))
 }
 
-func readingTimes(format *timefmt.Format, try bool) kernel {
+func readingTimes(formats []*timefmt.Format, try bool) kernel {
 	return kernel{compute: func(c *call) error {
 		out, in, kind := column.Values[int64](c.out), c.texts(0), c.f.Result.Kind
 		var m column.Moment
+		var zone *time.Location
+		if c.f.ReadsEnv { // for the formats of a list that have none
+			zone = c.zone()
+		}
 		for _, i := range c.rows {
-			err := format.Parse(&m, in.at(i))
+			err := formats[0].Parse(&m, in.at(i))
+			for next := 1; err != nil && next < len(formats); next++ {
+				err = formats[next].Parse(&m, in.at(i))
+			}
 			if err == nil {
-				out[i], err = checked(m.As(kind, nil))
+				out[i], err = checked(m.As(kind, zone))
 			}
 			switch {
 			case err != nil && try:

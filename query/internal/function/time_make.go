@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -19,11 +20,11 @@ func timeConstructors() []definition {
 		{"localtime, current_localtime, current_time", "The time of day at which the transaction began.", "localtime = localtimestamp::TIME", "true", present(column.Time)},
 		{"timezone", "AT TIME ZONE: turns a reading of a zone's clocks into an instant, or back. Of an instant alone, the session's offset in seconds.",
 			"TIMESTAMPTZ '2024-07-01 12:00:00+00' AT TIME ZONE 'Europe/Berlin'", "2024-07-01 14:00:00", atTimeZone},
-		{"make_date", "The date with a year, month and day, or some days after 1970.", "make_date(2024, 2, 29)", "2024-02-29",
-			overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible(),
+		{"make_date", "The date with a year, month and day, or a struct of those; or some days after 1970.", "make_date(2024, 2, 29)", "2024-02-29",
+			either(dateFromStruct, overloads(signature(column.Date, perRow(makeDate), integer, integer, integer).fallible(),
 				signature(column.Date, tryUnary(func(days int64) (int64, error) {
 					return checked(days, column.Date.InfinitySign(days) == 0)
-				}), integer).fallible())},
+				}), integer).fallible()))},
 		{"make_time", "The time with an hour, minute and second.", "make_time(13, 5, 1.5)", "13:05:01.5",
 			overloads(signature(column.Time, perRow(makeTime), integer, integer, double).fallible())},
 		{"make_timestamp", "The timestamp with six parts, or some microseconds after 1970.", "make_timestamp(2024, 2, 29, 13, 5, 0)", "2024-02-29 13:05:00", overloads(
@@ -103,6 +104,21 @@ func civilDate(year, month, day int64) (int64, error) {
 func makeDate(c *call, row uint16) (int64, error) {
 	return civilDate(c.ints(0)[row], c.ints(1)[row], c.ints(2)[row])
 }
+
+var dateFromStruct = ofKind(column.KindStruct, func(t column.Type) Scalar {
+	fields := column.Schema{{Name: "year", Type: column.BigInt}, {Name: "month", Type: column.BigInt}, {Name: "day", Type: column.BigInt}}
+	if len(t.Children()) != len(fields) || slices.ContainsFunc(fields, func(f column.Field) bool { return t.Children().Index(f.Name) < 0 }) {
+		return Scalar{}
+	}
+	return signature(column.Date, perRow(func(c *call, row uint16) (int64, error) {
+		parts, at := c.args[0].Children, int(row)
+		if parts[0].IsNull(at) || parts[1].IsNull(at) || parts[2].IsNull(at) {
+			c.out.SetNull(at)
+			return 0, nil
+		}
+		return civilDate(parts[0].Int(at), parts[1].Int(at), parts[2].Int(at))
+	}), column.Struct(fields...)).fallible()
+})
 
 // makeTime reads the three arguments that follow those of a date, if there are any.
 func makeTime(c *call, row uint16) (int64, error) {

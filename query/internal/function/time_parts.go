@@ -111,7 +111,7 @@ func findDatePart(name string) (*datePart, error) {
 func datePartFunctions() []definition {
 	definitions := []definition{
 		{"date_part, datepart, extract", "A part of a date, time or interval: epoch, dow, doy, or one named like a function here. A list of names gives a struct.",
-			"extract(month FROM DATE '2024-03-10')", "3", either(datePartList, orVarying("hour", column.Double, configured(0, "date part", "year", datePartOverloads)))},
+			"extract(month FROM DATE '2024-03-10')", "3", either(datePartList, orVarying("hour", column.Double, configured(0, "date part", "hour", datePartOverloads)))},
 		{"epoch", "The seconds since 1970, or in an interval.", "epoch(DATE '1970-01-02')", "86400.0", overloads(epochOverloads()...)},
 		{"epoch_ms", "The milliseconds since 1970, or the timestamp that many after it.", "epoch_ms(1500)", "1970-01-01 00:00:01.5",
 			overloads(append(epochCounts(1000), signature(column.Timestamp, scaling(1000), column.BigInt).fallible())...)},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/calendar"
+	"github.com/cairn/cairn/internal/timefmt"
 	"github.com/cairn/cairn/internal/zoneinfo"
 )
 
@@ -14,7 +15,7 @@ func timeUnitFunctions() []definition {
 	return []definition{
 		{"date_trunc, datetrunc", "The start of the year, month, week, hour or other unit. Of an interval it drops the smaller parts.",
 			"date_trunc('week', DATE '2024-03-10')", "2024-03-04 00:00:00", withUnit(truncations)},
-		{"time_bucket", "The start of a bucket of constant width. A third argument gives an offset, an origin or a time zone.",
+		{"time_bucket", "The start of a bucket of some width. A third argument gives an offset, an origin or a time zone.",
 			"time_bucket(INTERVAL 15 MINUTE, " + exampleMoment + ")", "2024-03-10 12:30:00", timeBucket},
 		{"date_diff, datediff", "The boundaries of a unit that lie between two times.",
 			"date_diff('month', DATE '2024-01-31', DATE '2024-02-01')", "1", withUnit(func(g grid) []Scalar { return counting(g, g.boundaries) })},
@@ -33,6 +34,8 @@ func withZone(f Scalar) []Scalar { return []Scalar{f, readingWall(f)} }
 // A grid divides time into steps of some months or some microseconds.
 type grid struct {
 	months, micros int64
+	// isoYears makes the steps of twelve months begin on the Monday of the first ISO week.
+	isoYears bool
 	// origin is a boundary, in months since year 0 or in microseconds since 1970.
 	origin int64
 	// offset moves the whole grid.
@@ -44,6 +47,7 @@ const firstMonday = 4 * microsPerDay
 func withUnit(build func(grid) []Scalar) resolver {
 	units := map[string]grid{
 		"millennium": {months: 12000}, "century": {months: 1200}, "decade": {months: 120}, "year": {months: 12},
+		"isoyear": {months: 12, isoYears: true},
 		"quarter": {months: 3}, "month": {months: 1}, "week": {micros: 7 * microsPerDay, origin: firstMonday},
 		"day": {micros: microsPerDay}, "hour": {micros: microsPerHour}, "minute": {micros: microsPerMinute},
 		"second": {micros: microsPerSecond}, "millisecond": {micros: 1000}, "microsecond": {micros: 1},
@@ -65,7 +69,10 @@ func monthNumber(at int64) int64 {
 // floor returns the last boundary up to a time. Like toWall, it fails only at the start of time.
 func (g grid) floor(at int64) (int64, error) {
 	start, fits := subInt(at, floorMod(at-g.origin, max(g.micros, 1)))
-	if g.months != 0 {
+	if g.isoYears {
+		fourth := calendar.DaysFromCivil(int(timefmt.ISOYear(floorDiv(at, microsPerDay))), 1, 4) // always in the first week
+		start, fits = mulInt(fourth-timefmt.ISOWeekday(fourth)+1, microsPerDay)
+	} else if g.months != 0 {
 		month := monthNumber(at)
 		month -= floorMod(month-g.origin, g.months)
 		start, fits = mulInt(calendar.DaysFromCivil(int(floorDiv(month, 12)), int(floorMod(month, 12))+1, 1), microsPerDay)
@@ -133,11 +140,8 @@ func timeBucket(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) < 2 || len(args) > 3 || implicitCost(args[0], column.Interval) == impossible {
 		return Scalar{}, nil
 	}
-	if args[0].Constant == nil || len(args) == 3 && args[2].Constant == nil {
-		return Scalar{}, errors.New("the width, and the offset, origin or zone, must be constants")
-	}
 	t := args[1].Type
-	if t.Kind != column.KindDate && t.Kind != column.KindTimestampTZ {
+	if t.Kind != column.KindDate && t.Kind != column.KindTimestampTZ && t.Kind != column.KindTime {
 		t = column.Timestamp
 	}
 	var signatures []Scalar
@@ -147,7 +151,8 @@ func timeBucket(args []Arg, _ Settings) (Scalar, error) {
 		}
 	}
 	f := cheapest(args, signatures).atInfinity(infinityKept)
-	if width, err := CastValue(*args[0].Constant, column.Interval, nil); err == nil && len(args) == 2 && t.Kind != column.KindDate {
+	constant, isKnown := args[0].known()
+	if width, err := CastValue(constant, column.Interval, nil); isKnown && err == nil && len(args) == 2 && t.IsTimestamp() {
 		_, err = bucketGrid(width.Interval())
 		f.Fallible, f.Ascending = err != nil, true
 	}
@@ -165,54 +170,83 @@ func bucketGrid(width interval) (grid, error) {
 	return grid{}, errors.New("the width of a time bucket must be positive, and either months or days and time")
 }
 
-// setUpBucket makes the kernel of time_bucket. The third argument changes the grid: an interval shifts it, a date or
-// timestamp is its origin, and a zone lays it on that zone's clocks. Each value is shifted back by the offset, floored
-// to the grid, and shifted forward again.
+// setUpBucket makes the kernel of time_bucket. It lays out the grid again where the width or the third argument changes.
 func setUpBucket(c *call) (kernel, error) {
-	width, third := c.given[0].Value(0), column.Value{}
-	if len(c.given) > 2 {
-		third = c.given[2].Value(0)
+	t := c.f.Result
+	if width, fixed := c.constant(0); fixed && len(c.given) == 2 && t.IsTimestamp() {
+		g, err := bucketGrid(width.Interval())
+		return g.kernel(1), err
 	}
-	g, err := bucketGrid(width.Interval())
+	varies := !c.fixed.has(0) || len(c.given) > 2 && !c.fixed.has(2)
+	var laidOut [2]column.Value
+	var bucket func(int64) (int64, error)
+	return perRow(func(c *call, row uint16) (_ int64, err error) {
+		if bucket == nil || varies {
+			wanted := [2]column.Value{c.args[0].Value(int(row))}
+			if len(c.args) > 2 {
+				wanted[1] = c.args[2].Value(int(row))
+			}
+			if bucket == nil || wanted[0].Interval() != laidOut[0].Interval() || !wanted[1].Identical(laidOut[1]) || wanted[1].Interval() != laidOut[1].Interval() {
+				if bucket, err = bucketing(t, wanted[0].Interval(), wanted[1]); err != nil {
+					return 0, err
+				}
+				laidOut = wanted
+			}
+		}
+		return bucket(c.ints(1)[row])
+	}), nil
+}
+
+// bucketing returns the function that gives the start of a value's bucket. The third argument changes the grid: an interval
+// shifts it, a date or timestamp is its origin, and a zone lays it on that zone's clocks. Each value is shifted back by the
+// offset, floored to the grid, and shifted forward again. A TIME is taken to be on the first day of 1970.
+func bucketing(t column.Type, width interval, third column.Value) (func(int64) (int64, error), error) {
+	g, err := bucketGrid(width)
 	if err != nil {
-		return kernel{}, err
+		return nil, err
 	}
-	unit, floor := microsPerDay/ticksPerDay(c.f.Result), g.floor
+	unit := microsPerDay / ticksPerDay(t)
+	var zone *time.Location
 	switch {
-	case third.IsNull() && unit == 1:
-		return g.kernel(1), nil
 	case third.IsNull():
 	case third.Type.Kind == column.KindInterval:
 		g.offset = third.Interval()
 	case third.Type.Kind == column.KindVarchar:
-		zone, err := zoneinfo.Load(third.Text())
-		if err != nil {
-			return kernel{}, err
+		if zone, err = zoneinfo.Load(third.Text()); err != nil {
+			return nil, err
 		}
-		floor = func(at int64) (int64, error) { return g.floorIn(zone, at) }
-		if g.months == 0 && width.Interval().Days == 0 {
+		if g.months == 0 && width.Days == 0 {
 			g.origin, _ = fromWall(zone, g.origin) // it is in the year 2000
-			floor = g.floor
+			zone = nil
 		}
 	case g.months != 0:
 		g.origin = monthNumber(third.Int() * unit)
-		floor = g.floor
 	default:
 		g.origin = third.Int() * unit
-		floor = g.floor
 	}
 	back, err := addIntervals(interval{}, g.offset, -1)
-	return perRow(func(c *call, row uint16) (int64, error) {
-		at, fits := mulInt(c.ints(1)[row], unit)
+	if err != nil {
+		return nil, err
+	}
+	return func(held int64) (int64, error) {
+		at, fits := mulInt(held, unit)
 		at, err := addToTimestamp(at, back)
-		if err != nil || !fits {
+		switch {
+		case err != nil || !fits:
 			return 0, errOverflow
+		case zone != nil:
+			at, err = g.floorIn(zone, at)
+		default:
+			at, err = g.floor(at)
 		}
-		if at, err = floor(at); err == nil {
+		if err == nil {
 			at, err = addToTimestamp(at, g.offset)
 		}
+		if t.Kind == column.KindTime {
+			return floorMod(at, microsPerDay), err
+		}
 		return floorDiv(at, unit), err
-	}), err
+	}, nil
 }
 
 // counting returns the overloads of a function that counts steps from one time to another.
@@ -235,6 +269,8 @@ func counting(g grid, count func(from, to int64) (int64, error)) []Scalar {
 
 func (g grid) boundaries(from, to int64) (int64, error) {
 	switch {
+	case g.isoYears:
+		return timefmt.ISOYear(floorDiv(to, microsPerDay)) - timefmt.ISOYear(floorDiv(from, microsPerDay)), nil
 	case g.months != 0:
 		return floorDiv(monthNumber(to), g.months) - floorDiv(monthNumber(from), g.months), nil
 	case g.origin == firstMonday: // weeks count as seven days

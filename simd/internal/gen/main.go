@@ -24,6 +24,7 @@ func main() {
 	selectKernels()
 	searchKernel()
 	logKernel()
+	distanceKernels()
 	Generate()
 }
 

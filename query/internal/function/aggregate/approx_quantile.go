@@ -14,6 +14,9 @@ const maxUndigested = 512
 
 // resolveApproxQuantile is quantile_disc on a digest. Values that have no mean, such as text, are all kept instead.
 func resolveApproxQuantile(args []function.Arg) (*Func, error) {
+	if len(args) > 0 && args[0].Type.Resolution() > 1 { // an estimate may lie between two of its values
+		args = append([]function.Arg{{Type: column.Timestamp}}, args[1:]...)
+	}
 	f, err := resolveQuantile(false)(args)
 	if f == nil {
 		return nil, err

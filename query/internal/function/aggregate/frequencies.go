@@ -156,7 +156,7 @@ func restBin(t column.Type) (column.Value, bool) {
 	case t.Class() == column.ClassBytes:
 		return column.NewText(t, ""), t.Kind != column.KindJSON
 	case t.Class() == column.ClassList:
-		return column.NewNested(t, nil), true
+		return column.NewNested(t, nil), t.AllowsLength(0)
 	default:
 		return column.NewWide(t, greatest), t.Class() <= column.ClassWide
 	}

@@ -17,7 +17,7 @@ import (
 var quantiles = []definition{
 	{"median", "The middle value; for numbers and times, halfway between the middle two.", "median(x)", "2.0", resolveMedian},
 	{
-		"quantile_cont", "The value at a fraction, or a list of fractions, of the way through the sorted values, interpolated.",
+		"quantile_cont", "The value at a fraction, or a list of fractions, of the way through the sorted values, interpolated. A negative one starts from the greatest.",
 		"quantile_cont(x, 0.75)", "3.25", resolveQuantile(true),
 	},
 	{
@@ -39,7 +39,7 @@ func interpolated(t column.Type) (param, result column.Type, ok bool) {
 		return t, column.Double, true
 	case t.IsInteger() || t.Kind == column.KindNull:
 		return column.Double, column.Double, true
-	case t.Kind == column.KindDate:
+	case t.Kind == column.KindDate || t.Resolution() > 1:
 		return column.Timestamp, column.Timestamp, true
 	}
 	return t, t, t.IsNumeric() || t.IsTimestamp() || t.Kind == column.KindTime || t.Kind == column.KindInterval
@@ -69,8 +69,8 @@ func resolveQuantile(continuous bool) resolver {
 		for i, value := range values {
 			f, err := strconv.ParseFloat(value.String(), 64)
 			fractions[i] = f
-			if err != nil || !(f >= 0 && f <= 1) {
-				return nil, fmt.Errorf("the fraction must be from 0 to 1, but is %s", value)
+			if err != nil || !(math.Abs(f) <= 1) {
+				return nil, fmt.Errorf("the fraction must be from -1 to 1, but is %s", value)
 			}
 		}
 		return quantileOf(args, fractions, isList, continuous), nil
@@ -140,8 +140,14 @@ func quantileOf(args []function.Arg, fractions []float64, isList, continuous boo
 }
 
 // positionOf returns where a quantile lies among n sorted values: the index of the one at or below it, and the weight
-// that the next one has in the interpolation.
+// that the next one has in the interpolation. A negative fraction counts from the greatest.
 func positionOf(n int, fraction float64, continuous bool) (below int, weight float64) {
+	if fraction < 0 && continuous {
+		fraction++
+	} else if fraction < 0 {
+		below, _ = positionOf(n, -fraction, false)
+		return n - 1 - below, 0
+	}
 	position := float64(n-1) * fraction
 	if !continuous {
 		// The factor keeps a product such as 0.7 × 10 from rounding up past its whole number.

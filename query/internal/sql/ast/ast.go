@@ -37,9 +37,11 @@ type TypeName struct {
 	Pos
 	// Name has its words joined by single spaces, as in "double precision". It is "LIST" for T[].
 	Name      string
-	Schema    string      // empty unless written
-	Labels    []string    // not nil for an ENUM
-	Modifiers []int       // the 10 and 2 of DECIMAL(10, 2)
+	Schema    string   // empty unless written
+	Labels    []string // not nil for an ENUM
+	Modifiers []int    // the 10 and 2 of DECIMAL(10, 2), or the length of an array
+	// Collation is that of a column's definition.
+	Collation string
 	Children  []TypeField // the element of a list, the key and value of a map, or the fields of a struct
 }
 

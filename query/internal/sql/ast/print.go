@@ -323,6 +323,13 @@ func (p *printer) caseExpr(e *Case) {
 
 // call writes a function call with its clauses. Its name is in lower case, except for the few that DuckDB respells.
 func (p *printer) call(e *Call) {
+	if e.Name == "collate" && len(e.Args) == 2 {
+		if name, ok := e.Args[1].(*Literal); ok {
+			p.form("(% COLLATE ", e.Args[0])
+			p.text(QuoteName(name.Text), ")")
+			return
+		}
+	}
 	switch name := strings.ToLower(e.Name); {
 	case name == "count" && len(e.Args) == 0 && e.Over == nil:
 		p.text("count_star")
@@ -396,7 +403,9 @@ var standardTypes = map[string]string{
 func (p *printer) typeName(t *TypeName) {
 	if t.Name == "LIST" && len(t.Children) == 1 {
 		p.typeName(t.Children[0].Type)
-		p.text("[]")
+		p.text("[")
+		join(p, "", t.Modifiers, func(n int) { p.text(strconv.Itoa(n)) }, "")
+		p.text("]")
 		return
 	}
 	if t.Labels != nil {

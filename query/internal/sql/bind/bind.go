@@ -61,7 +61,7 @@ const (
 // Statement binds a statement.
 func Statement(ctx context.Context, c *Context, s ast.Statement) (bound plan.Statement, err error) {
 	c.SingleUse = false
-	b := &binder{ctx: ctx, Context: c, namer: new(expr.Namer)}
+	b := &binder{ctx: ctx, Context: c, namer: new(expr.Namer), collates: c.Settings.Collation != ""}
 	if fault := attempt(func() { bound = b.statement(s) }); fault != nil {
 		return nil, fault.Locate(c.Text)
 	}
@@ -84,6 +84,7 @@ type binder struct {
 
 	currentColumn ast.Expr // what COLUMNS stands for
 	trying        bool     // within TRY, a malformed literal is no fault
+	collates      bool     // some value has a collation
 	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
 
 	used *[]*catalog.Definition // unless nil, collects the definitions that are bound
@@ -215,6 +216,9 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 	q := b.transactional(s)
 	b.spellEnums(q)
 	q.Namer, q.Lock = b.namer, b.lock
+	if b.collates && q.Root != nil {
+		b.collatePlan(s, &q.Root)
+	}
 	return q
 }
 
@@ -283,6 +287,7 @@ func (b *binder) newColumns(n int, field func(i int) (string, column.Type)) []*e
 	for i := range columns {
 		storage[i] = *b.namer.NewColumn(field(i))
 		columns[i] = &storage[i]
+		b.collates = b.collates || storage[i].Of.Contains(column.Type.IsCollated)
 	}
 	return columns
 }
@@ -296,7 +301,7 @@ func (b *binder) output(name string, e expr.Expr) plan.Output {
 	if c, ok := e.(*expr.Column); ok && name == "" {
 		name = c.Name
 	}
-	return plan.Output{Column: b.namer.NewColumn(name, e.Type()), Expr: e}
+	return plan.Output{Column: b.namer.NewColumn(name, collatedType(e)), Expr: e}
 }
 
 func mapped[T, U any](items []T, f func(T) U) []U {

@@ -63,6 +63,7 @@ func identityOf(c *catalog.ColumnDef) string {
 
 func (v *inventory) columnSQL(c catalog.ColumnDef) string {
 	return ast.QuoteName(c.Name) + " " + typeSQL(c.Type) +
+		when(c.Type.IsCollated(), " COLLATE "+ast.QuoteName(c.Type.Collation())) +
 		when(c.Identity, " GENERATED "+identityOf(&c)+" AS IDENTITY") +
 		when(c.IdentityStart > 1, fmt.Sprintf(" (START WITH %d)", c.IdentityStart)) +
 		when(c.Generated != "", " GENERATED ALWAYS AS ("+c.Generated+")"+when(!c.Virtual, " STORED")) +

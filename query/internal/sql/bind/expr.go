@@ -105,7 +105,7 @@ func (b *binder) uses(e ast.Expr, en *env) func() expr.Expr {
 }
 
 func (b *binder) call(at ast.Node, name string, args ...expr.Expr) expr.Expr {
-	args = placed(at, args, useIn(name), b.Settings.Zone)
+	args = b.collatedArguments(at, name, placed(at, args, useIn(name), b.Settings.Zone))
 	e, err := expr.NewCall(name, b.Settings, args...)
 	if err != nil {
 		if evaluated := b.evaluateConstants(args); evaluated != nil {

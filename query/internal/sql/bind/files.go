@@ -50,7 +50,7 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 	return aliased(r, name, f.Alias)
 }
 
-var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree", "query", "query_table"}
+var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree", "repeat", "query", "query_table"}
 
 func (b *binder) tableFunctionNames() []string {
 	return slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)),
@@ -102,6 +102,9 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 	args := b.exprs(f.Args, &env{outer: outer, clause: clause{name: "the argument of a table function"}})
 	if name == "unnest" {
 		return b.unnestTable(f, name, args)
+	}
+	if name == "repeat" {
+		return b.withOrdinality(f, b.repeatTable(f, args))
 	}
 	if name == "json_each" || name == "json_tree" {
 		return b.jsonTable(f, name, args)

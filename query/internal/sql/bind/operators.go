@@ -242,6 +242,9 @@ func (b *binder) among(at ast.Node, x expr.Expr, list []expr.Expr) expr.Expr {
 	}
 	check(at, err)
 	b.castTextLiterals(at, operands, args)
+	if slices.ContainsFunc(args, b.isCollated) {
+		args = b.collationKeys(at, args, false)
+	}
 	return &expr.In{Args: args}
 }
 

@@ -220,6 +220,9 @@ func (b *binder) selected(e ast.Expr, sel *selection, place string) int {
 	if i := sel.ordinal(e, place); i >= 0 {
 		return i
 	}
+	if key := b.collatedItem(e, sel, place); key != nil {
+		return sel.values.add(key)
+	}
 	switch e := e.(type) {
 	case *ast.ColumnRef:
 		if len(e.Qualifier) > 0 {
@@ -289,9 +292,9 @@ func (b *binder) project(sel *selection, input plan.Node) *plan.Map {
 	values := sel.values.exprs
 	return mapTo(input, values, b.newColumns(len(values), func(i int) (string, column.Type) {
 		if i < len(sel.items) {
-			return sel.items[i].name, values[i].Type()
+			return sel.items[i].name, collatedType(values[i])
 		}
-		return "order", values[i].Type()
+		return "order", collatedType(values[i])
 	}))
 }
 

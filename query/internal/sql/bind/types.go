@@ -41,7 +41,7 @@ var typeNames = map[column.Kind][]string{
 	column.KindTimestampNS: {"timestamp_ns"},
 	column.KindTimestampTZ: {"timestamptz", "timestamp with time zone"},
 	column.KindInterval:    {"interval"},
-	column.KindJSON:        {"json"},
+	column.KindJSON:        {"json", "jsonb"},
 
 	column.KindNull: nil, column.KindEnum: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
 }
@@ -49,7 +49,7 @@ var typeNames = map[column.Kind][]string{
 // refusedTypes are those of DuckDB and PostgreSQL that Cairn lacks.
 var refusedTypes = []string{
 	"bignum", "varint", "uhugeint", "uint128", "bit", "bitstring", "varbit", "geometry", "variant",
-	"timetz", "time with time zone", "time_ns", "timestamp_s", "timestamp_ms", "timestamptz_ns",
+	"timetz", "time with time zone", "time_ns", "timestamptz_ns",
 	"inet", "cidr", "macaddr", "money", "oid", "xml", "tsvector", "citext", "hstore", "point",
 }
 
@@ -64,12 +64,16 @@ var typesByName = func() map[string]column.Type {
 			types[name] = t
 		}
 	}
+	types["timestamp_s"], types["timestamp_ms"] = column.TimestampS, column.TimestampMS
 	return types
 }()
 
-// typeOf resolves the name of a type. It takes a size or precision only where Cairn has a type for it: TIMESTAMP(3) is
+// typeOf resolves the name of a type. It takes a size or precision only where Cairn has a type for it: TIMESTAMPTZ(3) is
 // refused, since its values would not be rounded to milliseconds.
 func typeOf(t *ast.TypeName) column.Type {
+	if t.Collation != "" {
+		return collatedColumn(t)
+	}
 	name := fold(t.Name)
 	if t.Labels != nil {
 		return enumType(t)
@@ -96,6 +100,10 @@ func typeOf(t *ast.TypeName) column.Type {
 		return column.Float
 	case one && name == "float" && n <= 53:
 		return column.Double
+	case one && base.Equal(column.Timestamp) && n == 0:
+		return column.TimestampS
+	case one && base.Equal(column.Timestamp) && n <= 3:
+		return column.TimestampMS
 	case one && base.Kind == column.KindTimestamp && 7 <= n && n <= 9:
 		return column.TimestampNS
 	case one && (base.Kind == column.KindTimestamp || base.Kind == column.KindTimestampTZ) && 4 <= n && n <= 6:
@@ -119,7 +127,13 @@ func nestedType(t *ast.TypeName, name string) column.Type {
 	fields := mapped(t.Children, func(f ast.TypeField) column.Field { return column.Field{Name: f.Name, Type: typeOf(f.Type)} })
 	switch name {
 	case "list":
-		return column.List(fields[0].Type)
+		if t.Modifiers == nil {
+			return column.List(fields[0].Type)
+		}
+		if t.Modifiers[0] < 1 || t.Modifiers[0] > column.MaxArrayLength {
+			fail(t, "an array has from 1 to %d elements", column.MaxArrayLength)
+		}
+		return column.Array(fields[0].Type, t.Modifiers[0])
 	case "map":
 		if len(fields) != 2 {
 			fail(t, "a MAP has a type of key and a type of value")

@@ -132,8 +132,8 @@ func (p *parser) columnDef() *ast.ColumnDef {
 			c.Encoding = p.labelOrString()
 		case p.accept("GENERATED", "ALWAYS", "AS"), p.accept("AS"):
 			p.generated(c)
-		case p.is("COLLATE"):
-			p.unsupported("COLLATE")
+		case c.Type != nil && p.accept("COLLATE"):
+			c.Type.Collation = p.collation()
 		case p.startsConstraint(), p.is("REFERENCES"):
 			c.Constraints = append(c.Constraints, p.constraint(true))
 		default:

@@ -91,7 +91,7 @@ func (p *parser) infixPrecedence() precedence {
 		case "NULL":
 			return precIs
 		}
-	case "||", "&", "|", "<<", ">>", "->", "->>", "^@", "&&", "@>", "<@":
+	case "||", "&", "|", "<<", ">>", "->", "->>", "^@", "&&", "@>", "<@", "<->", "<=>":
 		return precOther
 	case "+", "-":
 		return precAdd
@@ -297,11 +297,10 @@ func (p *parser) listOrQuery() (items []ast.Expr, hasComma bool, q *ast.Query) {
 
 func (p *parser) postfix(x ast.Expr) ast.Expr {
 	op := p.tok.key
-	if op == "COLLATE" {
-		p.unsupported("COLLATE")
-	}
 	pos := p.next()
 	switch op {
+	case "COLLATE":
+		return p.collated(pos, x)
 	case "::":
 		return &ast.Cast{Pos: pos, X: x, Type: p.typeName()}
 	case "[":

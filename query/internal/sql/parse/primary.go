@@ -317,12 +317,13 @@ func (p *parser) typeName() *ast.TypeName {
 	}
 	t := p.typeAfter(first)
 	t.Schema = schema
-	for p.accept("[", "]") || p.accept("ARRAY") {
+	for p.accept("ARRAY") || p.is("[") {
 		p.wrap()
 		t = &ast.TypeName{Pos: t.Pos, Name: "LIST", Children: []ast.TypeField{{Type: t}}}
-	}
-	if p.is("[") {
-		p.unsupported("an array type of fixed size")
+		if p.accept("[") && !p.accept("]") {
+			t.Modifiers = []int{p.integer()}
+			p.expect("]")
+		}
 	}
 	p.leave(outer)
 	return t

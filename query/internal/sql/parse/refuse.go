@@ -35,7 +35,7 @@ var knownFeatures = []struct{ words, name string }{
 	{"MATCH_RECOGNIZE", "MATCH_RECOGNIZE"},
 	{"OVERLAPS", "OVERLAPS"},
 	{"OPERATOR (", "OPERATOR()"},
-	{"COLLATE", "COLLATE"},
+	{"COLLATE", "COLLATE here"},
 	{"AND CHAIN", "AND CHAIN"},
 	{"CASCADE", "CASCADE here"},
 	{"RESTART IDENTITY", "RESTART IDENTITY"},

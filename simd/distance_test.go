@@ -1,0 +1,16 @@
+package simd
+
+import "testing"
+
+func TestDotAndSquaredDistance(t *testing.T) {
+	inBothModes(t, func(t *trial) {
+		t.everyLength(func(n int) {
+			a, b, products, squares := t.floats(n), t.floats(n), make([]float64, n), make([]float64, n)
+			for i := range a {
+				a[i], b[i] = t.NormFloat64(), t.NormFloat64()
+				products[i], squares[i] = a[i]*b[i], (a[i]-b[i])*(a[i]-b[i])
+			}
+			same(t, "Dot and SquaredDistance", floatBits(Dot(a, b), SquaredDistance(a, b)), floatBits(SumFloat(products, nil), SumFloat(squares, nil)))
+		})
+	})
+}

@@ -28,17 +28,21 @@ const InMemory = txn.InMemory
 // A DB is an open database. Each call on it has a connection to itself, which ends with the call.
 type DB struct {
 	scope
-	options         Options
-	dir             string
-	store           *txn.DB
-	memory, queries *resource.Account
-	spill           resource.SpillDir
-	functions       engine.Functions
+	options   Options
+	dir       string
+	store     *txn.DB
+	memory    *resource.Account
+	gate      *resource.Gate
+	spill     resource.SpillDir
+	functions engine.Functions
 
 	mu      sync.Mutex
 	closed  bool
 	running map[*operation]struct{}
 	idle    sync.WaitGroup
+	// transactions are the open ones. They and operations are numbered in one series.
+	transactions map[*Tx]struct{}
+	lastID       int64
 }
 
 var errNoPath = errors.New(`a database needs a path, or "` + InMemory + `"`)
@@ -53,12 +57,12 @@ func Open(path string, options *Options) (_ *DB, err error) {
 	if path == "" {
 		return nil, errNoPath
 	}
-	d := &DB{running: map[*operation]struct{}{}}
+	d := &DB{running: map[*operation]struct{}{}, transactions: map[*Tx]struct{}{}}
 	if d.options, err = options.withDefaults(); err != nil {
 		return nil, err
 	}
 	d.scope, d.memory = scope{db: d}, resource.NewAccount(d.options.MemoryLimit)
-	d.queries = d.memory.Pool(d.options.MemoryLimit / 2) // the rest is for caches, dictionaries and tails
+	d.gate = resource.NewGate(d.memory, d.options.MemoryLimit/2) // the rest is for caches, dictionaries and tails
 	if path != InMemory && !d.options.ReadOnly {
 		if d.dir, err = filepath.Abs(path); err != nil {
 			return nil, err
@@ -110,6 +114,8 @@ func (d *DB) isClosed() bool {
 type operation struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	id     int64
+	job    *job // if it is a statement
 }
 
 func (d *DB) start(ctx context.Context, op *operation) error {
@@ -123,7 +129,8 @@ func (d *DB) start(ctx context.Context, op *operation) error {
 		op.cancel(nil)
 		return ErrClosed
 	}
-	d.running[op] = struct{}{}
+	d.lastID++
+	op.id, d.running[op] = d.lastID, struct{}{}
 	d.idle.Add(1)
 	return nil
 }
@@ -164,38 +171,3 @@ func (d *DB) Check(ctx context.Context) error { return d.do(ctx, d.store.Check) 
 
 // Vacuum drops deleted rows and unused dictionary entries, and returns their space to the file system.
 func (d *DB) Vacuum(ctx context.Context) error { return d.do(ctx, d.store.Vacuum) }
-
-// Stats are measures of an open database.
-type Stats struct {
-	// MemoryBytes is all that counts against MemoryLimit; QueryBytes is the running statements' part.
-	MemoryLimit, MemoryBytes, QueryBytes int64
-	// SpillFiles and SpillBytes count what statements have written to temporary files since Open.
-	SpillFiles, SpillBytes int64
-	StorageStats
-}
-
-// StorageStats are those of the cache, the disk, the tails and, since Open, commits and merges.
-//
-//	CacheBytes  int64
-//	CacheHits   int64
-//	CacheMisses int64
-//	DiskBytes   int64
-//	RowGroups   int64
-//	TailRows    int64
-//	TailBytes   int64
-//	Commits     int64
-//	Conflicts   int64
-//	Merges      int64
-//	BackgroundFailures int64
-type StorageStats = txn.Stats
-
-// Stats returns the current measures. After Close those of storage are zero.
-func (d *DB) Stats() Stats {
-	stats := Stats{MemoryLimit: d.options.MemoryLimit, MemoryBytes: d.memory.Used(), QueryBytes: d.queries.Used()}
-	stats.SpillFiles, stats.SpillBytes = d.spill.Totals()
-	_ = d.do(context.Background(), func(context.Context) error {
-		stats.StorageStats = d.store.Stats()
-		return nil
-	})
-	return stats
-}

@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 func init() { sql.Register("cairn", sqlDriver{}) }
@@ -89,6 +91,11 @@ func (c *connector) setParameter(name, value string) (err error) {
 		if c.options.MaxOpenFiles, err = strconv.Atoi(value); err != nil {
 			err = fmt.Errorf("max_open_files is %q, which is not a number", value)
 		}
+	case "slow_statement":
+		c.options.Logger = slog.Default() // a data source name cannot give another
+		if c.options.SlowStatement, err = time.ParseDuration(value); err != nil {
+			err = fmt.Errorf("slow_statement is %q, which is not a duration such as 500ms", value)
+		}
 	case "files":
 		c.options.Files = value
 	case "read_only":
@@ -97,7 +104,7 @@ func (c *connector) setParameter(name, value string) (err error) {
 		}
 	default:
 		if _, ok := knownSettings[key]; !ok {
-			return fmt.Errorf("there is no parameter %q; the parameters are files, max_open_files, memory_limit, read_only and the settings %s", name, settingNames())
+			return fmt.Errorf("there is no parameter %q; the parameters are files, max_open_files, memory_limit, read_only, slow_statement and the settings %s", name, settingNames())
 		}
 		c.initial[key] = value
 	}

@@ -30,6 +30,8 @@ var (
 	ErrReadOnly = txn.ErrReadOnly
 	// ErrLockTimeout reports a wait for another transaction's lock that ran out. The error is also a *ConflictError.
 	ErrLockTimeout = txn.ErrLockTimeout
+	// ErrTooManyOpenRows reports that Rows which are neither read nor closed have left no memory for another long result.
+	ErrTooManyOpenRows = resource.ErrTooManyOpenRows
 )
 
 // The errors below are for errors.As, as pointers. They are defined where they arise, so each comment shows the

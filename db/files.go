@@ -1,11 +1,13 @@
 package db
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
@@ -83,10 +85,23 @@ func (j *job) openFiles() {
 	default:
 		j.files = importexport.NoFiles(config)
 	}
-	j.Input, j.Output = j.files, j.files
+	j.Input, j.Output = admittedFiles{j.files, j.ticket}, j.files
 	if t != nil && !t.importing {
 		j.Output = importexport.Anywhere(named)
 	}
+}
+
+// admittedFiles waits for admission before it opens a source, since inferring types takes memory and time.
+type admittedFiles struct {
+	*importexport.Opener
+	ticket *resource.Ticket
+}
+
+func (f admittedFiles) OpenSource(ctx context.Context, spec column.FileSpec) (column.Source, error) {
+	if err := f.ticket.Enter(ctx, resource.Long); err != nil {
+		return nil, err
+	}
+	return f.Opener.OpenSource(ctx, spec)
 }
 
 // guardFiles keeps SQL out of the directories of open databases, and read-only SQL from writing anywhere.

@@ -36,7 +36,7 @@ func (s *scope) Import(ctx context.Context, table string, paths []string, option
 		if existing, exists := cat.Table(table); exists {
 			spec.Target, spec.Load = existing.Def().Writable(), catalog.NewLoad(existing.Def(), true, options != nil && options.Upsert)
 		}
-		source, err := j.files.OpenSource(j.ctx, spec)
+		source, err := j.Input.OpenSource(j.ctx, spec)
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -31,10 +32,17 @@ type job struct {
 	within    *txn.Tx              // the connection's transaction, if it has one
 	snapshot  *txn.Tx              // the job's own, if it reads outside a transaction
 
+	ticket      *resource.Ticket
+	given       *statement // by the caller; EXECUTE and dumps run others on its behalf
+	began       time.Time
+	transaction int64         // the id of within
+	blocked     time.Duration // by the reader
+
 	// rows is the job's until its first batch is sent or it has ended.
 	rows Rows
 	// streaming says that a batch, once emitted, cannot be taken back.
 	streaming, emitted bool
+	kept               int64 // the charge for rows.ready
 	report             importexport.Report
 	locked             bool // it has the locks of its FOR UPDATE
 }
@@ -49,24 +57,27 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	case c.closed:
 		return nil, errConnClosed
 	}
-	j := &job{conn: c, statement: st, mode: mode}
-	if err := c.db.start(ctx, &j.operation); err != nil {
+	j := &job{conn: c, statement: st, given: st, mode: mode, began: time.Now()}
+	j.job, j.ticket, j.Now = j, c.db.gate.NewTicket(), j.began
+	if c.current != nil {
+		j.within, j.transaction, j.Now = c.current.inner, c.current.id, c.current.began
+	}
+	if err := c.db.start(resource.WithTicket(ctx, j.ticket), &j.operation); err != nil {
 		return nil, err
 	}
-	j.Settings, j.Params, j.Now = c.settings.Settings, params, time.Now()
-	j.Memory, j.Threads, j.Spill = c.db.queries.Child(), cmp.Or(c.settings.threads, c.options.Threads), &c.db.spill
+	j.Settings, j.Params = c.settings.Settings, params
+	j.Memory, j.Threads, j.Spill = &j.ticket.Memory, cmp.Or(c.settings.threads, c.options.Threads), &c.db.spill
 	j.Functions, j.Switches, j.Seed = &c.db.functions, c.switches, &c.seed
-	if c.current != nil {
-		j.within, j.Now = c.current.inner, c.current.began
-	}
 	j.Start(j.ctx)
 	j.rows.zone, j.rows.report, j.rows.threads = c.settings.Zone, &j.report, c.options.Threads
+	j.rows.ticket = j.ticket
 	err := j.begin()
 	if j.rows.stream != nil {
 		j.rows.await()
 		err = j.rows.err
 	}
 	if err != nil {
+		j.ticket.Close()
 		return nil, err
 	}
 	return &j.rows, nil
@@ -99,7 +110,16 @@ func (j *job) dispatch() error {
 func (j *job) end(err *error) {
 	defer j.conn.db.finish(&j.operation, err)
 	defer resource.Recover(err)
-	j.Memory.Close()
+	if j.conn.options.SlowStatement > 0 {
+		defer func() { // last, so that a handler that panics leaves nothing behind
+			_, waited := j.ticket.Status()
+			j.conn.logIfSlow(j.given, time.Since(j.began)-j.blocked, waited, *err)
+		}()
+	}
+	j.ticket.Hold(j.kept)
+	if j.ticket.End() {
+		runtime.AddCleanup(j, (*resource.Ticket).Close, j.ticket) // for Rows that are dropped without Close
+	}
 	if j.snapshot != nil {
 		j.snapshot.Rollback()
 	}
@@ -145,11 +165,13 @@ func (j *job) writeIn(tx *txn.Tx) error {
 	if j.statement.spendsInput {
 		tx.ForbidRetry()
 	}
+	defer j.ticket.Leave() // a commit waits for the disk, and needs no admission
 	return j.widening(func() error {
 		return tx.Statement(j.ctx, func() error {
 			if err := j.run(tx, j.keep); err != nil || j.statement.consume == nil {
 				return err
 			}
+			defer j.dropKept()
 			return j.statement.consume(&Rows{schema: j.rows.schema, zone: j.rows.zone, threads: 1, ready: j.rows.ready})
 		})
 	})
@@ -169,8 +191,23 @@ func (j *job) keep(b *column.Batch) error {
 	}
 	b = b.Clone(nil)
 	j.rows.ready = append(j.rows.ready, b)
-	j.Memory.Charge(heapBytes(b))
+	before := j.kept
+	j.kept += heapBytes(b)
+	j.Memory.Charge(j.kept - before)
+	if before <= resource.SmallResultBytes && j.kept > resource.SmallResultBytes {
+		resource.Vacate()
+		defer resource.Occupy()
+		if err := j.ticket.MayHold(j.ctx); err != nil {
+			return err
+		}
+	}
 	return j.Memory.Err()
+}
+
+// dropKept forgets the rows that have been kept.
+func (j *job) dropKept() {
+	j.Memory.Release(j.kept)
+	j.rows.ready, j.kept = nil, 0
 }
 
 var errManyRows = errors.New("the result is longer than it was before")
@@ -204,23 +241,28 @@ func (j *job) keepFew(b *column.Batch) error {
 }
 
 func (j *job) startStream(tx *txn.Tx) {
-	s := newStream(j.cancel, j.Memory)
-	j.streaming, j.rows.ready, j.rows.stream = true, nil, s
+	s := newStream(j.cancel, j.ticket)
+	j.dropKept()
+	j.streaming, j.rows.stream = true, s
 	if j.conn.current != nil {
 		j.conn.current.watch(s)
 	}
 	go s.produce(func() (err error) {
 		defer j.end(&err)
 		defer resource.Recover(&err)
-		sent := 0
 		err = j.widening(func() error {
+			s.pending, s.bytes = nil, 0
 			return j.run(tx, func(b *column.Batch) error {
-				sent += b.Len
-				j.emitted = sent > 0
-				return s.send(j.ctx, b)
+				err := s.send(j.ctx, b)
+				j.emitted = s.sent > 0
+				return err
 			})
 		})
-		if err == nil && sent <= column.BatchRows && j.statement.HasCachedPlan() {
+		if err == nil {
+			err = s.flush(j.ctx)
+		}
+		j.blocked = s.blocked
+		if err == nil && s.sent <= column.BatchRows && j.statement.HasCachedPlan() {
 			j.statement.fewRows.Store(true)
 		}
 		return err
@@ -242,6 +284,7 @@ func (j *job) widening(attempt func() error) (err error) {
 
 // run plans the statement and runs it once.
 func (j *job) run(tx *txn.Tx, emit func(*column.Batch) error) error {
+	j.ticket.RunIn(tx)
 	p, err := j.plan(tx)
 	if err != nil {
 		return err
@@ -251,7 +294,7 @@ func (j *job) run(tx *txn.Tx, emit func(*column.Batch) error) error {
 	}
 	j.rows.schema = p.Schema
 	if !j.streaming {
-		j.rows.ready = nil
+		j.dropKept()
 		j.Memory.Close()
 	}
 	changed, err := j.Run(p, emit)

@@ -20,11 +20,18 @@ type lookup struct {
 
 // lookUp answers a statement whose cached plan asks for one row by its key, which needs no job: it
 // holds no memory, and is over before Close could cancel it. For any other it returns nil.
-func (c *Conn) lookUp(ctx context.Context, within *Tx, st *statement, params []column.Value) (_ *Rows, err error) {
+func (c *Conn) lookUp(ctx context.Context, within *Tx, st *statement, params []column.Value) (rows *Rows, err error) {
 	if !st.MayLookUp() {
 		return nil, nil
 	}
 	defer resource.Recover(&err)
+	if c.options.SlowStatement > 0 {
+		defer func(began time.Time) {
+			if rows != nil || err != nil {
+				c.logIfSlow(st, time.Since(began), 0, err)
+			}
+		}(time.Now())
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed || within != nil && within != c.current || ctx.Err() != nil {

@@ -43,6 +43,9 @@ type Options struct {
 	LockTimeout time.Duration
 	// Logger is told of background work and failures. By default nothing is logged.
 	Logger *slog.Logger
+	// SlowStatement, unless zero, has Logger warned of each statement that takes at least that long. The time for which
+	// Rows wait for their reader does not count. The entry has the SQL, but not the values of its parameters.
+	SlowStatement time.Duration
 }
 
 const (
@@ -74,6 +77,8 @@ func (o *Options) withDefaults() (options Options, err error) {
 		err = fmt.Errorf("the lock timeout is %s, but must not be negative", options.LockTimeout)
 	case options.MaxOpenFiles != 0 && options.MaxOpenFiles < txn.MinOpenFiles:
 		err = fmt.Errorf("the limit on open files is %d, but must be at least %d", options.MaxOpenFiles, txn.MinOpenFiles)
+	case options.SlowStatement < 0:
+		err = fmt.Errorf("the threshold for slow statements is %s, but must not be negative", options.SlowStatement)
 	case options.Files != "":
 		options.Files, err = filepath.Abs(options.Files) // so that it stays put if the working directory moves
 	}

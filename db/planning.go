@@ -39,6 +39,7 @@ func (j *job) prepareToBind(tx *txn.Tx) {
 		j.openFiles()
 	}
 	j.Catalog, j.TableFunctions, j.Session = tx, tableFunctions(tx), session{j.conn}
+	j.TableFunctions["cairn_activity"] = j.conn.db.activity
 }
 
 // cannotRetry reports whether rows may leave for good before all files have been read.

@@ -5,13 +5,14 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/gobind"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
 
 // Rows is the result of a statement, for one goroutine to read. The query runs only a little ahead of
 // the reader, and holds its snapshot and memory until the last row is read, Close is called or its
-// context ends.
+// context ends. If Rows that nobody reads hold half the memory limit, further ones are refused with [ErrTooManyOpenRows].
 type Rows struct {
 	schema  column.Schema
 	zone    *time.Location
@@ -19,8 +20,9 @@ type Rows struct {
 	threads int         // for turning the rows into Go values
 	report  *FileReport // filled when the statement ends
 
-	ready  []*column.Batch // come before those of the stream
-	stream *stream         // nil if the statement has ended
+	ready  []*column.Batch  // come before those of the stream
+	stream *stream          // nil if the statement has ended
+	ticket *resource.Ticket // counts the batches; may be nil
 	batch  *column.Batch
 	row    int
 	err    error
@@ -53,11 +55,23 @@ func (r *Rows) Next() bool {
 // NextBatch returns the next rows by column, or nil at the end. They are the caller's to keep, but
 // not to change. It skips what Next has left of the batch before.
 func (r *Rows) NextBatch() *column.Batch {
+	if r.batch != nil && r.ticket != nil {
+		r.ticket.Drop(heapBytes(r.batch))
+	}
 	r.batch, r.row = nil, 0
 	if r.await(); len(r.ready) > 0 {
 		r.batch, r.ready[0], r.ready = r.ready[0], nil, r.ready[1:]
+	} else {
+		r.releaseTicket()
 	}
 	return r.batch
+}
+
+func (r *Rows) releaseTicket() {
+	if r.ticket != nil {
+		r.ticket.Close()
+		r.ticket = nil
+	}
 }
 
 // await returns when a batch is ready or the statement has ended.
@@ -84,6 +98,7 @@ func (r *Rows) Close() error {
 	if r.stream != nil {
 		r.stream.stop(nil)
 	}
+	r.releaseTicket()
 	r.ready, r.stream, r.batch, r.scanners = nil, nil, nil, nil
 	return r.err
 }

@@ -1,7 +1,9 @@
 package db
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/internal/catalog"
@@ -34,6 +36,24 @@ func (s *statement) effect() engine.Effect {
 		return engine.Writes
 	}
 	return s.Effect()
+}
+
+// maxShownBytes is how much of a statement's text the log and cairn_activity give.
+const maxShownBytes = 2000
+
+// text returns the start of the SQL or, in brackets, what kind of call the statement stands for.
+func (s *statement) text() string {
+	switch {
+	case s.transfer != nil && s.transfer.importing:
+		return "(import)"
+	case s.transfer != nil:
+		return "(export)"
+	case s.build != nil:
+		return "(write from Go)"
+	case len(s.Text()) > maxShownBytes:
+		return strings.ToValidUTF8(s.Text()[:maxShownBytes], "") + "..."
+	}
+	return cmp.Or(strings.ToValidUTF8(s.Text(), "\uFFFD"), "(frame)")
 }
 
 // runFrame runs a frame's query, or the statement that derive makes of it.

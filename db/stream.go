@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -19,13 +20,18 @@ type stream struct {
 	done    chan struct{}
 	err     error // set before the channels are closed
 
-	memory *resource.Account
-	// recent has the bytes of the batches that may be alive: being read, waiting and being sent.
-	recent [3]int64
+	// The rest are the producer's.
+
+	ticket *resource.Ticket
+	// pending has the batches that have not been sent, and bytes the charge for all so far.
+	pending []*column.Batch
+	bytes   int64
+	sent    int           // rows
+	blocked time.Duration // by the reader
 }
 
-func newStream(cancel context.CancelCauseFunc, memory *resource.Account) *stream {
-	return &stream{batches: make(chan *column.Batch, 1), cancel: cancel, done: make(chan struct{}), memory: memory}
+func newStream(cancel context.CancelCauseFunc, ticket *resource.Ticket) *stream {
+	return &stream{batches: make(chan *column.Batch, 1), cancel: cancel, done: make(chan struct{}), ticket: ticket}
 }
 
 func (s *stream) produce(query func() error) {
@@ -34,20 +40,57 @@ func (s *stream) produce(query func() error) {
 	close(s.batches)
 }
 
+// send passes a copy of a batch on. While open Rows leave no room for a long result, it keeps the first rows back until
+// they prove to be one, so that the refusal comes from Query.
 func (s *stream) send(ctx context.Context, b *column.Batch) error {
 	if b.Len == 0 {
 		return nil
 	}
-	b = b.Clone(nil)
-	s.memory.Release(s.recent[0])
-	s.recent = [...]int64{s.recent[1], s.recent[2], heapBytes(b)}
-	s.memory.Charge(s.recent[2])
 	resource.Vacate()
 	defer resource.Occupy()
+	b = b.Clone(nil)
+	s.pending, s.bytes = append(s.pending, b), s.bytes+heapBytes(b)
+	if s.sent == 0 && s.ticket.Full() {
+		if s.bytes <= resource.SmallResultBytes {
+			return nil
+		}
+		if err := s.ticket.MayHold(ctx); err != nil {
+			return err
+		}
+	}
+	return s.flush(ctx)
+}
+
+func (s *stream) flush(ctx context.Context) error {
+	for _, b := range s.pending {
+		s.sent += b.Len
+		s.ticket.Hold(heapBytes(b))
+		if err := s.handOver(ctx, b); err != nil {
+			return err
+		}
+	}
+	clear(s.pending)
+	s.pending = s.pending[:0]
+	return nil
+}
+
+func (s *stream) handOver(ctx context.Context, b *column.Batch) error {
+	select {
+	case s.batches <- b:
+		return nil
+	default:
+	}
+	start := time.Now()
+	s.ticket.Park()
+	defer func() {
+		s.ticket.Resume()
+		s.blocked += time.Since(start)
+	}()
 	select {
 	case s.batches <- b:
 		return nil
 	case <-ctx.Done():
+		s.ticket.Hold(-heapBytes(b))
 		return ctx.Err()
 	}
 }

@@ -32,6 +32,7 @@ type Tx struct {
 	began      time.Time
 	streams    []*stream
 	savepoints []savepoint
+	id         int64 // in cairn_activity
 
 	managed  bool // by View or Update
 	ownsConn bool
@@ -92,6 +93,7 @@ func (c *Conn) attach(ctx context.Context, inner *txn.Tx) (*Tx, error) {
 	tx := &Tx{inner: inner, ctx: ctx, began: time.Now()}
 	tx.scope, c.current = scope{db: c.db, conn: c, tx: tx}, tx
 	c.passLockTimeout()
+	c.db.list(tx)
 	return tx, nil
 }
 
@@ -101,6 +103,7 @@ func (tx *Tx) detach() {
 		s.stop(ErrTxDone)
 	}
 	tx.streams, tx.conn.current = nil, nil
+	tx.db.unlist(tx)
 }
 
 func (tx *Tx) watch(s *stream) {

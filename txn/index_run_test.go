@@ -78,7 +78,9 @@ func TestKeysCostTheLogarithmOfTheTable(t *testing.T) {
 	const mostAsked = 4 + fewestCovered - 1
 	db = open(t, "db", options)
 	tx := begin(t, db, TxOptions{})
-	if asked := segmentsAsked(db, func() { wantSeen(t, tx, "t", scatteredPairs(9, 10), between(0, num(scatteredKey(9)), num(scatteredKey(9)))) }); asked > mostAsked+4 {
+	if asked := segmentsAsked(db, func() {
+		wantSeen(t, tx, "t", scatteredPairs(9, 10), between(0, num(scatteredKey(9)), num(scatteredKey(9))))
+	}); asked > mostAsked+4 {
 		t.Errorf("the first lookup asks for %d segments", asked)
 	}
 	if asked := segmentsAsked(db, func() { must(t, run(tx, insert("t", scatteredPairs(rows, rows+1)...))) }); asked > mostAsked || asked == 0 {

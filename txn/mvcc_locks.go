@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // This file has the lock table, in which writers wait for each other. Validation at commit is what keeps the data
@@ -210,6 +212,7 @@ func (l *lockTable) wait(ctx context.Context, me, holder *locker, kind waitKind,
 	}
 	me.waitsFor, holder.line = holder, slices.Insert(holder.line, place, w)
 	me.moveLine()
+	defer resource.TicketOf(ctx).AwaitLock()()
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
 	for {

@@ -140,8 +140,8 @@ func (tx *Tx) finishStatement(ctx context.Context) error {
 // the open tails of other tables.
 func (tx *Tx) chargeOwnTails() error {
 	bytes := tx.ownTailCost()
-	if bytes > tx.charged && tx.temp.ownTailBytes() > 0 {
-		if err := tx.db.memory.Need(bytes - tx.charged); err != nil {
+	if bytes > tx.MemoryBytes() && tx.temp.ownTailBytes() > 0 {
+		if err := tx.db.memory.Need(bytes - tx.MemoryBytes()); err != nil {
 			return err
 		}
 	}

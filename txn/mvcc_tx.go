@@ -49,8 +49,8 @@ type Tx struct {
 	made       made
 	read       tree[uint64, bool] // tables of main, if serializable
 	savepoints []savepoint
-	deadSteps  int   // taken over dead rows of its own tails since one was compacted
-	charged    int64 // for its own tails
+	deadSteps  int          // taken over dead rows of its own tails since one was compacted
+	charged    atomic.Int64 // for its own tails
 }
 
 // A workspace is a transaction's private copy of a space.
@@ -159,9 +159,8 @@ func (tx *Tx) Rollback() {
 }
 
 func (tx *Tx) charge(bytes int64) {
-	if bytes != tx.charged {
-		tx.db.memory.Charge(bytes - tx.charged)
-		tx.charged = bytes
+	if bytes != tx.charged.Load() {
+		tx.db.memory.Charge(bytes - tx.charged.Swap(bytes))
 	}
 }
 

@@ -30,6 +30,8 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"footprint": runFootprint,
 	"limits":    runLimits,
 	"keys":      runKeys,
+	"crowd":     runCrowd,
+	"unread":    runUnread,
 }
 
 // A setup is the size of a scenario, and its empty folder.

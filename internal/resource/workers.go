@@ -3,7 +3,9 @@ package resource
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -56,6 +58,23 @@ func Parallel(ctx context.Context, workers int, work func(ctx context.Context, w
 func guarded(ctx context.Context, worker int, work func(context.Context, int) error) (err error) {
 	defer Recover(&err)
 	return work(ctx, worker)
+}
+
+// workerPC is the address that guarded leaves on the stack of a worker.
+var workerPC = func() uintptr {
+	var pcs [1]uintptr
+	_ = guarded(context.Background(), 0, func(context.Context, int) error {
+		runtime.Callers(2, pcs[:])
+		return nil
+	})
+	return pcs[0]
+}()
+
+// isWorker reports whether the caller runs beneath Parallel. The program's functions get no context that could say so,
+// which leaves only the stack. It may miss a worker whose stack is very deep.
+func isWorker() bool {
+	var pcs [128]uintptr
+	return slices.Contains(pcs[:runtime.Callers(2, pcs[:])], workerPC)
 }
 
 // ForEach hands the tasks 0 to tasks-1, in order, to at most that many workers.

@@ -73,8 +73,6 @@ func (x *Execution) Run(p *Plan, emit func(*column.Batch) error) (rowsChanged in
 	if p.explain != nil {
 		return 0, x.explain(p.explain, emit)
 	}
-	resource.Occupy()
-	defer resource.Vacate()
 	return exec.Run(x.env.Context, p.query, x.environment(), emit)
 }
 

@@ -36,9 +36,11 @@ type Env struct {
 // Live mask and are valid during the call. An error from emit stops the statement and is returned.
 func Run(ctx context.Context, q *plan.Query, env *Env, emit func(*column.Batch) error) (rowsChanged int64, err error) {
 	defer resource.Recover(&err)
+	resource.Occupy()
+	defer resource.Vacate()
 	x := &compiler{maxRounds: env.MaxRounds, Execution: &pipeline.Execution{
 		Env: &env.Env, Catalog: env.Catalog, Memory: env.Memory.ChildFor(ctx), SpillDir: env.Spill, Meter: resource.MeterOf(ctx),
-		Threads: env.Threads, Workers: max(env.Threads, 1), Profile: env.Profile, RulesOf: env.RulesOf,
+		Threads: env.Threads, Workers: max(env.Threads, 1), Profile: env.Profile, RulesOf: env.RulesOf, Ticket: resource.TicketOf(ctx),
 	}}
 	x.CompileNode = x.compile
 	defer x.Memory.Close()

@@ -18,6 +18,8 @@ type Execution struct {
 	*expr.Env
 	Catalog catalog.Catalog
 	Memory  *resource.Account
+	// Ticket, which may be nil, makes the statement wait for admission.
+	Ticket *resource.Ticket
 	// SpillDir takes what does not fit in memory. It may be nil if Memory has no limit.
 	SpillDir *resource.SpillDir
 	// Meter, which may be nil, is told the progress of scans.
@@ -37,18 +39,24 @@ type Execution struct {
 
 	uses        []int32 // by column id
 	lastPrivate expr.ColumnID
+	scanRows    int64
 }
 
 // ForPartition returns an execution with one worker, for a partition of this one's rows.
 func (x *Execution) ForPartition() *Execution {
-	return &Execution{Env: x.Env, Memory: x.Memory, SpillDir: x.SpillDir, Threads: x.Threads, Workers: 1, Level: x.Level + 1, lastPrivate: x.lastPrivate}
+	return &Execution{Env: x.Env, Memory: x.Memory, Ticket: x.Ticket, SpillDir: x.SpillDir, Threads: x.Threads, Workers: 1, Level: x.Level + 1, lastPrivate: x.lastPrivate}
 }
 
-// Check reports whether the statement has to stop.
+// Check reports whether the statement has to stop. If that began without admission and has grown, it waits for it.
 func (x *Execution) Check(ctx context.Context) error {
 	// The statement's own context ends a moment before ctx, and long loops cut their work short for it.
 	if err := cmp.Or(ctx.Err(), x.Memory.Context().Err()); err != nil {
 		return err
+	}
+	if x.Ticket.Step() {
+		if err := x.admit(ctx, resource.Short); err != nil {
+			return err
+		}
 	}
 	return x.Memory.Err()
 }

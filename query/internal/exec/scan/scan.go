@@ -54,6 +54,10 @@ func CompileWithout(x *pipeline.Execution, node plan.Node, exclude Exclusion) (*
 		s.source = metered(s.source, x.Meter)
 	}
 	op := &pipeline.Operator{Columns: columns, Rows: s.source.EstimateRows(), Stats: s.stats, Run: s.run}
+	if _, whole := node.(*physical.Scan); whole {
+		s.expected, s.stored = op.Rows, n.Source == nil
+		x.ExpectScan(s.expected)
+	}
 	if len(residual) > 0 {
 		op = x.Filter(op, expr.And(residual...), x.Used(columns))
 	}
@@ -112,6 +116,9 @@ type tableScan struct {
 	request    column.ScanRequest
 	exclude    Exclusion
 	maxWorkers int
+	// expected is how many rows it reads, before pruning. It is zero if it should read hardly any.
+	expected int64
+	stored   bool
 }
 
 func (s *tableScan) stats(id expr.ColumnID) column.Stats {
@@ -129,6 +136,11 @@ func (s *tableScan) run(ctx context.Context, filters []pipeline.RuntimeFilter, t
 			return err
 		}
 	}
+	if !s.stored { // opening a file takes memory
+		if err := s.x.AdmitScan(ctx, s.expected, s.expected); err != nil {
+			return err
+		}
+	}
 	scan, err := source.Scan(ctx, request)
 	if err != nil {
 		return err
@@ -138,6 +150,9 @@ func (s *tableScan) run(ctx context.Context, filters []pipeline.RuntimeFilter, t
 			err = closeErr
 		}
 	}()
+	if err := s.x.AdmitScan(ctx, min(s.expected, int64(scan.Parallelism())*usualMorselRows), s.expected); err != nil {
+		return err
+	}
 	return s.x.Feed(ctx, to.Through(pipeline.CompactingStage), min(scan.Parallelism(), s.maxWorkers), func(int) (pipeline.Producer, error) {
 		reader, err := scan.NewReader()
 		if err != nil {

@@ -19,6 +19,8 @@ type Cursor struct {
 	Slabs *resource.Slabs
 	// Limit, unless zero, bounds the memory that Allot grants.
 	Limit int64
+	// Blocks, unless zero, has a bit for each block that will be read. ParseInts then checks no other, and its result is good only for Read of those.
+	Blocks uint64
 
 	data []byte
 	err  error

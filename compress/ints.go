@@ -108,13 +108,16 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	}
 	x.offsets, x.bounds = s, make([]blockBounds, blockCount(rows))
 	var all []T
-	if c.decodeCost > 0 && !forced && rows <= maxRepackedRows {
+	if c.decodeCost > 0 && !forced && rows <= maxRepackedRows && c.Blocks == 0 {
 		all = borrow[T](rows)
 		defer release(all)
 	}
 	buffer, packed := borrow[T](BlockLen), 0
 	defer release(buffer)
 	for block := range x.bounds {
+		if c.Blocks != 0 && c.Blocks>>block&1 == 0 {
+			continue
+		}
 		values := buffer[:blockRows(rows, block)]
 		if all != nil {
 			values = all[block*BlockLen:][:len(values)]

@@ -19,6 +19,9 @@ import (
 // DefaultMaxBytes is the cap of a dictionary whose options name none.
 const DefaultMaxBytes = 64 << 20
 
+// EntryOverhead is what an entry counts for, in bytes, beyond its length.
+const EntryOverhead = spanBytes
+
 // largestCap keeps codes and index slots well within 32 bits.
 const largestCap = 4 << 30
 
@@ -26,7 +29,7 @@ const largestCap = 4 << 30
 type Options struct {
 	// Account is charged for whatever the dictionary has in memory.
 	Account *resource.Account
-	// MaxBytes caps the entries, each of which counts as its length plus 8. At most 4 GiB.
+	// MaxBytes caps the entries, each of which counts as its length plus EntryOverhead. At most 4 GiB.
 	MaxBytes int64
 	// Stored is the number of entries that the store already holds.
 	Stored int

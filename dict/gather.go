@@ -42,6 +42,15 @@ func (d *Dict) Gather(dst *column.Vector, requests []Request) (err error) {
 	return nil
 }
 
+// SizeNear returns the average length of the stored entries in the page of a code.
+func (d *Dict) SizeNear(code uint32) (int, error) {
+	p, err := d.pageOf(int(code))
+	if err != nil {
+		return 0, err
+	}
+	return len(p.text) / (p.to() - p.from), nil
+}
+
 // pageOf returns a page that has a code, through the cache.
 func (d *Dict) pageOf(code int) (*page, error) {
 	if p := d.options.Pages.get(d, code); p != nil {

@@ -57,6 +57,9 @@ func (s *Scanner) apply(f *filter, before int) (int, error) {
 			return 0, err
 		}
 	}
+	if s.paging.err != nil {
+		return 0, s.paging.err
+	}
 	const fade = 0.75
 	after := s.live.Count()
 	f.nanos = fade*f.nanos + float64(time.Since(began))

@@ -1,6 +1,8 @@
 package segment
 
 import (
+	"cmp"
+
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
 )
@@ -38,7 +40,7 @@ func (in *input) loadDictionary(g RowGroup, demand Demand) (entries int, err err
 	return in.dictionary.Entries().Len, nil
 }
 
-// A pageReader is the scratch memory for reading strings by page.
+// A pageReader is a Fetcher's scratch memory for reading strings by page.
 type pageReader struct {
 	codes    column.Vector
 	requests []dict.Request
@@ -62,49 +64,96 @@ func (r *pageReader) fetch(dst *column.Vector, in *input, rows *selection) error
 	return in.pages.Gather(dst, r.requests)
 }
 
-// gather replaces an input's codes by the strings of the live rows. Taking the whole row group at once reads no page twice.
-func (s *Scanner) gather(in *input) error {
-	if s.paging == nil {
-		s.paging = &paging{strings: map[*input]*column.Vector{}}
+// paging is what a Scanner needs to read dictionaries by page.
+type paging struct {
+	// memoryLimit, unless zero, is that of the scan's account.
+	memoryLimit int64
+	inputs      map[*input]*gathered
+	all         selection
+	requests    []dict.Request
+	// err is the first that reading a page has met. The batch then has wrong strings.
+	err error
+}
+
+// windowShare is the part of a scan's memory limit that one column's gathered strings should take.
+const windowShare = 16
+
+// gathered reads an input's strings for a window of the live rows at a time. The larger the window, the fewer pages
+// are read twice, so it is the whole row group if memory allows.
+type gathered struct {
+	scanner *Scanner
+	pages   *dict.Dict
+	// Both have a row for each of the row group. The strings are set within the window, and empty for dead rows.
+	codes, strings *column.Vector
+	from, to       int
+}
+
+// gather makes an input that has pages give strings in place of its codes.
+func (s *Scanner) gather(in *input) {
+	p := &s.paging
+	if p.inputs == nil {
+		p.inputs = map[*input]*gathered{}
 	}
-	p := s.paging
-	if p.strings[in] == nil {
-		p.strings[in] = column.NewVectorIn(s.arena)
+	x := p.inputs[in]
+	if x == nil {
+		x = &gathered{scanner: s, codes: column.NewVectorIn(s.arena), strings: column.NewVectorIn(s.arena)}
+		p.inputs[in] = x
 	}
 	p.all.reset(blockLen)
 	p.all.addRange(0, in.rows)
-	in.read(&p.codes, &p.all)
-	p.requests = p.requests[:0]
-	for row := range s.live.Rows() {
-		p.requests = append(p.requests, dict.NewRequest(uint32(p.codes.Int(row)), row))
-	}
-	strings, root, pages := p.strings[in], *in.root, in.pages
-	strings.Reset(root.typ, in.rows)
-	clear(column.Values[column.Span](strings))
-	root.values = gathered{strings}
+	in.read(x.codes, &p.all)
+	root := *in.root
+	root.values, x.pages, x.from, x.to = x, in.pages, 0, 0
 	in.root, in.pages = &root, nil
-	return pages.Gather(strings, p.requests)
 }
 
-// paging is what a Scanner needs once it has met a dictionary that is read by page.
-type paging struct {
-	pageReader
-	all     selection
-	strings map[*input]*column.Vector
-}
-
-// gathered has a string for each row of a row group. Those of dead rows are empty.
-type gathered struct{ strings *column.Vector }
-
-func (x gathered) read(v *column.Vector, t column.Type, rows *selection) {
-	v.Reset(t, rows.count)
-	from, to := column.Values[column.Span](x.strings), column.Values[column.Span](v)[:0]
+// read takes rows that ascend.
+func (x *gathered) read(v *column.Vector, t column.Type, rows *selection) {
+	first, last := -1, 0
 	for start, end := range rows.ranges {
-		for _, span := range from[start:end] {
-			to = append(to, column.NewSpan(len(v.Heap), span.Len()))
-			copy(v.GrowHeap(span.Len()), span.In(x.strings.Heap))
+		if last = end; first < 0 {
+			first = start
 		}
 	}
+	if p := &x.scanner.paging; first < x.from || last > x.to {
+		p.err = cmp.Or(p.err, x.moveWindow(t, first, last))
+	}
+	from, total := column.Values[column.Span](x.strings), 0
+	for start, end := range rows.ranges {
+		for _, span := range from[start:end] {
+			total += span.Len()
+		}
+	}
+	v.Reset(t, rows.count)
+	to, heap := column.Values[column.Span](v)[:0], v.GrowHeap(total)[:0]
+	for start, end := range rows.ranges {
+		for _, span := range from[start:end] {
+			to = append(to, column.NewSpan(len(heap), span.Len()))
+			heap = append(heap, span.In(x.strings.Heap)...)
+		}
+	}
+}
+
+// moveWindow gathers the live rows from first up to last, and as many after them as memory allows.
+func (x *gathered) moveWindow(t column.Type, first, last int) error {
+	p, rows := &x.scanner.paging, x.codes.Len
+	x.strings.Reset(t, rows)
+	clear(column.Values[column.Span](x.strings))
+	most := rows
+	if p.memoryLimit > 0 {
+		size, err := x.pages.SizeNear(uint32(x.codes.Int(first)))
+		if err != nil {
+			return err
+		}
+		most = int(p.memoryLimit / windowShare / int64(size+1))
+	}
+	x.from, x.to, p.requests = first, first, p.requests[:0]
+	for ; x.to < rows && (x.to < last || len(p.requests) < most); x.to++ {
+		if x.scanner.live.Has(x.to) {
+			p.requests = append(p.requests, dict.NewRequest(uint32(x.codes.Int(x.to)), x.to))
+		}
+	}
+	return x.pages.Gather(x.strings, p.requests)
 }
 
 // searchPages narrows the live rows by a filter that lists its strings, so that only those that have one are gathered.

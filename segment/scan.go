@@ -28,12 +28,13 @@ type Scanner struct {
 	batches batcher
 	out     column.Batch
 	repeats repeats
-	paging  *paging
+	paging  paging
 }
 
 // NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
 func NewScanner(request column.ScanRequest) (*Scanner, error) {
 	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need, counters: request.Counters}
+	s.paging.memoryLimit = request.Memory.Limit()
 	known := make(map[int]*input)
 	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
 	for _, index := range request.Columns {
@@ -133,12 +134,11 @@ func (s *Scanner) filter() error {
 // load makes inputs ready to read the live rows, of which there are at most so many.
 func (s *Scanner) load(inputs []*input, rows int) error {
 	for _, in := range inputs {
-		err := in.load(s.group, Demand{Rows: rows})
-		if err == nil && in.pages != nil {
-			err = s.gather(in)
-		}
-		if err != nil {
+		if err := in.load(s.group, Demand{Rows: rows}); err != nil {
 			return err
+		}
+		if in.pages != nil {
+			s.gather(in)
 		}
 	}
 	return nil
@@ -166,6 +166,9 @@ func (s *Scanner) Next() (*column.Batch, error) {
 		if s.need == column.NeedRows || !in.readUniform(s.out.Columns[i], &b.selection) {
 			in.readNeeded(s.out.Columns[i], &b.selection, s.texts[i])
 		}
+	}
+	if s.paging.err != nil {
+		return nil, s.paging.err
 	}
 	if b.survivors < b.count {
 		s.out.Live = b.mask

@@ -35,7 +35,21 @@ type Segment struct {
 
 // Open is Load for bytes that this process has built, and so sets no limit. The segment may keep data,
 // which must not change.
-func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil) }
+func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil, 0) }
+
+// OpensInPart reports whether OpenPart takes a segment: one whose rows are a stream of integers or codes.
+func OpensInPart(m *Meta, t column.Type) bool {
+	return m.UsesDictionary || t.Class() == column.ClassInt
+}
+
+// OpenPart is Open for one Fetch of some positions, whose result does not refer to data. It validates only their blocks.
+func OpenPart(data []byte, t column.Type, limit int64, positions []uint16) (*Segment, error) {
+	var blocks uint64
+	for _, position := range positions {
+		blocks |= 1 << (position / blockLen)
+	}
+	return open(data, t, limit, nil, blocks)
+}
 
 // Load validates the bytes that Build gave for a type, which read fills in.
 // What the segment keeps comes from slabs, which may be nil.
@@ -55,16 +69,16 @@ func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(
 	if m.Zstd && (len(data) == 0 || data[0] == wrapNone) {
 		return nil, fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
 	}
-	return open(data, t, limit, slabs)
+	return open(data, t, limit, slabs, 0)
 }
 
-func open(data []byte, t column.Type, limit int64, slabs *resource.Slabs) (*Segment, error) {
+func open(data []byte, t column.Type, limit int64, slabs *resource.Slabs, blocks uint64) (*Segment, error) {
 	body, err := unwrap(data, slabs)
 	if err != nil {
 		return nil, err
 	}
 	c := compress.NewCursor(body)
-	c.Slabs, c.Limit = slabs, limit
+	c.Slabs, c.Limit, c.Blocks = slabs, limit, blocks
 	rows := c.Count(MaxRows)
 	root := parseNode(c, t, rows)
 	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {

@@ -7,16 +7,20 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
 // This file sheds the dead entries of dictionaries, as a copying garbage collector would. The merger reviews a generation
-// that has lost segments. If most of it is dead, it starts a new one, and drains the old: ordinary merges encode its row
+// that has lost segments. If enough of it is dead, it starts a new one, and drains the old: ordinary merges encode its row
 // groups again. It is erased when the last snapshot of those has gone.
 
 const (
+	// A dictionary is renewed once 1/deadShare of its bytes is dead. It so stays within 1.5 times its live size, and a
+	// byte that dies has two copied at most.
+	deadShare = 3
 	// leastDeadBytes keeps a small dictionary from being renewed at every delete.
 	leastDeadBytes = 32 << 10
 	// drainCost is the most bytes of row groups that are rewritten to free one byte of entries.
@@ -52,10 +56,16 @@ func (m *merger) eraseLater(generation uint64) {
 func (m *merger) reviewDictionaries(ctx context.Context, goal mergeGoal) (tables []uint64, err error) {
 	defer resource.Recover(&err)
 	m.mu.Lock()
-	wanted := m.toReview
+	asked := m.toReview
 	m.toReview = nil
 	m.mu.Unlock()
-	maps.DeleteFunc(wanted, func(g *generation, _ bool) bool { return !g.worthReview() })
+	// The lengths are taken before the version, or the entries of later commits would look dead in it.
+	wanted := map[*generation]int{}
+	for g := range asked {
+		if g.worthReview() {
+			wanted[g] = g.Stored()
+		}
+	}
 	if len(wanted) == 0 && goal != mergeAtVacuum {
 		return nil, nil
 	}
@@ -64,9 +74,9 @@ func (m *merger) reviewDictionaries(ctx context.Context, goal mergeGoal) (tables
 	for _, use := range base.dictionaries() {
 		for _, g := range use.dictionary.allGenerations() {
 			if goal == mergeAtVacuum {
-				err = cmp.Or(err, newReview(g, use).vacuum(ctx))
-			} else if wanted[g] {
-				err = cmp.Or(err, newReview(g, use).shed(ctx))
+				err = cmp.Or(err, newReview(g, g.Stored(), use).vacuum(ctx))
+			} else if length, ok := wanted[g]; ok {
+				err = cmp.Or(err, newReview(g, length, use).shed(ctx))
 			}
 			for i := 0; g.draining.Load() && i < len(use.users); i++ {
 				tables = append(tables, use.users[i].table.id)
@@ -81,13 +91,17 @@ func (g *generation) worthReview() bool {
 	if g.erased.Load() || g.draining.Load() {
 		return false
 	}
+	if g != g.of.current() || g.Stored() >= leastDeadBytes/dict.EntryOverhead {
+		return true
+	}
 	bytes, err := g.Bytes()
-	return err != nil || bytes >= leastDeadBytes || g != g.of.current()
+	return err != nil || bytes >= leastDeadBytes
 }
 
 // A review is a generation, and its segments in one version.
 type review struct {
 	*generation
+	length   int // of the entries that it judges
 	segments []codedSegment
 	rows     int64
 	// distinct is at least the number of live entries.
@@ -129,14 +143,16 @@ func (u *dictionaryUse) generationsToRead() []*generation {
 	return slices.SortedFunc(maps.Keys(used), func(a, b *generation) int { return cmp.Compare(a.id, b.id) })
 }
 
-func newReview(g *generation, use *dictionaryUse) *review {
-	r := &review{generation: g}
+func newReview(g *generation, stored int, use *dictionaryUse) *review {
+	r := &review{generation: g, length: stored}
 	for s, used := range use.codedSegments {
 		if used != g {
 			continue
 		}
 		r.segments, r.rows = append(r.segments, s), r.rows+int64(s.part.rows)
 		r.distinct += s.meta().Distinct
+		// A later commit can show a segment before its own has marked its entries as stored.
+		r.length = max(r.length, int(s.meta().MaxCode)+1)
 		for i := range s.part.metas {
 			r.groupBytes += int64(s.part.metas[i].Size)
 		}
@@ -147,8 +163,8 @@ func newReview(g *generation, use *dictionaryUse) *review {
 // vacuum drains the generation unless it is the current one and all its entries are live.
 func (r *review) vacuum(ctx context.Context) error {
 	if r.generation == r.of.current() {
-		live, length, err := r.liveEntries(ctx)
-		if err != nil || live.Count() == length {
+		live, err := r.liveEntries(ctx)
+		if err != nil || live.Count() == r.length {
 			return err
 		}
 		r.of.renew()
@@ -157,7 +173,7 @@ func (r *review) vacuum(ctx context.Context) error {
 	return nil
 }
 
-// shed renews a dictionary that is mostly dead, and drains the old generation if that pays. One that is filling up is renewed
+// shed renews a dictionary with many dead entries, and drains the old generation if that pays. One that is filling up is renewed
 // even if it does not, so that new rows get codes: the old generation then waits for its row groups to go.
 func (r *review) shed(ctx context.Context) error {
 	current := r.generation == r.of.current()
@@ -174,7 +190,7 @@ func (r *review) shed(ctx context.Context) error {
 			return nil
 		}
 		dead, err := r.deadBytes(ctx)
-		if err != nil || 2*dead <= bytes || dead < leastDeadBytes {
+		if err != nil || deadShare*dead < bytes || dead < leastDeadBytes {
 			return err
 		}
 		r.of.renew()
@@ -184,11 +200,11 @@ func (r *review) shed(ctx context.Context) error {
 }
 
 // countIsDue spreads the cost of counting the dead entries, which reads every code, over the rows that have gone.
-// It needs no history if the statistics show that most entries are dead.
+// It needs no history if the statistics show that enough entries are dead.
 func (r *review) countIsDue() bool {
 	r.of.mu.Lock()
 	defer r.of.mu.Unlock()
-	if 4*r.releasedRows < r.rows && 2*r.distinct >= r.Stored() {
+	if 4*r.releasedRows < r.rows && deadShare*(r.length-r.distinct) < r.length {
 		return false
 	}
 	r.releasedRows = 0
@@ -196,20 +212,16 @@ func (r *review) countIsDue() bool {
 }
 
 func (r *review) deadBytes(ctx context.Context) (int64, error) {
-	live, length, err := r.liveEntries(ctx)
+	live, err := r.liveEntries(ctx)
 	if err != nil {
 		return 0, err
 	}
-	return r.BytesOutside(live, length)
+	return r.BytesOutside(live, r.length)
 }
 
-// liveEntries marks the codes of the live rows, among the first length entries, which are durable.
-func (r *review) liveEntries(ctx context.Context) (live bitmap.Mask, length int, _ error) {
-	length = r.Stored()
-	for _, s := range r.segments { // a later commit can show them before their own has marked its entries as stored
-		length = max(length, int(s.meta().MaxCode)+1)
-	}
-	live = bitmap.New(length)
+// liveEntries marks the codes of the live rows.
+func (r *review) liveEntries(ctx context.Context) (bitmap.Mask, error) {
+	live := bitmap.New(r.length)
 	for _, s := range r.segments {
 		v := tableReader{db: r.of.db, table: s.table}.view(s.part)
 		if v.deleted.Count() == s.part.rows {
@@ -219,14 +231,14 @@ func (r *review) liveEntries(ctx context.Context) (live bitmap.Mask, length int,
 		if err == nil {
 			rows := bitmap.Mask(nil).Filled(s.part.rows)
 			v.ClearDeleted(rows)
-			err = v.columnError(s.index, codes.MarkCodes(live, length, rows, s.part.rows))
+			err = v.columnError(s.index, codes.MarkCodes(live, r.length, rows, s.part.rows))
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		resource.Share()
 	}
-	return live, length, nil
+	return live, nil
 }
 
 // drain rewrites the row groups of some tables that use draining generations. In the background it does a few, and asks for another pass.

@@ -134,6 +134,7 @@ type DB struct {
 	dictionaryMemory           *resource.Account
 	dictionaryPages            *dict.PageCache
 	commits, conflicts, merges atomic.Int64
+	fetchMisses                atomic.Int64
 }
 
 // Open opens the database in a directory, or creates it there if the directory is missing or empty.

@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
@@ -217,4 +218,17 @@ func TestLargeDictionariesAreReadByPage(t *testing.T) {
 	if used := db.dictionaryMemory.Used(); g.Resident() || used > limit/4 {
 		t.Errorf("the dictionary takes %d bytes", used)
 	}
+
+	var b store.Batch
+	b.DeleteSpan(store.Span{Start: chunkKey(g.id, 5000, 0), End: chunkKey(g.id, 5200, 0)})
+	must(t, db.store.Commit(&b))
+	must(t, db.Close())
+	db = open(t, "db", Options{fs: disk, Memory: resource.NewAccount(limit)})
+	tx = begin(t, db, TxOptions{ReadOnly: true})
+	for _, filters := range [][]column.Filter{nil, {noteIs(5150)}, {between(2, session(1), column.NullOf(column.Varchar))}, {between(0, num(20_600), num(20_600))}} {
+		if _, err := scanRows(tx, "a", filters...); !errors.Is(err, dict.ErrDamaged) {
+			t.Errorf("reading a lost page with %d filters gives %v", len(filters), err)
+		}
+	}
+	must(t, db.Close())
 }

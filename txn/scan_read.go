@@ -47,6 +47,9 @@ type partView struct {
 	deleted *bitmap.Set
 	// A scan leaves out so many rows at the start and the end of a row group.
 	before, after int
+	// fetching has the only positions that will be read, if they are known. borrowed is the memory of the segments that were opened just for those.
+	fetching []uint16
+	borrowed [][]byte
 }
 
 func (r tableReader) view(p *part) *partView {
@@ -74,7 +77,14 @@ func (v *partView) Meta(index int) *segment.Meta {
 }
 
 func (v *partView) Segment(index int) (*segment.Segment, error) {
-	entry, err := v.db.throughCache(v.part.segmentID(v.slot(index)), func() (cached, int, error) {
+	id := v.part.segmentID(v.slot(index))
+	if entry, ok := v.db.cache.Get(id); ok {
+		return entry.segment.As(v.table.schema.typeOf(index)), nil
+	}
+	if v.skipsCache(index) {
+		return v.openPart(index)
+	}
+	entry, err := v.db.cache.Load(id, func() (cached, int, error) {
 		s, err := v.readSegment(index, v.db.slabs)
 		if err != nil {
 			return cached{}, 0, err
@@ -198,7 +208,8 @@ func (r tableReader) fetchRun(ids []int64, columns []int) (*column.Batch, error)
 		positions[i] = uint16(ids[i])
 	}
 	run, view := column.NewBatch(len(columns)), r.view(p)
-	run.Len = n
+	run.Len, view.fetching = n, positions
+	defer view.freeBorrowed()
 	for i, index := range columns {
 		if err := view.gather(run.Columns[i], index, positions); err != nil {
 			return nil, err

@@ -14,7 +14,9 @@ import (
 const (
 	minMemTable = 1 << 20
 	maxMemTable = 16 << 20
-	blockBytes  = 32 << 10
+	// blockBytes is small, since reading a chunk of a dictionary or a short segment reads and checks its whole block.
+	blockBytes      = 8 << 10
+	indexBlockBytes = 32 << 10
 	// maxManifestBytes is the size at which a MANIFEST starts again from a snapshot. Opening reads it all, at
 	// about 20 ms a megabyte, and each start costs a few syncs.
 	maxManifestBytes = 128 << 10
@@ -42,7 +44,7 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 	}
 	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	for i := range options.Levels {
-		options.Levels[i].BlockSize = blockBytes
+		options.Levels[i].BlockSize, options.Levels[i].IndexBlockSize = blockBytes, indexBlockBytes
 		options.Levels[i].Compression = func() *sstable.CompressionProfile { return sstable.NoCompression }
 	}
 	options.EnsureDefaults()

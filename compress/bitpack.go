@@ -72,7 +72,8 @@ func (bitpack[T]) Encode(dst []byte, values []T, _ plan) []byte {
 	return dst
 }
 
-func (bitpack[T]) Parse(c *Cursor, rows int) decoder[T] {
+// parseFrames reads the headers of the blocks.
+func parseFrames[T simd.Lane](c *Cursor, rows int) packedBlocks[T] {
 	if !c.Require(blockCount(rows) <= len(c.data), "it ends too soon") {
 		return nil
 	}
@@ -80,6 +81,14 @@ func (bitpack[T]) Parse(c *Cursor, rows int) decoder[T] {
 	c.Hold(len(blocks) * int(unsafe.Sizeof(blocks[0])))
 	for i := range blocks {
 		blocks[i].width, blocks[i].reference = uint8(c.Count(laneBits[T]())), T(c.Uint())
+	}
+	return blocks
+}
+
+func (bitpack[T]) Parse(c *Cursor, rows int) decoder[T] {
+	blocks := parseFrames[T](c, rows)
+	if c.err != nil {
+		return nil
 	}
 	for i := range blocks {
 		b := &blocks[i]

@@ -113,6 +113,8 @@ func limitsFor(options Options) limits {
 type DB struct {
 	store   *store.Store
 	cache   *store.Cache[cached]
+	pages   pageCache
+	peeks   recentPeeks
 	slabs   *resource.Slabs // for cached segments
 	memory  *resource.Account
 	logger  *slog.Logger
@@ -151,6 +153,7 @@ func Open(path string, options Options) (*DB, error) {
 	db.temporaryMemory = db.memory.Child()
 	db.dictionaryPages = dict.NewPageCache(db.dictionaryMemory, db.limits.allDictionaryBytes)
 	db.locks.closed = make(chan struct{})
+	db.pages.memory, db.pages.capacity = db.memory.Child(), db.limits.cacheBytes/2
 	storeOptions := options.forStore()
 	storeOptions.OnFailure = db.failedInBackground
 	var err error
@@ -236,6 +239,7 @@ func (db *DB) Stats() Stats {
 	s := Stats{DiskBytes: db.store.DiskBytes(), Commits: db.commits.Load(), Conflicts: db.conflicts.Load(), Merges: db.merges.Load()}
 	s.BackgroundFailures, _ = db.failures.report()
 	s.CacheBytes, s.CacheHits, s.CacheMisses = db.cache.Stats()
+	s.CacheHits, s.CacheMisses = s.CacheHits+db.pages.hits.Load(), s.CacheMisses+db.pages.misses.Load()
 	for _, t := range db.main.visible.Load().tables.all() {
 		s.RowGroups += int64(len(t.groups.list))
 		for _, tail := range t.tails {

@@ -23,6 +23,11 @@ type keyRun struct {
 	members []store.SegmentID // the indexes that it was made of, ascending
 	slices  []uint64          // the group of segments that has the pages of each
 	damaged atomic.Bool       // the indexer is to drop it
+	cached  []atomic.Pointer[cachedPage]
+}
+
+func (run *keyRun) setShape(shape keyindex.Shape) {
+	run.shape, run.cached = shape, make([]atomic.Pointer[cachedPage], shape.Pages())
 }
 
 // id names the run. Nothing older than its slices can refer to it.
@@ -55,16 +60,11 @@ func (p parser) keyRun() *keyRun {
 	}
 	run.slices = p.ids()
 	if p.Require(len(run.members) > 0 && len(run.members) <= keyindex.MaxMembers && slices.IsSorted(run.members), "a run has the wrong members") {
-		run.shape = keyindex.ShapeOf(entries, len(run.members))
-		p.Require(len(run.slices) == run.shape.Slices(), "a run has the wrong number of slices")
+		if shape := keyindex.ShapeOf(entries, len(run.members)); p.Require(len(run.slices) == shape.Slices(), "a run has the wrong number of slices") {
+			run.setShape(shape)
+		}
 	}
 	return run
-}
-
-// cachesPages reports whether a run is small enough for the cache. The pages of a larger one are seldom wanted
-// twice, and would only push the columns out.
-func (db *DB) cachesPages(run *keyRun) bool {
-	return int64(run.shape.Bytes()) <= db.limits.cacheBytes/2
 }
 
 // readPage goes past the cache. It uses the memory of buffer if that is enough.
@@ -89,12 +89,19 @@ func (r tableReader) runError(run *keyRun, err error) error {
 	return fmt.Errorf("table %s, key index %d: %w", textform.QuoteName(r.table.name()), run.id(), err)
 }
 
-func (r tableReader) cachedPage(run *keyRun, number int) ([]byte, error) {
-	entry, err := r.db.throughCache(run.pageID(number), func() (cached, int, error) {
-		data, err := r.readPage(run, number, nil)
-		return cached{page: data}, cap(data), err
-	})
-	return entry.page, err
+// matchPage looks for some probes that have one page, through the cache.
+func (r tableReader) matchPage(dst []keyindex.Match, run *keyRun, number int, probes []keyindex.Probe) (_ []keyindex.Match, err error) {
+	data := r.db.pages.get(run, number)
+	if data == nil {
+		buffer := resource.Alloc[byte](r.db.memory, keyindex.UsualPageBytes)
+		defer resource.Free(r.db.memory, buffer)
+		if data, err = r.readPage(run, number, buffer); err != nil {
+			return nil, err
+		}
+		r.db.pages.offer(run, number, data)
+	}
+	page := run.shape.Page(number, data)
+	return page.AppendMatches(dst, probes), nil
 }
 
 // eachPage visits some pages of a run, past the cache. An error of visit says that the page is malformed.
@@ -115,24 +122,13 @@ func (r tableReader) eachPage(ctx context.Context, run *keyRun, first, end int, 
 
 // appendMatches looks for probes in a run. It reads a page once for all neighbouring probes that need it.
 func (r tableReader) appendMatches(ctx context.Context, dst []keyindex.Match, c *covered, probes []keyindex.Probe) (_ []keyindex.Match, err error) {
-	var buffer, data []byte
-	if !r.db.cachesPages(c.keyRun) {
-		buffer = resource.Alloc[byte](r.db.memory, keyindex.UsualPageBytes)
-		defer resource.Free(r.db.memory, buffer)
-	}
 	first := len(dst)
 	for len(probes) > 0 {
 		number, n := c.shape.NextPage(probes)
-		if buffer != nil {
-			data, err = r.readPage(c.keyRun, number, buffer)
-		} else {
-			data, err = r.cachedPage(c.keyRun, number)
-		}
-		if err != nil {
+		if dst, err = r.matchPage(dst, c.keyRun, number, probes[:n]); err != nil {
 			return nil, err
 		}
-		page := c.shape.Page(number, data)
-		if dst, probes = page.AppendMatches(dst, probes[:n]), probes[n:]; len(probes) > 0 && ctx.Err() != nil {
+		if probes = probes[n:]; len(probes) > 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -209,11 +205,5 @@ func (c *commit) discardRun(run *keyRun) {
 	for _, obsolete := range store.WholeGroups(run.slices) {
 		c.discardSegments(run.id(), obsolete)
 	}
-	if db.cachesPages(run) {
-		c.retire(run.id(), func() {
-			for number := range run.shape.Pages() {
-				db.cache.Forget(run.pageID(number))
-			}
-		})
-	}
+	c.retire(run.id(), func() { db.pages.forget(run) })
 }

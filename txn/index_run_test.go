@@ -10,6 +10,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
@@ -215,5 +216,34 @@ func TestRunsInCopiesAndOlderDatabases(t *testing.T) {
 		if wantFound(t, begin(t, db, TxOptions{}), 0, 640); entriesInRuns(db) != 640 {
 			t.Errorf("the runs of %s have %d entries", path, entriesInRuns(db))
 		}
+	}
+}
+
+func TestPagesKeepToTheirShareOfMemory(t *testing.T) {
+	const rows = 64 * 60
+	db := open(t, InMemory, Options{groupRows: 64})
+	must(t, exec(db, create(pairs("t", true)), insert("t", scatteredPairs(0, rows)...), create(pairs("u", true)), insert("u", scatteredPairs(0, rows/4)...)))
+	must(t, db.Checkpoint(ctx))
+	// The run of t does not fit. That of u does, and must push it out.
+	db.pages.capacity = int64(runsIn(db)[0].shape.Bytes()) * 3 / 4
+	tx := begin(t, db, TxOptions{ReadOnly: true})
+	wantFound(t, tx, 0, rows)
+	if used := resource.HeapBytes(db.pages.memory.Used()); used > db.pages.capacity || used < db.pages.capacity/2 {
+		t.Errorf("pages take %d bytes of %d", used, db.pages.capacity)
+	}
+	missesOfU := func() int64 {
+		before := db.pages.misses.Load()
+		for n := range 400 {
+			wantSeen(t, tx, "u", scatteredPairs(n, n+1), between(0, num(scatteredKey(n)), num(scatteredKey(n))))
+		}
+		return db.pages.misses.Load() - before
+	}
+	if missesOfU(); missesOfU() > 0 {
+		t.Error("a small run does not stay in the cache")
+	}
+	tx.Rollback()
+	must(t, exec(db, apply(catalog.Truncate{Table: "t"}), apply(catalog.Truncate{Table: "u"})))
+	if must(t, db.Checkpoint(ctx)); db.pages.memory.Used() != 0 {
+		t.Errorf("the pages of dropped runs take %d bytes", db.pages.memory.Used())
 	}
 }

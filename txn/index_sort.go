@@ -110,7 +110,8 @@ func (r tableReader) withIndex(route route, use func(*keyindex.Index)) error {
 
 // writeRun stores the result, whose members must be in the order of a run's.
 func (s *keySort) writeRun(ctx context.Context, key uint64, loader *store.Loader) (*keyRun, error) {
-	run := &keyRun{key: key, shape: s.shape, slices: make([]uint64, s.shape.Slices())}
+	run := &keyRun{key: key, slices: make([]uint64, s.shape.Slices())}
+	run.setShape(s.shape)
 	for _, route := range s.members {
 		run.members = append(run.members, route.part.indexSegment(route.key))
 	}

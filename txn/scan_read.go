@@ -16,11 +16,10 @@ import (
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
-// cached is what the cache holds under a segment's id: a column, the index of a key, a page of a run, or the synopsis of a skipping index.
+// cached is what the cache holds under a segment's id: a column, the index of a key, or the synopsis of a skipping index.
 type cached struct {
 	segment  *segment.Segment
 	index    *keyindex.Index
-	page     []byte
 	synopsis []byte
 }
 
@@ -130,6 +129,11 @@ func (v *partView) gather(dst *column.Vector, index int, positions []uint16) err
 	case v.slot(index) < 0:
 		dst.ResetConstant(v.table.schema.fill(index), len(positions))
 	case v.part.sealed():
+		if len(positions) == 1 {
+			if ok, err := v.peek(dst, index, int(positions[0])); ok || err != nil {
+				return err
+			}
+		}
 		fetcher := fetchers.Get().(*segment.Fetcher)
 		defer fetchers.Put(fetcher)
 		return fetcher.Fetch(dst, v, index, positions)

@@ -23,13 +23,29 @@ const (
 	emailOfRow = "'user' || hash(i) || '@example.com'"
 )
 
-var keyOperations = []struct {
-	name, sql string
-	inserts   bool
-}{
-	{"a lookup by id", "SELECT n FROM users WHERE id = $1::UUID", false},
-	{"a lookup by email", "SELECT n FROM users WHERE email = $1", false},
-	{"an insert", "INSERT INTO users VALUES ($1::UUID, $2, $3)", true},
+// A keyOperation is timed on one user after another.
+type keyOperation struct {
+	name string
+	run  func(ctx context.Context, store *db.DB, present, fresh user) error
+	// cached is for a lookup whose columns mostly fit in the cache while the table is small. Its growth is that from a hit to
+	// a miss, whatever the index does, so it is reported and has no bound.
+	cached bool
+}
+
+var keyOperations = []keyOperation{
+	{name: "a row by id", run: func(ctx context.Context, store *db.DB, u, _ user) error {
+		return lookUpUser(ctx, store, u, "SELECT n, id, email FROM users WHERE id = $1::UUID", u.id, new(string), new(string))
+	}},
+	{name: "a row by email", run: func(ctx context.Context, store *db.DB, u, _ user) error {
+		return lookUpUser(ctx, store, u, "SELECT n, id, email FROM users WHERE email = $1", u.email, new(string), new(string))
+	}},
+	{name: "a number by id", cached: true, run: func(ctx context.Context, store *db.DB, u, _ user) error {
+		return lookUpUser(ctx, store, u, "SELECT n FROM users WHERE id = $1::UUID", u.id)
+	}},
+	{name: "an insert", run: func(ctx context.Context, store *db.DB, _, u user) error {
+		_, err := store.Exec(ctx, "INSERT INTO users VALUES ($1::UUID, $2, $3)", u.id, u.email, u.n)
+		return err
+	}},
 }
 
 // A user is a row of the table, with its keys as text.
@@ -58,7 +74,7 @@ func runKeys(ctx context.Context, s *setup) error {
 	var faults error
 	for i, operation := range keyOperations {
 		growth := float64(times[1][i]) / float64(times[0][i])
-		if s.logf("%s takes %.2f times as long", operation.name, growth); s.timed && growth > keysGrowth {
+		if s.logf("%s takes %.2f times as long", operation.name, growth); s.timed && !operation.cached && growth > keysGrowth {
 			faults = errors.Join(faults, fmt.Errorf("%s has grown from %s to %s", operation.name, times[0][i], times[1][i]))
 		}
 	}
@@ -119,11 +135,7 @@ func (s *setup) timeKeys(ctx context.Context, options *db.Options, rows int) (ti
 		each := make([]time.Duration, count)
 		for j := range each {
 			start := time.Now()
-			if u := fresh[j]; operation.inserts {
-				_, err = store.Exec(ctx, operation.sql, u.id, u.email, u.n)
-			} else {
-				err = lookUpUser(ctx, store, operation.sql, []string{present[j].id, present[j].email}[i], present[j].n)
-			}
+			err := operation.run(ctx, store, present[j], fresh[j])
 			if each[j] = time.Since(start); err != nil {
 				return nil, err
 			}
@@ -145,11 +157,12 @@ func (s *setup) timeKeys(ctx context.Context, options *db.Options, rows int) (ti
 	return times, refusesUser(ctx, store, present[0], fresh[0])
 }
 
-func lookUpUser(ctx context.Context, store *db.DB, sql, key string, want int) error {
+// lookUpUser runs a query whose first column is n.
+func lookUpUser(ctx context.Context, store *db.DB, want user, sql, key string, others ...any) error {
 	var got int
-	err := scan(ctx, store, sql, []any{key}, &got)
-	if err == nil && got != want {
-		return fmt.Errorf("%s leads to row %d, and belongs to row %d", key, got, want)
+	err := scan(ctx, store, sql, []any{key}, append([]any{&got}, others...)...)
+	if err == nil && got != want.n {
+		return fmt.Errorf("%s leads to row %d, and belongs to row %d", key, got, want.n)
 	}
 	return err
 }

@@ -112,8 +112,37 @@ func keptHash(top int, check uint32) uint64 {
 	return (uint64(top)<<32 | uint64(check)) << (64 - keptHashBits)
 }
 
-// Duplicate returns a row, of those that the index was made of, whose key another has too.
+// A repeatFinder spares most entries of a bucket the search for an equal one. It has, for the low bits of a check, the
+// place after the last entry with those.
+type repeatFinder [1 << 12]uint32
+
+// next notes the entry at a place. No earlier one with its check lies at or after the place that it returns.
+func (r *repeatFinder) next(check uint32, place int) (end uint32) {
+	last := &r[check%uint32(len(r))]
+	end, *last = *last, uint32(place+1)
+	return end
+}
+
+// hasCollisions reports whether two entries agree in the kept bits of their hashes.
+func (x *Index) hasCollisions() bool {
+	var repeats repeatFinder
+	for top := range 1 << leastBucketBits {
+		first, checks := x.withTopBits(top)
+		for i, check := range checks {
+			start := x.starts[keptHash(top, check)>>x.shift]
+			if end := repeats.next(check, first+i); end > start && slices.Contains(x.checks[start:end], check) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Duplicate returns the first row, of those that the index was made of, whose key another has too.
 func (x *Index) Duplicate(values *Keys) (row int, found bool) {
+	if !x.hasCollisions() {
+		return 0, false
+	}
 	for i, hash := range values.Hashes() {
 		row := int(values.Rows[i])
 		for other := range x.Candidates(hash) {

@@ -44,12 +44,6 @@ func (s *Sorter) Free() {
 	s.slices = nil
 }
 
-// span returns the values of so many top bits that the sorter's hashes can have.
-func (s *Sorter) span(topBits int) (first, end int) {
-	own := s.shape.sliceBits
-	return s.first << topBits >> own, ((s.first+len(s.slices))<<topBits-1)>>own + 1
-}
-
 // add takes the kept bits of a hash as a number.
 func (s *Sorter) add(hash uint64, member, position int) {
 	i := int(hash>>(uint(keptHashBits-s.shape.sliceBits)&63)) - s.first
@@ -67,18 +61,38 @@ func (s *Sorter) add(hash uint64, member, position int) {
 
 // AddIndex adds the rows of one member.
 func (s *Sorter) AddIndex(x *Index, member int) {
-	first, end := s.span(64 - int(x.shift))
-	from, to := int(x.starts[first]), int(x.starts[end])
+	bucketBits := 64 - int(x.shift)
+	if bucketBits < s.shape.sliceBits {
+		s.addSmallIndex(x, member)
+		return
+	}
+	// Each slice has whole buckets, whose entries lie together.
+	for i := range s.slices {
+		first := (s.first + i) << (bucketBits - s.shape.sliceBits)
+		from, to := x.starts[first], x.starts[first+1<<(bucketBits-s.shape.sliceBits)]
+		checks, positions, n := x.checks[from:to], x.positions[from:to], len(s.slices[i])
+		s.slices[i] = resource.Grow(s.memory, s.slices[i], n+len(checks))
+		added := s.slices[i][n:]
+		for j, check := range checks {
+			added[j] = Entry(uint64(check)<<32 | uint64(member)<<positionBits | uint64(positions[j]))
+		}
+	}
+}
+
+func (s *Sorter) addSmallIndex(x *Index, member int) {
 	for top := range 1 << leastBucketBits {
-		start, checks := x.withTopBits(top)
-		for i, end := max(start, from), min(start+len(checks), to); i < end; i++ {
-			s.add(uint64(top)<<32|uint64(x.checks[i]), member, int(x.positions[i]))
+		first, checks := x.withTopBits(top)
+		for i, check := range checks {
+			s.add(uint64(top)<<32|uint64(check), member, int(x.positions[first+i]))
 		}
 	}
 }
 
 // PagesOf returns the pages of another run that have entries for the sorter.
-func (s *Sorter) PagesOf(other *Shape) (first, end int) { return s.span(other.pageBits) }
+func (s *Sorter) PagesOf(other *Shape) (first, end int) {
+	own := s.shape.sliceBits
+	return s.first << other.pageBits >> own, ((s.first+len(s.slices))<<other.pageBits-1)>>own + 1
+}
 
 // AddPage adds the entries of a page of another run. members has the new number of each of its members, or -1 to drop it.
 func (s *Sorter) AddPage(p Page, members []int) (err error) {
@@ -153,20 +167,16 @@ func (s *Slice) Pages(arena *resource.Arena) [][]byte {
 
 // Collisions visits each pair of entries whose hashes agree in all kept bits, until visit fails.
 func (s *Slice) Collisions(visit func(a, b Entry) error) error {
-	// after has, for the low bits of a check, the place after the last entry with those. Most entries find
-	// none in their own bucket, and so need no search.
-	var after [1 << 12]uint32
 	shift, mask := uint(s.shape.restBits()), uint64(len(s.starts)-2)
+	var repeats repeatFinder
 	for i, e := range s.Entries {
-		last := &after[e.check()%uint32(len(after))]
-		for j, start := *last, s.starts[uint64(e.check())>>(shift&63)&mask]; j > start; j-- {
+		for j, start := repeats.next(e.check(), i), s.starts[uint64(e.check())>>(shift&63)&mask]; j > start; j-- {
 			if other := s.Entries[j-1]; other.check() == e.check() {
 				if err := visit(other, e); err != nil {
 					return err
 				}
 			}
 		}
-		*last = uint32(i + 1)
 	}
 	return nil
 }

@@ -76,6 +76,19 @@ func (c *Cache[V]) Get(id SegmentID) (value V, ok bool) {
 	return entry.value, true
 }
 
+// Has is Get that counts no hit.
+func (c *Cache[V]) Has(id SegmentID) bool {
+	c.using.RLock()
+	defer c.using.RUnlock()
+	_, ok := c.entries.Get(uint64(id))
+	return ok
+}
+
+// Fits reports whether the cache can take so many more bytes without evicting any.
+func (c *Cache[V]) Fits(bytes int) bool {
+	return resource.HeapBytes(c.memory.Used())+int64(bytes+entryOverhead) <= c.capacity && c.memory.HasRoom(resource.HeapCost(bytes))
+}
+
 // Load follows a Get that failed. Concurrent calls for one segment share one call of read, which
 // returns the segment and the memory it takes.
 func (c *Cache[V]) Load(id SegmentID, read func() (V, int, error)) (value V, _ error) {

@@ -59,24 +59,34 @@ func (s *Store) ReadSegmentInto(data []byte, id SegmentID) error {
 		if size >= minDirectBytes && s.readDirectly(id, data) {
 			return nil
 		}
-		for at := 0; at < size; at += fragmentBytes {
-			fragment, closer, err := s.db.Get(id.fragmentKey(at))
-			if errors.Is(err, pebble.ErrNotFound) {
-				return Damaged("no sstable has the segment")
-			} else if err != nil {
-				return err
-			}
-			length := len(fragment)
-			copy(data[at:], fragment)
-			if err := closer.Close(); err != nil {
-				return err
-			}
-			if length != min(fragmentBytes, size-at) {
-				return Damaged("the segment has the wrong length")
-			}
-		}
-		return nil
+		return s.getFragments(data, id, 0, size)
 	}))
+}
+
+// ReadSegmentAt fills data from an offset in a segment of some size.
+func (s *Store) ReadSegmentAt(data []byte, id SegmentID, offset, size int) error {
+	s = s.holderOf(id)
+	return s.dir.asDamage(s.use(func() error { return s.getFragments(data, id, offset, size) }))
+}
+
+func (s *Store) getFragments(data []byte, id SegmentID, offset, size int) error {
+	for at := offset - offset%fragmentBytes; len(data) > 0; at += fragmentBytes {
+		fragment, closer, err := s.db.Get(id.fragmentKey(at))
+		if errors.Is(err, pebble.ErrNotFound) {
+			return Damaged("no sstable has the segment")
+		} else if err != nil {
+			return err
+		}
+		length := len(fragment)
+		data = data[copy(data, fragment[min(max(offset-at, 0), length):]):]
+		if err := closer.Close(); err != nil {
+			return err
+		}
+		if length != min(fragmentBytes, size-at) {
+			return Damaged("the segment has the wrong length")
+		}
+	}
+	return nil
 }
 
 // A Loader writes segments straight to files that Pebble adopts whole. They count as obsolete, so the

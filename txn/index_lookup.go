@@ -140,7 +140,7 @@ func (f *finder) inRun(ctx context.Context, c *covered, probes []keyindex.Probe)
 	if err != nil {
 		return err
 	}
-	slices.Sort(matches)
+	keyindex.SortMatches(matches)
 	for _, m := range matches {
 		route := &c.routes[m.Member()]
 		if !f.wants(route) || f.table.deleted.get(route.part.id).rows.Has(m.Position()) {

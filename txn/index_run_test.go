@@ -136,22 +136,24 @@ func TestKeysInOrderGetNoRun(t *testing.T) {
 }
 
 func TestLoadsMeetKeysWhereverTheyAre(t *testing.T) {
-	for _, temporary := range []bool{false, true} {
+	// A small run is sorted with the load, and a large one is probed.
+	for i, size := range []int{256, 1280, 640} {
+		temporary := i == 2
 		db := open(t, InMemory, Options{groupRows: 64})
 		options, def := TxOptions{Owner: db.NewOwner()}, pairs("t", true)
 		def.Temporary = temporary
-		must(t, db.Update(ctx, options, func(tx *Tx) error { return run(tx, create(def), insert("t", scatteredPairs(0, 640)...)) }))
+		must(t, db.Update(ctx, options, func(tx *Tx) error { return run(tx, create(def), insert("t", scatteredPairs(0, size)...)) }))
 		must(t, db.Checkpoint(ctx))
 		// The join gets a pass for each slice.
 		db.limits.mergeBytes = 2
 		tx, ordered := begin(t, db, options), series(1<<62, 1<<62+128)
-		for _, rows := range [][]row{scatteredPairs(640, 704), ordered[:64], scatteredPairs(704, 706)} {
+		for _, rows := range [][]row{scatteredPairs(2640, 2704), ordered[:64], scatteredPairs(2704, 2706)} {
 			must(t, run(tx, insert("t", rows...)))
 		}
-		load := slices.Concat(scatteredPairs(1000, 1320), ordered[64:])
+		load := slices.Concat(scatteredPairs(3000, 3320), ordered[64:])
 		for place, repeated := range map[string]row{
-			"a run": pair(scatteredKey(5), 0), "a loose row group": pair(scatteredKey(650), 0), "an ordered row group": ordered[3],
-			"a tail": pair(scatteredKey(705), 0), "the load": load[300], "an ordered row group of the load": ordered[70],
+			"a run": pair(scatteredKey(5), 0), "a loose row group": pair(scatteredKey(2650), 0), "an ordered row group": ordered[3],
+			"a tail": pair(scatteredKey(2705), 0), "the load": load[300], "an ordered row group of the load": ordered[70],
 		} {
 			rows := slices.Clone(load)
 			rows[100] = repeated
@@ -160,7 +162,7 @@ func TestLoadsMeetKeysWhereverTheyAre(t *testing.T) {
 				t.Errorf("a load repeats a key of %s, and gets %v", place, broken)
 			}
 		}
-		must(t, run(tx, withScatteredKey(5), withScatteredKey(650), insert("t", append(load, pair(scatteredKey(5), 0))[1:]...)))
+		must(t, run(tx, withScatteredKey(5), withScatteredKey(2650), insert("t", append(load, pair(scatteredKey(5), 0))[1:]...)))
 		tx.Rollback()
 		options.Owner.Release()
 	}

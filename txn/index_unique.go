@@ -53,8 +53,9 @@ type keyJoin struct {
 	fresh map[*part]bool
 
 	// The other parts are met in four ways.
-	members  []route        // are sorted: first the fresh ones, then the loose ones with an index
-	runs     []*covered     // are probed with the sorted entries
+	members  []route // are sorted: first the fresh ones, then the loose ones with an index and those of sorted
+	sorted   []covered
+	probed   []*covered     // runs that are probed with the sorted entries
 	tails    []*part        // look their own keys up
 	searched map[*part]bool // are left to the caller
 
@@ -66,6 +67,9 @@ type keyJoin struct {
 
 // Comparing suspectsAtOnce may read the keys of every row group, and 100 million rows have about so many by chance.
 const suspectsAtOnce = 1 << 16
+
+// sortsPerProbe is about how many entries of a run can be sorted in the time of one probe.
+const sortsPerProbe = 2
 
 func (j *keyJoin) isFresh(p *part) bool { return j != nil && j.fresh[p] }
 
@@ -100,13 +104,19 @@ func (r tableReader) planJoin(ctx context.Context, key int, parts []*part) (*key
 			j.searched[route.part] = true
 		}
 	}
+	entries := entriesOf(j.members[:len(j.fresh)])
+	for i, c := range all.covered {
+		others := slices.DeleteFunc(slices.Clone(c.routes), func(r route) bool { return !j.isOther(r) })
+		switch {
+		case !c.Overlaps(keys) || len(others) == 0:
+		case c.shape.Entries <= sortsPerProbe*entries && !slices.ContainsFunc(c.routes, func(r route) bool { return j.checked[r.part] }):
+			j.members, j.sorted = append(j.members, others...), append(j.sorted, c)
+		default:
+			j.probed = append(j.probed, &all.covered[i])
+		}
+	}
 	if len(j.members) == 0 || len(j.members) > keyindex.MaxMembers {
 		return nil, nil
-	}
-	for i, c := range all.covered {
-		if c.Overlaps(keys) && slices.ContainsFunc(c.routes, j.isOther) {
-			j.runs = append(j.runs, &all.covered[i])
-		}
 	}
 	j.tails = slices.DeleteFunc(slices.Clone(r.table.tails), func(p *part) bool { return j.checked[p] })
 	return j, nil
@@ -115,14 +125,14 @@ func (r tableReader) planJoin(ctx context.Context, key int, parts []*part) (*key
 func (j *keyJoin) isOther(r route) bool { return r.part != nil && !j.checked[r.part] }
 
 func (j *keyJoin) run(ctx context.Context) error {
-	err := j.newKeySort(j.members, nil, j.db.threads, j.db.limits.mergeBytes).eachSlice(ctx, func(slice *keyindex.Slice) error {
+	err := j.newKeySort(j.members, j.sorted, j.db.threads, j.db.limits.mergeBytes).eachSlice(ctx, func(slice *keyindex.Slice) error {
 		err := slice.Collisions(func(a, b keyindex.Entry) error {
 			if min(a.Member(), b.Member()) >= len(j.fresh) {
 				return nil
 			}
 			return j.suspect(ctx, j.rowOf(a), j.rowOf(b))
 		})
-		if err != nil || len(j.runs) == 0 {
+		if err != nil || len(j.probed) == 0 {
 			return err
 		}
 		return j.probeRuns(ctx, slice)
@@ -148,7 +158,7 @@ func (j *keyJoin) probeRuns(ctx context.Context, slice *keyindex.Slice) (err err
 	for first := 0; first < len(slice.Entries); first += len(buffer) {
 		probes := buffer[:min(len(buffer), len(slice.Entries)-first)]
 		slice.Probes(probes, first)
-		for _, c := range j.runs {
+		for _, c := range j.probed {
 			if matches, err = j.appendMatches(ctx, matches[:0], c, probes); err != nil {
 				return err
 			}

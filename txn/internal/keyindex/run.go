@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+	"slices"
 
 	"github.com/cairn/cairn/simd"
 )
@@ -160,6 +161,29 @@ type Match uint64
 func (m Match) Member() int   { return int(m >> 48) }
 func (m Match) Position() int { return int(uint16(m >> 32)) }
 func (m Match) Probe() int    { return int(uint32(m)) }
+
+// SortMatches orders matches by member and position. Many get a radix sort, a byte at a time.
+func SortMatches(matches []Match) {
+	const fewestForRadix = 256
+	if len(matches) < fewestForRadix {
+		slices.Sort(matches)
+		return
+	}
+	from, to := matches, make([]Match, len(matches))
+	for shift := 32; shift < 64; shift += 8 { // an even number of passes, which ends in matches
+		var ends [256]uint32
+		for _, m := range from {
+			ends[uint8(m>>shift)]++
+		}
+		accumulate(ends[:])
+		for _, m := range slices.Backward(from) {
+			end := &ends[uint8(m>>shift)]
+			*end--
+			to[*end] = m
+		}
+		from, to = to, from
+	}
+}
 
 // AppendMatches looks for some probes that have this page. It takes them 16 at a time, so that their cache misses overlap.
 func (p *Page) AppendMatches(dst []Match, probes []Probe) []Match {

@@ -39,7 +39,7 @@ func (run *testRun) matches(hashes []uint64) (matches []Match) {
 		page := run.Page(number, run.pages[number])
 		matches, probes = page.AppendMatches(matches, probes[:n]), probes[n:]
 	}
-	slices.Sort(matches)
+	SortMatches(matches)
 	return matches
 }
 
@@ -79,6 +79,9 @@ func TestMergedRunsLeadToEachRow(t *testing.T) {
 			}
 		}
 		found := second.matches(keysFrom(2*rows, 3*rows).Hashes())
+		if !slices.IsSortedFunc(found, func(a, b Match) int { return int(a>>32) - int(b>>32) }) {
+			t.Errorf("the matches of %d keys are out of order", rows)
+		}
 		right := slices.DeleteFunc(slices.Clone(found), func(m Match) bool { return m.Member() != 16 || m.Position() != m.Probe() })
 		if dropped := second.matches(keysFrom(0, rows).Hashes()); len(right) != rows || len(found)-rows+len(dropped) > rows/1000 {
 			t.Errorf("of %d keys, %d are found among %d matches, and %d that were dropped", rows, len(right), len(found), len(dropped))

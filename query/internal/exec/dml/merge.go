@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/exec/spill"
 	"github.com/cairn/cairn/query/internal/plan"

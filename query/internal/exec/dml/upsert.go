@@ -32,6 +32,7 @@ type upsert struct {
 
 	done           int // rows of the insert
 	fresh, scratch bitmap.Mask
+	keyed          column.Batch
 }
 
 // A conflictKey tracks one of the table's keys through the statement.
@@ -45,6 +46,9 @@ type conflictKey struct {
 	ahead   []int64  // rowIDs for the batches to come
 	seen    *keys.Distinct
 	taken   []bool // by group of seen: a row of this statement has the key
+
+	// The groups of the rows that were located together, and of those among them that are to come.
+	allGroups, groupsAhead []uint32
 
 	// For the current batch: each row's key, its group, and the row of the table that has it, or -1.
 	values column.Batch
@@ -88,17 +92,12 @@ func (u *upsert) free() {
 // apply takes the next rows of the insert, at most lookupRows of them. It looks all their keys up at once, and then
 // passes on, batch by batch, the replacements of rows that conflict and the new rows that do not.
 func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Push) error {
-	for _, key := range u.keys {
-		if err := u.lookUp(ctx, key, rows); err != nil {
-			return err
-		}
-	}
-	if err := u.fetchExisting(ctx); err != nil {
+	if err := u.locate(ctx, rows); err != nil {
 		return err
 	}
 	for _, b := range rows {
 		for _, key := range u.keys {
-			u.locate(key, b)
+			key.advance(b)
 		}
 		err := u.findFresh(b)
 		u.done += b.Len
@@ -113,6 +112,26 @@ func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Pus
 		}
 	}
 	return nil
+}
+
+// locate finds the keys of some rows in the table and, on another core if one is free, in the statement.
+func (u *upsert) locate(ctx context.Context, rows column.Chunk) error {
+	threads := resource.Threads(ctx)
+	if len(rows) == 1 {
+		threads = 1
+	}
+	return resource.Spread(threads, 2, func(task int) error {
+		if task == 1 {
+			u.group(rows)
+			return nil
+		}
+		for _, key := range u.keys {
+			if err := u.lookUp(ctx, key, rows); err != nil {
+				return err
+			}
+		}
+		return u.fetchExisting(ctx)
+	})
 }
 
 // lookUp finds the keys of some rows in the table.
@@ -142,13 +161,27 @@ func (u *upsert) fetchExisting(ctx context.Context) (err error) {
 	return err
 }
 
-// locate finds the batch's keys in the table and in the statement. A key with a NULL is in neither.
-func (u *upsert) locate(key *conflictKey, b *column.Batch) {
+// group numbers the keys of some rows among those of the statement. A key with a NULL gets zero.
+func (u *upsert) group(rows column.Chunk) {
+	for _, key := range u.keys {
+		start := u.done
+		key.allGroups = key.allGroups[:0]
+		for _, b := range rows {
+			u.keyed.Project(b, key.columns)
+			u.fresh = withoutNulls(u.fresh, &u.scratch, u.keyed.Columns, b.Len)
+			key.repeats.narrow(u.fresh, start)
+			key.allGroups = append(key.allGroups, key.seen.Insert(key.seen.Encoder.Encode(u.keyed.Columns, u.fresh), b.Len, u.fresh)[:b.Len]...)
+			start += b.Len
+		}
+		key.groupsAhead = key.allGroups
+		key.taken = append(key.taken, make([]bool, key.seen.Len()+1-len(key.taken))...)
+	}
+}
+
+// advance makes the next batch of the located rows the current one.
+func (key *conflictKey) advance(b *column.Batch) {
 	key.values.Project(b, key.columns)
-	u.fresh = withoutNulls(u.fresh, &u.scratch, key.values.Columns, b.Len)
-	key.repeats.narrow(u.fresh, u.done)
-	key.groups = key.seen.Insert(key.seen.Encoder.Encode(key.values.Columns, u.fresh), b.Len, u.fresh)
-	key.taken = append(key.taken, make([]bool, key.seen.Len()+1-len(key.taken))...)
+	key.groups, key.groupsAhead = key.groupsAhead[:b.Len], key.groupsAhead[b.Len:]
 	key.rowIDs, key.ahead = key.ahead[:b.Len], key.ahead[b.Len:]
 }
 

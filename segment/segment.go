@@ -37,9 +37,9 @@ type Segment struct {
 // which must not change.
 func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil, 0) }
 
-// OpensInPart reports whether OpenPart takes a segment: one whose rows are a stream of integers or codes.
+// OpensInPart reports whether OpenPart takes a segment: one whose rows are streams of integers or codes.
 func OpensInPart(m *Meta, t column.Type) bool {
-	return m.UsesDictionary || t.Class() == column.ClassInt
+	return m.UsesDictionary || t.Class() == column.ClassInt || t.Class() == column.ClassWide
 }
 
 // OpenPart is Open for one Fetch of some positions, whose result does not refer to data. It validates only their blocks.

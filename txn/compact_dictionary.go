@@ -21,8 +21,6 @@ const (
 	// A dictionary is renewed once 1/deadShare of its bytes is dead. It so stays within 1.5 times its live size, and a
 	// byte that dies has two copied at most.
 	deadShare = 3
-	// leastDeadBytes keeps a small dictionary from being renewed at every delete.
-	leastDeadBytes = 32 << 10
 	// drainCost is the most bytes of row groups that are rewritten to free one byte of entries.
 	drainCost = 16
 	// drainGroups bounds the row groups that are drained before the merger looks at the tails again, for which writers may wait.
@@ -91,11 +89,12 @@ func (g *generation) worthReview() bool {
 	if g.erased.Load() || g.draining.Load() {
 		return false
 	}
-	if g != g.of.current() || g.Stored() >= leastDeadBytes/dict.EntryOverhead {
+	least := g.of.db.limits.leastDeadBytes
+	if g != g.of.current() || int64(g.Stored())*dict.EntryOverhead >= least {
 		return true
 	}
 	bytes, err := g.Bytes()
-	return err != nil || bytes >= leastDeadBytes
+	return err != nil || bytes >= least
 }
 
 // A review is a generation, and its segments in one version.
@@ -190,7 +189,7 @@ func (r *review) shed(ctx context.Context) error {
 			return nil
 		}
 		dead, err := r.deadBytes(ctx)
-		if err != nil || deadShare*dead < bytes || dead < leastDeadBytes {
+		if err != nil || deadShare*dead < bytes || dead < r.of.db.limits.leastDeadBytes {
 			return err
 		}
 		r.of.renew()
@@ -248,7 +247,8 @@ func (m *merger) drain(ctx context.Context, tables []uint64, goal mergeGoal) (er
 	if goal >= mergeAtCheckpoint {
 		most = roundGroups
 	}
-	for len(tables) > 0 && err == nil {
+	// Bulk updates that overtake the merges could keep this going for ever.
+	for rounds := db.roundsFor(&db.main, tables); len(tables) > 0 && rounds > 0 && err == nil; rounds-- {
 		tables, err = db.mergeRound(ctx, &db.main, goal, func() ([]*merge, []uint64) { return db.planDrain(ctx, tables, goal, most) })
 		if goal < mergeAtCheckpoint {
 			m.consider(tables)

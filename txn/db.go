@@ -66,6 +66,8 @@ type Options struct {
 	// groupRows and temporaryBytes let tests reach, with few rows, what takes many.
 	groupRows      int
 	temporaryBytes int64
+	// adjust changes the other limits, likewise.
+	adjust func(*limits)
 	// noMerges leaves the parts as they are.
 	noMerges bool
 }
@@ -87,6 +89,7 @@ type limits struct {
 	cacheBytes         int64
 	dictionaryBytes    int64 // of one dictionary
 	allDictionaryBytes int64 // the least used are evicted above this
+	leastDeadBytes     int64 // keeps a small dictionary from being renewed at every delete
 }
 
 // Up to tightMemory the cache gets a quarter and not half: what it drops during long scans lingers as garbage.
@@ -104,8 +107,12 @@ func limitsFor(options Options) limits {
 		cacheBytes:         resource.HeapBytes(memory/4 + min(max(memory-tightMemory, 0), memory/4)),
 		dictionaryBytes:    min(memory/16, dict.DefaultMaxBytes),
 		allDictionaryBytes: memory / 4,
+		leastDeadBytes:     32 << 10,
 	}
 	l.smallRows, l.smallBytes = l.groupRows/16, min(l.tailBytes, 1<<20)
+	if options.adjust != nil {
+		options.adjust(&l)
+	}
 	return l
 }
 
@@ -114,7 +121,6 @@ type DB struct {
 	store   *store.Store
 	cache   *store.Cache[cached]
 	pages   pageCache
-	peeks   recentPeeks
 	slabs   *resource.Slabs // for cached segments
 	memory  *resource.Account
 	logger  *slog.Logger
@@ -153,7 +159,8 @@ func Open(path string, options Options) (*DB, error) {
 	db.temporaryMemory = db.memory.Child()
 	db.dictionaryPages = dict.NewPageCache(db.dictionaryMemory, db.limits.allDictionaryBytes)
 	db.locks.closed = make(chan struct{})
-	db.pages.memory, db.pages.capacity = db.memory.Child(), db.limits.cacheBytes/2
+	cacheMemory := db.memory.Child()
+	db.pages.memory, db.pages.capacity = cacheMemory.Child(), db.limits.cacheBytes/2
 	storeOptions := options.forStore()
 	storeOptions.OnFailure = db.failedInBackground
 	var err error
@@ -164,13 +171,17 @@ func Open(path string, options Options) (*DB, error) {
 	loaded, err := db.load()
 	if err == nil {
 		db.slabs = resource.NewSlabs(db.limits.cacheBytes / 4)
-		db.cache, err = store.NewCache[cached](db.limits.cacheBytes, db.memory)
+		db.cache, err = store.NewCache[cached](db.limits.cacheBytes, cacheMemory)
 	}
 	if err != nil {
 		_ = db.store.Close() // the first error is the cause
 		db.memory.Close()
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
+	cacheMemory.Yield(func() {
+		db.cache.Empty()
+		db.pages.empty()
+	})
 	db.main.start(loaded, db.store.LastID(), db.merger.nudge)
 	db.indexer.start(db)
 	db.merger.start(db)
@@ -195,6 +206,7 @@ func (db *DB) Close() error {
 	}
 	err := db.store.Close()
 	db.cache.Close()
+	db.pages.empty()
 	db.memory.Close()
 	_, unseen := db.failures.report()
 	return cmp.Or(err, unseen)

@@ -62,6 +62,24 @@ func dictionaryOf(db *DB, table string) *dictionary {
 	return visible.tables.get(visible.names.get(table).table).schema.columns[2].dictionary
 }
 
+// shedEagerly lets the smallest dictionary be renewed.
+func shedEagerly(l *limits) { l.leastDeadBytes = 1 }
+
+// starve also leaves no room for a dictionary or a segment, so that all reads go by page or by block.
+func starve(l *limits) { l.leastDeadBytes, l.allDictionaryBytes, l.cacheBytes = 1, 1, 1 }
+
+// hasRenewed reports whether a row group has codes of a generation that is not its dictionary's first.
+func hasRenewed(db *DB) bool {
+	for _, use := range db.main.visible.Load().dictionaries() {
+		for _, g := range use.codedSegments {
+			if g.id != g.of.id {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func TestDictionariesShedDeadEntriesUnattended(t *testing.T) {
 	const kept, step, rounds = 2000, 500, 24
 	options := Options{fs: vfs.NewMem(), groupRows: 1024}
@@ -139,6 +157,72 @@ func TestOldGenerationsOutlastReopening(t *testing.T) {
 		t.Errorf("after the drain the generations have %v entries", lengths)
 	}
 	wantRows(t, db, "a", visits(0, 1200)...)
+}
+
+func TestGenerationsInCopies(t *testing.T) {
+	disk := vfs.NewMem()
+	db := open(t, "db", Options{fs: disk, groupRows: 256, noMerges: true})
+	must(t, exec(db, append(createVisits(), insert("a", visits(0, 512)...), insert("b", visits(0, 256)...))...))
+	first := dictionaryOf(db, "a").current()
+	dictionaryOf(db, "a").renew()
+	dictionaryOf(db, "b").renew()
+	// One revision shares its codes with the row group before it, and one has those of the new generation.
+	rows := visits(0, 768)
+	must(t, exec(db, update("a", 0, 255, []int{1}, slices.Clone), insert("a", rows[512:]...), insert("c", rows[:256]...)))
+	must(t, exec(db, update("a", 256, 511, []int{2}, slices.Clone)))
+	must(t, db.Backup(ctx, "backup"))
+	must(t, db.Close())
+	report, err := Salvage(ctx, "db", "salvaged", Options{fs: disk, groupRows: 256, noMerges: true})
+	if must(t, err); len(report.Lost) > 0 {
+		t.Errorf("salvage loses %q", report.Lost)
+	}
+	for _, path := range []string{"backup", "salvaged"} {
+		for _, adjust := range []func(*limits){starve, nil, nil} {
+			db := open(t, path, Options{fs: disk, groupRows: 256, adjust: adjust, noMerges: adjust != nil})
+			wantRows(t, db, "a", rows...)
+			wantRows(t, db, "b", rows[:256]...)
+			wantRows(t, db, "c", rows[:256]...)
+			must(t, errors.Join(db.Check(ctx), db.Vacuum(ctx)))
+			if lengths := storedEntries(t, db); adjust == nil && !slices.Equal(lengths, []int{192, 64}) {
+				t.Errorf("after VACUUM the generations of %s have %v entries", path, lengths)
+			}
+			must(t, db.Close())
+		}
+	}
+
+	db = open(t, "db", Options{fs: disk, noMerges: true})
+	var b store.Batch
+	b.DeleteSpan(chunksOf(first.id))
+	must(t, db.store.Commit(&b))
+	if err := db.Check(ctx); !errors.Is(err, dict.ErrDamaged) {
+		t.Errorf("an old generation is lost, and Check gives %v", err)
+	}
+	must(t, db.Close())
+	if report, err = Salvage(ctx, "db", "rest", Options{fs: disk}); err != nil || report.Rows["a"] != 512 || len(report.Lost) != 1 {
+		t.Errorf("salvage without an old generation gives %v, %v", report, err)
+	}
+}
+
+func TestDictionariesOfFormat1AreReadByPageAndRenewed(t *testing.T) {
+	disk := imageOf(t, vfs.Default, "../testdata/format1").onDisk(t)
+	var contents []string
+	for _, adjust := range []func(*limits){starve, shedEagerly, starve} {
+		db := open(t, sweptPath, Options{fs: disk, adjust: adjust})
+		if len(contents) == 1 {
+			for _, use := range db.main.visible.Load().dictionaries() {
+				old := use.dictionary.current()
+				use.dictionary.renew()
+				db.merger.reviewLater(old)
+			}
+			must(t, db.Vacuum(ctx))
+		}
+		state, err := dump(db)
+		must(t, errors.Join(err, db.Check(ctx)))
+		if contents = append(contents, state); state != contents[0] || hasRenewed(db) != (len(contents) > 1) {
+			t.Errorf("opening %d has renewed dictionaries: %v, and the contents\n%.600s", len(contents), hasRenewed(db), state)
+		}
+		must(t, db.Close())
+	}
 }
 
 func TestDroppedColumnLetsASharedDictionaryShrink(t *testing.T) {

@@ -79,3 +79,12 @@ func (c *pageCache) forget(run *keyRun) {
 		}
 	}
 }
+
+// empty makes way for other work.
+func (c *pageCache) empty() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for len(c.pages) > 0 {
+		c.remove(c.pages[len(c.pages)-1])
+	}
+}

@@ -223,7 +223,8 @@ func TestRunsInCopiesAndOlderDatabases(t *testing.T) {
 
 func TestPagesKeepToTheirShareOfMemory(t *testing.T) {
 	const rows = 64 * 60
-	db := open(t, InMemory, Options{groupRows: 64})
+	memory := resource.NewAccount(1 << 30)
+	db := open(t, InMemory, Options{groupRows: 64, Memory: memory})
 	must(t, exec(db, create(pairs("t", true)), insert("t", scatteredPairs(0, rows)...), create(pairs("u", true)), insert("u", scatteredPairs(0, rows/4)...)))
 	must(t, db.Checkpoint(ctx))
 	// The run of t does not fit. That of u does, and must push it out.
@@ -243,6 +244,13 @@ func TestPagesKeepToTheirShareOfMemory(t *testing.T) {
 	if missesOfU(); missesOfU() > 0 {
 		t.Error("a small run does not stay in the cache")
 	}
+	others := memory.Limit() - memory.Used() + 1
+	memory.Charge(others)
+	if err := memory.Err(); err != nil || db.pages.memory.Used() != 0 {
+		t.Errorf("when memory is short the pages keep %d bytes: %v", db.pages.memory.Used(), err)
+	}
+	memory.Release(others)
+	missesOfU()
 	tx.Rollback()
 	must(t, exec(db, apply(catalog.Truncate{Table: "t"}), apply(catalog.Truncate{Table: "u"})))
 	if must(t, db.Checkpoint(ctx)); db.pages.memory.Used() != 0 {

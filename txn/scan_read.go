@@ -46,9 +46,6 @@ type partView struct {
 	deleted *bitmap.Set
 	// A scan leaves out so many rows at the start and the end of a row group.
 	before, after int
-	// fetching has the only positions that will be read, if they are known. borrowed is the memory of the segments that were opened just for those.
-	fetching []uint16
-	borrowed [][]byte
 }
 
 func (r tableReader) view(p *part) *partView {
@@ -76,14 +73,7 @@ func (v *partView) Meta(index int) *segment.Meta {
 }
 
 func (v *partView) Segment(index int) (*segment.Segment, error) {
-	id := v.part.segmentID(v.slot(index))
-	if entry, ok := v.db.cache.Get(id); ok {
-		return entry.segment.As(v.table.schema.typeOf(index)), nil
-	}
-	if v.skipsCache(index) {
-		return v.openPart(index)
-	}
-	entry, err := v.db.cache.Load(id, func() (cached, int, error) {
+	entry, err := v.db.throughCache(v.part.segmentID(v.slot(index)), func() (cached, int, error) {
 		s, err := v.readSegment(index, v.db.slabs)
 		if err != nil {
 			return cached{}, 0, err
@@ -129,13 +119,11 @@ func (v *partView) gather(dst *column.Vector, index int, positions []uint16) err
 	case v.slot(index) < 0:
 		dst.ResetConstant(v.table.schema.fill(index), len(positions))
 	case v.part.sealed():
-		if len(positions) == 1 {
-			if ok, err := v.peek(dst, index, int(positions[0])); ok || err != nil {
-				return err
-			}
-		}
 		fetcher := fetchers.Get().(*segment.Fetcher)
 		defer fetchers.Put(fetcher)
+		if done, err := v.fetchUncached(dst, fetcher, index, positions); done || err != nil {
+			return err
+		}
 		return fetcher.Fetch(dst, v, index, positions)
 	default:
 		b := v.part.batchAt(int(positions[0]))
@@ -212,8 +200,7 @@ func (r tableReader) fetchRun(ids []int64, columns []int) (*column.Batch, error)
 		positions[i] = uint16(ids[i])
 	}
 	run, view := column.NewBatch(len(columns)), r.view(p)
-	run.Len, view.fetching = n, positions
-	defer view.freeBorrowed()
+	run.Len = n
 	for i, index := range columns {
 		if err := view.gather(run.Columns[i], index, positions); err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/segment"
 )
@@ -11,35 +12,49 @@ import (
 const (
 	fewFetched = 8
 	admitEvery = 16
+	// fewestPeekedBytes is the size from which reading a whole segment costs more than reading the fragments that one value needs.
+	fewestPeekedBytes = 384 << 10
 )
 
-// skipsCache reports whether a segment that the cache lacks should be opened only for the rows being fetched.
-func (v *partView) skipsCache(index int) bool {
-	if len(v.fetching) == 0 || len(v.fetching) > fewFetched || !segment.OpensInPart(v.Meta(index), v.table.schema.typeOf(index)) {
-		return false
+// fetchUncached makes dst some rows of a row group's column, unless they are better read through the cache.
+func (v *partView) fetchUncached(dst *column.Vector, fetcher *segment.Fetcher, index int, positions []uint16) (done bool, err error) {
+	if len(positions) > fewFetched || !v.db.cacheIsNearlyFull() {
+		return false, nil
 	}
-	return v.db.cacheIsNearlyFull() && v.db.fetchMisses.Add(1)%admitEvery != 0
+	db, slot, t := v.db, v.slot(index), v.table.schema.typeOf(index)
+	meta, id := &v.part.metas[slot], v.part.segmentID(slot)
+	if meta.IsConstant() || !segment.OpensInPart(meta, t) || db.cache.Has(id) || db.fetchMisses.Add(1)%admitEvery == 0 {
+		return false, nil
+	}
+	if len(positions) == 1 && meta.Size >= fewestPeekedBytes && meta.MayPeek(t) {
+		readAt := func(dst []byte, offset int) error { return db.store.ReadSegmentAt(dst, id, offset, meta.Size) }
+		if done, err = segment.Peek(dst, meta, t, int(positions[0]), readAt); done || err != nil {
+			return done, v.columnError(index, err)
+		}
+	}
+	data := resource.Alloc[byte](db.memory, meta.Size)
+	defer resource.Free(db.memory, data)
+	view := openedInPart{partView: v}
+	if err = db.store.ReadSegmentInto(data, id); err == nil {
+		view.opened, err = segment.OpenPart(data, t, db.memory.Limit(), positions)
+	}
+	if err != nil {
+		return false, v.columnError(index, err)
+	}
+	return true, fetcher.Fetch(dst, view, index, positions)
 }
+
+// openedInPart is a row group from which one column is fetched.
+type openedInPart struct {
+	*partView
+	opened *segment.Segment
+}
+
+func (v openedInPart) Segment(int) (*segment.Segment, error) { return v.opened, nil }
 
 // cacheIsNearlyFull reports whether the cache cannot grow by a quarter of its capacity, within that or the memory limit.
 func (db *DB) cacheIsNearlyFull() bool {
 	held, _, _ := db.cache.Stats()
 	quarter := db.limits.cacheBytes / 4
-	return held+quarter > db.limits.cacheBytes || !db.memory.HasRoom(resource.HeapCost(quarter))
-}
-
-func (v *partView) openPart(index int) (s *segment.Segment, err error) {
-	slot := v.slot(index)
-	data := resource.Alloc[byte](v.db.memory, v.part.metas[slot].Size)
-	v.borrowed = append(v.borrowed, data)
-	if err = v.db.store.ReadSegmentInto(data, v.part.segmentID(slot)); err == nil {
-		s, err = segment.OpenPart(data, v.table.schema.typeOf(index), v.db.memory.Limit(), v.fetching)
-	}
-	return s, v.columnError(index, err)
-}
-
-func (v *partView) freeBorrowed() {
-	for _, data := range v.borrowed {
-		resource.Free(v.db.memory, data)
-	}
+	return held >= 3*quarter || !db.memory.HasRoom(resource.HeapCost(quarter))
 }

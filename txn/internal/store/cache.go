@@ -51,14 +51,11 @@ func NewCache[V any](capacity int64, memory *resource.Account) (_ *Cache[V], err
 			}
 		},
 	})
-	if err == nil {
-		c.memory.Yield(c.empty)
-	}
 	return c, err
 }
 
-// empty makes way for other work. Lowering ristretto's capacity would evict nothing until the next Set.
-func (c *Cache[V]) empty() {
+// Empty makes way for other work. Lowering ristretto's capacity would evict nothing until the next Set.
+func (c *Cache[V]) Empty() {
 	c.using.Lock()
 	defer c.using.Unlock()
 	c.entries.Clear()
@@ -82,11 +79,6 @@ func (c *Cache[V]) Has(id SegmentID) bool {
 	defer c.using.RUnlock()
 	_, ok := c.entries.Get(uint64(id))
 	return ok
-}
-
-// Fits reports whether the cache can take so many more bytes without evicting any.
-func (c *Cache[V]) Fits(bytes int) bool {
-	return resource.HeapBytes(c.memory.Used())+int64(bytes+entryOverhead) <= c.capacity && c.memory.HasRoom(resource.HeapCost(bytes))
 }
 
 // Load follows a Get that failed. Concurrent calls for one segment share one call of read, which

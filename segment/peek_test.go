@@ -79,3 +79,60 @@ func FuzzPeek(f *testing.F) {
 		}
 	})
 }
+
+func TestOpenPartGivesTheRowsOfItsBlocks(t *testing.T) {
+	const rows = 5*blockLen + 77
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, typ := range []column.Type{column.BigInt, column.UUID} {
+		values, n := make([]column.Value, rows), int64(0)
+		for i := range values {
+			switch n += int64(r.IntN(8) / 7); {
+			case i%50 == 0:
+				values[i] = column.NullOf(typ)
+			case typ.Class() == column.ClassWide:
+				values[i] = column.NewWide(typ, column.Int128{Lo: uint64(n % 40), Hi: n / 9})
+			default:
+				values[i] = column.NewInt(typ, n%40)
+			}
+		}
+		for _, encoding := range Encodings() {
+			if CheckEncoding(encoding, typ) != nil {
+				continue
+			}
+			data, m, err := new(Builder).Build(typ, []*column.Vector{column.VectorOf(typ, values...)}, Options{Encoding: encoding})
+			for _, positions := range [][]uint16{{0}, {blockLen, 3*blockLen - 1}, {rows - 1, 7}} {
+				var s *Segment
+				var got column.Vector
+				if err == nil {
+					s, err = OpenPart(data, typ, 0, positions)
+				}
+				if err == nil {
+					err = new(Fetcher).Fetch(&got, &testGroup{metas: []Meta{m}, segments: []*Segment{s}}, 0, positions)
+				}
+				for i, position := range positions {
+					if err != nil || !got.Value(i).Identical(values[position]) {
+						t.Fatalf("row %d of %s in %s is wrong: %v", position, typ, encoding, err)
+					}
+				}
+			}
+		}
+	}
+}
+
+// FuzzOpenPart requires that the blocks which OpenPart has checked are safe to read.
+func FuzzOpenPart(f *testing.F) {
+	soundSegments(f, func(typ int, data []byte) { f.Add(uint8(typ), uint16(3), data) })
+	f.Fuzz(func(t *testing.T, typeNumber uint8, position uint16, data []byte) {
+		typ, positions := damageTypes[int(typeNumber)%len(damageTypes)], []uint16{position}
+		if !OpensInPart(new(Meta), typ) {
+			return
+		}
+		s, err := OpenPart(data, typ, 32<<20, positions)
+		if err != nil || int(position) >= s.root.rows {
+			return
+		}
+		if err := new(Fetcher).Fetch(new(column.Vector), &testGroup{metas: []Meta{{Rows: s.root.rows, Size: len(data)}}, segments: []*Segment{s}}, 0, positions); err != nil {
+			t.Error(err)
+		}
+	})
+}

@@ -2,8 +2,10 @@ package txn
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	osexec "os/exec"
@@ -29,7 +31,7 @@ func commitOf(steps ...step) func(*DB) error { return func(db *DB) error { retur
 func mixedWorkload(rounds int) workload {
 	shared := pairs("u", false)
 	shared.Columns[2].Dictionary = "notes"
-	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared), create(pairs("k", true)))}
+	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared), create(pairs("k", true)), create(pairs("d", false)))}
 	child := childOf("c", "t", catalog.Cascade)
 	child.Checks = []catalog.Check{{Name: "known", Text: "id IS NOT NULL", Uses: []catalog.Reference{{Kind: catalog.ObjectSequence, Name: "s"}}}}
 	w = append(w, commitOf(apply(sequenceNamed("s")), create(child)))
@@ -41,15 +43,22 @@ func mixedWorkload(rounds int) workload {
 		shuffled := series(at+100, at+170)
 		slices.Reverse(shuffled)
 		w = append(w,
-			commitOf(insert("t", series(at, at+70)...), insert("u", series(at, at+40)...)),
-			commitOf(insert("t", pair(at+80, 1)), insert("u", pair(at+80, 1))),
+			commitOf(insert("t", series(at, at+70)...), insert("u", series(at, at+40)...), insert("d", visits(at, at+128)...)),
+			func(db *DB) error {
+				return db.Update(ctx, TxOptions{}, func(tx *Tx) error {
+					// The entries that are rolled back lie between those of two loads that are kept.
+					return cmp.Or(run(tx, insert("t", pair(at+80, 1)), insert("u", pair(at+80, 1)), insert("d", visits(at+128, at+160)...)),
+						tx.Savepoint(), run(tx, negate("d", at, at+60), insert("d", visits(at+500, at+532)...)), tx.RollbackTo(0),
+						run(tx, insert("d", visits(at+160, at+192)...)))
+				})
+			},
 			commitOf(remove("t", at+3, at+3), insert("t", pair(at+3, 2))),
 			commitOf(insert("t", shuffled...), insert("c", pair(at, at+5), pair(at+1, at+20), pair(at+2, at+105))),
 			// Enough row groups for a run, which absorbs what is left of the last round's.
 			commitOf(deleteWhere("k", between(1, num(0), num(at-1000+191))), insert("k", scatteredPairs(at, at+256)...)),
 			commitOf(apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i", IfExists: true}), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
-			commitOf(negate("t", at+20, at+150)),
-			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5), cascade),
+			commitOf(negate("t", at+20, at+150), update("k", 0, math.MaxInt/2, []int{2}, func(old row) row { return row{old[0], old[1], text("new")} })),
+			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5), remove("d", at-1000, at+110), cascade),
 			commitOf(apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
 			func(db *DB) error { return db.Checkpoint(ctx) },
 			commitOf(apply(catalog.DropColumn{Table: "t", Column: 3})),
@@ -66,7 +75,7 @@ func mixedWorkload(rounds int) workload {
 
 // play runs the actions until one fails, and calls done after each that has not.
 func (w workload) play(fs vfs.FS, done func(*DB)) error {
-	options := Options{fs: fs, groupRows: 64}
+	options := Options{fs: fs, groupRows: 64, adjust: shedEagerly}
 	db, err := Open("data/db", options)
 	for _, action := range w {
 		if err != nil {
@@ -109,6 +118,23 @@ func recovered(fs vfs.FS, allowed []string) error {
 		err = fmt.Errorf("the contents are\n%.600s\nwant\n%.600s", state, allowed[0])
 	}
 	return errors.Join(err, db.Check(ctx), db.Close())
+}
+
+// The sweeps are only as good as their workload.
+func TestMixedWorkloadShedsEntriesAndRevisesUnderARun(t *testing.T) {
+	var shed, revised bool
+	must(t, mixedWorkload(1).play(vfs.NewMem(), func(db *DB) {
+		visible := db.main.visible.Load()
+		if visible.names.get("w").table != 0 {
+			return // VACUUM comes next, and renews by another rule
+		}
+		k, d := visible.tables.get(visible.names.get("k").table), dictionaryOf(db, "d")
+		shed = shed || d.current().id != d.id && d.current().Stored() > 0
+		revised = revised || len(k.runs) > 0 && slices.ContainsFunc(k.groups.list, func(p *part) bool { return p.revised != 0 })
+	}))
+	if !shed || !revised {
+		t.Errorf("a dictionary is drained: %v; a row group under a run is revised: %v", shed, revised)
+	}
 }
 
 func TestCrashAtEveryWrite(t *testing.T) {

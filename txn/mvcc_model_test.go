@@ -124,7 +124,9 @@ type modelRun struct {
 	committed map[string]modelTable
 	open      []*modelTx
 	lastID    int
-	metRuns   bool
+	opens     int
+
+	metRuns, metRenewed bool
 }
 
 var (
@@ -141,7 +143,7 @@ func TestAgainstModel(t *testing.T) {
 	if *thorough {
 		seeds = 150
 	}
-	seedsWithRuns := 0
+	seedsWithRuns, seedsWithRenewals := 0, 0
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			memory := resource.NewAccount(0)
@@ -160,10 +162,16 @@ func TestAgainstModel(t *testing.T) {
 			if m.metRuns {
 				seedsWithRuns++
 			}
+			if m.metRenewed {
+				seedsWithRenewals++
+			}
 		})
 	}
 	if t.Logf("%d seeds look keys up in runs", seedsWithRuns); seedsWithRuns == 0 {
 		t.Error("the runs of keys are not tested")
+	}
+	if t.Logf("%d seeds read renewed dictionaries", seedsWithRenewals); seedsWithRenewals == 0 {
+		t.Error("the renewal of dictionaries is not tested")
 	}
 }
 
@@ -177,6 +185,10 @@ func (m *modelRun) reopen() {
 	if m.db != nil {
 		m.owner.Release()
 		must(m, m.db.Close())
+	}
+	m.options.adjust = shedEagerly
+	if m.opens++; m.opens%3 == 2 {
+		m.options.adjust = starve
 	}
 	m.db = open(m, "db", m.options)
 	m.owner = m.db.NewOwner()
@@ -399,6 +411,7 @@ func (m *modelRun) verify(tx *modelTx, name string) {
 	want := tx.tables[name]
 	rows := want.values(nil)
 	wantSeen(m, tx.Tx, name, rows)
+	m.metRenewed = m.metRenewed || hasRenewed(m.db)
 	table, _ := tx.Table(name)
 	if table.EstimateRows() != int64(len(rows)) {
 		m.Fatalf("EstimateRows is %d, want %d", table.EstimateRows(), len(rows))

@@ -71,6 +71,7 @@ type stampedRow struct {
 type revisionTx struct {
 	*Tx
 	base, rows map[int]stampedRow
+	savepoints []map[int]stampedRow
 }
 
 // A revisionRun interleaves bulk updates with other writes, merges and backups, and predicts every conflict.
@@ -83,7 +84,13 @@ type revisionRun struct {
 	open      []*revisionTx
 	lastID    int
 	stamps    int
+	// A run with scattered ids has indexes that overlap. It never vacuums, so only their dead entries renew its dictionaries.
+	scattered           bool
+	metRuns, metRenewed bool
 }
+
+// scatteredIDs is a prime above the number of rows that a run inserts.
+const scatteredIDs = 8191
 
 func TestRevisionsAgainstModel(t *testing.T) {
 	seeds := 4
@@ -93,14 +100,27 @@ func TestRevisionsAgainstModel(t *testing.T) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			memory := resource.NewAccount(0)
-			m := &revisionRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 2)), committed: map[int]stampedRow{}}
-			m.options = Options{fs: vfs.NewMem(), Memory: memory, groupRows: 64}
+			m := &revisionRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 2)), committed: map[int]stampedRow{}, scattered: seed%4 >= 2}
+			m.options = Options{fs: vfs.NewMem(), Memory: memory, groupRows: 64, adjust: shedEagerly}
 			m.db = open(t, "db", m.options)
-			def := pairs("t", seed%2 == 0)
+			def := pairs("t", seed%4 != 1)
+			if seed%2 == 1 {
+				def.Columns[2].Dictionary = "notes"
+				must(t, exec(m.db, apply(catalog.CreateDictionary{Name: "notes"})))
+			}
 			def.Columns = append(def.Columns, catalog.ColumnDef{Name: "s", Type: deepStruct})
 			must(t, exec(m.db, create(def), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1, 2}})))
 			for i := range 400 {
 				m.step(i)
+			}
+			if m.scattered && (!m.metRuns || !m.metRenewed) {
+				t.Errorf("it has met runs: %v, and renewed dictionaries: %v", m.metRuns, m.metRenewed)
+			}
+			// Reopening would hide the generations that are held by mistake.
+			m.rollBackAll()
+			must(t, m.db.Vacuum(ctx))
+			if left := dictionaryOf(m.db, "t").allGenerations(); len(left) > 1 {
+				t.Errorf("after VACUUM there are %d generations", len(left))
 			}
 			m.reopen()
 			wantNoStraySegments(t, m.db)
@@ -120,29 +140,44 @@ func wantNoStraySegments(t *testing.T, db *DB) {
 	must(t, db.store.Each(store.Prefix([]byte{'~'}), func(key, _ []byte) error { return fmt.Errorf("segment %x is left", key) }))
 }
 
-func (m *revisionRun) reopen() {
+func (m *revisionRun) rollBackAll() {
 	for _, tx := range m.open {
 		tx.Rollback()
 	}
+	m.open = nil
+}
+
+func (m *revisionRun) reopen() {
+	m.rollBackAll()
 	must(m, m.db.Close())
-	m.db, m.open = open(m, "db", m.options), nil
+	m.db = open(m, "db", Options{fs: m.options.fs, ReadOnly: true, adjust: starve})
+	m.verify(m.db, m.committed)
+	must(m, m.db.Close())
+	m.db = open(m, "db", m.options)
 	must(m, m.db.Check(ctx))
 	m.verify(m.db, m.committed)
 }
 
 func (m *revisionRun) step(number int) {
 	if len(m.open) == 0 || len(m.open) < 3 && m.IntN(4) == 0 {
-		m.open = append(m.open, &revisionTx{begin(m, m.db, TxOptions{}), m.committed, maps.Clone(m.committed)})
+		m.open = append(m.open, &revisionTx{Tx: begin(m, m.db, TxOptions{}), base: m.committed, rows: maps.Clone(m.committed)})
 	}
-	i, first := m.IntN(len(m.open)), m.IntN(m.lastID+1)
-	tx, last := m.open[i], first+[]int{0, 10, 30, 200}[m.IntN(4)]
-	switch n := m.IntN(100); {
+	m.metRuns, m.metRenewed = m.metRuns || len(runsIn(m.db)) > 0, m.metRenewed || hasRenewed(m.db)
+	ids, stretch := m.lastID+1, 1
+	if m.scattered {
+		ids, stretch = scatteredIDs, 20
+	}
+	i, first := m.IntN(len(m.open)), m.IntN(ids)
+	tx, last := m.open[i], first+stretch*[]int{0, 10, 30, 200}[m.IntN(4)]
+	switch n := m.IntN(110); {
+	case n >= 100:
+		m.savepoint(tx)
 	case n < 10:
 		m.insert(tx)
 	case n < 45:
 		m.update(tx, first, last)
 	case n < 52:
-		last = min(last, first+30)
+		last = min(last, first+30*stretch)
 		must(m, run(tx.Tx, remove("t", first, last)))
 		maps.DeleteFunc(tx.rows, func(id int, _ stampedRow) bool { return id >= first && id <= last })
 	case n < 62:
@@ -153,7 +188,8 @@ func (m *revisionRun) step(number int) {
 	case n < 90:
 		tx.Rollback()
 		m.open = slices.Delete(m.open, i, i+1)
-	case n < 96:
+	case n < 96, n < 98 && m.scattered:
+		m.leaveDeadEntries()
 		must(m, m.db.Checkpoint(ctx))
 	case n < 98:
 		must(m, m.db.maintain(ctx, mergeAtVacuum))
@@ -166,13 +202,44 @@ func (m *revisionRun) step(number int) {
 	}
 }
 
+// leaveDeadEntries commits a row group with notes of its own, and deletes it again.
+func (m *revisionRun) leaveDeadEntries() {
+	var rows []row
+	for i := range 64 {
+		if i%8 == 0 {
+			m.stamps++
+		}
+		rows = append(rows, row{num(i - 64), num(0), m.note(), column.NullOf(deepStruct)})
+	}
+	must(m, exec(m.db, insert("t", rows...)))
+	must(m, exec(m.db, remove("t", -64, -1)))
+}
+
+func (m *revisionRun) savepoint(tx *revisionTx) {
+	level := m.IntN(len(tx.savepoints) + 1)
+	if level == len(tx.savepoints) {
+		must(m, tx.Savepoint())
+		tx.savepoints = append(tx.savepoints, maps.Clone(tx.rows))
+		return
+	}
+	must(m, tx.RollbackTo(level))
+	tx.rows, tx.savepoints = maps.Clone(tx.savepoints[level]), tx.savepoints[:level+1]
+}
+
+// note returns one of a few strings that only the current write uses.
+func (m *revisionRun) note() column.Value { return session(3*m.stamps + m.IntN(3)) }
+
 func (m *revisionRun) insert(tx *revisionTx) {
 	var rows []row
+	m.stamps++
 	for range []int{1, 20, 100}[m.IntN(3)] {
 		m.lastID++
-		m.stamps++
-		rows = append(rows, append(pair(m.lastID, m.IntN(1000)), columntest.RandomValue(m.Rand, deepStruct)))
-		tx.rows[m.lastID] = stampedRow{rows[len(rows)-1], m.stamps}
+		id := m.lastID
+		if m.scattered {
+			id = id * 5003 % scatteredIDs
+		}
+		rows = append(rows, row{num(id), num(m.IntN(1000)), m.note(), columntest.RandomValue(m.Rand, deepStruct)})
+		tx.rows[id] = stampedRow{rows[len(rows)-1], m.stamps}
 	}
 	m.Shuffle(len(rows)*m.IntN(2), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	must(m, run(tx.Tx, insert("t", rows...)))
@@ -184,7 +251,9 @@ func (m *revisionRun) update(tx *revisionTx, first, last int) {
 	steps := []step{update("t", first, last, columns, func(old row) row {
 		values := slices.Clone(old)
 		for _, i := range columns {
-			values[i] = columntest.RandomValue(m.Rand, old[i].Type)
+			if values[i] = columntest.RandomValue(m.Rand, old[i].Type); i == 2 && !values[i].IsNull() {
+				values[i] = m.note()
+			}
 		}
 		after[int(old[0].Int())] = stampedRow{values, m.stamps}
 		return values

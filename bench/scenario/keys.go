@@ -27,9 +27,6 @@ const (
 type keyOperation struct {
 	name string
 	run  func(ctx context.Context, store *db.DB, present, fresh user) error
-	// cached is for a lookup whose columns mostly fit in the cache while the table is small. Its growth is that from a hit to
-	// a miss, whatever the index does, so it is reported and has no bound.
-	cached bool
 }
 
 var keyOperations = []keyOperation{
@@ -39,8 +36,11 @@ var keyOperations = []keyOperation{
 	{name: "a row by email", run: func(ctx context.Context, store *db.DB, u, _ user) error {
 		return lookUpUser(ctx, store, u, "SELECT n, id, email FROM users WHERE email = $1", u.email, new(string), new(string))
 	}},
-	{name: "a number by id", cached: true, run: func(ctx context.Context, store *db.DB, u, _ user) error {
+	{name: "a number by id", run: func(ctx context.Context, store *db.DB, u, _ user) error {
 		return lookUpUser(ctx, store, u, "SELECT n FROM users WHERE id = $1::UUID", u.id)
+	}},
+	{name: "a number by email", run: func(ctx context.Context, store *db.DB, u, _ user) error {
+		return lookUpUser(ctx, store, u, "SELECT n FROM users WHERE email = $1", u.email)
 	}},
 	{name: "an insert", run: func(ctx context.Context, store *db.DB, _, u user) error {
 		_, err := store.Exec(ctx, "INSERT INTO users VALUES ($1::UUID, $2, $3)", u.id, u.email, u.n)
@@ -58,7 +58,9 @@ type user struct {
 func runKeys(ctx context.Context, s *setup) error {
 	options, loaded := &db.Options{MemoryLimit: keysMemory}, 0
 	var times [2][]time.Duration
-	for i, rows := range []int{s.scaled(1_000_000), s.scaled(100_000_000)} {
+	// A smaller scale shortens the growth, and starts from the same size if it can.
+	most := s.scaled(100_000_000)
+	for i, rows := range []int{min(1_000_000, most/10), most} {
 		err := s.within(2*keysMemory+50<<20, func() (err error) {
 			if err := s.loadUsers(ctx, options, loaded, rows); err != nil {
 				return err
@@ -74,7 +76,7 @@ func runKeys(ctx context.Context, s *setup) error {
 	var faults error
 	for i, operation := range keyOperations {
 		growth := float64(times[1][i]) / float64(times[0][i])
-		if s.logf("%s takes %.2f times as long", operation.name, growth); s.timed && !operation.cached && growth > keysGrowth {
+		if s.logf("%s takes %.2f times as long", operation.name, growth); s.timed && growth > keysGrowth {
 			faults = errors.Join(faults, fmt.Errorf("%s has grown from %s to %s", operation.name, times[0][i], times[1][i]))
 		}
 	}

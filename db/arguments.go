@@ -62,6 +62,9 @@ func (a *arguments) deal(statements []*statement) ([][]column.Value, error) {
 	for _, s := range statements {
 		wanted += s.NumParams()
 	}
+	if len(a.values) == 0 && len(statements) == 1 && statements[0].ParamNames() != nil { // see job.takeVariables
+		return [][]column.Value{nil}, nil
+	}
 	if wanted != len(a.values) {
 		return nil, fmt.Errorf("the SQL has %d parameters, but was given %d arguments", wanted, len(a.values))
 	}

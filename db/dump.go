@@ -1,11 +1,11 @@
 package db
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 
 	"github.com/cairn/cairn/importexport"
-	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 	"github.com/cairn/cairn/txn"
 )
@@ -51,11 +51,8 @@ func (j *job) exportDatabase(s *engine.ExportDatabase) (err error) {
 	})
 }
 
-// importDatabase runs the scripts of a dump in one transaction.
-func (j *job) importDatabase(s *engine.ImportDatabase) error {
-	if j.within != nil {
-		return sqlstate.ActiveTransaction.New("IMPORT DATABASE is a transaction of its own, and cannot run within another")
-	}
+// importDatabase runs the scripts of a dump as one statement, which takes effect whole or not at all.
+func (j *job) importDatabase(s *engine.ImportDatabase) (err error) {
 	var statements []*engine.Statement
 	for _, name := range []string{importexport.SchemaScript, importexport.LoadScript} {
 		script, err := j.files.ReadScript(s.Directory, name)
@@ -67,6 +64,18 @@ func (j *job) importDatabase(s *engine.ImportDatabase) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		statements = append(statements, parsed...)
+	}
+	if tx := j.tx; tx != nil {
+		level := len(tx.savepoints)
+		defer func() {
+			if err != nil {
+				err = errors.Join(err, tx.rollbackTo(level))
+			}
+			tx.release(level)
+		}()
+		if err := tx.push(savepoint{}); err != nil {
+			return err
+		}
 	}
 	j.mode, j.Settings.SearchPath = discardRows, ""
 	j.Start(j.ctx)

@@ -104,4 +104,8 @@ func TestDumpsChangeAllOrNothing(t *testing.T) {
 	fresh := openBeside(t, files, "")
 	wantFailure(fresh, "IMPORT DATABASE 'd'", "58P01")
 	wantFailure(fresh, "FROM a", "42P01")
+	must(fresh.Exec(ctx, "BEGIN; CREATE TABLE kept (x INT)"))(t)
+	wantFailure(fresh, "IMPORT DATABASE 'd'", "58P01")
+	wantFailure(fresh, "FROM a", "42P01")
+	must(fresh.Exec(ctx, "FROM kept; COMMIT"))(t)
 }

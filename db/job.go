@@ -26,10 +26,11 @@ type job struct {
 	operation
 	engine.Execution
 	conn      *Conn
+	tx        *Tx // the connection's transaction, if it has one
 	statement *statement
 	mode      resultMode
 	files     *importexport.Opener // made when the statement is first bound
-	within    *txn.Tx              // the connection's transaction, if it has one
+	within    *txn.Tx              // that of tx
 	snapshot  *txn.Tx              // the job's own, if it reads outside a transaction
 
 	ticket      *resource.Ticket
@@ -56,8 +57,10 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 		return nil, ErrTxDone
 	case c.closed:
 		return nil, errConnClosed
+	case c.current.isAborted() && (st.build != nil || !st.Recovers()):
+		return nil, errAborted
 	}
-	j := &job{conn: c, statement: st, given: st, mode: mode, began: time.Now()}
+	j := &job{conn: c, tx: c.current, statement: st, given: st, mode: mode, began: time.Now()}
 	j.job, j.ticket, j.Now = j, c.db.gate.NewTicket(), j.began
 	if c.current != nil {
 		j.within, j.transaction, j.Now = c.current.inner, c.current.id, c.current.began
@@ -98,6 +101,9 @@ func (j *job) dispatch() error {
 	if j.statement.describes {
 		return j.describe()
 	}
+	if err := j.takeVariables(); err != nil {
+		return err
+	}
 	switch j.statement.effect() {
 	case engine.Controls:
 		return j.control()
@@ -110,6 +116,9 @@ func (j *job) dispatch() error {
 func (j *job) end(err *error) {
 	defer j.conn.db.finish(&j.operation, err)
 	defer resource.Recover(err)
+	if !j.emitted || j.ctx.Err() == nil { // rows that are closed early have not failed
+		j.tx.noteFailure(*err)
+	}
 	if j.conn.options.SlowStatement > 0 {
 		defer func() { // last, so that a handler that panics leaves nothing behind
 			_, waited := j.ticket.Status()

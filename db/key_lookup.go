@@ -34,7 +34,7 @@ func (c *Conn) lookUp(ctx context.Context, within *Tx, st *statement, params []c
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || within != nil && within != c.current || ctx.Err() != nil {
+	if c.closed || within != nil && within != c.current || ctx.Err() != nil || c.current.isAborted() {
 		return nil, nil
 	}
 	l := &lookup{Execution: engine.Execution{Settings: c.settings.Settings, Params: params, Functions: &c.db.functions, Switches: c.switches}}
@@ -54,6 +54,7 @@ func (c *Conn) lookUp(ctx context.Context, within *Tx, st *statement, params []c
 	}
 	row, ran, err := l.LookUp(ctx, p)
 	if !ran || err != nil {
+		c.current.noteFailure(err)
 		return nil, err
 	}
 	l.rows, l.Execution = Rows{schema: p.Schema, zone: c.settings.Zone, report: &l.report}, engine.Execution{}

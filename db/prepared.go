@@ -20,6 +20,9 @@ func (s *scope) Prepare(sql string) (*Stmt, error) { return s.parse(context.Back
 func (s *scope) parse(ctx context.Context, sql string, prepared bool) (*Stmt, error) {
 	parsed, err := engine.Parse(ctx, sql, prepared)
 	if err != nil {
+		if s.conn != nil {
+			s.conn.transaction().noteFailure(err)
+		}
 		return nil, err
 	}
 	stmt := &Stmt{scope: s, statements: make([]*statement, len(parsed))}

@@ -1,6 +1,8 @@
 package db
 
 import (
+	"strings"
+
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
@@ -47,6 +49,22 @@ func (c *Conn) deallocate(name string) {
 	delete(c.prepared, name)
 }
 
+// takeVariables fills the named parameters of a statement that has been given no arguments from the variables.
+func (j *job) takeVariables() error {
+	if j.statement.build != nil || j.statement.NumParams() <= len(j.Params) {
+		return nil
+	}
+	for _, name := range j.statement.ParamNames() {
+		value, ok := j.conn.variables[strings.ToLower(name)]
+		if !ok {
+			return sqlstate.UndefinedParameter.Errorf("no argument was given for the parameter $%s, and there is no variable of that name", name)
+		}
+		j.Params = append(j.Params, value)
+	}
+	j.Start(j.ctx)
+	return nil
+}
+
 // executePrepared makes the job that of the prepared statement, and runs it.
 func (j *job) executePrepared(s *engine.Execute) (err error) {
 	st := j.conn.prepared[s.Name]
@@ -62,6 +80,11 @@ func (j *job) executePrepared(s *engine.Execute) (err error) {
 			args.names = append(args.names, s.ArgNames[i])
 		}
 		args.values = append(args.values, value)
+	}
+	for _, name := range st.ParamNames() {
+		if value, ok := j.conn.variables[strings.ToLower(name)]; ok && args.names != nil && args.find(name) < 0 {
+			args.names, args.values = append(args.names, name), append(args.values, value)
+		}
 	}
 	params, err := args.deal([]*statement{st})
 	if err != nil {

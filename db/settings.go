@@ -21,6 +21,7 @@ type settings struct {
 	engine.Settings
 	threads     int           // zero for the database's
 	lockTimeout time.Duration // likewise
+	abortPolicy abortPolicy
 }
 
 type setting struct {
@@ -32,14 +33,17 @@ type setting struct {
 }
 
 var knownSettings = map[string]setting{
-	"default_collation":       {"", setCollation, showCollation, "The collation of text that has none of its own"},
-	"ieee_floating_point_ops": {"true", setIEEE, showIEEE, "Whether floats give NaN or an infinity where they would otherwise fail"},
-	"default_null_order":      {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
-	"integer_division":        {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
-	"search_path":             {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
-	"lock_timeout":            {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
-	"threads":                 {"0", setThreads, showThreads, "The most workers that a statement uses"},
-	"timezone":                {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
+	"default_collation":                       {"", setCollation, showCollation, "The collation of text that has none of its own"},
+	"ieee_floating_point_ops":                 {"true", setIEEE, showIEEE, "Whether floats give NaN or an infinity where they would otherwise fail"},
+	"default_null_order":                      {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
+	"default_transaction_invalidation_policy": {abortPolicyNames[abortNever], setAbortPolicy, showAbortPolicy, "Which errors abort a transaction"},
+	"default_order":                           {"asc", setOrder, showOrder, "The direction of ORDER BY unless told"},
+	"scalar_subquery_error_on_multiple_rows":  {"true", setStrictSubqueries, showStrictSubqueries, "Whether a scalar subquery fails if it has several rows, or gives the first"},
+	"integer_division":                        {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
+	"search_path":                             {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
+	"lock_timeout":                            {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
+	"threads":                                 {"0", setThreads, showThreads, "The most workers that a statement uses"},
+	"timezone":                                {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
 }
 
 // listSettings returns the connection's settings, and the memory limit that it shares.
@@ -82,7 +86,7 @@ func (s *settings) set(change *engine.Set, initial map[string]string) error {
 	case change.Name == "memory_limit":
 		return sqlstate.FeatureNotSupported.Errorf("memory_limit is shared by all connections, and can only be given when the database is opened")
 	case !ok:
-		return sqlstate.UndefinedObject.Errorf("there is no setting %s; the settings are %s", textform.QuoteText(change.Name), settingNames())
+		return sqlstate.UndefinedObject.Errorf("there is no setting %s; SHOW ALL lists them", textform.QuoteText(change.Name))
 	case change.Value.IsNull():
 		return known.apply(s, cmp.Or(initial[change.Name], known.initial))
 	}
@@ -147,6 +151,32 @@ func setCollation(s *settings, text string) error {
 	}
 	return err
 }
+
+func setOrder(s *settings, text string) error {
+	descending, ok := map[string]bool{"asc": false, "ascending": false, "desc": true, "descending": true}[strings.ToLower(text)]
+	if !ok {
+		return fmt.Errorf("%s is not asc or desc", textform.QuoteText(text))
+	}
+	s.Descending = descending
+	return nil
+}
+
+func showOrder(c *Conn) column.Value {
+	if c.settings.Descending {
+		return text("DESC")
+	}
+	return text("ASC")
+}
+
+func setStrictSubqueries(s *settings, text string) error {
+	on, err := column.ParseValue(column.Boolean, text, nil)
+	if err == nil {
+		s.FirstOfSubquery = !on.Bool()
+	}
+	return err
+}
+
+func showStrictSubqueries(c *Conn) column.Value { return column.NewBool(!c.settings.FirstOfSubquery) }
 
 func setThreads(s *settings, text string) error {
 	threads, err := strconv.Atoi(text)

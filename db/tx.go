@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/internal/resource"
@@ -33,6 +34,9 @@ type Tx struct {
 	streams    []*stream
 	savepoints []savepoint
 	id         int64 // in cairn_activity
+
+	abortPolicy abortPolicy
+	aborted     atomic.Bool
 
 	managed  bool // by View or Update
 	ownsConn bool
@@ -90,7 +94,7 @@ func (c *Conn) attach(ctx context.Context, inner *txn.Tx) (*Tx, error) {
 	case c.current != nil:
 		return nil, errNested
 	}
-	tx := &Tx{inner: inner, ctx: ctx, began: time.Now()}
+	tx := &Tx{inner: inner, ctx: ctx, began: time.Now(), abortPolicy: c.settings.abortPolicy}
 	tx.scope, c.current = scope{db: c.db, conn: c, tx: tx}, tx
 	c.passLockTimeout()
 	c.db.list(tx)
@@ -134,6 +138,9 @@ func (tx *Tx) end(ctx context.Context, commit bool) error {
 	defer tx.rollback()
 	if !commit {
 		return nil
+	}
+	if tx.isAborted() {
+		return errAborted
 	}
 	tx.detach()
 	return tx.db.do(ctx, tx.inner.Commit)
@@ -203,6 +210,9 @@ func (c *Conn) manage(ctx context.Context, readOnly bool, work func(*Tx) error) 
 		working = false
 		if err != nil {
 			return err
+		}
+		if tx.isAborted() {
+			return errAborted
 		}
 		return ctx.Err()
 	})

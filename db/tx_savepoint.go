@@ -26,6 +26,9 @@ func (tx *Tx) Update(ctx context.Context, work func(*Tx) error) (err error) {
 	var level int
 	var wasManaged, keep bool
 	err = tx.whileOpen(func() error {
+		if tx.isAborted() {
+			return errAborted
+		}
 		level, wasManaged, tx.managed = len(tx.savepoints), tx.managed, true
 		return tx.push(savepoint{managed: true})
 	})
@@ -101,6 +104,7 @@ func (tx *Tx) rollbackTo(level int) error {
 		}
 	}
 	tx.release(level + 1)
+	tx.aborted.Store(false)
 	return tx.inner.RollbackTo(level)
 }
 

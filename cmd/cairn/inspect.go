@@ -51,11 +51,16 @@ func describeFile(ctx context.Context, store *db.DB, path string) (*db.Rows, err
 	return store.Query(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+engine.QuoteString(path)+")")
 }
 
+// allColumns names each table in full, as cairn_segments and cairn_dictionaries do.
+const allColumns = `(
+	SELECT * REPLACE (if(schema_name = 'main', '', schema_name || '.') || table_name AS table_name) FROM duckdb_columns()
+)`
+
 // columnSizes has a row for each column of the table $table.
 const columnSizes = `
-	SELECT c.ordinal_position AS place, c.column_name AS "column", c.data_type AS type, coalesce(s.encodings, '') AS encodings,
+	SELECT c.column_index AS place, c.column_name AS "column", c.data_type AS type, coalesce(s.encodings, '') AS encodings,
 		coalesce(s.live, 0) AS live, coalesce(s.bytes, 0) + coalesce(d.bytes, 0) AS bytes
-	FROM information_schema.columns c
+	FROM ` + allColumns + ` c
 	LEFT JOIN (
 		SELECT "column", string_agg(encoding, ', ' ORDER BY encoding) AS encodings, sum(live) AS live, sum(bytes) AS bytes
 		FROM (
@@ -83,9 +88,9 @@ func describeColumns(ctx context.Context, store *db.DB, table string) (*db.Rows,
 const (
 	tableList = `
 		SELECT table_name AS name, count(*) AS "columns", coalesce(sum(d.bytes), 0) AS bytes
-		FROM information_schema.tables JOIN information_schema.columns c USING (table_name)
+		FROM ` + allColumns + ` c SEMI JOIN duckdb_tables() USING (table_oid)
 		LEFT JOIN cairn_dictionaries() d ON NOT d.shared AND d.name = table_name || '.' || c.column_name
-		WHERE table_type = 'BASE TABLE' GROUP BY ALL ORDER BY ALL`
+		GROUP BY ALL ORDER BY ALL`
 	tableSize = `
 		SELECT coalesce(max(live), 0) AS live, coalesce(sum(bytes), 0) AS bytes
 		FROM (SELECT sum("rows" - deleted) FILTER (WHERE field IS NULL) AS live, sum(bytes) AS bytes FROM cairn_segments($table) GROUP BY "column")`

@@ -38,6 +38,7 @@ const (
 	ActiveTransaction            Code = "25001"
 	ReadOnlyTransaction          Code = "25006"
 	NoActiveTransaction          Code = "25P01"
+	InFailedTransaction          Code = "25P02"
 	InvalidStatementName         Code = "26000"
 	DependentObjectsStillExist   Code = "2BP01"
 	InvalidSavepoint             Code = "3B001"

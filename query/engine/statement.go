@@ -88,6 +88,17 @@ func (s *Statement) Begins() bool {
 	return begins
 }
 
+// Recovers reports whether the statement may run in a transaction that has been aborted.
+func (s *Statement) Recovers() bool {
+	switch node := s.parsed.Node.(type) {
+	case *ast.Commit, *ast.Rollback:
+		return true
+	case *ast.Savepoint:
+		return node.Verb == ast.RollbackToSavepoint
+	}
+	return false
+}
+
 // NeedsConnection reports whether the statement's only effect is on its connection.
 func (s *Statement) NeedsConnection() bool {
 	switch node := s.parsed.Node.(type) {

@@ -43,6 +43,10 @@ type Settings struct {
 	StrictFloats bool
 	// Collation, unless empty, is that of text which has none of its own.
 	Collation string
+	// Descending is the direction of ORDER BY unless told.
+	Descending bool
+	// FirstOfSubquery makes a scalar subquery of several rows give the first, where it would fail.
+	FirstOfSubquery bool
 	// Zone is the time zone; nil is UTC.
 	Zone *time.Location
 	// SearchPath has the schemas in which names are looked for before main, as SQL names with commas between them.

@@ -137,6 +137,7 @@ func (v *inventory) schemaRows() (rows []record) {
 	}
 	add(systemDatabase, "information_schema", "", "")
 	add(systemDatabase, catalog.MainSchema, "", "")
+	add(systemDatabase, "pg_catalog", "", "")
 	add(tempDatabase, catalog.MainSchema, "", "")
 	return rows
 }

@@ -46,6 +46,11 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 	r := b.tableFunc(f, name, outer)
 	if f.Alias.Name != "" && len(r.names) == 1 && r.names[0] == name {
 		r.names = []string{f.Alias.Name} // in FROM range(3) AS i, the column is i too
+		s := aliased(r, name, f.Alias)
+		if f.Alias.Columns == nil {
+			s.entries[0].synonym = name
+		}
+		return s
 	}
 	return aliased(r, name, f.Alias)
 }
@@ -156,13 +161,13 @@ func (b *binder) options(list []ast.Option) map[string]column.Value {
 		if _, seen := options[name]; seen {
 			fail(o.Name, "the option %s is given twice", name)
 		}
-		switch ref, bare := o.Value.(*ast.ColumnRef); {
-		case o.Value == nil:
+		switch o.Value.(type) {
+		case nil:
 			options[name] = column.NewBool(true)
-		case bare && ref.Qualifier == nil:
-			options[name] = text(ref.Name)
+		case *ast.Star:
+			options[name] = text("*")
 		default:
-			options[name] = b.constant(o.Value, "an option")
+			options[name] = b.constant(namesAsText(o.Value), "an option")
 		}
 	}
 	return options

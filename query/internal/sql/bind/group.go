@@ -18,6 +18,8 @@ type grouping struct {
 	keyValues  exprList       // likewise: the keys without their tags
 	sets       [][]int        // positions in keys
 	tags       *keyTags
+	// keyUnnests has the calls of UNNEST that the keys read, which run before the grouping.
+	keyUnnests []*plan.Unnest
 	// groupingCalls has the calls of GROUPING.
 	groupingCalls []groupingCall
 
@@ -158,13 +160,45 @@ func (b *binder) groupBy(sel *selection) {
 	case g.All:
 		for i, it := range sel.items {
 			if !it.aggregated && !isConstant(it.value) {
-				sel.addKey(it.pos, i)
+				sel.addKey(i)
 			}
 		}
 	default:
-		sel.clause = clause{name: "GROUP BY", keys: true}
+		sel.clause = clause{name: "GROUP BY", keys: true, unnest: true}
 		sel.sets = b.groupingSets(g, sel)
 	}
+	if sel.takeKeyUnnests(); sel.keyUnnests != nil && g.All {
+		fail(g, "GROUP BY ALL cannot tell whether to group by the result of UNNEST; name the keys")
+	}
+}
+
+// takeKeyUnnests moves the calls of UNNEST that the keys need from sel.unnests to sel.keyUnnests.
+func (sel *selection) takeKeyUnnests() {
+	if sel.unnests == nil {
+		return
+	}
+	needed := map[*expr.Column]bool{}
+	need := func(e expr.Expr) { expr.EachColumn(e, func(c *expr.Column) { needed[c] = true }) }
+	for _, key := range sel.keys.exprs {
+		need(key)
+	}
+	for _, u := range slices.Backward(sel.unnests) {
+		early := new(plan.Unnest)
+		u.Lists = slices.DeleteFunc(u.Lists, func(list plan.Output) bool {
+			if needed[list.Column] {
+				need(list.Expr)
+				early.Lists = append(early.Lists, list)
+			}
+			return needed[list.Column]
+		})
+		if u.Index != nil && (early.Lists != nil || needed[u.Index]) {
+			unsupported(sel.syntax.GroupBy, "grouping by generate_subscripts, or by an UNNEST beside it,")
+		}
+		if early.Lists != nil {
+			sel.keyUnnests = slices.Insert(sel.keyUnnests, 0, early)
+		}
+	}
+	sel.unnests = slices.DeleteFunc(sel.unnests, func(u *plan.Unnest) bool { return len(u.Lists) == 0 })
 }
 
 // keyItem returns the item that an expression of GROUP BY names by its position or alias, or -1.
@@ -196,20 +230,12 @@ func (b *binder) groupKey(e ast.Expr, sel *selection) int {
 	if sel.items[i].aggregated {
 		failAs(sqlstate.GroupingError, e, "%q holds an aggregate or a window function, so it cannot be grouped by", sel.items[i].name)
 	}
-	return sel.addKey(e, i)
+	return sel.addKey(i)
 }
 
 // addKey groups by the value of item i.
-func (sel *selection) addKey(at ast.Node, i int) int {
+func (sel *selection) addKey(i int) int {
 	it := &sel.items[i]
-	for _, u := range sel.unnests {
-		unnested := plan.Defined(u)
-		expr.EachColumn(it.value, func(c *expr.Column) {
-			if slices.Contains(unnested, c) {
-				fail(at, "the result of UNNEST cannot be grouped by in the same query; unnest in FROM or in a subquery")
-			}
-		})
-	}
 	if key := sel.keys.find(it.value); key >= 0 && sel.keys.exprs[key] != it.value && expr.Volatile(it.value) {
 		it.keepApart(i) // each call of random() is a key of its own
 	}
@@ -225,6 +251,9 @@ func (sel *selection) groupsBy(name string) (is bool) {
 }
 
 func (b *binder) group(sel *selection, input plan.Node) plan.Node {
+	for _, u := range sel.keyUnnests {
+		u.Input, input = input, u
+	}
 	reduce := &plan.GroupBy{Input: input, Aggregates: sel.aggregates}
 	sel.keyValues.exprs = mapped(sel.keys.exprs, untagged)
 	for _, key := range sel.keyValues.exprs {
@@ -249,6 +278,11 @@ func (sel *selection) readKeys(top, reduced plan.Node) {
 	for i := range sel.from.entries {
 		if c, ok := sel.from.entries[i].value.(*expr.Column); ok && (r.ungrouped[c] == nil || sel.from.entries[i].usedAt != 0) {
 			r.ungrouped[c] = &sel.from.entries[i]
+		}
+	}
+	for _, u := range sel.keyUnnests {
+		for _, list := range u.Lists {
+			r.ungrouped[list.Column] = &entry{name: list.Column.Name}
 		}
 	}
 	for node := top; node != reduced; node = *node.Inputs()[0] {

@@ -13,6 +13,8 @@ import (
 // maxGroupingSets is a CUBE of twelve keys. Each set is a pass over the input.
 const maxGroupingSets = 1 << 12
 
+const maxGroupingArguments = 63
+
 // groupingSets binds the keys of GROUP BY and returns the sets of them that it groups by.
 func (b *binder) groupingSets(g *ast.GroupBy, sel *selection) [][]int {
 	sets := [][]int{nil}
@@ -64,6 +66,7 @@ func (b *binder) setsOf(at ast.Node, g ast.Grouping, sel *selection) (sets [][]i
 }
 
 // A groupingCall is GROUPING(args): a bit for each argument, set where the row's grouping set leaves it out.
+// With no arguments it takes all the keys.
 type groupingCall struct {
 	pos    ast.Pos
 	column *expr.Column
@@ -74,7 +77,7 @@ func (b *binder) groupingCall(e *ast.Call, en *env) expr.Expr {
 	if !en.clause.aggregates || en.sel.syntax.GroupBy == nil {
 		failAs(sqlstate.GroupingError, e, "GROUPING can only be used on the result of a GROUP BY")
 	}
-	wantArguments(e, 1, 63)
+	wantArguments(e, 0, maxGroupingArguments)
 	call := groupingCall{pos: e.Pos, column: b.namer.NewColumn("grouping", column.BigInt)}
 	en.in(clause{name: "GROUPING", keys: true}, func() { call.args = b.exprs(e.Args, en) })
 	en.sel.aggregateUses++
@@ -84,6 +87,11 @@ func (b *binder) groupingCall(e *ast.Call, en *env) expr.Expr {
 
 func (c groupingCall) valueFor(sel *selection, grouped []expr.Expr) expr.Expr {
 	var bits int64
+	if c.args == nil && len(sel.keys.exprs) > maxGroupingArguments {
+		failAs(sqlstate.GroupingError, c.pos, "GROUPING has bits for only %d keys", maxGroupingArguments)
+	} else if c.args == nil {
+		c.args = sel.keys.exprs
+	}
 	for _, arg := range c.args {
 		key := sel.keys.find(arg)
 		if key < 0 {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
@@ -301,6 +302,9 @@ func (b *binder) scalarSubquery(e *ast.Subquery, en *env) expr.Expr {
 	}
 	r := b.subquery(e, e.Query, en)
 	wantOneColumn(e, r)
+	if b.Settings.FirstOfSubquery {
+		r.node = &plan.Subset{Input: r.node, Count: bigint(1)}
+	}
 	return &plan.Subquery{Kind: plan.Scalar, Plan: r.node}
 }
 
@@ -312,6 +316,21 @@ func wantOneColumn(at ast.Node, r relation) {
 
 var opposites = map[ast.BinaryOp]ast.BinaryOp{
 	ast.Eq: ast.Ne, ast.Ne: ast.Eq, ast.Lt: ast.Ge, ast.Ge: ast.Lt, ast.Gt: ast.Le, ast.Le: ast.Gt,
+}
+
+// lexicographic compares a row with some columns as the standard does: the first pair that differs decides, and one with a
+// NULL before that makes the result NULL.
+func (b *binder) lexicographic(at ast.Node, op ast.BinaryOp, row []ast.Expr, columns []*expr.Column, en *env) expr.Expr {
+	first := b.uses(row[0], en)
+	if len(row) == 1 {
+		return b.call(at, functionOf(op), first(), columns[0])
+	}
+	rest := b.lexicographic(at, op, row[1:], columns[1:], en)
+	if op != ast.Ne {
+		rest = expr.And(b.call(at, "=", first(), columns[0]), rest)
+	}
+	strict := strings.TrimSuffix(functionOf(op), "=")
+	return connect(true, []expr.Expr{b.call(at, strict, first(), columns[0]), rest})
 }
 
 func (b *binder) quantified(e *ast.Quantified, en *env) expr.Expr {
@@ -327,9 +346,11 @@ func (b *binder) quantified(e *ast.Quantified, en *env) expr.Expr {
 	if e.All {
 		op = opposites[op]
 	}
-	if len(members) > 1 && op != ast.Eq {
-		unsupported(e, "comparing a row with a subquery other than by IN")
+	var test expr.Expr
+	if op == ast.Eq {
+		test = b.pairwise(e, functionOf(op), b.exprs(members, en), expr.Columns(r.columns))
+	} else {
+		test = b.lexicographic(e, op, members, r.columns, en)
 	}
-	test := b.pairwise(e, functionOf(op), b.exprs(members, en), expr.Columns(r.columns))
 	return b.notIf(e, e.All, &plan.Subquery{Kind: plan.Any, Plan: r.node, Test: test})
 }

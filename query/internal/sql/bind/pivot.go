@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -20,7 +21,7 @@ type pivotCell struct {
 // pivot binds a PIVOT as a GROUP BY in which each cell's aggregates have a FILTER.
 func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
 	using := p.Using
-	if using == nil {
+	if using == nil && p.On != nil {
 		using = []ast.SelectItem{{Expr: &ast.Call{Pos: p.Pos, Name: "count", Star: true}}}
 	}
 	cells := b.pivotCells(p, len(using), outer)
@@ -34,7 +35,7 @@ func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
 		}
 	}
 	groups := p.GroupBy
-	if groups == nil {
+	if groups == nil && p.On != nil {
 		groups = b.unmentioned(p, using, from, outer)
 	}
 	s := &ast.Select{Pos: p.Pos, GroupBy: &ast.GroupBy{Pos: p.Pos, Items: []ast.Grouping{{Exprs: groups}}}}
@@ -42,7 +43,9 @@ func (b *binder) pivot(p *ast.Pivot, outer *env) relation {
 	for _, cell := range cells {
 		for _, u := range using {
 			name := cell.name
-			if len(using) > 1 || u.Alias != "" {
+			if p.On == nil {
+				name = u.Alias
+			} else if len(using) > 1 || u.Alias != "" {
 				name += "_" + itemOf(u).name
 			}
 			s.Items = append(s.Items, ast.SelectItem{Expr: b.filteredCall(u.Expr, cell.tests), Alias: name})
@@ -100,7 +103,7 @@ func (b *binder) pivotValues(p *ast.Pivot, key ast.PivotKey, outer *env) []ast.S
 	}
 	q := &ast.Query{Pos: key.Expr.Position(), Limit: &ast.Limit{Count: &ast.Constant{Value: column.NewInt(column.BigInt, maxPivotColumns+1)}}}
 	if key.Query == nil {
-		q.OrderBy, q.Body = []ast.OrderItem{{Expr: new(ast.Star)}}, &ast.Select{
+		q.OrderBy, q.Body = []ast.OrderItem{{Expr: new(ast.Star), Direction: ast.Ascending}}, &ast.Select{
 			Distinct: true, Items: []ast.SelectItem{{Expr: key.Expr}}, From: []ast.TableRef{p.Table},
 			Where: &ast.Unary{Op: ast.IsNotNull, X: key.Expr},
 		}
@@ -110,7 +113,7 @@ func (b *binder) pivotValues(p *ast.Pivot, key ast.PivotKey, outer *env) []ast.S
 		numbered := &ast.Select{From: []ast.TableRef{values}, Where: &ast.Unary{Op: ast.IsNotNull, X: value}, Items: []ast.SelectItem{
 			{Expr: value}, {Expr: &ast.Call{Name: "row_number", Over: new(ast.Window)}, Alias: position.Name},
 		}}
-		q.OrderBy, q.Body = []ast.OrderItem{{Expr: position}}, &ast.Select{
+		q.OrderBy, q.Body = []ast.OrderItem{{Expr: position, Direction: ast.Ascending}}, &ast.Select{
 			Distinct: true, Items: []ast.SelectItem{{Expr: value}}, From: []ast.TableRef{&ast.Derived{Query: &ast.Query{Body: numbered}}},
 		}
 	}
@@ -147,34 +150,30 @@ func (b *binder) unmentioned(p *ast.Pivot, using []ast.SelectItem, from *scope, 
 	return refs
 }
 
-// filteredCall adds conditions to the FILTER of an aggregate, which may be inside a cast or a function's first argument.
+// filteredCall adds conditions to the FILTER of the one aggregate in an expression.
 func (b *binder) filteredCall(e ast.Expr, tests []ast.Expr) ast.Expr {
-	switch e := e.(type) {
-	case *ast.Cast:
-		outer := *e
-		outer.X = b.filteredCall(e.X, tests)
-		return &outer
-	case *ast.Call:
-		call := *e
-		if b.aggregates(e) && e.Over == nil {
-			if e.Filter != nil {
-				tests = append(slices.Clip(tests), e.Filter)
+	aggregates := 0
+	filtered := ast.Copy(&ast.Copier{Replace: func(part ast.Expr) ast.Expr {
+		switch part := part.(type) {
+		case *ast.Subquery, *ast.Exists, *ast.Lambda:
+			return part
+		case *ast.ColumnRef:
+			failAs(sqlstate.GroupingError, part, "in PIVOT a column can only be read inside the aggregate")
+		case *ast.Call:
+			if part.Over == nil && b.aggregates(part) {
+				aggregates++
+				call, all := *part, tests
+				if part.Filter != nil {
+					all = append(slices.Clip(tests), part.Filter)
+				}
+				call.Filter = &ast.Logic{Op: ast.And, Args: all}
+				return &call
 			}
-			call.Filter = &ast.Logic{Op: ast.And, Args: tests}
-			return &call
 		}
-		if len(e.Args) > 0 && !slices.ContainsFunc(e.Args[1:], func(arg ast.Expr) bool { return !isLiteral(arg) }) {
-			call.Args = append([]ast.Expr{b.filteredCall(e.Args[0], tests)}, e.Args[1:]...)
-			return &call
-		}
+		return nil
+	}}, e)
+	if aggregates != 1 {
+		failAs(sqlstate.GroupingError, e, "each expression that PIVOT uses must have exactly one aggregate")
 	}
-	panic(ast.Errorf(e.Position(), "PIVOT takes one aggregate here, at most inside a cast or a function with constants"))
-}
-
-func isLiteral(e ast.Expr) bool {
-	switch e.(type) {
-	case *ast.Literal, *ast.Constant:
-		return true
-	}
-	return false
+	return filtered
 }

@@ -114,9 +114,9 @@ func (b *binder) sampled(input plan.Node, s *ast.Sample) plan.Node {
 		return input
 	}
 	switch method := fold(s.Method.Name); {
-	case method == "", method == "reservoir" && !s.Percent, (method == "bernoulli" || method == "system") && s.Percent:
+	case method == "", method == "system", method == "reservoir" && !s.Percent, method == "bernoulli" && s.Percent:
 	default:
-		fail(s.Method, "the methods of sampling are reservoir for a number of rows, and bernoulli or system for a percentage")
+		fail(s.Method, "the methods of sampling are reservoir for a number of rows, bernoulli for a percentage, and system for either")
 	}
 	var seed expr.Expr
 	if s.Seed != nil {

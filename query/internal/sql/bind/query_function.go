@@ -12,16 +12,7 @@ func (b *binder) queryFunction(f *ast.TableFunc, name string, outer *env) (r rel
 	if len(f.Args) != 1 && (len(f.Args) != 2 || name == "query") {
 		failAs(sqlstate.UndefinedFunction, f, "query takes the text of a query, and query_table one or more names")
 	}
-	// A bare name stands for itself, so that a macro can be given a table.
-	argument := b.standalone(ast.Copy(&ast.Copier{Replace: func(e ast.Expr) ast.Expr {
-		switch e := e.(type) {
-		case *ast.ColumnRef:
-			return &ast.Constant{Pos: e.Pos, Value: text(ast.Format(e))}
-		case *ast.Argument, *ast.Lambda:
-			return e
-		}
-		return nil
-	}}, f.Args[0]), "the argument of "+name)
+	argument := b.standalone(namesAsText(f.Args[0]), "the argument of "+name) // so that a macro can be given a table
 	if !isConstant(argument) {
 		fail(f.Args[0], "the argument of %s cannot read a column", name)
 	}
@@ -43,10 +34,18 @@ func (b *binder) queryFunction(f *ast.TableFunc, name string, outer *env) (r rel
 	return r
 }
 
+// tableNamed reads a name as SQL, or else as it stands.
+func tableNamed(sql string) ast.ObjectName {
+	if name, err := parse.ObjectName(sql); err == nil {
+		return name
+	}
+	return ast.ObjectName{Name: sql}
+}
+
 func queryIn(sql string, isName bool) *ast.Query {
 	if isName {
 		all := selectAll(0)
-		all.From = []ast.TableRef{&ast.Table{ObjectName: parsed(parse.ObjectName(sql))}}
+		all.From = []ast.TableRef{&ast.Table{ObjectName: tableNamed(sql)}}
 		return &ast.Query{Body: all}
 	}
 	q, ok := parsed(parse.One(sql)).Node.(*ast.Query)
@@ -54,4 +53,20 @@ func queryIn(sql string, isName bool) *ast.Query {
 		failAs(sqlstate.SyntaxError, ast.At(0), "this is not a query")
 	}
 	return q
+}
+
+// namesAsText makes each name in an expression stand for itself.
+func namesAsText(e ast.Expr) ast.Expr {
+	return ast.Copy(&ast.Copier{Replace: func(e ast.Expr) ast.Expr {
+		switch e := e.(type) {
+		case *ast.ColumnRef:
+			if e.Qualifier == nil {
+				return &ast.Constant{Pos: e.Pos, Value: text(e.Name)}
+			}
+			return &ast.Constant{Pos: e.Pos, Value: text(ast.Format(e))}
+		case *ast.Argument, *ast.Lambda:
+			return e
+		}
+		return nil
+	}}, e)
 }

@@ -40,6 +40,8 @@ type scope struct {
 type entry struct {
 	schema, table, name string
 	value               expr.Expr
+	// synonym, unless empty, is another name for it, which any column of that name hides.
+	synonym string
 	// hidden entries are reached only through their table's name, like the right side's column of a USING.
 	hidden bool
 	// usedAt is the first use at which grouping would have to provide the column.
@@ -91,6 +93,21 @@ func (s *scope) findInSchema(parts []string) int {
 		})
 	}
 	return found
+}
+
+// findSynonym returns the position of the one entry whose synonym a name is, or -1. s may be nil.
+func (s *scope) findSynonym(ref *ast.ColumnRef) int {
+	if s == nil || len(ref.Qualifier) > 1 {
+		return -1
+	}
+	matches := func(e entry) bool {
+		return sameName(e.synonym, ref.Name) && (ref.Qualifier == nil || sameName(e.table, tableOf(ref)))
+	}
+	i := slices.IndexFunc(s.entries, matches)
+	if i >= 0 && slices.ContainsFunc(s.entries[i+1:], matches) {
+		failAs(sqlstate.AmbiguousColumn, ref, "column %q is ambiguous: several tables have it", ref.Name)
+	}
+	return i
 }
 
 func (e *entry) label() string {
@@ -172,6 +189,9 @@ func (b *binder) columnRef(ref *ast.ColumnRef, en *env) expr.Expr {
 		}
 		if e := b.resolve(ref, level); e != nil {
 			return e
+		}
+		if i := level.from.findSynonym(ref); i >= 0 {
+			return level.use(i, ref.Pos)
 		}
 	}
 	if name := niladic[fold(ref.Name)]; name != "" && ref.Qualifier == nil {

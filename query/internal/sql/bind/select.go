@@ -44,6 +44,7 @@ type selection struct {
 type item struct {
 	pos     ast.Pos
 	name    string
+	table   string // of a column of a *
 	aliased bool
 	source  ast.Expr // nil for a column of a *, which has its value from the start
 	value   expr.Expr
@@ -182,6 +183,9 @@ func (b *binder) expandAlias(ref *ast.ColumnRef, i int, level *env) (e expr.Expr
 	if it.source == nil {
 		return it.value
 	}
+	if sel.keyUnnests != nil && level.clause.aggregates && slices.Contains(sel.keys.exprs, it.value) {
+		return it.value // it will read the key
+	}
 	if plan.VolatileExpr(it.value) {
 		if level.clause.aggregates && slices.Contains(sel.keys.exprs, it.value) {
 			return it.value // it will read the key
@@ -276,8 +280,12 @@ func (b *binder) orderBy(items []ast.OrderItem, sel *selection) (keys []orderKey
 	return keys
 }
 
+func (b *binder) descends(o ast.OrderItem) bool {
+	return o.Direction == ast.Descending || o.Direction == ast.DefaultDirection && b.Settings.Descending
+}
+
 func (b *binder) sortKey(o ast.OrderItem, e expr.Expr) plan.SortKey {
-	key := plan.SortKey{Expr: e, Descending: o.Direction == ast.Descending, NullsFirst: o.Nulls == ast.NullsFirst}
+	key := plan.SortKey{Expr: e, Descending: b.descends(o), NullsFirst: o.Nulls == ast.NullsFirst}
 	if o.Nulls == ast.DefaultNulls {
 		key.NullsFirst = key.Descending && b.Settings.NullsFirstDescending || !key.Descending && b.Settings.NullsFirstAscending
 	}

@@ -165,7 +165,7 @@ func (o ordinals) note(r relation, positions []int) {
 	seen := map[string]bool{}
 	for i, it := range r.items {
 		if it.source == nil {
-			continue
+			it.source = &ast.ColumnRef{Qualifier: []string{it.table}, Name: it.name}
 		}
 		switch key := spelling(it.source); {
 		case seen[key]:

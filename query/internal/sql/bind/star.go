@@ -23,10 +23,14 @@ func (b *binder) expandItems(list []ast.SelectItem, en *env) []item {
 		switch {
 		case !ok:
 			items = append(items, itemOf(s))
-		case s.Alias != "":
-			fail(star, "* cannot have an alias")
 		default:
-			items = append(items, b.expandStar(star, en)...)
+			all := b.expandStar(star, en)
+			if s.Alias != "" && len(all) != 1 {
+				fail(star, "* can have an alias only if it is one column")
+			} else if s.Alias != "" {
+				all[0].name, all[0].aliased = s.Alias, true
+			}
+			items = append(items, all...)
 		}
 	}
 	return items
@@ -63,7 +67,7 @@ func (b *binder) expandStar(star *ast.Star, en *env) []item {
 	columns := b.starColumns(star, en)
 	items := make([]item, len(columns.entries))
 	for i, e := range columns.entries {
-		items[i] = item{pos: star.Pos, name: e.name, value: e.value}
+		items[i] = item{pos: star.Pos, name: e.name, table: e.table, value: e.value}
 	}
 	edit := func(ref *ast.ColumnRef, change func(*item)) {
 		found := false
@@ -71,6 +75,16 @@ func (b *binder) expandStar(star *ast.Star, en *env) []item {
 			found = true
 			change(&items[i])
 		})
+		// The columns of USING are one, which has no table if it comes from both sides.
+		if !found && star.Table == "" && ref.Qualifier != nil && en.from.find(ref, tableOf(ref), ref.Name) >= 0 {
+			found = slices.Contains(star.Exclude, ref)
+			columns.each("", ref.Name, func(i int) {
+				if columns.entries[i].table == "" {
+					found = true
+					change(&items[i])
+				}
+			})
+		}
 		if !found {
 			panic(unknownColumn(ref, &env{from: columns}))
 		}

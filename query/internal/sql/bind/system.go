@@ -42,10 +42,13 @@ var system = sync.OnceValue(func() (s systemObjects) {
 // systemView binds the built-in view that has a name, if there is one.
 func (b *binder) systemView(name ast.ObjectName) (r relation, ok bool) {
 	q := system().views[fold(catalog.FullName(name.Schema, name.Name))]
+	if q == nil && name.Schema == "" {
+		q = system().views["pg_catalog."+fold(name.Name)]
+	}
 	if q == nil {
-		if sameName(name.Schema, "information_schema") {
+		if schema := fold(name.Schema); schema == "information_schema" || schema == "pg_catalog" {
 			known := slices.Sorted(maps.Keys(system().views))
-			failAs(sqlstate.UndefinedTable, name, "information_schema has no table %q%s", name.Name, suggest(name.Schema+"."+name.Name, known))
+			failAs(sqlstate.UndefinedTable, name, "%s has no table %q%s", schema, name.Name, suggest(schema+"."+name.Name, known))
 		}
 		return r, false
 	}

@@ -21,7 +21,7 @@ func (b *binder) expandType(t *ast.TypeName) *ast.TypeName {
 		expanded.Children = mapped(t.Children, func(f ast.TypeField) ast.TypeField { return ast.TypeField{Name: f.Name, Type: b.expandType(f.Type)} })
 		return &expanded
 	}
-	if _, builtIn := typesByName[fold(t.Name)]; builtIn && (t.Schema == "" || sameName(t.Schema, "pg_catalog")) || t.Labels != nil {
+	if _, builtIn := typesByName[fold(t.Name)]; builtIn && (t.Schema == "" || sameName(t.Schema, "pg_catalog") || sameName(t.Schema, catalog.MainSchema)) || t.Labels != nil {
 		return t
 	}
 	name := ast.ObjectName{Pos: t.Pos, Schema: t.Schema, Name: t.Name}

@@ -223,7 +223,7 @@ func (b *binder) rangeBound(spec ast.Window, bound ast.Bound, offset expr.Expr, 
 	} else if !t.IsNumeric() && offset.Type().Kind == column.KindVarchar {
 		offset = cast(bound.Offset, offset, column.Interval)
 	}
-	if (bound.Kind == ast.Preceding) == (spec.OrderBy[0].Direction == ast.Descending) {
+	if (bound.Kind == ast.Preceding) == b.descends(spec.OrderBy[0]) {
 		return b.call(bound.Offset, "+", key, offset)
 	}
 	return b.call(bound.Offset, "-", key, offset)

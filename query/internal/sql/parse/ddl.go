@@ -13,6 +13,7 @@ func (p *parser) create() ast.Statement {
 	c.OrReplace = p.accept("OR", "REPLACE")
 	c.Temporary = p.acceptAny("TEMP", "TEMPORARY")
 	unique := p.isPhrase("UNIQUE", "INDEX") && p.accept("UNIQUE")
+	recursive := p.isPhrase("RECURSIVE", "VIEW") && p.accept("RECURSIVE")
 	kind := p.objectKind("CREATE")
 	if c.IfNotExists = p.accept("IF", "NOT", "EXISTS"); c.IfNotExists && c.OrReplace {
 		p.failAt(c.Pos, "OR REPLACE and IF NOT EXISTS cannot be used together")
@@ -24,7 +25,9 @@ func (p *parser) create() ast.Statement {
 	case ast.ViewObject:
 		s := &ast.CreateView{Creation: c, Columns: p.optionalNames()}
 		p.expect("AS")
-		s.Query, s.Text = stored(p, "a view", p.query)
+		if s.Query, s.Text = stored(p, "a view", p.query); recursive {
+			recur(s)
+		}
 		return s
 	case ast.IndexObject:
 		return p.createIndex(c, unique)
@@ -38,6 +41,19 @@ func (p *parser) create() ast.Statement {
 		return p.createType(c)
 	default:
 		return &ast.CreateDictionary{Creation: c}
+	}
+}
+
+// recur makes the query of a RECURSIVE VIEW a recursive CTE of the view's name.
+func recur(s *ast.CreateView) {
+	name, columns := ast.Ident{Pos: s.Name.Pos, Name: s.Name.Name}, ""
+	for i, c := range s.Columns {
+		columns += pick(i == 0, "(", ", ") + ast.QuoteName(c.Name) + pick(i == len(s.Columns)-1, ")", "")
+	}
+	s.Text = "WITH RECURSIVE " + ast.QuoteName(name.Name) + columns + " AS (" + s.Text + ") FROM " + ast.QuoteName(name.Name)
+	s.Query = &ast.Query{
+		Pos: s.Pos, With: &ast.With{Pos: s.Pos, Recursive: true, CTEs: []*ast.CTE{{Name: name, Columns: s.Columns, Query: s.Query}}},
+		Body: selectAll(s.Pos, &ast.Table{ObjectName: ast.ObjectName{Pos: name.Pos, Name: name.Name}}),
 	}
 }
 
@@ -64,7 +80,7 @@ func (p *parser) objectKind(verb string) ast.ObjectKind {
 	case "AGGREGATE", "COLLATION", "DATABASE", "DOMAIN", "EXTENSION", "POLICY", "PROCEDURE", "ROLE", "RULE",
 		"SECRET", "SERVER", "STATISTICS", "TRIGGER", "USER":
 		p.unsupported(verb + " " + string(kind))
-	case "FOREIGN", "MATERIALIZED", "PERSISTENT", "RECURSIVE", "VIRTUAL":
+	case "FOREIGN", "MATERIALIZED", "PERSISTENT", "VIRTUAL":
 		p.unsupported(verb + " " + string(kind) + " " + strings.ToUpper(p.peek().text))
 	}
 	p.expected("TABLE, VIEW, INDEX or DICTIONARY")
@@ -92,6 +108,7 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 		}
 		p.expect(")")
 	}
+	p.accept("ON", "COMMIT", "PRESERVE", "ROWS")
 	if p.accept("ORDER", "BY") {
 		if p.is("(") {
 			s.OrderBy = parenthesized(p, p.orderItem)
@@ -105,6 +122,11 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 	if namesOnly || s.Columns == nil {
 		p.expect("AS")
 		s.As = p.query()
+		if pos := p.pos(); p.accept("WITH", "NO", "DATA") {
+			s.As = &ast.Query{Pos: pos, Body: s.As, Limit: &ast.Limit{Pos: pos, Count: &ast.Literal{Pos: pos, Kind: ast.Integer, Text: "0"}}}
+		} else {
+			p.accept("WITH", "DATA")
+		}
 	}
 	return s
 }

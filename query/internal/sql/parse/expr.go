@@ -257,12 +257,32 @@ func (p *parser) match(x ast.Expr) ast.Expr {
 	case "~*", "!~*":
 		return negatedIf(not, call(pos, "regexp_matches", x, p.exprAbove(precMatch), &ast.Literal{Pos: pos, Kind: ast.String, Text: "i"}))
 	}
-	e := &ast.Like{Pos: pos, X: x, Pattern: p.exprAbove(precMatch), Not: not}
-	e.IgnoreCase = op == "ILIKE" || strings.HasSuffix(op, "*")
+	e := &ast.Like{Pos: pos, X: x, Not: not, IgnoreCase: op == "ILIKE" || strings.HasSuffix(op, "*")}
+	if all := p.is("ALL"); p.acceptAny("ALL", "ANY", "SOME") {
+		return p.likeEach(e, all)
+	}
+	e.Pattern = p.exprAbove(precMatch)
 	if p.accept("ESCAPE") {
 		e.Escape = p.exprAbove(precMatch)
 	}
 	return e
+}
+
+// likeEach parses the patterns of LIKE ANY or LIKE ALL, which are a list or a query, and makes a subquery of the tests.
+func (p *parser) likeEach(e *ast.Like, all bool) ast.Expr {
+	if !p.is("(") {
+		p.expected(`"("`)
+	}
+	// The names are such that nothing in e.X can have them.
+	alias := ast.Alias{Name: "#patterns", Columns: []ast.Ident{{Pos: e.Pos, Name: "#pattern"}}}
+	set := p.primary()
+	var patterns ast.TableRef = &ast.TableFunc{Pos: e.Pos, Name: "unnest", Args: []ast.Expr{set}, Alias: alias}
+	if sub, ok := set.(*ast.Subquery); ok {
+		patterns = &ast.Derived{Pos: e.Pos, Query: sub.Query, Alias: alias, OneColumn: true}
+	}
+	e.Pattern = &ast.ColumnRef{Pos: e.Pos, Name: alias.Columns[0].Name}
+	tests := &ast.Query{Pos: e.Pos, Body: &ast.Select{Pos: e.Pos, Items: []ast.SelectItem{{Expr: e}}, From: []ast.TableRef{patterns}}}
+	return &ast.Quantified{Pos: e.Pos, X: &ast.Literal{Pos: e.Pos, Kind: ast.True}, Op: ast.Eq, All: all, Query: tests}
 }
 
 func (p *parser) in(pos ast.Pos, x ast.Expr, not bool) ast.Expr {

@@ -175,6 +175,8 @@ func (p *parser) tableFunc(name ast.ObjectName) *ast.TableFunc {
 			option := p.take()
 			p.next()
 			f.Named = append(f.Named, ast.Option{Name: option, Value: p.expr()})
+		} else if f.Named != nil {
+			p.failAt(p.pos(), "an argument without a name cannot follow a named one")
 		} else {
 			f.Args = append(f.Args, p.expr())
 		}

@@ -166,7 +166,7 @@ func list[T any](p *parser, item func() T) []T {
 func (p *parser) endsList() bool {
 	switch p.tok.key {
 	case ")", "]", "}", ";", "FROM", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT", "UNION",
-		"INTERSECT", "EXCEPT":
+		"INTERSECT", "EXCEPT", "AS":
 		return true
 	}
 	return p.tok.kind == tokenEnd

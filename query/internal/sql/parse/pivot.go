@@ -50,8 +50,10 @@ func (p *parser) unpivotGroup() ast.UnpivotGroup {
 
 func (p *parser) pivot(pos ast.Pos) *ast.Pivot {
 	v := &ast.Pivot{Pos: pos, Table: p.tablePrimary()}
-	p.expect("ON")
-	v.On = list(p, p.pivotKey)
+	if !p.is("USING") && !p.is("GROUP") {
+		p.expect("ON")
+		v.On = list(p, p.pivotKey)
+	}
 	if p.accept("USING") {
 		v.Using = list(p, p.selectItem)
 	}

@@ -16,7 +16,11 @@ func (p *parser) primary() ast.Expr {
 	case tokenFloat:
 		return p.literal(ast.Float)
 	case tokenString:
-		return p.literal(ast.String)
+		e := p.literal(ast.String)
+		for p.tok.kind == tokenString && strings.Contains(p.src[p.lastEnd:p.tok.start], "\n") { // a string goes on in the next line
+			e.Text += p.take().Name
+		}
+		return e
 	case tokenParam:
 		return p.typedParam(p.pos())
 	}
@@ -125,6 +129,9 @@ func (p *parser) named() ast.Expr {
 }
 
 func (p *parser) columnRef() *ast.ColumnRef {
+	if p.tok.kind == tokenString {
+		return &ast.ColumnRef{Pos: p.pos(), Name: p.take().Name}
+	}
 	name := p.objectName()
 	ref := &ast.ColumnRef{Pos: name.Pos, Name: name.Name}
 	if name.Schema != "" {
@@ -136,7 +143,7 @@ func (p *parser) columnRef() *ast.ColumnRef {
 func (p *parser) star(pos ast.Pos, table string) *ast.Star {
 	p.expect("*")
 	e := &ast.Star{Pos: pos, Table: table}
-	if p.accept("EXCLUDE") {
+	if p.accept("EXCLUDE") || p.exceptsColumns() && p.accept("EXCEPT") {
 		e.Exclude = oneOrParenthesized(p, p.columnRef)
 	}
 	if p.accept("REPLACE") {
@@ -155,6 +162,18 @@ func (p *parser) star(pos ast.Pos, table string) *ast.Star {
 	}
 	p.checkExclusions(e)
 	return e
+}
+
+// exceptsColumns tells the EXCEPT that means EXCLUDE from the set operation.
+func (p *parser) exceptsColumns() bool {
+	if !p.is("EXCEPT") {
+		return false
+	}
+	ahead := parser{src: p.src, tok: p.peek()}
+	if ahead.is("(") {
+		ahead.tok = ahead.peek()
+	}
+	return (ahead.tok.isName() || ahead.tok.kind == tokenString) && !ahead.startsQuery() && !ahead.isPhrase("BY", "NAME")
 }
 
 // checkExclusions refuses a * that edits a column which it excludes.

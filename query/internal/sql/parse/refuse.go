@@ -12,7 +12,7 @@ var knownFeatures = []struct{ words, name string }{
 	{"CYCLE", "CYCLE in a recursive query"},
 	{"WITH TIES", "FETCH ... WITH TIES"},
 	{"WITH CHECK", "WITH CHECK OPTION"},
-	{"ON COMMIT", "ON COMMIT"},
+	{"ON COMMIT", "ON COMMIT, other than PRESERVE ROWS,"},
 	{"ON DUPLICATE", "ON DUPLICATE KEY, as opposed to ON CONFLICT,"},
 	{"ON UPDATE", "ON UPDATE"},
 	{"PARTITION BY", "PARTITION BY here"},

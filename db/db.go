@@ -138,7 +138,7 @@ func (d *DB) start(ctx context.Context, op *operation) error {
 // finish ends an operation. If we cancelled it ourselves, it replaces the error by the reason.
 func (d *DB) finish(op *operation, err *error) {
 	if errors.Is(*err, context.Canceled) {
-		if cause := context.Cause(op.ctx); errors.Is(cause, ErrClosed) || errors.Is(cause, ErrTxDone) {
+		if cause := context.Cause(op.ctx); errors.Is(cause, errTimeLimit) || errors.Is(cause, ErrClosed) || errors.Is(cause, ErrTxDone) {
 			*err = cause
 		}
 	}

@@ -108,15 +108,17 @@ func (j *job) dispatch() error {
 	case engine.Controls:
 		return j.control()
 	case engine.Writes:
+		j.limitTime()
 		return j.write()
 	}
+	j.limitTime()
 	return j.read()
 }
 
 func (j *job) end(err *error) {
 	defer j.conn.db.finish(&j.operation, err)
 	defer resource.Recover(err)
-	if !j.emitted || j.ctx.Err() == nil { // rows that are closed early have not failed
+	if !j.emitted || j.ctx.Err() == nil || errors.Is(context.Cause(j.ctx), errTimeLimit) { // rows that are closed early have not failed
 		j.tx.noteFailure(*err)
 	}
 	if j.conn.options.SlowStatement > 0 {

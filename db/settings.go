@@ -22,6 +22,7 @@ type settings struct {
 	threads     int           // zero for the database's
 	lockTimeout time.Duration // likewise
 	abortPolicy abortPolicy
+	timeLimit   time.Duration // of one statement; zero for none
 }
 
 type setting struct {
@@ -34,16 +35,31 @@ type setting struct {
 
 var knownSettings = map[string]setting{
 	"default_collation":                       {"", setCollation, showCollation, "The collation of text that has none of its own"},
-	"ieee_floating_point_ops":                 {"true", setIEEE, showIEEE, "Whether floats give NaN or an infinity where they would otherwise fail"},
+	"ieee_floating_point_ops":                 toggle(true, func(s *settings) *bool { return &s.StrictFloats }, "Whether floats give NaN or an infinity where they would otherwise fail"),
 	"default_null_order":                      {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
 	"default_transaction_invalidation_policy": {abortPolicyNames[abortNever], setAbortPolicy, showAbortPolicy, "Which errors abort a transaction"},
 	"default_order":                           {"asc", setOrder, showOrder, "The direction of ORDER BY unless told"},
-	"scalar_subquery_error_on_multiple_rows":  {"true", setStrictSubqueries, showStrictSubqueries, "Whether a scalar subquery fails if it has several rows, or gives the first"},
-	"integer_division":                        {"false", setIntegerDivision, showIntegerDivision, "Whether / on integers drops the remainder"},
+	"scalar_subquery_error_on_multiple_rows":  toggle(true, func(s *settings) *bool { return &s.FirstOfSubquery }, "Whether a scalar subquery fails if it has several rows, or gives the first"),
+	"integer_division":                        toggle(false, func(s *settings) *bool { return &s.IntegerDivision }, "Whether / on integers drops the remainder"),
+	"order_by_non_integer_literal":            toggle(false, func(s *settings) *bool { return &s.OrderByConstants }, "Whether ORDER BY takes a constant, which orders nothing"),
+	"max_execution_time":                      {"0", setTimeLimit, showTimeLimit, "The milliseconds after which a statement is cancelled, or 0"},
 	"search_path":                             {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
 	"lock_timeout":                            {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
 	"threads":                                 {"0", setThreads, showThreads, "The most workers that a statement uses"},
 	"timezone":                                {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
+}
+
+// toggle describes a setting that is true or false. changed points to where it is noted that it is not as at first.
+func toggle(initial bool, changed func(*settings) *bool, description string) setting {
+	apply := func(s *settings, text string) error {
+		on, err := column.ParseValue(column.Boolean, text, nil)
+		if err == nil {
+			*changed(s) = on.Bool() != initial
+		}
+		return err
+	}
+	show := func(c *Conn) column.Value { return column.NewBool(*changed(&c.settings) != initial) }
+	return setting{strconv.FormatBool(initial), apply, show, description}
 }
 
 // listSettings returns the connection's settings, and the memory limit that it shares.
@@ -71,12 +87,10 @@ func showNullOrder(c *Conn) column.Value {
 	return text("NULLS_LAST")
 }
 
-func showIntegerDivision(c *Conn) column.Value { return column.NewBool(c.settings.IntegerDivision) }
-func showSearchPath(c *Conn) column.Value      { return text(c.settings.SearchPath) }
-func showCollation(c *Conn) column.Value       { return text(c.settings.Collation) }
-func showIEEE(c *Conn) column.Value            { return column.NewBool(!c.settings.StrictFloats) }
-func showThreads(c *Conn) column.Value         { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
-func showTimeZone(c *Conn) column.Value        { return text(c.settings.Zone.String()) }
+func showSearchPath(c *Conn) column.Value { return text(c.settings.SearchPath) }
+func showCollation(c *Conn) column.Value  { return text(c.settings.Collation) }
+func showThreads(c *Conn) column.Value    { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
+func showTimeZone(c *Conn) column.Value   { return text(c.settings.Zone.String()) }
 
 func settingNames() string { return strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ") }
 
@@ -123,25 +137,9 @@ func setNullOrder(s *settings, text string) error {
 	return nil
 }
 
-func setIntegerDivision(s *settings, text string) error {
-	on, err := column.ParseValue(column.Boolean, text, nil)
-	if err == nil {
-		s.IntegerDivision = on.Bool()
-	}
-	return err
-}
-
 func setSearchPath(s *settings, text string) error {
 	s.SearchPath = text
 	return engine.CheckSearchPath(text)
-}
-
-func setIEEE(s *settings, text string) error {
-	on, err := column.ParseValue(column.Boolean, text, nil)
-	if err == nil {
-		s.StrictFloats = !on.Bool()
-	}
-	return err
 }
 
 func setCollation(s *settings, text string) error {
@@ -167,16 +165,6 @@ func showOrder(c *Conn) column.Value {
 	}
 	return text("ASC")
 }
-
-func setStrictSubqueries(s *settings, text string) error {
-	on, err := column.ParseValue(column.Boolean, text, nil)
-	if err == nil {
-		s.FirstOfSubquery = !on.Bool()
-	}
-	return err
-}
-
-func showStrictSubqueries(c *Conn) column.Value { return column.NewBool(!c.settings.FirstOfSubquery) }
 
 func setThreads(s *settings, text string) error {
 	threads, err := strconv.Atoi(text)

@@ -37,6 +37,7 @@ func (o *Opener) createSink(ctx context.Context, spec column.FileSpec, schema co
 	if out.Options.Has(partitionBy) {
 		return o.createPartitioned(ctx, spec, f, out)
 	}
+	out.Options.Bool(true, replaceOption) // it says nothing about one file
 	if out.Options.Bool(false, appendOption) || !out.Options.Bool(true, overwriteOption) {
 		return nil, fmt.Errorf("%s: one file is always replaced; only an export with %s can be appended to or kept", out.Name, partitionBy)
 	}

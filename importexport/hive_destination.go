@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,6 +19,8 @@ import (
 const (
 	appendOption    = "append"
 	overwriteOption = "overwrite"
+	replaceOption   = "overwrite_or_ignore"
+	patternOption   = "filename_pattern"
 )
 
 // A destination is the directory of a partitioned export, and the hidden one in which that is prepared.
@@ -26,8 +29,10 @@ type destination struct {
 	path, temporary string
 	// appends and overwrites say what happens to a directory that is not empty. Both are false for any other.
 	appends, overwrites bool
-	// stem begins the name of each file.
-	stem string
+	// replaces goes with appends, and lets new files take the place of older ones.
+	replaces bool
+	// The name of each file comes from pattern, or else begins with stem. It ends in suffix.
+	pattern, stem, suffix string
 	// names has the names in the directories to which partitions have been appended.
 	names map[string]map[string]bool
 }
@@ -41,8 +46,17 @@ func newDestination(disk fileSystem, out *format.Output, f *format.Format, keys 
 	}
 	d := &destination{disk: disk, path: filepath.Clean(disk.target(filepath.Clean(out.Name))), stem: "data", names: make(map[string]map[string]bool)}
 	appends, overwrites := out.Options.Bool(false, appendOption), out.Options.Bool(false, overwriteOption)
-	if appends && overwrites {
+	d.replaces, d.pattern, d.suffix = out.Options.Bool(false, replaceOption), out.Options.Text("", patternOption), partitionSuffix(f, out)
+	switch {
+	case appends && overwrites:
 		out.Options.Fail(appendOption, "cannot go with %s", overwriteOption)
+	case d.replaces && (appends || overwrites):
+		out.Options.Fail(replaceOption, "cannot go with %s or %s", appendOption, overwriteOption)
+	case d.pattern == "":
+	case isHidden(d.pattern) || escapedBytes.Meets([]byte(strings.NewReplacer("{i}", "", "{uuid}", "").Replace(d.pattern))):
+		out.Options.Fail(patternOption, "must be a plain name that is not hidden, in which {i} and {uuid} are replaced, not %s", textform.QuoteText(d.pattern))
+	case appends && !strings.Contains(d.pattern, "{uuid}"):
+		out.Options.Fail(patternOption, "needs {uuid} to go with %s, or files would be replaced", appendOption)
 	}
 	info, err := disk.stat(d.path)
 	var entries []fs.DirEntry
@@ -60,6 +74,8 @@ func newDestination(disk fileSystem, out *format.Output, f *format.Format, keys 
 		d.appends, d.temporary = true, hiddenName(d.path)
 		d.stem = fmt.Sprintf("data_%d_%s", time.Now().UnixMicro(), rand.Text()[:8])
 		err = d.checkAppend(d.path, f, keys)
+	case info.IsDir() && d.replaces:
+		d.appends, d.temporary, err = true, hiddenName(d.path), d.checkAppend(d.path, f, keys)
 	case info.IsDir() && overwrites:
 		d.overwrites, err = true, d.checkOverwrite(entries)
 	default:
@@ -69,6 +85,37 @@ func newDestination(disk fileSystem, out *format.Output, f *format.Format, keys 
 		err = pathError(d.path, disk(func(dir directory) error { return dir.Mkdir(d.temporary, 0o777) }))
 	}
 	return d, err
+}
+
+// fileName names the file of that number within a partition.
+func (d *destination) fileName(number int) string {
+	if d.pattern == "" {
+		return fmt.Sprintf("%s_%05d%s", d.stem, number, d.suffix)
+	}
+	pattern := d.pattern
+	if !strings.Contains(pattern, "{i}") && !strings.Contains(pattern, "{uuid}") {
+		pattern += "{i}"
+	}
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	uuid := fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	return strings.NewReplacer("{i}", strconv.Itoa(number), "{uuid}", uuid).Replace(pattern) + d.suffix
+}
+
+// removeReplaced removes from a partition the older files with default names that no new file has taken the place of.
+// They are left if the older export had more files, or if DuckDB wrote it, which does not pad the numbers.
+func (d *destination) removeReplaced(dir string, written []fs.DirEntry) error {
+	entries, err := d.disk.list(dir)
+	for _, entry := range entries {
+		number, hasStem := strings.CutPrefix(entry.Name(), d.stem+"_")
+		number, hasSuffix := strings.CutSuffix(number, d.suffix)
+		isNew := slices.ContainsFunc(written, func(e fs.DirEntry) bool { return e.Name() == entry.Name() })
+		if err == nil && hasStem && hasSuffix && strings.Trim(number, "0123456789") == "" && !isNew {
+			err = d.disk(func(parent directory) error { return parent.Remove(filepath.Join(dir, entry.Name())) })
+		}
+	}
+	return err
 }
 
 // checkAppend follows one branch of the directory, and requires the keys and the format of the export.
@@ -133,11 +180,12 @@ func (d *destination) commit(directories map[string]bool) error {
 	return pathError(d.path, err)
 }
 
-// moveFiles takes the directories parents first. After a failure it removes the files that it has moved.
+// moveFiles takes the directories parents first. After a failure it removes the files that it has moved, unless they
+// may have replaced others.
 func (d *destination) moveFiles(directories []string) (err error) {
 	var moved []string
 	defer func() {
-		for i := 0; err != nil && i < len(moved); i++ {
+		for i := 0; err != nil && !d.replaces && i < len(moved); i++ {
 			d.remove(moved[i])
 		}
 		d.discard()
@@ -153,6 +201,9 @@ func (d *destination) moveFiles(directories []string) (err error) {
 				moved = append(moved, filepath.Join(to, name))
 				err = d.disk(func(dir directory) error { return dir.Rename(filepath.Join(from, name), filepath.Join(to, name)) })
 			}
+		}
+		if err == nil && d.replaces && d.pattern == "" && len(entries) > 0 && !entries[0].IsDir() {
+			err = d.removeReplaced(to, entries)
 		}
 		if err != nil {
 			return err

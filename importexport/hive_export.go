@@ -36,10 +36,9 @@ const (
 type partitionedExport struct {
 	opener *Opener
 	*destination
-	// file is the spec of each file, whose name ends in suffix.
-	file   column.FileSpec
-	suffix string
-	keys   []partitionKey
+	// file is the spec of each file.
+	file column.FileSpec
+	keys []partitionKey
 	// stored has the positions of the columns that go into the files, whose schema that is.
 	stored []int
 	schema column.Schema
@@ -66,12 +65,12 @@ type partition struct {
 
 func (o *Opener) createPartitioned(ctx context.Context, spec column.FileSpec, f *format.Format, out *format.Output) (column.Sink, error) {
 	e := &partitionedExport{
-		opener: o, suffix: partitionSuffix(f, out), file: spec, memory: out.Memory.Child(),
+		opener: o, file: spec, memory: out.Memory.Child(),
 		partitions: make(map[string]*partition), directories: map[string]bool{".": true},
 	}
 	e.file.Key, e.file.Format, e.file.Options = nil, f.Name, maps.Clone(spec.Options)
 	maps.DeleteFunc(e.file.Options, func(name string, _ column.Value) bool {
-		return slices.Contains([]string{partitionBy, writePartitionColumns, appendOption, overwriteOption, "format"}, strings.ToLower(name))
+		return slices.Contains([]string{partitionBy, writePartitionColumns, appendOption, overwriteOption, replaceOption, patternOption, "format"}, strings.ToLower(name))
 	})
 	if err := e.chooseColumns(out); err != nil {
 		return nil, err
@@ -80,7 +79,7 @@ func (o *Opener) createPartitioned(ctx context.Context, spec column.FileSpec, f 
 		return nil, err
 	}
 	var err error
-	if e.destination, err = newDestination(o.disk, out, f, out.Options.Texts(partitionBy)); err != nil {
+	if e.destination, err = newDestination(o.disk, out, f, partitionNames(out)); err != nil {
 		return nil, err
 	}
 	return e, nil
@@ -94,9 +93,22 @@ func partitionSuffix(f *format.Format, out *format.Output) string {
 	return suffix
 }
 
+// partitionNames returns the names of the keys. * stands for all columns.
+func partitionNames(out *format.Output) []string {
+	names := out.Options.Texts(partitionBy)
+	if !slices.Equal(names, []string{"*"}) || out.Schema.Index("*") >= 0 {
+		return names
+	}
+	names = nil
+	for _, field := range out.Schema {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
 func (e *partitionedExport) chooseColumns(out *format.Output) error {
 	isKey := make([]bool, len(out.Schema))
-	for _, name := range out.Options.Texts(partitionBy) {
+	for _, name := range partitionNames(out) {
 		i := out.Schema.Index(name)
 		if i < 0 || isKey[i] || out.Schema[i].Type.IsNested() {
 			return fmt.Errorf("option %s names %s, which is not a column, is nested, or comes twice", partitionBy, textform.QuoteName(name))
@@ -299,7 +311,7 @@ func (e *partitionedExport) makeDirectory(path string) error {
 
 func (e *partitionedExport) writeFile(ctx context.Context, p *partition) error {
 	spec, files := e.file, &Opener{config: Config{Zone: e.opener.config.Zone, Memory: e.memory}, disk: e.opener.disk}
-	spec.Paths = []string{filepath.Join(e.temporary, p.directory, fmt.Sprintf("%s_%05d%s", e.stem, p.files, e.suffix))}
+	spec.Paths = []string{filepath.Join(e.temporary, p.directory, e.fileName(p.files))}
 	sink, err := files.createSink(ctx, spec, e.schema, true)
 	if err != nil {
 		return err

@@ -127,7 +127,7 @@ type codec struct {
 // codecs begins with the default.
 var codecs = []codec{
 	{name: "snappy", id: pq.Snappy, start: startSnappy},
-	{name: "zstd", id: pq.Zstd, minLevel: 1, usualLevel: 1, maxLevel: 22, start: startZstd},
+	{name: "zstd", id: pq.Zstd, minLevel: -1 << 17, usualLevel: 1, maxLevel: 22, start: startZstd},
 	{name: "gzip", id: pq.Gzip, minLevel: 1, usualLevel: 6, maxLevel: 9, start: startGzip},
 	{name: "brotli", id: pq.Brotli, minLevel: 0, usualLevel: 4, maxLevel: 11, start: startBrotli},
 	{name: "lz4", id: pq.Lz4Raw, start: startLZ4},

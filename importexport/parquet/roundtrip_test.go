@@ -186,7 +186,7 @@ func TestExportRefusals(t *testing.T) {
 	}{
 		{integer(1), []string{"compression", "lzo"}, "must be one of snappy"},
 		{integer(1), []string{"compression_level", "3"}, "does not apply"},
-		{integer(1), []string{"codec", "zstd", "compression_level", "40"}, "from 1 to 22"},
+		{integer(1), []string{"codec", "zstd", "compression_level", "40"}, "from -131072 to 22"},
 		{integer(1), []string{"row_group_size", "0"}, "must be from 1"},
 	} {
 		schema, rows := oneColumn(c.value)

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	pq "github.com/parquet-go/parquet-go/format"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/importexport/internal/format"
@@ -19,6 +21,8 @@ const (
 	usualGroupRows   = 60 * column.BatchRows
 	maxGroupRowsOut  = 1 << 26
 	compressionLevel = "compression_level"
+	pageSizeLimit    = "data_page_size_limit"
+	maxPageSizeLimit = 100 << 20
 )
 
 // A writer encodes each chunk of rows as a row group, in parallel, and writes them in turn.
@@ -32,6 +36,7 @@ type writer struct {
 	codec     codec
 	level     int
 	forSpark  bool
+	layout    pageLayout
 
 	mu   sync.Mutex
 	idle []*groupEncoder
@@ -75,6 +80,29 @@ func (w *writer) readOptions(o *format.Options) {
 	if w.groupRows = int(o.Int(w.usualRows(), "row_group_size")); w.groupRows < 1 || w.groupRows > maxGroupRowsOut {
 		o.Fail("row_group_size", "must be from 1 to %d", maxGroupRowsOut)
 	}
+	w.layout = pageLayout{bytes: int(o.Int(usualPageBytes, pageSizeLimit)), dictionary: pq.Plain, indexes: pq.RLEDictionary}
+	if w.layout.bytes < 1 || w.layout.bytes > maxPageSizeLimit {
+		o.Fail(pageSizeLimit, "must be from 1 to %d", maxPageSizeLimit)
+	}
+	switch version := o.Choice([]string{"v1", "v2"}, "parquet_version"); {
+	case version == "v2":
+		w.footer.Version = 2
+	case o.Has("parquet_version"):
+		w.layout.dictionary, w.layout.indexes = pq.PlainDictionary, pq.PlainDictionary
+	}
+	if o.Bool(false, "write_bloom_filter") {
+		o.Fail("write_bloom_filter", "can only be false, since Bloom filters are not written")
+	}
+	o.Pairs("kv_metadata", "{source: 'sensors'}", func(key string, value column.Value) {
+		text := value.String()
+		if value.Type.Class() == column.ClassBytes {
+			text = value.Text()
+		}
+		if key == "" || value.IsNull() || strings.HasPrefix(key, "cairn.") || key == "ARROW:schema" {
+			o.Fail("kv_metadata", "needs a key and a value for each entry, and cannot have %s, or a key that begins with cairn.", "ARROW:schema")
+		}
+		w.footer.KeyValues = append(w.footer.KeyValues, keyValue{key, text})
+	})
 }
 
 // usualRows makes row groups smaller where those of all workers would come near the memory limit.
@@ -160,7 +188,7 @@ func (w *writer) takeEncoder() *groupEncoder {
 	defer w.mu.Unlock()
 	last := len(w.idle) - 1
 	if last < 0 {
-		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level), forSpark: w.forSpark, memory: w.memory, levels: resource.NewArena(w.memory)}
+		return &groupEncoder{codec: w.codec.id, compress: w.codec.start(w.level), layout: w.layout, forSpark: w.forSpark, memory: w.memory, levels: resource.NewArena(w.memory)}
 	}
 	e := w.idle[last]
 	w.idle = w.idle[:last]

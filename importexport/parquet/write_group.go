@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/bits"
+	"slices"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	pq "github.com/parquet-go/parquet-go/format"
@@ -22,10 +23,18 @@ const (
 	usualPageBytes   = 1 << 20
 )
 
+// A pageLayout has the size at which a page ends, and the encodings that the headers of a dictionary and of its indexes name.
+// Version 1 of the format has other names for the same bytes.
+type pageLayout struct {
+	bytes               int
+	dictionary, indexes pq.Encoding
+}
+
 // A groupEncoder turns rows into the bytes of a row group, reusing its memory from one to the next.
 type groupEncoder struct {
 	codec    pq.CompressionCodec
 	compress compressor
+	layout   pageLayout
 	group    rowGroup
 	indexes  []pageIndex // of the group's chunks
 	out      []byte
@@ -180,9 +189,10 @@ func (e *groupEncoder) chunk(l *leaf, values *column.Vector, entries shredded) (
 	indexes, firstRows := e.indexer.index(values)
 	if indexes != nil {
 		column.Gather(&e.distinct, values, firstRows)
-		distinct, meta.Encodings = &e.distinct, append(meta.Encodings, pq.RLEDictionary)
+		distinct, meta.Encodings = &e.distinct, slices.Compact([]pq.Encoding{e.layout.dictionary, e.layout.indexes, pq.RLE})
+		slices.Sort(meta.Encodings)
 		e.body = e.plain.append(e.body[:0], l, distinct)
-		header := pq.DictionaryPageHeader{NumValues: int32(distinct.Len), Encoding: pq.Plain}
+		header := pq.DictionaryPageHeader{NumValues: int32(distinct.Len), Encoding: e.layout.dictionary}
 		if err := e.page(&meta, pageHeader{Type: pq.DictionaryPage, Dictionary: thrift.New(header)}); err != nil {
 			return err
 		}
@@ -212,7 +222,7 @@ func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, val
 		strings = column.Values[column.Span](values)
 	}
 	for first := 0; first < entries.count; {
-		end, to := entries.pageEnd(l, first, from, strings)
+		end, to := entries.pageEnd(l, first, from, strings, e.layout.bytes)
 		if end-first > maxPageValues { // one row, which no reader of ours would take
 			return 0, pageTooLong(end - first)
 		}
@@ -222,7 +232,7 @@ func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, val
 		e.part.Slice(values, from, to)
 		if indexes != nil {
 			width := max(1, bits.Len(uint(e.distinct.Len-1)))
-			e.body, header.Encoding = appendHybrid(append(e.body, byte(width)), indexes[from:to], width), pq.RLEDictionary
+			e.body, header.Encoding = appendHybrid(append(e.body, byte(width)), indexes[from:to], width), e.layout.indexes
 		} else {
 			e.body = e.plain.append(e.body, l, &e.part)
 		}
@@ -239,13 +249,14 @@ func (e *groupEncoder) dataPages(l *leaf, meta *chunkMeta, entries shredded, val
 }
 
 // pageEnd returns the entry and the value after the page that begins with those given.
-func (s shredded) pageEnd(l *leaf, entry, value int, strings []column.Span) (int, int) {
-	limit := min(entry+usualPageEntries, s.count)
+func (s shredded) pageEnd(l *leaf, entry, value int, strings []column.Span, pageBytes int) (int, int) {
+	const widestValue = 16
+	limit := min(entry+min(usualPageEntries, max(pageBytes/widestValue, 1)), s.count)
 	if s.definitions == nil && strings == nil {
 		return limit, limit
 	}
 	for bytes := 0; entry < s.count; entry++ {
-		if (entry >= limit || bytes >= usualPageBytes) && (s.repetitions == nil || s.repetitions[entry] == 0) {
+		if (entry >= limit || bytes >= pageBytes) && (s.repetitions == nil || s.repetitions[entry] == 0) {
 			break
 		}
 		if s.definitions == nil || s.definitions[entry] == uint32(l.definition) {

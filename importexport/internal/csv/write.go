@@ -100,8 +100,8 @@ func (h headless) Write(ctx context.Context, number int, rows column.Chunk) erro
 
 func (w *writer) check(o *format.Options) {
 	checkDialect(o, w.delimiter, w.quote)
-	if w.quote == 0 || w.escape == 0 {
-		o.Fail("quote", "and escape cannot be empty in an export")
+	if w.quote == 0 && o.Has("force_quote") {
+		o.Fail("force_quote", "cannot go with an empty quote")
 	}
 	if !slices.Contains([]string{"\n", "\r\n", "\r"}, w.newline) {
 		o.Fail("new_line", `must be \n, \r\n or \r`)
@@ -193,7 +193,7 @@ func (w *writer) fields(schema column.Schema) []chunk.Field {
 				return w.finishField(cell.format(dst, v, row), len(dst), cell)
 			}
 		}
-		if schema[i].Type.Kind == column.KindVarchar {
+		if schema[i].Type.Kind == column.KindVarchar && w.quote != 0 {
 			f.Quoting = w.quoting(cell)
 		}
 	}
@@ -220,11 +220,11 @@ func (w *writer) finishField(dst []byte, start int, cell *cellWriter) []byte {
 	text := dst[start:]
 	// A reader could take apostrophes for the file's quotes, and a space before a value for padding.
 	misleads := len(text) == 0 || text[0] == '\'' || text[0] == ' ' && len(text) > 1
-	if !cell.alwaysQuoted && !misleads && !w.special.Meets(text) && string(text) != w.null {
+	if w.quote == 0 || !cell.alwaysQuoted && !misleads && !w.special.Meets(text) && string(text) != w.null {
 		return dst
 	}
 	end := len(dst)
-	if bytes.IndexByte(text, w.quote) < 0 && (w.escape == w.quote || bytes.IndexByte(text, w.escape) < 0) {
+	if w.escape == 0 || bytes.IndexByte(text, w.quote) < 0 && (w.escape == w.quote || bytes.IndexByte(text, w.escape) < 0) {
 		dst = append(dst, 0, w.quote)
 		copy(dst[start+1:], dst[start:end])
 		dst[start] = w.quote

@@ -152,23 +152,33 @@ func (o *Options) Texts(names ...string) []string {
 	return texts
 }
 
-// Schema returns columns given as {'id': 'BIGINT'}, or without names as ['BIGINT'].
-func (o *Options) Schema(names ...string) column.Schema {
+// Pairs visits the entries of a struct or a map, or the items of a list, which have no keys. An error shows the example.
+func (o *Options) Pairs(name, example string, visit func(key string, value column.Value)) {
+	o.pairs([]string{name}, example, visit)
+}
+
+func (o *Options) pairs(names []string, example string, visit func(key string, value column.Value)) {
 	v, given := o.nested(names)
 	if given && !v.Type.IsNested() {
-		o.Fail(names[0], "must look like {'id': 'BIGINT'}, {id=BIGINT} or ['BIGINT'], not %s", v.SQL())
+		o.Fail(names[0], "must look like %s, not %s", example, v.SQL())
 	}
-	var schema column.Schema
 	for i, item := range v.Items() {
-		var name string
+		var key string
 		switch v.Type.Kind {
 		case column.KindStruct:
-			name = v.Type.Children()[i].Name
+			key = v.Type.Children()[i].Name
 		case column.KindMap:
-			name, item = item.Items()[0].String(), item.Items()[1]
+			key, item = item.Items()[0].String(), item.Items()[1]
 		}
-		schema = append(schema, column.Field{Name: name, Type: o.typeNamed(names[0], item.String())})
+		visit(key, item)
 	}
+}
+
+// Schema returns columns given as {'id': 'BIGINT'}, or without names as ['BIGINT'].
+func (o *Options) Schema(names ...string) (schema column.Schema) {
+	o.pairs(names, "{'id': 'BIGINT'}, {id=BIGINT} or ['BIGINT']", func(name string, t column.Value) {
+		schema = append(schema, column.Field{Name: name, Type: o.typeNamed(names[0], t.String())})
+	})
 	return schema
 }
 

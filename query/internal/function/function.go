@@ -47,6 +47,8 @@ type Settings struct {
 	Descending bool
 	// FirstOfSubquery makes a scalar subquery of several rows give the first, where it would fail.
 	FirstOfSubquery bool
+	// OrderByConstants lets ORDER BY and DISTINCT ON take a constant.
+	OrderByConstants bool
 	// Zone is the time zone; nil is UTC.
 	Zone *time.Location
 	// SearchPath has the schemas in which names are looked for before main, as SQL names with commas between them.

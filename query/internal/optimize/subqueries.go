@@ -52,6 +52,13 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 		return o.lowerSubqueries(filter(o.lowerJoin(join), condition))
 	}
 	leftColumns, rightColumns := outputsOf(join.Left), outputsOf(join.Right)
+	readsBoth := func(e expr.Expr) bool {
+		_, is := e.(*plan.Subquery)
+		return is && leftColumns.readDeeplyBy(e) && rightColumns.readDeeplyBy(e)
+	}
+	if join.Kind == plan.Full && expr.Contains(condition, readsBoth) {
+		return o.fullJoinByNumber(join)
+	}
 	left, right := o.newOuterRows(join.Left), o.newOuterRows(join.Right)
 	join.On = expr.Rewrite(condition, func(e expr.Expr) expr.Expr {
 		s, ok := e.(*plan.Subquery)
@@ -62,8 +69,6 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 			e = left.value(s)
 			leftColumns = outputsOf(left.node)
 			return e
-		case join.Kind == plan.Full && leftColumns.readDeeplyBy(s):
-			o.fail(sqlstate.FeatureNotSupported.New("a subquery that reads both sides of a full join is not supported in its condition"))
 		}
 		// If it reads the left side too, the join becomes a lateral one. The other terms then go first, so that
 		// the subquery is not computed for every pair of rows.
@@ -78,6 +83,28 @@ func (o *optimizer) lowerJoinSubqueries(join *plan.Join) plan.Node {
 	})
 	join.Left, join.Right = left.node, right.node
 	return o.decorrelate(join, nil)
+}
+
+// fullJoinByNumber lowers a full join whose condition would make it lateral, which only a left join can be. That pairs each
+// left row with the numbers of its matches, and a full join on the numbers then fetches those and adds the other right rows.
+func (o *optimizer) fullJoinByNumber(join *plan.Join) plan.Node {
+	left, right := distinctColumns(join.Left), distinctColumns(join.Right)
+	numbered, number := o.numberRows(join.Right, nil, nil)
+	side := sharedSide{&plan.Label{Name: "right"}, append(slices.Clip(right), number)}
+	rightRows := func() plan.Node {
+		rows := o.reference(side.label, side.columns)
+		rows.Out = slices.Clone(side.columns)
+		return rows
+	}
+	pairs := o.lowerJoinSubqueries(&plan.Join{Kind: plan.Left, Left: join.Left, Right: rightRows(), On: join.On})
+	// The copy frees the right side's columns for the second join to define.
+	matches := &plan.Map{Input: plan.Clone(project(pairs, append(slices.Clip(left), number)), o.namer)}
+	matched := o.namer.NewColumn("match", number.Of)
+	for i, c := range append(left, matched) {
+		matches.Outputs = append(matches.Outputs, plan.Output{Column: c, Expr: matches.Input.Columns()[i]})
+	}
+	all := &plan.Join{Kind: plan.Full, Left: matches, Right: rightRows(), On: o.call("=", matched, number)}
+	return o.shareSide(side, numbered, project(all, slices.Concat(left, right)))
 }
 
 // readDeeplyBy is readBy that looks into the plans of subqueries.

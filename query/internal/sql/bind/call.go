@@ -18,7 +18,7 @@ import (
 // specialForms lists what is written like a call, but is in no registry because it does not just map values to a value.
 var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
-	"try", "getvariable", "current_setting", "current_schema", "current_schemas", "current_database", "current_catalog", "current_user",
+	"unlist", "alias", "try", "getvariable", "current_setting", "current_schema", "current_schemas", "current_database", "current_catalog", "current_user",
 	"session_user", "current_role", "version",
 	"nextval", "currval", "setval", "enum_code", "enum_first", "enum_last", "enum_range",
 	"struct_update", "cast_to_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
@@ -127,6 +127,10 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.groupingCall(e, en)
 	case "unnest", "generate_subscripts":
 		return b.unnestCall(e, name, en)
+	case "unlist":
+		return b.unnestCall(e, "unnest", en)
+	case "alias":
+		return b.aliasCall(e, en)
 	case "try":
 		return b.try(e, en)
 	case "getvariable", "current_setting":
@@ -161,6 +165,19 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.lambdaCall(e, name, use, en)
 	}
 	return b.call(e, name, b.exprs(e.Args, en)...)
+}
+
+// aliasCall binds alias(x), the name that the call has in the select list, or else the one that x would have.
+func (b *binder) aliasCall(e *ast.Call, en *env) expr.Expr {
+	wantArguments(e, 1, 1)
+	b.expr(e.Args[0], en)
+	name := ast.DefaultName(e.Args[0])
+	if en.sel != nil {
+		if i := slices.IndexFunc(en.sel.items, func(it item) bool { return it.source == e && it.aliased }); i >= 0 {
+			name = en.sel.items[i].name
+		}
+	}
+	return &expr.Literal{Value: text(name)}
 }
 
 func wantArguments(e *ast.Call, least, most int) {

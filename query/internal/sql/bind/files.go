@@ -28,6 +28,9 @@ var readers = map[string]string{
 // external binds a file or a table function. target is the schema of the table that its rows go straight into, if any.
 func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *scope {
 	if file, ok := t.(*ast.File); ok {
+		if level := findCTE(file.Path, outer); level != nil {
+			return aliased(b.readCTE(level), file.Path, file.Alias)
+		}
 		stem, _, _ := strings.Cut(path.Base(file.Path), ".")
 		return aliased(b.readFiles(file, column.FileSpec{Paths: []string{file.Path}, Target: target}), stem, file.Alias)
 	}
@@ -55,7 +58,7 @@ func (b *binder) external(t ast.TableRef, target column.Schema, outer *env) *sco
 	return aliased(r, name, f.Alias)
 }
 
-var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree", "repeat", "query", "query_table"}
+var builtinTableFunctions = []string{"unnest", "range", "generate_series", "json_each", "json_tree", "repeat", "query", "query_table", "repeat_row"}
 
 func (b *binder) tableFunctionNames() []string {
 	return slices.Concat(builtinTableFunctions, slices.Sorted(maps.Keys(readers)), slices.Sorted(maps.Keys(b.TableFunctions)),
@@ -84,6 +87,9 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 		}
 		known := append(b.tableFunctionNames(), b.definitionNames(catalog.ObjectTableMacro)...)
 		failAs(sqlstate.UndefinedFunction, f, "%w %s%s", errNoTableFunction, f.Name, suggest(name, known))
+	}
+	if name == "repeat_row" && open == nil {
+		return b.withOrdinality(f, b.repeatRow(f, outer))
 	}
 	if name == "unnest" && f.Named != nil {
 		item := ast.SelectItem{Expr: &ast.Call{Pos: f.Pos, Name: name, Args: f.Args, Named: f.Named}, Alias: name}

@@ -110,6 +110,11 @@ func (s *scope) findSynonym(ref *ast.ColumnRef) int {
 	return i
 }
 
+// isOf reports whether the entry is a column of a table. The schema may be empty.
+func (e *entry) isOf(schema, table string) bool {
+	return sameName(e.table, table) && (schema == "" || sameName(e.schema, schema))
+}
+
 func (e *entry) label() string {
 	if e.table == "" {
 		return ast.QuoteName(e.name)
@@ -197,8 +202,8 @@ func (b *binder) columnRef(ref *ast.ColumnRef, en *env) expr.Expr {
 	if name := niladic[fold(ref.Name)]; name != "" && ref.Qualifier == nil {
 		return b.call(ref, name)
 	}
-	for level := en; level != nil && ref.Qualifier == nil; level = level.outer {
-		if level.from != nil && level.from.hasTable(ref.Name) {
+	for level := en; level != nil && len(ref.Qualifier) < 2; level = level.outer {
+		if level.from != nil && slices.ContainsFunc(level.from.entries, func(e entry) bool { return e.isOf(tableOf(ref), ref.Name) }) {
 			return b.wholeRow(ref, level)
 		}
 	}
@@ -214,7 +219,7 @@ func (b *binder) columnRef(ref *ast.ColumnRef, en *env) expr.Expr {
 func (b *binder) wholeRow(ref *ast.ColumnRef, level *env) expr.Expr {
 	var args []expr.Expr
 	for i, e := range level.from.entries {
-		if sameName(e.table, ref.Name) {
+		if e.isOf(tableOf(ref), ref.Name) {
 			args = append(args, adaptable(text(e.name)), level.use(i, ref.Pos))
 		}
 	}

@@ -44,7 +44,7 @@ type selection struct {
 type item struct {
 	pos     ast.Pos
 	name    string
-	table   string // of a column of a *
+	table   string // of a column that is not written with its table
 	aliased bool
 	source  ast.Expr // nil for a column of a *, which has its value from the start
 	value   expr.Expr
@@ -244,7 +244,7 @@ func (b *binder) selected(e ast.Expr, sel *selection, place string) int {
 			return i
 		}
 	case *ast.Literal:
-		if e.Kind != ast.Null {
+		if e.Kind != ast.Null && !b.Settings.OrderByConstants {
 			fail(e, "%s a constant has no effect; a name takes double quotes", place)
 		}
 	case *ast.Param:

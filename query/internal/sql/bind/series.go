@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
@@ -176,4 +177,18 @@ func (r *seriesReader) Next() (*column.Batch, error) {
 	}
 	r.row += int64(r.batch.Len)
 	return r.sieve.Apply(r.batch)
+}
+
+// repeatRow binds repeat_row(values..., num_rows := n).
+func (b *binder) repeatRow(f *ast.TableFunc, outer *env) relation {
+	if len(f.Args) == 0 || len(f.Named) != 1 || !sameName(f.Named[0].Name.Name, "num_rows") {
+		failAs(sqlstate.UndefinedFunction, f, "repeat_row takes some values, and then num_rows := count")
+	}
+	count := b.count(f.Named[0].Value, "num_rows", outer)
+	rows := b.readSource(f, "range", b.series(f, "range", []expr.Expr{count}))
+	values := b.exprs(f.Args, &env{outer: outer, clause: clause{name: "the argument of a table function"}})
+	r := relation{names: mapped(sequence(len(values)), func(i int) string { return "column" + strconv.Itoa(i) })}
+	r.columns = b.newColumns(len(values), func(i int) (string, column.Type) { return r.names[i], values[i].Type() })
+	r.node = mapTo(rows.node, values, r.columns)
+	return r
 }

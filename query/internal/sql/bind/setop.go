@@ -151,6 +151,21 @@ func spelling(e ast.Expr) string {
 	return ast.Format(e)
 }
 
+// spellings returns the item as it is written and, if that is a bare column, also with its table.
+func (it *item) spellings() (all []string) {
+	qualified := ast.ColumnRef{Qualifier: []string{it.table}, Name: it.name}
+	if ref, ok := it.source.(*ast.ColumnRef); ok {
+		qualified.Name = ref.Name
+	}
+	if it.table != "" {
+		all = append(all, spelling(&qualified))
+	}
+	if it.source != nil {
+		all = append(all, spelling(it.source))
+	}
+	return all
+}
+
 // ordinals finds the columns of a set operation, counting from 1, by the spelling of a name or of an item.
 type ordinals struct{ byName, bySource map[string]int }
 
@@ -164,15 +179,14 @@ func (o ordinals) note(r relation, positions []int) {
 	}
 	seen := map[string]bool{}
 	for i, it := range r.items {
-		if it.source == nil {
-			it.source = &ast.ColumnRef{Qualifier: []string{it.table}, Name: it.name}
-		}
-		switch key := spelling(it.source); {
-		case seen[key]:
-		case o.bySource[key] == 0 || o.bySource[key] == positions[i]+1:
-			seen[key], o.bySource[key] = true, positions[i]+1
-		default:
-			o.bySource[key] = ambiguous
+		for _, key := range it.spellings() {
+			switch {
+			case seen[key]:
+			case o.bySource[key] == 0 || o.bySource[key] == positions[i]+1:
+				seen[key], o.bySource[key] = true, positions[i]+1
+			default:
+				o.bySource[key] = ambiguous
+			}
 		}
 	}
 	names := nameList{names: r.names}

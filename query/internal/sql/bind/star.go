@@ -59,6 +59,9 @@ func (b *binder) bindItem(it *item, en *env) {
 	if ref, ok := it.source.(*ast.ColumnRef); ok && !it.aliased {
 		en.from.each(tableOf(ref), ref.Name, func(i int) { it.name = en.from.entries[i].name })
 	}
+	if ref, ok := it.source.(*ast.ColumnRef); ok && ref.Qualifier == nil {
+		en.from.each("", ref.Name, func(i int) { it.table = en.from.entries[i].table })
+	}
 }
 
 // expandStar returns the items that a * stands for, after REPLACE, RENAME, EXCLUDE and a Frame's assignments. Excluded
@@ -72,11 +75,13 @@ func (b *binder) expandStar(star *ast.Star, en *env) []item {
 	edit := func(ref *ast.ColumnRef, change func(*item)) {
 		found := false
 		columns.each(tableOf(ref), ref.Name, func(i int) {
-			found = true
-			change(&items[i])
+			if len(ref.Qualifier) < 2 || sameName(columns.entries[i].schema, ref.Qualifier[0]) {
+				found = true
+				change(&items[i])
+			}
 		})
 		// The columns of USING are one, which has no table if it comes from both sides.
-		if !found && star.Table == "" && ref.Qualifier != nil && en.from.find(ref, tableOf(ref), ref.Name) >= 0 {
+		if !found && star.Table == "" && len(ref.Qualifier) == 1 && en.from.find(ref, tableOf(ref), ref.Name) >= 0 {
 			found = slices.Contains(star.Exclude, ref)
 			columns.each("", ref.Name, func(i int) {
 				if columns.entries[i].table == "" {

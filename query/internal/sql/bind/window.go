@@ -151,7 +151,7 @@ func (b *binder) frame(spec ast.Window, w *plan.Window, en *env) (start, end pla
 	switch {
 	case f == nil:
 		return plan.FrameBound{Kind: plan.Unbounded}, plan.FrameBound{Kind: plan.Peers}
-	case f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding || f.End.Kind < f.Start.Kind:
+	case f.Start.Kind == ast.UnboundedFollowing || f.End.Kind == ast.UnboundedPreceding:
 		failAs(sqlstate.WindowingError, f, "this frame ends before it starts")
 	}
 	start, end = b.frameBound(spec, f.Start, en), b.frameBound(spec, f.End, en)

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/query/internal/sql/ast"
@@ -93,7 +94,7 @@ func (p *parser) named() ast.Expr {
 	switch {
 	case first.is("INTERVAL") && p.startsIntervalCount():
 		return p.interval(id.Pos)
-	case p.is("("):
+	case p.is("(") && !p.sizesLiteral():
 		if first.kind == tokenWord {
 			if e := p.specialCall(id); e != nil {
 				return e
@@ -104,7 +105,7 @@ func (p *parser) named() ast.Expr {
 		return p.mapLiteral(id.Pos)
 	case first.is("LAMBDA") && p.tok.isName():
 		return p.lambda(id.Pos)
-	case p.tok.kind == tokenString, p.isPhrase("WITH", "TIME"), p.isPhrase("WITHOUT", "TIME"):
+	case p.tok.kind == tokenString, p.is("("), p.is("VARYING") && p.peek().kind == tokenString, p.isPhrase("WITH", "TIME"), p.isPhrase("WITHOUT", "TIME"):
 		t := p.typeAfter(id)
 		if p.tok.kind != tokenString {
 			p.expected("a string")
@@ -128,14 +129,27 @@ func (p *parser) named() ast.Expr {
 	return ref
 }
 
+// sizesLiteral reports whether the parentheses hold the sizes of a type before a string, as in DECIMAL(4, 2) '1.25'.
+func (p *parser) sizesLiteral() bool {
+	t := p.tok
+	for range 2 {
+		if t = scan(p.src, t.end); t.kind != tokenInteger {
+			return false
+		}
+		if t = scan(p.src, t.end); t.key != "," {
+			break
+		}
+	}
+	return t.key == ")" && scan(p.src, t.end).kind == tokenString
+}
+
 func (p *parser) columnRef() *ast.ColumnRef {
 	if p.tok.kind == tokenString {
 		return &ast.ColumnRef{Pos: p.pos(), Name: p.take().Name}
 	}
-	name := p.objectName()
-	ref := &ast.ColumnRef{Pos: name.Pos, Name: name.Name}
-	if name.Schema != "" {
-		ref.Qualifier = []string{name.Schema}
+	ref := &ast.ColumnRef{Pos: p.pos(), Name: p.name().Name}
+	for len(ref.Qualifier) < 2 && p.accept(".") {
+		ref.Qualifier, ref.Name = append(ref.Qualifier, ref.Name), p.label().Name
 	}
 	return ref
 }
@@ -181,7 +195,7 @@ func (p *parser) checkExclusions(e *ast.Star) {
 	excluded := make(map[string][]*ast.ColumnRef, len(e.Exclude))
 	check := func(ref *ast.ColumnRef, clause string) {
 		for _, other := range excluded[strings.ToLower(ref.Name)] {
-			if ref.Qualifier == nil || other.Qualifier == nil || strings.EqualFold(ref.Qualifier[0], other.Qualifier[0]) {
+			if ref.Qualifier == nil || other.Qualifier == nil || slices.EqualFunc(ref.Qualifier, other.Qualifier, strings.EqualFold) {
 				p.failAt(ref.Pos, "column %q is in %s, but is already excluded", ref.Name, clause)
 			}
 		}

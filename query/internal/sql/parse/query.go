@@ -99,7 +99,7 @@ func (p *parser) with() *ast.With {
 	w := &ast.With{Pos: p.next()}
 	w.Recursive = p.accept("RECURSIVE")
 	w.CTEs = list(p, func() *ast.CTE {
-		cte := &ast.CTE{Name: p.name(), Columns: p.optionalNames()}
+		cte := &ast.CTE{Name: p.nameOrString(), Columns: p.optionalNames()}
 		p.expect("AS")
 		// Whether to materialise is the optimizer's choice: the hint changes no answer.
 		if !p.accept("NOT", "MATERIALIZED") {
@@ -208,6 +208,9 @@ func (p *parser) selectItem() ast.SelectItem {
 	if p.accept("AS") {
 		item.Alias = p.labelOrString().Name
 	} else if p.tok.isName() {
+		if _, afterCall := item.Expr.(*ast.Call); afterCall && p.is("EXPORT_STATE") { // as an alias it would change the answer in silence
+			p.unsupported("EXPORT_STATE")
+		}
 		p.bareAlias = p.tok
 		item.Alias = p.take().Name
 	}

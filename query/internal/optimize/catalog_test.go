@@ -38,6 +38,10 @@ func (t *fakeTable) Scan(ctx context.Context, request column.ScanRequest) (colum
 func (c *fakeCatalog) View(string) (*catalog.ViewDef, bool) { return nil, false }
 func (c *fakeCatalog) Names() []string                      { return nil }
 
+func (c *fakeCatalog) Definition(catalog.Object, string) (*catalog.Definition, bool) {
+	return nil, false
+}
+
 func (c *fakeCatalog) Table(name string) (catalog.Table, bool) {
 	table, ok := c.tables[name]
 	return table, ok

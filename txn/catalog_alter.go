@@ -1,7 +1,6 @@
 package txn
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -40,7 +39,7 @@ func (w *workspace) alter(t *table, edit func(*table) error) error {
 	return nil
 }
 
-// tighten makes concurrent writers, who know nothing of a new constraint, conflict.
+// tighten makes concurrent writers conflict. It is for a new rule that their rows cannot be checked against at a commit.
 func (tx *Tx) tighten(s *schema) { s.rules = tx.db.store.NewID() }
 
 func (tx *Tx) addColumn(t *table, c catalog.AddColumn) error {
@@ -100,7 +99,7 @@ func dropColumn(s *schema, index int) error {
 	return nil
 }
 
-func (tx *Tx) alterColumn(ctx context.Context, t *table, c catalog.AlterColumn) error {
+func alterColumn(t *table, c catalog.AlterColumn) error {
 	def := t.schema.def
 	old, name := def.Columns[c.Column], textform.QuoteName(def.Columns[c.Column].Name)
 	switch {
@@ -108,13 +107,6 @@ func (tx *Tx) alterColumn(ctx context.Context, t *table, c catalog.AlterColumn) 
 		return fmt.Errorf("changing the type, dictionary or identity of column %s needs a rewrite of the table", name)
 	case !c.To.NotNull && inPrimaryKey(def, c.Column):
 		return fmt.Errorf("column %s is in the primary key, and must stay NOT NULL", name)
-	case c.To.NotNull && !old.NotNull:
-		for _, p := range t.parts() {
-			if err := cmp.Or(ctx.Err(), tx.reader(t).view(p).checkNoNulls(c.Column)); err != nil {
-				return err
-			}
-		}
-		tx.tighten(t.schema)
 	}
 	if !old.Type.Equal(c.To.Type) {
 		t.schema.widen(c.Column, c.To.Type)
@@ -160,17 +152,15 @@ func (tx *Tx) createIndex(ctx context.Context, c catalog.CreateIndex) error {
 		}
 		return exists(catalog.ObjectIndex, c.Name)
 	}
-	return w.alter(t, func(t *table) error {
+	return tx.alterChecked(ctx, w, t, func(t *table) error {
 		s, columns := t.schema, slices.Clone(c.Columns)
 		if !c.Unique {
 			s.def.Indexes = append(s.def.Indexes, catalog.IndexDef{Name: c.Name, Kind: c.Kind, Columns: columns})
 			return nil
 		}
 		s.def.Keys, s.keys = append(s.def.Keys, catalog.KeyDef{Name: c.Name, Columns: columns}), append(s.keys, tx.db.store.NewID())
-		tx.tighten(s)
-		tx.made.keys = append(tx.made.keys, madeKey{s.keys[len(s.keys)-1], t.groups.list})
-		return tx.reader(t).checkUnique(ctx, len(s.keys)-1, t.parts())
-	})
+		return nil
+	}, nil)
 }
 
 func (tx *Tx) dropIndex(c catalog.Drop) error {

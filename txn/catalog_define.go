@@ -59,9 +59,19 @@ func (tx *Tx) Apply(ctx context.Context, change catalog.Change) error {
 	case catalog.DropColumn:
 		return tx.alter(c.Table, func(t *table) error { return dropColumn(t.schema, c.Column) })
 	case catalog.ReplaceColumn:
-		return tx.alter(c.Table, func(t *table) error { return tx.replaceColumn(t, c) })
+		return tx.replaceColumn(ctx, c)
+	case catalog.SetKeys:
+		return tx.setKeys(ctx, c)
+	case catalog.AddCheck:
+		return tx.addCheck(ctx, c)
+	case catalog.ShowWrites:
+		return nil
 	case catalog.AlterColumn:
-		return tx.alter(c.Table, func(t *table) error { return tx.alterColumn(ctx, t, c) })
+		w, t, err := tx.findTable(c.Table)
+		if err != nil {
+			return err
+		}
+		return tx.alterChecked(ctx, w, t, func(t *table) error { return alterColumn(t, c) }, nil)
 	}
 	return fmt.Errorf("unknown change %T", change)
 }

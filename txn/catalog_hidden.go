@@ -72,5 +72,6 @@ func (tx *Tx) amendTable(t *table, def *catalog.TableDef) error {
 		}
 	}
 	t.schema.def = def.Clone()
+	t.schema.verifiers = slices.DeleteFunc(slices.Clone(t.schema.verifiers), func(v *verifier) bool { return v.position(def) < 0 })
 	return nil
 }

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -40,24 +41,77 @@ func relabelled(v *column.Vector, t column.Type) *column.Vector {
 	return alias
 }
 
-// replaceColumn puts a column that is NULL in all rows in the place of another. Its statement goes on to fill it.
-func (tx *Tx) replaceColumn(t *table, c catalog.ReplaceColumn) error {
-	s := t.schema
-	if !s.def.Revisable(c.Column) {
-		return fmt.Errorf("column %s cannot be replaced without a rewrite of the table", textform.QuoteName(s.def.Columns[c.Column].Name))
+// replaceColumn gives the table the new column, and then converts the rows that the transaction sees.
+func (tx *Tx) replaceColumn(ctx context.Context, c catalog.ReplaceColumn) error {
+	w, before, err := tx.findTable(c.Table)
+	if err != nil {
+		return err
 	}
-	if err := tx.appendColumn(s, c.To, column.NullOf(c.To.Type)); err != nil {
+	if w.space.temporary {
+		return fmt.Errorf("a column of the temporary table %s cannot be replaced without a rewrite", textform.QuoteName(before.name()))
+	}
+	step := &conversion{before.schema.rowFunction(c.Value), tx.db.store.NewID()}
+	var earlier []*conversion
+	if base := w.base.tables.get(before.id); base != nil {
+		earlier, _ = before.schema.conversionsSince(base.schema)
+	}
+	return tx.alterChecked(ctx, w, before, func(t *table) error {
+		t.schema.conversions, t.schema.converted = append(earlier, step), t.schema.converted+1
+		return tx.swapColumn(t.schema, c.Column, c.To, step.output)
+	}, func(t *table) error {
+		return converter{tx.reader(before), t, []*conversion{step}}.inPlace(ctx, tx.newLoad(ctx, false), w.firstOwnOrder(t.id))
+	})
+}
+
+// swapColumn puts a column with another id in the place of one. The keys that it is in are new ones too.
+func (tx *Tx) swapColumn(s *schema, index int, to catalog.ColumnDef, id uint64) error {
+	if err := tx.appendColumn(s, to, column.NullOf(to.Type)); err != nil {
 		return err
 	}
 	last := len(s.columns) - 1
-	if c.To.Identity {
-		s.columns[last].identity = s.columns[c.Column].identity
+	if to.Identity {
+		s.columns[last].identity = s.columns[index].identity
 	}
-	s.def.Columns[c.Column], s.columns[c.Column] = s.def.Columns[last], s.columns[last]
+	s.def.Columns[index], s.columns[index] = s.def.Columns[last], s.columns[last]
 	s.def.Columns, s.columns = s.def.Columns[:last], s.columns[:last]
 	ids := slices.Clone(s.layout.ids)
-	ids[c.Column] = tx.db.store.NewID()
+	ids[index] = id
 	s.layout = newLayout(ids)
-	tx.tighten(s)
+	for key, def := range s.def.Keys {
+		if slices.Contains(def.Columns, index) {
+			s.keys[key] = tx.db.store.NewID()
+		}
+	}
 	return nil
+}
+
+// inPlace converts all parts of a transaction's copy of a table. The row groups of its snapshot get revisions that change
+// no row, and so conflict with no writer. Those that it has added, from an order on, are written again.
+func (c converter) inPlace(ctx context.Context, l *load, firstOwn uint64) error {
+	t, groups := c.to, c.to.groups.list
+	shared := len(groups) - len(slices.DeleteFunc(t.partsFrom(firstOwn), (*part).extensible))
+	revisions, err := c.revise(ctx, l, groups[:shared])
+	if err != nil {
+		return err
+	}
+	fresh, err := c.rewrite(ctx, l, groups[shared:])
+	if err != nil {
+		return err
+	}
+	t.tails = slices.Clone(t.tails)
+	for i, p := range t.tails {
+		if t.tails[i], err = c.tail(ctx, p, p.id); err != nil {
+			return err
+		}
+	}
+	revised := map[uint64]revisedPart{}
+	for _, p := range revisions {
+		revised[p.id] = revisedPart{p, noRows}
+	}
+	t.applyRevisions(revised)
+	t.replace(groups[shared:], fresh)
+	for _, p := range groups[shared:] {
+		t.ownDeletes = t.ownDeletes.without(p.id)
+	}
+	return l.finish()
 }

@@ -19,8 +19,14 @@ type schema struct {
 	layout  *layout
 	columns []tableColumn
 	keys    []uint64 // the id of each of def.Keys
-	// rules changes with a constraint that rows written under the old schema may break.
+	// rules changes with a new constraint that storage cannot hold the rows of concurrent writers against.
 	rules uint64
+	// converted counts the columns that have been replaced since the database was opened. conversions has the last few,
+	// which one transaction made, for the writers that began before it committed.
+	converted   int
+	conversions []*conversion
+	// verifiers has one for each CHECK that has been added since the database was opened.
+	verifiers []*verifier
 	// declared and declaredFields leave out the hidden columns, as queries see the table.
 	declared       *catalog.TableDef
 	declaredFields column.Schema

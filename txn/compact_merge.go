@@ -213,10 +213,11 @@ func (db *DB) commitMerges(s *space, merges []*merge, l *load) (adopted bool, er
 	return true, err
 }
 
-// applyMerge swaps the parts, and carries over the deletes that were committed meanwhile. It gives way to a bulk update.
+// applyMerge swaps the parts, and carries over the deletes that were committed meanwhile. It gives way to a bulk update,
+// and to a change of a column's type.
 func (c *commit) applyMerge(m *merge) {
 	head := c.tables.get(m.table.id)
-	if head == nil || slices.ContainsFunc(m.old, func(p *part) bool { return head.part(p.id).revision() != p.revision() }) {
+	if head == nil || slices.ContainsFunc(m.old, func(p *part) bool { return head.part(p.id) == nil || head.part(p.id).revision() != p.revision() }) {
 		return
 	}
 	var carried []uint16

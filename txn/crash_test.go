@@ -70,7 +70,7 @@ func mixedWorkload(rounds int) workload {
 			commitOf(remove("u", at+90, at+90)),
 		)
 	}
-	return w
+	return append(w, overlappingWorkload()...)
 }
 
 // play runs the actions until one fails, and calls done after each that has not.

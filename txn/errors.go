@@ -108,7 +108,10 @@ func notNullError(def *catalog.TableDef, index int) error {
 }
 
 func (h *handle) CheckError(check int, columns []int, values []column.Value) error {
-	def := h.Def()
+	return checkError(h.Def(), check, columns, values)
+}
+
+func checkError(def *catalog.TableDef, check int, columns []int, values []column.Value) error {
 	err := &ConstraintError{Table: def.Name, Constraint: Check, Values: values, Name: def.Checks[check].Name, Detail: def.Checks[check].Text}
 	for _, index := range columns {
 		err.Columns = append(err.Columns, def.Columns[index].Name)

@@ -268,9 +268,12 @@ func (s orphanSearch) ofAdded(earlier *table) error {
 	var large []*part
 	later := s.child
 	added := later.partsFrom(earlier.nextOrder)
-	if open := earlier.openTail(); open != nil && later.part(open.id) != nil {
-		if err := s.inTail(later.part(open.id), open.rows); err != nil {
-			return err
+	if open := earlier.openTail(); open != nil {
+		// A change of a column's type gives a tail another id.
+		if i := slices.IndexFunc(later.tails, func(p *part) bool { return p.order == open.order }); i >= 0 {
+			if err := s.inTail(later.tails[i], open.rows); err != nil {
+				return err
+			}
 		}
 	}
 	for _, p := range added {

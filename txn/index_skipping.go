@@ -234,7 +234,7 @@ func (c *commit) discardSynopsis(p *part, stored *storedSynopsis) {
 func (c *commit) dropUnusedSynopses(t *table, p *part) {
 	for id, stored := range p.synopses.all {
 		if !t.schema.usesSynopsis(id) {
-			p.synopses.values.Delete(id)
+			c.onSuccess = append(c.onSuccess, func() { p.synopses.values.Delete(id) })
 			c.batch.Delete(synopsisKey(t.id, p.id, id))
 			c.discardSynopsis(p, stored)
 		}

@@ -227,7 +227,7 @@ func (tx *Tx) outdated(claims []claim) bool {
 	defer s.release(visible)
 	return slices.ContainsFunc(claims, func(c claim) bool {
 		now := visible.tables.get(c.base.id)
-		if now == nil || now.schema.rules != c.base.schema.rules {
+		if now == nil || now.schema.rules != c.base.schema.rules || now.schema.converted != c.base.schema.converted {
 			return true
 		}
 		if now.writes == c.base.writes {

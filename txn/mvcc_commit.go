@@ -34,7 +34,7 @@ func (tx *Tx) Commit(ctx context.Context) (err error) {
 	if _, lost := errors.AsType[*ConflictError](err); lost {
 		tx.db.conflicts.Add(1)
 	} else if err == nil {
-		tx.made.keys = nil
+		tx.keepKeys()
 		tx.db.commits.Add(1)
 	}
 	return err
@@ -108,7 +108,8 @@ func (tx *Tx) newEntries() (map[*generation]newEntries, error) {
 	entries := map[*generation]newEntries{}
 	for id := range tx.main.changedTables.all() {
 		if t := tx.main.tables.get(id); t != nil {
-			if err := entriesFor(t, append(t.partsFrom(tx.main.firstOwnOrder(id)), t.revisedParts()...), entries, tx.db.threads); err != nil {
+			parts := slices.Concat(t.partsFrom(tx.main.firstOwnOrder(id)), t.revisedParts(), tx.migrations[id].convertedGroups())
+			if err := entriesFor(t, parts, entries, tx.db.threads); err != nil {
 				return nil, err
 			}
 		}
@@ -124,6 +125,8 @@ type commit struct {
 	state
 	batch   *store.Batch // nil for temporary tables
 	garbage []garbage
+	// onSuccess has its changes to what versions share, which a commit that fails later must not make.
+	onSuccess []func()
 
 	entries      map[*generation]newEntries
 	logged       []*generation        // those of entries that the batch has
@@ -191,6 +194,9 @@ func (db *DB) submit(build func(*commit) error) (c *commit, next *version, recei
 // advance makes the commit the head of its space.
 func (c *commit) advance() *version {
 	s := c.space
+	for _, change := range c.onSuccess {
+		change()
+	}
 	s.tailMemory.Charge(resource.HeapCost(c.tailGrowth))
 	for id, m := range c.moves {
 		s.moves.add(id, m)

@@ -62,7 +62,7 @@ func (tx *Tx) Lock(ctx context.Context, r LockRequest) (err error) {
 		if err != nil || len(tables) == 0 {
 			return err
 		}
-		if err := tx.lockTables(ctx, tables, limit, false); err != nil {
+		if err := tx.lockTables(ctx, tables, tableLock{}, limit); err != nil {
 			return err
 		}
 		if tx.Untouched() {
@@ -106,10 +106,10 @@ func (tx *Tx) checkUnchanged(tables []uint64) error {
 }
 
 // lockTables returns when the locks are granted, and all earlier commits are visible.
-func (tx *Tx) lockTables(ctx context.Context, tables []uint64, limit time.Duration, turn bool) error {
-	for _, table := range tables {
-		if err := tx.db.locks.lock(ctx, tx, tableLock{table: table, turn: turn}, limit); err != nil {
-			return tx.lockError(table, err)
+func (tx *Tx) lockTables(ctx context.Context, tables []uint64, lock tableLock, limit time.Duration) error {
+	for _, lock.table = range tables {
+		if err := tx.db.locks.lock(ctx, tx, lock, limit); err != nil {
+			return tx.lockError(lock.table, err)
 		}
 	}
 	return tx.db.main.settle()
@@ -139,7 +139,7 @@ func (l *lockTable) lock(ctx context.Context, tx *Tx, lock tableLock, limit time
 	me.settle()
 	// Those who are writing the table finish first, since they would lose to the holder. Later ones are not waited for.
 	for _, o := range slices.Clone(l.lockers) {
-		if o == me || !o.writes(table) {
+		if o == me || lock.abrupt || !o.writes(table) {
 			continue
 		}
 		if err := l.wait(ctx, me, o, untilReleased, table, limit); err != nil && (!lock.turn || !gaveUp(err)) {

@@ -57,6 +57,8 @@ type tableLock struct {
 	granted bool
 	// turn marks a lock that Update has taken by itself. It always ends, so the wait for it has no limit.
 	turn bool
+	// abrupt does not wait for claims. It is for a holder that only needs the table to stand still.
+	abrupt bool
 }
 
 // A waitKind says what wakes a waiter.

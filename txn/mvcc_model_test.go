@@ -23,15 +23,29 @@ var thorough = flag.Bool("thorough", false, "run more seeds, and inject an error
 // A modelTable is a table as plain rows. Its first two columns are never dropped, and its key is
 // the first keyWidth of them.
 type modelTable struct {
-	id, definition, rules, writes int
-	columns                       []modelColumn
-	keyWidth                      int
-	rows                          []modelRow
+	id, definition, writes int
+	retypings              int // the transactions that have replaced a column
+	columns                []modelColumn
+	keyWidth               int
+	notNull                bool // of the first column
+	rows                   []modelRow
 }
 
 type modelColumn struct {
 	id   int
 	fill column.Value
+	// convert gives its value in the rows that have the column that it replaced.
+	convert func(modelRow) column.Value
+}
+
+func (c modelColumn) in(r modelRow) column.Value {
+	if value, ok := r.values[c.id]; ok {
+		return value
+	}
+	if c.convert != nil {
+		return c.convert(r)
+	}
+	return c.fill
 }
 
 type modelRow struct {
@@ -41,11 +55,7 @@ type modelRow struct {
 
 func (m modelTable) row(r modelRow) (values row) {
 	for _, c := range m.columns {
-		value, ok := r.values[c.id]
-		if !ok {
-			value = c.fill
-		}
-		values = append(values, value)
+		values = append(values, c.in(r))
 	}
 	return values
 }
@@ -59,9 +69,12 @@ func (m modelTable) values(keep func(row) bool) (rows []row) {
 	return rows
 }
 
-func (m modelTable) hasDuplicate() bool {
+func (m modelTable) breaksConstraint() bool {
 	seen := map[string]bool{}
 	for _, r := range m.values(nil) {
+		if m.notNull && r[0].IsNull() {
+			return true
+		}
 		if m.keyWidth > 0 && !slices.ContainsFunc(r[:m.keyWidth], column.Value.IsNull) {
 			key := format([]row{r[:m.keyWidth]})
 			if seen[key] {
@@ -83,15 +96,15 @@ func (m modelTable) ids() map[int]bool {
 
 // merged returns head with the changes from base to m, unless they conflict.
 func (m modelTable) merged(base, head modelTable) (_ modelTable, ok bool) {
-	redefined, strict := m.definition != base.definition, m.id != base.id || m.rules != base.rules
-	if head.id != base.id || head.rules != base.rules || redefined && head.definition != base.definition || strict && head.writes != base.writes {
+	redefined := m.definition != base.definition
+	if head.id != base.id || redefined && head.definition != base.definition || m.id != base.id && head.writes != base.writes {
 		return head, false
 	}
 	if m.id != base.id {
 		return m, true
 	}
 	if redefined {
-		head.definition, head.rules, head.columns, head.keyWidth = m.definition, m.rules, m.columns, m.keyWidth
+		head.definition, head.retypings, head.columns, head.keyWidth, head.notNull = m.definition, m.retypings, m.columns, m.keyWidth, m.notNull
 	}
 	before, after, now := base.ids(), m.ids(), head.ids()
 	for id := range before {
@@ -104,7 +117,7 @@ func (m modelTable) merged(base, head modelTable) (_ modelTable, ok bool) {
 	if m.writes != base.writes {
 		head.writes++
 	}
-	return head, !head.hasDuplicate()
+	return head, !head.breaksConstraint()
 }
 
 type modelTx struct {
@@ -232,20 +245,28 @@ func (m *modelRun) step() {
 		m.write(tx, name)
 	case n < 90:
 		m.scatter(tx, name)
-	case n < 120:
+	case n < 112:
 		m.verify(tx, name)
+	case n < 117:
+		m.retype(tx, name)
+	case n < 119:
+		m.toggleNotNull(tx, name)
+	case n < 120:
+		m.backUp()
 	case n < 175:
 		m.commit(tx)
 		m.open = slices.Delete(m.open, i, i+1)
-	case n < 180:
+	case n < 178:
 		tx.Rollback()
 		m.open = slices.Delete(m.open, i, i+1)
 	case n < 188:
 		m.alter(tx, name)
 	case n < 190:
 		m.replace(tx, name)
-	case n < 197:
+	case n < 195:
 		must(m, m.db.Checkpoint(ctx))
+	case n < 197:
+		must(m, m.db.Vacuum(ctx))
 	case n < 199:
 		m.reopen()
 	default:
@@ -255,19 +276,24 @@ func (m *modelRun) step() {
 }
 
 func (m *modelRun) commit(tx *modelTx) {
-	next, wantOK := maps.Clone(m.committed), true
+	next, wantOK, mayLose, redefines := maps.Clone(m.committed), true, false, false
 	for name, own := range tx.tables {
 		if base := tx.base[name]; own.writes != base.writes || own.definition != base.definition {
+			// Only the last change of type is remembered for the writers that began before it.
+			mayLose = mayLose || next[name].retypings > base.retypings+1
+			redefines = redefines || own.definition != base.definition
 			var ok bool
 			next[name], ok = own.merged(base, next[name])
 			wantOK = wantOK && ok
 		}
 	}
 	err := tx.Commit(ctx)
-	if _, lost := errors.AsType[*ConflictError](err); lost == wantOK || err != nil && !lost {
+	_, lost := errors.AsType[*ConflictError](err)
+	_, broken := errors.AsType[*ConstraintError](err)
+	if refused := lost || broken && redefines; err != nil && !refused || refused == wantOK && (!lost || !mayLose) {
 		m.Fatalf("Commit returns %v, and should succeed: %v", err, wantOK)
 	}
-	if wantOK {
+	if err == nil {
 		m.committed = next
 	}
 }
@@ -276,7 +302,7 @@ func (m *modelRun) replace(tx *modelTx, name string) {
 	table := modelTable{id: m.newID(), definition: m.newID(), keyWidth: m.IntN(3)}
 	def := &catalog.TableDef{Name: name, Temporary: name == "temp"}
 	for _, t := range []column.Type{keyTypes[m.IntN(len(keyTypes))], column.BigInt, column.Varchar, valueTypes[m.IntN(len(valueTypes))]} {
-		table.columns = append(table.columns, modelColumn{m.newID(), column.NullOf(t)})
+		table.columns = append(table.columns, modelColumn{id: m.newID(), fill: column.NullOf(t)})
 		def.Columns = append(def.Columns, catalog.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: t})
 	}
 	if table.keyWidth > 0 {
@@ -300,25 +326,25 @@ func (m *modelRun) alter(tx *modelTx, name string) {
 	case n == 0 && table.keyWidth > 0:
 		table.keyWidth, change = 0, catalog.Drop{Object: catalog.ObjectIndex, Name: name + "_key"}
 	case n <= 1 && table.keyWidth == 0:
-		table.keyWidth, table.rules = 1+m.IntN(2), m.newID()
+		table.keyWidth = 1 + m.IntN(2)
 		change = catalog.CreateIndex{Name: name + "_key", Table: name, Columns: []int{0, 1}[:table.keyWidth], Unique: true}
 	case n == 2 && len(table.columns) > 2:
 		index := 2 + m.IntN(len(table.columns)-2)
 		table.columns, change = slices.Delete(slices.Clone(table.columns), index, index+1), catalog.DropColumn{Table: name, Column: index}
 	default:
 		fill := columntest.RandomValue(m.Rand, valueTypes[m.IntN(len(valueTypes))])
-		table.columns = append(slices.Clip(table.columns), modelColumn{m.newID(), fill})
+		table.columns = append(slices.Clip(table.columns), modelColumn{id: m.newID(), fill: fill})
 		change = catalog.AddColumn{Table: name, Column: catalog.ColumnDef{Name: fmt.Sprint("c", m.lastID), Type: fill.Type}, Fill: fill}
 	}
 	m.statement(tx, name, table, apply(change))
 }
 
-// statement runs steps that should give a table, or else break its key and change nothing.
+// statement runs steps that should give a table, or else break a constraint and change nothing.
 func (m *modelRun) statement(tx *modelTx, name string, want modelTable, steps ...step) {
 	tx.SetLockTimeout(0)
 	err := run(tx.Tx, steps...)
-	if _, broken := errors.AsType[*ConstraintError](err); broken != want.hasDuplicate() || err != nil && !broken {
-		m.Fatalf("the statement returns %v, and a key repeats: %v", err, want.hasDuplicate())
+	if _, broken := errors.AsType[*ConstraintError](err); broken != want.breaksConstraint() || err != nil && !broken {
+		m.Fatalf("the statement returns %v, and breaks a constraint: %v", err, want.breaksConstraint())
 	}
 	if err == nil {
 		tx.tables[name] = want

@@ -139,14 +139,23 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 	if err := c.replayDeletes(next, base, own); err != nil {
 		return err
 	}
+	c.replayRevisions(next, own)
+	m := tx.migrationOf(base, own)
+	err := c.convertRest(tx, m, next, own)
 	// The transaction's own rows, as the table is now defined.
-	mine := own
-	if own.schema != next.schema {
-		mine = own.edited()
-		mine.schema = next.schema
+	mine, added := own, own.partsFrom(base.nextOrder)
+	if err == nil && own.schema != next.schema {
+		mine, added, err = tx.conform(next, own, added)
 	}
-	added := own.partsFrom(base.nextOrder)
+	if err != nil {
+		return err
+	}
 	if head.writes != base.writes {
+		if m != nil && m.added.readsRows() {
+			if err := m.fitsInMutex(m.unchecked(next, own), &c.db.limits); err != nil {
+				return err
+			}
+		}
 		if err := checkNewKeys(tx.reader(next), tx.reader(mine), base, added); err != nil {
 			return err
 		}
@@ -154,7 +163,11 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 	if err := c.replayParts(next, tx.reader(mine), added); err != nil {
 		return err
 	}
-	c.replayRevisions(next, own)
+	if head.writes != base.writes {
+		if err := c.checkRest(tx, m, next, own); err != nil {
+			return err
+		}
+	}
 	if len(added) > 0 || !own.ownDeletes.empty() || !own.ownChanges.empty() {
 		next.writes++
 	}
@@ -286,13 +299,21 @@ func checkNewKeys(head, mine tableReader, base *table, added []*part) error {
 		return !p.extensible() && (base.groups == head.table.groups || base.groups.find(p.id) != nil)
 	}
 	for key := range head.table.schema.keys {
-		for _, p := range added {
-			err := head.findRowsOf(context.Background(), mine.view(p), key, checked, func(*keyindex.Keys, int, int64) error {
-				return &ConflictError{head.table.name(), wroteSameKey}
-			})
-			if err != nil {
-				return err
-			}
+		if err := checkKeyAgainst(head, mine, key, added, checked); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkKeyAgainst looks for one key of some parts of mine in head, outside the parts that skip names.
+func checkKeyAgainst(head, mine tableReader, key int, added []*part, skip func(*part) bool) error {
+	for _, p := range added {
+		err := head.findRowsOf(context.Background(), mine.view(p), key, skip, func(*keyindex.Keys, int, int64) error {
+			return &ConflictError{head.table.name(), wroteSameKey}
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

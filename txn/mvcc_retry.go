@@ -55,7 +55,7 @@ func (db *DB) attempt(ctx context.Context, options TxOptions, turn []uint64, wor
 	tx.retried = true
 	if len(turn) > 0 {
 		slices.Sort(turn)
-		if err := tx.lockTables(ctx, turn, max(tx.lockTimeout, 1), true); err != nil {
+		if err := tx.lockTables(ctx, turn, tableLock{turn: true}, max(tx.lockTimeout, 1)); err != nil {
 			return tx, err
 		}
 		tx.moveSnapshot()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
@@ -28,7 +29,7 @@ func (c *commit) checkRevisions(head, base, own *table) error {
 		if now == then && head.deleted.get(id).rows == base.deleted.get(id).rows {
 			continue
 		}
-		if _, err := c.followRows(head, then, changed.AppendPositions(nil)); err != nil {
+		if _, err := c.followRows(head, then, changed.AppendPositions(nil)); err != nil && changed.Count() > 0 {
 			return err
 		}
 		if now != then {
@@ -59,23 +60,27 @@ func (c *commit) replayRevisions(t, own *table) {
 	}
 	revisions := map[uint64]*part{}
 	for id, changed := range own.ownChanges.all() {
-		old, p := t.part(id), own.part(id)
-		revisions[id] = p
-		c.place(p)
-		c.addMove(old, &move{to: p.revision(), part: id, rows: p.rows, changed: changed})
-		c.batch.Set(partKey(t.id, id, headerRecord), appendPart(nil, p))
-		c.discardSuperseded(old, p)
-		c.discardUnused(p, nil, t.schema)
-		c.carrySynopses(t, old, p)
-		for _, g := range p.generationsIn(t.schema) {
-			c.logEntries(g)
-		}
-		for key := range old.heldKeys.all {
-			c.forgetKeys([]*part{old}, []uint64{key})
-		}
+		revisions[id] = own.part(id)
+		c.replayRevision(t, t.part(id), revisions[id], changed)
 	}
 	t.swap(revisions)
 	c.toCompact = append(c.toCompact, t.id)
+}
+
+// replayRevision does all that putting p in the place of old takes, but for the swap in t.
+func (c *commit) replayRevision(t *table, old, p *part, changed *bitmap.Set) {
+	c.place(p)
+	c.addMove(old, &move{to: p.revision(), part: p.id, rows: p.rows, changed: changed})
+	c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+	c.discardSuperseded(old, p)
+	c.discardUnused(p, nil, t.schema)
+	c.carrySynopses(t, old, p)
+	for _, g := range p.generationsIn(t.schema) {
+		c.logEntries(g)
+	}
+	for key := range old.heldKeys.all {
+		c.forgetKeys([]*part{old}, []uint64{key})
+	}
 }
 
 // discardSuperseded frees the segments of a revision that a later one does not share.
@@ -131,9 +136,16 @@ func (c *commit) carrySynopses(t *table, old, p *part) {
 }
 
 // commitMain commits to the main space, as often as revisions are overtaken. Each time there are fewer of them.
+// It also tries again while a migration is behind.
 func (tx *Tx) commitMain(ctx context.Context) error {
-	for {
+	for round := 0; ; round++ {
+		if err := tx.catchUp(ctx, round); err != nil {
+			return err
+		}
 		err := tx.tryCommitMain(ctx)
+		if errors.Is(err, errBehind) {
+			continue
+		}
 		overtaken, ok := errors.AsType[*overtakenError](err)
 		if !ok {
 			return err
@@ -153,10 +165,14 @@ func (tx *Tx) moveChangedRows(ctx context.Context, overtaken *overtakenError) er
 	var merges []*merge
 	for _, id := range overtaken.parts {
 		p, changed, deleted := own.part(id), own.ownChanges.get(id), own.deleted.get(id).rows
+		originals[id], t.ownChanges = base.part(id), t.ownChanges.without(id)
+		if changed.Count() == 0 {
+			continue // it was only converted
+		}
 		onlyChanged.setDeleted(id, deletion{rows: changed.Complement(p.rows).Union(deleted)})
 		t.setDeleted(id, deletion{rows: deleted.Union(changed)})
-		t.ownDeletes, t.ownChanges = t.ownDeletes.with(id, t.ownDeletes.get(id).Union(changed)), t.ownChanges.without(id)
-		originals[id], merges = base.part(id), append(merges, &merge{table: onlyChanged, old: []*part{p}})
+		t.ownDeletes = t.ownDeletes.with(id, t.ownDeletes.get(id).Union(changed))
+		merges = append(merges, &merge{table: onlyChanged, old: []*part{p}})
 	}
 	if err := tx.newLoad(ctx, false).rewriteAll(ctx, tx.db.threads, merges); err != nil {
 		return err

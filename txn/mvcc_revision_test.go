@@ -71,10 +71,25 @@ type stampedRow struct {
 type revisionTx struct {
 	*Tx
 	base, rows map[int]stampedRow
-	savepoints []map[int]stampedRow
+	savepoints []revisionSavepoint
+	// retypings is the run's when it began, and retyped says that it has made one itself.
+	retypings int
+	retyped   bool
 }
 
-// A revisionRun interleaves bulk updates with other writes, merges and backups, and predicts every conflict.
+type revisionSavepoint struct {
+	rows    map[int]stampedRow
+	retyped bool
+}
+
+// retyped returns a row as a change of the third column's type leaves it.
+func (r stampedRow) retyped() stampedRow {
+	r.values = slices.Clone(r.values)
+	r.values[2] = spelled(r.values[1])
+	return r
+}
+
+// A revisionRun interleaves bulk updates with other writes, savepoints, changes of type, merges and backups, and predicts every conflict.
 type revisionRun struct {
 	*testing.T
 	*rand.Rand
@@ -87,20 +102,23 @@ type revisionRun struct {
 	// A run with scattered ids has indexes that overlap. It never vacuums, so only their dead entries renew its dictionaries.
 	scattered           bool
 	metRuns, metRenewed bool
+	// A run that retypes replaces the third column now and then, and its dictionary with it.
+	retypes   bool
+	retypings int
 }
 
 // scatteredIDs is a prime above the number of rows that a run inserts.
 const scatteredIDs = 8191
 
 func TestRevisionsAgainstModel(t *testing.T) {
-	seeds := 4
+	seeds := 6
 	if *thorough {
 		seeds = 60
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			memory := resource.NewAccount(0)
-			m := &revisionRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 2)), committed: map[int]stampedRow{}, scattered: seed%4 >= 2}
+			m := &revisionRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 2)), committed: map[int]stampedRow{}, scattered: seed%4 >= 2, retypes: seed%6 >= 4}
 			m.options = Options{fs: vfs.NewMem(), Memory: memory, groupRows: 64, adjust: shedEagerly}
 			m.db = open(t, "db", m.options)
 			def := pairs("t", seed%4 != 1)
@@ -113,7 +131,7 @@ func TestRevisionsAgainstModel(t *testing.T) {
 			for i := range 400 {
 				m.step(i)
 			}
-			if m.scattered && (!m.metRuns || !m.metRenewed) {
+			if m.scattered && !m.retypes && (!m.metRuns || !m.metRenewed) {
 				t.Errorf("it has met runs: %v, and renewed dictionaries: %v", m.metRuns, m.metRenewed)
 			}
 			// Reopening would hide the generations that are held by mistake.
@@ -160,7 +178,7 @@ func (m *revisionRun) reopen() {
 
 func (m *revisionRun) step(number int) {
 	if len(m.open) == 0 || len(m.open) < 3 && m.IntN(4) == 0 {
-		m.open = append(m.open, &revisionTx{Tx: begin(m, m.db, TxOptions{}), base: m.committed, rows: maps.Clone(m.committed)})
+		m.open = append(m.open, &revisionTx{Tx: begin(m, m.db, TxOptions{}), base: m.committed, rows: maps.Clone(m.committed), retypings: m.retypings})
 	}
 	m.metRuns, m.metRenewed = m.metRuns || len(runsIn(m.db)) > 0, m.metRenewed || hasRenewed(m.db)
 	ids, stretch := m.lastID+1, 1
@@ -174,6 +192,8 @@ func (m *revisionRun) step(number int) {
 		m.savepoint(tx)
 	case n < 10:
 		m.insert(tx)
+	case n < 16 && m.retypes:
+		m.retype(tx)
 	case n < 45:
 		m.update(tx, first, last)
 	case n < 52:
@@ -219,11 +239,11 @@ func (m *revisionRun) savepoint(tx *revisionTx) {
 	level := m.IntN(len(tx.savepoints) + 1)
 	if level == len(tx.savepoints) {
 		must(m, tx.Savepoint())
-		tx.savepoints = append(tx.savepoints, maps.Clone(tx.rows))
+		tx.savepoints = append(tx.savepoints, revisionSavepoint{maps.Clone(tx.rows), tx.retyped})
 		return
 	}
 	must(m, tx.RollbackTo(level))
-	tx.rows, tx.savepoints = maps.Clone(tx.savepoints[level]), tx.savepoints[:level+1]
+	tx.rows, tx.retyped, tx.savepoints = maps.Clone(tx.savepoints[level].rows), tx.savepoints[level].retyped, tx.savepoints[:level+1]
 }
 
 // note returns one of a few strings that only the current write uses.
@@ -268,8 +288,24 @@ func (m *revisionRun) update(tx *revisionTx, first, last int) {
 	tx.rows = after
 }
 
+func (m *revisionRun) retype(tx *revisionTx) {
+	table, _ := tx.Table("t")
+	to := table.Def().Columns[2]
+	must(m, run(tx.Tx, apply(catalog.ReplaceColumn{Table: "t", Column: 2, To: to, Value: computed(1, to.Type, spelled)})))
+	for id, r := range tx.rows {
+		tx.rows[id] = r.retyped()
+	}
+	tx.retyped = true
+}
+
 func (m *revisionRun) commit(tx *revisionTx) {
-	next, wantOK := maps.Clone(m.committed), true
+	missed := m.retypings - tx.retypings
+	next, wantOK := maps.Clone(m.committed), !tx.retyped || missed == 0
+	for id, r := range next {
+		if tx.retyped {
+			next[id] = r.retyped()
+		}
+	}
 	for id, then := range tx.base {
 		if tx.rows[id].stamp != then.stamp {
 			wantOK = wantOK && next[id].stamp == then.stamp
@@ -278,15 +314,19 @@ func (m *revisionRun) commit(tx *revisionTx) {
 	}
 	for id, own := range tx.rows {
 		if own.stamp != tx.base[id].stamp {
-			next[id] = own
+			if next[id] = own; missed > 0 {
+				next[id] = own.retyped()
+			}
 		}
 	}
 	err := tx.Commit(ctx)
-	if _, lost := errors.AsType[*ConflictError](err); lost == wantOK || err != nil && !lost {
+	if _, lost := errors.AsType[*ConflictError](err); lost == wantOK && (!lost || missed < 2) || err != nil && !lost {
 		m.Fatalf("Commit returns %v, and should succeed: %v", err, wantOK)
 	}
-	if wantOK {
-		m.committed = next
+	if err == nil {
+		if m.committed = next; tx.retyped {
+			m.retypings++
+		}
 	}
 }
 

@@ -49,8 +49,10 @@ type Tx struct {
 	made       made
 	read       tree[uint64, bool] // tables of main, if serializable
 	savepoints []savepoint
-	deadSteps  int          // taken over dead rows of its own tails since one was compacted
-	charged    atomic.Int64 // for its own tails
+	deadSteps  int                   // taken over dead rows of its own tails since one was compacted
+	charged    atomic.Int64          // for its own tails
+	migrations map[uint64]*migration // by table, once it commits
+	pinned     []*version            // those that its migrations have caught up with
 }
 
 // A workspace is a transaction's private copy of a space.
@@ -108,8 +110,8 @@ type made struct {
 
 // A madeKey is a key that was added to some parts, whose indexes for it are in memory.
 type madeKey struct {
-	id    uint64
-	parts []*part
+	table, id uint64
+	parts     []*part
 }
 
 // Begin starts a transaction on what has been committed. The caller must end it.
@@ -149,6 +151,9 @@ func (tx *Tx) Rollback() {
 	tx.freeFrom(made{})
 	tx.charge(0)
 	tx.db.main.release(tx.main.base)
+	for _, v := range tx.pinned {
+		tx.db.main.release(v)
+	}
 	tx.db.snapshotTimes.remove(tx.begun)
 	if tx.temp.space != nil {
 		tx.temp.space.release(tx.temp.base)

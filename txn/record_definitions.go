@@ -70,6 +70,9 @@ func appendRules(dst []byte, def *catalog.TableDef) []byte {
 		dst = appendFlags(appendTexts(dst, index.Name, index.Comment, index.Where), index.Unique)
 		dst = appendUses(appendType(dst, column.Struct(index.Keys...)), index.Uses)
 	}
+	for _, key := range def.Keys {
+		dst = appendTexts(dst, key.Constraint)
+	}
 	return dst
 }
 
@@ -104,6 +107,9 @@ func (p parser) rules(def *catalog.TableDef) {
 		def.ExpressionIndexes = append(def.ExpressionIndexes, catalog.ExpressionIndex{
 			Name: p.text(), Comment: p.text(), Where: p.text(), Unique: p.flag(), Keys: p.columnType().Children(), Uses: p.uses(),
 		})
+	}
+	for i := range def.Keys {
+		def.Keys[i].Constraint = p.text()
 	}
 	if columns, keys := def.Hidden(); !p.Require(columns == 0 || columns < len(def.Columns) && keys <= len(def.Keys), "an index lacks its columns") {
 		def.ExpressionIndexes = nil

@@ -131,7 +131,9 @@ type KeyDef struct {
 	Name    string
 	Columns []int
 	Primary bool
-	Comment string
+	// Constraint is the name after CONSTRAINT, if there was one.
+	Constraint string
+	Comment    string
 }
 
 // An IndexKind is a kind of skipping index. Its number is stored.

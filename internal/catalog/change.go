@@ -87,14 +87,41 @@ type (
 		Column int
 		To     ColumnDef
 	}
-	// ReplaceColumn puts a new column in the place of one that is Revisable. The statement must then update it in every row.
+	// ReplaceColumn puts a new column in the place of another, of a table that is not temporary.
 	ReplaceColumn struct {
 		Table  string
 		Column int
 		To     ColumnDef
+		Value  RowFunction // of the old row
 	}
+	// AddCheck adds a CHECK constraint, unless Broken is true for some row.
+	AddCheck struct {
+		Table  string
+		Check  Check
+		Broken RowFunction
+	}
+	// SetKeys gives a table other keys, and makes the columns of the primary one NOT NULL.
+	SetKeys struct {
+		Table string
+		Keys  []KeyDef
+	}
+	// ShowWrites lets the rest of a statement see what it has written so far, as every other change does too.
+	ShowWrites struct{}
 )
 
+// A RowFunction is an expression over some columns of a table. Storage also applies it to the rows that others write
+// meanwhile, so New must outlast the statement, and be safe for concurrent use.
+type RowFunction struct {
+	Inputs []int
+	New    func() (Evaluator, error)
+}
+
+// An Evaluator computes a RowFunction. Its result is valid until the next call.
+type Evaluator func(inputs *column.Batch) (*column.Vector, error)
+
+func (AddCheck) change()         {}
+func (SetKeys) change()          {}
+func (ShowWrites) change()       {}
 func (CreateTable) change()      {}
 func (CreateView) change()       {}
 func (CreateIndex) change()      {}

@@ -70,6 +70,9 @@ func (x *Execution) Run(p *Plan, emit func(*column.Batch) error) (rowsChanged in
 	if p.rules != nil {
 		x.env.RulesOf = func(def *catalog.TableDef) (*plan.Rules, error) { return x.rulesOf(p.rules, def) }
 	}
+	if p.steps != nil {
+		return 0, x.runSteps(p.steps, emit)
+	}
 	if p.explain != nil {
 		return 0, x.explain(p.explain, emit)
 	}

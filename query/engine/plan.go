@@ -6,6 +6,7 @@ import (
 	"github.com/cairn/cairn/query/internal/optimize"
 	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/bind"
 )
 
@@ -23,10 +24,14 @@ type Plan struct {
 	rules   *rulesCache          // if it writes
 	explain *plan.Explain        // if the result is to be the plan
 	point   *physical.PointQuery // if it is cached, and can run without a pipeline
+	steps   []*Statement         // if it is to run these in place of the query
 }
 
 // Plan binds and optimizes a statement. If that is prepared, it caches the plan.
 func (x *Execution) Plan(s *Statement) (*Plan, error) {
+	if list, ok := s.parsed.Node.(*ast.AlterList); ok {
+		return inSteps(s, list), nil
+	}
 	binding := x.binding(s)
 	bound, err := x.bind(binding, s)
 	if err != nil {

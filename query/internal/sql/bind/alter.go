@@ -39,9 +39,8 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 	return q
 }
 
-// apply binds one action of ALTER TABLE. A change of a name, default, encoding or NOT NULL, and dropping a column,
-// become a change to the catalog. One of a type or dictionary is an UPDATE of that column. One of a key rewrites
-// the table as an INSERT from its old rows, which also checks them.
+// apply binds one action of ALTER TABLE. Most become a change to the catalog. One that has to compute or check more than
+// storage can rewrites the table as an INSERT from its old rows.
 func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 	switch action := action.(type) {
 	case *ast.RenameTo:
@@ -54,11 +53,14 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 		}
 		return a.dropColumn(action)
 	case *ast.AddConstraint:
-		if kind := action.Constraint.Kind; kind == ast.Check || kind == ast.ForeignKey {
-			return a.addRule(action.Constraint)
-		}
-		addKey(a.def, action.Constraint, targetColumns(a.def, action.Constraint.Columns))
-		return a.rewrite(func([]expr.Expr, *scope) {})
+		return a.addConstraint(action.Constraint)
+	case *ast.DropConstraint:
+		return a.dropConstraint(action)
+	case *ast.SetOrder:
+		a.def.OrderBy = tableOrder(a.def, action.Keys)
+		return changing(catalog.AmendTable{Def: a.def})
+	case *ast.AlterField:
+		return a.alterField(action)
 	case *ast.SetType:
 		return a.setType(action)
 	case *ast.SetDictionary:
@@ -121,12 +123,8 @@ func (a *alteration) add(action *ast.AddColumn) *plan.Query {
 	a.declareRules(a.def, []*ast.ColumnDef{action.Column}, nil)
 	c := &a.def.Columns[len(a.old.Columns)]
 	value := a.defaultOf(action, a.def, c)
-	if value != nil && c.Generated == "" && !expr.Volatile(value) && action.Column.Constraints == nil {
-		fill, err := a.evaluate(value)
-		check(action, err)
-		if !fill.IsNull() || !c.NotNull {
-			return changing(catalog.AddColumn{Table: a.def.Name, Column: *c, Fill: fill})
-		}
+	if q := a.appendColumn(action, value); q != nil {
+		return q
 	}
 	// Each row needs a value of its own, or has to be checked.
 	return a.rewrite(func(row []expr.Expr, _ *scope) { row[len(row)-1] = value })
@@ -146,7 +144,7 @@ func (a *alteration) setType(action *ast.SetType) *plan.Query {
 	if old := a.old.Columns[i]; action.Using == nil && catalog.Widens(old.Type, c.Type) {
 		return changing(catalog.AlterColumn{Table: a.def.Name, Column: i, To: *c})
 	}
-	return a.rewriteColumn(i, func(value expr.Expr, old *scope) expr.Expr {
+	return a.rewriteColumn(action, i, func(value expr.Expr, old *scope) expr.Expr {
 		if action.Using != nil {
 			value = a.expr(action.Using, &env{from: old, clause: clause{name: "USING", noSubqueries: true}})
 		}
@@ -155,17 +153,12 @@ func (a *alteration) setType(action *ast.SetType) *plan.Query {
 }
 
 // rewriteColumn gives a column its new definition, and each row the value that convert makes of the old one.
-// Only if that can move the rows is the whole table rewritten.
-func (a *alteration) rewriteColumn(i int, convert func(value expr.Expr, old *scope) expr.Expr) *plan.Query {
-	if !a.old.Revisable(i) {
-		return a.rewrite(func(row []expr.Expr, old *scope) { row[i] = convert(row[i], old) })
+func (a *alteration) rewriteColumn(at ast.Node, i int, convert func(value expr.Expr, old *scope) expr.Expr) *plan.Query {
+	r, _ := a.readTable(a.old)
+	if q := a.replaceColumn(at, i, convert(r.columns[i], scopeOf(r, a.old.Name)), r.columns); q != nil {
+		return q
 	}
-	r, read := a.readTable(a.old)
-	update := &plan.Update{Table: a.def.Name, Input: r.node, RowID: a.addRowID(read), Row: make([]expr.Expr, len(a.def.Columns))}
-	update.Row[i] = convert(r.columns[i], scopeOf(r, a.old.Name))
-	q := changing(catalog.ReplaceColumn{Table: a.def.Name, Column: i, To: a.def.Columns[i]})
-	q.Root = update
-	return q
+	return a.rewrite(func(row []expr.Expr, old *scope) { row[i] = convert(row[i], old) })
 }
 
 func (a *alteration) setDictionary(action *ast.SetDictionary) *plan.Query {
@@ -181,5 +174,5 @@ func (a *alteration) setDictionary(action *ast.SetDictionary) *plan.Query {
 	default:
 		c.Encoding = ""
 	}
-	return a.rewriteColumn(i, func(value expr.Expr, _ *scope) expr.Expr { return value })
+	return a.rewriteColumn(action, i, func(value expr.Expr, _ *scope) expr.Expr { return value })
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/sqlstate"
-	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
@@ -105,15 +104,6 @@ func (a *alteration) refuseRetyping(action *ast.SetType, i int) {
 			failAs(sqlstate.DependentObjectsStillExist, action.Column, "the type of column %q cannot be changed: %s depends on it", action.Column.Name, place)
 		}
 	})
-}
-
-// addRule checks the rows against a new CHECK by a rewrite. The catalog checks them against a foreign key.
-func (a *alteration) addRule(c *ast.Constraint) *plan.Query {
-	a.declareRules(a.def, nil, []*ast.Constraint{c})
-	if c.Kind == ast.ForeignKey {
-		return changing(catalog.AmendTable{Def: a.def})
-	}
-	return a.rewrite(func([]expr.Expr, *scope) {})
 }
 
 // writable returns the positions of the columns that are not generated.

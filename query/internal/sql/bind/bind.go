@@ -267,6 +267,8 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return b.comment(s)
 	case *ast.Drop:
 		return b.drop(s)
+	case *ast.AlterList: // the engine binds its steps one by one
+		unsupported(s, "EXPLAIN of an ALTER TABLE with several actions")
 	case *ast.Alter:
 		return b.alter(s)
 	}

@@ -93,22 +93,27 @@ func (b *binder) addRule(def *catalog.TableDef, c *ast.Constraint, columns []int
 	}
 }
 
+func hasConstraint(def *catalog.TableDef, name string) bool {
+	return slices.ContainsFunc(def.Keys, func(key catalog.KeyDef) bool { return sameName(key.Constraint, name) }) ||
+		slices.ContainsFunc(def.Checks, func(c catalog.Check) bool { return sameName(c.Name, name) }) ||
+		slices.ContainsFunc(def.ForeignKeys, func(key catalog.ForeignKey) bool { return sameName(key.Name, name) })
+}
+
+func refuseTakenName(def *catalog.TableDef, c *ast.Constraint) {
+	if c.Name != "" && hasConstraint(def, c.Name) {
+		failAs(sqlstate.DuplicateObject, c, "%q already has a constraint %q", def.Name, c.Name)
+	}
+}
+
 // constraintName returns the name that a constraint is given, or makes one as PostgreSQL does.
 func (b *binder) constraintName(def *catalog.TableDef, c *ast.Constraint, columns []int, suffix string) string {
-	taken := func(name string) bool {
-		return slices.ContainsFunc(def.Checks, func(c catalog.Check) bool { return sameName(c.Name, name) }) ||
-			slices.ContainsFunc(def.ForeignKeys, func(key catalog.ForeignKey) bool { return sameName(key.Name, name) })
-	}
-	if c.Name != "" {
-		if taken(c.Name) {
-			failAs(sqlstate.DuplicateObject, c, "%q already has a constraint %q", def.Name, c.Name)
-		}
+	if refuseTakenName(def, c); c.Name != "" {
 		return c.Name
 	}
 	_, table := b.splitName(def.Name)
 	base := strings.Join(slices.Concat([]string{table}, namesOf(schemaAt(def, columns)), []string{suffix}), "_")
 	name := base
-	for n := 1; taken(name); n++ {
+	for n := 1; hasConstraint(def, name); n++ {
 		name = base + strconv.Itoa(n)
 	}
 	return name

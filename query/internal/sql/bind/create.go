@@ -43,14 +43,19 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 	} else {
 		b.declareColumns(s, def)
 	}
-	for i, c := range keyColumns(def, s.OrderBy, "a table's order") {
-		if s.OrderBy[i].Nulls != ast.DefaultNulls {
-			unsupported(s.OrderBy[i].Expr, "NULLS FIRST or LAST in a table's order")
-		}
-		def.OrderBy = append(def.OrderBy, catalog.SortColumn{Column: c, Descending: s.OrderBy[i].Direction == ast.Descending})
-	}
+	def.OrderBy = tableOrder(def, s.OrderBy)
 	refuseVirtual(s, def)
 	return q
+}
+
+func tableOrder(def *catalog.TableDef, keys []ast.OrderItem) (order []catalog.SortColumn) {
+	for i, c := range keyColumns(def, keys, "a table's order") {
+		if keys[i].Nulls != ast.DefaultNulls {
+			unsupported(keys[i].Expr, "NULLS FIRST or LAST in a table's order")
+		}
+		order = append(order, catalog.SortColumn{Column: c, Descending: keys[i].Direction == ast.Descending})
+	}
+	return order
 }
 
 func (b *binder) declareColumns(s *ast.CreateTable, def *catalog.TableDef) {
@@ -122,18 +127,21 @@ func (b *binder) setDefault(def *catalog.TableDef, c *catalog.ColumnDef, value *
 
 // addKey adds a constraint to a definition that is not yet in use.
 func addKey(def *catalog.TableDef, constraint *ast.Constraint, columns []int) {
-	// A key that repeats another would only make ON CONFLICT ambiguous.
-	repeats := func(key catalog.KeyDef) bool { return key.Name == "" && slices.Equal(key.Columns, columns) }
+	refuseTakenName(def, constraint)
+	// A key that repeats another would only cost time. One with a name is kept, since it can be dropped by itself.
+	repeats := func(key catalog.KeyDef) bool {
+		return key.Name == "" && key.Constraint == "" && slices.Equal(key.Columns, columns)
+	}
 	switch constraint.Kind {
 	case ast.Unique:
-		if !slices.ContainsFunc(def.Keys, repeats) {
-			def.Keys = append(def.Keys, catalog.KeyDef{Columns: columns})
+		if constraint.Name != "" || !slices.ContainsFunc(def.Keys, repeats) {
+			def.Keys = append(def.Keys, catalog.KeyDef{Columns: columns, Constraint: constraint.Name})
 		}
 	case ast.PrimaryKey:
 		if len(def.Keys) > 0 && def.Keys[0].Primary {
 			failAs(sqlstate.InvalidTableDefinition, constraint, "%q already has a primary key", def.Name)
 		}
-		def.Keys = slices.Insert(slices.DeleteFunc(def.Keys, repeats), 0, catalog.KeyDef{Columns: columns, Primary: true})
+		def.Keys = slices.Insert(slices.DeleteFunc(def.Keys, repeats), 0, catalog.KeyDef{Columns: columns, Primary: true, Constraint: constraint.Name})
 		for _, i := range columns {
 			def.Columns[i].NotNull = true
 		}

@@ -131,12 +131,14 @@ func (b *binder) conflictIndex(c *ast.OnConflict, def *catalog.TableDef) int {
 
 // conflictKeys returns the keys that ON CONFLICT watches, by their positions in the table's expanded definition.
 func (b *binder) conflictKeys(c *ast.OnConflict, def *catalog.TableDef) []int {
-	all := len(def.Expanded().Keys)
-	if all == 0 {
+	all := def.Expanded().Keys
+	if len(all) == 0 {
 		failAs(sqlstate.InvalidColumnReference, c, "%q has no PRIMARY KEY or UNIQUE constraint to conflict on", def.Name)
 	}
 	if c.Target == nil {
-		return sequence(all)
+		return slices.DeleteFunc(sequence(len(all)), func(i int) bool {
+			return slices.ContainsFunc(all[:i], func(earlier catalog.KeyDef) bool { return slices.Equal(earlier.Columns, all[i].Columns) })
+		})
 	}
 	var names []ast.Ident
 	for _, e := range c.Target {

@@ -119,6 +119,7 @@ type constraint struct {
 	declared        bool
 	sql, expression string
 	columns         []int
+	key             *catalog.KeyDef
 	foreign         *catalog.ForeignKey
 }
 
@@ -133,7 +134,7 @@ func (v *inventory) constraintsOf(def *catalog.TableDef) (all []constraint) {
 		all = append(all, c)
 		made = append(made, fold(strings.Join(slices.Concat([]string{table}, namesAt(def, c.columns), []string{suffix}), "_")))
 	}
-	for _, key := range def.Keys {
+	for i, key := range def.Keys {
 		if key.Name != "" {
 			continue
 		}
@@ -141,7 +142,7 @@ func (v *inventory) constraintsOf(def *catalog.TableDef) (all []constraint) {
 		if key.Primary {
 			kind, suffix = string(ast.PrimaryKey), "pkey"
 		}
-		add(constraint{kind: kind, columns: key.Columns, sql: kind + listed(quotedColumns(def, key.Columns))}, suffix)
+		add(constraint{kind: kind, name: key.Constraint, columns: key.Columns, sql: kind + listed(quotedColumns(def, key.Columns)), key: &def.Keys[i]}, suffix)
 	}
 	for _, c := range def.Checks {
 		add(constraint{kind: string(ast.Check), name: c.Name, columns: columnsIn(def, c.Text), sql: "CHECK(" + c.Text + ")", expression: c.Text}, "check")

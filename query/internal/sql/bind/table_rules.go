@@ -143,6 +143,11 @@ func indexPlace(index *catalog.ExpressionIndex) string {
 
 const checkPlace = "a CHECK constraint"
 
+// negated returns the condition under which a row breaks a CHECK.
+func (r *rowBinder) negated(check rowExpr) expr.Expr {
+	return r.call(r.at, "not", cast(r.at, check.Expr, column.Boolean))
+}
+
 // indexKeys returns the hidden columns of an index.
 func (r *rowBinder) indexKeys(index *catalog.ExpressionIndex) []expr.Expr {
 	return mapped(index.Keys, func(key column.Field) expr.Expr {
@@ -170,7 +175,7 @@ func Rules(ctx context.Context, c *Context, def *catalog.TableDef) (*plan.Rules,
 		r.expands = noneGenerated
 		for _, check := range def.Checks {
 			e := r.bind(check.Text, checkPlace)
-			rules.Checks = append(rules.Checks, plan.RowCheck{Broken: b.call(r.at, "not", cast(r.at, e.Expr, column.Boolean)), Reads: e.reads()})
+			rules.Checks = append(rules.Checks, plan.RowCheck{Broken: r.negated(e), Reads: e.reads()})
 		}
 	})
 	if fault != nil {

@@ -183,7 +183,7 @@ func (p *parser) identityStart() int {
 func (p *parser) columnName() ast.Ident {
 	name := p.name()
 	if p.is(".") {
-		refuse(name.Pos, "changing one field of a STRUCT column")
+		refuse(name.Pos, "this change of one field of a STRUCT column")
 	}
 	return name
 }
@@ -241,11 +241,11 @@ func (p *parser) drop() *ast.Drop {
 	return s
 }
 
-func (p *parser) alter() *ast.Alter {
-	return &ast.Alter{
+func (p *parser) alter() ast.Statement {
+	return p.moreActions(&ast.Alter{
 		Pos: p.next(), Kind: p.objectKind("ALTER"), IfExists: p.accept("IF", "EXISTS"),
 		Name: p.objectName(), Action: p.alterAction(),
-	}
+	})
 }
 
 // alterAction parses the RENAME, ADD, DROP or ALTER that follows ALTER TABLE name. The word COLUMN is optional.
@@ -256,27 +256,27 @@ func (p *parser) alterAction() ast.AlterAction {
 		return &ast.RenameTo{Pos: pos, Name: p.name().Name}
 	case p.accept("RENAME"):
 		p.accept("COLUMN")
-		column := p.columnName()
-		p.expect("TO")
-		return &ast.RenameColumn{Pos: pos, Column: column, Name: p.name()}
+		return p.renameColumn(pos)
 	case p.accept("ADD"):
 		if p.startsConstraint() {
 			return &ast.AddConstraint{Pos: pos, Constraint: p.constraint(false)}
 		}
 		p.accept("COLUMN")
-		return &ast.AddColumn{Pos: pos, IfNotExists: p.accept("IF", "NOT", "EXISTS"), Column: p.columnDef()}
-	case p.isPhrase("DROP", "CONSTRAINT"):
-		p.unsupported("DROP CONSTRAINT")
+		return p.addColumn(pos)
+	case p.accept("DROP", "CONSTRAINT"):
+		return p.dropConstraint(pos)
+	case p.accept("SET", "ORDER", "BY"), p.accept("SET", "SORTED", "BY"):
+		return &ast.SetOrder{Pos: pos, Keys: parenthesized(p, p.orderItem)}
+	case p.accept("DROP", "ORDER", "BY"), p.accept("RESET", "SORTED", "BY"):
+		return &ast.SetOrder{Pos: pos}
 	case p.accept("DROP"):
 		p.accept("COLUMN")
-		action := &ast.DropColumn{Pos: pos, IfExists: p.accept("IF", "EXISTS"), Column: p.columnName()}
-		action.Cascade = !p.accept("RESTRICT") && p.accept("CASCADE")
-		return action
+		return p.dropColumn(pos)
 	case p.accept("ALTER"):
 		p.accept("COLUMN")
 		return p.alterColumn(pos, p.columnName())
 	}
-	p.expected("ADD, DROP, ALTER or RENAME")
+	p.expected("ADD, DROP, ALTER, RENAME or SET ORDER BY")
 	return nil
 }
 

@@ -202,7 +202,11 @@ func (s specimen) judgeSalvage(t *testing.T, files image, victim string) error {
 		if strings.Contains(strings.Join(report.Lost, ""), "are back") || strings.Contains(strings.Join(report.Lost, ""), "not closed") {
 			allowed = s.states
 		}
-		if !slices.ContainsFunc(allowed, func(state string) bool { return partOfDump(got, state) }) {
+		var lostKeys []string
+		if strings.Contains(strings.Join(report.Lost, ""), "the foreign key up of table c") {
+			lostKeys = []string{fmt.Sprint(childOf("c", "t", catalog.Cascade).ForeignKeys), "[]"}
+		}
+		if !slices.ContainsFunc(allowed, func(state string) bool { return partOfDump(got, strings.NewReplacer(lostKeys...).Replace(state)) }) {
 			return fmt.Errorf("the salvaged copy has rows that never stood together, with the report %q:\n%.300s", report.Lost, got)
 		}
 		return nil

@@ -103,6 +103,22 @@ func newRouting(routes []route, runs []*keyRun) *routing {
 	return all
 }
 
+// withoutDeleted leaves out the row groups that have no live row in a table, which no merge has dropped yet.
+func (all *routing) withoutDeleted(t *table) *routing {
+	isDead := func(r route) bool { return r.part != nil && t.liveRows(r.part) == 0 }
+	live := &routing{Range: all.Range, loose: slices.DeleteFunc(slices.Clone(all.loose), isDead)}
+	for _, c := range all.covered {
+		c.routes = slices.Clone(c.routes)
+		for i, r := range c.routes {
+			if isDead(r) {
+				c.routes[i] = route{}
+			}
+		}
+		live.covered = append(live.covered, c)
+	}
+	return live
+}
+
 func (all *routing) cover(r route, index store.SegmentID) bool {
 	for i := range all.covered {
 		c := &all.covered[i]

@@ -82,6 +82,7 @@ func (r tableReader) planJoin(ctx context.Context, key int, parts []*part) (*key
 	if err != nil {
 		return nil, err
 	}
+	all = all.withoutDeleted(r.table)
 	j := &keyJoin{tableReader: r, key: key, fresh: map[*part]bool{}, searched: map[*part]bool{}, checked: map[*part]bool{}}
 	for _, p := range parts {
 		j.checked[p] = true

@@ -35,6 +35,11 @@ func update(name string, first, last int, columns []int, change func(old row) ro
 			ids[group], rows[group] = append(ids[group], id), append(rows[group], change(r[:len(r)-1]))
 		}
 		reviser := table.Revise(columns)
+		var firsts []int64
+		for _, group := range ids {
+			firsts = append(firsts, group[0])
+		}
+		reviser.Foresee(firsts)
 		var moved []row
 		for _, group := range slices.Sorted(maps.Keys(ids)) {
 			values := new(column.Batch)

@@ -38,6 +38,8 @@ type part struct {
 
 	revised  uint64            // in a revision: the group of its new segments
 	segments []store.SegmentID // in a revision: one for each of metas, then of keys
+	// spentOnFewRows is the cost of the revisions that were made only to spare loading the row group. It is not stored.
+	spentOnFewRows int
 
 	batches []*tailBatch    // tail
 	arena   *resource.Arena // holds the batches of a large part of a temporary table

@@ -49,6 +49,8 @@ type revisedPart struct {
 type reviser struct {
 	*handle
 	columns []int
+	// sparesLoads says that the statement revises row groups for few rows, if moving those would load much more.
+	sparesLoads bool
 
 	mu      sync.Mutex
 	load    *load
@@ -61,16 +63,24 @@ func (h *handle) Revise(columns []int) catalog.Reviser { return &reviser{handle:
 // its neighbours again when the merger closes the gaps.
 const deleteAndAppendCost = 4
 
-// Wants weighs the values that a revision writes against those that moving the rows would. A few rows go to the tail, which
-// takes no sstable. A part that the transaction has added gets no revision, and nor does one that is older than a key.
+// Wants takes the row groups with many changed rows, and those whose other columns would be costly to load.
 func (r *reviser) Wants(rowIDs []int64) bool {
-	s, p := r.table.schema, r.table.part(partOf(rowIDs[0]))
-	if p == nil || !p.sealed() || r.workspace.space.temporary || p.order >= r.workspace.firstOwnOrder(r.table.id) ||
-		slices.ContainsFunc(s.keys, func(id uint64) bool { return p.key(id) == nil }) {
-		return false
-	}
-	fillsNewColumn := len(rowIDs) == r.table.liveRows(p) && p.slot(s, r.columns[0]) < 0
-	moved := len(rowIDs) * len(s.columns)
+	p := r.table.part(partOf(rowIDs[0]))
+	return r.mayRevise(p) && (r.hasEnoughRows(p, len(rowIDs)) || r.sparesLoads && r.loadSpared(p) > 0)
+}
+
+// mayRevise leaves out a part that the transaction has added, and one that is older than a key.
+func (r *reviser) mayRevise(p *part) bool {
+	return p != nil && p.sealed() && !r.workspace.space.temporary && p.order < r.workspace.firstOwnOrder(r.table.id) &&
+		!slices.ContainsFunc(r.table.schema.keys, func(id uint64) bool { return p.key(id) == nil })
+}
+
+// hasEnoughRows weighs the values that a revision writes against those that moving the rows would. A few rows go to the
+// tail, which takes no sstable.
+func (r *reviser) hasEnoughRows(p *part, rows int) bool {
+	s := r.table.schema
+	fillsNewColumn := rows == r.table.liveRows(p) && p.slot(s, r.columns[0]) < 0
+	moved := rows * len(s.columns)
 	return fillsNewColumn || moved*deleteAndAppendCost >= p.rows*len(r.columns) && moved >= deleteAndAppendCost*r.tx.db.limits.smallRows
 }
 
@@ -122,6 +132,9 @@ func (r *reviser) Write(ctx context.Context, rowIDs []int64, values column.Chunk
 	p, err := l.revise(r.table, old, r.columns, values, arena)
 	if err != nil {
 		return false, err
+	}
+	if p.spentOnFewRows = old.spentOnFewRows; !r.hasEnoughRows(old, len(rowIDs)) {
+		p.spentOnFewRows += r.revisionCost(old)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

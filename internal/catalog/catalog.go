@@ -71,6 +71,8 @@ func RowGroupOf(rowID int64) int64 { return rowID >> 16 }
 
 // A Reviser gives rows new values in some columns, and leaves them in their places. It is safe for concurrent use.
 type Reviser interface {
+	// Foresee names one row of each row group whose rows are yet to be written. It follows all concurrent calls.
+	Foresee(rowIDs []int64)
 	// Wants reports whether so many live rows of one row group are worth rewriting its columns for.
 	Wants(rowIDs []int64) bool
 	// Write takes the values for such rows, each named once, and enforces NOT NULL. It may decline them, as it does the

@@ -58,9 +58,18 @@ func KeysOf(b *column.Batch) *Keys {
 	}
 	first := b.Columns[0]
 	class := first.Type.Class()
-	for i, row := range p.Rows {
-		ordinal := ordinalOf(first, class, int(row))
-		p.Ordinals[i], p.Lo, p.Hi = ordinal, min(p.Lo, ordinal), max(p.Hi, ordinal)
+	if first.Form == column.Flat && first.Type.Kind == column.KindUUID {
+		values := column.Values[column.Int128](first)
+		for i, row := range p.Rows {
+			p.Ordinals[i] = values[row].Hi
+		}
+	} else {
+		for i, row := range p.Rows {
+			p.Ordinals[i] = ordinalOf(first, class, int(row))
+		}
+	}
+	if len(p.Rows) > 0 {
+		p.Lo, p.Hi = simd.MinMaxInt64(p.Ordinals)
 	}
 	return p
 }
@@ -132,22 +141,33 @@ func (p *Keys) Hashes() []uint64 {
 			v = keys
 		}
 		class := v.Type.Class()
+		if class == column.ClassWide && v.Form == column.Flat {
+			values, hashes := column.Values[column.Int128](v), p.hashes
+			for i, row := range p.Rows {
+				hashes[i] = extend(hashes[i], wideWord(values[row]))
+			}
+			continue
+		}
 		for i, row := range p.Rows {
 			var word uint64
 			switch class {
 			case column.ClassBytes:
 				word = xxh3.Hash(v.Bytes(int(row)))
 			case column.ClassWide:
-				wide := v.Wide(int(row))
-				word = mix(uint64(wide.Hi)) ^ wide.Lo
+				word = wideWord(v.Wide(int(row)))
 			default:
 				word = uint64(ordinalOf(v, class, int(row)))
 			}
-			p.hashes[i] = mix(bits.RotateLeft64(p.hashes[i], 29) ^ word)
+			p.hashes[i] = extend(p.hashes[i], word)
 		}
 	}
 	return p.hashes
 }
+
+func wideWord(v column.Int128) uint64 { return mix(uint64(v.Hi)) ^ v.Lo }
+
+// extend adds one column to the hash of those before it.
+func extend(hash, word uint64) uint64 { return mix(bits.RotateLeft64(hash, 29) ^ word) }
 
 // mix is the finalizer of SplitMix64.
 func mix(x uint64) uint64 {

@@ -95,6 +95,11 @@ func (u *columnUpdate) run(ctx context.Context, targets *pipeline.Operator, to *
 		return err
 	}
 	rest := slices.SortedFunc(maps.Values(u.pending), func(a, b *groupChanges) int { return u.table.CompareRows(a.ids[0], b.ids[0]) })
+	firsts := make([]int64, len(rest))
+	for i, g := range rest {
+		firsts[i] = g.ids[0]
+	}
+	u.reviser.Foresee(firsts)
 	return u.x.FeedTasks(ctx, to, len(rest), func(int) pipeline.Task {
 		return func(ctx context.Context, i int, next pipeline.Push) error { return u.write(ctx, rest[i], next) }
 	})

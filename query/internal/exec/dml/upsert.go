@@ -26,9 +26,9 @@ type upsert struct {
 	// For DO UPDATE, over the existing row and then the new one.
 	replacement *expr.Program
 	where       column.Matcher
-	// existing has the rows of the table that the next ones conflict with, from replaced on.
-	existing *column.Batch
-	replaced int
+	// fetched are the columns that have to be read of an existing row. The others are unused, or equal to the new row's.
+	fetched []int
+	steps   []lookupStep
 
 	done           int // rows of the insert
 	fresh, scratch bitmap.Mask
@@ -43,7 +43,6 @@ type conflictKey struct {
 	names   []string
 	arena   *resource.Arena
 	repeats *repeats // nil if seen can hold all keys
-	ahead   []int64  // rowIDs for the batches to come
 	seen    *keys.Distinct
 	taken   []bool // by group of seen: a row of this statement has the key
 
@@ -66,6 +65,7 @@ func newUpsert(x *pipeline.Execution, table catalog.Table, clause *plan.OnConfli
 	if err == nil && clause.Where != nil {
 		u.where, err = expr.CompileMatcher(x.Bind(clause.Where), layout, x.Env)
 	}
+	u.fetched = columnsToFetch(table.Def(), clause)
 	def := table.Def().Expanded()
 	for _, index := range clause.Keys {
 		key := &conflictKey{index: index}
@@ -89,76 +89,37 @@ func (u *upsert) free() {
 	}
 }
 
-// apply takes the next rows of the insert, at most lookupRows of them. It looks all their keys up at once, and then
-// passes on, batch by batch, the replacements of rows that conflict and the new rows that do not.
+// apply takes the next rows of the insert. It looks all their keys up at once, and then passes on, batch by batch, the
+// replacements of rows that conflict and the new rows that do not.
 func (u *upsert) apply(ctx context.Context, rows column.Chunk, next pipeline.Push) error {
 	if err := u.locate(ctx, rows); err != nil {
 		return err
 	}
-	for _, b := range rows {
-		for _, key := range u.keys {
-			key.advance(b)
-		}
-		err := u.findFresh(b)
-		u.done += b.Len
-		if err == nil && u.replacement != nil {
-			err = u.update(ctx, b, next)
-		}
-		if err == nil {
-			err = next(&column.Batch{Len: b.Len, Columns: b.Columns[:len(u.table.Def().Columns)], Live: u.fresh})
-		}
-		if err != nil {
-			return err
+	for i := range u.steps {
+		for _, b := range u.steps[i].rows {
+			if err := u.applyBatch(ctx, &u.steps[i], b, next); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// locate finds the keys of some rows in the table and, on another core if one is free, in the statement.
-func (u *upsert) locate(ctx context.Context, rows column.Chunk) error {
-	threads := resource.Threads(ctx)
-	if len(rows) == 1 {
-		threads = 1
+func (u *upsert) applyBatch(ctx context.Context, step *lookupStep, b *column.Batch, next pipeline.Push) error {
+	for i, key := range u.keys {
+		key.values.Project(b, key.columns)
+		key.groups, key.groupsAhead = key.groupsAhead[:b.Len], key.groupsAhead[b.Len:]
+		key.rowIDs, step.rowIDs[i] = step.rowIDs[i][:b.Len], step.rowIDs[i][b.Len:]
 	}
-	return resource.Spread(threads, 2, func(task int) error {
-		if task == 1 {
-			u.group(rows)
-			return nil
-		}
-		for _, key := range u.keys {
-			if err := u.lookUp(ctx, key, rows); err != nil {
-				return err
-			}
-		}
-		return u.fetchExisting(ctx)
-	})
-}
-
-// lookUp finds the keys of some rows in the table.
-func (u *upsert) lookUp(ctx context.Context, key *conflictKey, rows column.Chunk) error {
-	values := &key.values
-	values.Project(rows[0], key.columns)
-	if len(rows) > 1 {
-		values = column.NewBatch(len(key.columns))
-		values.Len = rows.Rows()
-		for i, v := range values.Columns {
-			v.Concat(key.types[i], rows.Column(key.columns[i]))
-		}
+	err := u.findFresh(b)
+	u.done += b.Len
+	if err == nil && u.replacement != nil {
+		err = u.update(ctx, step, b, next)
 	}
-	key.ahead = make([]int64, values.Len)
-	return u.table.Lookup(ctx, key.index, values, key.ahead)
-}
-
-// fetchExisting reads the rows that DO UPDATE is about to replace.
-func (u *upsert) fetchExisting(ctx context.Context) (err error) {
-	if u.replacement == nil {
-		return nil
+	if err != nil {
+		return err
 	}
-	if ids := slices.DeleteFunc(slices.Clone(u.keys[0].ahead), func(id int64) bool { return id < 0 }); len(ids) > 0 {
-		u.existing, err = u.table.Fetch(ctx, ids, pipeline.Ascending(0, len(u.table.Def().Columns)))
-	}
-	u.replaced = 0
-	return err
+	return next(&column.Batch{Len: b.Len, Columns: b.Columns[:len(u.table.Def().Columns)], Live: u.fresh})
 }
 
 // group numbers the keys of some rows among those of the statement. A key with a NULL gets zero.
@@ -176,13 +137,6 @@ func (u *upsert) group(rows column.Chunk) {
 		key.groupsAhead = key.allGroups
 		key.taken = append(key.taken, make([]bool, key.seen.Len()+1-len(key.taken))...)
 	}
-}
-
-// advance makes the next batch of the located rows the current one.
-func (key *conflictKey) advance(b *column.Batch) {
-	key.values.Project(b, key.columns)
-	key.groups, key.groupsAhead = key.groupsAhead[:b.Len], key.groupsAhead[b.Len:]
-	key.rowIDs, key.ahead = key.ahead[:b.Len], key.ahead[b.Len:]
 }
 
 // withoutNulls returns the rows that have no NULL, in the memory of dst.
@@ -229,7 +183,7 @@ func (u *upsert) repeatedKey(row int) error {
 }
 
 // update deletes the rows that the batch conflicts with, and gives their replacements.
-func (u *upsert) update(ctx context.Context, b *column.Batch, next pipeline.Push) error {
+func (u *upsert) update(ctx context.Context, step *lookupStep, b *column.Batch, next pipeline.Push) error {
 	u.scratch = u.scratch.Filled(b.Len)
 	u.scratch.AndNot(u.fresh)
 	rows := make([]uint16, u.scratch.Count())
@@ -240,10 +194,11 @@ func (u *upsert) update(ctx context.Context, b *column.Batch, next pipeline.Push
 	for i, row := range rows {
 		ids[i] = u.keys[0].rowIDs[row]
 	}
-	existing := new(column.Batch)
-	existing.Slice(u.existing, u.replaced, u.replaced+len(rows))
-	u.replaced += len(rows)
-	both := &column.Batch{Len: len(rows), Columns: slices.Concat(existing.Columns, pipeline.GatherRows(new(column.Batch), b.Columns, rows).Columns)}
+	excluded := pipeline.GatherRows(new(column.Batch), b.Columns, rows).Columns
+	both := &column.Batch{Len: len(rows), Columns: slices.Concat(excluded[:len(u.table.Def().Columns)], excluded)}
+	for i, v := range step.nextExisting(len(rows)) {
+		both.Columns[u.fetched[i]] = v
+	}
 	if u.where != nil {
 		keep := both.LiveCopy(nil)
 		if err := u.where.Match(both, keep); err != nil {

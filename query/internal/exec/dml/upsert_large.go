@@ -15,9 +15,8 @@ import (
 
 // This file applies ON CONFLICT to more rows than a statement spells out.
 
-// lookupRows is the most keys that are looked up together. Keys in no order touch every row group
-// of the table, however few they are, so the more the better.
-const lookupRows = 32 * column.BatchRows
+// stepsPerThread keeps the cores busy while one of them groups the keys of all the steps.
+const stepsPerThread = 2
 
 // seenBytesPerRow is what a key set needs beside the key itself, at the moment that it grows.
 const seenBytesPerRow = 48
@@ -42,6 +41,8 @@ func upserting(x *pipeline.Execution, u *upsert, rows *pipeline.Operator, from p
 					return err
 				}
 			}
+		} else if count, _ := all.Size(); u.replacement != nil {
+			u.keys[0].seen.ExpectGroups(count) // DO UPDATE refuses a key that comes twice
 		}
 		return x.FeedSerially(ctx, to, func(ctx context.Context, next pipeline.Push) error {
 			return applyInSteps(ctx, x, u, all, pipeline.Compacting(next))
@@ -49,14 +50,15 @@ func upserting(x *pipeline.Execution, u *upsert, rows *pipeline.Operator, from p
 	}}
 }
 
-// applyInSteps loads as many of the collected rows as memory and lookupRows allow, applies them, and goes on with the next.
+// applyInSteps loads as many of the collected rows as memory allows and the cores can look up, applies them, and goes on with the next.
 func applyInSteps(ctx context.Context, x *pipeline.Execution, u *upsert, all *spill.Collection, next pipeline.Push) error {
 	var loaded spill.Arenas
 	defer loaded.Free()
+	most := lookupRows * stepsPerThread * resource.Threads(ctx)
 	for items := all.Items; len(items) > 0; loaded.Free() {
 		// The rows that they replace, and copies of the keys, need room too.
 		n, rows, room := 1, items[0].Rows, min(x.Memory.Spare()/4, column.ChunkBytes)-int64(items[0].Bytes)
-		for ; n < len(items) && rows+items[n].Rows <= lookupRows && room > 0; n++ {
+		for ; n < len(items) && rows+items[n].Rows <= most && room > 0; n++ {
 			rows, room = rows+items[n].Rows, room-int64(items[n].Bytes)
 		}
 		batches, err := spill.Load(ctx, x, all.Slice(items[:n]), &loaded)

@@ -1,17 +1,18 @@
 package function
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
-	"slices"
+	"math/bits"
 	"strconv"
 	"strings"
-	"sync"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/textform"
 )
 
 func formatFunctions() []definition {
@@ -21,107 +22,17 @@ func formatFunctions() []definition {
 	}
 }
 
-// A field of a format is some text, followed by an argument unless arg is zero.
-type field struct {
-	text string
-	arg  int
-	// flags are those of package fmt, and precision includes its point.
-	flags, precision string
-	width            int
-	// align is '<', '>', '^', or zero for the default. code is zero to suit the value.
-	align, code byte
-	fill        string
-	thousands   bool
-	// unsigned shows a negative integer in two's complement, as C does.
-	unsigned bool
-}
-
-var (
-	printfField = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`%%|%(?:(\d{1,3})\$)?([-+ #0,]*)(\d{0,4})(\.\d{1,3})?l*([a-zA-Z])|%`)
-	})
-	braceField = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\{\{|\}\}|\{(\d{0,3})(?::(?:(.)?([<>^]))?([+ ]?#?0?)(\d{0,4})(,?)(\.\d{1,3})?([a-zA-Z]?))?\}|[{}]`)
-	})
-)
-
-// parseFields splits a format at the matches of a pattern. A doubled character stands for itself.
-func parseFields(format string, pattern *regexp.Regexp, read func(groups []string, next int) field) (fields []field, err error) {
-	for next := 1; ; {
-		at := pattern.FindStringIndex(format)
-		if at == nil {
-			return append(fields, field{text: format}), nil
-		}
-		f, match := field{}, format[at[0]:at[1]]
-		switch {
-		case len(match) == 1:
-			return nil, fmt.Errorf("the format has a stray %s", match)
-		case match[0] == match[1]:
-			f.text = format[:at[0]+1]
-		default:
-			f = read(pattern.FindStringSubmatch(match), next)
-			f.text, next = format[:at[0]], next+1
-		}
-		fields, format = append(fields, f), format[at[1]:]
-	}
-}
-
-func numberOr(digits string, otherwise int) int {
-	if n, err := strconv.Atoi(digits); err == nil {
-		return n
-	}
-	return otherwise
-}
-
-func firstByte(s string) byte { return (s + "\x00")[0] }
-
-func parsePrintf(format string) ([]field, error) {
-	return parseFields(format, printfField(), func(groups []string, next int) field {
-		f := field{arg: max(numberOr(groups[1], next), 1), width: numberOr(groups[3], 0), precision: groups[4], code: groups[5][0], align: '>'}
-		f.flags, f.thousands = strings.ReplaceAll(groups[2], ",", ""), strings.Contains(groups[2], ",")
-		f.unsigned = strings.IndexByte("uxXob", f.code) >= 0
-		if strings.Contains(f.flags, "-") {
-			f.align = '<'
-		}
-		return f
-	})
-}
-
-func parseBraces(format string) ([]field, error) {
-	return parseFields(format, braceField(), func(groups []string, next int) field {
-		return field{
-			arg: numberOr(groups[1], next-1) + 1, fill: groups[2], align: firstByte(groups[3]), flags: groups[4],
-			width: numberOr(groups[5], 0), thousands: groups[6] != "", precision: groups[7], code: firstByte(groups[8]),
-		}
-	})
-}
-
 // formatting resolves printf or format, given the parser of its format string. A format is parsed again only when it
-// differs from that of the row before. Decimals are formatted as DOUBLE, and whatever is no number as text.
+// differs from that of the row before. Decimals are formatted as DOUBLE, and whatever is no number or boolean as text.
 func formatting(parse func(string) ([]field, error)) resolver {
 	var setup setupFunc = func(*call) (kernel, error) {
 		var formats lastParsed[[]field]
 		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			fields, err := formats.get(c.texts(0).at(row), parse)
-			for i := range fields {
-				f := &fields[i]
-				dst = append(dst, f.text...)
-				if f.arg >= len(c.args) {
-					return dst, errors.New("too few arguments")
+			for i := 0; i < len(fields) && err == nil; i++ {
+				if dst = append(dst, fields[i].text...); fields[i].arg > 0 {
+					dst, err = fields[i].appendArgument(dst, c.args, int(row))
 				}
-				if f.arg == 0 {
-					continue
-				}
-				if plain, ok := f.appendPlain(dst, c.args[f.arg], int(row)); ok {
-					dst = plain
-					continue
-				}
-				v := c.args[f.arg].Value(int(row))
-				text, ok := f.format(v)
-				if !ok {
-					return dst, fmt.Errorf("the code %c does not suit a %s", f.code, v.Type)
-				}
-				dst = f.pad(dst, text, v.Type.IsNumeric())
 			}
 			return dst, err
 		}), nil
@@ -134,7 +45,7 @@ func formatting(parse func(string) ([]field, error)) resolver {
 		for i, t := range params {
 			if isDecimal(t) {
 				params[i] = column.Double
-			} else if !t.IsNumeric() {
+			} else if !t.IsNumeric() && t.Kind != column.KindBoolean {
 				params[i] = column.Varchar
 			}
 		}
@@ -142,94 +53,222 @@ func formatting(parse func(string) ([]field, error)) resolver {
 	}
 }
 
-// appendPlain is a short cut for spell and pad that allocates nothing, for the commonest fields.
-func (f *field) appendPlain(dst []byte, v *column.Vector, row int) (_ []byte, ok bool) {
-	start, zeros := len(dst), f.flags == "0"
+// sizedBy returns the field with the width and precision that arguments give. As in C, a negative width aligns left.
+func (f field) sizedBy(args []*column.Vector, row int) (*field, error) {
+	for i, arg := range [...]int{f.widthArg, f.precisionArg} {
+		if arg == 0 {
+			continue
+		}
+		if !args[arg].Type.IsInteger() {
+			return nil, errors.New("a width or precision is no integer")
+		}
+		switch n := int(min(max(saturate(args[arg].Wide(row)), -maxFieldWidth-1), maxFieldWidth+1)); {
+		case i == 1:
+			f.precision = max(n, -1)
+		case n < 0:
+			f.width, f.align, f.zeros = -n, '<', false
+		default:
+			f.width = n
+		}
+	}
+	return &f, nil
+}
+
+func (f *field) appendArgument(dst []byte, args []*column.Vector, row int) (_ []byte, err error) {
+	if max(f.arg, f.widthArg, f.precisionArg) >= len(args) {
+		return dst, errors.New("too few arguments")
+	}
+	if f.widthArg+f.precisionArg > 0 {
+		if f, err = f.sizedBy(args, row); err != nil {
+			return dst, err
+		}
+	}
+	if max(f.width, f.precision) > maxFieldWidth {
+		return dst, fmt.Errorf("a width or precision is over %d", maxFieldWidth)
+	}
+	v, start, textual, ok := args[f.arg], len(dst), f.code == 0 || f.code == 's', true
+	numeric := false
 	switch class := v.Type.Class(); {
-	case f.thousands || f.flags != "" && !zeros || f.width > 0 && !zeros:
-		return dst, false
-	case class == column.ClassBytes && f.precision == "" && !zeros && (f.code == 0 || f.code == 's'):
-		return append(dst, v.Bytes(row)...), true
-	case class == column.ClassInt && f.precision == "" && (f.code == 0 || f.code == 'd'):
-		dst = strconv.AppendInt(dst, v.Int(row), 10)
-	case class == column.ClassFloat && f.precision != "" && f.code == 'f' && math.Abs(v.Float(row)) <= math.MaxFloat64:
-		dst = strconv.AppendFloat(dst, v.Float(row), 'f', numberOr(f.precision[1:], 0), 64)
+	case class == column.ClassBytes:
+		dst, ok = append(dst, v.Bytes(row)...), textual
+		dst = f.truncated(dst, start)
+	case v.Type.Kind == column.KindBoolean && textual:
+		dst = f.truncated(strconv.AppendBool(dst, v.Int(row) != 0), start)
+	case class == column.ClassFloat:
+		dst, ok = f.appendFloat(dst, v.Float(row), v.Type.Kind == column.KindFloat)
+		numeric = true
+	case f.code == 'c':
+		code := saturate(v.Wide(row))
+		if code < 0 || code > utf8.MaxRune || !utf8.ValidRune(rune(code)) {
+			return dst, errors.New("no character has that code")
+		}
+		dst = utf8.AppendRune(dst, rune(code))
+	default:
+		dst, ok = f.appendInteger(dst, v.Wide(row), class == column.ClassWide)
+		numeric = true
+	}
+	if !ok {
+		return dst, fmt.Errorf("the code %c does not suit a %s", f.code, v.Type)
+	}
+	if f.width > 0 {
+		dst = f.padded(dst, start, numeric)
+	}
+	return dst, nil
+}
+
+// truncated cuts the text at dst[start:] to as many characters as the precision says.
+func (f *field) truncated(dst []byte, start int) []byte {
+	if f.precision < 0 {
+		return dst
+	}
+	for range f.precision {
+		_, size := utf8.DecodeRune(dst[start:])
+		start += size
+	}
+	return dst[:start]
+}
+
+func (f *field) appendSign(dst []byte, negative bool) []byte {
+	if negative {
+		return append(dst, '-')
+	}
+	if f.sign != 0 {
+		return append(dst, f.sign)
+	}
+	return dst
+}
+
+// appendInteger reports false if the field's code is not one for integers. wide says that the type has 128 bits.
+func (f *field) appendInteger(dst []byte, n column.Int128, wide bool) (_ []byte, ok bool) {
+	base, prefix := 10, ""
+	switch f.code {
+	case 0, 'd', 'i', 'u', 'n', 'L':
+	case 'x':
+		base, prefix = 16, "0x"
+	case 'X':
+		base, prefix = 16, "0X"
+	case 'o':
+		base, prefix = 8, "0"
+	case 'b':
+		base, prefix = 2, "0b"
 	default:
 		return dst, false
 	}
-	digits := start
-	if dst[start] == '-' {
-		digits++
-	}
-	for len(dst)-start < f.width {
-		dst = slices.Insert(dst, digits, '0')
-	}
-	return dst, true
-}
-
-// format returns a value's text before padding, mostly by translating the field into a verb of package fmt. It reports
-// false if the field's code does not suit the value's type.
-func (f *field) format(v column.Value) (text string, ok bool) {
-	verb := "%" + f.flags
-	if strings.Contains(f.flags, "0") && f.width > 0 {
-		verb += strconv.Itoa(f.width)
-	}
-	verb += f.precision
+	start, negative := len(dst), n.Hi < 0
 	switch {
-	case v.Type.IsInteger() && strings.IndexByte("\x00diu", f.code) >= 0:
-		text = fmt.Sprintf(verb+"d", f.integer(v))
-	case v.Type.IsInteger() && strings.IndexByte("xXob", f.code) >= 0:
-		text = fmt.Sprintf(verb+string(f.code), f.integer(v))
-	case v.Type.IsInteger():
-		return "", false
-	case isFloat(v.Type) && !(math.Abs(v.Float()) <= math.MaxFloat64):
-		if text = v.String(); text[0] != '-' && strings.Contains(f.flags, "+") {
-			text = "+" + text
+	case f.ofPrintf && (base != 10 || f.code == 'u'):
+		if negative = false; !wide {
+			n.Hi = 0
 		}
-		if 'A' <= f.code && f.code <= 'Z' {
-			text = strings.ToUpper(text)
-		}
-	case isFloat(v.Type) && f.code == 0 && f.precision == "":
-		text = v.String()
-	case isFloat(v.Type) && strings.IndexByte("\x00gG", f.code) >= 0:
-		if f.precision == "" {
-			verb += ".6"
-		}
-		text = fmt.Sprintf(verb+strings.Replace(string(f.code), "\x00", "g", 1), v.Float())
-	case isFloat(v.Type) && strings.IndexByte("feE", f.code) >= 0:
-		text = fmt.Sprintf(verb+string(f.code), v.Float())
-	case !v.Type.IsNumeric() && (f.code == 0 || f.code == 's'):
-		return fmt.Sprintf("%"+f.precision+"s", v.Text()), true
+	case negative:
+		n = n.Neg() // the least number stays as it is, which is its magnitude when read without a sign
+	}
+	dst = f.appendSign(dst, negative)
+	if f.alternate && (base != 8 || n != column.Int128{}) {
+		dst = append(dst, prefix...)
+	}
+	digits := len(dst)
+	switch {
+	case n.Hi != 0:
+		magnitude := new(big.Int).SetUint64(uint64(n.Hi))
+		dst = magnitude.Lsh(magnitude, 64).Or(magnitude, new(big.Int).SetUint64(n.Lo)).Append(dst, base)
+	case base == 10:
+		dst = textform.AppendPadded(dst, n.Lo, 1)
 	default:
-		return "", false
+		dst = strconv.AppendUint(dst, n.Lo, base)
 	}
-	if f.thousands {
-		text = groupThousands(text)
+	if f.code == 'X' {
+		capitalize(dst[digits:])
 	}
-	return text, true
+	dst = insertRepeated(dst, digits, "0", f.precision-(len(dst)-digits))
+	return f.spread(dst, start, digits, len(dst)), true
 }
 
-func (f *field) integer(v column.Value) *big.Int {
-	n := v.Wide().Big()
-	switch {
-	case !f.unsigned || n.Sign() >= 0:
-		return n
-	case v.Type.Class() == column.ClassInt:
-		return n.SetUint64(uint64(v.Int()))
+// appendFloat reports false if the field's code is not one for floats. single says that x is a FLOAT.
+func (f *field) appendFloat(dst []byte, x float64, single bool) (_ []byte, ok bool) {
+	if strings.IndexByte("\x00fFeEgG", f.code) < 0 {
+		return dst, false
 	}
-	return n.Add(n, new(big.Int).Lsh(big.NewInt(1), 128))
+	start, code, precision, finite := len(dst), f.code|0x20, f.precision, math.Abs(x) <= math.MaxFloat64
+	if precision < 0 {
+		precision = 6
+	}
+	dst, x = f.appendSign(dst, math.Signbit(x) && !math.IsNaN(x)), math.Abs(x)
+	digits := len(dst)
+	switch shortest := !finite || f.code == 0 && f.precision < 0; {
+	case shortest && single:
+		dst = textform.AppendFloat(dst, x, 32)
+	case shortest:
+		dst = textform.AppendFloat(dst, x, 64)
+	case code == 'f':
+		dst = appendFixed(dst, x, precision)
+	case code == 'e':
+		dst = strconv.AppendFloat(dst, x, 'e', precision, 64)
+	case f.alternate:
+		dst = fmt.Appendf(dst, "%#.*g", max(precision, 1), x)
+	default:
+		dst = strconv.AppendFloat(dst, x, 'g', max(precision, 1), 64)
+	}
+	if f.code != 0 && f.code != code {
+		capitalize(dst[digits:])
+	}
+	if !finite {
+		return dst, true
+	}
+	end := digits
+	for end < len(dst) && '0' <= dst[end] && dst[end] <= '9' {
+		end++
+	}
+	if f.alternate && bytes.IndexByte(dst[end:], '.') < 0 {
+		dst = insertRepeated(dst, end, ".", 1)
+	}
+	return f.spread(dst, start, digits, end), true
 }
 
-func groupThousands(number string) string {
-	start := len(number) - len(strings.TrimLeft(number, "+- "))
-	for at := len(number) - len(strings.TrimLeft(number[start:], "0123456789")) - 3; at > start; at -= 3 {
-		number = number[:at] + "," + number[at:]
+// appendFixed appends x, which is not negative, with so many digits after the point. x is an integer over a power of
+// two, so where the digits fit in a word they follow exactly from one multiplication and a shift. Ties go to even.
+func appendFixed(dst []byte, x float64, places int) []byte {
+	const fractionBits, maxPlaces = 52, 18
+	word := math.Float64bits(x)
+	shift := 1023 + fractionBits - int(word>>fractionBits)
+	if places > maxPlaces || shift < 1 || shift > 63 {
+		return strconv.AppendFloat(dst, x, 'f', places, 64)
 	}
-	return number
+	hi, lo := bits.Mul64(word&(1<<fractionBits-1)|1<<fractionBits, column.Pow10(places).Lo)
+	scaled, rest, half := hi<<(64-shift)|lo>>shift, lo&(1<<shift-1), uint64(1)<<(shift-1)
+	if hi>>shift != 0 || scaled >= math.MaxInt64 {
+		return strconv.AppendFloat(dst, x, 'f', places, 64)
+	}
+	if rest > half || rest == half && scaled%2 == 1 {
+		scaled++
+	}
+	return textform.AppendDecimal(dst, int64(scaled), places)
 }
 
-func (f *field) pad(dst []byte, text string, numeric bool) []byte {
-	missing, before, fill := max(f.width-characters([]byte(text)), 0), 0, f.fill
+func capitalize(ascii []byte) {
+	for i, b := range ascii {
+		if 'a' <= b && b <= 'z' {
+			ascii[i] = b - 'a' + 'A'
+		}
+	}
+}
+
+// spread adds separators and leading zeros to the number at dst[start:], whose whole part is dst[digits:end].
+func (f *field) spread(dst []byte, start, digits, end int) []byte {
+	for at := end - 3; f.thousands != 0 && at > digits; at -= 3 {
+		dst = append(dst, 0)
+		copy(dst[at+1:], dst[at:])
+		dst[at] = f.thousands
+	}
+	if f.zeros {
+		dst = insertRepeated(dst, digits, "0", f.width-(len(dst)-start))
+	}
+	return dst
+}
+
+// padded fills dst[start:] to the field's width.
+func (f *field) padded(dst []byte, start int, numeric bool) []byte {
+	missing, before, fill := max(f.width-characters(dst[start:]), 0), 0, f.fill
 	if f.align == '^' {
 		before = missing / 2
 	} else if f.align == '>' || f.align == 0 && numeric {
@@ -238,5 +277,20 @@ func (f *field) pad(dst []byte, text string, numeric bool) []byte {
 	if fill == "" {
 		fill = " "
 	}
-	return append(dst, strings.Repeat(fill, before)+text+strings.Repeat(fill, missing-before)...)
+	dst = insertRepeated(dst, start, fill, before)
+	return insertRepeated(dst, len(dst), fill, missing-before)
+}
+
+// insertRepeated inserts some text that many times, if that is positive.
+func insertRepeated(dst []byte, at int, text string, times int) []byte {
+	if times <= 0 {
+		return dst
+	}
+	size := times * len(text)
+	dst = append(dst, make([]byte, size)...)
+	copy(dst[at+size:], dst[at:])
+	for end := at + size; at < end; {
+		at += copy(dst[at:], text)
+	}
+	return dst
 }

@@ -41,13 +41,18 @@ func (t Type) sameParts(other Type) bool {
 	return t.Children().Equal(other.Children())
 }
 
-// WithoutEnums returns t with VARCHAR for each ENUM in it, as files and Go programs get it.
-func (t Type) WithoutEnums() Type {
-	if !t.Contains(func(t Type) bool { return t.Kind == KindEnum }) {
+// WithoutEnums returns t with VARCHAR for each ENUM in it.
+func (t Type) WithoutEnums() Type { return t.withTextFor(KindEnum) }
+
+// Exported returns t as files and Go programs get it: with VARCHAR for each ENUM and TIMETZ, which they have no type for.
+func (t Type) Exported() Type { return t.WithoutEnums().withTextFor(KindTimeTZ) }
+
+func (t Type) withTextFor(kind Kind) Type {
+	if !t.Contains(func(t Type) bool { return t.Kind == kind }) {
 		return t
 	}
 	return t.WithLeaves(func(leaf Type) Type {
-		if leaf.Kind == KindEnum {
+		if leaf.Kind == kind {
 			return Varchar
 		}
 		return leaf

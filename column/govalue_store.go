@@ -18,7 +18,7 @@ import (
 //	BOOLEAN                 bool
 //	integers                int64 or, if that is too small, *big.Int
 //	FLOAT, DOUBLE           float32, float64
-//	VARCHAR, DECIMAL, UUID  string
+//	VARCHAR, DECIMAL, UUID  string; also ENUM and TIMETZ
 //	BLOB, JSON              []byte
 //	DATE, TIME, timestamps  time.Time in UTC; a TIME is on the first day of year 1; see Infinity
 //	INTERVAL                time.Duration or, with months or days, or beyond 292 years, IntervalValue
@@ -51,7 +51,7 @@ func (v Value) Go() any {
 		return v.Interval()
 	case KindList, KindStruct, KindMap:
 		return v.nestedGo()
-	case KindNull, KindVarchar, KindDecimal, KindUUID, KindEnum:
+	case KindNull, KindVarchar, KindDecimal, KindUUID, KindEnum, KindTimeTZ:
 	}
 	return v.String()
 }

@@ -42,6 +42,7 @@ const (
 	KindStruct
 	KindMap
 	KindEnum
+	KindTimeTZ
 )
 
 // Class says how values are held in memory. There are few classes, so that a function, an
@@ -51,7 +52,7 @@ type Class uint8
 const (
 	// ClassInt is int64: BOOLEAN (0 or 1), the integers that fit, DECIMAL to 18 digits (unscaled),
 	// DATE (days since 1970), TIME (microseconds since midnight) and the timestamps (microseconds
-	// or, for TIMESTAMP_NS, nanoseconds since 1970 UTC). The untyped NULL and ENUM are here too.
+	// or, for TIMESTAMP_NS, nanoseconds since 1970 UTC). The untyped NULL, ENUM and TIMETZ are here too.
 	ClassInt Class = iota
 	// ClassWide is Int128: HUGEINT, UBIGINT, longer DECIMALs and UUID (see Int128FromUUID).
 	ClassWide
@@ -132,6 +133,7 @@ var kindRows = map[Kind]kindRow{
 	KindTimestamp:   {"TIMESTAMP", ClassInt, timestampTraits, signedBits(64)},
 	KindTimestampNS: {"TIMESTAMP_NS", ClassInt, timestampTraits, signedBits(64)},
 	KindTimestampTZ: {"TIMESTAMPTZ", ClassInt, timestampTraits, signedBits(64)},
+	KindTimeTZ:      {"TIMETZ", ClassInt, 0, upTo(uint64(PackTimeTZ(calendar.MicrosPerDay, -MaxTimeOffset)))},
 	KindInterval:    {"INTERVAL", ClassInterval, scalar | temporal, unbounded},
 	KindJSON:        {"JSON", ClassBytes, scalar, unbounded},
 	KindEnum:        {"ENUM", ClassInt, 0, upTo(math.MaxUint32)},
@@ -152,7 +154,7 @@ func (k Kind) String() string { return kinds[k].name }
 
 func (k Kind) has(t trait) bool { return kinds[k].traits&t != 0 }
 
-// IsScalar reports whether k is a known kind other than ENUM, LIST, STRUCT and MAP.
+// IsScalar reports whether k is a known kind that is not nested, and that files can hold: neither ENUM nor TIMETZ.
 func (k Kind) IsScalar() bool { return k.has(scalar) }
 
 // IsInteger reports whether t is a signed or unsigned integer type.

@@ -44,6 +44,8 @@ func FormatterFor(t Type, zone *time.Location) Formatter {
 		return momentFormatter(t, zone)
 	case KindTime:
 		return func(dst []byte, v *Vector, row int) []byte { return textform.AppendTime(dst, v.Int(row)) }
+	case KindTimeTZ:
+		return appendTimeTZ
 	case KindInterval:
 		return func(dst []byte, v *Vector, row int) []byte { return appendInterval(dst, v.Interval(row)) }
 	case KindEnum:
@@ -88,6 +90,8 @@ func ParserFor(t Type, zone *time.Location) Parser {
 			held, fits := m.As(t.Kind, zone)
 			return t.Rounded(held), ok && fits
 		})
+	case KindTimeTZ:
+		return timeTZParser(zone)
 	case KindInterval:
 		return parserOf(parseInterval)
 	case KindEnum:

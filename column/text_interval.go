@@ -12,19 +12,19 @@ import (
 var intervalUnits = func() map[string]IntervalValue {
 	units := make(map[string]IntervalValue)
 	for names, unit := range map[string]IntervalValue{
-		"millennium millennia millenniums mil mils": {Months: 12000},
-		"century centuries cent c":                  {Months: 1200},
-		"decade decades dec decs":                   {Months: 120},
-		"year years y yr yrs":                       {Months: 12},
-		"quarter quarters":                          {Months: 3},
-		"month months mon mons":                     {Months: 1},
-		"week weeks w":                              {Days: 7},
-		"day days d":                                {Days: 1},
-		"hour hours h hr hrs":                       {Micros: 3600 * calendar.MicrosPerSecond},
-		"minute minutes m min mins":                 {Micros: 60 * calendar.MicrosPerSecond},
-		"second seconds s sec secs":                 {Micros: calendar.MicrosPerSecond},
-		"millisecond milliseconds ms msec msecs":    {Micros: 1000},
-		"microsecond microseconds us usec usecs":    {Micros: 1},
+		"millennium millennia millenniums millenium mil mils": {Months: 12000},
+		"century centuries cent c":                            {Months: 1200},
+		"decade decades dec decs":                             {Months: 120},
+		"year years y yr yrs":                                 {Months: 12},
+		"quarter quarters":                                    {Months: 3},
+		"month months mon mons":                               {Months: 1},
+		"week weeks w":                                        {Days: 7},
+		"day days d":                                          {Days: 1},
+		"hour hours h hr hrs":                                 {Micros: 3600 * calendar.MicrosPerSecond},
+		"minute minutes m min mins":                           {Micros: 60 * calendar.MicrosPerSecond},
+		"second seconds s sec secs":                           {Micros: calendar.MicrosPerSecond},
+		"millisecond milliseconds ms msec msecs":              {Micros: 1000},
+		"microsecond microseconds us usec usecs":              {Micros: 1},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			units[name] = unit
@@ -88,8 +88,8 @@ func intervalTerm(c *textform.Cursor, sum *intervalSum, first bool) bool {
 	if !c.Accept('+') && c.Accept('-') {
 		sign = -1
 	}
-	whole, ok := c.Number(1, MaxIntPrecision)
-	if !ok {
+	whole, ok := c.Number(1, MaxIntPrecision+1)
+	if !ok || whole < 0 { // 19 digits stay below 2⁶⁴, so too great a number shows as negative
 		return false
 	}
 	if c.Peek() == ':' {

@@ -57,6 +57,7 @@ var (
 	Timestamp   = Type{Kind: KindTimestamp}
 	TimestampNS = Type{Kind: KindTimestampNS}
 	TimestampTZ = Type{Kind: KindTimestampTZ}
+	TimeTZ      = Type{Kind: KindTimeTZ}
 	Interval    = Type{Kind: KindInterval}
 	JSON        = Type{Kind: KindJSON}
 )

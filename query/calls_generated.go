@@ -107,6 +107,9 @@ func (e Expr) SignBit() Expr { return Call("signbit", e) }
 // Factorial is SQL's factorial. The product of the integers up to a number.
 func (e Expr) Factorial() Expr { return Call("factorial", e) }
 
+// Binom is SQL's binom. The ways to choose k of n things.
+func (e Expr) Binom(args ...any) Expr { return e.call("binom", args) }
+
 // IsNaN is SQL's isnan. Whether a number is NaN.
 func (e Expr) IsNaN() Expr { return Call("isnan", e) }
 
@@ -542,6 +545,9 @@ func (e Expr) ToMicroseconds() Expr { return Call("to_microseconds", e) }
 // Ago is SQL's ago. An interval before the transaction began.
 func Ago(args ...any) Expr { return Call("ago", args...) }
 
+// GetCurrentTime is SQL's get_current_time. The time of day at which the transaction began, with the session's offset.
+func (e Expr) GetCurrentTime() Expr { return Call("get_current_time", e) }
+
 // Date is SQL's date. A value cast to DATE.
 func (e Expr) Date() Expr { return Call("date", e) }
 
@@ -920,6 +926,12 @@ func (e Expr) CanCastImplicitly(args ...any) Expr { return e.call("can_cast_impl
 
 // Fail is SQL's error. Fails with a message.
 func Fail(args ...any) Expr { return Call("error", args...) }
+
+// PgTypeof is SQL's pg_typeof. The name of a value's type, in lower case.
+func (e Expr) PgTypeof() Expr { return Call("pg_typeof", e) }
+
+// Switch is SQL's switch. The value of a key in a map, or else a default.
+func (e Expr) Switch(args ...any) Expr { return e.call("switch", args) }
 
 // AssertTrue is SQL's assert_true. Fails, perhaps with a message, unless a condition is true.
 func (e Expr) AssertTrue(args ...any) Expr { return e.call("assert_true", args) }

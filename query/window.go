@@ -129,5 +129,8 @@ func (e Expr) FirstValue() Expr { return Call("first_value", e) }
 // LastValue is the value in the window's last row. It needs Over.
 func (e Expr) LastValue() Expr { return Call("last_value", e) }
 
+// Fill is the value or, where that is NULL, one interpolated along the window's one order key. It needs Over.
+func (e Expr) Fill() Expr { return Call("fill", e) }
+
 // NthValue is the value in the window's nth row, counting from 1. It needs Over.
 func (e Expr) NthValue(n int) Expr { return Call("nth_value", e, n) }

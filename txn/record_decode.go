@@ -108,7 +108,7 @@ func (p parser) columnType() column.Type {
 	case t.Kind == column.KindMap && len(children) == 1 && len(children[0].Type.Children()) == 2:
 		entry := children[0].Type.Children()
 		return column.Map(entry[0].Type, entry[1].Type)
-	case !p.Require(t.Kind.IsScalar(), "a type is unknown"):
+	case !p.Require(t.Kind.IsScalar() || t.Kind == column.KindTimeTZ, "a type is unknown"):
 		return column.Null
 	}
 	return t

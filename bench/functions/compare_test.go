@@ -122,7 +122,7 @@ type comparison struct {
 
 func (c comparison) sameType(t *testing.T, call string) {
 	query := fmt.Sprintf("SELECT column_type FROM (DESCRIBE SELECT %s FROM fresh)", call)
-	got, want := c.cairn.text(t, query), strings.ReplaceAll(c.duckdb.text(t, query), "TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ")
+	got, want := c.cairn.text(t, query), strings.ReplaceAll(c.duckdb.text(t, query), " WITH TIME ZONE", "TZ")
 	if got = strings.ReplaceAll(got, `"`, ""); got != strings.ReplaceAll(want, `"`, "") && !excused(call, got, want) || want == failed {
 		t.Errorf("%s has the type %s, want %s", call, got, want)
 	}

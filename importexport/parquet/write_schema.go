@@ -115,7 +115,7 @@ func storage(t column.Type) (physical pq.Type, width int32, logical pq.LogicalTy
 				physical, logical = integerStorage(annotation.BitWidth <= 32), &annotation
 			}
 		}
-	case column.KindEnum: // queries give its labels as text
+	case column.KindEnum, column.KindTimeTZ: // queries give these as text
 	case column.KindList, column.KindStruct, column.KindMap: // appendField makes groups of these
 	}
 	return physical, 0, logical

@@ -143,7 +143,7 @@ var rank = map[column.Kind]int{
 	column.KindUTinyInt: 20, column.KindUSmallInt: 21, column.KindUInteger: 22, column.KindUBigInt: 23,
 	column.KindFloat: 30, column.KindDouble: 31, column.KindDecimal: 32,
 	column.KindVarchar: 40, column.KindBlob: 41, column.KindUUID: 42,
-	column.KindDate: 50, column.KindTime: 51, column.KindTimestamp: 52, column.KindTimestampNS: 53, column.KindTimestampTZ: 54,
+	column.KindDate: 50, column.KindTime: 51, column.KindTimestamp: 52, column.KindTimestampNS: 53, column.KindTimestampTZ: 54, column.KindTimeTZ: 55,
 	column.KindInterval: 60, column.KindJSON: 61, column.KindEnum: 62,
 	column.KindList: 70, column.KindStruct: 71, column.KindMap: 72,
 }
@@ -167,6 +167,8 @@ func (u Unification) unifyPair(a, b column.Type) (column.Type, bool) {
 	switch {
 	case a.Equal(b):
 		return a, true
+	case a.Kind == column.KindTime:
+		return b, b.Kind == column.KindTimeTZ
 	case a.Kind == column.KindBoolean:
 		return b, b.IsNumeric()
 	case a.IsInteger() && b.IsInteger():

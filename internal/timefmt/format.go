@@ -15,6 +15,10 @@ import (
 type Format struct {
 	items            []item
 	hasTime, hasZone bool
+	// weeks is the code that says how weeks are counted, if they decide the date that is read: U, V or W.
+	weeks byte
+	// mixesWeeks marks a format whose weeks go with another kind of year or day, so that no text names a date in it.
+	mixesWeeks bool
 	// ForFiles suits reading to files, where a wrong guess must not pass: %Y needs four digits, so that
 	// 1/2/25 is not of the year 25. In return, any name of a month or day may be whole or short.
 	ForFiles bool
@@ -44,6 +48,8 @@ const (
 	minute
 	second
 	nanos
+	week
+	weekday
 	fieldCount
 )
 
@@ -51,7 +57,7 @@ var numbers = map[byte]number{
 	'Y': {4, year, 0, 9999}, 'y': {2, year, 0, 99}, 'm': {2, month, 1, 12}, 'd': {2, day, 1, 31}, 'j': {3, dayOfYear, 1, 366},
 	'H': {2, hour, 0, 23}, 'I': {2, hour, 1, 12}, 'M': {2, minute, 0, 59}, 'S': {2, second, 0, 59},
 	'g': {3, nanos, 0, 999}, 'f': {6, nanos, 0, 999_999}, 'n': {9, nanos, 0, 999_999_999},
-	'u': {1, ignored, 1, 7}, 'w': {1, ignored, 0, 6}, 'G': {digits: 4}, 'U': {digits: 2}, 'V': {digits: 2}, 'W': {digits: 2},
+	'u': {1, weekday, 1, 7}, 'w': {1, weekday, 0, 6}, 'G': {4, year, 0, 9999}, 'U': {2, week, 0, 53}, 'V': {2, week, 1, 53}, 'W': {2, week, 0, 53},
 }
 
 // nanosPerUnit has what the last digit of a fraction of a second is worth, by the number of digits.
@@ -72,7 +78,27 @@ func Compile(text string) (*Format, error) {
 	}
 	f := &Format{items: items}
 	f.hasTime, f.hasZone = f.has("HIMSgfnp"), f.has("zZ")
+	f.settleWeeks()
 	return f, nil
+}
+
+// settleWeeks decides what the weeks and the ISO year mean for reading. Beside a whole date they only repeat it.
+func (f *Format) settleWeeks() {
+	for i := range f.items {
+		if f.items[i].code == 'G' && f.has("Yy") {
+			f.items[i].field = ignored
+		}
+	}
+	switch {
+	case f.has("d"):
+		f.mixesWeeks = f.has("G") && !f.has("Yy")
+	case f.has("V") || f.has("G") && !f.has("Yy"):
+		f.weeks, f.mixesWeeks = 'V', f.has("UWjYymbB")
+	case f.has("U"):
+		f.weeks, f.mixesWeeks = 'U', f.has("WjmbB")
+	case f.has("W"):
+		f.weeks, f.mixesWeeks = 'W', f.has("jmbB")
+	}
 }
 
 // appendItems parses a strftime format into literals and codes, and expands the shorthands.
@@ -115,14 +141,6 @@ func (f *Format) HasNanos() bool { return f.has("n") }
 
 // HasZone reports whether the format has an offset or the name of a zone.
 func (f *Format) HasZone() bool { return f.hasZone }
-
-// CheckReadable returns an error if the format has a code that can only be written.
-func (f *Format) CheckReadable() error {
-	if f.has("GUVW") {
-		return errors.New("reading week numbers is not supported")
-	}
-	return nil
-}
 
 // nameFor returns the name of a weekday or month, shortened for a code in lower case.
 func nameFor(code byte, n int) string {

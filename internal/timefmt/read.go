@@ -14,11 +14,11 @@ import (
 // The errors are made once, since a file's dates are tried in many formats.
 var (
 	errMismatch = sqlstate.InvalidDatetimeFormat.New("the text does not fit the format")
+	errWeeks    = sqlstate.InvalidDatetimeFormat.New("the format mixes ways to name a day; use %G with %V, or %Y with one of %U, %W, %j and %m")
 	errNoSuch   = sqlstate.DatetimeFieldOverflow.New("there is no such date or time")
 )
 
 // Parse reads all of text, but for spaces around it, into m. Every format also takes epoch and the infinities.
-// The format must pass CheckReadable.
 func (f *Format) Parse(m *column.Moment, text []byte) error {
 	rest, err := f.ParsePrefix(m, text)
 	if err == nil && len(skipSpace(rest)) == 0 {
@@ -33,8 +33,11 @@ func (f *Format) Parse(m *column.Moment, text []byte) error {
 
 // ParsePrefix reads the start of text into m, and returns the rest. What the format lacks is taken from 1900-01-01 00:00.
 func (f *Format) ParsePrefix(m *column.Moment, text []byte) (rest []byte, err error) {
-	t := fields{forFiles: f.ForFiles}
-	t.values[year] = 1900
+	if f.mixesWeeks {
+		return nil, errWeeks
+	}
+	t := fields{forFiles: f.ForFiles, weeks: f.weeks}
+	t.values[year], t.values[week], t.values[weekday] = 1900, 1, -1
 	text = skipSpace(text)
 	for i := range f.items {
 		ok := false
@@ -76,13 +79,14 @@ type fields struct {
 	offset              int64
 	zone                []byte
 	half                byte // of the day: 'a', 'p' or zero
+	weeks               byte // as in Format
 	hasOffset, forFiles bool
 }
 
 func (t *fields) readWord(code byte, text []byte) (rest []byte, ok bool) {
 	switch code {
 	case 'a', 'A':
-		_, rest, ok = t.cutName(code, 7, text)
+		t.values[weekday], rest, ok = t.cutName(code, 7, text)
 	case 'b', 'B':
 		t.values[month], rest, ok = t.cutName(code, 12, text)
 	case 'p':
@@ -133,6 +137,12 @@ func (t *fields) complete(m *column.Moment) error {
 	if v[dayOfYear] > 0 {
 		m.Days = calendar.DaysFromCivil(y, 1, 1) + v[dayOfYear] - 1
 		if itsYear, itsMonth, itsDay := calendar.CivilFromDays(m.Days); itsYear != y || v[month] != 0 && itsMonth != mo || v[day] != 0 && itsDay != d {
+			return errNoSuch
+		}
+	}
+	if t.weeks != 0 {
+		var ok bool
+		if m.Days, ok = dayInWeek(t.weeks, y, v[week], v[weekday]); !ok {
 			return errNoSuch
 		}
 	}

@@ -88,6 +88,7 @@ func FuzzParse(f *testing.F) {
 	f.Add("%Y-%m-%d %H:%M:%S.%n", "2024-02-29 23:59:59.123456789", false)
 	f.Add("%a %-d %B %y %I%p", "Sun 3 march 24 12am", true)
 	f.Add("%j/%Y %z (%Z)", "366/2024 -03:30 (America/St_Johns)", false)
+	f.Add("%G-W%V-%u", "2020-W53-7", false)
 	f.Add("%c %Z%%", "1999-1-1 0:0:0 utc%", true)
 	f.Fuzz(func(t *testing.T, layout, text string, forFiles bool) {
 		format, err := timefmt.Compile(layout)
@@ -96,9 +97,6 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, held := range []int64{0, -1 << 63, 1<<63 - 2} {
 			write(format, column.TimestampTZ, held, time.UTC)
-		}
-		if format.CheckReadable() != nil {
-			return
 		}
 		format.ForFiles = forFiles
 		var m, again column.Moment

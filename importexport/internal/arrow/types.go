@@ -21,7 +21,7 @@ const (
 // extensions name the types that Arrow stores as another.
 var extensions = map[column.Kind]string{column.KindUUID: "arrow.uuid", column.KindJSON: "arrow.json", column.KindHugeInt: "cairn.hugeint"}
 
-// scalars has the Arrow type of each kind, or nil where fieldsFor builds it from the parameters. Queries give an ENUM as text.
+// scalars has the Arrow type of each kind, or nil where fieldsFor builds it from the parameters. Queries give an ENUM or a TIMETZ as text.
 //
 //exhaustive:enforce
 var scalars = map[column.Kind]arrow.DataType{
@@ -36,7 +36,7 @@ var scalars = map[column.Kind]arrow.DataType{
 	column.KindDate: arrow.FixedWidthTypes.Date32, column.KindTime: arrow.FixedWidthTypes.Time64us,
 	column.KindTimestamp: &arrow.TimestampType{Unit: arrow.Microsecond}, column.KindTimestampNS: &arrow.TimestampType{Unit: arrow.Nanosecond},
 	column.KindTimestampTZ: arrow.FixedWidthTypes.Timestamp_us, column.KindInterval: arrow.FixedWidthTypes.MonthDayNanoInterval,
-	column.KindDecimal: nil, column.KindEnum: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
+	column.KindDecimal: nil, column.KindEnum: nil, column.KindTimeTZ: nil, column.KindList: nil, column.KindStruct: nil, column.KindMap: nil,
 }
 
 func fieldsFor(schema column.Schema, nativeIntervals bool) []arrow.Field {

@@ -41,14 +41,9 @@ func PatternOption(o *format.Options, names ...string) Pattern {
 // ReadPatterns reads the options that give the spelling of the dates to be read.
 func ReadPatterns(o *format.Options) (given []Pattern) {
 	for _, names := range [][]string{{"timestampformat", "timestamp_format"}, {"dateformat", "date_format"}} {
-		p := PatternOption(o, names...)
-		if p == nil {
-			continue
+		if p := PatternOption(o, names...); p != nil {
+			given = append(given, p)
 		}
-		if err := p.CheckReadable(); err != nil {
-			o.Fail(names[0], "is not valid: %v", err)
-		}
-		given = append(given, p)
 	}
 	return given
 }

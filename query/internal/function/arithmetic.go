@@ -10,8 +10,8 @@ import (
 
 func arithmeticOperators() []definition {
 	return []definition{
-		{"+, add", "Adds numbers, or days or an interval to a date or time.", "1.5 + 2", "3.5",
-			either(unaryPlus, sumOrProduct('+'), overloads(temporalSums()...))},
+		{"+, add", "Adds numbers, or days or an interval to a date or time. Joins lists.", "1.5 + 2", "3.5",
+			either(unaryPlus, sumOrProduct('+'), overloads(temporalSums()...), sumOfLists)},
 		{"-, subtract", "Subtracts or negates. Two dates differ by days, two timestamps by an interval.", "DATE '2024-03-01' - DATE '2024-02-01'", "29",
 			either(negation, sumOrProduct('-'), overloads(temporalDifferences()...))},
 		{"*, multiply", "Multiplies numbers, or an interval by a number.", "1.5 * 0.25", "0.375",
@@ -50,6 +50,13 @@ func checked[T any](v T, fits bool) (T, error) {
 		return v, errOverflow
 	}
 	return v, nil
+}
+
+func sumOfLists(args []Arg, settings Settings) (Scalar, error) {
+	if len(args) != 2 || args[0].Type.Kind != column.KindList || args[1].Type.Kind != column.KindList {
+		return Scalar{}, nil
+	}
+	return listConcatenation(true)(args, settings)
 }
 
 func unaryPlus(args []Arg, _ Settings) (Scalar, error) {

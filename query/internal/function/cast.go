@@ -96,6 +96,8 @@ func castBetween(from, to column.Type, try bool) Scalar {
 		return castFromJSON(to)
 	case to.Kind == column.KindJSON:
 		return castToJSON(from)
+	case from.Kind == column.KindTimeTZ || to.Kind == column.KindTimeTZ:
+		return castTimeTZ(from, to)
 	case to.Resolution() > from.Resolution() && from.IsTimestamp():
 		return castToCoarse(from, to, try)
 	case from.IsNested():
@@ -125,7 +127,7 @@ func hasZone(t column.Type) bool {
 			return true
 		}
 	}
-	return t.Kind == column.KindTimestampTZ
+	return t.Kind == column.KindTimestampTZ || t.Kind == column.KindTimeTZ
 }
 
 func setUpParsing(c *call) (kernel, error) {

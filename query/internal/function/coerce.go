@@ -88,6 +88,8 @@ func widens(from, to column.Type) bool {
 		return to.Kind == column.KindDouble || !isFloat(from) && (isFloat(to) || isDecimal(to))
 	case from.Kind == column.KindDate:
 		return to.IsTimestamp()
+	case from.Kind == column.KindTime:
+		return to.Kind == column.KindTimeTZ
 	case from.IsTimestamp():
 		return to.IsTimestamp() && from.Kind != column.KindTimestampTZ
 	case from.Kind == column.KindJSON, from.Kind == column.KindEnum:

@@ -79,6 +79,10 @@ func comparison(op Op) resolver {
 			} else if convertsExactly(a, b, t) {
 				t = b.Type
 			}
+		case a.Type.Kind == column.KindJSON && b.Type.Kind != column.KindVarchar:
+			t = comparedWithJSON(b.Type)
+		case b.Type.Kind == column.KindJSON && a.Type.Kind != column.KindVarchar:
+			t = comparedWithJSON(a.Type)
 		case !ordered && a.Type.Kind == column.KindVarchar:
 			t = b.Type
 		case !ordered && b.Type.Kind == column.KindVarchar:
@@ -88,6 +92,20 @@ func comparison(op Op) resolver {
 		}
 		return *Comparison(op, t), nil
 	}
+}
+
+// comparedWithJSON returns the type in which to compare JSON with a value of type t. That is t, unless it would round a
+// JSON number, so that 5.4 equalled 5.
+func comparedWithJSON(t column.Type) column.Type {
+	if !t.IsInteger() && !isDecimal(t) {
+		return t
+	}
+	const exactInDouble = 15
+	precision, scale := t.Digits()
+	if precision <= exactInDouble {
+		return column.Double
+	}
+	return column.Decimal(column.MaxPrecision, column.MaxPrecision-precision+scale)
 }
 
 // convertsExactly reports whether comparing in the type of other, which leaves that bare, gives

@@ -105,6 +105,14 @@ func (c *call) zone() *time.Location {
 	return c.env.Settings.Zone
 }
 
+// now returns when the transaction began.
+func (c *call) now() time.Time {
+	if c.env == nil || c.env.Now.IsZero() {
+		return time.Now()
+	}
+	return c.env.Now
+}
+
 // environment returns the call's Env, or an empty one.
 func (c *call) environment() *Env {
 	if c.env == nil {

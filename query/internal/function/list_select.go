@@ -81,7 +81,7 @@ func listChoice(by column.Type) resolver {
 }
 
 func listResize(args []Arg, _ Settings) (Scalar, error) {
-	if len(args) < 2 || len(args) > 3 || !args[1].Type.IsInteger() && !args[1].yields() {
+	if len(args) < 2 || len(args) > 3 || !args[1].Type.IsNumeric() && !args[1].yields() {
 		return Scalar{}, nil
 	}
 	fill := Arg{Type: column.Null}

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -57,6 +58,7 @@ func mathFunctions() []definition {
 			}
 		}), column.Double))},
 		{"factorial", "The product of the integers up to a number.", "factorial(5)", "120", overloads(signature(column.HugeInt, tryUnary(factorial), column.Integer).fallible())},
+		{"binom", "The ways to choose k of n things.", "binom(5, 2)", "10", overloads(signature(column.HugeInt, pairwise(binomial), column.Integer, column.Integer).fallible())},
 		{"isnan", "Whether a number is NaN.", "isnan(0 / 0)", "true", floatTest(math.Inf(1), false, false)},
 		{"isinf", "Whether a number, date or timestamp is infinite.", "isinf(1 / 0)", "true",
 			either(floatTest(math.MaxFloat64, true, false), overloads(finiteTests(false)...))},
@@ -224,6 +226,33 @@ func factorial(n int64) (column.Int128, error) {
 		return column.Int128{}, errOverflow
 	}
 	return factorials[n], nil
+}
+
+// binomial goes along a diagonal of Pascal's triangle, so no step is greater than the result.
+func binomial(n, k int64) (column.Int128, error) {
+	if n < 0 || k < 0 {
+		return column.Int128{}, errNegative
+	} else if k > n {
+		return column.Int128{}, nil
+	}
+	k = min(k, n-k)
+	ways := column.Int128From(1)
+	for i := int64(1); i <= k; i++ {
+		factor := n - k + i
+		if hi, lo := bits.Mul64(ways.Lo, uint64(factor)); hi == 0 && ways.Hi == 0 {
+			ways.Lo = lo / uint64(i)
+			continue
+		}
+		quotient, rest := ways.QuoRem(column.Int128From(i))
+		product, fits := quotient.Mul(column.Int128From(factor))
+		if fits {
+			ways, fits = product.Add(column.Int128From(int64(rest.Lo) * factor / i))
+		}
+		if !fits {
+			return ways, errOverflow
+		}
+	}
+	return ways, nil
 }
 
 func gcd(a, b int64) (int64, error) {

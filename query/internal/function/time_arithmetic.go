@@ -44,6 +44,7 @@ func temporalSums() []Scalar {
 		signature(column.Timestamp, pairwise(func(days, micros int64) (int64, error) {
 			return addToTimestamp(micros, interval{Days: int32(days)})
 		}), column.Date, column.Time).fallible(),
+		datePlusTimeTZ(),
 	}
 	sums = append(allAtInfinity(infinityKept, sums...), intervalShifts(1)...)
 	for _, f := range slices.Clone(sums) {
@@ -153,6 +154,7 @@ func intervalShifts(sign int64) []Scalar {
 		signature(column.Time, pairwise(func(at int64, by interval) (int64, error) {
 			return floorMod(at+sign*(by.Micros%microsPerDay), microsPerDay), nil
 		}), column.Time, column.Interval),
+		shiftedTimeTZ(sign),
 	}
 }
 

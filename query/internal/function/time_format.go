@@ -65,9 +65,6 @@ func strptime(try bool) resolver {
 		var formats []*timefmt.Format
 		for _, text := range texts {
 			format, err := timefmt.Compile(text)
-			if err == nil {
-				err = format.CheckReadable()
-			}
 			if err != nil {
 				return nil, err
 			}

@@ -66,11 +66,7 @@ func timeConstructors() []definition {
 
 func present(t column.Type) resolver {
 	return overloads(stateful(t, func(c *call) (kernel, error) {
-		now := time.Now()
-		if c.env != nil && !c.env.Now.IsZero() {
-			now = c.env.Now
-		}
-		v, err := CastValue(column.NewInt(column.TimestampTZ, now.UnixMicro()), t, c.env)
+		v, err := CastValue(column.NewInt(column.TimestampTZ, c.now().UnixMicro()), t, c.env)
 		return giving(func(*call) column.Value { return v }), err
 	}).readsEnv())
 }
@@ -174,12 +170,12 @@ func atTimeZone(args []Arg, _ Settings) (Scalar, error) {
 	if len(args) == 1 {
 		return cheapest(args, computedParts["timezone"]()), nil
 	}
-	f := cheapest(args, []Scalar{converting(column.Timestamp, column.TimestampTZ, fromWall), converting(column.TimestampTZ, column.Timestamp, toWall)})
+	f := cheapest(args, append([]Scalar{converting(column.Timestamp, column.TimestampTZ, fromWall), converting(column.TimestampTZ, column.Timestamp, toWall)}, timeTZInZone()...))
 	if !f.found() {
 		return f, nil
 	}
 	var err error
-	if name, ok := args[0].known(); ok {
+	if name, ok := args[0].known(); ok && f.Params[0].Kind == column.KindVarchar {
 		_, err = zoneinfo.Load(name.Text())
 		f.Fallible = false
 	}

@@ -31,9 +31,9 @@ func julianOverloads(leading ...column.Type) []Scalar {
 func nanosecondOverloads(leading ...column.Type) []Scalar {
 	ofMicros := unary(func(at int64) int64 { return floorMod(at, microsPerMinute) * 1000 })
 	ofTimestamp := signature(column.BigInt, ofMicros, then(leading, column.Timestamp)...)
-	return allAtInfinity(infinityNull, ofTimestamp, readingWall(ofTimestamp), signature(column.BigInt, ofMicros, then(leading, column.Time)...),
+	return andTimeTZ(allAtInfinity(infinityNull, ofTimestamp, readingWall(ofTimestamp), signature(column.BigInt, ofMicros, then(leading, column.Time)...),
 		signature(column.BigInt, unary(func(at int64) int64 { return floorMod(at, 1000*microsPerMinute) }), then(leading, column.TimestampNS)...),
-		signature(column.BigInt, unary(func(v interval) int64 { return v.Micros % microsPerMinute * 1000 }), then(leading, column.Interval)...))
+		signature(column.BigInt, unary(func(v interval) int64 { return v.Micros % microsPerMinute * 1000 }), then(leading, column.Interval)...)))
 }
 
 // offsetOverloads returns those of a part of the session's offset from UTC, in seconds. A time without a zone has none.
@@ -44,7 +44,11 @@ func offsetOverloads(part func(seconds int64) int64) func(leading ...column.Type
 			signature(column.BigInt, zero, then(leading, column.Timestamp)...), signature(column.BigInt, zero, then(leading, column.Time)...),
 			stateful(column.BigInt, func(c *call) (kernel, error) {
 				return unary(func(at int64) int64 { return part(calendar.ZoneOffset(c.zone(), floorDiv(at, microsPerSecond))) }), nil
-			}, then(leading, column.TimestampTZ)...).readsEnv())
+			}, then(leading, column.TimestampTZ)...).readsEnv(),
+			signature(column.BigInt, unary(func(held int64) int64 {
+				_, offset := column.UnpackTimeTZ(held)
+				return part(offset)
+			}), then(leading, column.TimeTZ)...))
 	}
 }
 

@@ -78,7 +78,7 @@ var dateParts = [...]datePart{
 	{"dayofyear", "doy", "The day of the year.", "70", timefmt.DayOfYear, nil, nil, false},
 	{"decade", "decades dec decs", "The year over ten.", "202", func(d int64) int64 { return timefmt.Year(d) / 10 }, nil, monthsOver(120), true},
 	{"century", "centuries cent c", "The century.", "21", ordinalOf(100), nil, monthsOver(1200), true},
-	{"millennium", "millennia millenniums mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true},
+	{"millennium", "millennia millenniums millenium mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true},
 	{"era", "", "1 for AD and 0 for BC.", "1", func(d int64) int64 { return min(max(timefmt.Year(d), 0), 1) }, nil, nil, true},
 	{"hour", "hours h hr hrs", "The hour.", "12", nil, func(t []int64) { countWithin(t, 0, microsPerHour) }, nil, false},
 	{"minute", "minutes m min mins", "The minute.", "34", nil, func(t []int64) { countWithin(t, microsPerHour, microsPerMinute) }, nil, false},
@@ -116,7 +116,7 @@ func datePartFunctions() []definition {
 		{"epoch_ms", "The milliseconds since 1970, or the timestamp that many after it.", "epoch_ms(1500)", "1970-01-01 00:00:01.5",
 			overloads(append(epochCounts(1000), signature(column.Timestamp, scaling(1000), column.BigInt).fallible())...)},
 		{"epoch_us", "The microseconds since 1970.", "epoch_us(TIMESTAMP '1970-01-01 00:00:01')", "1000000", overloads(epochCounts(1)...)},
-		{"epoch_ns", "The nanoseconds since 1970.", "epoch_ns(TIMESTAMP '1970-01-01 00:00:01')", "1000000000", overloads(allAtInfinity(infinityNull,
+		{"epoch_ns", "The nanoseconds since 1970.", "epoch_ns(TIMESTAMP '1970-01-01 00:00:01')", "1000000000", overloads(andTimeTZ(allAtInfinity(infinityNull,
 			signature(column.BigInt, relabel, column.TimestampNS).ascending(),
 			signature(column.BigInt, scaling(1000), column.Timestamp).fallible(),
 			signature(column.BigInt, scaling(1000), column.Time).fallible(),
@@ -124,7 +124,7 @@ func datePartFunctions() []definition {
 				nanos, _ := v.Length().Mul(column.Int128From(1000))
 				return checked(nanos.Int64())
 			}), column.Interval).fallible(),
-			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible())...)},
+			signature(column.BigInt, scaling(1000), column.TimestampTZ).fallible()))...)},
 		{"nanosecond", "The nanoseconds within the minute.", "nanosecond(" + exampleMoment + ")", "56789000000", overloads(nanosecondOverloads()...)},
 		{"julian", "The Julian day, with the time as a fraction.", "julian(TIMESTAMP '1970-01-01 12:00:00')", "2440588.5", overloads(julianOverloads()...)},
 		{"timezone_hour", "The hours of the session's offset from UTC at an instant.", "timezone_hour(now())", "0", overloads(computedParts["timezone_hour"]()...)},
@@ -192,7 +192,7 @@ func (p *datePart) overloads(leading ...column.Type) []Scalar {
 		}
 		p.ofClock(out)
 	}), then(leading, column.Timestamp)...).atInfinity(infinityNull)
-	return []Scalar{
+	return andTimeTZ([]Scalar{
 		ofTimestamp, readingWall(ofTimestamp),
 		signature(column.BigInt, whole(func(out, in []int64) { p.ofClock(out[:copy(out, in)]) }), then(leading, column.Time)...),
 		signature(column.BigInt, whole(func(out []int64, in []interval) {
@@ -201,7 +201,7 @@ func (p *datePart) overloads(leading ...column.Type) []Scalar {
 			}
 			p.ofClock(out)
 		}), then(leading, column.Interval)...),
-	}
+	})
 }
 
 // zoned returns a list of types with TIMESTAMPTZ for each TIMESTAMP.
@@ -249,7 +249,7 @@ func epochOverloads(leading ...column.Type) []Scalar {
 			out[i] = float64(micros) / microsPerSecond
 		}
 	})
-	return allAtInfinity(infinityNull,
+	return andTimeTZ(allAtInfinity(infinityNull,
 		signature(column.Double, seconds, then(leading, column.Timestamp)...).ascending(),
 		signature(column.Double, seconds, then(leading, column.TimestampTZ)...).ascending(),
 		signature(column.Double, seconds, then(leading, column.Time)...).ascending(),
@@ -258,7 +258,7 @@ func epochOverloads(leading ...column.Type) []Scalar {
 			days := float64(v.Months/12)*365.25 + float64(v.Months%12*calendar.DaysPerMonth) + float64(v.Days)
 			return days*secondsPerDay + float64(v.Micros)/microsPerSecond
 		}), then(leading, column.Interval)...),
-	)
+	))
 }
 
 // epochCounts returns the overloads that count units of some microseconds.
@@ -267,7 +267,7 @@ func epochCounts(unit int64) []Scalar {
 	if unit == 1 {
 		count = relabel
 	}
-	return allAtInfinity(infinityNull,
+	return andTimeTZ(allAtInfinity(infinityNull,
 		signature(column.BigInt, count, column.Timestamp).ascending(),
 		signature(column.BigInt, count, column.TimestampTZ).ascending(),
 		signature(column.BigInt, unary(func(micros int64) int64 { return micros / unit }), column.Time).ascending(),
@@ -275,7 +275,7 @@ func epochCounts(unit int64) []Scalar {
 			count, _ := quoRem(v.Length(), column.Int128From(unit))
 			return checked(count.Int64())
 		}), column.Interval).fallible(),
-	)
+	))
 }
 
 // scaling is the kernel that multiplies the held number by a factor.

@@ -125,7 +125,7 @@ var (
 	windowNames = [...]string{
 		RowNumber: "row_number", Rank: "rank", DenseRank: "dense_rank", PercentRank: "percent_rank",
 		CumeDist: "cume_dist", Ntile: "ntile", Lag: "lag", Lead: "lead",
-		FirstValue: "first_value", LastValue: "last_value", NthValue: "nth_value",
+		FirstValue: "first_value", LastValue: "last_value", NthValue: "nth_value", Fill: "fill",
 	}
 )
 

@@ -69,6 +69,7 @@ const (
 	FirstValue // Args: value
 	LastValue  // Args: value
 	NthValue   // Args: value, n BIGINT
+	Fill       // Args: value, and the one key of its OrderBy or else of the window. Its frame is the partition
 )
 
 // A WindowCall is a call of a window function. Only a WindowAggregate uses more of the Aggregate

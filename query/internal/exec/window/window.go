@@ -173,7 +173,7 @@ func (w *window) bytesPerRow() int {
 	for _, call := range w.calls {
 		if call.Kind == plan.WindowAggregate {
 			bytes += statesBytes
-		} else if len(call.order) > 0 {
+		} else if len(call.order) > 0 || call.Kind == plan.Fill {
 			bytes += reorderedBytesPerRow
 		}
 	}
@@ -282,6 +282,9 @@ func (s *sortedRows) listPlaces(mask bitmap.Mask) []uint32 {
 type windowFunction func(at *places, out *column.Vector) error
 
 func (s *sortedRows) prepare(ctx context.Context, call *windowCall) (func() windowFunction, error) {
+	if call.Kind == plan.Fill {
+		return s.prepareFill(ctx, call)
+	}
 	if len(call.order) > 0 {
 		return s.prepareReordered(ctx, call)
 	}

@@ -73,6 +73,14 @@ func resolveQuantile(continuous bool) resolver {
 				return nil, fmt.Errorf("the fraction must be from -1 to 1, but is %s", value)
 			}
 		}
+		if len(fractions) > 0 && slices.Min(fractions) < 0 {
+			if slices.Max(fractions) > 0 {
+				return nil, errors.New("the fractions must all start from the same end")
+			}
+			for i, f := range fractions {
+				fractions[i] = cmp.Or(f, 1) // none of the way from the greatest
+			}
+		}
 		return quantileOf(args, fractions, isList, continuous), nil
 	}
 }

@@ -21,7 +21,7 @@ var specialForms = []string{
 	"unlist", "alias", "try", "getvariable", "current_setting", "current_schema", "current_schemas", "current_database", "current_catalog", "current_user",
 	"session_user", "current_role", "version",
 	"nextval", "currval", "setval", "enum_code", "enum_first", "enum_last", "enum_range",
-	"struct_update", "cast_to_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
+	"struct_update", "cast_to_type", "replace_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
 }
 
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
@@ -39,11 +39,11 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 		return b.macroCall(e, m, en)
 	}
 	name := fold(e.Name)
-	if e.Named != nil && name != "struct_pack" && name != "struct_insert" && name != "struct_update" && name != "unnest" {
-		unsupported(e.Named[0].Name, "a named argument of "+name)
-	}
 	if e.WithinGroup {
 		e, name = withinGroup(e, name)
+	}
+	if e.Named != nil && name != "struct_pack" && name != "struct_insert" && name != "struct_update" && name != "unnest" {
+		unsupported(e.Named[0].Name, "a named argument of "+name)
 	}
 	_, isWindow := windowFunctions[name]
 	isAggregate := b.isAggregate(e, name)
@@ -152,6 +152,8 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.structUpdate(e, en)
 	case "list_aggregate", "list_aggr", "array_aggregate", "array_aggr", "aggregate":
 		return b.listAggregate(e, en)
+	case "replace_type":
+		return b.replaceType(e, en)
 	case "cast_to_type":
 		return b.castToType(e, en)
 	case "json_transform", "from_json", "json_transform_strict", "from_json_strict":
@@ -211,24 +213,4 @@ func (b *binder) structPack(e *ast.Call, args []expr.Expr, columns []ast.Expr, e
 		args = append(args, adaptable(text(arg.Name.Name)), b.expr(arg.Value, en))
 	}
 	return b.call(e, "struct_pack", args...)
-}
-
-// withinGroup turns f(p) WITHIN GROUP (ORDER BY x) into the plain aggregate over x.
-func withinGroup(e *ast.Call, name string) (*ast.Call, string) {
-	plain := *e
-	plain.WithinGroup = false
-	switch name {
-	case "percentile_cont", "quantile_cont":
-		name = "quantile_cont"
-	case "percentile_disc", "quantile_disc":
-		name = "quantile_disc"
-	case "mode":
-	default:
-		return &plain, name
-	}
-	if len(e.OrderBy) != 1 || e.OrderBy[0].Direction == ast.Descending {
-		unsupported(e, "WITHIN GROUP other than by one ascending key")
-	}
-	plain.Args, plain.OrderBy = append([]ast.Expr{e.OrderBy[0].Expr}, e.Args...), nil
-	return &plain, name
 }

@@ -43,9 +43,9 @@ func (b *binder) enumCall(e *ast.Call, name string, en *env) expr.Expr {
 	}
 }
 
-// spellEnums turns the ENUMs of a statement's result into their labels, so that no file or program sees a position.
+// spellEnums turns the ENUMs and TIMETZs of a statement's result into text, so that no file or program sees how they are held.
 func (b *binder) spellEnums(q *plan.Query) {
-	hasEnum := func(c *expr.Column) bool { return !c.Of.WithoutEnums().Equal(c.Of) }
+	hasEnum := func(c *expr.Column) bool { return !c.Of.Exported().Equal(c.Of) }
 	if len(q.Names) == 0 || !slices.ContainsFunc(q.Root.Columns(), hasEnum) {
 		return
 	}
@@ -55,7 +55,7 @@ func (b *binder) spellEnums(q *plan.Query) {
 	}
 	for i, output := range root.Outputs {
 		if c := output.Column; hasEnum(c) {
-			root.Outputs[i] = b.output(c.Name, cast(ast.Pos(0), output.Expr, c.Of.WithoutEnums()))
+			root.Outputs[i] = b.output(c.Name, cast(ast.Pos(0), output.Expr, c.Of.Exported()))
 		}
 	}
 	q.Root = root

@@ -57,7 +57,7 @@ func (b *binder) aggregateCall(e *ast.Call, name string, en *env) expr.Expr {
 
 // aggregate binds a call of an aggregate, but for its column.
 func (b *binder) aggregate(e *ast.Call, name string, en *env) plan.Aggregate {
-	name, args := b.collatedAggregate(e, name, b.exprs(e.Args, en))
+	name, args := b.collatedAggregate(e, name, b.orderedQuantile(e, name, b.exprs(e.Args, en)))
 	f, err := b.resolveAggregate(e, name, args)
 	if err != nil {
 		if evaluated := b.evaluateConstants(args); evaluated != nil {

@@ -95,3 +95,19 @@ func (b *binder) castToType(e *ast.Call, en *env) expr.Expr {
 	}
 	return b.explicitCast(&ast.Cast{Pos: e.Pos, X: e.Args[0], To: to}, en)
 }
+
+// replaceType binds replace_type(x, y, z), which casts each part of x that has the type of y to that of z.
+func (b *binder) replaceType(e *ast.Call, en *env) expr.Expr {
+	wantArguments(e, 3, 3)
+	args := b.exprs(e.Args, en)
+	from, to := args[1].Type(), args[2].Type()
+	if from.IsNested() || to.Kind == column.KindNull {
+		fail(e, "replace_type replaces a type that is not nested, by one that is not that of NULL")
+	}
+	return cast(e, args[0], args[0].Type().WithLeaves(func(leaf column.Type) column.Type {
+		if leaf.Equal(from) {
+			return to
+		}
+		return leaf
+	}))
+}

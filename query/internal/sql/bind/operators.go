@@ -56,7 +56,7 @@ func (b *binder) operator(e ast.Expr, en *env) expr.Expr {
 
 func (b *binder) between(e *ast.Between, en *env) expr.Expr {
 	x, low, high := b.expr(e.X, en), b.expr(e.Low, en), b.expr(e.High, en)
-	if plan.VolatileExpr(x) {
+	if plan.VolatileExpr(x) || b.isCollated(low) || b.isCollated(high) { // one collation holds for all three
 		return b.call(e, "between", x, low, high)
 	}
 	return expr.And(b.call(e, ">=", x, low), b.call(e, "<=", b.again(e.X, x, en), high))

@@ -37,6 +37,7 @@ var typeNames = map[column.Kind][]string{
 	column.KindUUID:        {"uuid", "guid"},
 	column.KindDate:        {"date"},
 	column.KindTime:        {"time"},
+	column.KindTimeTZ:      {"timetz", "time with time zone"},
 	column.KindTimestamp:   {"timestamp", "datetime", "timestamp_us"},
 	column.KindTimestampNS: {"timestamp_ns"},
 	column.KindTimestampTZ: {"timestamptz", "timestamp with time zone"},
@@ -49,7 +50,7 @@ var typeNames = map[column.Kind][]string{
 // refusedTypes are those of DuckDB and PostgreSQL that Cairn lacks.
 var refusedTypes = []string{
 	"bignum", "varint", "uhugeint", "uint128", "bit", "bitstring", "varbit", "geometry", "variant",
-	"timetz", "time with time zone", "time_ns", "timestamptz_ns",
+	"time_ns", "timestamptz_ns",
 	"inet", "cidr", "macaddr", "money", "oid", "xml", "tsvector", "citext", "hstore", "point",
 }
 

@@ -19,7 +19,7 @@ var windowFunctions = map[string]struct {
 	"percent_rank": {plan.PercentRank, 0, 0}, "cume_dist": {plan.CumeDist, 0, 0}, "ntile": {plan.Ntile, 1, 1},
 	"lag": {plan.Lag, 1, 3}, "lead": {plan.Lead, 1, 3}, "nth_value": {plan.NthValue, 2, 2},
 	"first_value": {plan.FirstValue, 1, 1}, "first": {plan.FirstValue, 1, 1},
-	"last_value": {plan.LastValue, 1, 1}, "last": {plan.LastValue, 1, 1},
+	"last_value": {plan.LastValue, 1, 1}, "last": {plan.LastValue, 1, 1}, "fill": {plan.Fill, 1, 1},
 }
 
 var exclusions = map[string]plan.Exclusion{"CURRENT ROW": plan.ExcludeCurrentRow, "GROUP": plan.ExcludeGroup, "TIES": plan.ExcludeTies}
@@ -37,6 +37,9 @@ func (b *binder) windowCall(e *ast.Call, name string, en *env) expr.Expr {
 		call.Start, call.End = b.frame(spec, w, en)
 		if spec.Frame != nil {
 			call.Exclude = exclusions[spec.Frame.Exclude]
+		}
+		if call.Kind == plan.Fill {
+			completeFill(e, &call, w.Order)
 		}
 	})
 	sel.aggregateUses++
@@ -110,7 +113,7 @@ func (sel *selection) windowOf(w *ast.Window, n int) ast.Window {
 func (b *binder) windowFunction(e *ast.Call, name string, en *env) plan.WindowCall {
 	f, builtin := windowFunctions[name]
 	call := plan.WindowCall{Kind: f.kind, IgnoreNulls: e.IgnoreNulls}
-	if e.IgnoreNulls && f.kind < plan.Lag {
+	if e.IgnoreNulls && (f.kind < plan.Lag || f.kind == plan.Fill) {
 		fail(e, "%s does not take IGNORE NULLS", name)
 	}
 	if !builtin {
@@ -144,6 +147,28 @@ func (b *binder) windowFunction(e *ast.Call, name string, en *env) plan.WindowCa
 	}
 	call.Args, call.Column = args, b.namer.NewColumn(name, result)
 	return call
+}
+
+// completeFill gives fill the key to interpolate along, and the whole partition.
+func completeFill(e *ast.Call, call *plan.WindowCall, order []plan.SortKey) {
+	if call.OrderBy != nil {
+		order = call.OrderBy
+	}
+	switch {
+	case len(order) != 1:
+		failAs(sqlstate.WindowingError, e, "fill needs exactly one ORDER BY key")
+	case call.Exclude != plan.ExcludeNothing:
+		unsupported(e, "EXCLUDE with fill")
+	case plan.VolatileExpr(order[0].Expr):
+		unsupported(e, "fill along a key that changes each time it is computed")
+	}
+	call.Args = append(call.Args, order[0].Expr)
+	call.Start, call.End = plan.FrameBound{Kind: plan.Unbounded}, plan.FrameBound{Kind: plan.Unbounded}
+	for _, arg := range call.Args {
+		if t := arg.Type(); !t.IsNumeric() && !t.IsMoment() {
+			failAs(sqlstate.DatatypeMismatch, e, "the value and the key of fill must be numbers, dates or times, and not %s", t)
+		}
+	}
 }
 
 func (b *binder) frame(spec ast.Window, w *plan.Window, en *env) (start, end plan.FrameBound) {

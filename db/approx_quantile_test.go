@@ -33,18 +33,26 @@ func TestApproxQuantileRanks(t *testing.T) {
 
 // The values alone take more than the limit.
 func TestApproxQuantileInLittleMemory(t *testing.T) {
-	store := must(db.Open(db.InMemory, &db.Options{MemoryLimit: 32 << 20, Threads: 2}))(t)
-	defer closeChecked(t, store)
 	const rows = "range(5000000) t(i)"
-	for _, estimates := range []string{
+	grouped := []string{
 		"SELECT approx_quantile(i, 0.5) AS got, 2500000 AS want FROM " + rows,
 		"SELECT approx_quantile(i, 0.5) AS got, 2500000 AS want FROM " + rows + " GROUP BY i % 100",
 		"SELECT approx_quantile(i, 0.5) AS got, 2500000 AS want FROM " + rows + " GROUP BY i % 4000",
 		"SELECT approx_quantile(i, 0.5) OVER (PARTITION BY i % 2) AS got, 2500000 AS want FROM " + rows,
-		"SELECT approx_quantile(i, 0.5) OVER (ORDER BY i // 3) AS got, i // 2 AS want FROM " + rows,
-		`SELECT approx_quantile(i, 0.5) FILTER (i % 500000 >= 200000) OVER (PARTITION BY i // 500000 * 256 ORDER BY i ROWS BETWEEN UNBOUNDED PRECEDING AND 5 PRECEDING) AS got,
-			CASE WHEN i % 500000 >= 200005 THEN i - 5 - (i % 500000 - 200005) // 2 END AS want FROM range(1500000) t(i)`,
-	} {
-		wantRows(t, store, "0", "SELECT count(*) FROM ("+estimates+") WHERE abs(got - want) > 2 + want / 200 OR (got IS NULL) <> (want IS NULL)")
 	}
+	check := func(threads int, slack string, queries ...string) {
+		store := must(db.Open(db.InMemory, &db.Options{MemoryLimit: 32 << 20, Threads: threads}))(t)
+		defer closeChecked(t, store)
+		for _, estimates := range queries {
+			wantRows(t, store, "0", "SELECT count(*) FROM ("+estimates+") WHERE abs(got - want) > "+slack+" OR (got IS NULL) <> (want IS NULL)")
+		}
+	}
+	check(1, "2 + want / 200", grouped...)
+	// Each worker's digest has the morsels that it happened to claim. Of sorted rows it thus misses whole stretches, and a
+	// centroid that spans one, with up to 0.6% of the rows, is misplaced in the merge. The slack is two such centroids.
+	check(2, "5000000 * 0.012", grouped...)
+	check(2, "2 + want / 200", // a running digest takes the rows in order
+		"SELECT approx_quantile(i, 0.5) OVER (ORDER BY i // 3) AS got, i // 2 AS want FROM "+rows,
+		`SELECT approx_quantile(i, 0.5) FILTER (i % 500000 >= 200000) OVER (PARTITION BY i // 500000 * 256 ORDER BY i ROWS BETWEEN UNBOUNDED PRECEDING AND 5 PRECEDING) AS got,
+			CASE WHEN i % 500000 >= 200005 THEN i - 5 - (i % 500000 - 200005) // 2 END AS want FROM range(1500000) t(i)`)
 }

@@ -1029,7 +1029,7 @@ func (e Expr) QuantileCont(args ...any) Expr { return e.call("quantile_cont", ar
 // QuantileDisc is SQL's quantile_disc. The first of the sorted values that has at least a fraction of them at or before it.
 func (e Expr) QuantileDisc(args ...any) Expr { return e.call("quantile_disc", args) }
 
-// ApproxQuantile is SQL's approx_quantile. For numbers and times, an estimate of quantile_disc in bounded memory. Its rank is typically off by less than 0.1% of the rows. It is exact for up to 512 values, and for the fractions 0 and 1.
+// ApproxQuantile is SQL's approx_quantile. For numbers and times, an estimate of quantile_disc in bounded memory. Its rank is typically off by less than 0.1% of the rows, and by up to about 0.6% if several workers share sorted rows. It is exact for up to 512 values, and for the fractions 0 and 1.
 func (e Expr) ApproxQuantile(args ...any) Expr { return e.call("approx_quantile", args) }
 
 // Mad is SQL's mad. The median distance from the median; an INTERVAL for times.

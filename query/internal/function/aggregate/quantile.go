@@ -25,7 +25,7 @@ var quantiles = []definition{
 		"quantile_disc(x, [0.25, 0.9])", "[1, 7]", resolveQuantile(false),
 	},
 	{
-		"approx_quantile, reservoir_quantile", "For numbers and times, an estimate of quantile_disc in bounded memory. Its rank is typically off by less than 0.1% of the rows. It is exact for up to 512 values, and for the fractions 0 and 1.",
+		"approx_quantile, reservoir_quantile", "For numbers and times, an estimate of quantile_disc in bounded memory. Its rank is typically off by less than 0.1% of the rows, and by up to about 0.6% if several workers share sorted rows. It is exact for up to 512 values, and for the fractions 0 and 1.",
 		"approx_quantile(x, [0.25, 0.9])", "[1, 7]", resolveApproxQuantile,
 	},
 	{"mad", "The median distance from the median; an INTERVAL for times.", "mad(x)", "0.5", resolveDeviation},

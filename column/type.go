@@ -31,6 +31,7 @@ const (
 	// ScaleImported came with a file. SQL rounds to it, but loads do not.
 	ScaleImported
 	// ScaleUnnamed is that of a DECIMAL or NUMERIC written with no digits. Nothing rounds to it.
+	// In PostgreSQL's dialect such a type is a DOUBLE.
 	ScaleUnnamed
 )
 

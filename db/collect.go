@@ -25,7 +25,7 @@ func Collect[T any](ctx context.Context, from Querier, frame query.Frame) ([]T, 
 // ScanAll reads a result as Collect does, and closes it.
 func ScanAll[T any](rows *Rows) ([]T, error) {
 	defer rows.Close()
-	items, err := gobind.ScanAll[T](rows, rows.threads)
+	items, err := gobind.ScanAll[T](rows, rows.tags, rows.threads)
 	return items, sqlstate.Ensure(err, sqlstate.DatatypeMismatch)
 }
 
@@ -45,5 +45,5 @@ func All[T any](ctx context.Context, from Querier, frame query.Frame) iter.Seq2[
 
 func yieldRows[T any](rows *Rows, yield func(T, error) bool) error {
 	defer rows.Close()
-	return sqlstate.Ensure(gobind.Yield(rows, yield), sqlstate.DatatypeMismatch)
+	return sqlstate.Ensure(gobind.Yield(rows, rows.tags, yield), sqlstate.DatatypeMismatch)
 }

@@ -11,7 +11,7 @@ import (
 // InsertColumns is [Insert] for rows that are held by column: C is a struct of slices, all of one
 // length. The slices are the caller's again when it returns.
 func InsertColumns[C any](ctx context.Context, into Querier, table string, columns C) error {
-	rows, err := gobind.Columns(columns)
+	rows, err := gobind.Columns(columns, tagsOf(into))
 	if err != nil {
 		return err
 	}
@@ -31,5 +31,5 @@ func CollectColumns[C any](ctx context.Context, from Querier, frame query.Frame)
 // ScanColumns reads a result as CollectColumns does, and closes it.
 func ScanColumns[C any](rows *Rows) (C, error) {
 	defer rows.Close()
-	return gobind.ScanColumns[C](rows, rows.threads)
+	return gobind.ScanColumns[C](rows, rows.tags, rows.threads)
 }

@@ -3,6 +3,7 @@ package db
 import (
 	"cmp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -26,6 +27,9 @@ type Conn struct {
 	switches engine.Switches
 
 	seed engine.Seed
+	// postgres mirrors the dialect for the parser, which holds no lock.
+	postgres     atomic.Bool
+	tookAdvisory atomic.Bool
 
 	mu       sync.Mutex
 	settings settings
@@ -72,6 +76,7 @@ func (c *Conn) release() {
 	if !c.closed {
 		c.closed = true
 		c.owner.Release()
+		c.db.advisory.endConnection(c)
 	}
 }
 

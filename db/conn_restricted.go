@@ -13,7 +13,7 @@ type Rights struct {
 // RestrictedConn is Conn for SQL that the program has not written. No SQL text can extend its rights.
 func (d *DB) RestrictedConn(rights Rights) (_ *Conn, err error) {
 	options := d.options
-	options.Files, options.AnyFile = "", false
+	options.Files, options.AnyFile, options.FS = "", false, nil
 	if rights.Files != "" {
 		if options.Files, err = filepath.Abs(rights.Files); err != nil {
 			return nil, err

@@ -25,7 +25,7 @@ import (
 //	references=users    a foreign key, perhaps with (columns) and ON DELETE, as in SQL
 //	generated=a * b     a stored generated column, which Insert leaves out
 func CreateTable[T any](ctx context.Context, in Querier, table string) error {
-	fields, err := gobind.FieldsOf[T]()
+	fields, err := gobind.FieldsOf[T](tagsOf(in))
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,7 @@ type DB struct {
 	gate      *resource.Gate
 	spill     resource.SpillDir
 	functions engine.Functions
+	advisory  advisoryLocks
 
 	mu      sync.Mutex
 	closed  bool

@@ -37,6 +37,13 @@ func (sqlDriver) Open(dsn string) (driver.Conn, error) {
 // Closing that pool leaves the database open.
 func (d *DB) Connector() driver.Connector { return &connector{db: d, options: d.options} }
 
+// PostgresConnector is Connector with the setting dialect = postgres, for the tools and the ORMs that speak it.
+func (d *DB) PostgresConnector() driver.Connector {
+	c := &connector{db: d, options: d.options, initial: map[string]string{"dialect": "postgres"}}
+	c.settings, _ = settingsOf(c.initial) // which are valid
+	return c
+}
+
 // A connector opens its database with the first connection.
 type connector struct {
 	path    string // empty if the database is someone else's
@@ -141,6 +148,7 @@ func (c *connector) connect() (conn *driverConn, err error) {
 	}
 	conn = &driverConn{conn: c.db.connWith(&options)}
 	conn.conn.settings, conn.conn.initial = c.settings, c.initial
+	conn.conn.postgres.Store(c.settings.Postgres)
 	return conn, nil
 }
 

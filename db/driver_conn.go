@@ -51,6 +51,15 @@ func (c *driverConn) ResetSession(context.Context) error {
 	return nil
 }
 
+// Native returns the connection beneath one of database/sql, with whatever transaction that has open. It takes the argument
+// of [sql.Conn.Raw]'s function, and is valid within that. Do not close it.
+func Native(raw any) (*Conn, error) {
+	if c, ok := raw.(*driverConn); ok {
+		return c.conn, nil
+	}
+	return nil, sqlstate.InvalidParameterValue.Errorf("a %T is not a connection of Cairn's driver", raw)
+}
+
 // CheckNamedValue lets every Go type through to column.ValueOf.
 func (*driverConn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
@@ -143,7 +152,11 @@ func (s driverStmt) QueryContext(ctx context.Context, named []driver.NamedValue)
 	if err != nil {
 		return nil, err
 	}
-	return &driverRows{rows: rows}, nil
+	result := &driverRows{rows: rows, postgres: s.conn.conn.postgres.Load()}
+	if result.postgres {
+		result.boxers = postgresBoxers(rows.schema, s.conn.conn.Zone())
+	}
+	return result, nil
 }
 
 func (s driverStmt) run(ctx context.Context, named []driver.NamedValue, mode resultMode) (*Rows, error) {
@@ -153,10 +166,15 @@ func (s driverStmt) run(ctx context.Context, named []driver.NamedValue, mode res
 			return nil, err
 		}
 	}
+	stmt := s.stmt
 	if tx := s.conn.tx; tx != nil {
-		return s.stmt.On(tx).run(ctx, args, mode)
+		stmt = stmt.On(tx)
 	}
-	return s.stmt.run(ctx, args, mode)
+	rows, err := stmt.run(ctx, args, mode)
+	if stater, ok := errors.AsType[sqlstate.Stater](err); ok && s.conn.conn.postgres.Load() {
+		err = &postgresError{Code: stater.SQLState(), Message: err.Error(), cause: err}
+	}
+	return rows, err
 }
 
 func (s driverStmt) Exec(args []driver.Value) (driver.Result, error) {

@@ -7,14 +7,17 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"strings"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/gobind"
+	"github.com/cairn/cairn/internal/postgres"
 )
 
 type driverRows struct {
-	rows   *Rows
-	boxers []gobind.Boxer // made for the first batch of several rows
+	rows     *Rows
+	boxers   []gobind.Boxer // made for the first batch of several rows
+	postgres bool           // the connection has that dialect
 }
 
 var (
@@ -83,10 +86,18 @@ type into struct{ target any }
 
 func (i into) Scan(src any) error { return column.StoreGo(i.target, src) }
 
-func (r *driverRows) ColumnTypeDatabaseTypeName(i int) string { return r.rows.schema[i].Type.String() }
+func (r *driverRows) ColumnTypeDatabaseTypeName(i int) string {
+	if r.postgres {
+		return strings.ToUpper(postgres.Name(r.rows.schema[i].Type))
+	}
+	return r.rows.schema[i].Type.String()
+}
 
 func (r *driverRows) ColumnTypeScanType(i int) reflect.Type {
 	t := r.rows.schema[i].Type
+	if r.postgres && (t.Kind == column.KindJSON || postgres.IsArray(t)) {
+		return reflect.TypeFor[[]byte]()
+	}
 	switch t.Kind {
 	case column.KindNull, column.KindHugeInt:
 		return reflect.TypeFor[any]()

@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/cairn/cairn/column"
@@ -24,6 +25,8 @@ type FileOptions struct {
 
 	// The rest serve imports.
 
+	// FS, unless nil, has the files.
+	FS fs.FS
 	// AddColumns adds the columns that the table lacks, with NULL in its older rows.
 	AddColumns bool
 	// Upsert lets a row whose key exists replace the values that the files have.
@@ -46,13 +49,14 @@ type transfer struct {
 	spec      column.FileSpec
 	progress  func(done, total int64)
 	importing bool
+	from      fs.FS
 }
 
 func (o *FileOptions) transfer(paths ...string) (t *transfer, err error) {
 	if o == nil {
 		o = new(FileOptions)
 	}
-	t = &transfer{progress: o.Progress, spec: column.FileSpec{Paths: paths, Format: o.Format, Options: map[string]column.Value{}}}
+	t = &transfer{progress: o.Progress, from: o.FS, spec: column.FileSpec{Paths: paths, Format: o.Format, Options: map[string]column.Value{}}}
 	for name, option := range o.Options {
 		if t.spec.Options[strings.ToLower(name)], err = column.ValueOf(option); err != nil {
 			return nil, sqlstate.InvalidParameterValue.Errorf("option %s: %w", name, err)
@@ -76,8 +80,12 @@ func (j *job) openFiles() {
 		named.Progress = func(p importexport.Progress) { t.progress(p.Done, p.Total) }
 	}
 	switch {
+	case t != nil && t.importing && t.from != nil:
+		j.files = importexport.Within(t.from, named)
 	case t != nil && t.importing:
 		j.files = importexport.Anywhere(named)
+	case options.FS != nil:
+		j.files = importexport.Within(options.FS, config)
 	case options.AnyFile:
 		j.files = importexport.Anywhere(anywhere)
 	case options.Files != "":

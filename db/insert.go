@@ -35,11 +35,11 @@ func InsertNew[T any](ctx context.Context, into Querier, table string, items []T
 // InsertReturning is Insert, and returns the rows as they were stored, in the order of items. Fields that are tagged
 // `identity` have their numbers.
 func InsertReturning[T any](ctx context.Context, into Querier, table string, items []T) (stored []T, err error) {
-	rows, err := gobind.Structs(items)
+	rows, err := gobind.Structs(items, tagsOf(into))
 	if err != nil {
 		return nil, err
 	}
-	fields, err := gobind.Structs[T](nil)
+	fields, err := gobind.Structs[T](nil, tagsOf(into))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func InsertReturning[T any](ctx context.Context, into Querier, table string, ite
 }
 
 func insertStructs[T any](ctx context.Context, s *scope, name string, items []T, existing engine.OnExisting) (int64, error) {
-	rows, err := gobind.Structs(items)
+	rows, err := gobind.Structs(items, tagsOf(s))
 	if err != nil {
 		return 0, err
 	}

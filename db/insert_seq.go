@@ -14,5 +14,5 @@ import (
 // not run the transaction again after a conflict, but returns the *ConflictError.
 func InsertSeq[T any](ctx context.Context, tx *Tx, table string, items iter.Seq[T]) error {
 	tx.inner.ForbidRetry()
-	return gobind.InChunks(items, func(chunk []T) error { return Insert(ctx, tx, table, chunk) })
+	return gobind.InChunks(items, tagsOf(tx), func(chunk []T) error { return Insert(ctx, tx, table, chunk) })
 }

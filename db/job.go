@@ -73,6 +73,7 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	j.Functions, j.Switches, j.Seed = &c.db.functions, c.switches, &c.seed
 	j.Start(j.ctx)
 	j.rows.zone, j.rows.report, j.rows.threads = c.settings.Zone, &j.report, c.options.Threads
+	j.rows.tags = tagsOf(c)
 	j.rows.ticket = j.ticket
 	err := j.begin()
 	if j.rows.stream != nil {
@@ -183,7 +184,7 @@ func (j *job) writeIn(tx *txn.Tx) error {
 				return err
 			}
 			defer j.dropKept()
-			return j.statement.consume(&Rows{schema: j.rows.schema, zone: j.rows.zone, threads: 1, ready: j.rows.ready})
+			return j.statement.consume(&Rows{schema: j.rows.schema, zone: j.rows.zone, tags: j.rows.tags, threads: 1, ready: j.rows.ready})
 		})
 	})
 }
@@ -334,6 +335,7 @@ func (j *job) control() error {
 	switch s := bound.(type) {
 	case *engine.Set:
 		defer c.passLockTimeout()
+		defer func() { c.postgres.Store(c.settings.Postgres) }()
 		return c.settings.set(s, c.initial)
 	case *engine.SetVariable:
 		c.setVariable(s)

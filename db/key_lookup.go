@@ -57,7 +57,7 @@ func (c *Conn) lookUp(ctx context.Context, within *Tx, st *statement, params []c
 		c.current.noteFailure(err)
 		return nil, err
 	}
-	l.rows, l.Execution = Rows{schema: p.Schema, zone: c.settings.Zone, report: &l.report}, engine.Execution{}
+	l.rows, l.Execution = Rows{schema: p.Schema, zone: c.settings.Zone, tags: tagsOf(c), report: &l.report}, engine.Execution{}
 	if row != nil {
 		l.rows.ready = append(l.ready[:0], row)
 	}

@@ -15,7 +15,7 @@ import (
 const module = "github.com/cairn/cairn/"
 
 // layers lists the folders from the bottom up. Each may import only those before it.
-var layers = []string{"internal/sqlgen", "internal/invariants", "internal/testhook", "internal/sqlstate", "internal/buildinfo", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "internal/calendar", "internal/textform", "internal/gostruct", "internal/shorttext", "column", "internal/catalog", "internal/coerce", "internal/vecops", "internal/columntest", "internal/timefmt", "internal/convert", "internal/gobind", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
+var layers = []string{"internal/sqlgen", "internal/invariants", "internal/testhook", "internal/sqlstate", "internal/buildinfo", "internal/resource", "internal/zoneinfo", "simd", "bitmap", "internal/jsonscan", "internal/calendar", "internal/textform", "internal/gostruct", "internal/shorttext", "column", "internal/catalog", "internal/postgres", "internal/coerce", "internal/vecops", "internal/columntest", "internal/timefmt", "internal/convert", "internal/gobind", "compress", "dict", "segment", "txn", "query", "importexport", "db", "cmd/cairn"}
 
 // blind has the lower layers that a layer must not see either.
 var blind = map[string][]string{
@@ -46,7 +46,7 @@ func TestLayering(t *testing.T) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (name == "bench" || name == ".git"):
+		case entry.IsDir() && (name == "bench" || name == "db/internal/clients" || name == ".git"):
 			return fs.SkipDir
 		case path.Ext(name) == ".s" && !within(name, "simd"):
 			t.Errorf("%s: only simd has assembly", name)

@@ -1,8 +1,10 @@
 package db
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"math"
 	"path/filepath"
@@ -31,8 +33,12 @@ type Options struct {
 	// AnyFile lets them reach every file that the process can, with relative paths starting at the
 	// working directory. Set it only if all SQL is trusted.
 	AnyFile bool
+	// FS has the files that SQL and frames may read, in place of those two: embedded ones, a zip or a bucket, say. They write none.
+	FS fs.FS
 	// Output takes what Export, or COPY under AnyFile, writes to the path "-". The default is standard output.
 	Output io.Writer
+	// DBTags lets a field of a row's struct that has no `cairn` tag take its column's name from a `db` tag.
+	DBTags bool
 	// MustExist makes Open fail with an error that is fs.ErrNotExist, rather than create a database.
 	MustExist bool
 	// ReadOnly opens a database that exists, and writes nothing to its directory. Any number of processes
@@ -79,6 +85,8 @@ func (o *Options) withDefaults() (options Options, err error) {
 		err = fmt.Errorf("the limit on open files is %d, but must be at least %d", options.MaxOpenFiles, txn.MinOpenFiles)
 	case options.SlowStatement < 0:
 		err = fmt.Errorf("the threshold for slow statements is %s, but must not be negative", options.SlowStatement)
+	case options.FS != nil && (options.Files != "" || options.AnyFile):
+		err = errors.New("the option FS cannot be used with Files or AnyFile")
 	case options.Files != "":
 		options.Files, err = filepath.Abs(options.Files) // so that it stays put if the working directory moves
 	}

@@ -18,7 +18,7 @@ type Stmt struct {
 func (s *scope) Prepare(sql string) (*Stmt, error) { return s.parse(context.Background(), sql, true) }
 
 func (s *scope) parse(ctx context.Context, sql string, prepared bool) (*Stmt, error) {
-	parsed, err := engine.Parse(ctx, sql, prepared)
+	parsed, err := engine.ParseDialect(ctx, sql, prepared, s.conn != nil && s.conn.postgres.Load())
 	if err != nil {
 		if s.conn != nil {
 			s.conn.transaction().noteFailure(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query"
 )
@@ -24,6 +25,8 @@ type scope struct {
 }
 
 func (s *scope) base() *scope { return s }
+
+func tagsOf(q Querier) gostruct.Tags { return gostruct.Tags{DB: q.base().db.options.DBTags} }
 
 // Exec runs one or more statements, and returns the number of rows that the last one changed.
 // If one fails, a transaction that an earlier one began is rolled back.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/gobind"
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
@@ -17,6 +18,7 @@ type Rows struct {
 	schema  column.Schema
 	zone    *time.Location
 	changed int64
+	tags    gostruct.Tags
 	threads int         // for turning the rows into Go values
 	report  *FileReport // filled when the statement ends
 

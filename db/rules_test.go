@@ -94,6 +94,7 @@ var shortcutStatements = []struct {
 	{"SELECT run, count(*), sum(run) FROM big GROUP BY run ORDER BY run", nil},
 	{"SELECT id FROM big LIMIT ? OFFSET 65530", []any{5}},
 	{"SELECT id FROM big LIMIT 3", nil},
+	{"SELECT sum(strlen(s)) FROM big", nil},
 	{"SELECT id, n FROM big ORDER BY n DESC NULLS FIRST, id LIMIT ? OFFSET 2", []any{4}},
 	{"SELECT id FROM big WHERE id < 9 ORDER BY n, id LIMIT ?", []any{nil}},
 	{"SELECT s, id FROM big WHERE run < 2 QUALIFY row_number() OVER (PARTITION BY s ORDER BY n, id) <= ? ORDER BY ALL", []any{2}},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/internal/zoneinfo"
@@ -38,15 +39,16 @@ var knownSettings = map[string]setting{
 	"ieee_floating_point_ops":                 toggle(true, func(s *settings) *bool { return &s.StrictFloats }, "Whether floats give NaN or an infinity where they would otherwise fail"),
 	"default_null_order":                      {"nulls_last", setNullOrder, showNullOrder, "Where ORDER BY puts NULLs unless told"},
 	"default_transaction_invalidation_policy": {abortPolicyNames[abortNever], setAbortPolicy, showAbortPolicy, "Which errors abort a transaction"},
-	"default_order":                           {"asc", setOrder, showOrder, "The direction of ORDER BY unless told"},
-	"scalar_subquery_error_on_multiple_rows":  toggle(true, func(s *settings) *bool { return &s.FirstOfSubquery }, "Whether a scalar subquery fails if it has several rows, or gives the first"),
-	"integer_division":                        toggle(false, func(s *settings) *bool { return &s.IntegerDivision }, "Whether / on integers drops the remainder"),
-	"order_by_non_integer_literal":            toggle(false, func(s *settings) *bool { return &s.OrderByConstants }, "Whether ORDER BY takes a constant, which orders nothing"),
-	"max_execution_time":                      {"0", setTimeLimit, showTimeLimit, "The milliseconds after which a statement is cancelled, or 0"},
-	"search_path":                             {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
-	"lock_timeout":                            {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
-	"threads":                                 {"0", setThreads, showThreads, "The most workers that a statement uses"},
-	"timezone":                                {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
+	"dialect":                                {"duckdb", setDialect, showDialect, "Whether SQL has the habits of DuckDB or of PostgreSQL"},
+	"default_order":                          {"asc", setOrder, showOrder, "The direction of ORDER BY unless told"},
+	"scalar_subquery_error_on_multiple_rows": toggle(true, func(s *settings) *bool { return &s.FirstOfSubquery }, "Whether a scalar subquery fails if it has several rows, or gives the first"),
+	"integer_division":                       toggle(false, func(s *settings) *bool { return &s.IntegerDivision }, "Whether / on integers drops the remainder"),
+	"order_by_non_integer_literal":           toggle(false, func(s *settings) *bool { return &s.OrderByConstants }, "Whether ORDER BY takes a constant, which orders nothing"),
+	"max_execution_time":                     {"0", setTimeLimit, showTimeLimit, "The milliseconds after which a statement is cancelled, or 0"},
+	"search_path":                            {"", setSearchPath, showSearchPath, "The schemas in which names are looked for before main"},
+	"lock_timeout":                           {"0", setLockTimeout, showLockTimeout, "How long a writer waits for another"},
+	"threads":                                {"0", setThreads, showThreads, "The most workers that a statement uses"},
+	"timezone":                               {"UTC", setTimeZone, showTimeZone, "The zone of TIMESTAMPTZ text and arithmetic"},
 }
 
 // toggle describes a setting that is true or false. changed points to where it is noted that it is not as at first.
@@ -71,6 +73,7 @@ func (c *Conn) listSettings() []engine.Setting {
 		}
 		list = append(list, engine.Setting{Name: name, Description: known.description, Value: known.show(c)})
 	}
+	list = append(list, c.settings.postgresSettings()...)
 	slices.SortFunc(list, func(a, b engine.Setting) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
 	return list
 }
@@ -87,14 +90,16 @@ func showNullOrder(c *Conn) column.Value {
 	return text("NULLS_LAST")
 }
 
-func showSearchPath(c *Conn) column.Value { return text(c.settings.SearchPath) }
-func showCollation(c *Conn) column.Value  { return text(c.settings.Collation) }
-func showThreads(c *Conn) column.Value    { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
-func showTimeZone(c *Conn) column.Value   { return text(c.settings.Zone.String()) }
+func showCollation(c *Conn) column.Value { return text(c.settings.Collation) }
+func showThreads(c *Conn) column.Value   { return bigint(cmp.Or(c.settings.threads, c.options.Threads)) }
+func showTimeZone(c *Conn) column.Value  { return text(c.settings.Zone.String()) }
 
 func settingNames() string { return strings.Join(slices.Sorted(maps.Keys(knownSettings)), ", ") }
 
 func (s *settings) set(change *engine.Set, initial map[string]string) error {
+	if fixed, ok := postgres.FindSetting(change.Name); ok && s.Postgres {
+		return keepFixed(fixed, change.Value)
+	}
 	known, ok := knownSettings[change.Name]
 	switch {
 	case change.Name == "memory_limit":

@@ -171,3 +171,25 @@ func TestPointersToStructs(t *testing.T) {
 		t.Errorf("a column of structs gave %v", nullable)
 	}
 }
+
+func TestDBTags(t *testing.T) {
+	type account struct {
+		Number int64  `db:"id,omitempty" cairn:"no,key"`
+		Owner  string `db:"full_name,omitempty"`
+		Secret string `db:"-"`
+	}
+	for on, want := range map[bool]string{false: "no owner secret", true: "no full_name"} {
+		store := must(db.Open(db.InMemory, &db.Options{DBTags: on}))(t)
+		defer store.Close()
+		given := []account{{Number: 1, Owner: "Ada"}}
+		check(t, db.CreateTable[account](t.Context(), store, "accounts"))
+		check(t, db.Insert(t.Context(), store, "accounts", given))
+		wantRows(t, store, want, "SELECT string_agg(column_name, ' ') FROM (DESCRIBE accounts)")
+		lookUp := must(store.Prepare("FROM accounts WHERE no = ?"))(t)
+		for range 3 { // later runs take the short way of a key
+			if read := must(db.ScanAll[account](must(lookUp.Query(t.Context(), 1))(t)))(t); len(read) != 1 || read[0] != given[0] {
+				t.Errorf("read %v", read)
+			}
+		}
+	}
+}

@@ -149,6 +149,7 @@ func (tx *Tx) end(ctx context.Context, commit bool) error {
 func (tx *Tx) rollback() {
 	tx.detach()
 	tx.inner.Rollback()
+	tx.db.advisory.endTransaction(tx.conn)
 	if tx.ownsConn {
 		tx.conn.release()
 	}
@@ -195,6 +196,7 @@ func (c *Conn) manage(ctx context.Context, readOnly bool, work func(*Tx) error) 
 	c.mu.Lock()
 	options := txn.TxOptions{ReadOnly: readOnly || c.onlyReads, Owner: c.owner, LockTimeout: c.lockTimeout()}
 	c.mu.Unlock()
+	defer c.db.advisory.endTransaction(c)
 	return c.db.store.Update(ctx, options, func(inner *txn.Tx) error {
 		tx, err := c.attachManaged(ctx, inner)
 		if err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -145,9 +144,9 @@ func (d *dataset) file(ctx context.Context, path string) (*format.File, error) {
 			return nil, err
 		}
 		name = path
-		if info.Mode().IsRegular() {
+		if info.Mode().IsRegular() && !d.opener.isSequential(path) {
 			return &format.File{Name: name, Size: info.Size(), Open: func() (format.Handle, error) {
-				file, err := d.opener.disk.open(path, os.O_RDONLY, 0)
+				file, err := d.opener.disk.handle(path)
 				if err != nil {
 					return nil, err
 				}

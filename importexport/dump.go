@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -81,7 +80,7 @@ func (o *Opener) writeScript(path, script string) error {
 // ReadScript returns the text of one of a dump's scripts.
 func (o *Opener) ReadScript(directory, name string) (string, error) {
 	path := filepath.Join(directory, name)
-	file, err := o.disk.open(path, os.O_RDONLY, 0)
+	file, err := o.disk.read(path)
 	if err != nil {
 		return "", err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -132,12 +131,11 @@ func (disk fileSystem) list(dir string) ([]fs.DirEntry, error) {
 	if info, err := disk.stat(dir); err != nil || !info.IsDir() { // opening a pipe would wait
 		return nil, err
 	}
-	file, err := disk.open(dir, os.O_RDONLY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	entries, err := file.ReadDir(-1)
+	var entries []fs.DirEntry
+	err := disk(func(d directory) (err error) {
+		entries, err = fs.ReadDir(d, dir)
+		return err
+	})
 	return entries, pathError(dir, err)
 }
 

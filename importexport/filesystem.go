@@ -15,6 +15,7 @@ type fileSystem func(operation func(directory) error) error
 // directory is what this package uses of os.Root.
 type directory interface {
 	Stat(name string) (fs.FileInfo, error)
+	Open(name string) (fs.File, error)
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Readlink(name string) (string, error)
 	Rename(from, to string) error
@@ -30,6 +31,7 @@ func unconfined(operation func(directory) error) error { return operation(host{}
 type host struct{}
 
 func (host) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (host) Open(name string) (fs.File, error)     { return os.Open(name) }
 func (host) Readlink(name string) (string, error)  { return os.Readlink(name) }
 func (host) Rename(from, to string) error          { return os.Rename(from, to) }
 func (host) Remove(name string) error              { return os.Remove(name) }
@@ -67,6 +69,7 @@ func (j jail) local(name string) string {
 }
 
 func (j jail) Stat(name string) (fs.FileInfo, error) { return j.root.Stat(j.local(name)) }
+func (j jail) Open(name string) (fs.File, error)     { return j.root.Open(j.local(name)) }
 func (j jail) Readlink(name string) (string, error)  { return j.root.Readlink(j.local(name)) }
 func (j jail) Rename(from, to string) error          { return j.root.Rename(j.local(from), j.local(to)) }
 func (j jail) Remove(name string) error              { return j.root.Remove(j.local(name)) }
@@ -92,6 +95,17 @@ func (disk fileSystem) open(name string, flag int, perm fs.FileMode) (file *os.F
 		return err
 	})
 	return file, pathError(name, err)
+}
+
+func (disk fileSystem) read(name string) (file fs.File, err error) {
+	err = disk(func(d directory) error {
+		file, err = d.Open(name)
+		return err
+	})
+	if err != nil {
+		return nil, pathError(name, err)
+	}
+	return file, nil
 }
 
 // target follows the links from a name that exists to the file itself.

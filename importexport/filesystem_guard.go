@@ -64,6 +64,13 @@ func (g guardedDirectory) checkTree(name string) error {
 	})
 }
 
+func (g guardedDirectory) Open(name string) (fs.File, error) {
+	if err := g.check(name, false); err != nil {
+		return nil, err
+	}
+	return g.directory.Open(name)
+}
+
 func (g guardedDirectory) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	if err := g.check(name, flag != os.O_RDONLY); err != nil {
 		return nil, err

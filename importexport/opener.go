@@ -80,6 +80,8 @@ var ErrNoFiles = sqlstate.InsufficientPrivilege.New("SQL cannot reach files unle
 type Opener struct {
 	config Config
 	disk   fileSystem
+	// mounted says that its files need not be the system's.
+	mounted bool
 
 	mu       sync.Mutex
 	datasets []*dataset

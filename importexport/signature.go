@@ -2,7 +2,8 @@ package importexport
 
 import (
 	"fmt"
-	"os"
+	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -43,8 +44,12 @@ func signatureOf(name string, open func() (format.Handle, error)) signature {
 		return signature{}
 	}
 	defer handle.Close()
+	return signatureAtStart(name, io.NewSectionReader(handle, 0, math.MaxInt64))
+}
+
+func signatureAtStart(name string, file io.Reader) signature {
 	var head [64]byte
-	n, _ := handle.ReadAt(head[:], 0)
+	n, _ := io.ReadFull(file, head[:]) // a short file has a short start
 	start := string(head[:n])
 	// A workbook is a ZIP archive, whose first member usually has one of these names.
 	isWorkbook := func(member string) bool { return strings.Contains(start, member) }
@@ -59,7 +64,12 @@ func (disk fileSystem) signatureOf(name string) signature {
 	if info, err := disk.stat(name); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
 		return signature{}
 	}
-	return signatureOf(name, func() (format.Handle, error) { return disk.open(name, os.O_RDONLY, 0) })
+	file, err := disk.read(name)
+	if err != nil {
+		return signature{}
+	}
+	defer file.Close()
+	return signatureAtStart(name, file)
 }
 
 func signatureNamed(name string) signature {

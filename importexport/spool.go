@@ -74,7 +74,7 @@ func (o *Opener) spooled(ctx context.Context, path string) (*spool, error) {
 	}
 	r := o.config.Input
 	if !o.isInput(path) {
-		pipe, err := o.disk.open(path, os.O_RDONLY, 0)
+		pipe, err := o.disk.read(path)
 		if err != nil {
 			return nil, err
 		}

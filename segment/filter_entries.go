@@ -29,7 +29,8 @@ func (s *Scanner) matchEntries(f *filter, root *node, x *localDictionary) error 
 			return err
 		}
 		if verdict.Any() {
-			passingNulls = append(resource.Alloc[uint64](nil, len(s.live))[:0], s.live...)
+			passingNulls = resource.Alloc[uint64](nil, len(s.live))
+			copy(passingNulls, s.live)
 			defer resource.Free(nil, passingNulls)
 			passingNulls.And(root.nulls)
 		}

@@ -56,7 +56,8 @@ func (x *texts) keepInAnyCase(live bitmap.Mask, text string) (exact bool) {
 					places[at+i] = append(places[at+i], b)
 				}
 			} else if x.table.MayContain(x.data, spelt) {
-				found := append(resource.Take[uint64](nil, len(live))[:0], live...)
+				found := resource.Take[uint64](nil, len(live))
+				copy(found, live)
 				x.table.KeepContaining(found, x.data, x.starts, spelt)
 				bitmap.Mask(found).Or(odd)
 				odd = found

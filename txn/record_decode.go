@@ -95,7 +95,7 @@ func (p parser) columnType() column.Type {
 		children[i] = column.Field{Name: p.text(), Type: p.columnType()}
 	}
 	switch {
-	case t.Kind == column.KindDecimal && len(children) == 1 && len(children[0].Name) == 1:
+	case t.IsNumeric() && len(children) == 1 && len(children[0].Name) == 1:
 		t.ScaleOrigin = column.ScaleOrigin(children[0].Name[0])
 	case t.Kind == column.KindStruct:
 		return column.Struct(children...)

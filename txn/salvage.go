@@ -42,7 +42,10 @@ func Salvage(ctx context.Context, from, to string, options Options) (_ SalvageRe
 			return err
 		}
 		options.noMerges = false // so that the Bloom filters and the runs are made again
-		return withDB(path, options, func(db *DB) error { return cmp.Or(s.dropBrokenKeys(db), s.countRows(db)) })
+		return withDB(path, options, func(db *DB) error {
+			defer s.countRows(db)
+			return s.dropBrokenKeys(db)
+		})
 	})
 	if err != nil {
 		return SalvageReport{}, err
@@ -215,9 +218,8 @@ func (s *salvager) mendIdentities(t *table, changes *store.Batch) {
 	}
 }
 
-func (s *salvager) countRows(db *DB) error {
+func (s *salvager) countRows(db *DB) {
 	for _, t := range db.main.visible.Load().tables.all() {
 		s.Rows[t.name()] = t.live
 	}
-	return nil
 }

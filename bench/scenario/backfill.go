@@ -40,7 +40,7 @@ type backfill struct {
 func runBackfill(ctx context.Context, s *setup) error {
 	traces := max(s.scaled(20_000_000)/logUsers, 2) * logUsers
 	b := &backfill{setup: s, ctx: ctx, lines: traces * 3 / 2, traces: traces}
-	b.err = errors.Join(b.build(), b.writeLogs(), os.WriteFile(s.path("bad.ndjson"), []byte("{\"msg\":\"fine\"}\n{\"msg\":\n{\"msg\":\"fine\"}\n"), 0o600))
+	b.err = errors.Join(b.buildBinary(b.ctx), b.writeLogs(), os.WriteFile(s.path("bad.ndjson"), []byte("{\"msg\":\"fine\"}\n{\"msg\":\n{\"msg\":\"fine\"}\n"), 0o600))
 	b.sql("", `CREATE TABLE logs(ts TIMESTAMP, service TEXT, level TEXT, trace_id TEXT, user_id UBIGINT, msg TEXT);
 		COPY (SELECT 'last year' AS msg, 'ab12' AS trace_id, 7 AS user_id, TIMESTAMP '2025-01-01' + INTERVAL (i) HOUR AS ts FROM range(100) r(i)) TO 'old.parquet'`)
 	b.cairn("import", "db", "logs", "logs/*.ndjson.gz")
@@ -67,20 +67,6 @@ func runBackfill(ctx context.Context, s *setup) error {
 		b.want(fmt.Sprint(b.lines+100), b.cairn("sql", "copy", "SELECT count(*) FROM logs", "--format", "csv"))
 		return b.err
 	})
-}
-
-func (b *backfill) build() error {
-	if b.binary != "" {
-		return nil
-	}
-	b.binary = b.path("cairn")
-	folder, err := exec.CommandContext(b.ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cairn/cairn").Output()
-	if err != nil {
-		return fmt.Errorf("finding the source, which works from within bench: %w", err)
-	}
-	build := exec.CommandContext(b.ctx, "go", "build", "-o", b.binary, "./cmd/cairn")
-	build.Dir, build.Env, build.Stderr = strings.TrimSpace(string(folder)), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	return build.Run()
 }
 
 // writeLogs writes a line a millisecond, of about 170 bytes. The key "level" is missing from the first of each file.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"failures":  runFailedLoads,
 	"keys":      runKeys,
 	"crowd":     runCrowd,
+	"served":    runServed,
 	"unread":    runUnread,
 }
 
@@ -42,6 +44,7 @@ type setup struct {
 	folder   string
 	binary   string // the command line, or empty to build it
 	python   string // one with pyarrow, or empty to look for it
+	postgres string // how to connect to a PostgreSQL server, or empty
 	only     string // a part of the names of the work to run
 	scale    float64
 	duration time.Duration // zero for the scenario's own
@@ -74,6 +77,7 @@ func run(args []string) (err error) {
 	data := flags.String("data", "", "`folder` for the files, which are removed at the end (default: the system's temporary one)")
 	flags.StringVar(&s.binary, "cairn", "", "absolute `path` of the command line (default: build it)")
 	flags.StringVar(&s.python, "python", "", "absolute `path` of a Python with pyarrow, to read the backfill's exports (default: python3, if it has pyarrow)")
+	flags.StringVar(&s.postgres, "postgres", "", "in served, the connection `string` of a PostgreSQL server on a Unix socket, to compare with")
 	flags.StringVar(&s.only, "only", "", "in latency, limits and rounds, run only the work whose name has this `text`")
 	flags.Float64Var(&s.scale, "scale", 1, "share of the full size and duration")
 	flags.DurationVar(&s.duration, "duration", 0, "length of the soak or of the ingest (default: 20 or 10 minutes, times the scale)")
@@ -91,6 +95,21 @@ func run(args []string) (err error) {
 }
 
 func (s *setup) path(name string) string { return filepath.Join(s.folder, name) }
+
+// buildBinary builds the command line, unless one was given.
+func (s *setup) buildBinary(ctx context.Context) error {
+	if s.binary != "" {
+		return nil
+	}
+	s.binary = s.path("cairn")
+	folder, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/cairn/cairn").Output()
+	if err != nil {
+		return fmt.Errorf("finding the source, which works from within bench: %w", err)
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "./cmd/cairn")
+	build.Dir, build.Env, build.Stderr = strings.TrimSpace(string(folder)), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	return build.Run()
+}
 
 func (s *setup) wants(work string) bool { return strings.Contains(work, s.only) }
 

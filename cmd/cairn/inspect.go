@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -34,12 +35,8 @@ func (a *app) inspectCommand() *cobra.Command {
 			} else if len(args) == 2 {
 				describe = describeColumns
 			}
-			return a.withDatabase(cmd.Context(), path, onlyRead, func(ctx context.Context, store *db.DB) error {
-				rows, err := describe(ctx, store, args[len(args)-1])
-				if err != nil {
-					return err
-				}
-				return a.print(ctx, rows, format)
+			return a.withSession(cmd.Context(), path, onlyRead, func(ctx context.Context, s session) error {
+				return describe(ctx, s, args[len(args)-1], func(rows *db.Rows) error { return a.print(ctx, rows, format) })
 			})
 		},
 	}
@@ -47,8 +44,13 @@ func (a *app) inspectCommand() *cobra.Command {
 	return cmd
 }
 
-func describeFile(ctx context.Context, store *db.DB, path string) (*db.Rows, error) {
-	return store.Query(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+engine.QuoteString(path)+")")
+func describeFile(ctx context.Context, s session, path string, show func(*db.Rows) error) error {
+	return s.script(ctx, "SELECT column_name, column_type FROM (DESCRIBE "+engine.QuoteString(path)+")", show)
+}
+
+// about puts a table's name in place of $table, since a socket takes scripts with no parameters.
+func about(table, sql string) string {
+	return strings.ReplaceAll(sql, "$table", engine.QuoteString(table))
 }
 
 // allColumns names each table in full, as cairn_segments and cairn_dictionaries do.
@@ -74,14 +76,14 @@ const columnSizes = `
 
 const barWidth = 20
 
-func describeColumns(ctx context.Context, store *db.DB, table string) (*db.Rows, error) {
-	if _, err := db.SchemaOf(ctx, store, q.Table(table)); err != nil { // its error quotes none of our SQL
-		return nil, err
+func describeColumns(ctx context.Context, s session, table string, show func(*db.Rows) error) error {
+	if err := s.findTable(ctx, table); err != nil {
+		return err
 	}
-	return store.Query(ctx, fmt.Sprintf(`
+	return s.script(ctx, about(table, fmt.Sprintf(`
 		SELECT "column", type, encodings, bytes, round(bytes / nullif(live, 0), 2) AS bytes_per_row,
 			repeat('█', coalesce(round(%d * bytes / nullif(sum(bytes) OVER (), 0)), 0)::INTEGER) AS share
-		FROM (%s) ORDER BY place`, barWidth, columnSizes), table)
+		FROM (%s) ORDER BY place`, barWidth, columnSizes)), show)
 }
 
 // tableList has the bytes of each table's private dictionaries, and tableSize those of the segments of one.
@@ -96,22 +98,26 @@ const (
 		FROM (SELECT sum("rows" - deleted) FILTER (WHERE field IS NULL) AS live, sum(bytes) AS bytes FROM cairn_segments($table) GROUP BY "column")`
 )
 
-func describeTables(ctx context.Context, store *db.DB, _ string) (*db.Rows, error) {
+func describeTables(ctx context.Context, s session, _ string, show func(*db.Rows) error) error {
 	type totals struct {
 		Name                 string
 		Columns, Live, Bytes int64
 	}
-	tables, err := db.Collect[totals](ctx, store, q.SQL(tableList))
+	tables, err := collect[totals](ctx, s, tableList)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sizes := [][]any{{"", 0, 0, 0}} // gives the types, should there be no table
 	for _, table := range tables {
-		segments, err := db.Collect[totals](ctx, store, q.SQL(tableSize, table.Name))
+		segments, err := collect[totals](ctx, s, about(table.Name, tableSize))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		sizes = append(sizes, []any{table.Name, table.Columns, segments[0].Live, table.Bytes + segments[0].Bytes})
 	}
-	return store.Run(ctx, q.Values([]string{"table", "columns", "rows", "bytes"}, sizes...).Filter(q.Col("columns").Gt(0)))
+	rows, err := s.conn.Run(ctx, q.Values([]string{"table", "columns", "rows", "bytes"}, sizes...).Filter(q.Col("columns").Gt(0)))
+	if err != nil {
+		return err
+	}
+	return show(rows)
 }

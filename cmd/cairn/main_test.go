@@ -191,7 +191,7 @@ func TestNoDatabaseIsLeftByMistake(t *testing.T) {
 	store, err := db.Open(path, nil)
 	check(t, err)
 	defer store.Close()
-	if output, err := process(t, "sql", path, "SELECT 1").CombinedOutput(); err == nil || !strings.Contains(string(output), "Backup") {
+	if output, err := process(t, "sql", path, "SELECT 1").CombinedOutput(); err == nil || !strings.Contains(string(output), "pgwire.Serve") {
 		t.Errorf("a database in use gave %v: %s", err, output)
 	}
 }

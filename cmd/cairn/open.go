@@ -49,7 +49,7 @@ func (a *app) open(path string, mode openMode, work func(*db.DB) error) (err err
 	store, err := db.Open(path, options)
 	if errors.Is(err, db.ErrInUse) {
 		return fmt.Errorf("%w\nA process that writes to a database has it to itself, and only those that use --read-only share one. "+
-			"To query it meanwhile, have the writer call pgwire.Serve, and connect with psql -h; or query a copy from DB.Backup", err)
+			"For sql, export and inspect to work meanwhile, have the writer call pgwire.Serve, or run cairn serve; or use a copy from DB.Backup", err)
 	}
 	if _, damaged := errors.AsType[*db.DamageError](err); damaged {
 		return fmt.Errorf("%w\nNothing was changed. Restore a backup, or copy what is intact with: cairn salvage DB DEST", err)

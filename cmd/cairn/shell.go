@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/cairn/cairn/db"
-	"github.com/cairn/cairn/query"
 )
 
 const shellHelp = "End statements with a semicolon. Tab completes names; Ctrl-D leaves.\nSHOW TABLES, DESCRIBE name and SUMMARIZE name show what there is."
@@ -38,11 +35,9 @@ func meaningOf(typed string) meaning {
 }
 
 // shell runs statements as they are typed. Ctrl-C drops what has been typed, or cancels what is running.
-func (a *app) shell(ctx context.Context, store *db.DB, format outputFormat) error {
-	conn := store.Conn()
-	defer conn.Close()
-	e := newEditor(conn.InTransaction, func() []string {
-		names, _ := db.Collect[string](ctx, conn, query.SQL(namesQuery)) // on an error there is nothing to offer
+func (a *app) shell(ctx context.Context, s session, format outputFormat) error {
+	e := newEditor(s.inTransaction, func() []string {
+		names, _ := collect[string](ctx, s, namesQuery) // on an error there is nothing to offer
 		return names
 	})
 	a.note(shellHelp)
@@ -50,7 +45,7 @@ func (a *app) shell(ctx context.Context, store *db.DB, format outputFormat) erro
 		script, err := e.readStatements()
 		meaning := meaningOf(script)
 		if errors.Is(err, io.EOF) || meaning == asksToLeave {
-			if conn.InTransaction() {
+			if s.inTransaction() {
 				a.printError(errUncommitted)
 			}
 			return nil
@@ -66,7 +61,7 @@ func (a *app) shell(ctx context.Context, store *db.DB, format outputFormat) erro
 		}
 		running, stop := interruptible(ctx)
 		start := time.Now()
-		if err := a.runScript(running, conn, script, format); err != nil {
+		if err := a.runScript(running, s, script, format); err != nil {
 			a.printError(err)
 		} else {
 			a.note("%s", time.Since(start).Round(10*time.Microsecond))

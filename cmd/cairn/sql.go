@@ -25,8 +25,8 @@ func (a *app) sqlCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && terminalWidth(a.in) > 0 {
 				var lost error // a terminal that fails must not take a new database's commits with it
-				err := a.open(args[0], mayCreate, func(store *db.DB) error {
-					lost = a.shell(cmd.Context(), store, format)
+				err := a.connect(cmd.Context(), args[0], mayCreate, func(s session) error {
+					lost = a.shell(cmd.Context(), s, format)
 					return nil
 				})
 				return errors.Join(lost, err)
@@ -38,10 +38,8 @@ func (a *app) sqlCommand() *cobra.Command {
 				}
 				args = append(args, strings.TrimPrefix(string(script), "\uFEFF"))
 			}
-			return a.withDatabase(cmd.Context(), args[0], mayCreate, func(ctx context.Context, store *db.DB) error {
-				conn := store.Conn()
-				defer conn.Close()
-				if err := a.runScript(ctx, conn, args[1], format); err != nil || !conn.InTransaction() {
+			return a.withSession(cmd.Context(), args[0], mayCreate, func(ctx context.Context, s session) error {
+				if err := a.runScript(ctx, s, args[1], format); err != nil || !s.inTransaction() {
 					return err
 				}
 				return errUncommitted
@@ -54,18 +52,18 @@ func (a *app) sqlCommand() *cobra.Command {
 
 var errUncommitted = errors.New("the SQL ended without COMMIT, so its open transaction was rolled back")
 
-func (a *app) runScript(ctx context.Context, conn *db.Conn, script string, format outputFormat) error {
+func (a *app) runScript(ctx context.Context, s session, script string, format outputFormat) error {
 	ctx, rowsRead := rowGauge(ctx)
 	a.progress.show(rowsRead)
 	defer a.progress.hide()
-	for rows, err := range conn.Script(ctx, script) {
+	return s.script(ctx, script, func(rows *db.Rows) error {
+		err := a.print(ctx, rows, format)
+		if err == nil && s.remote != nil {
+			a.printReport(s.remote.FileReport())
+		}
 		if err == nil {
-			err = a.print(ctx, rows, format)
+			a.progress.show(rowsRead.fromNow())
 		}
-		if err != nil {
-			return err
-		}
-		a.progress.show(rowsRead.fromNow())
-	}
-	return nil
+		return err
+	})
 }

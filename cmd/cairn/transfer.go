@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/column/texttable"
 	"github.com/cairn/cairn/db"
 	"github.com/cairn/cairn/query"
+	"github.com/cairn/cairn/query/engine"
 )
 
 // fileFlags are those of import and export.
@@ -44,21 +45,17 @@ func (f *fileFlags) parse() (*db.FileOptions, error) {
 }
 
 // transfer runs an import or export, and says what it did.
-func (a *app) transfer(ctx context.Context, path string, mode openMode, flags *fileFlags,
-	work func(context.Context, *db.DB, *db.FileOptions) (summary string, err error),
-) error {
+func (a *app) transfer(ctx context.Context, flags *fileFlags, work func(context.Context, *db.FileOptions) (summary string, err error)) error {
 	options, err := flags.parse()
 	if err != nil {
 		return err
 	}
-	return a.withDatabase(ctx, path, mode, func(ctx context.Context, store *db.DB) error {
-		start := time.Now()
-		summary, err := work(ctx, store, options)
-		if err == nil {
-			a.note("%s in %s", summary, time.Since(start).Round(time.Millisecond))
-		}
-		return err
-	})
+	start := time.Now()
+	summary, err := work(ctx, options)
+	if err == nil {
+		a.note("%s in %s", summary, time.Since(start).Round(time.Millisecond))
+	}
+	return err
 }
 
 func (a *app) importCommand() *cobra.Command {
@@ -74,15 +71,17 @@ func (a *app) importCommand() *cobra.Command {
 		Args: arguments(3, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var imported db.Imported
-			err := a.transfer(cmd.Context(), args[0], mayCreate, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (_ string, err error) {
-				var read, all atomic.Int64
-				options.Progress = func(done, total int64) {
-					read.Store(done)
-					all.Store(total)
-				}
-				a.progress.show(gauge{func() (int64, int64) { return read.Load(), all.Load() }, size})
-				imported, err = store.Import(ctx, args[1], args[2:], options)
-				return fmt.Sprintf("imported %s into %s", texttable.Counted(imported.Rows, "row"), args[1]), err
+			err := a.withDatabase(cmd.Context(), args[0], mayCreate, func(ctx context.Context, store *db.DB) error {
+				return a.transfer(ctx, &flags, func(ctx context.Context, options *db.FileOptions) (_ string, err error) {
+					var read, all atomic.Int64
+					options.Progress = func(done, total int64) {
+						read.Store(done)
+						all.Store(total)
+					}
+					a.progress.show(gauge{func() (int64, int64) { return read.Load(), all.Load() }, size})
+					imported, err = store.Import(ctx, args[1], args[2:], options)
+					return fmt.Sprintf("imported %s into %s", texttable.Counted(imported.Rows, "row"), args[1]), err
+				})
 			})
 			a.printReport(imported.FileReport)
 			return err
@@ -107,15 +106,17 @@ func (a *app) exportCommand() *cobra.Command {
   cairn export :memory: orders.csv orders.ndjson`,
 		Args: arguments(3, 3),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.transfer(cmd.Context(), args[0], onlyRead, &flags, func(ctx context.Context, store *db.DB, options *db.FileOptions) (string, error) {
-				frame, err := tableOrQuery(ctx, store, args[1])
-				if err != nil {
-					return "", err
-				}
-				ctx, rowsRead := rowGauge(ctx)
-				a.progress.show(rowsRead)
-				rows, err := store.Export(ctx, frame, args[2], options)
-				return fmt.Sprintf("exported %s to %s", texttable.Counted(rows, "row"), args[2]), err
+			return a.withSession(cmd.Context(), args[0], onlyRead, func(ctx context.Context, s session) error {
+				return a.transfer(ctx, &flags, func(ctx context.Context, options *db.FileOptions) (string, error) {
+					ctx, rowsRead := rowGauge(ctx)
+					a.progress.show(rowsRead)
+					var rows int64
+					err := s.withTableOrQuery(ctx, args[1], func(frame query.Frame) (err error) {
+						rows, err = s.conn.Export(ctx, frame, args[2], options)
+						return err
+					})
+					return fmt.Sprintf("exported %s to %s", texttable.Counted(rows, "row"), args[2]), err
+				})
 			})
 		},
 	}
@@ -123,15 +124,24 @@ func (a *app) exportCommand() *cobra.Command {
 	return cmd
 }
 
-// tableOrQuery takes text for the name of a table or file if there is one, and one word for a table's in any case.
-func tableOrQuery(ctx context.Context, store *db.DB, text string) (query.Frame, error) {
-	tables, err := db.Collect[string](ctx, store, query.SQL("SHOW TABLES"))
+// withTableOrQuery takes text for the name of a table or file if there is one, and one word for a table's in any case.
+func (s session) withTableOrQuery(ctx context.Context, text string, use func(query.Frame) error) error {
+	tables, err := collect[string](ctx, s, "SHOW TABLES")
 	isTable := slices.ContainsFunc(tables, func(name string) bool { return strings.EqualFold(name, text) })
+	frame, sql := query.SQL(text), text
 	switch info, missing := os.Stat(text); {
+	case err != nil:
+		return err
 	case !isTable && missing == nil && info.Mode().IsRegular():
-		return query.File(text), err
+		return use(query.File(text))
 	case isTable || len(strings.Fields(text)) == 1:
-		return query.Table(text), err
+		frame, sql = query.Table(text), "FROM "+engine.QuoteName(text)
 	}
-	return query.SQL(text), err
+	if s.remote == nil {
+		return use(frame)
+	}
+	if _, err := frame.Statement(); err != nil { // it must be one query
+		return err
+	}
+	return s.remote.Script(ctx, sql, use)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
 	"github.com/cairn/cairn/db/pgwire/internal/pgvalue"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
@@ -191,7 +192,7 @@ func (l *load) addRow(ctx context.Context, row pgvalue.CopyRow) error {
 		return sqlstate.BadCopyFileFormat.Errorf("row %d of the COPY has %d fields, and should have %d", l.rows, len(row.Fields), len(l.schema))
 	}
 	for i, field := range l.schema {
-		oid, _ := pgvalue.OID(field.Type)
+		oid, _ := postgres.OID(field.Type)
 		value, err := l.codec.Read(field.Type, oid, l.format.Binary, row.Fields[i])
 		if err != nil {
 			return fmt.Errorf("row %d of the COPY, column %s: %w", l.rows, textform.QuoteName(field.Name), err)

@@ -8,11 +8,7 @@ import (
 )
 
 func ExampleServe() {
-	store, err := db.Open("shop.cairn", nil)
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer store.Close()
+	var store *db.DB // the program's open database
 
 	server, err := pgwire.Serve(store, nil)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
-	"github.com/cairn/cairn/db/pgwire/internal/pgvalue"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
@@ -118,7 +118,7 @@ func (s *session) parse(m *pgproto3.Parse) error {
 	if s.closeStatement(""); s.statements[m.Name] != nil {
 		return sqlstate.Code("42P05").Errorf("there is already a prepared statement %s", textform.QuoteName(m.Name))
 	}
-	statements, err := engine.Parse(s.server.ctx, m.Query, false)
+	statements, err := s.parseSQL(m.Query)
 	if err != nil {
 		return placedError{err, "", m.Query}
 	}
@@ -151,7 +151,7 @@ func (s *session) inferTypes(p *prepared, named []uint32) (err error) {
 	}
 	given := make([]column.Type, len(named))
 	for i, oid := range named {
-		given[i] = pgvalue.TypeOf(oid)
+		given[i] = postgres.TypeOf(oid)
 	}
 	if p.stmt, err = s.db.Prepare(p.parsed.Text()); err != nil {
 		return err
@@ -165,7 +165,7 @@ func (s *session) inferTypes(p *prepared, named []uint32) (err error) {
 	const unknown = 705
 	for i, t := range p.params {
 		if p.oids[i] == 0 || p.oids[i] == unknown {
-			p.oids[i], _ = pgvalue.OID(t)
+			p.oids[i], _ = postgres.OID(t)
 		}
 	}
 	return err
@@ -224,10 +224,8 @@ func rowDescription(schema column.Schema, formats []int16) *pgproto3.RowDescript
 	fields := make([]pgproto3.FieldDescription, len(schema))
 	for i, field := range schema {
 		f := &fields[i]
-		f.Name, f.TypeModifier = []byte(withoutNUL(field.Name)), -1
-		if f.DataTypeOID, f.DataTypeSize = pgvalue.OID(field.Type); field.Type.Kind == column.KindDecimal {
-			f.TypeModifier = int32(field.Type.Precision)<<16 + int32(field.Type.Scale) + 4
-		}
+		f.Name, f.TypeModifier = []byte(withoutNUL(field.Name)), postgres.Modifier(field.Type)
+		f.DataTypeOID, f.DataTypeSize = postgres.OID(field.Type)
 		if isBinary(formats, i) {
 			f.Format = pgproto3.BinaryFormat
 		}

@@ -67,9 +67,9 @@ func (f fixture) connect(settings string) *pgx.Conn {
 	return conn
 }
 
-func exec(t testing.TB, conn *pgx.Conn, sql string, args ...any) string {
+func exec(t testing.TB, conn *pgx.Conn, sql string) string {
 	t.Helper()
-	tag, err := conn.Exec(ctx, sql, args...)
+	tag, err := conn.Exec(ctx, sql)
 	check(t, err)
 	return tag.String()
 }

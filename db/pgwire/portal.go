@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/db"
 	"github.com/cairn/cairn/db/pgwire/internal/pgvalue"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/engine"
 )
@@ -68,13 +69,12 @@ func (s *session) execute(p *portal, maxRows int, several bool) error {
 			return err
 		}
 	}
-	if name, value, sets := st.Setting(); sets {
-		if own, err := s.setOwn(name, value); own {
-			if err == nil {
-				s.complete(st.Command(), 0)
-			}
-			return err
+	if name, value, _ := st.Setting(); name == timeoutSetting {
+		err := s.setTimeout(value)
+		if err == nil {
+			s.complete(st.Command(), 0)
 		}
+		return err
 	}
 	if p.ctx == nil {
 		p.ctx, p.cancel = context.WithCancelCause(s.server.ctx)
@@ -161,8 +161,8 @@ func (s *session) open(ctx context.Context, p *portal) (err error) {
 	}
 	schema := p.rows.Schema()
 	sameOID := func(a, b column.Field) bool {
-		first, _ := pgvalue.OID(a.Type)
-		second, _ := pgvalue.OID(b.Type)
+		first, _ := postgres.OID(a.Type)
+		second, _ := postgres.OID(b.Type)
 		return first == second
 	}
 	switch {

@@ -39,6 +39,8 @@ type session struct {
 	portals    map[string]*portal
 	heldBytes  int // by those two
 
+	// native says that the client is a [Client].
+	native bool
 	// implicit says that the open transaction is the server's, and ends when the client is next told that it may go on.
 	implicit bool
 	// failed says that an error has aborted the open transaction.
@@ -145,8 +147,11 @@ func (s *session) handle(m pgproto3.FrontendMessage) error {
 		return s.ready()
 	case *pgproto3.Query:
 		if !s.skipping {
-			s.atRest = false
-			s.report(s.simpleQuery(m.String))
+			if s.atRest = false; s.native {
+				s.nativeQuery(m.String)
+			} else {
+				s.report(s.simpleQuery(m.String))
+			}
 			return s.ready()
 		}
 	}
@@ -262,10 +267,14 @@ func (s *session) limitedBy(ctx context.Context, cancel context.CancelCauseFunc,
 	return err
 }
 
+func (s *session) parseSQL(sql string) ([]*engine.Statement, error) {
+	return engine.ParseDialect(s.server.ctx, sql, false, s.db.Dialect() == "postgres")
+}
+
 // simpleQuery runs statements until one fails. Several that write are one transaction, unless they say otherwise.
 func (s *session) simpleQuery(sql string) error {
 	s.closePortal("")
-	statements, err := engine.Parse(s.server.ctx, sql, false)
+	statements, err := s.parseSQL(sql)
 	if err != nil {
 		return placedError{err, "", sql}
 	}

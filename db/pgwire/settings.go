@@ -10,37 +10,16 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/engine"
 )
 
-// reported are the settings that clients are told of when they connect. They choose their SQL by the version.
-var reported = map[string]string{
-	"server_version": "16.0 (Cairn)", "server_encoding": "UTF8", "client_encoding": "UTF8", "DateStyle": "ISO, MDY",
-	"IntervalStyle": "postgres", "integer_datetimes": "on", "standard_conforming_strings": "on",
-}
+// timeoutSetting is the protocol's, and not the database's.
+const timeoutSetting = "statement_timeout"
 
-// fixed has the settings that clients like to set, and how the values that mean what the server does anyway begin. Nil allows any.
-var fixed = map[string][]string{
-	"application_name": nil, "client_min_messages": nil, "extra_float_digits": {"1", "2", "3"},
-	"client_encoding": {"utf8", "utf-8", "unicode", "sql_ascii"}, "datestyle": {"iso"}, "intervalstyle": {"postgres"},
-	"standard_conforming_strings": {"on", "true"}, "bytea_output": {"hex"},
-}
-
-// setOwn acts on a setting that is the protocol's and not the database's. An empty value resets it.
-func (s *session) setOwn(name, value string) (own bool, _ error) {
-	if name == "statement_timeout" {
-		return true, s.setTimeout(value)
-	}
-	allowed, own := fixed[name]
-	if allowed != nil && value != "" && !slices.ContainsFunc(allowed, func(start string) bool { return strings.HasPrefix(strings.ToLower(value), start) }) {
-		return true, sqlstate.FeatureNotSupported.Errorf("%s cannot be %s; it is %s", name, textform.QuoteText(value), allowed[0])
-	}
-	return own, nil
-}
-
-// setTimeout can only shorten the server's.
+// setTimeout can only shorten the server's. An empty value resets it.
 func (s *session) setTimeout(value string) error {
 	if _, err := strconv.Atoi(value); err == nil || value == "" {
 		value = "0" + value + "ms"
@@ -55,11 +34,24 @@ func (s *session) setTimeout(value string) error {
 	return nil
 }
 
-// applyStartup makes division and the order of NULLs PostgreSQL's, and applies the client's settings.
+// applyStartup chooses PostgreSQL's dialect, and applies the client's settings.
 func (s *session) applyStartup(parameters map[string]string) error {
 	ctx, cancel := context.WithTimeout(s.server.ctx, s.server.options.AuthTimeout)
 	defer cancel()
-	settings := map[string]string{"integer_division": "true", "default_null_order": "postgres"}
+	set := func(name, value string) error {
+		if name == timeoutSetting {
+			return s.setTimeout(value)
+		}
+		_, err := s.db.Exec(ctx, "SET "+engine.QuoteName(name)+" = "+engine.QuoteString(value))
+		return err
+	}
+	if s.native {
+		return nil
+	}
+	if err := set("dialect", "postgres"); err != nil {
+		return err
+	}
+	settings := map[string]string{}
 	for name, value := range parameters {
 		if name != "user" && name != "database" && name != "options" {
 			settings[strings.ToLower(name)] = value
@@ -71,16 +63,14 @@ func (s *session) applyStartup(parameters map[string]string) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		own, err := s.setOwn(name, settings[name])
-		if !own {
-			_, err = s.db.Exec(ctx, "SET "+engine.QuoteName(name)+" = "+engine.QuoteString(settings[name]))
-		}
-		if err != nil {
+		if err := set(name, settings[name]); err != nil {
 			return err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(reported)) {
-		s.send(&pgproto3.ParameterStatus{Name: name, Value: reported[name]})
+	for _, fixed := range postgres.Settings {
+		if fixed.Reported {
+			s.send(&pgproto3.ParameterStatus{Name: fixed.Name, Value: fixed.Value})
+		}
 	}
 	s.reportZone()
 	return nil

@@ -53,7 +53,9 @@ func (s *session) start(remote bool) error {
 	if !s.server.admit(s) {
 		return tooManyConnections.Errorf("the server has its limit of %d connections", o.MaxConnections)
 	}
-	if s.db, err = s.server.store.RestrictedConn(db.Rights{Write: o.Write, Files: o.Files}); err != nil {
+	s.native = startup.Parameters[nativeSetting] == nativeVersion
+	writes := o.Write && (!s.native || startup.Parameters[readOnlySetting] != "true")
+	if s.db, err = s.server.store.RestrictedConn(db.Rights{Write: writes, Files: o.Files}); err != nil {
 		return err
 	}
 	s.send(&pgproto3.AuthenticationOk{})

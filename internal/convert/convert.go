@@ -101,7 +101,7 @@ func (r Rule) Converter(from, to column.Type) *Converter {
 	case from.HasInfinity() && (to.HasInfinity() || to.Kind == column.KindTime && r.FromGo):
 		c.whole, c.row = r.moments(from, to)
 	}
-	if r.Exact {
+	if r.Exact || to.ScaleOrigin == column.ScaleUnnamed {
 		r.refuseRounding(c, from)
 	}
 	return c

@@ -1,6 +1,11 @@
 package convert
 
-import "github.com/cairn/cairn/column"
+import (
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/column"
+)
 
 const errRounded reason = "it would be rounded"
 
@@ -35,4 +40,18 @@ func (r Rule) refuseRounding(c *Converter, from column.Type) {
 	if !from.IsInteger() || c.to.Kind != column.KindDouble { // whose wholeFunc gives up beyond 53 bits
 		c.whole = nil
 	}
+}
+
+// readsBackAs reports whether the shortest text of a float has the significant digits of the text that it was read from.
+func readsBackAs(f float64, text []byte) bool {
+	significant := func(number string) string {
+		mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+		return strings.Trim(strings.Map(func(r rune) rune {
+			if r < '0' || r > '9' {
+				return -1
+			}
+			return r
+		}, mantissa), "0")
+	}
+	return significant(strconv.FormatFloat(f, 'e', -1, 64)) == significant(string(text))
 }

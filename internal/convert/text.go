@@ -47,10 +47,12 @@ func numberParser(t column.Type, parse column.Parser) column.Parser {
 		return math.IsInf(column.Values[float64](dst)[row], 0) && !bytes.ContainsAny(text, "iI")
 	}
 	float, exact := isFloat(t), t.IsNumeric() && !isFloat(t) && roundingFault(t) != nil
+	keepsDigits := float && t.ScaleOrigin == column.ScaleUnnamed
 	return func(dst *column.Vector, row int, text []byte) bool {
 		switch {
 		case parse(dst, row, text):
-			loses := float && isTooLarge(dst, row, text) || exact && hasDigitsBeyond(text, int(t.Scale))
+			loses := keepsDigits && !readsBackAs(column.Values[float64](dst)[row], text) ||
+				float && isTooLarge(dst, row, text) || exact && hasDigitsBeyond(text, int(t.Scale))
 			return !loses
 		case bytes.EqualFold(text, []byte("true")):
 			return parse(dst, row, []byte("1"))

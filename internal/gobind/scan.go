@@ -22,8 +22,8 @@ type Result interface {
 }
 
 // ScanAll reads a result into structs, or into plain values if it has one column.
-func ScanAll[T any](rows Result, threads int) (all []T, err error) {
-	loader, err := newLoader[T](rows.Schema())
+func ScanAll[T any](rows Result, tags gostruct.Tags, threads int) (all []T, err error) {
+	loader, err := newLoader[T](rows.Schema(), tags)
 	if err != nil {
 		return nil, err
 	}
@@ -42,10 +42,10 @@ func ScanAll[T any](rows Result, threads int) (all []T, err error) {
 }
 
 // ScanColumns reads a result into a struct of slices.
-func ScanColumns[C any](rows Result, threads int) (none C, err error) {
+func ScanColumns[C any](rows Result, tags gostruct.Tags, threads int) (none C, err error) {
 	var columns C
 	record := reflect.ValueOf(&columns).Elem()
-	tagged, err := sliceFields(record.Type())
+	tagged, err := sliceFields(record.Type(), tags)
 	if err != nil {
 		return none, err
 	}
@@ -116,8 +116,8 @@ func gather(r Result) (batches column.Chunk, err error) {
 }
 
 // Yield is ScanAll for one batch at a time.
-func Yield[T any](rows Result, yield func(T, error) bool) error {
-	loader, err := newLoader[T](rows.Schema())
+func Yield[T any](rows Result, tags gostruct.Tags, yield func(T, error) bool) error {
+	loader, err := newLoader[T](rows.Schema(), tags)
 	if err != nil {
 		return err
 	}
@@ -149,12 +149,12 @@ type fieldLoader struct {
 	fast filler // nil if there is none
 }
 
-func newLoader[T any](schema column.Schema) (l loader[T], err error) {
+func newLoader[T any](schema column.Schema, tags gostruct.Tags) (l loader[T], err error) {
 	t := reflect.TypeFor[T]()
 	record, indirect := recordOf[T]()
 	var fields []gostruct.Field
 	if gostruct.IsRecord(record) {
-		if fields, err = gostruct.Fields(record); err != nil {
+		if fields, err = tags.Fields(record); err != nil {
 			return l, err
 		}
 	}

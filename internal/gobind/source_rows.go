@@ -9,13 +9,14 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/gostruct"
 	"github.com/cairn/cairn/internal/textform"
 )
 
 // Structs returns the rows of some structs, or of pointers to them.
-func Structs[T any](items []T) (Rows, error) {
+func Structs[T any](items []T, tags gostruct.Tags) (Rows, error) {
 	record, indirect := recordOf[T]()
-	fields, err := taggedFields(record)
+	fields, err := taggedFields(record, tags)
 	if err != nil {
 		return Rows{}, err
 	}
@@ -47,9 +48,9 @@ func copyRecords(record reflect.Type, pointers reflect.Value) (strided, error) {
 }
 
 // Columns returns the rows of a struct of slices, all of one length, less those that are tagged `identity`.
-func Columns[C any](columns C) (Rows, error) {
+func Columns[C any](columns C, tags gostruct.Tags) (Rows, error) {
 	record := reflect.ValueOf(&columns).Elem()
-	fields, err := sliceFields(record.Type())
+	fields, err := sliceFields(record.Type(), tags)
 	if err != nil {
 		return Rows{}, err
 	}
@@ -85,9 +86,9 @@ const (
 )
 
 // InChunks gathers the structs of a sequence into slices of bounded size, and calls insert with each. The last may be empty.
-func InChunks[T any](items iter.Seq[T], insert func([]T) error) error {
+func InChunks[T any](items iter.Seq[T], tags gostruct.Tags, insert func([]T) error) error {
 	record, indirect := recordOf[T]()
-	fields, err := taggedFields(record)
+	fields, err := taggedFields(record, tags)
 	if err != nil {
 		return err
 	}

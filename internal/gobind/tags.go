@@ -33,11 +33,11 @@ func recordOf[T any]() (record reflect.Type, indirect bool) {
 	return t, false
 }
 
-func taggedFields(t reflect.Type) ([]Field, error) {
+func taggedFields(t reflect.Type, tags gostruct.Tags) ([]Field, error) {
 	if !gostruct.IsRecord(t) {
 		return nil, fmt.Errorf("rows must be structs, not the Go type %s", t)
 	}
-	fields, err := gostruct.Fields(t)
+	fields, err := tags.Fields(t)
 	tagged := make([]Field, len(fields))
 	for i, field := range fields {
 		tagged[i].Field = field
@@ -72,11 +72,11 @@ func splitOptions(text string) (options []string) {
 }
 
 // sliceFields returns the fields of a struct of slices, each with the type of its elements.
-func sliceFields(t reflect.Type) ([]Field, error) {
+func sliceFields(t reflect.Type, tags gostruct.Tags) ([]Field, error) {
 	if !gostruct.IsRecord(t) {
 		return nil, fmt.Errorf("columns must be a struct of slices, not the Go type %s", t)
 	}
-	fields, err := taggedFields(t)
+	fields, err := taggedFields(t, tags)
 	for i, field := range fields {
 		if field.Type.Kind() != reflect.Slice {
 			return nil, fmt.Errorf("the field %s of the Go type %s must be a slice, with a value for each row", field.Name, t)
@@ -94,9 +94,9 @@ func (f Field) Nullable() bool {
 }
 
 // FieldsOf returns those of the struct T, or of the one that T points at.
-func FieldsOf[T any]() ([]Field, error) {
+func FieldsOf[T any](tags gostruct.Tags) ([]Field, error) {
 	record, _ := recordOf[T]()
-	return taggedFields(record)
+	return taggedFields(record, tags)
 }
 
 // Option returns the value of an option of the tag, or the empty string.

@@ -40,15 +40,29 @@ func Find(fields []Field, name string) int {
 	return slices.IndexFunc(fields, func(f Field) bool { return f.Matches(name) })
 }
 
-var fieldsOfType sync.Map
+// Tags says which tags name the columns.
+type Tags struct {
+	// DB lets a field that has no `cairn` tag take its name from a `db` tag, as sqlx and its like write them.
+	DB bool
+}
+
+type mapping struct {
+	record reflect.Type
+	tags   Tags
+}
+
+var fieldsOfType sync.Map // by mapping
 
 // Fields returns the exported fields of a struct type, with those of embedded structs in their
 // place and without those tagged `cairn:"-"`. The caller must not change them.
-func Fields(t reflect.Type) ([]Field, error) {
-	if fields, ok := fieldsOfType.Load(t); ok {
+func Fields(t reflect.Type) ([]Field, error) { return Tags{}.Fields(t) }
+
+// Fields is the function of that name for a choice of tags.
+func (tags Tags) Fields(t reflect.Type) ([]Field, error) {
+	if fields, ok := fieldsOfType.Load(mapping{t, tags}); ok {
 		return fields.([]Field), nil
 	}
-	fields := appendFields(nil, t, nil, 0)
+	fields := tags.appendFields(nil, t, nil, 0)
 	if len(fields) == 0 {
 		return nil, fmt.Errorf("the Go type %s has no exported field", t)
 	}
@@ -57,19 +71,22 @@ func Fields(t reflect.Type) ([]Field, error) {
 			return nil, fmt.Errorf("the Go type %s has two fields for the column %s", t, textform.QuoteName(field.Name))
 		}
 	}
-	fieldsOfType.Store(t, fields)
+	fieldsOfType.Store(mapping{t, tags}, fields)
 	return fields, nil
 }
 
-func appendFields(fields []Field, t reflect.Type, index []int, offset uintptr) []Field {
+func (tags Tags) appendFields(fields []Field, t reflect.Type, index []int, offset uintptr) []Field {
 	for field := range t.Fields() {
-		tag := field.Tag.Get("cairn")
+		tag, own := field.Tag.Lookup("cairn")
+		if !own && tags.DB {
+			tag, _, _ = strings.Cut(field.Tag.Get("db"), ",") // its options are another library's
+		}
 		name, options, _ := strings.Cut(tag, ",")
 		path := slices.Concat(index, field.Index)
 		switch {
 		case tag == "-":
 		case field.Anonymous && name == "" && IsRecord(field.Type):
-			fields = appendFields(fields, field.Type, path, offset+field.Offset)
+			fields = tags.appendFields(fields, field.Type, path, offset+field.Offset)
 		case field.IsExported():
 			if name == "" {
 				name = snakeCase(field.Name)

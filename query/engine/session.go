@@ -12,6 +12,8 @@ type (
 	Session = bind.Session
 	// A Setting is one setting of a connection, as it stands.
 	Setting = bind.Setting
+	// An AdvisoryRequest takes or releases an advisory lock.
+	AdvisoryRequest = bind.AdvisoryRequest
 
 	// Prepare keeps the [Statement.Prepared] under a Name, in lower case.
 	Prepare = plan.Prepare

@@ -28,7 +28,12 @@ type Statement struct {
 
 // Parse reads any number of statements. Prepared ones cache their plans.
 func Parse(ctx context.Context, sql string, prepared bool) ([]*Statement, error) {
-	parsed, err := parse.ScriptUntil(ctx, sql)
+	return ParseDialect(ctx, sql, prepared, false)
+}
+
+// ParseDialect is Parse for text that may be in PostgreSQL's dialect.
+func ParseDialect(ctx context.Context, sql string, prepared, postgres bool) ([]*Statement, error) {
+	parsed, err := parse.ScriptUntil(ctx, sql, postgres)
 	if err != nil {
 		return nil, err
 	}

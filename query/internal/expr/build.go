@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/query/internal/function"
 )
 
@@ -51,6 +52,18 @@ func NewCast(e Expr, to column.Type, try bool) (Expr, error) {
 		if v, err := function.CastValue(literal.Value, to, nil); err == nil {
 			return &Literal{Value: v}, nil
 		}
+	}
+	if literal, ok := e.(*Literal); ok && literal.Postgres {
+		text, err := postgres.Respell(literal.Value.Text(), to)
+		if err != nil && try {
+			return &Literal{Value: column.NullOf(to)}, nil
+		} else if err != nil {
+			return nil, err
+		}
+		e = &Literal{Value: column.NewText(column.Varchar, text)}
+	}
+	if param, ok := e.(*Param); ok && param.Untyped && param.Of.Kind == column.KindVarchar && to.Kind == column.KindList && !try {
+		return &Param{Index: param.Index, Of: to}, nil // its spelling depends on the dialect
 	}
 	f, err := function.Cast(e.Type(), to, try)
 	if err != nil {

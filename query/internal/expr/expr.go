@@ -42,6 +42,8 @@ type (
 	Literal struct {
 		Value   column.Value
 		Untyped bool
+		// Postgres marks text that a cast to a BLOB or a list reads in PostgreSQL's spelling.
+		Postgres bool
 	}
 
 	// A Param is a constant that each execution supplies. Index counts from zero.

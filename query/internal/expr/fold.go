@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/query/internal/function"
 )
@@ -27,10 +28,18 @@ func (env *Env) param(p *Param) (column.Value, error) {
 	if env == nil || p.Index >= len(env.Params) {
 		return column.Value{}, fmt.Errorf("parameter %d has no value", p.Index+1)
 	}
-	if p.Place == nil {
-		return function.CastValue(env.Params[p.Index], p.Of, &env.Env)
+	given := env.Params[p.Index]
+	if env.Settings.Postgres && p.Of.Kind == column.KindList && given.Type.Kind == column.KindVarchar && !given.IsNull() {
+		text, err := postgres.Respell(given.Text(), p.Of)
+		if err != nil {
+			return column.Value{}, fmt.Errorf("parameter %d: %w", p.Index+1, err)
+		}
+		given = column.NewText(column.Varchar, text)
 	}
-	v, err := convert.Rule{Zone: env.Settings.Zone, FromGo: true}.ValueIn(*p.Place, env.Params[p.Index])
+	if p.Place == nil {
+		return function.CastValue(given, p.Of, &env.Env)
+	}
+	v, err := convert.Rule{Zone: env.Settings.Zone, FromGo: true}.ValueIn(*p.Place, given)
 	switch {
 	case err != nil && p.Column != "":
 		err = fmt.Errorf("parameter %d, column %s: %w", p.Index+1, textform.QuoteName(p.Column), err)

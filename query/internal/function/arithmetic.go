@@ -17,7 +17,7 @@ func arithmeticOperators() []definition {
 		{"*, multiply", "Multiplies numbers, or an interval by a number.", "1.5 * 0.25", "0.375",
 			either(sumOrProduct('*'), overloads(intervalProducts()...))},
 		{"/", "Divides in floating point.", "7 / 2", "3.5", either(division, overloads(intervalQuotient()))},
-		{"//, divide", "Divides integers and drops the remainder.", "7 // 2", "3", integerDivision},
+		{"//, divide", "Divides integers and drops the remainder.", "7 // 2", "3", either(integerDivision, overloads(intervalQuotient()))},
 		{"%, mod", "The remainder of a division, with the sign of the dividend.", "-7 % 4", "-3", remainder},
 		{"**, ^, pow, power", "Raises a number to a power.", "2 ** 10", "1024.0", overloads(signature(column.Double, kernel{compute: raise}, column.Double, column.Double))},
 		{"&", "Bitwise and.", "12 & 10", "8", bitwise('&')},

@@ -13,7 +13,7 @@ func hasUnnamedScale(t column.Type) bool {
 // The parts of a nested value have casts of their own.
 func mayRoundUnasked(from, to column.Type) bool {
 	return (from.Kind == column.KindVarchar || from.Kind == column.KindJSON) && hasUnnamedScale(to) ||
-		to.ScaleOrigin == column.ScaleUnnamed && (isFloat(from) || from.Scale > to.Scale)
+		to.ScaleOrigin == column.ScaleUnnamed && (isFloat(from) != isFloat(to) && from.IsNumeric() || from.Scale > to.Scale)
 }
 
 // castExactly converts as a load does.

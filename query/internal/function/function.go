@@ -49,6 +49,8 @@ type Settings struct {
 	FirstOfSubquery bool
 	// OrderByConstants lets ORDER BY and DISTINCT ON take a constant.
 	OrderByConstants bool
+	// Postgres says that the connection has PostgreSQL's dialect.
+	Postgres bool
 	// Zone is the time zone; nil is UTC.
 	Zone *time.Location
 	// SearchPath has the schemas in which names are looked for before main, as SQL names with commas between them.

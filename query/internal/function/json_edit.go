@@ -170,7 +170,7 @@ func appendPatched(dst, doc, patch []byte, deep bool) []byte {
 // jsonMerge resolves a function that patches a document with each later one. A NULL patch gives NULL, and a patch of
 // NULL gives that patch.
 func jsonMerge(deep bool) resolver {
-	setup := func(*call) (kernel, error) {
+	setup := func(*call) (kernel, error) { //nolint:unparam // every setup has this signature
 		var turns [2][]byte
 		return building(func(dst []byte, c *call, row uint16) ([]byte, error) {
 			var doc []byte

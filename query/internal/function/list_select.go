@@ -51,7 +51,7 @@ func elementAt(list column.Span, index int64) uint32 {
 // listChoice resolves list_where, whose second list is a mask, or list_select, whose second list has positions.
 func listChoice(by column.Type) resolver {
 	masked := by.Kind == column.KindBoolean
-	setup := func(*call) (kernel, error) {
+	setup := func(*call) (kernel, error) { //nolint:unparam // every setup has this signature
 		var picked picker
 		return kernel{compute: func(c *call) error {
 			picked.reset()

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/internal/textform"
 )
@@ -103,7 +104,7 @@ func (f *CopyFormat) escaped(line []byte, start int) []byte {
 	if f.csv {
 		special := func(b byte) bool { return b == f.delimiter || b == f.quote || b == '\n' || b == '\r' }
 		if string(field) == f.null || string(field) == `\.` || slices.ContainsFunc(field, special) {
-			return appendQuoted(line[:start], bytes.Clone(field), f.quote, f.escape)
+			return postgres.AppendQuoted(line[:start], bytes.Clone(field), f.quote, f.escape)
 		}
 		return line
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/sqlstate"
 )
@@ -41,10 +42,10 @@ func (c *Codec) Read(t column.Type, oid uint32, inBinary bool, data []byte) (v c
 		return column.NullOf(t), nil
 	}
 	rule := convert.Rule{Zone: c.Zone}
-	switch sent := TypeOf(oid); {
+	switch sent := postgres.TypeOf(oid); {
 	case sent.Kind == column.KindList:
 		return c.readArray(t, oid, inBinary, data)
-	case inBinary && sent.IsInteger() && len(data) == int(scalarFor(sent).size):
+	case inBinary && sent.IsInteger() && len(data) == int(postgres.ScalarFor(sent).Size):
 		n := int64(int8(data[0]))
 		for _, b := range data[1:] {
 			n = n<<8 | int64(b)
@@ -97,7 +98,7 @@ var errNoArray = errors.New("the value is not an array of one dimension")
 func (c *Codec) readArray(t column.Type, oid uint32, inBinary bool, data []byte) (column.Value, error) {
 	var elements [][]byte
 	var err error
-	element, _ := OID(TypeOf(oid).Element())
+	element, _ := postgres.OID(postgres.TypeOf(oid).Element())
 	if inBinary {
 		element, elements, err = splitBinaryArray(data)
 	} else {
@@ -137,7 +138,7 @@ func splitBinaryArray(data []byte) (oid uint32, elements [][]byte, _ error) {
 		return 0, nil, errNoArray
 	}
 	oid, count := order.Uint32(data[8:]), 0
-	if TypeOf(oid).Kind == column.KindList {
+	if postgres.TypeOf(oid).Kind == column.KindList {
 		return 0, nil, errNoArray
 	}
 	if order.Uint32(data) == 1 {

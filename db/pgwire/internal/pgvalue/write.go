@@ -1,9 +1,8 @@
+// Package pgvalue turns Cairn's values into PostgreSQL's text and binary forms, and back.
 package pgvalue
 
 import (
-	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"math"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/convert"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 )
 
@@ -38,11 +38,11 @@ func (c *Codec) Err() (err error) {
 // Writer returns what appends a value of a type, in the text or the binary form of its OID.
 func (c *Codec) Writer(t column.Type, inBinary bool) column.Formatter {
 	switch {
-	case isArray(t) && inBinary:
-		return binaryArray(scalarFor(t.Element()).oid, c.Writer(t.Element(), true))
-	case isArray(t):
-		return textArray(c.Writer(t.Element(), false))
-	case t.IsNested():
+	case postgres.IsArray(t) && inBinary:
+		return binaryArray(postgres.ScalarFor(t.Element()).OID, c.Writer(t.Element(), true))
+	case postgres.IsArray(t):
+		return postgres.ArrayFormatter(c.Writer(t.Element(), false))
+	case t.IsNested() && postgres.ScalarFor(t).OID == pgtype.JSONOID:
 		return convert.JSONStyle{Zone: c.Zone, Document: func(dst, document []byte) []byte { return append(dst, document...) }}.Formatter(t)
 	case inBinary:
 		return c.binaryWriter(t)
@@ -51,43 +51,13 @@ func (c *Codec) Writer(t column.Type, inBinary bool) column.Formatter {
 }
 
 func (c *Codec) textWriter(t column.Type) column.Formatter {
-	plain := column.FormatterFor(t, c.Zone)
-	switch scalarFor(t).oid {
-	case pgtype.BoolOID:
-		return func(dst []byte, v *column.Vector, row int) []byte { return append(dst, "ft"[v.Int(row)]) }
-	case pgtype.ByteaOID:
-		return func(dst []byte, v *column.Vector, row int) []byte {
-			return hex.AppendEncode(append(dst, `\x`...), v.Bytes(row))
-		}
-	case pgtype.Float4OID, pgtype.Float8OID:
-		return func(dst []byte, v *column.Vector, row int) []byte {
-			switch f := v.Float(row); {
-			case math.IsNaN(f):
-				return append(dst, "NaN"...)
-			case math.IsInf(f, 1):
-				return append(dst, "Infinity"...)
-			case math.IsInf(f, -1):
-				return append(dst, "-Infinity"...)
-			}
-			return plain(dst, v, row)
-		}
-	case pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID:
-		return func(dst []byte, v *column.Vector, row int) []byte {
-			start := len(dst)
-			if dst = plain(dst, v, row); v.Int(row) < 0 {
-				if day, clock, early := bytes.Cut(dst[start:], []byte(" (BC)")); early {
-					return append(append(dst[:start+len(day)], clock...), " BC"...)
-				}
-			}
-			return dst
-		}
-	case pgtype.IntervalOID:
-		return func(dst []byte, v *column.Vector, row int) []byte {
-			span := v.Interval(row)
-			return c.encode(dst, pgtype.IntervalOID, pgtype.TextFormatCode, pgtype.Interval{Months: span.Months, Days: span.Days, Microseconds: span.Micros, Valid: true})
-		}
+	if t.Kind != column.KindInterval {
+		return postgres.Formatter(t, c.Zone)
 	}
-	return plain
+	return func(dst []byte, v *column.Vector, row int) []byte {
+		span := v.Interval(row)
+		return c.encode(dst, pgtype.IntervalOID, pgtype.TextFormatCode, pgtype.Interval{Months: span.Months, Days: span.Days, Microseconds: span.Micros, Valid: true})
+	}
 }
 
 func (c *Codec) encode(dst []byte, oid uint32, format int16, value any) []byte {
@@ -108,7 +78,7 @@ const (
 var order = binary.BigEndian
 
 func (c *Codec) binaryWriter(t column.Type) column.Formatter {
-	switch scalarFor(t).oid {
+	switch postgres.ScalarFor(t).OID {
 	case pgtype.BoolOID:
 		return func(dst []byte, v *column.Vector, row int) []byte { return append(dst, byte(v.Int(row))) }
 	case pgtype.Int2OID:
@@ -179,17 +149,10 @@ func AppendSized(dst []byte, write column.Formatter, v *column.Vector, row int) 
 	return dst
 }
 
-func elementsOf(v *column.Vector, row int) column.Span {
-	if v.Form == column.Constant {
-		row = 0
-	}
-	return column.Values[column.Span](v)[row]
-}
-
 // binaryArray writes: dimensions, a flag for NULLs, the element type; for a list that is not empty, its length and first index; the elements.
 func binaryArray(oid uint32, element column.Formatter) column.Formatter {
 	return func(dst []byte, v *column.Vector, row int) []byte {
-		span := elementsOf(v, row)
+		span := postgres.ElementsOf(v, row)
 		dst = order.AppendUint32(dst, uint32(min(span.Len(), 1)))
 		hasNulls := len(dst) + 3
 		dst = order.AppendUint32(order.AppendUint32(dst, 0), oid)
@@ -203,39 +166,4 @@ func binaryArray(oid uint32, element column.Formatter) column.Formatter {
 		}
 		return dst
 	}
-}
-
-func textArray(element column.Formatter) column.Formatter {
-	var item []byte
-	return func(dst []byte, v *column.Vector, row int) []byte {
-		span := elementsOf(v, row)
-		dst = append(dst, '{')
-		for i := span.Start(); i < span.End(); i++ {
-			if i > span.Start() {
-				dst = append(dst, ',')
-			}
-			if v.Children[0].IsNull(i) {
-				dst = append(dst, "NULL"...)
-				continue
-			}
-			item = element(item[:0], v.Children[0], i)
-			if len(item) == 0 || bytes.ContainsAny(item, "{},\"\\ \t\n\r\v\f") || bytes.EqualFold(item, []byte("NULL")) {
-				dst = appendQuoted(dst, item, '"', '\\')
-			} else {
-				dst = append(dst, item...)
-			}
-		}
-		return append(dst, '}')
-	}
-}
-
-func appendQuoted(dst, item []byte, quote, escape byte) []byte {
-	dst = append(dst, quote)
-	for _, b := range item {
-		if b == quote || b == escape {
-			dst = append(dst, escape)
-		}
-		dst = append(dst, b)
-	}
-	return append(dst, quote)
 }

@@ -89,7 +89,7 @@ func (r *reordered) putNullsLast(arena *resource.Arena) {
 // pick returns the row of r.values that is the result for the batch's i-th place, or pipeline.NoRow.
 func (r *reordered) pick(at *places, i int, subframes [3]frame) uint32 {
 	own, size := r.sorted[at.first+i], int64(r.standings.countBelow(subframes, r.counted))
-	index, missing := int64(0), uint32(pipeline.NoRow)
+	index, missing := int64(0), pipeline.NoRow
 	switch r.call.Kind {
 	case plan.FirstValue:
 	case plan.LastValue:

@@ -83,7 +83,12 @@ type Literal struct {
 	Pos
 	Kind LiteralKind
 	Text string
+	// Postgres marks P'...', a string that spells a bytea or an array as PostgreSQL does, if it is read as one.
+	Postgres bool
 }
+
+// AnyNumeric names the type that NUMERIC with no digits is in PostgreSQL's dialect.
+const AnyNumeric = "ANY_NUMERIC"
 
 // Constant is a value that a program gave. It adapts to the other operand's type just as a literal of its kind does.
 type Constant struct {

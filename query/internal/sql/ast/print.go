@@ -249,6 +249,7 @@ func (p *printer) literal(e *Literal) {
 	case False:
 		p.text("false")
 	case String:
+		p.textIf(e.Postgres, "P")
 		p.text(QuoteString(e.Text))
 	default:
 		p.text(e.Text)

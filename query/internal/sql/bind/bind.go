@@ -79,6 +79,8 @@ type binder struct {
 	views  []string   // the views being expanded
 	lock   *plan.Lock // what FOR UPDATE has asked for
 
+	taken *inventory // once a part of the statement has needed it
+
 	callers []*env            // where each macro that is being expanded was called
 	keptBy  *catalog.TableDef // the table whose own expression is being bound, if any
 

@@ -49,6 +49,9 @@ func (b *binder) functionCall(e *ast.Call, en *env) expr.Expr {
 	isAggregate := b.isAggregate(e, name)
 	switch {
 	case !IsBuiltIn(name) && b.Custom[name] == Custom{}:
+		if bound := b.postgresCall(e, name, en); bound != nil {
+			return bound
+		}
 		known := append(b.functionNames(), b.definitionNames(catalog.ObjectMacro)...)
 		failAs(sqlstate.UndefinedFunction, e, "%w %s%s", errNoFunction, e.Name, suggest(name, known))
 	case e.Star && name != "count":
@@ -90,7 +93,7 @@ func (b *binder) withoutSchema(e *ast.Call, en *env) (_ *ast.Call, schema string
 	plain := *e
 	plain.Args, plain.Dotted = e.Args[1:], false
 	switch path := fold(strings.Join(append(slices.Clip(ref.Qualifier), ref.Name), ".")); {
-	case path == "pg_catalog", path == "system", path == "system.main":
+	case path == "pg_catalog", path == "information_schema", path == "system", path == "system.main":
 		plain.BuiltIn = true
 		return &plain, ""
 	case path == catalog.MainSchema:

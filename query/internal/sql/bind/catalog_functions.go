@@ -30,7 +30,7 @@ const remarkColumns = "comment, tags MAP(VARCHAR,VARCHAR), "
 
 // catalogFunctions has the names and the columns of DuckDB's, but for those that describe its insides.
 func catalogFunctions() map[string]catalogFunction {
-	return map[string]catalogFunction{
+	all := map[string]catalogFunction{
 		"duckdb_databases": {"database_name, database_oid BIGINT, " + remarkColumns + "internal BOOLEAN, type", (*inventory).databaseRows},
 		"duckdb_schemas": {"oid BIGINT, database_name, database_oid BIGINT, schema_name, " + remarkColumns + "internal BOOLEAN, sql",
 			(*inventory).schemaRows},
@@ -58,6 +58,8 @@ func catalogFunctions() map[string]catalogFunction {
 		"duckdb_variables":           {"name, value, type", (*inventory).variableRows},
 		"duckdb_prepared_statements": {"name, statement", (*inventory).preparedRows},
 	}
+	maps.Copy(all, postgresFunctions())
+	return all
 }
 
 func (b *binder) catalogFunction(at *ast.TableFunc, f catalogFunction) relation {
@@ -72,13 +74,17 @@ func (b *binder) catalogFunction(at *ast.TableFunc, f catalogFunction) relation 
 		check(at, err)
 		schema = append(schema, column.Field{Name: name, Type: t})
 	}
+	v, name := b.inventory(), fold(at.Name)
+	if _, done := v.listed[name]; !done {
+		v.listed[name] = f.rows(v)
+	}
 	var chunk column.Chunk
-	for rows := range slices.Chunk(f.rows(b.inventory()), column.BatchRows) {
+	for rows := range slices.Chunk(v.listed[name], column.BatchRows) {
 		chunk = append(chunk, &column.Batch{Len: len(rows), Columns: mapped(sequence(len(schema)), func(c int) *column.Vector {
 			return column.VectorOf(schema[c].Type, mapped(rows, func(row record) column.Value { return row[c] })...)
 		})})
 	}
-	return b.readSource(at, fold(at.Name), column.NewMemorySource(schema, chunk))
+	return b.readSource(at, name, column.NewMemorySource(schema, chunk))
 }
 
 var (
@@ -107,7 +113,7 @@ func (v *inventory) place(kind catalog.Object, fullName string, temporary bool) 
 		database = tempDatabase
 	}
 	schema, name := catalog.SplitName(v.Catalog, fullName)
-	return record{text(database), v.oid(objectDatabase, database), text(schema), v.schemaOID(database, schema), text(name), v.oid(kind, fullName)}
+	return record{text(database), v.oid(objectDatabase, database), text(v.shownSchema(schema)), v.schemaOID(database, schema), text(name), v.oid(kind, fullName)}
 }
 
 // builtIn is place, with no comment or tags, for what no statement has made.
@@ -127,7 +133,7 @@ func (v *inventory) databaseRows() []record {
 func (v *inventory) schemaRows() (rows []record) {
 	add := func(database, schema, comment, sql string) {
 		rows = append(rows, record{
-			v.schemaOID(database, schema), text(database), v.oid(objectDatabase, database), text(schema),
+			v.schemaOID(database, schema), text(database), v.oid(objectDatabase, database), text(v.shownSchema(schema)),
 			textOrNull(comment), noTags, column.NewBool(sql == ""), textOrNull(sql),
 		})
 	}

@@ -41,6 +41,8 @@ func keywordOf(kind catalog.Object) string {
 // typeSQL differs from Type.String in a plain DECIMAL, which must stay one that refuses to round.
 func typeSQL(t column.Type) string {
 	switch {
+	case isAnyNumeric(t):
+		return ast.AnyNumeric
 	case t.ScaleOrigin == column.ScaleUnnamed:
 		return "DECIMAL"
 	case t.Kind == column.KindList:

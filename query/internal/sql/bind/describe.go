@@ -60,14 +60,14 @@ func (b *binder) showTables(s *ast.ShowTables) relation {
 func (b *binder) showCreate(s *ast.ShowCreate) relation {
 	v := &inventory{binder: b}
 	var statements script
-	switch table, view := b.lookup(s.Name); {
+	switch _, view := b.lookup(s.Name); {
 	case view != nil && (s.Kind == "" || s.Kind == ast.ViewObject):
 		statements = v.viewScript(view)
 	case s.Kind == "" || s.Kind == ast.TableObject:
 		statements = v.tableScript(b.table(s.Name), nil)
 	case s.Kind == ast.IndexObject:
 		name := b.indexName(s.Name)
-		if table = b.tableWithIndex(name); table != nil {
+		if table := b.tableWithIndex(name); table != nil {
 			all := indexesOf(table)
 			statements = v.indexScript(table, all[slices.IndexFunc(all, func(x index) bool { return sameName(x.name, name) })])
 		}

@@ -95,7 +95,7 @@ func (d *dumper) dump(dictionaries []string) {
 	steps := map[*catalog.ViewDef]int{}
 	for _, view := range d.views {
 		trial := d.trial()
-		attempt(func() { trial.view(ast.Pos(0), view) })
+		_ = attempt(func() { trial.view(ast.Pos(0), view) }) // one that no longer binds is kept too
 		steps[view] = trial.entered
 	}
 	for _, view := range slices.SortedStableFunc(slices.Values(d.views), func(a, b *catalog.ViewDef) int { return steps[a] - steps[b] }) {

@@ -40,7 +40,9 @@ func (b *binder) operand(e ast.Expr, en *env) expr.Expr {
 	case *ast.ColumnRef:
 		return b.columnRef(e, en)
 	case *ast.Literal:
-		return adaptable(literalValue(e))
+		literal := adaptable(literalValue(e))
+		literal.Postgres = e.Postgres
+		return literal
 	case *ast.Constant:
 		return given(e.Value)
 	case *ast.Param:
@@ -135,6 +137,9 @@ func (b *binder) castTextLiterals(at ast.Node, operands, cast []expr.Expr) {
 func (b *binder) castLiteral(literal *expr.Literal, cast expr.Expr) (expr.Expr, error) {
 	if _, done := cast.(*expr.Literal); done || b.trying {
 		return cast, nil
+	}
+	if call, ok := cast.(*expr.Call); ok && literal.Postgres {
+		literal, _ = call.Args[0].(*expr.Literal) // in Cairn's spelling
 	}
 	v, err := function.CastValue(literal.Value, cast.Type(), &function.Env{Settings: b.Settings})
 	return &expr.Literal{Value: v}, err
@@ -232,6 +237,9 @@ func unify(at ast.Node, exprs ...expr.Expr) []expr.Expr {
 func (b *binder) explicitCast(e *ast.Cast, en *env) expr.Expr {
 	to := e.To
 	if e.Type != nil {
+		if bound := b.postgresCast(e, en); bound != nil {
+			return bound
+		}
 		to = b.typeOf(e.Type)
 	}
 	x := b.placedInCast(e, b.expr(castOperand(e.X), en), to)

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
@@ -85,6 +86,9 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 		if listing, ok := catalogFunctions()[name]; ok {
 			return b.withOrdinality(f, b.catalogFunction(f, listing))
 		}
+		if b.Settings.Postgres && (function.Exists(name) || system().scalarMacros[name] != nil) {
+			return b.scalarInFrom(f, name, outer)
+		}
 		known := append(b.tableFunctionNames(), b.definitionNames(catalog.ObjectTableMacro)...)
 		failAs(sqlstate.UndefinedFunction, f, "%w %s%s", errNoTableFunction, f.Name, suggest(name, known))
 	}
@@ -92,8 +96,7 @@ func (b *binder) tableFunc(f *ast.TableFunc, name string, outer *env) relation {
 		return b.withOrdinality(f, b.repeatRow(f, outer))
 	}
 	if name == "unnest" && f.Named != nil {
-		item := ast.SelectItem{Expr: &ast.Call{Pos: f.Pos, Name: name, Args: f.Args, Named: f.Named}, Alias: name}
-		return b.withOrdinality(f, renamed(b.body(&ast.Select{Pos: f.Pos, Items: []ast.SelectItem{item}}, outer), name, nil))
+		return b.scalarInFrom(f, name, outer)
 	}
 	if f.Named != nil {
 		unsupported(f.Named[0].Name, "a named argument of "+name)

@@ -85,6 +85,7 @@ func (b *binder) namedTable(name ast.ObjectName, outer *env) relation {
 		return r
 	}
 	if r, ok := b.systemView(name); ok {
+		r.schema = name.Schema
 		return r
 	}
 	panic(b.unknownTable(name, outer))

@@ -21,6 +21,8 @@ type inventory struct {
 
 	oids map[catalog.Reference]int64
 	used map[int64]bool
+	// listed has the rows of the catalog's functions that have been called, since its views call each many times.
+	listed map[string][]record
 }
 
 // The catalog of SQL that holds what is stored, the one of TEMP objects, and the one of what is built in.
@@ -34,7 +36,11 @@ const (
 const objectDatabase catalog.Object = "database"
 
 func (b *binder) inventory() *inventory {
-	v := &inventory{binder: b, oids: map[catalog.Reference]int64{}, used: map[int64]bool{}}
+	if b.taken != nil {
+		return b.taken
+	}
+	v := &inventory{binder: b, oids: map[catalog.Reference]int64{}, used: map[int64]bool{}, listed: map[string][]record{}}
+	b.taken = v
 	if b.Catalog == nil {
 		return v
 	}
@@ -81,7 +87,7 @@ func (v *inventory) definitionsOf(kinds ...catalog.Object) []*catalog.Definition
 // viewColumns returns the columns of a view, or none if it no longer binds.
 func (v *inventory) viewColumns(view *catalog.ViewDef) (columns []catalog.ColumnDef) {
 	trial := v.trial()
-	attempt(func() {
+	_ = attempt(func() {
 		r := trial.view(ast.Pos(0), view)
 		for i, c := range r.columns {
 			columns = append(columns, catalog.ColumnDef{Name: r.names[i], Type: c.Of, Comment: view.ColumnComments[fold(r.names[i])]})

@@ -255,6 +255,9 @@ func (b *binder) inList(at ast.Node, x, list expr.Expr, threeValued bool, en *en
 		b.noteFolded(cast(at, list, column.List(x.Type())))
 		return boolean(false) // as for a NULL of a list type, which has no elements
 	}
+	if literal, ok := list.(*expr.Literal); threeValued && list.Type().Kind == column.KindVarchar && (ok && literal.Postgres || b.Settings.Postgres) {
+		list = cast(at, list, column.List(x.Type())) // an array in text
+	}
 	if list.Type().Kind != column.KindList {
 		return b.call(at, "contains", list, x)
 	}

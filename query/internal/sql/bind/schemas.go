@@ -191,7 +191,11 @@ func (b *binder) searchPathValue(s *ast.Set, value column.Value) column.Value {
 	if err != nil || len(names) != 1 && sameName(s.Name.Name, "schema") {
 		failAs(sqlstate.InvalidParameterValue, s.Value, "search_path takes names of schemas with commas between them, and schema takes one")
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return b.Settings.Postgres && (name == "$user" || name == "pg_catalog") })
 	return text(strings.Join(mapped(names, func(name string) string {
+		if b.Settings.Postgres && sameName(name, publicSchema) {
+			return catalog.MainSchema
+		}
 		if b.wantSchema(s.Value, name); sameName(name, tempSchema) {
 			unsupported(s.Value, "temp in the search path, where it always comes first,")
 		}
@@ -206,7 +210,9 @@ func (b *binder) createSchema(s *ast.CreateSchema) *plan.Query {
 		unsupported(s, "a temporary schema")
 	case s.Name.Schema != "" || strings.Contains(name, "."):
 		unsupported(s.Name, "a schema within another, or with a dot in its name,")
-	case slices.Contains([]string{catalog.MainSchema, tempSchema, "information_schema", "pg_catalog"}, fold(name)):
+	case sameName(name, publicSchema) && !b.Settings.Postgres:
+		failAs(sqlstate.DuplicateObject, s.Name, "the name public is kept for main, which PostgreSQL's dialect calls so")
+	case slices.Contains([]string{catalog.MainSchema, publicSchema, tempSchema, "information_schema", "pg_catalog"}, fold(name)):
 		if s.IfNotExists {
 			return new(plan.Query)
 		}

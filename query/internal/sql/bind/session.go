@@ -1,12 +1,14 @@
 package bind
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/buildinfo"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/postgres"
 	"github.com/cairn/cairn/internal/sqlstate"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -21,6 +23,8 @@ type Session interface {
 	Settings() []Setting
 	// Prepared has the text of each prepared statement, by name in lower case.
 	Prepared() map[string]string
+	// AdvisoryLocks returns what serves the statement's requests while it runs, and reports whether each was granted.
+	AdvisoryLocks() func(context.Context, AdvisoryRequest) (bool, error)
 }
 
 // A Setting is one setting of a connection, as it stands.
@@ -35,6 +39,12 @@ type noSession struct{}
 func (noSession) Variables() map[string]column.Value { return nil }
 func (noSession) Settings() []Setting                { return nil }
 func (noSession) Prepared() map[string]string        { return nil }
+
+func (noSession) AdvisoryLocks() func(context.Context, AdvisoryRequest) (bool, error) {
+	return func(context.Context, AdvisoryRequest) (bool, error) {
+		return false, errors.New("an advisory lock needs a connection")
+	}
+}
 
 // session returns the connection's state. A plan that has read it serves one execution.
 func (b *binder) session() Session {
@@ -136,11 +146,14 @@ func (b *binder) wantTable(name ast.ObjectName, columns []ast.Ident) {
 func (b *binder) fact(function string) expr.Expr {
 	value := storedDatabase // there are no users, so the database stands for one
 	switch function {
-	case "current_database", "current_catalog", "current_user", "session_user", "current_role":
+	case "current_database", "current_catalog", "current_user", "session_user", "current_role", "user":
 	case "current_schema":
-		b.SingleUse, value = true, b.currentSchema()
+		b.SingleUse, value = true, b.shownSchema(b.currentSchema())
 	case "version":
 		b.SingleUse, value = true, "Cairn "+buildinfo.Version()
+		if b.Settings.Postgres {
+			value = "PostgreSQL " + postgres.Version + " (" + value + ")"
+		}
 	default:
 		return nil
 	}
@@ -157,5 +170,5 @@ func (b *binder) currentSchemas(implicit bool) expr.Expr {
 	if !slices.Contains(path, catalog.MainSchema) && (implicit || len(path) == 0) {
 		path = append(path, catalog.MainSchema)
 	}
-	return &expr.Literal{Value: texts(path)}
+	return &expr.Literal{Value: texts(mapped(path, b.shownSchema))}
 }

@@ -121,9 +121,13 @@ func (b *binder) storedMacro(e *ast.Call, schema string) *catalog.Definition {
 	return def
 }
 
-func (b *binder) storedMacroCall(e *ast.Call, def *catalog.Definition, en *env) (bound expr.Expr) {
+func (b *binder) storedMacroCall(e *ast.Call, def *catalog.Definition, en *env) expr.Expr {
 	b.noteUse(def)
-	m := b.overloadFor(e, e.Name, parsed(parse.Macro(def.Text)), e.Args, e.Named, en)
+	return b.scalarMacroCall(e, parsed(parse.Macro(def.Text)), en)
+}
+
+func (b *binder) scalarMacroCall(e *ast.Call, overloads []*ast.Macro, en *env) (bound expr.Expr) {
+	m := b.overloadFor(e, e.Name, overloads, e.Args, e.Named, en)
 	call, body := *e, typedBody(m, m.Expr)
 	if !hasSubquery(body) {
 		return b.macroCall(e, &scalarMacro{paramsOf(m), body}, en)

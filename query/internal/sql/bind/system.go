@@ -1,6 +1,7 @@
 package bind
 
 import (
+	_ "embed"
 	"maps"
 	"slices"
 	"sync"
@@ -11,29 +12,36 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/parse"
 )
 
-import _ "embed"
-
-//go:embed system.sql
-var systemSQL string
+var (
+	//go:embed system.sql
+	systemSQL string
+	//go:embed pg_catalog.sql
+	postgresSQL string
+)
 
 type systemObjects struct {
-	views  map[string]*ast.Query // by full name
-	macros map[string][]*ast.Macro
+	views map[string]*ast.Query // by full name
+	// macros are table macros.
+	macros, scalarMacros map[string][]*ast.Macro
 }
 
-// system has the statements of system.sql, parsed when they are first needed.
+// system has the statements of those files, parsed when they are first needed.
 var system = sync.OnceValue(func() (s systemObjects) {
-	statements, err := parse.Script(systemSQL)
+	statements, err := parse.Script(systemSQL + postgresSQL)
 	if err != nil {
 		panic(err)
 	}
-	s.views, s.macros = map[string]*ast.Query{}, map[string][]*ast.Macro{}
+	s.views, s.macros, s.scalarMacros = map[string]*ast.Query{}, map[string][]*ast.Macro{}, map[string][]*ast.Macro{}
 	for _, statement := range statements {
 		switch node := statement.Node.(type) {
 		case *ast.CreateView:
 			s.views[catalog.FullName(node.Name.Schema, node.Name.Name)] = node.Query
 		case *ast.CreateMacro:
-			s.macros[node.Name.Name] = node.Overloads
+			if node.Overloads[0].Query != nil {
+				s.macros[node.Name.Name] = node.Overloads
+			} else {
+				s.scalarMacros[node.Name.Name] = node.Overloads
+			}
 		}
 	}
 	return s
@@ -41,7 +49,11 @@ var system = sync.OnceValue(func() (s systemObjects) {
 
 // systemView binds the built-in view that has a name, if there is one.
 func (b *binder) systemView(name ast.ObjectName) (r relation, ok bool) {
-	q := system().views[fold(catalog.FullName(name.Schema, name.Name))]
+	full := fold(catalog.FullName(name.Schema, name.Name))
+	q := system().views[full]
+	if own := system().views["postgres_"+full]; own != nil && b.Settings.Postgres {
+		q = own
+	}
 	if q == nil && name.Schema == "" {
 		q = system().views["pg_catalog."+fold(name.Name)]
 	}

@@ -1,4 +1,4 @@
--- The views and table macros that every database has. Those in main and pg_catalog give way to the user's objects of the same name.
+-- The views and table macros that every database has. Those in main give way to the user's objects of the same name.
 
 CREATE VIEW duckdb_databases AS FROM duckdb_databases() WHERE NOT internal;
 CREATE VIEW duckdb_schemas AS FROM duckdb_schemas() WHERE NOT internal;
@@ -73,57 +73,20 @@ FROM duckdb_constraints() c LEFT JOIN duckdb_constraints() k
 WHERE c.constraint_type IN ('PRIMARY KEY', 'UNIQUE', 'FOREIGN KEY') ORDER BY c.constraint_index, part.position;
 
 -- For a foreign key the standard lists the columns that it refers to.
-CREATE VIEW information_schema.constraint_column_usage AS
+CREATE MACRO pg_constraint_columns() AS TABLE
 SELECT t.database_name AS table_catalog, t.schema_name AS table_schema, t.table_name,
     unnest(if(c.constraint_type = 'FOREIGN KEY', c.referenced_column_names, c.constraint_column_names)) AS column_name,
     c.database_name AS constraint_catalog, c.schema_name AS constraint_schema, c.constraint_name, c.constraint_type, c.constraint_text
 FROM duckdb_constraints() c JOIN duckdb_tables() t ON t.table_oid = coalesce(c.referenced_table_oid, c.table_oid)
 WHERE c.constraint_type <> 'NOT NULL';
 
-CREATE VIEW information_schema.constraint_table_usage AS
-SELECT DISTINCT * EXCLUDE (column_name, constraint_text) FROM information_schema.constraint_column_usage;
+CREATE VIEW information_schema.constraint_column_usage AS FROM pg_constraint_columns();
+
+CREATE VIEW information_schema.constraint_table_usage AS SELECT DISTINCT * EXCLUDE (column_name, constraint_text) FROM pg_constraint_columns();
 
 CREATE VIEW information_schema.character_sets AS
 SELECT NULL::VARCHAR AS character_set_catalog, NULL::VARCHAR AS character_set_schema, 'UTF8' AS character_set_name,
     'UCS' AS character_repertoire, 'UTF8' AS form_of_use;
-
-CREATE VIEW pg_catalog.pg_database AS SELECT database_oid AS oid, database_name AS datname FROM duckdb_databases() WHERE NOT internal;
-
-CREATE VIEW pg_catalog.pg_namespace AS SELECT oid, if(database_name = 'temp', 'temp', schema_name) AS nspname FROM duckdb_schemas()
-WHERE (database_name, schema_name) <> ('system', 'main');
-
-CREATE VIEW pg_catalog.pg_class AS
-SELECT table_oid AS oid, table_name AS relname, schema_oid AS relnamespace, 'r' AS relkind, if(temporary, 't', 'p') AS relpersistence,
-    estimated_size::FLOAT AS reltuples, column_count AS relnatts, check_constraint_count AS relchecks, index_count > 0 AS relhasindex
-FROM duckdb_tables()
-UNION ALL SELECT view_oid, view_name, schema_oid, 'v', if(temporary, 't', 'p'), 0, column_count, 0, false FROM duckdb_views()
-UNION ALL SELECT sequence_oid, sequence_name, schema_oid, 'S', if(temporary, 't', 'p'), 0, 0, 0, false FROM duckdb_sequences()
-UNION ALL SELECT index_oid, index_name, schema_oid, 'i', if(database_name = 'temp', 't', 'p'), 0, 0, 0, false FROM duckdb_indexes();
-
-CREATE VIEW pg_catalog.pg_attribute AS
-SELECT table_oid AS attrelid, column_name AS attname, column_index AS attnum, NOT is_nullable AS attnotnull,
-    column_default IS NOT NULL AS atthasdef, CASE identity_generation WHEN 'ALWAYS' THEN 'a' WHEN 'BY DEFAULT' THEN 'd' ELSE '' END AS attidentity,
-    false AS attisdropped
-FROM duckdb_columns();
-
-CREATE VIEW pg_catalog.pg_enum AS
-SELECT type_oid AS enumtypid, label.position AS enumsortorder, label.enumlabel
-FROM duckdb_types(), unnest(labels) WITH ORDINALITY AS label(enumlabel, position);
-
-CREATE VIEW pg_catalog.pg_tables AS
-SELECT schema_name AS schemaname, table_name AS tablename, current_user AS tableowner, index_count > 0 AS hasindexes FROM duckdb_tables();
-
-CREATE VIEW pg_catalog.pg_views AS
-SELECT schema_name AS schemaname, view_name AS viewname, current_user AS viewowner, query AS definition FROM duckdb_views();
-
-CREATE VIEW pg_catalog.pg_indexes AS
-SELECT schema_name AS schemaname, table_name AS tablename, index_name AS indexname, sql AS indexdef FROM duckdb_indexes();
-
-CREATE VIEW pg_catalog.pg_sequences AS
-SELECT schema_name AS schemaname, sequence_name AS sequencename, start_value, min_value, max_value, increment_by, cycle, last_value
-FROM duckdb_sequences();
-
-CREATE VIEW pg_catalog.pg_settings AS SELECT name, value AS setting, description AS short_desc FROM duckdb_settings();
 
 CREATE VIEW sqlite_master AS
 SELECT 'table' AS type, table_name AS name, table_name AS tbl_name, 0 AS rootpage, sql FROM duckdb_tables()

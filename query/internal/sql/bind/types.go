@@ -51,7 +51,7 @@ var typeNames = map[column.Kind][]string{
 var refusedTypes = []string{
 	"bignum", "varint", "uhugeint", "uint128", "bit", "bitstring", "varbit", "geometry", "variant",
 	"time_ns", "timestamptz_ns",
-	"inet", "cidr", "macaddr", "money", "oid", "xml", "tsvector", "citext", "hstore", "point",
+	"inet", "cidr", "macaddr", "money", "xml", "tsvector", "citext", "hstore", "point",
 }
 
 var typesByName = func() map[string]column.Type {
@@ -83,6 +83,9 @@ func typeOf(t *ast.TypeName) column.Type {
 		return nestedType(t, name)
 	}
 	base, ok := typesByName[name]
+	if !ok {
+		base, ok = postgresTypes[name]
+	}
 	if slices.Contains(refusedTypes, name) {
 		unsupported(t, "the type "+t.Name)
 	}

@@ -25,8 +25,12 @@ func (b *binder) unnestCall(e *ast.Call, name string, en *env) expr.Expr {
 			}
 			return b.expr(items[0].source, en)
 		}
-	} else if wantArguments(e, 2, 2); b.constant(e.Args[1], name).Int() != 1 {
-		unsupported(e.Args[1], "a dimension other than 1")
+	} else {
+		wantArguments(e, 2, 2)
+		// A parameter is NULL while its statement is only described.
+		if dimension := b.constant(e.Args[1], name); !dimension.IsNull() && dimension.Int() != 1 {
+			unsupported(e.Args[1], "a dimension other than 1")
+		}
 	}
 	sel, list := en.sel, b.uses(e.Args[0], en)
 	beside := sel.unnestDepth

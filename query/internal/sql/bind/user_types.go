@@ -25,7 +25,7 @@ func (b *binder) expandType(t *ast.TypeName) *ast.TypeName {
 		return t
 	}
 	name := ast.ObjectName{Pos: t.Pos, Schema: t.Schema, Name: t.Name}
-	if t.Schema == "" && b.findDefinition(catalog.ObjectType, name) == nil {
+	if (t.Schema == "" || sameName(t.Schema, "pg_catalog")) && b.findDefinition(catalog.ObjectType, name) == nil {
 		return t
 	}
 	def := b.definition(catalog.ObjectType, name)

@@ -15,6 +15,7 @@ func (p *parser) create() ast.Statement {
 	unique := p.isPhrase("UNIQUE", "INDEX") && p.accept("UNIQUE")
 	recursive := p.isPhrase("RECURSIVE", "VIEW") && p.accept("RECURSIVE")
 	kind := p.objectKind("CREATE")
+	p.concurrently(kind)
 	if c.IfNotExists = p.accept("IF", "NOT", "EXISTS"); c.IfNotExists && c.OrReplace {
 		p.failAt(c.Pos, "OR REPLACE and IF NOT EXISTS cannot be used together")
 	}
@@ -66,7 +67,7 @@ func stored[T any](p *parser, what string, rule func() T) (node T, text string) 
 		p.failAt(ast.At(start), "%s cannot have parameters", what)
 	}
 	p.params.count = params
-	return node, p.src[start:p.lastEnd]
+	return node, p.translated(start)
 }
 
 func (p *parser) objectKind(verb string) ast.ObjectKind {
@@ -111,9 +112,9 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 	p.accept("ON", "COMMIT", "PRESERVE", "ROWS")
 	if p.accept("ORDER", "BY") {
 		if p.is("(") {
-			s.OrderBy = parenthesized(p, p.orderItem)
+			s.OrderBy = parenthesized(p, p.storageOrderItem)
 		} else {
-			s.OrderBy = list(p, p.orderItem)
+			s.OrderBy = list(p, p.storageOrderItem)
 		}
 	}
 	if namesOnly && !p.is("AS") {
@@ -231,7 +232,9 @@ func (p *parser) constraint(onColumn bool) *ast.Constraint {
 }
 
 func (p *parser) drop() *ast.Drop {
-	s := &ast.Drop{Pos: p.next(), Kind: p.objectKind("DROP"), IfExists: p.accept("IF", "EXISTS"), Name: p.objectName()}
+	s := &ast.Drop{Pos: p.next(), Kind: p.objectKind("DROP")}
+	p.concurrently(s.Kind)
+	s.IfExists, s.Name = p.accept("IF", "EXISTS"), p.objectName()
 	if p.is(",") {
 		p.unsupported("dropping several objects in one statement")
 	}

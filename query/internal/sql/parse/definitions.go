@@ -119,7 +119,12 @@ func (p *parser) searchPath() ast.Expr {
 }
 
 // ObjectName parses text that names something, perhaps with its schema.
-func ObjectName(text string) (ast.ObjectName, error) { return run(text, (*parser).objectName) }
+func ObjectName(text string) (ast.ObjectName, error) {
+	return run(text, func(p *parser) ast.ObjectName {
+		p.translateToken() // no schema of the user's is called public
+		return p.objectName()
+	})
+}
 
 // Names parses names with commas between them, of which there may be none.
 func Names(text string) ([]string, error) {

@@ -24,6 +24,7 @@ const (
 
 type token struct {
 	kind       tokenKind
+	postgres   bool // a string that spells a bytea or an array as PostgreSQL does, if it is read as one
 	start, end int
 	text       string // with quotes and escapes undone
 	key        string // a symbol, or a reserved word in upper case; otherwise empty
@@ -70,6 +71,10 @@ func scan(src string, i int) token {
 	switch c, following := src[i], byteAt(src, i+1); {
 	case c|0x20 == 'e' && following == '\'':
 		return scanEscaped(src, i)
+	case c|0x20 == 'p' && following == '\'':
+		t := scanQuoted(src, i+1, tokenString)
+		t.start, t.postgres = i, true
+		return t
 	case isLetter(c):
 		return scanWord(src, i)
 	case isDigit(c) || c == '.' && isDigit(following):

@@ -36,12 +36,12 @@ type Statement struct {
 func (s Statement) Text() string { return s.Source[s.Start:s.End] }
 
 // Script parses any number of statements, separated by semicolons.
-func Script(text string) ([]Statement, error) { return ScriptUntil(context.Background(), text) }
+func Script(text string) ([]Statement, error) { return ScriptUntil(context.Background(), text, false) }
 
-// ScriptUntil is Script, but gives up on a long text once ctx has ended.
-func ScriptUntil(ctx context.Context, text string) ([]Statement, error) {
+// ScriptUntil is Script, but gives up on a long text once ctx has ended, and may begin in PostgreSQL's dialect.
+func ScriptUntil(ctx context.Context, text string, postgres bool) ([]Statement, error) {
 	return run(text, func(p *parser) (all []Statement) {
-		p.ctx = ctx
+		p.ctx, p.postgres = ctx, postgres
 		for p.skipSemicolons() {
 			all = append(all, p.terminatedStatement())
 		}
@@ -126,12 +126,13 @@ func (p *parser) skipSemicolons() bool {
 }
 
 func (p *parser) terminatedStatement() Statement {
-	p.params, p.peak = params{}, 0
+	p.params, p.peak, p.translations = params{}, 0, nil
 	start := p.tok.start
 	node := p.statement()
 	if p.tok.kind != tokenEnd && !p.is(";") {
 		p.expected("the end of the statement")
 	}
+	p.followDialect(node)
 	return Statement{
 		Node: node, Source: p.src, Start: start, End: p.lastEnd,
 		NumParams: p.params.count, ParamNames: p.params.names,

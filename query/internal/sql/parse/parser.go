@@ -22,6 +22,9 @@ type parser struct {
 	tok     token
 	lastEnd int // where the token before tok ended
 	params  params
+	// postgres says that the text is in PostgreSQL's dialect. translations has what that changed, in order.
+	postgres     bool
+	translations []translation
 	// bareAlias is the latest alias that had no AS before it.
 	bareAlias token
 
@@ -54,6 +57,9 @@ func (p *parser) next() ast.Pos {
 	p.tok = scan(p.src, p.tok.end)
 	if p.tok.kind == tokenInvalid {
 		p.failAt(p.pos(), "%s", p.tok.text)
+	}
+	if p.postgres {
+		p.translateToken()
 	}
 	return pos
 }

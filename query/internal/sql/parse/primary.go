@@ -68,8 +68,9 @@ func (p *parser) primary() ast.Expr {
 }
 
 func (p *parser) literal(kind ast.LiteralKind) *ast.Literal {
+	postgres := p.tok.postgres
 	id := p.take()
-	return &ast.Literal{Pos: id.Pos, Kind: kind, Text: id.Name}
+	return &ast.Literal{Pos: id.Pos, Kind: kind, Text: id.Name, Postgres: postgres}
 }
 
 func (p *parser) parenthesizedExpr() ast.Expr {
@@ -374,6 +375,10 @@ func (p *parser) typeAfter(first ast.Ident) *ast.TypeName {
 		t.Labels = p.enumLabels()
 	case named("UNION"), named("TUPLE"):
 		refuse(first.Pos, "the type "+strings.ToUpper(first.Name))
+	case p.postgres && !p.is("(") && (named("NUMERIC") || named("DECIMAL")):
+		start, _ := first.Offset()
+		t.Name = ast.AnyNumeric
+		p.translate(start, t.Name)
 	case !p.is("("):
 	case named("STRUCT"), named("ROW"):
 		t.Children = parenthesized(p, func() ast.TypeField { return ast.TypeField{Name: p.label().Name, Type: p.typeName()} })

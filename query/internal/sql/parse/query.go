@@ -281,6 +281,14 @@ func (p *parser) orderOf(key func() ast.Expr) []ast.OrderItem {
 
 func (p *parser) orderItem() ast.OrderItem { return p.ordering(p.expr()) }
 
+// storageOrderItem is orderItem for the order of a table's rows, which no dialect changes.
+func (p *parser) storageOrderItem() ast.OrderItem {
+	postgres := p.postgres
+	p.postgres = false
+	defer func() { p.postgres = postgres }()
+	return p.orderItem()
+}
+
 func (p *parser) ordering(e ast.Expr) ast.OrderItem {
 	item := ast.OrderItem{Expr: e}
 	if p.accept("ASC") {
@@ -292,6 +300,9 @@ func (p *parser) ordering(e ast.Expr) ast.OrderItem {
 		item.Nulls = ast.NullsFirst
 	} else if p.accept("NULLS", "LAST") {
 		item.Nulls = ast.NullsLast
+	} else if p.postgres && item.Direction == ast.Descending {
+		item.Nulls = ast.NullsFirst
+		p.translate(p.lastEnd, " NULLS FIRST")
 	}
 	return item
 }

@@ -30,6 +30,8 @@ func (p *parser) show() ast.Body {
 		return listing("pragma_show_databases")
 	case p.accept("SCHEMAS"):
 		return listing("pragma_show_schemas")
+	case p.accept("TRANSACTION", "ISOLATION", "LEVEL"):
+		return &ast.Describe{Pos: pos, Table: &ast.Table{ObjectName: ast.ObjectName{Pos: pos, Name: "transaction_isolation"}}, Show: true}
 	case p.accept("TIME", "ZONE"):
 		return &ast.Describe{Pos: pos, Table: &ast.Table{ObjectName: ast.ObjectName{Pos: pos, Name: "TimeZone"}}, Show: true}
 	}

@@ -20,6 +20,7 @@ func (p *printer) query(q *Query) {
 		join(p, "", q.With.CTEs, func(c *CTE) {
 			p.ident(c.Name)
 			join(p, "(", c.Columns, p.ident, ")")
+			join(p, " USING KEY (", c.Key, p.ident, ")")
 			p.text(" AS ")
 			p.subquery(c.Query)
 		}, " ")

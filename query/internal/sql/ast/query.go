@@ -29,7 +29,9 @@ type With struct {
 type CTE struct {
 	Name    Ident
 	Columns []Ident
-	Query   *Query
+	// Key has the columns of USING KEY.
+	Key   []Ident
+	Query *Query
 }
 
 // Direction is the direction of an OrderItem.

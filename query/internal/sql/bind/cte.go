@@ -57,6 +57,8 @@ func findCTE(name string, en *env) *env {
 func (b *binder) readCTE(level *env) (r relation) {
 	c := level.cte
 	switch {
+	case c.recursion != nil && c.Key != nil:
+		return b.readRound(level, func(s roundState) expr.Expr { return s.fresh })
 	case c.recursion != nil:
 		level.uses++
 		ref := b.reference(c.label, c.rows.columns)
@@ -88,6 +90,8 @@ func (b *binder) cteQuery(level *env) relation {
 	c, outer := level.cte, level.outer
 	if op, ok := c.Query.Body.(*ast.SetOp); ok && c.mayRecurse && op.Op == ast.Union {
 		outer = &env{outer: outer, cte: &cte{CTE: c.CTE, recursion: op}}
+	} else if c.Key != nil {
+		fail(c.Key[0], "USING KEY needs WITH RECURSIVE, and a query that is a UNION")
 	}
 	return renamed(b.query(c.Query, outer), c.Name.Name, c.Columns)
 }
@@ -141,7 +145,7 @@ func (b *binder) recursive(op *ast.SetOp, self, outer *env) relation {
 	c.rows = renamed(relation{columns: b.columnsOf(schema), names: anchor.names}, c.Name.Name, c.Columns)
 	step := b.body(op.Operands[last], outer)
 	switch {
-	case self.uses == 0:
+	case self.uses == 0 && c.Key == nil:
 		return b.combine(op, append(operands, step))
 	case op.ByName:
 		unsupported(op, "BY NAME in a recursive query")
@@ -149,13 +153,12 @@ func (b *binder) recursive(op *ast.SetOp, self, outer *env) relation {
 		unsupported(c.Query, "ORDER BY or LIMIT on a recursive query itself")
 	}
 	sameWidth(op, op.Operands[last], anchor, step)
-	c.rows.node = &plan.Recursive{
-		Label:    c.label,
-		Anchor:   b.conform(op, anchor, expr.Columns(anchor.columns), schema),
-		Step:     b.conform(op.Operands[last], step, expr.Columns(step.columns), schema),
-		Distinct: !op.All,
-		Out:      c.rows.columns,
+	first := b.conform(op, anchor, expr.Columns(anchor.columns), schema)
+	next := b.conform(op.Operands[last], step, expr.Columns(step.columns), schema)
+	if c.Key != nil {
+		return b.keyedRecursion(self, first, next)
 	}
+	c.rows.node = &plan.Recursive{Label: c.label, Anchor: first, Step: next, Distinct: !op.All, Out: c.rows.columns}
 	return c.rows
 }
 

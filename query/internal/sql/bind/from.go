@@ -74,6 +74,8 @@ func aliased(r relation, name string, alias ast.Alias) *scope {
 func (b *binder) namedTable(name ast.ObjectName, outer *env) relation {
 	if level := findCTE(name.Name, outer); level != nil && name.Schema == "" {
 		return b.readCTE(level)
+	} else if level != nil && sameName(name.Schema, "recurring") && level.cte.recursion != nil && level.cte.Key != nil {
+		return b.readRecurring(level)
 	}
 	switch table, view := b.lookup(name); {
 	case table != nil:

@@ -100,6 +100,9 @@ func (p *parser) with() *ast.With {
 	w.Recursive = p.accept("RECURSIVE")
 	w.CTEs = list(p, func() *ast.CTE {
 		cte := &ast.CTE{Name: p.nameOrString(), Columns: p.optionalNames()}
+		if p.accept("USING", "KEY") {
+			cte.Key = parenthesized(p, p.recursionKey)
+		}
 		p.expect("AS")
 		// Whether to materialise is the optimizer's choice: the hint changes no answer.
 		if !p.accept("NOT", "MATERIALIZED") {
@@ -109,6 +112,13 @@ func (p *parser) with() *ast.With {
 		return cte
 	})
 	return w
+}
+
+func (p *parser) recursionKey() ast.Ident {
+	if p.peek().key == "(" {
+		p.unsupported("an aggregate in USING KEY")
+	}
+	return p.name()
 }
 
 // simpleBody parses one operand of a set operation. SHOW, DESCRIBE, SUMMARIZE and PIVOT count as queries, so they can

@@ -6,7 +6,6 @@ import "strings"
 // They are tried only where parsing has already failed, so they reserve no word and cost valid SQL nothing.
 var knownFeatures = []struct{ words, name string }{
 	{"EXPORT_STATE", "EXPORT_STATE"},
-	{"USING KEY", "USING KEY in a recursive query"},
 	{"SEARCH DEPTH", "SEARCH in a recursive query"},
 	{"SEARCH BREADTH", "SEARCH in a recursive query"},
 	{"CYCLE", "CYCLE in a recursive query"},

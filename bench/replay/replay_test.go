@@ -70,7 +70,7 @@ func answer(ctx context.Context, pool *sql.DB, query string, d *datadriven.TestD
 		}
 		fmt.Fprintln(&output, strings.Join(header, " | "))
 	}
-	if !strings.Contains(query, "RETURNING") {
+	if !strings.Contains(query, "RETURNING") && !strings.HasPrefix(query, "EXECUTE") && !strings.HasPrefix(query, "PRAGMA") { // these cannot be subqueries
 		query = "SELECT COLUMNS(*)::VARCHAR FROM (" + query + "\n)"
 	}
 	rows, err := lines(ctx, pool, query)

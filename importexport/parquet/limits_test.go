@@ -144,7 +144,7 @@ func TestPageLimitWhenWriting(t *testing.T) {
 
 func TestCompressionLevelLimits(t *testing.T) {
 	schema, rows := oneColumn(integer(7))
-	for name, levels := range map[string][2]int{"zstd": {1, 22}, "gzip": {1, 9}, "brotli": {0, 11}} {
+	for name, levels := range map[string][2]int{"zstd": {-1 << 17, 22}, "gzip": {1, 9}, "brotli": {0, 11}} {
 		for i, level := range levels {
 			requireRows(t, must(decodeAll(t, must(encode(t, schema, rows, "codec", name, compressionLevel, fmt.Sprint(level))))), rows)
 			_, err := encode(t, schema, rows, "codec", name, compressionLevel, fmt.Sprint(level-1+2*i))

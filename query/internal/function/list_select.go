@@ -209,11 +209,11 @@ func (o listOrder) arrange(it *items) []uint32 {
 }
 
 // listSorting resolves a function of a list and constants that give the order: the direction, unless that is always
-// descending, and then the place of NULLs.
+// the opposite of the default, and then the place of NULLs.
 func listSorting(descending bool, overload func(list column.Type, o listOrder) Scalar) resolver {
 	return func(args []Arg, settings Settings) (Scalar, error) {
 		choices := [][2]string{{"ASC", "DESC"}, {"NULLS LAST", "NULLS FIRST"}}
-		o := listOrder{descending: descending}
+		o := listOrder{descending: descending != settings.Descending}
 		flags := []*bool{&o.descending, &o.nullsFirst}
 		if descending {
 			choices, flags = choices[1:], flags[1:]

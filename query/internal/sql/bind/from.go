@@ -86,6 +86,8 @@ func (b *binder) namedTable(name ast.ObjectName, outer *env) relation {
 		r.schema, _ = b.splitName(view.Name)
 		return r
 	}
+	defer func(descending bool) { b.Settings.Descending = descending }(b.Settings.Descending)
+	b.Settings.Descending = false // a built-in view keeps its order
 	if r, ok := b.systemView(name); ok {
 		r.schema = name.Schema
 		return r

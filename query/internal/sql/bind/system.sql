@@ -103,9 +103,9 @@ FROM (DESCRIBE FROM query_table(table_name));
 CREATE MACRO pragma_show_tables() AS TABLE SHOW TABLES;
 
 CREATE MACRO pragma_show_tables_expanded() AS TABLE
-SELECT database_name AS database, schema_name AS schema, table_name AS name, list(column_name ORDER BY column_index) AS column_names,
-    list(data_type ORDER BY column_index) AS column_types, database_name = 'temp' AS temporary
-FROM duckdb_columns() GROUP BY ALL ORDER BY 1, 2, 3;
+SELECT database_name AS database, schema_name AS schema, table_name AS name, list(column_name ORDER BY column_index ASC) AS column_names,
+    list(data_type ORDER BY column_index ASC) AS column_types, database_name = 'temp' AS temporary
+FROM duckdb_columns() GROUP BY ALL ORDER BY 1 ASC, 2 ASC, 3 ASC;
 
 CREATE MACRO pragma_show_databases() AS TABLE SELECT database_name FROM duckdb_databases() WHERE NOT internal;
 

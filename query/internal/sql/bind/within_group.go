@@ -47,7 +47,7 @@ func (b *binder) orderedQuantile(e *ast.Call, name string, args []expr.Expr) []e
 			return column.NewNested(v.Type, mapped(v.Items(), ordered))
 		case e.WithinGroup && v.Float() < 0:
 			failAs(sqlstate.InvalidParameterValue, e.Args[1], "the fraction must be from 0 to 1, but is %s", v)
-		case e.OrderBy[0].Direction == ast.Descending:
+		case b.descends(e.OrderBy[0]):
 			return column.NewFloat(v.Type, -cmp.Or(v.Float(), math.SmallestNonzeroFloat64)) // -0 would start from the least
 		}
 		return v

@@ -282,6 +282,9 @@ func (p *parser) copyOption() ast.Option {
 	option := ast.Option{Name: p.label()}
 	p.accept("=")
 	if p.is("(") { // a list of columns, as in PARTITION_BY (year, city)
+		if strings.EqualFold(option.Name.Name, "order_by") {
+			refuse(option.Name.Pos, "the option ORDER_BY, as opposed to an ORDER BY in the query,")
+		}
 		option.Value = call(p.pos(), "list_value", parenthesized(p, p.settingValue)...)
 	} else if !p.is(",") && !p.is(")") {
 		option.Value = p.settingValue()

@@ -138,6 +138,8 @@ func fieldsSet(v reflect.Value) string {
 	}
 	var parts []string
 	switch v.Kind() {
+	case reflect.Func:
+		return "func"
 	case reflect.Pointer:
 		return fieldsSet(v.Elem())
 	case reflect.Slice:

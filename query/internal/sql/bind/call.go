@@ -16,18 +16,12 @@ import (
 )
 
 // specialForms lists what is written like a call, but is in no registry because it does not just map values to a value.
-var specialForms = append([]string{
+var specialForms = []string{
 	"coalesce", "ifnull", "nullif", "if", "grouping", "grouping_id", "unnest", "generate_subscripts", "row", "struct_insert",
 	"unlist", "alias", "try", "getvariable", "current_setting", "current_schema", "current_schemas", "current_database", "current_catalog", "current_user",
 	"session_user", "current_role", "version",
 	"nextval", "currval", "setval", "enum_code", "enum_first", "enum_last", "enum_range",
 	"struct_update", "cast_to_type", "replace_type", "json_transform", "from_json", "json_transform_strict", "from_json_strict",
-}, privilegeFunctions...)
-
-// privilegeFunctions are PostgreSQL's tests of what a user may do. There are no users, so nothing is withheld.
-var privilegeFunctions = []string{
-	"has_any_column_privilege", "has_column_privilege", "has_database_privilege", "has_foreign_data_wrapper_privilege", "has_function_privilege",
-	"has_language_privilege", "has_schema_privilege", "has_sequence_privilege", "has_server_privilege", "has_table_privilege", "has_tablespace_privilege",
 }
 
 // functionCall binds name(...) as a window function, an aggregate or a scalar function, and refuses the clauses that
@@ -167,11 +161,6 @@ func (b *binder) scalarCall(e *ast.Call, name string, en *env) expr.Expr {
 		return b.castToType(e, en)
 	case "json_transform", "from_json", "json_transform_strict", "from_json_strict":
 		return b.jsonTransform(e, strings.HasSuffix(name, "_strict"), en)
-	}
-	if slices.Contains(privilegeFunctions, name) {
-		wantArguments(e, 2, 4)
-		b.exprs(e.Args, en)
-		return boolean(true)
 	}
 	if fact := b.fact(name); fact != nil {
 		wantArguments(e, 0, 0)

@@ -233,6 +233,14 @@ CREATE MACRO pg_encoding_to_char(encoding) AS 'UTF8';
 CREATE MACRO has_table_privilege(a, b, c := NULL) AS true;
 CREATE MACRO has_schema_privilege(a, b, c := NULL) AS true;
 CREATE MACRO has_database_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_any_column_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_sequence_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_function_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_language_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_tablespace_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_server_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_foreign_data_wrapper_privilege(a, b, c := NULL) AS true;
+CREATE MACRO has_column_privilege(a, b, c, d := NULL) AS true;
 CREATE MACRO pg_get_keywords() AS TABLE SELECT lower(word) AS word, 'R' AS catcode FROM pg_reserved_words();
 
 CREATE MACRO quote_ident(name) AS

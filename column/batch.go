@@ -55,6 +55,11 @@ func (b *Batch) LiveCopy(scratch bitmap.Mask) bitmap.Mask {
 	return append(scratch[:0], b.Live...)
 }
 
+// RowsWithin returns how many rows of some width make a batch that takes at most so many bytes, or else one.
+func RowsWithin(bytes int, rowBytes int64) int {
+	return int(max(min(int64(bytes)/max(rowBytes, 1), BatchRows), 1))
+}
+
 // Slice makes b a view of the rows from start up to end of src, all of whose rows are live.
 func (b *Batch) Slice(src *Batch, start, end int) {
 	b.SetWidth(len(src.Columns))

@@ -69,7 +69,7 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 		return nil, err
 	}
 	j.Settings, j.Params = c.settings.Settings, params
-	j.Memory, j.Threads, j.Spill = &j.ticket.Memory, cmp.Or(c.settings.threads, c.options.Threads), &c.db.spill
+	j.Memory, j.Threads, j.Spill = &j.ticket.Memory, c.db.memory.Workers(cmp.Or(c.settings.threads, c.options.Threads)), &c.db.spill
 	j.Functions, j.Switches, j.Seed = &c.db.functions, c.switches, &c.seed
 	j.Start(j.ctx)
 	j.rows.zone, j.rows.report, j.rows.threads = c.settings.Zone, &j.report, c.options.Threads

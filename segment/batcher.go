@@ -29,16 +29,23 @@ type batcher struct {
 	block     int
 	denseFrom int
 	words     [column.BatchRows / 64]uint64
+
+	// wide, unless nil, are the inputs whose bytes end a batch. The next starts at row.
+	wide           []*input
+	mostBytes, row int
 }
 
 func (b *batcher) start(live bitmap.Mask, rows, denseFrom int) {
-	b.live, b.rows, b.block, b.denseFrom = live, rows, 0, denseFrom
+	b.live, b.rows, b.block, b.denseFrom, b.wide = live, rows, 0, denseFrom, nil
 }
 
 // next moves to the next batch, and reports false at the end.
 func (b *batcher) next() bool {
 	b.reset(0)
 	b.mask, b.survivors = b.words[:0], 0
+	if b.wide != nil {
+		return b.nextWide()
+	}
 	for ; b.block*blockLen < b.rows; b.block++ {
 		mask := compress.BlockMask(b.live, b.block)
 		count, rows := simd.Count(mask), min(blockLen, b.rows-b.block*blockLen)
@@ -76,6 +83,12 @@ func (b *batcher) applyVerdicts() {
 	if b.whole {
 		for i := range b.blocks {
 			copy(compress.BlockMask(b.live, b.blocks[i].Block), compress.BlockMask(b.mask, i))
+		}
+		return
+	}
+	if b.wide != nil {
+		for row := range b.mask.Missing(b.count) {
+			b.live.Clear(int(b.positions[row]))
 		}
 		return
 	}

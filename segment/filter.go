@@ -115,7 +115,8 @@ func (s *Scanner) match(f *filter) error {
 		denseFrom = denseForOutput
 	}
 	b := &s.batches
-	for b.start(s.live, s.group.Rows(), denseFrom); b.next(); b.applyVerdicts() {
+	b.start(s.live, s.group.Rows(), denseFrom)
+	for b.limitBytes(f.inputs, s.mostBytes); b.next(); b.applyVerdicts() {
 		f.args.Len = b.count
 		for i, in := range f.inputs {
 			in.readNeeded(f.args.Columns[i], &b.selection, f.TextNeed)

@@ -86,6 +86,7 @@ type gathered struct {
 	// Both have a row for each of the row group. The strings are set within the window, and empty for dead rows.
 	codes, strings *column.Vector
 	from, to       int
+	rowBytes       int // of a usual string
 }
 
 // gather makes an input that has pages give strings in place of its codes.
@@ -102,6 +103,11 @@ func (s *Scanner) gather(in *input) {
 	p.all.reset(blockLen)
 	p.all.addRange(0, in.rows)
 	in.read(x.codes, &p.all)
+	for first := range s.live.Rows() { // whose page is about to be read anyway
+		size, err := in.pages.SizeNear(uint32(x.codes.Int(first)))
+		x.rowBytes, p.err = size, cmp.Or(p.err, err)
+		break
+	}
 	root := *in.root
 	root.values, x.pages, x.from, x.to = x, in.pages, 0, 0
 	in.root, in.pages = &root, nil

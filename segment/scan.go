@@ -14,13 +14,14 @@ import (
 // It runs the filters one by one over the whole row group, into one mask, and only then decodes the
 // wanted columns for the rows that are left. A segment is loaded when the first row needs it.
 type Scanner struct {
-	arena    *resource.Arena
-	inputs   []*input
-	wanted   []*input
-	filters  []*filter
-	need     column.Need
-	texts    []column.TextNeed    // of the wanted columns
-	counters *column.ScanCounters // may be nil
+	arena     *resource.Arena
+	inputs    []*input
+	wanted    []*input
+	filters   []*filter
+	need      column.Need
+	mostBytes int                  // of a batch
+	texts     []column.TextNeed    // of the wanted columns
+	counters  *column.ScanCounters // may be nil
 
 	group   RowGroup
 	live    bitmap.Mask
@@ -33,7 +34,7 @@ type Scanner struct {
 
 // NewScanner returns a scanner. The types of the columns come from the segments and their Metas.
 func NewScanner(request column.ScanRequest) (*Scanner, error) {
-	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need, counters: request.Counters}
+	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need, counters: request.Counters, mostBytes: request.Memory.BatchBytes()}
 	s.paging.memoryLimit = request.Memory.Limit()
 	known := make(map[int]*input)
 	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
@@ -128,6 +129,7 @@ func (s *Scanner) filter() error {
 		s.left -= s.repeatCounted(s.wanted[0])
 	}
 	s.batches.start(s.live, s.group.Rows(), denseForOutput)
+	s.batches.limitBytes(s.wanted, s.mostBytes)
 	return nil
 }
 

@@ -37,6 +37,8 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"crowd":     runCrowd,
 	"served":    runServed,
 	"unread":    runUnread,
+	"threads":   runThreads,
+	"wide":      runWide,
 }
 
 // A setup is the size of a scenario, and its empty folder.
@@ -78,7 +80,7 @@ func run(args []string) (err error) {
 	flags.StringVar(&s.binary, "cairn", "", "absolute `path` of the command line (default: build it)")
 	flags.StringVar(&s.python, "python", "", "absolute `path` of a Python with pyarrow, to read the backfill's exports (default: python3, if it has pyarrow)")
 	flags.StringVar(&s.postgres, "postgres", "", "in served, the connection `string` of a PostgreSQL server on a Unix socket, to compare with")
-	flags.StringVar(&s.only, "only", "", "in latency, limits and rounds, run only the work whose name has this `text`")
+	flags.StringVar(&s.only, "only", "", "in scenarios with several kinds of work, run only those whose name has this `text`")
 	flags.Float64Var(&s.scale, "scale", 1, "share of the full size and duration")
 	flags.DurationVar(&s.duration, "duration", 0, "length of the soak or of the ingest (default: 20 or 10 minutes, times the scale)")
 	flags.Uint64Var(&s.seed, "seed", 1, "seed of the random choices")

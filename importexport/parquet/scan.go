@@ -170,6 +170,7 @@ type reader struct {
 	// group is nil until its first batch is asked for. candidates are its rows that may pass the filters.
 	candidates []rowRange
 	group      *rowGroup
+	batchRows  int64 // fewer than usual if the group's rows are wide
 	// row is where the leaves stand, and wanted has the morsel's candidates that are still to come.
 	row    int64
 	wanted []rowRange
@@ -227,7 +228,7 @@ func (r *reader) decode() (more bool, err error) {
 			return false, fmt.Errorf("column %s: %w", l.label(), err)
 		}
 	}
-	r.batch.Len = int(min(next.end-next.start, column.BatchRows))
+	r.batch.Len = int(min(next.end-next.start, r.batchRows))
 	r.row = next.start + int64(r.batch.Len)
 	if next.start = r.row; next.start == next.end {
 		r.wanted = r.wanted[1:]
@@ -247,9 +248,12 @@ func (r *reader) decode() (more bool, err error) {
 
 func (r *reader) startGroup() (err error) {
 	r.group, r.row = &r.scan.footer.RowGroups[r.index], 0
+	var rowBytes int64
 	for _, l := range r.leaves {
 		l.start(r.group)
+		rowBytes += r.group.Chunks[l.index].Meta.Bytes / max(r.group.Rows, 1)
 	}
+	r.batchRows = int64(column.RowsWithin(r.scan.request.Memory.BatchBytes(), rowBytes))
 	r.candidates, err = r.scan.candidates(r.group)
 	if r.start == 0 { // a shared group counts once
 		r.scan.request.Counters.Count(len(r.candidates) == 0)

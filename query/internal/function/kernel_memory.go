@@ -17,6 +17,9 @@ type Budget struct {
 	Account *resource.Account
 	// Workers is how many Invokers of one function can be in use at a time.
 	Workers int
+	// Most, unless zero, is the largest result that it allows.
+	Most  int
+	whole *Budget // which it draws on, or nil
 
 	mu      sync.Mutex
 	charged map[*Scalar]int
@@ -25,9 +28,18 @@ type Budget struct {
 // SmallResults is a Budget that refuses all that would have to be charged.
 var SmallResults = &Budget{Account: resource.NewAccount(1), Workers: 1}
 
+// DrawOn makes b one worker's view of another budget, so that it can have a Most of its own.
+func (b *Budget) DrawOn(whole *Budget) { b.Account, b.whole = whole.Account, whole }
+
 // grow charges for more bytes of a result, which then has that size. Invokers come and go, as in each round of a
 // recursion, so a function pays for no more of them than can be in use.
 func (b *Budget) grow(f *Scalar, more, size int) error {
+	if b.Most > 0 && size > b.Most {
+		return &resource.MemoryError{Needed: int64(size), Limit: int64(b.Most)}
+	}
+	if b.whole != nil {
+		return b.whole.grow(f, more, size)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if more = min(more, b.Workers*size-b.charged[f]); more <= 0 {

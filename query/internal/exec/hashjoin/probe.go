@@ -46,7 +46,7 @@ type probe struct {
 
 func newProbe(ctx context.Context, j *hashJoin, table *buildTable, next pipeline.Push) (p *probe, err error) {
 	env := j.x.Env
-	p = &probe{hashJoin: j, ctx: ctx, table: table, next: pipeline.Compacting(next), encoder: table.codec.NewEncoder()}
+	p = &probe{hashJoin: j, ctx: ctx, table: table, next: pipeline.Compacting(j.x.Slicing(next)), encoder: table.codec.NewEncoder()}
 	p.inPlace = j.kind == plan.Single || table.index == nil || table.index.Unique()
 	if table.index != nil {
 		p.prober = table.index.NewProber()

@@ -83,15 +83,8 @@ func (x *Execution) Evaluate(exprs []expr.Expr, layout []*expr.Column) func(int,
 		}
 	}
 	return func(_ int, next Push) (Push, error) {
-		program, err := expr.Compile(exprs, layout, x.Env)
-		out := new(column.Batch)
-		return func(b *column.Batch) (err error) {
-			out.Len, out.Live = b.Len, b.Live
-			if out.Columns, err = program.Eval(b); err != nil {
-				return err
-			}
-			return next(out)
-		}, err
+		e, err := x.newEvaluator(exprs, layout, next)
+		return e.push, err
 	}
 }
 

@@ -4,28 +4,30 @@ import (
 	"github.com/cairn/cairn/column"
 )
 
-// Each stage has buffers of the size of its batches, which no account sees. So a batch may take only
-// a small share of the memory limit.
-const (
-	batchesPerLimit = 256
-	minBatchBytes   = 1 << 20
-)
-
 // A slicer passes on batches of wide rows in slices. It serves one worker.
 type slicer struct {
 	mostBytes int
+	// repeats says that rows may share their strings, so that a copy can be larger than its source.
+	repeats   bool
 	compactor column.Compactor
 	slice     column.Batch
 }
 
 func (x *Execution) newSlicer() slicer {
-	return slicer{mostBytes: int(max(x.Memory.Limit()/batchesPerLimit, minBatchBytes))}
+	return slicer{mostBytes: x.Memory.BatchBytes()}
+}
+
+// Slicing returns a stage that cuts batches of wide rows, for an operator that makes rows wider or repeats them.
+func (x *Execution) Slicing(next Push) Push {
+	s := x.newSlicer()
+	s.repeats = true
+	return func(b *column.Batch) error { return s.push(b, next) }
 }
 
 func (s *slicer) push(b *column.Batch, next Push) error {
 	bytes := 0
 	for _, v := range b.Columns {
-		if v.Footprint()*len(b.Columns) > s.mostBytes { // far quicker to tell, and seldom so
+		if s.repeats || v.Footprint()*len(b.Columns) > s.mostBytes { // far quicker to tell, and seldom so
 			bytes += v.VariableBytes()
 		}
 	}

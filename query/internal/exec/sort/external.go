@@ -18,6 +18,11 @@ const samplesPerRange = 128
 // nothing that works row by row. The rows get their numbers as a last key, so that equal ones spread over several
 // ranges.
 func External(ctx context.Context, x *pipeline.Execution, all *spill.Collection, by []Column, give func(*spill.Relation, []Column) error) error {
+	return sortRanges(ctx, x, all, all.Free, by, give)
+}
+
+// sortRanges is External, and calls free once it has no more need of the collection.
+func sortRanges(ctx context.Context, x *pipeline.Execution, all *spill.Collection, free func(), by []Column, give func(*spill.Relation, []Column) error) error {
 	cut := rangeCutter{x: x, columns: append(slices.Clip(all.File.Columns), x.PrivateColumn(column.BigInt))}
 	cut.by, cut.writer.File = append(slices.Clip(by), Column{Position: len(all.File.Columns)}), spill.NewFile(x, cut.columns)
 	defer cut.writer.Close()
@@ -33,17 +38,26 @@ func External(ctx context.Context, x *pipeline.Execution, all *spill.Collection,
 			return err
 		}
 	}
-	all.Free()
+	free()
 	for _, items := range cut.ranges {
-		rows, err := spill.Materialize(ctx, x, &spill.Collection{File: cut.writer.File, Items: items})
-		if err == nil {
-			err = give(rows, by) // ties are in order already
-		}
-		if err != nil {
+		if err := cut.give(ctx, &spill.Collection{File: cut.writer.File, Items: items}, by, give); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// give passes a range on, whose ties are in order already. A small sample, or rows of very different widths, can make
+// one far too large. That is cut again.
+func (c *rangeCutter) give(ctx context.Context, part *spill.Collection, by []Column, give func(*spill.Relation, []Column) error) error {
+	if rows, bytes := part.Size(); rows < c.rows && len(part.Items) > 1 && 2*bytes > max(c.x.Memory.Spare(), c.x.Memory.Limit()/2) {
+		return sortRanges(ctx, c.x, part, func() {}, by, give) // the other ranges share its file
+	}
+	rows, err := spill.Materialize(ctx, c.x, part)
+	if err != nil {
+		return err
+	}
+	return give(rows, by)
 }
 
 // A rangeCutter distributes the rows of an external sort to ranges on disk.
@@ -60,8 +74,11 @@ type rangeCutter struct {
 // chooseSplitters sorts an evenly spaced sample of the rows, and returns those that cut it into that many equal
 // ranges.
 func (c *rangeCutter) chooseSplitters(ctx context.Context, all *spill.Collection, ranges int) (*column.Batch, error) {
-	total, _ := all.Size()
-	stride := max(total/(ranges*samplesPerRange), 1)
+	// The sample is copied twice, on the heap. Of wide rows, there is room for only a few for each range.
+	total, bytes := all.Size()
+	const sampleShare, leastPerRange = 8, 2
+	fitting := int(c.x.Memory.Spare() / sampleShare / (bytes/int64(total) + 1))
+	stride := max(total/min(ranges*samplesPerRange, max(fitting, ranges*leastPerRange)), 1)
 	var (
 		sample column.Chunk
 		reader spill.Reader
@@ -113,6 +130,8 @@ func (c *rangeCutter) cut(ctx context.Context, view *spill.Collection, splitters
 		batches[i] = pipeline.Numbered(b, c.rows)
 		c.rows += b.Len
 	}
+	count, bytes := view.Size()
+	batchRows := column.RowsWithin(c.x.Memory.BatchBytes(), bytes/int64(count))
 	return c.sorted(ctx, append(column.Chunk{splitters}, batches...), func(rows *spill.Relation, sorted []uint32) error {
 		var out column.Batch
 		for i := range c.ranges {
@@ -120,7 +139,7 @@ func (c *rangeCutter) cut(ctx context.Context, view *spill.Collection, splitters
 			if end < 0 {
 				end = len(sorted)
 			}
-			for part := range slices.Chunk(sorted[:end], column.BatchRows) {
+			for part := range slices.Chunk(sorted[:end], batchRows) {
 				at, err := c.writer.Write(pipeline.GatherRows(&out, rows.Columns, part))
 				if err != nil {
 					return err

@@ -29,6 +29,7 @@ type candidates struct {
 	arena   *resource.Arena
 	batches column.Chunk
 	rows    int
+	trimmed int // the arena's bytes after the last trim
 }
 
 // runTopN calls give with rows that include the input's first `limit`, and the keys to sort them by.
@@ -85,7 +86,8 @@ func (t *topN) gatherer(ctx context.Context, kept *candidates) pipeline.Push {
 		}
 		kept.batches = append(kept.batches, compactor.Compact(&out).Clone(kept.arena))
 		kept.rows += out.Rows()
-		if kept.rows < 2*t.limit+column.BatchRows/8 {
+		wide := kept.rows >= 2*t.limit && kept.arena.Bytes() > 2*kept.trimmed+t.x.Memory.BatchBytes()
+		if kept.rows < 2*t.limit+column.BatchRows/8 && !wide {
 			return nil
 		}
 		return t.trim(ctx, kept)
@@ -102,6 +104,7 @@ func (t *topN) trim(ctx context.Context, kept *candidates) error {
 	return useSorted(ctx, t.x, rows, t.by, func(_ *Sorter, sorted []uint32) error {
 		best := pipeline.GatherRows(new(column.Batch), rows.Columns, sorted[:t.limit]).Clone(kept.arena)
 		kept.batches, kept.rows = append(kept.batches[:0], best), t.limit
+		kept.trimmed = kept.arena.Bytes()
 		for _, c := range t.cutoffs {
 			worst := best.Columns[c.key.Position].Value(t.limit - 1)
 			c.tighten(worst)

@@ -27,6 +27,7 @@ func Compile(x *pipeline.Execution, n *plan.Unnest) (*pipeline.Operator, error) 
 	run := func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		return computed.Run(ctx, pipeline.Redirect(filters, pipeline.Among(kept)), to.Through(func(_ int, next pipeline.Push) (pipeline.Push, error) {
 			u := &unnester{columns: columns, kept: len(kept), flat: column.NewBatch(len(lists)), out: column.NewBatch(len(columns))}
+			next = x.Slicing(next)
 			u.next = func(b *column.Batch) error {
 				if err := x.Check(ctx); err != nil {
 					return err

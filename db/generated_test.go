@@ -79,9 +79,10 @@ func windowTooLarge(q sqlgen.Query, err error) bool {
 
 func (v variant) load(t *testing.T, script []sqlgen.Statement) textConn {
 	store := must(db.Open(filepath.Join(t.TempDir(), "db"), &v.options))(t)
-	conn := store.Conn()
+	conn, aside := store.Conn(), store.Conn()
 	t.Cleanup(func() {
 		conn.Close()
+		aside.Close()
 		closeChecked(t, store)
 	})
 	conn.SetSwitches(v.switches)
@@ -90,16 +91,21 @@ func (v variant) load(t *testing.T, script []sqlgen.Statement) textConn {
 			t.Fatalf("%v\n%s", err, statement.SQL)
 		}
 	}
-	return textConn{t, conn}
+	return textConn{t, conn, aside}
 }
 
-// A textConn is a connection as a sqlgen.Engine.
+// A textConn is two connections as a sqlgen.Engine.
 type textConn struct {
-	t    *testing.T
-	conn *db.Conn
+	t           *testing.T
+	conn, aside *db.Conn
 }
 
 func (c textConn) Exec(text string) (int64, error) { return c.conn.Exec(c.t.Context(), text) }
+
+func (c textConn) ExecAside(text string) error {
+	_, err := c.aside.Exec(c.t.Context(), text)
+	return err
+}
 
 func (c textConn) Rows(text string) (all [][]string, err error) {
 	rows, err := c.conn.Query(c.t.Context(), text)

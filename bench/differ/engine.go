@@ -14,10 +14,10 @@ import (
 // patience is how long a statement may take.
 const patience = time.Minute
 
-// An engine is one connection to Cairn or DuckDB, so that a transaction can span statements.
+// An engine is two connections to Cairn or DuckDB, so that a transaction can span statements.
 type engine struct {
-	pool *sql.DB
-	conn *sql.Conn
+	pool        *sql.DB
+	conn, aside *sql.Conn
 }
 
 func connect(driver, dsn string) (engine, error) {
@@ -29,11 +29,16 @@ func connect(driver, dsn string) (engine, error) {
 	if err != nil {
 		return engine{}, errors.Join(err, pool.Close())
 	}
-	return engine{pool, conn}, nil
+	aside, err := pool.Conn(context.Background())
+	if err != nil {
+		return engine{}, errors.Join(err, conn.Close(), pool.Close())
+	}
+	return engine{pool, conn, aside}, nil
 }
 
 func (e engine) close() {
 	_ = e.conn.Close()
+	_ = e.aside.Close()
 	_ = e.pool.Close()
 }
 
@@ -45,6 +50,11 @@ func (e engine) Exec(statement string) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+func (e engine) ExecAside(statement string) error {
+	_, err := engine{conn: e.aside}.Exec(statement)
+	return err
 }
 
 // Rows returns a statement's rows as text, with sqlgen.Null for NULL.

@@ -122,14 +122,14 @@ func (t *outcomeCounts) run(seed uint64) error {
 // compareWrites stops at the first write that fails or differs, since the databases are no longer alike.
 func (t *outcomeCounts) compareWrites(seed uint64, all []sqlgen.Write, cairn, duck engine) {
 	for _, w := range all {
-		got, want := w.Run(cairn), w.Run(duck)
+		got, want := w.Run(cairn), w.Portable().Run(duck)
 		difference, checksum := w.Difference(got, want), crc32.ChecksumIEEE([]byte(w.SQL))
 		switch {
 		case difference == "":
 			t.equalWrites++
 			continue
 		case want.Err != nil:
-			t.duckDBFailed(seed, w.SQL, want.Err)
+			t.duckDBFailed(seed, w.Portable().SQL, want.Err)
 		case got.Err == nil && explained[checksum] != "":
 			t.explained++
 		default:

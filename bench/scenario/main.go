@@ -34,6 +34,7 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"pages":     runPages,
 	"failures":  runFailedLoads,
 	"keys":      runKeys,
+	"migrate":   runMigrate,
 	"crowd":     runCrowd,
 	"served":    runServed,
 	"unread":    runUnread,

@@ -5,10 +5,12 @@ import (
 	"regexp"
 )
 
-// An Engine runs statements on one connection.
+// An Engine runs statements on one connection, and a few on a second.
 type Engine interface {
 	// Exec returns the number of rows that the statement changed.
 	Exec(sql string) (int64, error)
+	// ExecAside runs statements on the second connection.
+	ExecAside(sql string) error
 	// Rows returns the statement's rows, with Null for NULL.
 	Rows(sql string) ([][]string, error)
 }
@@ -27,9 +29,13 @@ var duplicateKey = regexp.MustCompile(`(?i)duplicate key`)
 
 // Run runs the write, and reads its table afterwards.
 func (w Write) Run(e Engine) (o Outcome) {
-	if w.returning.kinds != nil {
+	switch {
+	case w.SQL == "":
+	case w.aside:
+		o.Err = e.ExecAside(w.SQL)
+	case w.returning.kinds != nil:
 		o.returned, o.Err = e.Rows(w.SQL)
-	} else {
+	default:
 		o.count, o.Err = e.Exec(w.SQL)
 	}
 	o.repeatedKey = w.mayRepeatKey && o.Err != nil && duplicateKey.MatchString(o.Err.Error())

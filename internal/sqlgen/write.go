@@ -10,6 +10,10 @@ import (
 // Writes keep the ids of a table unique, with or without a key, since queries rely on that.
 type Write struct {
 	SQL string
+	// portable, if not nil, has the same effect without what only Cairn has. It may be empty.
+	portable *string
+	// aside runs it on a second connection.
+	aside bool
 	// returning describes the rows of the RETURNING clause. It has no kinds if there is none.
 	returning Query
 	// counted says that the statement reports how many rows it changed.
@@ -20,7 +24,7 @@ type Write struct {
 	contents Query
 }
 
-// Writes returns about n writes, to be run in order on one connection. They leave no transaction open.
+// Writes returns about n writes, to be run in order. They leave no transaction open.
 func (g *Generator) Writes(n int) (all []Write) {
 	g.infallible, g.shared = true, nil
 	defer func() { g.infallible = false }()
@@ -29,7 +33,10 @@ func (g *Generator) Writes(n int) (all []Write) {
 		switch choice := g.below(20); {
 		case choice < 3:
 			all = append(all, t.write("BEGIN"))
-			all = append(all, times(1+g.below(3), func() Write { return g.write(t) })...)
+			all = append(all, g.someWrites(t)...)
+			if g.chance(50) {
+				all = append(all, g.undone(t), g.write(t))
+			}
 			all = append(all, t.write(g.oneOf("COMMIT", "COMMIT", "ROLLBACK")))
 		case choice == 3:
 			all = append(all, t.write("CHECKPOINT"))
@@ -38,6 +45,10 @@ func (g *Generator) Writes(n int) (all []Write) {
 			w := t.write("INSERT INTO " + t.sql + g.insertSource(t, g.someID(t), false))
 			w.counted, w.mayRepeatKey = true, true
 			all = append(all, w)
+		case choice == 5 || choice == 6:
+			all = append(all, g.migration(t)...)
+		case choice == 7:
+			all = append(all, g.contention(t)...)
 		default:
 			all = append(all, g.write(t))
 		}

@@ -31,6 +31,11 @@ func (w *workspace) alter(t *table, edit func(*table) error) error {
 	if err != nil {
 		return err
 	}
+	return w.setAltered(t)
+}
+
+// setAltered stores a copy of a table whose schema has been edited.
+func (w *workspace) setAltered(t *table) error {
 	if err := t.schema.complete(); err != nil {
 		return err
 	}
@@ -139,7 +144,7 @@ func (w *workspace) tableWithIndex(name string) *table {
 
 // createIndex leaves a skipping index to the merger. A unique one is a key, which the rows are checked against now.
 func (tx *Tx) createIndex(ctx context.Context, c catalog.CreateIndex) error {
-	w, t, err := tx.findTable(c.Table)
+	w, _, err := tx.findTable(c.Table)
 	if err != nil {
 		return err
 	}
@@ -152,7 +157,7 @@ func (tx *Tx) createIndex(ctx context.Context, c catalog.CreateIndex) error {
 		}
 		return exists(catalog.ObjectIndex, c.Name)
 	}
-	return tx.alterChecked(ctx, w, t, func(t *table) error {
+	return tx.alterChecked(ctx, c.Table, func(t *table) error {
 		s, columns := t.schema, slices.Clone(c.Columns)
 		if !c.Unique {
 			s.def.Indexes = append(s.def.Indexes, catalog.IndexDef{Name: c.Name, Kind: c.Kind, Columns: columns})
@@ -160,7 +165,7 @@ func (tx *Tx) createIndex(ctx context.Context, c catalog.CreateIndex) error {
 		}
 		s.def.Keys, s.keys = append(s.def.Keys, catalog.KeyDef{Name: c.Name, Columns: columns}), append(s.keys, tx.db.store.NewID())
 		return nil
-	}, nil)
+	})
 }
 
 func (tx *Tx) dropIndex(c catalog.Drop) error {

@@ -22,21 +22,19 @@ func (v *verifier) position(def *catalog.TableDef) int {
 }
 
 func (tx *Tx) addCheck(ctx context.Context, c catalog.AddCheck) error {
-	w, t, err := tx.findTable(c.Table)
-	if err != nil {
-		return err
-	}
-	return tx.alterChecked(ctx, w, t, func(t *table) error {
+	return tx.alterChecked(ctx, c.Table, func(t *table) error {
 		s := t.schema
 		s.def.Checks = append(s.def.Checks, c.Check)
 		s.verifiers = append(slices.Clip(s.verifiers), &verifier{s.rowFunction(c.Broken), c.Check.Name})
 		return nil
-	}, nil)
+	})
 }
 
 // verify fails if a live row of a part breaks the CHECK.
 func (v *verifier) verify(ctx context.Context, view *partView) error {
-	evaluate, err := v.newEvaluator()
+	memory := view.db.memory.ChildFor(ctx)
+	defer memory.Close()
+	evaluate, err := v.newEvaluator(memory)
 	if err != nil {
 		return err
 	}

@@ -109,29 +109,21 @@ func (tx *Tx) keepKeys() {
 	tx.made.keys = nil
 }
 
-// alterChecked is alter for an edit that may add constraints. Before it checks the rows, it lets convert change them, if that is set.
-func (tx *Tx) alterChecked(ctx context.Context, w *workspace, before *table, edit, convert func(*table) error) error {
+// alterChecked is alter for an edit that may add constraints.
+func (tx *Tx) alterChecked(ctx context.Context, name string, edit func(*table) error) error {
+	w, before, err := tx.findTable(name)
+	if err != nil {
+		return err
+	}
 	if err := w.alter(before, edit); err != nil {
 		return err
 	}
-	t := w.tables.get(before.id)
-	if convert != nil {
-		t = t.edited()
-		if err := convert(t); err != nil {
-			return err
-		}
-		w.setTable(t)
-	}
-	return tx.checkWhole(ctx, t, before.schema)
+	return tx.checkWhole(ctx, w.tables.get(before.id), before.schema)
 }
 
 // setKeys keeps the id, and so the indexes, of each key whose columns were a key before.
 func (tx *Tx) setKeys(ctx context.Context, c catalog.SetKeys) error {
-	w, t, err := tx.findTable(c.Table)
-	if err != nil {
-		return err
-	}
-	return tx.alterChecked(ctx, w, t, func(t *table) error {
+	return tx.alterChecked(ctx, c.Table, func(t *table) error {
 		s := t.schema
 		old, oldIDs := s.def.Keys, s.keys
 		s.def.Keys, s.keys = slices.Clone(c.Keys), nil
@@ -148,5 +140,5 @@ func (tx *Tx) setKeys(ctx context.Context, c catalog.SetKeys) error {
 			s.def.Columns[i].NotNull = s.def.Columns[i].NotNull || inPrimaryKey(s.def, i)
 		}
 		return nil
-	}, nil)
+	})
 }

@@ -62,16 +62,14 @@ func (tx *Tx) Apply(ctx context.Context, change catalog.Change) error {
 		return tx.replaceColumn(ctx, c)
 	case catalog.SetKeys:
 		return tx.setKeys(ctx, c)
+	case catalog.AddUniqueIndex:
+		return tx.addUniqueIndex(ctx, c)
 	case catalog.AddCheck:
 		return tx.addCheck(ctx, c)
 	case catalog.ShowWrites:
 		return nil
 	case catalog.AlterColumn:
-		w, t, err := tx.findTable(c.Table)
-		if err != nil {
-			return err
-		}
-		return tx.alterChecked(ctx, w, t, func(t *table) error { return alterColumn(t, c) }, nil)
+		return tx.alterChecked(ctx, c.Table, func(t *table) error { return alterColumn(t, c) })
 	}
 	return fmt.Errorf("unknown change %T", change)
 }

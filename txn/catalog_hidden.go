@@ -1,9 +1,11 @@
 package txn
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/textform"
 )
@@ -53,6 +55,32 @@ func (s *schema) editDeclared(edit func(*schema) error) error {
 		next.layout = newLayout(ids)
 	}
 	return nil
+}
+
+// addUniqueIndex appends the index's hidden columns and its key, and computes those for the rows that exist.
+func (tx *Tx) addUniqueIndex(ctx context.Context, c catalog.AddUniqueIndex) error {
+	w, before, err := tx.findTable(c.Table)
+	if err != nil {
+		return err
+	}
+	def := before.schema.declared.Clone()
+	def.ExpressionIndexes = append(def.ExpressionIndexes, c.Index)
+	def = def.Expanded()
+	t, s := before.edited(), before.schema.edited()
+	ids := slices.Clone(s.layout.ids)
+	var steps []*conversion
+	for i, hidden := range def.Columns[len(ids):] {
+		if err := tx.appendColumn(s, hidden, column.NullOf(hidden.Type)); err != nil {
+			return err
+		}
+		steps = append(steps, &conversion{before.schema.rowFunction(c.Keys[i]), tx.db.store.NewID()})
+		ids = append(ids, steps[i].output)
+	}
+	t.schema, s.def, s.layout, s.keys = s, def, newLayout(ids), append(s.keys, tx.db.store.NewID())
+	if err := w.setAltered(t); err != nil {
+		return err
+	}
+	return tx.convert(ctx, w, before, steps...)
 }
 
 // amendTable takes a definition that stores its rows as the old one does.

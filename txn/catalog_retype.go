@@ -41,26 +41,35 @@ func relabelled(v *column.Vector, t column.Type) *column.Vector {
 	return alias
 }
 
-// replaceColumn gives the table the new column, and then converts the rows that the transaction sees.
 func (tx *Tx) replaceColumn(ctx context.Context, c catalog.ReplaceColumn) error {
 	w, before, err := tx.findTable(c.Table)
 	if err != nil {
 		return err
 	}
-	if w.space.temporary {
-		return fmt.Errorf("a column of the temporary table %s cannot be replaced without a rewrite", textform.QuoteName(before.name()))
-	}
 	step := &conversion{before.schema.rowFunction(c.Value), tx.db.store.NewID()}
+	if err := w.alter(before, func(t *table) error { return tx.swapColumn(t.schema, c.Column, c.To, step.output) }); err != nil {
+		return err
+	}
+	return tx.convert(ctx, w, before, step)
+}
+
+// convert computes the new columns of a table that has just been altered, for the rows that the transaction sees,
+// and checks those. The schema keeps the steps for all other rows.
+func (tx *Tx) convert(ctx context.Context, w *workspace, before *table, steps ...*conversion) error {
+	if w.space.temporary {
+		return fmt.Errorf("this change needs a rewrite of the temporary table %s", textform.QuoteName(before.name()))
+	}
 	var earlier []*conversion
 	if base := w.base.tables.get(before.id); base != nil {
 		earlier, _ = before.schema.conversionsSince(base.schema)
 	}
-	return tx.alterChecked(ctx, w, before, func(t *table) error {
-		t.schema.conversions, t.schema.converted = append(earlier, step), t.schema.converted+1
-		return tx.swapColumn(t.schema, c.Column, c.To, step.output)
-	}, func(t *table) error {
-		return converter{tx.reader(before), t, []*conversion{step}}.inPlace(ctx, tx.newLoad(ctx, false), w.firstOwnOrder(t.id))
-	})
+	t := w.tables.get(before.id).edited()
+	t.schema.conversions, t.schema.converted = slices.Concat(earlier, steps), t.schema.converted+len(steps)
+	if err := (converter{tx.reader(before), t, steps}).inPlace(ctx, tx.newLoad(ctx, false), w.firstOwnOrder(t.id)); err != nil {
+		return err
+	}
+	w.setTable(t)
+	return tx.checkWhole(ctx, t, before.schema)
 }
 
 // swapColumn puts a column with another id in the place of one. The keys that it is in are new ones too.

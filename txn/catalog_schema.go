@@ -21,7 +21,7 @@ type schema struct {
 	keys    []uint64 // the id of each of def.Keys
 	// rules changes with a new constraint that storage cannot hold the rows of concurrent writers against.
 	rules uint64
-	// converted counts the columns that have been replaced since the database was opened. conversions has the last few,
+	// converted counts the columns that have been computed anew since the database was opened. conversions has the last few,
 	// which one transaction made, for the writers that began before it committed.
 	converted   int
 	conversions []*conversion

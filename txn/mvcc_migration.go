@@ -20,7 +20,7 @@ import (
 const (
 	// freeRounds is how often a commit tries to catch up with writers before it makes them wait for one round.
 	freeRounds = 3
-	// The mutex is held for the rows of at most so many small writes, which takes a few milliseconds.
+	// The mutex is held for the rows of at most so many small writes.
 	smallWritesInMutex = 4
 	// mostLateRows bounds what a writer converts and checks under the mutex. With more it has a conflict.
 	mostLateRows = segment.MaxRows
@@ -129,7 +129,7 @@ func (tx *Tx) catchUp(ctx context.Context, round int) error {
 // sealTails turns recent writes into row groups, which do not grow while they are converted and checked.
 func (tx *Tx) sealTails(ctx context.Context, table uint64) error {
 	m, t := tx.migrations[table], tx.db.main.visible.Load().tables.get(table)
-	if m.last || t == nil || m.steps == nil && t.writes == tx.main.base.tables.get(table).writes || rowsIn(t.tails) <= int64(tx.db.limits.smallRows) {
+	if m.last || t == nil || m.steps == nil && t.writes == tx.main.base.tables.get(table).writes || tx.db.limits.areSmall(t.tails, 1) {
 		return nil
 	}
 	return tx.db.merger.pass(ctx, []uint64{table}, mergeAllTails)
@@ -204,9 +204,18 @@ func (m *migration) unchecked(t, own *table) []*part {
 	return append(m.uncheckedGroups(t, own), t.tails...)
 }
 
+// areSmall reports whether some parts hold no more than a number of small writes do.
+func (l *limits) areSmall(parts []*part, writes int) bool {
+	bytes := 0
+	for _, p := range parts {
+		bytes += p.bytes
+	}
+	return rowsIn(parts) <= int64(writes*l.smallRows) && bytes <= writes*l.smallBytes
+}
+
 // fitsInMutex returns errBehind if some parts are too many to deal with while all writers wait.
 func (m *migration) fitsInMutex(parts []*part, l *limits) error {
-	if !m.last && rowsIn(parts) > smallWritesInMutex*int64(l.smallRows) {
+	if !m.last && !l.areSmall(parts, smallWritesInMutex) {
 		return errBehind
 	}
 	return nil

@@ -6,13 +6,14 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 // This file has the model's steps for online schema changes and backups.
 
 // computed returns a function of one column.
 func computed(input int, result column.Type, f func(column.Value) column.Value) catalog.RowFunction {
-	return catalog.RowFunction{Inputs: []int{input}, New: func() (catalog.Evaluator, error) {
+	return catalog.RowFunction{Inputs: []int{input}, New: func(*resource.Account) (catalog.Evaluator, error) {
 		return func(b *column.Batch) (*column.Vector, error) {
 			v := column.NewVector(result, b.Len)
 			for i := range b.Len {

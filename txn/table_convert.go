@@ -9,14 +9,14 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// This file brings parts from one schema of a table to a later one in which columns have been replaced. Every row keeps its
+// This file brings parts from one schema of a table to a later one in which columns are computed anew. Every row keeps its
 // position, so deletes that were made under the old schema still find it.
 
 // A rowFunction is a catalog.RowFunction that knows columns by id, so that it outlasts later changes of the table.
 type rowFunction struct {
 	inputs       []uint64
 	fills        []column.Value // of the inputs, with their types
-	newEvaluator func() (catalog.Evaluator, error)
+	newEvaluator func(*resource.Account) (catalog.Evaluator, error)
 }
 
 func (s *schema) rowFunction(of catalog.RowFunction) rowFunction {
@@ -90,9 +90,11 @@ func (vectors vectorsByID) appendTo(b *column.Batch, id uint64, fill column.Valu
 
 // liveRows returns some new columns of a part's live rows, and enforces NOT NULL.
 func (c converter) liveRows(ctx context.Context, p *part, columns []int, arena *resource.Arena) (rows column.Chunk, err error) {
+	memory := c.from.db.memory.ChildFor(ctx)
+	defer memory.Close()
 	functions := make([]catalog.Evaluator, len(c.steps))
 	for i, step := range c.steps {
-		if functions[i], err = step.newEvaluator(); err != nil {
+		if functions[i], err = step.newEvaluator(memory); err != nil {
 			return nil, err
 		}
 	}

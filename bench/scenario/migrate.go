@@ -29,6 +29,7 @@ var migrations = []struct{ change, undo string }{
 	{"ALTER TABLE events ALTER amount TYPE DECIMAL(12, 2)", "ALTER TABLE events ALTER amount TYPE INTEGER"},
 	{"ALTER TABLE events ALTER note SET NOT NULL", "ALTER TABLE events ALTER note DROP NOT NULL"},
 	{"CREATE UNIQUE INDEX by_code ON events (code)", "DROP INDEX by_code"},
+	{"CREATE UNIQUE INDEX by_code ON events (lower(code)) WHERE amount > 0", "DROP INDEX by_code"},
 	{"ALTER TABLE events ADD CONSTRAINT small CHECK (amount < 1000)", "ALTER TABLE events DROP CONSTRAINT small"},
 	{"ALTER TABLE events ADD twice INTEGER AS (amount * 2) STORED", "ALTER TABLE events DROP twice"},
 }

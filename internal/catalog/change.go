@@ -1,6 +1,9 @@
 package catalog
 
-import "github.com/cairn/cairn/column"
+import (
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
+)
 
 // A Change alters the definitions in a Catalog. IF EXISTS and IF NOT EXISTS are carried along,
 // since only the catalog knows of indexes and dictionaries.
@@ -100,6 +103,12 @@ type (
 		Check  Check
 		Broken RowFunction
 	}
+	// AddUniqueIndex adds a unique index on expressions to a table that is not temporary. Keys computes its hidden columns.
+	AddUniqueIndex struct {
+		Table string
+		Index ExpressionIndex
+		Keys  []RowFunction
+	}
 	// SetKeys gives a table other keys, and makes the columns of the primary one NOT NULL.
 	SetKeys struct {
 		Table string
@@ -113,12 +122,14 @@ type (
 // meanwhile, so New must outlast the statement, and be safe for concurrent use.
 type RowFunction struct {
 	Inputs []int
-	New    func() (Evaluator, error)
+	// New charges large results to an account, whose context also ends the work.
+	New func(*resource.Account) (Evaluator, error)
 }
 
 // An Evaluator computes a RowFunction. Its result is valid until the next call.
 type Evaluator func(inputs *column.Batch) (*column.Vector, error)
 
+func (AddUniqueIndex) change()   {}
 func (AddCheck) change()         {}
 func (SetKeys) change()          {}
 func (ShowWrites) change()       {}

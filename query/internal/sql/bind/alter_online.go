@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -27,8 +28,10 @@ func (a *alteration) rowFunction(row []*expr.Column, values ...expr.Expr) (f cat
 		}
 	}
 	a.SingleUse = true
-	env := &expr.Env{Env: function.Env{Settings: a.Settings, Now: a.Now}, Params: slices.Clone(a.Values)}
-	f.New = func() (catalog.Evaluator, error) {
+	settings, now, params := a.Settings, a.Now, slices.Clone(a.Values)
+	f.New = func(memory *resource.Account) (catalog.Evaluator, error) {
+		results := &function.Budget{Account: memory, Workers: 1}
+		env := &expr.Env{Env: function.Env{Settings: settings, Now: now, Results: results, Context: memory.Context()}, Params: params}
 		program, err := expr.Compile(mapped(values, func(value expr.Expr) expr.Expr { return expr.Bind(value, env) }), layout, env)
 		return func(b *column.Batch) (*column.Vector, error) {
 			results, err := program.Eval(b)
@@ -76,6 +79,19 @@ func (a *alteration) replaceColumn(at ast.Node, i int, value expr.Expr, old []*e
 		changes = append(changes, catalog.AmendTable{Def: unchecked})
 	}
 	return a.thenCheck(at, append(changes, catalog.ReplaceColumn{Table: a.def.Name, Column: i, To: a.def.Columns[i], Value: f}), checks)
+}
+
+// addUniqueIndex adds the last index of the new definition.
+func (a *alteration) addUniqueIndex(at ast.Node) *plan.Query {
+	if a.old.Temporary {
+		return nil
+	}
+	r := a.overRow(at, a.def, onlyVirtual)
+	change := catalog.AddUniqueIndex{Table: a.def.Name, Index: a.def.ExpressionIndexes[len(a.old.ExpressionIndexes)]}
+	for _, key := range r.indexKeys(&change.Index) {
+		change.Keys = append(change.Keys, a.rowFunction(r.row, key))
+	}
+	return changing(change)
 }
 
 // isComputedFrom reports whether a column is generated, or is read by a generated column or an index's expression.

@@ -59,10 +59,13 @@ func (b *binder) createIndex(s *ast.CreateIndex) *plan.Query {
 		return new(plan.Query)
 	}
 	a := &alteration{binder: b, old: b.table(s.Table), def: def}
-	if def.ExpressionIndexes = append(def.ExpressionIndexes, index); s.Unique {
-		return a.rewrite(func([]expr.Expr, *scope) {})
+	if def.ExpressionIndexes = append(def.ExpressionIndexes, index); !s.Unique {
+		return changing(catalog.AmendTable{Def: def})
 	}
-	return changing(catalog.AmendTable{Def: def})
+	if q := a.addUniqueIndex(s); q != nil {
+		return q
+	}
+	return a.rewrite(func([]expr.Expr, *scope) {})
 }
 
 // indexComment returns where a table keeps the comment of an index, or nil if it has no index of that name.

@@ -31,7 +31,10 @@ func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, op
 	case options.MemoryPressure:
 		ok, b.err = options.Dict.Knows(parts...)
 	default:
-		ok, b.err = options.Dict.Pays(parts...)
+		var local bool
+		if local, b.err = b.repeatsOnlyNearby(t, parts, rows, options.Dict); !local && b.err == nil {
+			ok, b.err = options.Dict.Pays(parts...)
+		}
 	}
 	encoded := resource.Take[uint32](&b.arena, rows)
 	for at, i := 0, 0; i < len(parts) && ok && b.err == nil; at, i = at+parts[i].Len, i+1 {

@@ -18,6 +18,7 @@ type filter struct {
 	domain  domainTest
 	matcher column.Matcher
 	args    column.Batch
+	text    textReader
 
 	searched *dict.Dict
 	search   *dict.Search // of its pages, for the domain's strings
@@ -27,7 +28,7 @@ type filter struct {
 }
 
 func newFilter(f column.Filter, inputs []*input) *filter {
-	made := &filter{Filter: f, inputs: inputs, domain: domainTest{Domain: f.Domain}, nanos: 10, removed: 1}
+	made := &filter{Filter: f, inputs: inputs, text: textReader{need: f.TextNeed}, domain: domainTest{Domain: f.Domain}, nanos: 10, removed: 1}
 	if f.Domain != nil && f.Exact {
 		made.nanos = 0.1 // until it is measured, what may run on packed values goes first
 	}
@@ -119,7 +120,7 @@ func (s *Scanner) match(f *filter) error {
 	for b.limitBytes(f.inputs, s.mostBytes); b.next(); b.applyVerdicts() {
 		f.args.Len = b.count
 		for i, in := range f.inputs {
-			in.readNeeded(f.args.Columns[i], &b.selection, f.TextNeed)
+			f.text.read(f.args.Columns[i], in, &b.selection)
 		}
 		if err := f.matcher.Match(&f.args, b.verdicts()); err != nil {
 			return err

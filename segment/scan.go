@@ -20,7 +20,7 @@ type Scanner struct {
 	filters   []*filter
 	need      column.Need
 	mostBytes int                  // of a batch
-	texts     []column.TextNeed    // of the wanted columns
+	texts     []textReader         // of the wanted columns
 	counters  *column.ScanCounters // may be nil
 
 	group   RowGroup
@@ -39,7 +39,7 @@ func NewScanner(request column.ScanRequest) (*Scanner, error) {
 	known := make(map[int]*input)
 	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
 	for _, index := range request.Columns {
-		s.texts = append(s.texts, request.TextNeeds[index])
+		s.texts = append(s.texts, textReader{need: request.TextNeeds[index]})
 	}
 	for _, f := range request.Filters {
 		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns, known)))
@@ -166,7 +166,7 @@ func (s *Scanner) Next() (*column.Batch, error) {
 	s.out.Len = b.count
 	for i, in := range s.wanted {
 		if s.need == column.NeedRows || !in.readUniform(s.out.Columns[i], &b.selection) {
-			in.readNeeded(s.out.Columns[i], &b.selection, s.texts[i])
+			s.texts[i].read(s.out.Columns[i], in, &b.selection)
 		}
 	}
 	if s.paging.err != nil {

@@ -3,11 +3,25 @@ package segment
 import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress/fsst"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// readNeeded is read for a reader that may need less than whole strings.
-func (in *input) readNeeded(v *column.Vector, rows *selection, need column.TextNeed) {
+// A textReader reads one column for a reader that may need less than whole strings.
+type textReader struct {
+	need column.TextNeed
+	// The starts of strings repeat far more than the strings do. Until they have filled this dictionary they leave as
+	// codes, so that functions and groupings handle each once.
+	starts *dict.Dict
+	full   bool
+	flat   *column.Vector
+}
+
+// maxStartsBytes keeps the dictionary of a textReader in the processor's cache.
+const maxStartsBytes = 128 << 10
+
+func (r *textReader) read(v *column.Vector, in *input, rows *selection) {
+	need := r.need
 	var x *texts
 	if need != column.WholeTexts && in.root != nil {
 		x, _ = in.root.values.(*texts)
@@ -17,13 +31,37 @@ func (in *input) readNeeded(v *column.Vector, rows *selection, need column.TextN
 		in.read(v, rows)
 		return
 	}
-	v.Reset(in.root.typ, rows.count)
-	if need == column.TextLengths {
+	t := in.root.typ
+	switch {
+	case need == column.TextLengths:
+		v.Reset(t, rows.count)
 		x.readLengths(v, rows)
-	} else {
+	case r.full || r.starts == nil && rows.count < blockLen:
+		v.Reset(t, rows.count)
 		x.readStarts(v, rows, int(need))
+	default:
+		if r.starts == nil {
+			r.starts, r.flat = dict.New(dict.Options{MaxBytes: maxStartsBytes}), new(column.Vector)
+		}
+		r.flat.Reset(t, rows.count)
+		x.readStarts(r.flat, rows, int(need))
+		if r.full = !r.encode(v); r.full {
+			v.Alias(r.flat)
+		}
 	}
 	in.root.readNulls(v, rows)
+}
+
+// encode makes v the codes of r.flat, and reports false if the dictionary has no room.
+func (r *textReader) encode(v *column.Vector) bool {
+	v.ResetNarrow(r.flat.Type, r.flat.Len, column.Lane32, 0, 0)
+	if fits, err := r.starts.Encode(r.flat, column.Values[uint32](v)); !fits || err != nil {
+		return false
+	}
+	snapshot, err := r.starts.Snapshot(r.starts.Len())
+	v.Spread = uint64(r.starts.Len() - 1)
+	v.SetDictionary(r.flat.Type, snapshot)
+	return err == nil
 }
 
 // readLengths gives strings of zeros that are as long as the real ones. A span that starts at zero is its length.
@@ -37,7 +75,7 @@ func (x *texts) readLengths(v *column.Vector, rows *selection) {
 	clear(v.GrowHeap(int(longest)))
 }
 
-// readStarts decodes at least that many characters of each string.
+// readStarts decodes that many characters of each string.
 func (x *texts) readStarts(v *column.Vector, rows *selection, characters int) {
 	ranges := resource.Alloc[fsst.Range](nil, rows.count)[:0]
 	defer resource.Free(nil, ranges)

@@ -121,7 +121,6 @@ func (s *searcher) init(t *Table, needle [][]byte) {
 			s.byCode[code] = s.byCode[code]<<1 | s.byByte[byte(t.values[code]>>(8*i))]
 		}
 	}
-	s.lengths[escape] = 63 // which empties the state, and so looks like a match
 }
 
 // run returns the last state, and the bits that all states have.
@@ -194,7 +193,7 @@ func (t *Table) KeepMatching(mask []uint64, src []byte, starts []uint32, needle 
 }
 
 // suspects runs over up to 64 strings as if they were one, since their ends are hard to predict.
-// It returns those in which it has met a match or an escape.
+// It returns those in which it has met a match.
 func (s *searcher) suspects(src []byte, starts []uint32, matched uint64) (rows uint64) {
 	src = src[:starts[len(starts)-1]]
 	for row := 0; ; row++ {
@@ -209,13 +208,19 @@ func (s *searcher) suspects(src []byte, starts []uint32, matched uint64) (rows u
 	}
 }
 
-// skip returns the number of codes before the first that ends a match or is an escape.
+// skip returns the number of codes before the first that ends a match.
 //
 //go:noinline
 func (s *searcher) skip(codes []byte, matched uint64) uint32 {
 	state := ^uint64(0)
-	for in, code := range codes {
-		if state = state<<(s.lengths[code]&63) | s.byCode[code]; state < matched {
+	for in := 0; in < len(codes); in++ {
+		if code := codes[in]; code != escape {
+			state = state<<(s.lengths[code]&63) | s.byCode[code]
+		} else {
+			in++
+			state = state<<1 | s.byByte[codes[in]]
+		}
+		if state < matched {
 			return uint32(in)
 		}
 	}

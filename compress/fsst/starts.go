@@ -10,8 +10,7 @@ func StartsRoom(strings, characters int) int {
 	return (strings + 1) * (utf8.UTFMax*characters + 2*MaxSymbolLen)
 }
 
-// DecodeStarts is DecodeEach for strings that are Whole, and stops in each once it has that many characters of UTF-8.
-// It may stop within a later character.
+// DecodeStarts is DecodeEach for strings that are Whole, and gives only that many characters of the UTF-8 of each.
 func (t *Table) DecodeStarts(dst, src []byte, ranges []Range, characters int) (out int) {
 	const highs = 0x8080808080808080
 	for i, r := range ranges {
@@ -29,7 +28,22 @@ func (t *Table) DecodeStarts(dst, src []byte, ranges []Range, characters int) (o
 			binary.LittleEndian.PutUint64(dst[out:out+8], value)
 			out += int(length)
 		}
+		if enough == start+characters {
+			out = min(out, enough)
+		} else {
+			out = start + bytesOf(dst[start:min(out, enough)], characters)
+		}
 		ranges[i] = Range{uint32(start), uint32(out)}
 	}
 	return out
+}
+
+// bytesOf returns the length of the first characters of a text.
+func bytesOf(text []byte, characters int) int {
+	for at, b := range text {
+		if characters -= int(bit(utf8.RuneStart(b))); characters < 0 {
+			return at
+		}
+	}
+	return len(text)
 }

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -183,9 +184,7 @@ func (m *memo) learn(in *Invoker, args []*column.Vector, live bitmap.Mask) error
 	} else {
 		m.mask = append(m.mask[:0], live...)
 		v.KeepInSet(m.mask, m.first, m.unknown)
-		for row := range m.mask.Rows() {
-			m.want(int(v.Int(row) - m.first))
-		}
+		m.wantRows(v, m.mask)
 	}
 	if len(m.pending) == 0 {
 		return nil
@@ -202,6 +201,19 @@ func (m *memo) want(slot int) {
 		m.unknown.Clear(slot)
 		m.pending = append(m.pending, uint32(slot))
 	}
+}
+
+// wantRows is want for the slots of some rows. It has no branch, since repeats come in no pattern.
+func (m *memo) wantRows(v *column.Vector, rows bitmap.Mask) {
+	slots := slices.Grow(m.pending, v.Len)[:v.Len]
+	column.ConvertOffsets(slots, v, uint32(v.Base-m.first))
+	unknown, count := m.unknown, 0
+	for _, slot := range slots[:simd.Compact(slots, slots, rows)] {
+		slots[count] = slot
+		count += int(unknown.Bit(int(slot)))
+		unknown.Clear(int(slot))
+	}
+	m.pending = slots[:count]
 }
 
 // computePending makes a batch of the arguments that the pending slots stand for, runs the kernel on it, and records

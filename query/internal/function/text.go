@@ -78,8 +78,8 @@ func textFunctions() []definition {
 	}
 }
 
-// spanLength is the kernel that gives the bytes of a string or the elements of a list. Its short cut, for flat vectors,
-// gives 32-bit lanes.
+// spanLength is the kernel that gives the bytes of a string or the elements of a list. Its short cut gives
+// 32-bit lanes.
 var spanLength = kernel{compute: func(c *call) error {
 	out := column.Values[int64](c.out)
 	for i, span := range column.Values[column.Span](c.args[0]) {
@@ -87,11 +87,20 @@ var spanLength = kernel{compute: func(c *call) error {
 	}
 	return nil
 }, direct: func(c *call, args []*column.Vector) bool {
-	if args[0].Form != column.Flat {
+	const fewEntries = 1 << 10 // for which the memo gives narrower lanes
+	if v := args[0]; v.Form == column.Constant || v.Form == column.Coded && v.Dict.Entries().Len <= fewEntries {
 		return false
 	}
 	c.out.ResetNarrow(c.f.Result, c.len, column.Lane32, 0, column.MaxValueBytes)
 	out := column.Values[uint32](c.out)
+	if v := args[0]; v.Form == column.Coded {
+		column.ConvertOffsets(out, v, uint32(v.Base))
+		spans := column.Values[column.Span](v.Dict.Entries())
+		for i, code := range out {
+			out[i] = uint32(spans[code].Len())
+		}
+		return true
+	}
 	for i, span := range column.Values[column.Span](args[0]) {
 		out[i] = uint32(span.Len())
 	}

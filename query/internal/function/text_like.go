@@ -205,24 +205,37 @@ func (p *pattern) kernel(subjects func(*call) texts) kernel {
 }
 
 func (p *pattern) keep(in texts, rows []uint16, needle []byte, keep bitmap.Mask) {
-	end, dense := denseEnd(in, rows)
-	if len(needle) == 0 || !dense {
+	if len(needle) == 0 {
 		for _, i := range rows {
 			keepIf(keep, i, p.matches(in.at(i)))
 		}
 		return
 	}
-	// One search runs over many strings, and only those that it stops in are matched.
-	found := -1
-	for _, i := range rows {
-		span := in.spans[i]
-		if found < span.Start() {
-			if found = span.Start() + simd.Index(in.heap[span.Start():end], needle); found < span.Start() {
-				found = end
+	// One search runs over many neighbouring strings, and only those that it stops in are matched.
+	for len(rows) > 0 {
+		count, end := neighbours(in.spans, rows)
+		found := -1
+		for _, i := range rows[:count] {
+			span := in.spans[i]
+			if found < span.Start() {
+				if found = span.Start() + simd.Index(in.heap[span.Start():end], needle); found < span.Start() {
+					found = end
+				}
 			}
+			keepIf(keep, i, found+len(needle) <= span.End() && p.matches(span.In(in.heap)))
 		}
-		keepIf(keep, i, found+len(needle) <= span.End() && p.matches(span.In(in.heap)))
+		rows = rows[count:]
 	}
+}
+
+// neighbours returns how many of the first rows have strings that follow each other closely, and where the last ends.
+func neighbours(spans []column.Span, rows []uint16) (count, end int) {
+	const widestGap = 256 // bytes, which take about as long to search as a search takes to start
+	end = spans[rows[0]].End()
+	for count = 1; count < len(rows) && uint(spans[rows[count]].Start()-end) <= widestGap; count++ {
+		end = spans[rows[count]].End()
+	}
+	return count, end
 }
 
 // denseEnd returns where the strings of some rows end, if they lie in order and fill much of that part of the heap.

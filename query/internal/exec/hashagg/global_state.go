@@ -21,6 +21,8 @@ const (
 	rowsPerGroupToHash = 4
 	// Groups are costly to move into the partitions, so a worker gives up sooner on keys that hardly repeat.
 	maxLoneKeys = 1 << 17
+	// Partitioning copies a key several times. For a longer one that costs more than the cache misses that it saves.
+	longKeyBytes = 64
 	// Where states grow with the rows, they outgrow the caches far sooner.
 	maxGroupsWithLists = 1 << 15
 )
@@ -76,6 +78,9 @@ func (g *globalState) newWorker(own *localState) pipeline.Push {
 
 // outgrown reports whether partitioning the rest of the rows would be faster than aggregating them into this table.
 func (g *localState) outgrown(level int) bool {
+	if g.encoder.KeyBytes() > longKeyBytes {
+		return false
+	}
 	groups := g.table.Len()
 	strings, stringRows := g.encoder.Interned()
 	fewRepeats := groups + groups/32

@@ -110,6 +110,14 @@ func (e *Encoder) Interned() (strings, rows int) {
 	return strings, rows
 }
 
+// KeyBytes returns the average length of the keys that this encoder has interned.
+func (e *Encoder) KeyBytes() (bytes int) {
+	for i := range e.strings {
+		bytes += e.strings[i].hashedBytes / max(e.strings[i].hashed, 1)
+	}
+	return bytes
+}
+
 // Encode returns the numbers of some keys, as BIGINT vectors. A nil live means all rows.
 func (e *Encoder) Encode(keys []*column.Vector, live bitmap.Mask) []*column.Vector {
 	return e.encode(keys, live, true)

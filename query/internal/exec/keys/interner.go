@@ -193,16 +193,26 @@ func (in *interner) decode(out *column.Vector, t column.Type, codes *column.Vect
 	}
 	in.located.Do(in.locate)
 	out.Reset(t, codes.Len)
-	for row := range codes.Len {
-		switch code := uint32(codes.Int(row)); {
-		case codes.IsNull(row):
-			out.SetNull(row)
-		case code < in.baseLen:
-			out.SetBytes(row, in.base.Entries().Bytes(int(code)))
-		default:
-			at := in.places[code-in.baseLen]
-			_, value := in.shards[at.shard].record(at.record)
-			out.SetBytes(row, value)
+	// The strings lie all over the shards. Finding many before copying any lets their cache misses overlap.
+	var values [64][]byte
+	for start := 0; start < codes.Len; start += len(values) {
+		found := values[:min(len(values), codes.Len-start)]
+		for i := range found {
+			switch code := uint32(codes.Int(start + i)); {
+			case codes.IsNull(start + i):
+				found[i] = nil
+			case code < in.baseLen:
+				found[i] = in.base.Entries().Bytes(int(code))
+			default:
+				at := in.places[code-in.baseLen]
+				_, found[i] = in.shards[at.shard].record(at.record)
+			}
 		}
+		for i, value := range found {
+			out.SetBytes(start+i, value)
+		}
+	}
+	if codes.Nulls != nil {
+		copy(out.OwnNulls(), codes.Nulls)
 	}
 }

@@ -17,6 +17,8 @@ type stringEncoder struct {
 	shared   *interner
 	interned int // by all goroutines, as of the last batch
 	seen     int // strings that were not codes of the base
+	// hashed counts the strings that it has looked for in the shards, and hashedBytes their bytes.
+	hashed, hashedBytes int
 
 	// translation maps the codes of the last foreign dictionary to ours. It holds each of our codes plus two,
 	// so that absent is one and an entry not yet seen is zero.
@@ -210,6 +212,7 @@ func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, 
 			}
 		}
 		hash := xxh3.Hash(value)
+		e.hashed, e.hashedBytes = e.hashed+1, e.hashedBytes+len(value)
 		queries := &e.queries[int(hash>>32)&(len(e.queries)-1)]
 		*queries = append(*queries, query{spans[row], uint32(hash), uint32(row)})
 	}

@@ -61,6 +61,9 @@ func (d dataset) ensureFiles(h *harness, folder string) error {
 // open loads an engine's database in the folder, unless it is to be reused, and opens it afresh.
 func (d dataset) open(h *harness, e *engine, folder string) (result storage, err error) {
 	home := filepath.Join(folder, e.name)
+	if h.vacuum && e == h.cairn { // a database of its own, so that -reuse finds the other as it was loaded
+		home, d.cairnChanges = home+"-vacuumed", append(slices.Clip(d.cairnChanges), "VACUUM")
+	}
 	if _, err := os.Stat(home); err != nil || !h.reuse {
 		progress("loading %s", home)
 		if result.Load, err = d.load(e, folder, home); err != nil {

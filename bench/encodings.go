@@ -70,6 +70,9 @@ func suitedColumn(encoding string) *column.Vector {
 func (encodings) run(h *harness, name string) (*report, error) {
 	r := h.newFigures(name, "one segment; speeds in millions of values a second", "encoding", "bits a value", "encode", "open", "decode", "filter =")
 	for _, encoding := range segment.Encodings() {
+		if encoding == "related" { // it needs a row group, and is scanned as another encoding
+			continue
+		}
 		figures, err := h.measureEncoding(encoding, suitedColumn(encoding))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", encoding, err)

@@ -63,6 +63,7 @@ type config struct {
 	scale           float64
 	runs            int
 	reuse, json     bool
+	vacuum          bool
 	first, scaling  bool
 	timeout         time.Duration
 	settings        worker.Settings
@@ -120,6 +121,7 @@ func parseFlags(args []string) (c *config, err error) {
 		return nil
 	})
 	flags.BoolVar(&c.reuse, "reuse", false, "use the databases of an earlier run, where they exist, instead of loading")
+	flags.BoolVar(&c.vacuum, "vacuum", false, "run VACUUM on Cairn's database after loading it, which compresses it harder")
 	flags.BoolVar(&c.first, "first", false, "also time each query as the first after opening, in a fresh process")
 	flags.BoolVar(&c.scaling, "scaling", false, "also time each query on one thread, and report the speedup of -threads")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of tables")

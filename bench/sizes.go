@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -14,16 +15,24 @@ func (tpchSize) run(h *harness, name string) (*report, error) {
 	if err := tpch.ensureFiles(h, folder); err != nil {
 		return nil, err
 	}
-	r, bytes := h.newFigures(name, "TPC-H on disk", "engine", "MB"), map[*engine]float64{}
-	for _, e := range h.engines() {
-		stored, err := tpch.open(h, e, folder)
-		if err != nil {
-			return nil, err
-		}
-		bytes[e] = float64(stored.Bytes)
-		r.Figures.add(e.name, bytes[e]/1e6)
+	r := h.newFigures(name, "TPC-H on disk", "engine", "MB")
+	measure := func(label string, e *engine, vacuum bool) (float64, error) {
+		c := *h.config
+		c.vacuum = vacuum
+		stored, err := tpch.open(&harness{&c, h.cairn, h.duckdb}, e, folder)
+		r.Figures.add(label, float64(stored.Bytes)/1e6)
+		return float64(stored.Bytes), err
 	}
-	r.Targets = []target{{Name: "share of DuckDB's file", Value: bytes[h.cairn] / bytes[h.duckdb], AtMost: 0.72}}
+	loaded, loadErr := measure("cairn", h.cairn, false)
+	settled, vacuumErr := measure("cairn after VACUUM", h.cairn, true)
+	theirs, err := measure("duckdb", h.duckdb, false)
+	if err := errors.Join(loadErr, vacuumErr, err); err != nil {
+		return nil, err
+	}
+	r.Targets = []target{
+		{Name: "share of DuckDB's file", Value: loaded / theirs, AtMost: 0.72},
+		{Name: "after VACUUM", Value: settled / theirs, AtMost: 0.62},
+	}
 	return r, r.oversized()
 }
 
@@ -35,31 +44,64 @@ func (realSizes) run(h *harness, name string) (*report, error) {
 	if tables == nil {
 		return nil, err
 	}
-	empty, err := h.directorySize("CHECKPOINT")
+	empty, err := h.directorySizes("CHECKPOINT")
 	if err != nil {
 		return nil, err
 	}
-	r, logs := h.newFigures(name, "whole directories, less an empty one", "table", "kB", "Parquet zstd kB", "share"), 0.0
-	for _, t := range tables {
-		bytes, err := h.directorySize(t.load(1))
+	r := h.newFigures(name, "whole directories, less an empty one", "table", "loaded kB", "after VACUUM kB", "Parquet zstd kB", "share loaded", "share after VACUUM")
+	measure := func(name, load string, parquet int64) (loaded, settled float64, _ error) {
+		sizes, err := h.directorySizes(load, "VACUUM")
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", t.Name, err)
+			return 0, 0, fmt.Errorf("%s: %w", name, err)
 		}
-		share := float64(bytes-empty) / float64(t.ParquetBytes)
-		r.Figures.add(t.Name, float64(bytes-empty)/1e3, float64(t.ParquetBytes)/1e3, share)
-		logs += math.Log(share)
+		before, after := float64(sizes[0]-empty[0]), float64(sizes[1]-empty[0])
+		loaded, settled = before/float64(parquet), after/float64(parquet)
+		r.Figures.add(name, before/1e3, after/1e3, float64(parquet)/1e3, loaded, settled)
+		return loaded, settled, nil
 	}
-	r.Targets = []target{{Name: "share of Parquet zstd", Value: math.Exp(logs / float64(len(tables))), AtMost: 0.8, Detail: "geometric mean"}}
+	var loadedLogs, logs, largest float64
+	for _, t := range tables {
+		loaded, settled, err := measure(t.Name, t.load(1), t.ParquetBytes)
+		if err != nil {
+			return nil, err
+		}
+		loadedLogs, logs, largest = loadedLogs+math.Log(loaded), logs+math.Log(settled), max(largest, settled)
+		if t.Name != "nycflights13_flights" {
+			continue
+		}
+		// Parquet's row groups share nothing, so each year is taken to add as much as the first.
+		years := max(2, int(12*h.scale))
+		more := ""
+		for n := 1; n < years; n++ {
+			more += fmt.Sprintf("; INSERT INTO t SELECT * REPLACE (year + %d AS year) FROM t WHERE year = 2013", n)
+		}
+		_, ofYears, err := measure(fmt.Sprintf("the same for %d years", years), t.load(1)+more+"; CHECKPOINT", int64(years)*t.ParquetBytes)
+		if err != nil {
+			return nil, err
+		}
+		r.Targets = append(r.Targets, target{Name: "the flights", Value: max(settled, ofYears), AtMost: 0.7, Detail: "of one year or of many"})
+	}
+	count := float64(len(tables))
+	r.Targets = append(r.Targets,
+		target{Name: "share of Parquet zstd", Value: math.Exp(logs / count), AtMost: 0.65, Detail: fmt.Sprintf("geometric mean after VACUUM; %.2f before", math.Exp(loadedLogs/count))},
+		target{Name: "largest share", Value: largest, AtMost: 0.9})
 	return r, r.oversized()
 }
 
-func (h *harness) directorySize(sql string) (bytes int64, err error) {
+// directorySizes runs scripts on a new database, and returns its size after each.
+func (h *harness) directorySizes(scripts ...string) (sizes []int64, err error) {
 	err = h.withScratchDB(func(s scratchDB) error {
-		if err := s.exec(sql); err != nil {
-			return err
+		for _, sql := range scripts {
+			if err := s.exec(sql); err != nil {
+				return err
+			}
+			bytes, err := sizeOnDisk(s.path)
+			if err != nil {
+				return err
+			}
+			sizes = append(sizes, bytes)
 		}
-		bytes, err = sizeOnDisk(s.path)
-		return err
+		return nil
 	})
-	return bytes, err
+	return sizes, err
 }

@@ -120,6 +120,9 @@ func (d *Decimals) Read(dst []float64, blocks []BlockSelection) {
 	}
 }
 
+// Digits returns the integers, which mean nothing where a float is an exception.
+func (d *Decimals) Digits() *Ints { return d.integers }
+
 // Integers returns the stream that Value maps to the floats, or nil if some float is an exception.
 func (d *Decimals) Integers() *Ints {
 	if len(d.others.values) > 0 {

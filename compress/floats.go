@@ -77,6 +77,16 @@ func ParseFloats(c *Cursor, rows int) Floats {
 	return &patternFloats{single: single, patterns: ParseInts(c, rows)}
 }
 
+// SeekDigits moves to the integers of floats that are stored as decimals, and reports false for others.
+func SeekDigits(c *Cursor) bool {
+	c.Byte()
+	if c.Count(floatSplit) != floatDecimal {
+		return false
+	}
+	c.Uint()
+	return true
+}
+
 type patternFloats struct {
 	single   bool
 	patterns *Ints

@@ -93,6 +93,39 @@ func ParseInts(c *Cursor, rows int) *Ints {
 	return x
 }
 
+// ParseValues is ParseInts for a caller that wants each value once, and keeps nothing else.
+func ParseValues(c *Cursor, dst []int64) {
+	base, lane, numbers := uint64(c.Int()), column.LaneFor(c.Uint()), resource.Cast[uint64](dst)
+	c.Byte()
+	switch lane {
+	case column.Lane8:
+		parseNumbers[uint8](c, numbers, base)
+	case column.Lane16:
+		parseNumbers[uint16](c, numbers, base)
+	case column.Lane32:
+		parseNumbers[uint32](c, numbers, base)
+	default:
+		parseNumbers[uint64](c, numbers, base)
+	}
+}
+
+func parseNumbers[T simd.Lane](c *Cursor, dst []uint64, base uint64) {
+	if s := Passing(c, func() *stream[T] { return parseStream[T](c, len(dst)) }); c.err == nil {
+		s.readWide(dst, wholeBlocks(len(dst)), base)
+	}
+}
+
+func wholeBlocks(rows int) []BlockSelection {
+	blocks := make([]BlockSelection, blockCount(rows))
+	for block := range blocks {
+		blocks[block] = BlockSelection{Block: block, Rows: blockRows(rows, block)}
+	}
+	return blocks
+}
+
+// ReadAll is ReadValues for all rows.
+func (x *Ints) ReadAll(dst []int64) { x.ReadValues(dst, wholeBlocks(len(dst))) }
+
 // maxRepackedRows bounds the memory that repacking the elements of long lists would take.
 const maxRepackedRows = 1 << 22
 

@@ -24,6 +24,7 @@ const (
 	dictFSSTName = "dict_fsst"
 	frontName    = "front"
 	phrasesName  = "phrases"
+	relatedName  = "related"
 	zstdName     = "zstd"
 )
 
@@ -45,7 +46,7 @@ type Options struct {
 
 // Encodings returns the names of all encodings, sorted.
 func Encodings() []string {
-	return slices.Sorted(slices.Values(slices.Concat(compress.IntEncodings(), stringEncodings, []string{compress.FloatEncoding, zstdName})))
+	return slices.Sorted(slices.Values(slices.Concat(compress.IntEncodings(), stringEncodings, []string{compress.FloatEncoding, relatedName, zstdName})))
 }
 
 // CheckEncoding returns an error unless an encoding of that name, in any letter case, exists and suits a type.
@@ -67,7 +68,7 @@ func (o *Options) forcedOn(t column.Type) string {
 	if name := testhook.ForcedEncoding(); name != "" && o.Encoding == "" && CheckEncoding(name, t) == nil {
 		return name
 	}
-	return o.Encoding
+	return strings.ToLower(o.Encoding)
 }
 
 // A Builder encodes segments, for one goroutine. The zero value is ready.
@@ -99,7 +100,7 @@ func (b *Builder) build(t column.Type, parts []*column.Vector, options Options, 
 		return nil, Meta{}, fmt.Errorf("a segment has from 1 to %d rows, not %d", MaxRows, rows)
 	}
 	defer b.arena.Free()
-	forced := strings.ToLower(options.forcedOn(t))
+	forced := options.forcedOn(t)
 	b.force, b.err = forced, nil
 	if forced == zstdName {
 		b.force = ""

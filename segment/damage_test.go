@@ -41,7 +41,7 @@ var damageDict = newDict()
 
 // readDamaged requires that bytes are refused as damaged, or give safe vectors however they are read.
 func readDamaged(t *testing.T, typ column.Type, data []byte) {
-	s, err := open(data, typ, 32<<20, nil, 0)
+	s, err := open(data, typ, nil, 0, &resolver{limit: 32 << 20})
 	if err != nil {
 		if _, large := errors.AsType[*resource.MemoryError](err); !large && !errors.Is(err, ErrDamaged) {
 			t.Fatal(err)
@@ -111,7 +111,7 @@ func TestCraftedListsTakeNoMemory(t *testing.T) {
 	for i, data := range [][]byte{entries, lengths} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := open(data, column.List([]column.Type{column.BigInt, column.List(column.BigInt)}[i]), limit, nil, 0)
+		_, err := open(data, column.List([]column.Type{column.BigInt, column.List(column.BigInt)}[i]), nil, 0, &resolver{limit: limit})
 		runtime.ReadMemStats(&after)
 		if _, large := errors.AsType[*resource.MemoryError](err); !large || after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%d bytes give %v, after allocating %d", len(data), err, after.TotalAlloc-before.TotalAlloc)

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
@@ -30,6 +31,8 @@ type Meta struct {
 	// UsesDictionary says that the rows are codes, none above MaxCode, of the column's dictionary.
 	UsesDictionary bool
 	MaxCode        uint32
+	// References are the segments that Load reads beside this one.
+	References []Reference
 }
 
 // ConstantMeta describes rows that all have one value, such as those of a column that was added
@@ -56,6 +59,9 @@ func (m *Meta) flags() [5]*bool {
 	return [...]*bool{&m.Truncated, &m.Ascending, &m.Zstd, &m.UsesDictionary, &m.Settled}
 }
 
+// hasReferences is the bit after those of flags.
+const hasReferences = 1 << 5
+
 // AppendBinary appends the form that ParseMeta reads.
 func (m *Meta) AppendBinary(dst []byte) []byte {
 	var flags byte
@@ -64,7 +70,14 @@ func (m *Meta) AppendBinary(dst []byte) []byte {
 			flags |= 1 << i
 		}
 	}
-	dst = append(dst, flags)
+	if len(m.References) == 0 {
+		dst = append(dst, flags)
+	} else {
+		dst = compress.AppendCount(append(dst, flags|hasReferences), len(m.References))
+		for _, r := range m.References {
+			dst = compress.AppendCount(compress.AppendCount(dst, r.Slot), r.Size)
+		}
+	}
 	for _, n := range [...]int{m.Rows, m.Nulls, m.Distinct, m.Size, int(m.MaxCode)} {
 		dst = compress.AppendCount(dst, n)
 	}
@@ -78,6 +91,12 @@ func ParseMeta(data []byte, t column.Type) (m Meta, rest []byte, err error) {
 	flags := c.Byte()
 	for i, flag := range m.flags() {
 		*flag = flags>>i&1 != 0
+	}
+	if flags&hasReferences != 0 {
+		m.References = make([]Reference, c.Count(maxReferences))
+		for i := range m.References {
+			m.References[i] = Reference{Slot: c.Count(math.MaxUint16), Size: c.Count(maxBytes)}
+		}
 	}
 	m.Rows = c.Count(MaxRows)
 	m.Nulls, m.Distinct, m.Size, m.MaxCode = c.Count(m.Rows), c.Count(m.Rows), c.Count(maxBytes), uint32(c.Uint())

@@ -48,7 +48,8 @@ func parseChild(c *compress.Cursor, t column.Type, rows int) *node {
 	}
 	child := parseNode(c, t, rows)
 	_, coded := child.values.(codes)
-	c.Require(!coded, "a nested string has a code")
+	_, related := child.values.(unresolved)
+	c.Require(!coded && !related, "nested values refer to others")
 	c.Require(child.values != shell{}, "a nested struct has no fields")
 	return child
 }

@@ -35,11 +35,11 @@ type Segment struct {
 
 // Open is Load for bytes that this process has built, and so sets no limit. The segment may keep data,
 // which must not change.
-func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, 0, nil, 0) }
+func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, nil, 0, new(resolver)) }
 
-// OpensInPart reports whether OpenPart takes a segment: one whose rows are streams of integers or codes.
+// OpensInPart reports whether OpenPart takes a segment: one whose rows are streams of integers or codes, and that refers to no other.
 func OpensInPart(m *Meta, t column.Type) bool {
-	return m.UsesDictionary || t.Class() == column.ClassInt || t.Class() == column.ClassWide
+	return m.Encoding != relatedName && (m.UsesDictionary || t.Class() == column.ClassInt || t.Class() == column.ClassWide)
 }
 
 // OpenPart is Open for one Fetch of some positions, whose result does not refer to data. It validates only their blocks.
@@ -48,14 +48,14 @@ func OpenPart(data []byte, t column.Type, limit int64, positions []uint16) (*Seg
 	for _, position := range positions {
 		blocks |= 1 << (position / blockLen)
 	}
-	return open(data, t, limit, nil, blocks)
+	return open(data, t, nil, blocks, &resolver{limit: limit})
 }
 
-// Load validates the bytes that Build gave for a type, which read fills in.
+// Load validates the bytes that Build or Relate gave for a type, which read fills in.
 // What the segment keeps comes from slabs, which may be nil.
 // A few bytes can stand for millions of elements of lists, so if those could not fit in a limit
 // that is not zero, it returns a *resource.MemoryError before it allocates.
-func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(data []byte) error) (*Segment, error) {
+func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(data []byte) error, references References) (*Segment, error) {
 	var data []byte
 	if m.Zstd {
 		data = resource.Alloc[byte](nil, m.Size)
@@ -69,18 +69,23 @@ func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(
 	if m.Zstd && (len(data) == 0 || data[0] == wrapNone) {
 		return nil, fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
 	}
-	return open(data, t, limit, slabs, 0)
+	return open(data, t, slabs, 0, &resolver{references: m.References, from: references, limit: limit})
 }
 
-func open(data []byte, t column.Type, limit int64, slabs *resource.Slabs, blocks uint64) (*Segment, error) {
+func open(data []byte, t column.Type, slabs *resource.Slabs, blocks uint64, r *resolver) (*Segment, error) {
 	body, err := unwrap(data, slabs)
 	if err != nil {
 		return nil, err
 	}
 	c := compress.NewCursor(body)
-	c.Slabs, c.Limit, c.Blocks = slabs, limit, blocks
+	c.Slabs, c.Limit, c.Blocks = slabs, r.limit, blocks
 	rows := c.Count(MaxRows)
 	root := parseNode(c, t, rows)
+	if _, related := root.values.(unresolved); related {
+		if err := r.resolve(c, root); err != nil {
+			return nil, err
+		}
+	}
 	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {
 		return nil, c.Err()
 	}
@@ -130,16 +135,21 @@ const (
 	layoutPlainDictionary // written only by format 1
 	layoutLocalDictionary
 	layoutPackedTexts
+	layoutRelated
 )
+
+func parseHeader(c *compress.Cursor, rows int) (layout byte, nulls bitmap.Mask) {
+	if layout = c.Byte(); c.Byte() != 0 {
+		nulls = compress.ParseMask(c, rows)
+	}
+	return layout, nulls
+}
 
 // parseNode reads a node's layout, its mask of NULLs if it has one, and its values. A layout that cannot hold the type is
 // damage.
 func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
-	n := &node{typ: t, rows: rows}
-	layout, class := c.Byte(), t.Class()
-	if c.Byte() != 0 {
-		n.nulls = compress.ParseMask(c, rows)
-	}
+	layout, nulls := parseHeader(c, rows)
+	n, class := &node{typ: t, rows: rows, nulls: nulls}, t.Class()
 	c.Hold(nodeBytes)
 	switch {
 	case c.Err() != nil:
@@ -157,6 +167,8 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 		n.values = parseTexts(c, rows, layout)
 	case (layout == layoutPlainDictionary || layout == layoutLocalDictionary) && class == column.ClassBytes:
 		n.values = parseLocalDictionary(c, t, rows, layout)
+	case layout == layoutRelated:
+		n.values = unresolved{}
 	case layout == layoutLists && class == column.ClassList:
 		n.values = parseLists(c, t, rows)
 	case layout == layoutStructs && class == column.ClassStruct:

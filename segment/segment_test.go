@@ -332,6 +332,8 @@ func TestForcedEncodingIsUsed(t *testing.T) {
 	for _, encoding := range Encodings() {
 		v := ints(column.Timestamp, 3000, func(row int) int64 { return int64(row % 7 * 1000) })
 		switch encoding {
+		case relatedName:
+			continue // which Relate applies to whole row groups
 		case constantName:
 			v = ints(column.Timestamp, 3000, func(int) int64 { return 7 })
 		case "alp":

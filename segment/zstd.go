@@ -22,8 +22,8 @@ const (
 	zstdProbeBytes = 16 << 10
 	// A body above zstdSmallBytes takes long enough to load that it must save more.
 	zstdSmallBytes = 160 << 10
-	// A body from zstdLongBytes on holds long values, in which matches are worth looking for in any table.
-	zstdLongBytes = 10 * MaxRows
+	// A body from zstdLongBytes on holds long values. Their matches lie too far apart for a probe to see.
+	zstdLongBytes = 16 * MaxRows
 	// huffmanRatio is what the entropy coder must reach alone, which takes a fraction of the time.
 	huffmanRatio = 0.96
 	// zstdMaxRatio is more than the format can reach.
@@ -31,43 +31,58 @@ const (
 )
 
 var (
-	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
-	})
-	zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	quickEncoder   = newEncoder(zstd.SpeedFastest)
+	settledEncoder = newEncoder(zstd.SpeedBetterCompression)
+	zstdDecoder    = sync.OnceValues(func() (*zstd.Decoder, error) {
 		return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
 	})
 )
 
+func newEncoder(level zstd.EncoderLevel) func() (*zstd.Encoder, error) {
+	return sync.OnceValues(func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
+	})
+}
+
 // appendWrapped appends the wrapped form of body, if that is forced or worth the time to undo it.
 func appendWrapped(dst, body []byte, forced, quick bool) (out []byte, ok bool, err error) {
-	encoder, err := zstdEncoder()
+	encoderFor := settledEncoder
+	if quick {
+		encoderFor = quickEncoder
+	}
+	encoder, err := encoderFor()
 	if err != nil {
 		return dst, false, err
 	}
 	// ratio is the compressed size, as a fraction, that the body must reach. A probe need only reach
 	// promising, since the whole body has more to match against.
 	ratio, promising, probeBytes := 0.96, 0.97, max(zstdProbeBytes, len(body)/12)
-	quick = quick && len(body) < zstdLongBytes
-	switch {
-	case quick:
+	if quick {
 		ratio, promising, probeBytes = 0.7, 0.75, max(zstdProbeBytes/4, len(body)/32)
-	case len(body) > zstdSmallBytes:
+	}
+	switch {
+	case quick && len(body) >= zstdLongBytes:
+		ratio, promising = 0.8, huffmanRatio
+	case !quick && len(body) > zstdSmallBytes:
 		ratio = 0.9
 	}
+	found := 0.0
 	if !forced && len(body) > 2*probeBytes {
 		probe := body[len(body)/2:][:probeBytes]
 		out = encoder.EncodeAll(probe, dst)
-		if found := float64(len(out)-len(dst)) / float64(len(probe)); found > promising {
-			if quick && len(body) > zstdSmallBytes && found < huffmanRatio {
-				out = compress.AppendHuffman(compress.AppendCount(append(dst, wrapHuffman), len(body)), body)
-				ok = float64(len(out)-len(dst)) <= huffmanRatio*float64(len(body))
-			}
-			return out, ok, nil
+		found = float64(len(out)-len(dst)) / float64(len(probe))
+	}
+	reaches := func(ratio float64) bool { return float64(len(out)-len(dst)) <= ratio*float64(len(body)) }
+	if found <= promising {
+		if out = encoder.EncodeAll(body, compress.AppendCount(append(dst, wrapZstd), len(body))); forced || reaches(ratio) {
+			return out, true, nil
 		}
 	}
-	out = encoder.EncodeAll(body, compress.AppendCount(append(dst, wrapZstd), len(body)))
-	return out, forced || float64(len(out)-len(dst)) <= ratio*float64(len(body)), nil
+	if quick && len(body) > zstdSmallBytes && found < huffmanRatio {
+		out = compress.AppendHuffman(compress.AppendCount(append(dst, wrapHuffman), len(body)), body)
+		return out, reaches(huffmanRatio), nil
+	}
+	return out, false, nil
 }
 
 // unwrap undoes appendWrapped. It checks the stated length before it allocates, since the bytes may be damaged.

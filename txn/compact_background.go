@@ -28,11 +28,13 @@ type merger struct {
 	stopped chan struct{}
 	working chan struct{} // holds a token while anyone merges or purges
 	passed  signal
+	settler settler
 	// erasedBytes is the size of the chunks erased since the records were compacted. The token guards it.
 	erasedBytes int64
 
 	mu        sync.Mutex
 	toCompact map[uint64]bool
+	written   bool // a commit has asked for a pass
 	toReview  map[*generation]bool
 	toErase   []uint64 // generations
 	obsolete  []store.Obsolete
@@ -74,7 +76,7 @@ func (m *merger) consider(tables []uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, id := range tables {
-		m.toCompact[id] = true
+		m.toCompact[id], m.written = true, true
 	}
 	m.nudge()
 }
@@ -96,11 +98,17 @@ func (m *merger) run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
+		case <-m.settler.due:
+			if err := m.settleSome(ctx); err != nil && ctx.Err() == nil {
+				m.db.failedInBackground("merging", err)
+			}
+			continue
 		case <-m.wake:
 		}
 		m.mu.Lock()
 		tables := slices.Sorted(maps.Keys(m.toCompact))
 		clear(m.toCompact)
+		written := m.written
 		m.mu.Unlock()
 		goal := mergeInBackground
 		if m.shortOfMemory() {
@@ -111,6 +119,9 @@ func (m *merger) run(ctx context.Context) {
 			return
 		}
 		m.db.indexer.consider(tables)
+		if written {
+			m.settler.schedule(m.db)
+		}
 		m.mu.Lock()
 		m.err = err
 		m.mu.Unlock()

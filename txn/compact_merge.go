@@ -14,10 +14,11 @@ type mergeGoal int
 const (
 	mergeTemporary    mergeGoal = iota // closed tails, and parts that are mostly deleted
 	mergeInBackground                  // closed tails, row groups with many deletes, and small ones of like size
+	mergeToSettle                      // row groups that have lasted, as planSettling picks them
 	mergeAtClose                       // long tails
 	mergeAllTails                      // mergeInBackground, and open tails too, to free memory
 	mergeAtCheckpoint                  // that, and all neighbours that fit in one row group
-	mergeAtVacuum                      // that, and every part with a deleted row
+	mergeAtVacuum                      // that, and every part that has a deleted row or is not settled
 )
 
 // roundGroups bounds the work between two commits of the merger, in full row groups.
@@ -45,7 +46,7 @@ func (g mergeGoal) wants(t *table, p *part, l *limits) bool {
 		return !p.sealed() && (p.rows >= l.smallRows || p.bytes > sealedAtCloseBytes)
 	case !p.sealed():
 		return g >= mergeAllTails || p != t.openTail() || t.needsCompaction(p, l)
-	case g == mergeAtVacuum && t.liveRows(p) < p.rows:
+	case g == mergeAtVacuum && (t.liveRows(p) < p.rows || !p.settled(t.schema)):
 		return true
 	}
 	return t.needsCompaction(p, l) || slices.ContainsFunc(t.schema.keys, func(id uint64) bool { return p.key(id) == nil })
@@ -151,7 +152,8 @@ func (db *DB) mergeRound(ctx context.Context, s *space, goal mergeGoal, plan fun
 		}
 	}()
 	workers := db.threads
-	if goal == mergeInBackground {
+	l.settles = goal == mergeToSettle || goal == mergeAtVacuum
+	if goal == mergeInBackground || goal == mergeToSettle {
 		workers = 1
 	}
 	if err = l.rewriteAll(ctx, workers, merges); err == nil {

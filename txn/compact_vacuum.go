@@ -6,7 +6,7 @@ import (
 	"github.com/cairn/cairn/internal/resource"
 )
 
-// Vacuum is Checkpoint, and also drops all deleted rows and unused dictionary entries. It returns
+// Vacuum is Checkpoint, and also settles all row groups and drops all deleted rows and unused dictionary entries. It returns
 // their space to the file system, but for what open transactions can still see or have encoded rows with.
 func (db *DB) Vacuum(ctx context.Context) error {
 	if db.closed.Load() {
@@ -25,11 +25,11 @@ func (db *DB) Vacuum(ctx context.Context) error {
 	return db.store.Compact(ctx)
 }
 
-// untidyRows counts the rows of the tails, and of the row groups with deletes.
+// untidyRows counts the rows of the tails, and of the row groups that have deletes or are not settled.
 func (db *DB) untidyRows() (rows int64) {
 	for _, t := range db.main.visible.Load().tables.all() {
 		for _, p := range t.parts() {
-			if !p.sealed() || t.liveRows(p) < p.rows {
+			if !p.sealed() || t.liveRows(p) < p.rows || !p.settled(t.schema) {
 				rows += int64(p.rows)
 			}
 		}

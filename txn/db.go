@@ -29,6 +29,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
@@ -78,6 +79,7 @@ func (o Options) forStore() store.Options {
 
 // limits are the sizes at which storage changes its ways.
 type limits struct {
+	settlePeriod       time.Duration
 	groupRows          int
 	groupBytes         int   // unencoded, up to which the merger joins parts
 	mergeBytes         int   // unencoded, of the parts that its workers hold at once
@@ -98,6 +100,7 @@ const tightMemory = 512 << 20
 func limitsFor(options Options) limits {
 	memory := cmp.Or(options.Memory.Limit(), 4<<30)
 	l := limits{
+		settlePeriod:       settlePeriod,
 		groupRows:          cmp.Or(options.groupRows, segment.MaxRows),
 		groupBytes:         int(min(memory/8, column.ChunkBytes)),
 		mergeBytes:         int(memory / 4),

@@ -83,7 +83,7 @@ func (c *commit) replayRevision(t *table, old, p *part, changed *bitmap.Set) {
 	}
 }
 
-// discardSuperseded frees the segments of a revision that a later one does not share.
+// discardSuperseded frees the segments of a revision that a later one neither shares nor refers to.
 func (c *commit) discardSuperseded(old, next *part) {
 	shared := make(map[store.SegmentID]bool, len(next.segments))
 	for _, id := range next.segments {
@@ -93,12 +93,24 @@ func (c *commit) discardSuperseded(old, next *part) {
 		if id := old.segmentID(slot); !shared[id] && !old.metas[slot].IsConstant() {
 			c.discardColumn(old, slot)
 		}
+		for _, r := range old.metas[slot].References {
+			if id := old.referenceID(r.Slot); !shared[id] && !next.refersTo(id) {
+				c.discardSegment(id)
+			}
+		}
 	}
 }
 
+// discardColumn leaves a segment in the store if another is coded against it.
 func (c *commit) discardColumn(p *part, slot int) {
-	c.discardSegment(p.segmentID(slot))
-	c.retire(p.segmentID(slot).Group(), func() { p.releaseGeneration(slot) })
+	db, id := c.db, p.segmentID(slot)
+	if !p.refersTo(id) {
+		c.discardSegments(id.Group(), store.Obsolete{First: id, End: id + 1})
+	}
+	c.retire(id.Group(), func() {
+		db.cache.Forget(id)
+		p.releaseGeneration(slot)
+	})
 }
 
 func (c *commit) discardSegment(id store.SegmentID) {

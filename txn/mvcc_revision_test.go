@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/internal/testhook"
 	"github.com/cairn/cairn/txn/internal/store"
 )
 
@@ -125,6 +127,10 @@ func TestRevisionsAgainstModel(t *testing.T) {
 			memory := resource.NewAccount(0)
 			m := &revisionRun{T: t, Rand: rand.New(rand.NewPCG(uint64(seed), 2)), committed: map[int]stampedRow{}, scattered: seed%4 >= 2, retypes: seed%6 >= 4}
 			m.options = Options{fs: vfs.NewMem(), Memory: memory, groupRows: 64, adjust: shedEagerly}
+			if seed%4 == 0 || seed%4 == 3 { // revisions then replace references, and race with settling
+				defer testhook.ForceEncoding("related")()
+				m.options.adjust = func(l *limits) { shedEagerly(l); l.settlePeriod = time.Millisecond }
+			}
 			m.db = open(t, "db", m.options)
 			def := pairs("t", seed%4 != 1)
 			if seed%2 == 1 {

@@ -145,9 +145,13 @@ type storedSegment struct {
 func (g *storedGroup) segments() (all []storedSegment) {
 	for index := range g.table.schema.withMembers {
 		if slot := g.slot(index); slot >= 0 {
-			all = append(all, storedSegment{g.part.segmentID(slot), g.part.metas[slot].Size, func(damage error) {
-				g.fault = cmp.Or(g.fault, g.columnError(index, damage))
-			}})
+			damaged := func(damage error) { g.fault = cmp.Or(g.fault, g.columnError(index, damage)) }
+			all = append(all, storedSegment{g.part.segmentID(slot), g.part.metas[slot].Size, damaged})
+			for _, r := range g.part.metas[slot].References {
+				if id := g.part.referenceID(r.Slot); !g.part.hasColumnIn(g.table.schema, id) {
+					all = append(all, storedSegment{id, r.Size, damaged})
+				}
+			}
 		}
 	}
 	for _, key := range g.part.keys {
@@ -163,7 +167,7 @@ func (s *salvager) copySegments(groups []*storedGroup, to *store.Restorer) (err 
 		all = append(all, g.segments()...)
 	}
 	slices.SortFunc(all, func(a, b storedSegment) int { return cmp.Compare(a.id, b.id) })
-	for _, segment := range all {
+	for _, segment := range slices.CompactFunc(all, func(a, b storedSegment) bool { return a.id == b.id }) {
 		data := resource.Alloc[byte](nil, segment.size)
 		if damage := s.source.ReadSegment(data, segment.id); damage != nil {
 			segment.damaged(damage)

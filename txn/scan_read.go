@@ -91,7 +91,7 @@ func (v *partView) readSegment(index int, slabs *resource.Slabs) (s *segment.Seg
 	slot := v.slot(index)
 	s, err = segment.Load(&v.part.metas[slot], v.table.schema.typeOf(index), v.db.memory.Limit(), slabs, func(data []byte) error {
 		return v.db.store.ReadSegmentInto(data, v.part.segmentID(slot))
-	})
+	}, storedReferences{v, slabs != nil})
 	return s, v.columnError(index, err)
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -22,7 +21,7 @@ type load struct {
 	loader    *store.Loader
 	overflow  *overflow // if temporary
 	finished  bool
-	encoded   atomic.Int64 // rows
+	settles   bool // encodes for size
 
 	mu          sync.Mutex
 	parts       []*part
@@ -70,6 +69,9 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 	if err := l.encodeColumns(t, p, slices.Collect(s.withMembers), rows.Column, segments, arena); err != nil {
 		return nil, err
 	}
+	if err := l.relate(s, p, segments); err != nil {
+		return nil, err
+	}
 	for key, def := range s.def.Keys {
 		values := keyindex.KeysOf(joinColumns(s, def.Columns, rows, def.Columns, arena))
 		described, index, err := l.describeKey(t, key, values, p.metas[def.Columns[0]].Ascending, fresh)
@@ -84,13 +86,12 @@ func (l *load) encode(t *table, rows column.Chunk, fresh bool) (_ *part, err err
 
 // encodeColumns sets the part's metas for some columns and members, and their segments in memory from the arena.
 func (l *load) encodeColumns(t *table, p *part, indexes []int, valuesOf func(column int) []*column.Vector, segments [][]byte, arena *resource.Arena) error {
-	s, before := t.schema, t.live+l.encoded.Add(int64(p.rows))-int64(p.rows)
-	most := l.db.limits.mostToGrow(s)
+	s, most := t.schema, l.db.limits.mostToGrow(t.schema)
 	var arenaMu sync.Mutex
 	return resource.Spread(l.threads, len(indexes), func(task int) error {
 		i, member := s.split(indexes[task])
 		def, slot := &s.def.Columns[i], p.slot(s, indexes[task])
-		options := segment.Options{Encoding: def.Encoding, Quick: before >= 6*segment.MaxRows}
+		options := segment.Options{Encoding: def.Encoding, Quick: !l.settles}
 		g, err := l.generationFor(s.columns[i].dictionary)
 		if err != nil {
 			return fmt.Errorf("column %s of %s: %w", s.nameOf(indexes[task]), textform.QuoteName(t.name()), err)

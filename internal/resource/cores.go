@@ -16,6 +16,9 @@ func Occupy() { occupied.Add(1) }
 // Vacate follows Occupy, when the goroutine is done or is about to wait.
 func Vacate() { occupied.Add(-1) }
 
+// Busy reports whether statements are working on at least half of the cores.
+func Busy() bool { return 2*occupied.Load() >= int64(runtime.GOMAXPROCS(0)) }
+
 // AwaitCore holds back a helper, which occupies a core, while too many goroutines are working, or
 // until stop is closed. A statement that asked for more threads than there are cores gets them.
 func AwaitCore(threads int, stop <-chan struct{}) {

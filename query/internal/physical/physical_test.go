@@ -28,6 +28,8 @@ type table struct {
 
 func (shop) View(string) (*catalog.ViewDef, bool) { return nil, false }
 
+func (shop) Definition(catalog.Object, string) (*catalog.Definition, bool) { return nil, false }
+
 func (shop) Table(name string) (catalog.Table, bool) {
 	switch name {
 	case "orders":

@@ -38,6 +38,7 @@ var suites = map[string]suite{
 	"encodings":    encodings{},
 	"row-orders":   rowOrders{},
 	"strings":      longStrings,
+	"json":         jsonPaths,
 	"string-join":  stringJoins,
 	"titles":       titleFilters{},
 	"wide":         wide,

@@ -13,6 +13,8 @@ import (
 type Filter struct {
 	// Columns indexes the source's schema.
 	Columns []int
+	// Paths is as in a ScanRequest.
+	Paths []JSONPath
 	// NewMatcher returns the test itself, for one goroutine.
 	NewMatcher func() (Matcher, error)
 	// Domain, which only a filter on one column may have, includes every value that passes.

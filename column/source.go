@@ -37,6 +37,8 @@ type ScanRequest struct {
 	Need Need
 	// TextNeeds, by index as in Columns, does the same for strings.
 	TextNeeds map[int]TextNeed
+	// Paths is nil, or has for each of Columns what is read of its documents. It may be ignored.
+	Paths []JSONPath
 	// Filters must all be applied, exactly, in any order. A Sieve does that to decoded batches.
 	Filters []Filter
 	// NoKeyLookup has a table read its row groups even if the filters leave only a few values of a key.

@@ -324,6 +324,9 @@ func (v *Vector) Footprint() int {
 // VariableBytes estimates what the strings and lists of v's own rows take in a copy. Footprint also counts what v shares
 // with other rows.
 func (v *Vector) VariableBytes() (bytes int) {
+	if _, numbers := v.Dict.(NumberDictionary); numbers {
+		return v.Len * numberTextBytes
+	}
 	if v.HasTransientCodes() {
 		entries := v.Dict.Entries()
 		return v.Len * (len(entries.Heap) / entries.Len)

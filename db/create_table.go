@@ -24,6 +24,7 @@ import (
 //	check=qty > 0       a CHECK constraint
 //	references=users    a foreign key, perhaps with (columns) and ON DELETE, as in SQL
 //	generated=a * b     a stored generated column, which Insert leaves out
+//	ttl=30 days         a row expires so long after this time
 func CreateTable[T any](ctx context.Context, in Querier, table string) error {
 	fields, err := gobind.FieldsOf[T](tagsOf(in))
 	if err != nil {
@@ -62,7 +63,7 @@ func columnSpec(f gobind.Field) (spec engine.ColumnSpec, err error) {
 	spec = engine.ColumnSpec{
 		Name: f.Name, NotNull: !f.Nullable(), Identity: f.Has("identity"), Unique: f.Has("unique"), InKey: f.Has("key"), InOrder: f.Has("order"),
 		Dictionary: f.Option("dictionary"), Encoding: f.Option("encoding"),
-		Check: f.Option("check"), Generated: f.Option("generated"), References: f.Option("references"),
+		Check: f.Option("check"), Generated: f.Option("generated"), References: f.Option("references"), TTL: f.Option("ttl"),
 	}
 	if f.Has("type") {
 		spec.Spelled = new(f.Option("type"))

@@ -36,6 +36,7 @@ type DB struct {
 	spill     resource.SpillDir
 	functions engine.Functions
 	advisory  advisoryLocks
+	upkeep    upkeep
 
 	mu      sync.Mutex
 	closed  bool
@@ -46,7 +47,10 @@ type DB struct {
 	lastID       int64
 }
 
-var errNoPath = errors.New(`a database needs a path, or "` + InMemory + `"`)
+var (
+	errNoPath      = errors.New(`a database needs a path, or "` + InMemory + `"`)
+	errNoDirectory = errors.New("a backup is restored to a directory")
+)
 
 // Open opens the database in a directory, or creates it there if the directory is missing or empty.
 // Nil options are the defaults. One process at a time can have a database open for writing, once.
@@ -77,6 +81,7 @@ func Open(path string, options *Options) (_ *DB, err error) {
 	if err != nil {
 		return nil, err
 	}
+	d.upkeep.start(d)
 	return d, nil
 }
 
@@ -96,6 +101,7 @@ func (d *DB) Close() (err error) {
 		return nil
 	}
 	d.idle.Wait()
+	d.upkeep.stop()
 	d.spill.Wait()
 	defer resource.WithdrawAdvice()
 	return d.store.Close()
@@ -161,14 +167,5 @@ func (d *DB) do(ctx context.Context, work func(context.Context) error) (err erro
 	return work(op.ctx)
 }
 
-// Backup copies what has been committed to a directory that is missing or empty, while work goes on.
-// The copy is a database like any other.
-func (d *DB) Backup(ctx context.Context, path string) error {
-	return d.do(ctx, func(ctx context.Context) error { return d.store.Backup(ctx, path) })
-}
-
 // Check reads every segment, dictionary and key, and returns a *DamageError that names what is wrong.
 func (d *DB) Check(ctx context.Context) error { return d.do(ctx, d.store.Check) }
-
-// Vacuum drops deleted rows and unused dictionary entries, and returns their space to the file system.
-func (d *DB) Vacuum(ctx context.Context) error { return d.do(ctx, d.store.Vacuum) }

@@ -30,6 +30,8 @@ var (
 	ErrReadOnly = txn.ErrReadOnly
 	// ErrLockTimeout reports a wait for another transaction's lock that ran out. The error is also a *ConflictError.
 	ErrLockTimeout = txn.ErrLockTimeout
+	// ErrNotErased reports that Erase, or VACUUM (ERASE), could not remove all deleted values from the files.
+	ErrNotErased = txn.ErrNotErased
 	// ErrTooManyOpenRows reports that Rows which are neither read nor closed have left no memory for another long result.
 	ErrTooManyOpenRows = resource.ErrTooManyOpenRows
 )

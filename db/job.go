@@ -45,7 +45,8 @@ type job struct {
 	streaming, emitted bool
 	kept               int64 // the charge for rows.ready
 	report             importexport.Report
-	locked             bool // it has the locks of its FOR UPDATE
+	notes              []string // for the report, beside those on files
+	locked             bool     // it has the locks of its FOR UPDATE
 }
 
 // execute runs a statement in the connection's transaction, which must be within, if that is given.
@@ -70,7 +71,7 @@ func (c *Conn) execute(ctx context.Context, within *Tx, st *statement, params []
 	}
 	j.Settings, j.Params = c.settings.Settings, params
 	j.Memory, j.Threads, j.Spill = &j.ticket.Memory, c.db.memory.Workers(cmp.Or(c.settings.threads, c.options.Threads)), &c.db.spill
-	j.Functions, j.Switches, j.Seed = &c.db.functions, c.switches, &c.seed
+	j.Functions, j.Switches, j.Seed, j.Rollups = &c.db.functions, c.switches, &c.seed, c.db.upkeep.rollups
 	j.Start(j.ctx)
 	j.rows.zone, j.rows.report, j.rows.threads = c.settings.Zone, &j.report, c.options.Threads
 	j.rows.tags = tagsOf(c)
@@ -99,6 +100,9 @@ func (j *job) begin() (err error) {
 }
 
 func (j *job) dispatch() error {
+	if j.statement.act != nil {
+		return j.statement.act(j)
+	}
 	if j.statement.describes {
 		return j.describe()
 	}
@@ -139,6 +143,7 @@ func (j *job) end(err *error) {
 		return
 	}
 	j.report = j.files.Report()
+	j.report.Notes = append(j.report.Notes, j.notes...)
 	if j.within != nil && j.files.ReadStream() {
 		j.within.ForbidRetry()
 	}
@@ -194,7 +199,9 @@ func (j *job) writing(attempt func(*txn.Tx) error) error {
 	if j.within != nil {
 		return attempt(j.within)
 	}
-	return j.conn.db.store.Update(j.ctx, txn.TxOptions{ReadOnly: j.conn.onlyReads, Owner: j.conn.owner, LockTimeout: j.conn.lockTimeout()}, attempt)
+	return j.conn.db.store.Update(j.ctx, txn.TxOptions{
+		ReadOnly: j.conn.onlyReads, Owner: j.conn.owner, LockTimeout: j.conn.lockTimeout(), Expires: j.statement.expires,
+	}, attempt)
 }
 
 func (j *job) keep(b *column.Batch) error {
@@ -372,10 +379,7 @@ func (j *job) control() error {
 		if err := j.mayWrite(); err != nil {
 			return err
 		}
-		if s.Vacuum {
-			return c.db.store.Vacuum(j.ctx)
-		}
-		return c.db.store.Checkpoint(j.ctx)
+		return j.checkpoint(s)
 	}
 	return errors.New("internal error: the statement is of no known kind")
 }

@@ -17,6 +17,12 @@ type statement struct {
 	*engine.Statement
 	// build, if set, stands in for Statement. It makes a write anew for each attempt, from what the transaction sees.
 	build builder
+	// act, if set, is all that the job does.
+	act func(*job) error
+	// label, unless empty, is shown in the place of the text.
+	label string
+	// expires marks the expiry of rows.
+	expires bool
 	// consume, if set, reads the rows of RETURNING while an error can still undo the write.
 	consume func(*Rows) error
 	// transfer is set for an import or export that the program asked for itself.
@@ -44,6 +50,8 @@ const maxShownBytes = 2000
 // text returns the start of the SQL or, in brackets, what kind of call the statement stands for.
 func (s *statement) text() string {
 	switch {
+	case s.label != "":
+		return s.label
 	case s.transfer != nil && s.transfer.importing:
 		return "(import)"
 	case s.transfer != nil:

@@ -25,6 +25,7 @@ const (
 	frontName    = "front"
 	phrasesName  = "phrases"
 	relatedName  = "related"
+	shreddedName = "shredded"
 	zstdName     = "zstd"
 )
 
@@ -46,7 +47,7 @@ type Options struct {
 
 // Encodings returns the names of all encodings, sorted.
 func Encodings() []string {
-	return slices.Sorted(slices.Values(slices.Concat(compress.IntEncodings(), stringEncodings, []string{compress.FloatEncoding, relatedName, zstdName})))
+	return slices.Sorted(slices.Values(slices.Concat(compress.IntEncodings(), stringEncodings, []string{compress.FloatEncoding, relatedName, shreddedName, zstdName})))
 }
 
 // CheckEncoding returns an error unless an encoding of that name, in any letter case, exists and suits a type.
@@ -57,6 +58,7 @@ func CheckEncoding(name string, t column.Type) error {
 		return fmt.Errorf("there is no encoding %q; the encodings are %s", name, strings.Join(Encodings(), ", "))
 	case lower == compress.FloatEncoding && t.Class() != column.ClassFloat,
 		slices.Contains(stringEncodings, lower) && t.Class() != column.ClassBytes,
+		lower == shreddedName && t.Kind != column.KindJSON,
 		lower == datetimeName && !t.IsTimestamp():
 		return fmt.Errorf("encoding %s cannot store %s", lower, t)
 	}
@@ -82,6 +84,9 @@ type Builder struct {
 
 // Build encodes from 1 to MaxRows rows. The bytes are valid until the next call, and are empty if the Meta IsConstant.
 func (b *Builder) Build(t column.Type, parts []*column.Vector, options Options) ([]byte, Meta, error) {
+	if t.Kind == column.KindJSON {
+		return b.build(t, parts, options, b.writeDocuments)
+	}
 	return b.build(t, parts, options, b.writeNode)
 }
 

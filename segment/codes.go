@@ -17,7 +17,7 @@ type codes struct{ *compress.Ints }
 
 // writeCodes appends the rows as codes, and reports false if they are not for the dictionary.
 func (b *Builder) writeCodes(t column.Type, parts []*column.Vector, rows int, options Options) (metaBuilder, bool) {
-	if options.Dict == nil || t.Class() != column.ClassBytes || b.forcesTexts() || b.force == dictFSSTName {
+	if options.Dict == nil || t.Class() != column.ClassBytes || b.forcesTexts() || b.force == dictFSSTName || b.force == shreddedName {
 		return metaBuilder{}, false
 	}
 	nulls := joinNulls(parts, rows)

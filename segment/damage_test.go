@@ -2,6 +2,7 @@ package segment
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -15,7 +16,7 @@ import (
 
 var damageTypes = []column.Type{
 	column.TinyInt, column.Integer, column.Timestamp, column.UUID, column.Double, column.Float,
-	column.Interval, column.Varchar, columntest.NestedTypes[1], columntest.NestedTypes[2],
+	column.Interval, column.Varchar, columntest.NestedTypes[1], columntest.NestedTypes[2], column.JSON,
 }
 
 // soundSegments yields stored bytes in every encoding, with the index of their type.
@@ -28,6 +29,13 @@ func soundSegments(t testing.TB, yield func(typ int, data []byte)) {
 				g.add(t, Options{Encoding: encoding, Dict: newDict()}, column.VectorOf(typ, shapedValues(r, typ, []int{40, 70, 90, 1100}[r.IntN(4)])...))
 				yield(i, g.data[0])
 			}
+		}
+		if typ.Equal(column.JSON) {
+			documents := strs(90, func(row int) string { return fmt.Sprintf(`{"a":%d.5,"b":{"a":"%d"},"c%d":[]}`, row, row%3, row%5) })
+			documents.Type = typ
+			g := new(testGroup)
+			g.add(t, Options{Encoding: shreddedName}, documents)
+			yield(i, g.data[0])
 		}
 		if typ.Equal(column.Varchar) { // few strings, which the segment lists
 			g := new(testGroup)

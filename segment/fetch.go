@@ -32,7 +32,7 @@ func checkPositions(g RowGroup, positions []uint16) error {
 // Fetch makes dst the rows of a column (or catalog.RowID) at positions, which may repeat and come
 // in any order. dst shares no memory with the fetcher.
 func (f *Fetcher) Fetch(dst *column.Vector, g RowGroup, index int, positions []uint16) error {
-	in := input{index: index}
+	in := input{inputKey: inputKey{index: index}}
 	if err := cmp.Or(checkPositions(g, positions), in.load(g, Demand{Rows: len(positions)})); err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (f *Fetcher) Fetch(dst *column.Vector, g RowGroup, index int, positions []u
 // Search returns the positions from start up to end that equal value, within the positions from
 // lo up to hi, over which the column must ascend: all rows if its Meta says Ascending.
 func (f *Fetcher) Search(g RowGroup, index int, value column.Value, lo, hi int) (start, end int, err error) {
-	in := input{index: index}
+	in := input{inputKey: inputKey{index: index}}
 	if err := in.load(g, Demand{Rows: bits.Len(uint(hi - lo))}); err != nil {
 		return 0, 0, err
 	}

@@ -6,13 +6,20 @@ import (
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/catalog"
-	"github.com/cairn/cairn/simd"
 )
+
+// An inputKey is a column, and what is wanted of it if it is JSON.
+type inputKey struct {
+	index int
+	path  column.JSONPath
+}
 
 // An input is a column of a row group, ready to be read: a segment, a constant or the row ids.
 type input struct {
-	index  int
+	inputKey
 	loaded bool
+	// narrowed says that it gives only its path of each document.
+	narrowed bool
 
 	root       *node
 	fields     []*input // of a shell
@@ -28,7 +35,7 @@ func (in *input) load(g RowGroup, demand Demand) error {
 	if in.loaded {
 		return nil
 	}
-	*in = input{index: in.index, rows: g.Rows()}
+	*in = input{inputKey: in.inputKey, rows: g.Rows()}
 	if in.index == catalog.RowID {
 		in.firstRowID = g.FirstRowID()
 	} else if m := g.Meta(in.index); m.IsConstant() {
@@ -54,6 +61,8 @@ func (in *input) loadSegment(g RowGroup, m *Meta, demand Demand) error {
 		return in.loadFields(g)
 	}
 	if !coded {
+		in.root = s.root.narrowTo(in.path, demand.Rows)
+		in.narrowed = in.root != s.root
 		return nil
 	}
 	entries, err := in.loadDictionary(g, demand)
@@ -90,15 +99,7 @@ var countingUp = func() (numbers [blockLen]uint16) {
 
 func (in *input) readRowIDs(v *column.Vector, rows *selection) {
 	v.ResetNarrow(column.BigInt, rows.count, column.Lane16, in.firstRowID, uint64(in.rows-1))
-	dst := column.Values[uint16](v)
-	for i := range rows.blocks {
-		if p := &rows.blocks[i]; p.Positions == nil {
-			simd.Convert(dst, countingUp[:p.Rows], uint16(p.Block*blockLen))
-		} else {
-			copy(dst, p.Positions)
-		}
-		dst = dst[rows.blocks[i].Rows:]
-	}
+	rows.writePositions(column.Values[uint16](v))
 }
 
 // slowToDecode reports whether a row costs so much that dead ones should be left out.

@@ -36,27 +36,40 @@ type Scanner struct {
 func NewScanner(request column.ScanRequest) (*Scanner, error) {
 	s := &Scanner{arena: resource.NewArena(request.Memory), need: request.Need, counters: request.Counters, mostBytes: request.Memory.BatchBytes()}
 	s.paging.memoryLimit = request.Memory.Limit()
-	known := make(map[int]*input)
-	s.wanted, s.out.Columns = s.locate(request.Columns, known), s.vectors(len(request.Columns))
+	known := make(map[inputKey]*input)
+	s.wanted, s.out.Columns = s.locate(request.Columns, request.Paths, known), s.vectors(len(request.Columns))
 	for _, index := range request.Columns {
 		s.texts = append(s.texts, textReader{need: request.TextNeeds[index]})
 	}
 	for _, f := range request.Filters {
-		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns, known)))
+		s.filters = append(s.filters, newFilter(f, s.locate(f.Columns, f.Paths, known)))
 	}
 	return s, nil
 }
 
 // locate returns the inputs for columns, so that each is loaded once however many use it.
-func (s *Scanner) locate(columns []int, known map[int]*input) []*input {
+func (s *Scanner) locate(columns []int, paths []column.JSONPath, known map[inputKey]*input) []*input {
 	located := make([]*input, len(columns))
 	for i, index := range columns {
-		if located[i] = known[index]; located[i] == nil {
-			located[i] = &input{index: index}
-			known[index], s.inputs = located[i], append(s.inputs, located[i])
+		key := inputKey{index: index}
+		if paths != nil {
+			key.path = paths[i]
+		}
+		if located[i] = known[key]; located[i] == nil {
+			located[i] = &input{inputKey: key}
+			known[key], s.inputs = located[i], append(s.inputs, located[i])
 		}
 	}
 	return located
+}
+
+// sameAs returns an earlier wanted input that gives the same documents as one of JSON, or -1. That happens where several paths
+// are wanted of a segment that is not shredded.
+func (s *Scanner) sameAs(i int) int {
+	if in := s.wanted[i]; in.path != (column.JSONPath{}) && !in.narrowed {
+		return slices.IndexFunc(s.wanted[:i], func(other *input) bool { return other.index == in.index && !other.narrowed })
+	}
+	return -1
 }
 
 func (s *Scanner) vectors(n int) []*column.Vector {
@@ -165,7 +178,9 @@ func (s *Scanner) Next() (*column.Batch, error) {
 	s.left -= b.survivors
 	s.out.Len = b.count
 	for i, in := range s.wanted {
-		if s.need == column.NeedRows || !in.readUniform(s.out.Columns[i], &b.selection) {
+		if same := s.sameAs(i); same >= 0 {
+			s.out.Columns[i].Alias(s.out.Columns[same])
+		} else if s.need == column.NeedRows || !in.readUniform(s.out.Columns[i], &b.selection) {
 			s.texts[i].read(s.out.Columns[i], in, &b.selection)
 		}
 	}

@@ -136,6 +136,7 @@ const (
 	layoutLocalDictionary
 	layoutPackedTexts
 	layoutRelated
+	layoutShredded
 )
 
 func parseHeader(c *compress.Cursor, rows int) (layout byte, nulls bitmap.Mask) {
@@ -167,6 +168,8 @@ func parseNode(c *compress.Cursor, t column.Type, rows int) *node {
 		n.values = parseTexts(c, rows, layout)
 	case (layout == layoutPlainDictionary || layout == layoutLocalDictionary) && class == column.ClassBytes:
 		n.values = parseLocalDictionary(c, t, rows, layout)
+	case layout == layoutShredded && t.Kind == column.KindJSON:
+		n.values = parseShredded(c, rows)
 	case layout == layoutRelated:
 		n.values = unresolved{}
 	case layout == layoutLists && class == column.ClassList:

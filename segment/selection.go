@@ -93,3 +93,39 @@ func (s *selection) ranges(yield func(start, end int) bool) {
 		yield(start, end)
 	}
 }
+
+// writePositions writes the rows of the selection.
+func (s *selection) writePositions(dst []uint16) {
+	for i := range s.blocks {
+		p := &s.blocks[i]
+		if p.Positions == nil {
+			simd.Convert(dst, countingUp[:p.Rows], uint16(p.Block*blockLen))
+		} else {
+			copy(dst, p.Positions)
+		}
+		dst = dst[p.Rows:]
+	}
+}
+
+// selectPositions undoes writePositions. It finds the whole blocks, which unpack far faster than their rows are gathered.
+func (s *selection) selectPositions(positions []uint16) {
+	s.reset(len(positions))
+	var counted [blockLen]uint16
+	for len(positions) > 0 {
+		block, n := int(positions[0]/blockLen), 1
+		if len(positions) >= blockLen && positions[0]%blockLen == 0 {
+			if simd.Convert(counted[:], countingUp[:], positions[0]); counted == [blockLen]uint16(positions) {
+				s.addBlock(block, blockLen)
+				positions = positions[blockLen:]
+				continue
+			}
+		}
+		for n < min(len(positions), blockLen) && int(positions[n]/blockLen) == block {
+			n++
+		}
+		at := len(s.positions)
+		s.positions, s.count = append(s.positions, positions[:n]...), s.count+n
+		s.blocks = append(s.blocks, compress.BlockSelection{Block: block, Rows: n, Positions: s.positions[at:]})
+		positions = positions[n:]
+	}
+}

@@ -22,10 +22,13 @@ func (b *Builder) BuildMember(t column.Type, member *catalog.Member, parts []*co
 			parts[i] = member.VectorIn(part)
 		}
 	}
-	if t.Kind != column.KindStruct {
-		return b.Build(t, parts, options)
+	switch {
+	case t.Kind == column.KindStruct:
+		return b.build(t, parts, Options{}, b.writeShell)
+	case member != nil: // no scan would read one path of its JSON
+		return b.build(t, parts, options, b.writeNode)
 	}
-	return b.build(t, parts, Options{}, b.writeShell)
+	return b.Build(t, parts, options)
 }
 
 func (b *Builder) writeShell(t column.Type, parts []*column.Vector) metaBuilder {
@@ -39,7 +42,7 @@ func (b *Builder) writeShell(t column.Type, parts []*column.Vector) metaBuilder 
 // loadFields loads the segments that fill a shell.
 func (in *input) loadFields(g RowGroup) error {
 	for _, index := range catalog.FieldIndexes(in.index, in.root.typ) {
-		field := &input{index: index}
+		field := &input{inputKey: inputKey{index: index}}
 		if err := field.load(g, Demand{}); err != nil {
 			return err
 		}

@@ -14,6 +14,10 @@ func (n *node) decodedBytes(start, end int) (bytes int) {
 	switch x := n.values.(type) {
 	case *texts:
 		return fsstRatio * int(x.starts[end]-x.starts[start])
+	case *shredded:
+		return x.decodedBytes(start, end)
+	case *pathReader:
+		return x.decodedBytes(start, end)
 	case *gathered:
 		return x.rowBytes * (end - start)
 	case *lists:

@@ -30,8 +30,8 @@ type backgroundFailures struct {
 	unseen error
 }
 
-// failedInBackground is how all work without a caller reports an error.
-func (db *DB) failedInBackground(work string, cause error) {
+// FailedInBackground is how all work without a caller reports an error.
+func (db *DB) FailedInBackground(work string, cause error) {
 	db.logger.Error(work+" failed", "error", cause)
 	f := &db.failures
 	f.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/internal/resource"
@@ -29,6 +30,8 @@ type merger struct {
 	working chan struct{} // holds a token while anyone merges or purges
 	passed  signal
 	settler settler
+	// overtaken counts the merges that have given way.
+	overtaken atomic.Int64
 	// erasedBytes is the size of the chunks erased since the records were compacted. The token guards it.
 	erasedBytes int64
 
@@ -100,7 +103,7 @@ func (m *merger) run(ctx context.Context) {
 			return
 		case <-m.settler.due:
 			if err := m.settleSome(ctx); err != nil && ctx.Err() == nil {
-				m.db.failedInBackground("merging", err)
+				m.db.FailedInBackground("merging", err)
 			}
 			continue
 		case <-m.wake:
@@ -127,7 +130,7 @@ func (m *merger) run(ctx context.Context) {
 		m.mu.Unlock()
 		m.passed.broadcast()
 		if err != nil {
-			m.db.failedInBackground("merging", err)
+			m.db.FailedInBackground("merging", err)
 			select {
 			case <-ctx.Done():
 			case <-time.After(retryAfter):

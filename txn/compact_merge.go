@@ -46,7 +46,7 @@ func (g mergeGoal) wants(t *table, p *part, l *limits) bool {
 		return !p.sealed() && (p.rows >= l.smallRows || p.bytes > sealedAtCloseBytes)
 	case !p.sealed():
 		return g >= mergeAllTails || p != t.openTail() || t.needsCompaction(p, l)
-	case g == mergeAtVacuum && (t.liveRows(p) < p.rows || !p.settled(t.schema)):
+	case g == mergeAtVacuum && t.untidy(p):
 		return true
 	}
 	return t.needsCompaction(p, l) || slices.ContainsFunc(t.schema.keys, func(id uint64) bool { return p.key(id) == nil })
@@ -220,6 +220,7 @@ func (db *DB) commitMerges(s *space, merges []*merge, l *load) (adopted bool, er
 func (c *commit) applyMerge(m *merge) {
 	head := c.tables.get(m.table.id)
 	if head == nil || slices.ContainsFunc(m.old, func(p *part) bool { return head.part(p.id) == nil || head.part(p.id).revision() != p.revision() }) {
+		c.db.merger.overtaken.Add(1)
 		return
 	}
 	var carried []uint16

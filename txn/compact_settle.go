@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/cairn/cairn/internal/resource"
@@ -18,6 +19,8 @@ const (
 	settleRoundBytes = 32 << 20
 	// After a round the merger rests for settleRest times as long as it took, and at least for a sixtieth of the period.
 	settleRest = 3
+	// settleAtCloseBytes, unencoded, take some tens of milliseconds, about what the syncs of closing do.
+	settleAtCloseBytes = 1 << 20
 	// A row group waits until settleRoom times its unencoded size is spare, so that settling fails no statement.
 	settleRoom = 4
 )
@@ -92,6 +95,26 @@ func (m *merger) settleSome(ctx context.Context) error {
 		s.due = nil
 	}
 	return err
+}
+
+// settleAtClose settles the row groups if that is little work, since a program that only imports and closes never lasts a period.
+func (db *DB) settleAtClose() error {
+	db.merger.mu.Lock()
+	written := db.merger.written
+	db.merger.mu.Unlock()
+	merges, _ := db.planSettling(math.MaxUint64)
+	bytes := 0
+	for _, m := range merges {
+		bytes += m.old[0].bytes
+	}
+	if !written || bytes == 0 || bytes > settleAtCloseBytes || len(merges) == roundGroups || !db.mayMerge(mergeToSettle) || db.store.Err() != nil {
+		return nil
+	}
+	ctx := context.Background()
+	if _, err := db.mergeRound(ctx, &db.main, mergeToSettle, func() ([]*merge, []uint64) { return merges, nil }); err != nil {
+		return err
+	}
+	return db.maintain(ctx, mergeAtClose) // for their indexes, and to return the old space
 }
 
 // planSettling picks the first row groups up to an id that are not settled, and reports whether it has met any that must wait.

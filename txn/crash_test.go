@@ -30,11 +30,13 @@ func commitOf(steps ...step) func(*DB) error { return func(db *DB) error { retur
 
 func mixedWorkload(rounds int) workload {
 	shared := pairs("u", false)
-	shared.Columns[2].Dictionary = "notes"
+	shared.Columns[2].Dictionary, shared.TTL.Text = "notes", "v"
 	w := workload{commitOf(apply(catalog.CreateDictionary{Name: "notes"}), create(pairs("t", true)), create(shared), create(pairs("k", true)), create(pairs("d", false)))}
 	child := childOf("c", "t", catalog.Cascade)
 	child.Checks = []catalog.Check{{Name: "known", Text: "id IS NOT NULL", Uses: []catalog.Reference{{Kind: catalog.ObjectSequence, Name: "s"}}}}
 	w = append(w, commitOf(apply(sequenceNamed("s")), create(child)))
+	rollup := &catalog.ViewDef{Name: "r", Materialized: &catalog.Materialized{Zone: "UTC", KeepsExpired: true}}
+	w = append(w, commitOf(apply(catalog.CreateView{Def: rollup}), create(pairs(rollup.Storage(), false))))
 	for id := -80; id < 0; id++ {
 		w = append(w, commitOf(insert("u", pair(id, 0))))
 	}
@@ -59,6 +61,8 @@ func mixedWorkload(rounds int) workload {
 			commitOf(apply(catalog.Drop{Object: catalog.ObjectIndex, Name: "i", IfExists: true}), apply(catalog.CreateIndex{Name: "i", Table: "t", Columns: []int{1 + round%2}})),
 			commitOf(negate("t", at+20, at+150), update("k", 0, math.MaxInt/2, []int{2}, func(old row) row { return row{old[0], old[1], text("new")} })),
 			commitOf(remove("t", at+10, at+110), remove("u", at-1000, at+5), remove("d", at-1000, at+110), cascade),
+			expiryOf(remove("u", at+6, at+9)),
+			expiryOf(remove("u", at+10, at+12), insert(rollup.Storage(), pair(at, 3))),
 			commitOf(apply(catalog.AddColumn{Table: "t", Column: catalog.ColumnDef{Name: "x", Type: column.Varchar}, Fill: text("x")})),
 			func(db *DB) error { return db.Checkpoint(ctx) },
 			commitOf(apply(catalog.DropColumn{Table: "t", Column: 3})),

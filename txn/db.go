@@ -138,6 +138,9 @@ type DB struct {
 	indexer indexer
 	closed  atomic.Bool
 
+	upkeep    atomic.Pointer[Upkeep]
+	committed chan struct{}
+
 	snapshotTimes snapshotTimes
 	failures      backgroundFailures
 
@@ -161,11 +164,11 @@ func Open(path string, options Options) (*DB, error) {
 	db.main.tailMemory, db.dictionaryMemory = db.memory.Child(), db.memory.Child()
 	db.temporaryMemory = db.memory.Child()
 	db.dictionaryPages = dict.NewPageCache(db.dictionaryMemory, db.limits.allDictionaryBytes)
-	db.locks.closed = make(chan struct{})
+	db.locks.closed, db.committed = make(chan struct{}), make(chan struct{}, 1)
 	cacheMemory := db.memory.Child()
 	db.pages.memory, db.pages.capacity = cacheMemory.Child(), db.limits.cacheBytes/2
 	storeOptions := options.forStore()
-	storeOptions.OnFailure = db.failedInBackground
+	storeOptions.OnFailure = db.FailedInBackground
 	var err error
 	db.store, err = store.Open(path, storeOptions)
 	if err != nil {
@@ -202,10 +205,13 @@ func (db *DB) Close() error {
 	close(db.locks.closed)
 	// Sealing long tails keeps the next open quick. Their rows are durable whether or not it works.
 	if err := db.maintain(context.Background(), mergeAtClose); err != nil {
-		db.failedInBackground("merging at close", err)
+		db.FailedInBackground("merging at close", err)
+	}
+	if err := db.settleAtClose(); err != nil {
+		db.FailedInBackground("merging at close", err)
 	}
 	if err := db.releaseReservations(); err != nil {
-		db.failedInBackground("storing the positions of sequences", err)
+		db.FailedInBackground("storing the positions of sequences", err)
 	}
 	err := db.store.Close()
 	db.cache.Close()
@@ -231,14 +237,6 @@ func (db *DB) TornLog() *TornLog { return db.store.TornLog() }
 
 // CheckOutside returns an error if a path, which need not exist, leads to an open database or into one.
 func CheckOutside(path string) error { return store.CheckOutside(path) }
-
-// Backup copies what has been committed to a directory that is missing or empty, while work goes on.
-func (db *DB) Backup(ctx context.Context, path string) error {
-	if err := db.store.Backup(ctx, path); err != nil {
-		return fmt.Errorf("backing up to %s: %w", path, err)
-	}
-	return nil
-}
 
 // Stats are measures of an open database. The counts start at Open.
 type Stats struct {

@@ -196,8 +196,11 @@ func dump(db *DB) (string, error) {
 	}
 	for _, name := range tx.Names() {
 		if view, ok := tx.View(name); ok {
-			fmt.Fprintln(&out, *view)
-			continue
+			fmt.Fprintln(&out, view.Name, view.Query, view.Materialized)
+			if view.Storage() == "" {
+				continue
+			}
+			name = view.Storage()
 		}
 		table, _ := tx.Table(name)
 		rows, err := scanRows(tx, name)

@@ -65,7 +65,7 @@ func (x *indexer) consider(tables []uint64) {
 func (x *indexer) run() {
 	for tables := x.next(); len(tables) > 0; tables = x.next() {
 		if err := x.pass(context.Background(), tables, mergeInBackground); err != nil {
-			x.db.failedInBackground("indexing keys", err)
+			x.db.FailedInBackground("indexing keys", err)
 		}
 	}
 }

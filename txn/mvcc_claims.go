@@ -230,7 +230,7 @@ func (tx *Tx) outdated(claims []claim) bool {
 		if now == nil || now.schema.rules != c.base.schema.rules || now.schema.converted != c.base.schema.converted {
 			return true
 		}
-		if now.writes == c.base.writes {
+		if now.writes == c.base.writes && now.expiries == c.base.expiries {
 			return false
 		}
 		found, dropped := c.findRows(&s.moves, now, func(part uint64) *bitmap.Set { return now.deleted.get(part).rows })

@@ -87,6 +87,11 @@ func (tx *Tx) tryCommitMain(ctx context.Context) error {
 		if err := c.checkReads(tx); err != nil {
 			return err
 		}
+		if tx.options.Expires {
+			if err := c.checkExpiry(tx); err != nil {
+				return err
+			}
+		}
 		if err := c.replay(tx, &tx.main); err != nil {
 			return err
 		}
@@ -134,6 +139,7 @@ type commit struct {
 	adopted      []*load
 	placed       map[uint64]*part // the large parts and the revisions that it adds
 	moves        map[uint64]*move // by revision
+	expires      bool             // it is an expiry that fails no writer
 	tailGrowth   int
 	toCompact    []uint64 // tables that the merger should look at
 }
@@ -165,6 +171,10 @@ func (db *DB) commitLocked(build func(*commit) error) (submitted bool, _ error) 
 	}
 	db.main.publish(next)
 	db.merger.consider(c.toCompact)
+	select {
+	case db.committed <- struct{}{}:
+	default:
+	}
 	return true, nil
 }
 
@@ -256,6 +266,7 @@ func (c *commit) adopt(loads []*load) (others []*load) {
 // discard frees a part once no version has it.
 func (c *commit) discard(p *part) {
 	db := c.db
+	c.retireExpired(p)
 	if p.overflow != nil {
 		c.retire(p.id, func() { p.overflow.purge(db, p) })
 	} else if p.sealed() {
@@ -283,6 +294,9 @@ func (c *commit) discardDictionary(d *dictionary) { c.retire(d.id, d.drop) }
 func (c *commit) dropTable(t *table) {
 	for _, p := range t.groups.list {
 		c.discard(p)
+	}
+	for _, p := range t.tails {
+		c.retireExpired(p)
 	}
 	for _, run := range t.runs {
 		c.discardRun(run)

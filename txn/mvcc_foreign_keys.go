@@ -39,6 +39,9 @@ func (tx *Tx) checkDependencies(ctx context.Context) error {
 			if err := w.checkUses(start); err != nil {
 				return err
 			}
+			if err := w.space.checkExpiry(&w.state); err != nil {
+				return err
+			}
 		}
 		links, err := w.space.linksBetween(start, &w.state)
 		if err != nil {
@@ -158,6 +161,9 @@ func (c *commit) checkDependencies(tx *Tx, w *workspace) error {
 		if err := cmp.Or(c.checkUses(head), c.checkUses(&w.state)); err != nil {
 			return &ConflictError{err.needed.Name, "dropped or began to use it"}
 		}
+		if c.space.checkExpiry(&c.state) != nil {
+			return &ConflictError{"catalog", "added a TTL or a foreign key"}
+		}
 	}
 	links, err := c.space.linksBetween(head, &c.state)
 	if err != nil {
@@ -186,7 +192,7 @@ func (c *commit) checkLink(tx *Tx, w *workspace, l link) error {
 		}
 		return s.inParts(l.child.parts(), nil)
 	}
-	if headParent.deletes != baseParent.deletes {
+	if headParent.deletes != baseParent.deletes || headParent.expiries != baseParent.expiries {
 		if err := s.ofAdded(headChild); err != nil {
 			return err
 		}
@@ -204,7 +210,7 @@ func (s *state) sameRows(later *state, l link) bool {
 		id := s.names.get(nameKey(t.name())).table
 		for _, id := range [...]uint64{id, t.id} {
 			then, now := s.tables.get(id), later.tables.get(id)
-			if then != now && (then == nil || now == nil || then.writes != now.writes) {
+			if then != now && (then == nil || now == nil || then.writes != now.writes || then.expiries != now.expiries) {
 				return true
 			}
 		}

@@ -60,3 +60,10 @@ func (s *space) collect() {
 		g.free()
 	}
 }
+
+// holdsGarbageUpTo reports whether some of what the commits up to a version have removed is not yet freed.
+func (s *space) holdsGarbageUpTo(seq uint64) bool {
+	s.pinsMu.Lock()
+	defer s.pinsMu.Unlock()
+	return len(s.garbage) > 0 && s.garbage[0].seq <= seq
+}

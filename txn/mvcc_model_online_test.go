@@ -56,7 +56,12 @@ func (m *modelRun) toggleNotNull(tx *modelTx, name string) {
 // backUp expects a copy to have what is committed, whatever the open transactions have written.
 func (m *modelRun) backUp() {
 	path := fmt.Sprint("backup", m.newID())
-	must(m, m.db.Backup(ctx, path))
+	if m.IntN(2) == 0 {
+		must(m, m.db.Backup(ctx, path))
+	} else {
+		m.chain.extend(m, m.db)
+		must(m, m.chain.restore(m.options.fs, path))
+	}
 	copied := open(m, path, Options{fs: m.options.fs})
 	for _, name := range modelNames[:2] {
 		wantRows(m, copied, name, m.committed[name].values(nil)...)

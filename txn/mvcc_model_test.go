@@ -138,6 +138,7 @@ type modelRun struct {
 	open      []*modelTx
 	lastID    int
 	opens     int
+	chain     backupChain
 
 	metRuns, metRenewed bool
 }

@@ -56,6 +56,8 @@ type moves struct {
 	mu   sync.Mutex
 	from map[uint64]*move
 	into map[uint64][]uint64 // the parts whose moves lead to a part
+	// expired has the rows of a part that an expiry has deleted, and that no writer has met since.
+	expired map[uint64]*bitmap.Set
 }
 
 func (ms *moves) add(part uint64, m *move) {
@@ -92,6 +94,7 @@ func (ms *moves) follow(t *table, p *part, positions []uint16) (_ uint64, found 
 func (ms *moves) forget(part uint64) {
 	ms.mu.Lock()
 	defer ms.mu.Unlock()
+	ms.passExpiredBack(part)
 	m := ms.from[part]
 	delete(ms.from, part)
 	if ms.into[m.to] = slices.DeleteFunc(ms.into[m.to], func(id uint64) bool { return id == part }); len(ms.into[m.to]) == 0 {

@@ -168,11 +168,13 @@ func (c *commit) replayTable(tx *Tx, base, own *table) error {
 			return err
 		}
 	}
-	if len(added) > 0 || !own.ownDeletes.empty() || !own.ownChanges.empty() {
+	switch removes := !own.ownDeletes.empty() || !own.ownChanges.empty(); {
+	case removes && c.expires:
+		next.expiries++
+	case removes:
+		next.writes, next.deletes = next.writes+1, next.deletes+1
+	case len(added) > 0:
 		next.writes++
-	}
-	if !own.ownDeletes.empty() || !own.ownChanges.empty() {
-		next.deletes++
 	}
 	c.logIdentities(next)
 	c.setTable(next)
@@ -263,14 +265,22 @@ func (c *commit) replayDeletes(t, base, own *table) error {
 		}
 		if now != nil && now.revision() == then.revision() && t.deleted.get(id).rows == base.deleted.get(id).rows {
 			c.delete(t, id, own.deleted.get(id).rows, rows)
+			c.noteDeleted(now, rows)
 			continue
 		}
 		positions := rows.AppendPositions(nil)
+		if t.expiries != base.expiries {
+			if positions = c.spareExpired(then, positions); len(positions) == 0 {
+				continue
+			}
+		}
 		id, err := c.followRows(t, then, positions)
 		if err != nil {
 			return err
 		}
-		c.delete(t, id, t.deleted.get(id).rows.With(positions), (*bitmap.Set)(nil).With(positions))
+		rows = (*bitmap.Set)(nil).With(positions)
+		c.delete(t, id, t.deleted.get(id).rows.With(positions), rows)
+		c.noteDeleted(t.part(id), rows)
 	}
 	return nil
 }

@@ -29,10 +29,14 @@ func (c *commit) checkRevisions(head, base, own *table) error {
 		if now == then && head.deleted.get(id).rows == base.deleted.get(id).rows {
 			continue
 		}
-		if _, err := c.followRows(head, then, changed.AppendPositions(nil)); err != nil && changed.Count() > 0 {
+		positions := changed.AppendPositions(nil)
+		if head.expiries != base.expiries {
+			positions = c.space.moves.withoutExpired(then, positions, false)
+		}
+		if _, err := c.followRows(head, then, positions); err != nil && len(positions) > 0 {
 			return err
 		}
-		if now != then {
+		if now != then || len(positions) < changed.Count() {
 			overtaken = append(overtaken, id)
 		}
 	}

@@ -50,7 +50,7 @@ func (db *DB) tidyTemporary(o *Owner, changed tree[uint64, bool]) {
 	o.merging.Lock()
 	defer o.merging.Unlock()
 	if err := db.mergeTables(context.Background(), &o.space, tables, mergeTemporary); err != nil {
-		db.failedInBackground("merging a temporary table", err)
+		db.FailedInBackground("merging a temporary table", err)
 	}
 }
 

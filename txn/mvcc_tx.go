@@ -20,6 +20,8 @@ type TxOptions struct {
 	AdvancesSequences bool
 	// Serializable makes a commit that writes fail if a table that it read has changed since.
 	Serializable bool
+	// Expires marks a transaction that deletes expired rows, and that others should not lose to.
+	Expires bool
 	// Owner has the temporary tables and views. Without one there are none.
 	Owner *Owner
 	// LockTimeout is the first value of SetLockTimeout.
@@ -272,7 +274,7 @@ func (tx *Tx) Names() []string {
 	for _, w := range [...]*workspace{&tx.temp, &tx.main} {
 		for key, o := range w.names.all() {
 			switch seen, _ := tx.resolve(key); {
-			case seen != w:
+			case seen != w || w.isStorage(key):
 			case o.view != nil:
 				names = append(names, o.view.Name)
 			case o.table != 0:

@@ -43,7 +43,7 @@ func (p parser) view() *catalog.ViewDef {
 	for range p.length() {
 		view.Columns = append(view.Columns, p.text())
 	}
-	p.viewComments(view)
+	p.viewExtras(view)
 	return view
 }
 

@@ -3,6 +3,7 @@ package txn
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
@@ -73,7 +74,7 @@ func appendRules(dst []byte, def *catalog.TableDef) []byte {
 	for _, key := range def.Keys {
 		dst = appendTexts(dst, key.Constraint)
 	}
-	return dst
+	return appendUses(appendTexts(dst, def.TTL.Text), def.TTL.Uses)
 }
 
 // rules reads what appendRules wrote, unless the definition is from before there were any.
@@ -111,20 +112,24 @@ func (p parser) rules(def *catalog.TableDef) {
 	for i := range def.Keys {
 		def.Keys[i].Constraint = p.text()
 	}
+	def.TTL = catalog.TTL{Text: p.text(), Uses: p.uses()}
 	if columns, keys := def.Hidden(); !p.Require(columns == 0 || columns < len(def.Columns) && keys <= len(def.Keys), "an index lacks its columns") {
 		def.ExpressionIndexes = nil
 	}
 }
 
-func appendViewComments(dst []byte, view *catalog.ViewDef) []byte {
+func appendViewExtras(dst []byte, view *catalog.ViewDef) []byte {
 	dst = appendNumbers(appendTexts(dst, view.Comment), len(view.ColumnComments))
 	for _, name := range slices.Sorted(maps.Keys(view.ColumnComments)) {
 		dst = appendTexts(dst, name, view.ColumnComments[name])
 	}
+	if m := view.Materialized; m != nil {
+		dst = appendNumbers(appendFlags(appendTexts(dst, m.Zone), m.KeepsExpired, m.Refreshed), int64(m.Every/time.Second))
+	}
 	return dst
 }
 
-func (p parser) viewComments(view *catalog.ViewDef) {
+func (p parser) viewExtras(view *catalog.ViewDef) {
 	if len(p.Rest()) == 0 { // format 1 has none
 		return
 	}
@@ -135,6 +140,9 @@ func (p parser) viewComments(view *catalog.ViewDef) {
 		}
 		name := p.text()
 		view.ColumnComments[name] = p.text()
+	}
+	if len(p.Rest()) > 0 {
+		view.Materialized = &catalog.Materialized{Zone: p.text(), KeepsExpired: p.flag(), Refreshed: p.flag(), Every: time.Duration(p.Count(1e9)) * time.Second}
 	}
 }
 

@@ -104,7 +104,7 @@ func appendObject(dst []byte, o object) []byte {
 		return appendTexts(appendNumbers(dst, d.id), d.name)
 	}
 	dst = appendTexts(appendNumbers(dst, 0), o.view.Name, o.view.Query)
-	return appendViewComments(appendTexts(appendNumbers(dst, len(o.view.Columns)), o.view.Columns...), o.view)
+	return appendViewExtras(appendTexts(appendNumbers(dst, len(o.view.Columns)), o.view.Columns...), o.view)
 }
 
 // appendSchema appends a table's definition.

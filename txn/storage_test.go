@@ -253,7 +253,7 @@ func TestDamageIsNamed(t *testing.T) {
 	if _, ok := errors.AsType[*DamageError](err); !ok {
 		t.Fatalf("Check returns %v", err)
 	}
-	wantError(t, err, "table t, row group 0: column v: damaged data: 000004.sst")
+	wantError(t, err, "table t, row group 0: column v: damaged data: 000005.sst")
 	_, err = scanRows(begin(t, db, TxOptions{}), "t")
 	wantError(t, err, "damaged")
 	must(t, exec(db, insert("u", pair(2, 2))))

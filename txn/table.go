@@ -104,6 +104,8 @@ type tableRows struct {
 	writes uint64
 	// deletes counts those of them that deleted or revised rows.
 	deletes uint64
+	// expiries counts the commits that deleted expired rows, and are in neither count.
+	expiries uint64
 	// ownDeletes has what a transaction has deleted, in its private copy.
 	ownDeletes tree[uint64, *bitmap.Set]
 	// ownChanges has the rows that it has changed in revisions.

@@ -32,6 +32,8 @@ var differences = []difference{
 	listed("Merge patches", `^json_merge_patch\(\(CAST\('[^{].* = \{"z":\{\}\}, not `),
 	listed("Parts out of range", `^make_timestamptz.* = <error>`),
 	listed("The mean of intervals", `^avg\(iv\) = `),
+	listed("Digits of large floats", `^printf\(.*'-?1e300'.* = .*000052504760255204420248.*, not .*0000525324139744043350`),
+	listed("Skewness of zero", `^skewness\(.* = (0\.0|-?[\d.]+e-1[4-9]), not (0\.0|-?[\d.]+e-1[4-9])$`),
 	listed("Distant timestamps", `^(median\(ts|quantile_cont\(ts|to_timestamp).* = [3-9]\d{3,}-.*, not \d{4,}-`),
 }
 

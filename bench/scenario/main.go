@@ -40,6 +40,8 @@ var scenarios = map[string]func(context.Context, *setup) error{
 	"unread":    runUnread,
 	"threads":   runThreads,
 	"wide":      runWide,
+	"json":      runJSON,
+	"rollup":    runRollup,
 }
 
 // A setup is the size of a scenario, and its empty folder.

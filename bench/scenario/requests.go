@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -53,19 +55,28 @@ func runRequests(ctx context.Context, s *setup) error {
 }
 
 // serveRequests loads 60 days of events. Then, side by side, writers append at a fixed rate, a dashboard is shown again
-// and again, and retention runs once. At the end every appended row must be there.
+// and again, backups are streamed, and retention starts. At the end every appended row must be there, and every expired one in
+// the daily totals, also in a restored copy.
 func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 	// The values are hashed: regular ones would compress to almost nothing.
 	_, err := store.Exec(ctx, fmt.Sprintf(`
 		CREATE TABLE events(ts TIMESTAMPTZ NOT NULL, tenant TEXT NOT NULL, user_id BIGINT, route TEXT, status SMALLINT, ms DOUBLE, attrs JSON);
 		INSERT INTO events SELECT now() - INTERVAL ((%[1]d - i) * 60 * 86400 // %[1]d) SECOND, 't' || (a %% 19), b %% 100003,
 			'/' || chr((97 + a // 19 %% 23)::INTEGER), CASE WHEN a // 1000 %% 50 = 0 THEN 500 ELSE 200 END, b // 100003 %% 100019 / 100,
-			'{"region":"r' || (a // 50000 %% 7) || '"}'
-		FROM (SELECT i, (hash(i) // 2)::BIGINT a, (hash(-i) // 2)::BIGINT b FROM range(%[1]d) r(i)); CHECKPOINT`, s.scaled(50_000_000)))
+			'{"region":"r' || (a // 50000 %% 7) || '","bytes":' || b // 7 %% 65521 || '}'
+		FROM (SELECT i, (hash(i) // 2)::BIGINT a, (hash(-i) // 2)::BIGINT b FROM range(%[1]d) r(i));
+		CREATE MATERIALIZED VIEW daily KEEP EXPIRED AS
+			SELECT ts::DATE AS day, attrs->>'region' AS region, count(*) AS requests, avg(ms) AS ms, approx_count_distinct(user_id) AS users FROM events GROUP BY ALL;
+		CHECKPOINT`, s.scaled(50_000_000)))
 	if err != nil {
 		return err
 	}
 	s.logf("loaded %d MiB", store.Stats().DiskBytes>>20)
+	var backups backupChain
+	if err := backups.extend(ctx, s, store); err != nil {
+		return err
+	}
+	var erased int64
 	length := s.lasts(10 * time.Minute)
 	group, ctx := errgroup.WithContext(ctx)
 	running, stop := context.WithTimeout(ctx, length)
@@ -99,7 +110,7 @@ func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 	})
 	group.Go(func() error {
 		pause(running, length/3)
-		return errors.Join(retain(ctx, s, store), s.cancelsInTime(ctx, store, statement("sort", "FROM events, range(1000) ORDER BY ms"), length/100))
+		return errors.Join(backups.extend(ctx, s, store), retain(ctx, s, store, &erased), s.cancelsInTime(ctx, store, statement("sort", "FROM events, range(1000) ORDER BY ms"), length/100))
 	})
 	if err := group.Wait(); err != nil {
 		return err
@@ -109,7 +120,50 @@ func serveRequests(ctx context.Context, s *setup, store *db.DB) error {
 	if s.timed && rate < 0.95*rowsPerSecond {
 		return errors.New("the ingest fell behind")
 	}
-	return expect(context.WithoutCancel(ctx), store, appended.Load(), "SELECT count(*) FROM events WHERE user_id > ? AND country = 'unknown'", firstLiveUser)
+	ctx = context.WithoutCancel(ctx)
+	verify := func(store *db.DB) error {
+		return errors.Join(
+			expect(ctx, store, appended.Load(), "SELECT count(*) FROM events WHERE user_id > ? AND country = 'unknown'", firstLiveUser),
+			expect(ctx, store, int64(s.scaled(50_000_000))+appended.Load()-erased, "SELECT sum(requests) FROM daily"))
+	}
+	if err := errors.Join(verify(store), backups.extend(ctx, s, store), backups.restore(ctx, s.path("restored"))); err != nil {
+		return err
+	}
+	return using(ctx, s.path("restored"), &db.Options{MemoryLimit: restoreBytes}, verify)
+}
+
+// restoreBytes is the memory limit of the copy, which is open beside the original.
+const restoreBytes = 64 << 20
+
+// A backupChain is the files of a whole backup and its increments.
+type backupChain struct {
+	paths []string
+	mark  io.Reader
+}
+
+func (c *backupChain) extend(ctx context.Context, s *setup, store *db.DB) error {
+	file, err := os.CreateTemp(s.folder, "backup")
+	if err != nil {
+		return err
+	}
+	mark, err := store.BackupTo(ctx, file, c.mark)
+	size, _ := file.Seek(0, io.SeekCurrent) // only to report it
+	s.logf("backup %d takes %d KiB", len(c.paths)+1, size>>10)
+	c.paths, c.mark = append(c.paths, file.Name()), bytes.NewReader(mark)
+	return errors.Join(err, file.Close())
+}
+
+func (c *backupChain) restore(ctx context.Context, path string) error {
+	var chain []io.Reader
+	for _, name := range c.paths {
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		chain = append(chain, file)
+	}
+	return db.Restore(ctx, path, &db.Options{MemoryLimit: restoreBytes}, chain...)
 }
 
 type bucket struct {
@@ -148,18 +202,20 @@ func showDashboard(ctx context.Context, s *setup, store *db.DB) error {
 			return fmt.Errorf("the dashboard's %d rows from SQL differ from the %d from the frame", len(bySQL), len(byFrame))
 		}
 		_, err = tx.Exec(ctx, `SELECT attrs->>'region', count(*) FROM events WHERE route IN ? GROUP BY 1 ORDER BY 2 DESC LIMIT 10;
+			SELECT day, region, requests, users FROM daily ORDER BY day DESC LIMIT 50;
 			SELECT * FROM events WHERE tenant = ? AND ts < ? ORDER BY ts DESC LIMIT 100`, []string{"/a", "/b"}, "t1", time.Now())
 		return err
 	})
 }
 
-// retain changes the schema and drops the older half of the rows.
-func retain(ctx context.Context, s *setup, store *db.DB) error {
+// retain changes the schema, erases one user, whose rows it counts, and lets the older half of the rows expire.
+func retain(ctx context.Context, s *setup, store *db.DB, erased *int64) (err error) {
 	before, cutoff := store.Stats().DiskBytes, time.Now().AddDate(0, 0, -30)
-	_, err := store.Exec(ctx, `ALTER TABLE events ADD COLUMN country TEXT DEFAULT 'unknown';
-		DELETE FROM events WHERE ts < ?; DELETE FROM events WHERE user_id = ?`, cutoff, 42)
+	if *erased, err = store.Exec(ctx, "ALTER TABLE events ADD COLUMN country TEXT DEFAULT 'unknown'; DELETE FROM events WHERE user_id = ?", 42); err == nil {
+		_, err = store.Exec(ctx, "ALTER TABLE events SET TTL ts + INTERVAL 30 DAY")
+	}
 	if err == nil {
-		err = errors.Join(store.Vacuum(ctx), expect(ctx, store, 0, "SELECT count(*) FROM events WHERE ts < ? OR user_id = 42", cutoff))
+		err = errors.Join(store.Erase(ctx), expect(ctx, store, 0, "SELECT count(*) FROM events WHERE ts < ? OR user_id = 42", cutoff))
 	}
 	after := store.Stats().DiskBytes
 	// Below a few megabytes, the log of the ingest outweighs the table.

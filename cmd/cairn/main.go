@@ -81,7 +81,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.memoryLimit, "memory-limit", "", "`size` of memory to use at most, such as 512MiB (default: a quarter of what there is)")
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "workers for each statement (default: one for each core)")
 	root.PersistentFlags().BoolVar(&a.readOnly, "read-only", false, "change nothing in the database, and share it with other readers")
-	root.AddCommand(a.sqlCommand(), a.importCommand(), a.exportCommand(), a.inspectCommand(), a.serveCommand(), a.checkCommand(), a.backupCommand(), a.salvageCommand(), a.vacuumCommand())
+	root.AddCommand(a.sqlCommand(), a.importCommand(), a.exportCommand(), a.inspectCommand(), a.serveCommand(), a.checkCommand(), a.backupCommand(), a.restoreCommand(), a.salvageCommand(), a.vacuumCommand())
 	return root
 }
 

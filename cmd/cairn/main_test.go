@@ -289,3 +289,21 @@ func TestHabitsFromOtherTools(t *testing.T) {
 		}
 	}
 }
+
+func TestStreamedBackupAndRestore(t *testing.T) {
+	path, folder := shop(t), t.TempDir()
+	mark := filepath.Join(folder, "mark")
+	whole := cairn(t, "backup", path, "-", "--mark", mark)
+	cairn(t, "sql", path, "CREATE TABLE later AS SELECT 42 AS n")
+	increment := cairn(t, "backup", path, "-", "--since", mark)
+	cairn(t, "restore", filepath.Join(folder, "a"), writeFile(t, "whole", whole), writeFile(t, "increment", increment))
+	if _, log, status := invoke(whole+increment, "restore", filepath.Join(folder, "b")); status != 0 {
+		t.Fatal(log)
+	}
+	for _, restored := range []string{"a", "b"} {
+		equal(t, cairn(t, "sql", filepath.Join(folder, restored), "FROM later"), "n\n42\n")
+	}
+	if _, log, status := invoke(increment, "restore", filepath.Join(folder, "c")); status != 1 || !strings.Contains(log, "it is an increment") {
+		t.Errorf("restoring an increment alone gives status %d: %s", status, log)
+	}
+}

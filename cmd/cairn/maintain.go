@@ -41,19 +41,6 @@ func (a *app) checkCommand() *cobra.Command {
 	})
 }
 
-func (a *app) backupCommand() *cobra.Command {
-	return a.maintenance(onlyRead, &cobra.Command{
-		Use:     "backup DB DEST",
-		Short:   "Copy a database to a directory that is missing or empty",
-		Example: "  cairn backup shop.cairn backups/monday.cairn",
-		Args:    arguments(2, 2),
-	}, func(ctx context.Context, store *db.DB, args []string) (string, error) {
-		total := store.Stats().DiskBytes
-		a.progress.show(gauge{func() (int64, int64) { return diskBytes(args[1]), total }, size})
-		return "copied to " + args[1], store.Backup(ctx, args[1])
-	})
-}
-
 func (a *app) salvageCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "salvage DB DEST",
@@ -108,7 +95,7 @@ func diskBytes(folder string) (bytes int64) {
 func (a *app) vacuumCommand() *cobra.Command {
 	return a.maintenance(mustExist, &cobra.Command{
 		Use:     "vacuum DB",
-		Short:   "Return the space of deleted rows to the file system",
+		Short:   "Erase deleted rows, and return their space to the file system",
 		Example: "  cairn vacuum shop.cairn",
 		Args:    arguments(1, 1),
 	}, func(ctx context.Context, store *db.DB, _ []string) (string, error) {

@@ -139,6 +139,9 @@ func (s *session) runPortal(ctx context.Context, p *portal, maxRows int) error {
 	if command != "SELECT" {
 		sent = p.rows.RowsChanged()
 	}
+	for _, note := range p.rows.FileReport().Notes {
+		s.warn(sqlstate.Warning, note)
+	}
 	p.close()
 	if p.parsed.Effect() == engine.Controls {
 		s.failed = false // it was not, or this is ROLLBACK TO

@@ -15,6 +15,8 @@ type Catalog interface {
 	View(name string) (*ViewDef, bool)
 	// Names lists the tables and views, sorted.
 	Names() []string
+	// Materialized lists the materialized views.
+	Materialized() []*ViewDef
 	// Definition finds anything else that has a name, and Definitions lists all of those, by kind and then by name.
 	Definition(kind Object, name string) (*Definition, bool)
 	Definitions() []*Definition
@@ -53,6 +55,9 @@ type Table interface {
 	// Lookup sets rowIDs[i] to the row whose Def().Expanded().Keys[key] equals row i of values, or to -1.
 	// It takes up to 65,536 rows.
 	Lookup(ctx context.Context, key int, values *column.Batch, rowIDs []int64) error
+	// Parts lists the parts in order, and Only returns the rows of some of them.
+	Parts() []Part
+	Only(parts []Part) column.Source
 	// NextIdentity reserves n consecutive numbers for an identity column and returns the first.
 	NextIdentity(index, n int) (int64, error)
 	// CheckError returns the error for a row that fails Def().Checks[check], which reads some columns with these values.
@@ -103,6 +108,7 @@ type TableDef struct {
 	Checks            []Check
 	ForeignKeys       []ForeignKey
 	ExpressionIndexes []ExpressionIndex
+	TTL               TTL
 	Comment           string
 }
 
@@ -183,4 +189,5 @@ type ViewDef struct {
 	Comment   string
 	// ColumnComments goes by the names of the columns, in lower case.
 	ColumnComments map[string]string
+	Materialized   *Materialized // nil for a plain view
 }

@@ -115,7 +115,7 @@ func (d *TableDef) Uses() (uses []Reference) {
 	for _, index := range d.ExpressionIndexes {
 		uses = append(uses, index.Uses...)
 	}
-	return uses
+	return append(uses, d.TTL.Uses...)
 }
 
 // Clone returns a copy in whose lists the caller may add, remove and replace elements.

@@ -22,7 +22,7 @@ func (f Field) Has(option string) bool {
 	return ok
 }
 
-var tagOptions = []string{"key", "unique", "identity", "order", "type", "dictionary", "encoding", "check", "references", "generated"}
+var tagOptions = []string{"key", "unique", "identity", "order", "type", "dictionary", "encoding", "check", "references", "generated", "ttl"}
 
 // recordOf returns T or, if T points at a struct of fields, that struct.
 func recordOf[T any]() (record reflect.Type, indirect bool) {

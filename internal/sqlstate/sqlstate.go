@@ -16,6 +16,7 @@ type Code string
 
 // The codes, by PostgreSQL's names.
 const (
+	Warning                      Code = "01000"
 	ProtocolViolation            Code = "08P01"
 	ConnectionDoesNotExist       Code = "08003"
 	TransactionResolutionLost    Code = "08007" // transaction_resolution_unknown

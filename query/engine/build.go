@@ -76,6 +76,8 @@ type ColumnSpec struct {
 	Dictionary, Encoding string
 	// Check and Generated, unless empty, are SQL expressions. References is what follows that word in SQL.
 	Check, Generated, References string
+	// TTL, unless empty, is the interval after the column's time at which a row expires.
+	TTL string
 }
 
 // CreateTable returns the statement that creates a table unless it exists.
@@ -88,6 +90,14 @@ func CreateTable(table string, columns []ColumnSpec) (*Statement, error) {
 			return nil, fmt.Errorf("column %s: %w", textform.QuoteName(c.Name), err)
 		}
 		create.Columns = append(create.Columns, def)
+		if c.TTL != "" && create.TTL != nil {
+			return nil, fmt.Errorf("column %s: a table has only one TTL", textform.QuoteName(c.Name))
+		} else if c.TTL != "" {
+			create.TTL = &ast.Stored{Text: ast.QuoteName(c.Name) + " + INTERVAL " + ast.QuoteString(c.TTL)}
+			if create.TTL.Expr, err = parse.Expr(create.TTL.Text); err != nil {
+				return nil, err
+			}
+		}
 		if c.InKey {
 			key.Columns = append(key.Columns, def.Name)
 		}

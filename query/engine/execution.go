@@ -42,6 +42,7 @@ type Execution struct {
 	Input, Output catalog.FileOpener
 	Functions     *Functions
 	Session       Session
+	Rollups       *Rollups
 	// TableFunctions adds table functions, by name in lower case.
 	TableFunctions map[string]func(args []column.Value) (column.Source, error)
 	Switches       Switches
@@ -76,7 +77,14 @@ func (x *Execution) Run(p *Plan, emit func(*column.Batch) error) (rowsChanged in
 	if p.explain != nil {
 		return 0, x.explain(p.explain, emit)
 	}
-	return exec.Run(x.env.Context, p.query, x.environment(), emit)
+	if len(p.query.Changes) == 0 {
+		return exec.Run(x.env.Context, p.query, x.environment(), emit)
+	}
+	keeping := keepingRollups(x.Catalog)
+	if rowsChanged, err = exec.Run(x.env.Context, p.query, x.environment(), emit); err != nil || keeping == nil {
+		return rowsChanged, err
+	}
+	return rowsChanged, x.checkKeptTotals(keeping)
 }
 
 // explain gives the plan as rows of text. With ANALYZE it first runs it, after the estimates have been made.

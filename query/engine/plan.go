@@ -32,6 +32,9 @@ func (x *Execution) Plan(s *Statement) (*Plan, error) {
 	if list, ok := s.parsed.Node.(*ast.AlterList); ok {
 		return inSteps(s, list), nil
 	}
+	if expire, ok := s.parsed.Node.(*ast.Expire); ok {
+		return x.expirySteps(expire.Table), nil
+	}
 	binding := x.binding(s)
 	bound, err := x.bind(binding, s)
 	if err != nil {
@@ -69,7 +72,7 @@ func (x *Execution) binding(s *Statement) *bind.Context {
 	return &bind.Context{
 		Catalog: x.Catalog, Files: x.Input, Settings: x.Settings, Text: s.parsed.Source, Now: x.Now,
 		Params: types, Values: x.Params, TableFunctions: x.TableFunctions, Run: x.evaluate,
-		Custom: x.Functions.all(), Results: x.env.Results, Session: x.Session, Restoring: s.restores,
+		Custom: x.Functions.all(), Results: x.env.Results, Session: x.Session, Rollups: x.Rollups, Restoring: s.restores,
 	}
 }
 

@@ -32,6 +32,8 @@ func (s *Statement) Command() string {
 		return "CREATE TABLE"
 	case *ast.CreateView:
 		return "CREATE VIEW"
+	case *ast.Refresh:
+		return "REFRESH MATERIALIZED VIEW"
 	case *ast.CreateIndex:
 		return "CREATE INDEX"
 	case *ast.Drop:

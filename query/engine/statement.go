@@ -70,7 +70,7 @@ func (s *Statement) Effect() Effect { return effectOf(s.parsed.Node) }
 
 func effectOf(node ast.Statement) Effect {
 	switch node := node.(type) {
-	case *ast.Query, *ast.CopyTo, *ast.Analyze:
+	case *ast.Query, *ast.CopyTo, *ast.Analyze, *ast.RollupStates:
 		return Reads
 	case *ast.Prepare, *ast.Execute, *ast.Deallocate, *ast.SetVariable, *ast.ExportDatabase, *ast.ImportDatabase:
 		return Controls

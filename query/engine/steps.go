@@ -21,10 +21,7 @@ func inSteps(s *Statement, list *ast.AlterList) *Plan {
 // runSteps runs statements as one, so they fail together.
 func (x *Execution) runSteps(steps []*Statement, emit func(*column.Batch) error) error {
 	for _, step := range steps {
-		p, err := x.Plan(step)
-		if err == nil {
-			_, err = x.Run(p, emit)
-		}
+		err := x.planAndRun(step, emit)
 		if err == nil {
 			err = x.Catalog.Apply(x.env.Context, catalog.ShowWrites{})
 		}
@@ -33,4 +30,12 @@ func (x *Execution) runSteps(steps []*Statement, emit func(*column.Batch) error)
 		}
 	}
 	return nil
+}
+
+func (x *Execution) planAndRun(s *Statement, emit func(*column.Batch) error) error {
+	p, err := x.Plan(s)
+	if err == nil {
+		_, err = x.Run(p, emit)
+	}
+	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -130,7 +131,7 @@ func readJSONStruct(c *call, t column.Type, object []byte) (_ column.Value, err 
 	fields, strict := t.Children(), c.f.Op != OpTryCast
 	items, seen := make([]column.Value, len(fields)), make([]bool, len(fields))
 	for m := membersOf(object, '{'); m.next() && err == nil; {
-		switch i := slices.IndexFunc(fields, func(f column.Field) bool { return spells(m.key, f.Name) }); {
+		switch i := slices.IndexFunc(fields, func(f column.Field) bool { return jsonscan.Spells(m.key, f.Name) }); {
 		case i >= 0 && !seen[i]:
 			items[i], err = readJSON(c, fields[i].Type, m.value)
 			seen[i] = true

@@ -94,9 +94,12 @@ func comparison(op Op) resolver {
 	}
 }
 
-// comparedWithJSON returns the type in which to compare JSON with a value of type t. That is t, unless it would round a
+// comparedWithJSON returns the type in which to compare JSON with a value of type t. That is t, unless it is nested, or would round a
 // JSON number, so that 5.4 equalled 5.
 func comparedWithJSON(t column.Type) column.Type {
+	if t.IsNested() {
+		return column.JSON
+	}
 	if !t.IsInteger() && !isDecimal(t) {
 		return t
 	}

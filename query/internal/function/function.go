@@ -96,6 +96,10 @@ type Scalar struct {
 	Op Op
 	// Field, unless zero, says that the result is that field of the first argument, counting from 1.
 	Field int
+	// Path, unless zero, says that the result depends on the first argument, a document, only there, and is NULL if it has nothing there.
+	// With GivesValue the result is what it has there.
+	Path       column.JSONPath
+	GivesValue bool
 	// Always, if set, is the result whatever the arguments' values.
 	Always *column.Value
 	Traits
@@ -148,9 +152,22 @@ func (f *Scalar) In(env *Env) *Scalar {
 	return f
 }
 
+// InZone returns f, or if that reads the time zone, an equivalent that takes this one whatever the execution's.
+func (f *Scalar) InZone(zone *time.Location) *Scalar {
+	if !f.ReadsEnv || f.zone != nil {
+		return f
+	}
+	if inUTC := f.In(&Env{Settings: Settings{Zone: zone}}); !inUTC.ReadsEnv {
+		return inUTC
+	}
+	pinned := *f
+	pinned.zone, pinned.inUTC, pinned.Op = zone, nil, OpOther // others would redo a cast in their own zone
+	return &pinned
+}
+
 // Same reports whether two overloads compute the same from the same arguments.
 func (f *Scalar) Same(other *Scalar) bool {
-	return f == other || f.Name == other.Name && f.Op == other.Op && f.Result.Equal(other.Result) &&
+	return f == other || f.Name == other.Name && f.Op == other.Op && f.zone == other.zone && f.Result.Equal(other.Result) &&
 		slices.EqualFunc(f.Params, other.Params, column.Type.Equal) && (f.body == nil || f.body.Same(other.body))
 }
 

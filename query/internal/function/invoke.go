@@ -1,6 +1,7 @@
 package function
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -38,6 +39,10 @@ type Invoker struct {
 
 // NewInvoker returns an Invoker for f. It does no work until it meets a row.
 func (f *Scalar) NewInvoker(fixed Fixed, env *Env) *Invoker {
+	if f.zone != nil {
+		env = new(*cmp.Or(env, new(Env)))
+		env.Settings.Zone = f.zone
+	}
 	in := &Invoker{call: call{f: f, env: env, fixed: fixed}, kernel: f.kernel, ready: f.setup == nil}
 	in.out = &in.result
 	return in
@@ -162,6 +167,7 @@ func (in *Invoker) evalFinite(args []*column.Vector, rows int, active bitmap.Mas
 	nulls := in.nullsOf(args)
 	in.len = rows
 	switch {
+	case (in.f.Op == OpCast || in.f.Op == OpTryCast) && in.castsNumbers(args[0]):
 	case in.direct != nil && in.direct(&in.call, args):
 	case in.f.ofDate != nil && in.computeByDay(args):
 	case in.f.validity != nil && in.allValid(args, in.liveRows(rows, active, nulls)):

@@ -14,11 +14,11 @@ func jsonFunctions() []definition {
 	edited := []column.Type{column.JSON, column.Varchar, column.JSON}
 	return []definition{
 		{"->, json_extract, json_extract_path", "The JSON at a key, an index from 0, a pointer (/a/0) or a path ($.a[0]). A path with *, or a list of paths, gives a list.",
-			`'{"a": [1, "x"]}' -> '$.a[1]'`, `"x"`, atPath(column.JSON, func(out *column.Vector, row int, value []byte) {
+			`'{"a": [1, "x"]}' -> '$.a[1]'`, `"x"`, valueAtPath(column.JSON, func(out *column.Vector, row int, value []byte) {
 				out.SetAppended(row, appendMinified(out.Heap, value))
 			})},
 		{"->>, json_extract_string, json_extract_path_text", "Like ->, but gives text, with strings unquoted and null as NULL.",
-			`'{"a": "x"}' ->> 'a'`, "x", atPath(column.Varchar, func(out *column.Vector, row int, value []byte) {
+			`'{"a": "x"}' ->> 'a'`, "x", valueAtPath(column.Varchar, func(out *column.Vector, row int, value []byte) {
 				if value[0] == 'n' {
 					out.SetNull(row)
 				} else {
@@ -156,10 +156,33 @@ func atPath(result column.Type, write func(out *column.Vector, row int, value []
 			var path jsonPath
 			if path, err = parseJSONPath(args[1].Constant.Text()); hasWildcard(path) {
 				f.Result = column.List(result)
+			} else { // a wildcard gives an empty list where a NULL document gives NULL
+				f.Path, _ = keyPathOf(path)
 			}
 			f.Fallible = false
 		}
 		return f, err
+	}
+}
+
+// valueAtPath is atPath for a function that gives the value itself, as JSON or as text.
+func valueAtPath(result column.Type, write func(out *column.Vector, row int, value []byte)) resolver {
+	resolve := atPath(result, write)
+	return func(args []Arg, settings Settings) (Scalar, error) {
+		f, err := resolve(args, settings)
+		if err != nil || f.Path == (column.JSONPath{}) {
+			return f, err
+		}
+		path, _ := parseJSONPath(args[1].Constant.Text()) // it has been parsed once
+		if _, f.GivesValue = keyPathOf(path); f.GivesValue {
+			setup := f.setup
+			f.setup = func(c *call) (kernel, error) {
+				k, err := setup(c)
+				k.direct = passingNumbers(path, write)
+				return k, err
+			}
+		}
+		return f, nil
 	}
 }
 

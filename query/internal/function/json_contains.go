@@ -49,7 +49,7 @@ func includesJSON(value, part []byte) bool {
 		return false
 	case part[0] == '{':
 		return value[0] == '{' && !membersOf(part, '{').any(func(m members) bool {
-			return !includesJSON(member(value, unquoted(m.key)), m.value)
+			return !includesJSON(jsonscan.Member(value, unquoted(m.key)), m.value)
 		})
 	case part[0] == '[':
 		return value[0] == '[' && !membersOf(part, '[').any(func(wanted members) bool {
@@ -69,7 +69,7 @@ func sameScalar(a, b []byte) bool {
 	case len(a) == 0 || len(b) == 0 || (a[0] == '"') != (b[0] == '"'):
 		return false
 	case a[0] == '"':
-		return spells(a, unquoted(b))
+		return jsonscan.Spells(a, unquoted(b))
 	case slices.ContainsFunc(b, marksFraction):
 		return slices.ContainsFunc(a, marksFraction) && bytes.Equal(appendMinified(nil, a), appendMinified(nil, b))
 	}

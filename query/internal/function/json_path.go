@@ -53,16 +53,9 @@ func (m *members) next() bool {
 	m.value = skipSpace(m.rest[1:])
 	if m.object && len(m.value) > 0 && m.value[0] == '"' {
 		m.key = m.value[:stringLength(m.value)]
-		m.value = afterColon(m.value[len(m.key):])
+		m.value = jsonscan.AfterColon(m.value[len(m.key):])
 	}
 	return len(m.value) > 0 && m.value[0] != ']' && m.value[0] != '}'
-}
-
-func afterColon(doc []byte) []byte {
-	if doc = skipSpace(doc); len(doc) > 0 {
-		doc = doc[1:]
-	}
-	return skipSpace(doc)
 }
 
 func (m members) count() (n int) {
@@ -80,38 +73,6 @@ func appendUnquoted(dst, quoted []byte) []byte {
 	return dst
 }
 
-func spells(quoted []byte, name string) bool {
-	if bytes.IndexByte(quoted, '\\') >= 0 {
-		return string(appendUnquoted(nil, quoted)) == name
-	}
-	return len(quoted) == len(name)+2 && string(quoted[1:len(quoted)-1]) == name
-}
-
-// member returns the value of a key, running on to the end of the document, or nil. doc starts at an object's bracket.
-func member(doc []byte, name string) []byte {
-	for {
-		if doc = skipSpace(doc[1:]); len(doc) == 0 || doc[0] != '"' {
-			return nil
-		}
-		// Most keys end where their plain text does.
-		end := jsonscan.PlainEnd(doc, 1) + 1
-		var found bool
-		if end <= len(doc) && doc[end-1] == '"' {
-			found = string(doc[1:end-1]) == name
-		} else {
-			end = stringLength(doc)
-			found = spells(doc[:end], name)
-		}
-		doc = afterColon(doc[end:])
-		if found {
-			return doc
-		}
-		if doc = skipSpace(doc[valueLength(doc):]); len(doc) == 0 || doc[0] != ',' {
-			return nil
-		}
-	}
-}
-
 // A pathStep selects members of an object by key, of an array by index, or either.
 type pathStep struct {
 	key            string
@@ -125,7 +86,7 @@ type pathStep struct {
 // follow returns the first member that the step selects, running on to the end of the document, or nil.
 func (s *pathStep) follow(doc []byte) []byte {
 	if s.byKey && len(doc) > 0 && doc[0] == '{' {
-		return member(doc, s.key)
+		return jsonscan.Member(doc, s.key)
 	}
 	m, index := membersOf(doc, '['), s.index
 	if index < 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/jsonscan"
 	"github.com/cairn/cairn/internal/textform"
 )
 
@@ -68,7 +69,7 @@ func (s *jsonShape) member(key []byte) *jsonShape {
 	}
 	name := unquoted(key)
 	for i := range s.members[:min(len(s.members), few)] {
-		if spells(s.members[i].key, name) {
+		if jsonscan.Spells(s.members[i].key, name) {
 			return &s.members[i].shape
 		}
 	}
@@ -238,7 +239,7 @@ func (c *call) structTransformer(t column.Type, strict bool) transformer {
 		for i, read := range readers {
 			var value []byte
 			if isObject(object) {
-				value = member(object, fields[i].Name)
+				value = jsonscan.Member(object, fields[i].Name)
 			}
 			if strict && value == nil {
 				return fmt.Errorf("the key %s is missing", textform.QuoteText(fields[i].Name))

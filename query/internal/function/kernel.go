@@ -15,6 +15,8 @@ type implementation struct {
 	setup setupFunc
 	// inUTC does the same job where the time zone is UTC, with stronger traits.
 	inUTC *Scalar
+	// zone, if set, replaces the time zone of the execution.
+	zone *time.Location
 	// factor, unless zero, is what a widening cast multiplies the held number by.
 	factor column.Int128
 	// prefix tells from the other arguments what a string must start with to pass a predicate.

@@ -164,7 +164,7 @@ func (f *field) appendInteger(dst []byte, n column.Int128, wide bool) (_ []byte,
 		n = n.Neg() // the least number stays as it is, which is its magnitude when read without a sign
 	}
 	dst = f.appendSign(dst, negative)
-	if f.alternate && (base != 8 || n != column.Int128{}) {
+	if f.alternate && (n != column.Int128{} || base != 8 && !f.ofPrintf) {
 		dst = append(dst, prefix...)
 	}
 	digits := len(dst)

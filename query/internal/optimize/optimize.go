@@ -65,6 +65,7 @@ var rules = []rule{
 	{name: "windows as joins", node: (*optimizer).windowAsJoin, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
 	{name: "struct field pushdown", plan: (*optimizer).pushDownStructFields, only: hasStruct},
+	{name: "JSON path pushdown", plan: (*optimizer).pushDownJSONPaths, only: hasJSON},
 	{name: "projection pushdown", plan: (*optimizer).pruneColumns},
 	{name: "join ordering", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "split OR joins", plan: (*optimizer).splitOrJoins, only: hasJoin},
@@ -158,7 +159,7 @@ func (o *optimizer) fail(err error) {
 }
 
 // features are the kinds of thing that a plan has, or may come to have.
-type features uint8
+type features uint16
 
 const (
 	hasJoin features = 1 << iota
@@ -169,6 +170,7 @@ const (
 	hasDistinct
 	hasWindow
 	hasStruct
+	hasJSON
 )
 
 // featuresOf finds which rules could apply to a plan, so that a simple query skips the rest. It counts what earlier
@@ -196,6 +198,9 @@ func featuresOf(root plan.Node) (present features) {
 		case *plan.Read:
 			if slices.ContainsFunc(n.Out, func(c *expr.Column) bool { return c.Of.Kind == column.KindStruct }) {
 				present |= hasStruct
+			}
+			if slices.ContainsFunc(n.Out, func(c *expr.Column) bool { return c.Of.Kind == column.KindJSON }) {
+				present |= hasJSON
 			}
 		case *plan.Subset:
 			present |= hasSubset

@@ -15,6 +15,8 @@ type Read struct {
 	// Fields has, for each of Out, its index in the schema, catalog.RowID or, in a table, a catalog.MemberIndex.
 	Fields []int
 	Out    []*expr.Column
+	// Paths says of some columns of JSON how little of them is read. Losing an entry costs only time.
+	Paths map[expr.ColumnID]column.JSONPath
 }
 
 func (n *Read) Columns() []*expr.Column { return n.Out }

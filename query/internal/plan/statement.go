@@ -56,7 +56,8 @@ type (
 		Value column.Value
 	}
 	// Checkpoint seals the tails; with Vacuum it also returns dead space to the file system.
-	Checkpoint struct{ Vacuum bool }
+	// With Erase it fails if deleted values remain.
+	Checkpoint struct{ Vacuum, Erase bool }
 )
 
 func (*Query) statement()      {}

@@ -17,6 +17,16 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err := target.checkVacant(); err != nil {
 		return err
 	}
+	return s.withSnapshot(func(found *survey) error { return found.copyTo(ctx, target, int(s.format.Load())) })
+}
+
+// BackingUp reports whether a backup may hold links to files that the store has replaced.
+func (s *Store) BackingUp() bool { return s.backups.Load() > 0 }
+
+// withSnapshot calls read with files that hold every durable batch, and that do not change meanwhile.
+func (s *Store) withSnapshot(read func(*survey) error) error {
+	s.backups.Add(1)
+	defer s.backups.Add(-1)
 	source := s.dir
 	if !s.readOnly {
 		var err error
@@ -30,7 +40,7 @@ func (s *Store) Backup(ctx context.Context, path string) error {
 	if err := s.use(func() (err error) { found, err = source.verify(); return err }); err != nil {
 		return err
 	}
-	return found.copyTo(ctx, target, int(s.format.Load()))
+	return read(found)
 }
 
 // checkVacant refuses a place for a new database that has files, or lies within an open database.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Obsolete is the segments from First up to End, all from one file of a load, which are to be removed.
@@ -218,6 +219,10 @@ func (s *Store) Compact(ctx context.Context) error {
 			return err
 		}
 		err := s.compact(ctx, recordKeys)
+		// A read that began before the compaction keeps the old files for a moment.
+		for waited := time.Duration(0); waited < time.Second && s.db.Metrics().Table.ZombieCount > 0; waited += time.Millisecond {
+			time.Sleep(time.Millisecond)
+		}
 		s.db.TestOnlyWaitForCleaning() // the only way to wait until the old files are gone
 		return err
 	})

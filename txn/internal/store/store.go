@@ -100,6 +100,7 @@ type Store struct {
 	log       commitLog
 	direct    directReads
 	postponed postponed
+	backups   atomic.Int64   // that are running
 	lastID    *atomic.Uint64 // shared with the spill store
 
 	// using is held for reading by every operation, since Pebble panics if used after Close.

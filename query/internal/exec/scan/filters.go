@@ -15,7 +15,7 @@ func (s *layout) filters(terms []expr.Expr) []column.Filter {
 	var filters []column.Filter
 	var tests [][]expr.Expr
 	for _, term := range terms {
-		f := column.Filter{Columns: s.fieldsOf(pipeline.ColumnsIn(term)), Part: textPartOf(term)}
+		f := column.Filter{Columns: s.fieldsOf(pipeline.ColumnsIn(term)), Paths: s.pathsOf(pipeline.ColumnsIn(term)), Part: textPartOf(term)}
 		if c, domain, exact := expr.DomainOf(term); c != nil && len(f.Columns) == 1 {
 			f.Domain, f.Exact = domain, exact
 		} else if len(f.Columns) == 1 && propagatesNull(term) {

@@ -29,7 +29,7 @@ type Exclusion func(filters []column.Filter) (rest column.Source, err error)
 func CompileWithout(x *pipeline.Execution, node plan.Node, exclude Exclusion) (*pipeline.Operator, error) {
 	n := physical.ScanOf(node)
 	s := &tableScan{
-		layout: layout{x: x, out: n.Out, fields: n.Fields},
+		layout: layout{x: x, out: n.Out, fields: n.Fields, paths: n.Paths},
 		source: n.Source, exclude: exclude, maxWorkers: workersFor(x, n),
 	}
 	if s.source == nil {
@@ -44,7 +44,7 @@ func CompileWithout(x *pipeline.Execution, node plan.Node, exclude Exclusion) (*
 	columns := x.Used(n.Out)
 	x.Use(residual, -1)
 	s.request = column.ScanRequest{
-		Columns: s.fieldsOf(columns), Filters: s.filters(pushed), Need: n.Need, NoKeyLookup: !n.MayLookUp,
+		Columns: s.fieldsOf(columns), Paths: s.pathsOf(columns), Filters: s.filters(pushed), Need: n.Need, NoKeyLookup: !n.MayLookUp,
 		TextNeeds: s.textNeeds(n.TextNeeds, residual), Memory: x.Memory, Counters: x.Profile.ScanCounters(node),
 	}
 	if len(residual) > 0 { // the residual filter has to see every row as it is
@@ -88,6 +88,14 @@ type layout struct {
 	x      *pipeline.Execution
 	out    []*expr.Column
 	fields []int
+	paths  map[expr.ColumnID]column.JSONPath
+}
+
+func (s *layout) pathsOf(columns []*expr.Column) (paths []column.JSONPath) {
+	for i := 0; i < len(columns) && s.paths != nil; i++ {
+		paths = append(paths, s.paths[columns[i].ID])
+	}
+	return paths
 }
 
 func (s *layout) fieldsOf(columns []*expr.Column) []int {

@@ -134,9 +134,21 @@ func (f *filler) fraction(a, b, row int) float64 {
 	return 0
 }
 
-// exactly interpolates between integers, and drops the fraction of the result.
+// exactly interpolates between integers, and drops the fraction of the result. Beyond the two it drops that of the distance
+// from the first, as DuckDB does.
 func (f *filler) exactly(a, b, row int) (column.Int128, bool) {
 	lo, hi := f.values.Wide(a), f.values.Wide(b)
+	rise, fits := hi.Sub(lo)
+	if along := f.fraction(a, b, row); !fits || 0 <= along && along <= 1 {
+		return f.between(lo, hi, a, b, row)
+	}
+	step, fits := f.between(column.Int128{}, rise, a, b, row)
+	n, sumFits := lo.Add(step)
+	return n, fits && sumFits
+}
+
+// between returns the value at a row's key on the line that has lo at that of a, and hi at that of b.
+func (f *filler) between(lo, hi column.Int128, a, b, row int) (column.Int128, bool) {
 	var along *big.Rat
 	if f.keys.Type.Class() == column.ClassFloat {
 		if along = new(big.Rat).SetFloat64(f.fraction(a, b, row)); along == nil {

@@ -91,6 +91,7 @@ type CreateTable struct {
 	Columns     []*ColumnDef
 	Constraints []*Constraint
 	OrderBy     []OrderItem
+	TTL         *Stored
 	As          *Query
 }
 
@@ -134,9 +135,10 @@ type Constraint struct {
 // CreateView is CREATE VIEW. Text is the SQL of Query.
 type CreateView struct {
 	Creation
-	Columns []Ident
-	Query   *Query
-	Text    string
+	Columns      []Ident
+	Query        *Query
+	Text         string
+	Materialized *Materialized // nil for a plain view
 }
 
 // CreateIndex is CREATE [UNIQUE] INDEX.
@@ -304,6 +306,7 @@ type Checkpoint struct{ Pos }
 // Vacuum is VACUUM. The name of Table is empty for the whole database.
 type Vacuum struct {
 	Pos
+	Erase   bool
 	Table   ObjectName
 	Columns []Ident
 }

@@ -28,7 +28,11 @@ func (b *binder) alter(s *ast.Alter) *plan.Query {
 	case view != nil && renames:
 		def := *view
 		def.Name = b.sibling(view.Name, rename.Name)
-		return &plan.Query{Changes: []catalog.Change{catalog.Drop{Object: catalog.ObjectView, Name: view.Name}, catalog.CreateView{Def: &def}}}
+		q := &plan.Query{Changes: []catalog.Change{catalog.Drop{Object: catalog.ObjectView, Name: view.Name}, catalog.CreateView{Def: &def}}}
+		if view.Storage() != "" {
+			q.Changes = append(q.Changes, catalog.RenameTable{Table: view.Storage(), To: def.Storage()})
+		}
+		return q
 	case s.Kind == ast.ViewObject:
 		failAs(sqlstate.UndefinedTable, s.Name, "there is no view %q", s.Name.Name)
 	}
@@ -58,6 +62,12 @@ func (a *alteration) apply(action ast.AlterAction) *plan.Query {
 		return a.dropConstraint(action)
 	case *ast.SetOrder:
 		a.def.OrderBy = tableOrder(a.def, action.Keys)
+		return changing(catalog.AmendTable{Def: a.def})
+	case *ast.SetTTL:
+		if action.TTL == nil && a.def.TTL.Text == "" && a.find(ast.Ident{Name: "ttl"}) >= 0 {
+			fail(action, "%q has no TTL; to drop its column of that name, write DROP COLUMN", a.def.Name)
+		}
+		a.setTTL(a.def, action.TTL)
 		return changing(catalog.AmendTable{Def: a.def})
 	case *ast.AlterField:
 		return a.alterField(action)

@@ -34,10 +34,11 @@ func (a *alteration) eachText(at ast.Node, visit func(text *string, e rowExpr, p
 		}
 		each(&index.Where, indexPlace(index), -1)
 	}
+	each(&a.def.TTL.Text, ttlPlace, -1)
 }
 
 func (a *alteration) hasTexts() bool {
-	return a.old.HasExpressions() || len(a.old.ExpressionIndexes) > 0
+	return a.old.HasExpressions() || len(a.old.ExpressionIndexes) > 0 || a.old.TTL.Text != ""
 }
 
 func (a *alteration) renameColumn(action *ast.RenameColumn) *plan.Query {

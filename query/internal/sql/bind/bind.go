@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
+	"github.com/cairn/cairn/query/internal/rollup"
 	"github.com/cairn/cairn/query/internal/sql/ast"
 	"github.com/cairn/cairn/query/internal/sql/parse"
 )
@@ -41,7 +42,8 @@ type Context struct {
 	Custom map[string]Custom
 	// Restoring marks a statement of IMPORT DATABASE, which puts back what was there without judging it again.
 	Restoring bool
-	// Session may be nil.
+	// Rollups and Session may be nil.
+	Rollups *rollup.Cache
 	Session Session
 	// Run optimizes and runs a query. A PIVOT that does not list its values finds them with it.
 	Run func(q *plan.Query) ([][]column.Value, error)
@@ -90,6 +92,7 @@ type binder struct {
 	readsUntyped  bool     // a file or another source has a column, or a part of one, of no type
 
 	used *[]*catalog.Definition // unless nil, collects the definitions that are bound
+	met  encounters
 
 	depth, entered, rebinding, rebound, macroDepth int
 }
@@ -192,7 +195,7 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 		return &plan.Checkpoint{}
 	case *ast.Vacuum:
 		b.wantTable(s.Table, s.Columns)
-		return &plan.Checkpoint{Vacuum: true}
+		return &plan.Checkpoint{Vacuum: true, Erase: s.Erase}
 	case *ast.ExportDatabase:
 		return b.exportDatabase(s)
 	case *ast.ImportDatabase:
@@ -216,7 +219,9 @@ func (b *binder) statement(s ast.Statement) plan.Statement {
 		return set
 	}
 	q := b.transactional(s)
-	b.spellEnums(q)
+	if _, internal := s.(*ast.RollupStates); !internal {
+		b.spellEnums(q)
+	}
 	q.Namer, q.Lock = b.namer, b.lock
 	if b.collates && q.Root != nil {
 		b.collatePlan(s, &q.Root)
@@ -240,6 +245,14 @@ func (b *binder) transactional(s ast.Statement) *plan.Query {
 		return new(plan.Query)
 	case *ast.Merge:
 		return b.merge(s)
+	case *ast.Refresh:
+		return b.refresh(s)
+	case *ast.DeleteExpired:
+		return b.deleteExpired(s)
+	case *ast.KeepExpired:
+		return b.keepExpired(s)
+	case *ast.RollupStates:
+		return b.rollupStates(s)
 	case *ast.Optimize:
 		return b.optimize(s)
 	case *ast.Truncate:

@@ -34,16 +34,18 @@ func (b *binder) createTable(s *ast.CreateTable) *plan.Query {
 	def := &catalog.TableDef{Name: b.newName(s.Creation), Temporary: s.Temporary}
 	if s.OrReplace {
 		b.refuseReplacingParent(s.Name, def)
+		b.refuseStorage(s.Name, def.Name)
 	}
 	q := changing(catalog.CreateTable{Def: def, Replace: s.OrReplace})
 	if s.As != nil {
 		r := renamed(b.query(s.As, nil), def.Name, mapped(s.Columns, func(c *ast.ColumnDef) ast.Ident { return c.Name }))
-		def.Columns = mapped(storableSchema(r, b.readsUntyped), func(f column.Field) catalog.ColumnDef { return catalog.ColumnDef{Name: f.Name, Type: f.Type} })
+		def.Columns = columnDefs(storableSchema(r, b.readsUntyped))
 		q.Root = b.insertInto(s, def, sequence(len(def.Columns)), r)
 	} else {
 		b.declareColumns(s, def)
 	}
 	def.OrderBy = tableOrder(def, s.OrderBy)
+	b.setTTL(def, s.TTL)
 	refuseVirtual(s, def)
 	return q
 }
@@ -168,12 +170,19 @@ func (b *binder) createView(s *ast.CreateView) *plan.Query {
 		return new(plan.Query)
 	}
 	def := &catalog.ViewDef{Name: b.newName(s.Creation), Query: s.Text, Temporary: s.Temporary}
+	def.Columns = mapped(s.Columns, func(id ast.Ident) string { return id.Name })
+	if s.Materialized != nil {
+		return b.createMaterialized(s, def)
+	}
 	if !b.Restoring { // a view may outlast its tables
 		b.views = append(b.views, def.Name)
 		b.besideView(def, func() { renamed(b.query(s.Query, nil), s.Name.Name, s.Columns) })
 	}
-	def.Columns = mapped(s.Columns, func(id ast.Ident) string { return id.Name })
-	return changing(catalog.CreateView{Def: def, Replace: s.OrReplace})
+	q := changing(catalog.CreateView{Def: def, Replace: s.OrReplace})
+	if !s.Temporary {
+		q.Changes = append(q.Changes, b.dropStorage(def.Name)...)
+	}
+	return q
 }
 
 var objects = map[ast.ObjectKind]catalog.Object{
@@ -197,6 +206,7 @@ func (b *binder) drop(s *ast.Drop) *plan.Query {
 		case s.Kind == ast.TableObject && !s.IfExists:
 			b.table(s.Name)
 		}
+		b.refuseStorage(s.Name, full)
 		d := &dropping{binder: b, cascade: s.Cascade}
 		d.add(drop.Object, full)
 		return d.query()

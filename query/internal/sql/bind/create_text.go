@@ -90,7 +90,8 @@ func (v *inventory) tableSQL(def *catalog.TableDef, omit func(constraint) bool) 
 	order := mapped(def.OrderBy, func(key catalog.SortColumn) string {
 		return ast.QuoteName(def.Columns[key.Column].Name) + when(key.Descending, " DESC")
 	})
-	return v.creation(catalog.ObjectTable, def.Name, def.Temporary) + listed(parts) + when(order != nil, " ORDER BY "+listed(order)) + ";"
+	return v.creation(catalog.ObjectTable, def.Name, def.Temporary) + listed(parts) + when(order != nil, " ORDER BY "+listed(order)) +
+		when(def.TTL.Text != "", " TTL "+def.TTL.Text) + ";"
 }
 
 func (v *inventory) indexSQL(def *catalog.TableDef, x index) string {
@@ -100,8 +101,12 @@ func (v *inventory) indexSQL(def *catalog.TableDef, x index) string {
 }
 
 func (v *inventory) viewSQL(view *catalog.ViewDef) string {
-	return v.creation(catalog.ObjectView, view.Name, view.Temporary) +
-		when(view.Columns != nil, " "+listed(mapped(view.Columns, ast.QuoteName))) + " AS " + view.Query + ";"
+	kind, options := catalog.ObjectView, ""
+	if view.Materialized != nil {
+		kind, options = "materialized view", materializedSQL(view.Materialized)
+	}
+	return v.creation(kind, view.Name, view.Temporary) +
+		when(view.Columns != nil, " "+listed(mapped(view.Columns, ast.QuoteName))) + options + " AS " + view.Query + ";"
 }
 
 func (v *inventory) definitionSQL(def *catalog.Definition) string {

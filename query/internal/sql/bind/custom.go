@@ -26,7 +26,11 @@ func (b *binder) custom(e *ast.Call) Custom {
 	if e.BuiltIn || len(b.Custom) == 0 {
 		return Custom{}
 	}
-	return b.Custom[fold(e.Name)]
+	custom := b.Custom[fold(e.Name)]
+	if custom != (Custom{}) {
+		b.met.unsteady = "the function " + e.Name + ", which is written in Go"
+	}
+	return custom
 }
 
 func (b *binder) isAggregate(e *ast.Call, name string) bool {

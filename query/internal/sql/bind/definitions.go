@@ -133,6 +133,9 @@ func (d *dropping) query() *plan.Query {
 	}
 	for _, r := range d.dropped {
 		q.Changes = append(q.Changes, catalog.Drop{Object: r.Kind, Name: r.Name})
+		if r.Kind == catalog.ObjectView {
+			q.Changes = append(q.Changes, d.dropStorage(r.Name)...)
+		}
 	}
 	return q
 }

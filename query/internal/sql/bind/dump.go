@@ -90,6 +90,11 @@ func (d *dumper) dump(dictionaries []string) {
 	for _, table := range d.tables {
 		d.dumpTable(table)
 	}
+	for _, view := range d.views {
+		if storage, ok := d.Catalog.Table(view.Storage()); ok {
+			d.dumpTable(storage)
+		}
+	}
 	d.dumpDefinitions(catalog.ObjectTableMacro)
 	// Binding a view binds all those beneath it, and so takes more steps than any of them.
 	steps := map[*catalog.ViewDef]int{}

@@ -115,6 +115,7 @@ func (b *binder) call(at ast.Node, name string, args ...expr.Expr) expr.Expr {
 		}
 	}
 	check(at, err)
+	b.noteCall(e)
 	if call, ok := e.(*expr.Call); ok {
 		b.castTextLiterals(at, args, call.Args)
 	}

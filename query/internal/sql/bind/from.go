@@ -135,6 +135,7 @@ func (b *binder) table(name ast.ObjectName) *catalog.TableDef {
 	if def == nil {
 		panic(b.unknownTable(name, nil))
 	}
+	b.refuseStorage(name, def.Name)
 	return def
 }
 
@@ -175,7 +176,19 @@ func (b *binder) readSource(at ast.Node, name string, source column.Source) rela
 	return r
 }
 
-func (b *binder) view(at ast.Node, view *catalog.ViewDef) (r relation) {
+func (b *binder) view(at ast.Node, view *catalog.ViewDef) relation {
+	b.met.view = true
+	switch {
+	case view.Materialized == nil:
+		return b.expandView(at, view)
+	case view.IsRollup():
+		return b.readRollup(at, view)
+	}
+	r, _ := b.readTable(b.storageOf(at, view))
+	return r
+}
+
+func (b *binder) expandView(at ast.Node, view *catalog.ViewDef) (r relation) {
 	if slices.ContainsFunc(b.views, func(name string) bool { return sameName(name, view.Name) }) {
 		fail(at, "the view %q is defined by itself", view.Name)
 	}

@@ -61,6 +61,9 @@ func (b *binder) assignments(set []ast.Assignment, def *catalog.TableDef, row []
 }
 
 func (b *binder) delete(s *ast.Delete) *plan.Query {
+	if _, view := b.lookup(s.Table.ObjectName); view.Storage() != "" && view.IsRollup() {
+		return b.deleteKept(s, view)
+	}
 	v := b.targetRows(s.With, s.Table, s.Using, s.Where)
 	node := &plan.Delete{Table: v.def.Name, Input: b.withShared(v.node), RowID: v.rowID}
 	return b.returning(s.With, s.Returning, s.Table, v.def, node, &node.Out)

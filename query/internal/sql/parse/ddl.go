@@ -14,6 +14,7 @@ func (p *parser) create() ast.Statement {
 	c.Temporary = p.acceptAny("TEMP", "TEMPORARY")
 	unique := p.isPhrase("UNIQUE", "INDEX") && p.accept("UNIQUE")
 	recursive := p.isPhrase("RECURSIVE", "VIEW") && p.accept("RECURSIVE")
+	materialized := p.isPhrase("MATERIALIZED", "VIEW")
 	kind := p.objectKind("CREATE")
 	p.concurrently(kind)
 	if c.IfNotExists = p.accept("IF", "NOT", "EXISTS"); c.IfNotExists && c.OrReplace {
@@ -25,9 +26,14 @@ func (p *parser) create() ast.Statement {
 		return p.createTable(c)
 	case ast.ViewObject:
 		s := &ast.CreateView{Creation: c, Columns: p.optionalNames()}
+		if materialized {
+			s.Materialized = p.materialized()
+		}
 		p.expect("AS")
 		if s.Query, s.Text = stored(p, "a view", p.query); recursive {
 			recur(s)
+		} else if materialized {
+			p.withData()
 		}
 		return s
 	case ast.IndexObject:
@@ -71,6 +77,9 @@ func stored[T any](p *parser, what string, rule func() T) (node T, text string) 
 }
 
 func (p *parser) objectKind(verb string) ast.ObjectKind {
+	if p.accept("MATERIALIZED", "VIEW") {
+		return ast.ViewObject
+	}
 	switch kind := ast.ObjectKind(p.word()); kind {
 	case ast.TableObject, ast.ViewObject, ast.IndexObject, ast.DictionaryObject, ast.SchemaObject, ast.SequenceObject, ast.TypeObject:
 		p.next()
@@ -88,8 +97,8 @@ func (p *parser) objectKind(verb string) ast.ObjectKind {
 	return ""
 }
 
-// createTable parses what follows the table's name: (columns and constraints) [ORDER BY keys], or [(names)] [ORDER BY
-// keys] AS query.
+// createTable parses what follows the table's name: (columns and constraints), or [(names)] AS query. ORDER BY keys
+// and TTL expression may follow the parentheses, in either order.
 func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 	s := &ast.CreateTable{Creation: c}
 	namesOnly := p.startsColumnList()
@@ -110,12 +119,18 @@ func (p *parser) createTable(c ast.Creation) *ast.CreateTable {
 		p.expect(")")
 	}
 	p.accept("ON", "COMMIT", "PRESERVE", "ROWS")
+	if p.accept("TTL") {
+		s.TTL = p.ttl()
+	}
 	if p.accept("ORDER", "BY") {
 		if p.is("(") {
 			s.OrderBy = parenthesized(p, p.storageOrderItem)
 		} else {
 			s.OrderBy = list(p, p.storageOrderItem)
 		}
+	}
+	if s.TTL == nil && p.accept("TTL") {
+		s.TTL = p.ttl()
 	}
 	if namesOnly && !p.is("AS") {
 		p.failAt(s.Columns[0].Name.Pos, "column %q needs a type", s.Columns[0].Name.Name)
@@ -272,6 +287,10 @@ func (p *parser) alterAction() ast.AlterAction {
 		return &ast.SetOrder{Pos: pos, Keys: parenthesized(p, p.orderItem)}
 	case p.accept("DROP", "ORDER", "BY"), p.accept("RESET", "SORTED", "BY"):
 		return &ast.SetOrder{Pos: pos}
+	case p.accept("SET", "TTL"):
+		return &ast.SetTTL{Pos: pos, TTL: p.ttl()}
+	case p.accept("DROP", "TTL"):
+		return &ast.SetTTL{Pos: pos}
 	case p.accept("DROP"):
 		p.accept("COLUMN")
 		return p.dropColumn(pos)
@@ -279,7 +298,7 @@ func (p *parser) alterAction() ast.AlterAction {
 		p.accept("COLUMN")
 		return p.alterColumn(pos, p.columnName())
 	}
-	p.expected("ADD, DROP, ALTER, RENAME or SET ORDER BY")
+	p.expected("ADD, DROP, ALTER, RENAME, SET ORDER BY or SET TTL")
 	return nil
 }
 

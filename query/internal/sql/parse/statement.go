@@ -74,6 +74,8 @@ func (p *parser) statement() ast.Statement {
 		return &ast.Checkpoint{Pos: pos}
 	case "VACUUM":
 		return p.vacuum()
+	case "REFRESH":
+		return p.refresh()
 	case "OPTIMIZE":
 		return p.optimize()
 	case "EXPLAIN":
@@ -83,7 +85,7 @@ func (p *parser) statement() ast.Statement {
 		return &ast.Query{Pos: pos, Body: selectAll(pos, p.tableFunc(p.objectName()))}
 	case "ATTACH", "DETACH", "GRANT", "INSTALL", "LOAD", "REVOKE":
 		p.unsupported(word)
-	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REFRESH", "REINDEX", "REPLACE", "UNLISTEN":
+	case "CLOSE", "CLUSTER", "DECLARE", "DISCARD", "DO", "FETCH", "LISTEN", "NOTIFY", "REINDEX", "REPLACE", "UNLISTEN":
 		p.unsupported("the statement " + word)
 	}
 	p.expected("a statement")
@@ -353,7 +355,7 @@ func (p *parser) set() *ast.Set {
 }
 
 func (p *parser) vacuum() *ast.Vacuum {
-	s := &ast.Vacuum{Pos: p.next()}
+	s := &ast.Vacuum{Pos: p.next(), Erase: p.accept("(", "ERASE", ")")}
 	p.accept("FULL")
 	p.accept("ANALYZE")
 	if p.tok.isName() {

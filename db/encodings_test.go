@@ -122,6 +122,8 @@ func TestSegmentsShowTheForcedEncoding(t *testing.T) {
 			typ, value = "DOUBLE", "i / 4"
 		case "fsst", "dict", "dict_fsst", "front", "phrases":
 			typ, value = "VARCHAR", "'a' || i"
+		case "shredded":
+			typ, value = "JSON", "to_json({a: i})"
 		}
 		must(store.Exec(t.Context(), fmt.Sprintf("CREATE OR REPLACE TABLE t (c %s ENCODING %s); INSERT INTO t SELECT %s FROM range(3000) r(i); CHECKPOINT", typ, encoding, value)))(t)
 		wantSameLines(t, typ, answerLines(t, store, "SELECT encoding FROM cairn_segments('t')"), []string{encoding})

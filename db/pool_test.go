@@ -95,7 +95,7 @@ func TestUpdateDoesNotRetryWithSpentInput(t *testing.T) {
 			err := store.Update(ctx, func(tx *db.Tx) error {
 				must(tx.Exec(ctx, "UPDATE loads SET n = n + 1"))(t)
 				if attempts++; attempts == 1 {
-					must(store.Exec(ctx, "UPDATE loads SET n = n + 10"))(t)
+					must(store.Exec(ctx, "SET lock_timeout = '1ms'; UPDATE loads SET n = n + 10"))(t)
 				}
 				return load(tx)
 			})

@@ -340,6 +340,9 @@ func TestForcedEncodingIsUsed(t *testing.T) {
 			v = column.VectorOf(column.Double, column.NewFloat(column.Double, math.Pi), column.NewFloat(column.Double, math.E))
 		case fsstName, dictFSSTName, frontName, phrasesName:
 			v = strs(100, func(int) string { return "same" })
+		case shreddedName:
+			v = strs(100, func(int) string { return `{"a":1}` })
+			v.Type = column.JSON
 		}
 		if m := new(testGroup).add(t, Options{Encoding: strings.ToUpper(encoding), Dict: newDict()}, v); m.Encoding != encoding {
 			t.Errorf("forced %s, got %s", encoding, m.Encoding)

@@ -13,6 +13,7 @@ import (
 // take the fast ways too.
 func oddDocument(r *rand.Rand, row, oddness int) string {
 	odd := func() bool { return r.IntN(1000) < oddness }
+	veryOdd := func() bool { return r.IntN(1000*1000) < oddness*oddness }
 	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
 	space := func() string {
 		if odd() {
@@ -32,7 +33,7 @@ func oddDocument(r *rand.Rand, row, oddness int) string {
 			if odd() {
 				texts = append(texts, fmt.Sprintf(`"rare%d":%s`, r.IntN(300), anything()), `"rare0":`+anything())
 			}
-			if odd() && odd() {
+			if veryOdd() {
 				texts = append(texts, pick(`"`+m[0]+`"`, `"pl\u0061n"`)+":"+anything())
 			}
 			if m[1] != "" && !odd() {
@@ -44,7 +45,7 @@ func oddDocument(r *rand.Rand, row, oddness int) string {
 		}
 		return "{" + strings.Join(texts, ",") + "}"
 	}
-	if odd() && odd() {
+	if veryOdd() {
 		return anything()
 	}
 	members := [][2]string{

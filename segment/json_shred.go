@@ -214,7 +214,8 @@ func (s *shredder) cut(span column.Span) bool {
 			key.lastRow = s.row
 		}
 		at, textBytes, last = at+len(next.text), textBytes+len(next.text), next
-		l, end := leaf{transition: next}, at
+		l := leaf{transition: next}
+		var end int
 		switch {
 		case next.to == nil:
 			s.leaves = append(s.leaves, l)

@@ -134,6 +134,11 @@ func countKernel(mask *uint64, eights int) int
 //go:noescape
 func minMaxKernel(size int, values *byte, steps int, flip uint64) (lo uint64, hi uint64)
 
+// lookupKernel sets each byte to the table's entry for its low four bits.
+//
+//go:noescape
+func lookupKernel(dst *byte, src *byte, steps int, table *[16]byte)
+
 // densePositionsKernel lists set bits a byte at a time.
 //
 //go:noescape

@@ -10112,6 +10112,30 @@ DATA setPairs<>+112(SB)/8, $0x0100070605040302
 DATA setPairs<>+120(SB)/8, $0x0706050403020100
 GLOBL setPairs<>(SB), RODATA|NOPTR, $128
 
+// func lookupKernel(dst *byte, src *byte, steps int, table *[16]byte)
+// Requires: AVX, AVX2
+TEXT ·lookupKernel(SB), $0-32
+	MOVQ           dst+0(FP), AX
+	MOVQ           src+8(FP), CX
+	MOVQ           $0x000000000000000f, DX
+	VMOVQ          DX, X0
+	VPBROADCASTB   X0, Y1
+	MOVQ           table+24(FP), DX
+	VBROADCASTI128 (DX), Y0
+	MOVQ           steps+16(FP), DX
+
+loop261:
+	VMOVDQU (CX), Y2
+	VPAND   Y1, Y2, Y2
+	VPSHUFB Y2, Y0, Y2
+	VMOVDQU Y2, (AX)
+	ADDQ    $0x00000020, AX
+	ADDQ    $0x00000020, CX
+	DECQ    DX
+	JNZ     loop261
+	VZEROUPPER
+	RET
+
 // func densePositionsKernel(dst *uint16, room int, mask *uint64, words int, first uint64) (read int, written int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·densePositionsKernel(SB), $0-56
@@ -10130,12 +10154,12 @@ TEXT ·densePositionsKernel(SB), $0-56
 	XORL         R8, R8
 	SUBQ         $0x08, DX
 
-loop262:
+loop263:
 	MOVQ      (BX)(DI*8), R9
 	POPCNTQ   R9, R10
 	ADDQ      R8, R10
 	CMPQ      R10, DX
-	JG        full261
+	JG        full262
 	LEAQ      (CX)(R8*2), R8
 	MOVBLZX   R9, R11
 	SHRQ      $0x08, R9
@@ -10204,9 +10228,9 @@ loop262:
 	MOVQ      R10, R8
 	INCQ      DI
 	CMPQ      DI, SI
-	JB        loop262
+	JB        loop263
 
-full261:
+full262:
 	MOVQ DI, read+40(FP)
 	MOVQ R8, written+48(FP)
 	VZEROUPPER
@@ -10224,15 +10248,15 @@ TEXT ·sparsePositionsKernel(SB), $0-56
 	XORL R8, R8
 	SUBQ $0x04, DX
 
-loop264:
+loop265:
 	MOVQ    (BX)(DI*8), R9
 	POPCNTQ R9, R10
 	ADDQ    R8, R10
 	CMPQ    R10, DX
-	JG      full263
+	JG      full264
 	LEAQ    (CX)(R8*2), R8
 
-more265:
+more266:
 	TZCNTQ R9, R11
 	ADDQ   AX, R11
 	MOVW   R11, (R8)
@@ -10250,14 +10274,14 @@ more265:
 	MOVW   R11, 6(R8)
 	BLSRQ  R9, R9
 	LEAQ   8(R8), R8
-	JNZ    more265
+	JNZ    more266
 	ADDQ   $0x40, AX
 	MOVQ   R10, R8
 	INCQ   DI
 	CMPQ   DI, SI
-	JB     loop264
+	JB     loop265
 
-full263:
+full264:
 	MOVQ DI, read+40(FP)
 	MOVQ R8, written+48(FP)
 	VZEROUPPER
@@ -10268,7 +10292,7 @@ full263:
 TEXT ·compactKernel(SB), $0-64
 	MOVQ size+0(FP), AX
 	CMPQ AX, $0x01
-	JNE  skip266
+	JNE  skip267
 	MOVQ src+40(FP), AX
 	LEAQ setBits<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -10279,15 +10303,15 @@ TEXT ·compactKernel(SB), $0-64
 	XORL R9, R9
 	SUBQ $0x08, BX
 
-loop268:
+loop269:
 	MOVQ    (SI)(R8*8), R10
 	POPCNTQ R10, R11
 	ADDQ    R9, R11
 	CMPQ    R11, BX
-	JG      full267
+	JG      full268
 	LEAQ    (DX)(R9*1), R9
 	TESTQ   R10, R10
-	JZ      skip269
+	JZ      skip270
 	MOVBLZX R10, R12
 	SHRQ    $0x08, R10
 	VMOVQ   (AX), X0
@@ -10353,22 +10377,22 @@ loop268:
 	POPCNTQ R12, R12
 	LEAQ    (R9)(R12*1), R9
 
-skip269:
+skip270:
 	ADDQ $0x00000040, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop268
+	JB   loop269
 
-full267:
+full268:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip266:
+skip267:
 	CMPQ         AX, $0x02
-	JNE          skip270
+	JNE          skip271
 	MOVQ         src+40(FP), AX
 	LEAQ         setBits<>+0(SB), CX
 	MOVQ         $0x0000000000000202, DX
@@ -10385,15 +10409,15 @@ skip266:
 	XORL         R9, R9
 	SUBQ         $0x08, BX
 
-loop272:
+loop273:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full271
+	JG        full272
 	LEAQ      (DX)(R9*2), R9
 	TESTQ     R10, R10
-	JZ        skip273
+	JZ        skip274
 	MOVBLZX   R10, R12
 	SHRQ      $0x08, R10
 	VMOVDQU   (AX), X2
@@ -10475,22 +10499,22 @@ loop272:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*2), R9
 
-skip273:
+skip274:
 	ADDQ $0x00000080, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop272
+	JB   loop273
 
-full271:
+full272:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip270:
+skip271:
 	CMPQ AX, $0x04
-	JNE  skip274
+	JNE  skip275
 	MOVQ src+40(FP), AX
 	LEAQ setBits<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -10501,15 +10525,15 @@ skip270:
 	XORL R9, R9
 	SUBQ $0x08, BX
 
-loop276:
+loop277:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full275
+	JG        full276
 	LEAQ      (DX)(R9*4), R9
 	TESTQ     R10, R10
-	JZ        skip277
+	JZ        skip278
 	MOVBLZX   R10, R12
 	SHRQ      $0x08, R10
 	VPMOVZXBD (CX)(R12*8), Y0
@@ -10567,20 +10591,20 @@ loop276:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*4), R9
 
-skip277:
+skip278:
 	ADDQ $0x00000100, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop276
+	JB   loop277
 
-full275:
+full276:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
 	RET
 
-skip274:
+skip275:
 	MOVQ src+40(FP), AX
 	LEAQ setPairs<>+0(SB), CX
 	MOVQ dst+8(FP), DX
@@ -10591,15 +10615,15 @@ skip274:
 	XORL R9, R9
 	SUBQ $0x04, BX
 
-loop279:
+loop280:
 	MOVQ      (SI)(R8*8), R10
 	POPCNTQ   R10, R11
 	ADDQ      R9, R11
 	CMPQ      R11, BX
-	JG        full278
+	JG        full279
 	LEAQ      (DX)(R9*8), R9
 	TESTQ     R10, R10
-	JZ        skip280
+	JZ        skip281
 	MOVBLZX   R10, R12
 	ANDL      $0x0f, R12
 	SHRQ      $0x04, R10
@@ -10729,14 +10753,14 @@ loop279:
 	POPCNTQ   R12, R12
 	LEAQ      (R9)(R12*8), R9
 
-skip280:
+skip281:
 	ADDQ $0x00000200, AX
 	MOVQ R11, R9
 	INCQ R8
 	CMPQ R8, DI
-	JB   loop279
+	JB   loop280
 
-full278:
+full279:
 	MOVQ R8, read+48(FP)
 	MOVQ R9, written+56(FP)
 	VZEROUPPER
@@ -10750,13 +10774,13 @@ TEXT ·prefetchKernel(SB), $0-32
 	MOVQ indexes+16(FP), DX
 	MOVQ n+24(FP), BX
 
-loop281:
+loop282:
 	MOVL       (DX), SI
 	IMULQ      CX, SI
 	PREFETCHT0 (AX)(SI*1)
 	ADDQ       $0x00000004, DX
 	DECQ       BX
-	JNZ        loop281
+	JNZ        loop282
 	RET
 
 // func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found bool)
@@ -10774,7 +10798,7 @@ TEXT ·indexKernel(SB), $0-41
 	VPBROADCASTB (CX)(DX*1), Y2
 	MOVQ         end+8(FP), R8
 
-scan285:
+scan286:
 	LEAQ      (AX)(SI*1), R9
 	VPCMPEQB  (R9), Y0, Y3
 	VPCMPEQB  (R9)(DX*1), Y2, Y4
@@ -10790,32 +10814,32 @@ scan285:
 	VPMOVMSKB Y3, R11
 	SHLQ      $0x20, R11
 	ORQ       R11, R10
-	JNZ       verify282
+	JNZ       verify283
 
-step283:
+step284:
 	ADDQ $0x40, SI
 	ADDQ $0x40, DI
 	CMPQ SI, R8
-	JB   scan285
+	JB   scan286
 
-stop284:
+stop285:
 	MOVB $0x00, AL
 	MOVQ SI, at+32(FP)
 	MOVB AL, found+40(FP)
 	VZEROUPPER
 	RET
 
-verify282:
+verify283:
 	MOVQ   DX, R12
 	TZCNTQ R10, R11
 	ADDQ   R9, R11
 
-loop287:
+loop288:
 	MOVBQZX (CX)(R12*1), R13
 	CMPB    R13, (R11)(R12*1)
-	JNE     mismatch286
+	JNE     mismatch287
 	DECQ    R12
-	JNZ     loop287
+	JNZ     loop288
 	SUBQ    AX, R11
 	MOVQ    R11, SI
 	MOVB    $0x01, AL
@@ -10824,13 +10848,13 @@ loop287:
 	VZEROUPPER
 	RET
 
-mismatch286:
+mismatch287:
 	ADDQ  R12, DI
 	SUBQ  DX, DI
-	JL    stop284
+	JL    stop285
 	BLSRQ R10, R10
-	JNZ   verify282
-	JMP   step283
+	JNZ   verify283
+	JMP   step284
 
 // func logKernel(dst *float64, src *float64, steps int, constants *uint64, hi float64, lo float64)
 // Requires: AVX, AVX2, SSE2
@@ -10888,7 +10912,7 @@ TEXT ·logKernel(SB), $736-48
 	VMOVDQU      Y0, 704(SP)
 	MOVQ         steps+16(FP), DX
 
-loop288:
+loop289:
 	VMOVDQU (CX), Y0
 	VMOVDQU 32(CX), Y1
 	VPADDQ  (SP), Y0, Y0
@@ -10998,7 +11022,7 @@ loop288:
 	ADDQ    $0x00000040, CX
 	ADDQ    $0x00000040, AX
 	DECQ    DX
-	JNZ     loop288
+	JNZ     loop289
 	VZEROUPPER
 	RET
 
@@ -11013,7 +11037,7 @@ TEXT ·dotKernel(SB), $0-32
 	VPXOR Y3, Y3, Y3
 	MOVQ  steps+24(FP), DX
 
-loop289:
+loop290:
 	VMOVDQU (AX), Y4
 	VMULPD  (CX), Y4, Y4
 	VADDPD  Y4, Y0, Y0
@@ -11029,7 +11053,7 @@ loop289:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop289
+	JNZ     loop290
 	MOVQ    sums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -11049,7 +11073,7 @@ TEXT ·squaredDistanceKernel(SB), $0-32
 	VPXOR Y3, Y3, Y3
 	MOVQ  steps+24(FP), DX
 
-loop290:
+loop291:
 	VMOVDQU (AX), Y4
 	VSUBPD  (CX), Y4, Y4
 	VMULPD  Y4, Y4, Y4
@@ -11069,7 +11093,7 @@ loop290:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop290
+	JNZ     loop291
 	MOVQ    sums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)

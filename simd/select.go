@@ -39,6 +39,17 @@ func Compact[T Lane](dst, src []T, mask []uint64) int {
 	return count
 }
 
+// A Table maps up to 16 bytes to others, and fits one register.
+type Table [16]uint8
+
+// Lookup sets dst[i] to the table's entry for the low four bits of src[i].
+func Lookup(dst, src []uint8, table *Table) {
+	dst = prefix(dst, len(src))
+	for i := lookupVector(dst, src, table); i < len(src); i++ {
+		dst[i] = table[src[i]&15]
+	}
+}
+
 // Count returns the number of set bits in mask.
 func Count(mask []uint64) int {
 	count, done := countVector(mask)

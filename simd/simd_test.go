@@ -238,6 +238,17 @@ func TestFloatKeys(t *testing.T) {
 	})
 }
 
+func TestLookup(t *testing.T) {
+	inBothModes(t, func(t *trial) {
+		t.everyLength(func(n int) {
+			random := func(int) uint8 { return uint8(t.Uint64()) }
+			table, src, dst := Table(generate(16, random)), fenced(t, generate(n, random)), fenced(t, make([]uint8, n))
+			Lookup(dst, src, &table)
+			same(t, "Lookup", dst, generate(n, func(i int) uint8 { return table[src[i]%16] }))
+		})
+	})
+}
+
 func TestBloom(t *testing.T) {
 	inBothModes(t, func(t *trial) {
 		t.everyLength(func(n int) {

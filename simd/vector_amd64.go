@@ -144,6 +144,14 @@ func floatKeysVector(dst []int64, src []float64) int {
 	return 32 * n
 }
 
+func lookupVector(dst, src []uint8, table *Table) int {
+	n := steps(len(src), 32)
+	if n > 0 {
+		lookupKernel(&dst[0], &src[0], n, (*[16]byte)(table))
+	}
+	return 32 * n
+}
+
 func dotVector(sums *[floatSums]float64, a, b []float64) int {
 	n := steps(len(a), floatSums)
 	if n > 0 {

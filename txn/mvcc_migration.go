@@ -247,7 +247,7 @@ func (c *commit) convertRest(tx *Tx, m *migration, t, own *table) error {
 		t.replace([]*part{old}, []*part{p})
 		c.addMove(old, &move{part: p.id, to: p.id, rows: p.rows})
 		c.batch.DeleteSpan(store.Prefix(partPrefix(t.id, old.id)))
-		c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+		c.batch.Set(partKey(t.id, p.id, headerRecord), encodeHeader(p))
 		c.batch.Set(rowsKey(t.id, p.id, 0), encodeRows(p))
 		if deleted != nil {
 			c.delete(t, p.id, deleted, deleted)

@@ -366,7 +366,7 @@ func (c *commit) extend(t *table, v *partView) error {
 		return nil
 	}
 	if tail == p {
-		c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+		c.batch.Set(partKey(t.id, p.id, headerRecord), encodeHeader(p))
 		if len(t.tails) > 1 {
 			c.toCompact = append(c.toCompact, t.id)
 		}
@@ -391,7 +391,7 @@ func (c *commit) replaceParts(t *table, old, added []*part) {
 		c.batch.DeleteSpan(store.Prefix(partPrefix(t.id, p.id)))
 	}
 	for _, p := range added {
-		c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+		c.batch.Set(partKey(t.id, p.id, headerRecord), encodeHeader(p))
 		c.discardUnused(p, nil, t.schema)
 		for _, g := range p.generationsIn(t.schema) {
 			c.logEntries(g)

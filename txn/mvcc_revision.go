@@ -75,7 +75,7 @@ func (c *commit) replayRevisions(t, own *table) {
 func (c *commit) replayRevision(t *table, old, p *part, changed *bitmap.Set) {
 	c.place(p)
 	c.addMove(old, &move{to: p.revision(), part: p.id, rows: p.rows, changed: changed})
-	c.batch.Set(partKey(t.id, p.id, headerRecord), appendPart(nil, p))
+	c.batch.Set(partKey(t.id, p.id, headerRecord), encodeHeader(p))
 	c.discardSuperseded(old, p)
 	c.discardUnused(p, nil, t.schema)
 	c.carrySynopses(t, old, p)

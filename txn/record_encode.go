@@ -185,9 +185,9 @@ func appendValue(dst []byte, v column.Value) []byte {
 	return binary.AppendVarint(binary.AppendUvarint(dst, v.Wide().Lo), v.Wide().Hi)
 }
 
-// appendPart appends a header. A tail's rows have records of their own.
-func appendPart(dst []byte, p *part) []byte {
-	dst = appendFlags(appendList(appendNumbers(dst, p.order), p.layout.ids), p.sealed())
+// encodeHeader returns a part's header. A tail's rows have records of their own.
+func encodeHeader(p *part) []byte {
+	dst := appendFlags(appendList(appendNumbers(nil, p.order), p.layout.ids), p.sealed())
 	if !p.sealed() {
 		return dst
 	}

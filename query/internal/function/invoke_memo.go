@@ -313,7 +313,7 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 		blank(out)
 	case len(m.small) > 0:
 		out.ResetNarrow(t, v.Len, column.Lane8, 0, uint64(m.hi))
-		lookUp(column.Values[uint8](out), v, m.small[v.Base-m.first:], 0, uint64(m.hi))
+		lookUpBytes(column.Values[uint8](out), v, m.small[v.Base-m.first:], 0, uint64(m.hi))
 		out.SetDictionary(t, m.result)
 	case t.Class() == column.ClassFloat:
 		out.Reset(t, v.Len)
@@ -323,7 +323,7 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 		out.ResetNarrow(t, v.Len, column.LaneFor(spread), m.lo, spread)
 		switch out.Lane {
 		case column.Lane8:
-			lookUp(column.Values[uint8](out), v, table, uint64(m.lo), spread)
+			lookUpBytes(column.Values[uint8](out), v, table, uint64(m.lo), spread)
 		case column.Lane16:
 			lookUp(column.Values[uint16](out), v, table, uint64(m.lo), spread)
 		case column.Lane32:
@@ -357,6 +357,19 @@ func lookUp[T, E simd.Lane](out []T, v *column.Vector, table []E, base, spread u
 	default:
 		lookUpLane(out, column.Values[uint64](v), table, base, spread)
 	}
+}
+
+// lookUpBytes is lookUp, in a register if v has few values.
+func lookUpBytes[E simd.Lane](out []uint8, v *column.Vector, table []E, base, spread uint64) {
+	var few simd.Table
+	if v.Lane != column.Lane8 || v.Spread >= uint64(len(few)) {
+		lookUp(out, v, table, base, spread)
+		return
+	}
+	for i, entry := range table[:min(len(table), len(few))] {
+		few[i] = uint8(min(uint64(entry)-base, spread))
+	}
+	simd.Lookup(out, column.Values[uint8](v), &few)
 }
 
 func lookUpLane[T, S, E simd.Lane](out []T, offsets []S, table []E, base, spread uint64) {

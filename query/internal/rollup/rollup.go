@@ -202,8 +202,9 @@ type update struct {
 func (u *update) step() (bool, error) {
 	byLevel := map[int][]*node{}
 	for _, root := range u.roots {
-		children := append(byLevel[root.level], root)
-		if byLevel[root.level] = children; len(children) < fanOut {
+		byLevel[root.level] = append(byLevel[root.level], root)
+		children := byLevel[root.level]
+		if len(children) < fanOut {
 			continue
 		}
 		merged := &node{level: root.level + 1}

@@ -19,6 +19,7 @@ func selectKernels() {
 	// Entry b lists both 32-bit halves of the 64-bit lanes that the nibble b selects.
 	setPairs := table("setPairs", 1, 16*8, func(i int) uint64 { return 2*nthSetBit(i/8, i%8/2) + uint64(i%2) })
 
+	lookupKernel()
 	densePositions(setBits)
 	sparsePositions()
 	kernel("compact", "(size int, dst *byte, room int, mask *uint64, words int, src *byte) (read, written int)",
@@ -159,4 +160,15 @@ func prefetch() {
 		advance(indexes, 4)
 	})
 	RET()
+}
+
+func lookupKernel() {
+	kernel("lookup", "(dst, src *byte, steps int, table *[16]byte)", "sets each byte to the table's entry for its low four bits.")
+	const l = lane(1)
+	dst, src, entries, nibble := pointer("dst"), pointer("src"), YMM(), l.constant(15)
+	VBROADCASTI128(pointer("table"), entries)
+	eachRegister(l, []Mem{dst, src}, func(at int) {
+		VMOVDQU(apply(VPSHUFB, and(load(src.Offset(at)), nibble), entries), dst.Offset(at))
+	})
+	leave()
 }

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -33,7 +34,7 @@ type stringEncoder struct {
 
 	flat           column.Vector
 	wanted, missed bitmap.Mask
-	rows           []uint16
+	rows, firsts   []uint16
 	foreign        []uint32
 	queries        [][]query
 }
@@ -59,9 +60,47 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 	}
 	e.wanted = (&column.Batch{Len: v.Len, Live: live}).LiveCopy(e.wanted)
 	e.wanted.AndNot(v.Nulls)
-	e.rows = positionsOf(e.rows, e.wanted)
-	e.seen += len(e.rows)
+	e.seen += e.wanted.Count()
+	if v.Form != column.Coded || !e.translateFew(out, v) {
+		e.encodeEach(out, v, live, add)
+	}
+	codesGiven := in.next.Load()
+	out.Spread, e.interned = uint64(max(codesGiven, 1)-1), int(codesGiven-in.baseLen)
+	if out.Lane == column.Lane8 {
+		out.Spread = min(out.Spread, math.MaxUint8)
+	}
+	if v.Nulls != nil {
+		copy(out.OwnNulls(), v.Nulls)
+	}
+}
 
+// translateFew translates in a register, if v has few codes and those of the wanted rows have translations of one byte.
+func (e *stringEncoder) translateFew(out, v *column.Vector) bool {
+	var table simd.Table
+	if v.Lane != column.Lane8 || v.Spread >= uint64(len(table)) {
+		return false
+	}
+	var lacking [4]uint64
+	for i := range int(v.Spread) + 1 {
+		if at := int(v.Base) + i; at < len(e.translation) && e.translation[at]-2 <= math.MaxUint8 {
+			table[i] = uint8(e.translation[at] - 2)
+		} else {
+			lacking[0] |= 1 << i
+		}
+	}
+	if lacking[0] != 0 {
+		e.missed = append(e.missed[:0], e.wanted...)
+		if simd.KeepInSet(e.missed, column.Values[uint8](v), 0, lacking[:]); e.missed.Any() {
+			return false
+		}
+	}
+	out.ResetNarrow(column.BigInt, v.Len, column.Lane8, 0, 0)
+	simd.Lookup(column.Values[uint8](out), column.Values[uint8](v), &table)
+	return true
+}
+
+func (e *stringEncoder) encodeEach(out, v *column.Vector, live bitmap.Mask, add bool) {
+	e.rows = positionsOf(e.rows, e.wanted)
 	out.ResetNarrow(column.BigInt, v.Len, column.Lane32, 0, 0)
 	codes := column.Values[uint32](out)
 	clear(codes)
@@ -77,11 +116,6 @@ func (e *stringEncoder) encode(out, v *column.Vector, live bitmap.Mask, add bool
 				codes[i] = 0
 			}
 		}
-	}
-	codesGiven := in.next.Load()
-	out.Spread, e.interned = uint64(max(codesGiven, 1)-1), int(codesGiven-in.baseLen)
-	if v.Nulls != nil {
-		copy(out.OwnNulls(), v.Nulls)
 	}
 }
 
@@ -127,9 +161,19 @@ func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
 	if len(unknown) == 0 {
 		return
 	}
-	e.intern(v.Flatten(&e.flat), unknown, codes, add)
+	// One row of each entry is enough. Until it has its code, the entry counts as absent.
+	e.firsts = e.firsts[:0]
 	for _, row := range unknown {
+		if translation[foreign[row]] == 0 {
+			translation[foreign[row]], e.firsts = 1, append(e.firsts, row)
+		}
+	}
+	e.intern(v.Flatten(&e.flat), e.firsts, codes, add)
+	for _, row := range e.firsts {
 		translation[foreign[row]] = codes[row] + 2
+	}
+	for _, row := range unknown {
+		codes[row] = translation[foreign[row]] - 2
 	}
 }
 

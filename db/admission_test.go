@@ -141,9 +141,9 @@ func TestOpenRowsAreCountedAndBounded(t *testing.T) {
 	before, limit := liveBytes(), store.Stats().MemoryLimit
 	var open []*db.Rows
 	var err error
-	for queries := []string{"FROM t", "SELECT repeat(s, 10) FROM t LIMIT 2000"}; err == nil && len(open) < 1000; {
+	for queries := []string{"FROM t", "SELECT repeat(s, 10) FROM t LIMIT 2000", "SELECT hash(id), count(*) FROM t GROUP BY 1"}; err == nil && len(open) < 1000; {
 		var rows *db.Rows
-		if rows, err = store.Query(t.Context(), queries[len(open)%2]); err == nil {
+		if rows, err = store.Query(t.Context(), queries[len(open)%len(queries)]); err == nil {
 			rows.Next()
 			open = append(open, rows)
 		}

@@ -158,6 +158,12 @@ func (a *Account) member() (_ *Account, rivals int64) {
 	return nil, 1
 }
 
+// Rivals returns how many compete in the account's pool, itself included.
+func (a *Account) Rivals() int {
+	_, rivals := a.member()
+	return int(rivals)
+}
+
 // Spare returns how many more bytes the owner should plan to use.
 func (a *Account) Spare() int64 {
 	spare := int64(math.MaxInt64 / 1024) // leaves callers room to multiply

@@ -12,6 +12,7 @@ type Arena struct {
 	blocks  [][]byte
 	spare   []byte
 	bytes   int
+	heap    int64
 }
 
 // NewArena returns an empty arena that charges a.
@@ -53,6 +54,12 @@ func (arena *Arena) Reserve(bytes int) {
 	arena.spare = block[:cap(block)]
 }
 
+// ChargeHeap counts bytes on the Go heap that live as long as the arena's.
+func (arena *Arena) ChargeHeap(bytes int) {
+	arena.account.Charge(HeapCost(bytes))
+	arena.heap, arena.bytes = arena.heap+HeapCost(bytes), arena.bytes+int(HeapCost(bytes))
+}
+
 // Bytes returns the memory that the arena holds.
 func (arena *Arena) Bytes() int { return arena.bytes }
 
@@ -61,5 +68,6 @@ func (arena *Arena) Free() {
 	for _, block := range arena.blocks {
 		Free(arena.account, block)
 	}
+	arena.account.Release(arena.heap)
 	*arena = Arena{account: arena.account}
 }

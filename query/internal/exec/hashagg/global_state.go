@@ -67,13 +67,19 @@ func (g *globalState) newWorker(own *localState) pipeline.Push {
 		if overflow != nil && !full {
 			// A table may double at the next batch.
 			full = own.outgrown(g.x.Level) || listsScatter && own.table.Len() > maxGroupsWithLists ||
-				own.table.Len() > keys.Partitions && g.x.UnderPressure(2*int(g.memory.Used())/g.x.Workers)
+				g.worthSplitting(own) && g.x.UnderPressure(2*int(g.memory.Used())/g.x.Workers)
 		}
 		if full {
 			return overflow.Add(b)
 		}
 		return own.add(b)
 	}
+}
+
+// worthSplitting reports whether partitions would take less memory than the table. A small partition does not gain by being split again.
+func (g *globalState) worthSplitting(own *localState) bool {
+	const smallBytes = 512 << 10
+	return own.table.Len() > keys.Partitions && (g.x.Level == 0 || g.memory.Used() > smallBytes)
 }
 
 // outgrown reports whether partitioning the rest of the rows would be faster than aggregating them into this table.

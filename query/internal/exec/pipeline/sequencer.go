@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"sync"
+	"unsafe"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -55,6 +56,7 @@ func newOwnedBatch(memory *resource.Account, b *column.Batch) ownedBatch {
 	}
 	arena := resource.NewArena(memory)
 	arena.Reserve(bytes)
+	arena.ChargeHeap((len(b.Columns) + 1) * int(unsafe.Sizeof(column.Vector{}))) // which is most of a batch of few rows
 	const copies = 3
 	clone, widest := b.Clone(arena), 0
 	for _, v := range clone.Columns {
@@ -165,14 +167,22 @@ func (s *sequencer) push(worker int, b *column.Batch) error {
 		s.aheadBytes += p.arena.Bytes()
 	}
 	return s.work(s.contexts[worker], worker, func() bool {
-		return (morsel == s.head || s.aheadBytes < s.maxBytes) && !s.congested()
+		return (morsel == s.head || s.aheadBytes < s.room()) && !s.congested()
 	})
+}
+
+// room returns how many bytes may wait. Results share that, since their readers may never come back for them.
+func (s *sequencer) room() int {
+	if s.emit != nil {
+		return max(s.maxBytes/s.memory.Rivals(), 1)
+	}
+	return s.maxBytes
 }
 
 // congested reports whether the consumers are too far behind for more rows to be made.
 func (s *sequencer) congested() bool {
 	if s.emit != nil {
-		return s.ready.bytes >= s.maxBytes
+		return s.ready.bytes >= s.room()
 	}
 	return s.inHand >= s.busyCost && s.hasChunk()
 }

@@ -11,6 +11,7 @@ package spill
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"slices"
 
 	"github.com/cairn/cairn/column"
@@ -97,21 +98,24 @@ func Fits(x *pipeline.Execution, c *Collection, extraPerRow int) bool {
 	return len(c.Items) <= 1 || needed*int64(x.Peers()) < x.Memory.Spare()*2/3
 }
 
-// Collect runs an operator and keeps its rows. Each worker keeps its batches in memory until that is under pressure,
-// and then writes them to the file. A stable sort by morsel restores the order of the rows.
+// Collect runs an operator and keeps its rows. The workers keep their batches in memory until that is under pressure,
+// and then write them to the file. A stable sort by morsel restores the order of the rows.
 func Collect(ctx context.Context, x *pipeline.Execution, op *pipeline.Operator, filters []pipeline.RuntimeFilter) (*Collection, error) {
 	c, byWorker := &Collection{File: NewFile(x, op.Columns)}, make([][]Item, x.Workers)
+	var held atomic.Int64 // by all workers, since on a busy machine one may get most of the rows
 	var to *pipeline.Sink
 	to = x.NewSink(func(worker int) (pipeline.Push, error) {
 		arena, compactor, writer := c.NewArena(x.Memory), new(column.Compactor), &Writer{File: c.File}
 		return func(b *column.Batch) (err error) {
 			b = compactor.Compact(b)
 			it := Item{morsel: to.Morsel(worker), Rows: b.Len}
-			if x.UnderPressure(arena.Bytes()) {
+			if x.UnderPressure(int(held.Load()) / x.Workers) {
 				it.At, err = writer.Write(b)
 				it.Bytes = 8 * int(it.At.End-it.At.Start)
 			} else {
+				before := arena.Bytes()
 				it.batch = b.Clone(arena)
+				held.Add(int64(arena.Bytes() - before))
 				for _, v := range it.batch.Columns {
 					it.Bytes += v.Footprint()
 				}

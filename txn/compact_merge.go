@@ -163,7 +163,7 @@ func (db *DB) mergeRound(ctx context.Context, s *space, goal mergeGoal, plan fun
 }
 
 // mergesAtOnce returns how many of some merges fit in memory together; at least one.
-func (l *limits) mergesAtOnce(merges []*merge) int {
+func (l *load) mergesAtOnce(merges []*merge) int {
 	largest := 1
 	for _, m := range merges {
 		bytes := 0
@@ -172,12 +172,15 @@ func (l *limits) mergesAtOnce(merges []*merge) int {
 		}
 		largest = max(largest, bytes)
 	}
-	return max(l.mergeBytes/largest, 1)
+	if l.settles {
+		largest *= settleRoom
+	}
+	return max(l.db.limits.mergeBytes/largest, 1)
 }
 
 // rewriteAll makes the new parts of some merges, and finishes the load.
 func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) error {
-	err := resource.ForEach(ctx, min(workers, l.db.limits.mergesAtOnce(merges)), len(merges), func(_, task int) (err error) {
+	err := resource.ForEach(ctx, min(workers, l.mergesAtOnce(merges)), len(merges), func(_, task int) (err error) {
 		m := merges[task]
 		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(dictSnapshots)}, m.old)
 		resource.MeterOf(ctx).Advance(rowsIn(m.old))

@@ -102,7 +102,7 @@ func limitsFor(options Options) limits {
 	l := limits{
 		settlePeriod:       settlePeriod,
 		groupRows:          cmp.Or(options.groupRows, segment.MaxRows),
-		groupBytes:         int(min(memory/8, column.ChunkBytes)),
+		groupBytes:         int(min(memory/16, column.ChunkBytes)),
 		mergeBytes:         int(memory / 4),
 		tailBytes:          int(min(memory/64, 16<<20)),
 		allTailBytes:       memory / 16,

@@ -100,6 +100,7 @@ func wideWork(rows, bytes int) []longWork {
 		through("Parquet", "t.parquet", ""),
 		through("Arrow", "t.arrow", ""),
 		copied("partitions", "COPY (SELECT *, i % 20 AS p FROM t) TO 'parts' (FORMAT parquet, PARTITION_BY p); CREATE TABLE u AS FROM 'parts/*/*.parquet'"),
-		statement("update", "UPDATE t SET s = reverse(s) WHERE i % 2 = 0; VACUUM"),
+		statement("update", "UPDATE t SET s = reverse(s) WHERE i % 2 = 0"),
+		statement("update, vacuumed", "VACUUM"),
 	}
 }

@@ -79,7 +79,9 @@ func (g *globalState) newWorker(own *localState) pipeline.Push {
 // worthSplitting reports whether partitions would take less memory than the table. A small partition does not gain by being split again.
 func (g *globalState) worthSplitting(own *localState) bool {
 	const smallBytes = 512 << 10
-	return own.table.Len() > keys.Partitions && (g.x.Level == 0 || g.memory.Used() > smallBytes)
+	groups := own.table.Len()
+	many := groups > keys.Partitions || groups > 1 && groups*own.encoder.KeyBytes() > g.memory.BatchBytes()
+	return many && (g.x.Level == 0 || g.memory.Used() > smallBytes)
 }
 
 // outgrown reports whether partitioning the rest of the rows would be faster than aggregating them into this table.
@@ -128,7 +130,12 @@ func (g *globalState) feed(ctx context.Context, to *pipeline.Sink) error {
 
 // feedResults gives the groups of all tables in one feed, in short morsels, since keys are slow to decode.
 func (g *globalState) feedResults(ctx context.Context, to *pipeline.Sink, complete []*localState) error {
-	const morselGroups = 2 * column.BatchRows
+	morselGroups := 2 * column.BatchRows
+	for _, own := range g.locals { // long keys are decoded a few at a time
+		if fitting := g.memory.BatchBytes() / max(own.encoder.KeyBytes(), 1); fitting < column.BatchRows {
+			morselGroups = min(morselGroups, max(fitting, 1))
+		}
+	}
 	type stretch struct{ table, start, end int }
 	var stretches []stretch
 	for table, from := range complete {

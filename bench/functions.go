@@ -27,9 +27,9 @@ var functions = functionSuite{querySuite{
 				u(id, 1, 1000000000)::BIGINT i, u(id, 2, 1000000)::BIGINT j, u(id, 3, 21) - 11 n, u(id, 4, 21) - 11 o,
 				(u(id, 5, 2000000000) / 7e6 - 140)::DOUBLE x, (u(id, 6, 2000000000) / 7e6)::DOUBLE y, (u(id, 7, 10000000) / 1000)::DECIMAL(12,3) m,
 				u(id, 8, 2) = 1 b, word(u(id, 9, 4096)) || ' ' || word(u(id, 10, 4096)) || ' ' || u(id, 11, 1000) s, word(u(id, 12, 1000)) t,
-				encode(s) bl, DATE '2020-01-01' + u(id, 13, 2000) d, make_timestamp(1600000000000000 + i * 100003) ts,
+				encode(s) bl, DATE '2020-01-01' + u(id, 13, 2000) d, DATE '2020-01-01' + u(id, 19, 2000) e, make_timestamp(1600000000000000 + i * 100003) ts,
 				make_timestamp(1600000000000000 + j * 100000007) tu, ts::TIMESTAMPTZ tz, to_hours(u(id, 14, 1000)) iv,
-				('{"a": ' || j || ', "c": [' || n || ', "' || t || '"]}')::JSON js, [n, o, u(id, 15, 100), 7][:u(id, 16, 4)] l, [o, u(id, 17, 100)] k,
+				('{"a": ' || j || ', "c": [' || n || ', "' || t || '"]}')::JSON js, [n, o, u(id, 15, 100), 7][:u(id, 16, 4)] l, [o, u(id, 17, 100)] k, [t, word(u(id, 18, 1000))] ls,
 				{'a': n, 'z': t} st, map(['a', 'b'], [n, o]) mp
 				FROM range(%d) r(id)`, rowsAt(scale))}
 		},
@@ -57,6 +57,8 @@ func reduction(kind string) string {
 	switch {
 	case strings.HasSuffix(kind, "[]"):
 		return "sum(length(%s))"
+	case strings.HasPrefix(kind, "STRUCT"):
+		return "max(%s)::VARCHAR"
 	case strings.HasPrefix(kind, "MAP"):
 		return "sum(cardinality(%s))"
 	case kind == "VARCHAR" || kind == "JSON":

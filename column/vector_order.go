@@ -33,8 +33,46 @@ func RowComparer(t Type) func(a *Vector, i int, b *Vector, j int) int {
 		}
 	case ClassBytes:
 		return func(a *Vector, i int, b *Vector, j int) int { return bytes.Compare(a.Bytes(i), b.Bytes(j)) }
+	case ClassList:
+		compare := nullsLast(t.Element())
+		return func(a *Vector, i int, b *Vector, j int) int {
+			x, y := Values[Span](a)[a.index(i)], Values[Span](b)[b.index(j)]
+			for at := range min(x.Len(), y.Len()) {
+				if order := compare(a.Children[0], x.Start()+at, b.Children[0], y.Start()+at); order != 0 {
+					return order
+				}
+			}
+			return cmp.Compare(x.Len(), y.Len())
+		}
 	}
-	return func(a *Vector, i int, b *Vector, j int) int { return Compare(a.Value(i), b.Value(j)) }
+	var compares []func(a *Vector, i int, b *Vector, j int) int
+	for _, field := range t.Children() {
+		compares = append(compares, nullsLast(field.Type))
+	}
+	return func(a *Vector, i int, b *Vector, j int) int {
+		for field, compare := range compares {
+			if order := compare(a.Children[field], a.index(i), b.Children[field], b.index(j)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	}
+}
+
+// nullsLast is RowComparer for the parts of nested values, which may be NULL.
+func nullsLast(t Type) func(a *Vector, i int, b *Vector, j int) int {
+	compare := RowComparer(t)
+	return func(a *Vector, i int, b *Vector, j int) int {
+		switch aNull, bNull := a.IsNull(i), b.IsNull(j); {
+		case aNull && bNull:
+			return 0
+		case aNull:
+			return 1
+		case bNull:
+			return -1
+		}
+		return compare(a, i, b, j)
+	}
 }
 
 // TightBounds is Bounds, read from the rows, of a vector that has some and for which Bounds works.

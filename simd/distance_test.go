@@ -10,7 +10,17 @@ func TestDotAndSquaredDistance(t *testing.T) {
 				a[i], b[i] = t.NormFloat64(), t.NormFloat64()
 				products[i], squares[i] = a[i]*b[i], (a[i]-b[i])*(a[i]-b[i])
 			}
-			same(t, "Dot and SquaredDistance", floatBits(Dot(a, b), SquaredDistance(a, b)), floatBits(SumFloat(products, nil), SumFloat(squares, nil)))
+			same(t, "Dot and SquaredDistance", floatBits(Dot(a, b), SquaredDistance(a, b)), floatBits(sumAsDot(products), sumAsDot(squares)))
 		})
 	})
+}
+
+func sumAsDot(values []float64) (sum float64) {
+	if len(values) >= floatSums {
+		return SumFloat(values, nil)
+	}
+	for _, v := range values {
+		sum += v
+	}
+	return sum
 }

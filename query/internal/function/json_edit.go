@@ -84,7 +84,12 @@ func appendCreated(dst []byte, path jsonPath, keyed bool, value []byte) []byte {
 }
 
 // whole returns the current member's value alone.
-func (m *members) whole() []byte { return m.value[:valueLength(m.value)] }
+func (m *members) whole() []byte {
+	if m.length == 0 {
+		m.length = valueLength(m.value)
+	}
+	return m.value[:m.length]
+}
 
 // appendKey starts a member for enclose. The key is quoted, or nil in an array.
 func appendKey(dst, key []byte) []byte {
@@ -198,22 +203,29 @@ func jsonMerge(deep bool) resolver {
 	}
 }
 
-// appendRewritten appends a document in which change has rearranged the members of each object.
-func appendRewritten(dst, value []byte, change func([]objectMember) []objectMember) []byte {
+// A rewriter rearranges the members of each object of a document.
+type rewriter struct {
+	change func([]objectMember) []objectMember
+	stack  []objectMember // the members of the objects that are open
+}
+
+func (r *rewriter) append(dst, value []byte) []byte {
 	start := len(dst)
 	switch {
 	case isObject(value):
-		var members []objectMember
+		outer := len(r.stack)
 		for m := membersOf(value, '{'); m.next(); {
-			members = append(members, objectMember{unquoted(m.key), m.key, m.whole()})
+			r.stack = append(r.stack, objectMember{unquoted(m.key), m.key, m.whole()})
 		}
-		for _, m := range change(members) {
-			dst = appendRewritten(appendKey(dst, m.key), m.value, change)
+		members := r.change(r.stack[outer:])
+		for i := range members {
+			dst = r.append(appendKey(dst, members[i].key), members[i].value)
 		}
+		r.stack = r.stack[:outer]
 		return enclose(dst, start, "{}")
 	case len(value) > 0 && value[0] == '[':
 		for m := membersOf(value, '['); m.next(); {
-			dst = appendRewritten(append(dst, ','), m.whole(), change)
+			dst = r.append(append(dst, ','), m.whole())
 		}
 		return enclose(dst, start, "[]")
 	}
@@ -221,9 +233,10 @@ func appendRewritten(dst, value []byte, change func([]objectMember) []objectMemb
 }
 
 func rewriting(result column.Type, change func([]objectMember) []objectMember) resolver {
-	return overloads(signature(result, mapping(func(dst, doc []byte) []byte {
-		return appendRewritten(dst, jsonPath(nil).find(doc), change)
-	}), column.JSON))
+	return overloads(stateful(result, func(*call) (kernel, error) {
+		r := rewriter{change: change}
+		return mapping(func(dst, doc []byte) []byte { return r.append(dst, jsonPath(nil).find(doc)) }), nil
+	}, column.JSON))
 }
 
 func sortedMembers(members []objectMember) []objectMember {

@@ -3,7 +3,6 @@ package function
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +32,7 @@ type members struct {
 	object bool
 	// key is quoted. value runs on to the end of the document.
 	key, value []byte
+	length     int // of the value, once it is known
 }
 
 // membersOf starts on a value that opens with a bracket. Any other has no members.
@@ -45,7 +45,8 @@ func membersOf(doc []byte, bracket byte) members {
 
 func (m *members) next() bool {
 	if m.value != nil {
-		m.rest = skipSpace(m.value[valueLength(m.value):])
+		m.rest = skipSpace(m.value[len(m.whole()):])
+		m.length = 0
 	}
 	if len(m.rest) == 0 || m.value != nil && m.rest[0] != ',' {
 		return false
@@ -188,23 +189,32 @@ func cutStep(text string) (step pathStep, rest string, ok bool) {
 
 // appendMinified appends a value without spaces, and with its fractions in their shortest form.
 func appendMinified(dst, value []byte) []byte {
-	for value = skipSpace(value); len(value) > 0; value = skipSpace(value) {
-		token := value[:1]
-		if b := value[0]; b == '"' {
-			token = value[:stringLength(value)]
-		} else if b == '-' || b > ',' && b != ':' && b|0x20 != '{' && b|0x20 != '}' {
-			token = value[:valueLength(value)]
-		}
-		value = value[len(token):]
-		if b := token[0]; (b == '-' || b-'0' < 10) && slices.ContainsFunc(token, marksFraction) {
-			if f, err := strconv.ParseFloat(string(token), 64); err == nil {
-				dst = textform.AppendFloat(dst, f, 64)
+	copied := 0
+	for at := 0; at < len(value); {
+		switch b := value[at]; {
+		case b == '"':
+			at = jsonscan.ClosingQuote(value, at) + 1
+		case b <= ' ':
+			dst = append(dst, value[copied:at]...)
+			at = jsonscan.SpaceEnd(value, at+1)
+			copied = at
+		case b == '-' || b-'0' < 10:
+			start := at
+			for at++; at < len(value) && value[at]-'0' < 10; {
+				at++
+			}
+			if at == len(value) || !marksFraction(value[at]) {
 				continue
 			}
+			at = start + valueLength(value[start:])
+			if f, err := strconv.ParseFloat(string(value[start:at]), 64); err == nil {
+				dst, copied = textform.AppendFloat(append(dst, value[copied:start]...), f, 64), at
+			}
+		default:
+			at++
 		}
-		dst = append(dst, token...)
 	}
-	return dst
+	return append(dst, value[copied:]...)
 }
 
 func marksFraction(b byte) bool { return b == '.' || b|0x20 == 'e' }

@@ -31,37 +31,38 @@ func OverElements(params []column.Type, result column.Type, seesNulls bool, star
 type listReduction struct {
 	ElementReducer
 	seesNulls        bool
-	elements, groups []uint32
-	rows             []uint16
+	elements, groups [column.BatchRows]uint32
+	all, rows        []uint32
 	inputs           []*column.Vector
 }
 
 func (r *listReduction) compute(c *call) error {
 	defer r.Free()
 	r.Grow(c.len + 1)
-	r.elements, r.groups, r.rows = r.elements[:0], r.groups[:0], r.rows[:0]
 	elements := c.elements()
+	lists, skipsNulls, n := column.Values[column.Span](c.args[0]), !r.seesNulls && elements.Nulls != nil, 0
 	for _, row := range c.rows {
-		for list, at := c.list(row), c.list(row).Start(); at < list.End(); at++ {
-			if !r.seesNulls && elements.IsNull(at) {
+		for at, end := lists[row].Start(), lists[row].End(); at < end; at++ {
+			if skipsNulls && elements.IsNull(at) {
 				continue
 			}
-			r.elements, r.groups, r.rows = append(r.elements, uint32(at)), append(r.groups, uint32(row)+1), append(r.rows, row)
-			if len(r.rows) < column.BatchRows {
+			r.elements[n], r.groups[n] = uint32(at), uint32(row)+1
+			if n++; n < column.BatchRows {
 				continue
 			}
-			if err := r.flush(c); err != nil {
+			if err := r.flush(c, n); err != nil {
 				return err
 			}
+			n = 0
 		}
 	}
-	if err := r.flush(c); err != nil {
+	if err := r.flush(c, n); err != nil {
 		return err
 	}
-	for row := range c.len {
-		r.groups = append(r.groups, uint32(row)+1)
+	for row := len(r.all); row < c.len; row++ {
+		r.all = append(r.all, uint32(row)+1)
 	}
-	err := r.Finish(r.groups, c.temp(0))
+	err := r.Finish(r.all[:c.len], c.temp(0))
 	if err == nil {
 		c.out.Reset(c.f.Result, 0)
 		c.out.Append(c.temp(0)) // a copy, which outlives the accumulator's memory
@@ -69,18 +70,20 @@ func (r *listReduction) compute(c *call) error {
 	return err
 }
 
-func (r *listReduction) flush(c *call) error {
-	if len(r.rows) == 0 {
+func (r *listReduction) flush(c *call, n int) error {
+	if n == 0 {
 		return nil
 	}
 	inputs := grown(&r.inputs, len(c.args)-1)
-	column.Gather(inputs[0], c.elements(), r.elements)
+	column.Gather(inputs[0], c.elements(), r.elements[:n])
 	for i, arg := range c.args[2:] {
+		r.rows = r.rows[:0]
+		for _, group := range r.groups[:n] {
+			r.rows = append(r.rows, group-1)
+		}
 		column.Gather(inputs[1+i], arg, r.rows)
 	}
-	err := r.Add(inputs, r.groups)
-	r.elements, r.groups, r.rows = r.elements[:0], r.groups[:0], r.rows[:0]
-	if err != nil {
+	if err := r.Add(inputs, r.groups[:n]); err != nil {
 		return err
 	}
 	return c.env.Stopped()

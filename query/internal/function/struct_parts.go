@@ -98,25 +98,50 @@ func structSearch(position bool) resolver {
 		if err != nil {
 			return Scalar{}, err
 		}
-		compare := column.RowComparer(t)
-		find := func(c *call, row int) int64 {
-			wanted := c.args[1]
-			return 1 + int64(slices.IndexFunc(c.args[0].Children, func(field *column.Vector) bool {
-				return field.IsNull(row) == wanted.IsNull(row) && (field.IsNull(row) || compare(field, row, wanted, row) == 0)
-			}))
-		}
 		params := []column.Type{column.Row(repeated(t, max(len(all)-1, 1))...), t}
 		if !position {
-			return signature(column.Boolean, perRow(func(c *call, row uint16) (int64, error) { return min(find(c, int(row)), 1), nil }), params...), nil
+			return signature(column.Boolean, kernel{compute: func(c *call) error {
+				out := findInFields(c, t)
+				for i, at := range out {
+					out[i] = min(at, 1)
+				}
+				return nil
+			}}, params...), nil
 		}
-		return signature(column.Integer, perRow(func(c *call, row uint16) (int64, error) {
-			at := find(c, int(row))
-			if at == 0 || c.args[0].IsNull(int(row)) {
-				c.out.SetNull(int(row))
+		return signature(column.Integer, kernel{compute: func(c *call) error {
+			out, nulls := findInFields(c, t), c.out.OwnNulls()
+			for i, at := range out {
+				nulls[i>>6] |= uint64(1-min(at, 1)) << (i & 63)
 			}
-			return at, nil
-		}), params...).seesNulls(), nil
+			nulls.Or(c.args[0].Nulls)
+			return nil
+		}}, params...).seesNulls(), nil
 	}
+}
+
+// findInFields sets each row of the result to the place of the first field that has the wanted value, or to zero.
+func findInFields(c *call, t column.Type) []int64 {
+	out, wanted, compare := column.Values[int64](c.out), c.args[1], column.RowComparer(t)
+	clear(out)
+	for i, field := range slices.Backward(c.args[0].Children) {
+		field = field.Flatten(c.temp(0))
+		if t.Class() == column.ClassInt && field.Nulls == nil && wanted.Nulls == nil {
+			values, others := column.Values[int64](field)[:len(out)], c.ints(1)[:len(out)]
+			for row, at := range out {
+				if values[row] == others[row] {
+					at = int64(i + 1)
+				}
+				out[row] = at
+			}
+			continue
+		}
+		for _, r := range c.rows {
+			if row := int(r); field.IsNull(row) == wanted.IsNull(row) && (field.IsNull(row) || compare(field, row, wanted, row) == 0) {
+				out[row] = int64(i + 1)
+			}
+		}
+	}
+	return out
 }
 
 // mapConcat resolves map_concat. A key keeps the place in which it first came, and takes the value that it last had.

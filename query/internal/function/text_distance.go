@@ -1,9 +1,11 @@
 package function
 
 import (
+	"encoding/binary"
 	"errors"
 	"math/bits"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/column"
 )
@@ -37,6 +39,11 @@ func hamming(c *call, row uint16) (count int64, _ error) {
 	} else if len(a) == 0 {
 		return 0, errEmptyText
 	}
+	const low7, high = 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	for ; len(a) >= 8; a, b = a[8:], b[8:] {
+		differ := binary.LittleEndian.Uint64(a) ^ binary.LittleEndian.Uint64(b)
+		count += int64(bits.OnesCount64((differ&low7 + low7 | differ) & high))
+	}
 	for i, x := range a {
 		count += (int64(x^b[i]) + 255) >> 8
 	}
@@ -50,15 +57,29 @@ func jaccard(c *call, row uint16) (float64, error) {
 		if len(text) == 0 {
 			return 0, errEmptyText
 		}
-		for _, b := range text {
-			sets[arg][b>>6] |= 1 << (b & 63)
-		}
+		sets[arg] = byteSet(text)
 	}
 	both, either := 0, 0
 	for i, word := range sets[0] {
 		both, either = both+bits.OnesCount64(word&sets[1][i]), either+bits.OnesCount64(word|sets[1][i])
 	}
 	return float64(both) / float64(either), nil
+}
+
+// byteSet gathers ASCII in registers, since updates of one word in memory wait for each other.
+func byteSet(text []byte) (set [4]uint64) {
+	var lower, letters uint64
+	for _, b := range text {
+		bit := uint64(1) << (b & 63)
+		if b >= utf8.RuneSelf {
+			set[b>>6] |= bit
+			continue
+		}
+		upper := -uint64(b >> 6)
+		lower, letters = lower|bit&^upper, letters|bit&upper
+	}
+	set[0], set[1] = lower, letters
+	return set
 }
 
 // setUpEditDistance makes the kernel of levenshtein. It is the Wagner-Fischer algorithm, keeping one row of the table,

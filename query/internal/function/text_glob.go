@@ -14,9 +14,16 @@ func matchGlob(text, pattern []byte) bool {
 		if len(pattern) > 0 && pattern[0] == '*' {
 			pattern = pattern[1:]
 			starred, afterStar, retry = true, pattern, text
+			if len(pattern) == 0 {
+				return true
+			}
 			continue
 		}
 		if len(text) > 0 && len(pattern) > 0 {
+			if p := pattern[0]; text[0] < utf8.RuneSelf && (p == '?' || p == text[0] && isGlobLiteral(p)) {
+				text, pattern = text[1:], pattern[1:]
+				continue
+			}
 			r, size := utf8.DecodeRune(text)
 			if rest, ok := matchGlobCharacter(r, pattern); ok {
 				text, pattern = text[size:], rest
@@ -27,10 +34,20 @@ func matchGlob(text, pattern []byte) bool {
 			return false
 		}
 		_, size := utf8.DecodeRune(retry)
-		retry = retry[size:]
+		if retry = retry[size:]; isGlobLiteral(afterStar[0]) {
+			next := bytes.IndexByte(retry, afterStar[0])
+			if next < 0 {
+				return false
+			}
+			retry = retry[next:]
+		}
 		text, pattern = retry, afterStar
 	}
 	return true
+}
+
+func isGlobLiteral(b byte) bool {
+	return b < utf8.RuneSelf && b != '*' && b != '?' && b != '[' && b != '\\'
 }
 
 // matchGlobCharacter tests a character against the first element of a pattern. One that is cut short matches nothing.

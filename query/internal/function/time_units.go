@@ -177,6 +177,15 @@ func setUpBucket(c *call) (kernel, error) {
 		g, err := bucketGrid(width.Interval())
 		return g.kernel(1), err
 	}
+	if len(c.given) == 2 && t.IsTimestamp() {
+		return pairwise(func(width interval, at int64) (int64, error) {
+			g, err := bucketGrid(width)
+			if err != nil {
+				return 0, err
+			}
+			return g.floor(at)
+		}), nil
+	}
 	varies := !c.fixed.has(0) || len(c.given) > 2 && !c.fixed.has(2)
 	var laidOut [2]column.Value
 	var bucket func(int64) (int64, error)

@@ -29,6 +29,12 @@ func castTimeTZ(from, to column.Type) Scalar {
 			offset := c.presentOffset(c.zone())
 			return unary(func(micros int64) int64 { return column.PackTimeTZ(micros, offset) }), nil
 		}).readsEnv()
+	case from.Kind == column.KindTimestamp:
+		return casting(whole(func(out, in []int64) {
+			for i, at := range in {
+				out[i] = column.PackTimeTZ(floorMod(at, microsPerDay), 0)
+			}
+		})).fallible().atInfinity(infinityRefused)
 	case from.IsTimestamp():
 		f := casting(perRow(func(c *call, row uint16) (int64, error) {
 			var m column.Moment

@@ -178,6 +178,10 @@ func (b *binCounts) of(group uint32) []int64 { return b.all[int(group)*b.keys.Le
 
 func (b *binCounts) Update(args []*column.Vector, rows *Rows) error {
 	v, compare, bounds := args[0].Flatten(&b.flat), column.RowComparer(b.keys.Type), b.keys.Len-1
+	if v.Type.Class() == column.ClassInt && bounds <= fewBins {
+		b.countIntegers(column.Values[int64](v), rows.Groups())
+		return nil
+	}
 	for row, group := range rows.Groups() {
 		if group == Discard {
 			continue
@@ -196,6 +200,26 @@ func (b *binCounts) Update(args []*column.Vector, rows *Rows) error {
 		b.of(group)[lo]++
 	}
 	return nil
+}
+
+// fewBins are passed in turn faster than they are searched, since that takes no branch.
+const fewBins = 16
+
+func (b *binCounts) countIntegers(values []int64, groups []uint32) {
+	keys := column.Values[int64](b.keys)[:b.keys.Len-1]
+	for row, group := range groups {
+		bin, value := b.restAt, values[row]
+		for i := len(keys) - 1; i >= 0; i-- {
+			wanted := value
+			if !b.exact {
+				wanted = max(value, keys[i])
+			}
+			if wanted == keys[i] {
+				bin = i
+			}
+		}
+		b.all[int(group)*b.keys.Len+bin]++
+	}
 }
 
 func (b *binCounts) Merge(other Accumulator, from, to []uint32) error {

@@ -34,6 +34,18 @@ func (p *powerSums) add(values []float64) {
 	*p = powerSums{p.n + float64(len(values)), origin, s1, s2, s3, s4}
 }
 
+func scatterPowers(all []powerSums, groups []uint32, values []float64) {
+	for i, group := range groups {
+		p := &all[group]
+		if p.n == 0 {
+			p.origin = values[i]
+		}
+		d := values[i] - p.origin
+		square := d * d
+		p.n, p.s1, p.s2, p.s3, p.s4 = p.n+1, p.s1+d, p.s2+square, p.s3+square*d, p.s4+square*square
+	}
+}
+
 // shifted returns the sums after each distance has grown by d, by the binomial theorem.
 func (p powerSums) shifted(d float64) powerSums {
 	return powerSums{
@@ -58,11 +70,14 @@ func (p *powerSums) merge(other powerSums) {
 // shape resolves a function of the count and the central moments. It is NULL over fewer than leastRows, or if all are equal.
 func shape(leastRows float64, formula func(n, m2, m3, m4 float64) float64) resolver {
 	return ofDoubles(&fold[float64, powerSums]{
-		add: (*powerSums).add, merge: (*powerSums).merge,
+		add: (*powerSums).add, scatter: scatterPowers, merge: (*powerSums).merge,
 		finish: func(p *powerSums, out *column.Vector, row int) bool {
+			if p.n < leastRows || p.s2 == 0 {
+				return false
+			}
 			central := p.shifted(-p.s1 / p.n)
 			column.Values[float64](out)[row] = formula(p.n, central.s2/p.n, central.s3/p.n, central.s4/p.n)
-			return p.n >= leastRows && p.s2 != 0
+			return true
 		},
 	})
 }

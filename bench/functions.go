@@ -39,6 +39,7 @@ var functions = functionSuite{querySuite{
 
 // functionQueries reduce each call's values to one, in a way that neither engine can answer from statistics.
 func functionQueries(duckdb *engine) (queries []query, err error) {
+	seen := map[string]int{}
 	for _, f := range calls.All() {
 		call := f.Calls[0]
 		if !sqlengine.IsAggregate(f.Name) {
@@ -48,7 +49,11 @@ func functionQueries(duckdb *engine) (queries []query, err error) {
 			}
 			call = fmt.Sprintf(reduction(fmt.Sprint(kind.Rows[0][0])), call)
 		}
-		queries = append(queries, query{name: f.Name, sql: "SELECT " + call + " AS v FROM f"})
+		name := f.Name
+		if seen[name]++; seen[name] > 1 { // another overload
+			name = fmt.Sprint(name, "-", seen[name])
+		}
+		queries = append(queries, query{name: name, sql: "SELECT " + call + " AS v FROM f"})
 	}
 	return queries, nil
 }

@@ -94,7 +94,7 @@ func readJSONScalar(c *call, t column.Type, value []byte) (v column.Value, err e
 
 func readJSONList(c *call, t column.Type, array []byte) (column.Value, error) {
 	var items []column.Value
-	for m := membersOf(array, '['); m.next(); {
+	for m := new(membersOf(array, '[')); m.next(); {
 		item, err := readJSON(c, t.Element(), m.value)
 		if err != nil {
 			return item, err
@@ -109,7 +109,7 @@ func readJSONList(c *call, t column.Type, array []byte) (column.Value, error) {
 
 func readJSONMap(c *call, t column.Type, object []byte) (column.Value, error) {
 	var entries, keys []column.Value
-	for m := membersOf(object, '{'); m.next(); {
+	for m := new(membersOf(object, '{')); m.next(); {
 		key, err := readJSON(c, entryPart(t, 0), m.key)
 		if err != nil || key.IsNull() {
 			return key, fmt.Errorf("the key %s is no %s", quoteKey(m.key), entryPart(t, 0))
@@ -130,7 +130,7 @@ func readJSONMap(c *call, t column.Type, object []byte) (column.Value, error) {
 func readJSONStruct(c *call, t column.Type, object []byte) (_ column.Value, err error) {
 	fields, strict := t.Children(), c.f.Op != OpTryCast
 	items, seen := make([]column.Value, len(fields)), make([]bool, len(fields))
-	for m := membersOf(object, '{'); m.next() && err == nil; {
+	for m := new(membersOf(object, '{')); m.next() && err == nil; {
 		switch i := slices.IndexFunc(fields, func(f column.Field) bool { return jsonscan.Spells(m.key, f.Name) }); {
 		case i >= 0 && !seen[i]:
 			items[i], err = readJSON(c, fields[i].Type, m.value)

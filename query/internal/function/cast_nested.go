@@ -142,10 +142,45 @@ func castFields(c *call, casts []*Scalar, sources []int) kernel {
 	}}
 }
 
+// adjoining returns where the elements of some lists are, if each list starts where the one before ends.
+func adjoining(lists []column.Span, rows []uint16) (first, end int, ok bool) {
+	if len(rows) == 0 {
+		return 0, 0, true
+	}
+	first = lists[rows[0]].Start()
+	end, gaps := first, 0
+	for _, row := range rows {
+		gaps, end = gaps|(lists[row].Start()-end), lists[row].End()
+	}
+	return first, end, gaps == 0
+}
+
+func castAdjoining(c *call, cast *Invoker, first, end int) error {
+	if err := c.reserve(elementBytes * (end - first)); err != nil {
+		return err
+	}
+	in, out, part := column.Values[column.Span](c.args[0]), column.Values[column.Span](c.out), grown(&c.scratch, 1)
+	for _, row := range c.rows {
+		out[row] = column.NewSpan(in[row].Start()-first, in[row].Len())
+	}
+	for at := first; at < end; at += column.BatchRows {
+		part[0].Slice(c.args[0].Children[0], at, min(at+column.BatchRows, end))
+		v, err := cast.Eval(part, part[0].Len, nil)
+		if err != nil {
+			return err
+		}
+		c.out.Children[0].Append(v)
+	}
+	return nil
+}
+
 func castElements(cast *Invoker) kernel {
 	var elements picker
 	return kernel{compute: func(c *call) error {
 		in := column.Values[column.Span](c.args[0])
+		if first, end, ok := adjoining(in, c.rows); ok {
+			return castAdjoining(c, cast, first, end)
+		}
 		elements.reset()
 		for _, row := range c.rows {
 			elements.addSpan(in[row])

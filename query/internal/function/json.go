@@ -46,7 +46,7 @@ func jsonFunctions() []definition {
 		{"json_keys", "The keys of an object.", `json_keys('{"a": 1, "b": 2}')`, "[a, b]", atPath(column.List(column.Varchar), func(out *column.Vector, row int, value []byte) {
 			keys := out.Children[0]
 			first := keys.Len
-			for m := membersOf(value, '{'); m.next(); {
+			for m := new(membersOf(value, '{')); m.next(); {
 				keys.Resize(keys.Len + 1)
 				keys.SetAppended(keys.Len-1, appendUnquoted(keys.Heap, m.key))
 			}

@@ -49,7 +49,7 @@ func (e jsonEdit) apply(dst, doc []byte, path jsonPath, value []byte) []byte {
 		return appendMinified(dst, doc)
 	}
 	target, start, count := step.follow(doc), len(dst), 0
-	for m := membersOf(doc, doc[0]); m.next(); count++ {
+	for m := new(membersOf(doc, doc[0])); m.next(); count++ {
 		switch isTarget := len(m.value) == len(target); {
 		case !isTarget:
 			dst = appendMinified(appendKey(dst, m.key), m.whole())
@@ -113,11 +113,19 @@ type objectMember struct {
 	key, value []byte
 }
 
+// appendTo appends the current member, in place: a copy would wait for the stores that made it.
+func (m *members) appendTo(all []objectMember) []objectMember {
+	all = append(all, objectMember{})
+	last := &all[len(all)-1]
+	last.name, last.key, last.value = unquoted(m.key), m.key, m.whole()
+	return all
+}
+
 func indexObject(room []objectMember, object []byte) objectIndex {
 	const short = 16
 	index := objectIndex{members: room[:0]}
-	for m := membersOf(object, '{'); m.next(); {
-		index.members = append(index.members, objectMember{unquoted(m.key), m.key, m.whole()})
+	for m := new(membersOf(object, '{')); m.next(); {
+		index.members = m.appendTo(index.members)
 	}
 	if len(index.members) > short {
 		all, sorted := slices.Clone(index.members), make([]int32, len(index.members))
@@ -214,8 +222,8 @@ func (r *rewriter) append(dst, value []byte) []byte {
 	switch {
 	case isObject(value):
 		outer := len(r.stack)
-		for m := membersOf(value, '{'); m.next(); {
-			r.stack = append(r.stack, objectMember{unquoted(m.key), m.key, m.whole()})
+		for m := new(membersOf(value, '{')); m.next(); {
+			r.stack = m.appendTo(r.stack)
 		}
 		members := r.change(r.stack[outer:])
 		for i := range members {
@@ -224,7 +232,7 @@ func (r *rewriter) append(dst, value []byte) []byte {
 		r.stack = r.stack[:outer]
 		return enclose(dst, start, "{}")
 	case len(value) > 0 && value[0] == '[':
-		for m := membersOf(value, '['); m.next(); {
+		for m := new(membersOf(value, '[')); m.next(); {
 			dst = r.append(append(dst, ','), m.whole())
 		}
 		return enclose(dst, start, "[]")
@@ -261,7 +269,7 @@ func appendPretty(dst, value []byte, depth, limit int) []byte {
 		return dst
 	}
 	separator := value[0]
-	for m := membersOf(value, value[0]); m.next(); separator = ',' {
+	for m := new(membersOf(value, value[0])); m.next(); separator = ',' {
 		if dst = newLine(append(dst, separator), depth+1); m.object {
 			dst = append(append(dst, m.key...), ": "...)
 		}

@@ -26,7 +26,7 @@ func valueLength(doc []byte) int {
 	return length
 }
 
-// members steps through an object or an array.
+// members steps through an object or an array. A loop holds it by pointer, since Go copies a loop's variable at every turn.
 type members struct {
 	rest   []byte
 	object bool
@@ -128,7 +128,7 @@ func (p jsonPath) each(doc []byte, visit func(value []byte)) {
 		if step.byKey {
 			bracket = '{'
 		}
-		for m := membersOf(p[:i].find(doc), bracket); m.next(); {
+		for m := new(membersOf(p[:i].find(doc), bracket)); m.next(); {
 			p[i+1:].each(m.value[:valueLength(m.value)], visit)
 		}
 		return

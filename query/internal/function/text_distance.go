@@ -51,23 +51,22 @@ func hamming(c *call, row uint16) (count int64, _ error) {
 }
 
 func jaccard(c *call, row uint16) (float64, error) {
-	var sets [2][4]uint64
-	for arg := range sets {
-		text := c.texts(arg).at(row)
-		if len(text) == 0 {
-			return 0, errEmptyText
-		}
-		sets[arg] = byteSet(text)
+	a, b := c.texts(0).at(row), c.texts(1).at(row)
+	if len(a) == 0 || len(b) == 0 {
+		return 0, errEmptyText
 	}
+	var inA, inB [4]uint64
+	addBytes(&inA, a)
+	addBytes(&inB, b)
 	both, either := 0, 0
-	for i, word := range sets[0] {
-		both, either = both+bits.OnesCount64(word&sets[1][i]), either+bits.OnesCount64(word|sets[1][i])
+	for i := range inA {
+		both, either = both+bits.OnesCount64(inA[i]&inB[i]), either+bits.OnesCount64(inA[i]|inB[i])
 	}
 	return float64(both) / float64(either), nil
 }
 
-// byteSet gathers ASCII in registers, since updates of one word in memory wait for each other.
-func byteSet(text []byte) (set [4]uint64) {
+// addBytes gathers ASCII in registers, since updates of one word in memory wait for each other.
+func addBytes(set *[4]uint64, text []byte) {
 	var lower, letters uint64
 	for _, b := range text {
 		bit := uint64(1) << (b & 63)
@@ -79,7 +78,6 @@ func byteSet(text []byte) (set [4]uint64) {
 		lower, letters = lower|bit&^upper, letters|bit&upper
 	}
 	set[0], set[1] = lower, letters
-	return set
 }
 
 // setUpEditDistance makes the kernel of levenshtein. It is the Wagner-Fischer algorithm, keeping one row of the table,

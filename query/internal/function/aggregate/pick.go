@@ -155,6 +155,10 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 		p.offer(args, p.rows, p.groups)
 		return nil
 	}
+	if len(p.prefer.keys) == 0 && !p.prefer.later {
+		p.holdFirsts(args, rows.Groups()[:rows.Len])
+		return nil
+	}
 	keys := p.roughKeys(args)
 	p.thresholds.Grow(len(p.all))
 	thresholds, groups := p.thresholds.all, rows.Groups()[:len(keys)]
@@ -172,6 +176,19 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 	}
 	p.offer(args, p.rows, p.groups)
 	return nil
+}
+
+// holdFirsts keeps the first row of each group that has none yet.
+func (p *picker) holdFirsts(args []*column.Vector, groups []uint32) {
+	all, stored, winners := p.all, uint32(p.held[0].Len), p.winners[:0]
+	for row, group := range groups {
+		if all[group] == 0 && group != Discard {
+			all[group] = stored + uint32(len(winners))
+			winners = append(winners, uint32(row))
+		}
+	}
+	p.winners = winners
+	p.hold(args, winners)
 }
 
 // offerBestNumber is the short cut for rows that are all of one group, and are ordered by one number.
@@ -241,13 +258,9 @@ func (p *picker) roughKeys(args []*column.Vector) []int64 {
 	if keys := p.prefer.keys; len(keys) > 0 {
 		return p.rough.Keys(args[len(args)-len(keys)], keys[0].Descending, keys[0].NullsFirst)
 	}
-	step := int64(1)
-	if p.prefer.later {
-		step = -1
-	}
 	p.arrivals = slices.Grow(p.arrivals[:0], args[0].Len)[:args[0].Len]
 	for row := range p.arrivals {
-		p.met += step
+		p.met-- // with no keys the latest row wins
 		p.arrivals[row] = p.met
 	}
 	return p.arrivals

@@ -12,7 +12,7 @@ import (
 var intervalUnits = func() map[string]IntervalValue {
 	units := make(map[string]IntervalValue)
 	for names, unit := range map[string]IntervalValue{
-		"millennium millennia millenniums millenium mil mils": {Months: 12000},
+		"millennium millennia millenniums millenium mil mils": {Months: 12000}, //nolint:misspell // DuckDB takes that spelling
 		"century centuries cent c":                            {Months: 1200},
 		"decade decades dec decs":                             {Months: 120},
 		"year years y yr yrs":                                 {Months: 12},

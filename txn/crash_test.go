@@ -179,6 +179,8 @@ func TestErrorAtEveryOperation(t *testing.T) {
 	w, stride := mixedWorkload(1), 11
 	if *thorough {
 		w, stride = mixedWorkload(2), 1
+	} else if testing.Short() {
+		stride = 67
 	}
 	states, points, goroutines := w.states(t), 0, runtime.NumGoroutine()
 	for at, reached := 0, true; reached; at += stride {

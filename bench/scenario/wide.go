@@ -79,8 +79,8 @@ func wideWork(rows, bytes int) []longWork {
 			return errors.Join(same, err)
 		}}
 	}
-	through := func(name, file, options string) longWork {
-		return copied(name, fmt.Sprintf("COPY t TO '%s' %s; CREATE TABLE u AS FROM '%[1]s'", file, options))
+	through := func(name, file string) longWork {
+		return copied(name, fmt.Sprintf("COPY t TO '%s'; CREATE TABLE u AS FROM '%[1]s'", file))
 	}
 	return []longWork{
 		statement("load", "CREATE OR REPLACE TABLE t AS FROM 'wide.csv'"),
@@ -95,12 +95,12 @@ func wideWork(rows, bytes int) []longWork {
 		read("window", "SELECT s, row_number() OVER (PARTITION BY i % 100 ORDER BY i) FROM t", rows),
 		copied("copy", "CREATE TABLE u AS FROM t"),
 		copied("sorted copy", "CREATE TABLE u AS FROM t ORDER BY hash(i)"),
-		through("CSV", "t.csv", ""),
-		through("JSON", "t.ndjson", ""),
-		through("Parquet", "t.parquet", ""),
-		through("Arrow", "t.arrow", ""),
+		through("CSV", "t.csv"),
+		through("JSON", "t.ndjson"),
+		through("Parquet", "t.parquet"),
+		through("Arrow", "t.arrow"),
 		copied("partitions", "COPY (SELECT *, i % 20 AS p FROM t) TO 'parts' (FORMAT parquet, PARTITION_BY p); CREATE TABLE u AS FROM 'parts/*/*.parquet'"),
 		statement("update", "UPDATE t SET s = reverse(s) WHERE i % 2 = 0"),
-		statement("update, vacuumed", "VACUUM"),
+		statement("update, and vacuum", "VACUUM"),
 	}
 }

@@ -88,7 +88,7 @@ func (w *writer) readOptions(o *format.Options) {
 	case version == "v2":
 		w.footer.Version = 2
 	case o.Has("parquet_version"):
-		w.layout.dictionary, w.layout.indexes = pq.PlainDictionary, pq.PlainDictionary
+		w.layout.dictionary, w.layout.indexes = pq.PlainDictionary, pq.PlainDictionary //nolint:staticcheck // version 1 has no other
 	}
 	if o.Bool(false, "write_bloom_filter") {
 		o.Fail("write_bloom_filter", "can only be false, since Bloom filters are not written")

@@ -78,7 +78,7 @@ var dateParts = [...]datePart{
 	{"dayofyear", "doy", "The day of the year.", "70", timefmt.DayOfYear, nil, nil, false},
 	{"decade", "decades dec decs", "The year over ten.", "202", func(d int64) int64 { return timefmt.Year(d) / 10 }, nil, monthsOver(120), true},
 	{"century", "centuries cent c", "The century.", "21", ordinalOf(100), nil, monthsOver(1200), true},
-	{"millennium", "millennia millenniums millenium mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true},
+	{"millennium", "millennia millenniums millenium mil mils", "The millennium.", "3", ordinalOf(1000), nil, monthsOver(12000), true}, //nolint:misspell // DuckDB takes that spelling
 	{"era", "", "1 for AD and 0 for BC.", "1", func(d int64) int64 { return min(max(timefmt.Year(d), 0), 1) }, nil, nil, true},
 	{"hour", "hours h hr hrs", "The hour.", "12", nil, func(t []int64) { countWithin(t, 0, microsPerHour) }, nil, false},
 	{"minute", "minutes m min mins", "The minute.", "34", nil, func(t []int64) { countWithin(t, microsPerHour, microsPerMinute) }, nil, false},

@@ -5,14 +5,14 @@
 // keys, so that each partition can be joined, aggregated or sorted by itself. A partition that is still too
 // large is divided again, by another hash. What does not fit goes to a File, in the form that it has in memory.
 //
-// Each worker decides for itself when to spill, by Execution.UnderPressure.
+// Workers decide when to spill by Execution.UnderPressure.
 package spill
 
 import (
 	"cmp"
 	"context"
-	"sync/atomic"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"

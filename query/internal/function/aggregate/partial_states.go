@@ -179,7 +179,7 @@ func (p *picker) exportStates(groups []uint32, out *column.Vector) {
 	}
 }
 
-func (p *picker) mergeStates(states *column.Vector, groups []uint32) error {
+func (p *picker) mergeStates(states *column.Vector, groups []uint32) error { //nolint:unparam // as exporter has it
 	p.rows = p.rows[:0]
 	for row := range groups {
 		p.rows = append(p.rows, uint32(row))

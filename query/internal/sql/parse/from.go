@@ -171,13 +171,14 @@ func (p *parser) tableFunc(name ast.ObjectName) *ast.TableFunc {
 	f := &ast.TableFunc{Pos: name.Pos, Schema: name.Schema, Name: name.Name}
 	p.expect("(")
 	for more := !p.is(")"); more; more = p.accept(",") && !p.is(")") {
-		if p.startsNamedArgument() || p.tok.isLabel() && p.peek().key == "=" {
+		switch {
+		case p.startsNamedArgument() || p.tok.isLabel() && p.peek().key == "=":
 			option := p.take()
 			p.next()
 			f.Named = append(f.Named, ast.Option{Name: option, Value: p.expr()})
-		} else if f.Named != nil {
+		case f.Named != nil:
 			p.failAt(p.pos(), "an argument without a name cannot follow a named one")
-		} else {
+		default:
 			f.Args = append(f.Args, p.expr())
 		}
 	}

@@ -306,11 +306,12 @@ func (p *parser) ordering(e ast.Expr) ast.OrderItem {
 	} else if p.accept("DESC") {
 		item.Direction = ast.Descending
 	}
-	if p.accept("NULLS", "FIRST") {
+	switch {
+	case p.accept("NULLS", "FIRST"):
 		item.Nulls = ast.NullsFirst
-	} else if p.accept("NULLS", "LAST") {
+	case p.accept("NULLS", "LAST"):
 		item.Nulls = ast.NullsLast
-	} else if p.postgres && item.Direction == ast.Descending {
+	case p.postgres && item.Direction == ast.Descending:
 		item.Nulls = ast.NullsFirst
 		p.translate(p.lastEnd, " NULLS FIRST")
 	}

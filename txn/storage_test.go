@@ -348,7 +348,7 @@ func TestCheckAllowsEntriesOfACommitUnderWay(t *testing.T) {
 }
 
 func TestMergesKeepToTheirShareOfMemory(t *testing.T) {
-	const limit, loads, rows = 16 << 20, 6, 1000
+	const limit, loads, rows = 32 << 20, 6, 1000
 	db, want := open(t, InMemory, Options{Memory: resource.NewAccount(limit)}), series(0, loads*rows)
 	for i, r := range want {
 		r[2] = text(strings.Repeat(num(i).String(), 200))
@@ -359,7 +359,7 @@ func TestMergesKeepToTheirShareOfMemory(t *testing.T) {
 	}
 	must(t, db.Checkpoint(ctx))
 	groups := db.main.visible.Load().dictionaries()[0].users[0].table.groups.list
-	if len(groups) == loads || slices.ContainsFunc(groups, func(p *part) bool { return p.bytes > limit/8 }) {
+	if len(groups) == loads || slices.ContainsFunc(groups, func(p *part) bool { return p.bytes > limit/16 }) {
 		t.Errorf("%d loads became %d row groups, the last of %d bytes", loads, len(groups), groups[len(groups)-1].bytes)
 	}
 	wantRows(t, db, "t", want...)

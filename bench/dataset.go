@@ -19,6 +19,8 @@ type dataset struct {
 	changes []string
 	// cairnChanges follow those in Cairn alone, for the suites that measure one of its features.
 	cairnChanges []string
+	// inPlace makes each table a view of its file.
+	inPlace bool
 }
 
 func parquetFile(folder, table string) string {
@@ -95,8 +97,12 @@ func (d dataset) load(e *engine, folder, home string) (*timing, error) {
 		return nil, err
 	}
 	var statements []string
+	kind := "TABLE"
+	if d.inPlace {
+		kind = "VIEW"
+	}
 	for _, table := range d.tables {
-		statements = append(statements, fmt.Sprintf("CREATE TABLE %s AS SELECT * FROM %s", table, parquetFile(folder, table)))
+		statements = append(statements, fmt.Sprintf("CREATE %s %s AS SELECT * FROM %s", kind, table, parquetFile(folder, table)))
 	}
 	usage, err := e.exec(append(statements, "CHECKPOINT")...)
 	if err != nil {

@@ -26,6 +26,9 @@ type suite interface {
 
 var suites = map[string]suite{
 	"tpch":         tpch,
+	"tpch-parquet": tpchInPlace,
+	"tpcds":        tpcds,
+	"generated":    generated{},
 	"groupby":      groupBys,
 	"join":         joins,
 	"logs":         logs,
@@ -63,6 +66,7 @@ type config struct {
 	data, profile   string
 	scale           float64
 	runs            int
+	seed, seeds     uint64
 	reuse, json     bool
 	vacuum          bool
 	first, scaling  bool
@@ -121,6 +125,8 @@ func parseFlags(args []string) (c *config, err error) {
 		}
 		return nil
 	})
+	flags.Uint64Var(&c.seed, "seed", 1, "the first seed of the generated suite")
+	flags.Uint64Var(&c.seeds, "seeds", 1, "how many databases the generated suite makes")
 	flags.BoolVar(&c.reuse, "reuse", false, "use the databases of an earlier run, where they exist, instead of loading")
 	flags.BoolVar(&c.vacuum, "vacuum", false, "run VACUUM on Cairn's database after loading it, which compresses it harder")
 	flags.BoolVar(&c.first, "first", false, "also time each query as the first after opening, in a fresh process")

@@ -10,11 +10,23 @@ var tpch = querySuite{
 			return []string{fmt.Sprintf("CALL dbgen(sf = %g)", scale)}
 		},
 	},
-	queries: func(duckdb *engine) (queries []query, err error) {
-		texts, err := duckdb.fetch("SELECT query_nr, query FROM tpch_queries() ORDER BY query_nr")
+	queries: builtIn("tpch_queries()"),
+}
+
+// tpchInPlace runs the same queries on the Parquet files that DuckDB wrote, with no load.
+var tpchInPlace = func() querySuite {
+	s := tpch
+	s.inPlace = true
+	return s
+}()
+
+// builtIn returns the queries that one of DuckDB's table functions lists.
+func builtIn(function string) func(*engine) ([]query, error) {
+	return func(duckdb *engine) (queries []query, err error) {
+		texts, err := duckdb.fetch("SELECT query_nr, query FROM " + function + " ORDER BY query_nr")
 		for _, r := range texts.Rows {
 			queries = append(queries, query{name: "q" + r[0].Text, sql: r[1].Text})
 		}
 		return queries, err
-	},
+	}
 }

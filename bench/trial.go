@@ -58,8 +58,8 @@ func (t *trial) compare(got, want worker.Result) error {
 		return compareInOrder(got.Rows, want.Rows)
 	}
 	order, err := sqlengine.OrderingOf(t.sql, want.Names)
-	if err != nil {
-		return err
+	if err != nil { // it sorts by something that it does not show, so no rows can be taken for ties
+		return compareInOrder(got.Rows, want.Rows)
 	}
 	return compare(got.Rows, want.Rows, order)
 }

@@ -73,11 +73,13 @@ const shortcutTables = `
 	DELETE FROM big WHERE id IN (0, 1, 500);
 	INSERT INTO big VALUES (-5, 99, NULL, NULL), (900000, -1, 5000, 'z')`
 
-// shortcutStatements have one right answer each, in one order.
-var shortcutStatements = []struct {
+// An aimedStatement is meant for one rule, and has one right answer, in one order.
+type aimedStatement struct {
 	text string
 	args []any
-}{
+}
+
+var shortcutStatements = []aimedStatement{
 	{"SELECT s, n FROM big WHERE id = ?", []any{70000}},
 	{"SELECT s, n FROM big WHERE id = ?", []any{500}},
 	{"SELECT s, n FROM big WHERE id = ?", []any{1 << 40}},
@@ -111,17 +113,53 @@ var shortcutStatements = []struct {
 	{"UPDATE big SET n = n + 1 FROM small WHERE id = a AND b < 2 AND a = 4", nil},
 }
 
-// TestNoPhysicalRuleChangesAnAnswer aims statements at each rule. It prepares them, since only that reaches a point query.
 func TestNoPhysicalRuleChangesAnAnswer(t *testing.T) {
+	compareWithout(t, engine.PhysicalRules(), shortcutStatements)
+}
+
+// rewriteStatements are for the optimizer's rules that generated queries on small tables seldom reach.
+var rewriteStatements = []aimedStatement{
+	{"SELECT count(*) FROM big x JOIN big y ON x.run = y.run WHERE x.id < 300", nil},
+	{"SELECT count(*), count(n), sum(n), avg(n), min(s), max(id) FILTER (n > 5) FROM big JOIN small ON run = a", nil},
+	{"SELECT count(*), count(n), sum(n), avg(n) FROM big JOIN small ON run = a + ?", []any{1000}},
+	{"SELECT b, lo::VARCHAR, s, count(*), avg(n), bool_or(n > 998) FROM big JOIN small ON run = a AND run < lo GROUP BY ALL ORDER BY ALL", nil},
+	{"SELECT y.b, sum(n) FROM big JOIN small x ON run IS NOT DISTINCT FROM x.a JOIN small y ON x.lo = y.lo GROUP BY ALL ORDER BY ALL", nil},
+	{"SELECT run, s, grouping(run, s), count(*), count(n), avg(n), min(id) FROM big GROUP BY ROLLUP (run, s) ORDER BY ALL", nil},
+	{"SELECT a, b, lo % 2, count(a), sum(lo) FILTER (b > 1), max(lo) FROM small GROUP BY CUBE (a, b, lo % 2) ORDER BY ALL", nil},
+	{"SELECT a, b, count(*), avg(lo) FROM small WHERE lo > ? GROUP BY GROUPING SETS ((a, b), (b, a), (b), (), ()) ORDER BY ALL", []any{1000}},
+	{"SELECT a, b, lo, count(*) FROM small GROUP BY GROUPING SETS ((a, b), (lo), (a)) HAVING a > 17 OR lo < 3 ORDER BY ALL", nil},
+	{`WITH w AS MATERIALIZED (SELECT run, s, sum(n) AS total FROM big GROUP BY ALL)
+		SELECT x.s, x.total, y.total FROM w x JOIN w y USING (s) WHERE x.run = 1 AND y.run IN (?, 99) AND y.total > 0 ORDER BY ALL`, []any{3}},
+	{"WITH w AS MATERIALIZED (FROM small ORDER BY lo, a, b LIMIT 50) SELECT count(*) FROM w x, w y WHERE x.a IS NULL AND y.a = 4", nil},
+	{"SELECT n, n - 1, n // 100, 'k', count(*) FROM big GROUP BY 1, 2, 3, 4 ORDER BY ALL LIMIT 9", nil},
+	{"SELECT id, s, length(s), count(*) FROM small LEFT JOIN big ON id = a * 1000 - 5 OR id = lo GROUP BY ALL ORDER BY ALL", nil},
+	{"SELECT max(id::BIGINT), min(floor(n::DOUBLE)), max(n // 7), min(id::DECIMAL(18, 2)) FROM big", nil},
+	{"SELECT run, sum(n + 1), sum(2 + n), sum(n + 3), sum(n + -4) FROM big GROUP BY run ORDER BY run", nil},
+	{"SELECT id, s FROM big WHERE n * n < 2 AND id < 5000 ORDER BY id", nil},
+	{"SELECT any_value(n), any_value(n) FROM (FROM big ORDER BY id)", nil},
+	{"SELECT first(n), first(s) FROM big WHERE id > ?", []any{70000}},
+	{"SELECT first(n), any_value(n) FROM big WHERE id < 0", nil},
+}
+
+func TestNoRewriteChangesAnAnswer(t *testing.T) {
+	compareWithout(t, []string{
+		"eager aggregation", "cascade grouping sets", "filter shared rows", "drop dependent keys", "hoist arguments",
+		"prefilter scans", "stop at the first row",
+	}, rewriteStatements)
+}
+
+// compareWithout runs statements without each rule that shapes their plans, and fails if a rule shapes none. It prepares
+// them, since only that reaches a point query.
+func compareWithout(t *testing.T, rules []string, statements []aimedStatement) {
 	conn := open(t, shortcutTables).Conn()
 	defer conn.Close()
 	applied := map[string]bool{}
-	for _, c := range shortcutStatements {
+	for _, c := range statements {
 		stmt := must(conn.Prepare(c.text))(t)
 		outcome := func() string {
 			must(conn.Exec(t.Context(), "BEGIN"))(t)
 			lines := must(linesOf(must(stmt.Query(t.Context(), c.args...))(t)))(t)
-			if !strings.HasPrefix(c.text, "SELECT") {
+			if strings.HasPrefix(c.text, "DELETE") || strings.HasPrefix(c.text, "UPDATE") {
 				lines = must(linesOf(must(conn.Query(t.Context(), "SELECT count(*), sum(id), sum(n) FROM big"))(t)))(t)
 			}
 			must(conn.Exec(t.Context(), "ROLLBACK"))(t)
@@ -132,7 +170,7 @@ func TestNoPhysicalRuleChangesAnAnswer(t *testing.T) {
 		if got := outcome(); got != want {
 			t.Errorf("%s\n from the cached plan: %s\nat first: %s", c.text, got, want)
 		}
-		for _, rule := range engine.PhysicalRules() {
+		for _, rule := range rules {
 			conn.SetSwitches(without(rule))
 			if planText(t, conn, c.text, c.args...) == usualPlan {
 				continue
@@ -143,7 +181,7 @@ func TestNoPhysicalRuleChangesAnAnswer(t *testing.T) {
 			}
 		}
 	}
-	for _, rule := range engine.PhysicalRules() {
+	for _, rule := range rules {
 		if !applied[rule] {
 			t.Errorf("no statement is planned by the rule %q", rule)
 		}

@@ -136,7 +136,7 @@ func (g *Generator) subquery(in scope, depth int) (string, scope) {
 	if g.chance(25) {
 		outer, in.rows = nil, 1
 	}
-	from := g.from(outer, max(depth, g.below(2)), maxWork/max(in.rows, 1))
+	from := g.from(outer, max(depth, g.below(2)), g.MaxWork/max(in.rows, 1))
 	inner := scope{fields: from.fields, outer: outer, rows: max(in.rows, 1) * from.rows}
 	var tests []string
 	if outer != nil && g.chance(75) {

@@ -21,7 +21,7 @@ func (g *Generator) Query() Query {
 	if g.chance(15) {
 		with = g.with()
 	}
-	r := g.query(nil, 1+g.below(5)/3+g.below(8)/7, maxWork, true)
+	r := g.query(nil, 1+g.below(5)/3+g.below(8)/7, g.MaxWork, true)
 	fields := qualified("q", r.fields)
 	// Rounded floats go last, so that sorting the answers lines their rows up.
 	exact := slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return f.kind == rounded })
@@ -36,7 +36,7 @@ func (g *Generator) Query() Query {
 }
 
 func (g *Generator) with() string {
-	name, r := g.name("w"), g.query(nil, 1, maxWork, false)
+	name, r := g.name("w"), g.query(nil, 1, g.MaxWork, false)
 	text := "WITH " + name + " AS " + g.oneOf("", "MATERIALIZED ", "NOT MATERIALIZED ") + "(" + r.sql + ") "
 	if r.rows < 1000 && g.chance(30) {
 		columns := commas(texts(r.fields))
@@ -149,7 +149,7 @@ func joined(left relation, kind string, right relation, on string, rows int) rel
 // query returns a SELECT or a set operation. If it is shown, it may have rounded floats.
 func (g *Generator) query(outer []field, depth, most int, shown bool) relation {
 	from := g.from(outer, depth, most)
-	in := scope{fields: from.fields, outer: outer, rows: from.rows * (maxWork / max(most, 1))}
+	in := scope{fields: from.fields, outer: outer, rows: from.rows * (g.MaxWork / max(most, 1))}
 	clauses := " FROM " + from.sql
 	if g.chance(50) {
 		clauses += " WHERE " + g.predicate(in, min(depth+g.below(2), 2))

@@ -11,6 +11,9 @@ import (
 
 // A Generator makes one database, and then any number of queries and writes on it. The seed decides all.
 type Generator struct {
+	// MaxWork bounds the pairs of rows that one join or correlated subquery looks at. No query reads a larger table.
+	MaxWork int
+
 	random *rand.Rand
 	tables []table
 	// shared has the common table expressions in scope.
@@ -21,7 +24,9 @@ type Generator struct {
 }
 
 // New returns the generator for a seed.
-func New(seed uint64) *Generator { return &Generator{random: rand.New(rand.NewPCG(seed, 0))} }
+func New(seed uint64) *Generator {
+	return &Generator{MaxWork: 300_000, random: rand.New(rand.NewPCG(seed, 0))}
+}
 
 // A field is a column or an expression.
 type field struct {
@@ -37,9 +42,6 @@ type relation struct {
 	fields []field
 	rows   int
 }
-
-// maxWork bounds the pairs of rows that one join or correlated subquery looks at.
-const maxWork = 300_000
 
 func (g *Generator) below(n int) int { return g.random.IntN(n) }
 

@@ -145,7 +145,7 @@ func (g *Generator) insertSource(t *table, firstID int, byName bool) string {
 		source = "VALUES " + commas(rows)
 	} else {
 		count += t.rows / 8
-		from := g.from(nil, 1, maxWork)
+		from := g.from(nil, 1, g.MaxWork)
 		// The rows are numbered in the order of all their values, so only equal rows can swap ids.
 		source = fmt.Sprintf("SELECT %d + row_number() OVER (ORDER BY %s) AS id, * FROM (SELECT %s FROM %s ORDER BY ALL LIMIT %d) s(%[2]s)",
 			firstID-1, commas(names), commas(values(scope{fields: from.fields, rows: from.rows}, 1)), from.sql, count)
@@ -221,19 +221,19 @@ func (g *Generator) partner(t *table) (other relation, on string, single bool) {
 	own := t.scope()
 	switch g.below(3) {
 	case 0:
-		other = g.source(nil, 0, maxWork)
+		other = g.source(nil, 0, g.MaxWork)
 		on = g.leaf(own, integer) + " = " + other.fields[0].sql
 		both := scope{fields: slices.Concat(own.fields, other.fields), rows: t.rows}
 		return other, on + g.maybe(40, " AND "+g.predicate(both, 1)), true
 	case 1:
-		from := g.source(nil, 1, maxWork)
+		from := g.source(nil, 1, g.MaxWork)
 		in := scope{fields: from.fields, rows: from.rows}
 		key, alias := pick(g, from.fields), g.name("r")
 		other = g.selecting("", []field{key, g.aggregate(in, false), g.aggregate(in, false)}, " FROM "+from.sql+" GROUP BY 1", from.rows)
 		other.sql, other.fields = "("+other.sql+") "+alias, qualified(alias, other.fields)
 		return other, g.leaf(own, key.kind) + g.oneOf(" = ", " = ", " IS NOT DISTINCT FROM ") + other.fields[0].sql, true
 	}
-	other = g.from(nil, 1, maxWork/max(t.rows, 1))
+	other = g.from(nil, 1, g.MaxWork/max(t.rows, 1))
 	return other, "(" + g.joinCondition(relation{fields: own.fields, rows: t.rows}, other, true) + ")", false
 }
 

@@ -153,52 +153,90 @@ func through(e Expr, d *column.Domain, exact bool) confinement {
 		// One range cannot hold the values that a function turns into NULL beside those that it does not.
 		if inverse, ok := newInverse(e); ok && (!d.Null || !inverse.finite) {
 			if inner, tight := inverse.of(d); inverse.err == nil {
-				return through(e.Args[inverse.varying], inner, exact && tight)
+				return through(inverse.operand, inner, exact && tight)
 			}
 		}
 	}
 	return confinement{}
 }
 
-// An inverse finds, by binary search, the arguments for which a monotonic function of one number lies in a domain. That
-// turns year(d) = 2024 into a range of d.
+// monotonicOperand returns the position of the one argument of a monotonic call that is no literal, or -1.
+func monotonicOperand(e *Call) int {
+	f := e.Func
+	varying := slices.IndexFunc(e.Args, func(e Expr) bool { return !is[*Literal](e) })
+	if !f.Ascending || f.Fallible || f.ReadsEnv || f.SeesNulls || varying < 0 || f.Params[varying].Class() >= column.ClassInterval {
+		return -1
+	}
+	for i, arg := range e.Args {
+		if literal, ok := arg.(*Literal); i != varying && (!ok || literal.Value.IsNull()) {
+			return -1
+		}
+	}
+	return varying
+}
+
+// MonotonicChain takes f(g(x)) apart into the monotonic calls, outermost first, and their operand x.
+func MonotonicChain(e Expr) (calls []*Call, operand Expr) {
+	for {
+		call, ok := e.(*Call)
+		if !ok || monotonicOperand(call) < 0 {
+			return calls, e
+		}
+		calls, e = append(calls, call), call.Args[monotonicOperand(call)]
+	}
+}
+
+// An inverse finds, by binary search, the values of an integer for which a monotonic function of it lies in a domain.
+// That turns year(d) = 2024 into a range of d. The function may be several calls, if those between are not on integers.
 type inverse struct {
-	varying int
-	invoker *function.Invoker
-	args    []*column.Vector
-	err     error
+	operand Expr
+	value   *column.Vector
+	// steps are the calls, innermost first.
+	steps []inverseStep
+	err   error
 	// finite says that the call gives NULL for the infinities, and ascends between them.
 	finite bool
 }
 
+type inverseStep struct {
+	invoker *function.Invoker
+	args    []*column.Vector
+	varying int
+}
+
 func newInverse(e *Call) (*inverse, bool) {
-	f := e.Func
-	varying := slices.IndexFunc(e.Args, func(e Expr) bool { return !is[*Literal](e) })
-	if !f.Ascending || f.Fallible || f.ReadsEnv || f.SeesNulls || varying < 0 || f.Params[varying].Class() != column.ClassInt {
-		return nil, false
-	}
-	inv := &inverse{varying: varying, invoker: f.NewInvoker(^function.Fixed(1<<varying), nil)}
-	inv.finite = f.NullAtInfinity() && f.Params[varying].HasInfinity()
-	for i, arg := range e.Args {
-		v := column.NewVector(arg.Type(), 1)
-		if literal, ok := arg.(*Literal); ok && !literal.Value.IsNull() {
-			v.ResetConstant(literal.Value, 1)
-		} else if i != varying {
-			return nil, false
+	calls, _ := MonotonicChain(e)
+	inv := new(inverse)
+	for _, call := range calls {
+		step := inverseStep{varying: monotonicOperand(call), args: make([]*column.Vector, len(call.Args))}
+		step.invoker = call.Func.NewInvoker(^function.Fixed(1<<step.varying), nil)
+		for i, arg := range call.Args {
+			step.args[i] = column.NewVector(arg.Type(), 1)
+			if i != step.varying {
+				step.args[i].ResetConstant(arg.(*Literal).Value, 1)
+			}
 		}
-		inv.args = append(inv.args, v)
+		inv.steps, inv.operand, inv.value = slices.Insert(inv.steps, 0, step), call.Args[step.varying], step.args[step.varying]
+		if t := inv.operand.Type(); t.Class() == column.ClassInt {
+			inv.finite = call.Func.NullAtInfinity() && t.HasInfinity()
+			return inv, true
+		}
 	}
-	return inv, true
+	return nil, false
 }
 
 func (inv *inverse) at(n int64) column.Value {
-	column.Values[int64](inv.args[inv.varying])[0] = n
-	out, err := inv.invoker.Eval(inv.args, 1, nil)
-	if err != nil {
-		inv.err = err
-		return column.Value{}
+	v := inv.value
+	column.Values[int64](v)[0] = n
+	for _, step := range inv.steps {
+		var err error
+		step.args[step.varying] = v
+		if v, err = step.invoker.Eval(step.args, 1, nil); err != nil {
+			inv.err = err
+			return column.Value{}
+		}
 	}
-	return out.Value(0)
+	return v.Value(0)
 }
 
 // first returns the least argument whose result is at least bound, or above it if strictly.
@@ -207,7 +245,7 @@ func (inv *inverse) first(bound column.Value, strictly bool) (n int64, ok bool) 
 		order := column.Compare(inv.at(n), bound)
 		return order > 0 || order == 0 && !strictly
 	}
-	t := inv.args[inv.varying].Type
+	t := inv.operand.Type()
 	least, greatest := t.Range()
 	lo, hi := int64(least.Lo), int64(greatest.Lo)
 	if inv.finite {
@@ -227,7 +265,7 @@ func (inv *inverse) first(bound column.Value, strictly bool) (n int64, ok bool) 
 }
 
 func (inv *inverse) of(d *column.Domain) (inner *column.Domain, exact bool) {
-	t := inv.args[inv.varying].Type
+	t := inv.operand.Type()
 	inner = &column.Domain{Null: d.Null, OnlyNull: d.OnlyNull}
 	if inv.finite {
 		inner.Min, inner.Max = column.NewInt(t, 1-t.Infinity()), column.NewInt(t, t.Infinity()-1)

@@ -69,7 +69,7 @@ func (r rounding) resolve(args []Arg, _ Settings) (Scalar, error) {
 	case isFloat(t) && hasDigits:
 		return signature(t, kernel{compute: r.floatsToDigits}, params...), nil
 	case isFloat(t):
-		return signature(t, whole(r.floats), t), nil
+		return signature(t, whole(r.floats), t).ascending(), nil
 	case isDecimal(t) && hasDigits && args[1].Constant == nil:
 		return Scalar{}, errors.New("the digits to which a DECIMAL is rounded must be a constant")
 	}

@@ -14,7 +14,10 @@ type Estimator struct{ estimator estimator }
 
 // NewEstimator returns an estimator for one plan.
 func NewEstimator(cat catalog.Catalog) *Estimator {
-	o := &optimizer{ctx: context.Background(), catalog: cat}
+	return (&optimizer{ctx: context.Background(), catalog: cat}).newEstimator()
+}
+
+func (o *optimizer) newEstimator() *Estimator {
 	return &Estimator{estimator{optimizer: o, stats: map[expr.ColumnID]*columnStats{}, shared: map[*plan.Label]sharedRows{}}}
 }
 
@@ -64,4 +67,28 @@ func (e *Estimator) joinRows(join *plan.Join, left, right float64) float64 {
 		return max(right-pairs, right*rangeSelectivity)
 	}
 	return left
+}
+
+// rowCounts has the estimated rows of each node of a plan whose joins have their keys.
+type rowCounts struct {
+	*Estimator
+	of map[plan.Node]float64
+}
+
+func (o *optimizer) countRows(root plan.Node) *rowCounts {
+	c := &rowCounts{o.newEstimator(), map[plan.Node]float64{}}
+	c.count(root)
+	return c
+}
+
+func (c *rowCounts) count(node plan.Node) float64 {
+	var inputs []float64
+	for i, input := range node.Inputs() {
+		inputs = append(inputs, c.count(*input))
+		if label := labelOf(node); label != nil && i == 0 {
+			c.SetShared(label, inputs[0], *input)
+		}
+	}
+	c.of[node] = c.Rows(node, inputs...)
+	return c.of[node]
 }

@@ -22,6 +22,15 @@ func (o *optimizer) call(name string, args ...expr.Expr) expr.Expr {
 	return e
 }
 
+func (o *optimizer) cast(e expr.Expr, to column.Type) expr.Expr {
+	cast, err := expr.NewCast(e, to, false)
+	if err != nil {
+		o.fail(err)
+		return e
+	}
+	return cast
+}
+
 // sameValues returns the conditions that pair two lists of columns, with NULL equal to NULL.
 func (o *optimizer) sameValues(left, right []*expr.Column) []expr.Expr {
 	conditions := make([]expr.Expr, len(left))

@@ -134,9 +134,12 @@ func (g *generator) query(outer scope, depth int) string {
 	}
 	from, own := g.rows(outer, depth)
 	all := slices.Concat(own, own, outer)
-	switch g.IntN(8) {
+	switch g.IntN(9) {
 	case 0:
 		return fmt.Sprintf("SELECT %s AS a, %s AS b, %s AS c %s GROUP BY 1", g.column(own), g.aggregate(own), g.aggregate(own), from)
+	case 8:
+		a, b := g.column(own), g.column(own)
+		return fmt.Sprintf("SELECT %s AS a, %s AS b, %s AS c %s GROUP BY %s(%[1]s, %[2]s)", a, b, g.aggregate(own), from, g.oneOf("ROLLUP", "CUBE"))
 	case 1:
 		return fmt.Sprintf("SELECT %s AS a, %s AS b, 1::BIGINT AS c %s", g.aggregate(own), g.aggregate(own), from)
 	case 2:

@@ -1,5 +1,5 @@
 // Package optimize is the logical optimizer. It rewrites a bound plan by the list of rules in this file, each of which
-// runs once. Only join ordering is cost-based.
+// runs once. Only join ordering and eager aggregation are cost-based.
 //
 //	lower, subqueries, set_operations  subqueries, INTERSECT and EXCEPT become joins
 //	decorrelate*                       subquery decorrelation: predicate pull-up, or else a domain (delim) join
@@ -9,6 +9,7 @@
 //	join_order, join_graph             join ordering; join_enumeration has the search (DPsub, or GOO for many tables)
 //	cardinality, selectivity           cardinality estimation and the cost model; join_cardinality for a join graph
 //	join_keys, mark_join, split_or_*   conditions become keys of hash joins
+//	partial_aggregates                 aggregates in two stages, for eager_aggregation and grouping_sets
 //	columns, exprs, infallible         helpers
 //
 // Each other file is one small rule. Plans are cached and run again, so statistics only ever choose between equivalent
@@ -55,22 +56,29 @@ var rules = []rule{
 	{name: "compute volatile values once", node: (*optimizer).computeVolatileOnce, required: true},
 	{name: "update only assigned columns", plan: (*optimizer).keepAssignedColumns},
 	{name: "constant folding and simplification", node: (*optimizer).simplifyNode},
+	{name: "cascade grouping sets", node: (*optimizer).cascadeGroupingSets, only: hasSets},
 	{name: "inline CTEs", node: (*optimizer).inlineCTE, only: hasSets},
 	{name: "inline renames", plan: (*optimizer).inlineRenames},
 	{name: "relax single joins", node: (*optimizer).relaxSingle, only: hasSubquery},
 	{name: "connect large joins", plan: (*optimizer).connectLargeJoins, only: hasManyJoins},
+	{name: "stop at the first row", node: (*optimizer).stopAtFirstRow, only: hasGroups},
 	{name: "predicate pushdown", plan: (*optimizer).pushDownPredicates},
+	{name: "filter shared rows", node: (*optimizer).filterSharedRows, only: hasSets},
 	{name: "hash mark joins", node: (*optimizer).hashMarkJoin, only: hasSubquery},
 	{name: "limit pushdown", node: (*optimizer).pushDownLimit, only: hasSubset},
 	{name: "windows as joins", node: (*optimizer).windowAsJoin, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
+	{name: "hoist arguments", node: (*optimizer).hoistArguments, only: hasGroups},
+	{name: "drop dependent keys", node: (*optimizer).dropDependentKeys, only: hasGroups},
 	{name: "struct field pushdown", plan: (*optimizer).pushDownStructFields, only: hasStruct},
 	{name: "JSON path pushdown", plan: (*optimizer).pushDownJSONPaths, only: hasJSON},
 	{name: "projection pushdown", plan: (*optimizer).pruneColumns},
 	{name: "join ordering", plan: (*optimizer).orderJoins, only: hasJoin},
 	{name: "split OR joins", plan: (*optimizer).splitOrJoins, only: hasJoin},
 	{name: "extract join keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
-	{name: "reuse sums", node: (*optimizer).reuseSums},
+	{name: "eager aggregation", plan: (*optimizer).aggregateEagerly, only: hasJoin},
+	{name: "reuse sums", node: (*optimizer).reuseSums, only: hasGroups},
+	{name: "prefilter scans", node: (*optimizer).prefilterScans},
 	{name: "merge maps", node: (*optimizer).mergeMaps},
 	{name: "drop renames", plan: (*optimizer).dropRenames},
 }
@@ -167,6 +175,7 @@ const (
 	hasSubquery
 	hasSets
 	hasSubset
+	hasGroups
 	hasDistinct
 	hasWindow
 	hasStruct
@@ -180,11 +189,12 @@ func featuresOf(root plan.Node) (present features) {
 	plan.Walk(root, func(node plan.Node) {
 		switch n := node.(type) {
 		case *plan.GroupBy:
+			present |= hasGroups
 			if slices.ContainsFunc(n.Aggregates, groupsFirst) {
 				present |= hasDistinct | hasJoin
 			}
 		case *plan.Window:
-			present |= hasWindow | hasJoin
+			present |= hasWindow | hasJoin | hasGroups
 		case *plan.Join:
 			present |= hasJoin
 			joins++

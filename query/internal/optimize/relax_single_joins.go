@@ -37,12 +37,15 @@ func (o *optimizer) identifies(columns columnSet, node plan.Node) bool {
 		return every(n.Keys, func(key plan.Output) bool { return columns.has(key.Column) })
 	case *plan.Read:
 		table, ok := o.source(n).(catalog.Table)
-		return ok && slices.ContainsFunc(table.Def().Keys, func(key catalog.KeyDef) bool {
-			return every(key.Columns, func(field int) bool {
-				i := slices.Index(n.Fields, field)
-				return i >= 0 && columns.has(n.Out[i])
-			})
-		})
+		return ok && slices.ContainsFunc(table.Def().Keys, func(key catalog.KeyDef) bool { return hasKey(n, key, columns) })
 	}
 	return false
+}
+
+// hasKey reports whether all the columns of a key of the table that is read are among some columns.
+func hasKey(read *plan.Read, key catalog.KeyDef, columns columnSet) bool {
+	return every(key.Columns, func(field int) bool {
+		i := slices.Index(read.Fields, field)
+		return i >= 0 && columns.has(read.Out[i])
+	})
 }

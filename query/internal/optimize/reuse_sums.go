@@ -3,10 +3,7 @@ package optimize
 import (
 	"slices"
 
-	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/expr"
-	"github.com/cairn/cairn/query/internal/function"
-	"github.com/cairn/cairn/query/internal/function/aggregate"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -32,30 +29,16 @@ func (o *optimizer) reuseSums(node plan.Node) plan.Node {
 		if sum < 0 {
 			continue
 		}
-		count, err := aggregate.Resolve("count", []function.Arg{{Type: mean.Args[0].Type()}})
-		if err != nil {
-			o.fail(err)
-			break
-		}
 		if result == nil {
 			result = project(n, n.Columns())
 		}
-		n.Aggregates[i] = plan.Aggregate{Column: o.namer.NewColumn("count", column.BigInt), Func: count, Args: slices.Clone(mean.Args)}
-		result.Outputs[len(n.Keys)+i].Expr = o.call("/", o.asDouble(beside[sum].Column), o.asDouble(n.Aggregates[i].Column))
+		n.Aggregates[i] = o.newAggregate("count", mean.Args...)
+		result.Outputs[len(n.Keys)+i].Expr = o.mean(beside[sum].Column, n.Aggregates[i].Column)
 	}
 	if result == nil {
 		return node
 	}
 	return result
-}
-
-func (o *optimizer) asDouble(e expr.Expr) expr.Expr {
-	cast, err := expr.NewCast(e, column.Double, false)
-	if err != nil {
-		o.fail(err)
-		return e
-	}
-	return cast
 }
 
 // byArgument indexes the aggregates that take every row by the hash of their one argument.

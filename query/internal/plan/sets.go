@@ -31,7 +31,11 @@ func (n *SetOp) Inputs() []*Node         { return []*Node{&n.Left, &n.Right} }
 func (n *SetOp) Exprs() []*expr.Expr     { return nil }
 
 // A Label ties References to the With or Recursive that they read. Labels are compared by address.
-type Label struct{ Name string }
+type Label struct {
+	Name string
+	// GroupingSets says that the With is over a Union of GroupBys, which have the same aggregates and differ in their keys.
+	GroupingSets bool
+}
 
 // With computes Shared once, for the References within Input, and gives Input's rows.
 type With struct {

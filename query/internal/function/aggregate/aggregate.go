@@ -42,6 +42,10 @@ type Func struct {
 	OfSorted func(n int, nth func(int) column.Value) column.Value
 	// MeanOf names the aggregate of which this one is the quotient by the count, if there is one.
 	MeanOf string
+	// CombinedBy names the aggregate that gives this one's result from its results over parts of the rows, if there is one.
+	CombinedBy string
+	// TakesFirst marks functions whose result is the argument of the first row that they see.
+	TakesFirst bool
 	// New returns an accumulator with no groups.
 	New func(memory *resource.Account) Accumulator
 	// NewOrdered, which may be nil, returns one that takes its rows in any order, with keys after the arguments.
@@ -49,6 +53,13 @@ type Func struct {
 
 	// ofList, if the accumulator is a valueLists, computes the result of a group that has values.
 	ofList func(l *valueLists, group uint32) column.Value
+}
+
+// InAnyOrder returns f for rows that may come in any order, because the caller knows that order to make no difference.
+func (f *Func) InAnyOrder() *Func {
+	unordered := *f
+	unordered.Ordered = false
+	return &unordered
 }
 
 // A SortKey is one of the keys that an aggregate's rows are ordered by.

@@ -18,6 +18,7 @@ func resolveCount(args []function.Arg) (*Func, error) {
 		Result:     column.BigInt,
 		FromBounds: true,
 		Counts:     true,
+		CombinedBy: "sum",
 		Empty:      column.NewInt(column.BigInt, 0),
 		New:        func(memory *resource.Account) Accumulator { return &count{states[int64]{memory: memory}} },
 	}

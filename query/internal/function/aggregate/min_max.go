@@ -29,9 +29,12 @@ func extremeOf(args []function.Arg, greatest bool) *Func {
 	if len(args) != 1 {
 		return nil
 	}
-	t := args[0].Type
+	t, name := args[0].Type, "min"
+	if greatest {
+		name = "max"
+	}
 	return &Func{
-		Params: []column.Type{t}, Result: t, IgnoresRepeats: true, FromBounds: true,
+		Params: []column.Type{t}, Result: t, IgnoresRepeats: true, FromBounds: true, CombinedBy: name,
 		New: func(memory *resource.Account) Accumulator {
 			if class := t.Class(); class != column.ClassInt && class != column.ClassFloat {
 				return newPicker(memory, []column.Type{t}, byOrder(t, greatest))

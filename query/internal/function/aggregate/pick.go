@@ -63,7 +63,7 @@ func resolveByPosition(traits Func, last bool) resolver {
 			return nil, nil
 		}
 		f := traits
-		f.Params, f.Result = []column.Type{args[0].Type}, args[0].Type
+		f.Params, f.Result, f.TakesFirst = []column.Type{args[0].Type}, args[0].Type, !last
 		f.NewOrdered = func(memory *resource.Account, keys []SortKey) Accumulator {
 			types, keys := slices.Clone(f.Params), slices.Clone(keys)
 			for i, key := range keys {

@@ -36,6 +36,8 @@ func sumOf(args []function.Arg, mean bool) *Func {
 	f := &Func{Params: []column.Type{t}, Result: column.HugeInt}
 	if mean {
 		f.MeanOf = "sum"
+	} else {
+		f.CombinedBy = "sum"
 	}
 	switch {
 	case mean && t.IsTemporal():

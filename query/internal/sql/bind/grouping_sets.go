@@ -117,7 +117,7 @@ func (b *binder) reduceEachSet(sel *selection, all *plan.GroupBy) plan.Node {
 			shared.Outputs = append(shared.Outputs, b.output("", *place))
 		}
 	}
-	label, union := &plan.Label{Name: "grouping sets"}, &plan.Union{Out: all.Columns()}
+	label, union := &plan.Label{Name: "grouping sets", GroupingSets: true}, &plan.Union{Out: all.Columns()}
 	for _, call := range sel.groupingCalls {
 		union.Out = append(union.Out, call.column)
 	}

@@ -1,0 +1,136 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+const (
+	// The cost of a grouping grows with its keys. Strings may have no codes, and then are hashed and compared whole.
+	numberKeyCost, stringKeyCost = 1.0, 6.0
+	// leastEagerGain is by how many times the saving must exceed the cost, since both rest on estimates.
+	leastEagerGain = 2
+)
+
+// aggregateEagerly is eager aggregation, after Yan and Larson. Where the aggregates above some inner joins read only
+// one input, that input is first grouped by its columns that the joins and the keys read. The joins then repeat or drop
+// a partial result just as they would each of its rows, and the grouping above combines what is left.
+func (o *optimizer) aggregateEagerly(root plan.Node) plan.Node {
+	var rows *rowCounts
+	return o.bottomUp(root, func(o *optimizer, node plan.Node) plan.Node {
+		n, ok := node.(*plan.GroupBy)
+		if !ok || !isInnerJoin(n.Input) || len(n.Aggregates) == 0 || !every(n.Aggregates, safeOnMoreRows) || anyExpr(n, expr.Volatile) {
+			return node
+		}
+		if rows == nil {
+			rows = o.countRows(root)
+		}
+		search := eagerSearch{rowCounts: rows, top: n, best: eagerPlace{gain: leastEagerGain}}
+		for _, key := range n.Keys {
+			expr.EachColumn(key.Expr, search.wanted.add)
+		}
+		search.beneath(n.Input.(*plan.Join), rows.of[n.Input]*(groupCost+keysCost(n.Columns()[:len(n.Keys)])), maxRows)
+		if search.best.input == nil {
+			return node
+		}
+		split := o.inTwoStages(n.Aggregates)
+		early := &plan.GroupBy{Input: *search.best.input, Keys: passing(search.best.keys), Aggregates: split.partials}
+		*search.best.input = early
+		result := withResults(n, split.whole, o.finish(split, o.combine(n, split, early.Columns()[len(early.Keys):])))
+		rows.of[result] = rows.of[n]
+		return result
+	})
+}
+
+func isInnerJoin(node plan.Node) bool {
+	join, ok := node.(*plan.Join)
+	return ok && join.Kind == plan.Inner && !anyExpr(join, expr.Volatile)
+}
+
+// safeOnMoreRows reports whether an aggregate can be split, and cannot fail on rows that a join would have dropped.
+func safeOnMoreRows(a plan.Aggregate) bool {
+	unsafe := func(e expr.Expr) bool { return expr.Fallible(e) || e.Type().Class() == column.ClassWide }
+	return decomposable(a) && !slices.ContainsFunc(a.Args, unsafe) && (a.Filter == nil || !unsafe(a.Filter))
+}
+
+func keysCost(keys []*expr.Column) (cost float64) {
+	for _, key := range keys {
+		if key.Of.Class() >= column.ClassBytes {
+			cost += stringKeyCost
+		} else {
+			cost += numberKeyCost
+		}
+	}
+	return cost
+}
+
+// An eagerSearch finds the input beneath a grouping that gains most by being grouped first.
+type eagerSearch struct {
+	*rowCounts
+	top *plan.GroupBy
+	// wanted has the columns that the keys and the joins on the way read.
+	wanted columnSet
+	best   eagerPlace
+}
+
+type eagerPlace struct {
+	input *plan.Node
+	keys  []*expr.Column
+	// gain is the cost saved over the cost added.
+	gain float64
+}
+
+// beneath considers the inputs of a join. above is the cost of the nodes above it that shrinks with its rows. Runtime
+// filters let at most surviving rows out of its probe side.
+func (s *eagerSearch) beneath(join *plan.Join, above, surviving float64) {
+	s.wanted.addReadBy(join)
+	joined := s.of[join]
+	for side, input := range join.Inputs() {
+		if !s.readsOnly(outputsOf(*input)) {
+			continue
+		}
+		rows, perRow, reaching := s.of[*input], buildCost, maxRows
+		if side == 0 {
+			reaching = min(surviving, joined)
+			rows, perRow = min(rows, reaching), probeCost
+		}
+		work := above + joined*(emitCost+gatherCost) + rows*perRow
+		s.consider(input, rows, work)
+		if isInnerJoin(*input) {
+			s.beneath((*input).(*plan.Join), work, reaching)
+		}
+	}
+}
+
+func (s *eagerSearch) readsOnly(columns columnSet) bool {
+	return every(s.top.Aggregates, func(a plan.Aggregate) bool {
+		return every(a.Args, columns.covers) && (a.Filter == nil || columns.covers(a.Filter))
+	})
+}
+
+// consider weighs a grouping of so many rows against the share of the work above that it saves.
+func (s *eagerSearch) consider(input *plan.Node, rows, work float64) {
+	keys := slices.DeleteFunc(distinctColumns(*input), func(c *expr.Column) bool { return !s.wanted.has(c) })
+	// With no key there would be a row even for no input.
+	if len(keys) == 0 || !every(keys, equalMeansSame) {
+		return
+	}
+	groups := 1.0
+	for _, key := range keys {
+		groups = min(groups*s.estimator.columnStats(key).distinct, s.of[*input])
+	}
+	shrink := groups / s.of[*input]
+	gain := work * (1 - shrink) / (rows * (groupCost + keysCost(keys) + shrink*buildCost))
+	if gain > s.best.gain {
+		s.best = eagerPlace{input, keys, gain}
+	}
+}
+
+// equalMeansSame reports whether no function can tell two values of a group apart, as one can 0.0 and -0.0.
+func equalMeansSame(c *expr.Column) bool {
+	class := c.Of.Class()
+	return class == column.ClassInt || class == column.ClassWide || class == column.ClassBytes
+}

@@ -58,6 +58,8 @@ func suitedColumn(encoding string) *column.Vector {
 		switch encoding {
 		case "dict_fsst":
 			values[i] = column.NewText(column.Varchar, fmt.Sprintf("https://example.com/items/%d", i/8+n%4))
+		case "shredded":
+			values[i] = column.NewText(column.JSON, fmt.Sprintf(`{"plan":"plan %d","ms":%d}`, n%4, n))
 		case "alp":
 			values[i] = column.NewFloat(column.Double, float64(n)/100)
 		case "fsst", "front", "phrases":

@@ -23,6 +23,8 @@ type engine struct {
 	settings worker.Settings
 	timeout  time.Duration
 	database string // empty while none is open
+	// environment, unless nil, is that of the next process.
+	environment []string
 
 	process   *exec.Cmd
 	input     io.Closer
@@ -57,7 +59,7 @@ func (e *engine) start() error {
 		return err
 	}
 	process := exec.Command(e.binary)
-	process.Stderr = os.Stderr
+	process.Stderr, process.Env = os.Stderr, e.environment
 	input, err := process.StdinPipe()
 	if err != nil {
 		return err

@@ -51,6 +51,9 @@ func (s querySuite) run(h *harness, name string) (*report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if h.workers {
+		return h.timeByWorkers(name, queries)
+	}
 	var trials []*trial
 	if len(h.sides()) > 1 {
 		trials, err = h.try(queries)

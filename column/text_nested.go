@@ -12,6 +12,7 @@ import (
 // taken for anything else, unless it is to be bare.
 func itemFormatter(t Type, zone *time.Location, bare bool) Formatter {
 	format := FormatterFor(t, zone)
+	bare = bare || t.IsNested() || t.IsNumeric()
 	return func(dst []byte, v *Vector, row int) []byte {
 		if v.IsNull(row) {
 			return append(dst, "NULL"...)
@@ -19,7 +20,7 @@ func itemFormatter(t Type, zone *time.Location, bare bool) Formatter {
 		start := len(dst)
 		dst = format(dst, v, row)
 		text := dst[start:]
-		if bare || t.IsNested() || len(text) > 0 && len(textform.Trim(text)) == len(text) && !textform.IsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
+		if bare || len(text) > 0 && len(textform.Trim(text)) == len(text) && !textform.IsWord(text, "null") && !bytes.ContainsAny(text, `"'(),:=[]{}\`) {
 			return dst
 		}
 		return append(dst[:start], textform.AppendQuotedItem(dst, text)[len(dst):]...)

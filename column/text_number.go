@@ -58,29 +58,42 @@ func sumDigits(text []byte, keep int, negative bool) (sum Int128, ok bool) {
 	if negative {
 		sign = -1
 	}
+	// Digits gather in an int64, and join the sum a chunk at a time, since 128-bit arithmetic is slow.
+	const chunkDigits = 18
+	chunk, digits := int64(0), 0
 	for _, c := range text {
 		if c-'0' > 9 {
 			continue
 		}
 		if keep <= 0 {
 			if keep == 0 && c >= '5' {
-				return sum.Add(Int128From(sign))
+				chunk++
 			}
-			return sum, true
+			break
 		}
-		keep--
-		if sum, ok = sum.Mul(Pow10(1)); ok {
-			sum, ok = sum.Add(Int128From(sign * int64(c-'0')))
+		if digits == chunkDigits {
+			if sum, ok = appendDigits(sum, sign*chunk, digits); !ok {
+				return Int128{}, false
+			}
+			chunk, digits = 0, 0
 		}
-		if !ok {
-			return Int128{}, false
-		}
+		chunk, digits, keep = 10*chunk+int64(c-'0'), digits+1, keep-1
+	}
+	if sum, ok = appendDigits(sum, sign*chunk, digits); !ok {
+		return Int128{}, false
 	}
 	if keep <= 0 || sum == (Int128{}) {
 		return sum, true
 	}
 	sum, ok = sum.Mul(Pow10(min(keep, MaxPrecision)))
 	return sum, ok && keep <= MaxPrecision
+}
+
+func appendDigits(sum Int128, chunk int64, digits int) (_ Int128, ok bool) {
+	if sum, ok = sum.Mul(Pow10(digits)); !ok {
+		return sum, false
+	}
+	return sum.Add(Int128From(chunk))
 }
 
 // parseRadix reads the hexadecimal and binary spellings of an integer.

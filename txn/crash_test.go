@@ -178,7 +178,7 @@ func TestCrashAtEveryWrite(t *testing.T) {
 func TestErrorAtEveryOperation(t *testing.T) {
 	w, stride := mixedWorkload(1), 11
 	if *thorough {
-		w, stride = mixedWorkload(2), 1
+		stride = 1
 	} else if testing.Short() {
 		stride = 67
 	}

@@ -20,6 +20,9 @@ func eightDigits(n uint64) uint64 {
 
 // AppendPadded appends n with at least width digits, and at least one.
 func AppendPadded(dst []byte, n uint64, width int) []byte {
+	if n < 10 && width <= 1 {
+		return append(dst, '0'+byte(n))
+	}
 	if n >= 1e8 || width > 8 {
 		low := eightDigits(n%1e8) | eightZeros
 		return binary.LittleEndian.AppendUint64(AppendPadded(dst, n/1e8, width-8), low)

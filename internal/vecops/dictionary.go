@@ -20,6 +20,15 @@ func NewDictionary(id column.DictionaryID, entries *column.Vector) column.Dictio
 	return &plainDictionary{id: id, entries: entries}
 }
 
+// NewTransientDictionary is NewDictionary for entries that no query's account is charged for. See [column.TransientDictionary].
+func NewTransientDictionary(entries *column.Vector) column.TransientDictionary {
+	return transientDictionary{&plainDictionary{id: NewDictionaryID(), entries: entries}}
+}
+
+type transientDictionary struct{ *plainDictionary }
+
+func (transientDictionary) Transient() {}
+
 type plainDictionary struct {
 	id      column.DictionaryID
 	entries *column.Vector

@@ -48,6 +48,8 @@ type columnStats struct {
 	// source and field say where to get statistics. load does that on first use, and clears source.
 	source column.Source
 	field  int
+	// table, unless nil, is the scan that the column comes from.
+	table *plan.Read
 	// rows counts those of the table, or of whatever else made the column.
 	rows     float64
 	distinct float64
@@ -183,7 +185,7 @@ func (e *estimator) read(n *plan.Read) estimate {
 	}
 	stats := make([]columnStats, len(n.Out))
 	for i, c := range n.Out {
-		stats[i] = columnStats{field: n.Fields[i], rows: rows, distinct: rows, scanned: true}
+		stats[i] = columnStats{table: n, field: n.Fields[i], rows: rows, distinct: rows, scanned: true}
 		if n.Fields[i] != catalog.RowID {
 			stats[i].source = source
 		}
@@ -214,11 +216,24 @@ func (e *estimator) define(outputs []plan.Output) {
 
 func (e *estimator) groupBy(n *plan.GroupBy, in estimate) estimate {
 	e.define(n.Keys)
-	groups := 1.0
-	for _, key := range n.Keys {
-		groups = min(groups*e.columnStats(key.Column).distinct, in.rows)
-	}
+	groups := min(e.combinations(n.Columns()[:len(n.Keys)]), in.rows)
 	return estimate{rows: groups, fixed: in.fixed, stream: in.stream + in.rows*groupCost + groups*buildCost}
+}
+
+// combinations estimates the distinct values of some columns together. Those of one table have no more than it has rows.
+func (e *estimator) combinations(columns []*expr.Column) float64 {
+	total, ofTable := 1.0, map[*plan.Read]float64{}
+	for _, c := range columns {
+		p := e.columnStats(c)
+		factor := p.distinct
+		if p.table != nil {
+			before := max(ofTable[p.table], 1)
+			ofTable[p.table] = min(before*factor, p.rows)
+			factor = ofTable[p.table] / before
+		}
+		total = min(total*factor, maxRows)
+	}
+	return total
 }
 
 func subsetRows(n *plan.Subset, rows float64) float64 {

@@ -28,17 +28,22 @@ func (o *optimizer) aggregateEagerly(root plan.Node) plan.Node {
 		if rows == nil {
 			rows = o.countRows(root)
 		}
-		search := eagerSearch{rowCounts: rows, top: n, best: eagerPlace{gain: leastEagerGain}}
-		for _, key := range n.Keys {
-			expr.EachColumn(key.Expr, search.wanted.add)
+		place := rows.bestPlaceBeneath(n)
+		if undo := raiseCostliestJoin(n); undo != nil {
+			rows.count(n.Input)
+			if other := rows.bestPlaceBeneath(n); other.gain > place.gain {
+				place = other
+			} else {
+				undo()
+				rows.count(n.Input)
+			}
 		}
-		search.beneath(n.Input.(*plan.Join), rows.of[n.Input]*(groupCost+keysCost(n.Columns()[:len(n.Keys)])), maxRows)
-		if search.best.input == nil {
+		if place.input == nil {
 			return node
 		}
 		split := o.inTwoStages(n.Aggregates)
-		early := &plan.GroupBy{Input: *search.best.input, Keys: passing(search.best.keys), Aggregates: split.partials}
-		*search.best.input = early
+		early := &plan.GroupBy{Input: *place.input, Keys: passing(place.keys), Aggregates: split.partials}
+		*place.input = early
 		result := withResults(n, split.whole, o.finish(split, o.combine(n, split, early.Columns()[len(early.Keys):])))
 		rows.of[result] = rows.of[n]
 		return result
@@ -65,6 +70,42 @@ func keysCost(keys []*expr.Column) (cost float64) {
 		}
 	}
 	return cost
+}
+
+// raiseCostliestJoin moves to the top of the probe side the join that brings the costliest keys, so that all the others
+// can run before the early grouping. It returns what moves the join back, or nil if it has changed nothing.
+func raiseCostliestJoin(n *plan.GroupBy) (undo func()) {
+	var grouped, readAbove columnSet
+	for _, key := range n.Keys {
+		expr.EachColumn(key.Expr, grouped.add)
+	}
+	var best *plan.Node
+	most := 0.0
+	for place := &n.Input; isInnerJoin(*place) && !anyExpr(*place, expr.Fallible); place = (*place).Inputs()[0] {
+		join := (*place).(*plan.Join)
+		built := distinctColumns(join.Right)
+		if !slices.ContainsFunc(built, readAbove.has) {
+			if cost := keysCost(slices.DeleteFunc(built, func(c *expr.Column) bool { return !grouped.has(c) })); cost > most {
+				best, most = place, cost
+			}
+		}
+		readAbove.addReadBy(join)
+	}
+	if best == nil || best == &n.Input {
+		return nil
+	}
+	join, top := (*best).(*plan.Join), n.Input
+	*best, join.Left, n.Input = join.Left, top, join
+	return func() { n.Input, join.Left, *best = top, *best, join }
+}
+
+func (c *rowCounts) bestPlaceBeneath(n *plan.GroupBy) eagerPlace {
+	search := eagerSearch{rowCounts: c, top: n, best: eagerPlace{gain: leastEagerGain}}
+	for _, key := range n.Keys {
+		expr.EachColumn(key.Expr, search.wanted.add)
+	}
+	search.beneath(n.Input.(*plan.Join), c.of[n.Input]*(groupCost+keysCost(n.Columns()[:len(n.Keys)])), maxRows)
+	return search.best
 }
 
 // An eagerSearch finds the input beneath a grouping that gains most by being grouped first.
@@ -118,11 +159,7 @@ func (s *eagerSearch) consider(input *plan.Node, rows, work float64) {
 	if len(keys) == 0 || !every(keys, equalMeansSame) {
 		return
 	}
-	groups := 1.0
-	for _, key := range keys {
-		groups = min(groups*s.estimator.columnStats(key).distinct, s.of[*input])
-	}
-	shrink := groups / s.of[*input]
+	shrink := min(1, s.estimator.combinations(keys)/s.of[*input])
 	gain := work * (1 - shrink) / (rows * (groupCost + keysCost(keys) + shrink*buildCost))
 	if gain > s.best.gain {
 		s.best = eagerPlace{input, keys, gain}

@@ -44,7 +44,9 @@ func (e *Estimator) joinRows(join *plan.Join, left, right float64) float64 {
 	if len(join.Keys) > 0 {
 		var match keyMatch
 		for _, key := range join.Keys {
-			match.add(e.estimator.columnStats(key.Left), e.estimator.columnStats(key.Right))
+			a, b := *e.estimator.columnStats(key.Left), *e.estimator.columnStats(key.Right)
+			a.distinct, b.distinct = keysLeft(a.distinct, left, b.distinct), keysLeft(b.distinct, right, a.distinct)
+			match.add(&a, &b)
 		}
 		pairs *= match.selectivity()
 	}

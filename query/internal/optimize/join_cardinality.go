@@ -94,6 +94,7 @@ func (g *joinGraph) measureAttachment(a *attachment, rows float64) {
 }
 
 func (g *joinGraph) measureClass(class *equivalenceClass) {
+	fewest := maxRows
 	for i := range class.members {
 		m := &class.members[i]
 		p := g.columnStats(m.column)
@@ -104,6 +105,11 @@ func (g *joinGraph) measureClass(class *equivalenceClass) {
 		class.scans |= g.scanOf(m.column)
 		r := &g.relations[m.relation.first()]
 		r.classes, r.payload = append(r.classes, class), r.payload+1
+		fewest = min(fewest, m.distinct)
+	}
+	for i := range class.members {
+		m := &class.members[i]
+		m.distinct = keysLeft(m.distinct, g.relations[m.relation.first()].rows, fewest)
 	}
 }
 

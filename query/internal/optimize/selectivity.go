@@ -179,3 +179,9 @@ func (m *keyMatch) add(a, b *columnStats) {
 // selectivity returns the fraction of pairs that match. The parts of a composite key are rarely independent, so it is
 // taken to have no more values than the smaller table has rows.
 func (m *keyMatch) selectivity() float64 { return 1 / max(min(m.product, m.tableRows), m.greatest, 1) }
+
+// keysLeft returns the number of distinct keys to assume of one side of a join, once filters have left it some rows.
+// Filters are taken to aim at the keys that the other side has, as one on a calendar aims at the years with sales.
+func keysLeft(distinct, rows, otherDistinct float64) float64 {
+	return min(distinct, max(rows, otherDistinct))
+}

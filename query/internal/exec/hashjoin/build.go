@@ -25,6 +25,8 @@ type buildTable struct {
 	// filters lets the scans of the left side drop rows that have no match.
 	filters    []pipeline.RuntimeFilter
 	hasNullKey bool
+	// coded has, for each column of the payload, what makes its coded form; or nil if it is to have none.
+	coded []func() *column.Vector
 }
 
 func (t *buildTable) free() {
@@ -94,6 +96,7 @@ func (j *hashJoin) build(ctx context.Context, right *spill.Collection) (t *build
 		t.codec.Free()
 		return nil, err
 	}
+	t.prepareCodes(len(j.payload), x.Memory)
 	in := keys.IndexInput{Numbers: t.rows.Columns[len(j.payload):], Rows: rows, KeysOnly: j.needsNoPairs(), Workers: x.WorkersFor(rows)}
 	for i, v := range in.Numbers {
 		in.Numbers[i] = v.Narrowed(new(column.Vector))

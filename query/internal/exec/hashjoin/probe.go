@@ -30,6 +30,9 @@ type probe struct {
 	prober                  *keys.Prober
 	rangeKeyer              *rangeKeyer
 
+	// gathered counts, for each column of the payload, the values that this worker has taken from it.
+	gathered []int
+
 	// inPlace says that a left row has at most one match, so the left columns can stay as they are.
 	inPlace bool
 
@@ -47,6 +50,7 @@ type probe struct {
 func newProbe(ctx context.Context, j *hashJoin, table *buildTable, next pipeline.Push) (p *probe, err error) {
 	env := j.x.Env
 	p = &probe{hashJoin: j, ctx: ctx, table: table, next: pipeline.Compacting(j.x.Slicing(next)), encoder: table.codec.NewEncoder()}
+	p.gathered = make([]int, len(j.payload))
 	p.inPlace = j.kind == plan.Single || table.index == nil || table.index.Unique()
 	if table.index != nil {
 		p.prober = table.index.NewProber()
@@ -140,6 +144,9 @@ func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 	marksAll := (p.kind == plan.RightSemi || p.kind == plan.RightAnti) && p.on == nil
 	left, right := slices.Grow(p.leftRows[:0], column.BatchRows), slices.Grow(p.rightRows[:0], column.BatchRows)
 	starts, listed := p.table.index.Lists()
+	if p.kind == plan.Inner && p.on == nil && len(p.out.columns) == 0 {
+		return p.countPairs(starts, ids)
+	}
 	inRanges := p.rangeKeyer != nil && p.rangeKeyer.compute(b, true)
 	for i, row := range rows {
 		start, end := int(starts[ids[i]]), int(starts[ids[i]+1])
@@ -176,6 +183,24 @@ func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 	}
 	p.leftRows, p.rightRows = left, right
 	return p.takePairs(b, left, right)
+}
+
+// countPairs gives as many rows of no columns as there are pairs, without listing them.
+func (p *probe) countPairs(starts, ids []uint32) error {
+	pairs := 0
+	for _, id := range ids {
+		pairs += int(starts[id+1] - starts[id])
+	}
+	for ; pairs > 0; pairs -= column.BatchRows {
+		if err := p.x.Check(p.ctx); err != nil {
+			return err
+		}
+		p.result.Len, p.result.Live = min(pairs, column.BatchRows), nil
+		if err := p.next(&p.result); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // markRight marks the rows of one key, once: with many rows on both sides, the pairs would be too many.
@@ -277,7 +302,7 @@ func (p *probe) pairs(out *column.Batch, wanted pairColumns, b *column.Batch, le
 		column.Gather(out.Columns[i], b.Columns[position], left)
 	}
 	for i, position := range wanted.right {
-		column.Gather(out.Columns[len(wanted.left)+i], p.table.rows.Columns[position], right)
+		column.Gather(out.Columns[len(wanted.left)+i], p.payload(position, len(right)), right)
 	}
 	return out
 }
@@ -319,7 +344,7 @@ func (p *probe) withMatches(b *column.Batch, live bitmap.Mask) *column.Batch {
 			v.Broadcast(payload, 0, b.Len)
 			continue
 		}
-		column.Gather(v, payload, p.matchOf)
+		column.Gather(v, p.payload(position, b.Rows()), p.matchOf)
 		if padded != nil {
 			v.OwnNulls().Or(padded)
 		}

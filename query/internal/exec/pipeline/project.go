@@ -38,7 +38,7 @@ func (x *Execution) Project(input *Operator, columns []*expr.Column, exprs []exp
 		}
 		return nil
 	}
-	stage := x.Evaluate(exprs, input.Columns)
+	stages := &stagePool{newStage: x.Evaluate(exprs, input.Columns)}
 	return &Operator{
 		Columns: columns, Rows: input.Rows,
 		Stats: func(id expr.ColumnID) column.Stats {
@@ -48,7 +48,7 @@ func (x *Execution) Project(input *Operator, columns []*expr.Column, exprs []exp
 			return column.Stats{}
 		},
 		Run: func(ctx context.Context, filters []RuntimeFilter, to *Sink) error {
-			return input.Run(ctx, Redirect(filters, source), to.Through(stage))
+			return stages.run(to, func(to *Sink) error { return input.Run(ctx, Redirect(filters, source), to) })
 		},
 	}
 }
@@ -106,8 +106,9 @@ func (x *Execution) Filter(input *Operator, predicate expr.Expr, columns []*expr
 			return next(out)
 		}, err
 	}
+	stages := &stagePool{newStage: stage}
 	op.Run = func(ctx context.Context, filters []RuntimeFilter, to *Sink) error {
-		return input.Run(ctx, filters, to.Through(stage))
+		return stages.run(to, func(to *Sink) error { return input.Run(ctx, filters, to) })
 	}
 	return &op
 }

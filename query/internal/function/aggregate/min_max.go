@@ -36,6 +36,9 @@ func extremeOf(args []function.Arg, greatest bool) *Func {
 	return &Func{
 		Params: []column.Type{t}, Result: t, IgnoresRepeats: true, FromBounds: true, CombinedBy: name,
 		New: func(memory *resource.Account) Accumulator {
+			if t.Class() == column.ClassWide {
+				return wideExtreme(greatest).overload(t, t).New(memory)
+			}
 			if class := t.Class(); class != column.ClassInt && class != column.ClassFloat {
 				return newPicker(memory, []column.Type{t}, byOrder(t, greatest))
 			}
@@ -44,6 +47,38 @@ func extremeOf(args []function.Arg, greatest bool) *Func {
 				e.flip = -1
 			}
 			return e
+		},
+	}
+}
+
+// wideExtreme is min or max of 128-bit numbers.
+func wideExtreme(greatest bool) *fold[column.Int128, seen[column.Int128]] {
+	offer := func(s *seen[column.Int128], v column.Int128) {
+		if less := v.Hi < s.value.Hi || v.Hi == s.value.Hi && v.Lo < s.value.Lo; less != greatest || !s.any {
+			s.value, s.any = v, true
+		}
+	}
+	return &fold[column.Int128, seen[column.Int128]]{
+		add: func(state *seen[column.Int128], values []column.Int128) {
+			s := *state
+			for _, v := range values {
+				offer(&s, v)
+			}
+			*state = s
+		},
+		scatter: func(all []seen[column.Int128], groups []uint32, values []column.Int128) {
+			for i, group := range groups {
+				offer(&all[group], values[i])
+			}
+		},
+		merge: func(s *seen[column.Int128], other seen[column.Int128]) {
+			if other.any {
+				offer(s, other.value)
+			}
+		},
+		finish: func(s *seen[column.Int128], out *column.Vector, row int) bool {
+			column.Values[column.Int128](out)[row] = s.value
+			return s.any
 		},
 	}
 }

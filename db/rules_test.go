@@ -139,12 +139,19 @@ var rewriteStatements = []aimedStatement{
 	{"SELECT any_value(n), any_value(n) FROM (FROM big ORDER BY id)", nil},
 	{"SELECT first(n), first(s) FROM big WHERE id > ?", []any{70000}},
 	{"SELECT first(n), any_value(n) FROM big WHERE id < 0", nil},
+	{"SELECT lo, a > ALL (SELECT b FROM small), b < ANY (SELECT a FROM small), a <> ANY (SELECT b FROM small WHERE lo > ?) FROM small ORDER BY ALL", []any{1000}},
+	{"SELECT a, b, lo >= ALL (SELECT y.a * 5 FROM small y WHERE y.b = x.b AND y.lo < 50), a = ALL (SELECT y.a FROM small y WHERE y.lo = x.lo) FROM small x ORDER BY ALL", nil},
+	{"SELECT count(*), sum(lo) FROM small WHERE a > ANY (SELECT lo FROM small WHERE lo > ?)", []any{11}},
+	{"SELECT count(*) FROM small x WHERE NOT EXISTS (FROM small y WHERE y.lo > ? AND y.a <> x.a)", []any{1000}},
+	{"SELECT lo::VARCHAR, [a, b], a FROM small ORDER BY b DESC, lo, a LIMIT 30", nil},
+	{"SELECT * FROM (SELECT DISTINCT ON (s, run % 2) * FROM big) ORDER BY id", nil},
+	{"SELECT run, n, row_number() OVER (PARTITION BY run) AS r FROM big QUALIFY r <= 1 AND n > 20 ORDER BY ALL", nil},
 }
 
 func TestNoRewriteChangesAnAnswer(t *testing.T) {
 	compareWithout(t, []string{
 		"eager aggregation", "cascade grouping sets", "filter shared rows", "drop dependent keys", "hoist arguments",
-		"prefilter scans", "stop at the first row",
+		"prefilter scans", "stop at the first row", "compare with extremes", "project after sorting", "group for one row each",
 	}, rewriteStatements)
 }
 

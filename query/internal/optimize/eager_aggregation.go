@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -19,15 +20,13 @@ const (
 // one input, that input is first grouped by its columns that the joins and the keys read. The joins then repeat or drop
 // a partial result just as they would each of its rows, and the grouping above combines what is left.
 func (o *optimizer) aggregateEagerly(root plan.Node) plan.Node {
-	var rows *rowCounts
+	counted := sync.OnceValue(func() *rowCounts { return o.countRows(root) })
 	return o.bottomUp(root, func(o *optimizer, node plan.Node) plan.Node {
 		n, ok := node.(*plan.GroupBy)
 		if !ok || !isInnerJoin(n.Input) || len(n.Aggregates) == 0 || !every(n.Aggregates, safeOnMoreRows) || anyExpr(n, expr.Volatile) {
 			return node
 		}
-		if rows == nil {
-			rows = o.countRows(root)
-		}
+		rows := counted()
 		place := rows.bestPlaceBeneath(n)
 		if undo := raiseCostliestJoin(n); undo != nil {
 			rows.count(n.Input)

@@ -1,5 +1,5 @@
 // Package optimize is the logical optimizer. It rewrites a bound plan by the list of rules in this file, each of which
-// runs once. Only join ordering and eager aggregation are cost-based.
+// runs once. Join ordering and the rules after it may use estimates.
 //
 //	lower, subqueries, set_operations  subqueries, INTERSECT and EXCEPT become joins
 //	decorrelate*                       subquery decorrelation: predicate pull-up, or else a domain (delim) join
@@ -65,6 +65,8 @@ var rules = []rule{
 	{name: "predicate pushdown", plan: (*optimizer).pushDownPredicates},
 	{name: "filter shared rows", node: (*optimizer).filterSharedRows, only: hasSets},
 	{name: "hash mark joins", node: (*optimizer).hashMarkJoin, only: hasSubquery},
+	{name: "compare with extremes", node: (*optimizer).compareWithExtremes, only: hasJoin},
+	{name: "project after sorting", node: (*optimizer).projectAfterSorting},
 	{name: "limit pushdown", node: (*optimizer).pushDownLimit, only: hasSubset},
 	{name: "windows as joins", node: (*optimizer).windowAsJoin, only: hasWindow},
 	{name: "split distinct aggregates", node: (*optimizer).splitDistinct, only: hasDistinct},
@@ -77,6 +79,7 @@ var rules = []rule{
 	{name: "split OR joins", plan: (*optimizer).splitOrJoins, only: hasJoin},
 	{name: "extract join keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
 	{name: "eager aggregation", plan: (*optimizer).aggregateEagerly, only: hasJoin},
+	{name: "group for one row each", plan: (*optimizer).groupForOneRowEach, only: hasWindow},
 	{name: "reuse sums", node: (*optimizer).reuseSums, only: hasGroups},
 	{name: "prefilter scans", node: (*optimizer).prefilterScans},
 	{name: "merge maps", node: (*optimizer).mergeMaps},

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
@@ -101,8 +102,8 @@ func (e *extreme) Free() {
 	e.metNoKey.Free()
 }
 
-// Update raises each group's key to the greatest of its rows. For a batch of one group the vector's bounds give that
-// without a loop over groups. noKey doubles as the empty state, so a batch that may hold it as a real value marks its
+// Update raises each group's key to the greatest of its rows. For a batch of few groups the vector's bounds give that,
+// or usually show that no row can. noKey doubles as the empty state, so a batch that may hold it as a real value marks its
 // groups in metNoKey.
 func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 	v := args[0]
@@ -114,7 +115,8 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 		v = &e.keys
 	}
 	var lo, hi int64
-	if rows.OneGroup() {
+	masks, masked := rows.Masks()
+	if masked {
 		lo, hi = v.TightBounds()
 	} else {
 		lo, hi, _ = v.Bounds()
@@ -125,12 +127,13 @@ func (e *extreme) Update(args []*column.Vector, rows *Rows) error {
 			e.metNoKey.all[group] = true // no harm if it has had a greater one
 		}
 	}
-	if rows.OneGroup() {
-		state, key := &e.all[rows.masks[0].Group], max(lo^e.flip, hi^e.flip)
-		if rows.Whole() || key <= *state { // or else the best may be of a row that does not count
-			*state = max(*state, key)
-			return nil
-		}
+	best := max(lo^e.flip, hi^e.flip)
+	if rows.Whole() {
+		e.all[masks[0].Group] = max(e.all[masks[0].Group], best)
+		return nil
+	}
+	if masked && !slices.ContainsFunc(masks, func(m GroupMask) bool { return e.all[m.Group] < best }) {
+		return nil
 	}
 	switch v.ElementSize() {
 	case 1:

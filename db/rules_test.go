@@ -143,6 +143,9 @@ var rewriteStatements = []aimedStatement{
 	{"SELECT a, b, lo >= ALL (SELECT y.a * 5 FROM small y WHERE y.b = x.b AND y.lo < 50), a = ALL (SELECT y.a FROM small y WHERE y.lo = x.lo) FROM small x ORDER BY ALL", nil},
 	{"SELECT count(*), sum(lo) FROM small WHERE a > ANY (SELECT lo FROM small WHERE lo > ?)", []any{11}},
 	{"SELECT count(*) FROM small x WHERE NOT EXISTS (FROM small y WHERE y.lo > ? AND y.a <> x.a)", []any{1000}},
+	{"SELECT a, b, id, s FROM small ASOF LEFT JOIN big ON a * 3 = n AND lo * 1000 >= id ORDER BY ALL", nil},
+	{"SELECT count(*), sum(id), sum(b) FROM big ASOF JOIN small ON n IS NOT DISTINCT FROM a AND run > b", nil},
+	{"SELECT count(*), count(b) FROM big ASOF LEFT JOIN small ON n = a AND run <= b", nil},
 	{"SELECT lo::VARCHAR, [a, b], a FROM small ORDER BY b DESC, lo, a LIMIT 30", nil},
 	{"SELECT * FROM (SELECT DISTINCT ON (s, run % 2) * FROM big) ORDER BY id", nil},
 	{"SELECT run, n, row_number() OVER (PARTITION BY run) AS r FROM big QUALIFY r <= 1 AND n > 20 ORDER BY ALL", nil},
@@ -152,6 +155,7 @@ func TestNoRewriteChangesAnAnswer(t *testing.T) {
 	compareWithout(t, []string{
 		"eager aggregation", "cascade grouping sets", "filter shared rows", "drop dependent keys", "hoist arguments",
 		"prefilter scans", "stop at the first row", "compare with extremes", "project after sorting", "group for one row each",
+		"reduce ASOF joins",
 	}, rewriteStatements)
 }
 

@@ -80,6 +80,7 @@ var rules = []rule{
 	{name: "extract join keys", node: (*optimizer).extractKeys, only: hasJoin, required: true},
 	{name: "eager aggregation", plan: (*optimizer).aggregateEagerly, only: hasJoin},
 	{name: "group for one row each", plan: (*optimizer).groupForOneRowEach, only: hasWindow},
+	{name: "reduce ASOF joins", plan: (*optimizer).reduceAsofJoins, only: hasWindow},
 	{name: "reuse sums", node: (*optimizer).reuseSums, only: hasGroups},
 	{name: "prefilter scans", node: (*optimizer).prefilterScans},
 	{name: "merge maps", node: (*optimizer).mergeMaps},

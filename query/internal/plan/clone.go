@@ -70,7 +70,7 @@ func (c *cloner) shallow(node Node) Node {
 		}
 		return copied
 	case *Window:
-		copied := &Window{n.Input, slices.Clone(n.Partition), slices.Clone(n.Order), slices.Clone(n.Calls)}
+		copied := &Window{n.Input, slices.Clone(n.Partition), slices.Clone(n.Order), slices.Clone(n.Calls), n.NeedsPart}
 		for i := range copied.Calls {
 			copied.Calls[i].ownLists()
 		}

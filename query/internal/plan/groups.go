@@ -50,6 +50,9 @@ type Window struct {
 	Partition []expr.Expr
 	Order     []SortKey
 	Calls     []WindowCall
+	// NeedsPart is set for an ASOF join, whose Input is a Union of its two sides. It says of each whether the nodes above
+	// drop all rows of a partition that has none from that side.
+	NeedsPart [2]bool
 }
 
 // WindowKind names a window function.

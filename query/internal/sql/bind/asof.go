@@ -104,6 +104,7 @@ func (b *binder) nearest(j *ast.Join, join *plan.Join, c asofCondition, wanted [
 			mapTo(join.Left, lefts, b.copyColumns(both)), mapTo(filtered(join.Right, expr.And(known...)), rights, b.copyColumns(both)),
 		}},
 		Partition: expr.Columns(both[:isLeft-1]),
+		NeedsPart: [2]bool{true, join.Kind == plan.Inner},
 		Order: []plan.SortKey{
 			{Expr: both[isLeft-1], Descending: op == function.OpLess || op == function.OpLessOrEqual, NullsFirst: true},
 			{Expr: both[isLeft], Descending: op == function.OpLess || op == function.OpGreater},

@@ -139,6 +139,7 @@ var rewriteStatements = []aimedStatement{
 	{"SELECT any_value(n), any_value(n) FROM (FROM big ORDER BY id)", nil},
 	{"SELECT first(n), first(s) FROM big WHERE id > ?", []any{70000}},
 	{"SELECT first(n), any_value(n) FROM big WHERE id < 0", nil},
+	{"SELECT mode(run) FROM big WHERE id > 8000", nil},
 	{"SELECT lo, a > ALL (SELECT b FROM small), b < ANY (SELECT a FROM small), a <> ANY (SELECT b FROM small WHERE lo > ?) FROM small ORDER BY ALL", []any{1000}},
 	{"SELECT a, b, lo >= ALL (SELECT y.a * 5 FROM small y WHERE y.b = x.b AND y.lo < 50), a = ALL (SELECT y.a FROM small y WHERE y.lo = x.lo) FROM small x ORDER BY ALL", nil},
 	{"SELECT count(*), sum(lo) FROM small WHERE a > ANY (SELECT lo FROM small WHERE lo > ?)", []any{11}},

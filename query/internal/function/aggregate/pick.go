@@ -13,9 +13,9 @@ import (
 )
 
 var picks = []definition{
-	{"first, arbitrary", "The first value, even if NULL.", "first(s)", "a", resolveByPosition(Func{SeesNulls: true, Ordered: true}, false)},
+	{"first, arbitrary", "The first value, even if NULL.", "first(s)", "a", resolveByPosition(Func{SeesNulls: true, Ordered: true, TakesFirst: true}, false)},
 	{"last", "The last value, even if NULL.", "last(s ORDER BY x)", "d", resolveByPosition(Func{SeesNulls: true, Ordered: true}, true)},
-	{"any_value", "The first value that is not NULL.", "any_value(s)", "a", resolveByPosition(Func{Ordered: true, IgnoresRepeats: true}, false)},
+	{"any_value", "The first value that is not NULL.", "any_value(s)", "a", resolveByPosition(Func{Ordered: true, IgnoresRepeats: true, TakesFirst: true}, false)},
 	{"arg_min, argmin, min_by", "The first argument of the row with the least second or, given a constant n, the list for n rows.", "arg_min(s, x)", "a", resolveByOrder(false)},
 	{"arg_max, argmax, max_by", "The first argument of the row with the greatest second, or the list for n rows.", "arg_max(s, x)", "d", resolveByOrder(true)},
 }
@@ -63,7 +63,7 @@ func resolveByPosition(traits Func, last bool) resolver {
 			return nil, nil
 		}
 		f := traits
-		f.Params, f.Result, f.TakesFirst = []column.Type{args[0].Type}, args[0].Type, !last
+		f.Params, f.Result = []column.Type{args[0].Type}, args[0].Type
 		f.NewOrdered = func(memory *resource.Account, keys []SortKey) Accumulator {
 			types, keys := slices.Clone(f.Params), slices.Clone(keys)
 			for i, key := range keys {

@@ -91,6 +91,10 @@ func (g *localState) outgrown(level int) bool {
 	}
 	groups := g.table.Len()
 	strings, stringRows := g.encoder.Interned()
+	// Strings that repeat have a cheap code here, but each partition would copy, hash and intern them again.
+	if strings > 0 && stringRows > rowsPerGroupToHash*strings && groups <= maxRepeatedGroups {
+		return false
+	}
 	fewRepeats := groups + groups/32
 	if strings > maxLoneKeys && stringRows < fewRepeats || level == 0 && g.table.Hashing() && groups > maxLoneKeys && g.rowsSeen < fewRepeats {
 		return true

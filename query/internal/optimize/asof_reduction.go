@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -14,8 +13,7 @@ const leastSideRatio = 16
 // reduceAsofJoins is semi-join reduction for an ASOF join, which sorts the rows of both sides together. If one side is
 // small, the other first loses the rows whose equality keys that one lacks.
 func (o *optimizer) reduceAsofJoins(root plan.Node) plan.Node {
-	rows := sync.OnceValue(func() *rowCounts { return o.countRows(root) })
-	return o.bottomUp(root, func(o *optimizer, node plan.Node) plan.Node {
+	return o.bottomUpWithRows(root, func(node plan.Node, rows func() *rowCounts) plan.Node {
 		window, ok := node.(*plan.Window)
 		if !ok || len(window.Partition) == 0 {
 			return node

@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -20,8 +19,7 @@ const (
 // one input, that input is first grouped by its columns that the joins and the keys read. The joins then repeat or drop
 // a partial result just as they would each of its rows, and the grouping above combines what is left.
 func (o *optimizer) aggregateEagerly(root plan.Node) plan.Node {
-	counted := sync.OnceValue(func() *rowCounts { return o.countRows(root) })
-	return o.bottomUp(root, func(o *optimizer, node plan.Node) plan.Node {
+	return o.bottomUpWithRows(root, func(node plan.Node, counted func() *rowCounts) plan.Node {
 		n, ok := node.(*plan.GroupBy)
 		if !ok || !isInnerJoin(n.Input) || len(n.Aggregates) == 0 || !every(n.Aggregates, safeOnMoreRows) || anyExpr(n, expr.Volatile) {
 			return node
@@ -71,13 +69,18 @@ func keysCost(keys []*expr.Column) (cost float64) {
 	return cost
 }
 
+func readByKeys(n *plan.GroupBy) (columns columnSet) {
+	for _, key := range n.Keys {
+		expr.EachColumn(key.Expr, columns.add)
+	}
+	return columns
+}
+
 // raiseCostliestJoin moves to the top of the probe side the join that brings the costliest keys, so that all the others
 // can run before the early grouping. It returns what moves the join back, or nil if it has changed nothing.
 func raiseCostliestJoin(n *plan.GroupBy) (undo func()) {
-	var grouped, readAbove columnSet
-	for _, key := range n.Keys {
-		expr.EachColumn(key.Expr, grouped.add)
-	}
+	var readAbove columnSet
+	grouped := readByKeys(n)
 	var best *plan.Node
 	most := 0.0
 	for place := &n.Input; isInnerJoin(*place) && !anyExpr(*place, expr.Fallible); place = (*place).Inputs()[0] {
@@ -99,10 +102,7 @@ func raiseCostliestJoin(n *plan.GroupBy) (undo func()) {
 }
 
 func (c *rowCounts) bestPlaceBeneath(n *plan.GroupBy) eagerPlace {
-	search := eagerSearch{rowCounts: c, top: n, best: eagerPlace{gain: leastEagerGain}}
-	for _, key := range n.Keys {
-		expr.EachColumn(key.Expr, search.wanted.add)
-	}
+	search := eagerSearch{rowCounts: c, top: n, wanted: readByKeys(n), best: eagerPlace{gain: leastEagerGain}}
 	search.beneath(n.Input.(*plan.Join), c.of[n.Input]*(groupCost+keysCost(n.Columns()[:len(n.Keys)])), maxRows)
 	return search.best
 }

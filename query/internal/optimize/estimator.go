@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"context"
+	"sync"
 
 	"github.com/cairn/cairn/internal/catalog"
 	"github.com/cairn/cairn/query/internal/expr"
@@ -77,10 +78,17 @@ type rowCounts struct {
 	of map[plan.Node]float64
 }
 
-func (o *optimizer) countRows(root plan.Node) *rowCounts {
-	c := &rowCounts{o.newEstimator(), map[plan.Node]float64{}}
-	c.count(root)
-	return c
+// A costedRule rewrites one node, and may ask for the estimates of the whole plan.
+type costedRule func(node plan.Node, rows func() *rowCounts) plan.Node
+
+// bottomUpWithRows is bottomUp for such a rule. The plan is estimated when the rule first asks, so most plans never are.
+func (o *optimizer) bottomUpWithRows(root plan.Node, rewrite costedRule) plan.Node {
+	rows := sync.OnceValue(func() *rowCounts {
+		c := &rowCounts{o.newEstimator(), map[plan.Node]float64{}}
+		c.count(root)
+		return c
+	})
+	return o.bottomUp(root, func(_ *optimizer, node plan.Node) plan.Node { return rewrite(node, rows) })
 }
 
 func (c *rowCounts) count(node plan.Node) float64 {

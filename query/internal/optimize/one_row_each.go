@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -15,8 +14,7 @@ const leastRowsPerPartition = 64
 // groupForOneRowEach turns a filter on row_number() = 1, with no order within the partitions, into a grouping that takes
 // each group's first row. That needs no sort. DISTINCT ON is bound as such a filter.
 func (o *optimizer) groupForOneRowEach(root plan.Node) plan.Node {
-	rows := sync.OnceValue(func() *rowCounts { return o.countRows(root) })
-	return o.bottomUp(root, func(o *optimizer, node plan.Node) plan.Node { return o.takeFirstRows(node, rows) })
+	return o.bottomUpWithRows(root, o.takeFirstRows)
 }
 
 func (o *optimizer) takeFirstRows(node plan.Node, rows func() *rowCounts) plan.Node {

@@ -10,7 +10,7 @@ import (
 	"github.com/cairn/cairn/query/internal/sql/ast"
 )
 
-// maxGroupingSets is a CUBE of twelve keys. Each set is a pass over the input.
+// maxGroupingSets is a CUBE of twelve keys. Each set is a grouping of its own.
 const maxGroupingSets = 1 << 12
 
 const maxGroupingArguments = 63

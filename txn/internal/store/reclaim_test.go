@@ -36,7 +36,8 @@ func TestPurgeWaitsUntilAFileIsWorthRewriting(t *testing.T) {
 	wantFirstStored := func(want int) {
 		t.Helper()
 		for slot := range segments {
-			if _, err := s.ReadSegment(Segment(id, slot), size); (err == nil) != (slot >= want) {
+			// ReadSegment could find a purged segment in the old file, which Pebble deletes in its own time.
+			if err := s.ReadSegmentAt(make([]byte, 1), Segment(id, slot), 0, size); (err == nil) != (slot >= want) {
 				t.Fatalf("reading segment %d gives %v, and the first should be %d", slot, err, want)
 			}
 		}

@@ -142,7 +142,9 @@ func (s *scan) NewReader() (column.Reader, error) {
 		if n.refusal != nil {
 			return nil, fmt.Errorf("%s, column %s: %w", s.stored.Name, textform.QuoteName(n.name), n.refusal)
 		}
-		r.columns = append(r.columns, newAssembler(n, w, false, &r.leaves))
+		c := new(columnReader)
+		c.assembler = newAssembler(n, w, false, &c.leaves)
+		r.columns = append(r.columns, c)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -156,107 +158,4 @@ func (s *scan) Close() error {
 		w.partArena.Free()
 	}
 	return s.handle.Close()
-}
-
-type reader struct {
-	scan    *scan
-	sieve   *column.Sieve
-	columns []*assembler
-	leaves  []*leafReader
-	batch   column.Batch
-
-	morsel
-	begun bool
-	// group is nil until its first batch is asked for. candidates are its rows that may pass the filters.
-	candidates []rowRange
-	group      *rowGroup
-	batchRows  int64 // fewer than usual if the group's rows are wide
-	// row is where the leaves stand, and wanted has the morsel's candidates that are still to come.
-	row    int64
-	wanted []rowRange
-}
-
-// A rowRange is the rows of a row group from start up to end.
-type rowRange struct{ start, end int64 }
-
-func (r *reader) NextMorsel() (int, bool, error) {
-	number := int(r.scan.claimed.Add(1) - 1)
-	if number >= len(r.scan.morsels) {
-		return 0, false, nil
-	}
-	if r.scan.morsels[number].index != r.index {
-		r.group = nil
-	}
-	r.morsel, r.begun = r.scan.morsels[number], false
-	return number, true, nil
-}
-
-func (r *reader) Next() (*column.Batch, error) {
-	if err := r.scan.ctx.Err(); err != nil {
-		return nil, err
-	}
-	more, err := r.decode()
-	if err != nil {
-		return nil, fmt.Errorf("%s, row group %d: %w", r.scan.stored.Name, r.index, err)
-	}
-	if !more {
-		return nil, nil
-	}
-	return r.sieve.Apply(&r.batch)
-}
-
-// decode fills r.batch, unless the row group has ended.
-func (r *reader) decode() (more bool, err error) {
-	defer resource.Recover(&err)
-	if r.group == nil {
-		if err := r.startGroup(); err != nil {
-			return false, err
-		}
-	}
-	if !r.begun {
-		r.begun, r.wanted = true, intersect(r.candidates, []rowRange{r.rowRange})
-	}
-	if len(r.wanted) == 0 {
-		return false, nil
-	}
-	next := &r.wanted[0]
-	for _, l := range r.leaves {
-		if next.start == r.row {
-			break
-		}
-		if err := l.skip(next.start - r.row); err != nil {
-			return false, fmt.Errorf("column %s: %w", l.label(), err)
-		}
-	}
-	r.batch.Len = int(min(next.end-next.start, r.batchRows))
-	r.row = next.start + int64(r.batch.Len)
-	if next.start = r.row; next.start == next.end {
-		r.wanted = r.wanted[1:]
-	}
-	for i, a := range r.columns {
-		v, err := a.read(r.batch.Len)
-		if err == nil && (v.Len != r.batch.Len || r.row == r.group.Rows && !a.first.exhausted()) {
-			err = errLevels
-		}
-		if err != nil {
-			return false, fmt.Errorf("column %s: %w", textform.QuoteName(a.name), err)
-		}
-		r.batch.Columns[i] = v
-	}
-	return true, r.scan.request.Memory.Err()
-}
-
-func (r *reader) startGroup() (err error) {
-	r.group, r.row = &r.scan.footer.RowGroups[r.index], 0
-	var rowBytes int64
-	for _, l := range r.leaves {
-		l.start(r.group)
-		rowBytes += r.group.Chunks[l.index].Meta.Bytes / max(r.group.Rows, 1)
-	}
-	r.batchRows = int64(column.RowsWithin(r.scan.request.Memory.BatchBytes(), rowBytes))
-	r.candidates, err = r.scan.candidates(r.group)
-	if r.start == 0 { // a shared group counts once
-		r.scan.request.Counters.Count(len(r.candidates) == 0)
-	}
-	return err
 }

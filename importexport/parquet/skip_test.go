@@ -187,6 +187,25 @@ func TestPageIndex(t *testing.T) {
 	}
 }
 
+func TestOnlyPagesWithPassingRowsAreRead(t *testing.T) {
+	data := events(30_000)
+	rows, r := must(decodeAll(t, data)), &meter{ReaderAt: bytes.NewReader(data)}
+	source := must(Open("events", r, int64(len(data)))).Source()
+	filter := equalTo(0, integer(31_000))
+	filter.Domain = nil // so that no statistic helps
+	requireRows(t, must(scanAll(t, source, filter)), rows[15_500:15_501])
+
+	bytesFor := func(columns ...int) int64 {
+		r.bytes.Store(0)
+		must(columntest.Scan(t.Context(), source, column.ScanRequest{Columns: columns, Filters: []column.Filter{filter}}))
+		return r.bytes.Load()
+	}
+	names := must(openBytes(data)).Metadata().RowGroups[0].Chunks[1].CompressedBytes
+	if read := bytesFor(0, 1) - bytesFor(0); read > names/4 {
+		t.Errorf("read %d of the names' %d bytes for one row", read, names)
+	}
+}
+
 func TestBloomFilter(t *testing.T) {
 	data := events(500, library.BloomFilters(library.SplitBlockFilter(40, "id"), library.SplitBlockFilter(40, "name")))
 	for _, row := range must(decodeAll(t, data))[:50] {

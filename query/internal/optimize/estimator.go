@@ -75,7 +75,7 @@ func (e *Estimator) joinRows(join *plan.Join, left, right float64) float64 {
 // rowCounts has the estimated rows of each node of a plan whose joins have their keys.
 type rowCounts struct {
 	*Estimator
-	of map[plan.Node]float64
+	of plan.Estimates
 }
 
 // A costedRule rewrites one node, and may ask for the estimates of the whole plan.
@@ -84,21 +84,11 @@ type costedRule func(node plan.Node, rows func() *rowCounts) plan.Node
 // bottomUpWithRows is bottomUp for such a rule. The plan is estimated when the rule first asks, so most plans never are.
 func (o *optimizer) bottomUpWithRows(root plan.Node, rewrite costedRule) plan.Node {
 	rows := sync.OnceValue(func() *rowCounts {
-		c := &rowCounts{o.newEstimator(), map[plan.Node]float64{}}
+		c := &rowCounts{o.newEstimator(), plan.Estimates{}}
 		c.count(root)
 		return c
 	})
 	return o.bottomUp(root, func(_ *optimizer, node plan.Node) plan.Node { return rewrite(node, rows) })
 }
 
-func (c *rowCounts) count(node plan.Node) float64 {
-	var inputs []float64
-	for i, input := range node.Inputs() {
-		inputs = append(inputs, c.count(*input))
-		if label := labelOf(node); label != nil && i == 0 {
-			c.SetShared(label, inputs[0], *input)
-		}
-	}
-	c.of[node] = c.Rows(node, inputs...)
-	return c.of[node]
-}
+func (c *rowCounts) count(node plan.Node) { c.of.Add(node, c.Estimator) }

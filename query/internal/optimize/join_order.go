@@ -35,7 +35,7 @@ func (j *joinOrderer) order(node plan.Node) (plan.Node, estimate) {
 	estimates := make([]estimate, len(inputs))
 	for i, input := range inputs {
 		*input, estimates[i] = j.order(*input)
-		if label := labelOf(node); label != nil && i == 0 {
+		if label, _ := plan.Shared(node); label != nil && i == 0 {
 			j.shared[label] = sharedRows{estimates[0].rows, (*input).Columns()}
 		}
 	}
@@ -43,16 +43,6 @@ func (j *joinOrderer) order(node plan.Node) (plan.Node, estimate) {
 		return join, j.chooseSide(join, estimates[0], estimates[1])
 	}
 	return node, j.node(node, estimates)
-}
-
-func labelOf(node plan.Node) *plan.Label {
-	switch n := node.(type) {
-	case *plan.With:
-		return n.Label
-	case *plan.Recursive:
-		return n.Label
-	}
-	return nil
 }
 
 // reorderable reports whether a node is a join that can change places with others, or a filter on one.

@@ -131,7 +131,7 @@ func parseFlags(args []string) (c *config, err error) {
 	flags.BoolVar(&c.vacuum, "vacuum", false, "run VACUUM on Cairn's database after loading it, which compresses it harder")
 	flags.BoolVar(&c.first, "first", false, "also time each query as the first after opening, in a fresh process")
 	flags.BoolVar(&c.scaling, "scaling", false, "also time each query on one thread, and report the speedup of -threads")
-	flags.BoolVar(&c.workers, "workers", false, "report only the CPU time of Cairn's queries with 1, 2 and 16 workers")
+	flags.BoolVar(&c.workers, "workers", false, "report only the CPU time of Cairn's queries with 1, 2 and 16 workers, and their serial share")
 	flags.BoolVar(&c.json, "json", false, "print JSON instead of tables")
 	flags.StringVar(&c.chart, "chart", "", "run nothing: read the output of -json, draw it in this SVG `file`, and print Markdown tables")
 	flags.StringVar(&c.profile, "profile", "", "write a CPU profile of Cairn's timed runs to this `file`, labelled by query")

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/cairn/cairn/internal/testhook"
 )
 
 // PanicError is a panic that was stopped before it reached the host program.
@@ -46,12 +48,18 @@ func Parallel(ctx context.Context, workers int, work func(ctx context.Context, w
 		}
 	}
 	for worker := 1; worker < workers; worker++ {
-		others.Go(func() { run(worker) })
+		others.Go(func() {
+			testhook.CountTasks(1)
+			defer testhook.CountTasks(-1)
+			run(worker)
+		})
 	}
 	// The scheduler keeps the newest goroutine for this core, and others take it only after a sleep.
 	others.Go(func() {})
 	run(0)
+	testhook.CountTasks(-1)
 	others.Wait()
+	testhook.CountTasks(1)
 	return failure
 }
 

@@ -1,4 +1,4 @@
-// Package testhook has the switches with which tests of one package change how another behaves.
+// Package testhook has the switches with which tests and the harness change or watch how another package behaves.
 // They are here so that no program outside the module can reach them.
 package testhook
 

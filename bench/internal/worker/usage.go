@@ -6,14 +6,16 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/cairn/cairn/internal/testhook"
 )
 
 // Measure returns what some work cost the process.
 func Measure(work func()) Usage {
 	resetPeak()
 	cpu, start := CPUTime(), time.Now()
-	work()
-	return Usage{Wall: time.Since(start), CPU: CPUTime() - cpu, Peak: peakBytes()}
+	tasks := testhook.TimeTasks(work)
+	return Usage{Wall: time.Since(start), CPU: CPUTime() - cpu, Peak: peakBytes(), SerialShare: tasks.Serial.Seconds() / tasks.Total.Seconds()}
 }
 
 // CPUTime returns the processor time that the process has used.

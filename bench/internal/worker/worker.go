@@ -69,6 +69,8 @@ type Usage struct {
 	Wall, CPU time.Duration
 	// Peak is the most resident bytes of the process during the request, or zero where unknown.
 	Peak int64
+	// SerialShare is the part of the time of Cairn's tasks for which one ran alone.
+	SerialShare float64
 }
 
 // A Response answers a request.

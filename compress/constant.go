@@ -3,6 +3,7 @@ package compress
 import (
 	"encoding/binary"
 
+	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -26,7 +27,8 @@ func (constant[T]) Parse(c *Cursor, _ int) decoder[T] { return repeated[T]{T(c.U
 
 type repeated[T simd.Lane] struct{ value T }
 
-func (r repeated[T]) Decode(dst []T, _ int) { fill(dst, r.value) }
+// Decode often gets fresh memory. fill would read that first, and so take two page faults for each page.
+func (r repeated[T]) Decode(dst []T, _ int) { resource.Fill(dst, r.value) }
 
 func (r repeated[T]) Gather(dst []T, _ int, positions []uint16) { fill(dst[:len(positions)], r.value) }
 

@@ -198,6 +198,7 @@ type resident struct {
 	table  atomic.Pointer[table]
 	recent atomic.Pointer[snapshot]
 
+	scanned      scannedCodes
 	ranks        rankCache
 	translations translationCache // codes of other dictionaries in this one
 }

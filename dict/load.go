@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/internal/resource"
 )
 
 var errTooLarge = errors.New("the entries do not fit")
@@ -44,14 +46,18 @@ func (d *Dict) loadWithin(limit int64) (*resident, error) {
 		return nil, errTooLarge
 	}
 	t, length := new(table), d.Stored()
-	err := d.eachPage(0, length, func(p *page, first, end int) error {
+	laterSize, err := d.laterEntrySize()
+	if err != nil {
+		return nil, fmt.Errorf("load dictionary: %w", err)
+	}
+	err = d.eachPage(0, length, func(p *page, first, end int) error {
 		text := p.text[p.starts[first-p.from]:p.starts[end-p.from]]
 		if least := int64(len(t.heap)+len(text)) + spanBytes*int64(length); least > limit {
 			d.leastBytes = max(d.leastBytes, least)
 			return errTooLarge
 		}
 		if first == 0 {
-			t.reserve(length, float64(len(text))/float64(end), limit)
+			t.reserve(length, max(float64(len(text))/float64(end), laterSize), limit)
 		}
 		t.spans = withRoom(t.spans, end-first)
 		at := len(t.heap)
@@ -70,12 +76,24 @@ func (d *Dict) loadWithin(limit int64) (*resident, error) {
 	return d.install(t), nil
 }
 
+// laterEntrySize samples the length of the entries in the second half of a large dictionary. Those with a counter in them are
+// longer than the first, and growing the heap for them would take as long as loading it.
+func (d *Dict) laterEntrySize() (float64, error) {
+	if d.Stored() < 64*PageEntries {
+		return 0, nil
+	}
+	size, err := d.SizeNear(uint32(d.Stored() / 4 * 3))
+	return float64(size + 1), err
+}
+
 // reserve makes room for some entries of an expected size.
 func (t *table) reserve(entries int, size float64, limit int64) {
 	const slack = 1.05
 	limit = min(limit, DefaultMaxBytes) // since the number could be damaged
 	entries = min(entries, int(float64(limit)/(spanBytes+size)))
 	t.spans, t.heap = make([]column.Span, 0, entries), make([]byte, 0, int(float64(entries)*size*slack))
+	resource.WillFill(unsafe.Pointer(unsafe.SliceData(t.spans)), spanBytes*entries)
+	resource.WillFill(unsafe.Pointer(unsafe.SliceData(t.heap)), cap(t.heap))
 }
 
 // eachPage reads the stored entries with codes from up to to, past the cache. It visits each once, in order, as

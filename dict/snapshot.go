@@ -66,7 +66,7 @@ func (s *snapshot) Entries() *column.Vector { return &s.entries }
 func (s *snapshot) Unique() bool            { return true }
 
 func (s *snapshot) Lookup(value []byte) (uint32, bool) {
-	if code := s.resident.indexed().find(value, hashOf(value)); code < uint32(s.entries.Len) {
+	if code := s.resident.find(value); code < uint32(s.entries.Len) {
 		return code, true
 	}
 	return 0, false

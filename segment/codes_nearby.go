@@ -25,23 +25,28 @@ func (b *Builder) repeatsOnlyNearby(t column.Type, parts []*column.Vector, rows 
 	v := joined.Flatten(column.NewVectorIn(&b.arena))
 	spans, m := column.Values[column.Span](v), newMetaBuilder(t, v.Len, v.Nulls)
 	fillNulls(spans, v.Nulls)
-	grows := func(spans []column.Span) bool { return totalBytes(spans)/v.Len*rows >= growthBytes }
-	if !grows(spans) {
+	grows := func(bytes int) bool { return bytes/v.Len*rows >= growthBytes }
+	if !grows(totalBytes(spans)) {
 		return false, nil
 	}
 	distinct, pays := b.findDistinct(&m, spans, v.Heap)
-	if !pays || !grows(distinct.entries) {
+	if !pays || !grows(totalBytes(distinct.entries)) {
 		return false, nil
 	}
 	snapshot, err := global.Snapshot(global.Len())
 	if err != nil {
 		return false, err
 	}
-	known := 0
+	// Popular strings come early and are always found, however fast the dictionary grows. Only hits among its later
+	// entries show that adding more will pay.
+	hits, lateHits := 0, 0
 	for i := range lookups {
-		if _, ok := snapshot.Lookup(distinct.entries[i*len(distinct.entries)/lookups].In(v.Heap)); ok {
-			known++
+		if code, ok := snapshot.Lookup(distinct.entries[i*len(distinct.entries)/lookups].In(v.Heap)); ok {
+			hits++
+			if int(code) >= snapshot.Entries().Len/2 {
+				lateHits++
+			}
 		}
 	}
-	return 4*known < lookups, nil
+	return 8*lateHits < lookups && grows(totalBytes(distinct.entries)/lookups*(lookups-hits)), nil
 }

@@ -10,6 +10,8 @@ import (
 // A string list holds the rows of texts, or the entries of a local dictionary. Loading undoes its form.
 //
 //	compress.StringForm, symbol table or nothing, the strings: in FSST's codes if there is a table
+//
+// Entries that have a table are followed by their decoded bytes in all, which saves measuring them.
 
 // plainStrings lays strings end to end.
 func (b *Builder) plainStrings(spans []column.Span, heap []byte) compress.Strings {
@@ -51,6 +53,7 @@ func (b *Builder) writeSymbols(spans []column.Span, heap []byte) (encoding strin
 func (b *Builder) writeEntries(spans []column.Span, heap []byte, large bool) {
 	if large && (b.quick || b.force == dictFSSTName) {
 		b.writeSymbols(spans, heap)
+		b.out = compress.AppendCount(b.out, totalBytes(spans))
 	} else {
 		b.writeList(nil, b.plainStrings(spans, heap))
 	}
@@ -122,23 +125,26 @@ func parseEntries(c *compress.Cursor, count int) compress.Strings {
 	}
 	table := parseSymbolTable(c, stored)
 	list := compress.Passing(c, func() compress.Strings { return parseEncoded(c, count, form) })
+	total := c.Count(min(fsst.MaxSymbolLen*len(list.Data), maxBytes))
 	if c.Err() != nil {
 		return list
 	}
-	lengths := resource.Alloc[int64](nil, count)
-	defer resource.Free(nil, lengths)
-	_ = table.Measure(lengths, list.Data, list.Starts) // every string is whole
-	total := 0
-	for i, length := range lengths {
-		total += int(length)
-		list.Starts[i+1] = uint32(total)
-	}
-	if !c.Require(total <= maxBytes, "the lengths add up to too much") {
+	plain := c.Take(total + fsst.Slack)
+	if plain == nil {
 		return list
 	}
-	if plain := c.Take(total + fsst.Slack); plain != nil {
-		_, _ = table.Decode(plain, list.Data)
-		list.Data = plain[:total]
+	ranges := resource.Alloc[fsst.Range](nil, count)
+	defer resource.Free(nil, ranges)
+	for i := range ranges {
+		ranges[i] = fsst.Range{Start: list.Starts[i], End: list.Starts[i+1]}
 	}
+	decoded, err := table.DecodeEach(plain, list.Data, ranges)
+	if !c.Require(err == nil && decoded == total, "its strings do not have their stated length") {
+		return list
+	}
+	for i, r := range ranges {
+		list.Starts[i+1] = r.End
+	}
+	list.Data = plain[:total]
 	return list
 }

@@ -2,6 +2,7 @@ package fsst
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 
@@ -128,7 +129,7 @@ func (s *searcher) run(codes []byte) (state, all uint64) {
 	state, all = ^uint64(0), ^uint64(0)
 	for in := 0; in < len(codes); in++ {
 		if code := codes[in]; code != escape {
-			state = state<<(s.lengths[code]&63) | s.byCode[code]
+			state = s.step(state, code)
 		} else {
 			in++
 			state = state<<1 | s.byByte[codes[in]]
@@ -208,21 +209,54 @@ func (s *searcher) suspects(src []byte, starts []uint32, matched uint64) (rows u
 	}
 }
 
-// skip returns the number of codes before the first that ends a match.
+// skip returns the number of codes before the first that ends a match. It passes over eight codes a step
+// while they have no escape and end no match.
 //
 //go:noinline
 func (s *searcher) skip(codes []byte, matched uint64) uint32 {
+	const lows, highs = 0x0101010101010101, 0x8080808080808080
 	state := ^uint64(0)
-	for in := 0; in < len(codes); in++ {
-		if code := codes[in]; code != escape {
-			state = state<<(s.lengths[code]&63) | s.byCode[code]
-		} else {
-			in++
-			state = state<<1 | s.byByte[codes[in]]
+	for in := 0; in < len(codes); {
+		for ; in+8 <= len(codes); in += 8 {
+			c := (*[8]byte)(codes[in:])
+			if word := binary.LittleEndian.Uint64(c[:]); (^word-lows)&word&highs != 0 {
+				break
+			}
+			next := s.step(state, c[0])
+			all := next
+			next = s.step(next, c[1])
+			all &= next
+			next = s.step(next, c[2])
+			all &= next
+			next = s.step(next, c[3])
+			all &= next
+			next = s.step(next, c[4])
+			all &= next
+			next = s.step(next, c[5])
+			all &= next
+			next = s.step(next, c[6])
+			all &= next
+			next = s.step(next, c[7])
+			if all&next < matched {
+				break
+			}
+			state = next
 		}
-		if state < matched {
-			return uint32(in)
+		for escaped := false; !escaped && in < len(codes); in++ {
+			if escaped = codes[in] == escape; escaped {
+				in++
+				state = state<<1 | s.byByte[codes[in]]
+			} else {
+				state = s.step(state, codes[in])
+			}
+			if state < matched {
+				return uint32(in)
+			}
 		}
 	}
 	return uint32(len(codes))
+}
+
+func (s *searcher) step(state uint64, code byte) uint64 {
+	return state<<(s.lengths[code]&63) | s.byCode[code]
 }

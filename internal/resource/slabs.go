@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 const (
@@ -38,7 +39,11 @@ func (s *Slabs) Take(n int) []byte {
 			return buffer
 		}
 	}
-	return Take[byte](nil, n)
+	buffer := Take[byte](nil, n)
+	if s != nil {
+		WillFill(unsafe.Pointer(unsafe.SliceData(buffer)), n)
+	}
+	return buffer
 }
 
 func (s *Slabs) cut(n int) []byte {

@@ -17,8 +17,8 @@ type cutoff struct {
 // cutoffsIn returns those of the filters that are cutoffs on an aggregate. columns are those of the result.
 func (r *hashAggregate) cutoffsIn(filters []pipeline.RuntimeFilter, columns []*expr.Column) (cutoffs []cutoff) {
 	for _, f := range filters {
-		if i := pipeline.IndexOf(columns, f.Column); f.Filter.Cutoff != nil && i >= 0 && r.results[i] >= len(r.keys) {
-			cutoffs = append(cutoffs, cutoff{r.results[i] - len(r.keys), f.Filter.NewMatcher})
+		if i := pipeline.IndexOf(columns, f.Column); f.NewUnorderedMatcher != nil && i >= 0 && r.results[i] >= len(r.keys) {
+			cutoffs = append(cutoffs, cutoff{r.results[i] - len(r.keys), f.NewUnorderedMatcher})
 		}
 	}
 	return cutoffs

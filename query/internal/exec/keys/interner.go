@@ -1,13 +1,12 @@
 package keys
 
 import (
-	"encoding/binary"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/simd"
 )
 
 // concurrentShards is a power of two.
@@ -32,25 +31,7 @@ type interner struct {
 	translations []*[]uint32
 }
 
-// A shard holds the strings whose hashes end alike, as records that start at multiples of 8:
-//
-//	code uint32 | length uint32 | bytes
-type shard struct {
-	mu      sync.Mutex
-	slots   []slot
-	records []byte
-	count   int
-	_       [64]byte // keeps the locks on cache lines of their own
-}
-
-type slot struct {
-	hash   uint32
-	record uint32 // its start over 8, plus one; zero in an empty slot
-}
-
 type place struct{ shard, record uint32 }
-
-const recordHeader = 8
 
 func newInterner(memory *resource.Account, workers int) *interner {
 	in := &interner{memory: memory, shards: make([]shard, 1)}
@@ -71,8 +52,7 @@ func (in *interner) adopt(v *column.Vector) {
 
 func (in *interner) free() {
 	for i := range in.shards {
-		resource.Free(in.memory, in.shards[i].slots)
-		resource.Free(in.memory, in.shards[i].records)
+		in.shards[i].free(in.memory)
 	}
 	for _, translation := range in.translations {
 		resource.Free(in.memory, *translation)
@@ -97,89 +77,42 @@ func (in *interner) resolve(s *shard, heap []byte, queries []query, codes []uint
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.reserve(in.memory, len(queries))
-	} else if s.count == 0 {
+	} else if len(s.added) == 0 {
 		for _, q := range queries {
 			codes[q.row] = absent
 		}
 		return
 	}
-	mask := uint32(len(s.slots) - 1)
-	var starts [64]uint32
-	for len(queries) > 0 {
-		now := queries[:min(len(queries), len(starts))]
-		queries = queries[len(now):]
-		for i, q := range now {
-			starts[i] = q.hash & mask
-		}
-		simd.Prefetch(s.slots, starts[:len(now)])
+	known := len(s.added)
+	for now := range slices.Chunk(queries, overlappedQueries) {
+		s.prefetch(now)
 		for _, q := range now {
 			value := q.span.In(heap)
-			at, code := s.find(value, q.hash, mask)
-			if code == absent && add {
-				code = in.next.Add(1) - 1
-				s.slots[at] = slot{q.hash, s.add(in.memory, value, code)}
+			found := s.find(value, q.hash)
+			if found.record == 0 && add {
+				*found = slot{q.hash, s.add(in.memory, value)}
 			}
-			codes[q.row] = code
+			codes[q.row] = found.record
 		}
 	}
-}
-
-func (s *shard) find(value []byte, hash, mask uint32) (at, code uint32) {
-	for at = hash & mask; s.slots[at].record != 0; at = (at + 1) & mask {
-		if s.slots[at].hash == hash {
-			if code, stored := s.record(s.slots[at].record); string(stored) == string(value) {
-				return at, code
-			}
+	// The new strings take their codes together, since the workers contend for the counter.
+	if fresh := s.added[known:]; len(fresh) > 0 {
+		first := in.next.Add(uint32(len(fresh))) - uint32(len(fresh))
+		for i := range fresh {
+			fresh[i].code = first + uint32(i)
+			s.setCode(fresh[i].record, fresh[i].code)
 		}
 	}
-	return at, absent
-}
-
-func (s *shard) record(number uint32) (code uint32, value []byte) {
-	record := s.records[int(number-1)*8:]
-	return binary.LittleEndian.Uint32(record), record[recordHeader:][:binary.LittleEndian.Uint32(record[4:])]
-}
-
-func (s *shard) add(memory *resource.Account, value []byte, code uint32) (record uint32) {
-	start := len(s.records)
-	s.records = resource.Grow(memory, s.records, start+recordSize(value))
-	binary.LittleEndian.PutUint64(s.records[start:], uint64(code)|uint64(len(value))<<32)
-	copy(s.records[start+recordHeader:], value)
-	s.count++
-	return uint32(start/8 + 1)
-}
-
-func recordSize(value []byte) int { return (recordHeader + len(value) + 7) &^ 7 }
-
-// reserve keeps the slots at most half full, with that many more strings.
-func (s *shard) reserve(memory *resource.Account, more int) {
-	if 2*(s.count+more) <= len(s.slots) {
-		return
+	for _, q := range queries {
+		codes[q.row] = s.codeOf(codes[q.row])
 	}
-	old := s.slots
-	s.slots = resource.AllocZeroed[slot](memory, powerOfTwoFrom(2*(s.count+more)))
-	mask := uint32(len(s.slots) - 1)
-	for _, entry := range old {
-		if entry.record != 0 {
-			at := entry.hash & mask
-			for s.slots[at].record != 0 {
-				at = (at + 1) & mask
-			}
-			s.slots[at] = entry
-		}
-	}
-	resource.Free(memory, old)
 }
 
 func (in *interner) locate() {
 	in.places = resource.Alloc[place](in.memory, int(in.next.Load()-in.baseLen))
 	for i := range in.shards {
-		s := &in.shards[i]
-		for start := 0; start < len(s.records); {
-			record := uint32(start/8 + 1)
-			code, value := s.record(record)
-			in.places[code-in.baseLen] = place{uint32(i), record}
-			start += recordSize(value)
+		for _, a := range in.shards[i].added {
+			in.places[a.code-in.baseLen] = place{uint32(i), a.record}
 		}
 	}
 }
@@ -205,7 +138,7 @@ func (in *interner) decode(out *column.Vector, t column.Type, codes *column.Vect
 				found[i] = in.base.Entries().Bytes(int(code))
 			default:
 				at := in.places[code-in.baseLen]
-				_, found[i] = in.shards[at.shard].record(at.record)
+				found[i] = in.shards[at.shard].valueOf(at.record)
 			}
 		}
 		for i, value := range found {

@@ -150,32 +150,45 @@ func (e *stringEncoder) prepareTranslation(v *column.Vector) bool {
 func (e *stringEncoder) translate(v *column.Vector, codes []uint32, add bool) {
 	e.foreign = sized(e.foreign, v.Len)
 	column.ConvertOffsets(e.foreign, v, uint32(v.Base))
-	translation, foreign, unknown := e.translation, e.foreign, e.rows[:0]
-	for _, row := range e.rows {
-		known := translation[foreign[row]]
-		codes[row] = known - 2
-		if known == 0 {
-			unknown = append(unknown, row)
-		}
-	}
-	if len(unknown) == 0 {
+	if lookUpTranslations(codes, e.translation, e.foreign, e.rows) {
 		return
 	}
-	// One row of each entry is enough. Until it has its code, the entry counts as absent.
-	e.firsts = e.firsts[:0]
-	for _, row := range unknown {
-		if translation[foreign[row]] == 0 {
-			translation[foreign[row]], e.firsts = 1, append(e.firsts, row)
-		}
-	}
+	e.firsts = firstUntranslated(sized(e.firsts, len(e.rows)), e.translation, e.foreign, e.rows)
 	e.intern(v.Flatten(&e.flat), e.firsts, codes, add)
 	for _, row := range e.firsts {
-		translation[foreign[row]] = codes[row] + 2
+		e.translation[e.foreign[row]] = codes[row] + 2
 	}
-	for _, row := range unknown {
-		codes[row] = translation[foreign[row]] - 2
-	}
+	lookUpTranslations(codes, e.translation, e.foreign, e.rows)
 }
+
+// lookUpTranslations sets the codes of some rows, and gives up at the first whose entry has not been seen.
+func lookUpTranslations(codes, translation, foreign []uint32, rows []uint16) (complete bool) {
+	for _, row := range rows {
+		known := translation[foreign[row]]
+		if known == 0 {
+			return false
+		}
+		codes[row] = known - 2
+	}
+	return true
+}
+
+// firstUntranslated lists one row for each entry that has not been seen, and marks those as absent until they have their
+// codes. It has no branch, since repeats come in no pattern.
+func firstUntranslated(firsts []uint16, translation, foreign []uint32, rows []uint16) []uint16 {
+	count := 0
+	for _, row := range rows {
+		known := &translation[foreign[row]]
+		unseen := isZero(*known)
+		firsts[count] = row
+		count += int(unseen)
+		*known += unseen
+	}
+	return firsts[:count]
+}
+
+// isZero returns one or zero, without a branch.
+func isZero(n uint32) uint32 { return uint32((uint64(n) - 1) >> 63) }
 
 const (
 	restingBatches = 15

@@ -282,16 +282,26 @@ func (t *Table) insert(numbers []*column.Vector, rows int, live bitmap.Mask) []u
 	lookUp(groups, direct, packed)
 	c.unmet = (&column.Batch{Len: rows, Live: live}).LiveCopy(c.unmet)
 	simd.KeepRange(c.unmet, groups, 0, 0)
-	for row := range c.unmet.Rows() {
-		groups[row] = direct[packed[row]]
-		if groups[row] == 0 {
-			groups[row] = t.addDirect(packed[row])
-		}
-	}
+	c.rows = positionsOf(c.rows, c.unmet)
+	t.addEachDirect(groups, packed, c.rows)
 	for dead := range live.Missing(rows) {
 		groups[dead] = aggregate.Discard
 	}
 	return groups
+}
+
+// addEachDirect is addDirect for the keys of some rows, which may repeat. It has no branch, since they do so in no pattern.
+func (t *Table) addEachDirect(groups, packed []uint32, rows []uint16) {
+	direct, words, last := t.direct, t.words[0], uint32(t.groups)
+	for _, row := range rows {
+		key := packed[row]
+		isNew := isZero(direct[key])
+		words[last+1] = uint64(key)
+		last += isNew
+		direct[key] |= last & -isNew
+		groups[row] = direct[key]
+	}
+	t.groups = int(last)
 }
 
 // lookUp has no branch, so its cache misses overlap.

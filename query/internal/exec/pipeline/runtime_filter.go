@@ -12,6 +12,8 @@ type RuntimeFilter struct {
 	Column expr.ColumnID
 	// Filter has no Columns yet.
 	Filter column.Filter
+	// NewUnorderedMatcher, which only a cutoff has, serves rows that are in no particular order. It may drop ties too.
+	NewUnorderedMatcher func() (column.Matcher, error)
 }
 
 // Redirect passes filters down through an operator. from returns the input column that has the values of an output
@@ -19,7 +21,8 @@ type RuntimeFilter struct {
 func Redirect(filters []RuntimeFilter, from func(expr.ColumnID) *expr.Column) (redirected []RuntimeFilter) {
 	for _, f := range filters {
 		if c := from(f.Column); c != nil {
-			redirected = append(redirected, RuntimeFilter{c.ID, f.Filter})
+			f.Column = c.ID
+			redirected = append(redirected, f)
 		}
 	}
 	return redirected

@@ -38,9 +38,9 @@ func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operato
 	t := &topN{x: x, limit: limit, columns: input.Columns, by: append(slices.Clip(by), Column{Position: len(input.Columns) - 1})}
 	t.first = input.StatsOf(input.Columns[by[0].Position].ID)
 	var filters []pipeline.RuntimeFilter
-	for _, key := range by[:min(len(by), 2)] {
+	for i, key := range by[:min(len(by), 2)] {
 		c := &cutoff{x: x, key: key, Cutoff: column.Cutoff{Greatest: key.Descending}}
-		t.cutoffs, filters = append(t.cutoffs, c), append(filters, pipeline.RuntimeFilter{Column: input.Columns[key.Position].ID, Filter: c.filter()})
+		t.cutoffs, filters = append(t.cutoffs, c), append(filters, c.filter(input.Columns[key.Position].ID, i == len(by)-1))
 	}
 	if !offerCutoffs {
 		filters = nil

@@ -14,8 +14,13 @@ type cutoff struct {
 	key Column
 }
 
-func (c *cutoff) filter() column.Filter {
-	return column.Filter{Cutoff: &c.Cutoff, NewMatcher: func() (column.Matcher, error) { return &cutoffMatcher{cutoff: c}, nil }}
+// filter returns the cutoff as a filter on a column. If its key is the last, only the order of the rows settles a tie.
+func (c *cutoff) filter(id expr.ColumnID, lastKey bool) pipeline.RuntimeFilter {
+	return pipeline.RuntimeFilter{
+		Column:              id,
+		Filter:              column.Filter{Cutoff: &c.Cutoff, NewMatcher: func() (column.Matcher, error) { return &cutoffMatcher{cutoff: c}, nil }},
+		NewUnorderedMatcher: func() (column.Matcher, error) { return &cutoffMatcher{cutoff: c, dropsTies: lastKey}, nil },
+	}
 }
 
 // unbeatable reports whether no row of a column sorts before a value.
@@ -69,8 +74,9 @@ func (c *cutoff) before(a, b column.Value) bool {
 // A cutoffMatcher keeps the rows whose key is not after the cutoff, as that moves.
 type cutoffMatcher struct {
 	*cutoff
-	wanted   *column.Domain
-	compiled column.Matcher
+	dropsTies bool
+	wanted    *column.Domain
+	compiled  column.Matcher
 }
 
 func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
@@ -97,12 +103,15 @@ func (m *cutoffMatcher) compile(t column.Type, worst column.Value) (err error) {
 			terms = append(terms, term)
 		}
 	}
-	switch {
-	case worst.IsNull():
-	case key.Descending:
-		add(">=", c, &expr.Literal{Value: worst})
-	default:
-		add("<=", c, &expr.Literal{Value: worst})
+	comparison := "<"
+	if key.Descending {
+		comparison = ">"
+	}
+	if !m.dropsTies {
+		comparison += "="
+	}
+	if !worst.IsNull() {
+		add(comparison, c, &expr.Literal{Value: worst})
 	}
 	if key.NullsFirst {
 		add("isnull", c)

@@ -229,6 +229,25 @@ func TestStoreEvictAndLoad(t *testing.T) {
 	}
 }
 
+func TestFewLookupsBuildNoIndex(t *testing.T) {
+	var store memoryStore
+	written := New(Options{Store: &store})
+	encode(t, written, numbered(0, 1000))
+	store.save(t, written, 0)
+	d := New(Options{Stored: 1000, Store: &store})
+	s, unindexed := snapshotOf(t, d, 1000), d.Footprint()
+	for i := range 2 * scansPerIndex {
+		for range 2 {
+			if code, ok := s.Lookup(fmt.Append(nil, "value ", 997+i)); ok != (i < 3) || ok && int(code) != 997+i {
+				t.Errorf("lookup %d gives %d, %t", i, code, ok)
+			}
+		}
+		if indexed := d.Footprint() > unindexed; indexed != (i >= scansPerIndex) {
+			t.Errorf("after %d strings, whether there is an index is %t", i+1, indexed)
+		}
+	}
+}
+
 func TestDamagedStore(t *testing.T) {
 	chunkOf := func(v *column.Vector, from int) []byte {
 		var store memoryStore

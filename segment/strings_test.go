@@ -34,6 +34,21 @@ func TestRepeatsGetALocalDictionary(t *testing.T) {
 	}
 }
 
+func TestPopularStringsDoNotKeepADictionaryGrowing(t *testing.T) {
+	g, global := new(testGroup), newDict()
+	for group := range 3 {
+		m := g.add(t, Options{Quick: true, Dict: global}, strs(MaxRows, func(row int) string {
+			if row%4 == 0 {
+				return link(row / 4 % 900)
+			}
+			return link(1000 + (group*MaxRows+row)/3)
+		}))
+		if m.UsesDictionary != (group == 0) {
+			t.Errorf("row group %d is stored as %s", group, m.Encoding)
+		}
+	}
+}
+
 func TestFilterMeetsEachEntryOnce(t *testing.T) {
 	const rows, pages = 20_000, 2500
 	g, met := new(testGroup), 0

@@ -136,7 +136,11 @@ func (j *hashJoin) build(ctx context.Context, right *spill.Collection) (t *build
 
 // needsNoPairs reports whether it is enough to know which left rows have their key on the right.
 func (j *hashJoin) needsNoPairs() bool {
-	return j.on == nil && j.test == nil && (j.kind == plan.Semi || j.kind == plan.Anti || j.kind == plan.Mark)
+	return j.on == nil && j.test == nil && j.oneMatchIsEnough()
+}
+
+func (j *hashJoin) oneMatchIsEnough() bool {
+	return j.kind == plan.Semi || j.kind == plan.Anti || j.kind == plan.Mark
 }
 
 // rowsThatCanMatch returns nil if that is all of them.

@@ -126,12 +126,33 @@ func TestInIsUnknownBesideANull(t *testing.T) {
 	}
 }
 
+func TestAnyIsUnknownBesideANullAmongFewRows(t *testing.T) {
+	left, right := side(5000, 1000, 0), side(10, 500, 99)
+	join := newJoin(plan.Mark, left, right)
+	join.Keys, join.On, join.Test = nil, exectest.Call(t, "<", left.Out[1], right.Out[1]), exectest.Call(t, "<", left.Out[0], right.Out[0])
+	var want []exectest.Row
+	for _, l := range left.Rows {
+		mark := int64(0)
+		for _, r := range right.Rows {
+			switch {
+			case l[1] >= r[1] || mark == 1:
+			case l[0] == exectest.Null || r[0] == exectest.Null:
+				mark = exectest.Null
+			case l[0] < r[0]:
+				mark = 1
+			}
+		}
+		want = append(want, exectest.Row{l[0], l[1], mark})
+	}
+	exectest.Equal(t, exectest.Run(t, exectest.Serial.NewExecution(t), join, hashjoin.Compile), want)
+}
+
 func TestJoinsWithoutKeysAgreeWithANestedLoop(t *testing.T) {
 	for _, c := range []struct {
 		name        string
 		setting     exectest.Setting
 		left, right int
-	}{{"constants", exectest.Serial, 5000, 1}, {"band", exectest.Serial, 500, 700}, {"in slices", exectest.Spilling, 3, 150_000}} {
+	}{{"constants", exectest.Serial, 5000, 1}, {"few rows", exectest.Serial, 5000, 12}, {"band", exectest.Serial, 500, 700}, {"in slices", exectest.Spilling, 3, 150_000}} {
 		left, right := side(c.left, 1000, 1<<20), side(c.right, 1000, 1<<22)
 		matches := func(l exectest.Row) (found []int) {
 			for i, r := range right.Rows {

@@ -33,7 +33,7 @@ type probe struct {
 	// gathered counts, for each column of the payload, the values that this worker has taken from it.
 	gathered []int
 
-	// inPlace says that a left row has at most one match, so the left columns can stay as they are.
+	// inPlace says that the current batch goes on as it is, since each of its rows has at most one match.
 	inPlace bool
 
 	// For the current batch: the rows with a match, those whose mark is unknown, and each one's match.
@@ -51,7 +51,6 @@ func newProbe(ctx context.Context, j *hashJoin, table *buildTable, next pipeline
 	env := j.x.Env
 	p = &probe{hashJoin: j, ctx: ctx, table: table, next: pipeline.Compacting(j.x.Slicing(next)), encoder: table.codec.NewEncoder()}
 	p.gathered = make([]int, len(j.payload))
-	p.inPlace = j.kind == plan.Single || table.index == nil || table.index.Unique()
 	if table.index != nil {
 		p.prober = table.index.NewProber()
 	}
@@ -78,10 +77,19 @@ func (p *probe) push(b *column.Batch) error {
 	if p.kind == plan.Mark {
 		p.unknown = p.unknown.Cleared(b.Len)
 	}
-	if p.prober != nil || p.keyIsTest && p.isPartition {
-		if err := p.match(b); err != nil {
-			return err
-		}
+	var err error
+	switch {
+	case p.loopsOverRight(b):
+		p.inPlace = false
+		err = p.matchEachRight(b)
+	case p.prober != nil || p.keyIsTest && p.isPartition:
+		p.inPlace = p.kind == plan.Single || p.prober == nil || p.table.index.Unique()
+		err = p.match(b)
+	default:
+		p.inPlace = true
+	}
+	if err != nil {
+		return err
 	}
 	switch p.kind {
 	case plan.RightSemi, plan.RightAnti:
@@ -140,11 +148,10 @@ func (p *probe) match(b *column.Batch) error {
 
 // expand pairs each row with all right rows that have its id, a batch of pairs at a time.
 func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
-	oneIsEnough := p.kind == plan.Semi || p.kind == plan.Anti || p.kind == plan.Mark
 	marksAll := (p.kind == plan.RightSemi || p.kind == plan.RightAnti) && p.on == nil
 	left, right := slices.Grow(p.leftRows[:0], column.BatchRows), slices.Grow(p.rightRows[:0], column.BatchRows)
 	starts, listed := p.table.index.Lists()
-	if p.kind == plan.Inner && p.on == nil && len(p.out.columns) == 0 {
+	if p.onlyCounts() {
 		return p.countPairs(starts, ids)
 	}
 	inRanges := p.rangeKeyer != nil && p.rangeKeyer.compute(b, true)
@@ -176,13 +183,17 @@ func (p *probe) expand(b *column.Batch, rows []uint16, ids []uint32) error {
 				return err
 			}
 			left, right = left[:0], right[:0]
-			if oneIsEnough && p.matched.Has(int(row)) {
+			if p.oneMatchIsEnough() && p.matched.Has(int(row)) {
 				break
 			}
 		}
 	}
 	p.leftRows, p.rightRows = left, right
 	return p.takePairs(b, left, right)
+}
+
+func (p *probe) onlyCounts() bool {
+	return p.kind == plan.Inner && p.on == nil && len(p.out.columns) == 0
 }
 
 // countPairs gives as many rows of no columns as there are pairs, without listing them.
@@ -259,13 +270,18 @@ func (p *probe) markPairs(b *column.Batch, left []uint16, right []uint32) error 
 		return err
 	}
 	for i, row := range left {
-		if results[0].IsNull(i) {
-			p.unknown.Set(int(row))
-		} else if results[0].Int(i) != 0 {
-			p.matched.Set(int(row))
-		}
+		p.mark(int(row), results[0], i)
 	}
 	return nil
+}
+
+// mark notes for a left row the outcome of the test, which is at some position of a vector.
+func (p *probe) mark(row int, outcomes *column.Vector, at int) {
+	if outcomes.IsNull(at) {
+		p.unknown.Set(row)
+	} else if outcomes.Int(at) != 0 {
+		p.matched.Set(row)
+	}
 }
 
 // noteMatches sets matched and matchOf.

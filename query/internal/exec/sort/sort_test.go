@@ -55,6 +55,27 @@ func TestTopNKeepsTheEarliestTiesAndFiltersItsSource(t *testing.T) {
 	}
 }
 
+func TestTopNOfFewValuesAgreesWithASort(t *testing.T) {
+	table := exectest.NewTable(70_000, func(i int) exectest.Row {
+		values := [...]int64{exectest.Null, 1, 2}
+		return exectest.Row{values[exectest.Scatter(i, 3)], values[exectest.Scatter(-i, 3)], values[exectest.Scatter(i+1<<20, 3)], int64(i)}
+	})
+	for directions := range 1 << 4 {
+		var keys []plan.SortKey
+		for i, c := range table.Out[:3] {
+			keys = append(keys, plan.SortKey{Expr: c, Descending: directions>>i&1 == 1, NullsFirst: directions>>(i+1)&1 == 1})
+		}
+		sorted := func(limit int64) []exectest.Row {
+			x := exectest.Parallel.NewExecution(t)
+			return exectest.Rows(t, x, sort.New(x, table.Operator(x), table.Out, keys, limit))
+		}
+		want := sorted(sort.NoLimit)
+		for _, limit := range []int64{7, 3000} {
+			exectest.Equal(t, sorted(limit), want[:limit])
+		}
+	}
+}
+
 func TestEachRowOrderKeepsTheRowsAndLengthensRuns(t *testing.T) {
 	table := exectest.NewTable(5000, func(i int) exectest.Row {
 		return exectest.Row{exectest.Scatter(i, 4), exectest.Scatter(-i, 9), exectest.Scatter(i+1<<20, 30)}

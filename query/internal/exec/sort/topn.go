@@ -30,6 +30,7 @@ type candidates struct {
 	batches column.Chunk
 	rows    int
 	trimmed int // the arena's bytes after the last trim
+	worst   worstRow
 }
 
 // runTopN calls give with rows that include the input's first `limit`, and the keys to sort them by.
@@ -49,7 +50,7 @@ func runTopN(ctx context.Context, x *pipeline.Execution, input *pipeline.Operato
 	defer memory.Free()
 	var byWorker []*candidates
 	err := input.Run(ctx, filters, x.NewSink(func(worker int) (pipeline.Push, error) {
-		byWorker = append(byWorker, &candidates{arena: memory.NewArena(x.Memory)})
+		byWorker = append(byWorker, &candidates{arena: memory.NewArena(x.Memory), worst: worstRow{x: x, by: t.by}})
 		return t.gatherer(ctx, byWorker[worker]), nil
 	}))
 	if err != nil {
@@ -84,6 +85,9 @@ func (t *topN) gatherer(ctx context.Context, kept *candidates) pipeline.Push {
 				return err
 			}
 		}
+		if err := kept.worst.keepBetter(&out); err != nil || !out.Live.Any() {
+			return err
+		}
 		kept.batches = append(kept.batches, compactor.Compact(&out).Clone(kept.arena))
 		kept.rows += out.Rows()
 		wide := kept.rows >= 2*t.limit && kept.arena.Bytes() > 2*kept.trimmed+t.x.Memory.BatchBytes()
@@ -105,8 +109,9 @@ func (t *topN) trim(ctx context.Context, kept *candidates) error {
 		best := pipeline.GatherRows(new(column.Batch), rows.Columns, sorted[:t.limit]).Clone(kept.arena)
 		kept.batches, kept.rows = append(kept.batches[:0], best), t.limit
 		kept.trimmed = kept.arena.Bytes()
-		for _, c := range t.cutoffs {
-			worst := best.Columns[c.key.Position].Value(t.limit - 1)
+		kept.worst.set(best, t.limit-1)
+		for i, c := range t.cutoffs {
+			worst := kept.worst.values[i]
 			c.tighten(worst)
 			if c != t.cutoffs[0] || !c.unbeatable(worst, t.first) {
 				break

@@ -79,9 +79,9 @@ type cutoffMatcher struct {
 	compiled  column.Matcher
 }
 
-func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
+func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) (err error) {
 	if wanted := m.Domain.Load(); wanted != m.wanted {
-		if err := m.compile(b.Columns[0].Type, m.worstIn(wanted)); err != nil {
+		if m.compiled, err = compileBound(m.x, m.key, b.Columns[0].Type, m.worstIn(wanted), m.dropsTies); err != nil {
 			return err
 		}
 		m.wanted = wanted
@@ -92,37 +92,37 @@ func (m *cutoffMatcher) Match(b *column.Batch, keep bitmap.Mask) error {
 	return m.compiled.Match(b, keep)
 }
 
-// compile makes the matcher for the values of a type that do not sort after worst.
-func (m *cutoffMatcher) compile(t column.Type, worst column.Value) (err error) {
-	key, env, c := m.key, m.x.Env, &expr.Column{Of: t}
-	var terms []expr.Expr
-	add := func(name string, args ...expr.Expr) {
+// compileBound makes the matcher for the values of a type that sort before a bound or, unless it is strict, with it.
+func compileBound(x *pipeline.Execution, key Column, t column.Type, bound column.Value, strict bool) (_ column.Matcher, err error) {
+	c := &expr.Column{Of: t}
+	call := func(name string, args ...expr.Expr) (test expr.Expr) {
 		if err == nil {
-			var term expr.Expr
-			term, err = expr.NewCall(name, env.Settings, args...)
-			terms = append(terms, term)
+			test, err = expr.NewCall(name, x.Settings, args...)
 		}
+		return test
 	}
 	comparison := "<"
 	if key.Descending {
 		comparison = ">"
 	}
-	if !m.dropsTies {
+	if !strict {
 		comparison += "="
 	}
-	if !worst.IsNull() {
-		add(comparison, c, &expr.Literal{Value: worst})
-	}
-	if key.NullsFirst {
-		add("isnull", c)
+	var test expr.Expr
+	switch {
+	case !bound.IsNull() && key.NullsFirst:
+		test = &expr.Logic{Or: true, Terms: []expr.Expr{call(comparison, c, &expr.Literal{Value: bound}), call("isnull", c)}}
+	case !bound.IsNull():
+		test = call(comparison, c, &expr.Literal{Value: bound})
+	case key.NullsFirst == strict: // nothing comes before the first NULLs, or after the last
+		test = &expr.Literal{Value: column.NewBool(!strict)}
+	case key.NullsFirst:
+		test = call("isnull", c)
+	default:
+		test = call("isnotnull", c)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	test := terms[0]
-	if len(terms) > 1 {
-		test = &expr.Logic{Or: true, Terms: terms}
-	}
-	m.compiled, err = expr.CompileMatcher(test, []*expr.Column{c}, env)
-	return err
+	return expr.CompileMatcher(test, []*expr.Column{c}, x.Env)
 }

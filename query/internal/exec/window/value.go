@@ -1,6 +1,7 @@
 package window
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/cairn/cairn/bitmap"
@@ -17,18 +18,24 @@ type valuePicker struct {
 	values *column.Vector
 	// candidates has the places that count, then the end; nil if all do.
 	candidates []uint32
+	// present has them as a mask, and before how many precede each of its words.
+	present bitmap.Mask
+	before  []uint32
 }
 
 func (s *sortedRows) newValuePicker(call *windowCall) *valuePicker {
 	p := &valuePicker{sortedRows: s, call: call, values: s.Columns[call.args[0]]}
 	if call.IgnoreNulls && p.values.Nulls != nil {
-		present := bitmap.New(s.Len)
+		p.present = bitmap.New(s.Len + 1)
 		for place, row := range s.sorted {
 			if !p.values.IsNull(int(row)) {
-				present.Set(place)
+				p.present.Set(place)
 			}
 		}
-		p.candidates = s.listPlaces(present)
+		p.candidates, p.before = s.listPlaces(p.present), make([]uint32, len(p.present))
+		for i, word := range p.present[:len(p.present)-1] {
+			p.before[i+1] = p.before[i] + uint32(bits.OnesCount64(word))
+		}
 	}
 	return p
 }
@@ -82,7 +89,11 @@ func (p *valuePicker) pick(at *places, rows []uint32) ([]uint32, error) {
 				n = 0
 			}
 		}
-		rows = append(rows, p.nthOfSubframes(at.subframesOf(f, i, p.call.Exclude), n))
+		if p.call.Exclude == plan.ExcludeNothing {
+			rows = append(rows, p.nth(f, n))
+		} else {
+			rows = append(rows, p.nthOfSubframes(at.subframesOf(f, i, p.call.Exclude), n))
+		}
 	}
 	return rows, err
 }
@@ -156,11 +167,14 @@ func (p *valuePicker) nthOfSubframes(subframes [3]frame, n int64) uint32 {
 
 // amongCandidates turns places into indexes of candidates.
 func (p *valuePicker) amongCandidates(f frame) frame {
-	if p.candidates != nil {
-		f.start, _ = slices.BinarySearch(p.candidates, uint32(f.start))
-		f.end, _ = slices.BinarySearch(p.candidates, uint32(f.end))
+	if p.candidates == nil {
+		return f
 	}
-	return f
+	return frame{p.candidatesBefore(f.start), p.candidatesBefore(f.end)}
+}
+
+func (p *valuePicker) candidatesBefore(place int) int {
+	return int(p.before[place>>6]) + bits.OnesCount64(p.present[place>>6]&(1<<(place&63)-1))
 }
 
 // nth returns the row of a frame's n-th candidate, counting from its end if n is negative.

@@ -1,0 +1,78 @@
+package hashjoin
+
+import (
+	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/plan"
+)
+
+// This file is the nested loop join with the right side as its outer loop. Each right row is held against a whole left
+// batch as constants, so no pairs are listed and no left column is copied.
+
+// leftRowsPerPass is how many rows a batch needs for each right row. A band join of full batches with 2 right rows then took
+// a tenth of the time of listing pairs, and with 16 a fifth to a third.
+const leftRowsPerPass = 128
+
+// loopsOverRight reports whether matchEachRight suits a batch.
+func (p *probe) loopsOverRight(b *column.Batch) bool {
+	passes := p.table.rows.Len
+	return len(p.leftKeys) == 0 && p.kind != plan.Single && !p.onlyCounts() && passes > 0 && b.Rows() >= leftRowsPerPass*max(passes, 2)
+}
+
+// matchEachRight is match for a join without keys.
+func (p *probe) matchEachRight(b *column.Batch) error {
+	for right := range p.table.rows.Len {
+		p.keep = b.LiveCopy(p.keep)
+		if p.oneMatchIsEnough() {
+			p.keep.AndNot(p.matched)
+		}
+		if p.onMatcher != nil && p.keep.Any() {
+			if err := p.onMatcher.Match(p.beside(&p.onBatch, p.onPair, b, right), p.keep); err != nil {
+				return err
+			}
+		}
+		if !p.keep.Any() {
+			continue
+		}
+		if err := p.takeRight(b, right); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeRight is takePairs for a right row and the left rows in p.keep, which have passed the condition.
+func (p *probe) takeRight(b *column.Batch, right int) error {
+	if p.rightMatched != nil {
+		p.rightMatched.Set(right)
+	}
+	if p.testProgram != nil {
+		p.beside(&p.testBatch, p.testPair, b, right).Live = p.keep
+		results, err := p.testProgram.Eval(&p.testBatch)
+		if err != nil {
+			return err
+		}
+		for row := range p.keep.Rows() {
+			p.mark(row, results[0], row)
+		}
+		return nil
+	}
+	p.matched.Or(p.keep)
+	if p.oneMatchIsEnough() || p.kind == plan.RightSemi || p.kind == plan.RightAnti {
+		return nil
+	}
+	p.beside(&p.result, p.out, b, right).Live = p.keep
+	return p.next(&p.result)
+}
+
+// beside makes out some columns of all of a batch's rows, each paired with one right row.
+func (p *probe) beside(out *column.Batch, wanted pairColumns, b *column.Batch, right int) *column.Batch {
+	out.SetWidth(len(wanted.columns))
+	out.Len, out.Live = b.Len, nil
+	for i, position := range wanted.left {
+		out.Columns[i].Alias(b.Columns[position])
+	}
+	for i, position := range wanted.right {
+		out.Columns[len(wanted.left)+i].Broadcast(p.table.rows.Columns[position], right, b.Len)
+	}
+	return out
+}

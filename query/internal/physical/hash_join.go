@@ -8,6 +8,7 @@ import (
 
 // A Join builds an index of its right side and streams the left past it. EXPLAIN names it after its algorithm:
 //
+//	AsofJoin        of the right rows that pass an inequality, only the nearest matches
 //	HashJoin        it has keys, by which it indexes the right side
 //	ScalarJoin      the right side has at most one row, whose values become constants
 //	RangeJoin       it sorts the right side by an inequality, and searches it
@@ -16,8 +17,8 @@ type Join struct {
 	*plan.Join
 	// NullAware marks an IN whose test has become the only key: a NULL there makes the mark unknown.
 	NullAware bool
-	// Scalar is set by the rule scalarJoin, and Ranges by rangeJoin.
-	Scalar, Ranges bool
+	// Scalar is set by the rule scalarJoin, Ranges by rangeJoin, and Nearest with it by asofJoin.
+	Scalar, Ranges, Nearest bool
 	// RuntimeFilter offers what the right side turns out to hold to the scans of the left.
 	RuntimeFilter bool
 }
@@ -27,6 +28,8 @@ func (n *Join) Logical() plan.Node { return n.Join }
 func (n *Join) Describe(f *plan.Formatter) string {
 	filter := flag(n.RuntimeFilter, "runtime filter")
 	switch {
+	case n.Nearest:
+		return f.Renamed("AsofJoin", n.Join)
 	case len(n.Keys) > 0:
 		return f.Renamed("HashJoin", n.Join) + flag(n.NullAware, "null-aware") + flag(n.Ranges, "range search") + filter
 	case n.Scalar && (n.Kind == plan.Single || atMostOneRow(n.Right)):

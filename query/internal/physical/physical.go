@@ -45,6 +45,7 @@ var rules = []rule{
 	{name: "nested loop join", apply: (*planner).nestedLoopJoin, required: true},
 	{name: "scalar join", apply: (*planner).scalarJoin},
 	{name: "range join", apply: (*planner).rangeJoin},
+	{name: "asof join", apply: (*planner).asofJoin},
 	{name: "runtime filters", apply: (*planner).runtimeFilters},
 	{name: "write each row once", apply: (*planner).writeOnce, required: true},
 	{name: "delete row groups", apply: (*planner).deleteRowGroups},

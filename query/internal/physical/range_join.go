@@ -25,6 +25,8 @@ type Inequality struct {
 	Left, Right expr.Expr
 	// Descending says that the right value must be the greater.
 	Descending bool
+	// Strict says that equal values fail.
+	Strict bool
 }
 
 // Inequalities returns up to two of a join's condition, given the columns of its right side.
@@ -37,8 +39,9 @@ func Inequalities(on expr.Expr, right []*expr.Column) (found []Inequality) {
 			continue
 		}
 		q := Inequality{Left: call.Args[0], Right: call.Args[1], Descending: call.Func.Op <= function.OpLessOrEqual}
+		q.Strict = call.Func.Op == function.OpLess || call.Func.Op == function.OpGreater
 		if !onLeft(q.Left) {
-			q = Inequality{q.Right, q.Left, !q.Descending}
+			q = Inequality{q.Right, q.Left, !q.Descending, q.Strict}
 		}
 		if onLeft(q.Left) && onRight(q.Right) && q.Left.Type().Equal(q.Right.Type()) && !expr.Volatile(term) {
 			found = append(found, q)

@@ -6,9 +6,9 @@
 // those rows at the end.
 //
 // Without keys the index has one entry with every row, so the same code is a nested loop join; a few right rows are
-// taken in turn (few_rows.go). Inequalities narrow the candidates of each key by binary search (range.go). A build side
-// of one row becomes constants (scalar.go). One that does not fit in memory makes this a Grace hash join or, where
-// partitioning cannot help, a block nested loop join (grace.go).
+// taken in turn (few_rows.go). Inequalities narrow the candidates of each key by binary search (range.go), to one
+// in an ASOF join (nearest.go). A build side of one row becomes constants (scalar.go). One that does not fit in memory
+// makes this a Grace hash join or, where partitioning cannot help, a block nested loop join (grace.go).
 package hashjoin
 
 import (
@@ -193,6 +193,8 @@ func (j *hashJoin) runInMemory(ctx context.Context, right *spill.Collection, lef
 	}
 	defer table.free()
 	switch {
+	case j.node.Nearest:
+		j.x.Profile.Ran(j.node, "AsofJoin")
 	case table.ranges != nil:
 		j.x.Profile.Ran(j.node, "RangeJoin")
 	case len(j.leftKeys) > 0:

@@ -143,6 +143,9 @@ func (p *probe) match(b *column.Batch) error {
 		p.table.index.ToRows(ids)
 		return p.takePairs(b, rows, ids)
 	}
+	if p.node.Nearest {
+		return p.takeNearest(b, rows, ids)
+	}
 	return p.expand(b, rows, ids)
 }
 

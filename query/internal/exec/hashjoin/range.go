@@ -46,7 +46,7 @@ const (
 func (j *hashJoin) newRangeIndex(ctx context.Context, t *buildTable) (*rangeIndex, error) {
 	starts, rows := t.index.Lists()
 	by := j.inequalities()
-	if len(by) == 0 || len(starts) == 0 || len(rows) < minRangeRowsPerKey*t.index.Keys() {
+	if len(by) == 0 || len(starts) == 0 || len(rows) < minRangeRowsPerKey*t.index.Keys() && !j.node.Nearest {
 		return nil, nil
 	}
 	r := &rangeIndex{arena: resource.NewArena(j.x.Memory), by: by}

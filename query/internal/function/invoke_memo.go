@@ -27,9 +27,14 @@ const (
 
 // A memo memoizes a function whose only varying argument is dictionary-encoded, or a number in a small range: it
 // computes the result once for each distinct value, and looks it up for each row. Slot i stands for the code or number
-// first+i.
+// first+i. Several varying arguments with small dictionaries are combined into one number.
 type memo struct {
-	arg   int
+	// key is the batch's varying argument, or the combined one.
+	key      *column.Vector
+	combined column.Vector
+	digits   []memoDigit // by argument
+	codes    []uint16
+
 	dict  column.DictionaryID
 	first int64
 	slots int
@@ -58,28 +63,34 @@ type memo struct {
 
 // memoises reports whether in.memo will serve these arguments, and makes it ready if so.
 func (in *Invoker) memoises(args []*column.Vector, rows int) bool {
-	varying := -1
+	class := in.f.Result.Class()
+	if in.f.Volatile || rows < minMemoRows && in.memo == nil || class != column.ClassInt && class != column.ClassFloat && class != column.ClassBytes {
+		return false
+	}
+	varying, last, coded := 0, -1, true
 	for i, v := range args {
 		if in.fixed.has(i) {
 			continue
 		}
-		if varying >= 0 || !v.HasOffsets() || in.f.SeesNulls && v.Nulls != nil {
+		if !v.HasOffsets() || in.f.SeesNulls && v.Nulls != nil {
 			return false
 		}
-		varying = i
+		varying, last, coded = varying+1, i, coded && v.Form == column.Coded
 	}
-	class := in.f.Result.Class()
-	if varying < 0 || in.f.Volatile || rows < minMemoRows && in.memo == nil ||
-		class != column.ClassInt && class != column.ClassFloat && class != column.ClassBytes {
+	if varying == 0 || varying > 1 && !coded {
 		return false
 	}
 	if in.memo == nil {
-		in.memo = &memo{arg: varying, text: class == column.ClassBytes}
+		in.memo = &memo{text: class == column.ClassBytes}
 		if in.env != nil {
 			in.memo.memory = in.env.Memos
 		}
 	}
-	return in.memo.cover(args[varying], in.isPredicate())
+	m := in.memo
+	if m.key = args[last]; varying > 1 && !m.combine(in, args) {
+		return false
+	}
+	return m.cover(m.key, in.isPredicate())
 }
 
 // cover gives every code or number of v a slot. It reports false if the table would be large compared with the rows
@@ -164,7 +175,7 @@ func (m *memo) extend(slots int, predicate bool) {
 
 // learn computes the slots that the live rows need and that are unknown.
 func (m *memo) learn(in *Invoker, args []*column.Vector, live bitmap.Mask) error {
-	v := args[m.arg]
+	v := m.key
 	start := int(v.Base - m.first)
 	end := int(min(uint64(start)+v.Spread, uint64(m.slots-1))) + 1
 	if end-start <= 64*v.Len && !m.unknown[start>>6:bitmap.Words(end)].Any() {
@@ -220,10 +231,17 @@ func (m *memo) wantRows(v *column.Vector, rows bitmap.Mask) {
 // the results.
 func (m *memo) computePending(in *Invoker, args []*column.Vector) error {
 	rows, inputs := len(m.pending), grown(&m.args, len(args))
+	var numbers []uint32
+	if m.digits != nil {
+		numbers = slices.Clone(m.pending)
+	}
 	for i, v := range args {
 		switch {
-		case i != m.arg:
+		case in.fixed.has(i):
 			inputs[i].Slice(v, 0, rows)
+		case numbers != nil:
+			column.Gather(inputs[i], v.Dict.Entries(), m.takeDigit(numbers, m.digits[i].base))
+			inputs[i].Type = v.Type
 		case v.Form == column.Coded:
 			column.Gather(inputs[i], v.Dict.Entries(), m.pending)
 			inputs[i].Type = v.Type
@@ -296,7 +314,7 @@ func (m *memo) match(in *Invoker, args []*column.Vector, keep bitmap.Mask) error
 	if err := m.learn(in, args, keep); err != nil {
 		return err
 	}
-	args[m.arg].KeepInSet(keep, m.first, m.marked)
+	m.key.KeepInSet(keep, m.first, m.marked)
 	return nil
 }
 
@@ -305,7 +323,7 @@ func (m *memo) values(in *Invoker, args []*column.Vector, live bitmap.Mask) erro
 	if err := m.learn(in, args, live); err != nil {
 		return err
 	}
-	v, out, t := args[m.arg], in.out, in.f.Result
+	v, out, t := m.key, in.out, in.f.Result
 	table := m.table[min(int(v.Base-m.first), len(m.table)):]
 	switch {
 	case m.lo > m.hi: // no row has had a value yet

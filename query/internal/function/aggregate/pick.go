@@ -106,6 +106,11 @@ type picker struct {
 	// thresholds has a rough key for each group, above which a row cannot win.
 	thresholds states[int64]
 	met        int64
+	// lastCodes has the code of the key that each group was last offered, plus codesBase. That is raised for each dictionary.
+	lastCodes           states[int64]
+	codesOf             column.DictionaryID
+	codesBase, codesEnd int64
+	resting             int // batches for which codes are not compared
 
 	winners, rows, groups []uint32
 	best                  bitmap.Mask
@@ -117,6 +122,7 @@ type picker struct {
 func newPicker(memory *resource.Account, types []column.Type, prefer preference) *picker {
 	p := &picker{states: states[uint32]{memory: memory}, types: types, prefer: prefer}
 	p.thresholds = states[int64]{memory: memory, empty: math.MaxInt64}
+	p.lastCodes = states[int64]{memory: memory, empty: -1}
 	p.startHolding()
 	return p
 }
@@ -138,6 +144,7 @@ func (p *picker) Grow(groups int) {
 func (p *picker) Free() {
 	p.states.Free()
 	p.thresholds.Free()
+	p.lastCodes.Free()
 	p.arena.Free()
 	p.startHolding()
 }
@@ -159,6 +166,9 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 		p.holdFirsts(args, rows.Groups()[:rows.Len])
 		return nil
 	}
+	if p.offerChangedCodes(args, rows) {
+		return nil
+	}
 	keys := p.roughKeys(args)
 	p.thresholds.Grow(len(p.all))
 	thresholds, groups := p.thresholds.all, rows.Groups()[:len(keys)]
@@ -176,6 +186,43 @@ func (p *picker) Update(args []*column.Vector, rows *Rows) error {
 	}
 	p.offer(args, p.rows, p.groups)
 	return nil
+}
+
+// offerChangedCodes is the short cut for a string that its group mostly determines, as in min(name) by id. A row that has the code
+// of the one before it in its group cannot win. It declines if many rows have another.
+func (p *picker) offerChangedCodes(args []*column.Vector, rows *Rows) bool {
+	const restBatches, fewShare = 15, 4
+	v := args[len(args)-1]
+	if len(p.prefer.keys) != 1 || p.prefer.later || v.Form != column.Coded || v.Nulls != nil {
+		return false
+	}
+	if p.resting > 0 {
+		p.resting--
+		return false
+	}
+	if v.Dict.ID() != p.codesOf {
+		p.codesOf, p.codesBase = v.Dict.ID(), p.codesEnd
+	}
+	p.codesEnd = max(p.codesEnd, p.codesBase+v.Max()+1)
+	p.arrivals = slices.Grow(p.arrivals[:0], v.Len)[:v.Len]
+	column.ConvertOffsets(resource.Cast[uint64](p.arrivals), v, uint64(p.codesBase+v.Base))
+	p.lastCodes.Grow(len(p.all))
+	p.rows, p.groups = p.rows[:0], p.groups[:0]
+	changed := 0
+	for row, group := range rows.Groups()[:v.Len] {
+		if last := &p.lastCodes.all[group]; *last != p.arrivals[row] && group != Discard {
+			if *last >= 0 {
+				changed++
+			}
+			*last, p.rows, p.groups = p.arrivals[row], append(p.rows, uint32(row)), append(p.groups, group)
+		}
+	}
+	if changed > v.Len/fewShare {
+		p.resting = restBatches
+		return false
+	}
+	p.offer(args, p.rows, p.groups)
+	return true
 }
 
 // holdFirsts keeps the first row of each group that has none yet.

@@ -15,16 +15,14 @@ func ParseDecimal(text []byte, scale int) (Int128, bool) {
 	if negative || len(text) > 0 && text[0] == '+' {
 		text = text[1:]
 	}
-	if at := bytes.IndexAny(text, "eE"); at >= 0 {
-		exponent, err := strconv.ParseInt(textform.View(text[at+1:]), 10, 32)
-		if err != nil {
+	whole, ok := countWholeDigits(text)
+	if !ok { // so it may have an exponent
+		at := max(bytes.IndexAny(text, "eE"), 0)
+		exponent, err := strconv.ParseInt(textform.View(text[min(at+1, len(text)):]), 10, 32)
+		text, scale = text[:at], scale+int(exponent)
+		if whole, ok = countWholeDigits(text); !ok || err != nil {
 			return Int128{}, false
 		}
-		text, scale = text[:at], scale+int(exponent)
-	}
-	whole, ok := countWholeDigits(text)
-	if !ok {
-		return Int128{}, false
 	}
 	return sumDigits(text, whole+scale, negative)
 }

@@ -128,11 +128,12 @@ func parseTimeOfDay(text []byte) (int64, bool) {
 
 // momentFormatter serves DATE and the timestamps.
 func momentFormatter(t Type, zone *time.Location) Formatter {
+	infinity := t.Infinity()
 	return func(dst []byte, v *Vector, row int) []byte {
 		held := v.Int(row)
-		switch sign := t.InfinitySign(held); {
-		case sign != 0:
-			return textform.AppendInfinity(dst, sign)
+		switch {
+		case held <= -infinity || held >= infinity:
+			return textform.AppendInfinity(dst, t.InfinitySign(held))
 		case t.Kind == KindDate:
 			return textform.AppendDate(dst, held)
 		case t.Kind == KindTimestamp:

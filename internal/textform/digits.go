@@ -27,6 +27,9 @@ func AppendPadded(dst []byte, n uint64, width int) []byte {
 		low := eightDigits(n%1e8) | eightZeros
 		return binary.LittleEndian.AppendUint64(AppendPadded(dst, n/1e8, width-8), low)
 	}
+	if n < 100 && width == 2 {
+		return append(dst, '0'+byte(n/10), '0'+byte(n%10))
+	}
 	if n < 1e4 && width == 4 {
 		return append(dst, '0'+byte(n/1000), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
 	}

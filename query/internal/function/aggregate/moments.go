@@ -83,9 +83,24 @@ func statistic(arity int, leastRows float64, formula func(*pairSums) float64) re
 	}
 }
 
-// shiftedSums sums distances from a group's first value. That avoids the cancellation of raw sums
-// of squares, and the division per row of Welford's method.
+// shiftedSums sums distances from an origin, which is at first a group's first value. That avoids the cancellation of raw
+// sums of squares, and the division per row of Welford's method.
+//
+// Distances from an outlier would cancel too, by a factor of up to the number of rows. So the origin moves to the mean
+// whenever that number enters a new era: at 32, 512, 8192 and so on. An era is the high bits of the number as a float.
 type shiftedSums struct{ origin, sum, sumOfSquares float64 }
+
+const eraShift, fewestToRecentre = 54, 32
+
+// startsEra also holds for zero and two.
+func startsEra(n float64) bool { return math.Float64bits(n)<<(64-eraShift) == 0 }
+
+func entersEra(before, after float64) bool {
+	return after >= fewestToRecentre && math.Float64bits(before)>>eraShift != math.Float64bits(after)>>eraShift
+}
+
+// finite reports whether the origin can move without overflow.
+func (s *shiftedSums) finite() bool { return s.sumOfSquares < math.MaxFloat64/4 }
 
 func (s *shiftedSums) add(value float64) (distance float64) {
 	distance = value - s.origin
@@ -127,6 +142,29 @@ type pairSums struct {
 
 func (m *pairSums) products() float64 { return centred(m.sumOfProducts, m.x.sum, m.y.sum, m.n) }
 
+// merge adds other rows, and keeps the origins.
+func (m *pairSums) merge(other pairSums) {
+	dx, dy := m.x.merge(other.x, other.n), m.y.merge(other.y, other.n)
+	m.sumOfProducts += other.sumOfProducts + dx*other.y.sum + dy*other.x.sum + other.n*dx*dy
+	m.n += other.n
+}
+
+func (m *pairSums) recentre() {
+	if old := *m; old.x.finite() && old.y.finite() {
+		*m = pairSums{x: shiftedSums{origin: old.x.mean(old.n)}, y: shiftedSums{origin: old.y.mean(old.n)}}
+		m.merge(old)
+	}
+}
+
+// startEra sets the origins before a row is added.
+func (m *pairSums) startEra(x, y float64) {
+	if m.n == 0 {
+		m.x.origin, m.y.origin = x, y
+	} else if m.n >= fewestToRecentre {
+		m.recentre()
+	}
+}
+
 type momentSums struct {
 	states[pairSums]
 	leastRows    float64
@@ -135,7 +173,7 @@ type momentSums struct {
 	flatX, flatY column.Vector
 }
 
-// Update adds each row's distance from its group's first value to the sums of the shifted-data algorithm. The loop for
+// Update adds each row's distance from its group's origin to the sums of the shifted-data algorithm. The loop for
 // one argument is separate, so that variance does not pay for covariance.
 func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
 	all, groups := s.all, rows.Groups()
@@ -143,8 +181,8 @@ func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
 	if len(args) == 1 {
 		for i, group := range groups {
 			m := &all[group]
-			if m.n == 0 {
-				m.x.origin = xs[i]
+			if startsEra(m.n) {
+				m.startEra(xs[i], 0)
 			}
 			m.n++
 			m.x.add(xs[i])
@@ -154,8 +192,8 @@ func (s *momentSums) Update(args []*column.Vector, rows *Rows) error {
 	ys := column.Values[float64](args[1].Flatten(&s.flatY))[:len(groups)]
 	for i, group := range groups {
 		m := &all[group]
-		if m.n == 0 {
-			m.x.origin, m.y.origin = xs[i], ys[i]
+		if startsEra(m.n) {
+			m.startEra(xs[i], ys[i])
 		}
 		m.n++
 		m.sumOfProducts += m.x.add(xs[i]) * m.y.add(ys[i])
@@ -170,10 +208,10 @@ func (s *momentSums) Merge(other Accumulator, from, to []uint32) error {
 		if ours.n < theirs.n { // moving the origin of the fewer rows loses fewer digits
 			*ours, theirs = theirs, *ours
 		}
-		if theirs.n > 0 {
-			dx, dy := ours.x.merge(theirs.x, theirs.n), ours.y.merge(theirs.y, theirs.n)
-			ours.sumOfProducts += theirs.sumOfProducts + dx*theirs.y.sum + dy*theirs.x.sum + theirs.n*dx*dy
-			ours.n += theirs.n
+		if before := ours.n; theirs.n > 0 {
+			if ours.merge(theirs); entersEra(before, ours.n) {
+				ours.recentre()
+			}
 		}
 	}
 	return nil

@@ -18,27 +18,52 @@ var shapes = []definition{
 	})},
 }
 
-// powerSums has the sums of the first four powers of the distances from a group's first value; see shiftedSums.
+// powerSums has the sums of the first four powers of the distances from an origin; see shiftedSums.
 type powerSums struct{ n, origin, s1, s2, s3, s4 float64 }
 
+// add sums the values by themselves first, so that a long run of additions does not round each one the same way.
 func (p *powerSums) add(values []float64) {
 	if p.n == 0 {
 		p.origin = values[0]
 	}
-	origin, s1, s2, s3, s4 := p.origin, p.s1, p.s2, p.s3, p.s4
-	for _, v := range values {
-		d := v - origin
-		square := d * d
-		s1, s2, s3, s4 = s1+d, s2+square, s3+square*d, s4+square*square
+	for len(values) > 0 {
+		part := values[:min(len(values), max(int(p.n), fewestToRecentre))] // the first era ends soon
+		var s1, s2, s3, s4 float64
+		for _, v := range part {
+			d := v - p.origin
+			square := d * d
+			s1, s2, s3, s4 = s1+d, s2+square, s3+square*d, s4+square*square
+		}
+		p.absorb(powerSums{float64(len(part)), p.origin, s1, s2, s3, s4})
+		values = values[len(part):]
 	}
-	*p = powerSums{p.n + float64(len(values)), origin, s1, s2, s3, s4}
+}
+
+// absorb adds sums that have the same origin.
+func (p *powerSums) absorb(other powerSums) {
+	before := p.n
+	*p = powerSums{p.n + other.n, p.origin, p.s1 + other.s1, p.s2 + other.s2, p.s3 + other.s3, p.s4 + other.s4}
+	if entersEra(before, p.n) {
+		p.recentre()
+	}
+}
+
+func (p *powerSums) recentre() {
+	if mean := p.origin + p.s1/p.n; p.s4 < math.MaxFloat64/16 {
+		*p = p.shifted(p.origin - mean)
+		p.origin = mean
+	}
 }
 
 func scatterPowers(all []powerSums, groups []uint32, values []float64) {
 	for i, group := range groups {
 		p := &all[group]
-		if p.n == 0 {
+		switch {
+		case !startsEra(p.n):
+		case p.n == 0:
 			p.origin = values[i]
+		case p.n >= fewestToRecentre:
+			p.recentre()
 		}
 		d := values[i] - p.origin
 		square := d * d
@@ -62,8 +87,7 @@ func (p *powerSums) merge(other powerSums) {
 		*p, other = other, *p
 	}
 	if other.n > 0 {
-		other = other.shifted(other.origin - p.origin)
-		*p = powerSums{p.n + other.n, p.origin, p.s1 + other.s1, p.s2 + other.s2, p.s3 + other.s3, p.s4 + other.s4}
+		p.absorb(other.shifted(other.origin - p.origin))
 	}
 }
 

@@ -19,8 +19,9 @@ const (
 	maxHashedGroups    = 1 << 19
 	maxRepeatedGroups  = 1 << 22
 	rowsPerGroupToHash = 4
-	// Groups are costly to move into the partitions, so a worker gives up sooner on keys that hardly repeat.
-	maxLoneKeys = 1 << 17
+	// Groups are costly to move into the partitions, so the workers give up sooner on keys that hardly repeat: at
+	// loneKeys between them, but not before each has seen enough to tell.
+	loneKeys, leastLoneKeys = 1 << 18, 1 << 14
 	// Partitioning copies a key several times. For a longer one that costs more than the cache misses that it saves.
 	longKeyBytes = 64
 	// Where states grow with the rows, they outgrow the caches far sooner.
@@ -66,7 +67,7 @@ func (g *globalState) newWorker(own *localState) pipeline.Push {
 	return func(b *column.Batch) error {
 		if overflow != nil && !full {
 			// A table may double at the next batch.
-			full = own.outgrown(g.x.Level) || listsScatter && own.table.Len() > maxGroupsWithLists ||
+			full = own.outgrown(g.x.Level, g.x.Workers) || listsScatter && own.table.Len() > maxGroupsWithLists ||
 				g.worthSplitting(own) && g.x.UnderPressure(2*int(g.memory.Used())/g.x.Workers)
 		}
 		if full {
@@ -85,7 +86,7 @@ func (g *globalState) worthSplitting(own *localState) bool {
 }
 
 // outgrown reports whether partitioning the rest of the rows would be faster than aggregating them into this table.
-func (g *localState) outgrown(level int) bool {
+func (g *localState) outgrown(level, workers int) bool {
 	if g.encoder.KeyBytes() > longKeyBytes {
 		return false
 	}
@@ -95,7 +96,7 @@ func (g *localState) outgrown(level int) bool {
 	if strings > 0 && stringRows > rowsPerGroupToHash*strings && groups <= maxRepeatedGroups {
 		return false
 	}
-	fewRepeats := groups + groups/32
+	fewRepeats, maxLoneKeys := groups+groups/32, max(loneKeys/max(workers, 2), leastLoneKeys)
 	if strings > maxLoneKeys && stringRows < fewRepeats || level == 0 && g.table.Hashing() && groups > maxLoneKeys && g.rowsSeen < fewRepeats {
 		return true
 	}
@@ -107,6 +108,7 @@ func (g *localState) outgrown(level int) bool {
 // one table would be too large, and else by merging all tables into one.
 func (g *globalState) feed(ctx context.Context, to *pipeline.Sink) error {
 	var err error
+	g.dropIdle()
 	complete := g.locals
 	switch {
 	case g.overflow.HasRows():
@@ -130,6 +132,17 @@ func (g *globalState) feed(ctx context.Context, to *pipeline.Sink) error {
 		return err
 	}
 	return g.feedResults(ctx, to, complete)
+}
+
+// dropIdle forgets the workers that got no rows, whose empty tables would rule out merging in place.
+func (g *globalState) dropIdle() {
+	g.locals = slices.DeleteFunc(g.locals, func(own *localState) bool {
+		idle := own.table.Len() == 0
+		if idle {
+			own.free()
+		}
+		return idle
+	})
 }
 
 // feedResults gives the groups of all tables in one feed, in short morsels, since keys are slow to decode.

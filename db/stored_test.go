@@ -1,6 +1,7 @@
 package db_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,7 @@ import (
 	"github.com/cairn/cairn/db"
 )
 
-// The released version wrote the databases in testdata, from the scripts beside them. They are never written anew.
+// Released versions wrote the databases in testdata, from the scripts beside them. They are never written anew.
 
 // storedCopy returns the path of a copy of one of them, and its script.
 func storedCopy(t *testing.T, name string) (path, script string) {
@@ -68,6 +69,28 @@ func TestStoredDatabase(t *testing.T) {
 		wantAs[*db.ConstraintError](t, err)
 	}
 	wantRows(t, stored, "3 | none", "INSERT INTO tickets DEFAULT VALUES RETURNING *")
+}
+
+func TestStoredDatabaseOfFormat2(t *testing.T) {
+	killed, script := storedCopy(t, "format2")
+	restored := filepath.Join(t.TempDir(), "restored")
+	check(t, db.Restore(t.Context(), restored, nil, bytes.NewReader(must(os.ReadFile("../testdata/format2.backup"))(t))))
+	fresh := open(t, script)
+	for _, path := range []string{killed, restored} {
+		stored := must(db.Open(path, &db.Options{MustExist: true}))(t)
+		wantSameTables(t, stored, fresh, "shop.members", "(SELECT member || page FROM shop.visits)", "encodings", "(SELECT ms, * FROM events)", "totals", "counted")
+		wantRows(t, stored, "20 | 100", "SELECT (SELECT count(*) FROM events), (SELECT sum(events) FROM totals)")
+		wantRows(t, stored, "dict_fsst; front; phrases; recency; related; shredded",
+			`SELECT encoding FROM cairn_segments('encodings') WHERE starts_with("column", 'e_') OR "column" = 'received' ORDER BY 1`)
+		wantRows(t, stored, "w1 | 1.5 | 2", "SELECT word, e_shredded->>'$.geo.lat', revised FROM encodings WHERE id = 7919 % 5003")
+		wantRows(t, stored, "6 | 14", "SELECT sum(twice(range)), (SELECT count(*) FROM shop.members WHERE name = 'ada') FROM upto(3)")
+		wantRows(t, stored, "One row for each sign-in", "SELECT comment FROM duckdb_tables() WHERE table_name = 'visits'")
+		for _, refused := range []string{"shop.members (email) VALUES ('M1@example.org')", "shop.members (email) VALUES ('none')", "shop.visits VALUES (3, '/')"} {
+			wantAs[*db.ConstraintError](t, failure(t, stored, "INSERT INTO "+refused))
+		}
+		wantRows(t, stored, "true | example.net", "INSERT INTO shop.members (email) VALUES ('new@example.net') RETURNING id > 21 AND number > 200, domain")
+		closeChecked(t, stored)
+	}
 }
 
 func TestOnlyAWriteUpgradesTheFormat(t *testing.T) {

@@ -252,10 +252,9 @@ func (t *Table) indexDirectly() {
 	}
 }
 
-func (t *Table) addDirect(key uint32) uint32 {
+func (t *Table) addDirect(key uint32) {
 	t.groups++
 	t.direct[key], t.words[0][t.groups] = uint32(t.groups), uint64(key)
-	return uint32(t.groups)
 }
 
 // insert returns each row's group, and adds the keys that are new; admit has made room for them. It takes the

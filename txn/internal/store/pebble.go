@@ -38,8 +38,12 @@ func (s *Store) pebbleOptions(logger *slog.Logger) *pebble.Options {
 		DisableConsistencyCheck: true, // verify has done it
 		Logger:                  pebbleLogger{logger, s.guard},
 		EventListener: &pebble.EventListener{
-			BackgroundError: func(err error) { s.onFailure("compacting or flushing files", s.dir.asDamage(err)) },
-			DataCorruption:  func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
+			BackgroundError: func(err error) {
+				s.onFailure("compacting or flushing files", s.dir.asDamage(err))
+				s.failures.paceStatistics(err)
+			},
+			CompactionEnd:  s.failures.record,
+			DataCorruption: func(info pebble.DataCorruptionInfo) { logger.Error("damaged file", "path", info.Path) },
 		},
 	}
 	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
@@ -113,7 +117,7 @@ func (s *Store) openForWriting() error {
 }
 
 func (s *Store) open(options *pebble.Options) (*pebble.DB, error) {
-	options.Experimental.CompactionScheduler = &serialScheduler{guard: s.guard}
+	options.Experimental.CompactionScheduler = &serialScheduler{guard: s.guard, failures: &s.failures}
 	options.FileCache = s.files.newFileCache()
 	defer options.FileCache.Unref()
 	return pebble.Open(s.dir.path, options)

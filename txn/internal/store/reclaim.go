@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -228,19 +229,23 @@ func (s *Store) Compact(ctx context.Context) error {
 	})
 }
 
-// compact gives up if the store fails, since the scheduler then grants no more compactions.
+// compact gives up if the store fails, since the scheduler then grants no more compactions, or if others keep failing
+// ahead of it.
 func (s *Store) compact(ctx context.Context, span Span) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	watched, stop := s.failures.watch(ctx)
+	defer stop()
 	go func() {
 		select {
 		case <-s.guard.failed:
-			cancel()
-		case <-ctx.Done():
+			stop()
+		case <-watched.Done():
 		}
 	}()
-	err := s.db.Compact(ctx, span.Start, span.End, false)
-	return cmp.Or(s.Err(), err)
+	err := s.db.Compact(watched, span.Start, span.End, false)
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		err = context.Cause(watched)
+	}
+	return cmp.Or(s.Err(), s.dir.asDamage(err))
 }
 
 // flush empties the memtable and removes the logs that held it, which Pebble would do only later.

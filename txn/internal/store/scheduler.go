@@ -2,6 +2,7 @@ package store
 
 import (
 	"sync"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -11,7 +12,8 @@ import (
 type serialScheduler struct {
 	db pebble.DBForCompaction
 	// Once the guard has failed, Pebble believes in files that were never written, and would try to compact them for ever.
-	guard *guard
+	guard    *guard
+	failures *compactionFailures
 
 	// granting is held for reading during calls into db, none of which may follow Unregister.
 	granting sync.RWMutex
@@ -43,8 +45,17 @@ func (s *serialScheduler) TrySchedule() (bool, pebble.CompactionGrantHandle) {
 	return true, s
 }
 
-// Done hands the grant on to a compaction that is waiting, or else gives it up.
+// Done keeps the grant for a while if compactions keep failing.
 func (s *serialScheduler) Done() {
+	if delay := s.failures.retryDelay(); delay > 0 {
+		time.AfterFunc(delay, s.handOn)
+	} else {
+		s.handOn()
+	}
+}
+
+// handOn gives the grant to a compaction that is waiting, or else gives it up.
+func (s *serialScheduler) handOn() {
 	s.granting.RLock()
 	defer s.granting.RUnlock()
 	for {

@@ -100,6 +100,7 @@ type Store struct {
 	log       commitLog
 	direct    directReads
 	postponed postponed
+	failures  compactionFailures
 	backups   atomic.Int64   // that are running
 	lastID    *atomic.Uint64 // shared with the spill store
 

@@ -3,7 +3,7 @@ package simd
 import "testing"
 
 func TestDotAndSquaredDistance(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			a, b, products, squares := t.floats(n), t.floats(n), make([]float64, n), make([]float64, n)
 			for i := range a {

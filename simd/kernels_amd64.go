@@ -178,3 +178,13 @@ func dotKernel(sums *[16]float64, a *float64, b *float64, steps int)
 //
 //go:noescape
 func squaredDistanceKernel(sums *[16]float64, a *float64, b *float64, steps int)
+
+// sumFourWideKernel is sumFourKernel with mask registers.
+//
+//go:noescape
+func sumFourWideKernel(size int, sums *uint64, values *byte, a *uint64, b *uint64, c *uint64, d *uint64, words int)
+
+// sieveSymbolsKernel marks the codes in which a match may end.
+//
+//go:noescape
+func sieveSymbolsKernel(mask *uint64, tables *[3][256]uint8, matched uint64, codes *byte, n int)

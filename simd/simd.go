@@ -1,7 +1,7 @@
 // Package simd holds the kernels that run over plain slices: bit packing,
 // comparison, lane arithmetic, sums, selection and substring search. It is not for users.
 //
-// Each exported function checks its lengths, lets an AVX2 or NEON kernel take
+// Each exported function checks its lengths, lets an AVX2, AVX-512 or NEON kernel take
 // as many whole vectors as it can, and finishes with a portable twin. The twin
 // does all the work where there is no kernel and under the purego build tag. A
 // slice that is too short is the caller's mistake, and panics before any assembly runs.

@@ -149,7 +149,7 @@ func checkReduce[T Lane](t *trial) {
 }
 
 func TestMinMaxInt64(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			values := fenced(t, generate(n+1, func(int) int64 { return int64(t.Uint64()) }))
 			lo, hi := MinMaxInt64(values)
@@ -162,13 +162,13 @@ func TestLongSumDoesNotWrap(t *testing.T) {
 	values := slices.Repeat([]uint16{math.MaxUint16}, 3<<20+5)
 	mask := slices.Repeat([]uint64{math.MaxUint64}, maskWords(len(values)))
 	want := math.MaxUint16 * uint64(len(values))
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		same(t, "Sum", []uint64{Sum(values, nil), Sum(values, mask)}, []uint64{want, want})
 	})
 }
 
 func TestPositions(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.run(40, 40, func(words int) {
 			mask, first := t.mask(words*64), edgy[uint16](t)
 			var want []uint16
@@ -198,7 +198,7 @@ func floatBits(values ...float64) []uint64 {
 }
 
 func TestFloats(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			a, b, dst, lo, hi, keepNaN := t.floats(n), t.floats(n), t.floats(n), t.float(), t.float(), t.IntN(2) == 0
 			t.keeps("KeepFloatRange", n, func(m []uint64) { KeepFloatRange(m, a, lo, hi, keepNaN) },
@@ -214,7 +214,7 @@ func TestFloats(t *testing.T) {
 
 func TestLog(t *testing.T) {
 	scale := LogScale{0x1.715476p0, math.Log2E - 0x1.715476p0}
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			src, dst := fenced(t, generate(n, func(int) float64 { return math.Exp(t.NormFloat64() * 5) })), t.floats(n)
 			Log(dst, src, scale)
@@ -229,7 +229,7 @@ func TestLog(t *testing.T) {
 }
 
 func TestFloatKeys(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			src, dst := t.floats(n), fenced(t, make([]int64, n))
 			FloatKeys(dst, src)
@@ -239,7 +239,7 @@ func TestFloatKeys(t *testing.T) {
 }
 
 func TestLookup(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			random := func(int) uint8 { return uint8(t.Uint64()) }
 			table, src, dst := Table(generate(16, random)), fenced(t, generate(n, random)), fenced(t, make([]uint8, n))
@@ -250,7 +250,7 @@ func TestLookup(t *testing.T) {
 }
 
 func TestBloom(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			values, filter := fenced(t, generate(n, func(int) uint64 { return t.Uint64() })), Bloom(fenced(t, make([]uint32, 1<<t.IntN(7))))
 			filter.Add(values[:n/2])
@@ -274,7 +274,7 @@ func TestBloomPassesFewStrangersWhateverTheirPattern(t *testing.T) {
 }
 
 func TestSumFloat(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			values, mask, zeroed := t.floats(n), t.mask(n), fenced(t, make([]float64, n))
 			var sums [16]float64
@@ -293,7 +293,7 @@ func TestSumFloat(t *testing.T) {
 }
 
 func TestIndex(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		t.everyLength(func(n int) {
 			for range 8 {
 				rarity := 2 << t.IntN(7)
@@ -347,7 +347,7 @@ func TestShortSlicesPanic(t *testing.T) {
 }
 
 func TestKernelsDoNotAllocate(t *testing.T) {
-	inBothModes(t, func(t *trial) {
+	inEachMode(t, func(t *trial) {
 		allocations := testing.AllocsPerRun(1, func() {
 			var values [BlockLen]uint16
 			var packed [BlockLen]byte
@@ -389,6 +389,11 @@ func TestSumEach(t *testing.T) {
 }
 
 func checkSumEach[T Lane](t *trial) {
+	for _, rows := range []int{8 << 10, 8<<10 + 64} { // about where narrow partial sums would overflow
+		sums, all := make([]uint64, 4), slices.Repeat([]uint64{^uint64(0)}, rows/64)
+		SumEach(sums, slices.Repeat([]T{^T(0)}, rows), [][]uint64{all, all, all, all})
+		same(t, "SumEach of the largest", sums, slices.Repeat([]uint64{uint64(rows) * uint64(^T(0))}, 4))
+	}
 	t.run(9, 20, func(count int) {
 		values := lanes[T](t, 32*t.IntN(65))
 		masks := generate(count, func(int) []uint64 { return t.mask(len(values)) })

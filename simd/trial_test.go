@@ -24,12 +24,12 @@ const regionBytes = 64 << 10
 
 var canary = bytes.Repeat([]byte{0xa5}, 64)
 
-// inBothModes runs check with the portable twins, and with assembly if there is any.
-func inBothModes(t *testing.T, check func(*trial)) {
-	available := accelerated
-	defer func() { accelerated = available }()
-	for _, accelerated = range slices.Compact([]bool{false, available}) {
-		t.Run(fmt.Sprint("accelerated=", accelerated), func(t *testing.T) {
+// inEachMode runs check with the portable twins, and with each set of kernels that the processor has.
+func inEachMode(t *testing.T, check func(*trial)) {
+	// The last mode is the processor's own, so the loop leaves both switches as they were.
+	for _, mode := range slices.Compact([][2]bool{{false, false}, {accelerated, false}, {accelerated, wide}}) {
+		accelerated, wide = mode[0], mode[1]
+		t.Run(fmt.Sprint("accelerated=", accelerated, ",wide=", wide), func(t *testing.T) {
 			check(&trial{T: t, Rand: rand.New(rand.NewPCG(1, 2))})
 		})
 	}
@@ -37,7 +37,7 @@ func inBothModes(t *testing.T, check func(*trial)) {
 
 func forEveryLane(t *testing.T, checks ...func(*trial)) {
 	for i, check := range checks {
-		t.Run(fmt.Sprint(8<<i), func(t *testing.T) { inBothModes(t, check) })
+		t.Run(fmt.Sprint(8<<i), func(t *testing.T) { inEachMode(t, check) })
 	}
 }
 

@@ -6,6 +6,10 @@ import "golang.org/x/sys/cpu"
 
 var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
+// wide says that the kernels for AVX-512 can run. Asking for VBMI2 also rules out the early processors that slow down under them.
+var wide = accelerated && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL &&
+	cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
+
 // widestProduct is the size of the widest lane that the kernels multiply.
 const widestProduct = 8
 
@@ -105,6 +109,9 @@ func countVector(mask []uint64) (count, done int) {
 	return countKernel(&mask[0], len(mask)/8), len(mask) &^ 7
 }
 
+// exactWideWords bounds the words of sumFourWideKernel: 16-bit lanes take 256 additions, two for each word.
+const exactWideWords = 128
+
 // sumEachVector takes the masks in fours, if the values fill whole words.
 func sumEachVector[T Lane](sums []uint64, values []T, masks [][]uint64) (done int) {
 	words := steps(len(values), 64)
@@ -113,7 +120,11 @@ func sumEachVector[T Lane](sums []uint64, values []T, masks [][]uint64) (done in
 	}
 	for ; done+4 <= len(masks); done += 4 {
 		m := masks[done:]
-		sumFourKernel(laneBytes[T](), &sums[done], start(values), &m[0][0], &m[1][0], &m[2][0], &m[3][0], words)
+		if wide && words <= exactWideWords {
+			sumFourWideKernel(laneBytes[T](), &sums[done], start(values), &m[0][0], &m[1][0], &m[2][0], &m[3][0], words)
+		} else {
+			sumFourKernel(laneBytes[T](), &sums[done], start(values), &m[0][0], &m[1][0], &m[2][0], &m[3][0], words)
+		}
 	}
 	return done
 }
@@ -166,4 +177,11 @@ func squaredDistanceVector(sums *[floatSums]float64, a, b []float64) int {
 		squaredDistanceKernel(sums, &a[0], &b[0], n)
 	}
 	return n * floatSums
+}
+
+func sieveVector(mask []uint64, s *SymbolSieve, codes []byte) bool {
+	if wide && len(codes) > 0 {
+		sieveSymbolsKernel(&mask[0], &s.tables, uint64(s.matched), &codes[0], len(codes))
+	}
+	return wide
 }

@@ -101,6 +101,8 @@ func sieve(mask []uint64, places []uint32, test func(place uint32) uint8) {
 type searcher struct {
 	byByte, byCode [256]uint64
 	lengths        [256]uint8
+	sieve          simd.SymbolSieve
+	marks          []uint64 // of the sieve
 }
 
 // placesOf returns the needle that accepts only the bytes of a text.
@@ -118,6 +120,7 @@ func (s *searcher) init(t *Table, needle [][]byte) {
 	}
 	s.lengths = t.lengths
 	for code, length := range t.lengths {
+		s.byCode[code] = 0
 		for i := range length {
 			s.byCode[code] = s.byCode[code]<<1 | s.byByte[byte(t.values[code]>>(8*i))]
 		}
@@ -177,6 +180,11 @@ func (t *Table) MayContain(src, text []byte) bool {
 // KeepMatching is KeepContaining for a needle that accepts any of some bytes at each place.
 func (t *Table) KeepMatching(mask []uint64, src []byte, starts []uint32, needle [][]byte) {
 	var s searcher
+	if simd.HasSieve() {
+		opening := needle[:min(len(needle), simd.MaxSieveNeedle)]
+		s.init(t, opening)
+		s.sieve.Init(len(opening), &s.lengths, &s.byCode)
+	}
 	s.init(t, needle)
 	matched := ^uint64(0) << (len(needle) - 1)
 	contains := func(codes []byte) bool {
@@ -184,9 +192,13 @@ func (t *Table) KeepMatching(mask []uint64, src []byte, starts []uint32, needle 
 		return all&matched != matched
 	}
 	for w, word := range mask {
-		const dense = 24
+		// From so many live rows of 64 on, one pass over all of them beats a search of each.
+		const dense, denseToSieve = 24, 8
 		within := starts[64*w : min(64*w+65, len(starts))]
-		if bits.OnesCount64(word) >= dense {
+		switch live := bits.OnesCount64(word); {
+		case simd.HasSieve() && live >= denseToSieve:
+			mask[w] &= s.sifted(src, within)
+		case live >= dense:
 			mask[w] &= s.suspects(src, within, matched)
 		}
 		keep(mask[w:w+1], src, within, contains)
@@ -207,6 +219,23 @@ func (s *searcher) suspects(src []byte, starts []uint32, matched uint64) (rows u
 		}
 		rows |= 1 << row
 	}
+}
+
+// sifted is suspects with SIMD. It may return more rows.
+func (s *searcher) sifted(src []byte, starts []uint32) (rows uint64) {
+	codes, row := src[starts[0]:starts[len(starts)-1]], 0
+	words := (len(codes) + 63) / 64
+	s.marks = slices.Grow(s.marks[:0], words)[:words]
+	s.sieve.Mark(s.marks, codes)
+	for w, word := range s.marks {
+		for ; word != 0; word &= word - 1 {
+			for at := starts[0] + uint32(64*w+bits.TrailingZeros64(word)); starts[row+1] <= at; {
+				row++
+			}
+			rows |= 1 << row
+		}
+	}
+	return rows
 }
 
 // skip returns the number of codes before the first that ends a match. It passes over eight codes a step

@@ -18,7 +18,7 @@ func TestSearchesAgreeWithDecodedStrings(t *testing.T) {
 	}
 	var sample, texts [][]byte
 	for range 640 {
-		sample, texts = append(sample, random("aab\x00", 30)), append(texts, random("aaaabb\x00\xff\xfe", 1<<r.IntN(8)))
+		sample, texts = append(sample, random("aab\x00", 30)), append(texts, random([]string{"aab\x00", "aaaabb\x00\xfe", "aaaabb\x00\xff\xfe"}[r.IntN(3)], 1<<r.IntN(8)))
 	}
 	table, src, starts := Train(sample), []byte(nil), []uint32{0}
 	for _, text := range texts {
@@ -32,7 +32,7 @@ func TestSearchesAgreeWithDecodedStrings(t *testing.T) {
 		t.Error("Whole takes a high code for an escape")
 	}
 	for _, text := range texts[:200] {
-		n := min(len(text), 1+r.IntN(MaxNeedle))
+		n := min(len(text), 1+r.IntN(1+r.IntN(MaxNeedle)))
 		for i, search := range []struct {
 			keep   func([]uint64, []byte, []uint32, []byte)
 			plain  func(text, part []byte) bool

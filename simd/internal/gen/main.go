@@ -1,4 +1,4 @@
-// Command gen writes the AVX2 kernels of package simd. It is a module of its
+// Command gen writes the AVX2 and AVX-512 kernels of package simd. It is a module of its
 // own, so that avo stays out of users' builds. Run it with go generate.
 //
 // A kernel that serves several lane types takes the lane's size in bytes as its
@@ -25,6 +25,7 @@ func main() {
 	searchKernel()
 	logKernel()
 	distanceKernels()
+	wideKernels()
 	Generate()
 }
 

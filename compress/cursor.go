@@ -19,8 +19,10 @@ type Cursor struct {
 	Slabs *resource.Slabs
 	// Limit, unless zero, bounds the memory that Allot grants.
 	Limit int64
-	// Blocks, unless zero, has a bit for each block that will be read. ParseInts then checks no other, and its result is good only for Read of those.
-	Blocks uint64
+	// Late takes the faults that reading the parsed results finds. It may be nil if they are not read.
+	Late *LateFault
+	// Deferred has ParseInts leave the blocks as they are, to be checked when they are read.
+	Deferred bool
 
 	data []byte
 	err  error

@@ -60,7 +60,7 @@ type Ints struct {
 	Lane   column.Lane
 
 	offsets offsets
-	bounds  []blockBounds
+	bounds  []blockBounds // nil if the cursor was Deferred
 }
 
 type blockBounds struct{ lo, hi int64 }
@@ -73,7 +73,7 @@ type offsets interface {
 	appendCounts(dst []ValueCount, live bitmap.Mask, base int64) []ValueCount
 }
 
-// ParseInts reads that many values that AppendInts wrote. It decodes every block once, to check
+// ParseInts reads that many values that AppendInts wrote. Unless c is Deferred, it decodes every block once, to check
 // it and to learn its bounds. The result may be used only if c has no fault.
 func ParseInts(c *Cursor, rows int) *Ints {
 	x := &Ints{Base: c.Int(), Spread: c.Uint()}
@@ -126,6 +126,8 @@ func wholeBlocks(rows int) []BlockSelection {
 // ReadAll is ReadValues for all rows.
 func (x *Ints) ReadAll(dst []int64) { x.ReadValues(dst, wholeBlocks(len(dst))) }
 
+const outOfRange = "a value is out of range"
+
 // maxRepackedRows bounds the memory that repacking the elements of long lists would take.
 const maxRepackedRows = 1 << 22
 
@@ -139,25 +141,26 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	if c.err != nil {
 		return
 	}
+	if c.Deferred {
+		x.offsets = newStream[T](unchecked[T]{s, x.Spread, c.Late}, rows)
+		return
+	}
 	x.offsets, x.bounds = s, make([]blockBounds, blockCount(rows))
 	var all []T
-	if c.decodeCost > 0 && !forced && rows <= maxRepackedRows && c.Blocks == 0 {
+	if c.decodeCost > 0 && !forced && rows <= maxRepackedRows {
 		all = borrow[T](rows)
 		defer release(all)
 	}
 	buffer, packed := borrow[T](BlockLen), 0
 	defer release(buffer)
 	for block := range x.bounds {
-		if c.Blocks != 0 && c.Blocks>>block&1 == 0 {
-			continue
-		}
 		values := buffer[:blockRows(rows, block)]
 		if all != nil {
 			values = all[block*BlockLen:][:len(values)]
 		}
 		s.Decode(values, block)
 		lo, hi := simd.MinMax(values)
-		c.Require(uint64(hi) <= x.Spread, "a value is out of range")
+		c.Require(uint64(hi) <= x.Spread, outOfRange)
 		x.bounds[block] = blockBounds{x.Base + int64(lo), x.Base + int64(hi)}
 		packed += simd.PackedSize(width(hi - lo))
 	}
@@ -171,8 +174,13 @@ func parseOffsets[T simd.Lane](c *Cursor, x *Ints, rows int, forced bool) {
 	c.Hold(16 * len(x.bounds))
 }
 
-// Bounds returns the least and greatest value of a block.
-func (x *Ints) Bounds(block int) (lo, hi int64) { return x.bounds[block].lo, x.bounds[block].hi }
+// Bounds returns the least and greatest value of a block or, if those are not known, of the stream.
+func (x *Ints) Bounds(block int) (lo, hi int64) {
+	if x.bounds == nil {
+		return x.Base, x.Max()
+	}
+	return x.bounds[block].lo, x.bounds[block].hi
+}
 
 // Max returns a number that no value is above.
 func (x *Ints) Max() int64 { return x.Base + int64(x.Spread) }
@@ -189,11 +197,11 @@ func (x *Ints) ReadValues(dst []int64, blocks []BlockSelection) {
 
 // Keep clears, in the mask of a block, the rows whose values are not between lo and hi.
 func (x *Ints) Keep(mask []uint64, block int, lo, hi int64) {
-	b := x.bounds[block]
-	switch lo, hi = max(lo, b.lo), min(hi, b.hi); {
+	least, greatest := x.Bounds(block)
+	switch lo, hi = max(lo, least), min(hi, greatest); {
 	case lo > hi:
 		clear(mask)
-	case lo > b.lo || hi < b.hi:
+	case lo > least || hi < greatest:
 		x.offsets.keepOffsets(mask, block, uint64(lo-x.Base), uint64(hi-x.Base))
 	}
 }

@@ -37,6 +37,8 @@ type Options struct {
 	Store Store
 	// Pages caches what Gather reads. It may be nil.
 	Pages *PageCache
+	// Threads is how many goroutines may decode pages when all entries are loaded.
+	Threads int
 }
 
 // A Store has the chunks of one dictionary, which may overlap. A chunk is valid until read returns.

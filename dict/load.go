@@ -50,7 +50,7 @@ func (d *Dict) loadWithin(limit int64) (*resident, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load dictionary: %w", err)
 	}
-	err = d.eachPage(0, length, func(p *page, first, end int) error {
+	err = d.eachPageInParallel(length, laterSize, func(p *page, first, end int) error {
 		text := p.text[p.starts[first-p.from]:p.starts[end-p.from]]
 		if least := int64(len(t.heap)+len(text)) + spanBytes*int64(length); least > limit {
 			d.leastBytes = max(d.leastBytes, least)

@@ -1,6 +1,7 @@
 package dict
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -132,4 +133,43 @@ func FuzzChunk(f *testing.F) {
 			t.Errorf("the entries have %d of %d bytes", total, len(p.text))
 		}
 	})
+}
+
+func TestLoadingInParallelGivesEveryEntryInOrder(t *testing.T) {
+	const entries = 150_000
+	store := storedInPieces(t, entries)
+	d := New(Options{Stored: entries, Store: store, Threads: 3})
+	if fits, err := d.LoadWithin(1 << 20); fits || err != nil {
+		t.Fatalf("the entries fit in too little: %v, %v", fits, err)
+	}
+	snapshot, err := d.Snapshot(entries)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for code := range entries {
+		if got := string(snapshot.Entries().Bytes(code)); got != fmt.Sprint("value ", code) {
+			t.Fatalf("code %d gives %q", code, got)
+		}
+	}
+	store.chunks = slices.DeleteFunc(store.chunks, func(c Chunk) bool { return c.From <= entries/2 && entries/2 < c.To })
+	if _, err := New(Options{Stored: entries, Store: store, Threads: 3}).Snapshot(entries); !errors.Is(err, ErrDamaged) {
+		t.Errorf("without a chunk, loading gives %v", err)
+	}
+}
+
+func TestLoadingInParallelTakesEntriesThatAreLongerThanItsSample(t *testing.T) {
+	const long, entries = 3000, 100_000
+	values := numbered(0, entries)
+	for code := range long {
+		values.SetBytes(code, fmt.Appendf(nil, "%1000d", code))
+	}
+	store, written := new(memoryStore), New(Options{})
+	encode(t, written, values)
+	store.save(t, written, 0)
+	snapshot, err := New(Options{Stored: entries, Store: store, Threads: 2}).Snapshot(entries)
+	for code := range entries {
+		if err != nil || string(snapshot.Entries().Bytes(code)) != string(values.Bytes(code)) {
+			t.Fatalf("code %d is wrong: %v", code, err)
+		}
+	}
 }

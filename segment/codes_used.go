@@ -24,5 +24,5 @@ func (s *Segment) MarkCodes(used bitmap.Mask, entries int, live bitmap.Mask, row
 			used.Set(int(v.Int(row)))
 		}
 	}
-	return nil
+	return s.late.Err()
 }

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -49,7 +50,14 @@ var damageDict = newDict()
 
 // readDamaged requires that bytes are refused as damaged, or give safe vectors however they are read.
 func readDamaged(t *testing.T, typ column.Type, data []byte) {
-	s, err := open(data, typ, nil, 0, &resolver{limit: 32 << 20})
+	readDamagedWith(t, typ, data, LoadOptions{Limit: 32 << 20})
+	if MayDefer(&Meta{UsesDictionary: len(data) > 2 && data[0] == wrapNone && data[1] < 128 && data[2] == layoutCodes}, typ) {
+		readDamagedWith(t, typ, data, LoadOptions{Limit: 32 << 20, Deferred: true})
+	}
+}
+
+func readDamagedWith(t *testing.T, typ column.Type, data []byte, options LoadOptions) {
+	s, err := open(data, typ, nil, options)
 	if err != nil {
 		if _, large := errors.AsType[*resource.MemoryError](err); !large && !errors.Is(err, ErrDamaged) {
 			t.Fatal(err)
@@ -70,7 +78,7 @@ func readDamaged(t *testing.T, typ column.Type, data []byte) {
 	var v column.Vector
 	r := rand.New(rand.NewPCG(uint64(len(data)), 0))
 	if err := new(Fetcher).Fetch(&v, g, 0, randomPositions(r, g.Rows(), 8)); err != nil {
-		if !coded || !errors.Is(err, ErrDamaged) {
+		if !errors.Is(err, ErrDamaged) {
 			t.Fatal(err)
 		}
 		return
@@ -80,11 +88,14 @@ func readDamaged(t *testing.T, typ column.Type, data []byte) {
 	filters[0].NewMatcher = matching(func(_ *column.Batch, row int) bool { return row%3 == 0 }).NewMatcher
 	for n := range 2 {
 		scanner, _ := NewScanner(column.ScanRequest{Columns: []int{0}, Filters: filters[:n]})
-		if err := scanner.Start(g); err != nil {
-			t.Fatal(err)
+		err := scanner.Start(g)
+		for b := new(column.Batch); b != nil && err == nil; {
+			if b, err = scanner.Next(); b != nil {
+				checkSafe(t, b.Columns[0])
+			}
 		}
-		for b, _ := scanner.Next(); b != nil; b, _ = scanner.Next() {
-			checkSafe(t, b.Columns[0])
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			t.Fatal(err)
 		}
 		scanner.Close()
 	}
@@ -105,6 +116,65 @@ func TestDamagedBytes(t *testing.T) {
 	})
 }
 
+// failsWhenRead requires that a segment which has loaded gives an error to a fetch of one row, and to a scan.
+func failsWhenRead(t *testing.T, m Meta, load func() (*Segment, error), row uint16) {
+	t.Helper()
+	group := func() *testGroup {
+		s, err := load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return &testGroup{metas: []Meta{m}, segments: []*Segment{s}}
+	}
+	if err := new(Fetcher).Fetch(new(column.Vector), group(), 0, []uint16{row}); !errors.Is(err, ErrDamaged) {
+		t.Errorf("a fetch gives %v", err)
+	}
+	scanner, _ := NewScanner(column.ScanRequest{Columns: []int{0}})
+	defer scanner.Close()
+	err := scanner.Start(group())
+	for b := new(column.Batch); b != nil && err == nil; {
+		b, err = scanner.Next()
+	}
+	if !errors.Is(err, ErrDamaged) {
+		t.Errorf("a scan gives %v", err)
+	}
+}
+
+func TestDeferredDamageIsAnErrorWhenItIsRead(t *testing.T) {
+	const rows = 3 * blockLen
+	values := make([]column.Value, rows)
+	for row := range values {
+		values[row] = column.NewInt(column.BigInt, int64(row*7%100))
+	}
+	g := new(testGroup)
+	m := g.add(t, Options{Encoding: bitpackName}, column.VectorOf(column.BigInt, values...))
+	data := g.data[0]
+	data[len(data)-1] = 0xff // the last row is now 127
+	failsWhenRead(t, *m, func() (*Segment, error) { return OpenDeferred(data, column.BigInt, 0) }, rows-1)
+
+	s, _ := OpenDeferred(data, column.BigInt, 0)
+	if _, err := s.Prepared(0, nil); !errors.Is(err, ErrDamaged) {
+		t.Errorf("preparing it gives %v", err)
+	}
+}
+
+func TestWrongStoredLengthsAreAnErrorWhenTheStringsAreRead(t *testing.T) {
+	const rows, length = 300, 160
+	g := new(testGroup)
+	m := g.add(t, Options{Encoding: fsstName}, strs(rows, func(row int) string { return (link(row) + link(row+rows) + link(row+2*rows))[:length] }))
+	lengths := func(length int64) []byte {
+		data, _ := compress.AppendInts(nil, slices.Repeat([]int64{length}, rows), compress.Options{})
+		return data
+	}
+	strings, stored := bytes.CutSuffix(g.data[0], lengths(length))
+	if !stored {
+		t.Fatal("the lengths are not stored")
+	}
+	for _, wrong := range []int64{length - 1, length + 1} {
+		failsWhenRead(t, *m, func() (*Segment, error) { return Open(slices.Concat(strings, lengths(wrong)), column.Varchar) }, 5)
+	}
+}
+
 func TestCraftedListsTakeNoMemory(t *testing.T) {
 	const limit = 64 << 20
 	list := func(elements int, layout byte) []byte {
@@ -119,7 +189,7 @@ func TestCraftedListsTakeNoMemory(t *testing.T) {
 	for i, data := range [][]byte{entries, lengths} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := open(data, column.List([]column.Type{column.BigInt, column.List(column.BigInt)}[i]), nil, 0, &resolver{limit: limit})
+		_, err := open(data, column.List([]column.Type{column.BigInt, column.List(column.BigInt)}[i]), nil, LoadOptions{Limit: limit})
 		runtime.ReadMemStats(&after)
 		if _, large := errors.AsType[*resource.MemoryError](err); !large || after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%d bytes give %v, after allocating %d", len(data), err, after.TotalAlloc-before.TotalAlloc)

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -52,14 +53,11 @@ func (s *Scanner) apply(f *filter, before int) (int, error) {
 			f.domain = domainTest{Domain: wanted}
 		}
 	}
-	tested := f.domain.Domain != nil && f.inputs[0].root != nil && f.domain.keep(s.live, f.inputs[0], f.Exact)
-	if !tested {
-		if err := s.matchPart(f); err != nil {
-			return 0, err
-		}
+	if err := s.test(f, candidates{f.inputs, s.live, s.group.Rows()}); err != nil {
+		return 0, err
 	}
-	if s.paging.err != nil {
-		return 0, s.paging.err
+	if err := cmp.Or(firstFault(f.inputs), s.paging.err); err != nil {
+		return 0, err
 	}
 	const fade = 0.75
 	after := s.live.Count()
@@ -68,58 +66,73 @@ func (s *Scanner) apply(f *filter, before int) (int, error) {
 	return after, nil
 }
 
-// matchPart searches encoded strings for the filter's Part, and leaves to match the rows which that does not settle.
-func (s *Scanner) matchPart(f *filter) error {
-	if f.Part == nil || f.inputs[0].root == nil {
-		return s.match(f)
+// candidates are what a filter is applied to: the rows of the row group, or the entries of a local dictionary.
+type candidates struct {
+	inputs []*input
+	live   bitmap.Mask
+	rows   int
+}
+
+// test clears the candidates that fail, on their encoded values as far as it can.
+func (s *Scanner) test(f *filter, c candidates) error {
+	if f.domain.Domain != nil && c.inputs[0].root != nil && f.domain.keep(c.live, c.inputs[0], f.Exact) {
+		return nil
 	}
-	root := f.inputs[0].root
+	return s.matchPart(f, c)
+}
+
+// matchPart searches encoded strings for the filter's Part, and leaves to match the rows which that does not settle.
+func (s *Scanner) matchPart(f *filter, c candidates) error {
+	if f.Part == nil || c.inputs[0].root == nil {
+		return s.match(f, c)
+	}
+	root := c.inputs[0].root
 	x, ok := root.values.(*texts)
 	if !ok {
-		return s.match(f)
+		return s.match(f, c)
 	}
-	s.live.AndNot(root.nulls)
-	lacking := bitmap.Mask(resource.Alloc[uint64](nil, len(s.live)))
+	c.live.AndNot(root.nulls)
+	lacking := bitmap.Mask(resource.Alloc[uint64](nil, len(c.live)))
 	defer resource.Free(nil, lacking)
-	copy(lacking, s.live)
-	settled := x.keepPart(s.live, f.Part) && f.Part.Decides
-	lacking.AndNot(s.live)
+	copy(lacking, c.live)
+	settled := x.keepPart(c.live, f.Part) && f.Part.Decides
+	lacking.AndNot(c.live)
 	var err error
 	if !settled {
-		err = s.match(f)
+		err = s.match(f, c)
 	} else if f.Part.Negated {
-		clear(s.live)
+		clear(c.live)
 	}
 	if f.Part.Negated {
-		s.live.Or(lacking)
+		c.live.Or(lacking)
 	}
 	return err
 }
 
 // match decodes the filter's columns for its matcher.
-func (s *Scanner) match(f *filter) error {
+func (s *Scanner) match(f *filter, c candidates) error {
 	if f.matcher == nil {
 		matcher, err := f.NewMatcher()
 		if err != nil {
 			return err
 		}
-		f.matcher, f.args.Columns = matcher, s.vectors(len(f.inputs))
+		f.matcher, f.args.Columns = matcher, s.vectors(len(c.inputs))
 	}
-	if len(f.inputs) == 1 && f.inputs[0].root != nil {
-		root := f.inputs[0].root
-		if x, ok := root.values.(*localDictionary); ok && x.dictionary.Entries().Len <= s.live.Count() {
+	if len(c.inputs) == 1 && c.inputs[0].root != nil {
+		root := c.inputs[0].root
+		if x, ok := root.values.(*localDictionary); ok && x.count <= c.live.Count() {
 			return s.matchEntries(f, root, x)
 		}
 	}
 	denseFrom := denseForTest
-	if slices.ContainsFunc(f.inputs, (*input).slowToDecode) {
+	if slices.ContainsFunc(c.inputs, (*input).slowToDecode) {
 		denseFrom = denseForOutput
 	}
 	b := &s.batches
-	b.start(s.live, s.group.Rows(), denseFrom)
-	for b.limitBytes(f.inputs, s.mostBytes); b.next(); b.applyVerdicts() {
+	b.start(c.live, c.rows, denseFrom)
+	for b.limitBytes(c.inputs, s.mostBytes); b.next(); b.applyVerdicts() {
 		f.args.Len = b.count
-		for i, in := range f.inputs {
+		for i, in := range c.inputs {
 			f.text.read(f.args.Columns[i], in, &b.selection)
 		}
 		if err := f.matcher.Match(&f.args, b.verdicts()); err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/catalog"
 )
@@ -22,6 +23,7 @@ type input struct {
 	narrowed bool
 
 	root       *node
+	late       *compress.LateFault
 	fields     []*input // of a shell
 	dictionary column.Dictionary
 	pages      *dict.Dict // in place of the dictionary
@@ -52,7 +54,7 @@ func (in *input) loadSegment(g RowGroup, m *Meta, demand Demand) error {
 	if err != nil {
 		return err
 	}
-	in.root = s.root
+	in.root, in.late = s.root, s.late
 	x, coded := s.root.values.(codes)
 	if s.root.rows != in.rows || coded != m.UsesDictionary {
 		return fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
@@ -71,6 +73,23 @@ func (in *input) loadSegment(g RowGroup, m *Meta, demand Demand) error {
 	}
 	if x.Base < 0 || x.Max() >= int64(entries) {
 		return fmt.Errorf("%w: it has codes from %d to %d, and its dictionary %d entries", ErrDamaged, x.Base, x.Max(), entries)
+	}
+	return nil
+}
+
+// fault returns the damage that reading has found. What was read is then wrong.
+func (in *input) fault() error {
+	if err := in.late.Err(); err != nil {
+		return &ReadError{in.index, err}
+	}
+	return firstFault(in.fields)
+}
+
+func firstFault(inputs []*input) error {
+	for _, in := range inputs {
+		if err := in.fault(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

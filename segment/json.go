@@ -342,7 +342,7 @@ func (f *jsonField) decodedBytes(start, end int) int {
 	}
 	start, end = f.rank(start), f.rank(end)
 	if local, ok := f.texts.values.(*localDictionary); ok { // whose entries are copied here
-		entries := local.dictionary.Entries()
+		entries := local.dictionary().Entries()
 		return len(entries.Heap) / max(entries.Len, 1) * (end - start)
 	}
 	return f.texts.decodedBytes(start, end)

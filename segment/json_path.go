@@ -64,7 +64,7 @@ func (n *node) narrowTo(path column.JSONPath, rows int) *node {
 	}
 	r.chooseCodes(rows, path.Numbers)
 	if f := r.coded; f != nil && len(r.sources) == 1 && f.rows == nil && f.texts != nil {
-		return &node{typ: n.typ, rows: n.rows, values: &localDictionary{f.texts.values.(*localDictionary).codes, r.dictionary}}
+		return &node{typ: n.typ, rows: n.rows, values: &localDictionary{f.texts.values.(*localDictionary).codes, plainEntries(r.dictionary)}}
 	}
 	return &node{typ: n.typ, rows: n.rows, values: r}
 }
@@ -80,8 +80,8 @@ func (r *pathReader) chooseCodes(rows int, wantsNumbers bool) {
 	switch {
 	case f == nil:
 	case f.texts != nil:
-		if local, ok := f.texts.values.(*localDictionary); ok && local.dictionary.Entries().Len <= rows {
-			r.coded, r.dictionary = f, r.dictionaryOf(local.dictionary.Entries())
+		if local, ok := f.texts.values.(*localDictionary); ok && local.count <= rows {
+			r.coded, r.dictionary = f, r.dictionaryOf(local.dictionary().Entries())
 			r.codes = func(v *column.Vector, values *selection) { local.codes.read(v, column.BigInt, values) }
 		}
 	case wantsNumbers && 8*rows >= f.count:
@@ -121,12 +121,7 @@ func (r *pathReader) appendDocument(dst, value []byte) []byte {
 }
 
 func (r *pathReader) dictionaryOf(values *column.Vector) column.Dictionary {
-	documents := r.documentsOf(values)
-	dictionary := vecops.NewDictionary(vecops.NewDictionaryID(), documents)
-	if len(documents.Heap) > smallDictionaryBytes {
-		return cachedDictionary{dictionary}
-	}
-	return dictionary
+	return dictionaryOver(r.documentsOf(values))
 }
 
 func (r *pathReader) read(v *column.Vector, t column.Type, rows *selection) {

@@ -2,24 +2,22 @@ package segment
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/internal/vecops"
 )
 
 // A localDictionary is a segment that carries its own dictionary, so that a query handles each distinct string once. It
-// serves strings that repeat but are not in the column's dictionary. The entries are compressed on disk, and plain in
-// the cache, where they take about the memory that FSST would take for all the rows.
+// serves strings that repeat but are not in the column's dictionary. The entries are compressed on disk. Once a query
+// needs them all they are plain in the cache, where they take about the memory that FSST would take for all the rows.
 //
 //	number of entries, string list of them in the order of their first rows, ints of codes
 type localDictionary struct {
-	codes      integers
-	dictionary column.Dictionary
+	codes integers
+	*entries
 }
 
 // smallDictionaryBytes is the size up to which a dictionary is not worth a symbol table, and queries may keep it.
@@ -99,51 +97,19 @@ func (b *Builder) writeLocalDictionary(s *metaBuilder, d distinctStrings, heap [
 	b.out, _ = compress.AppendInts(b.out, d.codes, b.options(""))
 }
 
-// parseLocalDictionary also reads the layout of format 1, whose entries are always plain and have no byte to say so.
 func parseLocalDictionary(c *compress.Cursor, t column.Type, rows int, layout byte) *localDictionary {
-	count := c.Count(rows)
-	if !c.Allot(8 * count) {
-		return nil
-	}
-	var list compress.Strings
-	if layout == layoutPlainDictionary {
-		list = compress.ParseStrings(c, count, 0)
-	} else {
-		list = parseEntries(c, count)
-	}
+	e := parseEntries(c, t, c.Count(rows), layout)
 	codes := compress.ParseInts(c, rows)
-	if c.Err() != nil || !c.Require(codes.Base >= 0 && codes.Max() < int64(count), "a code is out of range") {
+	if c.Err() != nil || !c.Require(codes.Base >= 0 && codes.Max() < int64(e.count), "a code is out of range") {
 		return nil
 	}
-	small, slabs := len(list.Data) <= smallDictionaryBytes, c.Slabs
-	if small { // which a query may keep long after the cache has dropped the segment
-		list.Data, slabs = slices.Clone(list.Data), nil
-		c.Hold(len(list.Data))
-	}
-	spans := resource.Cast[column.Span](slabs.Take(8 * count))
-	c.Hold(8 * count)
-	for i := range spans {
-		if !c.Require(len(list.At(i)) <= column.MaxValueBytes, "a string is too long") {
-			return nil
-		}
-		spans[i] = column.NewSpan(int(list.Starts[i]), len(list.At(i)))
-	}
-	entries := new(column.Vector)
-	column.Wrap(entries, t, spans)
-	entries.Heap = list.Data
-	x := &localDictionary{integers{codes}, vecops.NewDictionary(vecops.NewDictionaryID(), entries)}
-	if !small {
-		x.dictionary = cachedDictionary{x.dictionary}
-	}
-	return x
+	return &localDictionary{integers{codes}, e}
 }
 
-// A cachedDictionary is a column.TransientDictionary, since only the cache accounts for its memory.
-type cachedDictionary struct{ column.Dictionary }
-
-func (cachedDictionary) Transient() {}
-
+// read gives codes, unless the entries are still encoded and the rows are few.
 func (x *localDictionary) read(v *column.Vector, t column.Type, rows *selection) {
 	x.codes.read(v, t, rows)
-	v.SetDictionary(t, x.dictionary)
+	if sparse := len(rows.blocks) == 0 || rows.blocks[0].Positions != nil; !sparse || !x.decodeFew(v) {
+		v.SetDictionary(t, x.dictionary())
+	}
 }

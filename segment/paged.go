@@ -50,7 +50,7 @@ type pageReader struct {
 func (r *pageReader) fetch(dst *column.Vector, in *input, rows *selection) error {
 	if in.pages == nil {
 		in.read(dst, rows)
-		return nil
+		return in.fault()
 	}
 	in.read(&r.codes, rows)
 	r.requests = r.requests[:0]
@@ -61,7 +61,7 @@ func (r *pageReader) fetch(dst *column.Vector, in *input, rows *selection) error
 	if r.codes.Nulls != nil {
 		copy(dst.OwnNulls(), r.codes.Nulls)
 	}
-	return in.pages.Gather(dst, r.requests)
+	return cmp.Or(in.fault(), in.pages.Gather(dst, r.requests))
 }
 
 // paging is what a Scanner needs to read dictionaries by page.

@@ -80,7 +80,7 @@ func FuzzPeek(f *testing.F) {
 	})
 }
 
-func TestOpenPartGivesTheRowsOfItsBlocks(t *testing.T) {
+func TestFetchFromADeferredSegment(t *testing.T) {
 	const rows = 5*blockLen + 77
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, typ := range []column.Type{column.BigInt, column.UUID} {
@@ -104,7 +104,7 @@ func TestOpenPartGivesTheRowsOfItsBlocks(t *testing.T) {
 				var s *Segment
 				var got column.Vector
 				if err == nil {
-					s, err = OpenPart(data, typ, 0, positions)
+					s, err = OpenDeferred(data, typ, 0)
 				}
 				if err == nil {
 					err = new(Fetcher).Fetch(&got, &testGroup{metas: []Meta{m}, segments: []*Segment{s}}, 0, positions)
@@ -117,22 +117,4 @@ func TestOpenPartGivesTheRowsOfItsBlocks(t *testing.T) {
 			}
 		}
 	}
-}
-
-// FuzzOpenPart requires that the blocks which OpenPart has checked are safe to read.
-func FuzzOpenPart(f *testing.F) {
-	soundSegments(f, func(typ int, data []byte) { f.Add(uint8(typ), uint16(3), data) })
-	f.Fuzz(func(t *testing.T, typeNumber uint8, position uint16, data []byte) {
-		typ, positions := damageTypes[int(typeNumber)%len(damageTypes)], []uint16{position}
-		if !OpensInPart(new(Meta), typ) {
-			return
-		}
-		s, err := OpenPart(data, typ, 32<<20, positions)
-		if err != nil || int(position) >= s.root.rows {
-			return
-		}
-		if err := new(Fetcher).Fetch(new(column.Vector), &testGroup{metas: []Meta{{Rows: s.root.rows, Size: len(data)}}, segments: []*Segment{s}}, 0, positions); err != nil {
-			t.Error(err)
-		}
-	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -55,7 +56,7 @@ func (r *resolver) resolve(c *compress.Cursor, n *node) error {
 	plain, _ = compress.AppendInts(plain, values, compress.Options{Quick: true})
 	plain = append(append(c.Slabs.Take(len(plain) + len(after))[:0], plain...), after...)
 	kept := compress.NewCursor(plain)
-	kept.Limit = r.limit
+	kept.Limit, kept.Late = r.limit, c.Late
 	n.values = parseNode(kept, n.typ, n.rows).values
 	c.Hold(kept.Footprint(len(plain)))
 	return kept.Err()
@@ -94,7 +95,7 @@ func (r *resolver) readValues(reference Reference, rows int) ([]int64, error) {
 	values := resource.Take[int64](&r.arena, rows)
 	if s := r.from.Cached(reference.Slot); s != nil && s.root.rows == rows && numbersOf(s.root.values) != nil {
 		numbersOf(s.root.values).ReadAll(values)
-		return values, nil
+		return values, s.late.Err()
 	}
 	data := resource.Take[byte](&r.arena, reference.Size)
 	if err := r.from.Read(reference.Slot, data); err != nil {
@@ -123,7 +124,7 @@ func (r *resolver) readValues(reference Reference, rows int) ([]int64, error) {
 func seekNumbers(c *compress.Cursor, layout byte, rows int) bool {
 	switch layout {
 	case layoutLocalDictionary:
-		parseEntries(c, c.Count(rows))
+		parseEntries(c, column.Blob, c.Count(rows), layout)
 		return true
 	case layoutFloats:
 		return compress.SeekDigits(c)

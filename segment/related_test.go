@@ -22,7 +22,7 @@ func (g builtGroup) Read(slot int, data []byte) error {
 }
 
 func (g builtGroup) load(slot int) (*Segment, error) {
-	return Load(&g[slot].Meta, g[slot].Type, 32<<20, nil, func(data []byte) error { return g.Read(slot, data) }, g)
+	return Load(&g[slot].Meta, g[slot].Type, LoadOptions{Limit: 32 << 20, References: g}, func(data []byte) error { return g.Read(slot, data) })
 }
 
 func relateColumns(t testing.TB, options Options, columns ...*column.Vector) (g builtGroup) {

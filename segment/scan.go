@@ -143,7 +143,7 @@ func (s *Scanner) filter() error {
 	}
 	s.batches.start(s.live, s.group.Rows(), denseForOutput)
 	s.batches.limitBytes(s.wanted, s.mostBytes)
-	return nil
+	return firstFault(s.wanted)
 }
 
 // load makes inputs ready to read the live rows, of which there are at most so many.
@@ -184,8 +184,8 @@ func (s *Scanner) Next() (*column.Batch, error) {
 			s.texts[i].read(s.out.Columns[i], in, &b.selection)
 		}
 	}
-	if s.paging.err != nil {
-		return nil, s.paging.err
+	if err := cmp.Or(firstFault(s.wanted), s.paging.err); err != nil {
+		return nil, err
 	}
 	if b.survivors < b.count {
 		s.out.Live = b.mask

@@ -1,6 +1,6 @@
 // Package segment is one column of one row group: its format, its statistics and its filtered scan. It is not for users.
 //
-// A [Builder] turns vectors into bytes and a [Meta]. [Load] checks the bytes once and gives a
+// A [Builder] turns vectors into bytes and a [Meta]. [Load] checks the bytes and gives a
 // [Segment], which a [Scanner] or a [Fetcher] reads in its encoded form. docs/encodings.md draws the layout.
 package segment
 
@@ -11,7 +11,6 @@ import (
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
-	"github.com/cairn/cairn/internal/resource"
 )
 
 // MaxRows is the most rows in a row group.
@@ -27,69 +26,13 @@ const (
 // ErrDamaged is wrapped by every error about bytes that Build did not write.
 var ErrDamaged = compress.ErrDamaged
 
-// A Segment is parsed, immutable and safe for concurrent use.
+// A Segment is parsed, and safe for concurrent use. Its values never change.
 type Segment struct {
 	root *node
 	size int
-}
-
-// Open is Load for bytes that this process has built, and so sets no limit. The segment may keep data,
-// which must not change.
-func Open(data []byte, t column.Type) (*Segment, error) { return open(data, t, nil, 0, new(resolver)) }
-
-// OpensInPart reports whether OpenPart takes a segment: one whose rows are streams of integers or codes, and that refers to no other.
-func OpensInPart(m *Meta, t column.Type) bool {
-	return m.Encoding != relatedName && (m.UsesDictionary || t.Class() == column.ClassInt || t.Class() == column.ClassWide)
-}
-
-// OpenPart is Open for one Fetch of some positions, whose result does not refer to data. It validates only their blocks.
-func OpenPart(data []byte, t column.Type, limit int64, positions []uint16) (*Segment, error) {
-	var blocks uint64
-	for _, position := range positions {
-		blocks |= 1 << (position / blockLen)
-	}
-	return open(data, t, nil, blocks, &resolver{limit: limit})
-}
-
-// Load validates the bytes that Build or Relate gave for a type, which read fills in.
-// What the segment keeps comes from slabs, which may be nil.
-// A few bytes can stand for millions of elements of lists, so if those could not fit in a limit
-// that is not zero, it returns a *resource.MemoryError before it allocates.
-func Load(m *Meta, t column.Type, limit int64, slabs *resource.Slabs, read func(data []byte) error, references References) (*Segment, error) {
-	var data []byte
-	if m.Zstd {
-		data = resource.Alloc[byte](nil, m.Size)
-		defer resource.Free(nil, data)
-	} else {
-		data = slabs.Take(m.Size)
-	}
-	if err := read(data); err != nil {
-		return nil, err
-	}
-	if m.Zstd && (len(data) == 0 || data[0] == wrapNone) {
-		return nil, fmt.Errorf("%w: it is not the one that its row group describes", ErrDamaged)
-	}
-	return open(data, t, slabs, 0, &resolver{references: m.References, from: references, limit: limit})
-}
-
-func open(data []byte, t column.Type, slabs *resource.Slabs, blocks uint64, r *resolver) (*Segment, error) {
-	body, err := unwrap(data, slabs)
-	if err != nil {
-		return nil, err
-	}
-	c := compress.NewCursor(body)
-	c.Slabs, c.Limit, c.Blocks = slabs, r.limit, blocks
-	rows := c.Count(MaxRows)
-	root := parseNode(c, t, rows)
-	if _, related := root.values.(unresolved); related {
-		if err := r.resolve(c, root); err != nil {
-			return nil, err
-		}
-	}
-	if !c.Require(rows > 0 && len(c.Rest()) == 0, "its length is wrong") {
-		return nil, c.Err()
-	}
-	return &Segment{root: root, size: c.Footprint(len(body))}, nil
+	late *compress.LateFault
+	// body is kept while the blocks have not been checked, for Prepared.
+	body []byte
 }
 
 // As returns the segment with the type that it was loaded with, or with another of ClassInt that gives its numbers the same meaning.
@@ -97,9 +40,9 @@ func (s *Segment) As(t column.Type) *Segment {
 	if had := s.root.typ; had.Kind == t.Kind && had.Precision == t.Precision {
 		return s
 	}
-	root := *s.root
-	root.typ = t
-	return &Segment{root: &root, size: s.size}
+	retyped, root := *s, *s.root
+	retyped.root, root.typ = &root, t
+	return &retyped
 }
 
 // Size returns the bytes of memory that the segment holds.

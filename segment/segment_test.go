@@ -56,7 +56,9 @@ func (g *testGroup) add(t testing.TB, options Options, parts ...*column.Vector) 
 	}
 	var s *Segment
 	if !m.IsConstant() {
-		if s, err = Open(data, typ); err != nil {
+		// Half of the segments are read as they are stored.
+		load := LoadOptions{Deferred: m.Rows%2 == 1}
+		if s, err = Load(&m, typ, load, func(dst []byte) error { copy(dst, data); return nil }); err != nil {
 			t.Fatalf("%s as %s: %v", typ, m.Encoding, err)
 		}
 	}

@@ -11,7 +11,14 @@ import (
 //
 //	compress.StringForm, symbol table or nothing, the strings: in FSST's codes if there is a table
 //
-// Entries that have a table are followed by their decoded bytes in all, which saves measuring them.
+// Entries that have a table are followed by their decoded bytes in all, which the cache is charged for.
+
+// withLengths is set in the form of a list that has a table, if ints of the decoded lengths follow the strings.
+const withLengths compress.StringForm = 1 << 7
+
+// The decoded lengths are stored if they add at most one byte in lengthsShare. They save a pass over all the codes, which
+// for longer strings is what a query that only measures them would spend its time on.
+const lengthsShare = 32
 
 // plainStrings lays strings end to end.
 func (b *Builder) plainStrings(spans []column.Span, heap []byte) compress.Strings {
@@ -39,13 +46,34 @@ func (b *Builder) encodedStrings(spans []column.Span, heap []byte) (table []byte
 // writeSymbols appends strings in FSST's codes, and returns the name of their encoding.
 func (b *Builder) writeSymbols(spans []column.Span, heap []byte) (encoding string) {
 	table, s := b.encodedStrings(spans, heap)
-	switch form := b.writeList(table, s); {
+	start := len(b.out)
+	form := b.writeList(table, s)
+	b.writeLengths(start, spans)
+	switch {
 	case form&compress.FrontCoded != 0:
 		return frontName
 	case form&compress.InPhrases != 0:
 		return phrasesName
 	}
 	return fsstName
+}
+
+// writeLengths adds them to the list that begins at start, if they take little room.
+func (b *Builder) writeLengths(start int, spans []column.Span) {
+	end := len(b.out)
+	// A length takes about a byte, so short strings are not tried.
+	if 2*(end-start) < lengthsShare*len(spans) || len(spans) == 0 {
+		return
+	}
+	lengths := b.int64s(len(spans))
+	for i, span := range spans {
+		lengths[i] = int64(span.Len())
+	}
+	if b.out, _ = compress.AppendInts(b.out, lengths, b.options("")); lengthsShare*(len(b.out)-end) > end-start {
+		b.out = b.out[:end]
+	} else {
+		b.out[start] |= byte(withLengths)
+	}
 }
 
 // writeEntries appends those of a local dictionary. FSST is only the quick way to shrink them: the slow ways do better
@@ -95,56 +123,3 @@ const (
 	// phrasesRatio is what phrases must reach against zstd, which loads faster.
 	phrasesRatio = 0.97
 )
-
-func parseSymbolTable(c *compress.Cursor, stored []byte) *fsst.Table {
-	table, _, err := fsst.Parse(stored)
-	c.Require(err == nil, "its symbol table is malformed")
-	return table
-}
-
-func parseEncoded(c *compress.Cursor, count int, form compress.StringForm) compress.Strings {
-	list := compress.ParseStrings(c, count, form)
-	c.Require(c.Err() == nil && fsst.Whole(list.Data, list.Starts), "a string is malformed")
-	return list
-}
-
-// parseSymbols reads a list that has a symbol table. That of layoutTexts has no form.
-func parseSymbols(c *compress.Cursor, rows int, layout byte) (*fsst.Table, compress.Strings) {
-	var form compress.StringForm
-	if layout != layoutTexts {
-		form = compress.StringForm(c.Byte())
-	}
-	return parseSymbolTable(c, c.Sized()), parseEncoded(c, rows, form)
-}
-
-// parseEntries reads any list, and returns its strings plain.
-func parseEntries(c *compress.Cursor, count int) compress.Strings {
-	form, stored := compress.StringForm(c.Byte()), c.Sized()
-	if len(stored) == 0 {
-		return compress.ParseStrings(c, count, form)
-	}
-	table := parseSymbolTable(c, stored)
-	list := compress.Passing(c, func() compress.Strings { return parseEncoded(c, count, form) })
-	total := c.Count(min(fsst.MaxSymbolLen*len(list.Data), maxBytes))
-	if c.Err() != nil {
-		return list
-	}
-	plain := c.Take(total + fsst.Slack)
-	if plain == nil {
-		return list
-	}
-	ranges := resource.Alloc[fsst.Range](nil, count)
-	defer resource.Free(nil, ranges)
-	for i := range ranges {
-		ranges[i] = fsst.Range{Start: list.Starts[i], End: list.Starts[i+1]}
-	}
-	decoded, err := table.DecodeEach(plain, list.Data, ranges)
-	if !c.Require(err == nil && decoded == total, "its strings do not have their stated length") {
-		return list
-	}
-	for i, r := range ranges {
-		list.Starts[i+1] = r.End
-	}
-	list.Data = plain[:total]
-	return list
-}

@@ -66,6 +66,7 @@ func TestFilterMeetsEachEntryOnce(t *testing.T) {
 func TestCopiesLetGoOfALargeLocalDictionary(t *testing.T) {
 	g, v := new(testGroup), new(column.Vector)
 	g.add(t, Options{Quick: true}, strs(8000, func(row int) string { return link(row / 4) }))
+	scanRows(t, g, column.ScanRequest{Columns: []int{0}}) // which decodes the entries
 	if err := new(Fetcher).Fetch(v, g, 0, []uint16{5, 7000}); err != nil || v.Form != column.Coded {
 		t.Fatalf("the rows have form %d: %v", v.Form, err)
 	}
@@ -74,6 +75,34 @@ func TestCopiesLetGoOfALargeLocalDictionary(t *testing.T) {
 	for _, copied := range []*column.Vector{v.Clone(nil), joined} {
 		if copied.Dict != nil || string(copied.Bytes(1)) != link(1750) {
 			t.Errorf("a copy has form %d and the string %q", copied.Form, copied.Bytes(1))
+		}
+	}
+}
+
+func TestEntriesAreDecodedOnlyWhenThatPays(t *testing.T) {
+	const rows, pages = 20_000, 2500
+	g := new(testGroup)
+	g.add(t, Options{Quick: true}, strs(rows, func(row int) string { return link(row % pages) }))
+	decoded := func() bool { return g.segments[0].root.values.(*localDictionary).encoded.Load() == nil }
+
+	measured := scanRows(t, g, column.ScanRequest{Columns: []int{0}, TextNeeds: map[int]column.TextNeed{0: column.TextLengths}})
+	for row, values := range measured {
+		if got, want := len(values[0].Text()), len(link(row%pages)); got != want {
+			t.Fatalf("row %d has %d bytes, and is measured as %d", row, want, got)
+		}
+	}
+	if len(measured) != rows || decoded() {
+		t.Fatalf("measuring gives %d rows, and decodes: %v", len(measured), decoded())
+	}
+
+	search := matching(func(b *column.Batch, row int) bool {
+		return strings.Contains(string(b.Columns[0].Bytes(row)), "page=1234")
+	})
+	search.Columns, search.Part = []int{0}, &column.TextPart{Text: "page=1234", Decides: true}
+	for pass := 1; pass <= decodingPasses+1; pass++ {
+		found := scanRows(t, g, column.ScanRequest{Columns: []int{0}, Filters: []column.Filter{search}})
+		if len(found) != rows/pages || found[0][0].Text() != link(1234) || decoded() != (pass >= decodingPasses) {
+			t.Fatalf("search %d finds %v, and decodes: %v", pass, found, decoded())
 		}
 	}
 }

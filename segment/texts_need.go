@@ -25,6 +25,10 @@ func (r *textReader) read(v *column.Vector, in *input, rows *selection) {
 	var x *texts
 	if need != column.WholeTexts && in.root != nil {
 		x, _ = in.root.values.(*texts)
+		if local, ok := in.root.values.(*localDictionary); ok && need == column.TextLengths && local.readLengths(v, in.root.typ, rows) {
+			in.root.readNulls(v, rows)
+			return
+		}
 	}
 	// Measuring reads the whole segment, which does not pay for a few rows.
 	if x == nil || need == column.TextLengths && rows.count < blockLen/4 {
@@ -75,22 +79,26 @@ func (x *texts) readLengths(v *column.Vector, rows *selection) {
 	clear(v.GrowHeap(int(longest)))
 }
 
-// readStarts decodes that many characters of each string.
-func (x *texts) readStarts(v *column.Vector, rows *selection, characters int) {
-	ranges := resource.Alloc[fsst.Range](nil, rows.count)[:0]
-	defer resource.Free(nil, ranges)
-	for start, end := range rows.ranges {
-		for row := start; row < end; row++ {
-			ranges = append(ranges, fsst.Range{Start: x.starts[row], End: x.starts[row+1]})
-		}
+// readLengths gives codes of blank entries. It reports false if the real ones are at hand.
+func (x *localDictionary) readLengths(v *column.Vector, t column.Type, rows *selection) bool {
+	encoded := x.encoded.Load()
+	if encoded != nil {
+		x.codes.read(v, t, rows)
+		v.SetDictionary(t, encoded.blanks())
 	}
-	total := x.table.DecodeStarts(v.GrowHeap(fsst.StartsRoom(rows.count, characters)), x.data, ranges, characters)
-	v.Heap = v.Heap[:total]
-	setSpans(v, ranges)
+	return encoded != nil
 }
 
-func setSpans(v *column.Vector, ranges []fsst.Range) {
-	spans := column.Values[column.Span](v)
+// readStarts decodes that many characters of each string.
+func (x *texts) readStarts(v *column.Vector, rows *selection, characters int) {
+	ranges := x.rangesOf(rows)
+	defer resource.Free(nil, ranges)
+	total := x.table.DecodeStarts(v.GrowHeap(fsst.StartsRoom(rows.count, characters)), x.data, ranges, characters)
+	v.Heap = v.Heap[:total]
+	setSpans(column.Values[column.Span](v), ranges)
+}
+
+func setSpans(spans []column.Span, ranges []fsst.Range) {
 	for i, r := range ranges {
 		spans[i] = column.NewSpan(int(r.Start), int(r.End-r.Start))
 	}

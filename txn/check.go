@@ -98,7 +98,7 @@ func (r tableReader) check(ctx context.Context, report func(error)) error {
 // A storedView reads a column from the store, whatever the cache has.
 type storedView struct{ *partView }
 
-func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index, nil) }
+func (v storedView) Segment(index int) (*segment.Segment, error) { return v.readSegment(index, false) }
 
 func (v *partView) checkColumn(index int) error {
 	if _, member := catalog.SplitIndex(index); member > 0 {
@@ -145,7 +145,7 @@ func (v *partView) checkSegment(index int) error {
 	for {
 		b, err := scanner.Next()
 		if err != nil {
-			return err
+			return v.readError(err)
 		}
 		if b == nil {
 			break

@@ -226,7 +226,7 @@ func (r *review) liveEntries(ctx context.Context) (bitmap.Mask, error) {
 		if v.deleted.Count() == s.part.rows {
 			continue
 		}
-		codes, err := v.readSegment(s.index, nil)
+		codes, err := v.readSegment(s.index, false)
 		if err == nil {
 			rows := bitmap.Mask(nil).Filled(s.part.rows)
 			v.ClearDeleted(rows)

@@ -54,7 +54,7 @@ func (d *dictionary) addGeneration(id uint64, stored int) *generation {
 	db := d.db
 	g := &generation{of: d, id: id, logged: stored, Dict: dict.New(dict.Options{
 		Account: db.dictionaryMemory, MaxBytes: db.limits.dictionaryBytes,
-		Stored: stored, Store: chunkStore{db.store, id}, Pages: db.dictionaryPages,
+		Stored: stored, Store: chunkStore{db.store, id}, Pages: db.dictionaryPages, Threads: db.threads,
 	})}
 	d.generations = append(d.generations, g)
 	return g

@@ -256,7 +256,8 @@ func (f *finder) search(v *partView, keys keyindex.Range) (err error) {
 func (v *partView) search(index int, value column.Value) (start, end int, err error) {
 	fetcher := fetchers.Get().(*segment.Fetcher)
 	defer fetchers.Put(fetcher)
-	return fetcher.Search(v, index, value, 0, v.part.rows)
+	start, end, err = fetcher.Search(v, index, value, 0, v.part.rows)
+	return start, end, v.readError(err)
 }
 
 func (f *finder) consider(row uint16, id int64) error {

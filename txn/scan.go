@@ -20,6 +20,7 @@ type tableScan struct {
 	parts   []partView
 	// With a filter that has a cutoff, the parts are claimed in this order.
 	order []int
+	ahead *readAhead // nil with a cutoff, which may rule the next parts out
 
 	mu      sync.Mutex
 	readers []*scanReader
@@ -35,6 +36,8 @@ func (r tableReader) scan(ctx context.Context, request column.ScanRequest) (colu
 	s := &tableScan{ctx: ctx, request: request, parts: parts}
 	if i := slices.IndexFunc(request.Filters, func(f column.Filter) bool { return f.Cutoff != nil }); i >= 0 {
 		s.order = bestFirst(s.parts, &request.Filters[i])
+	} else if len(parts) > 1 {
+		s.ahead = &readAhead{scan: s, deviceReads: r.db.store.DeviceReads()}
 	}
 	return s, nil
 }
@@ -102,6 +105,7 @@ func (r *scanReader) NextMorsel() (int, bool, error) {
 	number, morsel, ok := s.claim(nanosPerRow)
 	if ok {
 		r.morsel, r.claimedAt, r.started = morsel, now, false
+		r.morsel.ahead = s.ahead
 	}
 	return number, ok, nil
 }
@@ -141,7 +145,7 @@ func (s *partScanner) start(v *partView) (err error) {
 			}
 		}
 		s.view = v
-		return s.groups.Start(v)
+		return v.readError(s.groups.Start(v))
 	}
 	if s.sieve == nil {
 		if s.sieve, err = column.NewSieve(s.request); err != nil {
@@ -162,7 +166,8 @@ func (s *partScanner) next() (*column.Batch, error) {
 		return nil, nil
 	}
 	if s.view.part.sealed() {
-		return s.groups.Next()
+		b, err := s.groups.Next()
+		return b, s.view.readError(err)
 	}
 	for len(s.left) > 0 {
 		s.project(s.left[0])

@@ -2,6 +2,7 @@ package txn
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -46,6 +47,7 @@ type partView struct {
 	deleted *bitmap.Set
 	// A scan leaves out so many rows at the start and the end of a row group.
 	before, after int
+	ahead         *readAhead // of the scan, or nil
 }
 
 func (r tableReader) view(p *part) *partView {
@@ -72,26 +74,44 @@ func (v *partView) Meta(index int) *segment.Meta {
 	return &meta
 }
 
+// Segment gives a column from the cache. One whose checks were deferred is prepared when it is asked for again.
 func (v *partView) Segment(index int) (*segment.Segment, error) {
-	entry, err := v.db.throughCache(v.part.segmentID(v.slot(index)), func() (cached, int, error) {
-		s, err := v.readSegment(index, v.db.slabs)
-		if err != nil {
-			return cached{}, 0, err
-		}
-		return cached{segment: s}, s.Size(), nil
-	})
+	db, id := v.db, v.part.segmentID(v.slot(index))
+	entry, ok := db.cache.Get(id)
+	var err error
+	switch {
+	case !ok:
+		v.ahead.missed(v, index)
+		entry, err = db.cache.Load(id, func() (cached, int, error) { return cachedSegment(v.readSegment(index, true)) })
+	case entry.segment.Deferred() && db.memory.HasRoom(resource.HeapCost(int64(entry.segment.Size()))): // or the result would not be kept
+		entry, err = db.cache.Replace(id, func() (cached, int, error) {
+			s, err := entry.segment.Prepared(db.memory.Limit(), db.slabs)
+			return cachedSegment(s, v.columnError(index, err))
+		})
+	}
 	if err != nil {
 		return nil, err
 	}
 	return entry.segment.As(v.table.schema.typeOf(index)), nil
 }
 
-// readSegment goes past the cache.
-func (v *partView) readSegment(index int, slabs *resource.Slabs) (s *segment.Segment, err error) {
-	slot := v.slot(index)
-	s, err = segment.Load(&v.part.metas[slot], v.table.schema.typeOf(index), v.db.memory.Limit(), slabs, func(data []byte) error {
+func cachedSegment(s *segment.Segment, err error) (cached, int, error) {
+	if err != nil {
+		return cached{}, 0, err
+	}
+	return cached{segment: s}, s.Size(), nil
+}
+
+// readSegment reads from the store. One that is not for the cache is checked whole at once, and uses nothing that is cached.
+func (v *partView) readSegment(index int, forCache bool) (s *segment.Segment, err error) {
+	slot, options := v.slot(index), segment.LoadOptions{Limit: v.db.memory.Limit(), References: storedReferences{v, forCache}}
+	if forCache {
+		// A settled segment is slow to decode, and a filter and a read of it as it is stored would each do that.
+		options.Slabs, options.Deferred = v.db.slabs, !v.part.metas[slot].Settled
+	}
+	s, err = segment.Load(&v.part.metas[slot], v.table.schema.typeOf(index), options, func(data []byte) error {
 		return v.db.store.ReadSegmentInto(data, v.part.segmentID(slot))
-	}, storedReferences{v, slabs != nil})
+	})
 	return s, v.columnError(index, err)
 }
 
@@ -100,6 +120,14 @@ func (v *partView) columnError(index int, err error) error {
 		return nil
 	}
 	return v.locate(fmt.Errorf("column %s: %w", v.table.schema.nameOf(index), err))
+}
+
+// readError adds the place to damage that showed after its segment was loaded.
+func (v *partView) readError(err error) error {
+	if late, ok := errors.AsType[*segment.ReadError](err); ok {
+		return v.columnError(late.Column, late.Err)
+	}
+	return err
 }
 
 func (v *partView) locate(err error) error {
@@ -124,7 +152,7 @@ func (v *partView) gather(dst *column.Vector, index int, positions []uint16) err
 		if done, err := v.fetchUncached(dst, fetcher, index, positions); done || err != nil {
 			return err
 		}
-		return fetcher.Fetch(dst, v, index, positions)
+		return v.readError(fetcher.Fetch(dst, v, index, positions))
 	default:
 		b := v.part.batchAt(int(positions[0]))
 		within := make([]uint16, len(positions))

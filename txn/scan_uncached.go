@@ -6,8 +6,8 @@ import (
 	"github.com/cairn/cairn/segment"
 )
 
-// Making a segment ready for the cache decodes all its 64 blocks, and a full cache may well evict it before its next use.
-// So a fetch of at most fewFetched rows then decodes just their blocks. One miss in admitEvery loads the segment all the
+// Caching a segment takes fresh memory, and a full cache may well evict it before its next use.
+// So a fetch of at most fewFetched rows then reads it through a pooled buffer. One miss in admitEvery loads the segment all the
 // same, so that hot ones get in.
 const (
 	fewFetched = 8
@@ -23,7 +23,7 @@ func (v *partView) fetchUncached(dst *column.Vector, fetcher *segment.Fetcher, i
 	}
 	db, slot, t := v.db, v.slot(index), v.table.schema.typeOf(index)
 	meta, id := &v.part.metas[slot], v.part.segmentID(slot)
-	if meta.IsConstant() || !segment.OpensInPart(meta, t) || db.cache.Has(id) || db.fetchMisses.Add(1)%admitEvery == 0 {
+	if meta.IsConstant() || !segment.MayDefer(meta, t) || db.cache.Has(id) || db.fetchMisses.Add(1)%admitEvery == 0 {
 		return false, nil
 	}
 	if len(positions) == 1 && meta.Size >= fewestPeekedBytes && meta.MayPeek(t) {
@@ -36,12 +36,12 @@ func (v *partView) fetchUncached(dst *column.Vector, fetcher *segment.Fetcher, i
 	defer resource.Free(db.memory, data)
 	view := openedInPart{partView: v}
 	if err = db.store.ReadSegmentInto(data, id); err == nil {
-		view.opened, err = segment.OpenPart(data, t, db.memory.Limit(), positions)
+		view.opened, err = segment.OpenDeferred(data, t, db.memory.Limit())
 	}
 	if err != nil {
 		return false, v.columnError(index, err)
 	}
-	return true, fetcher.Fetch(dst, view, index, positions)
+	return true, v.readError(fetcher.Fetch(dst, view, index, positions))
 }
 
 // openedInPart is a row group from which one column is fetched.

@@ -31,12 +31,11 @@ func Whole(src []byte, starts []uint32) bool {
 
 // KeepEqual keeps the strings with that encoded form.
 func KeepEqual(mask []uint64, src []byte, starts []uint32, encoded []byte) {
-	for w := range mask { // the lengths settle most rows
-		var passed uint64
-		for i := min(64*w+64, len(starts)-1) - 1; i >= 64*w && mask[w] != 0; i-- {
-			passed = passed<<1 | uint64(bit(int(starts[i+1]-starts[i]) == len(encoded)))
-		}
-		mask[w] &= passed
+	var buffer [1024]uint32
+	for first := 0; first < len(starts)-1; first += len(buffer) { // the lengths settle most rows
+		lengths := buffer[:min(len(buffer), len(starts)-1-first)]
+		simd.Sub(lengths, starts[first+1:][:len(lengths)], starts[first:], 0)
+		simd.KeepRange(mask[first/64:], lengths, uint32(len(encoded)), uint32(len(encoded)))
 	}
 	keep(mask, src, starts, func(codes []byte) bool { return bytes.Equal(codes, encoded) })
 }

@@ -164,10 +164,33 @@ func compareDirect(c *call, args []*column.Vector, keep bitmap.Mask) bool {
 		a.KeepRange(keep, r.lo, r.hi, inside)
 	case isFloat(a.Type) && op != OpNotEqual && !math.IsNaN(b.Float(0)) && !math.IsInf(b.Float(0), 0):
 		keepFloats(keep, column.Values[float64](a), op, b.Float(0))
+	case a.Type.Class() == column.ClassBytes && (op == OpEqual || op == OpNotEqual):
+		keepText(keep, a, b.Bytes(0), op == OpEqual)
 	default:
 		return false
 	}
 	return true
+}
+
+// keepText keeps the rows of a flat vector that equal a text, or else the others. It reads only the strings of the same length.
+func keepText(keep bitmap.Mask, v *column.Vector, text []byte, equal bool) {
+	spans := column.Values[column.Span](v)
+	for w, word := range keep[:bitmap.Words(len(spans))] {
+		var same uint64
+		rows := spans[64*w : min(64*w+64, len(spans))]
+		for i := len(rows) - 1; i >= 0 && word != 0; i-- {
+			same = same<<1 | uint64((rows[i].Len()^len(text))-1)>>63
+		}
+		for unsure := same & word; unsure != 0 && len(text) > 0; unsure &= unsure - 1 {
+			if !bytes.Equal(rows[bits.TrailingZeros64(unsure)].In(v.Heap), text) {
+				same &^= unsure & -unsure
+			}
+		}
+		if !equal {
+			same = ^same
+		}
+		keep[w] &= same
+	}
 }
 
 // acceptedRange returns the int64s that compare so with k: those inside a range, or else those outside it.

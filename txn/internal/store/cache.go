@@ -83,11 +83,18 @@ func (c *Cache[V]) Has(id SegmentID) bool {
 
 // Load follows a Get that failed. Concurrent calls for one segment share one call of read, which
 // returns the segment and the memory it takes.
-func (c *Cache[V]) Load(id SegmentID, read func() (V, int, error)) (value V, _ error) {
-	loaded, err, _ := c.loads.Do(strconv.FormatUint(uint64(id), 36), func() (_ any, err error) {
-		defer resource.Recover(&err)
+func (c *Cache[V]) Load(id SegmentID, read func() (V, int, error)) (V, error) {
+	return c.Replace(id, func() (V, int, error) {
 		c.misses.Add(1)
 		c.recommend(id)
+		return read()
+	})
+}
+
+// Replace is Load for another form of a segment that the cache has, and so counts no miss.
+func (c *Cache[V]) Replace(id SegmentID, read func() (V, int, error)) (value V, _ error) {
+	loaded, err, _ := c.loads.Do(strconv.FormatUint(uint64(id), 36), func() (_ any, err error) {
+		defer resource.Recover(&err)
 		value, bytes, err := read()
 		entry := &cacheEntry[V]{value, int64(bytes + entryOverhead)}
 		if err == nil {

@@ -28,6 +28,8 @@ type directReads struct {
 	tables atomic.Pointer[[]pebble.SSTableInfo]
 	// metDamage ends direct reads. Only Get is spared Pebble's slow search for the flipped bit.
 	metDamage atomic.Bool
+	// deviceReads counts the reads that took too long to have come from the system's cache.
+	deviceReads atomic.Int64
 
 	// idle is no sync.Pool, because under cgo a reader's buffers are C memory, which must be released.
 	mu   sync.Mutex
@@ -44,7 +46,7 @@ func (d *directReads) take() (r *tableReader) {
 		r, d.idle = d.idle[last], d.idle[:last]
 		return r
 	}
-	r = new(tableReader)
+	r = &tableReader{deviceReads: &d.deviceReads}
 	r.buffers.Init(4)
 	return r
 }
@@ -73,6 +75,8 @@ type tableReader struct {
 	path    string
 	parsed  *sstable.Reader
 	buffers block.BufferPool
+
+	deviceReads *atomic.Int64
 }
 
 // Close is called by the parsed reader, which does not own the file.
@@ -82,6 +86,20 @@ var errMoved = errors.New("the segment is not in the file where it was expected"
 
 // readDirectly reports whether it has filled data.
 func (s *Store) readDirectly(id SegmentID, data []byte) bool {
+	return s.directly(func(r *tableReader, tables []pebble.SSTableInfo) (err error) {
+		for at := 0; at < len(data) && err == nil; {
+			err = s.inTableWith(r, tables, id.fragmentKey(at), func(*pebble.SSTableInfo) (found bool, err error) {
+				start := at
+				at, err = r.readFragments(id, data, at)
+				return at > start, err
+			})
+		}
+		return err
+	})
+}
+
+// directly gives some work a reader and the list of tables, and reports whether it has succeeded.
+func (s *Store) directly(work func(*tableReader, []pebble.SSTableInfo) error) bool {
 	if s.direct.metDamage.Load() {
 		return false
 	}
@@ -95,10 +113,7 @@ func (s *Store) readDirectly(id SegmentID, data []byte) bool {
 	}
 	r := s.direct.take()
 	defer s.direct.put(r)
-	for at := 0; at < len(data) && err == nil; {
-		at, err = s.readFromTable(r, *tables, id, data, at)
-	}
-	if pebble.IsCorruptionError(err) {
+	if err = work(r, *tables); pebble.IsCorruptionError(err) {
 		s.direct.metDamage.Store(true)
 	}
 	if err != nil {
@@ -115,40 +130,45 @@ func (s *Store) listTables() (*[]pebble.SSTableInfo, error) {
 	return &tables, err
 }
 
-// readFromTable reads the fragments from at on that one table has, and returns where they end.
-func (s *Store) readFromTable(r *tableReader, tables []pebble.SSTableInfo, id SegmentID, data []byte, at int) (end int, err error) {
-	key := id.fragmentKey(at)
+// inTableWith opens each table whose range has a key, until use has found it there.
+func (s *Store) inTableWith(r *tableReader, tables []pebble.SSTableInfo, key []byte, use func(*pebble.SSTableInfo) (found bool, _ error)) (err error) {
 	first, _ := slices.BinarySearchFunc(tables, key, func(t pebble.SSTableInfo, key []byte) int { return bytes.Compare(t.Largest.UserKey, key) })
-	for _, table := range tables[first:] {
-		if bytes.Compare(table.Smallest.UserKey, key) > 0 {
+	for i := first; i < len(tables); i++ {
+		if bytes.Compare(tables[i].Smallest.UserKey, key) > 0 {
 			continue
 		}
-		path := s.dir.join(sstableFiles.name(uint64(table.BackingSSTNum)))
+		path, found := s.dir.join(sstableFiles.name(uint64(tables[i].BackingSSTNum))), false
 		if r.File, err = s.dir.fs.Open(path); err != nil {
-			return at, err
+			return err
 		}
-		end, err = s.readFragments(r, path, id, data, at)
-		if err = cmp.Or(err, r.File.Close()); err != nil || end > at {
-			return end, err
+		if err = s.parse(r, path); err == nil {
+			found, err = use(&tables[i])
+		}
+		if err = cmp.Or(err, r.File.Close()); err != nil || found {
+			return err
 		}
 	}
-	return at, errMoved
+	return errMoved
 }
 
-// readFragments parses the file's footer and index unless the reader was last used on it.
-func (s *Store) readFragments(r *tableReader, path string, id SegmentID, data []byte, at int) (end int, err error) {
-	ctx := context.Background()
-	if r.path != path {
-		readable, err := sstable.NewSimpleReadable(r)
-		if err != nil {
-			return at, err
-		}
-		if r.parsed, err = sstable.NewReader(ctx, readable, s.options.MakeReaderOptions()); err != nil {
-			return at, err
-		}
+// parse reads the file's footer, unless the reader was last used on it.
+func (s *Store) parse(r *tableReader, path string) error {
+	if r.path == path {
+		return nil
+	}
+	readable, err := sstable.NewSimpleReadable(r)
+	if err != nil {
+		return err
+	}
+	if r.parsed, err = sstable.NewReader(context.Background(), readable, s.options.MakeReaderOptions()); err == nil {
 		r.path = path
 	}
-	fragments, err := r.parsed.NewPointIter(ctx, sstable.IterOptions{Env: sstable.ReadEnv{Block: block.ReadEnv{BufferPool: &r.buffers}}})
+	return err
+}
+
+// readFragments reads those from at on that the open table has, and returns where they end.
+func (r *tableReader) readFragments(id SegmentID, data []byte, at int) (end int, err error) {
+	fragments, err := r.parsed.NewPointIter(context.Background(), sstable.IterOptions{Env: sstable.ReadEnv{Block: block.ReadEnv{BufferPool: &r.buffers}}})
 	if err != nil {
 		return at, err
 	}

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
 )
@@ -20,6 +22,8 @@ type interner struct {
 	adopted sync.Once
 	base    column.Dictionary
 	baseLen uint32
+	// baseShared says that the shards have the base's strings too, so that other strings need only one lookup.
+	sharing, baseShared atomic.Bool
 
 	next   atomic.Uint32
 	shards []shard
@@ -49,6 +53,28 @@ func (in *interner) adopt(v *column.Vector) {
 		}
 	})
 }
+
+// shareBase copies the base's strings into the shards, under their codes. Until it is done, encoders find those in the
+// base, and so never add one themselves.
+func (in *interner) shareBase() {
+	if !in.sharing.CompareAndSwap(false, true) {
+		return
+	}
+	for code := range in.baseLen {
+		value := in.base.Entries().Bytes(int(code))
+		hash := xxh3.Hash(value)
+		s := &in.shards[in.shardOf(hash)]
+		s.mu.Lock()
+		s.reserve(in.memory, 1)
+		record := s.add(in.memory, value)
+		*s.find(value, uint32(hash)), s.added[len(s.added)-1].code = slot{uint32(hash), record}, code
+		s.setCode(record, code)
+		s.mu.Unlock()
+	}
+	in.baseShared.Store(true)
+}
+
+func (in *interner) shardOf(hash uint64) int { return int(hash>>32) & (len(in.shards) - 1) }
 
 func (in *interner) free() {
 	for i := range in.shards {
@@ -112,7 +138,9 @@ func (in *interner) locate() {
 	in.places = resource.Alloc[place](in.memory, int(in.next.Load()-in.baseLen))
 	for i := range in.shards {
 		for _, a := range in.shards[i].added {
-			in.places[a.code-in.baseLen] = place{uint32(i), a.record}
+			if a.code >= in.baseLen {
+				in.places[a.code-in.baseLen] = place{uint32(i), a.record}
+			}
 		}
 	}
 }

@@ -1,13 +1,16 @@
 package keys
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/dict"
 	"github.com/cairn/cairn/internal/columntest"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/query/internal/function/aggregate"
@@ -99,6 +102,40 @@ func TestTableGivesEqualKeysOneGroup(t *testing.T) {
 		table.Free()
 		if codec.Free(); memory.Used() != 0 {
 			t.Fatalf("seed %d: %d bytes stay charged", seed, memory.Used())
+		}
+	}
+}
+
+func TestStringsKeepTheCodesOfTheirDictionaryAmongManyOthers(t *testing.T) {
+	numbered := func(from, to int) *column.Vector {
+		v := column.NewVector(column.Varchar, to-from)
+		for row := range v.Len {
+			v.SetBytes(row, fmt.Append(nil, "a string that is too long for the cache of short ones: ", from+row))
+		}
+		return v
+	}
+	const known, all = 100, 1000
+	base, coded := dict.New(dict.Options{}), new(column.Vector)
+	coded.ResetNarrow(column.Varchar, known, column.Lane32, 0, known-1)
+	if _, err := base.Encode(numbered(0, known), column.Values[uint32](coded)); err != nil {
+		t.Fatal(err)
+	}
+	snapshot, _ := base.Snapshot(known)
+	coded.SetDictionary(column.Varchar, snapshot)
+
+	codec := NewCodec(resource.NewAccount(0), []column.Type{column.Varchar}, 2)
+	encoder := codec.NewEncoder()
+	encoder.Encode([]*column.Vector{coded}, nil)
+	encoder.Encode([]*column.Vector{numbered(known, all/2)}, nil)
+	strings := numbered(0, all)
+	numbers := encoder.Encode([]*column.Vector{strings}, nil)
+	if !codec.columns[0].strings.baseShared.Load() || numbers[0].Max() != all-1 {
+		t.Fatalf("the base is not shared, or %d strings have codes up to %d", all, numbers[0].Max())
+	}
+	decoded := codec.NewEncoder().Decode(numbers)[0]
+	for row := range all {
+		if code := numbers[0].Int(row); row < known && code != coded.Int(row) || !bytes.Equal(decoded.Bytes(row), strings.Bytes(row)) {
+			t.Fatalf("string %d has code %d, which gives %q", row, code, decoded.Bytes(row))
 		}
 	}
 }

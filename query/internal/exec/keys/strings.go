@@ -254,7 +254,11 @@ func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, 
 	if e.queries == nil {
 		e.queries = make([][]query, len(in.shards))
 	}
-	spans := column.Values[column.Span](v)
+	// Once the base has failed to find more strings than it has, moving it costs less than has been lost.
+	if add && in.base != nil && e.hashed > int(in.baseLen) {
+		in.shareBase()
+	}
+	spans, askBase := column.Values[column.Span](v), in.base != nil && !in.baseShared.Load()
 	// A join repeats a row's span for each of its matches.
 	repeats := func(i int) bool { return i > 0 && spans[rows[i]] == spans[rows[i-1]] }
 	for i, row := range rows {
@@ -262,7 +266,7 @@ func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, 
 			continue
 		}
 		value := spans[row].In(v.Heap)
-		if in.base != nil {
+		if askBase {
 			if code, ok := in.base.Lookup(value); ok && code < in.baseLen {
 				codes[row] = code
 				continue
@@ -270,7 +274,7 @@ func (e *stringEncoder) intern(v *column.Vector, rows []uint16, codes []uint32, 
 		}
 		hash := xxh3.Hash(value)
 		e.hashed, e.hashedBytes = e.hashed+1, e.hashedBytes+len(value)
-		queries := &e.queries[int(hash>>32)&(len(e.queries)-1)]
+		queries := &e.queries[in.shardOf(hash)]
 		*queries = append(*queries, query{spans[row], uint32(hash), uint32(row)})
 	}
 	for i, queries := range e.queries {

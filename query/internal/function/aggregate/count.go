@@ -38,10 +38,29 @@ func (c *count) Update(_ []*column.Vector, rows *Rows) error {
 		}
 		return nil
 	}
-	for _, group := range rows.Groups() {
-		all[group]++
-	}
+	countGroups(all, rows.Groups())
 	return nil
+}
+
+// countGroups walks the quarters of a batch side by side. Neighbouring rows often share a group, and then each would wait
+// for the one before.
+func countGroups(counts []int64, groups []uint32) {
+	a, b, c, d, rest := quarters(groups)
+	b, c, d = b[:len(a)], c[:len(a)], d[:len(a)]
+	for i := range a {
+		counts[a[i]]++
+		counts[b[i]]++
+		counts[c[i]]++
+		counts[d[i]]++
+	}
+	for _, group := range rest {
+		counts[group]++
+	}
+}
+
+func quarters[T any](all []T) (a, b, c, d, rest []T) {
+	n := len(all) / 4
+	return all[:n], all[n : 2*n], all[2*n : 3*n], all[3*n : 4*n], all[4*n:]
 }
 
 func (c *count) Merge(other Accumulator, from, to []uint32) error {

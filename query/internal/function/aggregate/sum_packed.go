@@ -50,10 +50,18 @@ func (p *packedTotals) plus(t total[int64], group uint32) total[int64] {
 	return t
 }
 
-func addPacked[T simd.Lane](all []int64, offsets []T, base int64, groups []uint32) {
-	one := base<<packedCountBits + 1
-	groups = groups[:len(offsets)]
-	for i, offset := range offsets {
-		all[groups[i]] += int64(offset)<<packedCountBits + one
+// addPacked walks the halves of a batch side by side, as countGroups does its quarters. More would not fit in registers.
+//
+//go:noinline
+func addPacked[T simd.Lane](packed []int64, offsets []T, base int64, groups []uint32) {
+	one, half := base<<packedCountBits+1, len(offsets)/2
+	first, second := offsets[:half], offsets[half:][:half]
+	firstGroups, secondGroups := groups[:half], groups[half:][:half]
+	for i := range first {
+		packed[firstGroups[i]] += one + int64(first[i])<<packedCountBits
+		packed[secondGroups[i]] += one + int64(second[i])<<packedCountBits
+	}
+	if last := len(offsets) - 1; last == 2*half {
+		packed[groups[last]] += one + int64(offsets[last])<<packedCountBits
 	}
 }

@@ -110,6 +110,8 @@ var shortcutStatements = []aimedStatement{
 	{"SELECT count(*), sum(id), sum(lo) FROM big ASOF JOIN small ON nullif(run, 3) IS NOT DISTINCT FROM a AND n % 12 > b", nil},
 	{"SELECT count(*), sum(lo), count(b) FROM big ASOF LEFT JOIN small ON run = a AND n / 90 <= b::DOUBLE", nil},
 	{"SELECT a, b, id FROM small ASOF JOIN big ON a * lo < run ORDER BY ALL", nil},
+	{"SELECT a, b, id, s FROM small ASOF LEFT JOIN big ON nullif(b, 2) * 977 > id ORDER BY ALL", nil},
+	{"SELECT a, b, id, s FROM small ASOF JOIN big ON a IS NOT DISTINCT FROM nullif(n, 3) AND b * 500.5::DOUBLE <= id::DOUBLE ORDER BY ALL", nil},
 	{"DELETE FROM big WHERE id >= ?", []any{60000}},
 	{"DELETE FROM big WHERE n IS NOT NULL", nil},
 	{"DELETE FROM big WHERE $1 <> 'x' AND id > $1::INTEGER", []any{"x"}},

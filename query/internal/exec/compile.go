@@ -60,7 +60,7 @@ func (x *compiler) compile(node plan.Node) (op *pipeline.Operator, err error) {
 		op, err = setop.CompileRecursive(x.Execution, n, &x.shared, x.maxRounds)
 	case *plan.Reference:
 		shared := x.shared[n.Label]
-		op = scan.CompileReference(x.Execution, n, func() *spill.Collection { return shared.Rows }, shared.Estimate)
+		op = scan.CompileReference(x.Execution, n, func() (*spill.Collection, error) { return shared.Rows() }, shared.Estimate)
 	case *plan.Insert:
 		op, err = dml.CompileInsert(x.Execution, n)
 	case *physical.UpdateColumns:

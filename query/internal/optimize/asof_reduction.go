@@ -11,11 +11,12 @@ import (
 const leastSideRatio = 16
 
 // reduceAsofJoins is semi-join reduction for an ASOF join, which sorts the rows of both sides together. If one side is
-// small, the other first loses the rows whose equality keys that one lacks.
+// small, the other first loses the rows whose equality keys that one lacks. A small left side is made a shared
+// one even without such keys, so that the physical planner can also hold the right rows against its times.
 func (o *optimizer) reduceAsofJoins(root plan.Node) plan.Node {
 	return o.bottomUpWithRows(root, func(node plan.Node, rows func() *rowCounts) plan.Node {
 		window, ok := node.(*plan.Window)
-		if !ok || len(window.Partition) == 0 {
+		if !ok {
 			return node
 		}
 		union, ok := window.Input.(*plan.Union)
@@ -23,7 +24,7 @@ func (o *optimizer) reduceAsofJoins(root plan.Node) plan.Node {
 			return node
 		}
 		for small, needed := range window.NeedsPart {
-			if needed && rows().of[union.Parts[small]]*leastSideRatio < rows().of[union.Parts[1-small]] {
+			if needed && (small == 0 || len(window.Partition) > 0) && rows().of[union.Parts[small]]*leastSideRatio < rows().of[union.Parts[1-small]] {
 				o.reduceBy(window, union, small)
 				break
 			}
@@ -44,6 +45,8 @@ func (o *optimizer) reduceBy(window *plan.Window, union *plan.Union, small int) 
 		}
 		join.Keys = append(join.Keys, plan.JoinKey{Left: large.Columns()[i], Right: keys.Out[i], NullsEqual: true})
 	}
-	union.Parts[small], union.Parts[1-small] = pin(o.reference(with.Label, union.Out)), pin(join)
-	window.Input = with
+	union.Parts[small], window.Input = pin(o.reference(with.Label, union.Out)), with
+	if len(join.Keys) > 0 {
+		union.Parts[1-small] = pin(join)
+	}
 }

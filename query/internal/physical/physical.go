@@ -46,6 +46,7 @@ var rules = []rule{
 	{name: "scalar join", apply: (*planner).scalarJoin},
 	{name: "range join", apply: (*planner).rangeJoin},
 	{name: "asof join", apply: (*planner).asofJoin},
+	{name: "asof candidates", apply: (*planner).asofCandidates},
 	{name: "runtime filters", apply: (*planner).runtimeFilters},
 	{name: "write each row once", apply: (*planner).writeOnce, required: true},
 	{name: "delete row groups", apply: (*planner).deleteRowGroups},
@@ -142,7 +143,7 @@ func misplaced(parent, node plan.Node) string {
 	}
 	switch n := node.(type) {
 	case *TopNPerPartition:
-		if _, ok := parent.(*plan.Window); !ok {
+		if _, ok := parent.(*plan.Window); !ok && n.Ranks == 0 {
 			return "it is not beneath a window"
 		}
 	case *DeleteRowGroups:

@@ -2,6 +2,7 @@ package physical
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/cairn/cairn/query/internal/expr"
 	"github.com/cairn/cairn/query/internal/plan"
@@ -22,6 +23,8 @@ type TopNPerPartition struct {
 	// Bounds are the terms of the filter above the window that may limit one of RankColumns, the window's results.
 	Bounds      []expr.Expr
 	RankColumns []*expr.Column
+	// Ranks is set in place of those where there is no window, and the node above needs only so many.
+	Ranks int
 }
 
 // topNPerPartition applies to a filter on row_number or rank. Those count only the rows before their own,
@@ -68,7 +71,7 @@ func (n *TopNPerPartition) Limit(env *expr.Env) int {
 			return last
 		}
 	}
-	return 0
+	return n.Ranks
 }
 
 // lastRank returns the greatest rank that a term lets through, or zero if that is unknown or too great.
@@ -96,5 +99,9 @@ func (n *TopNPerPartition) Exprs() []*expr.Expr {
 }
 
 func (n *TopNPerPartition) Describe(f *plan.Formatter) string {
-	return "TopNPerPartition " + f.Order(n.By) + plan.Clause(" partition by ", f.Exprs(n.Partition)) + " for " + f.Exprs(n.Bounds)
+	text := "TopNPerPartition " + f.Order(n.By) + plan.Clause(" partition by ", f.Exprs(n.Partition))
+	if n.Ranks > 0 {
+		return text + " limit " + strconv.Itoa(n.Ranks)
+	}
+	return text + " for " + f.Exprs(n.Bounds)
 }

@@ -2,6 +2,8 @@ package hashjoin
 
 import (
 	"github.com/cairn/cairn/column"
+	"github.com/cairn/cairn/query/internal/exec/pipeline"
+	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/plan"
 )
 
@@ -12,20 +14,36 @@ import (
 // a tenth of the time of listing pairs, and with 16 a fifth to a third.
 const leftRowsPerPass = 128
 
+// Without a search of the right rows, listing pairs has no advantage but for short batches, and where one match is enough:
+// there it stops early for each row, and the loop only for all.
+const leastRowsToLoop, mostPassesForOneMatch = 256, 1024
+
 // loopsOverRight reports whether matchEachRight suits a batch.
 func (p *probe) loopsOverRight(b *column.Batch) bool {
 	passes := p.table.rows.Len
-	return len(p.leftKeys) == 0 && p.kind != plan.Single && !p.onlyCounts() && passes > 0 && b.Rows() >= leftRowsPerPass*max(passes, 2)
+	switch {
+	case len(p.leftKeys) > 0 || p.kind == plan.Single || p.node.Nearest || p.onlyCounts() || passes == 0 || b.Rows() < leastRowsToLoop:
+		return false
+	case p.table.ranges != nil:
+		return b.Rows() >= leftRowsPerPass*passes
+	}
+	return !p.oneMatchIsEnough() || passes <= mostPassesForOneMatch
 }
 
 // matchEachRight is match for a join without keys.
 func (p *probe) matchEachRight(b *column.Batch) error {
 	for right := range p.table.rows.Len {
+		if err := p.x.Check(p.ctx); err != nil {
+			return err
+		}
 		p.keep = b.LiveCopy(p.keep)
 		if p.oneMatchIsEnough() {
 			p.keep.AndNot(p.matched)
 		}
-		if p.onMatcher != nil && p.keep.Any() {
+		if !p.keep.Any() {
+			break
+		}
+		if p.onMatcher != nil {
 			if err := p.onMatcher.Match(p.beside(&p.onBatch, p.onPair, b, right), p.keep); err != nil {
 				return err
 			}
@@ -51,10 +69,12 @@ func (p *probe) takeRight(b *column.Batch, right int) error {
 		if err != nil {
 			return err
 		}
-		for row := range p.keep.Rows() {
-			p.mark(row, results[0], row)
+		if nulls := pipeline.NullRows(results[0], &p.hit); nulls != nil {
+			for w, word := range p.keep {
+				p.unknown[w] |= word & nulls[w]
+			}
 		}
-		return nil
+		function.KeepTruth(results[0], p.keep, true)
 	}
 	p.matched.Or(p.keep)
 	if p.oneMatchIsEnough() || p.kind == plan.RightSemi || p.kind == plan.RightAnti {

@@ -5,7 +5,7 @@
 // (probe.go). Kinds that depend on which right rows had a match note that in a bitmap per worker, and give
 // those rows at the end.
 //
-// Without keys the index has one entry with every row, so the same code is a nested loop join; a few right rows are
+// Without keys the index has one entry with every row, so the same code is a nested loop join; for full batches the right rows are
 // taken in turn (few_rows.go). Inequalities narrow the candidates of each key by binary search (range.go), to one
 // in an ASOF join (nearest.go). A build side of one row becomes constants (scalar.go). One that does not fit in memory
 // makes this a Grace hash join or, where partitioning cannot help, a block nested loop join (grace.go).

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/query/internal/exec/keys"
 	"github.com/cairn/cairn/query/internal/exec/pipeline"
 	"github.com/cairn/cairn/query/internal/expr"
+	"github.com/cairn/cairn/query/internal/function"
 	"github.com/cairn/cairn/query/internal/physical"
 	"github.com/cairn/cairn/query/internal/plan"
 	"github.com/cairn/cairn/simd"
@@ -83,7 +84,7 @@ func (p *probe) push(b *column.Batch) error {
 		p.inPlace = false
 		err = p.matchEachRight(b)
 	case p.prober != nil || p.keyIsTest && p.isPartition:
-		p.inPlace = p.kind == plan.Single || p.prober == nil || p.table.index.Unique()
+		p.inPlace = p.kind == plan.Single || p.node.Nearest || p.prober == nil || p.table.index.Unique()
 		err = p.match(b)
 	default:
 		p.inPlace = true
@@ -272,19 +273,15 @@ func (p *probe) markPairs(b *column.Batch, left []uint16, right []uint32) error 
 	if err != nil {
 		return err
 	}
-	for i, row := range left {
-		p.mark(int(row), results[0], i)
+	for pair := range pipeline.NullRows(results[0], &p.keep).Rows() {
+		p.unknown.Set(int(left[pair]))
+	}
+	p.keep = p.keep.Filled(len(left))
+	function.KeepTruth(results[0], p.keep, true)
+	for pair := range p.keep.Rows() {
+		p.matched.Set(int(left[pair]))
 	}
 	return nil
-}
-
-// mark notes for a left row the outcome of the test, which is at some position of a vector.
-func (p *probe) mark(row int, outcomes *column.Vector, at int) {
-	if outcomes.IsNull(at) {
-		p.unknown.Set(row)
-	} else if outcomes.Int(at) != 0 {
-		p.matched.Set(row)
-	}
 }
 
 // noteMatches sets matched and matchOf.

@@ -56,7 +56,13 @@ func (f *field) widen(lo, hi int64) {
 	}
 	falling := lo < f.base
 	f.base, f.max = min(f.base, lo), max(f.max, hi)
-	f.value.width = min(64, max(f.value.width+1, bits.Len64(uint64(f.max-f.base))))
+	f.value.width = max(f.value.width, bits.Len64(uint64(f.max-f.base))-1)
+	f.addBit(falling)
+}
+
+// addBit doubles the range, downwards if the numbers are falling.
+func (f *field) addBit(falling bool) {
+	f.value.width = min(64, f.value.width+1)
 	if slack := f.value.mask() - uint64(f.max-f.base); falling || f.value.width == 64 {
 		floor := int64(math.MinInt64)
 		if f.base >= 0 && f.value.width < 64 {
@@ -89,8 +95,29 @@ func (l *layout) admit(numbers []*column.Vector) (before *layout) {
 	}
 	if before != nil {
 		l.place()
+		l.leaveRoom(before)
 	}
 	return before
+}
+
+// leaveRoom gives the fields that have just grown some more bits, where those cost nothing: in keys that are too long for an
+// array, and keep their words. Codes and ids grow steadily, and each new layout means hashing all the keys again.
+func (l *layout) leaveRoom(before *layout) {
+	const spareBits = 6
+	for i, old := range before.fields {
+		if l.bits <= maxDirectBits || !old.known || l.fields[i].value.width == old.value.width {
+			continue
+		}
+		for range spareBits {
+			roomier := l.clone()
+			f := &roomier.fields[i]
+			f.addBit(f.base < old.base)
+			if roomier.place(); roomier.words != l.words || roomier.short != l.short {
+				break
+			}
+			*l = roomier
+		}
+	}
 }
 
 // place puts the first field highest, so that keys that ascend give words that ascend.

@@ -10,11 +10,15 @@ import (
 )
 
 // CompileReference returns a scan of the rows of a WITH or a recursion, which it asks for each time that it runs.
-func CompileReference(x *pipeline.Execution, n *plan.Reference, rows func() *spill.Collection, estimate int64) *pipeline.Operator {
+func CompileReference(x *pipeline.Execution, n *plan.Reference, rows func() (*spill.Collection, error), estimate int64) *pipeline.Operator {
 	s, columns := &layout{x: x, out: n.Out, fields: n.Fields}, x.Used(n.Out)
 	request := column.ScanRequest{Columns: s.fieldsOf(columns), Memory: x.Memory}
 	run := func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-		return spill.ScanCollection(ctx, x, rows(), s.withRuntimeFilters(request, filters), to)
+		shared, err := rows()
+		if err != nil {
+			return err
+		}
+		return spill.ScanCollection(ctx, x, shared, s.withRuntimeFilters(request, filters), to)
 	}
 	return &pipeline.Operator{Columns: columns, Rows: estimate, Run: run}
 }

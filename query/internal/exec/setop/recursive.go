@@ -37,6 +37,7 @@ func CompileRecursive(x *pipeline.Execution, n *plan.Recursive, labels *Labels, 
 		}
 		previous := &spill.Collection{File: new(spill.File)}
 		defer func() { previous.Free() }()
+		shared.Rows = func() (*spill.Collection, error) { return previous, nil }
 		limit := cmp.Or(maxRounds, maxRecursionRounds)
 		for range limit + 1 { // the last finds nothing new
 			rows, err := collect(ctx, round)
@@ -51,7 +52,7 @@ func CompileRecursive(x *pipeline.Execution, n *plan.Recursive, labels *Labels, 
 			if err := spill.Replay(x, rows).Run(ctx, nil, to); err != nil {
 				return err
 			}
-			shared.Rows, round = rows, step
+			round = step
 		}
 		return sqlstate.ProgramLimitExceeded.Errorf("the recursion of %s has not ended within the limit of %d rounds", n.Label.Name, limit)
 	}

@@ -33,7 +33,8 @@ func cycle(t *testing.T, x *pipeline.Execution, anchor *exectest.Table, step, si
 			return compileTable(node)
 		}
 		previous := &pipeline.Operator{Columns: anchor.Out, Run: func(ctx context.Context, _ []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-			return spill.Replay(x, labels[label].Rows).Run(ctx, nil, to)
+			rows, _ := labels[label].Rows()
+			return spill.Replay(x, rows).Run(ctx, nil, to)
 		}}
 		next := exectest.Call(t, "%", exectest.Call(t, "+", anchor.Out[0], exectest.Int(step)), exectest.Int(size))
 		return x.Project(previous, reference.Out, []expr.Expr{next}), nil

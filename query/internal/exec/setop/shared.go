@@ -11,7 +11,8 @@ import (
 // SharedRows is what the References to a label read.
 type SharedRows struct {
 	Estimate int64
-	Rows     *spill.Collection
+	// Rows may compute them at its first call. References run one after another.
+	Rows func() (*spill.Collection, error)
 }
 
 // Labels has the shared rows of one statement. The zero value is empty.
@@ -25,7 +26,7 @@ func (l *Labels) add(label *plan.Label, estimate int64) *SharedRows {
 	return (*l)[label]
 }
 
-// CompileWith returns an operator that collects the shared rows, and then runs the plan that refers to them.
+// CompileWith returns an operator that runs a plan, and collects the shared rows when that first refers to them.
 func CompileWith(x *pipeline.Execution, n *plan.With, labels *Labels) (*pipeline.Operator, error) {
 	producer, err := x.CompileExactly(n.Shared)
 	if err != nil {
@@ -38,12 +39,18 @@ func CompileWith(x *pipeline.Execution, n *plan.With, labels *Labels) (*pipeline
 	}
 	op := *input
 	op.Run = func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
-		rows, err := spill.Collect(ctx, x, producer, nil)
-		if err != nil {
-			return err
+		var rows *spill.Collection
+		defer func() {
+			if rows != nil {
+				rows.Free()
+			}
+		}()
+		shared.Rows = func() (_ *spill.Collection, err error) {
+			if rows == nil {
+				rows, err = spill.Collect(ctx, x, producer, nil)
+			}
+			return rows, err
 		}
-		defer rows.Free()
-		shared.Rows = rows
 		return input.Run(ctx, filters, to)
 	}
 	return &op, nil

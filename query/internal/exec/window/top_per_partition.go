@@ -34,7 +34,8 @@ func topNOf(x *pipeline.Execution, node plan.Node) *topN {
 
 // CompileTopNPerPartition returns a streaming operator in which each worker keeps a heap for each partition.
 func CompileTopNPerPartition(x *pipeline.Execution, node *physical.TopNPerPartition) (*pipeline.Operator, error) {
-	input, err := x.Compile(node.Input)
+	exprs := x.BindAll(append(slices.Clip(node.Partition), node.By.Expr))
+	input, err := x.CompileFor(node.Input, exprs...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func CompileTopNPerPartition(x *pipeline.Execution, node *physical.TopNPerPartit
 		return input, nil
 	}
 	x.Profile.Ran(node, "TopNPerPartition")
-	exprs, op := x.BindAll(append(slices.Clip(n.Partition), n.By.Expr)), *input
+	op := *input
 	op.Run = func(ctx context.Context, filters []pipeline.RuntimeFilter, to *pipeline.Sink) error {
 		var all []*rankFilter
 		defer func() {
@@ -156,9 +157,13 @@ func (f *rankFilter) push(b *column.Batch) error {
 		return f.next(&f.out)
 	}
 	for row := range keep.Rows() {
-		if heap := heaps[int(groups[row])*f.ranks:][:f.ranks]; keys[row] <= heap[0] {
+		if heap := heaps[int(groups[row])*f.ranks:][:f.ranks]; keys[row] < heap[0] {
 			replaceGreatest(heap, keys[row])
-		} else {
+		}
+	}
+	// Where rows come in the wrong order, as times do for "the latest", each is the best so far but few outlast their batch.
+	for row := range keep.Rows() {
+		if keys[row] > heaps[int(groups[row])*f.ranks] {
 			keep.Clear(row)
 		}
 	}

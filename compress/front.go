@@ -1,9 +1,6 @@
 package compress
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "github.com/cairn/cairn/simd"
 
 // Front coding suits sorted strings, and neighbours such as the paths under one folder.
 //
@@ -12,17 +9,8 @@ import (
 // minShared is the shortest start that is left out. A shorter one is often chance, and costs more to note than to repeat.
 const minShared = 2
 
-func sharedBytes(a, b []byte) (n int) {
-	most := min(len(a), len(b))
-	for ; n+8 <= most; n += 8 {
-		if differs := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); differs != 0 {
-			n += bits.TrailingZeros64(differs) / 8
-			break
-		}
-	}
-	for n < most && a[n] == b[n] {
-		n++
-	}
+func sharedBytes(a, b []byte) int {
+	n := simd.CommonPrefix(a, b)
 	return n * bit(n >= minShared)
 }
 

@@ -79,6 +79,8 @@ func (s *Sorter) addKey(key Key) {
 		s.addNumbers(numbers, key.Descending)
 	case class == column.ClassWide:
 		s.addWide(v, key.Descending)
+	case class == column.ClassInterval:
+		s.addWide(s.lengthsOf(v), key.Descending)
 	case v.Form == column.Coded && v.Dict.Entries().Len <= 4*v.Len:
 		s.addNumbers(s.ranksOf(v), key.Descending)
 	case class == column.ClassBytes:
@@ -105,6 +107,17 @@ func (s *Sorter) addWide(v *column.Vector, descending bool) {
 	high.Nulls, low.Nulls = v.Nulls, v.Nulls
 	s.addNumbers(high, descending)
 	s.addNumbers(low, descending)
+}
+
+func (s *Sorter) lengthsOf(intervals *column.Vector) *column.Vector {
+	out := s.vector()
+	out.Reset(column.HugeInt, intervals.Len)
+	lengths := column.Values[column.Int128](out)
+	for row, value := range column.Values[column.IntervalValue](intervals) {
+		lengths[row] = value.Length()
+	}
+	out.Nulls = intervals.Nulls
+	return out
 }
 
 func (s *Sorter) ranksOf(v *column.Vector) *column.Vector {

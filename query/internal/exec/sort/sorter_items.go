@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/resource"
+	"github.com/cairn/cairn/simd"
 )
 
 // An item is a row with its current digit. Items sort by their first word, and their last ends with the row.
@@ -94,13 +95,27 @@ func loadOffsets[T uint8 | uint16 | uint32 | uint64](items []wide, f field, room
 	}
 }
 
+// pastCommonBytes returns where the strings of some items, which agree up to an offset, first differ or end. Repeated strings
+// and long shared starts would otherwise take a pass, with a cache miss for each row, for every seven bytes.
+func pastCommonBytes(v *column.Vector, items []wide, offset int) int {
+	spans := column.Values[column.Span](v)
+	common := spans[items[0][1]].In(v.Heap)[offset:]
+	for _, it := range items[1:] {
+		if common = common[:simd.CommonPrefix(common, spans[it[1]].In(v.Heap)[offset:])]; len(common) < textBytes {
+			return offset
+		}
+	}
+	return offset + len(common)
+}
+
 func loadText(items []wide, d *digit, offset int) {
 	spans, heap, nulls := column.Values[column.Span](d.text), d.text.Heap, d.text.Nulls
 	for i := range items {
-		span := spans[items[i][1]]
 		if nulls != nil && nulls.Has(int(items[i][1])) {
-			span = 0
+			items[i][0] = d.flip
+			continue
 		}
+		span := spans[items[i][1]]
 		start, left := span.Start()+offset, span.Len()-offset
 		var word uint64
 		if start+8 <= len(heap) {

@@ -41,6 +41,9 @@ func (r *finisher[T]) finish(st stretch) {
 func (r *finisher[T]) split(st stretch, unsorted []stretch) []stretch {
 	items := r.items[st.start:st.end]
 	if !st.loaded {
+		if st.at.offset > 0 {
+			st.at.offset = pastCommonBytes(r.digits[st.at.digit].text, resource.Cast[wide](items), st.at.offset)
+		}
 		load(r.Sorter, items, st.start, st.at)
 	}
 	if len(items) <= insertionRows {

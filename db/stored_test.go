@@ -78,7 +78,7 @@ func TestStoredDatabaseOfFormat2(t *testing.T) {
 	fresh := open(t, script)
 	for _, path := range []string{killed, restored} {
 		stored := must(db.Open(path, &db.Options{MustExist: true}))(t)
-		wantSameTables(t, stored, fresh, "shop.members", "(SELECT member || page FROM shop.visits)", "encodings", "(SELECT ms, * FROM events)", "totals", "counted")
+		wantSameTables(t, stored, fresh, "shop.members", "(SELECT member || page FROM shop.visits)", "encodings", "digests", "(SELECT ms, * FROM events)", "totals", "counted")
 		wantRows(t, stored, "20 | 100", "SELECT (SELECT count(*) FROM events), (SELECT sum(events) FROM totals)")
 		wantRows(t, stored, "dict_fsst; front; phrases; recency; related; shredded",
 			`SELECT encoding FROM cairn_segments('encodings') WHERE starts_with("column", 'e_') OR "column" = 'received' ORDER BY 1`)

@@ -32,6 +32,10 @@ INSERT INTO encodings SELECT
 FROM range(5000) r(i);
 DELETE FROM encodings WHERE word >= 'w5';
 
+-- Strings this long have their lengths stored: by row, and by entry of a local dictionary.
+CREATE TABLE digests (id INTEGER, single VARCHAR ENCODING fsst, repeated VARCHAR ENCODING dict_fsst);
+INSERT INTO digests SELECT i, left(sha256(i::VARCHAR) || sha256('+' || i), 100 + i % 9), left(sha256('-' || i % 60) || sha256('*' || i % 60), 100 + i % 60 % 9) FROM range(150) r(i);
+
 CREATE TABLE events (ts TIMESTAMP, tenant INTEGER, who VARCHAR, ms INTEGER) TTL ts + INTERVAL 30 DAY;
 CREATE MATERIALIZED VIEW totals TIME ZONE 'Europe/Oslo' KEEP EXPIRED AS SELECT
 	tenant, count(*) AS events, sum(ms) AS total, avg(ms) AS mean, min(who) AS least, arg_max(who, ms) AS slowest, histogram(ms % 2) AS parity,

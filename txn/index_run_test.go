@@ -3,6 +3,8 @@ package txn
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -219,6 +221,18 @@ func TestRunsInCopiesAndOlderDatabases(t *testing.T) {
 			t.Errorf("the runs of %s have %d entries", path, entriesInRuns(db))
 		}
 	}
+}
+
+// TestStoredRun fails if a change makes the runs of format 2 unreadable. v0.2.0 wrote the sample with row groups of 64 rows, and
+// with pairs("t", true), scatteredPairs(0, 640) and a checkpoint.
+func TestStoredRun(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	must(t, os.CopyFS(path, os.DirFS("../testdata/format2-run")))
+	db := open(t, path, Options{groupRows: 64, noMerges: true})
+	if wantFound(t, begin(t, db, TxOptions{ReadOnly: true}), 0, 640); entriesInRuns(db) != 640 || db.pages.misses.Load() == 0 {
+		t.Errorf("the runs have %d entries, of which %d pages were read", entriesInRuns(db), db.pages.misses.Load())
+	}
+	must(t, db.Check(ctx))
 }
 
 func TestPagesKeepToTheirShareOfMemory(t *testing.T) {

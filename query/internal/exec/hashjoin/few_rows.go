@@ -10,12 +10,12 @@ import (
 // This file is the nested loop join with the right side as its outer loop. Each right row is held against a whole left
 // batch as constants, so no pairs are listed and no left column is copied.
 
-// leftRowsPerPass is how many rows a batch needs for each right row. A band join of full batches with 2 right rows then took
+// leftRowsPerPass is how many rows a batch needs for each right row, if those could be searched instead. A band join of full batches with 2 right rows then took
 // a tenth of the time of listing pairs, and with 16 a fifth to a third.
 const leftRowsPerPass = 128
 
-// Without a search of the right rows, listing pairs has no advantage but for short batches, and where one match is enough:
-// there it stops early for each row, and the loop only for all.
+// Otherwise listing pairs wins only for short batches, and against many right rows where one match is enough. There it
+// stops at each row's first match, while the loop must go on until every row has one.
 const leastRowsToLoop, mostPassesForOneMatch = 256, 1024
 
 // loopsOverRight reports whether matchEachRight suits a batch.

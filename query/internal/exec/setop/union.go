@@ -1,7 +1,7 @@
 // Package setop combines the rows of several plans: UNION ALL, shared common table expressions and recursion.
 //
-// A union runs its partitions into the same sink, one after the other. A shared expression is collected once and
-// scanned by each reference (shared.go). A recursive one is evaluated semi-naively: each round reads only the
+// A union runs its partitions into the same sink, one after the other. A shared expression is collected once, when it is
+// first needed, and scanned by each reference (shared.go). A recursive one is evaluated semi-naively: each round reads only the
 // rows that the last round added, until one adds none (recursive*.go).
 //
 // The planner turns UNION, INTERSECT and EXCEPT into hash aggregates and joins over these.

@@ -84,13 +84,13 @@ func (u *upkeep) run(ctx context.Context) {
 				due = earlier(due, expired.Add(expiryPeriod))
 			}
 		}
-		began := time.Now()
-		if u.updateRollups(ctx, began.Add(rollupSlice)) {
+		worked, more := u.updateRollups(ctx, rollupSlice)
+		if more {
 			pause = 0
 			continue
 		}
 		// Scattered updates make work at every commit. This keeps it to a tenth of a core.
-		pause = max(rollupPause, 9*time.Since(began))
+		pause = max(rollupPause, 9*min(worked, rollupSlice))
 		var alarm <-chan time.Time
 		if !due.IsZero() {
 			alarm = time.After(time.Until(due))
@@ -224,14 +224,19 @@ func (r *refresh) ended() bool {
 	}
 }
 
-// updateRollups works on the cache until a deadline, unless that is zero, and reports whether there is more to do.
+// updateRollups works on the cache for about a slice of time or, if that is zero, until it is done. It reports whether there
+// is more to do, and how long it has worked, which leaves out the wait for a CHECKPOINT that was doing the same.
 // A failure only makes reading slower, and readers meet its cause themselves.
-func (u *upkeep) updateRollups(ctx context.Context, deadline time.Time) (more bool) {
+func (u *upkeep) updateRollups(ctx context.Context, slice time.Duration) (worked time.Duration, more bool) {
 	release, err := acquire(ctx, u.updating)
 	if err != nil {
-		return false
+		return 0, false
 	}
 	defer release()
+	began, deadline := time.Now(), time.Time{}
+	if slice > 0 {
+		deadline = began.Add(slice)
+	}
 	views := u.db.store.Upkeep().Materialized
 	u.rollups.Keep(views)
 	for _, view := range views {
@@ -252,5 +257,5 @@ func (u *upkeep) updateRollups(ctx context.Context, deadline time.Time) (more bo
 			u.db.options.Logger.Warn("a rollup is computed from rows that could have been cached", "view", view.Name, "error", err)
 		}
 	}
-	return more
+	return time.Since(began), more
 }

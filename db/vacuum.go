@@ -34,7 +34,7 @@ func (d *DB) vacuum(ctx context.Context, patience time.Duration) (notErased, err
 		d.options.Logger.Warn(notErased.Error())
 	}
 	if err == nil {
-		d.upkeep.updateRollups(ctx, time.Time{})
+		d.upkeep.updateRollups(ctx, 0)
 	}
 	return notErased, err
 }
@@ -49,7 +49,7 @@ func (j *job) checkpoint(s *engine.Checkpoint) error {
 		if err := d.store.Checkpoint(j.ctx); err != nil {
 			return err
 		}
-		d.upkeep.updateRollups(j.ctx, time.Time{})
+		d.upkeep.updateRollups(j.ctx, 0)
 		return nil
 	}
 	patience := vacuumPatience

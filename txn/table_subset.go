@@ -18,6 +18,8 @@ func (h *handle) Parts() []catalog.Part {
 	return parts
 }
 
+func (h *handle) ColumnID(index int) uint64 { return h.table.schema.layout.ids[index] }
+
 func (h *handle) Only(parts []catalog.Part) column.Source {
 	wanted := make(map[uint64]bool, len(parts))
 	for _, p := range parts {

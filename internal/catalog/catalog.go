@@ -57,6 +57,8 @@ type Table interface {
 	Lookup(ctx context.Context, key int, values *column.Batch, rowIDs []int64) error
 	// Parts lists the parts in order, and Only returns the rows of some of them.
 	Parts() []Part
+	// ColumnID is never that of another column, even one that takes this one's name or place.
+	ColumnID(index int) uint64
 	Only(parts []Part) column.Source
 	// NextIdentity reserves n consecutive numbers for an identity column and returns the first.
 	NextIdentity(index, n int) (int64, error)

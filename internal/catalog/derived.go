@@ -38,8 +38,8 @@ func (v *ViewDef) Storage() string {
 // IsRollup reports whether the view is a live rollup.
 func (v *ViewDef) IsRollup() bool { return v.Materialized != nil && !v.Materialized.Refreshed }
 
-// A Part is some rows that are stored together. In tables with the same Def, parts that are equal and Sealed have the
-// same live rows, whichever snapshots they come from.
+// A Part is some rows that are stored together. Parts that are equal and Sealed have the same live rows, with the same
+// values in columns of one ColumnID and type, whichever snapshots they come from.
 type Part struct {
 	ID      uint64
 	Deleted *bitmap.Set

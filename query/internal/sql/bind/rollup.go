@@ -2,8 +2,10 @@ package bind
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/column"
@@ -69,9 +71,40 @@ func (b *binder) rollupOf(at ast.Node, view *catalog.ViewDef) *liveRollup {
 	for _, def := range used {
 		r.key.Definitions += def.Name + "\x00" + def.Text + "\x00"
 	}
-	r.key.Table, b.SingleUse = r.table.Def(), true
+	r.key.Reads, b.SingleUse = r.reads(), true
 	pinZone(r.rows.node, r.zone)
 	return r
+}
+
+// reads returns the rollup.Key's Reads. Of a Map it takes only what the nodes above use, since one that computes a table's
+// virtual columns passes on all the others too.
+func (r *liveRollup) reads() string {
+	var text strings.Builder
+	used := map[expr.ColumnID]bool{}
+	spell := func(e expr.Expr) {
+		text.WriteString(strconv.Quote(expr.String(e)))
+		expr.EachColumn(e, func(c *expr.Column) {
+			used[c.ID] = true
+			if i := slices.IndexFunc(r.read.Out, func(out *expr.Column) bool { return out.ID == c.ID }); i >= 0 && r.read.Fields[i] != catalog.RowID {
+				fmt.Fprintf(&text, " %d %q", r.table.ColumnID(r.read.Fields[i]), c.Of)
+			}
+		})
+	}
+	for node := plan.Node(r.grouping); node != r.read; node = *node.Inputs()[0] {
+		if computed, ok := node.(*plan.Map); ok {
+			for _, output := range computed.Outputs {
+				if used[output.Column.ID] {
+					text.WriteString(strconv.Quote(output.Column.Name))
+					spell(output.Expr)
+				}
+			}
+			continue
+		}
+		for _, e := range node.Exprs() {
+			spell(*e)
+		}
+	}
+	return text.String()
 }
 
 // locate finds the lowest grouping of a plan without branches, and reports whether each row reaches that by itself from a table.

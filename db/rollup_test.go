@@ -98,7 +98,7 @@ func TestRollupsEqualTheirQueries(t *testing.T) {
 }
 
 func TestRollupKeepsItsStatesUnlessItsColumnsChange(t *testing.T) {
-	const query = "SELECT g, sum(a), max(twice), count(s.x) FROM t GROUP BY g"
+	const query = "SELECT g, lower(tag), sum(a), max(twice), count(s.x) FROM t GROUP BY g, tag"
 	for alter, keeps := range map[string]bool{
 		"ADD COLUMN country TEXT DEFAULT 'unknown'":                        true,
 		"SET TTL ts + INTERVAL 30 DAY":                                     true,
@@ -106,19 +106,20 @@ func TestRollupKeepsItsStatesUnlessItsColumnsChange(t *testing.T) {
 		"DROP COLUMN a; ALTER TABLE t ADD COLUMN a INT DEFAULT 7":          false,
 		"RENAME a TO old; ALTER TABLE t RENAME spare TO a":                 false,
 		"ALTER a TYPE INT USING a + 1":                                     false,
+		"ALTER tag TYPE VARCHAR":                                           false,
 		"ALTER a TYPE BIGINT":                                              false,
 		"DROP COLUMN twice; ALTER TABLE t ADD COLUMN twice INT AS (3 * b)": false,
 		"DROP COLUMN s.x; ALTER TABLE t ADD COLUMN s.x INT":                false,
 	} {
-		store := open(t, `CREATE TABLE t (spare INT, ts TIMESTAMP, g INT, a INT, b INT, twice INT AS (2 * b), s STRUCT(y INT, x INT));
-			INSERT INTO t (spare, g, a, b, s) SELECT -i, i % 3, i, i % 100, {y: 1, x: i} FROM range(70000) r(i);
+		store := open(t, `CREATE TABLE t (spare INT, ts TIMESTAMP, g INT, a INT, b INT, twice INT AS (2 * b), s STRUCT(y INT, x INT), tag VARCHAR COLLATE NOCASE);
+			INSERT INTO t (spare, g, a, b, s, tag) SELECT -i, i % 3, i, i % 100, {y: 1, x: i}, ['x', 'X'][i % 2 + 1] FROM range(70000) r(i);
 			CREATE MATERIALIZED VIEW v AS `+query+"; CHECKPOINT")
 		tx := must(store.Begin(t.Context(), nil))(t) // whose changes the background cannot see
 		must(tx.Exec(t.Context(), "ALTER TABLE t "+alter))(t)
 		lines := func(text string) string {
 			return strings.Join(must(linesOf(must(tx.Query(t.Context(), text))(t)))(t), "; ")
 		}
-		if got, want := lines("FROM v ORDER BY g"), lines(query+" ORDER BY g"); got != want {
+		if got, want := lines("FROM v ORDER BY ALL"), lines(query+" ORDER BY ALL"); got != want {
 			t.Errorf("after %s the view has %s, and its query %s", alter, got, want)
 		}
 		if cached := strings.Contains(lines("EXPLAIN FROM v"), "(cached)"); cached != keeps {

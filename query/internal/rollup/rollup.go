@@ -28,8 +28,8 @@ const (
 // A Key is all that the states depend on, beside the rows. Definitions are never changed in place.
 type Key struct {
 	View *catalog.ViewDef
-	// Reads spells out the expressions up to the grouping, with the id and type of each column that they take. It leaves out
-	// the rest of the table's definition, so that a new column, constraint or TTL keeps the states.
+	// Reads spells out the expressions up to the grouping, with the id, type and collation of each column that they take. It
+	// leaves out the rest of the table's definition, so that a new column, constraint or TTL keeps the states.
 	Reads string
 	// Definitions has the texts of the macros and types that the view uses.
 	Definitions string

@@ -85,8 +85,9 @@ func (r *liveRollup) reads() string {
 		text.WriteString(strconv.Quote(expr.String(e)))
 		expr.EachColumn(e, func(c *expr.Column) {
 			used[c.ID] = true
+			fmt.Fprintf(&text, " %q %q", c.Of, c.Of.Collation())
 			if i := slices.IndexFunc(r.read.Out, func(out *expr.Column) bool { return out.ID == c.ID }); i >= 0 && r.read.Fields[i] != catalog.RowID {
-				fmt.Fprintf(&text, " %d %q", r.table.ColumnID(r.read.Fields[i]), c.Of)
+				fmt.Fprintf(&text, " %d", r.table.ColumnID(r.read.Fields[i]))
 			}
 		})
 	}

@@ -80,6 +80,11 @@ func (b *binder) rollupOf(at ast.Node, view *catalog.ViewDef) *liveRollup {
 // virtual columns passes on all the others too.
 func (r *liveRollup) reads() string {
 	var text strings.Builder
+	for _, c := range r.table.Def().Columns {
+		if c.Virtual { // which has no id that the plan reads
+			fmt.Fprintf(&text, "%q %q ", c.Name, c.Generated)
+		}
+	}
 	used := map[expr.ColumnID]bool{}
 	spell := func(e expr.Expr) {
 		text.WriteString(strconv.Quote(expr.String(e)))

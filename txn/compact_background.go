@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/txn/internal/store"
 )
@@ -27,12 +29,12 @@ type merger struct {
 	wake    chan struct{}
 	cancel  context.CancelFunc
 	stopped chan struct{}
-	working chan struct{} // holds a token while anyone merges or purges
+	working *semaphore.Weighted // held while anyone merges or purges, and granted in order
 	passed  signal
 	settler settler
 	// overtaken counts the merges that have given way.
 	overtaken atomic.Int64
-	// erasedBytes is the size of the chunks erased since the records were compacted. The token guards it.
+	// erasedBytes is the size of the chunks erased since the records were compacted. working guards it.
 	erasedBytes int64
 
 	mu        sync.Mutex
@@ -47,7 +49,7 @@ type merger struct {
 func (m *merger) start(db *DB) {
 	ctx, cancel := context.WithCancel(context.Background())
 	m.db, m.cancel, m.toCompact = db, cancel, map[uint64]bool{}
-	m.wake, m.working, m.stopped = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
+	m.wake, m.working, m.stopped = make(chan struct{}, 1), semaphore.NewWeighted(1), make(chan struct{})
 	for _, id := range db.tableIDs() {
 		m.toCompact[id] = true
 	}
@@ -144,13 +146,11 @@ func (m *merger) run(ctx context.Context) {
 
 // alone does some work while no one else merges or purges.
 func (m *merger) alone(ctx context.Context, work func() error) error {
-	select {
-	case m.working <- struct{}{}:
-		defer func() { <-m.working }()
-		return work()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := m.working.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer m.working.Release(1)
+	return work()
 }
 
 // mayMerge leaves a database of an older format as it is, since only a statement may upgrade that.
@@ -158,26 +158,28 @@ func (db *DB) mayMerge(goal mergeGoal) bool {
 	return !db.noMerges && (!db.store.Outdated() || goal >= mergeAtCheckpoint)
 }
 
-// pass merges some tables and adds their synopses, and then returns all space that no version needs.
-func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) error {
-	return m.alone(ctx, func() error {
-		var err error
-		if m.db.mayMerge(goal) {
-			err = m.compact(ctx, tables, goal)
-		}
-		return cmp.Or(err, m.reclaim(), m.eraseGenerations(ctx))
-	})
+// pass merges some tables and adds their synopses, and then returns all space that no version needs. Passes take turns
+// round by round, so that a long VACUUM does not hold up the merging of tails, for which writers wait.
+func (m *merger) pass(ctx context.Context, tables []uint64, goal mergeGoal) (err error) {
+	if m.db.mayMerge(goal) {
+		err = m.compact(ctx, tables, goal)
+	}
+	return cmp.Or(err, m.alone(ctx, func() error { return cmp.Or(m.reclaim(), m.eraseGenerations(ctx)) }))
 }
 
 // compact renews dictionaries first, so that a row group that is due for a merge is not rewritten twice.
 func (m *merger) compact(ctx context.Context, tables []uint64, goal mergeGoal) error {
 	db := m.db
+	addSynopses := func() error { return db.addSynopses(ctx, tables) }
 	if goal == mergeAtClose {
-		return cmp.Or(db.mergeTables(ctx, &db.main, tables, goal), db.addSynopses(ctx, tables))
+		return cmp.Or(db.mergeTables(ctx, &db.main, tables, goal), m.alone(ctx, addSynopses))
 	}
-	draining, err := m.reviewDictionaries(ctx, goal)
-	tables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(tables, draining))))
-	return cmp.Or(err, db.mergeTables(ctx, &db.main, tables, goal), m.drain(ctx, tables, goal), db.addSynopses(ctx, tables))
+	err := m.alone(ctx, func() error {
+		draining, err := m.reviewDictionaries(ctx, goal)
+		tables = slices.Compact(slices.Sorted(slices.Values(slices.Concat(tables, draining))))
+		return err
+	})
+	return cmp.Or(err, db.mergeTables(ctx, &db.main, tables, goal), m.drain(ctx, tables, goal), m.alone(ctx, addSynopses))
 }
 
 func (m *merger) reclaim() error {

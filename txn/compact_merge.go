@@ -115,7 +115,7 @@ func (db *DB) planMerges(s *space, tables []uint64, goal mergeGoal) (merges []*m
 	return merges, nil
 }
 
-// mergeTables rewrites what a goal asks for. One call at a time may work on a space.
+// mergeTables rewrites what a goal asks for. One call at a time may work on a space of temporary tables.
 func (db *DB) mergeTables(ctx context.Context, s *space, tables []uint64, goal mergeGoal) (err error) {
 	defer resource.Recover(&err)
 	// Busy writers could keep the last table going for ever, and what they add is not owed.
@@ -137,6 +137,12 @@ func (db *DB) roundsFor(s *space, tables []uint64) int {
 
 // mergeRound makes and commits the merges that plan picks, and returns the tables that it has not reached.
 func (db *DB) mergeRound(ctx context.Context, s *space, goal mergeGoal, plan func() ([]*merge, []uint64)) (rest []uint64, err error) {
+	if !s.temporary {
+		if err := db.merger.working.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer db.merger.working.Release(1)
+	}
 	defer s.release(s.acquire())
 	merges, rest := plan()
 	if len(merges) == 0 {
@@ -181,6 +187,9 @@ func (l *load) mergesAtOnce(merges []*merge) int {
 // rewriteAll makes the new parts of some merges, and finishes the load.
 func (l *load) rewriteAll(ctx context.Context, workers int, merges []*merge) error {
 	err := resource.ForEach(ctx, min(workers, l.mergesAtOnce(merges)), len(merges), func(_, task int) (err error) {
+		if l.settles {
+			defer resource.BeginUpkeep().GiveWay(ctx)
+		}
 		m := merges[task]
 		m.new, m.places, err = l.rewrite(tableReader{l.db, m.table, new(dictSnapshots)}, m.old)
 		resource.MeterOf(ctx).Advance(rowsIn(m.old))

@@ -72,19 +72,7 @@ func (m *merger) settleSome(ctx context.Context) error {
 	if s.due = time.After(period / 60); resource.Busy() {
 		return nil
 	}
-	var tables []uint64
-	var waiting bool
-	err := m.alone(ctx, func() (err error) {
-		defer resource.Recover(&err)
-		tables, err = db.mergeRound(ctx, &db.main, mergeToSettle, func() (merges []*merge, tables []uint64) {
-			merges, waiting = db.planSettling(s.lasting)
-			for _, m := range merges {
-				tables = append(tables, m.table.id)
-			}
-			return merges, tables
-		})
-		return err
-	})
+	tables, waiting, err := db.settleRound(ctx, s.lasting)
 	switch {
 	case len(tables) > 0 && err == nil:
 		m.consider(tables) // for their indexes, and to return the old space
@@ -95,6 +83,19 @@ func (m *merger) settleSome(ctx context.Context) error {
 		s.due = nil
 	}
 	return err
+}
+
+// settleRound settles what planSettling picks, and returns the tables of those row groups.
+func (db *DB) settleRound(ctx context.Context, lasting uint64) (tables []uint64, waiting bool, err error) {
+	defer resource.Recover(&err)
+	tables, err = db.mergeRound(ctx, &db.main, mergeToSettle, func() (merges []*merge, tables []uint64) {
+		merges, waiting = db.planSettling(lasting)
+		for _, m := range merges {
+			tables = append(tables, m.table.id)
+		}
+		return merges, tables
+	})
+	return tables, waiting, err
 }
 
 // settleAtClose settles the row groups if that is little work, since a program that only imports and closes never lasts a period.

@@ -3,10 +3,13 @@ package txn
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/internal/catalog"
@@ -38,6 +41,42 @@ func TestVacuumSettlesOnce(t *testing.T) {
 		t.Errorf("%d row groups are not settled, and %d were rewritten twice", left, again)
 	}
 	wantRows(t, db, "t", rows...)
+}
+
+func TestTailsAreMergedDuringAVacuum(t *testing.T) {
+	const groupRows, rounds = 32, 14
+	var (
+		db              *DB
+		watched, merged atomic.Bool
+		files           atomic.Int64
+	)
+	// Each round of VACUUM creates a file. The first fills a tail, and each gives the merger twice as long to ask for its turn.
+	disk := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind != errorfs.OpCreate || !watched.Load() || merged.Load() || !strings.HasSuffix(op.Path, ".sst") {
+			return nil
+		}
+		file := files.Add(1)
+		for id := 0; file == 1 && id <= groupRows; id++ {
+			if err := exec(db, insert("recent", pair(id, id))); err != nil {
+				return err
+			}
+		}
+		tables := db.main.visible.Load().tables
+		for _, table := range tables.all() {
+			if table.name() == "recent" && len(table.groups.list) > 0 && unsettledGroups(db) > roundGroups {
+				merged.Store(true)
+			}
+		}
+		time.Sleep(time.Millisecond << min(file, 11))
+		return nil
+	}))
+	db = open(t, "db", Options{fs: disk, groupRows: groupRows})
+	must(t, exec(db, create(pairs("old", false)), create(pairs("recent", false)), insert("old", series(0, groupRows*roundGroups*rounds)...)))
+	watched.Store(true)
+	must(t, db.Vacuum(ctx))
+	if watched.Store(false); !merged.Load() {
+		t.Error("a full tail had to wait for the end of VACUUM")
+	}
 }
 
 func TestMergerSettlesAfterAWrite(t *testing.T) {

@@ -82,12 +82,10 @@ func (db *DB) awaitRelease(ctx context.Context, patience time.Duration) (held bo
 	}
 	for {
 		// A load that was open during the last pass may have committed codes of such a generation since.
-		err := db.merger.alone(ctx, func() error {
-			if err := db.merger.drain(ctx, db.tableIDs(), mergeAtVacuum); err != nil {
-				return err
-			}
-			return db.merger.reclaim()
-		})
+		err := db.merger.drain(ctx, db.tableIDs(), mergeAtVacuum)
+		if err == nil {
+			err = db.merger.alone(ctx, db.merger.reclaim)
+		}
 		held = db.main.holdsGarbageUpTo(seq) || slices.ContainsFunc(draining, func(g *generation) bool { return !g.erased.Load() })
 		if err != nil || !held || time.Now().After(deadline) {
 			return held, err

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"context"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -55,3 +56,27 @@ var (
 	processStart = time.Now()
 	lastShared   atomic.Int64
 )
+
+// inUpkeep counts the goroutines that are in an UpkeepStep.
+var inUpkeep atomic.Int64
+
+// An UpkeepStep is a piece of long work that statements outrank, such as the rewriting of one row group.
+type UpkeepStep struct{ began time.Time }
+
+// BeginUpkeep starts a step, which must end with GiveWay.
+func BeginUpkeep() UpkeepStep {
+	inUpkeep.Add(1)
+	return UpkeepStep{time.Now()}
+}
+
+// GiveWay ends a step, and waits while statements leave no core for the next. It waits at most three times as long as the
+// step took, so upkeep keeps a quarter of its speed under any load.
+func (s UpkeepStep) GiveWay(ctx context.Context) {
+	const patience, retry = 3, time.Millisecond
+	inUpkeep.Add(-1)
+	for until := time.Now().Add(patience * time.Since(s.began)); ctx.Err() == nil && time.Now().Before(until); time.Sleep(retry) {
+		if working := occupied.Load(); working == 0 || working+inUpkeep.Load() < int64(runtime.GOMAXPROCS(0)) {
+			return
+		}
+	}
+}

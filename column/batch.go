@@ -102,10 +102,12 @@ func (c *Compactor) Compact(b *Batch) *Batch {
 		c.out.Slice(b, 0, rows)
 		return &c.out
 	}
-	c.positions = slices.Grow(c.positions[:0], rows)[:rows]
-	simd.Positions(c.positions, b.Live, 0)
 	c.out.SetWidth(len(b.Columns))
 	c.out.Len = rows
+	if len(b.Columns) > 0 {
+		c.positions = slices.Grow(c.positions[:0], rows)[:rows]
+		simd.Positions(c.positions, b.Live, 0)
+	}
 	for i, v := range b.Columns {
 		c.out.Columns[i].compact(v, b.Live, c.positions)
 	}

@@ -52,7 +52,7 @@ func LaneFor(spread uint64) Lane {
 // Spans may overlap and come in any order, so that picking rows moves no bytes.
 type Span uint64
 
-const spanLenBits = 28
+const spanLenBits = simd.SpanLenBits
 
 // MaxValueBytes is the length of the longest string, and of the longest list.
 const MaxValueBytes = 1<<spanLenBits - 1

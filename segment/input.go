@@ -109,16 +109,9 @@ func (in *input) read(v *column.Vector, rows *selection) {
 	}
 }
 
-var countingUp = func() (numbers [blockLen]uint16) {
-	for i := range numbers {
-		numbers[i] = uint16(i)
-	}
-	return numbers
-}()
-
 func (in *input) readRowIDs(v *column.Vector, rows *selection) {
-	v.ResetNarrow(column.BigInt, rows.count, column.Lane16, in.firstRowID, uint64(in.rows-1))
-	rows.writePositions(column.Values[uint16](v))
+	rows.readPositions(v, in.rows)
+	v.Base = in.firstRowID
 }
 
 // slowToDecode reports whether a row costs so much that dead ones should be left out.

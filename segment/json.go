@@ -2,14 +2,11 @@ package segment
 
 import (
 	"math/bits"
-	"slices"
-	"sync"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
 	"github.com/cairn/cairn/compress"
 	"github.com/cairn/cairn/internal/resource"
-	"github.com/cairn/cairn/internal/textform"
 	"github.com/cairn/cairn/simd"
 )
 
@@ -33,13 +30,10 @@ import (
 type shredded struct {
 	paths  []jsonKey
 	fields []jsonField
-	steps  []jsonStep
-	// shapeSteps has the steps of all shapes, and shapeStarts where each begins.
-	shapeSteps  []uint16
-	shapeStarts []uint32
-	// textBytes has the length of the text of each shape's steps, all of which lies in text.
+	// templates has one for each shape, whose strands are the fields.
+	templates simd.Templates
+	// textBytes has the length of the text of each shape's steps.
 	textBytes []int32
-	text      []byte
 	shapes    *compress.Ints
 	// rowBytes estimates the length of a document, beside its strings.
 	rowBytes int
@@ -49,11 +43,6 @@ type shredded struct {
 type jsonKey struct {
 	parent int
 	key    string
-}
-
-type jsonStep struct {
-	text  column.Span
-	field int32 // -1 for the end of a document
 }
 
 // A leafKind says what a field holds. The numbers are stored.
@@ -100,15 +89,16 @@ func parseShredded(c *compress.Cursor, rows int) *shredded {
 	for i := range x.fields {
 		x.fields[i] = jsonField{path: c.Count(len(x.paths) - 1), kind: leafKind(c.Count(int(leafKinds) - 1))}
 	}
-	x.steps = make([]jsonStep, c.Count(maxJSONSteps))
-	for i := range x.steps {
+	t := &x.templates
+	t.Steps = make([]simd.TemplateStep, c.Count(maxJSONSteps))
+	for i := range t.Steps {
 		text := c.Sized()
 		c.Require(len(text) <= maxJSONShapeBytes, "a step is too long")
-		x.steps[i] = jsonStep{column.NewSpan(len(x.text), min(len(text), maxJSONShapeBytes)), int32(c.Count(len(x.fields)) - 1)}
-		x.text = append(x.text, text...)
+		t.Steps[i] = simd.TemplateStep{Start: uint32(len(t.Text)), Len: uint32(len(text)), Strand: int64(c.Count(len(x.fields)) - 1)}
+		t.Text = append(t.Text, text...)
 	}
-	x.text = append(x.text, make([]byte, simd.MoveBytes)...)
-	c.Hold(len(x.text) + 16*len(x.steps) + nodeBytes*len(x.fields))
+	t.Text = append(t.Text, make([]byte, simd.MoveBytes)...)
+	c.Hold(len(t.Text) + 16*len(t.Steps) + nodeBytes*len(x.fields))
 	if !c.Require(rows <= MaxRows, "there are too many documents") || !x.parseShapes(c, rows) || !x.findRows(c, rows) {
 		return nil
 	}
@@ -131,28 +121,28 @@ func parseShredded(c *compress.Cursor, rows int) *shredded {
 }
 
 func (x *shredded) parseShapes(c *compress.Cursor, rows int) bool {
-	shapes := c.Count(rows)
+	t, shapes := &x.templates, c.Count(rows)
 	if !c.Require(shapes > 0, "there is no shape") {
 		return false
 	}
-	x.shapeStarts = compress.ParseStarts(c, shapes, shapes*(len(x.fields)+1))
-	if c.Err() != nil || !c.Allot(10*int(x.shapeStarts[shapes])) {
+	t.Starts = compress.ParseStarts(c, shapes, shapes*(len(x.fields)+1))
+	if c.Err() != nil || !c.Allot(10*int(t.Starts[shapes])) {
 		return false
 	}
-	steps := resource.Alloc[int64](nil, int(x.shapeStarts[shapes]))
+	steps := resource.Alloc[int64](nil, int(t.Starts[shapes]))
 	defer resource.Free(nil, steps)
 	if compress.ParseValues(c, steps); c.Err() != nil {
 		return false
 	}
-	x.shapeSteps, x.textBytes = make([]uint16, len(steps)), make([]int32, shapes)
+	t.Lists, x.textBytes = make([]uint16, len(steps)), make([]int32, shapes)
 	c.Hold(2*len(steps) + 4*shapes)
 	for shape := range shapes {
-		for at := x.shapeStarts[shape]; at < x.shapeStarts[shape+1]; at++ {
-			if !c.Require(uint64(steps[at]) < uint64(len(x.steps)) && x.textBytes[shape] <= maxJSONShapeBytes, "a shape is malformed") {
+		for at := t.Starts[shape]; at < t.Starts[shape+1]; at++ {
+			if !c.Require(uint64(steps[at]) < uint64(len(t.Steps)) && x.textBytes[shape] <= maxJSONShapeBytes, "a shape is malformed") {
 				return false
 			}
-			x.shapeSteps[at] = uint16(steps[at])
-			x.textBytes[shape] += int32(x.steps[steps[at]].text.Len())
+			t.Lists[at] = uint16(steps[at])
+			x.textBytes[shape] += int32(t.Steps[steps[at]].Len)
 		}
 	}
 	x.shapes = compress.ParseInts(c, rows)
@@ -160,7 +150,7 @@ func (x *shredded) parseShapes(c *compress.Cursor, rows int) bool {
 }
 
 func (x *shredded) stepsOf(shape int64) []uint16 {
-	return x.shapeSteps[x.shapeStarts[shape]:x.shapeStarts[shape+1]]
+	return x.templates.Lists[x.templates.Starts[shape]:x.templates.Starts[shape+1]]
 }
 
 // findRows derives from the shapes which rows each field has. It takes 64 rows at a time, so that a shape's steps are
@@ -188,7 +178,7 @@ func (x *shredded) findRows(c *compress.Cursor, rows int) bool {
 		for _, shape := range own {
 			if mask := masks[shape]; mask != 0 {
 				for _, step := range x.stepsOf(shape) {
-					if field := x.steps[step].field; field >= 0 {
+					if field := x.templates.Steps[step].Strand; field >= 0 {
 						repeated |= x.fields[field].rows[word] & mask
 						x.fields[field].rows[word] |= mask
 					}
@@ -236,96 +226,6 @@ func (f *jsonField) valuesOf(rows, scratch *selection) *selection {
 		scratch.addRange(f.rank(start), f.rank(end))
 	}
 	return scratch
-}
-
-// read makes v the flat texts of some of a field's values.
-func (f *jsonField) read(v *column.Vector, values *selection, scratch *column.Vector) {
-	if f.kind != leafNumber {
-		if f.texts.read(scratch, values); scratch.Form == column.Flat {
-			v.Alias(scratch)
-		} else {
-			scratch.Flatten(v)
-		}
-		return
-	}
-	digits, scales := readPart(f.digits, values), readPart(f.scales, values)
-	defer resource.Free(nil, digits)
-	defer resource.Free(nil, scales)
-	v.Reset(column.Varchar, values.count)
-	const longestNumber = 22
-	heap, spans := v.GrowHeap(longestNumber*values.count + simd.MoveBytes)[:0], column.Values[column.Span](v)
-	for i := range spans {
-		start := len(heap)
-		heap = textform.AppendDecimal(heap, digits[i], int(scales[i]))
-		spans[i] = column.NewSpan(start, len(heap)-start)
-	}
-	v.Heap = v.Heap[:len(heap)+simd.MoveBytes]
-}
-
-// leaves are the texts of one field for a batch, and a cursor in them.
-type leaves struct {
-	spans []column.Span
-	heap  []byte
-	next  int
-}
-
-// jsonScratch is the memory for reading one batch.
-type jsonScratch struct {
-	values          selection
-	vectors, stored []column.Vector // for each field
-	leaves          []leaves
-	codes           column.Vector
-	positions       []uint16
-	marked          bitmap.Mask
-}
-
-var jsonScratches = sync.Pool{New: func() any { return new(jsonScratch) }}
-
-// readField gives the texts of a field for those of some rows that have it.
-func (s *jsonScratch) readField(x *shredded, field int, rows *selection) leaves {
-	if len(s.vectors) < len(x.fields) {
-		s.vectors, s.stored = make([]column.Vector, len(x.fields)), make([]column.Vector, len(x.fields))
-	}
-	f, v := &x.fields[field], &s.vectors[field]
-	values := f.valuesOf(rows, &s.values)
-	if values.count == 0 {
-		return leaves{}
-	}
-	f.read(v, values, &s.stored[field])
-	return leaves{spans: column.Values[column.Span](v), heap: v.Heap}
-}
-
-// read puts the documents together again.
-func (x *shredded) read(v *column.Vector, t column.Type, rows *selection) {
-	s := jsonScratches.Get().(*jsonScratch)
-	defer jsonScratches.Put(s)
-	shapes, total := readPart(x.shapes, rows), 0
-	defer resource.Free(nil, shapes)
-	for _, shape := range shapes {
-		total += int(x.textBytes[shape])
-	}
-	s.leaves = slices.Grow(s.leaves[:0], len(x.fields))[:len(x.fields)]
-	for i := range s.leaves {
-		s.leaves[i] = s.readField(x, i, rows)
-		total += totalBytes(s.leaves[i].spans)
-	}
-	v.Reset(t, rows.count)
-	heap, spans, all, at := v.GrowHeap(total+simd.MoveBytes), column.Values[column.Span](v), s.leaves, 0
-	for row, shape := range shapes {
-		start := at
-		for _, id := range x.stepsOf(shape) {
-			step := x.steps[id]
-			step.text.CopyTo(heap[at:], x.text)
-			if at += step.text.Len(); step.field >= 0 {
-				from := &all[step.field]
-				leaf := from.spans[from.next]
-				leaf.CopyTo(heap[at:], from.heap)
-				at, from.next = at+leaf.Len(), from.next+1
-			}
-		}
-		spans[row] = column.NewSpan(start, min(at-start, column.MaxValueBytes))
-	}
-	v.Heap = v.Heap[:total]
 }
 
 func (x *shredded) decodedBytes(start, end int) int {

@@ -87,8 +87,7 @@ func (r *pathReader) chooseCodes(rows int, wantsNumbers bool) {
 	case wantsNumbers && 8*rows >= f.count:
 		r.coded, r.dictionary = f, newNumberDictionary(r, f)
 		r.codes = func(v *column.Vector, values *selection) {
-			v.ResetNarrow(column.BigInt, values.count, column.Lane16, 0, uint64(f.count-1))
-			values.writePositions(column.Values[uint16](v))
+			values.readPositions(v, f.count)
 		}
 	case f.scales.Spread == 0 && f.digits.Spread < uint64(min(rows, f.count)/4):
 		var texts column.Vector
@@ -169,19 +168,20 @@ func (r *pathReader) readFlat(v *column.Vector, t column.Type, rows *selection, 
 	s.positions, s.marked = slices.Grow(s.positions[:0], rows.count)[:rows.count], s.marked.Cleared(rows.count)
 	rows.writePositions(s.positions)
 	for _, source := range r.sources {
-		f, from := &r.fields[source.field], s.readField(r.shredded, source.field, rows)
-		if len(from.spans) == 0 {
+		f := &r.fields[source.field]
+		leaves, leafHeap := s.readField(r.shredded, source.field, rows)
+		if len(leaves) == 0 {
 			continue
 		}
 		used := len(v.Heap)
-		v.GrowHeap(totalBytes(from.spans) + len(from.spans)*(len(r.opening)+len(r.closing)))
+		v.GrowHeap(totalBytes(leaves) + len(leaves)*(len(r.opening)+len(r.closing)))
 		heap := v.Heap[:used]
 		for i, row := range s.positions {
 			if f.rows != nil && !f.rows.Has(int(row)) {
 				continue
 			}
-			value := from.spans[from.next].In(from.heap)
-			from.next++
+			value := leaves[0].In(leafHeap)
+			leaves = leaves[1:]
 			keys := source.keys
 			if f.kind >= leafRest { // of two runs with the key, the first decides
 				if value, keys = jsonscan.Member(value, keys[0]), keys[1:]; value == nil || s.marked.Has(i) {
@@ -264,9 +264,11 @@ func (d *numberDictionary) Numbers(dst, codes *column.Vector, t column.Type) boo
 	}
 	s := jsonScratches.Get().(*jsonScratch)
 	defer jsonScratches.Put(s)
-	s.positions = slices.Grow(s.positions[:0], codes.Len)[:codes.Len]
-	column.ConvertOffsets(s.positions, codes, uint16(codes.Base))
-	s.values.selectPositions(s.positions)
+	if !s.values.selectStretch(codes) {
+		s.positions = slices.Grow(s.positions[:0], codes.Len)[:codes.Len]
+		column.ConvertOffsets(s.positions, codes, uint16(codes.Base))
+		s.values.selectPositions(s.positions)
+	}
 	if t.IsInteger() {
 		integers{f.digits}.read(dst, t, &s.values)
 		return true

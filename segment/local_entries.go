@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/cairn/cairn/compress/fsst"
 	"github.com/cairn/cairn/internal/resource"
 	"github.com/cairn/cairn/internal/vecops"
+	"github.com/cairn/cairn/simd"
 )
 
 // entries are the strings of a local dictionary. Those that are stored in FSST's codes stay so while queries only measure
@@ -60,7 +60,7 @@ func parseEntries(c *compress.Cursor, t column.Type, count int, layout byte) *en
 		return nil
 	}
 	if len(list.Data) <= smallDictionaryBytes {
-		list.Data = slices.Clone(list.Data)
+		list.Data = append(make([]byte, 0, len(list.Data)+simd.MoveBytes), list.Data...)
 		c.Hold(len(list.Data))
 	}
 	spans := takeSpans(c.Slabs, count, len(list.Data))

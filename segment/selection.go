@@ -2,6 +2,7 @@ package segment
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/cairn/cairn/bitmap"
 	"github.com/cairn/cairn/column"
@@ -94,12 +95,50 @@ func (s *selection) ranges(yield func(start, end int) bool) {
 	}
 }
 
+// everyPosition has 0, 1, 2 and so on. Vectors refer to it, and nobody changes it.
+var everyPosition = sync.OnceValue(func() []uint16 {
+	positions := make([]uint16, MaxRows)
+	for i := range positions {
+		positions[i] = uint16(i)
+	}
+	return positions
+})
+
+// readPositions makes v the rows of the selection, of so many in all. For one stretch of whole blocks it writes nothing.
+func (s *selection) readPositions(v *column.Vector, rows int) {
+	stretch := len(s.blocks) > 0
+	for i := range s.blocks {
+		p := &s.blocks[i]
+		stretch = stretch && p.Positions == nil && p.Block == s.blocks[0].Block+i
+	}
+	if stretch {
+		column.WrapNarrow(v, column.BigInt, everyPosition()[s.blocks[0].Block*blockLen:][:s.count], 0, uint64(rows-1))
+		return
+	}
+	v.ResetNarrow(column.BigInt, s.count, column.Lane16, 0, uint64(rows-1))
+	s.writePositions(column.Values[uint16](v))
+}
+
+// selectStretch undoes readPositions if that wrote nothing, which shows in where the vector's offsets lie.
+func (s *selection) selectStretch(v *column.Vector) bool {
+	if v.Lane != column.Lane16 || v.Base != 0 || v.Len == 0 {
+		return false
+	}
+	first := &column.Values[uint16](v)[0]
+	if first != &everyPosition()[*first] {
+		return false
+	}
+	s.reset(v.Len)
+	s.addRange(int(*first), int(*first)+v.Len)
+	return true
+}
+
 // writePositions writes the rows of the selection.
 func (s *selection) writePositions(dst []uint16) {
 	for i := range s.blocks {
 		p := &s.blocks[i]
 		if p.Positions == nil {
-			simd.Convert(dst, countingUp[:p.Rows], uint16(p.Block*blockLen))
+			copy(dst, everyPosition()[p.Block*blockLen:][:p.Rows])
 		} else {
 			copy(dst, p.Positions)
 		}
@@ -110,15 +149,12 @@ func (s *selection) writePositions(dst []uint16) {
 // selectPositions undoes writePositions. It finds the whole blocks, which unpack far faster than their rows are gathered.
 func (s *selection) selectPositions(positions []uint16) {
 	s.reset(len(positions))
-	var counted [blockLen]uint16
 	for len(positions) > 0 {
 		block, n := int(positions[0]/blockLen), 1
-		if len(positions) >= blockLen && positions[0]%blockLen == 0 {
-			if simd.Convert(counted[:], countingUp[:], positions[0]); counted == [blockLen]uint16(positions) {
-				s.addBlock(block, blockLen)
-				positions = positions[blockLen:]
-				continue
-			}
+		if len(positions) >= blockLen && *(*[blockLen]uint16)(positions) == *(*[blockLen]uint16)(everyPosition()[block*blockLen:]) {
+			s.addBlock(block, blockLen)
+			positions = positions[blockLen:]
+			continue
 		}
 		for n < min(len(positions), blockLen) && int(positions[n]/blockLen) == block {
 			n++

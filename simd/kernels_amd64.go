@@ -169,6 +169,16 @@ func indexKernel(haystack *byte, end int, needle *byte, last int) (at int, found
 //go:noescape
 func logKernel(dst *float64, src *float64, steps int, constants *uint64, hi float64, lo float64)
 
+// fillKernel fills the holes of some templates.
+//
+//go:noescape
+func fillKernel(dst *byte, spans *uint64, templates *int64, rows int, starts *uint32, lists *uint16, steps *byte, text *byte, strands *byte)
+
+// digitsKernel spells four numbers a step.
+//
+//go:noescape
+func digitsKernel(words *uint64, steps int)
+
 // dotKernel sets sums[j] to the sum of a[i]*b[i] over i%16 == j.
 //
 //go:noescape

@@ -11026,6 +11026,152 @@ loop289:
 	VZEROUPPER
 	RET
 
+// func fillKernel(dst *byte, spans *uint64, templates *int64, rows int, starts *uint32, lists *uint16, steps *byte, text *byte, strands *byte)
+// Requires: AVX, CMOV
+TEXT ·fillKernel(SB), $8-72
+	MOVQ dst+0(FP), AX
+	MOVQ steps+48(FP), CX
+	MOVQ text+56(FP), DX
+	MOVQ strands+64(FP), BX
+	MOVQ lists+40(FP), SI
+	XORL DI, DI
+
+row290:
+	MOVQ templates+16(FP), R8
+	MOVQ starts+32(FP), R9
+	MOVQ (R8)(DI*8), R8
+	MOVL (R9)(R8*4), R10
+	MOVL 4(R9)(R8*4), R8
+	MOVQ AX, (SP)
+
+step291:
+	CMPQ    R10, R8
+	JAE     done292
+	MOVWLZX (SI)(R10*2), R9
+	INCQ    R10
+	SHLQ    $0x04, R9
+	MOVL    (CX)(R9*1), R11
+	MOVL    4(CX)(R9*1), R12
+	ADDQ    DX, R11
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R12, $0x20
+	JBE     skip293
+	SUBQ    AX, R11
+
+more294:
+	ADDQ    $0x20, AX
+	VMOVDQU (R11)(AX*1), Y0
+	VMOVDQU Y0, (AX)
+	SUBQ    $0x20, R12
+	CMPQ    R12, $0x20
+	JA      more294
+
+skip293:
+	ADDQ    R12, AX
+	MOVQ    8(CX)(R9*1), R9
+	SHLQ    $0x06, R9
+	JS      step291
+	MOVQ    48(BX)(R9*1), R12
+	INCQ    48(BX)(R9*1)
+	MOVQ    (BX)(R9*1), R11
+	MOVQ    (R11)(R12*8), R11
+	MOVL    R11, R12
+	ANDL    $0x0fffffff, R12
+	SHRQ    $0x1c, R11
+	ADDQ    24(BX)(R9*1), R11
+	VMOVDQU (R11), Y0
+	VMOVDQU Y0, (AX)
+	CMPQ    R12, $0x20
+	JBE     skip295
+	SUBQ    AX, R11
+
+more296:
+	ADDQ    $0x20, AX
+	VMOVDQU (R11)(AX*1), Y0
+	VMOVDQU Y0, (AX)
+	SUBQ    $0x20, R12
+	CMPQ    R12, $0x20
+	JA      more296
+
+skip295:
+	ADDQ R12, AX
+	JMP  step291
+
+done292:
+	MOVQ    (SP), R8
+	MOVQ    AX, R9
+	MOVQ    $0x0fffffff, R10
+	SUBQ    R8, R9
+	CMPQ    R9, R10
+	CMOVQHI R10, R9
+	MOVQ    dst+0(FP), R10
+	SUBQ    R10, R8
+	SHLQ    $0x1c, R8
+	ORQ     R9, R8
+	MOVQ    spans+8(FP), R9
+	MOVQ    R8, (R9)(DI*8)
+	INCQ    DI
+	MOVQ    rows+24(FP), R8
+	CMPQ    DI, R8
+	JB      row290
+	VZEROUPPER
+	RET
+
+// func digitsKernel(words *uint64, steps int)
+// Requires: AVX, AVX2
+TEXT ·digitsKernel(SB), $0-16
+	MOVQ         words+0(FP), AX
+	MOVQ         $0x00000000068db8bb, CX
+	VMOVQ        CX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x000000000000147b, CX
+	VMOVQ        CX, X1
+	VPBROADCASTW X1, Y1
+	MOVQ         $0x000000000000199a, CX
+	VMOVQ        CX, X2
+	VPBROADCASTW X2, Y2
+	MOVQ         $0x0000000000002710, CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0000000000000064, CX
+	VMOVQ        CX, X4
+	VPBROADCASTW X4, Y4
+	MOVQ         $0x000000000000000a, CX
+	VMOVQ        CX, X5
+	VPBROADCASTW X5, Y5
+	MOVQ         $0x3030303030303030, CX
+	VMOVQ        CX, X6
+	VPBROADCASTQ X6, Y6
+	MOVQ         steps+8(FP), CX
+
+loop297:
+	VMOVDQU  (AX), Y7
+	VPMULUDQ Y0, Y7, Y8
+	VPSRLQ   $0x28, Y8, Y8
+	VPMULUDQ Y3, Y8, Y9
+	VPSUBQ   Y9, Y7, Y7
+	VPSLLQ   $0x20, Y7, Y7
+	VPOR     Y8, Y7, Y7
+	VPMULHUW Y1, Y7, Y8
+	VPSRLW   $0x03, Y8, Y8
+	VPMULLW  Y4, Y8, Y9
+	VPSUBW   Y9, Y7, Y7
+	VPSLLD   $0x10, Y7, Y7
+	VPOR     Y8, Y7, Y7
+	VPMULHUW Y2, Y7, Y8
+	VPMULLW  Y5, Y8, Y9
+	VPSUBW   Y9, Y7, Y7
+	VPSLLW   $0x08, Y7, Y7
+	VPOR     Y8, Y7, Y7
+	VPOR     Y6, Y7, Y7
+	VMOVDQU  Y7, (AX)
+	ADDQ     $0x00000020, AX
+	DECQ     CX
+	JNZ      loop297
+	VZEROUPPER
+	RET
+
 // func dotKernel(sums *[16]float64, a *float64, b *float64, steps int)
 // Requires: AVX, AVX2
 TEXT ·dotKernel(SB), $0-32
@@ -11037,7 +11183,7 @@ TEXT ·dotKernel(SB), $0-32
 	VPXOR Y3, Y3, Y3
 	MOVQ  steps+24(FP), DX
 
-loop290:
+loop298:
 	VMOVDQU (AX), Y4
 	VMULPD  (CX), Y4, Y4
 	VADDPD  Y4, Y0, Y0
@@ -11053,7 +11199,7 @@ loop290:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop290
+	JNZ     loop298
 	MOVQ    sums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -11073,7 +11219,7 @@ TEXT ·squaredDistanceKernel(SB), $0-32
 	VPXOR Y3, Y3, Y3
 	MOVQ  steps+24(FP), DX
 
-loop291:
+loop299:
 	VMOVDQU (AX), Y4
 	VSUBPD  (CX), Y4, Y4
 	VMULPD  Y4, Y4, Y4
@@ -11093,7 +11239,7 @@ loop291:
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x00000080, CX
 	DECQ    DX
-	JNZ     loop291
+	JNZ     loop299
 	MOVQ    sums+0(FP), AX
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
@@ -11107,7 +11253,7 @@ loop291:
 TEXT ·sumFourWideKernel(SB), $0-64
 	MOVQ         size+0(FP), AX
 	CMPQ         AX, $0x01
-	JNE          skip292
+	JNE          skip300
 	MOVQ         values+16(FP), AX
 	XORL         CX, CX
 	VMOVQ        CX, X0
@@ -11126,7 +11272,7 @@ TEXT ·sumFourWideKernel(SB), $0-64
 	VMOVDQU64    Z0, Z5
 	MOVQ         words+56(FP), DI
 
-loop293:
+loop301:
 	VMOVDQU64  (AX), Z5
 	KMOVQ      (CX), K1
 	VMOVDQU8.Z Z5, K1, Z6
@@ -11150,7 +11296,7 @@ loop293:
 	ADDQ       $0x00000008, BX
 	ADDQ       $0x00000008, SI
 	DECQ       DI
-	JNZ        loop293
+	JNZ        loop301
 	MOVQ       sums+8(FP), AX
 	VALIGNQ    $0x04, Z1, Z1, Z0
 	VPADDQ     Z1, Z0, Z0
@@ -11183,9 +11329,9 @@ loop293:
 	VZEROUPPER
 	RET
 
-skip292:
+skip300:
 	CMPQ         AX, $0x02
-	JNE          skip294
+	JNE          skip302
 	MOVQ         values+16(FP), AX
 	XORL         CX, CX
 	VMOVQ        CX, X0
@@ -11204,7 +11350,7 @@ skip292:
 	VMOVDQU64    Z0, Z0
 	MOVQ         words+56(FP), DI
 
-loop295:
+loop303:
 	VMOVDQU64 (AX), Z8
 	VPSRLW    $0x08, Z8, Z9
 	KMOVD     (CX), K1
@@ -11239,7 +11385,7 @@ loop295:
 	ADDQ      $0x00000008, BX
 	ADDQ      $0x00000008, SI
 	DECQ      DI
-	JNZ       loop295
+	JNZ       loop303
 	MOVQ      sums+8(FP), AX
 	VPSLLW    $0x08, Z2, Z8
 	VPSUBW    Z8, Z1, Z1
@@ -11352,9 +11498,9 @@ loop295:
 	VZEROUPPER
 	RET
 
-skip294:
+skip302:
 	CMPQ         AX, $0x04
-	JNE          skip296
+	JNE          skip304
 	MOVQ         values+16(FP), AX
 	XORL         CX, CX
 	VMOVQ        CX, X0
@@ -11373,7 +11519,7 @@ skip294:
 	VMOVDQU64    Z0, Z0
 	MOVQ         words+56(FP), DI
 
-loop297:
+loop305:
 	VMOVDQU64 (AX), Z8
 	VPSRLD    $0x10, Z8, Z9
 	KMOVW     (CX), K1
@@ -11436,7 +11582,7 @@ loop297:
 	ADDQ      $0x00000008, BX
 	ADDQ      $0x00000008, SI
 	DECQ      DI
-	JNZ       loop297
+	JNZ       loop305
 	MOVQ      sums+8(FP), AX
 	VPSLLD    $0x10, Z2, Z8
 	VPSUBD    Z8, Z1, Z1
@@ -11517,7 +11663,7 @@ loop297:
 	VZEROUPPER
 	RET
 
-skip296:
+skip304:
 	MOVQ         values+16(FP), AX
 	XORL         CX, CX
 	VMOVQ        CX, X0
@@ -11536,7 +11682,7 @@ skip296:
 	VMOVDQU64    Z0, Z0
 	MOVQ         words+56(FP), DI
 
-loop298:
+loop306:
 	VMOVDQU64 (AX), Z0
 	KMOVB     (CX), K1
 	VPADDQ    Z0, Z1, K1, Z1
@@ -11615,7 +11761,7 @@ loop298:
 	ADDQ      $0x00000008, BX
 	ADDQ      $0x00000008, SI
 	DECQ      DI
-	JNZ       loop298
+	JNZ       loop306
 	MOVQ      sums+8(FP), AX
 	VALIGNQ   $0x04, Z1, Z1, Z0
 	VPADDQ    Z1, Z0, Z0
@@ -11694,7 +11840,7 @@ TEXT ·sieveSymbolsKernel(SB), $0-40
 	VMOVDQU64    Z13, Z22
 	VMOVDQU64    Z13, Z23
 
-loop299:
+loop307:
 	MOVQ       BX, SI
 	CMPQ       SI, $0x40
 	MOVQ       $0x00000040, DI
@@ -11796,6 +11942,6 @@ loop299:
 	ADDQ       $0x00000008, AX
 	ADDQ       $0x00000040, DX
 	SUBQ       SI, BX
-	JNZ        loop299
+	JNZ        loop307
 	VZEROUPPER
 	RET

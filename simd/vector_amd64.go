@@ -137,6 +137,22 @@ func logVector(dst, src []float64, scale LogScale) int {
 	return 8 * n
 }
 
+func spellVector(words []uint64) int {
+	n := steps(len(words), 4)
+	if n > 0 {
+		digitsKernel(&words[0], n)
+	}
+	return 4 * n
+}
+
+func fillVector(t *Templates, dst []byte, spans []uint64, templates []int64, strands []Strand) bool {
+	if !accelerated || len(templates) == 0 || len(t.Lists) == 0 {
+		return false
+	}
+	fillKernel(&dst[0], &spans[0], &templates[0], len(templates), &t.Starts[0], &t.Lists[0], start(t.Steps), &t.Text[0], start(strands))
+	return true
+}
+
 func keepInBloomVector(mask, values []uint64, b Bloom) int {
 	words := steps(len(values), 64)
 	// A gather takes as long for one row as for eight.

@@ -20,3 +20,6 @@ func floatKeysVector([]int64, []float64) int                      { return 0 }
 
 func dotVector(*[floatSums]float64, []float64, []float64) int             { return 0 }
 func squaredDistanceVector(*[floatSums]float64, []float64, []float64) int { return 0 }
+
+func spellVector([]uint64) int                                        { return 0 }
+func fillVector(*Templates, []byte, []uint64, []int64, []Strand) bool { return false }

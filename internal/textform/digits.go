@@ -4,19 +4,9 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/cairn/cairn/simd"
 )
-
-const eightZeros = 0x3030303030303030
-
-// eightDigits returns the digits of n, which is below 1e8, one a byte and the first lowest.
-// Each step halves all groups of digits at once, dividing by multiplication.
-func eightDigits(n uint64) uint64 {
-	fours := n/10000 | n%10000<<32
-	high := fours * 10486 >> 20 & 0x0000007f0000007f
-	twos := high | (fours-100*high)<<16
-	high = twos * 103 >> 10 & 0x000f000f000f000f
-	return high | (twos-10*high)<<8
-}
 
 // AppendPadded appends n with at least width digits, and at least one.
 func AppendPadded(dst []byte, n uint64, width int) []byte {
@@ -24,7 +14,7 @@ func AppendPadded(dst []byte, n uint64, width int) []byte {
 		return append(dst, '0'+byte(n))
 	}
 	if n >= 1e8 || width > 8 {
-		low := eightDigits(n%1e8) | eightZeros
+		low := simd.EightDigits(n%1e8) | simd.EightZeros
 		return binary.LittleEndian.AppendUint64(AppendPadded(dst, n/1e8, width-8), low)
 	}
 	if n < 100 && width == 2 {
@@ -33,10 +23,10 @@ func AppendPadded(dst []byte, n uint64, width int) []byte {
 	if n < 1e4 && width == 4 {
 		return append(dst, '0'+byte(n/1000), '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
 	}
-	digits := eightDigits(n)
+	digits := simd.EightDigits(n)
 	skipped := min(bits.TrailingZeros64(digits)>>3, 8-width, 7)
 	dst = slices.Grow(dst, 8)
-	binary.LittleEndian.PutUint64(dst[len(dst):len(dst)+8], (digits|eightZeros)>>(8*skipped&63))
+	binary.LittleEndian.PutUint64(dst[len(dst):len(dst)+8], (digits|simd.EightZeros)>>(8*skipped&63))
 	return dst[:len(dst)+8-skipped]
 }
 

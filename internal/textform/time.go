@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/internal/calendar"
 	"github.com/cairn/cairn/internal/zoneinfo"
+	"github.com/cairn/cairn/simd"
 )
 
 // ParseISODate reads exactly YYYY-MM-DD, as days since 1970.
@@ -14,7 +15,7 @@ func ParseISODate(text []byte) (int64, bool) {
 		return 0, false
 	}
 	word := binary.LittleEndian.Uint64(text)
-	digits := (word&0xffffffff | word>>8&0xffff00000000 | uint64(binary.LittleEndian.Uint16(text[8:]))<<48) ^ eightZeros
+	digits := (word&0xffffffff | word>>8&0xffff00000000 | uint64(binary.LittleEndian.Uint16(text[8:]))<<48) ^ simd.EightZeros
 	if (digits|(digits+0x0606060606060606))&0xf0f0f0f0f0f0f0f0 != 0 {
 		return 0, false
 	}

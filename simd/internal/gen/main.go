@@ -24,6 +24,8 @@ func main() {
 	selectKernels()
 	searchKernel()
 	logKernel()
+	fillKernel()
+	digitsKernel()
 	distanceKernels()
 	wideKernels()
 	Generate()
